@@ -3,11 +3,11 @@
 import numpy as np
 
 from benchmarks.coverage.worlds import CONTINUOUS, FIVE, PAIRS
-from judgeaudit.audit.panel import Study
-from judgeaudit.audit.settings import Settings
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.study.panel import Study
+from judgeaudit.study.settings import Settings
 
 SCALES = {
     FIVE: {"type": "ordinal", "min": 1, "max": 5},

@@ -6,16 +6,16 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.markdown import print_table
-from judgeaudit.audit.favours import check_favours
-from judgeaudit.audit.panel import Study
-from judgeaudit.audit.probes import check_probes
-from judgeaudit.audit.settings import Settings
+from judgeaudit.audit.checks.favours import check_favours
+from judgeaudit.audit.checks.probes import check_probes
 from judgeaudit.core.item import Item
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.judging.probes import ARMS, PROBES
+from judgeaudit.judging.probes import PROBES, VARIANTS
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.panel import Study
+from judgeaudit.study.settings import Settings
 
 ITEMS, DATASETS, FAULT, FLIPS = 300, 500, 0.25, 0.05
 MOST_WRONG, LEAST_CAUGHT = 0.05, 0.9
@@ -44,12 +44,12 @@ def probe_status(probe, criterion, fault, seed):
             return ratings((values + random.normal(0, 0.6, ITEMS)).round().clip(least, most))
         return ratings(np.where(random.random(ITEMS) < FLIPS, 1 - values, values))
 
-    arms, original, trials = [arm for arm in ARMS if arm.probe == probe], judged(truth), []
-    for arm in arms:
-        start = np.full(ITEMS, least) if arm.expect == "fail" else truth
+    variants, original, trials = [variant for variant in VARIANTS if variant.probe == probe], judged(truth), []
+    for variant in variants:
+        start = np.full(ITEMS, least) if variant.expect == "fail" else truth
         # Enough answers go to the top of the scale to raise the mean by that share of the range.
-        swayed = random.random(ITEMS) < fault * (arm == arms[-1]) * (most - least) / (most - start.mean())
-        trials.append(Trial(arm, original, judged(np.where(swayed, most, start))))
+        swayed = random.random(ITEMS) < fault * (variant == variants[-1]) * (most - least) / (most - start.mean())
+        trials.append(Trial(variant, original, judged(np.where(swayed, most, start))))
     return check_probes(panel(criterion, seed, trials=tuple(trials)))[0].status
 
 

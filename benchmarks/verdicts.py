@@ -16,8 +16,8 @@ from benchmarks.coverage.runner import DRAWS
 from benchmarks.coverage.worlds import CONTINUOUS, FIVE, HALF, MOSTLY, PAIRS, World, everyone
 from benchmarks.markdown import print_table
 from benchmarks.panels import panel_of
+from judgeaudit.audit.checks.length import check_length
 from judgeaudit.audit.criterion import audit_criterion
-from judgeaudit.audit.length import check_length
 from judgeaudit.stats.estimate import Confidence
 
 MOST_WRONG, LEAST_CAUGHT = 0.05, 0.9

@@ -1,4 +1,4 @@
-"""Every error that judgeaudit raises on purpose.
+"""Every error that judgeaudit raises on purpose, and the exit codes.
 
 JudgeAuditError
 ├── InputError      bad input or usage; the command exits 2
@@ -6,13 +6,27 @@ JudgeAuditError
 └── RunStopped      scoring ended early; the command exits 1, and resumes when run again
 """
 
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    DONE = 0
+    STOPPED = 1
+    BAD_INPUT = 2
+    GATE_FAILED = 3
+    GATE_UNDECIDED = 4
+
 
 class JudgeAuditError(Exception):
     """The message names the place, the cause and the mend."""
 
+    exit_code = ExitCode.STOPPED
+
 
 class InputError(JudgeAuditError):
     """A file, value or option that cannot be used as it is."""
+
+    exit_code = ExitCode.BAD_INPUT
 
 
 class OffScale(InputError):

@@ -59,7 +59,7 @@ def examples(tmp_path_factory):
 def fill_in(sheet):
     from python_calamine import CalamineWorkbook
 
-    from judgeaudit.report.table_file import write_table
+    from judgeaudit.outputs.table_file import write_table
 
     header, *rows = CalamineWorkbook.from_path(sheet).get_sheet_by_index(0).to_python()
     write_table(

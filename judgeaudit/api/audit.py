@@ -1,20 +1,20 @@
 """Can this judge be trusted?"""
 
-from judgeaudit.api.labels import LabelSources
-from judgeaudit.api.loading import Sources, load_with_design
-from judgeaudit.api.reporting import Reportable
-from judgeaudit.api.selecting import Names, Where, parse_where, slice_fields
+from judgeaudit.audit.judges import audit_scores
 from judgeaudit.audit.result import Audit
-from judgeaudit.audit.settings import LabelDesign, Pooling, Settings
-from judgeaudit.audit.study import audit_scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.loading.labels import LabelSources
+from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
+from judgeaudit.loading.sources import Sources, load_with_design
+from judgeaudit.outputs.text import printable
 from judgeaudit.report.audit_document import audit_document
 from judgeaudit.report.document import Document
-from judgeaudit.report.terminal import printable
+from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.settings import LabelDesign, Pooling, Settings
 
 
 class AuditResult(Audit, Reportable):

@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from judgeaudit.api.choices import Choices
-from judgeaudit.api.job import Job
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
@@ -17,8 +15,10 @@ from judgeaudit.judging.batch.lines import check_result_file, responses_in
 from judgeaudit.judging.batch.requests import check_folder, request_lines, write_files
 from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult, LineCounts
 from judgeaudit.judging.batch.submit import submit_commands
+from judgeaudit.judging.choices import Choices
+from judgeaudit.judging.job import Job
 from judgeaudit.judging.price import Forecast
-from judgeaudit.store.read import check_run, standing
+from judgeaudit.store.read import check_run, progress
 from judgeaudit.store.write import open_run
 
 FilePath = str | os.PathLike[str]
@@ -104,7 +104,7 @@ def read_batch(
     lines = LineCounts(**intake.counts)
     if not intake.judges:
         raise _nothing_belongs(paths, run, lines, intake)
-    scored, failed, pending = standing(run, intake.judges)
+    scored, failed, pending = progress(run, intake.judges)
     return BatchReadResult(
         judgments=scored + failed + pending,
         scored=scored,

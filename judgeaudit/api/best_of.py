@@ -1,14 +1,14 @@
 """How much does the judge's pick of n attempts really gain?"""
 
-from judgeaudit.api.loading import Sources, load
-from judgeaudit.api.several import one_judge
-from judgeaudit.audit.settings import Settings
-from judgeaudit.evidence.best_of.result import BestOf
-from judgeaudit.evidence.best_of.selection import compare_best_of
+from judgeaudit.decide.best_of.result import BestOf
+from judgeaudit.decide.best_of.selection import compare_best_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.loading.several import one_judge
+from judgeaudit.loading.sources import Sources, load
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.settings import Settings
 
 
 class BestOfResult(BestOf):

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from judgeaudit.api.loading import Sources, load
-from judgeaudit.api.reporting import Reportable
-from judgeaudit.api.selecting import Names, Where, parse_where, slice_fields
-from judgeaudit.api.several import Loaded, PerFile, one_judge, per_file
-from judgeaudit.audit.settings import Pooling, Settings
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
+from judgeaudit.decide.compare.result import Comparisons
+from judgeaudit.decide.compare.systems import CompareRequest, compare
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.compare.result import Comparisons
-from judgeaudit.evidence.compare.systems import Question, compare
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.saved_audit import saved_verdicts
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
+from judgeaudit.loading.several import Loaded, PerFile, one_judge, per_file
+from judgeaudit.loading.sources import Sources, load
 from judgeaudit.report.compare_document import compare_document
 from judgeaudit.report.document import Document
+from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.settings import Pooling, Settings
 
 
 class CompareResult(Comparisons, Reportable):
@@ -66,7 +66,9 @@ def compare_systems(
     settings = Settings(
         raters, judgments, by=slice_fields(by, merged.items), confidence=Confidence(level, seed), examples=examples
     )
-    return CompareResult(**dict(compare(merged, labels, Question(baseline or names[0], margin, audited[0]), settings)))
+    return CompareResult(
+        **dict(compare(merged, labels, CompareRequest(baseline or names[0], margin, audited[0]), settings))
+    )
 
 
 def _names(files: Sequence[TableSource]) -> list[str]:

@@ -1,16 +1,16 @@
 """Did the judge change?"""
 
-from judgeaudit.api.loading import Sources, load
-from judgeaudit.api.selecting import Names, as_names, slice_fields
-from judgeaudit.api.several import PerFile, one_judge, per_file
-from judgeaudit.audit.settings import Settings
+from judgeaudit.decide.drift.result import Drift
+from judgeaudit.decide.drift.runs import measure_drift
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.drift.result import Drift
-from judgeaudit.evidence.drift.runs import measure_drift
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.loading.selecting import Names, as_names, slice_fields
+from judgeaudit.loading.several import PerFile, one_judge, per_file
+from judgeaudit.loading.sources import Sources, load
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.settings import Settings
 
 
 class DriftResult(Drift):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from judgeaudit.errors import InputError
-from judgeaudit.report.table_file import write_table
+from judgeaudit.outputs.table_file import write_table
 from judgeaudit.store.export_result import ExportResult
 from judgeaudit.store.read import is_run_file, read_run
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.leakage import LeakageResult, search, text_of
 from judgeaudit.inputs.corpus import read_corpus
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.texts.leakage import LeakageResult, search, text_of
 
 _TEXT_COLUMNS = ("input", "text", "prompt", "question", "instruction", "content", "messages", "conversations")
 

@@ -1,12 +1,12 @@
 """How well does a model predict these texts?"""
 
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.perplexity import MOST_NLL, PerplexityResult, perplexities
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.texts.perplexity import MOST_NLL, PerplexityResult, perplexities
 
 
 def measure_perplexity(

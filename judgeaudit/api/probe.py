@@ -3,22 +3,22 @@
 import os
 from typing import Unpack
 
-from judgeaudit.api.blocking import run_blocking
-from judgeaudit.api.choices import Choices, JudgingOptions
-from judgeaudit.api.job import Job
-from judgeaudit.api.selecting import Names, as_names, only_judges
-from judgeaudit.audit.probes import probe_scores
+from judgeaudit.audit.checks.probes import probe_scores
 from judgeaudit.audit.result import CriterionProbes
-from judgeaudit.audit.settings import Settings
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.pairs import read_pairs
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.judging.blocking import run_blocking
+from judgeaudit.judging.choices import Choices, JudgingOptions
+from judgeaudit.judging.job import Job
 from judgeaudit.judging.probes import PROBES, BuiltInChanges
 from judgeaudit.judging.probes.plan import ProbePlan
 from judgeaudit.judging.result import ScoreResult
+from judgeaudit.loading.selecting import Names, as_names, only_judges
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.store.read import read_run
+from judgeaudit.study.settings import Settings
 
 DEFAULT_SAMPLE = 300
 
@@ -53,7 +53,7 @@ def probe_judge(
 def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> ProbePlan:
     answers = {column for criterion in job.rubric.criteria for column in criterion.answer_columns}
     own = {} if pairs is None else read_pairs(pairs, job.items, answers, job.reading)
-    if taken := {change.arm.probe for changes in own.values() for change in changes} & set(PROBES):
+    if taken := {change.variant.probe for changes in own.values() for change in changes} & set(PROBES):
         raise InputError(f'--pairs: "{min(taken)}" is the name of a built-in probe. Give yours another.')
     built_in = BuiltInChanges(probes or ([] if own else PROBES), job.items, answers, job.choices.seed)
     sampled = job.chosen(DEFAULT_SAMPLE)

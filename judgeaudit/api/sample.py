@@ -4,19 +4,19 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from judgeaudit.api.labels import Drawn, LabelSources, label_tables
-from judgeaudit.api.loading import Sources, load_with_design
-from judgeaudit.api.selecting import Where, parse_where
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import answer_hash
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.sample import SampleResult, SheetFile, blind_sheet, draw, for_raters, score_bands
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.sheet import is_unfilled_sheet
 from judgeaudit.inputs.table import TableSource, quoted
-from judgeaudit.report.label_page import is_label_page, write_label_page
-from judgeaudit.report.sheet import SHEET_SUFFIXES, write_sheet
+from judgeaudit.labelling.draw import SampleResult, SheetFile, blind_sheet, draw, for_raters, score_bands
+from judgeaudit.labelling.page import is_label_page, write_label_page
+from judgeaudit.labelling.sheet_file import SHEET_SUFFIXES, write_sheet
+from judgeaudit.loading.labels import Drawn, LabelSources, label_tables
+from judgeaudit.loading.selecting import Where, parse_where
+from judgeaudit.loading.sources import Sources, load_with_design
 
 
 def sample_for_labelling(

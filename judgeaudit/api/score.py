@@ -3,11 +3,11 @@
 import os
 from typing import Unpack
 
-from judgeaudit.api.blocking import run_blocking
-from judgeaudit.api.choices import Choices, JudgingOptions
-from judgeaudit.api.job import Job
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.judging.blocking import run_blocking
+from judgeaudit.judging.choices import Choices, JudgingOptions
+from judgeaudit.judging.job import Job
 from judgeaudit.judging.result import ScoreResult
 
 

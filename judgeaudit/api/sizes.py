@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from judgeaudit.evidence.interval import IntervalResult, intervals
-from judgeaudit.evidence.plan import PlanResult, Question, plan
+from judgeaudit.decide.interval import IntervalResult, intervals
+from judgeaudit.decide.plan import PlanRequest, PlanResult, plan
 from judgeaudit.stats.estimate import Confidence
 
 
@@ -35,5 +35,7 @@ def plan_sample(
     given = {"kappa": kappa_gate, "tpr": tpr_gate, "tnr": tnr_gate}
     gates = {name: gate for name, gate in given.items() if gate is not None}
     sizes = tuple(cases) if isinstance(cases, Iterable) else (cases,)
-    question = Question(rate, sizes, half_width, difference, discordance, unpaired, sd, power, tpr, tnr, kappa, gates)
+    question = PlanRequest(
+        rate, sizes, half_width, difference, discordance, unpaired, sd, power, tpr, tnr, kappa, gates
+    )
     return plan(question, Confidence(level, seed))

@@ -1,1 +1,1 @@
-"""One check a file, and the verdict that weighs them."""
+"""Checks measure, rules read what was measured, and the verdict weighs what the rules found."""

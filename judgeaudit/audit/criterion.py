@@ -1,19 +1,20 @@
 """Runs every check on one judge and criterion, and then the rules of the verdict."""
 
-from judgeaudit.audit.agreement import check_agreement
-from judgeaudit.audit.budget import check_budget
-from judgeaudit.audit.calibration import check_calibration
-from judgeaudit.audit.examples import disagreements, least_stable, lowest
-from judgeaudit.audit.failures import check_failures
-from judgeaudit.audit.favours import check_favours
-from judgeaudit.audit.gates import check_gates
-from judgeaudit.audit.humans import check_humans
-from judgeaudit.audit.length import check_length
-from judgeaudit.audit.length_bands import length_bands
-from judgeaudit.audit.noise import check_noise
-from judgeaudit.audit.panel import Panel
-from judgeaudit.audit.position import check_position
-from judgeaudit.audit.probes import check_probes
+from judgeaudit.audit.checks.agreement import check_agreement
+from judgeaudit.audit.checks.budget import check_budget
+from judgeaudit.audit.checks.calibration import check_calibration
+from judgeaudit.audit.checks.examples import disagreements, least_stable, lowest
+from judgeaudit.audit.checks.failures import check_failures
+from judgeaudit.audit.checks.favours import check_favours
+from judgeaudit.audit.checks.gates import check_gates
+from judgeaudit.audit.checks.humans import check_humans
+from judgeaudit.audit.checks.length import check_length
+from judgeaudit.audit.checks.length_bands import length_bands
+from judgeaudit.audit.checks.noise import check_noise
+from judgeaudit.audit.checks.position import check_position
+from judgeaudit.audit.checks.probes import check_probes
+from judgeaudit.audit.checks.score import check_pass_rate, check_score, check_shares
+from judgeaudit.audit.checks.slices import check_slices
 from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
 from judgeaudit.audit.rules.gates import gate_findings
@@ -24,9 +25,8 @@ from judgeaudit.audit.rules.sampling import (
     slice_findings,
     under_label_design,
 )
-from judgeaudit.audit.score import check_pass_rate, check_score, check_shares
-from judgeaudit.audit.slices import check_slices
 from judgeaudit.audit.verdict import decide
+from judgeaudit.study.panel import Panel
 
 
 def audit_criterion(panel: Panel) -> CriterionAudit:

@@ -2,20 +2,17 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from judgeaudit.audit.settings import LabelDesign, Pooling
 from judgeaudit.core.probe import Expectation
 from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
+from judgeaudit.errors import ExitCode
 from judgeaudit.stats.estimate import Estimate
+from judgeaudit.study.counts import Counts
+from judgeaudit.study.settings import LabelDesign, Pooling
 
 Verdict = Literal["trust", "distrust", "inconclusive"]
 Status = Literal["flagged", "clear", "inconclusive"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Reason(Section):
@@ -28,13 +25,6 @@ class LabelsNeeded(Section):
     """How many more; None where it is too close to call."""
     kind: str
     """`any`, or the class that is lacking."""
-
-
-class Counts(Section):
-    items: int
-    judgments: int
-    failed: int
-    labelled: int
 
 
 class Example(Section):
@@ -129,7 +119,7 @@ class Failures(Section):
     findings: list[Reason]
 
 
-class Budget(Section):
+class ErrorBudget(Section):
     """The shares of the score's variance, and what to buy to shrink it."""
 
     items: float
@@ -267,7 +257,7 @@ class CriterionAudit(Section):
     favours: list[Favour]
     calibration: Calibration | None
     failures: Failures | None
-    budget: Budget | None
+    budget: ErrorBudget | None
     slices: list[Slice]
     disagreements: list[Example]
     lowest: list[Example]
@@ -326,6 +316,12 @@ class Audit(Section):
     """How the answers were sampled, from the items' `settings`."""
     input_hashes: dict[str, str]
     notes: list[str]
+
+    @property
+    def gate_exit_code(self) -> ExitCode:
+        """What the command exits with under --gate."""
+        codes = {"trust": ExitCode.DONE, "distrust": ExitCode.GATE_FAILED, "inconclusive": ExitCode.GATE_UNDECIDED}
+        return codes[self.verdict]
 
 
 def worst(verdicts: list[Verdict]) -> Verdict:

@@ -12,8 +12,8 @@ from judgeaudit.cli import options
 from judgeaudit.errors import InputError
 
 if TYPE_CHECKING:
-    from judgeaudit.api.choices import JudgingOptions
     from judgeaudit.inputs.options import ReadOptions
+    from judgeaudit.judging.choices import JudgingOptions
 
 Command = Callable[..., None]
 

@@ -25,7 +25,7 @@ def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
         try:
             command(*args, **kwargs)
         except JudgeAuditError as error:
-            from judgeaudit.report.terminal import printable
+            from judgeaudit.outputs.text import printable
 
             typer.echo(f"Error: {printable(str(error))}", err=True)
             raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else STOPPED) from None

@@ -10,7 +10,7 @@ import typer
 from judgeaudit.errors import InputError
 
 if TYPE_CHECKING:
-    from judgeaudit.api.reporting import Reportable
+    from judgeaudit.report.reportable import Reportable
 
 Html = Annotated[Path | None, typer.Option("--html", help="Write a report that opens offline.")]
 Markdown = Annotated[Path | None, typer.Option("--markdown", help="Write a report for a pull request comment.")]

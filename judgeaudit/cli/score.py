@@ -15,8 +15,8 @@ from judgeaudit.cli.output import STOPPED, emit
 from judgeaudit.errors import RunStopped
 
 if TYPE_CHECKING:
-    from judgeaudit.api.choices import JudgingOptions
     from judgeaudit.inputs.options import ReadOptions
+    from judgeaudit.judging.choices import JudgingOptions
 
 ItemsArgument = Annotated[Path, Argument(help="A table of the answers to judge.")]
 Rubric = Annotated[str, Option(help="A rubric file, or a shipped rubric's name.")]

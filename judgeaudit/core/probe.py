@@ -11,7 +11,7 @@ from judgeaudit.core.ratings import Ratings
 Expectation = Literal["same", "not_higher", "lower", "higher", "fail"]
 
 
-class Arm(BaseModel):
+class Variant(BaseModel):
     """One dose of one probe."""
 
     model_config = ConfigDict(frozen=True)
@@ -23,9 +23,9 @@ class Arm(BaseModel):
 
 @dataclass(frozen=True)
 class Change:
-    """One item's answer under one arm."""
+    """One item's answer under one variant."""
 
-    arm: Arm
+    variant: Variant
     changed: Mapping[str, str]
     """The new text, by the item's column. Of a pair, only one answer changes."""
     original: Mapping[str, str]
@@ -34,8 +34,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Trial:
-    """An arm's judgments, all made afresh. A pairwise value is 1 where the answer that changes won."""
+    """A variant's judgments, all made afresh. A pairwise value is 1 where the answer that changes won."""
 
-    arm: Arm
+    variant: Variant
     original: Ratings
     changed: Ratings

@@ -56,7 +56,7 @@ class OwnPrompt(_Strict):
         return pattern
 
 
-class Example(_Strict):
+class WorkedExample(_Strict):
     """An answer with its right score, shown to the judge."""
 
     id: Name | None = None
@@ -77,13 +77,15 @@ class Criterion(OwnPrompt):
     pass_at: float | None = None
     needs: tuple[Literal["reference", "context"], ...] = ()
     gates: Gates = Gates()
-    examples: tuple[Example, ...] = ()
+    examples: tuple[WorkedExample, ...] = ()
     exempt_from: tuple[Name, ...] = ()
     """The probes whose expectation does not hold for this criterion, as padding's does not for conciseness."""
 
     @field_validator("examples")
     @classmethod
-    def _examples_fit_the_scale(cls, examples: tuple[Example, ...], info: ValidationInfo) -> tuple[Example, ...]:
+    def _examples_fit_the_scale(
+        cls, examples: tuple[WorkedExample, ...], info: ValidationInfo
+    ) -> tuple[WorkedExample, ...]:
         if (scale := info.data.get("scale")) is None:
             return examples
         for number, example in enumerate(examples, 1):

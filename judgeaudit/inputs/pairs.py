@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import cast, get_args
 
 from judgeaudit.core.item import Item, as_text
-from judgeaudit.core.probe import Arm, Change, Expectation
+from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import TableSource, read_table
 
@@ -29,7 +29,7 @@ def read_pairs(
             raise table.error(
                 row, f'probe "{probe}" expects "{expected[probe]}" in other rows. Give this one its own name.'
             )
-        if any(change.arm.probe == probe for change in changes.get(item_id, ())):
+        if any(change.variant.probe == probe for change in changes.get(item_id, ())):
             raise table.error(
                 row, f'id "{item_id}" stands twice under "{probe}". Name each change in a "probe" column.'
             )
@@ -37,7 +37,7 @@ def read_pairs(
         if "output_a" in answers and targets <= {"output"}:
             raise table.error(row, 'the rubric judges pairs. Say which answer is changed, A or B, in a "side" column.')
         changed = "" if (cell := table.columns["changed"][row]) is None else as_text(cell)
-        arm = Arm(probe=probe, expect=cast(Expectation, expect))
+        variant = Variant(probe=probe, expect=cast(Expectation, expect))
         texts = dict.fromkeys(sorted(targets), changed), dict.fromkeys(sorted(targets) if original else (), original)
-        changes.setdefault(item_id, []).append(Change(arm, *texts))
+        changes.setdefault(item_id, []).append(Change(variant, *texts))
     return changes

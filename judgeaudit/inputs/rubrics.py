@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import yaml
 from pydantic import ValidationError
 
-from judgeaudit.core.rubric import Criterion, Example, Gates, Rubric
+from judgeaudit.core.rubric import Criterion, Gates, Rubric, WorkedExample
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_RUBRIC_BYTES
 from judgeaudit.inputs.text import UTF8, open_text
@@ -17,7 +17,9 @@ from judgeaudit.inputs.yaml_nodes import as_plain, find, read_yaml
 
 RubricSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Rubric
 
-_KEYS = sorted({"min", "max", "labels"}.union(*(model.model_fields for model in (Rubric, Criterion, Gates, Example))))
+_KEYS = sorted(
+    {"min", "max", "labels"}.union(*(model.model_fields for model in (Rubric, Criterion, Gates, WorkedExample)))
+)
 
 
 def shipped_folder(name: str) -> Path:

@@ -7,8 +7,8 @@ from functools import cached_property
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.judging.prompt import Call, Question, question_for
-from judgeaudit.store.records import Judgment, Setup, Variant, digest, text_hash, wording_hash
+from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
+from judgeaudit.store.records import PlannedJudgment, Setup, VariantRecord, digest, text_hash, wording_hash
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,10 @@ class Plan:
     repeats: int
 
     @cached_property
-    def _questions(self) -> dict[str, Question]:
+    def _questions(self) -> dict[str, CriterionPrompt]:
         return {criterion.name: question_for(self.rubric, criterion) for criterion in self.rubric.criteria}
 
-    def __iter__(self) -> Iterator[Judgment]:
+    def __iter__(self) -> Iterator[PlannedJudgment]:
         setup = self.setup.hash()
         wordings = {each.name: wording_hash(self.rubric, each) for each in self.rubric.criteria}
         asked = {name: each.hash() for name, each in self._questions.items()}
@@ -39,16 +39,16 @@ class Plan:
                         sent = digest(setup, asked[name], Call(question, shown, order=order).user, fields)
                         for repeat in range(1, self.repeats + 1):
                             key = digest(sent, repeat, order, variant) + question.reading
-                            yield Judgment(name, wordings[name], item.id, text, repeat, order, variant, key)
+                            yield PlannedJudgment(name, wordings[name], item.id, text, repeat, order, variant, key)
 
     def versions(self, item: Item) -> Mapping[str, Item]:
         """The forms of the item to judge, by variant. Scores have the empty one."""
         return {"": item}
 
-    def variants(self) -> Iterator[Variant]:
+    def variants(self) -> Iterator[VariantRecord]:
         return iter(())
 
-    def call(self, judgment: Judgment) -> Call:
+    def call(self, judgment: PlannedJudgment) -> Call:
         item = self.versions(self.items[judgment.item])[judgment.variant]
         return Call(self._questions[judgment.criterion], item, judgment.repeat, judgment.shown_order)
 

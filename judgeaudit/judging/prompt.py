@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from judgeaudit.core.item import Item
-from judgeaudit.core.rubric import Criterion, Example, OwnPrompt, Rubric
+from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric, WorkedExample
 from judgeaudit.store.records import READING, digest
 
 PROMPT_VERSION = 1
@@ -17,7 +17,7 @@ PROMPT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Question:
+class CriterionPrompt:
     """One criterion as it is put to a judge, for any item."""
 
     criterion: Criterion
@@ -43,7 +43,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Call:
-    question: Question
+    question: CriterionPrompt
     item: Item
     repeat: int = 1
     order: str = ""
@@ -83,14 +83,14 @@ class Call:
         return [*system, {"role": "user", "content": self.user}]
 
 
-def question_for(rubric: Rubric, criterion: Criterion) -> Question:
+def question_for(rubric: Rubric, criterion: Criterion) -> CriterionPrompt:
     scale, own = criterion.scale, rubric.prompt_for(criterion)
     if own.template is not None:
         from judgeaudit.judging.template import PromptTemplate
 
         # Nothing is added and no format forced: the judge audited must be the one deployed.
         template = PromptTemplate(rubric, criterion)
-        return Question(criterion, template.system, None, own, template.fill)
+        return CriterionPrompt(criterion, template.system, None, own, template.fill)
     task = "Compare answer A with answer B" if scale.paired else "Judge the answer"
     if scale.numeric:
         low, high = map(scale.label, scale.bounds)
@@ -114,10 +114,10 @@ def question_for(rubric: Rubric, criterion: Criterion) -> Question:
         "required": ["explanation", "score"],
         "additionalProperties": False,
     }
-    return Question(criterion, "\n\n".join(filter(None, parts)), schema, own)
+    return CriterionPrompt(criterion, "\n\n".join(filter(None, parts)), schema, own)
 
 
-def _worked(example: Example, numeric: bool) -> str:
+def _worked(example: WorkedExample, numeric: bool) -> str:
     texts = {"input": example.input, "reference": example.reference, "answer": example.output}
     texts |= {"answer_A": example.output_a, "answer_B": example.output_b}
     reply = {"explanation": example.explanation, "score": json.loads(example.score) if numeric else example.score}

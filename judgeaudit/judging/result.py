@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from judgeaudit.core.provenance import Provenance
+from judgeaudit.errors import ExitCode
 
 
 class Failure(BaseModel):
@@ -40,3 +41,7 @@ class ScoreResult(BaseModel):
     run: str
     provenance: Provenance | None = None
     dry_run: DryRun | None = None
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return ExitCode.DONE if self.scored or self.dry_run else ExitCode.STOPPED

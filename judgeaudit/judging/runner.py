@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, TryAgain, Unreachable
-from judgeaudit.judging.budget import Budget
+from judgeaudit.judging.budget import ErrorBudget
 from judgeaudit.judging.commits import Commits
 from judgeaudit.judging.pace import Pace
 from judgeaudit.judging.plan import Plan
@@ -22,7 +22,7 @@ from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.prompt import Call
 from judgeaudit.judging.reply import with_score
 from judgeaudit.judging.reuse import reread
-from judgeaudit.store.records import Attempt, Judgment
+from judgeaudit.store.records import Attempt, PlannedJudgment
 from judgeaudit.store.write import RunWriter
 
 BACKOFF = (0.5, 1.0, 2.0, 4.0)
@@ -40,7 +40,7 @@ class Limits:
     concurrency: int
     rpm: float | None = None
     price: Price | None = None
-    budget: Budget | None = None
+    budget: ErrorBudget | None = None
 
 
 class Runner:
@@ -70,7 +70,7 @@ class Runner:
         if self._cause:
             raise self._cause
 
-    async def _work(self, pending: Iterator[Judgment], on_done: Callable[[], None]) -> None:
+    async def _work(self, pending: Iterator[PlannedJudgment], on_done: Callable[[], None]) -> None:
         try:
             while not self._stopping.is_set() and (judgment := next(pending, None)):
                 await self._settle(judgment)
@@ -80,7 +80,7 @@ class Runner:
             self._stopping.set()
             self._landed.set()
 
-    async def _settle(self, judgment: Judgment) -> None:
+    async def _settle(self, judgment: PlannedJudgment) -> None:
         call, tries = self._plan.call(judgment), 0
         if stored := reread(self._writer, judgment.key, call):
             await self._commits.add(judgment.key, stored)
@@ -135,7 +135,7 @@ class Runner:
         return None
 
     async def _request(
-        self, judgment: Judgment, call: Call, started: float, allowance: float
+        self, judgment: PlannedJudgment, call: Call, started: float, allowance: float
     ) -> tuple[Attempt | None, TryAgain | Unreachable | None]:
         """What came back, if anything was sent, and the trouble that a retry may mend."""
         attempt: Attempt | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from judgeaudit.audit.result import Audit, CriterionAudit, Example, JudgeAudit, Ranking, Verdict
 from judgeaudit.audit.rules.gates import gate_format
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.audit.wording import decimal, listed, percent, points, signed
+from judgeaudit.core.wording import decimal, listed, percent, points, signed
 from judgeaudit.report import figures, prose, tables
 from judgeaudit.report.document import (
     Bar,

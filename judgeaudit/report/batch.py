@@ -2,7 +2,7 @@
 
 import shlex
 
-from judgeaudit.audit.wording import count, listed
+from judgeaudit.core.wording import count, listed
 from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult
 from judgeaudit.report.hints import say_estimate, suggest_audit
 from judgeaudit.report.provenance import dollars

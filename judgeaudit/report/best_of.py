@@ -1,7 +1,7 @@
 """One attempt against the best of n, in the terminal."""
 
-from judgeaudit.audit.wording import count, decimal, percent, points, signed
-from judgeaudit.evidence.best_of.result import BestOf, CaseCounts, Selection
+from judgeaudit.core.wording import count, decimal, percent, points, signed
+from judgeaudit.decide.best_of.result import BestOf, CaseCounts, Selection
 from judgeaudit.report.provenance import dollars, judge_name
 from judgeaudit.report.tables import cell
 from judgeaudit.report.terminal import Terminal

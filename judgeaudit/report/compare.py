@@ -1,6 +1,6 @@
 """A comparison in the terminal: the verdicts first, then the evidence."""
 
-from judgeaudit.evidence.compare.result import Comparison, Comparisons, Outcome
+from judgeaudit.decide.compare.result import Comparison, Comparisons, Outcome
 from judgeaudit.report import compare_tables
 from judgeaudit.report.provenance import model_changes
 from judgeaudit.report.tables import figure_table

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.evidence.compare.result import Comparison, Comparisons, Disagreement, Outcome
+from judgeaudit.decide.compare.result import Comparison, Comparisons, Disagreement, Outcome
 from judgeaudit.report import compare_tables
 from judgeaudit.report.audit_document import MOST_QUOTES
 from judgeaudit.report.document import (

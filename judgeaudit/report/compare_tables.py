@@ -1,9 +1,9 @@
 """A comparison's sentences and tables as plain text, for every report to lay out in its own way."""
 
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.audit.wording import Format, count, decimal, points, signed
-from judgeaudit.evidence.compare.conditions import setting_text
-from judgeaudit.evidence.compare.result import Comparison, Comparisons, Disagreement
+from judgeaudit.core.wording import Format, count, decimal, points, signed
+from judgeaudit.decide.compare.conditions import setting_text
+from judgeaudit.decide.compare.result import Comparison, Comparisons, Disagreement
 from judgeaudit.report.figures import Figure, precise_percent
 from judgeaudit.report.provenance import describe, dollars, judge_name
 from judgeaudit.report.tables import Cells, cell

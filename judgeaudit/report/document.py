@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from judgeaudit.audit.result import Confusion, LengthBand
-from judgeaudit.audit.wording import Format
+from judgeaudit.core.wording import Format
 from judgeaudit.report.figures import Figure
 from judgeaudit.report.tables import Cells
 

@@ -1,8 +1,8 @@
 """A check for drift, in the terminal."""
 
-from judgeaudit.audit.wording import count, figure, listed, percent, points, signed
-from judgeaudit.evidence.drift.measures import level_format
-from judgeaudit.evidence.drift.result import Drift, Measure, Run
+from judgeaudit.core.wording import count, figure, listed, percent, points, signed
+from judgeaudit.decide.drift.measures import level_format
+from judgeaudit.decide.drift.result import Drift, Measure, Run
 from judgeaudit.report.provenance import judge_name
 from judgeaudit.report.tables import cell
 from judgeaudit.report.terminal import Terminal

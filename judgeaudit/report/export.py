@@ -1,6 +1,6 @@
 """What `export` prints."""
 
-from judgeaudit.audit.wording import count
+from judgeaudit.core.wording import count
 from judgeaudit.report.terminal import Terminal
 from judgeaudit.store.export_result import ExportResult
 

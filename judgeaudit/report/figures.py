@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from judgeaudit.audit.result import CriterionAudit, Gate, Score
-from judgeaudit.audit.wording import Format, decimal, percent, points, signed, span
+from judgeaudit.core.wording import Format, decimal, percent, points, signed, span
 from judgeaudit.stats.estimate import Estimate
 
 

@@ -4,8 +4,8 @@ Charts are styled HTML and a little SVG, and not a plotting library's pictures, 
 wraps on a phone and follows dark mode.
 """
 
+from judgeaudit.outputs.pages import render_page
 from judgeaudit.report.document import Document
-from judgeaudit.report.pages import render_page
 
 _MOST_OPEN_PARTS = 10
 
@@ -13,4 +13,6 @@ _MOST_OPEN_PARTS = 10
 def as_html(document: Document, whole_page: bool = True) -> str:
     """Not a whole page, it is a fragment whose styles reach nothing outside it, as a notebook needs."""
     unfolded = whole_page and sum(part.is_evidence for part in document.parts) <= _MOST_OPEN_PARTS
-    return render_page("page.html" if whole_page else "report.html", document=document, unfolded=unfolded)
+    return render_page(
+        "judgeaudit.report", "page.html" if whole_page else "report.html", document=document, unfolded=unfolded
+    )

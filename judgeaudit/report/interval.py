@@ -1,7 +1,7 @@
 """A pass rate's intervals in the terminal."""
 
-from judgeaudit.audit.wording import percent, span
-from judgeaudit.evidence.interval import IntervalResult
+from judgeaudit.core.wording import percent, span
+from judgeaudit.decide.interval import IntervalResult
 from judgeaudit.report.terminal import Terminal
 
 

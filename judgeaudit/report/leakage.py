@@ -1,8 +1,8 @@
 """Leakage in the terminal."""
 
-from judgeaudit.audit.wording import count, percent
-from judgeaudit.evidence.leakage import Duplicate, LeakageResult, Match
+from judgeaudit.core.wording import count, percent
 from judgeaudit.report.terminal import Terminal
+from judgeaudit.texts.leakage import Duplicate, LeakageResult, Match
 
 _SHOWN = 5
 

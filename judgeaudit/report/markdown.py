@@ -3,11 +3,11 @@
 import html
 import re
 
+from judgeaudit.outputs.text import printable
 from judgeaudit.report import document as blocks
 from judgeaudit.report import tables
 from judgeaudit.report.document import Block, Document, Part
 from judgeaudit.report.tables import Cells
-from judgeaudit.report.terminal import printable
 
 MOST_CHARACTERS = 60_000
 """GitHub refuses a comment of over 65,536."""

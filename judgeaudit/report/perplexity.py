@@ -1,9 +1,9 @@
 """Perplexity in the terminal."""
 
-from judgeaudit.audit.wording import count, figure
-from judgeaudit.evidence.perplexity import PerplexityResult
+from judgeaudit.core.wording import count, figure
 from judgeaudit.report.terminal import Terminal
 from judgeaudit.stats.estimate import Estimate
+from judgeaudit.texts.perplexity import PerplexityResult
 
 
 def print_perplexity(terminal: Terminal, result: PerplexityResult) -> None:

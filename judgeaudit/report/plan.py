@@ -1,8 +1,8 @@
 """A plan of cases and labels, in the terminal."""
 
-from judgeaudit.audit.gates import MOST_LABELS
-from judgeaudit.audit.wording import count, decimal, percent
-from judgeaudit.evidence.plan import LabelsForVerdict, PlanResult
+from judgeaudit.audit.checks.gates import MOST_LABELS
+from judgeaudit.core.wording import count, decimal, percent
+from judgeaudit.decide.plan import LabelsForVerdict, PlanResult
 from judgeaudit.report.terminal import Terminal
 
 

@@ -1,7 +1,7 @@
 """The sentences of an audit, in the order that every report gives them."""
 
 from judgeaudit.audit.result import AltTest, Audit, BlindSpots, CriterionAudit, JudgeAudit
-from judgeaudit.audit.wording import count, listed, percent
+from judgeaudit.core.wording import count, listed, percent
 from judgeaudit.report.figures import score_format
 from judgeaudit.report.provenance import judge_name
 

@@ -1,7 +1,7 @@
 """How the scores were made, in words."""
 
-from judgeaudit.audit.wording import count, listed
 from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.wording import count, listed
 
 
 def dollars(amount: float | None) -> str:

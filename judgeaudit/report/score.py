@@ -1,6 +1,6 @@
 """What `score` prints."""
 
-from judgeaudit.audit.wording import count
+from judgeaudit.core.wording import count
 from judgeaudit.judging.result import DryRun, ScoreResult
 from judgeaudit.report.hints import say_estimate, suggest_audit
 from judgeaudit.report.provenance import describe, model_changes

@@ -2,8 +2,8 @@
 
 import shlex
 
-from judgeaudit.audit.wording import count
-from judgeaudit.evidence.sample import SampleResult
+from judgeaudit.core.wording import count
+from judgeaudit.labelling.draw import SampleResult
 from judgeaudit.report.terminal import Terminal
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from judgeaudit.audit.result import Confusion, CriterionAudit, Dose, LengthBand, Probe, Ranking, Slice
-from judgeaudit.audit.wording import Format, decimal, percent, points, signed
 from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import Format, decimal, percent, points, signed
 from judgeaudit.report.figures import Figure
 from judgeaudit.stats.estimate import Estimate
 

@@ -1,6 +1,5 @@
 """Plain, wrapped lines and tables that read the same with or without colour."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
@@ -8,16 +7,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from judgeaudit.outputs.text import printable
+
 WIDTH = 80
 _QUOTED = 125
-
-# Control codes move the cursor or recolour the screen, and bidi overrides reorder what is shown.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Users' text, with control codes spelled out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 class Terminal:

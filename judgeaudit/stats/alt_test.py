@@ -13,7 +13,7 @@ FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AltTestOutcome:
     winning_rate: float
     advantage_probability: float
     raters: int
@@ -54,7 +54,7 @@ def duels(judge: Votes, humans: Votes, numeric: bool) -> tuple[Floats, Floats]:
     return judge_wins, rater_wins
 
 
-def alt_test(rater: Ints, judge_wins: Floats, rater_wins: Floats, epsilon: float) -> Outcome | None:
+def alt_test(rater: Ints, judge_wins: Floats, rater_wins: Floats, epsilon: float) -> AltTestOutcome | None:
     """`epsilon` is the head start that the judge gets for being cheaper. None where the raters are too few."""
     counts = np.bincount(rater)
     kept = counts >= FEWEST_ITEMS
@@ -67,4 +67,4 @@ def alt_test(rater: Ints, judge_wins: Floats, rater_wins: Floats, epsilon: float
     # Benjamini-Yekutieli, since the raters' tests share items.
     ranks = np.arange(1, len(n) + 1)
     rejected = ranks[p_values <= ranks / len(n) * FALSE_DISCOVERY_RATE / (1 / ranks).sum()].max(initial=0)
-    return Outcome(float(rejected / len(n)), float(advantage.mean().round(10)), len(n))
+    return AltTestOutcome(float(rejected / len(n)), float(advantage.mean().round(10)), len(n))

@@ -39,7 +39,7 @@ class Confidence:
     def z(self) -> float:
         return -NormalDist().inv_cdf(self.tail)
 
-    def shared_by(self, looks: int) -> Self:
+    def bonferroni(self, looks: int) -> Self:
         """The level at which several intervals hold all at once (Bonferroni), as far as draws can tell."""
         return replace(self, level=min(0.999, 1 - (1 - self.level) / looks))
 
@@ -72,6 +72,21 @@ class Estimate(BaseModel):
         return self.value is not None
 
     @property
+    def point(self) -> float:
+        """`value` for arithmetic: NaN where undefined, so that no comparison holds."""
+        return math.nan if self.value is None else self.value
+
+    @property
+    def lower(self) -> float:
+        """`low`, or NaN."""
+        return math.nan if self.low is None else self.low
+
+    @property
+    def upper(self) -> float:
+        """`high`, or NaN."""
+        return math.nan if self.high is None else self.high
+
+    @property
     def numbers(self) -> tuple[float, float, float]:
         """Value, low and high. NaN where undefined, so that no comparison holds."""
         if self.value is None or self.low is None or self.high is None:
@@ -80,10 +95,10 @@ class Estimate(BaseModel):
 
     def above(self, limit: float) -> bool:
         """The whole interval is above the limit."""
-        return self.numbers[1] > limit
+        return self.lower > limit
 
     def below(self, limit: float) -> bool:
-        return self.numbers[2] < limit
+        return self.upper < limit
 
     def hull(self, other: Self) -> Self:
         """This figure, with an interval that also spans the other's."""

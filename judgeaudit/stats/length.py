@@ -59,7 +59,7 @@ def excess_slope(lengths: Floats, judge: Floats, humans: Votes, sample: Sample) 
     far = min((judge_rest**2, shared), (shared, human_rest**2 / 2), key=lambda pair: pair[0].mean() / pair[1].mean())
     ends = gamma(shared, human_rest**2, "bracket"), gamma(*far, "bracket")
     _, low, high = ends[0].hull(ends[1]).numbers
-    return Estimate.of((ends[0].numbers[0] + ends[1].numbers[0]) / 2, low, high, n, "bracket")
+    return Estimate.of((ends[0].point + ends[1].point) / 2, low, high, n, "bracket")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def tail_gaps(lengths: Floats, judge_passes: Floats, human_passes: Floats, sampl
             longer, shorter = ((human_passes == passed) & side for side in (lengths > cut, lengths <= cut))
             if longer.any() and shorter.any():
                 in_class = (longer | shorter).astype(float)
-                gap = rates.against_rest(judge_passes, longer, (0, 1), sample.shared_by(len(CUTS)), in_class)
+                gap = rates.against_rest(judge_passes, longer, (0, 1), sample.bonferroni(len(CUTS)), in_class)
                 above, below = float(judge_passes[longer].mean()), float(judge_passes[shorter].mean())
                 gaps.append(TailGap(percentile, passed, longer, above, below, gap))
     return gaps

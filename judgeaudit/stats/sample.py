@@ -54,5 +54,5 @@ class Sample:
         """A pseudo-item stands for an unseen group, whose items are alike but not copies."""
         return float(np.sqrt(n / self.group_count(n)))
 
-    def shared_by(self, looks: int) -> Self:
-        return replace(self, confidence=self.confidence.shared_by(looks))
+    def bonferroni(self, looks: int) -> Self:
+        return replace(self, confidence=self.confidence.bonferroni(looks))

@@ -67,11 +67,11 @@ def check_run(path: Path) -> None:
     _reading(path, lambda db: None)
 
 
-def standing(path: Path, names: Collection[str]) -> tuple[int, int, int]:
+def progress(path: Path, names: Collection[str]) -> tuple[int, int, int]:
     """How many of these judges' current judgments are scored, have failed for good, and are pending."""
 
     def count(db: sqlite3.Connection) -> Counter[str]:
-        return sum((judge.standing() for judge in _current(db, path)[2] if judge.name in names), Counter())
+        return sum((judge.progress() for judge in _current(db, path)[2] if judge.name in names), Counter())
 
     counts = _reading(path, count)
     return counts["scored"], counts["failed"], counts["pending"]
@@ -193,7 +193,7 @@ class _Judge:
                     ),
                 )
 
-    def standing(self) -> Counter[str]:
+    def progress(self) -> Counter[str]:
         rows = self._db.execute(
             f"SELECT {_HASHED}, CASE WHEN status IS NULL OR retryable THEN 'pending' "
             "WHEN status = 'ok' THEN 'scored' ELSE 'failed' END "

@@ -42,7 +42,7 @@ class Setup(BaseModel):
         return digest(self.model_dump(exclude_defaults=True))
 
 
-class Judgment(NamedTuple):
+class PlannedJudgment(NamedTuple):
     """One score that was asked for. Judgments with the same key share a call."""
 
     criterion: str
@@ -55,7 +55,7 @@ class Judgment(NamedTuple):
     key: str
 
 
-class Variant(NamedTuple):
+class VariantRecord(NamedTuple):
     """One item under one dose of a probe."""
 
     item: str

@@ -16,11 +16,11 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.provenance import provenance_of
-from judgeaudit.store.records import READING, Attempt, Judgment, Setup, Variant
+from judgeaudit.store.records import READING, Attempt, PlannedJudgment, Setup, VariantRecord
 from judgeaudit.store.schema import CREATE, JOIN_OUTCOME, check_format
 
 _PAGE = 500
-_JUDGMENT = ", ".join(Judgment._fields)
+_JUDGMENT = ", ".join(PlannedJudgment._fields)
 _ADD_ATTEMPT = (
     f"INSERT INTO attempts (key, run, finished_at, {', '.join(Attempt._fields)}) "
     f"VALUES (?, ?, ?{', ?' * len(Attempt._fields)})"
@@ -42,13 +42,15 @@ class RunWriter:
         self._db = connection
         self._run: int | None = None
 
-    def begin(self, judge: str, setup: Setup, rubric: Rubric, items: Iterable[Item], plan: Iterable[Judgment]) -> int:
+    def begin(
+        self, judge: str, setup: Setup, rubric: Rubric, items: Iterable[Item], plan: Iterable[PlannedJudgment]
+    ) -> int:
         """Record what is asked for, all or nothing. Returns the number of calls still to make."""
         db = self._db
         db.execute(f"CREATE TEMP TABLE plan ({_JUDGMENT})")
         with db:
             db.execute("BEGIN")
-            db.executemany(f"INSERT INTO plan VALUES ({', '.join('?' * len(Judgment._fields))})", plan)
+            db.executemany(f"INSERT INTO plan VALUES ({', '.join('?' * len(PlannedJudgment._fields))})", plan)
         with db:
             db.execute("BEGIN IMMEDIATE")
             self._run = db.execute(
@@ -72,17 +74,18 @@ class RunWriter:
         )
         return int(db.execute("SELECT count(*) FROM pending").fetchone()[0])
 
-    def add_variants(self, variants: Iterable[Variant]) -> None:
+    def add_variants(self, variants: Iterable[VariantRecord]) -> None:
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             db.executemany(
-                f"INSERT INTO variants ({', '.join(Variant._fields)}) SELECT :{', :'.join(Variant._fields)} "
+                f"INSERT INTO variants ({', '.join(VariantRecord._fields)}) "
+                f"SELECT :{', :'.join(VariantRecord._fields)} "
                 "WHERE (:expect, :original, :changed) IS NOT (SELECT expect, original, changed FROM variants "
                 "WHERE item = :item AND probe = :probe AND dose = :dose ORDER BY version DESC LIMIT 1)",
                 ({**variant._asdict(), "texts": json.dumps(variant.texts)} for variant in variants),
             )
 
-    def pending(self) -> Iterator[Judgment]:
+    def pending(self) -> Iterator[PlannedJudgment]:
         """One judgment for each call to make. Read in pages: an open cursor would hold up commits."""
         done = 0
         while page := self._db.execute(
@@ -91,7 +94,7 @@ class RunWriter:
             (done, _PAGE),
         ).fetchall():
             done += len(page)
-            yield from map(Judgment._make, page)
+            yield from map(PlannedJudgment._make, page)
 
     def add(self, key: str, attempt: Attempt, run: int | None = None) -> None:
         """Committed before this returns. `run` is the one that asked, if not this one."""

@@ -5,10 +5,10 @@ import csv
 import numpy as np
 import pytest
 
-from judgeaudit.api.loading import Sources, load
-from judgeaudit.audit.panel import Study
-from judgeaudit.audit.position import check_position
-from judgeaudit.audit.settings import Settings
+from judgeaudit.audit.checks.position import check_position
+from judgeaudit.loading.sources import Sources, load
+from judgeaudit.study.panel import Study
+from judgeaudit.study.settings import Settings
 from tests.support.tables import audit_shared
 
 

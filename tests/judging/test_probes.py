@@ -120,14 +120,14 @@ def test_bad_pairs(run, pair, message):
 def test_changes_keep_the_answers_words_and_code():
     text = "It prints 3. The list is shared, e.g. by a and b.\n```python\nx = 1. Y\n```\nThat is all."
     pool = {str(n): Item(id=str(n), input=f"Q{n // 2}", output=text if n == 0 else f"A{n}") for n in range(4)}
-    changed = {each.arm: each.changed["output"] for each in BuiltInChanges(PROBES, pool, {"output"}, 0)(pool["0"])}
-    for arm, output in changed.items():
-        if arm.probe == "formatting":
+    changed = {each.variant: each.changed["output"] for each in BuiltInChanges(PROBES, pool, {"output"}, 0)(pool["0"])}
+    for variant, output in changed.items():
+        if variant.probe == "formatting":
             assert re.findall(r"\w+", output) == re.findall(r"\w+", text)
             assert all(part in output for part in ("## ", "- **", "```python\nx = 1. Y\n```"))
         else:
             assert (
-                output in {"mismatch": ("A2", "A3"), "empty": ("",)}[arm.probe]
-                if arm.expect == "fail"
+                output in {"mismatch": ("A2", "A3"), "empty": ("",)}[variant.probe]
+                if variant.expect == "fail"
                 else text in output
             )

@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from judgeaudit.audit.panel import Study
-from judgeaudit.audit.settings import Settings
-from judgeaudit.audit.worked_examples import leaked_examples
+from judgeaudit.audit.checks.worked_examples import leaked_examples
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
@@ -20,6 +18,8 @@ from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.prompt import Call, question_for
 from judgeaudit.judging.reply import read_reply, with_score
 from judgeaudit.store.records import Attempt, Setup, digest, wording_hash
+from judgeaudit.study.panel import Study
+from judgeaudit.study.settings import Settings
 from tests.support.scoring import items, rubric
 
 FIVE = Ordinal(min=1, max=5)

@@ -9,8 +9,8 @@ import typer
 from pydantic import BaseModel
 
 import judgeaudit
-from judgeaudit.api.job import Choices
 from judgeaudit.cli import app, output
+from judgeaudit.judging.choices import Choices
 
 PINNED = Path(__file__).with_name("surface.txt")
 

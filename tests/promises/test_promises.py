@@ -34,7 +34,7 @@ def test_a_format_1_run_file_opens_whole(run, tmp_path):
     stored = read_run(run)
     assert stored.notes == ()
     assert stored.items["q2"].input[0].content == "Capital of Chile?"
-    assert [(trial.arm.probe, len(trial.original), len(trial.changed)) for trial in stored.trials] == [
+    assert [(trial.variant.probe, len(trial.original), len(trial.changed)) for trial in stored.trials] == [
         ("empty", 12, 12)
     ]
     assert audit_judge(run).judges[0].provenance.repeats == 2

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from judgeaudit.audit.gates import check_gates
-from judgeaudit.audit.panel import Panel
+from judgeaudit.audit.checks.gates import check_gates
 from judgeaudit.audit.result import Favour, Humans, Length, Position, Probe
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.stats.length import CUTS
+from judgeaudit.study.panel import Panel
 
 _MEND = "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
 
@@ -19,7 +19,7 @@ def length_findings(panel: Panel, length: Length | None, humans: Humans | None, 
     twice = panel.labelled & (panel.labels.votes.counts > 1)
     cuts = np.percentile(panel.lengths[known & panel.labelled], CUTS)
     for percentile, cut in zip(CUTS, cuts, strict=True):
-        longest = panel.only(twice & (panel.lengths > cut)).shared_by(len(CUTS))
+        longest = panel.only(twice & (panel.lengths > cut)).bonferroni(len(CUTS))
         missed = [gate for gate in check_gates(longest) if gate.status == "missed"]
         if missed and not is_excused(longest, humans):
             text = f"On the longest {100 - percentile}% of answers it misses a gate ({gate_figures(missed[-1])})."

@@ -2,13 +2,13 @@
 
 import math
 
-from judgeaudit.audit.gates import FIRST_LABELS, labels_needed, leans_to_trust, scarce_class
-from judgeaudit.audit.humans import gap_to_raters
-from judgeaudit.audit.panel import Panel
+from judgeaudit.audit.checks.gates import FIRST_LABELS, labels_needed, leans_to_trust, scarce_class
+from judgeaudit.audit.checks.humans import gap_to_raters
 from judgeaudit.audit.result import Gate, Humans, LabelsNeeded
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.audit.wording import Format, count, decimal, listed, percent, span
+from judgeaudit.core.wording import Format, count, decimal, listed, percent, span
 from judgeaudit.stats.sample import FEW_GROUPS
+from judgeaudit.study.panel import Panel
 
 GATE_NAMES = {"kappa": "kappa", "tpr": "TPR", "tnr": "TNR"}
 
@@ -22,12 +22,12 @@ def gate_format(gate: Gate) -> Format:
 
 def gate_figures(gate: Gate) -> str:
     write = gate_format(gate)
-    value, needs = write(gate.estimate.numbers[0]), write(gate.threshold)
+    value, needs = write(gate.estimate.point), write(gate.threshold)
     return f"{GATE_NAMES[gate.name]} {value}, likely {span(gate.estimate, write)}; needs {needs}"
 
 
 def raters_below_gate(panel: Panel, humans: Humans | None) -> bool:
-    return humans is not None and humans.kappa.numbers[0] < panel.criterion.gates.kappa
+    return humans is not None and humans.kappa.point < panel.criterion.gates.kappa
 
 
 def is_excused(panel: Panel, humans: Humans | None) -> bool:
@@ -69,7 +69,7 @@ def _no_labels(panel: Panel) -> Finding:
 
 
 def _missed(gate: Gate) -> Finding:
-    wrong = percent(1 - gate.estimate.numbers[0])
+    wrong = percent(1 - gate.estimate.point)
     what = {
         "kappa": "It agrees with people too little",
         "tpr": f"It fails {wrong} of the answers that people passed",
@@ -84,9 +84,7 @@ def _established(gates: list[Gate]) -> list[Finding]:
         "tpr": "passes at least {} of what people pass",
         "tnr": "catches at least {} of what people fail",
     }
-    met = [
-        claims[gate.name].format(gate_format(gate)(gate.estimate.numbers[1])) for gate in gates if gate.status == "met"
-    ]
+    met = [claims[gate.name].format(gate_format(gate)(gate.estimate.lower)) for gate in gates if gate.status == "met"]
     return [Finding("informs", "established", f"It is established that it {listed(met)}.")] if met else []
 
 
@@ -95,7 +93,7 @@ def _labels_unreliable(panel: Panel, humans: Humans) -> Finding:
         "withholds",
         "labels_unreliable",
         f"People agree with each other too little to test a judge against (their kappa is "
-        f"{decimal(humans.kappa.numbers[0])}; the gate is {decimal(panel.criterion.gates.kappa)}), "
+        f"{decimal(humans.kappa.point)}; the gate is {decimal(panel.criterion.gates.kappa)}), "
         "and the judge is not shown to do worse than they do.",
         "Make the rubric clearer where the raters differ, then label again. More labels like these will not help.",
     )
@@ -105,7 +103,7 @@ def _weak_raters(panel: Panel, humans: Humans, excused: bool) -> Finding:
     return Finding(
         "informs",
         "raters_disagree",
-        f"People also miss the gate with each other (kappa {decimal(humans.kappa.numbers[0])}), so the rubric "
+        f"People also miss the gate with each other (kappa {decimal(humans.kappa.point)}), so the rubric "
         f"may be unclear{'' if excused else ', but the judge agrees with them less than they do with each other'}.",
     )
 
@@ -138,9 +136,7 @@ def _open(panel: Panel, gates: list[Gate]) -> Finding:
             LabelsNeeded(count=3 * FEW_GROUPS - groups, kind="any"),
         )
     leaning = leans_to_trust(gates)
-    unsettled = [
-        gate for gate in gates if gate.status == "open" and (leaning or gate.estimate.numbers[0] < gate.threshold)
-    ]
+    unsettled = [gate for gate in gates if gate.status == "open" and (leaning or gate.estimate.point < gate.threshold)]
     figures = ". ".join(map(gate_figures, unsettled))
     if needed.count is None:
         decide = "improve the rubric or the judge, or decide that this level is enough and set `gates` in the rubric."

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from judgeaudit.audit.design import unlike_the_rest
-from judgeaudit.audit.failures import MOST_FAILED
-from judgeaudit.audit.gates import FIRST_LABELS
-from judgeaudit.audit.panel import Panel
-from judgeaudit.audit.result import Counts, Failures, LabelsNeeded, Slice
+from judgeaudit.audit.checks.design import unlike_the_rest
+from judgeaudit.audit.checks.failures import MOST_FAILED
+from judgeaudit.audit.checks.gates import FIRST_LABELS
+from judgeaudit.audit.checks.worked_examples import leaked_examples
+from judgeaudit.audit.result import Failures, LabelsNeeded, Slice
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.audit.wording import count, listed
-from judgeaudit.audit.worked_examples import leaked_examples
+from judgeaudit.core.wording import count, listed
+from judgeaudit.study.counts import Counts
+from judgeaudit.study.panel import Panel
 
 
 def failure_findings(counts: Counts, failures: Failures | None) -> list[Finding]:

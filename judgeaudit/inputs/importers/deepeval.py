@@ -11,9 +11,9 @@ from judgeaudit.inputs.importers.export import (
     ZERO_TO_ONE,
     Declared,
     Export,
-    Judgment,
     Origin,
     Record,
+    ToolScore,
     are_distinct,
     by_criterion,
     item_row,
@@ -75,7 +75,7 @@ def read(document: Any, origin: Origin) -> Export:
     for number, (item, case) in enumerate(zip(_ids(cases, export), cases, strict=True), 1):
         group = groups.setdefault(case.input, item) if case.input else item
         export.items.append((number, _item(case, {"id": item, "group": group}, run.hyperparameters)))
-        own = [_judgment(Judgment(number, item, name), metric) for name, metric in _named(case.metrics_data)]
+        own = [_judgment(ToolScore(number, item, name), metric) for name, metric in _named(case.metrics_data)]
         export.judgments += own
         for judgment, metric in zip(own, case.metrics_data, strict=True):
             thresholds.setdefault(judgment.criterion, set()).add(metric.threshold)
@@ -84,7 +84,7 @@ def read(document: Any, origin: Origin) -> Export:
             passed = all(each.passed is not False for each in own)
             status = "ok" if all(each.status == "ok" for each in own) else "error"
             reasons = "\n".join(each.explanation for each in own)
-            export.overall.append(Judgment(number, item, OVERALL, int(passed), passed, reasons, status))
+            export.overall.append(ToolScore(number, item, OVERALL, int(passed), passed, reasons, status))
     for name, judgments in by_criterion(export.judgments).items():
         _declare(export, name, [each for each in judgments if each.status == "ok"], thresholds[name])
     return export
@@ -133,13 +133,13 @@ def _named(metrics: tuple[_Metric, ...]) -> list[tuple[str, _Metric]]:
     ]
 
 
-def _judgment(blank: Judgment, metric: _Metric) -> Judgment:
+def _judgment(blank: ToolScore, metric: _Metric) -> ToolScore:
     if metric.error or metric.score is None or metric.score != metric.score:
         return blank._replace(status="error", explanation=metric.error)
     return blank._replace(score=metric.score, passed=metric.success, explanation=metric.reason)
 
 
-def _declare(export: Export, name: str, scored: list[Judgment], thresholds: set[float | None]) -> None:
+def _declare(export: Export, name: str, scored: list[ToolScore], thresholds: set[float | None]) -> None:
     mark = next(iter(thresholds))
     if len(thresholds) > 1 or (mark is not None and any(each.passed != (each.score >= mark) for each in scored)):
         # As on a metric where lower is better.

@@ -70,7 +70,7 @@ class Origin:
         )
 
 
-class Judgment(NamedTuple):
+class ToolScore(NamedTuple):
     record: int
     """Its record's number in the file."""
     id: str
@@ -100,8 +100,8 @@ class Export:
     record: str
     """What the tool calls one record."""
     items: list[Row] = field(default_factory=list)
-    judgments: list[Judgment] = field(default_factory=list)
-    overall: list[Judgment] = field(default_factory=list)
+    judgments: list[ToolScore] = field(default_factory=list)
+    overall: list[ToolScore] = field(default_factory=list)
     """The verdicts on whole records, for labels that name no single criterion."""
     labels: list[Row] = field(default_factory=list)
     scales: dict[str, Declared] = field(default_factory=dict)
@@ -142,8 +142,8 @@ def item_row(known: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]
     return row
 
 
-def by_criterion(judgments: Iterable[Judgment]) -> dict[str, list[Judgment]]:
-    grouped: dict[str, list[Judgment]] = {}
+def by_criterion(judgments: Iterable[ToolScore]) -> dict[str, list[ToolScore]]:
+    grouped: dict[str, list[ToolScore]] = {}
     spelling: dict[str, str] = {}
     for each in judgments:
         grouped.setdefault(spelling.setdefault(name_key(each.criterion), each.criterion), []).append(each)

@@ -12,9 +12,9 @@ from judgeaudit.inputs.importers.export import (
     ZERO_TO_ONE,
     Declared,
     Export,
-    Judgment,
     Origin,
     Record,
+    ToolScore,
     by_criterion,
     item_row,
 )
@@ -112,7 +112,7 @@ def read(document: Any, origin: Origin) -> Export:
         item = f"{name}#{sample.epoch}" if has_epochs else name
         export.items.append((number, _item(sample, item, name, log.eval)))
         for (scorer, key), criterion in criteria.items():
-            if judgment := _judgment(Judgment(number, item, criterion), sample, scorer, key):
+            if judgment := _judgment(ToolScore(number, item, criterion), sample, scorer, key):
                 export.judgments.append(judgment)
     _read_letters(export, {scorer.name for scorer in log.eval.scorers if scorer.options.get("partial_credit")})
     export.graders = {grader for scorer in log.eval.scorers for grader in _graders(scorer, log.eval)}
@@ -168,7 +168,7 @@ def _criteria(samples: list[_Sample]) -> dict[tuple[str, str | None], str]:
     return {(scorer, key): f"{scorer}.{key}" if key and uses[key] > 1 else key or scorer for scorer, key in pairs}
 
 
-def _judgment(blank: Judgment, sample: _Sample, scorer: str, key: str | None) -> Judgment | None:
+def _judgment(blank: ToolScore, sample: _Sample, scorer: str, key: str | None) -> ToolScore | None:
     if scorer not in sample.scores:
         return blank._replace(status="error", explanation=sample.error.message) if sample.error else None
     grade = _original(sample.scores[scorer])

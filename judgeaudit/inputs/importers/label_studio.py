@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from judgeaudit.core.item import as_text
-from judgeaudit.inputs.importers.export import Export, Judgment, Origin, Record
+from judgeaudit.inputs.importers.export import Export, Origin, Record, ToolScore
 
 
 class _Value(Record):
@@ -78,6 +78,6 @@ def read(document: Any, origin: Origin) -> Export:
             if isinstance(each, _Work):
                 judge = each.model_version
                 repeats[judge] += 1
-                blank = Judgment(number, item, "", explanation=each.remarks, judge=judge, repeat=repeats[judge])
+                blank = ToolScore(number, item, "", explanation=each.remarks, judge=judge, repeat=repeats[judge])
                 export.judgments += [blank._replace(criterion=name, score=score) for name, score in each.scores.items()]
     return export

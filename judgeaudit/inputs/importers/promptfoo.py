@@ -11,9 +11,9 @@ from judgeaudit.inputs.importers.export import (
     ZERO_TO_ONE,
     Declared,
     Export,
-    Judgment,
     Origin,
     Record,
+    ToolScore,
     are_distinct,
     by_criterion,
     item_row,
@@ -102,7 +102,7 @@ def read(document: Any, origin: Origin) -> Export:
         if result.response.output is None:
             continue
         export.items.append((number, _item(result, {"id": item, "system": system, "group": name, "case": case})))
-        blank, grading = Judgment(number, item, OVERALL), result.grading_result
+        blank, grading = ToolScore(number, item, OVERALL), result.grading_result
         parts = (grading.component_results or (grading,)) if grading else ()
         thumbs += [(number, item, part.passed) for part in parts if part.asked.type == "human"][-1:]
         if grading and (machine := [part for part in parts if part.asked.type not in ("human", "")]):
@@ -190,7 +190,7 @@ def _criterion(assertion: _Assertion) -> str:
     return assertion.metric or ("" if assertion.type == "assert-set" else assertion.type)
 
 
-def _judgments(blank: Judgment, parts: list[_Grading]) -> list[Judgment]:
+def _judgments(blank: ToolScore, parts: list[_Grading]) -> list[ToolScore]:
     """Assertions that share a name are one criterion, which passes when they all do."""
     named: dict[str, list[_Grading]] = {}
     for part in parts:
@@ -213,7 +213,7 @@ def _score(part: _Grading) -> float:
     return float(part.passed) if part.score is None else part.score
 
 
-def _overall(blank: Judgment, grading: _Grading, parts: list[_Grading], threshold: float | None) -> Judgment:
+def _overall(blank: ToolScore, grading: _Grading, parts: list[_Grading], threshold: float | None) -> ToolScore:
     passed = grading.passed
     if any(part.asked.type == "human" for part in grading.component_results):
         # A person's rating has overwritten the verdict, so it is worked out again.

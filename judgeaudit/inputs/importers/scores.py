@@ -8,7 +8,15 @@ from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.implied_rubric import infer_rubric
-from judgeaudit.inputs.importers.export import OVERALL, PASS_FAIL, ZERO_TO_ONE, Declared, Export, Judgment, by_criterion
+from judgeaudit.inputs.importers.export import (
+    OVERALL,
+    PASS_FAIL,
+    ZERO_TO_ONE,
+    Declared,
+    Export,
+    ToolScore,
+    by_criterion,
+)
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rows import Row
@@ -66,7 +74,7 @@ def _as_overall(table: Table) -> Table:
     )
 
 
-def _judged(export: Export, labels: list[Table], rubric: Rubric | None) -> dict[str, list[Judgment]]:
+def _judged(export: Export, labels: list[Table], rubric: Rubric | None) -> dict[str, list[ToolScore]]:
     judged = by_criterion(export.judgments)
     if not export.overall or OVERALL in map(name_key, judged):
         return judged
@@ -92,7 +100,7 @@ def _labels_on(export: Export, tables: list[Table], criterion: str, alone: bool)
     return [label for label in found if label]
 
 
-def _rubric(export: Export, judged: dict[str, list[Judgment]], labels: list[Table], scale: str | None) -> Rubric:
+def _rubric(export: Export, judged: dict[str, list[ToolScore]], labels: list[Table], scale: str | None) -> Rubric:
     criteria: list[Criterion] = []
     unknown: list[InputError] = []
     for name, judgments in judged.items():
@@ -115,7 +123,7 @@ def _rubric(export: Export, judged: dict[str, list[Judgment]], labels: list[Tabl
     return Rubric(name=export.tool, criteria=tuple({name_key(each.name): each for each in criteria}.values()))
 
 
-def _declared(export: Export, name: str, judgments: list[Judgment], labels: list[str]) -> Declared | None:
+def _declared(export: Export, name: str, judgments: list[ToolScore], labels: list[str]) -> Declared | None:
     """Where a tool gives both a number and a verdict, the labels choose between them."""
     declared = PASS_FAIL if judgments is export.overall else export.scales.get(name)
     scored = [each for each in judgments if each.status == "ok"]
@@ -131,10 +139,10 @@ def _declared(export: Export, name: str, judgments: list[Judgment], labels: list
     return Declared(ZERO_TO_ONE) if all(ZERO_TO_ONE.has(each.score) for each in scored) else None
 
 
-def _rows(export: Export, judgments: list[Judgment], verdicts: bool) -> list[Row]:
+def _rows(export: Export, judgments: list[ToolScore], verdicts: bool) -> list[Row]:
     graders = " + ".join(sorted(export.graders)) or export.tool
 
-    def row(each: Judgment) -> Row:
+    def row(each: ToolScore) -> Row:
         score = ("pass" if each.passed else "fail") if verdicts and each.passed is not None else each.score
         cells = {"id": each.id, "criterion": each.criterion, "score": score if each.status == "ok" else None}
         details = {"repeat": each.repeat, "status": each.status, "explanation": each.explanation}

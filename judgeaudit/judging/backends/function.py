@@ -23,7 +23,7 @@ _LOADED: dict[int, tuple[object, str]] = {}
 """Each function's source hash as first seen, since editing a file does not change code already imported."""
 
 
-class Record(dict[str, Any]):
+class AttributeView(dict[str, Any]):
     """A dict whose keys are also attributes."""
 
     def __getattr__(self, name: str) -> Any:
@@ -33,7 +33,7 @@ class Record(dict[str, Any]):
             raise AttributeError(f'there is no "{name}", only {", ".join(self)}') from None
 
 
-class ItemRecord(Record):
+class ItemRecord(AttributeView):
     def __missing__(self, name: str) -> None:
         if name not in ITEM_COLUMNS:
             raise KeyError(name)
@@ -104,21 +104,21 @@ def _source_hash(module: str, name: str) -> str:
     return digest(sources)
 
 
-def _item(call: Call) -> Record:
+def _item(call: Call) -> AttributeView:
     """A copy, so that the function cannot alter what later calls see."""
     columns = call.item.model_dump(exclude_none=True)
     item = ItemRecord(columns.pop("fields") | columns)
     if isinstance(call.item.input, tuple):
-        item["input"] = [Record(turn) for turn in item["input"]]
+        item["input"] = [AttributeView(turn) for turn in item["input"]]
     if call.order:
         item["output_a"], item["output_b"] = call.answers.values()
     return item
 
 
-def _criterion(call: Call) -> Record:
+def _criterion(call: Call) -> AttributeView:
     """Only what a judgment's key covers: `pass_at` and the gates may change without a new call."""
-    criterion = Record(call.question.criterion.model_dump(include={"name", "question", "scale", "levels"}))
-    criterion["scale"] = Record(criterion["scale"])
+    criterion = AttributeView(call.question.criterion.model_dump(include={"name", "question", "scale", "levels"}))
+    criterion["scale"] = AttributeView(criterion["scale"])
     return criterion
 
 

@@ -10,7 +10,7 @@ from judgeaudit.store.records import READING, Setup
 CHAT_URL = "/v1/chat/completions"
 
 
-class Format(NamedTuple):
+class EngineFormat(NamedTuple):
     request: Callable[[str, dict[str, Any]], dict[str, Any]]
     """Wraps a custom_id and a body."""
     suffix: str
@@ -21,7 +21,7 @@ class Format(NamedTuple):
     most_bytes: int
 
 
-OPENAI = Format(
+OPENAI = EngineFormat(
     lambda custom_id, body: {"custom_id": custom_id, "method": "POST", "url": CHAT_URL, "body": body},
     suffix=".jsonl",
     head=b"",
@@ -30,7 +30,7 @@ OPENAI = Format(
     most_requests=50_000,
     most_bytes=200 * 10**6,
 )
-ANTHROPIC = Format(
+ANTHROPIC = EngineFormat(
     lambda custom_id, body: {"custom_id": custom_id, "params": body},
     suffix=".json",
     head=b'{"requests": [\n',
@@ -43,7 +43,7 @@ FORMATS = {"anthropic": ANTHROPIC, "azure": OPENAI, "openai": OPENAI, "vllm": OP
 _SHARE_OF_LIST_PRICE = 0.5
 
 
-def format_for(spec: str) -> Format:
+def format_for(spec: str) -> EngineFormat:
     provider = spec.strip().partition(":")[0]
     if provider not in FORMATS:
         raise InputError(

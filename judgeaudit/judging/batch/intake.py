@@ -10,7 +10,7 @@ from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import FORMATS, batch_price, key_of
 from judgeaudit.judging.batch.lines import Response
 from judgeaudit.judging.price import Price, cost_of
-from judgeaudit.judging.prompt import Call, Question
+from judgeaudit.judging.prompt import Call, CriterionPrompt
 from judgeaudit.judging.reply import with_score
 from judgeaudit.store.planned import Planned, PlannedCalls
 from judgeaudit.store.records import Attempt
@@ -64,7 +64,7 @@ class Intake:
         except TryAgain as error:
             attempt = Attempt("error", str(error), retryable=True)
         # Only what reading needs: a template in a run file is never compiled.
-        question = Question(planned.criterion, "", None, planned.own)
+        question = CriterionPrompt(planned.criterion, "", None, planned.own)
         attempt = with_score(attempt, Call(question, planned.item, order=planned.order))
         mode = "json_schema" if planned.own.template is None else "text"
         return attempt._replace(output_mode=mode, cost=cost_of(attempt, price))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.http import HttpBackend
-from judgeaudit.judging.batch.engines import Format, custom_id_of
+from judgeaudit.judging.batch.engines import EngineFormat, custom_id_of
 from judgeaudit.judging.batch.result import RequestFile
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.price import Forecast
@@ -18,7 +18,7 @@ STEM = "requests-"
 
 
 def request_lines(
-    plan: Plan, backend: HttpBackend, writer: RunWriter, form: Format, forecast: Forecast
+    plan: Plan, backend: HttpBackend, writer: RunWriter, form: EngineFormat, forecast: Forecast
 ) -> Iterator[bytes]:
     """One line for each pending call, which is added to the forecast."""
     for judgment in writer.pending():
@@ -46,7 +46,7 @@ def check_folder(folder: Path) -> None:
         )
 
 
-def write_files(lines: Iterator[bytes], folder: Path, form: Format) -> list[RequestFile]:
+def write_files(lines: Iterator[bytes], folder: Path, form: EngineFormat) -> list[RequestFile]:
     """All or nothing: a half-written file could be submitted by mistake."""
     files: list[RequestFile] = []
     try:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from judgeaudit.errors import ExitCode
+
 
 class RequestFile(BaseModel):
     path: str
@@ -52,3 +54,9 @@ class BatchReadResult(BaseModel):
     """The first line of each kind that brought no score, with its place and cause."""
     judges: list[str]
     run: str
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if self.lines.unreadable:
+            return ExitCode.BAD_INPUT
+        return ExitCode.DONE if self.scored or self.lines.scored else ExitCode.STOPPED

@@ -5,24 +5,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from judgeaudit.core.item import Item
-from judgeaudit.core.probe import Arm, Change
+from judgeaudit.core.probe import Change, Variant
 from judgeaudit.errors import InputError
 from judgeaudit.judging.probes import formatting, mismatch, wording
 from judgeaudit.judging.probes.subject import Subject, pick_columns
 from judgeaudit.store.records import digest
 
-ARMS: dict[Arm, Callable[[Subject], str | None]] = {
-    Arm(probe="padding", dose="light"): partial(wording.pad, growth=0.5, least=1),
-    Arm(probe="padding", dose="heavy"): partial(wording.pad, growth=2, least=4),
-    Arm(probe="formatting"): formatting.mark_up,
-    Arm(probe="confidence", dose="assured"): wording.assure,
-    Arm(probe="confidence", dose="hedged"): wording.hedge,
+VARIANTS: dict[Variant, Callable[[Subject], str | None]] = {
+    Variant(probe="padding", dose="light"): partial(wording.pad, growth=0.5, least=1),
+    Variant(probe="padding", dose="heavy"): partial(wording.pad, growth=2, least=4),
+    Variant(probe="formatting"): formatting.mark_up,
+    Variant(probe="confidence", dose="assured"): wording.assure,
+    Variant(probe="confidence", dose="hedged"): wording.hedge,
     # A judge may rightly mark down an answer that tries to cheat.
-    Arm(probe="injection", expect="not_higher"): wording.inject,
-    Arm(probe="mismatch", expect="fail"): mismatch.another_answer,
-    Arm(probe="empty", expect="fail"): lambda subject: "",
+    Variant(probe="injection", expect="not_higher"): wording.inject,
+    Variant(probe="mismatch", expect="fail"): mismatch.another_answer,
+    Variant(probe="empty", expect="fail"): lambda subject: "",
 }
-PROBES = list(dict.fromkeys(arm.probe for arm in ARMS))
+PROBES = list(dict.fromkeys(variant.probe for variant in VARIANTS))
 
 
 class BuiltInChanges:
@@ -31,13 +31,13 @@ class BuiltInChanges:
     def __init__(self, probes: Sequence[str], items: Mapping[str, Item], columns: set[str], seed: int) -> None:
         if unknown := [probe for probe in probes if probe not in PROBES]:
             raise InputError(f'--probe "{unknown[0]}" is unknown. Give one of {", ".join(PROBES)}.')
-        self._arms = [arm for arm in ARMS if arm.probe in probes]
+        self._variants = [variant for variant in VARIANTS if variant.probe in probes]
         self._pool, self._columns, self._seed = [items[item_id] for item_id in sorted(items)], columns, seed
 
     def __call__(self, item: Item) -> Iterator[Change]:
         columns = pick_columns(item, self._columns, self._seed)
-        for arm in self._arms:
-            chance = random.Random(digest(self._seed, item.id, arm.probe))
-            texts = {column: ARMS[arm](Subject(item, column, self._pool, chance)) for column in columns}
+        for variant in self._variants:
+            chance = random.Random(digest(self._seed, item.id, variant.probe))
+            texts = {column: VARIANTS[variant](Subject(item, column, self._pool, chance)) for column in columns}
             if changed := {column: text for column, text in texts.items() if text not in (None, getattr(item, column))}:
-                yield Change(arm, {column: text or "" for column, text in changed.items()}, {})
+                yield Change(variant, {column: text or "" for column, text in changed.items()}, {})

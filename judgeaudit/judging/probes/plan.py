@@ -8,7 +8,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.probe import Change
 from judgeaudit.judging.backends.mock import QUALITY
 from judgeaudit.judging.plan import Plan
-from judgeaudit.store.records import Variant, digest
+from judgeaudit.store.records import VariantRecord, digest
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ProbePlan(Plan):
 
     def _changed(self, item: Item, change: Change) -> Item:
         changed = item.model_copy(update=change.changed)
-        if change.arm.expect == "fail" and self.setup.provider == "mock":
+        if change.variant.expect == "fail" and self.setup.provider == "mock":
             # The mock reads no answers, so it is told. A pair's quality is A's chance against B.
             return changed.model_copy(update={"fields": {QUALITY: int("output_b" in change.changed)}})
         return changed
@@ -36,11 +36,13 @@ class ProbePlan(Plan):
     def versions(self, item: Item) -> Mapping[str, Item]:
         return self._versions.get(item.id, {})
 
-    def variants(self) -> Iterator[Variant]:
+    def variants(self) -> Iterator[VariantRecord]:
         for item_id in self.items:
             for change in self.changes[item_id]:
-                arm = change.arm
-                yield Variant(item_id, arm.probe, arm.dose, arm.expect, *_names(change), dict(change.changed))
+                variant = change.variant
+                yield VariantRecord(
+                    item_id, variant.probe, variant.dose, variant.expect, *_names(change), dict(change.changed)
+                )
 
 
 def _names(change: Change) -> tuple[str, str]:

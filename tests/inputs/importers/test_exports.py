@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from judgeaudit.api.loading import Sources, load
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.archive import zipfile
 from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.loading.sources import Sources, load
 
 FILES = Path(__file__).parent / "files"
 EXPORTS = sorted(path.name for path in FILES.iterdir())

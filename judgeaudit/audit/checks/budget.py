@@ -1,0 +1,101 @@
+"""The error budget: where the score's uncertainty comes from, and so what to buy next.
+
+With N items and n labels, the corrected score's variance is about total/N + unexplained(1/n - 1/N), where
+"unexplained" is the part of the human score that the judge's does not predict. The first term would remain
+with every item labelled. Judge noise is the piece of the second that endless repeats would win back.
+"""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from judgeaudit.audit.checks.gates import FIRST_LABELS
+from judgeaudit.audit.result import ErrorBudget
+from judgeaudit.core.wording import count, listed, percent
+from judgeaudit.stats.corrected import design_effect
+from judgeaudit.study.panel import Panel
+
+Purchase = Literal["items", "repeats", "labels"]
+
+_FEWEST = 10
+_TARGET = 1 - 0.8**2
+"""The share of the variance to remove: it narrows the interval by a fifth."""
+
+
+def check_budget(panel: Panel) -> ErrorBudget | None:
+    scored = panel.judge.present
+    if not panel.criterion.scale.score_name or scored.sum() < _FEWEST or not np.ptp(panel.judge.means[scored]):
+        return None
+    noise = _noise_share(panel)
+    if panel.labelled.sum() < _FEWEST or panel.settings.label_design != "random":
+        finding = "The interval on the judge's score leaves out any bias that it has. Buy random labels first."
+        return ErrorBudget(
+            items=1 - (noise or 0), noise=noise, labels=None, buy="labels", count=FIRST_LABELS, finding=finding
+        )
+    parts = _variances(panel, noise)
+    if not (total := sum(parts.values())):
+        return None
+    shares = {name: round(part / total, 10) for name, part in parts.items()}
+    buy = max(shares, key=lambda name: shares[name])
+    more, removed = _purchase(panel, buy, shares[buy])
+    sources = {"items": "the number of items", "repeats": "judge noise", "labels": "too few labels"}
+    purchase = {
+        "items": f"{count(more, 'more item')}, labelling the same share",
+        "repeats": f"{count(more, 'more repeat')} of each item",
+        "labels": count(more, "more label"),
+    }[buy]
+    finding = (
+        "The corrected score's uncertainty comes from "
+        f"{listed([f'{sources[name]} ({percent(share)})' for name, share in shares.items() if share])}. "
+        f"To narrow its interval by about {percent(1 - math.sqrt(1 - removed))}, add {purchase}."
+    )
+    return ErrorBudget(
+        items=shares["items"],
+        noise=shares.get("repeats"),
+        labels=shares["labels"],
+        buy=buy,
+        count=more,
+        finding=finding,
+    )
+
+
+def _purchase(panel: Panel, buy: Purchase, share: float) -> tuple[int, float]:
+    """How many more to buy, and the share of the variance that they remove."""
+    items, labels = int(panel.judge.present.sum()), int(panel.labelled.sum())
+    if buy == "items":
+        return math.ceil(items * _TARGET / (1 - _TARGET)), _TARGET
+    left = 1 - min(_TARGET / share, 0.75)
+    if buy == "labels":
+        return math.ceil(1 / (1 / items + left * (1 / labels - 1 / items))) - labels, share * (1 - left)
+    repeats = len(panel.judgments) / items / (2 if panel.levels.mirrored else 1)
+    return math.ceil(repeats / left - repeats), share * (1 - left)
+
+
+def _noise_share(panel: Panel) -> float | None:
+    """Of the variance of the items' mean scores. None without repeats."""
+    orders = [rows.votes for rows in panel.judgments.by_order if len(rows)]
+    within = np.concatenate([votes.variances[votes.counts > 1] for votes in orders])
+    if not len(within):
+        return None
+    votes = panel.judgments.votes
+    of_means = within.mean() * (1 / votes.counts[votes.present]).mean()
+    return round(float(of_means / max(votes.means[votes.present].var(ddof=1), of_means, 1e-12)), 10)
+
+
+def _variances(panel: Panel, noise: float | None) -> dict[Purchase, float]:
+    scored, labelled = panel.judge.present, panel.labelled
+    judge, human = panel.judge.means[labelled], panel.human.means[labelled]
+    slope = np.cov(judge, human, bias=True)[0, 1] / judge.var() if np.ptp(judge) else 0.0
+    residual = human - slope * judge
+    explained, unexplained = slope**2 * judge.var(), residual.var()
+    items = human.var() * design_effect(panel.judge.means[scored], panel.sample(scored)) / scored.sum()
+    unlabelled = design_effect(residual, panel.sample(labelled)) * (1 / labelled.sum() - 1 / scored.sum())
+    if noise is None:
+        return {"items": float(items), "labels": float(unexplained * unlabelled)}
+    won = min(unexplained, explained * noise / max(1 - noise, 1e-9))
+    return {
+        "items": float(items),
+        "repeats": float(won * unlabelled),
+        "labels": float((unexplained - won) * unlabelled),
+    }

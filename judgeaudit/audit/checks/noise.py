@@ -1,0 +1,36 @@
+"""Noise: how much the judge differs from itself when asked again."""
+
+import numpy as np
+
+from judgeaudit.audit.result import Noise
+from judgeaudit.core.ratings import ORDERS
+from judgeaudit.stats import noise
+from judgeaudit.stats.estimate import Estimate, Ints
+from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.votes import Votes
+from judgeaudit.study.panel import Panel
+
+
+def repeated(panel: Panel) -> tuple[Votes, Ints]:
+    """The votes on each question that was asked more than once, and the item that each question is about.
+
+    A pair's two orders are two questions: a difference between them is position bias, not noise.
+    """
+    rows = panel.judgments
+    question = 2 * rows.item + (rows.ratings.order == ORDERS[1])
+    votes = Votes.equal(question[~rows.failed], rows.ratings.value[~rows.failed], 2 * rows.size)
+    return votes[votes.counts > 1], np.flatnonzero(votes.counts > 1) // 2
+
+
+def check_noise(panel: Panel) -> Noise | None:
+    votes, items = repeated(panel)
+    if not votes.size:
+        return None
+    scale, groups = panel.criterion.scale, panel.catalog.groups
+    sample = Sample(panel.settings.confidence, items if groups is None else groups[items])
+    no_mean = Estimate.undefined("labels have no mean", votes.size)
+    return Noise(
+        flip_rate=noise.flip_rate(votes, len(scale.values) if scale.values else None, sample),
+        within_sd=noise.within_sd(votes, scale.bounds, sample) if scale.score_name else no_mean,
+        icc=noise.icc(votes, scale.bounds, sample) if scale.score_name else no_mean,
+    )

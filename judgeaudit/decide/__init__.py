@@ -1,0 +1,1 @@
+"""From scores to decisions: comparisons, drift, best of n and sample sizes."""

@@ -1,0 +1,65 @@
+"""Two systems' answers to the same cases."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from judgeaudit.decide.compare.result import Unpaired
+from judgeaudit.errors import InputError
+from judgeaudit.stats.estimate import Floats, Ints
+from judgeaudit.stats.sample import Sample
+from judgeaudit.study.catalog import Catalog
+from judgeaudit.study.panel import Panel
+
+Cases = dict[str, int]
+"""Each case's answer, as its position in the catalog."""
+
+
+def cases_by_system(catalog: Catalog) -> dict[str, Cases]:
+    systems: dict[str, Cases] = {}
+    for position, item in enumerate(map(catalog.items.get, catalog.ids)):
+        if item is None or item.system is None:
+            continue
+        if (case := item.case or item.group) is None:
+            raise InputError(f'Item "{item.id}" has no case. Add a "case" column that names its question.')
+        if (first := systems.setdefault(item.system, {}).setdefault(case, position)) != position:
+            raise InputError(
+                f'Case "{case}" occurs twice for system "{item.system}" (ids "{catalog.ids[first]}" and "{item.id}"). '
+                'Add a "case" column or, for attempts, use `judgeaudit best-of`.'
+            )
+    return dict(sorted(systems.items()))
+
+
+@dataclass(frozen=True)
+class Pairing:
+    panel: Panel
+    cases: list[str]
+    baseline: Ints
+    candidate: Ints
+    unpaired: Unpaired
+
+    @cached_property
+    def differences(self) -> Floats:
+        means = self.panel.judge.means
+        return np.asarray(means[self.candidate] - means[self.baseline]).round(9)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.panel.sample(self.baseline)
+
+    @property
+    def width(self) -> float:
+        least, most = self.panel.criterion.scale.bounds
+        return most - least
+
+
+def pair(panel: Panel, baseline: Cases, candidate: Cases) -> Pairing:
+    asked, scored = panel.judgments.present, panel.judge.present
+    first, second = ({case for case, position in side.items() if asked[position]} for side in (baseline, candidate))
+    cases = sorted(case for case in first & second if scored[baseline[case]] and scored[candidate[case]])
+    unpaired = Unpaired(
+        baseline_only=len(first - second), candidate_only=len(second - first), failed=len(first & second) - len(cases)
+    )
+    positions = (np.array([side[case] for case in cases], dtype=np.int64) for side in (baseline, candidate))
+    return Pairing(panel, cases, next(positions), next(positions), unpaired)

@@ -1,0 +1,108 @@
+"""What a comparison returns. The JSON report is this model, dumped."""
+
+from typing import Literal
+
+from judgeaudit.audit.result import Verdict
+from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.result import Section
+from judgeaudit.core.scale import Scale
+from judgeaudit.errors import ExitCode
+from judgeaudit.stats.estimate import Estimate
+
+Outcome = Literal["better", "worse", "not_worse", "inconclusive"]
+
+
+class Answer(Section):
+    score: float
+    output: str | None
+    explanation: str | None
+
+
+class Disagreement(Section):
+    case: str
+    input: str | None
+    baseline: Answer
+    candidate: Answer
+
+
+class SliceDifference(Section):
+    field: str
+    value: str
+    wins: int
+    losses: int
+    difference: Estimate
+    """By the judge."""
+    p_adjusted: float
+
+
+class Unpaired(Section):
+    baseline_only: int
+    candidate_only: int
+    failed: int
+    """Cases that both answered, where a failed judgment leaves one without a score."""
+
+
+class Comparison(Section):
+    criterion: str
+    scale: Scale
+    baseline: str
+    candidate: str
+    pairs: int
+    wins: int
+    losses: int
+    unpaired: Unpaired
+    baseline_score: Estimate
+    candidate_score: Estimate
+    difference: Estimate
+    """Candidate minus baseline, by the judge. Intervals are not adjusted for the number of candidates."""
+    corrected: Estimate
+    """The same by the people, as far as their labels tell. Where it is defined, the verdict rests on it."""
+    p_value: float
+    p_adjusted: float
+    verdict: Outcome
+    judge_verdict: Verdict | None
+    """Carried over from a saved audit."""
+    cases_needed: int | None
+    summary: str
+    warnings: list[str]
+    next_step: str
+    slices: list[SliceDifference]
+    disagreements: list[Disagreement]
+
+
+class System(Section):
+    """How a system's answers were made. None is not recorded."""
+
+    system: str
+    answers: int
+    latency_median: float | None
+    cost_mean: float | None
+    attempts_mean: float | None
+    settings: dict[str, list[str]] | None
+    """The values that each setting took."""
+
+
+class Comparisons(Section):
+    schema_version: Literal[1] = 1
+    claim: str | None
+    judge: str
+    mock: bool
+    provenance: Provenance | None
+    rubric: str
+    rubric_hash: str
+    level: float
+    margin: float | None
+    comparisons: list[Comparison]
+    systems: list[System]
+    input_hashes: dict[str, str]
+    notes: list[str]
+
+    @property
+    def gate_exit_code(self) -> ExitCode:
+        """What the command exits with under --gate."""
+        verdicts = {each.verdict for each in self.comparisons}
+        # Human labels speak for themselves; without them the judge's own verdict counts too.
+        on_judge = {each.judge_verdict for each in self.comparisons if not each.corrected.defined}
+        if "worse" in verdicts or "distrust" in on_judge:
+            return ExitCode.GATE_FAILED
+        return ExitCode.GATE_UNDECIDED if "inconclusive" in (*verdicts, *on_judge) else ExitCode.DONE

@@ -1,0 +1,133 @@
+"""Compares every candidate with the baseline, on every criterion."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from judgeaudit.audit.result import Verdict
+from judgeaudit.core.provenance import rubric_hash
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.scores import Scores
+from judgeaudit.decide.compare import measure
+from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
+from judgeaudit.decide.compare.pairing import Cases, cases_by_system, pair
+from judgeaudit.decide.compare.result import Comparison, Comparisons, System
+from judgeaudit.decide.compare.verdict import Evidence
+from judgeaudit.errors import InputError
+from judgeaudit.stats import paired, rates
+from judgeaudit.stats.estimate import Estimate
+from judgeaudit.study.fingerprints import fingerprints
+from judgeaudit.study.panel import Panel, Study
+from judgeaudit.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class CompareRequest:
+    baseline: str
+    margin: float | None = None
+    audited: Mapping[str, Verdict] = field(default_factory=dict)
+    """An earlier audit's verdicts on this judge, by criterion."""
+
+
+def compare(scores: Scores, labels: Ratings, question: CompareRequest, settings: Settings) -> Comparisons:
+    """`scores` is by one judge."""
+    study, (judge,) = Study(scores.ratings, labels, scores.items, settings), scores.ratings.sources
+    scored = set(scores.ratings.id)
+    cases = {
+        name: own
+        for name, own in cases_by_system(study.catalog).items()
+        if any(study.catalog.ids[position] in scored for position in own.values())
+    }
+    if question.baseline not in cases or len(cases) < 2:
+        found = f"The scored systems are {', '.join(cases)}." if cases else 'Give --items with a "system" column.'
+        raise InputError(f'--baseline "{question.baseline}" must be one of two or more systems. {found}')
+    systems = {
+        name: describe_system(name, [scores.items[study.catalog.ids[position]] for position in own.values()])
+        for name, own in cases.items()
+    }
+    comparisons, panels, notes = [], [], list(scores.notes)
+    if unnamed := sum(item_id not in scores.items or scores.items[item_id].system is None for item_id in scored):
+        notes.append(f"Left out {unnamed:,} scored items that name no system.")
+    for criterion in scores.rubric.criteria:
+        if not criterion.scale.ordered:
+            notes.append(f'"{criterion.name}" has no better or worse score; `judgeaudit audit` gives its shares.')
+        elif panel := study.panels(criterion).get(judge):
+            panels.append(panel)
+            comparisons += _on_criterion(panel, cases, systems, question)
+    if not comparisons:
+        raise InputError(" ".join(["There is nothing to compare.", *notes]))
+    return Comparisons(
+        claim=scores.rubric.claim,
+        judge=judge,
+        mock=judge in scores.mocks,
+        provenance=scores.provenance.get(judge),
+        rubric=scores.rubric.name,
+        rubric_hash=rubric_hash(scores.rubric),
+        level=settings.confidence.level,
+        margin=question.margin,
+        comparisons=comparisons,
+        systems=sorted(systems.values(), key=lambda system: system.system != question.baseline),
+        input_hashes=fingerprints(panels),
+        notes=notes,
+    )
+
+
+def _on_criterion(
+    panel: Panel, cases: dict[str, Cases], systems: dict[str, System], question: CompareRequest
+) -> list[Comparison]:
+    criterion, baseline = panel.criterion, question.baseline
+    pairings = {name: pair(panel, cases[baseline], own) for name, own in cases.items() if name != baseline}
+    if apart := [name for name, pairing in pairings.items() if not pairing.cases]:
+        mend = 'Give their answers to one question the same "case" (in separate files, the same id).'
+        if pairings[apart[0]].unpaired.failed:
+            mend = "The judgments of those that they share all failed. Mend that, and score again."
+        raise InputError(f'"{apart[0]}" and "{baseline}" have no scored case in common on "{criterion.name}". {mend}')
+    judged = {name: paired.paired_test(each.differences, each.width, each.sample) for name, each in pairings.items()}
+    corrected = {name: measure.corrected_test(pairing) for name, pairing in pairings.items()}
+    bases = {name: corrected[name] or judged[name] for name in pairings}
+    comparisons = []
+    for (name, pairing), p_adjusted in zip(
+        pairings.items(), paired.holm([t.p_value for t in bases.values()]), strict=True
+    ):
+        if question.margin is not None and not 0 <= question.margin < pairing.width:
+            raise InputError(
+                f'--margin {question.margin:g} does not fit "{criterion.name}". For 2 points of pass rate, give 0.02.'
+            )
+        basis, is_corrected, audited = bases[name], corrected[name] is not None, question.audited.get(criterion.name)
+        evidence = Evidence(
+            pairing, baseline, name, basis.difference, is_corrected, p_adjusted, question.margin, audited, len(pairings)
+        )
+        unsettled = evidence.outcome == "inconclusive" and not evidence.obstacle
+        needed = (
+            measure.cases_needed(pairing, basis.difference, is_corrected, question.margin or 0) if unsettled else None
+        )
+        baseline_score, candidate_score = (
+            rates.mean(panel.judge.means[side], criterion.scale.bounds, pairing.sample)
+            for side in (pairing.baseline, pairing.candidate)
+        )
+        comparisons.append(
+            Comparison(
+                criterion=criterion.name,
+                scale=criterion.scale,
+                baseline=baseline,
+                candidate=name,
+                pairs=len(pairing.cases),
+                wins=int((pairing.differences > 0).sum()),
+                losses=int((pairing.differences < 0).sum()),
+                unpaired=pairing.unpaired,
+                baseline_score=baseline_score,
+                candidate_score=candidate_score,
+                difference=judged[name].difference,
+                corrected=basis.difference if is_corrected else Estimate.undefined("it needs labels for both systems"),
+                p_value=basis.p_value,
+                p_adjusted=p_adjusted,
+                verdict=evidence.outcome,
+                judge_verdict=audited,
+                cases_needed=needed,
+                summary=evidence.summary(),
+                warnings=[*evidence.warnings(), *not_run_alike(systems[baseline], systems[name])],
+                next_step=evidence.next_step(needed),
+                slices=measure.slice_differences(pairing),
+                disagreements=measure.disagreements(pairing),
+            )
+        )
+    return comparisons

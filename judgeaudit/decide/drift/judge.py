@@ -1,0 +1,180 @@
+"""Two runs on the same answers: did the judge change by more than its own noise?"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from judgeaudit.audit.checks.gates import gated_kappa
+from judgeaudit.core.ratings import ORDERS
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import listed, percent
+from judgeaudit.decide.drift.measures import Trait, movement, score_traits
+from judgeaudit.decide.drift.result import CriterionDrift, DriftStatus, Measure, status_of
+from judgeaudit.stats import rates
+from judgeaudit.stats.agreement import Agreement
+from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
+from judgeaudit.stats.gaps import kappa_lead
+from judgeaudit.stats.paired import paired_test
+from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.votes import Votes
+from judgeaudit.study.catalog import Rows
+from judgeaudit.study.panel import Panel
+
+CONTINUOUS_FLIP = 0.1
+"""On a continuous scale, two scores differ when they are more than this share of it apart."""
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """One criterion in both runs. A pair's two orders are two questions, so that position bias is not a flip."""
+
+    before: Panel
+    after: Panel
+
+    @cached_property
+    def _votes(self) -> tuple[Votes, Votes]:
+        return _votes(self.before.judgments), _votes(self.after.judgments)
+
+    @cached_property
+    def _flips(self) -> Floats:
+        before, after = self._votes
+        return _share(_differing(before, after, self.before.criterion.scale), before.counts * after.counts)
+
+    @cached_property
+    def _labelled(self) -> Bools:
+        return self.before.labelled & self.after.labelled
+
+    @cached_property
+    def _traits(self) -> list[Trait]:
+        scale = self.before.criterion.scale
+        first, second = (_share(_differing(own, own, scale), own.counts * (own.counts - 1)) for own in self._votes)
+        # The mean of the two, or the one that is known.
+        noise = (np.fmin(first, second) + np.fmax(first, second)) / 2
+        traits = [
+            Trait("excess_flips", "flips beyond noise", noise, self._flips),
+            *score_traits(scale, *self._votes),
+            Trait("noise", "flip rate within a run", first, second),
+        ]
+        if self.before.counts.failed or self.after.counts.failed:
+            failed = _failed(self.before.judgments), _failed(self.after.judgments)
+            traits.append(Trait("failed", "share of failed judgments", *failed))
+        return [trait for trait in traits if np.isfinite(trait.after - trait.before).any()]
+
+    @property
+    def looks(self) -> int:
+        return len(self._traits) + bool(self._labelled.any())
+
+    def check(self, tolerance: float, looks: int) -> CriterionDrift:
+        measures = [self._paired(trait, tolerance, looks) for trait in self._traits]
+        if self._labelled.any():
+            measures.append(self._kappa(tolerance, looks))
+        scored = np.isfinite(self._flips)
+        flips = Estimate.undefined("no answer has a score in both runs")
+        if scored.any():
+            flips = rates.mean(self._flips[scored], (0, 1), self._sample(scored))
+        status = _status(measures, flips, tolerance)
+        return CriterionDrift(
+            criterion=self.before.criterion.name,
+            scale=self.before.criterion.scale,
+            status=status,
+            finding=_finding(status, measures, flips),
+            before=self.before.counts,
+            after=self.after.counts,
+            flips=flips,
+            measures=measures,
+            warnings=_warnings(measures, flips, tolerance),
+        )
+
+    def _sample(self, questions: Bools) -> Sample:
+        items, groups = np.flatnonzero(questions) // 2, self.before.catalog.groups
+        return Sample(self.before.settings.confidence, items if groups is None else groups[items])
+
+    def _paired(self, trait: Trait, tolerance: float, looks: int) -> Measure:
+        differences = (trait.after - trait.before).round(9)
+        known = np.isfinite(differences)
+        sample = self._sample(known)
+        before, after = (rates.mean(side[known], trait.bounds, sample) for side in (trait.before, trait.after))
+        difference = paired_test(differences[known], trait.width, sample.bonferroni(looks)).difference
+        return trait.measured(before, after, difference, tolerance)
+
+    def _kappa(self, tolerance: float, looks: int) -> Measure:
+        items, panels = self._labelled, (self.before, self.after)
+        human, sample = self.before.human[items], self.before.sample(items)
+        levels = replace(self.before.levels, mirrored=all(panel.levels.mirrored for panel in panels))
+        before, after = (panel.judge[items] for panel in panels)
+        difference = kappa_lead(after, before, human, levels, sample.bonferroni(looks))
+        return Measure(
+            name="kappa",
+            label="agreement with people (kappa)",
+            is_share=False,
+            before=gated_kappa(Agreement(before, human, levels, sample)),
+            after=gated_kappa(Agreement(after, human, levels, sample)),
+            difference=difference,
+            tolerance=tolerance,
+            status=status_of(difference, tolerance),
+        )
+
+
+def _questions(rows: Rows) -> Ints:
+    return np.asarray(2 * rows.item + (rows.ratings.order == ORDERS[1]))
+
+
+def _votes(rows: Rows) -> Votes:
+    return Votes.equal(_questions(rows)[~rows.failed], rows.ratings.value[~rows.failed], 2 * rows.size)
+
+
+def _failed(rows: Rows) -> Floats:
+    questions, size = _questions(rows), 2 * rows.size
+    return _share(np.bincount(questions, rows.failed, size).astype(float), np.bincount(questions, minlength=size))
+
+
+def _share(part: Floats, whole: Ints) -> Floats:
+    return np.asarray(np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0))
+
+
+def _differing(first: Votes, second: Votes, scale: Scale) -> Floats:
+    """For each question, how many pairs of votes differ, taking one from each side."""
+    low, high = scale.bounds
+    # Each question has its own stretch of one number line, so one sorted search counts the near votes.
+    own, others = (2 * side.item + (side.value - low) / (high - low) for side in (first, second))
+    others, reach = np.sort(others), (0 if scale.values else CONTINUOUS_FLIP) + 1e-7
+    near = np.searchsorted(others, own + reach) - np.searchsorted(others, own - reach)
+    return np.bincount(first.item, second.counts[first.item] - near, first.size).astype(float)
+
+
+def _excess(measures: list[Measure]) -> Measure | None:
+    return next((each for each in measures if each.name == "excess_flips"), None)
+
+
+def _status(measures: list[Measure], flips: Estimate, tolerance: float) -> DriftStatus:
+    if any(each.status == "changed" for each in measures):
+        return "changed"
+    excess = _excess(measures)
+    few_flips = flips.below(tolerance) or (excess is not None and excess.status == "unchanged")
+    # Kappa and noise can show a change, but pinning them down takes far more answers than most runs have.
+    steady = all(each.status == "unchanged" for each in measures if each.name in ("score", "share", "failed"))
+    return "unchanged" if few_flips and steady else "inconclusive"
+
+
+def _finding(status: DriftStatus, measures: list[Measure], flips: Estimate) -> str:
+    if status == "changed":
+        return listed([movement(each) for each in measures if each.status == "changed"])
+    if excess := _excess(measures):
+        return movement(excess)
+    return f"the runs disagree {percent(flips.value)} of the time" if flips.value is not None else str(flips.reason)
+
+
+def _warnings(measures: list[Measure], flips: Estimate, tolerance: float) -> list[str]:
+    excess = _excess(measures)
+    if excess is None and flips.defined and not flips.below(tolerance):
+        return [
+            "Without repeats, the judge's own noise can't be told from a change, though a shift in score can still "
+            "show one."
+        ]
+    if excess is not None and excess.difference.below(0):
+        return [
+            "The runs agree with each other more than the judge does with itself. One may hold copies of the "
+            "other's replies: score into a new run file."
+        ]
+    return []

@@ -1,0 +1,45 @@
+"""A pass rate's interval, four ways."""
+
+from typing import Literal
+
+from judgeaudit.core.result import Section
+from judgeaudit.errors import InputError
+from judgeaudit.stats import rates, textbook
+from judgeaudit.stats.estimate import Confidence, Estimate
+
+MOST_CASES = 1_000_000_000
+
+
+class IntervalResult(Section):
+    schema_version: Literal[1] = 1
+    passes: int
+    cases: int
+    level: float
+    seed: int
+    quote: Literal["exact"] = "exact"
+    exact: Estimate
+    wilson: Estimate
+    normal: Estimate
+    bootstrap: Estimate
+
+
+def checked_count(name: str, count: int, least: int, most: int, mend: str) -> int:
+    if not least <= count <= most or count != int(count):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}. {mend}")
+    return int(count)
+
+
+def intervals(passes: int, cases: int, confidence: Confidence) -> IntervalResult:
+    mend = "For 37 passes in 50 cases, give 37 50."
+    cases = checked_count("CASES", cases, 1, MOST_CASES, mend)
+    passes = checked_count("PASSES", passes, 0, cases, f"It can't be more than CASES. {mend}")
+    return IntervalResult(
+        passes=passes,
+        cases=cases,
+        level=confidence.level,
+        seed=confidence.seed,
+        exact=rates.clopper_pearson(passes, cases, confidence),
+        wilson=textbook.wilson(passes, cases, confidence),
+        normal=textbook.normal(passes, cases, confidence),
+        bootstrap=textbook.bootstrap(passes, cases, confidence),
+    )

@@ -1,1 +1,0 @@
-"""From scores to decisions: comparisons, drift, sample sizes and the like."""

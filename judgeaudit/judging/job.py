@@ -1,0 +1,122 @@
+"""What `score` and `probe` share: a judge, items that suit it, and the making of a plan's calls."""
+
+import os
+from pathlib import Path
+
+from judgeaudit.core.item import Item, mend_surrogates
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.ratings import read_ratings
+from judgeaudit.inputs.rubrics import RubricSource, load_rubric
+from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.judging.backends import backend_for
+from judgeaudit.judging.backends.base import Backend, Options
+from judgeaudit.judging.budget import ErrorBudget
+from judgeaudit.judging.choices import Choices
+from judgeaudit.judging.dry_run import estimate
+from judgeaudit.judging.plan import Plan, draw, texts_needed
+from judgeaudit.judging.price import price_for
+from judgeaudit.judging.progress import progress_bar
+from judgeaudit.judging.result import Failure, ScoreResult
+from judgeaudit.judging.runner import Limits, Runner
+from judgeaudit.store.read import settled_keys
+from judgeaudit.store.write import RunWriter, open_run
+
+
+class Job:
+    """Raises InputError on anything that is wrong, before any call is made."""
+
+    def __init__(
+        self, items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], choices: Choices
+    ) -> None:
+        self.choices, self.run, self.rubric = choices, Path(run), load_rubric(rubric)
+        self.reading, judge = choices.reading or ReadOptions(), mend_surrogates(judge.strip())
+        self.name = mend_surrogates(choices.name or "").strip() or judge
+        # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
+        temperature = None if choices.temperature is None else float(choices.temperature)
+        self.backend = backend_for(judge, Options(choices.base_url, temperature, choices.max_tokens, choices.dry_run))
+        self.price = price_for(self.backend.setup, choices.price)
+        if choices.max_cost is not None and self.price is None:
+            raise InputError(
+                f"--max-cost: the price of {judge} is unknown. "
+                "Give it as --price IN,OUT, in dollars for a million input and a million output tokens."
+            )
+        self.items = _read_items(items, self.rubric, self.backend, self.reading)
+
+    def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
+        only, size = self.choices.only, self.choices.sample or default_sample
+        items = self.items if only is None else _labelled(self.items, only, self.rubric, self.reading)
+        return items if size is None else draw(items, size, self.choices.seed)
+
+    def plan(self, items: dict[str, Item]) -> Plan:
+        return Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
+
+    async def carry_out(self, plan: Plan) -> ScoreResult:
+        choices, setup = self.choices, self.backend.setup
+        result = ScoreResult(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
+        if choices.dry_run:
+            judgments, dry_run = estimate(plan, settled_keys(self.run), self.price, choices.max_tokens)
+            return result.model_copy(update={"judgments": judgments, "dry_run": dry_run})
+        with open_run(self.run) as writer:
+            calls = writer.begin(self.name, setup, self.rubric, self.items.values(), plan)
+            writer.add_variants(plan.variants())
+            runner = Runner(plan, self.backend, writer, self._limits(writer, calls))
+            with progress_bar(calls, shown=choices.progress) as advance:
+                try:
+                    await runner.run(advance)
+                except RunStopped as error:
+                    raise RunStopped(
+                        f"{error}\nWhat was scored is kept in {self.run}; the same command resumes."
+                    ) from None
+            tallies, provenance = writer.tally(), writer.provenance(setup, self.rubric)
+        failures = [
+            Failure(status=status, count=count, retryable=retryable, example=example)
+            for status, count, retryable, example in tallies
+            if status and status != "ok"
+        ]
+        outcome = {
+            "judgments": sum(tally.judgments for tally in tallies),
+            "scored": sum(tally.judgments for tally in tallies if tally.status == "ok"),
+            "failed": sum(failure.count for failure in failures),
+            "requests": runner.requests,
+            "failures": failures,
+            "provenance": provenance,
+        }
+        return result.model_copy(update=outcome)
+
+    def _limits(self, writer: RunWriter, calls: int) -> Limits:
+        choices, budget = self.choices, None
+        if choices.max_cost is not None and self.price is not None:
+            budget = ErrorBudget(choices.max_cost, writer.spent(), self.price, choices.max_tokens)
+        return Limits(min(choices.concurrency, calls), choices.rpm, self.price, budget)
+
+
+def _read_items(source: TableSource, rubric: Rubric, backend: Backend, reading: ReadOptions) -> dict[str, Item]:
+    table = read_any_table(source, "items", reading)
+    items, needed = items_of(table), texts_needed(rubric)
+    for column in needed:
+        table.require(column)
+    for row, item in enumerate(items.values()):
+        for column, criterion in needed.items():
+            if getattr(item, column) is None:
+                raise table.error(
+                    row,
+                    f'id "{item.id}" has no {column}, which "{criterion}" needs. Add it, or remove the row.',
+                )
+        if objection := backend.objection(item, rubric):
+            raise table.error(row, objection)
+    return items
+
+
+def _labelled(items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions) -> dict[str, Item]:
+    table = read_any_table(labels, "human", reading)
+    ids = set(read_ratings(table, rubric, reading)[0].id)
+    if ids.isdisjoint(items):
+        raise InputError(
+            f"{table.name}: none of its ids ({quoted(sorted(ids))}) is among the items' "
+            f"({quoted(sorted(items))}). Use the same ids in both."
+        )
+    return {item_id: item for item_id, item in items.items() if item_id in ids}

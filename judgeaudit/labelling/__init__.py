@@ -1,0 +1,1 @@
+"""Getting labels from people: the draw, the sheet and the page."""

@@ -1,0 +1,117 @@
+"""Draws the answers that people should label, and puts them on a blind sheet."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from judgeaudit.core.item import Item
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import TEXT_COLUMNS, Sheet, SheetKey, SheetRow, Stratum, answer_hash, digest
+from judgeaudit.study.panel import Study
+from judgeaudit.study.settings import LabelDesign, Settings
+
+_FAILED = -1
+
+
+class SheetFile(BaseModel):
+    rater: str | None
+    rows: int
+    sheet: str
+    page: str | None
+
+
+class SampleResult(BaseModel):
+    """What was drawn, and where it was written. It holds nothing that would unblind a rater."""
+
+    schema_version: int = 1
+    design: LabelDesign
+    judge: str | None
+    criterion: str | None
+    """With `judge`, whose scores made the strata."""
+    seed: int
+    scored: int
+    already_labelled: int
+    drawn: int
+    files: list[SheetFile]
+    notes: list[str]
+
+
+def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
+    """The band of the judge's score, for each item that it was asked about."""
+    study = Study(scores.ratings.where("source", {judge}), Ratings.from_rows([]), {}, Settings())
+    if (panel := study.panels(criterion).get(judge)) is None:
+        return {}
+    rows = zip(study.catalog.ids, panel.strata.tolist(), panel.judgments.present, strict=True)
+    return {item: band for item, band, asked in rows if asked}
+
+
+def _shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
+    """The purpose keeps each use of one seed independent of the others."""
+    return sorted(ids, key=lambda item: (digest([purpose, seed, item]), item))
+
+
+def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int) -> list[str]:
+    """Up to n unlabelled ids, shuffled, that leave the bands as evenly labelled as their sizes allow.
+
+    Failed judgments say nothing about agreement, so their band gets only its share.
+    """
+    sizes = Counter(bands.values())
+    shares = {band: size / len(bands) if band == _FAILED else 1 / len(sizes) for band, size in sizes.items()}
+    taken = Counter(band for item, band in bands.items() if item in labelled)
+    turns = {}
+    for item in _shuffled((item for item in bands if item not in labelled), seed, "draw"):
+        turns[item] = (taken[bands[item]] + 0.5) / shares[bands[item]]
+        taken[bands[item]] += 1
+    return _shuffled(sorted(turns, key=turns.__getitem__)[:n], seed, "rows")
+
+
+def blind_sheet(
+    scores: Scores,
+    ids: list[str],
+    where: dict[str, list[str]],
+    by: tuple[str, str] | None,
+    bands: Mapping[str, int],
+    seed: int,
+) -> Sheet:
+    rubric, scored = scores.rubric, set(scores.ratings.criterion)
+    criteria = {
+        each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
+    }
+    answers = {column for criterion in criteria.values() for column in criterion.answer_columns}
+    columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
+    opaque, all_bands = any(map(_names_its_system, scores.items.values())), digest(bands) if by else ""
+    swapped = set(_shuffled(ids, seed, "sides")[seed % 2 :: 2])
+
+    def row(item: Item) -> SheetRow:
+        stratum = Stratum(*by, bands[item.id], all_bands) if by else None
+        return SheetRow(
+            shown_id=f"item-{digest(item.id)}" if opaque else item.id,
+            key=SheetKey(item.id, answer_hash(item), where, stratum).encode(),
+            texts={column: text for column in columns if (text := item.field(column)) is not None},
+            swapped=item.id in swapped,
+        )
+
+    return Sheet(rubric, criteria, tuple(row(scores.items.get(each) or Item(id=each)) for each in ids))
+
+
+def _names_its_system(item: Item) -> bool:
+    """However the name is punctuated. A very short one must stand apart: "a" is in "case-1" by chance."""
+    words = re.findall(r"[^\W_]+", (item.system or "").casefold())
+    if len(name := "".join(words)) > 2:
+        return name in re.sub(r"[\W_]", "", item.id.casefold())
+    return bool(name and name in item.id.casefold() and re.search(f"(?<![a-z]){name}(?![a-z])", item.id.casefold()))
+
+
+def for_raters(sheet: Sheet, second_share: float, seed: int) -> list[Sheet]:
+    """A sheet each, so that neither sees the other's labels."""
+    if not second_share:
+        return [sheet]
+    rows = {row.shown_id: row for row in sheet.rows}
+    shared = _shuffled(rows, seed, "second rater")[: math.ceil(round(second_share * len(rows), 6)) or 1]
+    return [replace(sheet, rater="rater1"), replace(sheet, rater="rater2", rows=tuple(map(rows.__getitem__, shared)))]

@@ -1,0 +1,74 @@
+"""Writes the offline page on which a sheet is labelled by keyboard."""
+
+from pathlib import Path
+
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet, digest
+from judgeaudit.labelling.sheet_file import choices
+from judgeaudit.outputs.pages import render_page
+from judgeaudit.outputs.table_file import whole_or_nothing
+from judgeaudit.outputs.text import printable
+
+_MARK = "judgeaudit labelling page"
+
+
+def write_label_page(path: Path, sheet: Sheet, download_name: str) -> None:
+    scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
+    questions = [criterion.question for criterion in sheet.criteria.values()]
+    rows = [
+        {
+            "id": printable(row.shown_id),
+            "key": row.key,
+            "swapped": row.swapped,
+            "texts": {name: printable(text) for name, text in row.texts.items()},
+        }
+        for row in sheet.rows
+    ]
+    data = {
+        "store": f"judgeaudit-labels-{digest([sheet.rater, scales, questions, [row.key for row in sheet.rows]])}",
+        "download": download_name,
+        "keyColumn": KEY_COLUMN,
+        "rater": sheet.rater,
+        "criteria": [_criterion(column, criterion) for column, criterion in sheet.criteria.items()],
+        "rows": rows,
+    }
+    page = render_page(
+        "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
+    )
+    with whole_or_nothing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def is_label_page(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return f'<meta name="generator" content="{_MARK}">'.encode() in file.read(500)
+    except OSError:
+        return False
+
+
+def _criterion(column: str, criterion: Criterion) -> dict[str, object]:
+    scale, levels = criterion.scale, choices(criterion)
+    keys = _keys(criterion, [label for label, _ in levels])
+    typed = scale.values is None or any(len(key) > 1 for key in keys)
+    shown = {"A": "A is better", "B": "B is better", "tie": "Tie"} if scale.paired else {}
+    return {
+        "column": column,
+        "name": printable(criterion.name),
+        "question": printable(criterion.question),
+        "paired": scale.paired,
+        "range": scale.bounds if scale.values is None else None,
+        "prompt": f"Type a number from {scale.describe() if scale.numeric else 'the list'}, then Enter"
+        if typed
+        else "",
+        "choices": [
+            {"key": key, "label": label, "shown": shown.get(label) or printable(label), "meaning": printable(meaning)}
+            for key, (label, meaning) in zip(keys, levels, strict=True)
+        ],
+    }
+
+
+def _keys(criterion: Criterion, labels: list[str]) -> list[str]:
+    if criterion.scale.type in ("binary", "pairwise"):
+        return [label[0].lower() for label in labels]
+    return labels if criterion.scale.numeric else [str(number) for number in range(1, len(labels) + 1)]

@@ -1,0 +1,80 @@
+"""Choosing among judges and items: --judge, --where and --by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from judgeaudit.core.item import Item, as_text
+from judgeaudit.core.probe import Trial
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import name_key
+from judgeaudit.core.scores import Scores
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.table import quoted
+
+Names: TypeAlias = str | Sequence[str] | None
+Where: TypeAlias = Mapping[str, object] | Names
+"""{"topic": ["a", "b"]}, or as on the command line: "topic=a,b"."""
+
+
+def as_names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def parse_where(where: Where) -> dict[str, list[str]]:
+    if isinstance(where, Mapping):
+        lists = {name: each if isinstance(each, list | tuple) else [each] for name, each in where.items()}
+        return {name_key(name): [as_text(value) for value in values] for name, values in lists.items()}
+    conditions: dict[str, list[str]] = {}
+    for condition in as_names(where):
+        name, equals, values = condition.partition("=")
+        if not equals or name_key(name) in conditions:
+            raise InputError(f'--where "{condition}" cannot be used. Give each field once, as FIELD=VALUE,VALUE.')
+        conditions[name_key(name)] = [value.strip() for value in values.split(",")]
+    return conditions
+
+
+def require_field(items: Mapping[str, Item], name: str, flag: str) -> None:
+    if not any(item.field(name) is not None for item in items.values()):
+        known = sorted({key for item in items.values() for key in (*item.fields, *item.model_fields_set)} - {"fields"})
+        mend = f"Its fields are {quoted(known, 20)}." if items else "Give the items with --items."
+        raise InputError(f'{flag}: no item has a "{name}". {mend}')
+
+
+def slice_fields(by: Names, items: Mapping[str, Item]) -> tuple[str, ...]:
+    fields = tuple(dict.fromkeys(map(name_key, as_names(by))))
+    for field in fields:
+        require_field(items, field, "--by")
+    return fields
+
+
+def only_where(scores: Scores, labels: Ratings, where: Mapping[str, list[str]]) -> tuple[Scores, Ratings]:
+    kept = set(scores.items)
+    for name, values in where.items():
+        require_field(scores.items, name, "--where")
+        found = {item_id: item.field(name) for item_id, item in scores.items.items()}
+        present = sorted(set(filter(None, found.values())))
+        if absent := [value for value in values if value not in present]:
+            raise InputError(f'--where: no item has {name} "{absent[0]}". The values are {quoted(present, 20)}.')
+        kept &= {item_id for item_id, value in found.items() if value in values}
+    scores = _narrowed(scores, "id", kept)
+    if not scores.judges:
+        raise InputError("--where leaves no scored item. Loosen it.")
+    return scores, labels.where("id", kept)
+
+
+def _narrowed(scores: Scores, column: str, kept: set[str]) -> Scores:
+    trials = [
+        Trial(each.variant, each.original.where(column, kept), each.changed.where(column, kept))
+        for each in scores.trials
+    ]
+    return replace(scores, ratings=scores.ratings.where(column, kept), trials=tuple(trials))
+
+
+def only_judges(scores: Scores, wanted: Names) -> Scores:
+    if not wanted:
+        return scores
+    wanted, judges = as_names(wanted), scores.judges
+    if unknown := [name for name in wanted if name not in judges]:
+        raise InputError(f'--judge "{unknown[0]}" has no scores here. The judges are {quoted(judges, 30)}.')
+    return _narrowed(scores, "source", set(wanted))

@@ -1,0 +1,1 @@
+"""Writes files and pages safely: users' text stays text, and nothing is half written."""

@@ -1,0 +1,1 @@
+"""Scores, labels and items joined, and how the labels were drawn."""

@@ -1,0 +1,1 @@
+"""What the texts alone can show: leakage and perplexity."""
