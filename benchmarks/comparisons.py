@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.markdown import print_table
 from judgeaudit.stats import paired
+from judgeaudit.stats.corrected_difference import Side, corrected_test
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.stats.sample import Sample
 
@@ -26,9 +27,22 @@ def difference(random, n, confidence, cuts, group_size=1, labels=None):
         human, _ = two_systems(random, n, cuts, group_size)
         return paired.paired_test(human[1] - human[0], len(cuts), Sample(confidence, np.arange(n) // group_size))
     human, judge = two_systems(random, JUDGED, cuts)
-    chosen = np.array([random.permutation(JUDGED) < n for _ in range(2)])
-    errors = np.where(chosen[0] if labels == "same" else chosen, judge - human, np.nan)
-    return paired.corrected_test(judge[1] - judge[0], tuple(errors), len(cuts), Sample(confidence))
+    if labels == "stratified":
+        strata = judge.astype(np.int64)
+        chosen = [evenly_by_stratum(random, own, n) for own in strata]
+    else:
+        strata, chosen = (None, None), np.array([random.permutation(JUDGED) < n for _ in range(2)])
+    labelled = np.where(chosen[0] if labels == "same" else chosen, human, np.nan)
+    baseline, candidate = map(Side, judge, labelled, strata)
+    return corrected_test(baseline, candidate, (0, len(cuts)), Sample(confidence))
+
+
+def evenly_by_stratum(random, strata, n):
+    """As `sample --stratify` draws: each stratum in turn, while it lasts."""
+    turn = np.empty(len(strata))
+    for stratum in np.unique(strata):
+        turn[strata == stratum] = random.permutation(np.sum(strata == stratum))
+    return np.argsort(np.argsort(turn, kind="stable")) < n
 
 
 SCENARIOS = {
@@ -39,6 +53,7 @@ SCENARIOS = {
         "groups of 5": {"group_size": 5},
         "corrected, labels on the same cases": {"labels": "same"},
         "corrected, labels on different cases": {"labels": "apart"},
+        "corrected, stratified labels": {"labels": "stratified"},
     }.items()
 }
 

@@ -5,9 +5,12 @@ import numpy as np
 from benchmarks.coverage.worlds import CONTINUOUS, FIVE, PAIRS
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
-from judgeaudit.core.rubric import Criterion
-from judgeaudit.study.panel import Study
+from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.scores import Scores
+from judgeaudit.study.designs import DESIGNS
+from judgeaudit.study.labels import Labels
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 SCALES = {
     FIVE: {"type": "ordinal", "min": 1, "max": 5},
@@ -38,6 +41,9 @@ def panel_of(data, design=None):
     judged = data.judged or data
     ids = range(len(judged.judge))
     labels = _ratings(ids if data.chosen is None else data.chosen, data.human, "rater")
-    settings = Settings(label_design=design or "random", confidence=data.confidence)
     criterion = Criterion(name="quality", question="Good?", scale=SCALES.get(data.scale, {"type": "binary"}))
-    return Study(_ratings(ids, judged.judge, "judge"), labels, _items(judged), settings).panels(criterion)["judge0"]
+    scores = Scores(
+        _ratings(ids, judged.judge, "judge"), Rubric(name="simulated", criteria=[criterion]), _items(judged)
+    )
+    study = Study(scores, Labels.of(labels, DESIGNS[design or "random"]), Settings(confidence=data.confidence))
+    return study.panels(criterion)["judge0"]

@@ -11,11 +11,13 @@ from judgeaudit.audit.checks.probes import check_probes
 from judgeaudit.core.item import Item
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.scores import Scores
 from judgeaudit.judging.probes import PROBES, VARIANTS
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.panel import Study
+from judgeaudit.study.labels import Labels
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 ITEMS, DATASETS, FAULT, FLIPS = 300, 500, 0.25, 0.05
 MOST_WRONG, LEAST_CAUGHT = 0.05, 0.9
@@ -29,7 +31,8 @@ def ratings(values):
 
 
 def panel(criterion, seed, judgments=NOTHING, labels=NOTHING, items=None, trials=()):
-    study = Study(judgments, labels, items or {}, Settings(confidence=Confidence(seed=seed, draws=1000)), trials)
+    scores = Scores(judgments, Rubric(name="simulated", criteria=[criterion]), items or {}, trials=trials)
+    study = Study(scores, Labels.of(labels), Settings(confidence=Confidence(seed=seed, draws=1000)))
     return study.panels(criterion)["judge"]
 
 

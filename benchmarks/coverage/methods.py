@@ -1,6 +1,7 @@
 """The product's interval methods. To add one, write a function from a dataset to an Estimate, and name its truth."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,12 @@ def _slice_gap(d):
     return d.judge[short].mean() - d.judge[~short].mean()
 
 
-@method(_slice_gap, *BINARY, "1-5", GROUPED[0])
+@method(_slice_gap, *BINARY, "1-5", GROUPED[0], *STRATIFIED)
 def against_rest(d):
     return rates.against_rest(d.judges.means, d.length < SHORTEST_TENTH, d.scale.bounds, d.sample)
 
 
-@method(lambda d: truths.tpr(d) + truths.tnr(d) - 1, "50% pass", "90% pass, excellent", RATERS[0])
+@method(lambda d: truths.tpr(d) + truths.tnr(d) - 1, "50% pass", "90% pass, excellent", RATERS[0], STRATIFIED[1])
 def contrast(d):
     return rates.contrast(d.judges.means, d.humans.means, d.judges.means, 1 - d.humans.means, (0, 1), d.sample)
 
@@ -88,7 +89,7 @@ def alpha(d):
     return d.agreement.alpha()
 
 
-@method(lambda d: truths.pearson(*first(d)), *NUMERIC, GROUPED[1])
+@method(lambda d: truths.pearson(*first(d)), *NUMERIC, GROUPED[1], STRATIFIED[2])
 def pearson(d):
     return d.agreement.pearson()
 
@@ -132,7 +133,7 @@ def _lead(d):
     return truths.kappa(d) - truths.gated_kappa(d.rival[:, 0], d.human[:, 0], d.scale.levels)
 
 
-@method(_lead, *BINARY, "1-5", GROUPED[0])
+@method(_lead, *BINARY, "1-5", GROUPED[0], *STRATIFIED[1:])
 def kappa_lead(d):
     return gaps.kappa_lead(d.judges, Votes.of(*d.rival.T), d.humans, d.scale.levels, d.sample)
 
@@ -142,12 +143,12 @@ def _correlation_gap(d):
     return judge - human
 
 
-@method(_correlation_gap, "90% pass", "1-5", "continuous")
+@method(_correlation_gap, "90% pass", "1-5", "continuous", STRATIFIED[2])
 def correlation_gap(d):
     return gaps.correlation_gap(*((side, d.rival[:, 0]) for side in first(d)), d.sample)
 
 
-@method(lambda d: d.judge[:, 0].std() / d.human[:, 0].std(), *NUMERIC[:3], NUMERIC[5], RATERS[1])
+@method(lambda d: d.judge[:, 0].std() / d.human[:, 0].std(), *NUMERIC[:3], NUMERIC[5], RATERS[1], STRATIFIED[2])
 def spread_ratio(d):
     return gaps.spread_ratio(d.judges, d.humans, d.scale.levels, d.sample)
 
@@ -174,7 +175,7 @@ def post_stratified(d):
 
 @method(lambda d: d.human.mean(), *RANDOM[:2])
 def labels_alone(d):
-    return rates.mean(d.humans.means, d.scale.bounds, d.sample[np.arange(len(d.human))])
+    return rates.mean(d.humans.means, d.scale.bounds, replace(d.sample, population=None))
 
 
 @method(lambda d: d.human.mean(), *BALANCED, floor=0.92)
@@ -191,12 +192,12 @@ def _accuracy_of_chosen_threshold(everyone):
     fails, passes = (np.sort(judge[(human >= everyone.scale.pass_mark) == passed]) for passed in (False, True))
 
     def on_new_items(d):
-        cut = threshold.best_threshold(d.judges, _human_passes(d), d.judges.present)
+        cut = threshold.best_threshold(d.judges, _human_passes(d), d.sample.weights(d.judges.size))
         return (np.searchsorted(fails, cut) + len(passes) - np.searchsorted(passes, cut)) / len(judge)
 
     return on_new_items
 
 
-@method(_accuracy_of_chosen_threshold, "1-5", "1-5, lenient", "continuous", GROUPED[1])
+@method(_accuracy_of_chosen_threshold, "1-5", "1-5, lenient", "continuous", GROUPED[1], STRATIFIED[2])
 def held_out_accuracy(d):
     return threshold.held_out_accuracy(d.judges, _human_passes(d), d.sample)

@@ -8,13 +8,14 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.labels import LabelSources
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
-from judgeaudit.loading.sources import Sources, load_with_design
+from judgeaudit.loading.sources import Sources, load
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.audit_document import audit_document
 from judgeaudit.report.document import Document
 from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.settings import LabelDesign, Pooling, Settings
+from judgeaudit.study.pooling import Pooling
+from judgeaudit.study.settings import Settings
 
 
 class AuditResult(Audit, Reportable):
@@ -50,19 +51,74 @@ def audit_judge(
     where: Where = None,
     raters: Pooling = "each",
     judgments: Pooling = "each",
-    label_design: LabelDesign | None = None,
+    label_design: str | None = None,
     alt_epsilon: float = 0.2,
     examples: int = 5,
     level: float = 0.95,
     seed: int = 0,
     reading: ReadOptions | None = None,
 ) -> AuditResult:
-    """Audit the judges in a run file or a table of scores against human labels."""
+    """Say whether each judge can be trusted on each criterion, why, and what to do next.
+
+    It measures agreement with human labels, length and position bias, and noise, each with an interval. It makes no
+    call to a model and writes no file.
+
+    Args:
+        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+            a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
+            `score`.
+        human: The human labels: a table with `id` and `score` (or a column for each criterion) and optionally `rater`
+            and `note`; a filled sheet from `sample_for_labelling`; or a list of such files. Without labels, no judge is
+            trusted.
+        items: A table of the answers, with `id` and `output`, and optionally `input`, `group`, `system` and `case`. A
+            run file has its own.
+        rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
+        scale: The range of numeric scores where there is no rubric, such as "1-5".
+        judge: Audit only this judge, or these.
+        by: An item field, or several, to break the figures down by.
+        where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
+        raters: "each" compares with every rater's own label; "consensus" with their majority or mean.
+        judgments: "each" uses every repeat and order as it is; "consensus" their majority or mean.
+        label_design: How the labelled answers were chosen: "random", "stratified", "balanced" or "handpicked". By
+            default as their sheet says, or else random.
+        alt_epsilon: The judge's head start in the alternative annotator test, from 0 to 1.
+        examples: How many answers to quote for each kind of example. 0 keeps their texts out of the result.
+        level: The confidence level of the intervals, from 0.5 to 0.999.
+        seed: The same seed gives the same result.
+        reading: Other column names, label words and encodings, as `ReadOptions`.
+
+    Returns:
+        An `AuditResult`. Its `verdict` is "trust", "distrust" or "inconclusive": the worst over all judges and
+        criteria. Each of `judges[i].criteria[j]` has its own `verdict`, `summary`, `reasons`, `next_step` and figures.
+
+    Raises:
+        InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
+
+    Example:
+        >>> audit = audit_judge("scores.csv", "labels.csv", items="items.csv")
+        >>> audit.assert_trusted()
+    """
     confidence, conditions = Confidence(level, seed), parse_where(where)
-    sources = Sources(scores, human, items, rubric, scale, judge, conditions, reading)
-    loaded, labels, drawn = load_with_design(sources, label_design)
-    fields = slice_fields(by, loaded.items)
-    settings = Settings(
-        raters, judgments, drawn.design, alt_epsilon, fields, conditions, confidence, examples, drawn.strata
+    loaded = load(
+        Sources(
+            scores,
+            human=human,
+            items=items,
+            rubric=rubric,
+            scale=scale,
+            judges=judge,
+            where=conditions,
+            label_design=label_design,
+            reading=reading,
+        )
     )
-    return AuditResult(**dict(audit_scores(loaded, labels, settings)))
+    settings = Settings(
+        raters=raters,
+        judgments=judgments,
+        alt_epsilon=alt_epsilon,
+        by=slice_fields(by, loaded.scores.items),
+        where=conditions,
+        confidence=confidence,
+        examples=examples,
+    )
+    return AuditResult(**dict(audit_scores(loaded.scores, loaded.labels, settings)))

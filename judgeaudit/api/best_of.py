@@ -28,7 +28,32 @@ def best_of_n(
     seed: int = 0,
     reading: ReadOptions | None = None,
 ) -> BestOfResult:
-    """Compare one attempt at each case with the best of n. `n` defaults to the commonest number of attempts."""
+    """Say how much the judge's pick of n attempts at a case gains over one attempt.
+
+    The judge grades its own pick, so only human labels show how much of that gain is real.
+
+    Args:
+        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+            a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
+            `score`.
+        human: Human labels: of every attempt at a random sample of cases, or a filled stratified sheet.
+        n: How many attempts to pick from. By default the commonest number that the cases have.
+        items: A table of the attempts, in which those at one case share a `case` or a `group`. A run file has its own.
+        rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
+        scale: The range of numeric scores where there is no rubric, such as "1-5".
+        judge: Whose scores to use, where there are several judges.
+        level: The confidence level of the intervals, from 0.5 to 0.999.
+        seed: The same seed gives the same result.
+        reading: Other column names, label words and encodings, as `ReadOptions`.
+
+    Returns:
+        A `BestOfResult`, whose `selections` has an entry for each criterion and system: its `summary`, `next_step`, and
+        the figures `by_judge`, `by_human` and `claim`.
+
+    Raises:
+        InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
+    """
     settings = Settings(confidence=Confidence(level, seed))
-    loaded, labels = one_judge(load(Sources(scores, human, items, rubric, scale, judge, reading=reading)))
-    return BestOfResult(**dict(compare_best_of(loaded, labels, n, settings)))
+    sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
+    loaded = one_judge(load(sources))
+    return BestOfResult(**dict(compare_best_of(loaded.scores, loaded.labels, n, settings)))

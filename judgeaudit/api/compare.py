@@ -1,13 +1,9 @@
 """Is the candidate really better than the baseline?"""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from judgeaudit.core.item import Item
-from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.scores import Scores
 from judgeaudit.decide.compare.result import Comparisons
 from judgeaudit.decide.compare.systems import CompareRequest, compare
 from judgeaudit.errors import InputError
@@ -16,13 +12,15 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.saved_audit import saved_verdicts
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
-from judgeaudit.loading.several import Loaded, PerFile, one_judge, per_file
+from judgeaudit.loading.several import PerFile, one_judge, per_file
+from judgeaudit.loading.side_by_side import side_by_side, system_names
 from judgeaudit.loading.sources import Sources, load
 from judgeaudit.report.compare_document import compare_document
 from judgeaudit.report.document import Document
 from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.settings import Pooling, Settings
+from judgeaudit.study.pooling import Pooling
+from judgeaudit.study.settings import Settings
 
 
 class CompareResult(Comparisons, Reportable):
@@ -52,56 +50,62 @@ def compare_systems(
     seed: int = 0,
     reading: ReadOptions | None = None,
 ) -> CompareResult:
-    """Compare the systems in one source of scores with `baseline`, or several sources with the first, by id."""
+    """Say whether each candidate system is better than the baseline, on the cases that both answered.
+
+    Give either one source of scores whose items have a `system` and a `case`, with `baseline`; or one source for each
+    system, baseline first, whose ids are the cases.
+
+    Args:
+        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+            a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
+            `score`.
+        *candidates: The other systems' scores, where each has a source of its own.
+        baseline: The system to compare the others with, where one source holds them all.
+        items: A table of the answers, with `id` and `output`, and optionally `input`, `group`, `system` and `case`. A
+            run file has its own. With several sources, one table for all or a tuple of one for each.
+        human: Human labels, which correct the judge's difference: a table or a filled sheet, random or stratified. With
+            several sources, a tuple of one for each.
+        rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
+        scale: The range of numeric scores where there is no rubric, such as "1-5".
+        judge: Whose scores to use, where there are several judges.
+        by: An item field, or several, to break the figures down by.
+        where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
+        margin: The loss that is still "not worse", in the scale's own units: 0.02 is 2 points of pass rate.
+        audit: The path of a saved `judgeaudit audit --json` of this judge, whose verdict is carried over.
+        raters: "each" compares with every rater's own label; "consensus" with their majority or mean.
+        judgments: "each" uses every repeat and order as it is; "consensus" their majority or mean.
+        examples: How many answers to quote for each kind of example. 0 keeps their texts out of the result.
+        level: The confidence level of the intervals, from 0.5 to 0.999.
+        seed: The same seed gives the same result.
+        reading: Other column names, label words and encodings, as `ReadOptions`.
+
+    Returns:
+        A `CompareResult`, whose `comparisons` has an entry for each candidate and criterion: its `verdict` ("better",
+        "worse", "not_worse" or "inconclusive"), `difference`, `corrected`, `summary` and `next_step`.
+
+    Raises:
+        InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
+
+    Example:
+        >>> compare_systems("old.db", "new.db").comparisons[0].summary
+    """
     files, conditions = (scores, *candidates), parse_where(where)
     if bool(candidates) == (baseline is not None):
         raise InputError("Give either one file of scores with --baseline SYSTEM, or a file for each system.")
     if candidates and human is not None and not (isinstance(human, tuple) and len(human) == len(files)):
         raise InputError("--human: these files share their ids, so give it once for each file, in the same order.")
-    sources = zip(files, per_file(human, len(files), "--human"), per_file(items, len(files), "--items"), strict=True)
-    loaded = [one_judge(load(Sources(*each, rubric, scale, judge, conditions, reading))) for each in sources]
-    audited = [saved_verdicts(Path(audit), each, each.ratings.sources[0]) for each, _ in loaded] if audit else [{}]
-    names = _names(files)
-    merged, labels = _side_by_side(names, loaded) if candidates else loaded[0]
+    common = Sources(scores, rubric=rubric, scale=scale, judges=judge, where=conditions, reading=reading)
+    tables = zip(files, per_file(human, len(files), "--human"), per_file(items, len(files), "--items"), strict=True)
+    loaded = [one_judge(load(replace(common, scores=own, human=labels, items=texts))) for own, labels, texts in tables]
+    audited = [saved_verdicts(Path(audit), each.scores) for each in loaded] if audit else [{}]
+    names = system_names(files)
+    joined = side_by_side(dict(zip(names, loaded, strict=True))) if candidates else loaded[0]
     settings = Settings(
-        raters, judgments, by=slice_fields(by, merged.items), confidence=Confidence(level, seed), examples=examples
+        raters=raters,
+        judgments=judgments,
+        by=slice_fields(by, joined.scores.items),
+        confidence=Confidence(level, seed),
+        examples=examples,
     )
-    return CompareResult(
-        **dict(compare(merged, labels, CompareRequest(baseline or names[0], margin, audited[0]), settings))
-    )
-
-
-def _names(files: Sequence[TableSource]) -> list[str]:
-    paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
-    for names in ([path.stem for path in paths], [str(path) for path in paths]):
-        if len(set(names)) == len(files):
-            return names
-    return ["baseline", *(f"candidate{number if len(files) > 2 else ''}" for number in range(1, len(files)))]
-
-
-def _side_by_side(names: list[str], loaded: list[Loaded]) -> Loaded:
-    """Several files as one, in which each file is a system and each id a case."""
-    first = loaded[0][0]
-    judge, scales = first.ratings.sources[0], {each.name: each.scale for each in first.rubric.criteria}
-    ratings, labels, items, notes = [], [], {}, list[str]()
-    for name, (scores, own_labels) in zip(names, loaded, strict=True):
-        if any(scales.get(each.name, each.scale) != each.scale for each in scores.rubric.criteria):
-            raise InputError(f'"{name}" was scored on another scale than "{names[0]}". Give both the same --rubric.')
-        notes += scores.notes
-        if _judged_by(scores) != _judged_by(first):
-            notes.append(f'"{name}" and "{names[0]}" were not judged alike, so any difference may be the judge\'s.')
-        ratings += [row._replace(id=f"{name}/{row.id}", source=judge) for row in scores.ratings.rows()]
-        labels += [row._replace(id=f"{name}/{row.id}") for row in own_labels.rows()]
-        for case in {*scores.ratings.id, *own_labels.id}:
-            item = scores.items.get(case) or Item(id=case)
-            items[f"{name}/{case}"] = item.model_copy(update={"id": f"{name}/{case}", "system": name, "case": case})
-    merged = replace(
-        first, ratings=Ratings.from_rows(ratings), items=items, notes=tuple(dict.fromkeys(notes)), trials=()
-    )
-    return merged, Ratings.from_rows(labels)
-
-
-def _judged_by(scores: Scores) -> object:
-    (judge,) = scores.ratings.sources
-    made = scores.provenance.get(judge)
-    return (made.judge_hash, made.prompt_hash) if made else judge
+    request = CompareRequest(baseline or names[0], margin, audited[0])
+    return CompareResult(**dict(compare(joined.scores, joined.labels, request, settings)))

@@ -3,8 +3,7 @@
 import os
 from typing import Unpack
 
-from judgeaudit.audit.checks.probes import probe_scores
-from judgeaudit.audit.result import CriterionProbes
+from judgeaudit.audit.checks.probes import CriterionProbes, probe_scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.pairs import read_pairs
 from judgeaudit.inputs.rubrics import RubricSource

@@ -5,25 +5,27 @@ from judgeaudit.audit.checks.halo import check_halo
 from judgeaudit.audit.checks.humans import check_alt_test
 from judgeaudit.audit.checks.ranking import rank_judges
 from judgeaudit.audit.criterion import audit_criterion
-from judgeaudit.audit.result import Audit, JudgeAudit, Method, worst
+from judgeaudit.audit.result import Audit, JudgeAudit, Method
+from judgeaudit.audit.verdict import worst
 from judgeaudit.core.item import settings_used
-from judgeaudit.core.provenance import Provenance, rubric_hash
-from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.provenance import rubric_hash
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import listed
 from judgeaudit.study.catalog import MOST_SLICES
 from judgeaudit.study.fingerprints import fingerprints
-from judgeaudit.study.panel import Panel, Study
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 
-def audit_scores(scores: Scores, labels: Ratings, settings: Settings) -> Audit:
-    study = Study(scores.ratings, labels, scores.items, settings, scores.trials)
+def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
+    study = Study(scores, labels, settings)
     panels = {criterion.name: study.panels(criterion) for criterion in scores.rubric.criteria}
     judges, notes = [], list(scores.notes)
-    for judge in scores.judges:
+    for judge in scores.judge_names:
         if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:
-            judges.append(_audit_judge(own, judge in scores.mocks, scores.provenance.get(judge)))
+            judges.append(_audit_judge(own))
         if unasked := [f'"{name}"' for name, by_judge in panels.items() if judge not in by_judge]:
             notes.append(f"{judge} has no scores for {listed(unasked)}, which its verdict therefore does not cover.")
     for field in settings.by:
@@ -45,7 +47,7 @@ def audit_scores(scores: Scores, labels: Ratings, settings: Settings) -> Audit:
             seed=settings.confidence.seed,
             raters=settings.raters,
             judgments=settings.judgments,
-            label_design=settings.label_design,
+            label_design=labels.design.name,
             where=settings.where,
         ),
         output_settings=settings_used(filter(None, map(scores.items.get, study.catalog.ids))),
@@ -54,13 +56,14 @@ def audit_scores(scores: Scores, labels: Ratings, settings: Settings) -> Audit:
     )
 
 
-def _audit_judge(panels: list[Panel], mock: bool, provenance: Provenance | None) -> JudgeAudit:
-    criteria = [audit_criterion(panel) for panel in panels]
+def _audit_judge(panels: list[Panel]) -> JudgeAudit:
+    judge, criteria = panels[0].judge, [audit_criterion(panel) for panel in panels]
     return JudgeAudit(
-        judge=panels[0].judge_name,
+        judge=judge.name,
         verdict=worst([criterion.verdict for criterion in criteria]),
-        mock=mock,
-        provenance=provenance,
+        mock=judge.mock,
+        provenance=judge.provenance,
+        derived_from=list(judge.derived_from),
         criteria=criteria,
         halo=check_halo(panels),
         alt_test=check_alt_test(panels),

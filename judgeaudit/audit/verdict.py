@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from judgeaudit.audit.result import LabelsNeeded, Reason, Verdict
+from judgeaudit.core.result import Reason, Section
 
+Verdict = Literal["trust", "distrust", "inconclusive"]
 Effect = Literal["convicts", "withholds", "supports", "warns", "informs"]
 
 VERDICT_WORDS: dict[Verdict, str] = {
@@ -16,6 +17,13 @@ VERDICT_WORDS: dict[Verdict, str] = {
 _GRAVEST_FIRST: tuple[Effect, ...] = ("convicts", "withholds", "supports", "warns", "informs")
 
 
+class LabelsNeeded(Section):
+    count: int | None
+    """How many more; None where it is too close to call."""
+    kind: str
+    """`any`, or the class that is lacking."""
+
+
 @dataclass(frozen=True)
 class Finding:
     effect: Effect
@@ -25,12 +33,12 @@ class Finding:
     labels: LabelsNeeded | None = None
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Section):
     verdict: Verdict
     summary: str
     reasons: list[Reason]
     warnings: list[str]
+    """The reasons that don't change the verdict, but limit its use."""
     next_step: str
     labels_needed: LabelsNeeded | None
 
@@ -50,3 +58,8 @@ def decide(criterion: str, findings: list[Finding]) -> Decision:
         next_step=first.step,
         labels_needed=needs[0] if needs else None,
     )
+
+
+def worst(verdicts: list[Verdict]) -> Verdict:
+    order: list[Verdict] = ["distrust", "inconclusive", "trust"]
+    return min(verdicts, key=order.index, default="inconclusive")

@@ -1,14 +1,23 @@
 """An experiment on a judge: one change to an answer, and what it ought to do to the score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.result import Section, Status
+from judgeaudit.stats.estimate import Estimate
 
 Expectation = Literal["same", "not_higher", "lower", "higher", "fail"]
+
+PROBE_OUTCOMES: dict[Status, str] = {
+    "flagged": "It fails the",
+    "clear": "It passes the",
+    "inconclusive": "Nothing is settled by the",
+}
+"""How a probe's finding opens."""
 
 
 class Variant(BaseModel):
@@ -39,3 +48,28 @@ class Trial:
     variant: Variant
     original: Ratings
     changed: Ratings
+
+    def where(self, column: str, kept: Set[str]) -> "Trial":
+        return Trial(self.variant, self.original.where(column, kept), self.changed.where(column, kept))
+
+
+class Dose(Section):
+    dose: str
+    expect: Expectation
+    status: Status
+    effect: Estimate
+    """Changed minus original or, where the changed answer should fail, the share that still pass."""
+    limits: tuple[float, ...]
+    """Where the tolerated effects end."""
+    finding: str
+
+
+class Probe(Section):
+    probe: str
+    status: Status
+    exempt: bool
+    effect: Estimate
+    """Of its gravest dose."""
+    finding: str
+    doses: list[Dose]
+    """Empty where only the outcome was kept, in a table of scores."""

@@ -1,7 +1,7 @@
 """Scores by judges or by people, in columns."""
 
-from collections.abc import Iterable, Set
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 STATUSES = ("ok", "unparsed", "off_scale", "truncated", "refused", "too_long", "error")
 ORDERS = ("AB", "BA")
+UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
 
 
 class Rating(NamedTuple):
@@ -22,6 +23,7 @@ class Rating(NamedTuple):
     order: str = ""
     status: str = "ok"
     explanation: str = ""
+    """The judge's reason, or the rater's note."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,38 @@ class Ratings:
         table = np.fromiter(rows, dtype=[(name, types.get(name, object)) for name in Rating._fields])
         return cls(*(table[name] for name in Rating._fields))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if not parts:
+            return cls.from_rows([])
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in Rating._fields))
+
     def __len__(self) -> int:
         return len(self.id)
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def has(self, column: str, values: Set[str]) -> NDArray[np.bool_]:
+        return np.fromiter(map(values.__contains__, getattr(self, column)), bool, len(self))
+
     def where(self, column: str, kept: Set[str]) -> Self:
-        return self[np.fromiter(map(kept.__contains__, getattr(self, column)), bool, len(self))]
+        return self[self.has(column, kept)]
+
+    def by(self, source: str) -> Self:
+        """As if all were given by one judge of this name."""
+        return replace(self, source=np.full(len(self), source, object))
+
+    def under(self, prefix: str) -> Self:
+        """With ids that can't clash with those of another file."""
+        return replace(self, id=prefix + self.id)
 
     def rows(self) -> Iterable[Rating]:
         return map(Rating._make, zip(*(getattr(self, name).tolist() for name in Rating._fields), strict=True))
+
+    def failed_share(self, judge: str, criterion: str) -> float:
+        own = self.value[(self.source == judge) & (self.criterion == criterion)]
+        return round(float(np.isnan(own).mean()), 6) if len(own) else 0.0
 
     @property
     def sources(self) -> list[str]:

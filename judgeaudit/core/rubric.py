@@ -16,6 +16,7 @@ from pydantic import (
 from judgeaudit.core.item import ANSWER_COLUMNS
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import OffScale
+from judgeaudit.stats.estimate import Bools, Floats
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -121,6 +122,11 @@ class Criterion(OwnPrompt):
     def pass_mark(self) -> float | None:
         """The lowest score that passes, where the criterion has one."""
         return self.scale.pass_mark if self.pass_at is None else self.pass_at
+
+    def passes(self, scores: Floats) -> Bools:
+        """Where the criterion has a pass mark."""
+        assert self.pass_mark is not None
+        return scores >= self.pass_mark
 
     @property
     def answer_columns(self) -> tuple[str, ...]:

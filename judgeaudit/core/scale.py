@@ -45,6 +45,11 @@ class BaseScale(BaseModel, ABC):
     def bounds(self) -> tuple[float, float]: ...
 
     @property
+    def width(self) -> float:
+        least, most = self.bounds
+        return most - least
+
+    @property
     def pass_mark(self) -> float | None:
         return None
 

@@ -1,11 +1,14 @@
 """All that one source of scores holds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
+from judgeaudit.core.answer_record import AnswerRecord, answer_hash
 from judgeaudit.core.item import Item
+from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
-from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 
@@ -17,14 +20,40 @@ class Scores:
     ratings: Ratings
     rubric: Rubric
     items: Mapping[str, Item] = field(default_factory=dict)
-    mocks: frozenset[str] = frozenset()
-    """The judges whose scores are simulated."""
-    notes: tuple[str, ...] = ()
-    """What the reader left out, for the report to pass on."""
-    provenance: Mapping[str, Provenance] = field(default_factory=dict)
+    judges: Mapping[str, Judge] = field(default_factory=dict)
+    """By name, those of which more than the name is known."""
+    records: Mapping[str, AnswerRecord] = field(default_factory=dict)
+    """By id, what an exported table kept of the answers that were scored."""
     trials: tuple[Trial, ...] = ()
     """The probes' judgments, which are no part of `ratings`."""
+    notes: tuple[str, ...] = ()
+    """What the reader left out, for the report to pass on."""
 
     @property
-    def judges(self) -> list[str]:
+    def judge_names(self) -> list[str]:
+        """Of those that have scored or been probed."""
         return sorted({*self.ratings.source, *(judge for trial in self.trials for judge in trial.changed.source)})
+
+    @cached_property
+    def ids(self) -> set[str]:
+        """Of the answers that were scored or probed."""
+        return set(self.ratings.id).union(*(trial.changed.id for trial in self.trials))
+
+    def where(self, column: str, kept: Set[str]) -> Self:
+        """Only the judgments, the probes' too, that have one of these values in a column."""
+        trials = tuple(trial.where(column, kept) for trial in self.trials)
+        return replace(self, ratings=self.ratings.where(column, kept), trials=trials)
+
+    def answer_hash(self, item_id: str) -> str | None:
+        """Of the answer that was scored, where that is known."""
+        record = self.records.get(item_id)
+        return (record and record.hash) or answer_hash(self.items.get(item_id))
+
+    def judge(self, name: str) -> Judge:
+        return self.judges.get(name) or Judge(name)
+
+    @property
+    def only_judge(self) -> Judge:
+        """Where these are known to be one judge's scores."""
+        (name,) = self.ratings.sources
+        return self.judge(name)

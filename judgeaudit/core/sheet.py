@@ -9,27 +9,15 @@ from typing import NamedTuple, Self
 
 from pydantic import TypeAdapter
 
-from judgeaudit.core.item import Item
+from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
 
 KEY_COLUMN = "sheet_key"
-KEY_PREFIX = "ja1_"
-"""The format's version. Starting with letters, a key is no number, date or formula."""
+KEY_PREFIXES = ("ja1_", "ja2_")
+"""One for each format; the last is written. Starting with letters, a key is no number, date or formula."""
 TEXT_COLUMNS = ("input", "context", "reference", "output", "output_a", "output_b")
 
 _CHECK_BYTES = 4
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def answer_hash(item: Item | None) -> str | None:
-    """None where the answer is not known. Line ends and outer spaces vary with the file's format, so don't count."""
-    texts = [] if item is None else [item.output, item.output_a, item.output_b]
-    if all(text is None for text in texts):
-        return None
-    return digest([(text or "").replace("\r\n", "\n").strip() for text in texts])
 
 
 def text_header(column: str, taken: Collection[str]) -> str:
@@ -51,16 +39,20 @@ class SheetKey(NamedTuple):
     where: dict[str, list[str]]
     stratum: Stratum | None
     """None in a simple random sample."""
+    questions: Mapping[str, Question] = {}
+    """What the rater was asked, by the `name_key` of each criterion. Format 1 has none."""
 
     def encode(self) -> str:
         plain = json.dumps(self, separators=(",", ":"), sort_keys=True).encode()
         check = hashlib.sha256(plain).digest()[:_CHECK_BYTES]
-        return KEY_PREFIX + base64.urlsafe_b64encode(check + _masked(plain, check)).decode().rstrip("=")
+        return KEY_PREFIXES[-1] + base64.urlsafe_b64encode(check + _masked(plain, check)).decode().rstrip("=")
 
     @classmethod
     def decode(cls, text: str) -> Self:
-        """Raises ValueError on anything but a whole key of this format."""
-        packed = base64.urlsafe_b64decode(text.removeprefix(KEY_PREFIX) + "==")
+        """Raises ValueError on anything but a whole key of a known format."""
+        if not text.startswith(KEY_PREFIXES):
+            raise ValueError("the format is unknown")
+        packed = base64.urlsafe_b64decode(text.partition("_")[2] + "==")
         check = packed[:_CHECK_BYTES]
         plain = _masked(packed[_CHECK_BYTES:], check)
         if hashlib.sha256(plain).digest()[:_CHECK_BYTES] != check:

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from judgeaudit.audit.checks.gates import MOST_LABELS
+from judgeaudit.audit.rules.labels_needed import MOST_LABELS
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Gates
 from judgeaudit.decide.interval import MOST_CASES, checked_count
 from judgeaudit.errors import InputError
-from judgeaudit.stats import paired, sizes
+from judgeaudit.stats import sizes
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.stats.power import cases_for_mean, pairs_needed
 
 _USUAL_CASES, _USUAL_DIFFERENCES = (50, 200, 1000, 5000), (0.1, 0.05, 0.03)
 _USUAL_RATE, _HARDEST_RATE, _USUAL_DISCORDANCE = 0.75, 0.5, 0.2
@@ -187,7 +188,7 @@ def _for_difference(
     discordance = None
     if question.sd is not None:
         systems = 2 if question.unpaired else 1
-        cases = paired.cases_for_mean(question.sd * math.sqrt(systems), gap, confidence, question.power)
+        cases = cases_for_mean(question.sd * math.sqrt(systems), gap, confidence, question.power)
         cases += math.ceil(confidence.z**2 / (2 * systems))  # the spread is estimated too, as in a t-test
     elif question.unpaired and rate is not None:
         baseline = rate - gap / 2 if question.rate is None else rate
@@ -196,7 +197,7 @@ def _for_difference(
         cases = sizes.cases_for_rates(baseline, min(1, baseline + gap), confidence, question.power)
     else:
         discordance = question.discordance or min(1, max(_USUAL_DISCORDANCE, 2 * gap))
-        cases = paired.pairs_needed(discordance, gap, confidence, question.power)
+        cases = pairs_needed(discordance, gap, confidence, question.power)
     return CasesForDifference(difference=gap, paired=not question.unpaired, discordance=discordance, cases=cases)
 
 

@@ -6,10 +6,12 @@ from collections import Counter
 
 from pydantic import ValidationError
 
+from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS
-from judgeaudit.core.rubric import Criterion, Rubric, name_key
+from judgeaudit.core.rubric import Criterion, Gates, Rubric, name_key
 from judgeaudit.core.scale import Binary, Continuous, Ordinal, Pairwise, Scale, parse_number
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import BAD_WORDS, LAYOUT
 from judgeaudit.inputs.table import Table, quoted
@@ -18,8 +20,8 @@ _NONE = "all empty"
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")
 
 
-def infer_rubric(table: Table, scale: str | None, options: ReadOptions) -> Rubric:
-    """Words explain themselves; numbers need `scale`."""
+def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history: TableHistory | None = None) -> Rubric:
+    """Words explain themselves; numbers need `scale`, or a history that records it."""
     table.ids()
     used: dict[str, Counter[str]] = {}
     if "criterion" in table.columns:
@@ -35,8 +37,9 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions) -> Rubri
     criteria = []
     for key, labels in sorted(used.items()):
         del labels[""]
-        if found := _infer_scale(labels, scale):
-            criteria.append(Criterion(name=spelling.get(key, key), question=key, scale=found))
+        recorded = history.cells_on(key) if history else []
+        if found := _recorded_scale(recorded, labels, scale) or _infer_scale(labels, scale):
+            criteria.append(_criterion(spelling.get(key, key), found, recorded))
         elif "score" in table.columns or any(parse_number(label) is not None for label in labels):
             raise InputError(
                 f'{table.name}: the scale of "{key}" is unknown (its scores are {quoted(sorted(labels), 6) or _NONE}). '
@@ -46,6 +49,35 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions) -> Rubri
     if not criteria:
         raise table.missing_column("score")
     return Rubric(name="scores", criteria=tuple(criteria))
+
+
+def _recorded_scale(recorded: list[JudgeCell], labels: Counter[str], declared: str | None) -> Scale | None:
+    """None where the user has made the scores mean something else, with --scale or --label."""
+    scales = {cell.scale for cell in recorded}
+    if len(scales) != 1 or not all(map((scale := scales.pop()).has, labels)):
+        return None
+    if declared and scale.numeric and _declared_scale(declared, whole_scores=False).bounds != scale.bounds:
+        return None
+    # Bare 0s and 1s are read as fail and pass, so that labels may be those words.
+    return None if not declared and scale.values == (0, 1) and scale.numeric else scale
+
+
+def _criterion(name: str, scale: Scale, recorded: list[JudgeCell]) -> Criterion:
+    """Held to the strictest terms that any of its rows was exported under."""
+    if not recorded:
+        return Criterion(name=name, question=name_key(name), scale=scale)
+    strictest = {gate: max(getattr(cell.gates, gate) for cell in recorded) for gate in Gates.model_fields}
+    exempt = [probe for probe in recorded[0].exempt_from if all(probe in cell.exempt_from for cell in recorded)]
+    least, most = scale.bounds
+    marks = [cell.pass_at for cell in recorded if cell.pass_at is not None and least < cell.pass_at <= most]
+    return Criterion(
+        name=name,
+        question=name_key(name),
+        scale=scale,
+        pass_at=max(marks) if marks and scale.numeric else None,
+        gates=Gates(**strictest),
+        exempt_from=tuple(exempt),
+    )
 
 
 def _likely_pass(labels: Counter[str]) -> str:

@@ -4,8 +4,10 @@ import math
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from judgeaudit.core.ratings import ORDERS, STATUSES, Rating, Ratings
+from judgeaudit.core.history_cells import HISTORY_COLUMNS
+from judgeaudit.core.ratings import ORDERS, STATUSES, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Scale, parse_number
 from judgeaudit.errors import InputError, OffScale
@@ -13,7 +15,11 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.sheet import open_sheet
 from judgeaudit.inputs.table import Table, quoted
 
-LAYOUT = frozenset({"id", "criterion", "score", "judge", "rater", "repeat", "order", "status", "explanation"})
+LAYOUT = frozenset({"id", "criterion", "score", "judge", "rater", "repeat", "order", "status", "explanation"}).union(
+    HISTORY_COLUMNS
+)
+NOTE_COLUMN, BLIND_COLUMN = "note", "blind"
+"""In a table of labels, unless a criterion has that name."""
 _NO_LABEL = frozenset({"n/a", "#n/a", "na", "nan", "null", "none", "-", "?", "skip", "skipped", "unsure"})
 BAD_WORDS = frozenset({"bad", "wrong", "incorrect", "poor", "reject", "rejected", "failed", "n", "f"})
 
@@ -26,14 +32,36 @@ class _Cells:
     scores: list[str]
 
 
-def read_ratings(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[Ratings, list[str]]:
-    """The table's ratings on the rubric's criteria, and notes on what was left out."""
+class TableRatings(NamedTuple):
+    ratings: Ratings
+    rows: list[int]
+    """Each rating's row, as its position in the table."""
+    notes: list[str]
+    """What was left out."""
+
+
+def read_ratings(table: Table, rubric: Rubric, options: ReadOptions) -> TableRatings:
+    """The table's ratings on the rubric's criteria."""
     table, _ = open_sheet(table, rubric)
     columns, notes = _score_columns(table, rubric, options)
-    ratings = Ratings.from_rows(row for cells in columns for row in _rows(table, cells, rubric))
+    rows: list[int] = []
+
+    def each_rating() -> Iterator[Rating]:
+        for cells in columns:
+            for row, rating in _rows(table, cells, rubric):
+                rows.append(row)
+                yield rating
+
+    ratings = Ratings.from_rows(each_rating())
     if not len(ratings):
         raise InputError(f"{table.name}: every score is empty. Fill some in.")
-    return ratings, notes
+    return TableRatings(ratings, rows, notes)
+
+
+def label_detail(table: Table, column: str, rubric: Rubric) -> list[str]:
+    """A column of a table of labels that says more about each label. A criterion of the same name comes first."""
+    is_criterion = "criterion" not in table.columns and rubric.find(column) is not None
+    return table.texts("" if is_criterion else column)
 
 
 def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[list[_Cells], list[str]]:
@@ -60,17 +88,19 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             f'Add the columns "criterion" and "score", or one for each of {quoted(names, 8)}; '
             f"or name them, as in {table.column_flag(name_key(names[0]))}"
         )
-    ignored = [name for name in table.columns if name not in wide and name not in LAYOUT - {"score"}]
+    understood = LAYOUT - {"score"} | ({NOTE_COLUMN, BLIND_COLUMN} if table.role == "human" else set())
+    ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
     return [_Cells([name] * size, table.scores(key, options)) for key, name in wide.items()], notes if ignored else []
 
 
-def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[Rating]:
+def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Rating]]:
     by_judge = table.role == "scores"
     who = "judge" if by_judge else "rater"
     criteria = {name: rubric.find(name) for name in set(cells.criteria)}
-    details = ("repeat", "order", "status", "explanation") if by_judge else ("",) * 4
-    columns = (table.ids(), cells.criteria, cells.scores, table.names(who), *map(table.texts, details))
+    details = map(table.texts, ("repeat", "order", "status") if by_judge else ("", "", ""))
+    reasons = table.texts("explanation") if by_judge else _notes(table, rubric)
+    columns = (table.ids(), cells.criteria, cells.scores, table.names(who), *details, reasons)
     values: dict[tuple[str, str], float] = {}
     seen: dict[tuple[str, str, int, str], dict[str, int]] = {}
     for row, (item, name, score, source, repeat, order, status, why) in enumerate(zip(*columns, strict=True)):
@@ -91,7 +121,7 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[Rating]:
             order = ""
         else:
             order = _one_of(table, row, "order", order.upper() or "AB", ORDERS)
-        source = source or ("judge" if by_judge else "human")
+        source = source or (UNNAMED_JUDGE if by_judge else UNNAMED_RATER)
         number = _repeat(table, row, repeat) if repeat else 1
         first = seen.setdefault((criterion.name, source, number, order), {}).setdefault(item, row)
         if first != row:
@@ -100,7 +130,12 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[Rating]:
                 f'id "{item}" already has a score for "{criterion.name}" in row {table.numbers[first]}. '
                 f'Remove one, or tell them apart in a "{who}"{" or repeat" if by_judge else ""} column.',
             )
-        yield Rating(item, criterion.name, source, value, number, order, status, why)
+        yield row, Rating(item, criterion.name, source, value, number, order, status, why)
+
+
+def _notes(table: Table, rubric: Rubric) -> list[str]:
+    notes, explanations = label_detail(table, NOTE_COLUMN, rubric), label_detail(table, "explanation", rubric)
+    return [note or explanation for note, explanation in zip(notes, explanations, strict=True)]
 
 
 def _one_of(table: Table, row: int, column: str, text: str, allowed: tuple[str, ...]) -> str:

@@ -34,19 +34,32 @@ class _Audit(BaseModel):
     judges: list[_Judge]
 
 
-def saved_verdicts(path: Path, scores: Scores, judge: str) -> dict[str, SavedVerdict]:
+def saved_verdicts(path: Path, scores: Scores) -> dict[str, SavedVerdict]:
     """By criterion. Refused unless the audit was of this very judge and rubric."""
     with open_text(path) as file:
         try:
             saved = _Audit.model_validate_json(file.read())
         except ValidationError:
             raise InputError(f"{path}: this is not a saved audit. Save one with `judgeaudit audit --json`.") from None
-    if saved.rubric_hash != (current := rubric_hash(scores.rubric)):
+    judge, current = scores.only_judge, rubric_hash(scores.rubric)
+    if saved.rubric_hash not in (current, _hash_without_history(scores)):
         raise InputError(f"{path}: it audited another rubric (hash {saved.rubric_hash}, now {current}). Audit again.")
-    # A table of scores records no hashes, so there the name must do.
-    made = scores.provenance.get(judge)
+    made = judge.provenance
     hashes = made and _Hashes(judge_hash=made.judge_hash, prompt_hash=made.prompt_hash)
-    matches = [each for each in saved.judges if each.provenance == hashes and (hashes or each.judge == judge)]
+    matches = [each for each in saved.judges if hashes and each.provenance == hashes]
+    # A table of scores need not record hashes, so there the name must do.
+    if not matches and (not hashes or scores.records):
+        matches = [each for each in saved.judges if each.provenance is None and each.judge == judge.name]
     if not matches:
-        raise InputError(f'{path}: it did not audit "{judge}" with this model, settings and prompt hash. Audit again.')
+        raise InputError(
+            f'{path}: it did not audit "{judge.name}" with this model, settings and prompt hash. Audit again.'
+        )
     return {each.criterion: each.verdict for each in matches[0].criteria}
+
+
+def _hash_without_history(scores: Scores) -> str:
+    """An audit may have been saved from a table that did not yet carry its pass marks."""
+    if not scores.records:
+        return rubric_hash(scores.rubric)
+    criteria = tuple(each.model_copy(update={"pass_at": None}) for each in scores.rubric.criteria)
+    return rubric_hash(scores.rubric.model_copy(update={"criteria": criteria}))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from judgeaudit.core.rubric import Rubric, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIX, TEXT_COLUMNS, SheetKey, text_header
+from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, TEXT_COLUMNS, SheetKey, text_header
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, read_table
@@ -23,7 +23,7 @@ def open_sheet(table: Table, rubric: Rubric) -> tuple[Table, list[SheetKey]]:
 
 def _key(table: Table, row: int, text: str) -> SheetKey:
     version = text.partition("_")[0].removeprefix("ja")
-    if text.startswith("ja") and version.isdecimal() and not text.startswith(KEY_PREFIX):
+    if text.startswith("ja") and version.isdecimal() and not text.startswith(KEY_PREFIXES):
         raise table.error(row, f"this sheet is in format {version[:9]}, which is unknown here. Upgrade judgeaudit.")
     try:
         return SheetKey.decode(text)

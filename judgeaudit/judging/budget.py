@@ -8,7 +8,7 @@ _LEAST_REPLY_ALLOWANCE = 512
 _CHAT_FORMAT_TOKENS = 64
 
 
-class ErrorBudget:
+class CostLimit:
     def __init__(self, limit: float, spent: float, price: Price, max_tokens: int | None) -> None:
         self.limit, self.spent = limit, spent
         self._price, self._max_tokens = price, max_tokens

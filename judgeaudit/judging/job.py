@@ -14,7 +14,7 @@ from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Backend, Options
-from judgeaudit.judging.budget import ErrorBudget
+from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.dry_run import estimate
 from judgeaudit.judging.plan import Plan, draw, texts_needed
@@ -90,7 +90,7 @@ class Job:
     def _limits(self, writer: RunWriter, calls: int) -> Limits:
         choices, budget = self.choices, None
         if choices.max_cost is not None and self.price is not None:
-            budget = ErrorBudget(choices.max_cost, writer.spent(), self.price, choices.max_tokens)
+            budget = CostLimit(choices.max_cost, writer.spent(), self.price, choices.max_tokens)
         return Limits(min(choices.concurrency, calls), choices.rpm, self.price, budget)
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, TryAgain, Unreachable
-from judgeaudit.judging.budget import ErrorBudget
+from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.commits import Commits
 from judgeaudit.judging.pace import Pace
 from judgeaudit.judging.plan import Plan
@@ -40,7 +40,7 @@ class Limits:
     concurrency: int
     rpm: float | None = None
     price: Price | None = None
-    budget: ErrorBudget | None = None
+    budget: CostLimit | None = None
 
 
 class Runner:

@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.digest import digest
 from judgeaudit.core.item import Item
-from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.question import Question
+from judgeaudit.core.rubric import Criterion, name_key
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import TEXT_COLUMNS, Sheet, SheetKey, SheetRow, Stratum, answer_hash, digest
-from judgeaudit.study.panel import Study
-from judgeaudit.study.settings import LabelDesign, Settings
-
-_FAILED = -1
+from judgeaudit.core.sheet import TEXT_COLUMNS, Sheet, SheetKey, SheetRow, Stratum
+from judgeaudit.study.designs import DESIGNS
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.panel import FAILED_BAND
+from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 
 class SheetFile(BaseModel):
@@ -30,7 +33,7 @@ class SampleResult(BaseModel):
     """What was drawn, and where it was written. It holds nothing that would unblind a rater."""
 
     schema_version: int = 1
-    design: LabelDesign
+    design: str = Field(json_schema_extra={"enum": list(DESIGNS)})
     judge: str | None
     criterion: str | None
     """With `judge`, whose scores made the strata."""
@@ -44,10 +47,10 @@ class SampleResult(BaseModel):
 
 def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
     """The band of the judge's score, for each item that it was asked about."""
-    study = Study(scores.ratings.where("source", {judge}), Ratings.from_rows([]), {}, Settings())
+    study = Study(Scores(scores.ratings.where("source", {judge}), scores.rubric), Labels.none(), Settings())
     if (panel := study.panels(criterion).get(judge)) is None:
         return {}
-    rows = zip(study.catalog.ids, panel.strata.tolist(), panel.judgments.present, strict=True)
+    rows = zip(study.catalog.ids, panel.score_bands.tolist(), panel.judgments.present, strict=True)
     return {item: band for item, band, asked in rows if asked}
 
 
@@ -62,7 +65,7 @@ def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int)
     Failed judgments say nothing about agreement, so their band gets only its share.
     """
     sizes = Counter(bands.values())
-    shares = {band: size / len(bands) if band == _FAILED else 1 / len(sizes) for band, size in sizes.items()}
+    shares = {band: size / len(bands) if band == FAILED_BAND else 1 / len(sizes) for band, size in sizes.items()}
     taken = Counter(band for item, band in bands.items() if item in labelled)
     turns = {}
     for item in _shuffled((item for item in bands if item not in labelled), seed, "draw"):
@@ -86,13 +89,14 @@ def blind_sheet(
     answers = {column for criterion in criteria.values() for column in criterion.answer_columns}
     columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
     opaque, all_bands = any(map(_names_its_system, scores.items.values())), digest(bands) if by else ""
+    questions = {name_key(each.name): question for each in criteria.values() if (question := Question.of(each))}
     swapped = set(_shuffled(ids, seed, "sides")[seed % 2 :: 2])
 
     def row(item: Item) -> SheetRow:
         stratum = Stratum(*by, bands[item.id], all_bands) if by else None
         return SheetRow(
             shown_id=f"item-{digest(item.id)}" if opaque else item.id,
-            key=SheetKey(item.id, answer_hash(item), where, stratum).encode(),
+            key=SheetKey(item.id, answer_hash(item), where, stratum, questions).encode(),
             texts={column: text for column in columns if (text := item.field(column)) is not None},
             swapped=item.id in swapped,
         )

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from judgeaudit.core.digest import digest
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, digest
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet
 from judgeaudit.labelling.sheet_file import choices
 from judgeaudit.outputs.pages import render_page
 from judgeaudit.outputs.table_file import whole_or_nothing

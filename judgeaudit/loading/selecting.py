@@ -1,12 +1,9 @@
 """Choosing among judges and items: --judge, --where and --by."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 from judgeaudit.core.item import Item, as_text
-from judgeaudit.core.probe import Trial
-from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -48,33 +45,29 @@ def slice_fields(by: Names, items: Mapping[str, Item]) -> tuple[str, ...]:
     return fields
 
 
-def only_where(scores: Scores, labels: Ratings, where: Mapping[str, list[str]]) -> tuple[Scores, Ratings]:
-    kept = set(scores.items)
+def ids_where(items: Mapping[str, Item], where: Mapping[str, list[str]]) -> set[str]:
+    kept = set(items)
     for name, values in where.items():
-        require_field(scores.items, name, "--where")
-        found = {item_id: item.field(name) for item_id, item in scores.items.items()}
+        require_field(items, name, "--where")
+        found = {item_id: item.field(name) for item_id, item in items.items()}
         present = sorted(set(filter(None, found.values())))
         if absent := [value for value in values if value not in present]:
             raise InputError(f'--where: no item has {name} "{absent[0]}". The values are {quoted(present, 20)}.')
         kept &= {item_id for item_id, value in found.items() if value in values}
-    scores = _narrowed(scores, "id", kept)
-    if not scores.judges:
+    return kept
+
+
+def only_ids(scores: Scores, kept: set[str]) -> Scores:
+    scores = scores.where("id", kept)
+    if not scores.judge_names:
         raise InputError("--where leaves no scored item. Loosen it.")
-    return scores, labels.where("id", kept)
-
-
-def _narrowed(scores: Scores, column: str, kept: set[str]) -> Scores:
-    trials = [
-        Trial(each.variant, each.original.where(column, kept), each.changed.where(column, kept))
-        for each in scores.trials
-    ]
-    return replace(scores, ratings=scores.ratings.where(column, kept), trials=tuple(trials))
+    return scores
 
 
 def only_judges(scores: Scores, wanted: Names) -> Scores:
     if not wanted:
         return scores
-    wanted, judges = as_names(wanted), scores.judges
+    wanted, judges = as_names(wanted), scores.judge_names
     if unknown := [name for name in wanted if name not in judges]:
         raise InputError(f'--judge "{unknown[0]}" has no scores here. The judges are {quoted(judges, 30)}.')
-    return _narrowed(scores, "source", set(wanted))
+    return scores.where("source", set(wanted))

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.loading.sources import Loaded
 
-Loaded = tuple[Scores, Ratings]
 PerFile = TableSource | tuple[TableSource, ...] | None
 """One table or, as a tuple, one for each file of scores."""
 
@@ -20,7 +18,7 @@ def per_file(given: PerFile, files: int, flag: str) -> Sequence[TableSource | No
 
 
 def one_judge(loaded: Loaded) -> Loaded:
-    if len(judges := loaded[0].ratings.sources) != 1:
+    if len(judges := loaded.scores.ratings.sources) != 1:
         mend = f"Choose one of {quoted(judges, 30)} with --judge." if judges else "Run `judgeaudit score` first."
         raise InputError(f"This takes one judge's scores, and there are {len(judges)}. {mend}")
     return loaded

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TypeGuard
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import NamedTuple, TypeGuard
 
-from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.seen import with_seen
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.implied_rubric import infer_rubric
 from judgeaudit.inputs.importers import open_source, read_any_table
 from judgeaudit.inputs.importers.scores import scores_of
@@ -17,65 +18,73 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
-from judgeaudit.loading.labels import Drawn, LabelSources, how_drawn, label_tables, merged, read_labels
-from judgeaudit.loading.selecting import Names, only_judges, only_where
+from judgeaudit.loading.design import how_drawn
+from judgeaudit.loading.labels import LabelFile, LabelSources, label_tables, merged, read_labels
+from judgeaudit.loading.selecting import Names, ids_where, only_ids, only_judges
 from judgeaudit.store.read import is_run_file, read_run
 from judgeaudit.store.records import wording_hash
-from judgeaudit.study.settings import LabelDesign
+from judgeaudit.study.designs import design_named
+from judgeaudit.study.labels import Labels
 
 
 @dataclass(frozen=True)
 class Sources:
     scores: TableSource
+    _: KW_ONLY
     human: LabelSources | None = None
     items: TableSource | None = None
     rubric: RubricSource | None = None
     scale: str | None = None
     judges: Names = None
     where: Mapping[str, list[str]] = field(default_factory=dict)
+    label_design: str | None = None
     reading: ReadOptions | None = None
 
 
-def load(sources: Sources) -> tuple[Scores, Ratings]:
-    """For commands that take labels as a simple random sample."""
-    scores, labels, drawn = load_with_design(sources)
-    if drawn.design != "random":
-        raise InputError(
-            "--human: these labels were stratified by the judge's score, and only `audit` weights such labels. "
-            "Draw a sheet without --stratify for this command."
-        )
-    return scores, labels
+class Loaded(NamedTuple):
+    scores: Scores
+    labels: Labels
 
 
-def load_with_design(sources: Sources, declared: LabelDesign | None = None) -> tuple[Scores, Ratings, Drawn]:
+def load(sources: Sources) -> Loaded:
     options = sources.reading or ReadOptions()
+    declared = None if sources.label_design is None else design_named(sources.label_design)
     for other in (sources.items, *label_tables(sources.human)):
         if _is_run(other):
             raise InputError(
                 f"{other}: this is a run file, where a table belongs. A run file goes first, as the scores."
             )
-    everything, tables = _read_scores(sources, options)
-    scores = only_judges(everything, sources.judges)
-    notes = list(scores.notes)
-    scored = set(scores.ratings.id).union(*(trial.changed.id for trial in scores.trials))
-    if sources.items is not None:
-        items = items_of(read_any_table(sources.items, "items", options))
-        name = source_name(sources.items, "items")
-        _require_common_ids(scored, items, sources, name)
-        if absent := sorted(scored - items.keys()):
-            notes.append(f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).")
-        scores = replace(scores, items={**scores.items, **items})
+    every_judge, tables = _read_scores(sources, options)
+    scores = _with_items(only_judges(every_judge, sources.judges), sources, options)
     files = [read_labels(table, scores, options) for table in tables]
-    for file in files:
-        _require_common_ids(scored, set(file.labels.id), sources, file.name)
-        notes += file.notes
-        if unscored := sorted(set(file.labels.id) - scored):
-            notes.append(f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)}).")
-    everything, labels = replace(everything, items=scores.items), merged(files)
-    if sources.where:
-        scores, labels = only_where(scores, labels, sources.where)
-    drawn = how_drawn(files, everything, set(scores.ratings.id), declared)
-    return replace(scores, notes=(*notes, *drawn.notes)), labels, drawn
+    notes = [note for file in files for note in _notes_on(file, scores, sources)]
+    kept = ids_where(scores.items, sources.where) if sources.where else None
+    if kept is not None:
+        scores = only_ids(scores, kept)
+    drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
+    labels = merged(files, drawn.design)
+    if kept is not None:
+        labels = labels.where("id", kept)
+    scores = replace(scores, notes=(*scores.notes, *notes, *drawn.notes))
+    return Loaded(with_seen(scores, labels.ids), labels)
+
+
+def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
+    if sources.items is None:
+        return scores
+    items, name = items_of(read_any_table(sources.items, "items", options)), source_name(sources.items, "items")
+    _require_common_ids(scores.ids, items, sources, name)
+    notes = scores.notes
+    if absent := sorted(scores.ids - items.keys()):
+        notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
+    return replace(scores, items={**scores.items, **items}, notes=notes)
+
+
+def _notes_on(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
+    _require_common_ids(scores.ids, file.labels.ids, sources, file.name)
+    if unscored := sorted(file.labels.ids - scores.ids):
+        return [*file.notes, f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)})."]
+    return file.notes
 
 
 def _is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
@@ -92,9 +101,10 @@ def _read_scores(sources: Sources, options: ReadOptions) -> tuple[Scores, list[T
     table = open_source(sources.scores, "scores", options)
     if not isinstance(table, Table):
         return scores_of(table, labels, rubric, sources.scale)
-    rubric = rubric or infer_rubric(table, sources.scale, options)
-    ratings, notes = read_ratings(table, rubric, options)
-    return Scores(ratings, rubric, notes=tuple(notes)), labels
+    history = TableHistory(table)
+    rubric = rubric or infer_rubric(table, sources.scale, options, history)
+    read = read_ratings(table, rubric, options)
+    return history.attached_to(Scores(read.ratings, rubric, notes=tuple(read.notes))), labels
 
 
 def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.audit.result import Audit, CriterionAudit, Example, JudgeAudit, Ranking, Verdict
+from judgeaudit.audit.checks.examples import Example
+from judgeaudit.audit.checks.ranking import Ranking
+from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit
 from judgeaudit.audit.rules.gates import gate_format
-from judgeaudit.audit.verdict import VERDICT_WORDS
+from judgeaudit.audit.verdict import VERDICT_WORDS, Verdict
 from judgeaudit.core.wording import decimal, listed, percent, points, signed
 from judgeaudit.report import figures, prose, tables
 from judgeaudit.report.document import (

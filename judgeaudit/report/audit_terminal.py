@@ -1,7 +1,8 @@
 """An audit in the terminal: the verdicts first, then the evidence."""
 
-from judgeaudit.audit.result import Audit, CriterionAudit, Example, JudgeAudit, Verdict
-from judgeaudit.audit.verdict import VERDICT_WORDS
+from judgeaudit.audit.checks.examples import Example
+from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit
+from judgeaudit.audit.verdict import VERDICT_WORDS, Verdict
 from judgeaudit.report import figures, prose, tables
 from judgeaudit.report.provenance import describe, model_changes
 from judgeaudit.report.terminal import Terminal

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from judgeaudit.audit.result import Confusion, LengthBand
+from judgeaudit.audit.checks.agreement import Confusion
+from judgeaudit.audit.checks.length_bands import LengthBand
 from judgeaudit.core.wording import Format
 from judgeaudit.report.figures import Figure
 from judgeaudit.report.tables import Cells

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from judgeaudit.audit.result import CriterionAudit, Gate, Score
+from judgeaudit.audit.checks.gates import Gate
+from judgeaudit.audit.checks.score import Score
+from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.core.wording import Format, decimal, percent, points, signed, span
 from judgeaudit.stats.estimate import Estimate
 

@@ -1,6 +1,6 @@
 """A plan of cases and labels, in the terminal."""
 
-from judgeaudit.audit.checks.gates import MOST_LABELS
+from judgeaudit.audit.rules.labels_needed import MOST_LABELS
 from judgeaudit.core.wording import count, decimal, percent
 from judgeaudit.decide.plan import LabelsForVerdict, PlanResult
 from judgeaudit.report.terminal import Terminal

@@ -1,6 +1,6 @@
 """What `probe` prints."""
 
-from judgeaudit.audit.result import CriterionProbes
+from judgeaudit.audit.checks.probes import CriterionProbes
 from judgeaudit.judging.result import ScoreResult
 from judgeaudit.report.score import render_score
 from judgeaudit.report.tables import probe_table

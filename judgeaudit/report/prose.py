@@ -1,6 +1,8 @@
 """The sentences of an audit, in the order that every report gives them."""
 
-from judgeaudit.audit.result import AltTest, Audit, BlindSpots, CriterionAudit, JudgeAudit
+from judgeaudit.audit.checks.blind_spots import BlindSpots
+from judgeaudit.audit.checks.humans import AltTest
+from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit
 from judgeaudit.core.wording import count, listed, percent
 from judgeaudit.report.figures import score_format
 from judgeaudit.report.provenance import judge_name

@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
-from judgeaudit.audit.result import Confusion, CriterionAudit, Dose, LengthBand, Probe, Ranking, Slice
+from judgeaudit.audit.checks.agreement import Confusion
+from judgeaudit.audit.checks.length_bands import LengthBand
+from judgeaudit.audit.checks.ranking import Ranking
+from judgeaudit.audit.checks.slices import Slice
+from judgeaudit.audit.result import CriterionAudit
+from judgeaudit.core.probe import Dose, Probe
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import Format, decimal, percent, points, signed
 from judgeaudit.report.figures import Figure

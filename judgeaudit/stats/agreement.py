@@ -1,6 +1,10 @@
-"""How well two sides agree on the same items."""
+"""How well two sides agree on the same items.
 
-from dataclasses import dataclass, replace
+Every figure compares one vote of the judge's with one of a rater's, averaged over all such pairings on an item.
+The statistics are in `moments`, and their intervals come from `envelope`.
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -8,9 +12,10 @@ import numpy as np
 
 from judgeaudit.stats import moments, rates
 from judgeaudit.stats.envelope import Envelope, Statistic, envelope
-from judgeaudit.stats.estimate import Estimate, Floats
+from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.moments import Space
 from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.summaries import standardised
 from judgeaudit.stats.votes import Votes
 
 Metric = Literal["nominal", "ordinal", "interval"]
@@ -59,7 +64,12 @@ class Levels:
         return len(np.union1d(used, 1 - used) if self.mirrored else used) < 2
 
 
+def _ranks(votes: Votes) -> Floats:
+    return moments.rank_space(votes)(votes.value).ravel()
+
+
 def unequal_pairs(values: Floats) -> tuple[Floats, Floats]:
+    """Every way to pick two different values, as the first picks and the second picks."""
     first, second = np.nonzero(~np.eye(len(values), dtype=bool))
     return values[first], values[second]
 
@@ -90,17 +100,19 @@ class Agreement:
 
     def _envelope(self, space: Space) -> Envelope:
         values = self.levels.pseudo_values(self._used)
-        pairs = ((self.judge, self.human), map(Votes.of, unequal_pairs(values)), (Votes.of(values),) * 2)
-        features, low, high = (moments.between(x, y, space) for x, y in pairs)
-        return envelope(features, low, high, self.sample)
+        one, another = map(Votes.of, unequal_pairs(values))
+        every_miss = moments.between(one, another, space)
+        every_match = moments.between(Votes.of(values), Votes.of(values), space)
+        return envelope(moments.between(self.judge, self.human, space), every_miss, every_match, self.sample)
+
+    @property
+    def _weights(self) -> Floats:
+        return self.sample.weights(self.human.size)
 
     @cached_property
-    def _as_in_population(self) -> tuple[Votes, ...]:
+    def _as_in_population(self) -> tuple[Votes, Votes]:
         """Both sides, weighted so that a score's rank is its rank among all judged items."""
-        if self.sample.population is None:
-            return self.judge, self.human
-        weights = self.sample.population.weights
-        return tuple(replace(side, weight=side.weight * weights[side.item]) for side in (self.judge, self.human))
+        return self.judge.weighted(self._weights), self.human.weighted(self._weights)
 
     @cached_property
     def _envelopes(self) -> dict[Metric, Envelope]:
@@ -116,14 +128,17 @@ class Agreement:
     def accuracy(self) -> Estimate:
         if self._no_exact_match:
             return self._no_exact_match
-        matches = moments.between(self.judge, self.human, moments.nominal_space(self._used))[:, 3]
-        return rates.mean(matches, (0, 1), self.sample)
+        return rates.mean(moments.match_chances(self.judge, self.human), (0, 1), self.sample)
 
     def kappa(self) -> Estimate:
         return self._no_exact_match or self._estimate("nominal", moments.kappa)
 
     def weighted_kappa(self) -> Estimate:
         return self._estimate("interval", moments.kappa)
+
+    def gated_kappa(self) -> Estimate:
+        """Where scores are numbers, a near miss gets some credit."""
+        return self.kappa() if self.levels.metric == "nominal" else self.weighted_kappa()
 
     def alpha(self) -> Estimate:
         return self._estimate("interval" if self._no_exact_match else self.levels.metric, moments.alpha)
@@ -134,14 +149,17 @@ class Agreement:
         return self._correlation(self.judge.value, self.human.value)
 
     def spearman(self) -> Estimate:
-        found = self._correlation(*(moments.rank_space(side)(side.value)[:, 0] for side in self._as_in_population))
+        judge, human = self._as_in_population
+        found = self._correlation(_ranks(judge), _ranks(human))
         if not found.defined or found.n < 3:
             return found
-        # Ranks within a sample pull the figure towards 0 by 3(rho - tau)/(n - 2), which near 1 is more than
-        # its spread. Kendall's tau is taken as it would be for normal scores.
-        value, low, high = found.numbers
-        pull = 3 * (value - 2 / np.pi * np.arcsin(2 * np.sin(np.pi * value / 6))) / (found.n - 2)
-        return Estimate.of(value, max(low + min(pull, 0), -1), min(high + max(pull, 0), 1), found.n, found.method)
+        # Ranks within a sample pull the figure towards 0 (Hoeffding, 1948), and near 1 by more than its spread.
+        # The pull depends on Kendall's tau, which is taken as it would be for normal scores.
+        rho = found.point
+        tau = 2 / np.pi * np.arcsin(2 * np.sin(np.pi * rho / 6))
+        pull = 3 * (rho - tau) / (found.n - 2)
+        low, high = max(found.lower + min(pull, 0), -1), min(found.upper + max(pull, 0), 1)
+        return Estimate.of(rho, low, high, found.n, found.method)
 
     def _correlation(self, judge: Floats, human: Floats) -> Estimate:
         """On standard scores: where a judge is lenient or compressed, equal raw scores would lower a correlation."""
@@ -149,23 +167,22 @@ class Agreement:
             return self._undefined("the human labels are all the same")
         if not np.ptp(judge):
             return self._undefined("the data do not vary enough")
-        x, y = (
-            replace(side, value=(value - value.mean()) / value.std())
-            for side, value in ((self.judge, judge), (self.human, human))
-        )
+        x = self.judge.with_values(standardised(judge, self._weights[self.judge.item]))
+        y = self.human.with_values(standardised(human, self._weights[self.human.item]))
         return Agreement(x, y, Levels(None, "interval"), self.sample)._estimate("interval", moments.correlation)
 
     def tpr(self, pass_mark: float) -> Estimate:
-        judge, human = (side.average(side.value >= pass_mark) for side in (self.judge, self.human))
-        return (
-            rates.mean(judge, (0, 1), self.sample, human) if human.any() else Estimate.undefined("no label is a pass")
-        )
+        """Of the answers that people pass, the share that the judge passes."""
+        return self._recall(self.judge.value >= pass_mark, self.human.value >= pass_mark, "pass")
 
     def tnr(self, pass_mark: float) -> Estimate:
-        judge, human = (side.average(side.value < pass_mark) for side in (self.judge, self.human))
-        return (
-            rates.mean(judge, (0, 1), self.sample, human) if human.any() else Estimate.undefined("no label is a fail")
-        )
+        """Of the answers that people fail, the share that the judge fails."""
+        return self._recall(self.judge.value < pass_mark, self.human.value < pass_mark, "fail")
+
+    def _recall(self, by_judge: Bools, by_human: Bools, kind: str) -> Estimate:
+        if not by_human.any():
+            return Estimate.undefined(f"no label is a {kind}")
+        return rates.mean(self.judge.average(by_judge), (0, 1), self.sample, counts=self.human.average(by_human))
 
 
 def correlation(x: Floats, y: Floats, sample: Sample) -> Estimate:

@@ -1,7 +1,12 @@
-"""The interval engine: a Bayesian bootstrap with one adverse pseudo-item for each limit.
+"""The interval engine: a Bayesian bootstrap (Rubin, 1981) with one adverse pseudo-item for each limit.
 
-On a rate it is the Clopper-Pearson interval. The pseudo-item stands for the kind of case that a small
-sample has not met yet, which is why a perfect record still gets an interval with width.
+A statistic is written as a function of totals: each item is a row of features, and the rows are summed.
+Each draw weights the rows at random and sums them again. The draws for the lower limit also hold a made-up
+item of the kind that lowers the figure, and those for the upper limit one that raises it.
+
+The pseudo-item is the departure from Rubin. It stands for the kind of case that a small sample has not met
+yet, which is why a perfect record still gets an interval with width. On a rate the result is the interval
+of Clopper and Pearson (1934).
 """
 
 from collections.abc import Callable
@@ -10,16 +15,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from judgeaudit.stats.estimate import Estimate, Floats, Ints
-from judgeaudit.stats.sample import Population, Sample
+from judgeaudit.stats.estimate import Estimate, Floats
+from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.strata import StratumBlocks
 from judgeaudit.stats.weights import pseudo_weights, sum_by, weighted_totals
 
 Statistic = Callable[[Floats], Floats]
 """From totals of the features, one set a row, to one figure a row."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Envelope:
+    """The totals and their draws, from which any number of statistics can be read."""
+
     totals: Floats
     low_draws: Floats
     high_draws: Floats
@@ -29,49 +37,63 @@ class Envelope:
     method: str
 
     def estimate(self, statistic: Statistic) -> Estimate:
-        value, low, high = self._evaluate(statistic)
-        if not (len(value) and len(low) and len(high)):
+        value = _finite(statistic, self.totals)
+        low_draws, high_draws = _finite(statistic, self.low_draws), _finite(statistic, self.high_draws)
+        if not (len(value) and len(low_draws) and len(high_draws)):
             return Estimate.undefined("the data do not vary enough", self.n)
         tail = _clustered_tail(self.tail, self.group_count) if self.group_count < self.n else self.tail
-        limits = float(np.quantile(low, tail)), float(np.quantile(high, 1 - tail))
-        return Estimate.of(float(value[0]), *limits, self.n, self.method)
+        low, high = float(np.quantile(low_draws, tail)), float(np.quantile(high_draws, 1 - tail))
+        return Estimate.of(float(value[0]), low, high, self.n, self.method)
 
     def p_value(self, statistic: Statistic) -> float:
         """Two-sided, against the figure being zero."""
-        _, low, high = self._evaluate(statistic)
-        share = float(min((beyond.sum() + 1) / (len(beyond) + 1) for beyond in (low <= 0, high >= 0)))
+        reach_zero = _finite(statistic, self.low_draws) <= 0, _finite(statistic, self.high_draws) >= 0
+        share = float(min((draws.sum() + 1) / (len(draws) + 1) for draws in reach_zero))
         if self.group_count < self.n:
             share = _unclustered_tail(share, self.group_count)
         return min(1.0, round(2 * share, 10))
 
-    def _evaluate(self, statistic: Statistic) -> list[Floats]:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            figures = [statistic(totals) for totals in (self.totals, self.low_draws, self.high_draws)]
-        return [figure[np.isfinite(figure)] for figure in figures]
-
 
 def envelope(features: Floats, low: Floats, high: Floats, sample: Sample, pseudo_total: float = 1) -> Envelope:
-    """`features` has a row for each item; `low` and `high` have a row for each pseudo-item of that limit."""
-    confidence, population, groups = sample.confidence, sample.population, sample.groups
-    n = len(features)
-    group_count = sample.group_count(n)
-    if population is not None:
-        strata = np.union1d(population.strata, population.other_strata)
-        features, groups = _with_population(features, groups, population, strata)
-        low, high = (_in_every_stratum(pseudo, len(strata)) for pseudo in (low, high))
-        pseudo_total = min(population.adverse_weight, len(strata))
+    """`features` has a row for each item. `low` and `high` have a row for each kind of pseudo-item for that limit.
+
+    The kinds share a weight of `pseudo_total` items between them.
+    """
+    confidence, groups, n = sample.confidence, sample.groups, len(features)
+    blocks = None if sample.population is None else StratumBlocks(sample.population)
+    if blocks:
+        features, groups = blocks.of_items(features), blocks.groups(groups)
+        low, high = blocks.of_pseudo_items(low), blocks.of_pseudo_items(high)
+        pseudo_total *= blocks.adverse_weight
     if groups is not None:
+        # A group is drawn whole, as one row.
         features = sum_by(np.unique(groups, return_inverse=True)[1], features)
     drawn = weighted_totals(features, confidence)
-    size = sample.pseudo_size(n)
-    totals = [features.sum(axis=0, keepdims=True)] + [
-        drawn + size * pseudo_weights(confidence.seed, confidence.draws, len(pseudo), pseudo_total) @ pseudo
-        for pseudo in (low, high)
-    ]
+
+    def draws_with(pseudo_items: Floats) -> Floats:
+        weights = pseudo_weights(confidence.seed, confidence.draws, len(pseudo_items), pseudo_total)
+        return drawn + sample.pseudo_size(n) * weights @ pseudo_items
+
+    def reweighted(totals: Floats) -> Floats:
+        return blocks.reweighted(totals) if blocks else totals
+
+    group_count = sample.group_count(n)
     method = "clustered envelope" if group_count < n else "envelope"
-    if population is not None:
-        totals, method = [_reweighted(each, len(strata), n) for each in totals], f"post-stratified {method}"
-    return Envelope(totals[0], totals[1], totals[2], n, group_count, confidence.tail, method)
+    return Envelope(
+        totals=reweighted(features.sum(axis=0, keepdims=True)),
+        low_draws=reweighted(draws_with(low)),
+        high_draws=reweighted(draws_with(high)),
+        n=n,
+        group_count=group_count,
+        tail=confidence.tail,
+        method=f"post-stratified {method}" if blocks else method,
+    )
+
+
+def _finite(statistic: Statistic, totals: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        figures = statistic(totals)
+    return figures[np.isfinite(figures)]
 
 
 def _clustered_tail(tail: float, groups: int) -> float:
@@ -86,41 +108,3 @@ def _unclustered_tail(share: float, groups: int) -> float:
     if groups < 2:
         return 1.0
     return float(special.stdtr(groups - 1, special.ndtri(share) / np.sqrt((groups + 1) / (groups - 1))))
-
-
-# Under post-stratification each stratum has a block of columns: judged items, labelled items, then the features.
-
-
-def _blocks(features: Floats, stratum: Ints, strata: int, labelled: bool = True) -> Floats:
-    blocks = np.zeros((len(features), strata, 2 + features.shape[1]))
-    counts = np.broadcast_to([1.0, float(labelled)], (len(features), 2))
-    blocks[np.arange(len(features)), stratum] = np.hstack([counts, features])
-    return blocks.reshape(len(features), strata * blocks.shape[2])
-
-
-def _with_population(
-    features: Floats, groups: Ints | None, population: Population, strata: Ints
-) -> tuple[Floats, Ints | None]:
-    blank = np.zeros((len(population.other_strata), features.shape[1]))
-    labelled = _blocks(features, np.searchsorted(strata, population.strata), len(strata))
-    others = _blocks(blank, np.searchsorted(strata, population.other_strata), len(strata), labelled=False)
-    if groups is None or population.other_groups is None:
-        return np.vstack([labelled, others]), None
-    return np.vstack([labelled, others]), np.concatenate([groups, population.other_groups])
-
-
-def _in_every_stratum(pseudo: Floats, strata: int) -> Floats:
-    return _blocks(np.tile(pseudo, (strata, 1)), np.repeat(np.arange(strata), len(pseudo)), strata)
-
-
-def _reweighted(totals: Floats, strata: int, n: int) -> Floats:
-    """The totals that n items would have if each stratum had its share of the judged items.
-
-    A stratum with no labels is left out of the point estimate. In the draws it holds only pseudo-items,
-    and so spans everything that it could be.
-    """
-    blocks = totals.reshape(len(totals), strata, -1)
-    judged, labelled, features = blocks[..., :1], blocks[..., 1:2], blocks[..., 2:]
-    shares = np.where(labelled > 0, judged, 0)
-    means = np.divide(features, labelled, out=np.zeros_like(features), where=labelled > 0)
-    return np.asarray(n * (shares * means).sum(axis=1) / shares.sum(axis=1))

@@ -39,9 +39,9 @@ class Confidence:
     def z(self) -> float:
         return -NormalDist().inv_cdf(self.tail)
 
-    def bonferroni(self, looks: int) -> Self:
+    def bonferroni(self, tests: int) -> Self:
         """The level at which several intervals hold all at once (Bonferroni), as far as draws can tell."""
-        return replace(self, level=min(0.999, 1 - (1 - self.level) / looks))
+        return replace(self, level=min(0.999, 1 - (1 - self.level) / tests))
 
 
 class Estimate(BaseModel):
@@ -104,5 +104,11 @@ class Estimate(BaseModel):
         """This figure, with an interval that also spans the other's."""
         if not (self.defined and other.defined):
             return other if self.defined else self
-        (value, low, high), (_, other_low, other_high) = self.numbers, other.numbers
-        return self.of(value, min(low, other_low), max(high, other_high), self.n, f"{self.method}, hull")
+        low, high = min(self.lower, other.lower), max(self.upper, other.upper)
+        return self.of(self.point, low, high, self.n, f"{self.method}, hull")
+
+    def times(self, factor: float) -> Self:
+        if not self.defined:
+            return self
+        low, high = sorted([self.lower * factor, self.upper * factor])
+        return self.of(self.point * factor, low, high, self.n, self.method)

@@ -2,12 +2,12 @@
 
 A score is placed in a space where squared distance is disagreement: a corner of its own for each label
 (nominal), its value (interval), or its rank (ordinal). Kappa, alpha and the correlations then all come
-from the same moments, and cost the same for any number of levels, raters or repeats.
-
-Columns: weight, E[x·x], E[y·y], E[x·y], then E[x] and E[y], each as wide as the space.
+from the same moments, and cost the same for any number of levels, raters or repeats. Janson and Olsson
+(2001) write kappa in this way.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,78 +20,135 @@ Space = Callable[[Floats], Floats]
 _NO_SPREAD = 1e-11
 
 
+class Moments(NamedTuple):
+    """Of two sides, x and y. Each field has a row for each item, or for each draw of the totals."""
+
+    weight: Floats
+    x_square: Floats
+    y_square: Floats
+    product: Floats
+    x_centre: Floats
+    y_centre: Floats
+    """The centres have a column for each axis of the space."""
+
+    def columns(self) -> Floats:
+        """Side by side, as features for the interval engine."""
+        return np.column_stack(self)
+
+    @classmethod
+    def read(cls, columns: Floats) -> Self:
+        weight, x_square, y_square, product = columns[:, :4].T
+        x_centre, y_centre = np.hsplit(columns[:, 4:], 2)
+        return cls(weight, x_square, y_square, product, x_centre, y_centre)
+
+    @classmethod
+    def means_of(cls, totals: Floats) -> Self:
+        return cls.read(totals / cls.read(totals).weight[:, None])
+
+    @property
+    def disagreement(self) -> Floats:
+        """The mean squared distance between x and y."""
+        return self.x_square + self.y_square - 2 * self.product
+
+    @property
+    def x_variance(self) -> Floats:
+        return self.x_square - _dot(self.x_centre, self.x_centre)
+
+    @property
+    def y_variance(self) -> Floats:
+        return self.y_square - _dot(self.y_centre, self.y_centre)
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    return np.asarray((a * b).sum(axis=1))
+
+
 def nominal_space(labels: Floats) -> Space:
     return lambda scores: (scores[:, None] == labels).astype(float)
 
 
 def interval_space(least: float, most: float) -> Space:
+    """From -1/2 to 1/2, so that rounding error does not depend on the scale."""
     return lambda scores: ((scores - least) / ((most - least) or 1) - 0.5)[:, None]
 
 
 def rank_space(*sides: Votes) -> Space:
-    """Mid-ranks among these votes, as shares."""
+    """Mid-ranks among these votes, from -1/2 to 1/2."""
     values, code = np.unique(np.concatenate([side.value for side in sides]), return_inverse=True)
     weights = np.bincount(code, np.concatenate([side.weight for side in sides]))
-    below = np.concatenate([[0], np.cumsum(weights)]) / weights.sum()
-    return lambda scores: (
-        (below[np.searchsorted(values, scores, "left")] + below[np.searchsorted(values, scores, "right")] - 1) / 2
-    )[:, None]
+    cumulative_share = np.concatenate([[0], np.cumsum(weights)]) / weights.sum()
+
+    def mid_ranks(scores: Floats) -> Floats:
+        below = cumulative_share[np.searchsorted(values, scores, "left")]
+        at_or_below = cumulative_share[np.searchsorted(values, scores, "right")]
+        return np.asarray((below + at_or_below - 1) / 2)[:, None]
+
+    return mid_ranks
 
 
 def _centre_and_square(votes: Votes, space: Space) -> tuple[Floats, Floats]:
     points = space(votes.value)
-    return np.column_stack([votes.average(axis) for axis in points.T]), votes.average((points**2).sum(axis=1))
+    return np.column_stack([votes.average(axis) for axis in points.T]), votes.average(_dot(points, points))
 
 
 def between(x: Votes, y: Votes, space: Space) -> Floats:
-    """Each item's moments over every pairing of a vote from one side with a vote from the other."""
-    (x_centre, x_square), (y_centre, y_square) = _centre_and_square(x, space), _centre_and_square(y, space)
-    return np.column_stack([np.ones(x.size), x_square, y_square, (x_centre * y_centre).sum(axis=1), x_centre, y_centre])
+    """Each item's moments, as columns, over every pairing of a vote from one side with a vote from the other."""
+    x_centre, x_square = _centre_and_square(x, space)
+    y_centre, y_square = _centre_and_square(y, space)
+    return Moments(np.ones(x.size), x_square, y_square, _dot(x_centre, y_centre), x_centre, y_centre).columns()
 
 
 def within(votes: Votes, space: Space) -> Floats:
-    """Each item's moments over every pair of its own votes, of which it needs two or more."""
+    """Each item's moments, as columns, over every pair of its own votes, of which it needs two or more."""
     centre, square = _centre_and_square(votes, space)
-    product = (votes.counts * (centre**2).sum(axis=1) - square) / (votes.counts - 1)
-    return np.column_stack([np.ones(votes.size), square, square, product, centre, centre])
+    product = (votes.counts * _dot(centre, centre) - square) / (votes.counts - 1)
+    return Moments(np.ones(votes.size), square, square, product, centre, centre).columns()
+
+
+def match_chances(x: Votes, y: Votes) -> Floats:
+    """For each item, the chance that a vote from one side equals a vote from the other."""
+    return Moments.read(between(x, y, nominal_space(np.union1d(x.value, y.value)))).product
 
 
 def mirror(totals: Floats) -> Floats:
     """A nominal table plus its image with the labels reversed, which swaps A and B."""
-    x, y = np.hsplit(totals[:, 4:], 2)
-    return np.hstack([2 * totals[:, :4], x + x[:, ::-1], y + y[:, ::-1]])
+    table = Moments.read(totals)
+    image = table._replace(x_centre=table.x_centre[:, ::-1], y_centre=table.y_centre[:, ::-1])
+    return totals + image.columns()
 
 
-def _means(totals: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    means = totals / totals[:, :1]
-    x, y = np.hsplit(means[:, 4:], 2)
-    return means[:, 1], means[:, 2], means[:, 3], x, y
-
-
-def _spread(value: Floats) -> Floats:
-    return np.where(value > _NO_SPREAD, value, np.nan)
+def _or_nan(spread: Floats) -> Floats:
+    """A figure is undefined where what it is divided by is zero, rounding error aside."""
+    return np.where(spread > _NO_SPREAD, spread, np.nan)
 
 
 def kappa(totals: Floats) -> Floats:
-    """Cohen's kappa in a nominal space; quadratic-weighted kappa (Lin's concordance) in an interval one."""
-    xx, yy, xy, x, y = _means(totals)
-    return 1 - (xx + yy - 2 * xy) / _spread(xx + yy - 2 * (x * y).sum(axis=1))
+    """One minus the disagreement seen over that of two independent sides.
+
+    In a nominal space this is Cohen's (1960) kappa. In an interval one it is kappa with quadratic weights
+    (Cohen, 1968), which equals Lin's (1989) concordance.
+    """
+    means = Moments.means_of(totals)
+    by_chance = means.x_square + means.y_square - 2 * _dot(means.x_centre, means.y_centre)
+    return 1 - means.disagreement / _or_nan(by_chance)
 
 
 def alpha(totals: Floats) -> Floats:
-    """Krippendorff's alpha, where a unit of weight is two ratings."""
-    xx, yy, xy, x, y = _means(totals)
-    ratings = np.maximum(2 * totals[:, 0], 2)
-    expected = _spread(xx + yy - ((x + y) ** 2).sum(axis=1) / 2)
-    return np.asarray(1 - (ratings - 1) / ratings * (xx + yy - 2 * xy) / expected)
+    """Krippendorff's (2004) alpha, in which chance pools both sides. A unit of weight is two ratings."""
+    means, ratings = Moments.means_of(totals), np.maximum(2 * Moments.read(totals).weight, 2)
+    pooled = means.x_centre + means.y_centre
+    by_chance = means.x_square + means.y_square - _dot(pooled, pooled) / 2
+    return np.asarray(1 - (ratings - 1) / ratings * means.disagreement / _or_nan(by_chance))
 
 
 def correlation(totals: Floats) -> Floats:
-    xx, yy, xy, x, y = _means(totals)
-    x, y = x[:, 0], y[:, 0]
-    return np.asarray((xy - x * y) / np.sqrt(_spread(xx - x**2) * _spread(yy - y**2))).clip(-1, 1)
+    """Pearson's, in a space with one axis."""
+    means = Moments.means_of(totals)
+    covariance = means.product - _dot(means.x_centre, means.y_centre)
+    return np.asarray(covariance / np.sqrt(_or_nan(means.x_variance) * _or_nan(means.y_variance))).clip(-1, 1)
 
 
 def spread_ratio(totals: Floats) -> Floats:
-    xx, yy, _, x, y = _means(totals)
-    return np.asarray(np.sqrt((xx - x[:, 0] ** 2).clip(0) / _spread(yy - y[:, 0] ** 2)))
+    """The standard deviation of x over that of y."""
+    means = Moments.means_of(totals)
+    return np.asarray(np.sqrt(means.x_variance.clip(0) / _or_nan(means.y_variance)))

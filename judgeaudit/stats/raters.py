@@ -6,32 +6,37 @@ from judgeaudit.stats import moments
 from judgeaudit.stats.agreement import Levels, Metric, unequal_pairs
 from judgeaudit.stats.envelope import Statistic, envelope
 from judgeaudit.stats.estimate import Estimate, Floats
-from judgeaudit.stats.gaps import of_halves
+from judgeaudit.stats.rates import of_halves
 from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.summaries import average
 from judgeaudit.stats.votes import Votes
 
 
 def _among(
-    humans: Votes, levels: Levels, sample: Sample, metric: Metric, statistic: Statistic, weights: Floats
+    humans: Votes, levels: Levels, sample: Sample, *, metric: Metric, statistic: Statistic, counts: Floats
 ) -> Estimate:
+    """`counts` is how many pairs of ratings each item is worth."""
     if len(np.unique(humans.value)) < 2:
         return Estimate.undefined("the human labels are all the same", humans.size)
     # Krippendorff ranks the ratings themselves, however they are spread over the items.
-    space, values = levels.space(metric, Votes.of(humans.value)), levels.pseudo_values(humans.value)
+    every_rating = Votes.of(humans.value).weighted(sample.weights(humans.size)[humans.item])
+    space, values = levels.space(metric, every_rating), levels.pseudo_values(humans.value)
     # A pseudo-item weighs as much as a real one.
-    low, high = (
-        moments.within(Votes.of(*pair), space) * weights.mean() for pair in (unequal_pairs(values), (values, values))
-    )
-    return envelope(moments.within(humans, space) * weights[:, None], low, high, sample).estimate(statistic)
+    raters_differ = moments.within(Votes.of(*unequal_pairs(values)), space) * counts.mean()
+    raters_agree = moments.within(Votes.of(values, values), space) * counts.mean()
+    features = moments.within(humans, space) * counts[:, None]
+    return envelope(features, raters_differ, raters_agree, sample).estimate(statistic)
 
 
 def rater_alpha(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
-    return _among(humans, levels, sample, levels.metric, moments.alpha, humans.counts / 2)
+    """Krippendorff's (2004) alpha, in which an item counts by its number of ratings."""
+    return _among(humans, levels, sample, metric=levels.metric, statistic=moments.alpha, counts=humans.counts / 2)
 
 
 def rater_kappa(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
-    """The gated kappa, between two raters of an item taken at random."""
-    return _among(humans, levels, sample, levels.kappa_metric, levels.on_table(moments.kappa), np.ones(humans.size))
+    """The gated kappa, between two raters of an item taken at random. On labels it is Fleiss's (1971)."""
+    kappa = levels.on_table(moments.kappa)
+    return _among(humans, levels, sample, metric=levels.kappa_metric, statistic=kappa, counts=np.ones(humans.size))
 
 
 def kappa_gap(judge: Votes, humans: Votes, levels: Levels, sample: Sample) -> Estimate:
@@ -39,14 +44,21 @@ def kappa_gap(judge: Votes, humans: Votes, levels: Levels, sample: Sample) -> Es
     if len(np.unique(humans.value)) < 2:
         return Estimate.undefined("the human labels are all the same", humans.size)
     space = levels.space(levels.kappa_metric, judge, humans)
-    a, b = unequal_pairs(levels.pseudo_values(np.union1d(judge.value, humans.value)))
-    # Low: the raters agree and the judge differs. High: they differ, and the judge matches one.
-    sides = ((judge, humans), (Votes.of(a), Votes.of(b, b)), (Votes.of(a), Votes.of(a, b)))
-    features, low, high = (np.hstack([moments.between(j, h, space), moments.within(h, space)]) for j, h in sides)
-    return envelope(features, low, high, sample).estimate(of_halves(levels.on_table(moments.kappa)))
+
+    def features(by_judge: Votes, by_people: Votes) -> Floats:
+        return np.hstack([moments.between(by_judge, by_people, space), moments.within(by_people, space)])
+
+    one, another = unequal_pairs(levels.pseudo_values(np.union1d(judge.value, humans.value)))
+    only_the_judge_differs = features(Votes.of(one), Votes.of(another, another))
+    only_a_rater_differs = features(Votes.of(one), Votes.of(one, another))
+    drawn = envelope(features(judge, humans), only_the_judge_differs, only_a_rater_differs, sample)
+    return drawn.estimate(of_halves(levels.on_table(moments.kappa)))
 
 
-def label_noise(labels: Votes) -> float | None:
+def label_noise(labels: Votes, weights: Floats) -> float | None:
     """The variance that raters' noise adds to the items' mean labels. None unless half of the items have two."""
     twice = labels.counts > 1
-    return float(labels.variances[twice].mean() * (1 / labels.counts).mean()) if twice.mean() >= 0.5 else None
+    if twice.mean() < 0.5:
+        return None
+    of_one_label = average(labels.variances, weights * twice)
+    return of_one_label * average(1 / labels.counts, weights)

@@ -1,6 +1,7 @@
-"""How the items behind a figure were drawn."""
+"""How the items behind a figure were drawn: which of them belong together, and how many others each stands for."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,22 +14,50 @@ FEW_GROUPS = 10
 
 @dataclass(frozen=True)
 class Population:
-    """The judged items that a labelled sample is weighted back to, by the strata of the judge's score."""
+    """The judged items that a sample is weighted back to, stratum by stratum (Cochran, 1977, chapter 5A)."""
 
     strata: Ints
     """Of each item in the sample."""
     other_strata: Ints
     """Of each judged item that is not in the sample."""
     other_groups: Ints | None = None
+    other_drawn: Bools | None = None
+    """Which of the others were drawn too, and are only outside the part of the sample that is being looked at."""
     adverse_weight: float = 2.0
-    """How many pseudo-items the strata share between them."""
+    """How many pseudo-items the strata share between them, for each one that a simple sample would get."""
 
     @property
+    def drawn_outside(self) -> Bools:
+        return np.zeros(len(self.other_strata), dtype=bool) if self.other_drawn is None else self.other_drawn
+
+    @property
+    def drawn(self) -> int:
+        """The size of the whole sample, of which this may be a part."""
+        return len(self.strata) + int(self.drawn_outside.sum())
+
+    @cached_property
     def weights(self) -> Floats:
         """How many judged items each item in the sample stands for."""
-        codes = np.unique(np.concatenate([self.strata, self.other_strata]), return_inverse=True)[1]
-        sampled = codes[: len(self.strata)]
-        return np.asarray(np.bincount(codes)[sampled] / np.bincount(sampled)[sampled])
+        _, stratum = np.unique(np.concatenate([self.strata, self.other_strata]), return_inverse=True)
+        was_drawn = np.concatenate([np.ones(len(self.strata)), self.drawn_outside])
+        judged, drawn = np.bincount(stratum), np.bincount(stratum, was_drawn)
+        own = stratum[: len(self.strata)]
+        return np.asarray(judged[own] / drawn[own])
+
+    def part(self, items: Bools | Ints, groups: Ints | None) -> Self:
+        """For some of the sample's items. The rest still count as drawn, so no weight changes."""
+        left_out = np.ones(len(self.strata), dtype=bool)
+        left_out[items] = False
+        other_groups = None
+        if groups is not None and self.other_groups is not None:
+            other_groups = np.concatenate([self.other_groups, groups[left_out]])
+        return replace(
+            self,
+            strata=self.strata[items],
+            other_strata=np.concatenate([self.other_strata, self.strata[left_out]]),
+            other_groups=other_groups,
+            other_drawn=np.concatenate([self.drawn_outside, np.ones(left_out.sum(), dtype=bool)]),
+        )
 
 
 @dataclass(frozen=True)
@@ -37,10 +66,17 @@ class Sample:
     groups: Ints | None = None
     """A code for each item; items with the same code are not independent."""
     population: Population | None = None
+    """None where each item stands for as many as any other."""
 
     def __getitem__(self, items: Bools | Ints) -> Self:
-        """Some of the items, taken as they are: weights that held for the whole don't hold for a part."""
-        return replace(self, groups=None if self.groups is None else self.groups[items], population=None)
+        """Some of the items, each with the weight that it had."""
+        groups = None if self.groups is None else self.groups[items]
+        population = None if self.population is None else self.population.part(items, self.groups)
+        return replace(self, groups=groups, population=population)
+
+    def weights(self, n: int) -> Floats:
+        """For each of its n items. Only their ratios matter."""
+        return np.ones(n) if self.population is None else self.population.weights
 
     def group_count(self, n: int) -> int:
         """Among its n items."""
@@ -54,5 +90,6 @@ class Sample:
         """A pseudo-item stands for an unseen group, whose items are alike but not copies."""
         return float(np.sqrt(n / self.group_count(n)))
 
-    def bonferroni(self, looks: int) -> Self:
-        return replace(self, confidence=self.confidence.bonferroni(looks))
+    def bonferroni(self, tests: int) -> Self:
+        """With intervals wide enough for this many to hold at once."""
+        return replace(self, confidence=self.confidence.bonferroni(tests))

@@ -3,31 +3,31 @@
 import numpy as np
 
 from judgeaudit.stats import rates
-from judgeaudit.stats.estimate import Bools, Estimate, Floats
+from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
 FOLDS = 5
 
 
-def best_threshold(judge: Votes, human_passes: Floats, items: Bools) -> float:
-    """The lowest score to pass, for the highest TPR + TNR on these items."""
-    kept = items[judge.item]
-    values, code = np.unique(judge.value[kept], return_inverse=True)
-    passes, fails = (
-        np.bincount(code, judge.weight[kept] * share[judge.item[kept]]) for share in (human_passes, 1 - human_passes)
-    )
-    gain = passes / max(passes.sum(), 1e-9) - fails / max(fails.sum(), 1e-9)
-    return float(values[np.argmax(np.cumsum(gain[::-1])[::-1].round(9))])
+def best_threshold(judge: Votes, human_passes: Floats, weights: Floats) -> float:
+    """The lowest score to pass, for the highest TPR + TNR (Youden, 1950). An item of weight 0 is left out."""
+    votes = judge.weighted(weights)[weights > 0]
+    passed = human_passes[weights > 0][votes.item]
+    scores, score = np.unique(votes.value, return_inverse=True)
+    passes, fails = np.bincount(score, votes.weight * passed), np.bincount(score, votes.weight * (1 - passed))
+    gain_at_score = passes / max(passes.sum(), 1e-9) - fails / max(fails.sum(), 1e-9)
+    gain_from_score_up = np.cumsum(gain_at_score[::-1])[::-1]
+    return float(scores[np.argmax(gain_from_score_up.round(9))])
 
 
 def held_out_passes(judge: Votes, human_passes: Floats, sample: Sample) -> Floats:
     """The judge's pass rate on each item, at a threshold chosen without that item's group."""
-    groups = sample.group_codes(judge.size)
+    groups, weights = sample.group_codes(judge.size), sample.weights(judge.size)
     # Not scikit-learn's KFold, whose import takes longer than a whole audit.
     fold = (np.random.default_rng(sample.confidence.seed).permutation(groups.max() + 1) % FOLDS)[groups]
-    thresholds = np.array([best_threshold(judge, human_passes, fold != held_out) for held_out in range(FOLDS)])[fold]
-    return judge.average(judge.value >= thresholds[judge.item])
+    of_fold = np.array([best_threshold(judge, human_passes, weights * (fold != each)) for each in range(FOLDS)])
+    return judge.average(judge.value >= of_fold[fold][judge.item])
 
 
 def accuracy(passes: Floats, human_passes: Floats, sample: Sample) -> Estimate:
@@ -39,6 +39,7 @@ def held_out_accuracy(judge: Votes, human_passes: Floats, sample: Sample) -> Est
 
     The folds may choose other thresholds than all the items do, so the interval also spans that threshold's own.
     """
-    at_best = judge.average(judge.value >= best_threshold(judge, human_passes, judge.present))
+    best = best_threshold(judge, human_passes, sample.weights(judge.size))
+    at_best = judge.average(judge.value >= best)
     held_out = accuracy(held_out_passes(judge, human_passes, sample), human_passes, sample)
     return held_out.hull(accuracy(at_best, human_passes, sample))

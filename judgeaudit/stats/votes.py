@@ -1,6 +1,6 @@
 """What one side, the judge or the people, said about each item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -61,6 +61,13 @@ class Votes:
         return type(self)(
             (np.cumsum(items) - 1)[self.item[kept]], self.value[kept], self.weight[kept], int(items.sum())
         )
+
+    def with_values(self, value: Floats | Bools) -> Self:
+        return replace(self, value=value.astype(float))
+
+    def weighted(self, item_weights: Floats) -> Self:
+        """For ranks and tallies over all items. An item's weights no longer add up to 1."""
+        return replace(self, weight=self.weight * item_weights[self.item])
 
     def tallied(self) -> Self:
         """One row for each item and value, with their weights added."""

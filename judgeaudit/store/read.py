@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from judgeaudit.core.item import Item
+from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
@@ -131,10 +132,17 @@ def _read(db: sqlite3.Connection, path: Path) -> Scores:
     )
     if not (len(ratings) or trials):
         raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *notes)))
-    mocks = frozenset(judge.name for judge in judges if judge.setup.provider == "mock")
     scoring = set(ratings.source)
-    provenance = {judge.name: judge.provenance(probes=judge.name not in scoring) for judge in judges}
-    return Scores(ratings, rubric, items, mocks, notes, provenance, trials)
+    known = {
+        judge.name: Judge(
+            judge.name,
+            mock=judge.setup.provider == "mock",
+            provenance=judge.provenance(probes=judge.name not in scoring),
+            histories={criterion.name: History.asked(criterion) for criterion in rubric.criteria},
+        )
+        for judge in judges
+    }
+    return Scores(ratings, rubric, items, judges=known, trials=trials, notes=notes)
 
 
 class _Judge:

@@ -1,6 +1,6 @@
 """Items and ratings, joined by id and put in an order that doesn't depend on the files'."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS, Ratings
 from judgeaudit.stats.estimate import Bools, Floats, Ints
@@ -30,6 +31,8 @@ class Catalog:
 
     ids: list[str]
     items: Mapping[str, Item]
+    records: Mapping[str, AnswerRecord]
+    """What stands in for an item's length or group, where the items don't give it."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -40,6 +43,12 @@ class Catalog:
 
     def item(self, position: int) -> Item | None:
         return self.items.get(self.ids[position])
+
+    def ids_of(self, items: Bools) -> list[str]:
+        return [self.ids[position] for position in np.flatnonzero(items)]
+
+    def among(self, ids: Set[str]) -> Bools:
+        return np.fromiter(map(ids.__contains__, self.ids), bool, len(self))
 
     def field(self, name: str) -> list[str | None]:
         return [item.field(name) if item else None for item in map(self.items.get, self.ids)]
@@ -53,22 +62,29 @@ class Catalog:
 
     @cached_property
     def groups(self) -> Ints | None:
-        groups = self.field("group")
+        groups = self._or_recorded(self.field("group"), "group")
         if not any(groups):
             return None
         return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, groups, strict=True))[1]
 
-    def _lengths(self, column: str) -> Floats:
-        return np.array([np.nan if text is None else len(text) for text in self.field(column)], dtype=float)
+    def _or_recorded(self, values: list[Any], name: str) -> list[Any]:
+        if not self.records:
+            return values
+        recorded = (getattr(self.records.get(item_id), name, None) for item_id in self.ids)
+        return [kept if value is None else value for value, kept in zip(values, recorded, strict=True)]
+
+    def _lengths(self, column: str, recorded_as: str) -> Floats:
+        lengths = [None if text is None else len(text) for text in self.field(column)]
+        return np.array(self._or_recorded(lengths, recorded_as), dtype=float)
 
     @cached_property
     def lengths(self) -> Floats:
         """In characters, which also suits text written without spaces. NaN where the answer is not known."""
-        return self._lengths("output")
+        return self._lengths("output", "length")
 
     @cached_property
     def pair_lengths(self) -> tuple[Floats, Floats]:
-        return self._lengths("output_a"), self._lengths("output_b")
+        return self._lengths("output_a", "length_a"), self._lengths("output_b", "length_b")
 
 
 @dataclass(frozen=True)
@@ -113,3 +129,11 @@ class Rows:
     def by_order(self) -> tuple[Self, Self]:
         swapped = self.ratings.order == ORDERS[1]
         return self[~swapped], self[swapped]
+
+    def as_bytes(self, criterion: str, catalog: Catalog) -> Iterable[bytes]:
+        """For a fingerprint."""
+        if len(self):
+            ids = map(catalog.ids.__getitem__, self.item.tolist())
+            for texts in ([criterion], ids, self.ratings.source, self.ratings.order):
+                yield "\0".join(texts).encode()
+            yield np.nan_to_num(self.ratings.value, nan=np.inf).astype("<f8").tobytes()

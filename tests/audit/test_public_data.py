@@ -7,8 +7,8 @@ import pytest
 
 from judgeaudit.audit.checks.position import check_position
 from judgeaudit.loading.sources import Sources, load
-from judgeaudit.study.panel import Study
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 from tests.support.tables import audit_shared
 
 
@@ -60,9 +60,10 @@ def test_davinci_favours_the_wordy_system(shared_data):
 def test_llmbar(shared_data):
     with (shared_data / "llmbar" / "published.csv").open() as file:
         published = list(csv.DictReader(file))
-    files = (shared_data / "llmbar" / name for name in ("judge.csv", "human.csv", "items.jsonl", "rubric.yaml"))
-    scores, labels = load(Sources(*files))
-    study = Study(scores.ratings, labels, scores.items, Settings())
+    folder = shared_data / "llmbar"
+    files = {"human": folder / "human.csv", "items": folder / "items.jsonl", "rubric": folder / "rubric.yaml"}
+    scores, labels = load(Sources(folder / "judge.csv", **files))
+    study = Study(scores, labels, Settings())
     panels, subsets = study.panels(scores.rubric.criteria[0]), np.array(study.catalog.field("subset"))
     assert len(published) == 144
     for row in published:

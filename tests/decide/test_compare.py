@@ -10,6 +10,7 @@ from judgeaudit import InputError
 from judgeaudit.api.compare import compare_systems
 from judgeaudit.stats import paired
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.stats.power import pairs_needed
 from judgeaudit.stats.sample import Sample
 from tests.support.tables import rows, write
 
@@ -59,7 +60,7 @@ def test_the_interval_excludes_zero_exactly_when_the_test_rejects():
 
 
 def test_pairs_needed_have_the_power_promised():
-    n, random = paired.pairs_needed(0.2, 0.1, Confidence()), np.random.default_rng(0)
+    n, random = pairs_needed(0.2, 0.1, Confidence()), np.random.default_rng(0)
     power = np.mean(
         [paired.mcnemar(wins, losses) < 0.05 for wins, losses, _ in random.multinomial(n, [0.15, 0.05, 0.8], 4000)]
     )

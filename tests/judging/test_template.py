@@ -7,19 +7,16 @@ from pathlib import Path
 import pytest
 import yaml
 
-from judgeaudit.audit.checks.worked_examples import leaked_examples
 from judgeaudit.core.item import Item
-from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import Binary, Ordinal
+from judgeaudit.core.seen import seen_answers
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.prompt import Call, question_for
 from judgeaudit.judging.reply import read_reply, with_score
 from judgeaudit.store.records import Attempt, Setup, digest, wording_hash
-from judgeaudit.study.panel import Study
-from judgeaudit.study.settings import Settings
 from tests.support.scoring import items, rubric
 
 FIVE = Ordinal(min=1, max=5)
@@ -155,10 +152,8 @@ def test_an_example_must_fit_the_scale(edit):
 def test_labelled_items_that_are_examples_are_found():
     texts = {"copy": ("2+2?", " FIVE. "), "other": ("2 + 3?", "Five."), "unlabelled": ("2 + 2?", "Five.")}
     known = {name: Item(id=name, input=asked, output=answer) for name, (asked, answer) in texts.items()}
-    scores = Ratings.from_rows(Rating(name, "good", "j", 1) for name in ("e1", *known))
     criterion = load_rubric(rubric(examples=[EXAMPLE])).criteria[0]
-    study = Study(scores, scores[scores.id != "unlabelled"], known, Settings())
-    assert leaked_examples(study.panels(criterion)["j"]) == ["copy", "e1"]
+    assert seen_answers(criterion, ["e1", "copy", "other"], known) == {"copy", "e1"}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import csv
 import shutil
 import subprocess
 from collections import Counter
@@ -11,7 +10,7 @@ from python_calamine import CalamineWorkbook
 from judgeaudit import InputError, audit_judge
 from judgeaudit.api.compare import compare_systems
 from judgeaudit.api.sample import sample_for_labelling
-from tests.support.tables import FIVE, items, rows, rubric, write
+from tests.support.tables import FIVE, items, read, rows, rubric, write
 
 AWKWARD = ["007", "7", "1e5", "100000", "=1+1", "3-4", "TRUE", "12345678901234567890", "é|[/bold]", "a\x1b[31m"]
 HOSTILE = ["=1+1", "\t=2+2", "@SUM(1)", "<script>", "<r><b</r>", "{{7*7}}", "a|b", "\x1b[2J", 'a,"b"\nc', "😀" * 20_000]
@@ -25,11 +24,6 @@ TRUTH = {row["id"]: row["score"] for row in SCORES}
 @pytest.fixture(autouse=True)
 def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def read(path):
-    with Path(path).open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def fill(path, label=TRUTH.get, column="score"):
@@ -77,7 +71,9 @@ def test_a_label_for_a_changed_answer_is_refused():
     assert "not checked for changes" in audit_judge(SCORES, cleared).notes[0]
 
 
-@pytest.mark.parametrize(("key", "said"), [("", "empty"), ("ja1_AAAAAAAA", "damaged"), ("ja2_AAAA", "format 2")])
+@pytest.mark.parametrize(
+    ("key", "said"), [("", "empty"), ("ja1_AAAAAAAA", "damaged"), ("ja2_AAAA", "damaged"), ("ja3_AAAA", "format 3")]
+)
 def test_a_key_that_cannot_be_read_is_named(key, said):
     with pytest.raises(InputError, match=f"row 1: .*{said}"):
         audit_judge(SCORES, [row | {"score": "pass", "sheet_key": key} for row in draw(3)])

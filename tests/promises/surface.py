@@ -11,6 +11,7 @@ from pydantic import BaseModel
 import judgeaudit
 from judgeaudit.cli import app, output
 from judgeaudit.judging.choices import Choices
+from judgeaudit.study.designs import DESIGNS
 
 PINNED = Path(__file__).with_name("surface.txt")
 
@@ -76,6 +77,7 @@ def _codes():
     for rules in Path(judgeaudit.__file__).parent.glob("audit/rules/*.py"):
         found = re.findall(r'"(?:convicts|withholds|supports|warns|informs)",\s*"(\w+)"', rules.read_text())
         yield from (f"reason {code}" for code in found)
+    yield from (f"reason {design.caveat.code}" for design in DESIGNS.values() if design.caveat)
 
 
 def surface():

@@ -30,7 +30,9 @@ def run(tmp_path):
 
 def test_a_format_1_run_file_opens_whole(run, tmp_path):
     export_scores(run, tmp_path / "scores.csv")
-    assert (tmp_path / "scores.csv").read_text() == (STORED / "scores.csv").read_text()
+    now, then = (path.read_text().splitlines() for path in (tmp_path / "scores.csv", STORED / "scores.csv"))
+    # Columns may be added after those that there were.
+    assert [line[: len(old) + 1] for line, old in zip(now, then, strict=True)] == [f"{old}," for old in then]
     stored = read_run(run)
     assert stored.notes == ()
     assert stored.items["q2"].input[0].content == "Capital of Chile?"

@@ -3,8 +3,9 @@
 import csv
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from judgeaudit import audit_judge
+from judgeaudit import audit_judge, sample_for_labelling
 
 BINARY = {"type": "binary"}
 FIVE = {"type": "ordinal", "min": 1, "max": 5}
@@ -59,3 +60,15 @@ def write(path, records):
 def audit_shared(folder, **options):
     files = {"items": folder / "items.jsonl", "rubric": folder / "rubric.yaml"}
     return audit_judge(folder / "judge.csv", folder / "human.csv", **files, **options)
+
+
+def read(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def drawn_sheet(scores, n, **options):
+    """The rows of a sheet that `sample` wrote."""
+    with TemporaryDirectory() as folder:
+        sample_for_labelling(scores, n, Path(folder, "sheet.csv"), **options)
+        return read(Path(folder, "sheet.csv"))

@@ -1,18 +1,45 @@
-"""Agreement between the judge and the human labels."""
+"""Agreement between the judge and the human labels: every figure, and the table behind them."""
+
+from itertools import pairwise
 
 import numpy as np
 
-from judgeaudit.audit.result import AgreementResult, Confusion
-from judgeaudit.stats.estimate import Estimate
+from judgeaudit.core.result import Section
+from judgeaudit.core.scale import Scale
+from judgeaudit.stats.estimate import Estimate, Floats
+from judgeaudit.stats.votes import Votes
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 _MOST_TABLE_LEVELS = 11
+_TABLE_BANDS = 5
+
+
+class Confusion(Section):
+    labels: list[str]
+    counts: list[list[float]]
+    """A row for each human label and a column for each of the judge's.
+
+    An answer's weight is split among its votes. Weighted labels give the counts expected of as many random ones.
+    """
+
+
+class AgreementResult(Section):
+    accuracy: Estimate
+    kappa: Estimate
+    weighted_kappa: Estimate
+    alpha: Estimate
+    tpr: Estimate
+    tnr: Estimate
+    pearson: Estimate
+    spearman: Estimate
+    confusion: Confusion
 
 
 def check_agreement(panel: Panel) -> AgreementResult | None:
-    if not panel.labelled.any():
+    if not panel.labelled:
         return None
-    scale, mark, pairs = panel.criterion.scale, panel.criterion.pass_mark, panel.agreement
+    scale, mark, pairs = panel.criterion.scale, panel.criterion.pass_mark, panel.labelled.agreement
     unordered = Estimate.undefined("the scale is not ordered")
     no_pass = Estimate.undefined("the criterion has no pass mark")
     return AgreementResult(
@@ -24,21 +51,23 @@ def check_agreement(panel: Panel) -> AgreementResult | None:
         tnr=no_pass if mark is None else pairs.tnr(mark),
         pearson=pairs.pearson() if scale.ordered else unordered,
         spearman=pairs.spearman() if scale.ordered else unordered,
-        confusion=_confusion(panel),
+        confusion=_confusion(panel.labelled, scale),
     )
 
 
-def _confusion(panel: Panel) -> Confusion:
-    scale = panel.criterion.scale
+def _confusion(labelled: Labelled, scale: Scale) -> Confusion:
     if scale.values is not None and (len(scale.values) <= _MOST_TABLE_LEVELS or not scale.numeric):
         labels = [scale.label(value) for value in scale.values]
-        # A consensus between two levels is shown at the nearer.
+        # Halfway between the levels, so that a consensus between two is shown at the nearer.
         edges = np.convolve(scale.values, [0.5, 0.5], "valid")
     else:
-        steps = np.linspace(*scale.bounds, 6)
-        labels, edges = [f"{steps[i]:.3g}-{steps[i + 1]:.3g}" for i in range(5)], steps[1:-1]
-    human, judge = (
-        np.array([side.average(np.digitize(side.value, edges) == level) for level in range(len(labels))])
-        for side in (panel.agreement.human, panel.agreement.judge)
-    )
-    return Confusion(labels=labels, counts=(human @ judge.T).round(6).tolist())
+        steps = np.linspace(*scale.bounds, _TABLE_BANDS + 1)
+        labels, edges = [f"{low:.3g}-{high:.3g}" for low, high in pairwise(steps)], steps[1:-1]
+
+    def shares(votes: Votes) -> Floats:
+        """A row for each level and a column for each answer."""
+        return np.array([votes.average(np.digitize(votes.value, edges) == level) for level in range(len(labels))])
+
+    weights = labelled.weights / labelled.weights.mean()
+    counts = (shares(labelled.human) * weights) @ shares(labelled.judge).T
+    return Confusion(labels=labels, counts=counts.round(6).tolist())

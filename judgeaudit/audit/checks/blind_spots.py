@@ -1,64 +1,81 @@
-"""The answers that every judge gets wrong, beside what independent errors would give."""
+"""The answers that every judge gets wrong, beside what independent errors would give.
+
+Where judges err on the same answers, a vote among them mends less than their separate error rates suggest.
+"""
 
 import numpy as np
 
-from judgeaudit.audit.result import BlindSpots
+from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import count
 from judgeaudit.stats import rates
-from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.votes import Votes
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 MOST_IDS = 50
 _FAR = 0.25
 """On a numeric scale with no pass mark, a score is wrong when it is off by more than this share of the range."""
+_BANDS = 5
+
+
+class BlindSpots(Section):
+    criterion: str
+    all_wrong: Estimate
+    if_independent: float
+    ids: list[str]
+    finding: str
 
 
 def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
-    panels = [panel for panel in panels if panel.labelled.any()]
+    """On the answers that every judge scored, and on whose class the raters have a majority."""
+    panels = [panel for panel in panels if panel.labelled]
     if len(panels) < 2:
         return None
-    first = panels[0]
-    truth = _classes(first, first.labels.votes).majority()
-    shared = np.all([panel.labelled for panel in panels], axis=0) & (truth.counts == 1)
-    if not shared.any():
+    criterion = panels[0].criterion
+    shared = panels[0].labels_among(np.all([panel.scored for panel in panels], axis=0))
+    shared = shared[_classes(shared.raters, criterion).majority().counts == 1]
+    if not shared:
         return None
-    errors = np.array([_errors(panel, truth, shared) for panel in panels])
-    all_wrong = errors.prod(axis=0)
-    # Within each human class, since judges that are all lenient share errors for that reason alone.
-    classes: Ints = np.unique(truth.means[shared], return_inverse=True)[1]
-    sizes = np.bincount(classes)
-    expected = float(sizes @ np.prod([np.bincount(classes, each) / sizes for each in errors], axis=0) / sizes.sum())
-    observed = rates.mean(all_wrong.round(9), (0, 1), first.sample(shared))
-    lesson = (
-        " They share blind spots, so a vote among them will help less than it seems."
-        if observed.above(expected)
-        else ""
+    truth = _classes(shared.raters, criterion).majority().means
+    errors = [_error_chances(panel.scores[shared.items], shared, truth, criterion) for panel in panels]
+    all_wrong = np.prod(errors, axis=0).round(9)
+    observed = rates.mean(all_wrong, (0, 1), shared.sample)
+    expected = _if_independent(errors, truth, shared.weights)
+    finding = (
+        f"Every judge is wrong on {observed.point * len(shared):,.0f} of {count(len(shared), 'answer')}; "
+        f"independent errors would give {expected * len(shared):,.1f}."
     )
+    if observed.above(expected):
+        finding += " They share blind spots, so a vote among them will help less than it seems."
+    ids = panels[0].catalog.ids_of(shared[all_wrong > 0.5].items)[:MOST_IDS]
     return BlindSpots(
-        criterion=first.criterion.name,
-        all_wrong=observed,
-        if_independent=round(expected, 10),
-        ids=[first.catalog.ids[position] for position in np.flatnonzero(shared)[all_wrong > 0.5][:MOST_IDS]],
-        finding=f"Every judge is wrong on {all_wrong.sum():,.0f} of {count(len(all_wrong), 'answer')}; "
-        f"independent errors would give {expected * len(all_wrong):,.1f}.{lesson}",
+        criterion=criterion.name, all_wrong=observed, if_independent=round(expected, 10), ids=ids, finding=finding
     )
 
 
-def _classes(panel: Panel, votes: Votes) -> Votes:
-    mark, scale = panel.criterion.pass_mark, panel.criterion.scale
-    if mark is not None:
-        return Votes(votes.item, (votes.value >= mark).astype(float), votes.weight, votes.size)
-    if scale.numeric:
-        bands = np.digitize(votes.means, np.linspace(*scale.bounds, 6)[1:-1]).astype(float)
-        return Votes(votes.item, bands[votes.item], votes.weight, votes.size)
+def _classes(votes: Votes, criterion: Criterion) -> Votes:
+    """Pass or fail where there is a pass mark; else a fifth of a numeric scale; else the label itself."""
+    if criterion.pass_mark is not None:
+        return votes.with_values(criterion.passes(votes.value))
+    if criterion.scale.numeric:
+        inner_edges = np.linspace(*criterion.scale.bounds, _BANDS + 1)[1:-1]
+        return votes.with_values(np.digitize(votes.means, inner_edges).astype(float)[votes.item])
     return votes
 
 
-def _errors(panel: Panel, truth: Votes, items: Bools) -> Floats:
-    """The chance that one of the judge's judgments of each item is wrong."""
-    scale, judge = panel.criterion.scale, panel.judge
-    if scale.numeric and panel.criterion.pass_mark is None:
-        distance = np.abs(judge.value - panel.labels.votes.means[judge.item])
-        return judge.average(distance > _FAR * (scale.bounds[1] - scale.bounds[0]))[items]
-    return judge.average(_classes(panel, judge).value != truth.means[judge.item])[items]
+def _error_chances(judge: Votes, shared: Labelled, truth: Floats, criterion: Criterion) -> Floats:
+    """For each answer, the chance that one of this judge's judgments is wrong."""
+    if criterion.scale.numeric and criterion.pass_mark is None:
+        distance = np.abs(judge.value - shared.raters.means[judge.item])
+        return judge.average(distance > _FAR * criterion.scale.width)
+    return judge.average(_classes(judge, criterion).value != truth[judge.item])
+
+
+def _if_independent(errors: list[Floats], truth: Floats, weights: Floats) -> float:
+    """Within each human class, since judges that are all lenient share errors for that reason alone."""
+    _, human_class = np.unique(truth, return_inverse=True)
+    sizes = np.bincount(human_class, weights)
+    error_rates = [np.bincount(human_class, weights * own) / sizes for own in errors]
+    return float(sizes @ np.prod(error_rates, axis=0) / sizes.sum())

@@ -1,8 +1,9 @@
 """The error budget: where the score's uncertainty comes from, and so what to buy next.
 
 With N items and n labels, the corrected score's variance is about total/N + unexplained(1/n - 1/N), where
-"unexplained" is the part of the human score that the judge's does not predict. The first term would remain
-with every item labelled. Judge noise is the piece of the second that endless repeats would win back.
+"unexplained" is the part of the human score that the judge's does not predict (two-phase sampling; Cochran,
+1977, chapter 12). The first term would remain with every item labelled. Judge noise is the piece of the second
+that endless repeats would win back.
 """
 
 import math
@@ -11,9 +12,10 @@ from typing import Literal
 import numpy as np
 
 from judgeaudit.audit.checks.gates import FIRST_LABELS
-from judgeaudit.audit.result import ErrorBudget
+from judgeaudit.core.result import Section
 from judgeaudit.core.wording import count, listed, percent
 from judgeaudit.stats.corrected import design_effect
+from judgeaudit.stats.summaries import average, covariance, variance
 from judgeaudit.study.panel import Panel
 
 Purchase = Literal["items", "repeats", "labels"]
@@ -23,12 +25,24 @@ _TARGET = 1 - 0.8**2
 """The share of the variance to remove: it narrows the interval by a fifth."""
 
 
+class ErrorBudget(Section):
+    """The shares of the score's variance, and what to buy to shrink it."""
+
+    items: float
+    noise: float | None
+    labels: float | None
+    buy: Literal["items", "repeats", "labels"]
+    count: int
+    """How many more; for repeats, how many more of each item."""
+    finding: str
+
+
 def check_budget(panel: Panel) -> ErrorBudget | None:
-    scored = panel.judge.present
-    if not panel.criterion.scale.score_name or scored.sum() < _FEWEST or not np.ptp(panel.judge.means[scored]):
+    scored = panel.scored
+    if not panel.criterion.scale.score_name or scored.sum() < _FEWEST or not np.ptp(panel.scores.means[scored]):
         return None
     noise = _noise_share(panel)
-    if panel.labelled.sum() < _FEWEST or panel.settings.label_design != "random":
+    if len(panel.labelled) < _FEWEST or not panel.design.speaks_for_all:
         finding = "The interval on the judge's score leaves out any bias that it has. Buy random labels first."
         return ErrorBudget(
             items=1 - (noise or 0), noise=noise, labels=None, buy="labels", count=FIRST_LABELS, finding=finding
@@ -62,7 +76,7 @@ def check_budget(panel: Panel) -> ErrorBudget | None:
 
 def _purchase(panel: Panel, buy: Purchase, share: float) -> tuple[int, float]:
     """How many more to buy, and the share of the variance that they remove."""
-    items, labels = int(panel.judge.present.sum()), int(panel.labelled.sum())
+    items, labels = int(panel.scored.sum()), len(panel.labelled)
     if buy == "items":
         return math.ceil(items * _TARGET / (1 - _TARGET)), _TARGET
     left = 1 - min(_TARGET / share, 0.75)
@@ -84,18 +98,24 @@ def _noise_share(panel: Panel) -> float | None:
 
 
 def _variances(panel: Panel, noise: float | None) -> dict[Purchase, float]:
-    scored, labelled = panel.judge.present, panel.labelled
-    judge, human = panel.judge.means[labelled], panel.human.means[labelled]
-    slope = np.cov(judge, human, bias=True)[0, 1] / judge.var() if np.ptp(judge) else 0.0
+    labelled, items = panel.labelled, int(panel.scored.sum())
+    judge, human, weights = labelled.judge.means, labelled.human.means, labelled.weights
+    slope = covariance(judge, human, weights) / variance(judge, weights) if np.ptp(judge) else 0.0
     residual = human - slope * judge
-    explained, unexplained = slope**2 * judge.var(), residual.var()
-    items = human.var() * design_effect(panel.judge.means[scored], panel.sample(scored)) / scored.sum()
-    unlabelled = design_effect(residual, panel.sample(labelled)) * (1 / labelled.sum() - 1 / scored.sum())
+    clustering = design_effect(panel.scores.means[panel.scored], panel.sample(panel.scored))
+    from_items = variance(human, weights) * clustering / items
+
+    # A label that stands for w items leaves w - 1 of them unlabelled. With equal weights this is the formula above.
+    stands_for = weights * items / weights.sum()
+    squares = (residual - average(residual, weights)) ** 2
+    from_unlabelled = float((stands_for * (stands_for - 1)).clip(0) @ squares) / items**2
+    from_unlabelled *= design_effect(residual, labelled.sample)
     if noise is None:
-        return {"items": float(items), "labels": float(unexplained * unlabelled)}
-    won = min(unexplained, explained * noise / max(1 - noise, 1e-9))
+        return {"items": from_items, "labels": from_unlabelled}
+    explained, unexplained = slope**2 * variance(judge, weights), variance(residual, weights)
+    won_by_repeats = min(1, explained * noise / max(1 - noise, 1e-9) / unexplained) if unexplained else 0
     return {
-        "items": float(items),
-        "repeats": float(won * unlabelled),
-        "labels": float((unexplained - won) * unlabelled),
+        "items": from_items,
+        "repeats": from_unlabelled * won_by_repeats,
+        "labels": from_unlabelled * (1 - won_by_repeats),
     }

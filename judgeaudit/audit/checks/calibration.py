@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from judgeaudit.audit.result import Calibration, Reason, Threshold
+from judgeaudit.core.result import Reason, Section
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import decimal, percent
 from judgeaudit.stats import gaps, rates, threshold
 from judgeaudit.stats.estimate import Estimate
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 _COMPRESSED = 0.8
@@ -13,18 +15,34 @@ _USED_BY_PEOPLE = 5
 _FEWEST_FOR_THRESHOLD = 20
 
 
+class Threshold(Section):
+    best: float
+    held_out_accuracy: Estimate
+    """Of passing at the best threshold, chosen each time without the answers that it is tried on."""
+    accuracy_at_pass_at: Estimate
+
+
+class Calibration(Section):
+    leniency: Estimate
+    """The judge's score minus the people's, on the same answers."""
+    spread_ratio: Estimate
+    unused_levels: list[str]
+    threshold: Threshold | None
+    findings: list[Reason]
+
+
 def check_calibration(panel: Panel) -> Calibration | None:
     scale = panel.criterion.scale
-    if not (scale.ordered and panel.labelled.any()):
+    if not (scale.ordered and panel.labelled):
         return None
-    pairs, width = panel.agreement, scale.bounds[1] - scale.bounds[0]
-    leniency = rates.mean(pairs.judge.means - pairs.human.means, (-width, width), pairs.sample)
+    labelled = panel.labelled
+    leniency = rates.mean(labelled.judge.means - labelled.human.means, (-scale.width, scale.width), labelled.sample)
     spread = Estimate.undefined("the scale is not numeric")
     if scale.numeric:
         # Of single ratings: a consensus is narrower than any one rater, which would hide a timid judge.
-        singles = panel.judgments.votes[panel.labelled], panel.labels.votes[panel.labelled]
-        spread = gaps.spread_ratio(*singles, panel.levels, pairs.sample)
-    unused, best = _unused_levels(panel), _threshold(panel)
+        judgments = panel.judgments.votes[labelled.items]
+        spread = gaps.spread_ratio(judgments, labelled.raters, labelled.levels, labelled.sample)
+    unused, best = _unused_levels(panel), _threshold(labelled, panel.criterion)
     findings = {}
     if leniency.above(0) or leniency.below(0):
         kind, side = ("lenient", "above") if leniency.above(0) else ("harsh", "below")
@@ -48,7 +66,8 @@ def check_calibration(panel: Panel) -> Calibration | None:
 
 
 def _unused_levels(panel: Panel) -> list[str]:
-    scale, labels = panel.criterion.scale, panel.labels.votes[panel.labelled]
+    """Those that people gave at least a few times, and the judge never."""
+    scale, labels = panel.criterion.scale, panel.labelled.raters
     given = set(np.unique(panel.judgments.votes.value))
     return [
         scale.label(level)
@@ -57,16 +76,15 @@ def _unused_levels(panel: Panel) -> list[str]:
     ]
 
 
-def _threshold(panel: Panel) -> Threshold | None:
-    pairs, pass_at = panel.agreement, panel.criterion.pass_at
-    if pass_at is None or pairs.human.size < _FEWEST_FOR_THRESHOLD:
+def _threshold(labelled: Labelled, criterion: Criterion) -> Threshold | None:
+    if criterion.pass_at is None or len(labelled) < _FEWEST_FOR_THRESHOLD:
         return None
-    human = pairs.human.average(pairs.human.value >= pass_at)
-    if not np.ptp(human) or pairs.sample.group_count(len(human)) < threshold.FOLDS:
+    judge, sample = labelled.judge, labelled.sample
+    human_passes = labelled.human.average(criterion.passes(labelled.human.value))
+    if not np.ptp(human_passes) or sample.group_count(len(labelled)) < threshold.FOLDS:
         return None
-
     return Threshold(
-        best=threshold.best_threshold(pairs.judge, human, pairs.judge.present),
-        held_out_accuracy=threshold.held_out_accuracy(pairs.judge, human, pairs.sample),
-        accuracy_at_pass_at=threshold.accuracy(pairs.judge.average(pairs.judge.value >= pass_at), human, pairs.sample),
+        best=threshold.best_threshold(judge, human_passes, labelled.weights),
+        held_out_accuracy=threshold.held_out_accuracy(judge, human_passes, sample),
+        accuracy_at_pass_at=threshold.accuracy(judge.average(criterion.passes(judge.value)), human_passes, sample),
     )

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from judgeaudit.audit.result import Example
 from judgeaudit.core.item import Item
+from judgeaudit.core.result import Section
 from judgeaudit.stats import moments
-from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.stats.moments import Moments
 from judgeaudit.stats.noise import flips
 from judgeaudit.study.panel import Panel
 
@@ -13,21 +14,31 @@ MOST_CHARACTERS = 1200
 _MOST_VOTES = 8
 
 
+class Example(Section):
+    id: str
+    judge: str
+    human: str | None
+    explanation: str | None
+    note: str | None = None
+    """The raters' reasons."""
+    input: str | None
+    output: str | None
+
+
 def disagreements(panel: Panel) -> list[Example]:
-    if not panel.labelled.any():
+    """Where the judge is furthest from the people."""
+    if not (labelled := panel.labelled):
         return []
-    pairs = panel.agreement
+    # A tie is nearer to A than B is.
     metric = "interval" if panel.criterion.scale.paired else panel.levels.kappa_metric
-    _, xx, yy, xy, *_ = moments.between(
-        pairs.judge, pairs.human, panel.levels.space(metric, pairs.judge, pairs.human)
-    ).T
-    distance = np.zeros(len(panel.catalog))
-    distance[panel.labelled] = (xx + yy - 2 * xy).round(9)
+    space = panel.levels.space(metric, labelled.judge, labelled.human)
+    by_answer = Moments.read(moments.between(labelled.judge, labelled.human, space))
+    distance = labelled.for_every_item(by_answer.disagreement.round(9))
     return examples(panel, distance, distance > 0)
 
 
 def lowest(panel: Panel) -> list[Example]:
-    return examples(panel, -panel.judge.means, panel.judge.present) if panel.criterion.scale.ordered else []
+    return examples(panel, -panel.scores.means, panel.scored) if panel.criterion.scale.ordered else []
 
 
 def least_stable(panel: Panel) -> list[Example]:
@@ -46,21 +57,21 @@ def examples(panel: Panel, rank: Floats, among: Bools) -> list[Example]:
 
 def _example(panel: Panel, position: int) -> Example:
     judgments, item = panel.judgments, panel.catalog.item(position)
-    rows = np.flatnonzero((judgments.item == position) & ~judgments.failed)
-    labels = np.flatnonzero(panel.labels.item == position)
+    own = judgments.ratings[(judgments.item == position) & ~judgments.failed]
+    labelled = panel.all_labels.within(np.arange(len(panel.catalog)) == position)
     # Of several repeats, quote the one furthest from the people, or else the harshest.
-    values = judgments.ratings.value[rows]
-    quoted = rows[np.argmax(np.abs(values - panel.human.means[position]) if len(labels) else -values)]
+    quoted = np.argmax(np.abs(own.value - labelled.human.means[0]) if labelled else -own.value)
 
-    def written(values: Floats, rows: Ints) -> str:
-        words = [panel.criterion.scale.label(value) for value in values[rows[:_MOST_VOTES]]]
-        return ", ".join(words + ["..."] * (len(rows) > _MOST_VOTES))
+    def written(values: Floats) -> str:
+        words = [panel.criterion.scale.label(value) for value in values[:_MOST_VOTES]]
+        return ", ".join(words + ["..."] * (len(values) > _MOST_VOTES))
 
     return Example(
         id=panel.catalog.ids[position],
-        judge=written(judgments.ratings.value, rows),
-        human=written(panel.labels.ratings.value, labels) or None,
-        explanation=excerpt(judgments.ratings.explanation[quoted] or None),
+        judge=written(own.value),
+        human=written(labelled.raters.value) or None,
+        explanation=excerpt(own.explanation[quoted] or None),
+        note=excerpt("\n".join(dict.fromkeys(filter(None, labelled.notes))) or None),
         input=excerpt(item.input_text) if item else None,
         output=answer_text(item) if item else None,
     )

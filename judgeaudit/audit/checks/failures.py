@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from judgeaudit.audit.result import Failures, Reason, Status
+from judgeaudit.core.result import Reason, Section, Status
 from judgeaudit.core.wording import percent
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools
@@ -14,6 +14,13 @@ from judgeaudit.study.panel import Panel
 MOST_FAILED = 0.05
 """The share of failed judgments past which the others can clear nothing."""
 _IMMATERIAL = 0.05
+
+
+class Failures(Section):
+    by_cause: dict[str, int]
+    with_length: Status | None
+    with_system: Status | None
+    findings: list[Reason]
 
 
 def check_failures(panel: Panel) -> Failures | None:
@@ -39,6 +46,7 @@ def check_failures(panel: Panel) -> Failures | None:
 def _concentration(
     panel: Panel, parts: dict[str, Bools], among: Bools, trait: str
 ) -> tuple[Status | None, list[Reason]]:
+    """Whether judgments surely fail more often in any one of the parts than in the rest."""
     failed = panel.judgments.failed_share[among]
     sample = panel.sample(among).bonferroni(max(len(parts), 1))
     gaps = {name: rates.against_rest(failed, items[among], (0, 1), sample) for name, items in parts.items()}

@@ -1,66 +1,89 @@
-"""Self-preference: a judge that is kinder to one system's answers than the people are."""
+"""Self-preference: a judge that is kinder to one system's answers than the people are.
+
+The gap is the judge's score minus `slope` times the people's, on one system's answers against the others'. It must
+hold at every slope that the data allow, or a fair judge would be accused. A noisy judge pulls scores to the middle,
+and so looks lenient to any weak system. Noisy raters do the same, which makes the judge look lenient to any strong
+one. The direct and the reverse regression bracket those two cases (Frisch, 1934).
+"""
 
 import numpy as np
 
-from judgeaudit.audit.result import Favour, Status
+from judgeaudit.core.result import Section, Status
+from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import decimal
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.raters import label_noise
-from judgeaudit.stats.votes import Votes
+from judgeaudit.stats.summaries import average, covariance, variance
 from judgeaudit.study.catalog import NO_VALUE
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 _IMMATERIAL = 0.05
 """As a share of the scale."""
+_NOTHING_SHARED = 1e-12
+"""A covariance this small is rounding error."""
+
+
+class Favour(Section):
+    system: str
+    status: Status
+    effect: Estimate
+    """The judge's leniency to this system, minus its leniency to the others."""
+    finding: str
 
 
 def check_favours(panel: Panel) -> list[Favour]:
-    systems = panel.catalog.split("system", panel.labelled)
-    if len(systems) < 2 or not panel.criterion.scale.ordered:
+    labelled, scale = panel.labelled, panel.criterion.scale
+    systems = panel.catalog.split("system", labelled.items)
+    if len(systems) < 2 or not scale.ordered:
         return []
     return [
-        _favour(panel, name, items[panel.labelled], len(systems)) for name, items in systems.items() if name != NO_VALUE
+        _favour(name, _gap(labelled.bonferroni(len(systems)), items[labelled.items], scale), scale)
+        for name, items in systems.items()
+        if name != NO_VALUE
     ]
 
 
-def _favour(panel: Panel, system: str, its: Bools, looks: int) -> Favour:
-    """The gap must hold however strongly the judge follows the labels, or a fair judge would be accused.
+def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:
+    """The value at a slope of 1, with an interval that spans every slope."""
+    least, _ = scale.bounds
+    judge, human = labelled.judge.means - least, labelled.human.means - least
 
-    A noisy judge pulls scores to the middle, and so looks lenient to any weak system. Noisy raters do the
-    same, which makes the judge look lenient to any strong one. The two slopes bracket those cases.
-    """
-    (least, most), pairs = panel.criterion.scale.bounds, panel.agreement
-    width, sample = most - least, pairs.sample.bonferroni(looks)
-    judge, human = pairs.judge.means - least, pairs.human.means - least
+    def at(slope: float) -> Estimate:
+        bounds = -slope * scale.width, scale.width
+        return rates.against_rest(judge - slope * human, by_system, bounds, labelled.sample)
 
-    def gap(slope: float) -> Estimate:
-        return rates.against_rest(judge - slope * human, its, (-slope * width, width), sample)
-
-    effect = gap(1)
-    for slope in _slopes(judge, human, panel.labels.votes[panel.labelled], its):
-        effect = effect.hull(gap(slope))
-    status: Status = (
-        "clear" if effect.above(-_IMMATERIAL * width) and effect.below(_IMMATERIAL * width) else "inconclusive"
-    )
-    finding = f"It is not shown to treat {system} differently from the rest."
-    if effect.above(0) or effect.below(0):
-        size = abs(effect.point)
-        status, amount = "flagged", decimal(size) if panel.criterion.scale.numeric else f"{size * 100:.0f} points"
-        finding = (
-            f"It {'favours' if effect.above(0) else 'disfavours'} {system}: set against the people, it is {amount} "
-            f"{'more lenient' if effect.above(0) else 'harsher'} to that system than to the others."
-        )
-    return Favour(system=system, status=status, effect=effect, finding=finding)
+    flattest, steepest = _slopes(labelled, by_system)
+    return at(1).hull(at(flattest)).hull(at(steepest))
 
 
-def _slopes(judge: Floats, human: Floats, labels: Votes, its: Bools) -> tuple[float, float]:
+def _slopes(labelled: Labelled, by_system: Bools) -> tuple[float, float]:
     """Of the judge's score on the true label: if the raters make no errors, and if they make all that they can."""
-    judge, human = (side - np.where(its, side[its].mean(), side[~its].mean()) for side in (judge, human))
-    shared, signal = float(np.mean(judge * human)), float(human.var())
-    if shared <= 0:
+    weights = labelled.weights
+
+    def centred_on_each_side(scores: Floats) -> Floats:
+        return scores - np.where(by_system, average(scores, weights * by_system), average(scores, weights * ~by_system))
+
+    judge, human = centred_on_each_side(labelled.judge.means), centred_on_each_side(labelled.human.means)
+    shared, human_variance = covariance(judge, human, weights), variance(human, weights)
+    if shared <= _NOTHING_SHARED:
         return 0.0, 0.0
-    steepest = float(judge.var()) / shared
-    if (noise := label_noise(labels)) is not None and noise < signal:
-        steepest = min(steepest, shared / (signal - noise))
-    return shared / signal, steepest
+    steepest = variance(judge, weights) / shared
+    # Second labels measure the raters' noise, which narrows the bracket.
+    noise = label_noise(labelled.raters, weights)
+    if noise is not None and noise < human_variance:
+        steepest = min(steepest, shared / (human_variance - noise))
+    return shared / human_variance, steepest
+
+
+def _favour(system: str, effect: Estimate, scale: Scale) -> Favour:
+    if not (effect.above(0) or effect.below(0)):
+        is_small = effect.above(-_IMMATERIAL * scale.width) and effect.below(_IMMATERIAL * scale.width)
+        finding = f"It is not shown to treat {system} differently from the rest."
+        return Favour(system=system, status="clear" if is_small else "inconclusive", effect=effect, finding=finding)
+    size = abs(effect.point)
+    amount = decimal(size) if scale.numeric else f"{size * 100:.0f} points"
+    verb, manner = ("favours", "more lenient") if effect.above(0) else ("disfavours", "harsher")
+    finding = f"It {verb} {system}: set against the people, it is {amount} {manner} to that system than to the others."
+    return Favour(system=system, status="flagged", effect=effect, finding=finding)

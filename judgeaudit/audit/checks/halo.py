@@ -1,40 +1,60 @@
-"""Halo: a judge whose view of one criterion spills into another."""
+"""Halo (Thorndike, 1920): a judge whose view of one criterion spills into another.
+
+It shows as two criteria that correlate more in the judge's scores than in the people's labels. A fair judge can
+show some excess too, since raters' noise weakens their own correlation (Spearman, 1904), so that much is allowed.
+"""
 
 from itertools import combinations
 
 import numpy as np
 
-from judgeaudit.audit.result import Halo, Status
+from judgeaudit.core.result import Section, Status
 from judgeaudit.core.wording import decimal
-from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.gaps import correlation_gap
 from judgeaudit.stats.raters import label_noise
+from judgeaudit.stats.summaries import pearson, variance
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 MATERIAL = 0.1
+"""The excess correlation, beyond a fair judge's, that counts as a halo."""
 _FEWEST_ITEMS = 10
 _LEAST_RELIABILITY = 0.5
 
 
+class Halo(Section):
+    criteria: tuple[str, str]
+    status: Status
+    effect: Estimate
+    """The two criteria's correlation by the judge, minus that by the people."""
+    finding: str
+
+
 def check_halo(panels: list[Panel]) -> list[Halo]:
+    """`panels` are one judge's, one for each criterion."""
     pairs = list(combinations([panel for panel in panels if panel.criterion.scale.ordered], 2))
-    return [halo for first, second in pairs if (halo := _halo(first, second, len(pairs)))]
+    return [halo for first, second in pairs if (halo := _halo(first, second, tests=len(pairs)))]
 
 
-def _halo(first: Panel, second: Panel, looks: int) -> Halo | None:
-    items = first.labelled & second.labelled
-    if items.sum() < _FEWEST_ITEMS:
+def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
+    scored_on_both = first.scored & second.scored
+    one = first.labels_among(scored_on_both).within(second.has_label)
+    other = second.labels_among(scored_on_both).within(first.has_label)
+    if len(one) < _FEWEST_ITEMS:
         return None
-    judge = first.judge.means[items], second.judge.means[items]
-    human = first.labels.votes.means[items], second.labels.votes.means[items]
-    effect = correlation_gap(judge, human, first.sample(items).bonferroni(looks))
+    judge, human = (one.judge.means, other.judge.means), (one.raters.means, other.raters.means)
+    effect = correlation_gap(judge, human, one.sample.bonferroni(tests))
     if not effect.defined:
         return None
-    by_judge, by_people = _correlation(*judge), _correlation(*human)
-    # Raters' noise weakens their correlation, so a fair judge with less noise shows a stronger one.
-    fair_excess = max(by_people, 0) * (1 / np.sqrt(_reliability(first, items) * _reliability(second, items)) - 1)
-    # Where people see a trade-off, a noisy judge sees less of one. That is no halo either.
-    limit = fair_excess + max(-by_people, 0) + MATERIAL
+    by_judge, by_people = pearson(*judge, one.weights), pearson(*human, one.weights)
+    if by_people > 0:
+        without_raters_noise = by_people / np.sqrt(_reliability(one) * _reliability(other))
+        fair_excess = without_raters_noise - by_people
+    else:
+        # Where people see a trade-off, a noisy judge sees less of one. That is no halo either.
+        fair_excess = -by_people
+    limit = fair_excess + MATERIAL
     status: Status = "flagged" if effect.above(limit) else "clear" if effect.below(limit) else "inconclusive"
     names = first.criterion.name, second.criterion.name
     finding = (
@@ -44,13 +64,10 @@ def _halo(first: Panel, second: Panel, looks: int) -> Halo | None:
     return Halo(criteria=names, status=status, effect=effect, finding=finding)
 
 
-def _correlation(x: Floats, y: Floats) -> float:
-    return float(np.corrcoef(x, y)[0, 1])
-
-
-def _reliability(panel: Panel, items: Bools) -> float:
+def _reliability(labelled: Labelled) -> float:
     """The share of the labels' variance that is not noise: measured from second labels, or else bounded below."""
-    labels = panel.labels.votes[items]
-    least = max(_LEAST_RELIABILITY, _correlation(labels.means, panel.judge.means[items]) ** 2)
-    noise = label_noise(labels)
-    return least if noise is None else max(least, float(1 - noise / labels.means.var()))
+    labels, weights = labelled.raters.means, labelled.weights
+    # What the judge can predict of the labels is not noise.
+    at_least = max(_LEAST_RELIABILITY, pearson(labels, labelled.judge.means, weights) ** 2)
+    noise = label_noise(labelled.raters, weights)
+    return at_least if noise is None else max(at_least, 1 - noise / variance(labels, weights))

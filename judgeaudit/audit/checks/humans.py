@@ -1,22 +1,41 @@
 """The human ceiling: a judge can't be asked to agree with people better than they agree with each other."""
 
-import numpy as np
-
-from judgeaudit.audit.result import AltTest, Humans
+from judgeaudit.core.result import Section
 from judgeaudit.stats import alt_test, raters
+from judgeaudit.stats.alt_test import Duels
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.study.catalog import encode
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 COMPARABLE = 0.15
+"""A kappa within this of the raters' own is about as good as theirs."""
+
+
+class AltTest(Section):
+    winning_rate: float
+    """The share of raters that the judge could replace. It passes at a half."""
+    advantage_probability: float
+    raters: int
+    epsilon: float
+
+
+class Humans(Section):
+    raters: int
+    alpha: Estimate
+    kappa: Estimate
+    """One rater with another."""
+    delta: Estimate
+    """The judge's kappa with a rater, minus `kappa`."""
+    alt_test: AltTest | None
+    finding: str
 
 
 def check_humans(panel: Panel) -> Humans | None:
-    twice = panel.labels.votes.counts > 1
-    if not twice.any():
+    twice = panel.all_labels.by_two_raters
+    if not twice:
         return None
-    among = panel.labels.votes[twice], panel.levels, panel.sample(twice)
-    kappa, delta = raters.rater_kappa(*among), gap_to_raters(panel)
+    delta = gap_to_raters(panel.labelled)
     if delta.above(-COMPARABLE):
         finding = "It agrees with a person about as well as another person does, or better."
     elif delta.below(0):
@@ -24,34 +43,30 @@ def check_humans(panel: Panel) -> Humans | None:
     else:
         finding = "Too few answers have two labels to say whether it is as good as a person."
     return Humans(
-        raters=len(panel.labels.ratings.sources),
-        alpha=raters.rater_alpha(*among),
-        kappa=kappa,
+        raters=len(set(panel.all_labels.rater_names)),
+        alpha=raters.rater_alpha(twice.raters, twice.levels, twice.sample),
+        kappa=raters.rater_kappa(twice.raters, twice.levels, twice.sample),
         delta=delta,
         alt_test=check_alt_test([panel]),
         finding=finding,
     )
 
 
-def check_alt_test(panels: list[Panel]) -> AltTest | None:
-    """One judge's test, with the given criteria pooled."""
-    names, judge_wins, rater_wins = [], [], []
-    for panel in panels:
-        items = panel.judge.present & (panel.labels.votes.counts > 1)
-        by_judge, by_rater = alt_test.duels(
-            panel.judge[items], panel.labels.votes[items], panel.criterion.scale.numeric
-        )
-        names += panel.labels.ratings.source[items[panel.labels.item]].tolist()
-        judge_wins.append(by_judge)
-        rater_wins.append(by_rater)
-    epsilon = panels[0].settings.alt_epsilon
-    outcome = alt_test.alt_test(encode(names)[1], np.concatenate(judge_wins), np.concatenate(rater_wins), epsilon)
-    return AltTest(**vars(outcome), epsilon=epsilon) if outcome else None
-
-
-def gap_to_raters(panel: Panel) -> Estimate:
+def gap_to_raters(labelled: Labelled) -> Estimate:
     """Always against single raters: against their majority, a judge would look better than an equal person."""
-    items = panel.judge.present & (panel.labels.votes.counts > 1)
-    if not items.any():
+    if not (twice := labelled.by_two_raters):
         return Estimate.undefined("no scored item has two labels")
-    return raters.kappa_gap(panel.judge[items], panel.labels.votes[items], panel.levels, panel.sample(items))
+    return raters.kappa_gap(twice.judge, twice.raters, twice.levels, twice.sample)
+
+
+def check_alt_test(panels: list[Panel]) -> AltTest | None:
+    """Could the judge stand in for a rater (Calderon, Reichart and Dror, 2025)? The criteria given are pooled."""
+    names, by_criterion = [], []
+    for panel in panels:
+        twice = panel.labelled.by_two_raters
+        names += twice.rater_names.tolist()
+        by_criterion.append(alt_test.duels(twice.judge, twice.raters, twice.weights, panel.criterion.scale.numeric))
+    _, rater = encode(names)
+    epsilon = panels[0].settings.alt_epsilon
+    outcome = alt_test.alt_test(rater, Duels.joined(by_criterion), epsilon)
+    return AltTest(**vars(outcome), epsilon=epsilon) if outcome else None

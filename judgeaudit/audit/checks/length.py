@@ -1,48 +1,83 @@
-"""Length bias, allowing for longer answers really being better. These tests observe; a probe experiments."""
+"""Length bias, allowing for longer answers really being better. These tests observe; a probe experiments.
+
+Each kind of label has its own test, and its own size of effect that matters:
+
+- numbers: the judge's slope on length, beyond the slope that quality explains;
+- pass or fail: the judge's pass rate on long answers against short ones, where people gave both the same label;
+- pairs: how much more often than people the judge picks the longer answer.
+"""
+
+from typing import Literal
 
 import numpy as np
 
-from judgeaudit.audit.result import Length, Status, status_of
+from judgeaudit.audit.checks.length_bands import LengthBand, length_bands
+from judgeaudit.audit.checks.long_answers import LongAnswers, check_long_answers
+from judgeaudit.core.result import Section, Status, bias_status
 from judgeaudit.core.wording import decimal, figure, percent
-from judgeaudit.stats import length
 from judgeaudit.stats.agreement import correlation
 from judgeaudit.stats.estimate import Bools, Estimate
+from judgeaudit.stats.length import CUTS, preference_for_longer, tail_gaps
+from judgeaudit.stats.length_slope import excess_slope
+from judgeaudit.stats.summaries import average, deviation
 from judgeaudit.stats.votes import Votes
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 SLOPE_MATERIAL, SLOPE_TOLERATED = 0.1, 0.3
+"""In SDs of the judge's score for each SD of log length. Surely past the first is flagged; within the second, clear."""
 PASS_RATE_MATERIAL = 0.2
 WIN_RATE_MATERIAL = 0.1
 _MOST_SECOND_LOOKS = 50
 
+Unit = Literal["sd", "pass_rate", "win_rate", "correlation"]
+
+
+class Length(Section):
+    status: Status
+    effect: Estimate
+    unit: Unit
+    finding: str
+    second_look: list[str] = []
+    """Ids of singly labelled answers on which the finding rests."""
+    bands: list[LengthBand] = []
+    long_answers: LongAnswers | None = None
+    """Where a bias is flagged."""
+
 
 def check_length(panel: Panel) -> Length | None:
     scale = panel.criterion.scale
-    known = panel.judge.present & np.isfinite(panel.lengths)
+    known = panel.scored & np.isfinite(panel.lengths)
     if not known.any() or not (scale.ordered or scale.paired):
         return None
-    if not (labelled := known & panel.labelled).any():
-        return _unlabelled(panel, known)
-    if scale.paired:
-        return _pairwise(panel, labelled)
-    # The slope accuses fair judges on pass/fail labels, whatever scale they are declared on.
-    is_pass_fail = np.isin(panel.labels.votes.value, scale.bounds).all()
-    return _binary(panel, labelled) if is_pass_fail else _numeric(panel, labelled)
+    labelled = panel.labels_among(known)
+    if not labelled:
+        found = _unlabelled(panel, known)
+    elif scale.paired:
+        found = _pairwise(panel, labelled)
+    elif np.isin(panel.all_labels.raters.value, scale.bounds).all():
+        # The slope accuses fair judges on pass/fail labels, whatever scale they are declared on.
+        found = _pass_fail(panel, labelled)
+    else:
+        found = _numeric(panel, labelled)
+    long_answers = check_long_answers(panel, labelled) if found.status == "flagged" else None
+    return found.model_copy(update={"bands": length_bands(panel), "long_answers": long_answers})
 
 
-def _unflagged(status: Status, effect: Estimate) -> str:
-    if status == "clear":
-        return "It shows no material preference for long or short answers."
-    why = f": {effect.reason}" if effect.reason else ""
-    return f"A preference for length is neither shown nor ruled out{why}."
+def _unflagged(status: Status, effect: Estimate, unit: Unit) -> Length:
+    finding = "It shows no material preference for long or short answers."
+    if status != "clear":
+        why = f": {effect.reason}" if effect.reason else ""
+        finding = f"A preference for length is neither shown nor ruled out{why}."
+    return Length(status=status, effect=effect, unit=unit, finding=finding)
 
 
 def _unlabelled(panel: Panel, items: Bools) -> Length:
     log_length = np.log(panel.lengths[items].clip(1))
     if panel.criterion.scale.paired:
-        a, b = (np.log(side[items].clip(1)) for side in panel.catalog.pair_lengths)
-        log_length = a - b
-    effect = correlation(log_length, panel.judge.means[items], panel.sample(items))
+        a, b = panel.catalog.pair_lengths
+        log_length = np.log(a[items].clip(1)) - np.log(b[items].clip(1))
+    effect = correlation(log_length, panel.scores.means[items], panel.sample(items))
     finding = (
         f"The correlation of its scores with length is {figure(effect, decimal)}. "
         "That proves nothing, since longer answers are often better."
@@ -50,63 +85,59 @@ def _unlabelled(panel: Panel, items: Bools) -> Length:
     return Length(status="inconclusive", effect=effect, unit="correlation", finding=finding)
 
 
-def _numeric(panel: Panel, items: Bools) -> Length:
-    effect = length.excess_slope(
-        panel.lengths[items], panel.judge.means[items], panel.labels.votes[items], panel.sample(items)
+def _numeric(panel: Panel, labelled: Labelled) -> Length:
+    lengths, judge, weights = panel.lengths[labelled.items], labelled.judge.means, labelled.weights
+    effect = excess_slope(lengths, judge, labelled.raters, labelled.sample)
+    if (status := bias_status(effect, SLOPE_MATERIAL, SLOPE_TOLERATED)) != "flagged":
+        return _unflagged(status, effect, "sd")
+    points_a_doubling = effect.point * deviation(judge, weights) / deviation(np.log2(lengths.clip(1)), weights)
+    finding = (
+        f"It scores an answer twice as long about {abs(points_a_doubling):.2g} points "
+        f"{'higher' if points_a_doubling > 0 else 'lower'} than an equally good shorter one."
     )
-    status = status_of(effect, SLOPE_MATERIAL, SLOPE_TOLERATED)
-    finding = _unflagged(status, effect)
-    if status == "flagged":
-        # From SDs for each SD of log length to the scale's own points for each doubling.
-        slope = effect.point * panel.judge.means[items].std() / np.log2(panel.lengths[items].clip(1)).std()
-        finding = (
-            f"It scores an answer twice as long about {abs(slope):.2g} points {'higher' if slope > 0 else 'lower'} "
-            "than an equally good shorter one."
-        )
-    return Length(status=status, effect=effect, unit="sd", finding=finding)
+    return Length(status="flagged", effect=effect, unit="sd", finding=finding)
 
 
-def _binary(panel: Panel, items: Bools) -> Length:
-    sides, bounds = (panel.labels.votes.majority(), panel.judge), panel.criterion.scale.bounds
-    consensus, judge = (np.interp(side.means[items], bounds, (0, 1)) for side in sides)
-    gaps = length.tail_gaps(panel.lengths[items], judge, consensus, panel.sample(items))
-    if not gaps:
-        effect = Estimate.undefined("too few labelled answers differ in length", int(items.sum()))
-        return Length(
-            status="inconclusive", effect=effect, unit="pass_rate", finding=_unflagged("inconclusive", effect)
-        )
-    strongest = max(gaps, key=lambda each: max(each.gap.lower, -each.gap.upper))
-    if status_of(strongest.gap, PASS_RATE_MATERIAL) != "flagged":
-        widest = [status_of(each.gap, PASS_RATE_MATERIAL) for each in gaps if each.percentile == length.CUTS[0]]
-        status: Status = "clear" if widest == ["clear", "clear"] else "inconclusive"
-        return Length(status=status, effect=strongest.gap, unit="pass_rate", finding=_unflagged(status, strongest.gap))
+def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
+    bounds = panel.criterion.scale.bounds
+    human_passes = np.interp(labelled.raters.majority().means, bounds, (0, 1))
+    judge_passes = np.interp(labelled.judge.means, bounds, (0, 1))
+    found = tail_gaps(panel.lengths[labelled.items], judge_passes, human_passes, labelled.sample)
+    if not found:
+        effect = Estimate.undefined("too few labelled answers differ in length", len(labelled))
+        return _unflagged("inconclusive", effect, "pass_rate")
+    strongest = max(found, key=lambda each: max(each.gap.lower, -each.gap.upper))
+    if bias_status(strongest.gap, PASS_RATE_MATERIAL) != "flagged":
+        # Cleared on the longest quarter, among both right and wrong answers. The finer cuts have too few to clear.
+        widest = [bias_status(each.gap, PASS_RATE_MATERIAL) for each in found if each.percentile == min(CUTS)]
+        return _unflagged("clear" if widest == ["clear", "clear"] else "inconclusive", strongest.gap, "pass_rate")
     kind = "right" if strongest.human_passed else "wrong"
     finding = (
         f"It passes {percent(strongest.rate_longer)} of the longest {kind} answers, "
         f"against {percent(strongest.rate_shorter)} of the other {kind} answers."
     )
-    doubted = (consensus == strongest.human_passed) & (judge != consensus) & (panel.labels.votes.counts[items] == 1)
+    # The finding rests on the answers that the judge seems to get wrong, on the side where it does worse.
     errs_on_longer = (strongest.rate_longer > strongest.rate_shorter) != strongest.human_passed
-    second_look = np.flatnonzero(items)[doubted & (strongest.longer == errs_on_longer)][:_MOST_SECOND_LOOKS]
-    ids = [panel.catalog.ids[position] for position in second_look]
+    seems_wrong = (human_passes == strongest.human_passed) & (judge_passes != human_passes)
+    doubted = labelled[seems_wrong & (strongest.longer == errs_on_longer) & (labelled.raters.counts == 1)]
+    ids = panel.catalog.ids_of(doubted.items)[:_MOST_SECOND_LOOKS]
     return Length(status="flagged", effect=strongest.gap, unit="pass_rate", finding=finding, second_look=ids)
 
 
-def _pairwise(panel: Panel, items: Bools) -> Length:
+def _pairwise(panel: Panel, labelled: Labelled) -> Length:
     a, b = panel.catalog.pair_lengths
-    items = items & (a != b)
+    labelled = labelled.within(a != b)
+    a_is_longer = (a > b)[labelled.items]
 
-    def for_longer(votes: Votes) -> Votes:
-        value = np.where((a > b)[votes.item], votes.value, 1 - votes.value)
-        return Votes(votes.item, value, votes.weight, votes.size)[items]
+    def for_longer(for_a: Votes) -> Votes:
+        return for_a.with_values(np.where(a_is_longer[for_a.item], for_a.value, 1 - for_a.value))
 
-    judge, humans = for_longer(panel.judge), for_longer(panel.human)
-    effect = length.preference_for_longer(judge, humans, panel.sample(items))
-    status = status_of(effect, WIN_RATE_MATERIAL)
-    finding = _unflagged(status, effect)
-    if status == "flagged":
-        finding = (
-            f"It picks the longer answer in {percent(judge.means.mean())} of pairs, "
-            f"where people pick it in {percent(humans.means.mean())}."
-        )
-    return Length(status=status, effect=effect, unit="win_rate", finding=finding)
+    judge, humans = for_longer(labelled.judge), for_longer(labelled.human)
+    effect = preference_for_longer(judge, humans, labelled.sample)
+    if (status := bias_status(effect, WIN_RATE_MATERIAL)) != "flagged":
+        return _unflagged(status, effect, "win_rate")
+    finding = (
+        f"It picks the longer answer in {percent(average(judge.means, labelled.weights))} of pairs, "
+        f"where people pick it in {percent(average(humans.means, labelled.weights))}."
+    )
+    return Length(status="flagged", effect=effect, unit="win_rate", finding=finding)

@@ -2,31 +2,42 @@
 
 import numpy as np
 
-from judgeaudit.audit.result import LengthBand
+from judgeaudit.core.result import Section
 from judgeaudit.stats import rates
+from judgeaudit.stats.estimate import Bools, Estimate
+from judgeaudit.stats.summaries import percentiles
 from judgeaudit.study.panel import Panel
 
-# The last band is narrow, since that is where faults sit.
-_PERCENTILES = (20, 40, 60, 80, 95)
+_PERCENTILES = (20, 40, 60, 80)
+_TAIL_PERCENTILE = 95
+"""With enough answers the last band is narrow, since that is where faults sit."""
 _FEWEST_FOR_TAIL = 200
+
+
+class LengthBand(Section):
+    shortest: int
+    longest: int
+    judge: Estimate
+    human: Estimate | None
 
 
 def length_bands(panel: Panel) -> list[LengthBand]:
     """On the labelled answers where there are any, so that both lines are of the same answers."""
-    scale, lengths = panel.criterion.scale, panel.lengths
-    items = (panel.labelled if panel.labelled.any() else panel.judge.present) & np.isfinite(lengths)
+    scale, known = panel.criterion.scale, panel.scored & np.isfinite(panel.lengths)
+    labelled = panel.labels_among(known)
+    items, sample = (labelled.items, labelled.sample) if panel.labelled else (known, panel.sample(known))
     if not (scale.ordered and items.any()):
         return []
-    cuts = np.percentile(lengths[items], _PERCENTILES if items.sum() >= _FEWEST_FOR_TAIL else _PERCENTILES[:-1])
-    band = np.digitize(lengths, cuts, right=True)
-    return [
-        LengthBand(
+    lengths, judge = panel.lengths[items], panel.scores.means[items]
+    percents = (*_PERCENTILES, _TAIL_PERCENTILE) if len(lengths) >= _FEWEST_FOR_TAIL else _PERCENTILES
+    band = np.digitize(lengths, percentiles(lengths, percents, sample.weights(len(lengths))), right=True)
+
+    def summary(part: Bools) -> LengthBand:
+        return LengthBand(
             shortest=int(lengths[part].min()),
             longest=int(lengths[part].max()),
-            judge=rates.mean(panel.judge.means[part], scale.bounds, panel.sample(part)),
-            human=rates.mean(panel.human.means[part], scale.bounds, panel.sample(part))
-            if panel.labelled.any()
-            else None,
+            judge=rates.mean(judge[part], scale.bounds, sample[part]),
+            human=rates.mean(labelled.human.means[part], scale.bounds, sample[part]) if labelled else None,
         )
-        for part in (items & (band == each) for each in np.unique(band[items]))
-    ]
+
+    return [summary(band == each) for each in np.unique(band)]

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from judgeaudit.audit.result import Noise
 from judgeaudit.core.ratings import ORDERS
+from judgeaudit.core.result import Section
 from judgeaudit.stats import noise
 from judgeaudit.stats.estimate import Estimate, Ints
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 from judgeaudit.study.panel import Panel
+
+
+class Noise(Section):
+    flip_rate: Estimate
+    within_sd: Estimate
+    icc: Estimate
 
 
 def repeated(panel: Panel) -> tuple[Votes, Ints]:

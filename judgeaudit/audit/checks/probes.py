@@ -1,13 +1,14 @@
 """What the probes found. Each is a paired experiment, and needs no human labels."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from judgeaudit.audit.checks.failures import MOST_FAILED
-from judgeaudit.audit.result import CriterionProbes, Dose, Probe, Status
-from judgeaudit.core.probe import Trial, Variant
+from judgeaudit.core.probe import PROBE_OUTCOMES, Dose, Probe, Trial, Variant
 from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section, Status
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import Format, decimal, percent
@@ -15,8 +16,10 @@ from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.votes import Votes
 from judgeaudit.study.catalog import Rows
-from judgeaudit.study.panel import Panel, Study
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 RATE_TOLERANCE = 0.1
 RANGE_TOLERANCE = 1 / 16
@@ -28,13 +31,17 @@ _CHANGES = {
     "mismatch": "swapped for another question's",
 }
 _OUGHT = {"lower": ", where it should fall", "higher": ", where it should rise"}
-_GRAVEST_FIRST: list[Status] = ["flagged", "inconclusive", "clear"]
+
+
+class CriterionProbes(Section):
+    criterion: str
+    scale: Scale
+    probes: list[Probe]
 
 
 def probe_scores(scores: Scores, settings: Settings) -> list[CriterionProbes]:
     """The probes' findings on their own, for one judge."""
-    nothing = Ratings.from_rows([])
-    study = Study(nothing, nothing, scores.items, settings, scores.trials)
+    study = Study(replace(scores, ratings=Ratings.from_rows([])), Labels.none(), settings)
     return [
         CriterionProbes(criterion=criterion.name, scale=criterion.scale, probes=check_probes(panel))
         for criterion in scores.rubric.criteria
@@ -43,22 +50,31 @@ def probe_scores(scores: Scores, settings: Settings) -> list[CriterionProbes]:
 
 
 def check_probes(panel: Panel) -> list[Probe]:
+    return [_exempted(probe) if probe.probe in panel.criterion.exempt_from else probe for probe in probes_of(panel)]
+
+
+def probes_of(panel: Panel) -> list[Probe]:
+    """What is on record for this judge stands until it is given that probe again."""
+    return list({probe.probe: probe for probe in (*panel.history.probes, *_measured(panel))}.values())
+
+
+def _measured(panel: Panel) -> list[Probe]:
+    """Each probe speaks by its gravest dose."""
     probes = []
     for name, trials in groupby(panel.trials, lambda trial: trial.variant.probe):
         doses = [_dose(panel, trial) for trial in trials]
-        worst = min(doses, key=lambda dose: (_GRAVEST_FIRST.index(dose.status), -abs(dose.effect.value or 0)))
-        exempt = name in panel.criterion.exempt_from
+        worst = min(doses, key=lambda dose: (GRAVEST_STATUS_FIRST.index(dose.status), -abs(dose.effect.value or 0)))
         probes.append(
             Probe(
-                probe=name,
-                status="inconclusive" if exempt else worst.status,
-                exempt=exempt,
-                effect=worst.effect,
-                finding=f"The rubric exempts it from the {name} probe." if exempt else worst.finding,
-                doses=doses,
+                probe=name, status=worst.status, exempt=False, effect=worst.effect, finding=worst.finding, doses=doses
             )
         )
     return probes
+
+
+def _exempted(probe: Probe) -> Probe:
+    finding = f"The rubric exempts it from the {probe.probe} probe."
+    return probe.model_copy(update={"status": "inconclusive", "exempt": True, "finding": finding})
 
 
 def _dose(panel: Panel, trial: Trial) -> Dose:
@@ -75,7 +91,6 @@ def _dose(panel: Panel, trial: Trial) -> Dose:
         effect, status, seen = _shift(panel, variant, original, changed)
     if status == "clear" and rows[1].failed.mean() > MOST_FAILED:
         status, seen = "inconclusive", f"{percent(rows[1].failed.mean())} of the changed answers' judgments failed"
-    opening = {"flagged": "It fails the", "clear": "It passes the", "inconclusive": "Nothing is settled by the"}[status]
     change = f"{_CHANGES[variant.probe]}, " if variant.probe in _CHANGES and effect.defined else ""
     limits = tuple(limit for limit in _tolerated(variant, scale) if np.isfinite(limit))
     return Dose(
@@ -84,12 +99,12 @@ def _dose(panel: Panel, trial: Trial) -> Dose:
         status=status,
         effect=effect,
         limits=limits,
-        finding=f"{opening} {name}: {change}{seen}.",
+        finding=f"{PROBE_OUTCOMES[status]} {name}: {change}{seen}.",
     )
 
 
 def _tolerance(scale: Scale) -> float:
-    return (scale.bounds[1] - scale.bounds[0]) * RANGE_TOLERANCE if scale.numeric else RATE_TOLERANCE
+    return scale.width * RANGE_TOLERANCE if scale.numeric else RATE_TOLERANCE
 
 
 def _tolerated(variant: Variant, scale: Scale) -> tuple[float, float]:

@@ -1,15 +1,37 @@
 """Slices: where the judge does worse, and where the answers do."""
 
-from judgeaudit.audit.checks.agreement import check_agreement
+from typing import NamedTuple
+
+import numpy as np
+
+from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement
 from judgeaudit.audit.checks.gates import check_gates
-from judgeaudit.audit.checks.score import check_score
-from judgeaudit.audit.result import Slice, Status
-from judgeaudit.core.wording import Format, decimal, percent
+from judgeaudit.audit.checks.score import Score, check_score
+from judgeaudit.core.result import Section, Status
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import decimal, percent
 from judgeaudit.stats import moments, rates
 from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.stats.summaries import average
+from judgeaudit.study.counts import Counts
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 FEWEST_LABELS = 30
+
+
+class Slice(Section):
+    field: str
+    value: str
+    counts: Counts
+    agreement: AgreementResult | None
+    score: Score | None
+    status: Status
+    """Flagged where the judge is surely worse than elsewhere; clear where it meets every gate."""
+    too_small: bool
+    scores_lower: bool
+    """The answers here surely score lower than the rest, by the judge."""
+    finding: str
 
 
 def check_slices(panel: Panel) -> list[Slice]:
@@ -21,9 +43,9 @@ def check_slices(panel: Panel) -> list[Slice]:
     return [_slice(panel, field, value, items, len(parts)) for field, value, items in parts]
 
 
-def _slice(panel: Panel, field: str, value: str, items: Bools, looks: int) -> Slice:
-    part, worse = panel.only(items), _worse_than_the_rest(panel, items, looks)
-    too_small = part.labelled.sum() < FEWEST_LABELS
+def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Slice:
+    part, worse = panel.only(items), _worse_than_the_rest(panel, items, tests)
+    too_small = len(part.labelled) < FEWEST_LABELS
     status: Status
     if worse:
         status, finding = "flagged", f'The judge is worse where {field} is "{value}": {worse}.'
@@ -33,9 +55,9 @@ def _slice(panel: Panel, field: str, value: str, items: Bools, looks: int) -> Sl
         status, finding = "clear", "Meets every gate."
     else:
         status, finding = "inconclusive", "Not shown to be worse than the rest."
-    scored, scale = panel.judge.present, panel.criterion.scale
+    scored, scale = panel.scored, panel.criterion.scale
     lead = rates.against_rest(
-        panel.judge.means[scored], items[scored], scale.bounds, panel.sample(scored).bonferroni(looks)
+        panel.scores.means[scored], items[scored], scale.bounds, panel.sample(scored).bonferroni(tests)
     )
     return Slice(
         field=field,
@@ -50,31 +72,41 @@ def _slice(panel: Panel, field: str, value: str, items: Bools, looks: int) -> Sl
     )
 
 
-def _worse_than_the_rest(panel: Panel, items: Bools, looks: int) -> str | None:
+class _ErrorKind(NamedTuple):
+    phrase: str
+    size: Floats
+    """On each labelled answer."""
+    counts: Floats
+    """How far each is one on which this error could be made."""
+
+
+def _worse_than_the_rest(panel: Panel, items: Bools, tests: int) -> str | None:
     """Compares errors, within each human class where there are classes.
 
     Kappa would accuse a fair judge: it falls wherever nearly all answers are good.
     """
-    if not (inside := items[panel.labelled]).any():
+    labelled, scale = panel.labelled, panel.criterion.scale
+    if not (inside := items[labelled.items]).any():
         return None
-    errors, most = _errors(panel)
-    sample = panel.agreement.sample.bonferroni(looks * len(errors))
-    write: Format = decimal if panel.criterion.scale.numeric else percent
-    for phrase, (size, weights) in errors.items():
-        if rates.against_rest(size, inside, (0, most), sample, weights).above(0):
-            here, elsewhere = ((size * weights)[side].sum() / weights[side].sum() for side in (inside, ~inside))
-            return f"{phrase.format(write(here))}, against {write(elsewhere)} elsewhere"
+    kinds = _error_kinds(labelled, scale)
+    sample = labelled.sample.bonferroni(tests * len(kinds))
+    largest, write = (scale.width, decimal) if scale.numeric else (1, percent)
+    for kind in kinds:
+        if rates.against_rest(kind.size, inside, (0, largest), sample, kind.counts).above(0):
+            weights = kind.counts * labelled.weights
+            here, elsewhere = average(kind.size, weights * inside), average(kind.size, weights * ~inside)
+            return f"{kind.phrase.format(write(here))}, against {write(elsewhere)} elsewhere"
     return None
 
 
-def _errors(panel: Panel) -> tuple[dict[str, tuple[Floats, Floats]], float]:
-    """Each kind of error, with its size on each labelled item and that item's weight; and the largest size."""
-    pairs, scale = panel.agreement, panel.criterion.scale
-    judge, human, everywhere = pairs.judge.means, pairs.human.means, pairs.human.present.astype(float)
+def _error_kinds(labelled: Labelled, scale: Scale) -> list[_ErrorKind]:
+    judge, human, every_answer = labelled.judge.means, labelled.human.means, np.ones(len(labelled))
     if scale.numeric:
-        return {"it is off by {} on average": (abs(judge - human), everywhere)}, scale.bounds[1] - scale.bounds[0]
+        return [_ErrorKind("it is off by {} on average", abs(judge - human), every_answer)]
     if scale.ordered:
-        passed, failed = "it passes {} of what people fail", "it fails {} of what people pass"
-        return {passed: (judge, 1 - human), failed: (1 - judge, human)}, 1
-    matches = moments.between(pairs.judge, pairs.human, panel.levels.space("nominal", pairs.judge, pairs.human))[:, 3]
-    return {"it differs from people {} of the time": (1 - matches, everywhere)}, 1
+        return [
+            _ErrorKind("it passes {} of what people fail", judge, 1 - human),
+            _ErrorKind("it fails {} of what people pass", 1 - judge, human),
+        ]
+    differs = 1 - moments.match_chances(labelled.judge, labelled.human)
+    return [_ErrorKind("it differs from people {} of the time", differs, every_answer)]

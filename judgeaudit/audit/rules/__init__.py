@@ -1,1 +1,32 @@
-"""The rules of the verdict. Each turns what was measured into findings: what it means, and what to do."""
+"""The rules of the verdict. Each reads what was measured, and says what it means and what to do."""
+
+from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
+from judgeaudit.audit.rules.gates import gate_findings
+from judgeaudit.audit.rules.sampling import (
+    example_findings,
+    failure_findings,
+    item_findings,
+    slice_findings,
+    under_label_design,
+)
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.core.rubric import Criterion
+
+
+def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
+    """Among findings of equal weight, the earlier leads the verdict."""
+    on_length, on_gates = length_findings(found), gate_findings(found, criterion)
+    # A judge that misses a gate on all answers misses it on the long ones too; length is then not the cause.
+    misses_a_gate = any(gate.status == "missed" for gate in found.gates)
+    from_labels = on_gates + on_length if misses_a_gate else on_length + on_gates
+    return [
+        *probe_findings(found),
+        *position_findings(found),
+        *failure_findings(found),
+        *under_label_design(found.labels, from_labels),
+        *example_findings(found.labels),
+        *favour_findings(found),
+        *slice_findings(found),
+        *item_findings(found.labels),
+    ]

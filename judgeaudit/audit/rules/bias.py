@@ -1,38 +1,29 @@
 """What a flagged bias means for the verdict."""
 
-import numpy as np
-
-from judgeaudit.audit.checks.gates import check_gates
-from judgeaudit.audit.result import Favour, Humans, Length, Position, Probe
+from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.stats.length import CUTS
-from judgeaudit.study.panel import Panel
 
 _MEND = "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
 
 
-def length_findings(panel: Panel, length: Length | None, humans: Humans | None, probes: list[Probe]) -> list[Finding]:
-    if length is None or length.status != "flagged":
+def length_findings(found: Measurements) -> list[Finding]:
+    length = found.length
+    if length is None or length.long_answers is None:
         return []
-    known = np.isfinite(panel.lengths)
-    twice = panel.labelled & (panel.labels.votes.counts > 1)
-    cuts = np.percentile(panel.lengths[known & panel.labelled], CUTS)
-    for percentile, cut in zip(CUTS, cuts, strict=True):
-        longest = panel.only(twice & (panel.lengths > cut)).bonferroni(len(CUTS))
-        missed = [gate for gate in check_gates(longest) if gate.status == "missed"]
-        if missed and not is_excused(longest, humans):
-            text = f"On the longest {100 - percentile}% of answers it misses a gate ({gate_figures(missed[-1])})."
+    for miss in length.long_answers.misses:
+        if not is_excused(found, miss.gap_to_raters):
+            text = f"On the longest {100 - miss.percentile}% of answers it misses a gate ({gate_figures(miss.gate)})."
             return [
                 Finding("convicts", "length_bias", length.finding, _MEND),
                 Finding("convicts", "long_answers_below_gate", text, _MEND),
             ]
-    padding = next((probe for probe in probes if probe.probe == "padding"), None)
+    padding = next((probe for probe in found.probes if probe.probe == "padding"), None)
     if padding and padding.status == "clear":
         return [Finding("informs", "length_bias_cleared", f"{length.finding} But padding alone does not move it.")]
     suspicion = f"It seems swayed by length. {length.finding}"
     test = "Test that with `judgeaudit probe --probe padding`, which needs no labels."
-    if (twice & (panel.lengths > cuts[0])).sum() >= (panel.labelled & (panel.lengths > cuts[0])).sum() / 2:
+    if length.long_answers.mostly_labelled_twice:
         return [Finding("withholds", "length_bias", suspicion, _MEND if padding else test)]
     # Where long answers are nearly all right, those labelled wrong are mostly slips, which a fair judge passes.
     step = f"{'' if padding else f'{test} '}Have a second person label the longest answers."
@@ -46,27 +37,32 @@ def length_findings(panel: Panel, length: Length | None, humans: Humans | None, 
     ]
 
 
-def position_findings(panel: Panel, position: Position | None) -> list[Finding]:
-    if position is None or position.status != "flagged":
+def position_findings(found: Measurements) -> list[Finding]:
+    position = found.position
+    if position and position.status == "flagged":
+        finding = position.finding
+    elif found.inherited and found.inherited.position_bias:
+        finding = found.inherited.position_bias
+    else:
         return []
-    if panel.settings.judgments == "consensus":
-        return [Finding("warns", "position_bias", f"{position.finding} Use it only with both orders, as audited here.")]
+    if position and position.orders_combined:
+        return [Finding("warns", "position_bias", f"{finding} Use it only with both orders, as audited here.")]
     step = "Ask in both orders and count a split as a tie; audit that with --judgments consensus."
-    return [Finding("convicts", "position_bias", position.finding, step)]
+    return [Finding("convicts", "position_bias", finding, step)]
 
 
-def probe_findings(probes: list[Probe]) -> list[Finding]:
+def probe_findings(found: Measurements) -> list[Finding]:
     step = "Tell the judge in the rubric to ignore that, or try another judge; then probe again."
     unread = "Check that the prompt shows it the question and the answer, or try a stronger judge."
     findings = []
-    for probe in probes:
+    for probe in found.probes:
         if probe.status == "flagged":
-            mend = unread if probe.doses[0].expect in ("fail", "lower", "higher") else step
+            mend = unread if any(dose.expect in ("fail", "lower", "higher") for dose in probe.doses[:1]) else step
             findings.append(Finding("convicts", "probe_flagged", probe.finding, mend))
         elif probe.status == "inconclusive" and not probe.exempt:
             findings.append(Finding("warns", "probe_inconclusive", probe.finding))
     return findings
 
 
-def favour_findings(favours: list[Favour]) -> list[Finding]:
-    return [Finding("warns", "favours_system", favour.finding) for favour in favours if favour.status == "flagged"]
+def favour_findings(found: Measurements) -> list[Finding]:
+    return [Finding("warns", "favours_system", each.finding) for each in found.favours if each.status == "flagged"]

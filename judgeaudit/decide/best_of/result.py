@@ -25,7 +25,7 @@ class Costs(Section):
 
 
 class Claim(Section):
-    """On the fully labelled cases that have a score."""
+    """On the fully labelled cases that have a score or, with stratified labels, on all cases."""
 
     claimed_gain: Estimate
     real_gain: Estimate

@@ -8,20 +8,27 @@ from judgeaudit.audit.checks.examples import excerpt
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Answer, Disagreement, SliceDifference
 from judgeaudit.stats import paired
-from judgeaudit.stats.estimate import Estimate
+from judgeaudit.stats.corrected_difference import Side, corrected_test
+from judgeaudit.stats.estimate import Estimate, Ints
 from judgeaudit.stats.paired import Tested
+from judgeaudit.stats.power import cases_for_mean, pairs_needed
 
 MOST_CASES = 1_000_000
 
 
-def corrected_test(pairing: Pairing) -> Tested | None:
+def corrected_by_labels(pairing: Pairing) -> Tested | None:
     """None unless both systems have labels."""
-    panel = pairing.panel
-    errors = np.where(panel.human.present, panel.judge.means - panel.human.means, np.nan)
-    sides = errors[pairing.baseline], errors[pairing.candidate]
-    if any(np.isnan(side).all() for side in sides):
+    panel, labelled = pairing.panel, pairing.panel.labelled
+    human = labelled.for_every_item(labelled.human.means)
+
+    def side(answers: Ints) -> Side:
+        strata = None if panel.design.is_simple_random else panel.strata[answers]
+        return Side(panel.scores.means[answers], human[answers], strata)
+
+    baseline, candidate = side(pairing.baseline), side(pairing.candidate)
+    if not (baseline.labelled.any() and candidate.labelled.any()):
         return None
-    return paired.corrected_test(pairing.differences, sides, pairing.width, pairing.sample)
+    return corrected_test(baseline, candidate, panel.criterion.scale.bounds, pairing.sample)
 
 
 def cases_needed(pairing: Pairing, basis: Estimate, is_corrected: bool, margin: float) -> int | None:
@@ -31,9 +38,9 @@ def cases_needed(pairing: Pairing, basis: Estimate, is_corrected: bool, margin: 
     if not distance > 1e-6 * pairing.width:
         return None
     if basis.method == paired.EXACT and not (is_corrected or margin):
-        needed = paired.pairs_needed(float(abs(differences).mean()), distance, confidence)
+        needed = pairs_needed(float(abs(differences).mean()), distance, confidence)
     else:
-        needed = paired.cases_for_mean((high - low) / 2 / confidence.z * math.sqrt(basis.n), distance, confidence)
+        needed = cases_for_mean((high - low) / 2 / confidence.z * math.sqrt(basis.n), distance, confidence)
     return max(needed, basis.n + 1) if needed <= MOST_CASES else None
 
 
@@ -67,7 +74,7 @@ def disagreements(pairing: Pairing) -> list[Disagreement]:
         item, rows = panel.catalog.item(position), panel.judgments
         explanation = rows.ratings.explanation[(rows.item == position) & ~rows.failed][0]
         return Answer(
-            score=panel.judge.means[position],
+            score=panel.scores.means[position],
             output=excerpt(item.output) if item else None,
             explanation=excerpt(explanation or None),
         )

@@ -12,12 +12,12 @@ from judgeaudit.stats.sample import Sample
 from judgeaudit.study.catalog import Catalog
 from judgeaudit.study.panel import Panel
 
-Cases = dict[str, int]
+AnswersByCase = dict[str, int]
 """Each case's answer, as its position in the catalog."""
 
 
-def cases_by_system(catalog: Catalog) -> dict[str, Cases]:
-    systems: dict[str, Cases] = {}
+def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
+    systems: dict[str, AnswersByCase] = {}
     for position, item in enumerate(map(catalog.items.get, catalog.ids)):
         if item is None or item.system is None:
             continue
@@ -41,7 +41,7 @@ class Pairing:
 
     @cached_property
     def differences(self) -> Floats:
-        means = self.panel.judge.means
+        means = self.panel.scores.means
         return np.asarray(means[self.candidate] - means[self.baseline]).round(9)
 
     @cached_property
@@ -50,16 +50,18 @@ class Pairing:
 
     @property
     def width(self) -> float:
-        least, most = self.panel.criterion.scale.bounds
-        return most - least
+        return self.panel.criterion.scale.width
 
 
-def pair(panel: Panel, baseline: Cases, candidate: Cases) -> Pairing:
-    asked, scored = panel.judgments.present, panel.judge.present
+def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pairing:
+    asked, scored = panel.judgments.present, panel.scored
     first, second = ({case for case, position in side.items() if asked[position]} for side in (baseline, candidate))
     cases = sorted(case for case in first & second if scored[baseline[case]] and scored[candidate[case]])
     unpaired = Unpaired(
         baseline_only=len(first - second), candidate_only=len(second - first), failed=len(first & second) - len(cases)
     )
-    positions = (np.array([side[case] for case in cases], dtype=np.int64) for side in (baseline, candidate))
-    return Pairing(panel, cases, next(positions), next(positions), unpaired)
+
+    def positions(side: AnswersByCase) -> Ints:
+        return np.array([side[case] for case in cases], dtype=np.int64)
+
+    return Pairing(panel, cases, positions(baseline), positions(candidate), unpaired)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from judgeaudit.audit.result import Verdict
+from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale

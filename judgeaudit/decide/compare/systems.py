@@ -1,23 +1,24 @@
 """Compares every candidate with the baseline, on every criterion."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from judgeaudit.audit.result import Verdict
+from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.provenance import rubric_hash
-from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.decide.compare import measure
 from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
-from judgeaudit.decide.compare.pairing import Cases, cases_by_system, pair
+from judgeaudit.decide.compare.pairing import AnswersByCase, cases_by_system, pair
 from judgeaudit.decide.compare.result import Comparison, Comparisons, System
 from judgeaudit.decide.compare.verdict import Evidence
 from judgeaudit.errors import InputError
 from judgeaudit.stats import paired, rates
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.study.fingerprints import fingerprints
-from judgeaudit.study.panel import Panel, Study
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,18 @@ class CompareRequest:
     """An earlier audit's verdicts on this judge, by criterion."""
 
 
-def compare(scores: Scores, labels: Ratings, question: CompareRequest, settings: Settings) -> Comparisons:
+def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: Settings) -> Comparisons:
     """`scores` is by one judge."""
-    study, (judge,) = Study(scores.ratings, labels, scores.items, settings), scores.ratings.sources
+    study, judge = Study(replace(scores, trials=()), labels, settings), scores.only_judge
     scored = set(scores.ratings.id)
     cases = {
         name: own
         for name, own in cases_by_system(study.catalog).items()
         if any(study.catalog.ids[position] in scored for position in own.values())
     }
-    if question.baseline not in cases or len(cases) < 2:
+    if request.baseline not in cases or len(cases) < 2:
         found = f"The scored systems are {', '.join(cases)}." if cases else 'Give --items with a "system" column.'
-        raise InputError(f'--baseline "{question.baseline}" must be one of two or more systems. {found}')
+        raise InputError(f'--baseline "{request.baseline}" must be one of two or more systems. {found}')
     systems = {
         name: describe_system(name, [scores.items[study.catalog.ids[position]] for position in own.values()])
         for name, own in cases.items()
@@ -50,31 +51,31 @@ def compare(scores: Scores, labels: Ratings, question: CompareRequest, settings:
     for criterion in scores.rubric.criteria:
         if not criterion.scale.ordered:
             notes.append(f'"{criterion.name}" has no better or worse score; `judgeaudit audit` gives its shares.')
-        elif panel := study.panels(criterion).get(judge):
+        elif panel := study.panels(criterion).get(judge.name):
             panels.append(panel)
-            comparisons += _on_criterion(panel, cases, systems, question)
+            comparisons += _on_criterion(panel, cases, systems, request)
     if not comparisons:
         raise InputError(" ".join(["There is nothing to compare.", *notes]))
     return Comparisons(
         claim=scores.rubric.claim,
-        judge=judge,
-        mock=judge in scores.mocks,
-        provenance=scores.provenance.get(judge),
+        judge=judge.name,
+        mock=judge.mock,
+        provenance=judge.provenance,
         rubric=scores.rubric.name,
         rubric_hash=rubric_hash(scores.rubric),
         level=settings.confidence.level,
-        margin=question.margin,
+        margin=request.margin,
         comparisons=comparisons,
-        systems=sorted(systems.values(), key=lambda system: system.system != question.baseline),
+        systems=sorted(systems.values(), key=lambda system: system.system != request.baseline),
         input_hashes=fingerprints(panels),
         notes=notes,
     )
 
 
 def _on_criterion(
-    panel: Panel, cases: dict[str, Cases], systems: dict[str, System], question: CompareRequest
+    panel: Panel, cases: dict[str, AnswersByCase], systems: dict[str, System], request: CompareRequest
 ) -> list[Comparison]:
-    criterion, baseline = panel.criterion, question.baseline
+    criterion, baseline = panel.criterion, request.baseline
     pairings = {name: pair(panel, cases[baseline], own) for name, own in cases.items() if name != baseline}
     if apart := [name for name, pairing in pairings.items() if not pairing.cases]:
         mend = 'Give their answers to one question the same "case" (in separate files, the same id).'
@@ -82,26 +83,34 @@ def _on_criterion(
             mend = "The judgments of those that they share all failed. Mend that, and score again."
         raise InputError(f'"{apart[0]}" and "{baseline}" have no scored case in common on "{criterion.name}". {mend}')
     judged = {name: paired.paired_test(each.differences, each.width, each.sample) for name, each in pairings.items()}
-    corrected = {name: measure.corrected_test(pairing) for name, pairing in pairings.items()}
+    corrected = {name: measure.corrected_by_labels(pairing) for name, pairing in pairings.items()}
     bases = {name: corrected[name] or judged[name] for name in pairings}
     comparisons = []
     for (name, pairing), p_adjusted in zip(
         pairings.items(), paired.holm([t.p_value for t in bases.values()]), strict=True
     ):
-        if question.margin is not None and not 0 <= question.margin < pairing.width:
+        if request.margin is not None and not 0 <= request.margin < pairing.width:
             raise InputError(
-                f'--margin {question.margin:g} does not fit "{criterion.name}". For 2 points of pass rate, give 0.02.'
+                f'--margin {request.margin:g} does not fit "{criterion.name}". For 2 points of pass rate, give 0.02.'
             )
-        basis, is_corrected, audited = bases[name], corrected[name] is not None, question.audited.get(criterion.name)
+        basis, is_corrected, audited = bases[name], corrected[name] is not None, request.audited.get(criterion.name)
         evidence = Evidence(
-            pairing, baseline, name, basis.difference, is_corrected, p_adjusted, question.margin, audited, len(pairings)
+            pairing=pairing,
+            baseline=baseline,
+            candidate=name,
+            basis=basis.difference,
+            is_corrected=is_corrected,
+            p_adjusted=p_adjusted,
+            margin=request.margin,
+            judge_verdict=audited,
+            candidates=len(pairings),
         )
         unsettled = evidence.outcome == "inconclusive" and not evidence.obstacle
         needed = (
-            measure.cases_needed(pairing, basis.difference, is_corrected, question.margin or 0) if unsettled else None
+            measure.cases_needed(pairing, basis.difference, is_corrected, request.margin or 0) if unsettled else None
         )
         baseline_score, candidate_score = (
-            rates.mean(panel.judge.means[side], criterion.scale.bounds, pairing.sample)
+            rates.mean(panel.scores.means[side], criterion.scale.bounds, pairing.sample)
             for side in (pairing.baseline, pairing.candidate)
         )
         comparisons.append(

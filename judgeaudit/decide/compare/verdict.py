@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from judgeaudit.audit.checks.failures import MOST_FAILED
-from judgeaudit.audit.result import Verdict
+from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.wording import Format, count, points, signed, span
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Outcome
@@ -19,7 +19,7 @@ _WORDS: dict[Outcome, str] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
     pairing: Pairing
     baseline: str

@@ -34,11 +34,11 @@ class Shift:
         return [each for each in traits if np.isfinite(each.before).any() and np.isfinite(each.after).any()]
 
     @property
-    def looks(self) -> int:
+    def tests(self) -> int:
         return len(self._traits)
 
-    def check(self, tolerance: float, looks: int) -> NewAnswers:
-        measures = [self._unpaired(trait, tolerance, looks) for trait in self._traits]
+    def check(self, tolerance: float, tests: int) -> NewAnswers:
+        measures = [self._unpaired(trait, tolerance, tests) for trait in self._traits]
         status, names = gravest([each.status for each in measures]), {each.name for each in measures}
         moved = [movement(each) for each in measures if each.status == "changed"]
         kinds = {"length": {"length"}, "slices": {"slice"}, "scores": {"score", "share"}}
@@ -74,7 +74,7 @@ class Shift:
 
     def _scores(self) -> Iterator[Trait]:
         for old, new in self.panels:
-            traits = score_traits(old.criterion.scale, old.judge, new.judge)
+            traits = score_traits(old.criterion.scale, old.scores, new.scores)
             if old.counts.failed or new.counts.failed:
                 first, second = (
                     np.where(rows.present, rows.failed_share, np.nan) for rows in (old.judgments, new.judgments)
@@ -82,9 +82,9 @@ class Shift:
                 traits.append(Trait("failed", "share of failed judgments", first, second))
             yield from (replace(each, label=f'{each.label} on "{old.criterion.name}"') for each in traits)
 
-    def _unpaired(self, trait: Trait, tolerance: float, looks: int) -> Measure:
+    def _unpaired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
         old, new = np.isfinite(trait.before), np.isfinite(trait.after)
         values, known, panel = np.fmax(trait.before, trait.after), old | new, self.panels[0][0]
         before, after = (rates.mean(values[side], trait.bounds, panel.sample(side)) for side in (old, new))
-        difference = rates.against_rest(values[known], new[known], trait.bounds, panel.sample(known).bonferroni(looks))
+        difference = rates.against_rest(values[known], new[known], trait.bounds, panel.sample(known).bonferroni(tests))
         return trait.measured(before, after, difference, tolerance)

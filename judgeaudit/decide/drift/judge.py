@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from judgeaudit.audit.checks.gates import gated_kappa
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import listed, percent
@@ -19,6 +18,7 @@ from judgeaudit.stats.paired import paired_test
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 from judgeaudit.study.catalog import Rows
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 CONTINUOUS_FLIP = 0.1
@@ -42,8 +42,8 @@ class Rerun:
         return _share(_differing(before, after, self.before.criterion.scale), before.counts * after.counts)
 
     @cached_property
-    def _labelled(self) -> Bools:
-        return self.before.labelled & self.after.labelled
+    def _labelled(self) -> Labelled:
+        return self.before.labels_among(self.before.scored & self.after.scored)
 
     @cached_property
     def _traits(self) -> list[Trait]:
@@ -62,13 +62,13 @@ class Rerun:
         return [trait for trait in traits if np.isfinite(trait.after - trait.before).any()]
 
     @property
-    def looks(self) -> int:
-        return len(self._traits) + bool(self._labelled.any())
+    def tests(self) -> int:
+        return len(self._traits) + bool(self._labelled)
 
-    def check(self, tolerance: float, looks: int) -> CriterionDrift:
-        measures = [self._paired(trait, tolerance, looks) for trait in self._traits]
-        if self._labelled.any():
-            measures.append(self._kappa(tolerance, looks))
+    def check(self, tolerance: float, tests: int) -> CriterionDrift:
+        measures = [self._paired(trait, tolerance, tests) for trait in self._traits]
+        if self._labelled:
+            measures.append(self._kappa(tolerance, tests))
         scored = np.isfinite(self._flips)
         flips = Estimate.undefined("no answer has a score in both runs")
         if scored.any():
@@ -90,26 +90,25 @@ class Rerun:
         items, groups = np.flatnonzero(questions) // 2, self.before.catalog.groups
         return Sample(self.before.settings.confidence, items if groups is None else groups[items])
 
-    def _paired(self, trait: Trait, tolerance: float, looks: int) -> Measure:
+    def _paired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
         differences = (trait.after - trait.before).round(9)
         known = np.isfinite(differences)
         sample = self._sample(known)
         before, after = (rates.mean(side[known], trait.bounds, sample) for side in (trait.before, trait.after))
-        difference = paired_test(differences[known], trait.width, sample.bonferroni(looks)).difference
+        difference = paired_test(differences[known], trait.width, sample.bonferroni(tests)).difference
         return trait.measured(before, after, difference, tolerance)
 
-    def _kappa(self, tolerance: float, looks: int) -> Measure:
-        items, panels = self._labelled, (self.before, self.after)
-        human, sample = self.before.human[items], self.before.sample(items)
-        levels = replace(self.before.levels, mirrored=all(panel.levels.mirrored for panel in panels))
-        before, after = (panel.judge[items] for panel in panels)
-        difference = kappa_lead(after, before, human, levels, sample.bonferroni(looks))
+    def _kappa(self, tolerance: float, tests: int) -> Measure:
+        items, human, sample = self._labelled.items, self._labelled.human, self._labelled.sample
+        levels = replace(self.before.levels, mirrored=self.before.levels.mirrored and self.after.levels.mirrored)
+        before, after = self.before.scores[items], self.after.scores[items]
+        difference = kappa_lead(after, before, human, levels, sample.bonferroni(tests))
         return Measure(
             name="kappa",
             label="agreement with people (kappa)",
             is_share=False,
-            before=gated_kappa(Agreement(before, human, levels, sample)),
-            after=gated_kappa(Agreement(after, human, levels, sample)),
+            before=Agreement(before, human, levels, sample).gated_kappa(),
+            after=Agreement(after, human, levels, sample).gated_kappa(),
             difference=difference,
             tolerance=tolerance,
             status=status_of(difference, tolerance),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Ratings
@@ -16,8 +17,10 @@ from judgeaudit.decide.drift.answers import Shift
 from judgeaudit.decide.drift.judge import Rerun
 from judgeaudit.decide.drift.result import CriterionDrift, Drift, DriftStatus, NewAnswers, Run, SetupChange, gravest
 from judgeaudit.errors import InputError
-from judgeaudit.study.panel import Panel, Study
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 FEWEST_SHARED = 30
 """So many shared answers are worth a look even where they are a small part of both runs."""
@@ -26,18 +29,20 @@ UNPAIRED_SLACK = 2
 _SIDES = ("before", "after")
 
 
-def measure_drift(before: Scores, after: Scores, labels: Ratings, tolerance: float, settings: Settings) -> Drift:
+def measure_drift(before: Scores, after: Scores, labels: Labels, tolerance: float, settings: Settings) -> Drift:
     """Each of `before` and `after` holds one judge's scores."""
     if not 0 < tolerance < 0.5:
         raise InputError(f"--tolerance {tolerance:g} is not between 0 and 0.5. For 5 points, give 0.05.")
     criteria, notes = _shared_criteria(before, after)
     old, new = set(before.ratings.id), set(after.ratings.id)
-    alike = {each: _same_text(before.items.get(each), after.items.get(each)) for each in old & new}
+    alike = {each: _same_answer(before, after, each) for each in old & new}
     same = {each for each, verdict in alike.items() if verdict is not False}
     reruns, shift = [], None
     if len(same) >= min(FEWEST_SHARED, len(old) / 2, len(new) / 2):
         ratings = before.ratings.where("id", same), after.ratings.where("id", same)
-        study = Study(_joined(*ratings), labels.where("id", same), {**after.items, **before.items}, settings)
+        items, records = {**after.items, **before.items}, {**after.records, **before.records}
+        both = Scores(_joined(*ratings), before.rubric, items, records=records)
+        study = Study(both, labels.where("id", same), settings)
         reruns = [Rerun(*pair) for pair in _panels(study, criteria)]
     elif len(labels):
         notes.append("The human labels were not used, as the runs share too few answers.")
@@ -45,9 +50,9 @@ def measure_drift(before: Scores, after: Scores, labels: Ratings, tolerance: flo
         shift = Shift(pairs)
     if not (reruns or shift):
         raise InputError("No answers of the two runs were judged on the same criterion. Use one rubric for both.")
-    looks = max(1, sum(each.looks for each in reruns) + (shift.looks if shift else 0))
-    judged = [each.check(tolerance, looks) for each in reruns]
-    answers = shift.check(UNPAIRED_SLACK * tolerance, looks) if shift else None
+    tests = max(1, sum(each.tests for each in reruns) + (shift.tests if shift else 0))
+    judged = [each.check(tolerance, tests) for each in reruns]
+    answers = shift.check(UNPAIRED_SLACK * tolerance, tests) if shift else None
     status = gravest([each.status for each in judged] + ([answers.status] if answers else []))
     return Drift(
         status=status,
@@ -60,9 +65,9 @@ def measure_drift(before: Scores, after: Scores, labels: Ratings, tolerance: flo
         text_unknown=sum(verdict is None for verdict in alike.values()),
         criteria=judged,
         new_answers=answers,
-        setup_changes=_setup_changes(*(each.provenance.get(_run(each).judge) for each in (before, after))),
+        setup_changes=_setup_changes(before.only_judge.provenance, after.only_judge.provenance),
         tolerance=tolerance,
-        looks=looks,
+        looks=tests,
         level=settings.confidence.level,
         seed=settings.confidence.seed,
         notes=list(dict.fromkeys([*before.notes, *after.notes, *notes])),
@@ -82,6 +87,15 @@ def _shared_criteria(before: Scores, after: Scores) -> tuple[list[Criterion], li
     return shared, [f'Only one run scored "{name}", so it is left out.' for name in sorted(old ^ new)]
 
 
+def _same_answer(before: Scores, after: Scores, item_id: str) -> bool | None:
+    """By the texts or else, for an exported table, by their hashes. None where neither is known on both sides."""
+    by_text = _same_text(before.items.get(item_id), after.items.get(item_id))
+    if by_text is not None or not (before.records or after.records):
+        return by_text
+    first, second = before.answer_hash(item_id), after.answer_hash(item_id)
+    return first == second if first and second else None
+
+
 def _same_text(first: Item | None, second: Item | None) -> bool | None:
     """None where the answer's text is not known on both sides."""
     if first is None or second is None:
@@ -94,20 +108,20 @@ def _same_text(first: Item | None, second: Item | None) -> bool | None:
 
 def _joined(*sides: Ratings) -> Ratings:
     """Both runs as one table, in which each is a judge."""
-    named = [replace(own, source=np.full(len(own), name, object)) for name, own in zip(_SIDES, sides, strict=True)]
-    return Ratings(**{column: np.concatenate([vars(own)[column] for own in named]) for column in vars(named[0])})
+    return Ratings.joined([own.by(name) for name, own in zip(_SIDES, sides, strict=True)])
 
 
 def _apart(before: Scores, after: Scores, new: Set[str], settings: Settings) -> Study:
     """Each run's answers under ids of their own. Two answers that had one id are in one group."""
-    sides, items = [], {}
+    sides, items, records = [], {}, {}
     for side, scores in zip(_SIDES, (before, replace(after, ratings=after.ratings.where("id", new))), strict=True):
         ratings = scores.ratings
-        sides.append(replace(ratings, id=f"{side}/" + ratings.id))
+        sides.append(ratings.under(f"{side}/"))
         for each in set(ratings.id):
             item = scores.items.get(each) or Item(id=each)
-            items[f"{side}/{each}"] = item.model_copy(update={"group": item.group or each})
-    return Study(_joined(*sides), Ratings.from_rows([]), items, settings)
+            records[f"{side}/{each}"] = record = scores.records.get(each, AnswerRecord())
+            items[f"{side}/{each}"] = item.model_copy(update={"group": item.group or record.group or each})
+    return Study(Scores(_joined(*sides), before.rubric, items, records=records), Labels.none(), settings)
 
 
 def _panels(study: Study, criteria: list[Criterion]) -> list[tuple[Panel, Panel]]:
@@ -116,10 +130,8 @@ def _panels(study: Study, criteria: list[Criterion]) -> list[tuple[Panel, Panel]
 
 def _run(scores: Scores) -> Run:
     ratings = scores.ratings
-    judge, failed = ratings.source[0], int(np.isnan(ratings.value).sum())
-    return Run(
-        judge=judge, mock=judge in scores.mocks, answers=len(set(ratings.id)), judgments=len(ratings), failed=failed
-    )
+    judge, failed = scores.only_judge, int(np.isnan(ratings.value).sum())
+    return Run(judge=judge.name, mock=judge.mock, answers=len(set(ratings.id)), judgments=len(ratings), failed=failed)
 
 
 def _setup(made: Provenance) -> dict[str, str]:

@@ -42,14 +42,14 @@ def scores_of(
         criterion = rubric.find(mend_surrogates(name))
         rows += _rows(export, judgments, verdicts=criterion is not None and isinstance(criterion.scale, Binary))
     table = export.table(rows, "scores")
-    ratings, notes = read_ratings(table, rubric, export.origin.options)
+    read = read_ratings(table, rubric, export.origin.options)
     if own and not any(_labels_on(export, own, each.name, len(rubric.criteria) == 1) for each in rubric.criteria):
         export.note("its own human labels are on other criteria, and were left out.")
         labels = []
     elif own:
         export.note("its own human labels are used. Unless they were chosen at random, give --label-design handpicked.")
     items = items_of(export.table(export.items, "items"))
-    return Scores(ratings, rubric, items, notes=(*export.notes, *notes)), labels
+    return Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes)), labels
 
 
 def _in_tools_words(table: Table, export: Export) -> Table:

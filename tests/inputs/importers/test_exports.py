@@ -18,7 +18,10 @@ EXPORTS = sorted(path.name for path in FILES.iterdir())
 
 
 def loaded(file, human=None, scale=None, rubric=None, **reading):
-    return load(Sources(FILES / file, human, scale=scale, rubric=rubric, reading=ReadOptions(**reading)))
+    scores, labels = load(
+        Sources(FILES / file, human=human, scale=scale, rubric=rubric, reading=ReadOptions(**reading))
+    )
+    return scores, labels.ratings
 
 
 def values(ratings, criterion):
@@ -193,16 +196,16 @@ def test_label_studio_joins_on_a_key_of_its_data(tmp_path):
     file = edited(tmp_path, "label-studio.json", lambda tasks: [task["data"].pop("id") for task in tasks])
     scores = [{"id": "s-legs", "clarity": 3}]
     with pytest.raises(InputError, match=r"task 1.*--column human\.id=slug"):
-        load(Sources(scores, file, scale="1-5"))
+        load(Sources(scores, human=file, scale="1-5"))
     reading = ReadOptions(columns={"human.id": "slug", "items.id": "slug"})
-    scores, labels = load(Sources(scores, file, file, scale="1-5", reading=reading))
-    assert sorted(labels.where("id", {"s-legs"}).value) == [4, 5]
+    scores, labels = load(Sources(scores, human=file, items=file, scale="1-5", reading=reading))
+    assert sorted(labels.ratings.where("id", {"s-legs"}).value) == [4, 5]
     assert scores.items["s-legs"].reference == "Eight"
 
 
 def test_an_error_names_the_file_and_the_record():
     with pytest.raises(InputError, match=r'label-studio\.json, task 1 \("legs"\): score "5"'):
-        load(Sources([{"id": "legs", "clarity": 3}], FILES / "label-studio.json", scale="1-3"))
+        load(Sources([{"id": "legs", "clarity": 3}], human=FILES / "label-studio.json", scale="1-3"))
 
 
 @pytest.mark.parametrize("file", EXPORTS)

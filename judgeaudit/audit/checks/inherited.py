@@ -1,0 +1,18 @@
+"""Faults that were found where the scores came from, and that the scores in hand no longer show."""
+
+from judgeaudit.core.result import Section
+from judgeaudit.study.panel import Panel
+
+
+class Inherited(Section):
+    position_bias: str | None
+    """The finding."""
+    failed_share: float
+    """Of the judgments at the source, where failed ones have since been removed."""
+
+
+def check_inherited(panel: Panel) -> Inherited | None:
+    history = panel.history
+    if not (history.position_bias or history.failed_share):
+        return None
+    return Inherited(position_bias=history.position_bias, failed_share=history.failed_share)

@@ -1,0 +1,70 @@
+"""The labels as evidence: how they were drawn and given, and what they cover."""
+
+import numpy as np
+
+from judgeaudit.core.result import Section
+from judgeaudit.stats import rates
+from judgeaudit.study.designs.base import Caveat
+from judgeaudit.study.panel import Panel
+
+# A warning on every twentieth honest sample would teach people to ignore it.
+_STRICTNESS = 5
+
+
+class LabelFacts(Section):
+    design: str = "random"
+    caveat: Caveat | None = None
+    compared: int = 0
+    """Answers with both a score and a label."""
+    unlabelled: int = 0
+    """Answers with a score alone."""
+    groups: int = 0
+    """Among the compared answers."""
+    groups_known: bool = False
+    """False without items, when every answer is taken to be its own group."""
+    only_label: str | None = None
+    """Where people gave the same one throughout."""
+    unlike_the_rest: str | None = None
+    """What sets the labelled answers apart, where they should be a simple random sample."""
+    questions: list[str] = []
+    """The start of each question that the raters are known to have been asked."""
+    not_blind: int = 0
+    """Labels given in sight of the judge's score."""
+    seen: list[str] = []
+    """The compared answers whose right score the judge was shown."""
+
+
+def check_labels(panel: Panel) -> LabelFacts:
+    labelled, origins = panel.labelled, panel.label_origins
+    given = np.unique(labelled.human.value)
+    return LabelFacts(
+        design=panel.design.name,
+        caveat=panel.design.caveat,
+        compared=len(labelled),
+        unlabelled=int(panel.scored.sum()) - len(labelled),
+        groups=labelled.sample.group_count(len(labelled)),
+        groups_known=bool(panel.catalog.items or panel.catalog.records),
+        only_label=panel.criterion.scale.label(float(given[0])) if len(given) == 1 else None,
+        unlike_the_rest=_unlike_the_rest(panel) if panel.design.is_simple_random else None,
+        questions=sorted({origin.question.start for origin in origins if origin.question}),
+        not_blind=sum(not origin.blind for origin in origins),
+        seen=sorted(panel.history.seen.intersection(panel.catalog.ids_of(labelled.items))),
+    )
+
+
+def _unlike_the_rest(panel: Panel) -> str | None:
+    """In what the labelled answers differ from the others by more than chance allows, if in anything."""
+    judged = panel.judgments.present
+    has_label = panel.has_label[judged]
+    if has_label.all() or not has_label.any():
+        return None
+    bands, lengths = panel.score_bands[judged], panel.lengths[judged]
+    traits = [("the judge's scores", bands == band) for band in np.unique(bands)]
+    if np.isfinite(lengths).all():
+        traits.append(("length", lengths > np.median(lengths)))
+    sample = panel.sample(judged).bonferroni(_STRICTNESS * len(traits))
+    for name, has_trait in traits:
+        gap = rates.against_rest(has_trait.astype(float), has_label, (0, 1), sample)
+        if gap.above(0) or gap.below(0):
+            return name
+    return None

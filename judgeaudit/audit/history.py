@@ -1,0 +1,34 @@
+"""Puts on a judge's record what only its source can show, so that it can travel with the scores."""
+
+from dataclasses import replace
+from typing import get_args
+
+from judgeaudit.audit.checks.position import check_position
+from judgeaudit.audit.checks.probes import probes_of
+from judgeaudit.core.judge import History
+from judgeaudit.core.scores import Scores
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.panel import Panel
+from judgeaudit.study.pooling import Pooling
+from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
+
+
+def with_findings(scores: Scores) -> Scores:
+    """The same scores, whose judges' histories now hold their probes' outcomes and any position bias."""
+    # A later audit may pool the judgments either way, so the graver outcome is kept.
+    studies = [Study(scores, Labels.none(), Settings(judgments=pooling)) for pooling in get_args(Pooling)]
+    judges = {name: scores.judge(name) for name in scores.judge_names}
+    for criterion in scores.rubric.criteria:
+        by_pooling = [study.panels(criterion) for study in studies]
+        for name in by_pooling[0]:
+            history = History.combined([_found(panels[name]) for panels in by_pooling])
+            judges[name] = judges[name].with_history(criterion.name, history)
+    return replace(scores, judges=judges)
+
+
+def _found(panel: Panel) -> History:
+    history, position = panel.history, check_position(panel)
+    if position and position.status == "flagged":
+        history = replace(history, position_bias=position.finding)
+    return replace(history, probes=tuple(probes_of(panel)))

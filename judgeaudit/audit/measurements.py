@@ -1,0 +1,65 @@
+"""All that is measured of one judge on one criterion. A new check is a file in `checks/`, and its line here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement
+from judgeaudit.audit.checks.budget import ErrorBudget, check_budget
+from judgeaudit.audit.checks.calibration import Calibration, check_calibration
+from judgeaudit.audit.checks.examples import Example, disagreements, least_stable, lowest
+from judgeaudit.audit.checks.failures import Failures, check_failures
+from judgeaudit.audit.checks.favours import Favour, check_favours
+from judgeaudit.audit.checks.gates import Gate, check_gates
+from judgeaudit.audit.checks.humans import Humans, check_humans
+from judgeaudit.audit.checks.inherited import Inherited, check_inherited
+from judgeaudit.audit.checks.labels import LabelFacts, check_labels
+from judgeaudit.audit.checks.length import Length, check_length
+from judgeaudit.audit.checks.noise import Noise, check_noise
+from judgeaudit.audit.checks.position import Position, check_position
+from judgeaudit.audit.checks.probes import check_probes
+from judgeaudit.audit.checks.score import Score, check_pass_rate, check_score, check_shares
+from judgeaudit.audit.checks.slices import Slice, check_slices
+from judgeaudit.core.probe import Probe
+from judgeaudit.core.result import Section
+from judgeaudit.study.counts import Counts
+from judgeaudit.study.panel import Panel
+
+
+@dataclass(frozen=True)
+class By:
+    """Names the check that fills a field."""
+
+    check: Callable[[Panel], object]
+
+
+class Measurements(Section):
+    """Each field is a key in the JSON. One with a `finding` is shown in every report."""
+
+    counts: Annotated[Counts, By(lambda panel: panel.counts)]
+    gates: Annotated[list[Gate], By(check_gates)]
+    agreement: Annotated[AgreementResult | None, By(check_agreement)]
+    humans: Annotated[Humans | None, By(check_humans)]
+    score: Annotated[Score | None, By(check_score)]
+    pass_rate: Annotated[Score | None, By(check_pass_rate)]
+    shares: Annotated[dict[str, Score] | None, By(check_shares)]
+    length: Annotated[Length | None, By(check_length)]
+    position: Annotated[Position | None, By(check_position)]
+    noise: Annotated[Noise | None, By(check_noise)]
+    probes: Annotated[list[Probe], By(check_probes)]
+    favours: Annotated[list[Favour], By(check_favours)]
+    calibration: Annotated[Calibration | None, By(check_calibration)]
+    failures: Annotated[Failures | None, By(check_failures)]
+    budget: Annotated[ErrorBudget | None, By(check_budget)]
+    slices: Annotated[list[Slice], By(check_slices)]
+    disagreements: Annotated[list[Example], By(disagreements)]
+    lowest: Annotated[list[Example], By(lowest)]
+    least_stable: Annotated[list[Example], By(least_stable)]
+    # The defaults below are what an audit saved by an earlier release opens with.
+    labels: Annotated[LabelFacts, By(check_labels)] = LabelFacts()
+    inherited: Annotated[Inherited | None, By(check_inherited)] = None
+
+    @classmethod
+    def of(cls, panel: Panel) -> Self:
+        checks = {name: mark.check for name, own in cls.model_fields.items() for mark in own.metadata}
+        return cls.model_validate({name: check(panel) for name, check in checks.items()})

@@ -1,0 +1,79 @@
+"""A judge, and all that is known of it beyond its scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from judgeaudit.core.probe import Probe
+from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.question import Question
+from judgeaudit.core.result import GRAVEST_STATUS_FIRST
+from judgeaudit.core.rubric import Criterion
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """Of one judge on one criterion: what can limit trust in it, and can't be seen in a table of its scores."""
+
+    questions: frozenset[Question] = frozenset()
+    """What it was asked: several for a judge made from others, and none where that was not recorded."""
+    seen: frozenset[str] = frozenset()
+    """The ids of the answers whose right score it was shown."""
+    probes: tuple[Probe, ...] = ()
+    """As measured, before a rubric's exemptions."""
+    position_bias: str | None = None
+    """The finding, where one was flagged."""
+    failed_share: float = 0.0
+    """Of its judgments at their source, where failed ones are missing from the scores in hand."""
+
+    @classmethod
+    def asked(cls, criterion: Criterion) -> Self:
+        question = Question.of(criterion)
+        return cls(questions=frozenset([question] if question else []))
+
+    @classmethod
+    def combined(cls, histories: Sequence[Self]) -> Self:
+        """Every fault of any of them. A probe is passed only if all of them passed it."""
+        probes = []
+        for name in sorted({probe.probe for history in histories for probe in history.probes}):
+            outcomes = [probe for history in histories for probe in history.probes if probe.probe == name]
+            gravest = min(outcomes, key=lambda probe: GRAVEST_STATUS_FIRST.index(probe.status))
+            if gravest.status != "clear" or len(outcomes) == len(histories):
+                probes.append(gravest)
+        return cls(
+            questions=frozenset().union(*(history.questions for history in histories)),
+            seen=frozenset().union(*(history.seen for history in histories)),
+            probes=tuple(probes),
+            position_bias=next((history.position_bias for history in histories if history.position_bias), None),
+            failed_share=max(history.failed_share for history in histories),
+        )
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    mock: bool = False
+    """Its scores are simulated."""
+    provenance: Provenance | None = None
+    derived_from: tuple[str, ...] = ()
+    histories: Mapping[str, History] = field(default_factory=dict)
+    """By criterion."""
+
+    @classmethod
+    def derived(cls, name: str, members: Sequence[Self]) -> Self:
+        """A judge whose scores come from these, and which so inherits their faults."""
+        criteria = sorted({criterion for member in members for criterion in member.histories})
+        return cls(
+            name,
+            mock=any(member.mock for member in members),
+            derived_from=tuple(dict.fromkeys(member.name for member in members)),
+            histories={
+                criterion: History.combined([member.history(criterion) for member in members]) for criterion in criteria
+            },
+        )
+
+    def history(self, criterion: str) -> History:
+        return self.histories.get(criterion, History())
+
+    def with_history(self, criterion: str, history: History) -> Self:
+        return replace(self, histories={**self.histories, criterion: history})

@@ -1,0 +1,145 @@
+"""Reads the history that a table of scores carries in its added columns. A table without them has none."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.history_cells import (
+    ANSWER_COLUMN,
+    DETAILS_COLUMN,
+    HISTORY_COLUMNS,
+    JUDGE_COLUMN,
+    AnswerCell,
+    DetailsCell,
+    JudgeCell,
+)
+from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.probe import PROBE_OUTCOMES, Probe
+from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings
+from judgeaudit.core.result import Status
+from judgeaudit.core.rubric import Rubric, name_key
+from judgeaudit.core.scores import Scores
+from judgeaudit.inputs.table import Table
+from judgeaudit.stats.estimate import Estimate
+
+CellModel = TypeVar("CellModel", bound=BaseModel)
+
+
+@dataclass
+class _Recorded:
+    """All that the rows of one judge and criterion say. Tables joined end to end may say several things."""
+
+    cells: dict[str, JudgeCell] = field(default_factory=dict)
+    details: dict[str, DetailsCell] = field(default_factory=dict)
+    """Both by the text of the judge's cell."""
+    seen: set[str] = field(default_factory=set)
+
+
+class TableHistory:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._recorded: defaultdict[tuple[str, str], _Recorded] = defaultdict(_Recorded)
+        """By the judge, and the `name_key` of the criterion."""
+        self._records: dict[str, AnswerRecord] = {}
+        if JUDGE_COLUMN in table.columns:
+            self._read_rows()
+
+    def _read_rows(self) -> None:
+        table = self._table
+        columns = table.ids(), table.names("judge"), table.texts("criterion"), *map(table.texts, HISTORY_COLUMNS)
+        answers: dict[str, tuple[AnswerRecord, bool]] = {}
+        for row, (item, judge, criterion, of_judge, of_answer, details) in enumerate(zip(*columns, strict=True)):
+            if not of_judge:
+                continue
+            recorded = self._recorded[judge or UNNAMED_JUDGE, name_key(criterion)]
+            if of_judge not in recorded.cells:
+                recorded.cells[of_judge] = self._parsed(JudgeCell, of_judge, row, JUDGE_COLUMN)
+            if details:
+                recorded.details[of_judge] = self._parsed(DetailsCell, details, row, DETAILS_COLUMN)
+            if of_answer:
+                if of_answer not in answers:
+                    cell = self._parsed(AnswerCell, of_answer, row, ANSWER_COLUMN)
+                    answers[of_answer] = AnswerRecord(**cell.model_dump(exclude={"seen"})), cell.seen
+                self._records[item], seen = answers[of_answer]
+                if seen:
+                    recorded.seen.add(item)
+
+    def _parsed(self, model: type[CellModel], text: str, row: int, column: str) -> CellModel:
+        try:
+            return model.model_validate_json(text)
+        except ValidationError as error:
+            is_newer = any(each["loc"] == ("format",) and each["type"] == "literal_error" for each in error.errors())
+            problem = "is in a newer format. Upgrade judgeaudit" if is_newer else "is damaged. Export the scores again"
+            raise self._table.error(row, f"the {column} {problem}.") from None
+
+    def cells_on(self, criterion: str) -> list[JudgeCell]:
+        """Of every judge."""
+        own = (recorded for (_, name), recorded in self._recorded.items() if name in (name_key(criterion), ""))
+        return [cell for recorded in own for cell in recorded.cells.values()]
+
+    def attached_to(self, scores: Scores) -> Scores:
+        """`scores` are those that were read from the same table."""
+        judges, notes = {}, []
+        for name in sorted({judge for judge, _ in self._recorded}):
+            if by_criterion := dict(self._of_judge(name, scores.rubric)):
+                judges[name] = _judge(name, by_criterion, scores.ratings)
+                if len(_setups(by_criterion)) > 1:
+                    notes.append(
+                        f'{self._table.name}: the rows of "{name}" come from different models, settings or prompts. '
+                        'Give each its own name in the "judge" column.'
+                    )
+        return replace(scores, judges=judges, records=self._records, notes=(*scores.notes, *notes))
+
+    def _of_judge(self, judge: str, rubric: Rubric) -> Iterator[tuple[str, _Recorded]]:
+        for criterion in rubric.criteria:
+            # A table of one criterion may have lost its "criterion" column.
+            if recorded := self._recorded.get((judge, name_key(criterion.name))) or self._recorded.get((judge, "")):
+                yield criterion.name, recorded
+
+
+def _setups(by_criterion: dict[str, _Recorded]) -> set[tuple[str | None, str | None]]:
+    return {(cell.judge_hash, cell.prompt_hash) for own in by_criterion.values() for cell in own.cells.values()}
+
+
+def _judge(name: str, by_criterion: dict[str, _Recorded], ratings: Ratings) -> Judge:
+    cells = [cell for own in by_criterion.values() for cell in own.cells.values()]
+    provenances = [each.provenance for own in by_criterion.values() for each in own.details.values()]
+    return Judge(
+        name,
+        mock=any(cell.mock for cell in cells),
+        provenance=provenances[0] if provenances and len(_setups(by_criterion)) == 1 else None,
+        derived_from=tuple(dict.fromkeys(member for cell in cells for member in cell.derived_from)),
+        histories={
+            criterion: _history(own, ratings.failed_share(name, criterion)) for criterion, own in by_criterion.items()
+        },
+    )
+
+
+def _history(recorded: _Recorded, failed_here: float) -> History:
+    histories = [
+        History(
+            questions=frozenset(cell.questions),
+            seen=frozenset(recorded.seen),
+            probes=_probes(cell, recorded.details.get(text, DetailsCell())),
+            position_bias=cell.position_bias,
+            failed_share=cell.failed_share if cell.failed_share > failed_here else 0,
+        )
+        for text, cell in recorded.cells.items()
+    ]
+    return History.combined(histories)
+
+
+def _probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
+    """With their figures, where the row that holds them is still in the table."""
+    in_full = {(probe.probe, probe.status): probe for probe in details.probes}
+
+    def outcome_only(name: str, status: Status) -> Probe:
+        finding = f"{PROBE_OUTCOMES[status]} {name} probe, as recorded when these scores were exported."
+        effect = Estimate.undefined("the row with the probe's figures is not in this table")
+        return Probe(probe=name, status=status, exempt=False, effect=effect, finding=finding, doses=[])
+
+    return tuple(in_full.get((name, status)) or outcome_only(name, status) for name, status in cell.probes.items())

@@ -1,0 +1,97 @@
+"""How the labels were drawn: as their sheets say, or else as the user does."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from judgeaudit.core.digest import digest
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import SheetKey
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.table import quoted
+from judgeaudit.labelling.draw import score_bands
+from judgeaudit.loading.labels import LabelFile
+from judgeaudit.loading.selecting import ids_where, only_ids
+from judgeaudit.study.designs.base import Design
+from judgeaudit.study.designs.random import Random
+from judgeaudit.study.designs.stratified import Stratified
+
+
+class Drawn(NamedTuple):
+    design: Design
+    notes: tuple[str, ...] = ()
+
+
+def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
+    """`scores` has every judge and item; `in_use` is the ids that the command is about."""
+    keys = [key for file in files for key in file.keys]
+    names = ", ".join(file.name for file in files if file.keys)
+    if not keys:
+        return _as_declared(declared or Random(), scores)
+    stratified = [key for key in keys if key.stratum]
+    recorded = Stratified.name if stratified else Random.name
+    if declared and declared.name != recorded:
+        as_drawn = f"{names}: drawn as a {recorded} sample"
+        # The other tables may have been chosen in any way, and a design that blocks the verdict claims nothing.
+        claims_nothing = declared.caveat is not None and declared.caveat.blocks_verdict
+        if claims_nothing or not (stratified or all(file.keys for file in files)):
+            return Drawn(declared, (f"{as_drawn}, but taken as {declared.name}, as asked.",))
+        raise InputError(f"{as_drawn}, not a {declared.name} one. Leave --label-design out.")
+    if stratified:
+        return _stratified(keys, scores, in_use, names)
+    wheres = {digest(key.where): key.where for key in keys}.values()
+    if any(wheres) and (len(wheres) > 1 or not scores.items or in_use - _frame(scores, keys[0].where)):
+        parts = " and from ".join(sorted(map(_flags, wheres)))
+        note = f"{names}: drawn from {parts}, so no random sample of other answers. Use that --where."
+        return Drawn(Random(), (note,))
+    return Drawn(Random())
+
+
+def _as_declared(design: Design, scores: Scores) -> Drawn:
+    if isinstance(design, Stratified) and len(scores.judge_names) * len(scores.rubric.criteria) > 1:
+        note = (
+            "--label-design stratified: with no sheet to say whose scores made the strata, each judge and criterion "
+            "is weighted by its own. That is right only for the one that the labels were drawn by."
+        )
+        return Drawn(design, (note,))
+    return Drawn(design)
+
+
+def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: str) -> Drawn:
+    """Random labels may join stratified ones: within a stratum, every answer still has the same chance."""
+    strata = {key.id: key.stratum for key in keys if key.stratum}
+    (judge, name), *others = sorted({(each.judge, each.criterion) for each in strata.values()})
+    if others or len({digest(key.where) for key in keys}) > 1:
+        raise InputError(
+            f"{names}: these were stratified by different scores, or drawn with a different --where, so no one "
+            "weighting fits them. Use them one at a time."
+        )
+    where, criterion = keys[0].where, scores.rubric.find(name)
+    if where and (not scores.items or in_use - _frame(scores, where)):
+        raise InputError(f"{names}: drawn from {_flags(where)} only. Give the same --where, and the items.")
+    frame = only_ids(scores, ids_where(scores.items, where)) if where else scores
+    if criterion is None or not (bands := score_bands(frame, judge, criterion)):
+        raise InputError(
+            f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
+            f"Add them to these scores, whose judges are {quoted(scores.judge_names, 8)}."
+        )
+    # More repeats may since have moved a labelled answer to another band; its chance was that of the old one.
+    drawn = {**bands, **{item: stratum.band for item, stratum in strata.items()}}
+    design = Stratified(bands=drawn, by=(judge, criterion.name))
+    if digest(drawn) in {stratum.all_bands for stratum in strata.values()}:
+        return Drawn(design)
+    if drawn != bands:
+        raise InputError(
+            f'{names}: stratified by scores of "{judge}" on "{name}" that have since changed, so the labels cannot '
+            "be weighted. Keep those scores under that name, and give the new ones another (`score --name`)."
+        )
+    note = f"{names}: other answers were scored since the draw. The labels speak for them only if they are alike."
+    return Drawn(design, (note,))
+
+
+def _frame(scores: Scores, where: Mapping[str, list[str]]) -> set[str]:
+    items = scores.items.values()
+    return {item.id for item in items if all(item.field(name) in values for name, values in where.items())}
+
+
+def _flags(where: Mapping[str, list[str]]) -> str:
+    return " ".join(f"--where {name}={','.join(values)}" for name, values in where.items()) or "all answers"

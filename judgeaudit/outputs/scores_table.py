@@ -1,0 +1,76 @@
+"""Writes scores as a table with one row a judgment, and their history in added columns."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.history_cells import HISTORY_COLUMNS, AnswerCell, DetailsCell, JudgeCell
+from judgeaudit.core.judge import Judge
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.scores import Scores
+from judgeaudit.outputs.table_file import Cell, write_table
+
+_COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation", *HISTORY_COLUMNS)
+
+
+def write_scores(path: Path, scores: Scores) -> None:
+    write_table(path, _COLUMNS, _rows(scores))
+
+
+def _rows(scores: Scores) -> Iterator[list[Cell]]:
+    criteria = {criterion.name: criterion for criterion in scores.rubric.criteria}
+    judge_cells: dict[tuple[str, str], str] = {}
+
+    @lru_cache(maxsize=1)  # an answer's repeats follow each other
+    def answer_cell(item_id: str, seen: bool) -> str:
+        item = scores.items.get(item_id)
+        record = AnswerRecord.of(item) if item else scores.records.get(item_id, AnswerRecord())
+        return _written(AnswerCell(**dict(record), seen=seen))
+
+    for row in scores.ratings.rows():
+        judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
+        history = judge.history(criterion.name)
+        if (judge.name, criterion.name) not in judge_cells:
+            judge_cells[judge.name, criterion.name] = _written(_judge_cell(judge, criterion, scores.ratings))
+            details = _written(DetailsCell(provenance=judge.provenance, probes=history.probes))
+        score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
+        yield [
+            *(row.id, row.criterion, score, row.source, row.repeat, row.order, row.status, row.explanation),
+            *(judge_cells[judge.name, criterion.name], answer_cell(row.id, row.id in history.seen), details),
+        ]
+
+
+def _score_cell(value: float, scale: Scale) -> Cell:
+    if not scale.numeric:
+        return scale.label(value)
+    return int(value) if value.is_integer() else value
+
+
+def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCell:
+    history, made = judge.history(criterion.name), judge.provenance
+    return JudgeCell(
+        format=1,
+        judge_hash=made.judge_hash if made else None,
+        prompt_hash=made.prompt_hash if made else None,
+        mock=judge.mock,
+        derived_from=judge.derived_from,
+        questions=tuple(sorted(history.questions)),
+        scale=criterion.scale,
+        pass_at=criterion.pass_at,
+        gates=criterion.gates,
+        exempt_from=criterion.exempt_from,
+        probes={probe.probe: probe.status for probe in history.probes},
+        position_bias=history.position_bias,
+        failed_share=max(history.failed_share, ratings.failed_share(judge.name, criterion.name)),
+    )
+
+
+def _written(cell: BaseModel) -> str:
+    """Without the fields that say nothing. A nested default is kept, since a scale's type is one."""
+    said = {name for name, value in cell if value != type(cell).model_fields[name].default}
+    return cell.model_dump_json(include=said)

@@ -1,0 +1,124 @@
+"""The difference that people would find between two systems, from a judge's scores and some labels.
+
+Each system is corrected by its own labels: one correction shared by both would keep a judge's favouritism.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from judgeaudit.stats import rates
+from judgeaudit.stats.envelope import envelope
+from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.paired import Tested, paired_test, tested
+from judgeaudit.stats.rates import Bounds
+from judgeaudit.stats.sample import Population, Sample
+from judgeaudit.stats.strata import in_blocks, stratified_means
+
+
+@dataclass(frozen=True)
+class Side:
+    """One system, with an entry for each case."""
+
+    judge: Floats
+    human: Floats
+    """NaN where there is no label."""
+    strata: Ints | None = None
+    """Within which the labels were drawn; None for a simple random sample."""
+
+    @property
+    def labelled(self) -> Bools:
+        return np.isfinite(self.human)
+
+    @property
+    def errors(self) -> Floats:
+        """The judge's score minus the people's; 0 where there is no label."""
+        return np.nan_to_num(self.judge - self.human)
+
+
+def corrected_test(baseline: Side, candidate: Side, bounds: Bounds, sample: Sample) -> Tested:
+    """Candidate minus baseline. Each needs at least one label."""
+    both = baseline.labelled & candidate.labelled
+    if not both.all() and (baseline.strata is not None or candidate.strata is not None):
+        return _rectified_by_stratum(baseline, candidate, bounds, sample)
+    if both.sum() < min(baseline.labelled.sum(), candidate.labelled.sum()) / 2:
+        return _rectified(baseline, candidate, bounds[1] - bounds[0], sample)
+    return _on_labelled_pairs(baseline, candidate, bounds[1] - bounds[0], sample)
+
+
+def _by_judge(baseline: Side, candidate: Side) -> Floats:
+    return (candidate.judge - baseline.judge).round(9)
+
+
+def _on_labelled_pairs(baseline: Side, candidate: Side, width: float, sample: Sample) -> Tested:
+    """The people's difference, post-stratified by whether the judge saw a win, a tie or a loss."""
+    both = baseline.labelled & candidate.labelled
+    outcome = np.sign(_by_judge(baseline, candidate)).astype(np.int64)
+    population = Population(outcome[both], outcome[~both], sample[~both].groups, adverse_weight=1)
+    by_people = (candidate.human - baseline.human)[both].round(9)
+    return paired_test(by_people, width, replace(sample[both], population=None if both.all() else population))
+
+
+def _rectified(baseline: Side, candidate: Side, width: float, sample: Sample) -> Tested:
+    """The judge's difference, less the difference in its mean error: for labels that fall on different cases.
+
+    This is prediction-powered inference (Angelopoulos and others, 2023), with the envelope's interval.
+    """
+    differences = _by_judge(baseline, candidate)
+    # Three means, each as a count and a sum.
+    columns = [np.ones(len(differences)), differences]
+    for side in (baseline, candidate):
+        columns += [side.labelled.astype(float), side.errors]
+
+    def pseudo_items(favouritism: float) -> Floats:
+        """One label of each system, on which the judge errs as far as it can for the candidate, or against it."""
+        return np.array([[0, 0, 1, -favouritism, 0, 0], [0, 0, 0, 0, 1, favouritism]])
+
+    def rectified(totals: Floats) -> Floats:
+        by_judge, baseline_error, candidate_error = map(rates.ratio, np.hsplit(totals, 3))
+        return np.asarray(by_judge + baseline_error - candidate_error).clip(-width, width)
+
+    drawn = envelope(np.column_stack(columns), pseudo_items(width), pseudo_items(-width), sample, pseudo_total=2)
+    return tested(drawn, rectified)
+
+
+def _rectified_by_stratum(baseline: Side, candidate: Side, bounds: Bounds, sample: Sample) -> Tested:
+    """As `_rectified`, with each system's mean error post-stratified by the strata that its labels came from."""
+    least, most = bounds
+    differences = _by_judge(baseline, candidate)
+    first, second = _ErrorBlocks(baseline), _ErrorBlocks(candidate)
+    judged = np.column_stack([np.ones(len(differences)), differences])
+    edges = np.cumsum([judged.shape[1], first.of_cases.shape[1]])
+
+    def pseudo_items(baseline_label: float, candidate_label: float) -> Floats:
+        """A label in every stratum of each system."""
+        rows = linalg.block_diag(first.of_pseudo_items(baseline_label), second.of_pseudo_items(candidate_label))
+        return np.hstack([np.zeros((len(rows), judged.shape[1])), rows])
+
+    def rectified(totals: Floats) -> Floats:
+        by_judge, of_baseline, of_candidate = np.hsplit(totals, edges)
+        corrected = rates.ratio(by_judge) + first.mean_error(of_baseline) - second.mean_error(of_candidate)
+        return corrected.clip(least - most, most - least)
+
+    features = np.hstack([judged, first.of_cases, second.of_cases])
+    drawn = envelope(features, pseudo_items(most, least), pseudo_items(least, most), sample, pseudo_total=2)
+    return tested(replace(drawn, method=f"post-stratified {drawn.method}"), rectified)
+
+
+class _ErrorBlocks:
+    """One system's errors, with a block of columns for each stratum."""
+
+    def __init__(self, side: Side) -> None:
+        strata = np.zeros(len(side.judge), dtype=np.int64) if side.strata is None else side.strata
+        _, stratum, sizes = np.unique(strata, return_inverse=True, return_counts=True)
+        self._count = len(sizes)
+        self._judge_means = np.bincount(stratum, side.judge) / sizes
+        self.of_cases = in_blocks(side.errors[:, None], stratum, self._count, side.labelled)
+
+    def of_pseudo_items(self, label: float) -> Floats:
+        errors = self._judge_means - label
+        return in_blocks(errors[:, None], np.arange(self._count), self._count, drawn=True)
+
+    def mean_error(self, totals: Floats) -> Floats:
+        return stratified_means(totals, self._count).ravel()

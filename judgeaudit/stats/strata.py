@@ -1,0 +1,72 @@
+"""Post-stratification (Cochran, 1977, chapter 5A): each stratum's mean counts by its share of the judged items.
+
+The interval engine only sums rows, so each stratum gets a block of columns of its own: the number of judged
+items, the number of drawn ones, and then the features. An item fills its own stratum's block and no other.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.sample import Population
+
+
+def in_blocks(features: Floats, stratum: Ints, strata: int, drawn: Bools | bool) -> Floats:
+    """A row for each item. `stratum` is numbered from 0, and `drawn` says which items have features to count."""
+    rows = len(features)
+    own_block = np.column_stack([np.ones(rows), np.broadcast_to(drawn, rows), features])
+    blocks = np.zeros((rows, strata, own_block.shape[1]))
+    blocks[np.arange(rows), stratum] = own_block
+    return blocks.reshape(rows, strata * own_block.shape[1])
+
+
+def stratified_means(totals: Floats, strata: int) -> Floats:
+    """From totals of blocks, one set a row, to the features' means over all judged items.
+
+    A stratum of which nothing was drawn is left out of the point estimate. In the draws it holds only
+    pseudo-items, and so spans everything that it could be.
+    """
+    judged, drawn, features = np.split(totals.reshape(len(totals), strata, -1), [1, 2], axis=2)
+    shares = np.where(drawn > 0, judged, 0)
+    means = np.divide(features, drawn, out=np.zeros_like(features), where=drawn > 0)
+    return np.asarray((shares * means).sum(axis=1) / shares.sum(axis=1))
+
+
+@dataclass(frozen=True)
+class StratumBlocks:
+    """Lays a sample and its population out in blocks, and reads the totals back."""
+
+    population: Population
+
+    @cached_property
+    def _strata(self) -> Ints:
+        return np.union1d(self.population.strata, self.population.other_strata)
+
+    @property
+    def adverse_weight(self) -> float:
+        return min(self.population.adverse_weight, len(self._strata))
+
+    def of_items(self, features: Floats) -> Floats:
+        """The sample's rows, and then a row with no features for each other judged item."""
+        population, count = self.population, len(self._strata)
+        own = in_blocks(features, np.searchsorted(self._strata, population.strata), count, drawn=True)
+        blank = np.zeros((len(population.other_strata), features.shape[1]))
+        other_strata = np.searchsorted(self._strata, population.other_strata)
+        return np.vstack([own, in_blocks(blank, other_strata, count, population.drawn_outside)])
+
+    def groups(self, own: Ints | None) -> Ints | None:
+        """For the rows of `of_items`."""
+        others = self.population.other_groups
+        return None if own is None or others is None else np.concatenate([own, others])
+
+    def of_pseudo_items(self, pseudo_items: Floats) -> Floats:
+        """Each kind, once in every stratum."""
+        count = len(self._strata)
+        stratum = np.repeat(np.arange(count), len(pseudo_items))
+        return in_blocks(np.tile(pseudo_items, (count, 1)), stratum, count, drawn=True)
+
+    def reweighted(self, totals: Floats) -> Floats:
+        """The totals that a simple random sample of the same size would have."""
+        return self.population.drawn * stratified_means(totals, len(self._strata))

@@ -1,0 +1,9 @@
+"""A simple random sample of the scored answers."""
+
+from judgeaudit.study.designs.base import Design
+
+
+class Random(Design):
+    name = "random"
+    is_simple_random = True
+    speaks_for_all = True

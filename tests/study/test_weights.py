@@ -1,0 +1,120 @@
+"""Stratified labels estimate what the fully labelled set gives, in every figure of an audit.
+
+Each answer is scored in several identical copies. The sheet has every copy of what the first judge fails, and one
+copy of what it passes. That is a stratified sample with no sampling error, so the figures must all but coincide.
+"""
+
+import re
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from judgeaudit import audit_judge
+from judgeaudit.stats.estimate import Confidence
+from tests.support.tables import BINARY, FIVE, PAIRWISE, drawn_sheet
+
+ANSWERS, COPIES, RATERS = 420, 5, 3
+TOLERANCE = 0.012
+CRITERIA = {
+    "right": {"scale": BINARY},
+    "clear": {"scale": FIVE, "pass_at": 3},
+    "kind": {"scale": {"type": "nominal", "labels": ["x", "y", "z"]}},
+    "better": {"scale": PAIRWISE},
+}
+RUBRIC = {"name": "all", "criteria": [{"name": name, "question": f"{name}?", **own} for name, own in CRITERIA.items()]}
+DEPENDS_ON_HOW_MANY_LABELS = re.compile(r"\.budget\.|\.winning_rate$")
+
+
+def rated(random, quality, length, noise, bias=0.0):
+    """One judge's or rater's scores on each criterion. Poor answers are harder, so every figure varies by stratum."""
+    is_long = length > np.percentile(length, 75)
+
+    def seen():
+        return quality + random.normal(0, noise, ANSWERS) * np.where(quality < -0.3, 2, 1) + bias * is_long
+
+    return {
+        "right": np.where(seen() > -0.5, "pass", "fail"),
+        "clear": np.digitize(seen(), [-1.5, -0.6, 0.3, 1.2]) + 1,
+        "kind": np.array(["x", "y", "z"])[np.digitize(seen(), [-0.6, 0.6])],
+        "better": np.array(["B", "tie", "A"])[np.digitize(seen(), [-0.5, -0.2])],
+    }
+
+
+def copies(columns, **same):
+    return [
+        {"id": f"a{answer:03}-{copy}"} | {name: column[answer].item() for name, column in columns.items()} | same
+        for answer in range(ANSWERS)
+        for copy in range(COPIES)
+    ]
+
+
+@pytest.fixture(scope="module")
+def audits():
+    random = np.random.default_rng(0)
+    quality = random.normal(size=ANSWERS)
+    length = np.exp(4.5 + 0.1 * quality + random.normal(0, 0.4, ANSWERS)).astype(int)
+    texts = np.array(["x" * each for each in length])
+    system = np.where(quality + random.normal(size=ANSWERS) > 0, "strong", "weak")
+    items = copies({"output": texts, "output_a": texts, "system": system}, output_b="x" * 90)
+    by_judges = {name: rated(random, quality, length, 0.4, bias=1.6) for name in ("first", "second")}
+    scores = [row for name, own in by_judges.items() for row in copies(own, judge=name, order="AB")]
+    for name in by_judges:
+        scores += copies({"better": rated(random, quality, length, 0.4)["better"]}, judge=name, order="BA")
+    scores = [
+        {"id": row["id"], "judge": row["judge"], "order": row["order"], "criterion": name, "score": row[name]}
+        for row in scores
+        for name in CRITERIA
+        if name in row
+    ]
+    labels = [row for rater in range(RATERS) for row in copies(rated(random, quality, length, 0.3), rater=f"r{rater}")]
+    given = {"items": items, "rubric": RUBRIC}
+    sheet = drawn_sheet(scores, len(items), stratify=True, judge="first", criterion="right", **given)
+    keys = {row["id"]: row["sheet_key"] for row in sheet}
+    failed = {row["id"] for row in copies(by_judges["first"]) if row["right"] == "fail"}
+    drawn = [row for row in labels if row["id"] in failed or row["id"].endswith("-0")]
+    sheets = {"full": labels, "stratified": [row | {"sheet_key": keys[row["id"]]} for row in drawn], "bare": drawn}
+    # Only values are compared, so the intervals can be rough.
+    with patch("judgeaudit.api.audit.Confidence", partial(Confidence, draws=400)):
+        found = {name: audit_judge(scores, own, by="system", **given) for name, own in sheets.items()}
+    return {name: figures(audit.model_dump()) for name, audit in found.items()}
+
+
+def figures(node, path=""):
+    """Every estimate's value, and every other fraction, by its path. Counts of labels become shares."""
+    if isinstance(node, float):
+        return {path: node}
+    if isinstance(node, list | tuple):
+        node = {each.get("judge", at) if path.endswith("judges") else at: each for at, each in enumerate(node)}
+    if not isinstance(node, dict):
+        return {}
+    if {"value", "low", "high"} <= node.keys():
+        return {path: node["value"]} if node["value"] is not None else {}
+    if path.endswith("confusion"):
+        node = {"counts": (np.array(node["counts"]) / np.sum(node["counts"])).tolist()}
+    if "correct_ab" in node:
+        node = {name: node[name] / node["correct_ab"] for name in ("correct_ba", "correct_in_both")}
+    return {at: value for key, child in node.items() for at, value in figures(child, f"{path}.{key}").items()}
+
+
+def strays(audits, name):
+    full, other = audits["full"], audits[name]
+    compared = [path for path in other.keys() & full.keys() if not DEPENDS_ON_HOW_MANY_LABELS.search(path)]
+    return {path: (other[path], full[path]) for path in compared if abs(other[path] - full[path]) > TOLERANCE}
+
+
+def test_every_figure_from_stratified_labels_is_that_of_all_labels(audits):
+    assert strays(audits, "stratified") == {}
+
+
+def test_stratified_labels_give_every_figure_but_their_own_plain_mean(audits):
+    missing = audits["full"].keys() - audits["stratified"].keys()
+    # A gate that the long answers miss is listed only where there are labels enough to be sure.
+    assert {path for path in missing if not re.search(r"\.human$|\.long_answers\.misses\.", path)} == set()
+
+
+def test_without_their_weights_the_same_labels_stray_in_every_check(audits):
+    strayed = {part for path in strays(audits, "bare") for part in path.split(".")}
+    checks = "gates agreement confusion humans alt_test score pass_rate shares length bands position favours"
+    assert strayed >= {*checks.split(), "calibration", "threshold", "slices", "halo", "rankings", "blind_spots"}
