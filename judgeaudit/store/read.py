@@ -6,7 +6,6 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -16,10 +15,11 @@ from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.errors import InputError, OffScale
+from judgeaudit.errors import InputError
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Setup, text_hash, wording_hash
-from judgeaudit.store.schema import JOIN_OUTCOME, check_format
+from judgeaudit.store.schema import JOIN_OUTCOME
+from judgeaudit.store.snapshot import log_of, read_snapshot
 from judgeaudit.store.trials import trials_of
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
         if not Path(path).is_file():
             return False
         # Closing a file drops this process's locks on it, those of a run in progress too.
-        if _log_of(Path(path)).exists():
+        if log_of(Path(path)).exists():
             return True
         with Path(path).open("rb") as file:
             return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
@@ -81,27 +81,7 @@ def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
     if not is_run_file(path):
         problem = "this is not a run file" if os.path.exists(path) else "there is no such file"  # noqa: PTH110
         raise InputError(f"{path}: {problem}. Name the file that `judgeaudit score --run` wrote.")
-    while True:
-        # With no log beside it the file is at rest. SQLite would create one, unless told `immutable`.
-        at_rest, changed = not _log_of(path).exists(), path.stat().st_mtime_ns
-        address = f"{path.resolve().as_uri()}?mode=ro&immutable={int(at_rest)}"
-        try:
-            with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
-                connection.execute("BEGIN")  # one snapshot, even while a run goes on
-                check_format(connection, path)
-                found = read(connection)
-        except (sqlite3.Error, ValueError, LookupError, TypeError, OffScale) as error:
-            if at_rest and path.stat().st_mtime_ns != changed:
-                continue
-            cause = error if isinstance(error, sqlite3.Error) else "a row is not valid"
-            raise InputError(f"{path}: this run file cannot be read ({cause}). Restore it from a copy.") from None
-        # An immutable read takes no lock, so it stands only if no run wrote to the file meanwhile.
-        if not at_rest or path.stat().st_mtime_ns == changed:
-            return found
-
-
-def _log_of(path: Path) -> Path:
-    return Path(f"{path.resolve()}-wal")
+    return read_snapshot(path, read)
 
 
 def _current(db: sqlite3.Connection, path: Path) -> tuple[Rubric, dict[str, Item], list["_Judge"]]:

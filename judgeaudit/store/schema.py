@@ -1,17 +1,13 @@
-"""The run file's format. docs/run-file.md describes it; a change here needs a new VERSION."""
+"""The run file as it is first made: format 1, which docs/run-file.md describes. Changes go in migrations.py."""
 
-import sqlite3
-from pathlib import Path
+from datetime import UTC, datetime
 
-from judgeaudit.errors import InputError
-
-VERSION = 1
 APPLICATION_ID = int.from_bytes(b"JdgA")
 
-CREATE = f"""
+CREATE_FORMAT_1 = f"""
 BEGIN IMMEDIATE;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE migrations (version INTEGER PRIMARY KEY, applied_at TEXT NOT NULL);
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
@@ -78,12 +74,6 @@ LEFT JOIN attempts ON attempts.id =
 """Joins a table called `asked` to the attempt that counts: the latest final one, else the latest."""
 
 
-def check_format(connection: sqlite3.Connection, path: Path) -> None:
-    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise InputError(f"{path}: this database is not a judgeaudit run file. Name another file.")
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > VERSION:
-        raise InputError(
-            f"{path}: this run file has format {version}, and this judgeaudit reads up to {VERSION}. "
-            "Upgrade judgeaudit."
-        )
+def timestamp() -> str:
+    """Now, as a run file stores times."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +13,11 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.store.migrations import format_of, migrate
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Attempt, PlannedJudgment, Setup, VariantRecord
-from judgeaudit.store.schema import CREATE, JOIN_OUTCOME, check_format
+from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
 
 _PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
@@ -55,7 +55,7 @@ class RunWriter:
             db.execute("BEGIN IMMEDIATE")
             self._run = db.execute(
                 "INSERT INTO runs (started_at, judge, setup_hash, setup, rubric) VALUES (?, ?, ?, ?, ?)",
-                (_now(), judge, setup.hash(), setup.model_dump_json(), rubric.model_dump_json()),
+                (timestamp(), judge, setup.hash(), setup.model_dump_json(), rubric.model_dump_json()),
             ).lastrowid
             db.executemany(
                 "INSERT INTO items (id, item) SELECT :id, :item WHERE :item IS NOT "
@@ -98,11 +98,11 @@ class RunWriter:
 
     def add(self, key: str, attempt: Attempt, run: int | None = None) -> None:
         """Committed before this returns. `run` is the one that asked, if not this one."""
-        self._db.execute(_ADD_ATTEMPT, (key, run or self._run, _now(), *attempt))
+        self._db.execute(_ADD_ATTEMPT, (key, run or self._run, timestamp(), *attempt))
 
     def add_all(self, attempts: Iterable[tuple[str, Attempt]]) -> None:
         """By key, in one transaction."""
-        now = _now()
+        now = timestamp()
         with self._db as db:
             db.execute("BEGIN")
             db.executemany(_ADD_ATTEMPT, ((key, self._run, now, *attempt) for key, attempt in attempts))
@@ -140,7 +140,7 @@ class RunWriter:
 
 @contextmanager
 def open_run(path: Path) -> Iterator[RunWriter]:
-    """Open a run file, or create it. Any other file is refused and left as it is."""
+    """Open a run file, or create it, in the latest format. Any other file is refused and left as it is."""
     with _locked(path), closing(_connect(path)) as connection:
         try:
             yield RunWriter(connection)
@@ -178,9 +178,11 @@ def _connect(path: Path) -> sqlite3.Connection:
         is_new = not path.exists() or not path.stat().st_size
         connection = sqlite3.connect(path.resolve(), isolation_level=None, timeout=30)
         if is_new:
-            connection.executescript(CREATE)
-        check_format(connection, path)
+            connection.executescript(CREATE_FORMAT_1)
+        format_of(connection, path)  # refuses a foreign or newer file before anything is written to it
         connection.execute("PRAGMA journal_mode = WAL")
+        # Only now: with the log, a migration that is killed leaves nothing in the file for a reader to see.
+        migrate(connection, path)
         # A commit then survives a killed process without waiting for the disk.
         connection.execute("PRAGMA synchronous = NORMAL")
     except (OSError, sqlite3.Error, InputError) as error:
@@ -192,7 +194,3 @@ def _connect(path: Path) -> sqlite3.Connection:
             f"{path}: this cannot be used as a run file ({error}). Give --run a new path, such as run.db."
         ) from None
     return connection
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
