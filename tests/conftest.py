@@ -15,8 +15,10 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def shared_data():
     folder = os.environ.get("JUDGEAUDIT_DATA")
-    if not folder or not Path(folder).is_dir():
+    if not folder:
         pytest.skip("JUDGEAUDIT_DATA does not name the folder of public data sets")
+    if not Path(folder).is_dir():
+        pytest.fail(f"JUDGEAUDIT_DATA is {folder}, which is not a folder")
     return Path(folder).resolve()
 
 

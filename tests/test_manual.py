@@ -78,6 +78,12 @@ def play_the_batch_service():
     write("errors.jsonl", [{"custom_id": lines[0]["custom_id"], "response": None, "error": {"code": "batch_expired"}}])
 
 
+def test_the_examples_are_found():
+    """With none found, pytest would skip the tests below."""
+    assert {"README.md", "scoring.md", "ci.md"} <= {page.name for page in PAGES if commands(page)}
+    assert "api.md" in {page.name for page in PAGES if blocks(page, "python")}
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_commands(cli, examples, page):
     shutil.copytree(examples, ".", dirs_exist_ok=True)
@@ -91,7 +97,8 @@ def test_commands(cli, examples, page):
         if words[1:3] == ["batch", "read"]:
             play_the_batch_service()
         result = cli(*words[1:])
-        assert result.exit_code in ((0, 3, 4) if "--gate" in words else (0,)), f"{line}\n{result.stderr}"
+        # The examples' twelve answers are too few to decide a gate.
+        assert result.exit_code == (4 if "--gate" in words else 0), f"{line}\n{result.stderr}"
         os.chdir(folder or ".")
 
 

@@ -1,6 +1,8 @@
-"""Tiny, lopsided and gappy data give a result that every report can show, or a clear error."""
+"""Tiny, lopsided and gappy data give the right counts and a report, or the one refusal that they call for."""
 
-from contextlib import suppress
+import re
+from collections import Counter, defaultdict
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from judgeaudit.report.audit_terminal import print_audit
 from judgeaudit.report.compare import print_comparisons
 from judgeaudit.report.terminal import Terminal
 
+SEEDS = range(60)
 SCALES = [
     ({"scale": {"type": "binary"}}, ["pass", "fail"]),
     ({"scale": {"type": "pairwise"}}, ["A", "B", "tie"]),
@@ -76,18 +79,92 @@ def odd_study(seed):
     return scores, options, one_of("random", "random", "stratified", "balanced", "handpicked")
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_odd_data(seed, capsys):
+def unusable(options):
+    """The refusal that any command owes these tables, if they call for one."""
+    if not options["items"]:
+        return "the items table: this is empty"
+    if options["human"] and all(row["score"] is None for row in options["human"]):
+        return "the human table: every score is empty"
+    return None
+
+
+def case_differences(scores, options):
+    """By criterion: s1's mean score less s0's, for each case in which judge "a" scored both."""
+    described = {item["id"] for item in options["items"]}
+    given = defaultdict(list)
+    for row in scores:
+        if row["judge"] == "a" and row["id"] in described and row["score"] is not None:
+            given[row["criterion"], row["id"]].append({"pass": 1, "fail": 0}.get(row["score"], row["score"]))
+    return {
+        name: [
+            fmean(given[name, n + 1]) - fmean(given[name, n])
+            for n in described
+            if n % 2 == 0 and given[name, n] and given[name, n + 1]
+        ]
+        for name in sorted({row["criterion"] for row in scores if row["judge"] == "a"})
+    }
+
+
+def incomparable(scores, options):
+    """The refusal that a comparison owes usable tables, if they call for one."""
+    asked = {row["id"] for row in scores if row["judge"] == "a"}
+    if len({item["system"] for item in options["items"] if item["id"] in asked}) < 2:
+        return '--baseline "s0" must be one of two or more systems'
+    if options["rubric"]["criteria"][0]["scale"]["type"] in ("nominal", "pairwise"):
+        return '"p" has no better or worse score'
+    for name, differences in case_differences(scores, options).items():
+        if not differences:
+            return f'"s1" and "s0" have no scored case in common on "{name}"'
+    return None
+
+
+def assert_shown_without_a_hole(result, show, capsys):
+    show(Terminal(), result)
+    for shown in (capsys.readouterr().out, result.to_markdown(), result.to_html(), result.model_dump_json()):
+        words = set(re.findall(r"\w+", shown.replace("None were", "")))
+        assert words & {"p", "q"}, "no criterion is named"
+        assert not words & {"nan", "inf", "NaN", "None"}
+
+
+def test_the_seeds_reach_every_outcome():
+    studies = [odd_study(seed) for seed in SEEDS]
+    outcomes = Counter(unusable(options) or incomparable(scores, options) for scores, options, _ in studies)
+    assert outcomes.pop(None) >= 10
+    assert len(outcomes) == 6, outcomes
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_audit_of_odd_data(seed, capsys):
     scores, options, design = odd_study(seed)
-    commands = (
-        (lambda: audit_judge(scores, label_design=design, **options), print_audit),
-        (lambda: compare_systems(scores, baseline="s0", judge="a", **options), print_comparisons),
+    if refusal := unusable(options):
+        with pytest.raises(InputError, match=refusal):
+            audit_judge(scores, label_design=design, **options)
+        return
+    result = audit_judge(scores, label_design=design, **options)
+    audited = {(judge.judge, each.criterion): each for judge in result.judges for each in judge.criteria}
+    asked = Counter((row["judge"], row["criterion"]) for row in scores)
+    failed = Counter((row["judge"], row["criterion"]) for row in scores if row["score"] is None)
+    assert {key: (each.counts.judgments, each.counts.failed) for key, each in audited.items()} == {
+        key: (count, failed[key]) for key, count in asked.items()
+    }
+    # The judges' scores are drawn without regard to the labels.
+    assert "trust" not in {each.verdict for each in audited.values()}
+    assert_shown_without_a_hole(result, print_audit, capsys)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_comparison_of_odd_data(seed, capsys):
+    scores, options, _ = odd_study(seed)
+    if refusal := unusable(options) or incomparable(scores, options):
+        with pytest.raises(InputError, match=refusal):
+            compare_systems(scores, baseline="s0", judge="a", **options)
+        return
+    result = compare_systems(scores, baseline="s0", judge="a", **options)
+    expected = case_differences(scores, options)
+    assert {each.criterion: each.pairs for each in result.comparisons} == {
+        name: len(differences) for name, differences in expected.items()
+    }
+    assert {each.criterion: each.difference.value for each in result.comparisons} == pytest.approx(
+        {name: fmean(differences) for name, differences in expected.items()}, abs=1e-8
     )
-    for command, show in commands:
-        with suppress(InputError):
-            result = command()
-            show(Terminal(), result)
-            shown = capsys.readouterr().out + result.to_markdown() + result.to_html() + result.model_dump_json()
-            assert not {"nan", "nan%", "inf", "NaN", "None"} & set(
-                shown.replace("None were", "").translate(str.maketrans('()+-,:"', "       ")).split()
-            )
+    assert_shown_without_a_hole(result, print_comparisons, capsys)

@@ -64,7 +64,8 @@ def test_gate_finds_a_change_that_leaves_the_pass_rate_alone(cli):
     assert max(map(len, result.stdout.splitlines())) <= 80
     measures = cli.json("drift", "s.csv", *flags)["criteria"][0]["measures"]
     assert {each["name"] for each in measures if each["status"] == "changed"} == {"excess_flips", "kappa"}
-    assert cli("drift", "s.csv").exit_code == 2
+    alone = cli("drift", "s.csv")
+    assert alone.exit_code == 2 and "Drift takes two runs" in alone.stderr
 
 
 def test_without_repeats_only_a_shift_shows_a_change():

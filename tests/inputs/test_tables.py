@@ -97,25 +97,29 @@ GOOD = {
 }
 
 
-@settings(reusing_files, max_examples=300)
-@given(
-    st.sampled_from([*GOOD, "xlsx"]),
-    st.lists(
-        st.tuples(st.integers(0, 90), st.integers(0, 9), st.sampled_from(FRAGMENTS) | st.binary(max_size=9)), max_size=4
-    ),
-)
-def test_any_bytes_give_a_result_or_an_input_error(tmp_path, suffix, edits):
-    data = GOOD.get(suffix, b"")
-    for start, length, fragment in edits:
-        data = data[:start] + fragment + data[start + length :]
-    (path := tmp_path / f"any.{suffix}").write_bytes(data)
-    try:
-        if suffix == "yaml":
-            assert load_rubric(path).model_dump_json()
+def test_any_bytes_give_a_result_or_an_input_error(tmp_path):
+    outcomes = set()
+    edit = st.tuples(st.integers(0, 90), st.integers(0, 9), st.sampled_from(FRAGMENTS) | st.binary(max_size=9))
+
+    @settings(max_examples=300)
+    @given(st.sampled_from([*GOOD, "xlsx"]), st.lists(edit, max_size=4))
+    def try_edits(suffix, edits):
+        data = GOOD.get(suffix, b"")
+        for start, length, fragment in edits:
+            data = data[:start] + fragment + data[start + length :]
+        (path := tmp_path / f"any.{suffix}").write_bytes(data)
+        try:
+            result = load_rubric(path) if suffix == "yaml" else audit_judge(path, items=path)
+        except InputError as error:
+            assert "any." in str(error)
+            assert data != GOOD.get(suffix), "a sound file was refused"
+            outcomes.add((suffix, "refused"))
         else:
-            assert audit_judge(path, items=path).model_dump_json()
-    except InputError as error:
-        assert "any." in str(error)
+            assert result.model_dump_json()
+            outcomes.add((suffix, "read"))
+
+    try_edits()
+    assert outcomes == {(suffix, outcome) for suffix in GOOD for outcome in ("read", "refused")} | {("xlsx", "refused")}
 
 
 def test_a_comma_that_may_be_thousands_is_refused_unless_another_settles_it():
@@ -155,18 +159,20 @@ def test_mapped_columns_reach_score(cli):
 
 
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "message"),
     [
-        "--column x",
-        "--column thing.id=x",
-        "--column scores.id=x",
-        "--encoding klingon",
-        "--encoding hex",
-        "--label a=pass --label a=fail",
+        ("--column x", '--column "x" cannot be used'),
+        ("--column thing.id=x", '"thing" is not a table'),
+        ("--column scores.id=x", '--column scores.id names "x"'),
+        ("--encoding klingon", '--encoding "klingon" is unknown'),
+        ("--encoding hex", '--encoding "hex" is unknown'),
+        ("--label a=pass --label a=fail", '--label "a=fail" cannot be used'),
     ],
 )
-def test_a_bad_flag_exits_2(cli, flags):
-    assert cli("audit", write("s.csv", rows([1])), *flags.split()).exit_code == 2
+def test_a_bad_flag_exits_2(cli, flags, message):
+    result = cli("audit", write("s.csv", rows([1])), *flags.split())
+    assert result.exit_code == 2
+    assert message in result.stderr
 
 
 def test_data_frames():

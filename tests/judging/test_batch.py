@@ -113,7 +113,9 @@ def test_a_shuffled_batch_read_in_overlapping_parts_audits_as_a_direct_run(provi
 @BOTH
 @pytest.mark.parametrize("own", [{}, PATTERN])
 def test_the_files_are_the_sdks(provider, own, write):
-    for request in requests_in(write(2, rubric(**own), f"{provider}:m", max_tokens=9)):
+    requests = list(requests_in(write(2, rubric(**own), f"{provider}:m", max_tokens=9)))
+    assert len(requests) == 2
+    for request in requests:
         assert re.fullmatch(r"[A-Za-z0-9_-]{1,64}", request["custom_id"])
         if provider == "anthropic":
             adapter, value = TypeAdapter(AnthropicRequest), request

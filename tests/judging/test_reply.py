@@ -101,18 +101,31 @@ def test_valid_json_keeps_its_explanation(explanation, score):
     assert read_reply(reply, FIVE, explanation) == ("ok", score, explanation)
 
 
-@pytest.mark.parametrize("name", ["llmbar", "nq301", "topicalchat"])
-def test_no_real_reply_is_read_as_a_wrong_value(shared_data, name):
+@pytest.mark.parametrize(
+    ("name", "pattern", "labels", "least_read"),
+    [
+        # These two are prose, which is declined unless a pattern says where the score is.
+        ("llmbar", None, None, 0),
+        ("nq301", None, None, 0),
+        ("nq301", r"^(Yes|No)\b", {"Yes": "pass", "No": "fail"}, 114),
+        ("topicalchat", None, None, 10),
+    ],
+)
+def test_no_real_reply_is_read_as_a_wrong_value(shared_data, name, pattern, labels, least_read):
     rows = [json.loads(line) for line in (shared_data / name / "raw_replies.jsonl").read_text().splitlines()]
     assert rows
+    read = 0
     for row in rows:
         if name == "topicalchat":
             low, high = row["scale"].split("-")
             scale = Continuous(min=low, max=high)
         else:
             scale = Binary() if name == "nq301" else Pairwise()
-        value = read_reply(row["reply"], scale).value
-        assert value is None or value == scale.read(row["expected"]), row
+        value = read_reply(row["reply"], scale, pattern=pattern, labels=labels).value
+        if value is not None:
+            assert value == scale.read(row["expected"]), row
+            read += 1
+    assert read >= least_read
 
 
 @pytest.mark.parametrize("unit", ['{"', '{"a":', '{"a":1,', "1", "score:", " "])

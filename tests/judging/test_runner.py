@@ -93,9 +93,9 @@ def test_a_fatal_error_keeps_what_was_scored_and_fails_nothing(server, score, ru
 
 def test_calls_in_flight_at_a_fatal_error_are_kept(server, score, run):
     server.respond = lambda r: failure(401, "No") if r.number == 4 else (time.sleep(0.4), scored(4))[1]
-    with pytest.raises(RunStopped):
+    with pytest.raises(RunStopped, match="401"):
         score(50, concurrency=4)
-    assert len(read_run(run).ratings) == len(server.requests) - 1 < 49
+    assert 3 <= len(read_run(run).ratings) == len(server.requests) - 1 < 49
 
 
 def test_a_run_in_which_every_call_fails_stops_early(server, score):

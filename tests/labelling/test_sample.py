@@ -169,9 +169,19 @@ def test_only_an_unfilled_sheet_is_overwritten():
     assert before == [path.read_bytes() for path in kept]
 
 
-@pytest.mark.parametrize("flags", [("--n", 0), ("--second-rater", 2), ("--out", "s.txt"), ("--page", "p.html")])
-def test_bad_flags_write_nothing(cli, flags):
-    assert cli("sample", write("scores.csv", SCORES), "--n", 5, "--out", "s.csv", *flags).exit_code == 2
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--n", 0), "--n cannot be 0"),
+        (("--second-rater", 2), "--second-rater 2 is not between"),
+        (("--out", "s.txt"), "s.txt: the format is unknown"),
+        (("--page", "p.html"), "--page: 5 of the drawn answers have no text"),
+    ],
+)
+def test_bad_flags_write_nothing(cli, flags, message):
+    result = cli("sample", write("scores.csv", SCORES), "--n", 5, "--out", "s.csv", *flags)
+    assert result.exit_code == 2
+    assert message in result.stderr
     assert [path.name for path in Path().iterdir()] == ["scores.csv"]
 
 

@@ -111,9 +111,10 @@ def test_a_run_file_is_known_by_its_content(score, run, tmp_path):
     ("damage", "message"),
     [
         (lambda run: query(run, "PRAGMA user_version = 99"), "format 99"),
+        (lambda run: query(run, "PRAGMA user_version = 0"), "not a judgeaudit run file"),
         (lambda run: query(run, "PRAGMA application_id = 7"), "not a judgeaudit run file"),
-        (lambda run: run.write_bytes(run.read_bytes()[:5000]), "run file"),
-        (lambda run: run.write_text("id,output\nq1,x\n"), "run file"),
+        (lambda run: run.write_bytes(run.read_bytes()[:5000]), "malformed"),
+        (lambda run: run.write_text("id,output\nq1,x\n"), "not a run file|not a database"),
     ],
 )
 def test_other_files_are_refused_and_left_alone(score, run, damage, message):
