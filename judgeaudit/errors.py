@@ -18,7 +18,7 @@ class ExitCode(IntEnum):
 
 
 class JudgeAuditError(Exception):
-    """The message names the place, the cause and the mend."""
+    """The base of every error that judgeaudit raises on purpose. Its message names the place, cause and mend."""
 
     exit_code = ExitCode.STOPPED
 

@@ -18,10 +18,27 @@ from judgeaudit.study.settings import LabelDesign, Pooling, Settings
 
 
 class AuditResult(Audit, Reportable):
-    """The verdict and the evidence for each judge and criterion."""
+    """What `audit_judge` returns: the verdict and the evidence for each judge and criterion.
+
+    Attributes:
+        verdict: "trust", "distrust" or "inconclusive": the worst of the judges'.
+        judges: Each judge's `verdict` and `criteria`. A criterion has its own `verdict`, `summary`, `reasons` and
+            `next_step`, and figures such as `agreement.kappa` and `score.corrected`, each an `Estimate`.
+        rankings: With several judges, their order on each criterion.
+        method: The level, seed, pooling and label design that were used.
+        notes: What was left out or assumed in reading the inputs.
+    """
 
     def assert_trusted(self, *criteria: str) -> None:
-        """For a test: fail, with the reasons and next steps, unless these criteria (by default, all) are trusted."""
+        """For a test: fail unless every judge is trusted on these criteria.
+
+        Args:
+            *criteria: The names of the criteria. Default: all that were audited.
+
+        Raises:
+            AssertionError: A verdict is "distrust" or "inconclusive". The message gives the reasons and next steps.
+            InputError: A criterion was not audited.
+        """
         __tracebackhide__ = True
         audited = [(judge.judge, each) for judge in self.judges for each in judge.criteria]
         if unknown := set(criteria) - {each.criterion for _, each in audited}:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from judgeaudit.api.score import score_items
+from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
@@ -24,6 +26,7 @@ from judgeaudit.store.write import open_run
 FilePath = str | os.PathLike[str]
 
 
+@other_args_as_in(score_items)
 def write_batch(
     items: TableSource,
     rubric: RubricSource,
@@ -42,9 +45,29 @@ def write_batch(
     price: str | tuple[float, float] | None = None,
     reading: ReadOptions | None = None,
 ) -> BatchWriteResult:
-    """Record a plan in the run file, and write its pending calls to the folder `out`. Makes no call.
+    """Write the calls that `score_items` would make as request files for a batch service. Needs no key, sends nothing.
 
-    The options are those of `score_items`. `price` is the batch price, and is not halved.
+    The plan is recorded in the run file, and calls that it has already settled are left out. Submit the files, and
+    give what comes back to `read_batch`.
+
+    Args:
+        judge: "openai:MODEL", "anthropic:MODEL", "azure:DEPLOYMENT" or "vllm:MODEL".
+        out: The folder for the request files. It is made if need be, and must hold none from before.
+        price: The batch price in US dollars for a million input and a million output tokens, as (1.25, 5) or
+            "1.25,5". Default: half the model's list price, where that is known.
+
+    Returns:
+        A result with the `files` written, the number of `requests` in them, estimates of `input_tokens`,
+        `output_tokens` and `cost`, and in `submit` the shell commands that submit the first file.
+
+    Raises:
+        InputError: An input or option cannot be used, the provider has no batch format, or `out` holds request files
+            or cannot be written to.
+        RunStopped: The run file cannot be written to.
+
+    Example:
+        >>> write_batch("items.csv", "rubric.yaml", "vllm:my-model", "run.db", "batch-1").requests
+        24
     """
     form, folder = format_for(judge), Path(out)
     check_folder(folder)
@@ -84,10 +107,25 @@ def write_batch(
 def read_batch(
     results: FilePath | Sequence[FilePath], run: FilePath, *, price: str | tuple[float, float] | None = None
 ) -> BatchReadResult:
-    """Store a batch's result and error files in the run file that their requests were written from.
+    """Store a batch's results in the run file that its requests were written from.
 
-    Lines may come in any order and any number of times. Those that cannot be used are counted in the result.
-    Raises InputError if none belongs to this run file.
+    Lines may come in any order, and reading a file twice does no harm. To ask again for what is still pending, call
+    `write_batch` with a new folder.
+
+    Args:
+        results: The path of a result or error file from OpenAI, Azure, Anthropic or vLLM, or a list of paths.
+        run: The path of the run file that `write_batch` was given.
+        price: The batch price in US dollars for a million input and a million output tokens, as (1.25, 5) or
+            "1.25,5". Default: half the model's list price, where that is known.
+
+    Returns:
+        A result with how many of the run's `judgments` are now `scored`, `failed` and `pending`, and the `cost` of
+        the replies added. A line that cannot be used raises nothing: `lines` counts each kind, and `problems` gives
+        the first of each.
+
+    Raises:
+        InputError: A file cannot be opened or is a request file, or no line answers a call in this run file.
+        RunStopped: The run file cannot be written to.
     """
     paths = [Path(each) for each in ([results] if isinstance(results, str | os.PathLike) else results)]
     check_run(run := Path(run))

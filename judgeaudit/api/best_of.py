@@ -12,7 +12,14 @@ from judgeaudit.study.settings import Settings
 
 
 class BestOfResult(BestOf):
-    """One attempt, the oracle's best of n and the judge's pick of n, for each criterion and system."""
+    """What `best_of_n` returns: one attempt, the oracle's best of n and the judge's pick of n.
+
+    Attributes:
+        n: The number of attempts at each case.
+        selections: One for each criterion and system, with a `summary`, a `next_step`, and the strategies' scores
+            `by_judge` and, with labels, `by_human`.
+        notes: What was left out or assumed in reading the inputs.
+    """
 
 
 def best_of_n(

@@ -26,7 +26,14 @@ from judgeaudit.study.settings import Pooling, Settings
 
 
 class CompareResult(Comparisons, Reportable):
-    """Each candidate against the baseline, on each criterion."""
+    """What `compare_systems` returns: each candidate against the baseline, on each criterion.
+
+    Attributes:
+        comparisons: Each with a `verdict`, `summary` and `next_step`, the counts of `pairs`, `wins` and `losses`, and
+            two `Estimate`s of candidate minus baseline: `difference`, by the judge, and `corrected`, by human labels.
+        systems: What is known of each system, the baseline first.
+        notes: What was left out or assumed in reading the inputs.
+    """
 
     def _document(self, command: str | None) -> Document:
         return compare_document(self, command)

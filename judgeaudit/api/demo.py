@@ -23,6 +23,13 @@ _SIMULATED = (
 
 
 def run_demo() -> AuditResult:
+    """Score, probe and audit two simulated judges, one fair and one that favours long answers, on sample answers.
+
+    It needs no key or network, and leaves no file.
+
+    Returns:
+        An `AuditResult` whose `judges` are "fair" and "length-biased". `to_html()` gives its report.
+    """
     folder, rubric = shipped_folder("fixtures") / "demo", load_rubric("open-answers")
     items = _items_with_quality(folder, rubric)
     with tempfile.TemporaryDirectory() as scratch:

@@ -14,7 +14,15 @@ from judgeaudit.study.settings import Settings
 
 
 class DriftResult(Drift):
-    """Whether the judge, or the answers, changed between two runs."""
+    """What `check_drift` returns: whether the judge, or the answers, changed between two runs.
+
+    Attributes:
+        status: The finding over all criteria. `summary` puts it in words, and `next_step` says what to do.
+        criteria: For each criterion, the `measures` compared on the answers that both runs judged.
+        new_answers: How the answers that only the later run has differ from the earlier ones, or None.
+        setup_changes: The settings that differ. None unless both runs record how they were made.
+        notes: What was left out or assumed in reading the inputs.
+    """
 
 
 def check_drift(

@@ -27,7 +27,34 @@ def find_leakage(
     threshold: float = 0.75,
     reading: ReadOptions | None = None,
 ) -> LeakageResult:
-    """Find exact and near copies of the items among themselves, and in other files, which are streamed."""
+    """Find exact and near copies of test items, among themselves and in files that a model may have seen.
+
+    Paraphrases and translations are not found. Items in one `group` or `case` are not duplicates of each other.
+
+    Args:
+        items: The test set, with an `id` column: a path, a list of dicts, or a pandas or polars frame.
+        against: A path or a list of paths to search: tables, or .txt or .md files with one text a line. All but .json
+            and .xlsx files are streamed. Default: only the items are searched.
+        field: The column of the items to look for. Default "input".
+        against_field: The column to search in those tables. Default: `field`, and input, text, prompt, question,
+            instruction, content, messages and conversations.
+        threshold: The share of an item's own words that a near copy keeps in order, from 0.5 to 1. Words of a template
+            that many items share do not count. Default 0.75.
+        reading: A `ReadOptions`, for tables with other column names or encodings.
+
+    Returns:
+        A result with the number of items `duplicated` in the set and `leaked` into other files, the `duplicates`,
+        and in `against` each file's `matches`: an item's `id`, and the `row`, `kind` (exact or near) and `similarity`
+        of its closest copy.
+
+    Raises:
+        InputError: A file cannot be read, no item has text under `field`, or `threshold` is out of its range.
+
+    Example:
+        >>> items = [{"id": "a", "input": "What is 2 + 2?"}, {"id": "b", "input": "what is 2+2?"}]
+        >>> find_leakage(items).duplicates[0].ids
+        ['a', 'b']
+    """
     reading, field = reading or ReadOptions(), name_key(field)
     table = read_any_table(items, "items", reading)
     loaded = list(items_of(table).values())

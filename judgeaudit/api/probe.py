@@ -3,6 +3,8 @@
 import os
 from typing import Unpack
 
+from judgeaudit.api.score import score_items
+from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.audit.checks.probes import probe_scores
 from judgeaudit.audit.result import CriterionProbes
 from judgeaudit.errors import InputError
@@ -24,10 +26,17 @@ DEFAULT_SAMPLE = 300
 
 
 class ProbeResult(ScoreResult):
+    """What `probe_judge` returns: the counts of a `ScoreResult`, and what the probes found.
+
+    Attributes:
+        criteria: For each criterion, all of this judge's `probes` in the run file, each with its `status`, `effect`,
+            `finding` and `doses`. Empty after a dry run.
+    """
+
     criteria: list[CriterionProbes]
-    """What all of this judge's probes in the run file have found."""
 
 
+@other_args_as_in(score_items)
 def probe_judge(
     items: TableSource,
     rubric: RubricSource,
@@ -39,9 +48,33 @@ def probe_judge(
     level: float = 0.95,
     **options: Unpack[JudgingOptions],
 ) -> ProbeResult:
-    """Run the named probes, a table of your own pairs or, given neither, every built-in probe.
+    """Change one thing in each answer, judge it and the original afresh, and measure how far the score moves.
 
-    The options are those of `score_items`; `sample` is 300 unless given.
+    It needs no labels. Its judgments are kept in the run file apart from the scores, and `audit_judge` folds what they
+    show into its verdict. The same call resumes. All six probes take nine calls for each item and criterion.
+
+    Args:
+        probe: One name or a list, from "padding", "formatting", "confidence", "injection", "mismatch" and "empty".
+            Default: all six or, with `pairs`, none.
+        pairs: Your own probe, as a path, dicts or a frame with `id` and `changed` (the new answer). It may have
+            `expect` (same, lower, higher, not_higher or fail), `probe` (a name), `original` and, for a pair of
+            answers, `side` (A or B). All of its rows are used.
+        level: The confidence level of the effects, from 0.5 to 0.999. Default 0.95.
+        sample: How many items to draw for the built-in probes. Default 300.
+        seed: Of that draw, the changes and the intervals. Default 0.
+
+    Returns:
+        A `ProbeResult`. Each of its `criteria` has `probes`, each with a `status` (flagged, clear or inconclusive), an
+        `effect` and a `finding` in words.
+
+    Raises:
+        InputError: An input or option cannot be used, or the probes change no answer. No call has been made.
+        RunStopped: The run cannot go on. What was judged is kept.
+
+    Example:
+        >>> result = probe_judge("items.csv", "rubric.yaml", "mock", "run.db", probe="padding")
+        >>> [each.probe for each in result.criteria[0].probes]
+        ['padding']
     """
     job = Job(items, rubric, judge, run, Choices(**options))
     settings = Settings(confidence=Confidence(level, job.choices.seed))

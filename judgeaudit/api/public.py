@@ -7,12 +7,13 @@ from judgeaudit.api.compare import CompareResult, compare_systems
 from judgeaudit.api.demo import run_demo
 from judgeaudit.api.drift import DriftResult, check_drift
 from judgeaudit.api.export import export_scores
+from judgeaudit.api.interval import rate_interval
 from judgeaudit.api.leakage import find_leakage
 from judgeaudit.api.perplexity import measure_perplexity
+from judgeaudit.api.plan import plan_sample
 from judgeaudit.api.probe import ProbeResult, probe_judge
 from judgeaudit.api.sample import sample_for_labelling
 from judgeaudit.api.score import score_items, score_items_async
-from judgeaudit.api.sizes import plan_sample, rate_interval
 from judgeaudit.api.start import init_project
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric

@@ -3,6 +3,7 @@
 import os
 from typing import Unpack
 
+from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.blocking import run_blocking
@@ -14,19 +15,74 @@ from judgeaudit.judging.result import ScoreResult
 def score_items(
     items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], **options: Unpack[JudgingOptions]
 ) -> ScoreResult:
-    """Ask a judge about each item and criterion, and keep every reply in the run file.
+    """Ask a judge about each item and criterion, and keep every reply in a run file.
 
-    What the run file already holds is reused, so the same call resumes a run. The options are the flags
-    of `judgeaudit score`: name, repeats, base_url, concurrency, only, sample, seed, temperature,
-    max_tokens, rpm, max_cost, price and dry_run; and progress and reading.
-    Raises InputError before any call is made, and RunStopped if the run cannot go on.
+    What the run file already holds is reused, so the same call resumes a run, and a finished one sends nothing.
+    A pair of answers is judged once in each order. It works in a notebook too.
+
+    Args:
+        items: The answers to judge: a path (CSV, TSV, JSON, JSON Lines, xlsx, or an Inspect, promptfoo or DeepEval
+            export), a list of dicts, or a pandas or polars frame. Each needs `id` and `output` (a pair: `output_a`
+            and `output_b`), and may have `input`, `reference` and `context`.
+        rubric: A YAML file's path, a shipped rubric's name, a dict or a `Rubric`.
+        judge: "PROVIDER:MODEL", where the provider is openai, anthropic, azure, gemini, openrouter, ollama, vllm or
+            llamacpp; "python:MODULE:FUNCTION"; or "mock", which may be given faults, as in "mock:noise=0.2". A key is
+            read from the provider's variable, such as OPENAI_API_KEY.
+        run: The path of the run file, such as "run.db". It is made if need be, and holds any number of judges.
+        **options: Any of the keyword arguments below.
+        name: What reports call this judge. Default: the text of `judge`.
+        repeats: How many times to ask each question, from 1 to 1000. Two or more measure noise. Default 1.
+        base_url: The address of your own server. Default: the provider's.
+        concurrency: The most calls in flight at once, from 1 to 4096. Default 8.
+        only: A table of human labels, as a path, dicts or a frame; just its items are judged. Default: all items.
+        sample: Judge a random draw of this many items. A larger draw contains a smaller. Default: all items.
+        seed: Of that draw. Default 0.
+        temperature: The sampling temperature, from 0 up. Default: none is sent.
+        max_tokens: The longest reply, in tokens. Default: none is sent, unless the provider requires one.
+        rpm: The most requests a minute. Default: no limit.
+        max_cost: Stop before these calls, earlier runs of them included, could cost more US dollars than this. It
+            needs a known price. Default: no limit.
+        price: US dollars for a million input and a million output tokens, as (2.5, 10) or "2.5,10". Default: the
+            model's list price, where that is known.
+        dry_run: Make no call and write nothing; give a prompt and the estimated cost in the result's `dry_run`.
+            Default False.
+        progress: Draw a progress bar, in a terminal or a notebook. Default False.
+        reading: A `ReadOptions`, for tables with other column names, label words or encodings.
+
+    Returns:
+        A `ScoreResult`: how many `judgments` were asked for, `scored` and `failed`, the `failures` by cause, and the
+        `requests` sent. A failed judgment raises nothing. The scores are in the run file, for `audit_judge` or
+        `export_scores`.
+
+    Raises:
+        InputError: An input or option cannot be used, or another process is scoring into the run file. No call has
+            been made.
+        RunStopped: The run cannot go on, as with a bad key, a spent quota or `max_cost`. What was scored is kept.
+
+    Example:
+        >>> items = [{"id": "q1", "input": "2 + 2?", "output": "4", "reference": "4"}]
+        >>> score_items(items, "short-answer", "mock", "run.db", repeats=2).scored
+        2
     """
     return run_blocking(score_items_async(items, rubric, judge, run, **options))
 
 
+@other_args_as_in(score_items)
 async def score_items_async(
     items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], **options: Unpack[JudgingOptions]
 ) -> ScoreResult:
-    """`score_items`, for use inside an event loop."""
+    """Ask a judge about each item and criterion, as `score_items` does, inside your own event loop.
+
+    Args:
+        run: The path of the run file, such as "run.db". It takes one run at a time, so give runs that you await
+            together a file each.
+
+    Returns:
+        A `ScoreResult`, with the counts of `judgments`, `scored`, `failed` and `requests`.
+
+    Raises:
+        InputError: An input or option cannot be used, or the run file is in use. No call has been made.
+        RunStopped: The run cannot go on. What was scored is kept, and the same call resumes.
+    """
     job = Job(items, rubric, judge, run, Choices(**options))
     return await job.carry_out(job.plan(job.chosen()))

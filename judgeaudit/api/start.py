@@ -9,7 +9,18 @@ from judgeaudit.inputs.rubrics import load_rubric, shipped_folder, shipped_rubri
 
 
 def init_project(folder: str | Path = ".") -> list[Path]:
-    """Write a rubric, items and labels to edit. Nothing is written if any of them is there already."""
+    """Write an example rubric.yaml, items.csv and labels.csv, which run as they are and are meant to be edited.
+
+    Args:
+        folder: Where to write them. It is made if need be. Default: the current folder.
+
+    Returns:
+        The paths of the three files.
+
+    Raises:
+        InputError: One of the files is there already, in which case nothing is written, or the folder cannot be
+            written to.
+    """
     copies = {Path(folder) / path.name: path for path in sorted((shipped_folder("fixtures") / "starter").iterdir())}
     if taken := next((target for target in copies if target.exists()), None):
         raise InputError(f"{taken} is there already, so nothing was written. Name a new folder: judgeaudit init DIR")

@@ -16,7 +16,7 @@ def interval(
     as_json: options.Json = False,
 ) -> None:
     """Give a pass rate's interval four ways, and say which to quote."""
-    from judgeaudit.api.sizes import rate_interval
+    from judgeaudit.api.interval import rate_interval
     from judgeaudit.report.interval import print_interval
 
     emit(rate_interval(passes, cases, level=level, seed=seed), as_json, print_interval)
@@ -42,7 +42,7 @@ def plan(
     as_json: options.Json = False,
 ) -> None:
     """Say how many cases a margin of error or a difference takes, and how many labels a verdict takes."""
-    from judgeaudit.api.sizes import plan_sample
+    from judgeaudit.api.plan import plan_sample
     from judgeaudit.report.plan import print_plan
 
     result = plan_sample(

@@ -28,13 +28,26 @@ class DryRun(BaseModel):
 
 
 class ScoreResult(BaseModel):
+    """What `score_items` returns. The scores themselves are in the run file.
+
+    Attributes:
+        judgments: All that were asked for, whether made now or reused.
+        scored: Those of them that have a score.
+        failed: Those that have none.
+        requests: Sent by this call, retries included.
+        failures: The failed judgments by `status`, each with a `count` and an `example` of the cause.
+        judge: The judge's name in the run file.
+        mock: Whether the judge is simulated.
+        run: The run file's path.
+        provenance: The model, settings, tokens, cost and latency behind the judgments. None after a dry run.
+        dry_run: After a dry run, the `calls` still to make, their estimated tokens and `cost`, and a `prompt`.
+    """
+
     schema_version: Literal[1] = 1
     judgments: int = 0
-    """All that the command asked for, whether made now or reused."""
     scored: int = 0
     failed: int = 0
     requests: int = 0
-    """Sent by this command, retries included."""
     failures: list[Failure] = []
     judge: str
     mock: bool
@@ -44,4 +57,5 @@ class ScoreResult(BaseModel):
 
     @property
     def exit_code(self) -> ExitCode:
+        """What the command exits with: STOPPED if it scored nothing."""
         return ExitCode.DONE if self.scored or self.dry_run else ExitCode.STOPPED

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import fisher_exact
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
-from judgeaudit.api.sizes import plan_sample
+from judgeaudit.api.plan import plan_sample
 from judgeaudit.stats.agreement import Agreement, Levels
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.stats.sample import Sample
