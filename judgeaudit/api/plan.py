@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from judgeaudit.decide.plan import PlanRequest, PlanResult, plan
+from judgeaudit.decide.plan import PlanResult, plan
+from judgeaudit.decide.plan_request import PlanRequest
 from judgeaudit.stats.estimate import Confidence
 
 

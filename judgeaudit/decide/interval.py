@@ -1,4 +1,8 @@
-"""A pass rate's interval, four ways."""
+"""A pass rate's interval, four ways.
+
+The exact one (Clopper and Pearson, 1934) is the one to quote, since it alone holds its level at every rate and size.
+The others are there to be compared with figures from other tools.
+"""
 
 from typing import Literal
 
@@ -23,7 +27,8 @@ class IntervalResult(Section):
     bootstrap: Estimate
 
 
-def checked_count(name: str, count: int, least: int, most: int, mend: str) -> int:
+def checked_count(name: str, count: int, *, least: int, most: int, mend: str) -> int:
+    """The count as an int; 37.0 will do. `mend` ends the error's message."""
     if not least <= count <= most or count != int(count):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}. {mend}")
     return int(count)
@@ -31,8 +36,8 @@ def checked_count(name: str, count: int, least: int, most: int, mend: str) -> in
 
 def intervals(passes: int, cases: int, confidence: Confidence) -> IntervalResult:
     mend = "For 37 passes in 50 cases, give 37 50."
-    cases = checked_count("CASES", cases, 1, MOST_CASES, mend)
-    passes = checked_count("PASSES", passes, 0, cases, f"It can't be more than CASES. {mend}")
+    cases = checked_count("CASES", cases, least=1, most=MOST_CASES, mend=mend)
+    passes = checked_count("PASSES", passes, least=0, most=cases, mend=f"It can't be more than CASES. {mend}")
     return IntervalResult(
         passes=passes,
         cases=cases,

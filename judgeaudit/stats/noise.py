@@ -1,4 +1,4 @@
-"""How much a judge differs from itself. Every item has two or more repeats."""
+"""How much a judge differs from itself when it is asked again. Every item has two or more repeats."""
 
 import numpy as np
 
@@ -11,44 +11,78 @@ from judgeaudit.stats.votes import Votes
 
 
 def flips(repeats: Votes) -> Floats:
-    """For each item, the chance that two of its repeats differ."""
-    tally = repeats.tallied()
-    return repeats.unbiased(1 - tally.average(tally.weight)).round(9)
+    """For each item, the chance that two of its repeats differ: one minus the index of Simpson (1949)."""
+    shares = repeats.tallied()  # a row for each score that an item got, weighted by its share of the repeats
+    same_with_replacement = shares.average(shares.weight)
+    return repeats.unbiased(1 - same_with_replacement).round(9)
 
 
 def flip_rate(repeats: Votes, levels: int | None, sample: Sample) -> Estimate:
+    """The mean of `flips` over the items. `levels` is the number of scores on the scale, if it has a number."""
     fewest = int(repeats.counts.min())
-    most_split = flips(Votes.of(*(np.arange(fewest) % (levels or fewest))[:, None]))[0]
-    return rates.mean(flips(repeats), (0, most_split), sample)
-
-
-def _split_item(repeats: Votes) -> Votes:
-    """An item whose repeats are split between the extremes, 0 and 1."""
-    return Votes.of(*(np.arange(repeats.counts.min()) % 2)[:, None])
+    (highest_possible,) = flips(_evenly_split_item(fewest, levels or fewest))
+    return rates.mean(flips(repeats), (0, highest_possible), sample)
 
 
 def within_sd(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
-    most = float(_split_item(repeats).variances[0]) * (bounds[1] - bounds[0]) ** 2
-    variance = rates.mean(repeats.variances, (0, most), sample)
+    """The within-subject standard deviation (Bland and Altman, 1996): the root of the items' mean variance.
+
+    Every item counts once, however many repeats it has.
+    """
+    least, most = bounds
+    (variance_at_extremes,) = _noisiest_item(repeats).variances
+    highest_possible = float(variance_at_extremes) * (most - least) ** 2
+    variance = rates.mean(repeats.variances, (0, highest_possible), sample)
     value, low, high = np.sqrt(np.clip(variance.numbers, 0, None))
-    return Estimate.of(value, low, high, variance.n, variance.method)
+    return Estimate.of(value, low=low, high=high, n=variance.n, method=variance.method)
 
 
 def icc(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
-    """The share of one judgment's variance that comes from the item, and not from the judge's noise."""
+    """The share of one judgment's variance that comes from the item, and not from the judge's noise.
+
+    This is ICC(1,1) of Shrout and Fleiss (1979) where all items have as many repeats. Where they don't, every item
+    still counts once. The interval is the envelope and not their F interval, which takes scores to be normal.
+    """
     n = repeats.size
-    if n < 2 or not np.ptp(repeats.value):
-        return Estimate.undefined("the judge gave every answer the same score" if n > 1 else "one item is too few", n)
+    if n < 2:
+        return Estimate.undefined("one item is too few", n)
+    if not np.ptp(repeats.value):
+        return Estimate.undefined("the judge gave every answer the same score", n)
 
-    def features(votes: Votes) -> Floats:
-        means, variances = votes.means, votes.variances
-        return np.column_stack([np.ones(votes.size), means, means**2, variances, variances / votes.counts])
-
-    def share(totals: Floats) -> Floats:
-        _, mean, square, within, of_means = (totals / totals[:, :1]).T
-        between = (square - mean**2) * n / (n - 1) - of_means
+    def share_between_items(totals: Floats) -> Floats:
+        items, sum_of_means, sum_of_squared_means, sum_of_variances, sum_of_noise_in_means = totals.T
+        variance_of_means = (sum_of_squared_means / items - (sum_of_means / items) ** 2) * n / (n - 1)
+        between = variance_of_means - sum_of_noise_in_means / items
+        within = sum_of_variances / items
         return np.asarray(between / (between + within))
 
-    scaled = Votes(repeats.item, (repeats.value - bounds[0]) / (bounds[1] - bounds[0]), repeats.weight, n)
-    unanimous = Votes.of(np.array([0.0, 1.0]), np.array([0.0, 1.0]))
-    return envelope(features(scaled), features(_split_item(repeats)), features(unanimous), sample).estimate(share)
+    least, most = bounds
+    on_unit_scale = Votes(
+        item=repeats.item, value=(repeats.value - least) / (most - least), weight=repeats.weight, size=n
+    )
+    # The pseudo-items: one that is all noise lowers the ICC, and two that are steady at opposite ends raise it.
+    ends = np.array([0.0, 1.0])
+    drawn = envelope(
+        _icc_features(on_unit_scale),
+        low=_icc_features(_noisiest_item(repeats)),
+        high=_icc_features(Votes.of(ends, ends)),
+        sample=sample,
+    )
+    return drawn.estimate(share_between_items)
+
+
+def _icc_features(repeats: Votes) -> Floats:
+    """A row for each item, in the order in which `icc` unpacks their sums."""
+    noise_in_means = repeats.variances / repeats.counts
+    return np.column_stack([np.ones(repeats.size), repeats.means, repeats.means**2, repeats.variances, noise_in_means])
+
+
+def _noisiest_item(repeats: Votes) -> Votes:
+    """One item with the fewest repeats that any has, split between the extremes, 0 and 1."""
+    return _evenly_split_item(int(repeats.counts.min()), levels=2)
+
+
+def _evenly_split_item(repeats: int, levels: int) -> Votes:
+    """One item whose repeats take the scores 0, 1, ... in turn."""
+    scores = (np.arange(repeats) % levels).astype(float)
+    return Votes.equal(item=np.zeros(repeats, dtype=int), value=scores, size=1)

@@ -1,4 +1,11 @@
-"""Random weighted totals of feature rows: the Bayesian bootstrap's draws, at a cost that doesn't grow with n."""
+"""The draws of the Bayesian bootstrap (Rubin, 1981), at a cost that doesn't grow with the number of items.
+
+A draw gives each item's row of features a random weight, and adds the rows up. It departs from Rubin in two ways:
+
+- The weights are independent Exponential(1), and are not divided by their sum to make them Dirichlet. The caller
+  first adds its pseudo-items, and then takes ratios of the totals, in which the sum cancels.
+- Past EXACT_ROWS distinct rows, the total of the ordinary ones is drawn from its normal limit.
+"""
 
 from functools import lru_cache
 
@@ -8,49 +15,72 @@ from judgeaudit.stats.estimate import Confidence, Floats, Ints
 
 EXACT_ROWS = 512
 
+# One seed gives three independent streams of random numbers.
+_SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM = 0, 1, 2
+
 
 def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
+    """A row for each code, and at least `size` rows: the sum of the feature rows that have that code."""
     return np.column_stack([np.bincount(codes, column, minlength=size) for column in features.T])
 
 
 def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS) -> Floats:
     """Draws x features: each row times its own Exponential(1) weight, summed."""
-    random = np.random.default_rng([confidence.seed, 1])
+    random = np.random.default_rng([confidence.seed, _OTHER_ROWS_STREAM])
     rows, counts = _distinct(rows)
     totals = np.zeros((confidence.draws, rows.shape[1]))
+
     if len(rows) > exact_rows:
         # The rows with most leverage keep exact weights, so that a rare kind of item keeps its skew.
-        # The sum of the many ordinary ones is drawn from its normal limit.
-        spread = rows.T @ (rows * counts[:, None])
-        leverage = ((rows @ np.linalg.pinv(spread, rcond=1e-12, hermitian=True)) * rows).sum(axis=1) * counts
-        exact, ordinary = np.split(np.argsort(-leverage.round(10), kind="stable"), [exact_rows])
-        weighted = rows[ordinary] * counts[ordinary, None]
-        variances, axes = np.linalg.eigh(rows[ordinary].T @ weighted)
-        root = axes * np.sqrt(variances.clip(0)) @ axes.T
-        totals += weighted.sum(axis=0) + random.standard_normal(totals.shape) @ root
-        rows, counts = rows[np.sort(exact)], counts[np.sort(exact)]
-    single = counts == 1
-    if size := int(single.sum()):
-        totals += _exponentials(confidence.seed, confidence.draws, 1 << (size - 1).bit_length())[:size].T @ rows[single]
-    # A sum of c Exponential(1) weights is one Gamma(c) weight.
-    shapes = counts[~single]
-    totals += random.standard_gamma(shapes, (confidence.draws, len(shapes))) @ rows[~single]
+        by_leverage = np.argsort(-_leverage(rows, counts), kind="stable")
+        exact, ordinary = np.sort(by_leverage[:exact_rows]), by_leverage[exact_rows:]
+        totals += _normal_totals(rows[ordinary], counts[ordinary], confidence.draws, random)
+        rows, counts = rows[exact], counts[exact]
+
+    is_single = counts == 1
+    if singles := int(is_single.sum()):
+        # Drawn for the next power of two, so that calls of about the same size share one cached block.
+        block = _exponentials(confidence.seed, confidence.draws, 1 << (singles - 1).bit_length())
+        totals += block[:singles].T @ rows[is_single]
+
+    # A row that occurs c times needs one weight: the sum of c Exponential(1) weights is Gamma(c).
+    repeats = counts[~is_single]
+    totals += random.standard_gamma(repeats, (confidence.draws, len(repeats))) @ rows[~is_single]
     return totals
 
 
 @lru_cache(maxsize=16)
 def pseudo_weights(seed: int, draws: int, count: int, total: float) -> Floats:
-    """Draws x count weights, which together are worth `total` items."""
-    return np.random.default_rng([seed, 2]).standard_gamma(total / count, (draws, count))
+    """Draws x count weights for pseudo-items, which together are worth `total` items."""
+    return np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM]).standard_gamma(total / count, (draws, count))
+
+
+def _leverage(rows: Floats, counts: Ints) -> Floats:
+    """How unusual each row is: the diagonal of a regression's hat matrix, summed over the row's copies."""
+    cross_products = rows.T @ (rows * counts[:, None])
+    inverse = np.linalg.pinv(cross_products, rcond=1e-12, hermitian=True)
+    leverage: Floats = ((rows @ inverse) * rows).sum(axis=1) * counts
+    return leverage.round(10)  # so that rounding error doesn't break ties
+
+
+def _normal_totals(rows: Floats, counts: Ints, draws: int, random: np.random.Generator) -> Floats:
+    """Normal draws with the mean and covariance of the weighted total. A weight has mean 1 and variance 1."""
+    counted = rows * counts[:, None]
+    mean, covariance = counted.sum(axis=0), rows.T @ counted
+    # Not Cholesky's root, since features that depend on each other make the covariance singular.
+    variances, axes = np.linalg.eigh(covariance)
+    root = axes * np.sqrt(variances.clip(0)) @ axes.T
+    return np.asarray(mean + random.standard_normal((draws, rows.shape[1])) @ root)
 
 
 @lru_cache(maxsize=4)
 def _exponentials(seed: int, draws: int, rows: int) -> Floats:
-    return np.random.default_rng([seed, 0]).standard_exponential((rows, draws))
+    return np.random.default_rng([seed, _SINGLE_ROWS_STREAM]).standard_exponential((rows, draws))
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
-    # One number a row sorts far faster than whole rows do.
-    mixer = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
-    _, first, counts = np.unique((rows * mixer).sum(axis=1), return_index=True, return_counts=True)
+    """The different rows, and how often each occurs."""
+    # Told apart by a fixed random projection: one number a row sorts far faster than whole rows do.
+    direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
+    _, first, counts = np.unique((rows * direction).sum(axis=1), return_index=True, return_counts=True)
     return rows[first], counts

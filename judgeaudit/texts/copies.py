@@ -1,7 +1,11 @@
 """Finds copies of a set of texts in a stream of other texts.
 
-Each text is indexed by its rarest pairs of words. One sparse product picks the candidates in a batch of the stream,
-and only those are aligned word by word.
+Similarity is containment (Broder, 1997): the share of a text that another holds, so a copy inside a long document
+counts in full. Broder counts shared shingles. Here the words are aligned in order, as by Ratcliff and Metzener (1988),
+the words of a template that many texts share are left out, and inserted words count against a copy.
+
+Aligning is slow, so each text is indexed by its rarest bigrams. One sparse product picks the candidates in a batch of
+the stream, and only those are aligned. That filter is a heuristic, and can miss a copy that is near the threshold.
 """
 
 import re
@@ -20,15 +24,20 @@ from scipy import sparse
 # Thai, Lao, Burmese, Khmer, kana and Han put no spaces between words, so each character counts as one.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[^\\W{_UNSPACED}]+|[{_UNSPACED}+*/=<>^]")
-_KEYS = 24
+_INDEXED_BIGRAMS = 24  # for each text
+# A trigram is part of a template if this many texts, and this share of them, have it.
 _TEMPLATE_TEXTS, _TEMPLATE_SHARE = 4, 0.005
-_LEAST_WORDS, _LEAST_OWN_WORDS = 6, 5
-_LONG_TEXT = 1000
-_BATCH_CELLS, _BATCH_WORDS = 2_000_000, 200_000
+_LEAST_WORDS = 6  # a shorter text has only exact copies
+_LEAST_OWN_WORDS = 5
+_LONG_TEXT = 1000  # in words; past it, alignment skips the commonest words for speed
+_BATCH_CELLS, _BATCH_WORDS = 2_000_000, 200_000  # these bound the memory that a batch takes
+
+Bigram = tuple[str, str]
 
 
 class Passage(NamedTuple):
     place: int
+    """Its position among the indexed texts, or its row in a file."""
     raw: str
     plain: str
     """Without case or spacing."""
@@ -37,7 +46,7 @@ class Passage(NamedTuple):
     @classmethod
     def of(cls, place: int, raw: str) -> "Passage":
         folded = unicodedata.normalize("NFKC", raw).casefold()
-        return cls(place, raw, "".join(folded.split()), _WORD.findall(folded))
+        return cls(place, raw, plain="".join(folded.split()), words=_WORD.findall(folded))
 
 
 class Copy(NamedTuple):
@@ -48,110 +57,142 @@ class Copy(NamedTuple):
     """The word of the source at which the copy begins."""
 
 
+class _Overlap(NamedTuple):
+    similarity: float
+    start: int
+
+
 @dataclass(frozen=True)
-class _Entry:
+class _IndexedText:
     words: list[str]
-    own: list[bool]
+    is_own: list[bool]
     """For each word: it is no part of a template."""
 
     @property
     def whole_only(self) -> bool:
         """With so few words of its own, one changed word makes it another question."""
-        return sum(self.own) < _LEAST_OWN_WORDS
+        return sum(self.is_own) < _LEAST_OWN_WORDS
 
-    def pairs(self) -> set[tuple[str, str]]:
+    def bigrams(self) -> set[Bigram]:
+        """Those by which it may be indexed: of two own words if it has any such, and else of one."""
         if len(self.words) < _LEAST_WORDS:
             return set()
-        pairs = list(zip(pairwise(self.words), pairwise(self.own), strict=True))
         if self.whole_only:
-            return {pair for pair, _ in pairs}
-        return {pair for pair, own in pairs if all(own)} or {pair for pair, own in pairs if any(own)}
+            return set(pairwise(self.words))
+        marked = list(zip(pairwise(self.words), pairwise(self.is_own), strict=True))
+        return {bigram for bigram, own in marked if all(own)} or {bigram for bigram, own in marked if any(own)}
 
-    def find_in(self, other: list[str]) -> tuple[float, int]:
+    def find_in(self, other: list[str]) -> _Overlap:
         """The share of its own words that stand in order in one stretch of the other text, and where."""
         if self.whole_only:
             before, found, _ = f" {' '.join(other)} ".partition(f" {' '.join(self.words)} ")
-            return float(bool(found)), before.count(" ")
-        size = len(self.words)
-        places = {pair: at for at, pair in enumerate(pairwise(self.words)) if self.own[at] or self.own[at + 1]}
-        shifts = Counter(at - places[pair] for at, pair in enumerate(pairwise(other)) if pair in places)
-        shift, slack = shifts.most_common(1)[0][0], 2 + size // 4
-        start = max(0, shift - slack)
-        aligned = SequenceMatcher(None, self.words, other[start : shift + size + slack], autojunk=size > _LONG_TEXT)
-        blocks = aligned.get_matching_blocks()
-        found_words = sum(sum(self.own[block.a : block.a + block.size]) for block in blocks)
-        runs = [block.b - block.a for block in blocks if block.size > 1] or [0]
-        added_words = max(0, runs[-1] - runs[0])
-        return found_words / (sum(self.own) + added_words), max(0, shift)
+            return _Overlap(similarity=float(bool(found)), start=before.count(" "))
+
+        size, offset = len(self.words), self._likeliest_offset(other)
+        slack = 2 + size // 4
+        stretch = other[max(0, offset - slack) : offset + size + slack]
+        blocks = SequenceMatcher(None, self.words, stretch, autojunk=size > _LONG_TEXT).get_matching_blocks()
+        own_words_found = sum(sum(self.is_own[here : here + length]) for here, _, length in blocks)
+        # Each inserted word moves the later blocks on by one. A lone word may match by chance, so it is not used.
+        shifts = [there - here for here, there, length in blocks if length > 1]
+        words_inserted = max(0, shifts[-1] - shifts[0]) if shifts else 0
+        return _Overlap(similarity=own_words_found / (sum(self.is_own) + words_inserted), start=max(0, offset))
+
+    def _likeliest_offset(self, other: list[str]) -> int:
+        """The word of the other text at which this one would start. Each bigram that they share has a vote."""
+        positions = {
+            bigram: at for at, bigram in enumerate(pairwise(self.words)) if self.is_own[at] or self.is_own[at + 1]
+        }
+        votes = Counter(at - positions[bigram] for at, bigram in enumerate(pairwise(other)) if bigram in positions)
+        return max(votes, key=votes.__getitem__)
 
 
-def _entries(texts: Sequence[Passage]) -> Iterator[_Entry]:
-    def triples(words: list[str]) -> Iterator[tuple[str, str, str]]:
-        return zip(["", *words], words, [*words[1:], ""], strict=False)
-
-    holders = Counter(triple for text in texts for triple in set(triples(text.words)))
+def _with_templates_marked(texts: Sequence[Passage]) -> Iterator[_IndexedText]:
+    texts_with = Counter(trigram for text in texts for trigram in set(_trigrams(text.words)))
     many = max(_TEMPLATE_TEXTS, _TEMPLATE_SHARE * len(texts))
     for text in texts:
-        shared = [False, *(holders[triple] >= many for triple in triples(text.words)), False]
-        yield _Entry(text.words, [not any(shared[at : at + 3]) for at in range(len(text.words))])
+        # A word stands in three trigrams: its own and its neighbours'. The ends have one neighbour, so are padded.
+        is_template = [False, *(texts_with[trigram] >= many for trigram in _trigrams(text.words)), False]
+        yield _IndexedText(text.words, is_own=[not any(is_template[at : at + 3]) for at in range(len(text.words))])
+
+
+def _trigrams(words: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Each word between its neighbours."""
+    return zip(["", *words], words, [*words[1:], ""], strict=False)
 
 
 class CopyFinder:
-    """The texts are distinct, and each one's `place` is its position among them."""
+    """An index of texts. They are distinct, and each one's `place` is its position among them."""
 
     def __init__(self, texts: Sequence[Passage], threshold: float) -> None:
         self._threshold = threshold
-        self._exact = {text.plain: text.place for text in texts}
-        self._entries = list(_entries(texts))
-        holders = Counter(pair for entry in self._entries for pair in entry.pairs())
-        self._keys: dict[tuple[str, str], int] = {}
+        self._place_of = {text.plain: text.place for text in texts}
+        self._texts = list(_with_templates_marked(texts))
+        texts_with = Counter(bigram for text in self._texts for bigram in text.bigrams())
+
+        def rarest_first(bigram: Bigram) -> tuple[int, int, Bigram]:
+            # The checksum spreads equally rare bigrams over the whole text.
+            return texts_with[bigram], zlib.crc32(" ".join(bigram).encode()), bigram
+
+        # A changed word breaks two bigrams, so a copy keeps 2 * threshold - 1 of them. Less is asked of a candidate,
+        # since the indexed ones are only a sample.
+        share_needed = 0.6 * (2 * threshold - 1)
+        self._column_of: dict[Bigram, int] = {}
         rows, needed = [], []
-        for entry in self._entries:
-            # The checksum spreads equally rare pairs over the whole text.
-            rarest = sorted(entry.pairs(), key=lambda pair: (holders[pair], zlib.crc32(" ".join(pair).encode()), pair))
-            rows.append([self._keys.setdefault(pair, len(self._keys)) for pair in rarest[:_KEYS]])
-            # A changed word breaks two pairs, and these are only a sample of the pairs.
-            share = 1 if entry.whole_only else 0.6 * (2 * threshold - 1)
-            needed.append(max(1, share * len(rows[-1])))
-        self._index, self._needed = self._matrix(rows).T.tocsr(), np.array(needed)
+        for text in self._texts:
+            indexed = sorted(text.bigrams(), key=rarest_first)[:_INDEXED_BIGRAMS]
+            rows.append([self._column_of.setdefault(bigram, len(self._column_of)) for bigram in indexed])
+            needed.append(max(1, (1 if text.whole_only else share_needed) * len(indexed)))
+        self._bigrams_by_texts = self._matrix(rows).T.tocsr()
+        self._bigrams_needed = np.array(needed)
 
     def closest(self, stream: Iterable[Passage], itself: bool = False) -> dict[int, Copy]:
-        """The closest copy of each text that has one. With `itself`, the stream is the indexed texts."""
+        """The closest copy of each text that has one, by place. With `itself`, the stream is the indexed texts."""
         best: dict[int, Copy] = {}
         for batch in self._batches(stream):
-            for text in () if itself else batch:
-                if (own := self._exact.get(text.plain)) is not None and not (own in best and best[own].exact):
-                    best[own] = Copy(text, True, 1.0, 0)
-            for text, own in self._candidates(batch):
-                so_far = best[own].similarity if own in best else 0
-                if so_far < 1 and not (itself and own == text.place):
-                    similarity, start = self._entries[own].find_in(text.words)
-                    if similarity >= self._threshold and similarity > so_far:
-                        best[own] = Copy(text, False, similarity, start)
+            if not itself:
+                self._note_exact_copies(batch, best)
+            for source, place in self._candidates(batch):
+                so_far = best[place].similarity if place in best else 0
+                if so_far >= 1 or (itself and place == source.place):
+                    continue
+                overlap = self._texts[place].find_in(source.words)
+                if overlap.similarity >= self._threshold and overlap.similarity > so_far:
+                    best[place] = Copy(source, exact=False, similarity=overlap.similarity, start=overlap.start)
         return best
+
+    def _note_exact_copies(self, batch: list[Passage], best: dict[int, Copy]) -> None:
+        """The first exact copy beats any near one."""
+        for source in batch:
+            place = self._place_of.get(source.plain)
+            if place is not None and not (place in best and best[place].exact):
+                best[place] = Copy(source, exact=True, similarity=1.0, start=0)
 
     def _batches(self, stream: Iterable[Passage]) -> Iterator[list[Passage]]:
         batch, words = [], 0
         for text in stream:
             batch.append(text)
             words += len(text.words)
-            if words > _BATCH_WORDS or len(batch) * max(100, len(self._entries)) > _BATCH_CELLS:
+            if words > _BATCH_WORDS or len(batch) * max(100, len(self._texts)) > _BATCH_CELLS:
                 yield batch
                 batch, words = [], 0
         if batch:
             yield batch
 
     def _candidates(self, batch: list[Passage]) -> Iterator[tuple[Passage, int]]:
-        keys = self._keys
-        shared = self._matrix([[keys[pair] for pair in keys.keys() & pairwise(text.words)] for text in batch])
-        counts = (shared @ self._index).tocoo()
-        enough = counts.data >= self._needed[counts.col]
-        return ((batch[row], int(own)) for row, own in zip(counts.row[enough], counts.col[enough], strict=True))
+        """Each passage of the batch with the place of each text whose indexed bigrams it has enough of."""
+        column_of = self._column_of
+        rows = [[column_of[bigram] for bigram in column_of.keys() & pairwise(source.words)] for source in batch]
+        shared = (self._matrix(rows) @ self._bigrams_by_texts).tocoo()  # passages x texts
+        enough = shared.data >= self._bigrams_needed[shared.col]
+        for row, place in zip(shared.row[enough], shared.col[enough], strict=True):
+            yield batch[row], int(place)
 
     def _matrix(self, rows: list[list[int]]) -> sparse.csr_array:
-        columns = np.array([key for row in rows for key in row], dtype=int)
+        """With a 1 in each column that a row lists. A spare column keeps an empty index from having none."""
+        columns = np.array([column for row in rows for column in row], dtype=int)
         starts = np.cumsum([0, *map(len, rows)])
-        return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(rows), len(self._keys) + 1))
+        return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(rows), len(self._column_of) + 1))
 
 
 def excerpt(copy: Copy, length: int) -> str:

@@ -1,7 +1,7 @@
 """Copies of test items: among themselves, and in files that a model may have seen."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
@@ -60,25 +60,34 @@ Corpus = Iterable[tuple[int, Sequence[str]]]
 """Each row's number and its texts."""
 
 
+class _TestSet(NamedTuple):
+    """The items' distinct texts. A text's `place` indexes both lists."""
+
+    texts: list[Passage]
+    items_with: list[list[Item]]
+
+
+class _Pair(NamedTuple):
+    """Two of the test set's texts, by place. They are the same text where items share it exactly."""
+
+    place: int
+    other_place: int
+    similarity: float
+
+
 def search(items: Sequence[Item], field: str, corpora: Mapping[str, Corpus], threshold: float) -> LeakageResult:
+    """Look for each item's `field` among the other items, and in each corpus, which is read once."""
     if not 0.5 <= threshold <= 1:
         raise InputError(f"--threshold {threshold} is not between 0.5 and 1. For 75% of the words, give 0.75.")
-    texts: list[Passage] = []
-    by_text: dict[str, list[Item]] = {}
-    for item in sorted(items, key=lambda item: item.id):
-        text = Passage.of(len(texts), text_of(item, field))
-        if text.plain:
-            if text.plain not in by_text:
-                texts.append(text)
-            by_text.setdefault(text.plain, []).append(item)
-    holders, finder = list(by_text.values()), CopyFinder(texts, threshold)
-    duplicates = _within(finder, texts, holders)
-    against = [_against(finder, texts, holders, name, corpus) for name, corpus in corpora.items()]
+    test_set = _distinct_texts(items, field)
+    finder = CopyFinder(test_set.texts, threshold)
+    duplicates = _within(finder, test_set)
+    against = [_against(finder, test_set, name, corpus) for name, corpus in corpora.items()]
     return LeakageResult(
         field=field,
         threshold=threshold,
         items=len(items),
-        without_text=len(items) - sum(map(len, holders)),
+        without_text=len(items) - sum(map(len, test_set.items_with)),
         duplicated=len({each for duplicate in duplicates for each in duplicate.ids}),
         leaked=len({match.id for searched in against for match in searched.matches}),
         duplicates=duplicates,
@@ -87,37 +96,56 @@ def search(items: Sequence[Item], field: str, corpora: Mapping[str, Corpus], thr
 
 
 def text_of(item: Item, field: str) -> str:
+    """A conversation goes without its system message, which many items share."""
     if field == "input" and isinstance(item.input, tuple):
         return "\n".join(message.content for message in item.input if message.role != "system")
     return item.field(field) or ""
 
 
-def _within(finder: CopyFinder, texts: list[Passage], holders: list[list[Item]]) -> list[Duplicate]:
-    found: dict[frozenset[int], tuple[float, int, int]] = {
-        frozenset([own]): (1.0, own, own) for own in range(len(texts))
-    }
-    for own, copy in sorted(finder.closest(texts, itself=True).items(), key=lambda each: (each[1].similarity, each[0])):
-        found[frozenset([own, copy.source.place])] = (copy.similarity, own, copy.source.place)
+def _distinct_texts(items: Sequence[Item], field: str) -> _TestSet:
+    """In order of id, so that the result doesn't depend on the order of the rows."""
+    texts: list[Passage] = []
+    items_with: dict[str, list[Item]] = {}
+    for item in sorted(items, key=lambda item: item.id):
+        text = Passage.of(len(texts), text_of(item, field))
+        if not text.plain:
+            continue
+        if text.plain not in items_with:
+            texts.append(text)
+        items_with.setdefault(text.plain, []).append(item)
+    return _TestSet(texts, list(items_with.values()))
+
+
+def _within(finder: CopyFinder, test_set: _TestSet) -> list[Duplicate]:
+    texts = test_set.texts
+    exact = [_Pair(text.place, text.place, similarity=1.0) for text in texts]
+    near = [
+        _Pair(place, copy.source.place, copy.similarity) for place, copy in finder.closest(texts, itself=True).items()
+    ]
+    # Similarity has a direction. Of two texts that each copy the other, the higher figure comes last, and stays.
+    near.sort(key=lambda pair: (pair.similarity, pair.place))
+    pairs = {frozenset([pair.place, pair.other_place]): pair for pair in (*exact, *near)}
+
     duplicates = []
-    for places, (similarity, own, other) in found.items():
-        alike = [item for place in places for item in holders[place]]
+    for places, pair in pairs.items():
+        alike = [item for place in places for item in test_set.items_with[place]]
         # Several answers to one question are meant to share it, and intervals already allow for that.
-        if len({item.group or item.case or (item.id,) for item in alike}) > 1:
+        questions = {item.group or item.case or (item.id,) for item in alike}
+        if len(questions) > 1:
+            is_exact = pair.place == pair.other_place
             duplicates.append(
                 Duplicate(
                     ids=sorted(item.id for item in alike),
-                    kind="exact" if own == other else "near",
-                    similarity=round(similarity, 4),
-                    text=texts[own].raw[:_EXCERPT],
-                    other_text=None if own == other else texts[other].raw[:_EXCERPT],
+                    kind="exact" if is_exact else "near",
+                    similarity=round(pair.similarity, 4),
+                    text=texts[pair.place].raw[:_EXCERPT],
+                    other_text=None if is_exact else texts[pair.other_place].raw[:_EXCERPT],
                 )
             )
     return sorted(duplicates, key=lambda each: (-each.similarity, each.kind, each.ids))
 
 
-def _against(
-    finder: CopyFinder, texts: list[Passage], holders: list[list[Item]], name: str, corpus: Corpus
-) -> Searched:
+def _against(finder: CopyFinder, test_set: _TestSet, name: str, corpus: Corpus) -> Searched:
     rows = without_text = 0
 
     def stream() -> Iterator[Passage]:
@@ -133,11 +161,11 @@ def _against(
             row=copy.source.place,
             kind="exact" if copy.exact else "near",
             similarity=round(copy.similarity, 4),
-            text=texts[own].raw[:_EXCERPT],
+            text=test_set.texts[place].raw[:_EXCERPT],
             other_text=excerpt(copy, _EXCERPT),
         )
-        for own, copy in finder.closest(stream()).items()
-        for item in holders[own]
+        for place, copy in finder.closest(stream()).items()
+        for item in test_set.items_with[place]
     ]
     matches.sort(key=lambda match: (-match.similarity, match.kind, match.id))
     return Searched(file=name, rows=rows, without_text=without_text, matches=matches)

@@ -1,4 +1,9 @@
-"""How surprised a model is by a text, from its token log-probabilities."""
+"""How surprised a model is by a text, from its token log-probabilities.
+
+Perplexity (Jelinek, Mercer, Bahl and Baker, 1977) is e to the mean negative log-likelihood (NLL) of a token. The mean
+is over all of a system's tokens, and not over its items. The interval resamples items, or their groups, since the
+tokens of one text are not independent.
+"""
 
 import math
 from collections import defaultdict
@@ -50,38 +55,48 @@ def perplexities(items: Iterable[Item], confidence: Confidence) -> PerplexityRes
 
 
 def _of_system(system: str | None, items: Sequence[Item], confidence: Confidence) -> SystemPerplexity:
-    usable = [(item, item.token_logprobs) for item in items if item.token_logprobs]
-    tokens = np.array([float(len(logprobs)) for _, logprobs in usable])
-    losses = np.array([-math.fsum(logprobs) for _, logprobs in usable])
-    names = [f"group {item.group}" if item.group else f"item {item.id}" for item, _ in usable]
-    nll = mean_nll(tokens, losses, np.unique(names, return_inverse=True)[1], confidence)
-    powers = {
-        name: round(math.exp(value), 8)
-        for name in ("value", "low", "high")
-        if (value := getattr(nll, name)) is not None
-    }
+    tokens, losses, group_names = [], [], []
+    for item in items:
+        if item.token_logprobs:
+            tokens.append(len(item.token_logprobs))
+            losses.append(-math.fsum(item.token_logprobs))
+            group_names.append(f"group {item.group}" if item.group else f"item {item.id}")
+    _, groups = np.unique(group_names, return_inverse=True)
+    nll = mean_nll(np.array(tokens, dtype=float), np.array(losses), groups, confidence)
     return SystemPerplexity(
         system=system,
         items=len(items),
-        without_logprobs=len(items) - len(usable),
-        tokens=int(tokens.sum()),
+        without_logprobs=len(items) - len(tokens),
+        tokens=sum(tokens),
         mean_nll=nll,
-        perplexity=nll.model_copy(update=powers),
+        perplexity=nll.model_copy(update={"value": _exp(nll.value), "low": _exp(nll.low), "high": _exp(nll.high)}),
     )
 
 
+def _exp(nll: float | None) -> float | None:
+    return None if nll is None else round(math.exp(nll), 8)
+
+
 def mean_nll(tokens: Floats, losses: Floats, groups: Ints, confidence: Confidence) -> Estimate:
-    """`losses` is each item's summed negative log-likelihood."""
+    """Total loss over total tokens. Each array has an entry for each item; a loss is the item's summed NLL."""
     if not len(tokens):
         return Estimate.undefined("no item has log-probabilities")
-    value, size = float(losses.sum() / tokens.sum()), float(tokens.mean())
+    nll = float(losses.sum() / tokens.sum())
     if len(np.unique(groups)) < 2:
         reason = "an interval needs two or more independent items"
-        return Estimate(value=round(value, 10) + 0.0, low=None, high=None, n=len(tokens), method="mean", reason=reason)
-    # A loss has no maximum. The unseen item pulls the mean twice as hard as any seen one, and at least as hard as
-    # an item of usual length with no loss, or with double the usual loss.
-    pulls = losses - value * tokens
-    down, up = (max(value * size, 2 * float(pull)) for pull in (-pulls.min(), pulls.max()))
-    low, high = (np.array([[size, value * size + pull]]) for pull in (-down, up))
-    drawn = envelope(np.column_stack([tokens, losses]), low, high, Sample(confidence, groups))
+        return Estimate(value=round(nll, 10) + 0.0, low=None, high=None, n=len(tokens), method="mean", reason=reason)
+
+    # The envelope adds the most adverse item that there could be, but a loss has no maximum. So its pseudo-item is of
+    # usual length and has twice the largest residual seen, or at least no loss, or double the usual loss.
+    usual_tokens = float(tokens.mean())
+    usual_loss = nll * usual_tokens
+    residuals = losses - nll * tokens
+    lowest_loss = usual_loss - max(usual_loss, 2 * float(-residuals.min()))
+    highest_loss = usual_loss + max(usual_loss, 2 * float(residuals.max()))
+    drawn = envelope(
+        np.column_stack([tokens, losses]),
+        low=np.array([[usual_tokens, lowest_loss]]),
+        high=np.array([[usual_tokens, highest_loss]]),
+        sample=Sample(confidence, groups),
+    )
     return drawn.estimate(lambda totals: ratio(totals).clip(0, MOST_NLL))
