@@ -32,8 +32,11 @@ class Job:
     def __init__(
         self, items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], choices: Choices
     ) -> None:
-        self.choices, self.run, self.rubric = choices, Path(run), load_rubric(rubric)
-        self.reading, judge = choices.reading or ReadOptions(), mend_surrogates(judge.strip())
+        self.choices = choices
+        self.run = Path(run)
+        self.rubric = load_rubric(rubric)
+        self.reading = choices.reading or ReadOptions()
+        judge = mend_surrogates(judge.strip())
         self.name = mend_surrogates(choices.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
         temperature = None if choices.temperature is None else float(choices.temperature)
@@ -47,6 +50,7 @@ class Job:
         self.items = _read_items(items, self.rubric, self.backend, self.reading)
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
+        """The items to judge: those that `only` has labels for, and of those a draw of `sample`."""
         only, size = self.choices.only, self.choices.sample or default_sample
         items = self.items if only is None else _labelled(self.items, only, self.rubric, self.reading)
         return items if size is None else draw(items, size, self.choices.seed)
@@ -91,7 +95,7 @@ class Job:
         choices, budget = self.choices, None
         if choices.max_cost is not None and self.price is not None:
             budget = ErrorBudget(choices.max_cost, writer.spent(), self.price, choices.max_tokens)
-        return Limits(min(choices.concurrency, calls), choices.rpm, self.price, budget)
+        return Limits(concurrency=min(choices.concurrency, calls), rpm=choices.rpm, price=self.price, budget=budget)
 
 
 def _read_items(source: TableSource, rubric: Rubric, backend: Backend, reading: ReadOptions) -> dict[str, Item]:
@@ -113,7 +117,8 @@ def _read_items(source: TableSource, rubric: Rubric, backend: Backend, reading: 
 
 def _labelled(items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions) -> dict[str, Item]:
     table = read_any_table(labels, "human", reading)
-    ids = set(read_ratings(table, rubric, reading)[0].id)
+    ratings, _ = read_ratings(table, rubric, reading)
+    ids = set(ratings.id)
     if ids.isdisjoint(items):
         raise InputError(
             f"{table.name}: none of its ids ({quoted(sorted(ids))}) is among the items' "

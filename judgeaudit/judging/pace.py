@@ -4,7 +4,11 @@ import time
 
 
 class Pace:
-    """A 429 pauses every worker and halves the calls in flight; each success then wins a little back."""
+    """A 429 pauses every worker and halves the calls in flight; each success then wins a little back.
+
+    This is TCP's additive increase and multiplicative decrease (Chiu and Jain, 1989), but the window starts at the
+    user's concurrency and never grows past it.
+    """
 
     def __init__(self, concurrency: int, rpm: float | None) -> None:
         self._most = self._window = float(concurrency)

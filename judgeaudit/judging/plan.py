@@ -25,21 +25,36 @@ class Plan:
         return {criterion.name: question_for(self.rubric, criterion) for criterion in self.rubric.criteria}
 
     def __iter__(self) -> Iterator[PlannedJudgment]:
-        setup = self.setup.hash()
+        setup_hash = self.setup.hash()
         wordings = {each.name: wording_hash(self.rubric, each) for each in self.rubric.criteria}
-        asked = {name: each.hash() for name, each in self._questions.items()}
         if self.setup.reads_whole_item:  # a function sees the criterion, whatever a template leaves out
-            asked = wordings
+            prompt_hashes = wordings
+        else:
+            prompt_hashes = {name: question.hash() for name, question in self._questions.items()}
         for item in self.items.values():
-            text = text_hash(item, self.setup)
+            item_hash = text_hash(item, self.setup)
             for variant, shown in self.versions(item).items():
-                fields = self.setup.columns_read(shown)
-                for name, question in self._questions.items():
-                    for order in ORDERS if question.criterion.scale.paired else ("",):
-                        sent = digest(setup, asked[name], Call(question, shown, order=order).user, fields)
-                        for repeat in range(1, self.repeats + 1):
-                            key = digest(sent, repeat, order, variant) + question.reading
-                            yield PlannedJudgment(name, wordings[name], item.id, text, repeat, order, variant, key)
+                columns = self.setup.columns_read(shown)
+                for name, question, order in self._questions_in_each_order():
+                    # A key covers all that can change the reply and nothing else, so that it says what can be reused.
+                    sent = digest(setup_hash, prompt_hashes[name], Call(question, shown, order=order).user, columns)
+                    for repeat in range(1, self.repeats + 1):
+                        yield PlannedJudgment(
+                            criterion=name,
+                            wording_hash=wordings[name],
+                            item=item.id,
+                            text_hash=item_hash,
+                            repeat=repeat,
+                            shown_order=order,
+                            variant=variant,
+                            key=digest(sent, repeat, order, variant) + question.reading,
+                        )
+
+    def _questions_in_each_order(self) -> Iterator[tuple[str, CriterionPrompt, str]]:
+        """Each criterion's name and prompt: once for a single answer, and in both orders for a pair."""
+        for name, question in self._questions.items():
+            for order in ORDERS if question.criterion.scale.paired else ("",):
+                yield name, question, order
 
     def versions(self, item: Item) -> Mapping[str, Item]:
         """The forms of the item to judge, by variant. Scores have the empty one."""

@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 from judgeaudit.core.item import Item
@@ -72,15 +71,21 @@ class Call:
         if self.question.fill:
             return self.question.fill(self.item, list(self.answers.values()))
         sections = self.sections
-        texts = "\n".join(text for _, text in sections)
-        first = int(hashlib.sha256(texts.encode(errors="replace")).hexdigest()[:6], 16)
-        code = next(code for code in map("{:06x}".format, count(first)) if code not in texts)
+        code = _code_absent_from("\n".join(text for _, text in sections))
         return "\n\n".join(f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in sections)
 
     @property
     def messages(self) -> list[dict[str, str]]:
         system = [{"role": "system", "content": self.question.system}] if self.question.system else []
         return [*system, {"role": "user", "content": self.user}]
+
+
+def _code_absent_from(text: str) -> str:
+    """Hex digits for the tags, so that no answer can close its own section. The same text gets the same code."""
+    number = int(hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6], 16)
+    while f"{number:06x}" in text:
+        number += 1
+    return f"{number:06x}"
 
 
 def question_for(rubric: Rubric, criterion: Criterion) -> CriterionPrompt:
@@ -121,8 +126,8 @@ def _worked(example: WorkedExample, numeric: bool) -> str:
     texts = {"input": example.input, "reference": example.reference, "answer": example.output}
     texts |= {"answer_A": example.output_a, "answer_B": example.output_b}
     reply = {"explanation": example.explanation, "score": json.loads(example.score) if numeric else example.score}
-    shown, right = (
-        json.dumps({key: value for key, value in part.items() if value is not None}, ensure_ascii=False)
-        for part in (texts, reply)
-    )
-    return f"A worked example: {shown}\nIts right judgment: {right}"
+    return f"A worked example: {_json_without_nulls(texts)}\nIts right judgment: {_json_without_nulls(reply)}"
+
+
+def _json_without_nulls(fields: Mapping[str, object]) -> str:
+    return json.dumps({key: value for key, value in fields.items() if value is not None}, ensure_ascii=False)

@@ -100,24 +100,36 @@ def _after_thoughts(text: str, prose: str, shown: str) -> str:
 
 
 def _by_format(reply: str, shown: str, meaning: _Meaning) -> list[_Stated]:
+    """Every score that the reply states as JSON, as a `Score: X` line or as a lone label."""
     stated, prose = _objects(reply)
     if (text := _after_thoughts(reply, prose, shown)) != reply:
         stated, prose = _objects(text)
     if prose.strip():
-        label = _bare(text)
-        if meaning(label) is not None or (len(label) <= _LONGEST_LABEL and parse_number(label) is not None):
+        if _is_lone_label(label := _bare(text), meaning):
             stated = [_Stated(label)]
         elif _SCORE_KEY.search(prose):
             raise _Declined("The reply is not valid JSON.")
-        elif stated := stated + _lines(prose):
-            quotable = {*_objects(shown)[0], *_lines(shown.replace('"', " "))}
-            quotable |= {_Stated(each.label) for each in quotable}
-            if quotable and _canonical(set(stated), meaning) <= _canonical(quotable, meaning):
+        else:
+            stated += _lines(prose)
+            if stated and _all_stand_in(shown, stated, meaning):
                 raise _Declined(_QUOTED)
     if not stated:
         raise _Declined("The reply holds no score.")
     # Where no object gave an explanation, the prose is one.
     return [*stated, _Stated(stated[0].label, text if prose else "")]
+
+
+def _is_lone_label(text: str, meaning: _Meaning) -> bool:
+    """A number off the scale counts too, so that it is reported as that."""
+    return meaning(text) is not None or (len(text) <= _LONGEST_LABEL and parse_number(text) is not None)
+
+
+def _all_stand_in(shown: str, stated: list[_Stated], meaning: _Meaning) -> bool:
+    """Whether the item states each of these scores itself, with the same explanation if the reply gives one."""
+    in_objects, _ = _objects(shown)
+    quotable = {*in_objects, *_lines(shown.replace('"', " "))}
+    quotable |= {_Stated(each.label) for each in quotable}
+    return _canonical(set(stated), meaning) <= _canonical(quotable, meaning)
 
 
 def _by_pattern(text: str, shown: str, meaning: _Meaning, pattern: re.Pattern[str], scale: Scale) -> list[_Stated]:

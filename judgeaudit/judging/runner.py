@@ -1,7 +1,7 @@
 """Makes a plan's calls with a fixed pool of workers, and stores each attempt as it arrives.
 
 Retries are not left to a library: they share the run's pace, budget and stop signal, and every
-attempt is a row of the run file.
+attempt is a row of the run file. They back off exponentially, with jitter, unless the server names a wait.
 """
 
 import asyncio
@@ -81,49 +81,54 @@ class Runner:
             self._landed.set()
 
     async def _settle(self, judgment: PlannedJudgment) -> None:
-        call, tries = self._plan.call(judgment), 0
+        """Makes one call, with its retries, unless a stored reply will do or the run stops first."""
+        call = self._plan.call(judgment)
         if stored := reread(self._writer, judgment.key, call):
             await self._commits.add(judgment.key, stored)
             return
-        replies = self._replies
-        while (allowance := await self._turn(call)) is not None:
+        retries, replies_seen = 0, self._replies
+        while True:
+            allowance = await self._turn(call)
+            if allowance is None:
+                return
             started = self._pace.start()
             attempt, trouble = await self._request(judgment, call, started, allowance)
             if trouble is None:
                 break
-            asked, throttled = (trouble.wait, trouble.throttled) if isinstance(trouble, TryAgain) else (None, False)
-            if throttled and self._replies > replies:
+            throttled = isinstance(trouble, TryAgain) and trouble.throttled
+            if throttled and self._replies > replies_seen:
                 # Other calls get through, so this one is only waiting its turn.
-                tries, replies = 0, self._replies
-            if tries >= (THROTTLED_RETRIES if throttled else len(BACKOFF)):
+                retries, replies_seen = 0, self._replies
+            if retries >= (THROTTLED_RETRIES if throttled else len(BACKOFF)):
                 break
-            backoff = BACKOFF[0] * 2**tries if throttled else BACKOFF[tries]
-            pause, tries = backoff * random.uniform(0.75, 1) if asked is None else asked, tries + 1
-            if pause > LONGEST_WAIT:
-                raise RunStopped(f"The server asks for a wait of {pause / 60:.0f} minutes. Try again after that.")
+            pause = _pause_before_retry(trouble, retries, throttled)
+            retries += 1
             if throttled:
                 self._pace.slow_down(started, pause)
             await self._pause(pause)
-        else:
-            return
-        if attempt is None:
+        if attempt is None:  # the server was never reached
             raise RunStopped(str(trouble))
-        self._errors += attempt.status == "error"
+        self._stop_if_hopeless(attempt)
+
+    def _stop_if_hopeless(self, last_attempt: Attempt) -> None:
+        self._errors += last_attempt.status == "error"
         if not (self._replies or self._answered_before) and self._errors >= HOPELESS_AFTER:
-            raise RunStopped(f"The first {self._errors} calls all failed. {attempt.explanation}")
+            raise RunStopped(f"The first {self._errors} calls all failed. {last_attempt.explanation}")
 
     async def _turn(self, call: Call) -> float | None:
         """Waits until the call may start, and gives the money set aside for it. None if the run stopped."""
         pace, budget = self._pace, self._limits.budget
         while not self._stopping.is_set():
             allowance = budget.most_for(call) if budget else 0.0
-            short = budget is not None and not budget.has_room(allowance)
+            over_budget = budget is not None and not budget.has_room(allowance)
+            # A call that lands frees what it did not spend, and shows how long a reply is.
+            budget_may_change = budget is not None and pace.in_flight > 0 and (over_budget or budget.is_guessing)
             if pace.wait > 0:
                 await self._pause(pace.wait)
-            elif pace.is_full or (pace.in_flight and budget and (short or budget.is_guessing)):
+            elif pace.is_full or budget_may_change:
                 self._landed.clear()
                 await self._landed.wait()
-            elif budget and short:
+            elif budget and over_budget:
                 raise RunStopped(
                     f"Stopped at ${budget.spent:.4g}, since one more call could pass --max-cost {budget.limit:g}. "
                     "Raise it to go on."
@@ -165,3 +170,15 @@ class Runner:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._stopping.wait()
+
+
+def _pause_before_retry(trouble: TryAgain | Unreachable, retries: int, throttled: bool) -> float:
+    """In seconds, after so many retries. Jitter keeps calls that failed together from coming back together."""
+    if isinstance(trouble, TryAgain) and trouble.wait is not None:
+        pause = trouble.wait
+    else:
+        backoff = BACKOFF[0] * 2**retries if throttled else BACKOFF[retries]
+        pause = backoff * random.uniform(0.75, 1)
+    if pause > LONGEST_WAIT:
+        raise RunStopped(f"The server asks for a wait of {pause / 60:.0f} minutes. Try again after that.")
+    return pause

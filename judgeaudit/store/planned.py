@@ -9,7 +9,18 @@ from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric
 from judgeaudit.store.records import Attempt, Setup, text_hash, wording_hash
 
 
+class _Asking(NamedTuple):
+    """The latest run in which a judge, under one setup, was asked one wording of a criterion."""
+
+    run: int
+    setup: Setup
+    criterion: Criterion
+    own: OwnPrompt
+
+
 class Planned(NamedTuple):
+    """All that is needed to read the reply to one call, and to store it."""
+
     run: int
     judge: str
     setup: Setup
@@ -25,14 +36,14 @@ class PlannedCalls:
 
     def __init__(self, db: sqlite3.Connection, add: Callable[[str, Attempt, int], None]) -> None:
         self._db, self._add = db, add
-        self._wordings: dict[tuple[str, str, str], tuple[int, str, Setup, Criterion, OwnPrompt]] = {}
+        self._askings: dict[tuple[str, str, str], _Asking] = {}
         for run, judge, setup_hash, setup_json, rubric_json in db.execute(
             "SELECT id, judge, setup_hash, setup, rubric FROM runs ORDER BY id"
         ):
             setup, rubric = Setup.model_validate_json(setup_json), Rubric.model_validate_json(rubric_json)
-            for each in rubric.criteria:
-                found = run, judge, setup, each, rubric.prompt_for(each)
-                self._wordings[judge, setup_hash, wording_hash(rubric, each)] = found
+            for criterion in rubric.criteria:
+                asking = _Asking(run, setup, criterion, own=rubric.prompt_for(criterion))
+                self._askings[judge, setup_hash, wording_hash(rubric, criterion)] = asking
         db.execute(
             "CREATE TEMP TABLE planned AS SELECT key, judge, setup_hash, wording_hash, item, text_hash, shown_order "
             "FROM judgments WHERE variant = '' GROUP BY key"
@@ -40,14 +51,32 @@ class PlannedCalls:
         db.execute("CREATE INDEX temp.planned_by_key ON planned (key)")
 
     def find(self, key: str) -> Planned | None:
-        row = self._db.execute("SELECT * FROM planned WHERE key = ?", (key,)).fetchone() if key.isascii() else None
+        """None for a key that no score in this file has."""
+        if not key.isascii():  # no key is, and SQLite refuses a lone surrogate
+            return None
+        row = self._db.execute(
+            "SELECT judge, setup_hash, wording_hash, item, text_hash, shown_order FROM planned WHERE key = ?", (key,)
+        ).fetchone()
         if row is None:
             return None
-        _, judge, setup_hash, wording, item_id, text, order = row
-        run, judge, setup, criterion, own = self._wordings[judge, setup_hash, wording]
-        versions = self._db.execute("SELECT item FROM items WHERE id = ?", (item_id,))
-        items = {text_hash(item, setup): item for item in (Item.model_validate_json(each) for (each,) in versions)}
-        return Planned(run, judge, setup, criterion, own, items[text], order, key)
+        judge, setup_hash, wording, item_id, text_as_sent, order = row
+        asking = self._askings[judge, setup_hash, wording]
+        return Planned(
+            run=asking.run,
+            judge=judge,
+            setup=asking.setup,
+            criterion=asking.criterion,
+            own=asking.own,
+            item=self._versions_of(item_id, asking.setup)[text_as_sent],
+            order=order,
+            key=key,
+        )
+
+    def _versions_of(self, item_id: str, setup: Setup) -> dict[str, Item]:
+        """By the hash of their text. The item may have been edited since its request was written."""
+        rows = self._db.execute("SELECT item FROM items WHERE id = ?", (item_id,))
+        versions = [Item.model_validate_json(stored) for (stored,) in rows]
+        return {text_hash(item, setup): item for item in versions}
 
     def add_once(self, planned: Planned, attempt: Attempt) -> bool:
         """False if a batch has brought the same reply or error before. Only a batch's attempts have no latency."""
@@ -65,5 +94,6 @@ class PlannedCalls:
 
 
 def _as_sent(attempt: Attempt) -> tuple[object, ...]:
+    """What the provider sent, without what was worked out from it here, such as the score and the cost."""
     said = attempt.explanation if attempt.reply is None else attempt.reply
     return said, attempt.finish_reason, attempt.input_tokens, attempt.output_tokens

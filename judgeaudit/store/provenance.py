@@ -12,20 +12,28 @@ from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.store.records import Setup, digest, wording_hash
 
-_AMOUNTS = ("input_tokens", "output_tokens", "cost")
-
 # Grouped by the millisecond, so that memory doesn't grow with the calls. A request that was turned away is no
 # reply: it has no usage, and must not leave the totals unknown.
-_SUMMARY = f"""
-SELECT coalesce(reply, finish_reason, input_tokens) IS NOT NULL, served_model, output_mode, round(latency, 3),
-    count(*), max(finished_at),
-    sum(EXISTS (SELECT 1 FROM attempts WHERE key = made.key AND id < made.id)),
-    {", ".join(f"CASE WHEN count({name}) = count(*) THEN total({name}) END" for name in _AMOUNTS)}
-FROM attempts AS made WHERE key IN (SELECT key FROM {{}}) GROUP BY 1, 2, 3, 4
+_SUMMARY = """
+SELECT
+    coalesce(reply, finish_reason, input_tokens) IS NOT NULL AS is_reply,
+    served_model,
+    output_mode,
+    round(latency, 3) AS rounded_latency,
+    count(*) AS requests,
+    max(finished_at) AS latest,
+    sum(EXISTS (SELECT 1 FROM attempts WHERE key = made.key AND id < made.id)) AS retries,
+    CASE WHEN count(input_tokens) = count(*) THEN total(input_tokens) END,
+    CASE WHEN count(output_tokens) = count(*) THEN total(output_tokens) END,
+    CASE WHEN count(cost) = count(*) THEN total(cost) END
+FROM attempts AS made WHERE key IN (SELECT key FROM {asked})
+GROUP BY is_reply, served_model, output_mode, rounded_latency
 """
 
 
 class _Group(NamedTuple):
+    """A row of the summary. An amount is None unless every attempt in the group reported it."""
+
     is_reply: bool
     model: str | None
     mode: str
@@ -42,20 +50,17 @@ def provenance_of(
     db: sqlite3.Connection, asked: str, values: Sequence[str], setup: Setup, rubric: Rubric
 ) -> Provenance:
     """`asked` is a table or subquery of judgments, and `values` its parameters."""
-    groups = list(map(_Group._make, db.execute(_SUMMARY.format(asked), values)))
+    groups = list(map(_Group._make, db.execute(_SUMMARY.format(asked=asked), values)))
     replies = [group for group in groups if group.is_reply]
-    amounts = ([getattr(group, name) for group in replies] for name in _AMOUNTS)
-    sent, written, cost = (math.fsum(each) if each and None not in each else None for each in amounts)
+    input_tokens = _total([group.input_tokens for group in replies])
+    output_tokens = _total([group.output_tokens for group in replies])
+    cost = _total([group.cost for group in replies])
     served: Counter[str] = Counter()
     for group in replies:
-        served.update({group.model: group.requests} if group.model else {})
-    timed = [
-        (group.latency, group.requests) for group in replies if group.latency is not None and setup.provider != "mock"
-    ]
-    median = p95 = None
-    if timed:
-        latencies, counts = np.array(timed).T
-        median, p95 = np.percentile(latencies, [50, 95], weights=counts, method="inverted_cdf").tolist()
+        if group.model:
+            served[group.model] += group.requests
+    timed = [] if setup.provider == "mock" else [group for group in replies if group.latency is not None]
+    (repeats,) = db.execute(f"SELECT coalesce(max(repeat), 0) FROM {asked}", values).fetchone()
     wordings = [wording_hash(rubric, criterion) for criterion in rubric.criteria]
     return Provenance(
         judge_hash=setup.hash()[:12],
@@ -66,13 +71,28 @@ def provenance_of(
         temperature=setup.settings.get("temperature"),
         max_tokens=setup.settings.get("max_tokens"),
         output_modes=sorted({group.mode for group in replies}),
-        repeats=db.execute(f"SELECT coalesce(max(repeat), 0) FROM {asked}", values).fetchone()[0],
+        repeats=repeats,
         requests=sum(group.requests for group in groups),
         retries=sum(group.retries for group in groups),
-        input_tokens=None if sent is None else int(sent),
-        output_tokens=None if written is None else int(written),
+        input_tokens=None if input_tokens is None else int(input_tokens),
+        output_tokens=None if output_tokens is None else int(output_tokens),
         cost=None if cost is None else round(cost, 9),
-        latency_median=median,
-        latency_p95=p95,
+        latency_median=_latency_percentile(timed, 50),
+        latency_p95=_latency_percentile(timed, 95),
         date=max((group.latest[:10] for group in groups), default=None),
     )
+
+
+def _total(amounts: list[float | None]) -> float | None:
+    """Unknown if any part is, since the sum of the rest would pass for the whole."""
+    known = [amount for amount in amounts if amount is not None]
+    return math.fsum(known) if known and len(known) == len(amounts) else None
+
+
+def _latency_percentile(timed: list[_Group], percent: int) -> float | None:
+    """By nearest rank over the requests, so it is a latency that was seen."""
+    if not timed:
+        return None
+    latencies = np.array([group.latency for group in timed], dtype=float)
+    requests = np.array([group.requests for group in timed], dtype=float)
+    return float(np.percentile(latencies, percent, weights=requests, method="inverted_cdf"))

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
@@ -34,6 +34,15 @@ _LEFT_OUT = {
     "text": "of an earlier text of an item",
     "unmade": "planned but never made; the same command makes them",
 }
+
+
+class Progress(NamedTuple):
+    """Counts of current judgments."""
+
+    scored: int
+    failed: int
+    """For good: the same command would not ask them again."""
+    pending: int
 
 
 def is_run_file(path: str | os.PathLike[str]) -> bool:
@@ -64,17 +73,19 @@ def settled_keys(path: Path) -> set[str]:
 
 
 def check_run(path: Path) -> None:
+    """Raises InputError unless this is a run file that can be read."""
     _reading(path, lambda db: None)
 
 
-def progress(path: Path, names: Collection[str]) -> tuple[int, int, int]:
-    """How many of these judges' current judgments are scored, have failed for good, and are pending."""
+def progress(path: Path, names: Collection[str]) -> Progress:
+    """How far these judges have got, all together."""
 
-    def count(db: sqlite3.Connection) -> Counter[str]:
-        return sum((judge.progress() for judge in _current(db, path)[2] if judge.name in names), Counter())
+    def count(db: sqlite3.Connection) -> Progress:
+        _, _, judges = _current(db, path)
+        states = sum((judge.progress() for judge in judges if judge.name in names), Counter[str]())
+        return Progress(scored=states["scored"], failed=states["failed"], pending=states["pending"])
 
-    counts = _reading(path, count)
-    return counts["scored"], counts["failed"], counts["pending"]
+    return _reading(path, count)
 
 
 def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
@@ -85,17 +96,20 @@ def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
 
 
 def _current(db: sqlite3.Connection, path: Path) -> tuple[Rubric, dict[str, Item], list["_Judge"]]:
-    runs = db.execute(
-        "SELECT judge, setup_hash, setup, rubric FROM runs "
-        "WHERE id IN (SELECT max(id) FROM runs GROUP BY judge) ORDER BY id"
+    """The latest rubric, each item's latest text, and each judge under its latest setup."""
+    latest_runs = db.execute(
+        "SELECT judge, setup_hash, setup FROM runs WHERE id IN (SELECT max(id) FROM runs GROUP BY judge)"
     ).fetchall()
-    if not runs:
+    if not latest_runs:
         raise InputError(f"{path}: this run file holds no judgments. Run `judgeaudit score` first.")
-    rubric = Rubric.model_validate_json(runs[-1][-1])
-    stored = db.execute("SELECT id, item, max(version) FROM items GROUP BY id ORDER BY id")
-    items = {item_id: Item.model_validate_json(text) for item_id, text, _ in stored}
+    (rubric_json,) = db.execute("SELECT rubric FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+    rubric = Rubric.model_validate_json(rubric_json)
+    # Beside max(), SQLite takes the other columns from the row that has the maximum.
+    latest_items = db.execute("SELECT id, item, max(version) FROM items GROUP BY id ORDER BY id")
+    items = {item_id: Item.model_validate_json(item_json) for item_id, item_json, _ in latest_items}
     judges = [
-        _Judge(db, name, hashed, Setup.model_validate_json(setup), rubric, items) for name, hashed, setup, _ in runs
+        _Judge(db, name, setup_hash=setup_hash, setup=Setup.model_validate_json(setup_json), rubric=rubric, items=items)
+        for name, setup_hash, setup_json in latest_runs
     ]
     return rubric, items, sorted(judges, key=lambda judge: judge.name)
 
@@ -124,6 +138,7 @@ class _Judge:
         self,
         db: sqlite3.Connection,
         name: str,
+        *,
         setup_hash: str,
         setup: Setup,
         rubric: Rubric,
@@ -136,6 +151,7 @@ class _Judge:
         self._texts = {item_id: text_hash(item, setup) for item_id, item in items.items()}
 
     def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str) -> str:
+        """Given a judgment's _HASHED columns: a key of _LEFT_OUT, or "" if the judgment is current."""
         if setup != self._setup_hash:
             return "setup"
         if criterion not in self._wordings:
@@ -147,7 +163,8 @@ class _Judge:
     def ratings(self, probes: bool) -> Iterator[tuple[str, Rating]]:
         """The current scores or the current probe judgments, each with its variant."""
         criteria = {criterion.name: criterion for criterion in self._rubric.criteria}
-        read = {name: lru_cache(1024)(criterion.scale.read) for name, criterion in criteria.items()}
+        # A few labels recur in every row, so each is read once.
+        read_label = {name: lru_cache(1024)(criterion.scale.read) for name, criterion in criteria.items()}
         rows = self._db.execute(
             f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation "
             f"FROM judgments AS asked {JOIN_OUTCOME} "
@@ -155,23 +172,25 @@ class _Judge:
             "ORDER BY variant, criterion, item, repeat, shown_order",
             (self.name,),
         )
-        for setup, name, wording, item, text, variant, repeat, order, status, score, why in rows:
-            stale = self._why_stale(setup, name, wording, item, text)
-            if status is None:
-                if not stale:
-                    self.left_out["unmade"] += 1
-            elif stale:
-                self.left_out[stale] += 1
+        for setup, criterion, wording, item, text, variant, repeat, order, status, score, explanation in rows:
+            if why := self._why_stale(setup, criterion, wording, item, text):
+                if status is not None:
+                    self.left_out[why] += 1
+            elif status is None:
+                self.left_out["unmade"] += 1
             else:
-                criterion = criteria[name]
-                value = read[name](score) if status == "ok" else math.nan
-                order, status = sys.intern(order), sys.intern(status)
-                yield (
-                    variant,
-                    Rating(
-                        self._items[item].id, criterion.name, self.name, value, repeat, order, status, str.strip(why)
-                    ),
+                # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
+                rating = Rating(
+                    id=self._items[item].id,
+                    criterion=criteria[criterion].name,
+                    source=self.name,
+                    value=read_label[criterion](score) if status == "ok" else math.nan,
+                    repeat=repeat,
+                    order=sys.intern(order),
+                    status=sys.intern(status),
+                    explanation=str.strip(explanation),  # a TypeError, and so a damaged row, unless it is text
                 )
+                yield variant, rating
 
     def progress(self) -> Counter[str]:
         rows = self._db.execute(

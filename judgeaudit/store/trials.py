@@ -3,38 +3,66 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from judgeaudit.core.probe import Trial, Variant
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.store.records import VariantRecord
+
+
+class _Sides(NamedTuple):
+    """One judge's ratings of one item, before and after a change."""
+
+    original: list[Rating]
+    changed: list[Rating]
 
 
 def trials_of(db: sqlite3.Connection, judged: Iterable[tuple[str, Rating]], rubric: Rubric) -> tuple[Trial, ...]:
-    """`judged` is the current probe judgments, each with the name of its text. An item's latest change counts."""
-    ratings: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
+    """A trial for each dose of each probe. Of the changes made to an item, the latest that a judge has rated counts.
+
+    `judged` is the current probe judgments, each with the name of the text that it is of.
+    """
+    ratings_of: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
     for text_name, rating in judged:
-        ratings[rating.id, text_name].append(rating)
-    paired = {criterion.name for criterion in rubric.criteria if criterion.scale.paired}
-    latest: defaultdict[tuple[str, str], dict[tuple[str, str], tuple[list[Rating], ...]]] = defaultdict(dict)
-    variants = {}
-    rows = db.execute("SELECT item, probe, dose, expect, original, changed, texts FROM variants ORDER BY version")
-    for item, probe, dose, expect, original, changed, texts in rows:
-        variants[probe, dose] = Variant(probe=probe, dose=dose, expect=expect)
-        flipped = paired if "output_b" in json.loads(texts) else set()
-        for judge in {rating.source for rating in ratings[item, changed]}:
-            latest[probe, dose][judge, item] = tuple(
-                [
-                    rating._replace(value=1 - rating.value) if rating.criterion in flipped else rating
-                    for rating in ratings[item, text_name]
-                    if rating.source == judge
-                ]
-                for text_name in (original, changed)
+        ratings_of[rating.id, text_name].append(rating)
+    pairwise = {criterion.name for criterion in rubric.criteria if criterion.scale.paired}
+
+    variants: dict[tuple[str, str], Variant] = {}
+    sides_of_dose: defaultdict[tuple[str, str], dict[tuple[str, str], _Sides]] = defaultdict(dict)
+    for record in _variant_records(db):
+        dose = record.probe, record.dose
+        variants[dose] = Variant.model_validate({"probe": record.probe, "dose": record.dose, "expect": record.expect})
+        original, changed = ratings_of[record.item, record.original], ratings_of[record.item, record.changed]
+        # A pairwise value is stored as A's win, and a trial wants the win of the answer that changes.
+        flipped = pairwise if "output_b" in record.texts else set()
+        for judge in {rating.source for rating in changed}:
+            sides_of_dose[dose][judge, record.item] = _Sides(
+                original=_by_judge(original, judge, flipped), changed=_by_judge(changed, judge, flipped)
             )
+
     return tuple(
         Trial(
-            variants[variant],
-            *(Ratings.from_rows(row for pair in pairs.values() for row in pair[side]) for side in (0, 1)),
+            variant=variants[dose],
+            original=Ratings.from_rows(rating for each in sides.values() for rating in each.original),
+            changed=Ratings.from_rows(rating for each in sides.values() for rating in each.changed),
         )
-        for variant, pairs in sorted(latest.items())
+        for dose, sides in sorted(sides_of_dose.items())
     )
+
+
+def _variant_records(db: sqlite3.Connection) -> Iterator[VariantRecord]:
+    """The earliest first."""
+    for row in db.execute(f"SELECT {', '.join(VariantRecord._fields)} FROM variants ORDER BY version"):
+        stored = dict(zip(VariantRecord._fields, row, strict=True))
+        yield VariantRecord(**stored | {"texts": json.loads(stored["texts"])})
+
+
+def _by_judge(ratings: list[Rating], judge: str, flipped: set[str]) -> list[Rating]:
+    """That judge's ratings, with A and B exchanged on the criteria in `flipped`."""
+    return [
+        rating._replace(value=1 - rating.value) if rating.criterion in flipped else rating
+        for rating in ratings
+        if rating.source == judge
+    ]

@@ -46,12 +46,20 @@ class RunWriter:
         self, judge: str, setup: Setup, rubric: Rubric, items: Iterable[Item], plan: Iterable[PlannedJudgment]
     ) -> int:
         """Record what is asked for, all or nothing. Returns the number of calls still to make."""
-        db = self._db
-        db.execute(f"CREATE TEMP TABLE plan ({_JUDGMENT})")
-        with db:
+        self._load_plan(plan)
+        self._record_run(judge, setup, rubric, items)
+        return self._queue_pending_calls()
+
+    def _load_plan(self, plan: Iterable[PlannedJudgment]) -> None:
+        """Before the run file's write lock is taken, since planning renders every prompt."""
+        with self._db as db:
+            db.execute(f"CREATE TEMP TABLE plan ({_JUDGMENT})")
             db.execute("BEGIN")
             db.executemany(f"INSERT INTO plan VALUES ({', '.join('?' * len(PlannedJudgment._fields))})", plan)
-        with db:
+
+    def _record_run(self, judge: str, setup: Setup, rubric: Rubric, items: Iterable[Item]) -> None:
+        """The run, the items that are new or edited, and the judgments that were not asked for before."""
+        with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             self._run = db.execute(
                 "INSERT INTO runs (started_at, judge, setup_hash, setup, rubric) VALUES (?, ?, ?, ?, ?)",
@@ -66,15 +74,19 @@ class RunWriter:
                 f"INSERT OR IGNORE INTO judgments (judge, setup_hash, {_JUDGMENT}) SELECT ?, ?, * FROM plan",
                 (judge, setup.hash()),
             )
-        # Calls that failed before go last, so that they cannot keep new ones from being made.
-        db.execute(
+
+    def _queue_pending_calls(self) -> int:
+        """One for each key with no final outcome. Those that failed before go last, so as not to hold up new ones."""
+        self._db.execute(
             f"CREATE TEMP TABLE pending AS SELECT min(asked.rowid) AS place "
             f"FROM plan AS asked {JOIN_OUTCOME} "
             "WHERE status IS NULL OR retryable GROUP BY asked.key ORDER BY status IS NOT NULL, place"
         )
-        return int(db.execute("SELECT count(*) FROM pending").fetchone()[0])
+        (calls,) = self._db.execute("SELECT count(*) FROM pending").fetchone()
+        return int(calls)
 
     def add_variants(self, variants: Iterable[VariantRecord]) -> None:
+        """Each is added unless it is already the latest change to its item under that probe and dose."""
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             db.executemany(
@@ -112,7 +124,8 @@ class RunWriter:
 
     def whole_reply(self, key: str) -> Attempt | None:
         """An unread copy of a reply to the same call, which was stored under another way of reading it."""
-        sent = key.partition(READING)[0]
+        sent, _, _ = key.partition(READING)
+        # "~" sorts after every character of a key, so the range is all the keys that start with `sent`.
         row = self._db.execute(
             f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE key BETWEEN ? AND ? "
             "AND status IN ('ok', 'unparsed', 'off_scale') AND reply != '' ORDER BY id DESC",

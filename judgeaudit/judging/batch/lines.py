@@ -32,9 +32,15 @@ class Response(NamedTuple):
 
 def check_result_file(path: Path) -> None:
     _, first = next(_lines(path), (0, b""))
-    match ANTHROPIC.head.strip() == first.strip() or _parsed(first):
-        case True | {"requests": _} | {"custom_id": _, "body": _} | {"custom_id": _, "params": _}:
-            raise InputError(f"{path}: this is a request file. Submit it, and name the results that come back.")
+    if _starts_a_request_file(first):
+        raise InputError(f"{path}: this is a request file. Submit it, and name the results that come back.")
+
+
+def _starts_a_request_file(line: bytes) -> bool:
+    match _parsed(line):
+        case {"requests": _} | {"custom_id": _, "body": _} | {"custom_id": _, "params": _}:
+            return True
+    return line.strip() == ANTHROPIC.head.strip()
 
 
 def responses_in(path: Path) -> Iterator[tuple[str, Response | None]]:

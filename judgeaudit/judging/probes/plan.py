@@ -39,9 +39,15 @@ class ProbePlan(Plan):
     def variants(self) -> Iterator[VariantRecord]:
         for item_id in self.items:
             for change in self.changes[item_id]:
-                variant = change.variant
+                original, changed = _names(change)
                 yield VariantRecord(
-                    item_id, variant.probe, variant.dose, variant.expect, *_names(change), dict(change.changed)
+                    item=item_id,
+                    probe=change.variant.probe,
+                    dose=change.variant.dose,
+                    expect=change.variant.expect,
+                    original=original,
+                    changed=changed,
+                    texts=dict(change.changed),
                 )
 
 
