@@ -19,10 +19,27 @@ from judgeaudit.study.settings import Settings
 
 
 class AuditResult(Audit, Reportable):
-    """The verdict and the evidence for each judge and criterion."""
+    """What `audit_judge` returns: the verdict and the evidence for each judge and criterion.
+
+    Attributes:
+        verdict: "trust", "distrust" or "inconclusive": the worst of the judges'.
+        judges: Each judge's `verdict` and `criteria`. A criterion has its own `verdict`, `summary`, `reasons` and
+            `next_step`, and figures such as `agreement.kappa` and `score.corrected`, each an `Estimate`.
+        rankings: With several judges, their order on each criterion.
+        method: The level, seed, pooling and label design that were used.
+        notes: What was left out or assumed in reading the inputs.
+    """
 
     def assert_trusted(self, *criteria: str) -> None:
-        """For a test: fail, with the reasons and next steps, unless these criteria (by default, all) are trusted."""
+        """For a test: fail unless every judge is trusted on these criteria.
+
+        Args:
+            *criteria: The names of the criteria. Default: all that were audited.
+
+        Raises:
+            AssertionError: A verdict is "distrust" or "inconclusive". The message gives the reasons and next steps.
+            InputError: A criterion was not audited.
+        """
         __tracebackhide__ = True
         audited = [(judge.judge, each) for judge in self.judges for each in judge.criteria]
         if unknown := set(criteria) - {each.criterion for _, each in audited}:
@@ -95,8 +112,9 @@ def audit_judge(
         InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
 
     Example:
-        >>> audit = audit_judge("scores.csv", "labels.csv", items="items.csv")
-        >>> audit.assert_trusted()
+        >>> audit = audit_judge([{"id": "q1", "score": "pass"}], [{"id": "q1", "score": "pass"}])
+        >>> audit.verdict
+        'inconclusive'
     """
     confidence, conditions = Confidence(level, seed), parse_where(where)
     loaded = load(

@@ -24,7 +24,14 @@ from judgeaudit.study.settings import Settings
 
 
 class CompareResult(Comparisons, Reportable):
-    """Each candidate against the baseline, on each criterion."""
+    """What `compare_systems` returns: each candidate against the baseline, on each criterion.
+
+    Attributes:
+        comparisons: Each with a `verdict`, `summary` and `next_step`, the counts of `pairs`, `wins` and `losses`, and
+            two `Estimate`s of candidate minus baseline: `difference`, by the judge, and `corrected`, by human labels.
+        systems: What is known of each system, the baseline first.
+        notes: What was left out or assumed in reading the inputs.
+    """
 
     def _document(self, command: str | None) -> Document:
         return compare_document(self, command)
@@ -85,9 +92,6 @@ def compare_systems(
 
     Raises:
         InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
-
-    Example:
-        >>> compare_systems("old.db", "new.db").comparisons[0].summary
     """
     files, conditions = (scores, *candidates), parse_where(where)
     if bool(candidates) == (baseline is not None):

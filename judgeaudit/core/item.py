@@ -16,6 +16,27 @@ class Message(BaseModel):
 
 
 class Item(BaseModel):
+    """One answer to be judged: a row of the items table. Only `id` is required.
+
+    Args:
+        id: Joins the item to its scores and labels.
+        input: The question, as text or as a conversation: a list of {"role": ..., "content": ...}.
+        output: The answer that is judged.
+        output_a: The first of two answers, for a pairwise criterion.
+        output_b: The second.
+        reference: A right answer, shown to the judge.
+        context: Source material, shown to the judge.
+        system: What wrote the answer.
+        group: Shared by items that are not independent, such as answers to one question.
+        case: What comparisons pair answers on. Without it, they use `group`.
+        latency: The seconds that the answer took.
+        cost: What the answer cost.
+        attempts: The tries that the answer took.
+        settings: How the answer was sampled, such as {"temperature": 0.7}.
+        token_logprobs: The natural log of each token's probability, for `measure_perplexity`.
+        fields: Every other column, by name.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     id: str
@@ -34,7 +55,6 @@ class Item(BaseModel):
     settings: Any = None
     token_logprobs: tuple[float, ...] | None = None
     fields: dict[str, Any] = {}
-    """Every other column."""
 
     @property
     def input_text(self) -> str | None:
@@ -44,7 +64,11 @@ class Item(BaseModel):
         return self.input
 
     def field(self, name: str) -> str | None:
-        """Any column as text, for slicing and filtering."""
+        """Any column as text, for slicing and filtering; None where the item lacks it.
+
+        Args:
+            name: One of the item's own columns, or a key of `fields`.
+        """
         if name == "input":
             return self.input_text
         value = getattr(self, name) if name in ITEM_COLUMNS else self.fields.get(name)

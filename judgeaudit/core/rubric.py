@@ -71,6 +71,26 @@ class WorkedExample(_Strict):
 
 
 class Criterion(OwnPrompt):
+    """One thing to judge. Each criterion is asked in a call of its own.
+
+    Args:
+        name: As in the `criterion` column of scores and labels.
+        question: What the judge and the raters are asked. Word it so that higher, or passing, is better.
+        scale: {"type": "binary"}, {"type": "pairwise"}, {"type": "nominal", "labels": [...]}, or
+            {"type": "ordinal", "min": 1, "max": 5}, where the type may also be "continuous".
+        levels: What each score means, by score. Default: none.
+        pass_at: On a numeric scale, the lowest score that passes. Adds a pass rate, TPR and TNR. Default: none.
+        needs: A list of "reference", "context" or both. Items that lack them are refused. Default: neither.
+        gates: What a trusted judge's lower limits must reach. Default {"kappa": 0.6, "tpr": 0.7, "tnr": 0.7}.
+        examples: Worked examples for the judge: dicts with `score`, `output` (a pair: `output_a` and `output_b`) and,
+            if you like, `id`, `input`, `reference` and `explanation`. Default: none.
+        exempt_from: The probes whose expectation does not hold here, as padding's does not for conciseness.
+        template: As in `Rubric`, for this criterion alone. Default: the rubric's.
+        system: Likewise.
+        score_pattern: Likewise.
+        score_labels: Likewise.
+    """
+
     name: Name
     question: Name
     scale: Scale
@@ -80,7 +100,6 @@ class Criterion(OwnPrompt):
     gates: Gates = Gates()
     examples: tuple[WorkedExample, ...] = ()
     exempt_from: tuple[Name, ...] = ()
-    """The probes whose expectation does not hold for this criterion, as padding's does not for conciseness."""
 
     @field_validator("examples")
     @classmethod
@@ -142,6 +161,20 @@ def _answer_columns(scale: Scale) -> tuple[str, ...]:
 
 
 class Rubric(OwnPrompt):
+    """What a judge is asked, and how well it must do. `load_rubric` makes one from a file or a dict.
+
+    Args:
+        name: What reports call the rubric.
+        criteria: One or more, each a `Criterion` or a dict of its arguments, with different names.
+        claim: What the scores are meant to show. Reports quote it; the judge does not see it. Default: none.
+        instructions: Shown to the judge with every criterion. Default: none.
+        template: The text of your own user message, in Jinja, with {{ output }} in it. Default: judgeaudit's prompt.
+        system: The system message that goes with `template`. Default: none is sent.
+        score_pattern: A regular expression with one group, around the score. Default: replies are read as JSON,
+            "Score: X" or a lone label.
+        score_labels: From the judge's words to the scale's labels, such as {"Yes": "pass"}. Default: none.
+    """
+
     name: Name
     claim: str | None = None
     instructions: str | None = None
@@ -168,9 +201,18 @@ class Rubric(OwnPrompt):
         return self
 
     def prompt_for(self, criterion: Criterion) -> OwnPrompt:
-        """The criterion's own keys, and the rubric's where it has none."""
+        """The template, system message, pattern and labels that hold: the criterion's own, or else the rubric's.
+
+        Args:
+            criterion: One of this rubric's criteria.
+        """
         keys = set(OwnPrompt.model_fields)
         return OwnPrompt(**self.model_dump(include=keys) | criterion.model_dump(include=keys, exclude_none=True))
 
     def find(self, name: str) -> Criterion | None:
+        """The criterion of that name, or None.
+
+        Args:
+            name: In any letter case, with spaces or underscores.
+        """
         return next((each for each in self.criteria if name_key(each.name) == name_key(name)), None)

@@ -15,16 +15,30 @@ Role = Literal["items", "scores", "human", "pairs", "against"]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The tables are called items, scores, human, pairs and against."""
+    """How to read tables that do not use judgeaudit's own names. Give it to a function as `reading`.
+
+    The tables are called items, scores, human, pairs and against.
+
+    Args:
+        encoding: Of every text file, such as "cp1252", or by table, such as {"human": "cp1252"}. Default "utf-8".
+        columns: From judgeaudit's name for a column to yours, such as {"items.output": "answer"}. With no table named,
+            it holds for any that has the column. Default: none.
+        labels: From your label words to the scale's, such as {"good": "pass"}, in any letter case. Default: none.
+        missing: Markers that stand for no score, such as ["-1", "n/a"]. Default: none.
+
+    Raises:
+        InputError: A table's name or an encoding is unknown.
+
+    Example:
+        >>> reading = ReadOptions(columns={"scores.score": "grade"}, labels={"good": "pass"})
+        >>> audit_judge([{"id": 1, "grade": "good"}], reading=reading).verdict
+        'inconclusive'
+    """
 
     encoding: str | Mapping[str, str] = "utf-8"
-    """Of every text file, or by table, such as {"human": "cp1252"}."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """Other column names, such as {"items.output": "answer"}. With no table named, it is any that has the column."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    """Other label words, such as {"good": "pass"}."""
     missing: Sequence[str] = ()
-    """Markers for no score, such as ["-1", "n/a"]."""
 
     def __post_init__(self) -> None:
         encodings = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding
@@ -38,12 +52,21 @@ class ReadOptions:
                 raise InputError(f'--encoding "{name}" is unknown. Give one such as cp1252 or utf-16.') from None
 
     def encoding_of(self, role: Role) -> Encoding:
+        """The encoding in which a table is read.
+
+        Args:
+            role: The table: "items", "scores", "human", "pairs" or "against".
+        """
         given = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding
         named = {_role(table): name for table, name in given.items()}
         return Encoding(named.get(role) or named.get("") or "utf-8", f"--encoding {role}=")
 
     def columns_of(self, role: Role | Literal[""]) -> dict[str, str]:
-        """Our name for each of that table's columns that was mapped; with no role, those mapped for any table."""
+        """From judgeaudit's name to yours, for each column that was mapped for a table.
+
+        Args:
+            role: The table, or "" for the columns that were mapped for any table.
+        """
         parts = (
             (*name.partition("."), theirs) if "." in name else ("", "", name, theirs)
             for name, theirs in self.columns.items()
@@ -51,7 +74,11 @@ class ReadOptions:
         return {name_key(ours): name_key(theirs) for table, _, ours, theirs in parts if _role(table) == role}
 
     def label(self, text: str) -> str:
-        """What a cell of scores stands for; empty for no score."""
+        """What a cell of scores stands for, after `missing` and `labels`; empty for no score.
+
+        Args:
+            text: The cell.
+        """
         markers = [self.missing] if isinstance(self.missing, str) else self.missing
         if any(_same(text, marker) for marker in markers):
             return ""

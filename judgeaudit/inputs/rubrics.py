@@ -33,7 +33,23 @@ def shipped_rubrics() -> dict[str, Path]:
 
 
 def load_rubric(source: RubricSource) -> Rubric:
-    """Load a rubric from a YAML file, a shipped rubric's name or a dict."""
+    """Read and check a rubric.
+
+    Args:
+        source: A YAML file's path; a shipped rubric's name, such as "short-answer" (`judgeaudit rubrics` lists them);
+            a dict with the keys of `Rubric`; or a `Rubric`, which is returned as it is.
+
+    Returns:
+        A `Rubric`, with its `name` and `criteria`. A template that was given as a file is read into it.
+
+    Raises:
+        InputError: There is no such rubric, or it is not valid. The message names the key and, in a file, the line.
+
+    Example:
+        >>> criterion = {"name": "correct", "question": "Is the answer right?", "scale": {"type": "binary"}}
+        >>> load_rubric({"name": "mine", "criteria": [criterion]}).criteria[0].gates.kappa
+        0.6
+    """
     if isinstance(source, Rubric):
         return source
     if isinstance(source, Mapping):

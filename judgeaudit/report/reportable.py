@@ -12,11 +12,19 @@ class Reportable:
     def _document(self, command: str | None) -> Document: ...
 
     def to_html(self, command: str | None = None) -> str:
-        """One page that opens offline. `command` is shown as the way to make it again."""
+        """The report as the text of one HTML page, which opens offline.
+
+        Args:
+            command: A command line to show as the way to make the report again. Default: none is shown.
+        """
         return as_html(self._document(command))
 
     def to_markdown(self, command: str | None = None) -> str:
-        """Sized for a pull request comment."""
+        """The report as Markdown, sized for a pull request comment.
+
+        Args:
+            command: A command line to show as the way to make the report again. Default: none is shown.
+        """
         return as_markdown(self._document(command))
 
     def _repr_html_(self) -> str:

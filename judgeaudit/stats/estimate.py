@@ -45,7 +45,16 @@ class Confidence:
 
 
 class Estimate(BaseModel):
-    """Where the figure is undefined or doesn't apply, `value` is None and `reason` says why."""
+    """A figure with its confidence interval.
+
+    Attributes:
+        value: The figure. None where it is undefined or doesn't apply.
+        low: The interval's lower limit, or None.
+        high: Its upper limit, or None.
+        n: How many items it rests on.
+        method: How the interval was made.
+        reason: Why the figure or its interval is missing, if it is.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -58,6 +67,15 @@ class Estimate(BaseModel):
 
     @classmethod
     def of(cls, value: float, low: float, high: float, n: int, method: str) -> Self:
+        """An estimate rounded to ten decimals, whose interval holds its value. Undefined unless all are finite.
+
+        Args:
+            value: The figure.
+            low: The interval's lower limit.
+            high: Its upper limit.
+            n: How many items it rests on.
+            method: How the interval was made.
+        """
         if not all(map(math.isfinite, (value, low, high))):
             return cls.undefined("the data do not vary enough", n)
         value, low, high = (round(float(x), _DIGITS) + 0.0 for x in (value, min(low, value), max(high, value)))
@@ -65,6 +83,12 @@ class Estimate(BaseModel):
 
     @classmethod
     def undefined(cls, reason: str, n: int = 0) -> Self:
+        """An estimate with no value.
+
+        Args:
+            reason: Why it has none.
+            n: How many items there were. Default 0.
+        """
         return cls(value=None, low=None, high=None, n=n, method="none", reason=reason)
 
     @property
@@ -94,20 +118,41 @@ class Estimate(BaseModel):
         return self.value, self.low, self.high
 
     def above(self, limit: float) -> bool:
-        """The whole interval is above the limit."""
+        """Whether the whole interval is above a limit. False where there is no interval.
+
+        Args:
+            limit: In the figure's own units.
+        """
         return self.lower > limit
 
     def below(self, limit: float) -> bool:
+        """Whether the whole interval is below a limit. False where there is no interval.
+
+        Args:
+            limit: In the figure's own units.
+        """
         return self.upper < limit
 
     def hull(self, other: Self) -> Self:
-        """This figure, with an interval that also spans the other's."""
+        """This figure, with an interval that also spans another's. Undefined if either is.
+
+        Args:
+            other: Another estimate of the same figure.
+        """
         if not (self.defined and other.defined):
             return other if self.defined else self
         low, high = min(self.lower, other.lower), max(self.upper, other.upper)
         return self.of(self.point, low, high, self.n, f"{self.method}, hull")
 
     def times(self, factor: float) -> Self:
+        """The figure and its interval in other units.
+
+        Args:
+            factor: What to multiply by, such as 100 for a share in per cent.
+
+        Returns:
+            A new estimate, undefined where this one is.
+        """
         if not self.defined:
             return self
         low, high = sorted([self.lower * factor, self.upper * factor])

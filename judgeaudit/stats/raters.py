@@ -60,5 +60,5 @@ def label_noise(labels: Votes, weights: Floats) -> float | None:
     twice = labels.counts > 1
     if twice.mean() < 0.5:
         return None
-    of_one_label = average(labels.variances, weights * twice)
+    of_one_label = average(labels.variances[twice], weights[twice])
     return of_one_label * average(1 / labels.counts, weights)

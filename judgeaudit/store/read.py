@@ -6,10 +6,9 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import History, Judge
@@ -17,10 +16,11 @@ from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.errors import InputError, OffScale
+from judgeaudit.errors import InputError
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Setup, text_hash, wording_hash
-from judgeaudit.store.schema import JOIN_OUTCOME, check_format
+from judgeaudit.store.schema import JOIN_OUTCOME
+from judgeaudit.store.snapshot import log_of, read_snapshot
 from judgeaudit.store.trials import trials_of
 
 T = TypeVar("T")
@@ -37,13 +37,22 @@ _LEFT_OUT = {
 }
 
 
+class Progress(NamedTuple):
+    """Counts of current judgments."""
+
+    scored: int
+    failed: int
+    """For good: the same command would not ask them again."""
+    pending: int
+
+
 def is_run_file(path: str | os.PathLike[str]) -> bool:
     """True of any SQLite database, so that `read_run` gets to say what is wrong with a foreign one."""
     try:
         if not Path(path).is_file():
             return False
         # Closing a file drops this process's locks on it, those of a run in progress too.
-        if _log_of(Path(path)).exists():
+        if log_of(Path(path)).exists():
             return True
         with Path(path).open("rb") as file:
             return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
@@ -65,58 +74,43 @@ def settled_keys(path: Path) -> set[str]:
 
 
 def check_run(path: Path) -> None:
+    """Raises InputError unless this is a run file that can be read."""
     _reading(path, lambda db: None)
 
 
-def progress(path: Path, names: Collection[str]) -> tuple[int, int, int]:
-    """How many of these judges' current judgments are scored, have failed for good, and are pending."""
+def progress(path: Path, names: Collection[str]) -> Progress:
+    """How far these judges have got, all together."""
 
-    def count(db: sqlite3.Connection) -> Counter[str]:
-        return sum((judge.progress() for judge in _current(db, path)[2] if judge.name in names), Counter())
+    def count(db: sqlite3.Connection) -> Progress:
+        _, _, judges = _current(db, path)
+        states = sum((judge.progress() for judge in judges if judge.name in names), Counter[str]())
+        return Progress(scored=states["scored"], failed=states["failed"], pending=states["pending"])
 
-    counts = _reading(path, count)
-    return counts["scored"], counts["failed"], counts["pending"]
+    return _reading(path, count)
 
 
 def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
     if not is_run_file(path):
         problem = "this is not a run file" if os.path.exists(path) else "there is no such file"  # noqa: PTH110
         raise InputError(f"{path}: {problem}. Name the file that `judgeaudit score --run` wrote.")
-    while True:
-        # With no log beside it the file is at rest. SQLite would create one, unless told `immutable`.
-        at_rest, changed = not _log_of(path).exists(), path.stat().st_mtime_ns
-        address = f"{path.resolve().as_uri()}?mode=ro&immutable={int(at_rest)}"
-        try:
-            with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
-                connection.execute("BEGIN")  # one snapshot, even while a run goes on
-                check_format(connection, path)
-                found = read(connection)
-        except (sqlite3.Error, ValueError, LookupError, TypeError, OffScale) as error:
-            if at_rest and path.stat().st_mtime_ns != changed:
-                continue
-            cause = error if isinstance(error, sqlite3.Error) else "a row is not valid"
-            raise InputError(f"{path}: this run file cannot be read ({cause}). Restore it from a copy.") from None
-        # An immutable read takes no lock, so it stands only if no run wrote to the file meanwhile.
-        if not at_rest or path.stat().st_mtime_ns == changed:
-            return found
-
-
-def _log_of(path: Path) -> Path:
-    return Path(f"{path.resolve()}-wal")
+    return read_snapshot(path, read)
 
 
 def _current(db: sqlite3.Connection, path: Path) -> tuple[Rubric, dict[str, Item], list["_Judge"]]:
-    runs = db.execute(
-        "SELECT judge, setup_hash, setup, rubric FROM runs "
-        "WHERE id IN (SELECT max(id) FROM runs GROUP BY judge) ORDER BY id"
+    """The latest rubric, each item's latest text, and each judge under its latest setup."""
+    latest_runs = db.execute(
+        "SELECT judge, setup_hash, setup FROM runs WHERE id IN (SELECT max(id) FROM runs GROUP BY judge)"
     ).fetchall()
-    if not runs:
+    if not latest_runs:
         raise InputError(f"{path}: this run file holds no judgments. Run `judgeaudit score` first.")
-    rubric = Rubric.model_validate_json(runs[-1][-1])
-    stored = db.execute("SELECT id, item, max(version) FROM items GROUP BY id ORDER BY id")
-    items = {item_id: Item.model_validate_json(text) for item_id, text, _ in stored}
+    (rubric_json,) = db.execute("SELECT rubric FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+    rubric = Rubric.model_validate_json(rubric_json)
+    # Beside max(), SQLite takes the other columns from the row that has the maximum.
+    latest_items = db.execute("SELECT id, item, max(version) FROM items GROUP BY id ORDER BY id")
+    items = {item_id: Item.model_validate_json(item_json) for item_id, item_json, _ in latest_items}
     judges = [
-        _Judge(db, name, hashed, Setup.model_validate_json(setup), rubric, items) for name, hashed, setup, _ in runs
+        _Judge(db, name, setup_hash=setup_hash, setup=Setup.model_validate_json(setup_json), rubric=rubric, items=items)
+        for name, setup_hash, setup_json in latest_runs
     ]
     return rubric, items, sorted(judges, key=lambda judge: judge.name)
 
@@ -152,6 +146,7 @@ class _Judge:
         self,
         db: sqlite3.Connection,
         name: str,
+        *,
         setup_hash: str,
         setup: Setup,
         rubric: Rubric,
@@ -164,6 +159,7 @@ class _Judge:
         self._texts = {item_id: text_hash(item, setup) for item_id, item in items.items()}
 
     def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str) -> str:
+        """Given a judgment's _HASHED columns: a key of _LEFT_OUT, or "" if the judgment is current."""
         if setup != self._setup_hash:
             return "setup"
         if criterion not in self._wordings:
@@ -175,7 +171,8 @@ class _Judge:
     def ratings(self, probes: bool) -> Iterator[tuple[str, Rating]]:
         """The current scores or the current probe judgments, each with its variant."""
         criteria = {criterion.name: criterion for criterion in self._rubric.criteria}
-        read = {name: lru_cache(1024)(criterion.scale.read) for name, criterion in criteria.items()}
+        # A few labels recur in every row, so each is read once.
+        read_label = {name: lru_cache(1024)(criterion.scale.read) for name, criterion in criteria.items()}
         rows = self._db.execute(
             f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation "
             f"FROM judgments AS asked {JOIN_OUTCOME} "
@@ -183,23 +180,25 @@ class _Judge:
             "ORDER BY variant, criterion, item, repeat, shown_order",
             (self.name,),
         )
-        for setup, name, wording, item, text, variant, repeat, order, status, score, why in rows:
-            stale = self._why_stale(setup, name, wording, item, text)
-            if status is None:
-                if not stale:
-                    self.left_out["unmade"] += 1
-            elif stale:
-                self.left_out[stale] += 1
+        for setup, criterion, wording, item, text, variant, repeat, order, status, score, explanation in rows:
+            if why := self._why_stale(setup, criterion, wording, item, text):
+                if status is not None:
+                    self.left_out[why] += 1
+            elif status is None:
+                self.left_out["unmade"] += 1
             else:
-                criterion = criteria[name]
-                value = read[name](score) if status == "ok" else math.nan
-                order, status = sys.intern(order), sys.intern(status)
-                yield (
-                    variant,
-                    Rating(
-                        self._items[item].id, criterion.name, self.name, value, repeat, order, status, str.strip(why)
-                    ),
+                # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
+                rating = Rating(
+                    id=self._items[item].id,
+                    criterion=criteria[criterion].name,
+                    source=self.name,
+                    value=read_label[criterion](score) if status == "ok" else math.nan,
+                    repeat=repeat,
+                    order=sys.intern(order),
+                    status=sys.intern(status),
+                    explanation=str.strip(explanation),  # a TypeError, and so a damaged row, unless it is text
                 )
+                yield variant, rating
 
     def progress(self) -> Counter[str]:
         rows = self._db.execute(

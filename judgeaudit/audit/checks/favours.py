@@ -14,7 +14,7 @@ from judgeaudit.core.wording import decimal
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.raters import label_noise
-from judgeaudit.stats.summaries import average, covariance, variance
+from judgeaudit.stats.summaries import average, variance
 from judgeaudit.study.catalog import NO_VALUE
 from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
@@ -63,10 +63,11 @@ def _slopes(labelled: Labelled, by_system: Bools) -> tuple[float, float]:
     weights = labelled.weights
 
     def centred_on_each_side(scores: Floats) -> Floats:
-        return scores - np.where(by_system, average(scores, weights * by_system), average(scores, weights * ~by_system))
+        own, others = (average(scores[side], weights[side]) for side in (by_system, ~by_system))
+        return scores - np.where(by_system, own, others)
 
     judge, human = centred_on_each_side(labelled.judge.means), centred_on_each_side(labelled.human.means)
-    shared, human_variance = covariance(judge, human, weights), variance(human, weights)
+    shared, human_variance = average(judge * human, weights), variance(human, weights)
     if shared <= _NOTHING_SHARED:
         return 0.0, 0.0
     steepest = variance(judge, weights) / shared
