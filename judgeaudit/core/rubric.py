@@ -143,7 +143,11 @@ class Criterion(OwnPrompt):
         return self.scale.pass_mark if self.pass_at is None else self.pass_at
 
     def passes(self, scores: Floats) -> Bools:
-        """Where the criterion has a pass mark."""
+        """Which of these scores pass. The criterion must have a pass mark.
+
+        Args:
+            scores: An array of scores, with pass and fail as 1 and 0.
+        """
         assert self.pass_mark is not None
         return scores >= self.pass_mark
 

@@ -117,8 +117,7 @@ def _read_items(source: TableSource, rubric: Rubric, backend: Backend, reading: 
 
 def _labelled(items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions) -> dict[str, Item]:
     table = read_any_table(labels, "human", reading)
-    ratings, _ = read_ratings(table, rubric, reading)
-    ids = set(ratings.id)
+    ids = set(read_ratings(table, rubric, reading).ratings.id)
     if ids.isdisjoint(items):
         raise InputError(
             f"{table.name}: none of its ids ({quoted(sorted(ids))}) is among the items' "

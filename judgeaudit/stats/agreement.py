@@ -153,7 +153,7 @@ class Agreement:
         found = self._correlation(_ranks(judge), _ranks(human))
         if not found.defined or found.n < 3:
             return found
-        # Ranks within a sample pull the figure towards 0 (Hoeffding, 1948), and near 1 by more than its spread.
+        # Ranks within a sample pull the figure towards 0 (Moran, 1948), and near 1 by more than its spread.
         # The pull depends on Kendall's tau, which is taken as it would be for normal scores.
         rho = found.point
         tau = 2 / np.pi * np.arcsin(2 * np.sin(np.pi * rho / 6))
