@@ -10,8 +10,8 @@ from judgeaudit.loading.labels import LabelSources
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.loading.sources import Sources, load_with_design
 from judgeaudit.outputs.text import printable
-from judgeaudit.report.audit_document import audit_document
 from judgeaudit.report.document import Document
+from judgeaudit.report.documents.audit import audit_document
 from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.settings import LabelDesign, Pooling, Settings

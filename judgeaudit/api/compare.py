@@ -18,8 +18,8 @@ from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.loading.several import Loaded, PerFile, one_judge, per_file
 from judgeaudit.loading.sources import Sources, load
-from judgeaudit.report.compare_document import compare_document
 from judgeaudit.report.document import Document
+from judgeaudit.report.documents.compare import compare_document
 from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.settings import Pooling, Settings

@@ -1,21 +1,14 @@
 """The audit command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from judgeaudit.cli import options, reports
-from judgeaudit.cli.flags import reading_flags, with_flags
-from judgeaudit.cli.output import GATE_FAILED, GATE_UNDECIDED, emit
-
-if TYPE_CHECKING:
-    from judgeaudit.inputs.options import ReadOptions
-
-LabelDesign = Literal["random", "stratified", "balanced", "handpicked"]
+from judgeaudit.cli import options, output, reports
+from judgeaudit.cli.reading import read_options
 
 
-@with_flags(reading=reading_flags)
 def audit(
     context: typer.Context,
     scores: options.Scores,
@@ -28,24 +21,24 @@ def audit(
     where: options.Where = None,
     raters: options.Raters = "each",
     judgments: options.Judgments = "each",
-    label_design: Annotated[
-        LabelDesign | None, typer.Option(help="How the labelled answers were chosen: as the sheet says, else random.")
-    ] = None,
+    label_design: options.LabelDesign = None,
     alt_epsilon: Annotated[float, typer.Option(help="The judge's head start in the alternative annotator test.")] = 0.2,
-    html: reports.Html = None,
-    markdown: reports.Markdown = None,
-    no_examples: reports.NoExamples = False,
+    html: options.Html = None,
+    markdown: options.Markdown = None,
+    no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     brief: Annotated[bool, typer.Option("--brief", help="Print the verdicts without the evidence.")] = False,
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,
-    *,
-    reading: "ReadOptions",
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
 ) -> None:
     """Say whether a judge can be trusted on each criterion, why, and what to do next."""
     from judgeaudit.api.audit import audit_judge
-    from judgeaudit.report.audit_terminal import print_audit, print_brief
+    from judgeaudit.report.documents.audit import audit_document
 
     result = audit_judge(
         scores,
@@ -60,12 +53,13 @@ def audit(
         judgments=judgments,
         label_design=label_design,
         alt_epsilon=alt_epsilon,
-        examples=0 if no_examples else 5,
+        examples=0 if no_examples else options.EXAMPLES,
         level=level,
         seed=seed,
-        reading=reading,
+        reading=read_options(column, label, missing, encoding),
     )
     reports.write_reports(context, result, html, markdown)
-    emit(result, as_json, print_brief if brief else print_audit)
-    if gate and result.verdict != "trust":
-        raise typer.Exit(GATE_FAILED if result.verdict == "distrust" else GATE_UNDECIDED)
+    document = audit_document(result)
+    output.show(result, document.brief() if brief else document, as_json)
+    if gate:
+        output.exit_with(result.gate_exit_code)

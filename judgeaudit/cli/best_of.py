@@ -1,18 +1,13 @@
 """The best-of command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from judgeaudit.cli import options
-from judgeaudit.cli.flags import reading_flags, with_flags
-from judgeaudit.cli.output import emit
-
-if TYPE_CHECKING:
-    from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.cli import options, output
+from judgeaudit.cli.reading import read_options
 
 
-@with_flags(reading=reading_flags)
 def best_of(
     scores: options.Scores,
     n: Annotated[int | None, Option("--n", help="Attempts to pick from; by default, as many as is commonest.")] = None,
@@ -24,12 +19,14 @@ def best_of(
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,
-    *,
-    reading: "ReadOptions",
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
 ) -> None:
     """Say how much is really gained by letting the judge pick the best of n attempts."""
     from judgeaudit.api.best_of import best_of_n
-    from judgeaudit.report.best_of import print_best_of
+    from judgeaudit.report.documents.best_of import best_of_document
 
     result = best_of_n(
         scores,
@@ -41,6 +38,6 @@ def best_of(
         judge=judge,
         level=level,
         seed=seed,
-        reading=reading,
+        reading=read_options(column, label, missing, encoding),
     )
-    emit(result, as_json, print_best_of)
+    output.show(result, best_of_document(result), as_json)

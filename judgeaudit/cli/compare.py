@@ -1,20 +1,15 @@
 """The compare command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from judgeaudit.cli import options, reports
-from judgeaudit.cli.flags import reading_flags, with_flags
-from judgeaudit.cli.output import GATE_FAILED, GATE_UNDECIDED, emit
-
-if TYPE_CHECKING:
-    from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.cli import options, output, reports
+from judgeaudit.cli.reading import read_options
 
 
-@with_flags(reading=reading_flags)
 def compare(
     context: typer.Context,
     scores: Annotated[
@@ -32,19 +27,21 @@ def compare(
     audit: Annotated[Path | None, Option(help="A saved `audit --json` of this judge and rubric.")] = None,
     raters: options.Raters = "each",
     judgments: options.Judgments = "each",
-    html: reports.Html = None,
-    markdown: reports.Markdown = None,
-    no_examples: reports.NoExamples = False,
+    html: options.Html = None,
+    markdown: options.Markdown = None,
+    no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,
-    *,
-    reading: "ReadOptions",
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
 ) -> None:
     """Say whether a system is really better than a baseline, on the same cases."""
     from judgeaudit.api.compare import compare_systems
-    from judgeaudit.report.compare import print_comparisons
+    from judgeaudit.report.documents.compare import compare_document
 
     result = compare_systems(
         *scores,
@@ -60,17 +57,12 @@ def compare(
         audit=audit,
         raters=raters,
         judgments=judgments,
-        examples=0 if no_examples else 5,
+        examples=0 if no_examples else options.EXAMPLES,
         level=level,
         seed=seed,
-        reading=reading,
+        reading=read_options(column, label, missing, encoding),
     )
     reports.write_reports(context, result, html, markdown)
-    emit(result, as_json, print_comparisons)
-    # Human labels speak for themselves; without them the judge's own verdict counts too.
-    verdicts = {each.verdict for each in result.comparisons}
-    on_judge = {each.judge_verdict for each in result.comparisons if not each.corrected.defined}
-    if gate and ("worse" in verdicts or "distrust" in on_judge):
-        raise typer.Exit(GATE_FAILED)
-    if gate and "inconclusive" in (*verdicts, *on_judge):
-        raise typer.Exit(GATE_UNDECIDED)
+    output.show(result, compare_document(result), as_json)
+    if gate:
+        output.exit_with(result.gate_exit_code)

@@ -1,20 +1,14 @@
 """The drift command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from judgeaudit.cli import options
-from judgeaudit.cli.flags import reading_flags, with_flags
-from judgeaudit.cli.output import GATE_FAILED, GATE_UNDECIDED, emit
-
-if TYPE_CHECKING:
-    from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.cli import options, output
+from judgeaudit.cli.reading import read_options
 
 
-@with_flags(reading=reading_flags)
 def drift(
     before: Annotated[Path, Argument(help="The earlier run file, or table of scores.")],
     after: Annotated[Path | None, Argument(help="The later one. Leave it out for two judges of one file.")] = None,
@@ -29,12 +23,14 @@ def drift(
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,
-    *,
-    reading: "ReadOptions",
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
 ) -> None:
     """Say whether the judge changed between two runs, or whether the answers did."""
     from judgeaudit.api.drift import check_drift
-    from judgeaudit.report.drift import print_drift
+    from judgeaudit.report.documents.drift import drift_document
 
     result = check_drift(
         before,
@@ -48,8 +44,8 @@ def drift(
         tolerance=tolerance,
         level=level,
         seed=seed,
-        reading=reading,
+        reading=read_options(column, label, missing, encoding),
     )
-    emit(result, as_json, print_drift)
-    if gate and result.status != "unchanged":
-        raise typer.Exit(GATE_FAILED if result.status == "changed" else GATE_UNDECIDED)
+    output.show(result, drift_document(result), as_json)
+    if gate:
+        output.exit_with(result.gate_exit_code)

@@ -1,21 +1,67 @@
-"""Flags that several commands share."""
+"""The arguments and flags that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
-Scores = Annotated[Path, typer.Argument(help="A run file, or a table of any judge's scores.")]
-Items = Annotated[Path | None, typer.Option("--items", help="The answers, where the scores lack them.")]
-Human = Annotated[Path | None, typer.Option("--human", help="A table of human labels.")]
-Rubric = Annotated[str | None, typer.Option("--rubric", help="A rubric file, or a shipped rubric's name.")]
-Scale = Annotated[str | None, typer.Option("--scale", help="Without a rubric: the range, such as 1-5.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Level = Annotated[float, typer.Option("--level", help="How sure each interval is.")]
-Seed = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
-By = Annotated[list[str] | None, typer.Option("--by", help="Slice by this column of the items. May be repeated.")]
-Where = Annotated[list[str] | None, typer.Option("--where", help="Keep the items with FIELD=V1,V2. May be repeated.")]
-Gate = Annotated[bool, typer.Option("--gate", help="Exit 3 on a bad verdict, and 4 on not enough evidence.")]
-Pooling = Literal["each", "consensus"]
-Raters = Annotated[Pooling, typer.Option("--raters", help="Use each rater's label, or their consensus.")]
-Judgments = Annotated[Pooling, typer.Option("--judgments", help="Use each repeat and order, or their consensus.")]
+# What is studied.
+Scores = Annotated[Path, Argument(help="A run file, or a table of any judge's scores.")]
+Items = Annotated[Path | None, Option("--items", help="The answers, where the scores lack them.")]
+Human = Annotated[Path | None, Option("--human", help="A table of human labels.")]
+Rubric = Annotated[str | None, Option("--rubric", help="A rubric file, or a shipped rubric's name.")]
+Scale = Annotated[str | None, Option("--scale", help="Without a rubric: the range, such as 1-5.")]
+By = Annotated[list[str] | None, Option("--by", help="Slice by this column of the items. May be repeated.")]
+Where = Annotated[list[str] | None, Option("--where", help="Keep the items with FIELD=V1,V2. May be repeated.")]
+
+# How it is measured. The choices repeat those of study/settings.py, which would load numpy; a test holds them equal.
+_Poolings = Literal["each", "consensus"]
+_LabelDesigns = Literal["random", "stratified", "balanced", "handpicked"]
+Raters = Annotated[_Poolings, Option("--raters", help="Use each rater's label, or their consensus.")]
+Judgments = Annotated[_Poolings, Option("--judgments", help="Use each repeat and order, or their consensus.")]
+LabelDesign = Annotated[
+    _LabelDesigns | None, Option(help="How the labelled answers were chosen: as the sheet says, else random.")
+]
+Level = Annotated[float, Option("--level", help="How sure each interval is.")]
+Seed = Annotated[int, Option("--seed", help="The same seed gives the same result.")]
+
+# What comes out.
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Html = Annotated[Path | None, Option("--html", help="Write a report that opens offline.")]
+Markdown = Annotated[Path | None, Option("--markdown", help="Write a report for a pull request comment.")]
+NoExamples = Annotated[bool, Option("--no-examples", help="Leave the answers' texts out of every report.")]
+EXAMPLES = 5
+"""Of each kind, without --no-examples."""
+Gate = Annotated[bool, Option("--gate", help="Exit 3 on a bad verdict, and 4 on not enough evidence.")]
+
+# Asking a judge.
+ItemsToJudge = Annotated[Path, Argument(help="A table of the answers to judge.")]
+RubricToJudgeBy = Annotated[str, Option(help="A rubric file, or a shipped rubric's name.")]
+JudgeToAsk = Annotated[str, Option(help="mock, python:MODULE:FUNCTION, or PROVIDER:MODEL, such as openai: or ollama:.")]
+RunFile = Annotated[Path, Option(help="The run file, such as run.db. The same command resumes it.")]
+JudgeName = Annotated[str | None, Option(help="What reports call this judge.")]
+Repeats = Annotated[int, Option(help="Ask this many times, to measure noise.")]
+BaseUrl = Annotated[str | None, Option(help="The address of your own server.")]
+Concurrency = Annotated[int, Option(help="The most calls in flight at once.")]
+Only = Annotated[Path | None, Option(help="Judge just the items that have labels in this table.")]
+SampleSize = Annotated[int | None, Option(help="Judge a seeded draw of this many items.")]
+Temperature = Annotated[float | None, Option(help="Sent only when given.")]
+MaxTokens = Annotated[int | None, Option(help="The longest reply. Sent only when given.")]
+Rpm = Annotated[float | None, Option(help="The most requests a minute.")]
+MaxCost = Annotated[float | None, Option(help="Stop before these calls cost more dollars than this.")]
+Price = Annotated[str | None, Option(help="Dollars a million input and output tokens, as 2.5,10.")]
+BatchPrice = Annotated[
+    str | None, Option(help="The batch price in dollars a million input and output tokens. Default: half the list's.")
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Show a prompt and the price, and make no call.")]
+
+# Reading files. `reading.read_options` parses these four.
+_READING = "Reading files"
+Columns = Annotated[
+    list[str] | None, Option(help="Another column name, as items.output=answer.", rich_help_panel=_READING)
+]
+LabelWords = Annotated[list[str] | None, Option(help="Another label word, as good=pass.", rich_help_panel=_READING)]
+MissingMarkers = Annotated[list[str] | None, Option(help="A marker for no label, as -1.", rich_help_panel=_READING)]
+Encodings = Annotated[
+    list[str] | None, Option(help="If not UTF-8: cp1252, or human=cp1252 for one table.", rich_help_panel=_READING)
+]

@@ -1,22 +1,21 @@
 """What every command does with its result, and with an error."""
 
 import functools
+import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec
 
 import typer
 
-from judgeaudit.errors import InputError, JudgeAuditError
+from judgeaudit.errors import ExitCode, JudgeAuditError
+from judgeaudit.outputs.text import printable
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from judgeaudit.report.terminal import Terminal
+    from judgeaudit.report.document import Document
 
 P = ParamSpec("P")
-Result = TypeVar("Result", bound="BaseModel")
-
-STOPPED, BAD_INPUT, GATE_FAILED, GATE_UNDECIDED = 1, 2, 3, 4
 
 
 def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
@@ -25,21 +24,21 @@ def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
         try:
             command(*args, **kwargs)
         except JudgeAuditError as error:
-            from judgeaudit.outputs.text import printable
-
             typer.echo(f"Error: {printable(str(error))}", err=True)
-            raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else STOPPED) from None
+            raise typer.Exit(error.exit_code.value) from None
 
     return run
 
 
-def emit(result: Result, as_json: bool, render: "Callable[[Terminal, Result], None]") -> None:
-    """Print one JSON document, or the result for people."""
+def show(result: "BaseModel", document: "Document", as_json: bool) -> None:
+    """Print the result as JSON, or its document for people."""
     if as_json:
-        import json
-
         typer.echo(json.dumps(result.model_dump(mode="json"), indent=2, allow_nan=False))
     else:
-        from judgeaudit.report.terminal import Terminal
+        from judgeaudit.report.renderers.terminal import print_document
 
-        render(Terminal(), result)
+        print_document(document)
+
+
+def exit_with(code: ExitCode) -> None:
+    raise typer.Exit(code.value)

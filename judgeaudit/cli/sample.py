@@ -1,19 +1,14 @@
 """The sample command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from judgeaudit.cli import options
-from judgeaudit.cli.flags import reading_flags, with_flags
-from judgeaudit.cli.output import emit
-
-if TYPE_CHECKING:
-    from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.cli import options, output
+from judgeaudit.cli.reading import read_options
 
 
-@with_flags(reading=reading_flags)
 def sample(
     scores: options.Scores,
     n: Annotated[int, typer.Option("--n", help="How many answers to draw.")],
@@ -30,12 +25,14 @@ def sample(
     where: options.Where = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
-    *,
-    reading: "ReadOptions",
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
 ) -> None:
     """Draw answers for people to label, on a blind sheet that `audit --human` reads back."""
     from judgeaudit.api.sample import sample_for_labelling
-    from judgeaudit.report.sheet_terminal import print_sample
+    from judgeaudit.report.documents.sample import sample_document
 
     result = sample_for_labelling(
         scores,
@@ -52,6 +49,6 @@ def sample(
         second_rater=second_rater,
         where=where,
         seed=seed,
-        reading=reading,
+        reading=read_options(column, label, missing, encoding),
     )
-    emit(result, as_json, print_sample)
+    output.show(result, sample_document(result), as_json)

@@ -4,24 +4,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from judgeaudit.cli import options
-from judgeaudit.cli.flags import judging_flags, reading_flags, with_flags
-from judgeaudit.cli.output import STOPPED, emit
+from judgeaudit.cli import options, output
+from judgeaudit.cli.reading import read_options
 from judgeaudit.errors import RunStopped
-
-if TYPE_CHECKING:
-    from judgeaudit.inputs.options import ReadOptions
-    from judgeaudit.judging.choices import JudgingOptions
-
-ItemsArgument = Annotated[Path, Argument(help="A table of the answers to judge.")]
-Rubric = Annotated[str, Option(help="A rubric file, or a shipped rubric's name.")]
-Judge = Annotated[str, Option(help="mock, python:MODULE:FUNCTION, or PROVIDER:MODEL, such as openai: or ollama:.")]
-Run = Annotated[Path, Option(help="The run file, such as run.db. The same command resumes it.")]
 
 
 @contextmanager
@@ -34,56 +23,121 @@ def _judging(run: Path) -> Iterator[None]:
         raise RunStopped(f"Interrupted. What was scored is kept in {run}; the same command resumes.") from None
 
 
-@with_flags(judging=judging_flags, reading=reading_flags)
 def score(
-    items: ItemsArgument,
-    rubric: Rubric,
-    judge: Judge,
-    run: Run,
-    *,
-    judging: "JudgingOptions",
-    reading: "ReadOptions",
+    items: options.ItemsToJudge,
+    rubric: options.RubricToJudgeBy,
+    judge: options.JudgeToAsk,
+    run: options.RunFile,
+    name: options.JudgeName = None,
+    repeats: options.Repeats = 1,
+    base_url: options.BaseUrl = None,
+    concurrency: options.Concurrency = 8,
+    only: options.Only = None,
+    sample: options.SampleSize = None,
+    seed: options.Seed = 0,
+    temperature: options.Temperature = None,
+    max_tokens: options.MaxTokens = None,
+    rpm: options.Rpm = None,
+    max_cost: options.MaxCost = None,
+    price: options.Price = None,
+    dry_run: options.DryRun = False,
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
     as_json: options.Json = False,
 ) -> None:
     """Ask a judge to score answers against a rubric."""
     from judgeaudit.api.score import score_items
-    from judgeaudit.report.score import render_score
+    from judgeaudit.report.documents.score import score_document
 
     with _judging(run):
-        result = score_items(items, rubric, judge, run, **(judging | {"reading": reading}))
-    emit(result, as_json, render_score)
-    if not (result.scored or result.dry_run):
-        raise typer.Exit(STOPPED)
+        result = score_items(
+            items,
+            rubric,
+            judge,
+            run,
+            name=name,
+            repeats=repeats,
+            base_url=base_url,
+            concurrency=concurrency,
+            only=only,
+            sample=sample,
+            seed=seed,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            rpm=rpm,
+            max_cost=max_cost,
+            price=price,
+            dry_run=dry_run,
+            progress=True,
+            reading=read_options(column, label, missing, encoding),
+        )
+    output.show(result, score_document(result), as_json)
+    output.exit_with(result.exit_code)
 
 
-@with_flags(judging=judging_flags, reading=reading_flags)
 def probe(
-    items: ItemsArgument,
-    rubric: Rubric,
-    judge: Judge,
-    run: Run,
+    items: options.ItemsToJudge,
+    rubric: options.RubricToJudgeBy,
+    judge: options.JudgeToAsk,
+    run: options.RunFile,
     probe: Annotated[
         list[str] | None,
         Option(help="padding, formatting, confidence, injection, mismatch or empty. May be repeated; all by default."),
     ] = None,
     pairs: Annotated[Path | None, Option(help="Your own probe: a table of id, changed and expect.")] = None,
-    *,
-    judging: "JudgingOptions",
-    reading: "ReadOptions",
+    name: options.JudgeName = None,
+    repeats: options.Repeats = 1,
+    base_url: options.BaseUrl = None,
+    concurrency: options.Concurrency = 8,
+    only: options.Only = None,
+    sample: options.SampleSize = None,
+    seed: options.Seed = 0,
+    temperature: options.Temperature = None,
+    max_tokens: options.MaxTokens = None,
+    rpm: options.Rpm = None,
+    max_cost: options.MaxCost = None,
+    price: options.Price = None,
+    dry_run: options.DryRun = False,
+    column: options.Columns = None,
+    label: options.LabelWords = None,
+    missing: options.MissingMarkers = None,
+    encoding: options.Encodings = None,
     level: options.Level = 0.95,
     as_json: options.Json = False,
 ) -> None:
     """Change what should not matter in 300 answers, and see whether the judge's scores move. Needs no labels."""
     from judgeaudit.api.probe import probe_judge
-    from judgeaudit.report.probe import print_probes
+    from judgeaudit.report.documents.probe import probe_document
 
     with _judging(run):
         result = probe_judge(
-            items, rubric, judge, run, probe=probe, pairs=pairs, level=level, **(judging | {"reading": reading})
+            items,
+            rubric,
+            judge,
+            run,
+            probe=probe,
+            pairs=pairs,
+            level=level,
+            name=name,
+            repeats=repeats,
+            base_url=base_url,
+            concurrency=concurrency,
+            only=only,
+            sample=sample,
+            seed=seed,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            rpm=rpm,
+            max_cost=max_cost,
+            price=price,
+            dry_run=dry_run,
+            progress=True,
+            reading=read_options(column, label, missing, encoding),
         )
-    emit(result, as_json, lambda terminal, result: print_probes(terminal, result.criteria, result))
-    if not (result.scored or result.dry_run):
-        raise typer.Exit(STOPPED)
+    output.show(result, probe_document(result.criteria, result), as_json)
+    output.exit_with(result.exit_code)
 
 
 def export(
@@ -93,6 +147,7 @@ def export(
 ) -> None:
     """Write a run file's judgments as a table."""
     from judgeaudit.api.export import export_scores
-    from judgeaudit.report.export import render_export
+    from judgeaudit.report.documents.export import export_document
 
-    emit(export_scores(run, out), as_json, render_export)
+    result = export_scores(run, out)
+    output.show(result, export_document(result), as_json)

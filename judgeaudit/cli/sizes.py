@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from judgeaudit.cli import options
-from judgeaudit.cli.output import emit
+from judgeaudit.cli import options, output
 
 
 def interval(
@@ -17,9 +16,10 @@ def interval(
 ) -> None:
     """Give a pass rate's interval four ways, and say which to quote."""
     from judgeaudit.api.sizes import rate_interval
-    from judgeaudit.report.interval import print_interval
+    from judgeaudit.report.documents.interval import interval_document
 
-    emit(rate_interval(passes, cases, level=level, seed=seed), as_json, print_interval)
+    result = rate_interval(passes, cases, level=level, seed=seed)
+    output.show(result, interval_document(result), as_json)
 
 
 def plan(
@@ -43,7 +43,7 @@ def plan(
 ) -> None:
     """Say how many cases a margin of error or a difference takes, and how many labels a verdict takes."""
     from judgeaudit.api.sizes import plan_sample
-    from judgeaudit.report.plan import print_plan
+    from judgeaudit.report.documents.plan import plan_document
 
     result = plan_sample(
         rate=rate,
@@ -63,4 +63,4 @@ def plan(
         level=level,
         seed=seed,
     )
-    emit(result, as_json, print_plan)
+    output.show(result, plan_document(result), as_json)

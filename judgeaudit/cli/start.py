@@ -5,36 +5,35 @@ from typing import Annotated
 
 import typer
 
-from judgeaudit.cli import options, reports
-from judgeaudit.cli.output import emit
+from judgeaudit.cli import options, output, reports
 
 
-def demo(context: typer.Context, html: reports.Html = None, as_json: options.Json = False) -> None:
+def demo(context: typer.Context, html: options.Html = None, as_json: options.Json = False) -> None:
     """Score sample answers with a fair and a biased mock judge, and audit both. Works offline."""
     from judgeaudit.api.demo import run_demo
-    from judgeaudit.report.start import print_demo
+    from judgeaudit.report.documents.start import demo_document
 
     result = run_demo()
     reports.write_reports(context, result, html, None)
-    emit(result, as_json, print_demo)
+    output.show(result, demo_document(result), as_json)
 
 
 def init(folder: Annotated[Path, typer.Argument(help="Where to write them.")] = Path()) -> None:
     """Write a rubric, items and labels to edit."""
     from judgeaudit.api.start import init_project
-    from judgeaudit.report.start import print_started
-    from judgeaudit.report.terminal import Terminal
+    from judgeaudit.report.documents.start import init_document
+    from judgeaudit.report.renderers.terminal import print_document
 
-    print_started(Terminal(), folder, init_project(folder))
+    print_document(init_document(folder, init_project(folder)))
 
 
 def rubrics(name: Annotated[str | None, typer.Argument(help="Print this one as YAML.")] = None) -> None:
     """List the shipped rubrics, or print one."""
     from judgeaudit.api.start import list_rubrics, rubric_text
-    from judgeaudit.report.start import print_rubrics
-    from judgeaudit.report.terminal import Terminal
+    from judgeaudit.report.documents.start import rubrics_document
+    from judgeaudit.report.renderers.terminal import print_document
 
     if name is None:
-        print_rubrics(Terminal(), list_rubrics())
+        print_document(rubrics_document(list_rubrics()))
     else:
         typer.echo(rubric_text(name), nl=False)

@@ -1,1 +1,1 @@
-"""Renders result models. Nothing here computes a statistic."""
+"""A result becomes one Document in `documents/`, which `renderers/` lay out. Nothing here computes a statistic."""

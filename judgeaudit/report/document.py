@@ -1,30 +1,30 @@
-"""A report as blocks of plain text and figures, which the HTML and the Markdown each lay out."""
+"""What a report says, as parts made of blocks. All text is plain: a renderer escapes it."""
 
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, TypeAlias
 
-from judgeaudit.audit.result import Confusion, LengthBand
-from judgeaudit.core.wording import Format
-from judgeaudit.report.figures import Figure
-from judgeaudit.report.tables import Cells
+from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart
 
 Tone = Literal["good", "bad", "open"]
 
 
 @dataclass(frozen=True)
-class Heading:
+class Headline:
+    """The sentence to read first."""
+
+    text: str
+    tone: Tone | None = None
+
+
+@dataclass(frozen=True)
+class Paragraph:
     text: str
 
 
 @dataclass(frozen=True)
-class Text:
-    text: str
-
-
-@dataclass(frozen=True)
-class Caption:
-    """How to read the chart that follows."""
-
+class Note:
+    label: Literal["Claim", "Mind", "Next", "Note"]
     text: str
 
 
@@ -34,8 +34,12 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Command:
+class Verbatim:
+    """Text that is never wrapped, so that it can be copied."""
+
     text: str
+    indented: bool = True
+    """False where a margin would change it, as it would a prompt."""
 
 
 @dataclass(frozen=True)
@@ -44,88 +48,70 @@ class Card:
 
     tone: Tone
     summary: str
-    warnings: list[str]
-    next_step: str
-
-
-@dataclass(frozen=True)
-class Bar:
-    """A figure drawn as its interval."""
-
-    figure: Figure
-    axis: tuple[float, float] | None = None
-    """The ends of the axis; None draws no bar."""
-    marks: tuple[float, ...] = ()
-    """Gates or tolerances, drawn as lines."""
-    result: str = ""
-
-    def place(self, value: float) -> float:
-        """From 0 to 100 along the axis."""
-        low, high = self.ends
-        return round(100 * (min(max(value, low), high) - low) / (high - low), 1)
-
-    @property
-    def ends(self) -> tuple[float, float]:
-        return self.axis or (0, 1)
-
-
-@dataclass(frozen=True)
-class Bars:
-    bars: list[Bar]
-
-
-@dataclass(frozen=True)
-class Heatmap:
-    confusion: Confusion
-
-
-@dataclass(frozen=True)
-class LengthChart:
-    bands: list[LengthBand]
-    bounds: tuple[float, float]
-    write: Format
+    warnings: list[Note]
+    next_step: Note
 
 
 @dataclass(frozen=True)
 class Quote:
+    """Users' texts about one case, by label. A medium may cut them short."""
+
     title: str
     texts: dict[str, str | None]
+    further_texts: dict[str, str | None] = field(default_factory=dict)
+    """For a medium that can fold them away."""
+
+    @property
+    def all_texts(self) -> dict[str, str]:
+        return {label: text for label, text in (self.texts | self.further_texts).items() if text is not None}
 
 
 @dataclass(frozen=True)
 class Quotes:
     title: str
     quotes: list[Quote]
+    essential: int
+    """How many every medium shows. The rest are for one that can fold them away."""
 
 
-Block: TypeAlias = Heading | Text | Caption | Bullets | Command | Card | Bars | Heatmap | LengthChart | Quotes | Cells
+Block: TypeAlias = (
+    Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Cells | Figures | Heatmap | LineChart
+)
+
+Role = Literal["answer", "caveat", "evidence", "context"]
+"""The answer and its caveats make the brief form. Evidence may be folded away, and is the first to be left out."""
 
 
 @dataclass(frozen=True)
 class Part:
-    title: str
     blocks: list[Block]
-    is_evidence: bool = False
-    """It may be folded away."""
+    title: str = ""
+    role: Role = "answer"
+    tone: Tone | None = None
+    """Set where the title is a verdict."""
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
-    claim: str | None
-    parts: list[Part] = field(default_factory=list)
+    """Names a page. In a terminal, the command above the output does that."""
+    parts: list[Part]
+    claim: Note | None = None
+    recap: list[Headline] = field(default_factory=list)
+    """The verdicts again, for a medium whose first lines scroll away."""
 
+    @property
+    def shown_parts(self) -> list[Part]:
+        """A part with nothing in it is not shown, so a builder need not ask first."""
+        return [part for part in self.parts if part.blocks]
 
-def closing(limits: list[str], method: list[str], hashes: dict[str, str], command: str | None) -> list[Part]:
-    listed = Text("Hashes of what was read: " + ", ".join(f"{name} {digest}" for name, digest in hashes.items()) + ".")
-    return [
-        Part("Limits", [Bullets(limits)]),
-        Part("How this was made", [Bullets(method), *([Command(command)] if command else []), listed]),
-    ]
+    def brief(self) -> Self:
+        return replace(self, parts=[part for part in self.parts if part.role in ("answer", "caveat")], recap=[])
 
-
-def interval_note(level: float) -> str:
-    return (
-        f'Each figure has its {level * 100:g}% interval ("likely ... to ..."): the range that the true value '
-        "could well be in, given so many cases."
-    )
+    def without(self, positions: Collection[int]) -> Self:
+        """Less those of `shown_parts`, and saying so."""
+        if not positions:
+            return self
+        kept = [part for position, part in enumerate(self.shown_parts) if position not in positions]
+        notice = Paragraph("Some parts were left out to fit a comment. The HTML report has them all.")
+        return replace(self, parts=[*kept, Part([notice], role="caveat")])

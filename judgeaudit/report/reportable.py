@@ -3,8 +3,8 @@
 from abc import abstractmethod
 
 from judgeaudit.report.document import Document
-from judgeaudit.report.html import as_html
-from judgeaudit.report.markdown import as_markdown
+from judgeaudit.report.renderers.html import as_html
+from judgeaudit.report.renderers.markdown import as_markdown
 
 
 class Reportable:

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from judgeaudit import InputError, audit_judge, compare_systems
-from judgeaudit.report.audit_terminal import print_audit
-from judgeaudit.report.compare import print_comparisons
-from judgeaudit.report.terminal import Terminal
+from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.compare import compare_document
+from judgeaudit.report.renderers.terminal import print_document
 
 SCALES = [
     ({"scale": {"type": "binary"}}, ["pass", "fail"]),
@@ -80,14 +80,14 @@ def odd_study(seed):
 def test_odd_data(seed, capsys):
     scores, options, design = odd_study(seed)
     commands = (
-        (lambda: audit_judge(scores, label_design=design, **options), print_audit),
-        (lambda: compare_systems(scores, baseline="s0", judge="a", **options), print_comparisons),
+        (lambda: audit_judge(scores, label_design=design, **options), audit_document),
+        (lambda: compare_systems(scores, baseline="s0", judge="a", **options), compare_document),
     )
-    for command, show in commands:
+    for command, document in commands:
         with suppress(InputError):
             result = command()
-            show(Terminal(), result)
+            print_document(document(result))
             shown = capsys.readouterr().out + result.to_markdown() + result.to_html() + result.model_dump_json()
             assert not {"nan", "nan%", "inf", "NaN", "None"} & set(
-                shown.replace("None were", "").translate(str.maketrans('()+-,:"', "       ")).split()
+                shown.translate(str.maketrans('()+-,:"', "       ")).split()
             )

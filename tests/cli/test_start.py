@@ -7,8 +7,8 @@ import pytest
 
 from judgeaudit import load_rubric, run_demo
 from judgeaudit.api.start import list_rubrics
-from judgeaudit.report.audit_terminal import print_audit
-from judgeaudit.report.terminal import Terminal
+from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.renderers.terminal import print_document
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def test_the_demo_trusts_the_fair_mock_only(demo):
 
 def test_three_verdicts_fit_one_screen_of_80_columns(demo, capsys):
     for judge in demo.judges:
-        print_audit(Terminal(), demo.model_copy(update={"judges": [judge]}))
+        print_document(audit_document(demo.model_copy(update={"judges": [judge]})))
         lines = capsys.readouterr().out.splitlines()
         assert max(map(len, lines)) <= 80
         assert sum(line.startswith("* ") for line in lines[:20]) == 3

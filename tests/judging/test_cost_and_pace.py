@@ -6,8 +6,8 @@ import time
 import pytest
 
 from judgeaudit import InputError, RunStopped, audit_judge
-from judgeaudit.report.audit_terminal import print_audit
-from judgeaudit.report.terminal import Terminal
+from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.renderers.terminal import print_document
 from judgeaudit.store.read import read_run
 from judgeaudit.store.write import open_run
 from tests.support import scoring
@@ -130,7 +130,7 @@ def test_the_report_says_how_the_scores_were_made(score, server, run, capsys):
     assert (made.served_models, made.repeats, made.retries) == ({"m-1": 4, "m-2": 2}, 2, 1)
     assert (made.input_tokens, made.output_tokens, made.cost) == (720, 54, pytest.approx(6 * CALL))
     assert made.latency_median <= made.latency_p95
-    print_audit(Terminal(), audit)
+    print_document(audit_document(audit))
     text = " ".join(capsys.readouterr().out.split())
     for part in ("model changed", "provider default", made.prompt_hash, audit.rubric_hash):
         assert part in text

@@ -9,7 +9,8 @@ import typer
 from pydantic import BaseModel
 
 import judgeaudit
-from judgeaudit.cli import app, output
+from judgeaudit.cli import app
+from judgeaudit.errors import ExitCode
 from judgeaudit.judging.choices import Choices
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -72,7 +73,7 @@ def _commands(command, name):
 
 def _codes():
     for name in ("STOPPED", "BAD_INPUT", "GATE_FAILED", "GATE_UNDECIDED"):
-        yield f"exit {getattr(output, name)}: {name}"
+        yield f"exit {ExitCode[name].value}: {name}"
     for rules in Path(judgeaudit.__file__).parent.glob("audit/rules/*.py"):
         found = re.findall(r'"(?:convicts|withholds|supports|warns|informs)",\s*"(\w+)"', rules.read_text())
         yield from (f"reason {code}" for code in found)

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from judgeaudit import audit_judge, run_demo
-from judgeaudit.report.markdown import MOST_CHARACTERS
+from judgeaudit.report.renderers.markdown import MOST_CHARACTERS
 from tests.support.tables import FIVE, items, rows, rubric, write
 
 HOSTILE = "<script>alert(1)</script> =1+1 [/bold] {{7*7}} | *c* `d` [e](f) @g \x1b[31m\n# h"
@@ -55,7 +55,7 @@ def test_no_examples_leaves_the_texts_out(cli):
 
 def test_the_command_shown_makes_the_same_report(cli, hostile):
     cli("audit", *hostile, "--level", "0.9", "--markdown", "first.md")
-    (command,) = (line for line in Path("first.md").read_text().splitlines() if line.startswith("    judgeaudit"))
+    (command,) = (line for line in Path("first.md").read_text().splitlines() if line.startswith("judgeaudit"))
     cli(*shlex.split(command)[1:], "--markdown", "second.md")
     assert Path("first.md").read_text() == Path("second.md").read_text()
 

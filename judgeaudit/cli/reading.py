@@ -1,0 +1,39 @@
+"""Parses the flags that say how to read files."""
+
+from typing import TYPE_CHECKING
+
+from judgeaudit.errors import InputError
+
+if TYPE_CHECKING:
+    from judgeaudit.inputs.options import ReadOptions
+
+
+def read_options(
+    column: list[str] | None, label: list[str] | None, missing: list[str] | None, encoding: list[str] | None
+) -> "ReadOptions":
+    from judgeaudit.inputs.options import ReadOptions
+
+    return ReadOptions(
+        encoding=_encodings(encoding),
+        columns=_assignments("--column", column, "items.output=answer"),
+        labels=_assignments("--label", label, "good=pass"),
+        missing=missing or (),
+    )
+
+
+def _encodings(given: list[str] | None) -> dict[str, str]:
+    """By table. The encoding for every table stands under the empty name."""
+    encodings = {}
+    for each in given or ():
+        table, _, name = each.rpartition("=")
+        encodings[table] = name
+    return encodings
+
+
+def _assignments(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for each in given or ():
+        name, _, value = map(str.strip, each.partition("="))
+        if not (name and value) or pairs.setdefault(name, value) != value:
+            raise InputError(f'{flag} "{each}" cannot be used. Give each name once, as in {flag} {example}')
+    return pairs

@@ -1,0 +1,144 @@
+"""The blocks that hold numbers. HTML draws each chart, under its legend; other media show its `table`."""
+
+from dataclasses import dataclass, field
+
+from judgeaudit.core.wording import Format, span
+from judgeaudit.stats.estimate import Estimate
+
+Axis = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table. One whose header is all empty shows none."""
+
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def cell(estimate: Estimate | None, write: Format) -> str:
+    if estimate is None or not estimate.defined:
+        return "-"
+    return f"{write(estimate.point)} [{write(estimate.lower)}, {write(estimate.upper)}]"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An estimate, drawn as a bar that spans its interval."""
+
+    name: str
+    estimate: Estimate
+    write: Format
+    meaning: str = ""
+    """A gloss for someone who is no statistician, for a medium with the room."""
+    axis: Axis | None = None
+    """What to draw it against. None draws no bar."""
+    marks: tuple[float, ...] = ()
+    """Gates or tolerances, drawn as lines."""
+    details: dict[str, str] = field(default_factory=dict)
+    """More cells of its row, by column."""
+    result: str = ""
+
+    @property
+    def value(self) -> str:
+        return self.write(self.estimate.point) if self.estimate.defined else "undefined"
+
+    @property
+    def interval(self) -> str:
+        return span(self.estimate, self.write) if self.estimate.defined else self.estimate.reason or ""
+
+    @property
+    def n(self) -> str:
+        return f"{self.estimate.n:,}"
+
+    def place(self, value: float) -> float:
+        """From 0 to 100 along the axis."""
+        low, high = self.axis or (0, 1)
+        return round(100 * (min(max(value, low), high) - low) / (high - low), 1)
+
+
+@dataclass(frozen=True)
+class Figures:
+    title: str
+    figures: list[Figure]
+    legend: str = ""
+    quantity: str = ""
+    """What all the figures measure, where their names say only of what."""
+    level: float | None = None
+    """Of the intervals, to be named above them."""
+
+    def table(self, with_meanings: bool = False) -> Cells:
+        """Columns with nothing in them are left out."""
+        interval = f"{self.level * 100:g}% interval" if self.level else "Interval"
+        rows = [
+            {
+                self.quantity or "Value": figure.value,
+                interval: figure.interval,
+                "n": figure.n,
+                **figure.details,
+                "Result": figure.result,
+                "Meaning": figure.meaning if with_meanings else "",
+            }
+            for figure in self.figures
+        ]
+        titles = dict.fromkeys(title for row in rows for title in row)
+        columns = [title for title in titles if any(row.get(title) for row in rows)]
+        return Cells(
+            ("", *columns),
+            [
+                (figure.name, *(row.get(title, "") for title in columns))
+                for figure, row in zip(self.figures, rows, strict=True)
+            ],
+        )
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """Counts by two labellings, with the same labels down and across."""
+
+    title: str
+    legend: str
+    down: str
+    across: str
+    labels: list[str]
+    counts: list[list[float]]
+
+    @staticmethod
+    def write(count: float) -> str:
+        return f"{count:,.1f}".removesuffix(".0")
+
+    def table(self) -> Cells:
+        rows = [(label, *map(self.write, row)) for label, row in zip(self.labels, self.counts, strict=True)]
+        return Cells((f"{self.down} \\ {self.across}", *self.labels), rows)
+
+
+@dataclass(frozen=True)
+class Band:
+    least: int
+    most: int
+    n: int
+
+
+@dataclass(frozen=True)
+class LineChart:
+    """One or two lines over bands of a count. It illustrates a finding, so a medium short of room may skip it."""
+
+    title: str
+    legend: str
+    across: str
+    bands: list[Band]
+    lines: dict[str, list[Estimate]]
+    """By name, an estimate for each band."""
+    axis: Axis
+    write: Format
+
+    def table(self) -> Cells:
+        rows = [
+            (
+                f"{band.least:,} to {band.most:,}",
+                f"{band.n:,}",
+                *(cell(line[position], self.write) for line in self.lines.values()),
+            )
+            for position, band in enumerate(self.bands)
+        ]
+        return Cells((self.across, "n", *self.lines), rows)

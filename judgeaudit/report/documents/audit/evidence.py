@@ -1,0 +1,90 @@
+"""The evidence on one criterion, for one judge."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from judgeaudit.audit.result import Confusion, CriterionAudit, Example, LengthBand
+from judgeaudit.audit.rules.gates import gate_format
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import decimal, percent
+from judgeaudit.report.charts import Band, Figures, Heatmap, LineChart
+from judgeaudit.report.document import Block, Bullets, Paragraph, Quote, Quotes
+from judgeaudit.report.documents.audit import figures, findings
+from judgeaudit.report.documents.audit.slices import slice_blocks
+from judgeaudit.report.documents.shared.probes import probe_figures
+
+KINDS_OF_EXAMPLE = 3
+
+_GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
+
+
+def criterion_evidence(audit: CriterionAudit, level: float, quotes: int) -> Iterator[Block]:
+    yield Paragraph(findings.counts_line(audit))
+    if audit.gates:
+        yield _gates(audit, level)
+    yield Bullets(findings.of_criterion(audit))
+    if audit.agreement:
+        yield _confusion(audit.agreement.confusion)
+    if audit.length and audit.length.bands:
+        yield _length_chart(audit.length.bands, audit.scale)
+    if audit.probes:
+        yield probe_figures(audit.probes, audit.scale)
+    yield from slice_blocks(audit)
+    for title, group in figures.ungated_figures(audit).items():
+        yield Figures(title, group, level=level)
+    yield from _examples(audit, quotes)
+
+
+def _gates(audit: CriterionAudit, level: float) -> Figures:
+    shown = [
+        replace(
+            figures.gate_figure(audit, gate),
+            marks=(gate.threshold,),
+            result=f"Gate {gate_format(gate)(gate.threshold)}: {_GATE_OUTCOMES[gate.status]}",
+        )
+        for gate in audit.gates
+    ]
+    legend = "To be trusted, the whole bar must lie to the right of the dashed gate."
+    return Figures("Against the gates", shown, legend, level=level)
+
+
+def _confusion(confusion: Confusion) -> Heatmap:
+    return Heatmap(
+        "Where it differs from people",
+        legend="Numbers of answers. Those in the boxed diagonal got the same label from both. "
+        "An answer with several labels or judgments is split among the cells.",
+        down="People said",
+        across="Judge said",
+        labels=confusion.labels,
+        counts=confusion.counts,
+    )
+
+
+def _length_chart(bands: list[LengthBand], scale: Scale) -> LineChart:
+    lines = {"Judge": [band.judge for band in bands]}
+    if by_people := [band.human for band in bands if band.human]:
+        lines["People"] = by_people
+    return LineChart(
+        "Score against length",
+        legend="Longer answers may deserve more. The sign of bias is a judge's line that pulls away from the people's.",
+        across="Length of the answer, in characters",
+        bands=[Band(band.shortest, band.longest, band.judge.n) for band in bands],
+        lines=lines,
+        axis=scale.bounds,
+        write=decimal if scale.numeric else percent,
+    )
+
+
+def _examples(audit: CriterionAudit, most: int) -> list[Quotes]:
+    lists = [
+        Quotes("Worst disagreements", list(map(_quote, audit.disagreements[:most])), essential=3),
+        Quotes("Lowest scores", list(map(_quote, audit.lowest[:most])), essential=0),
+        Quotes("Least stable", list(map(_quote, audit.least_stable[:most])), essential=0),
+    ]
+    return [each for each in lists if each.quotes]
+
+
+def _quote(example: Example) -> Quote:
+    people = f"; people {example.human}" if example.human else ""
+    texts = {"Input": example.input, "Answer": example.output, "Judge": example.explanation}
+    return Quote(f"{example.id}: judge {example.judge}{people}", texts)

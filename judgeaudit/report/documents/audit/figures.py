@@ -1,0 +1,147 @@
+"""Which figures an audit shows, what they are called, and what each means to someone who is no statistician."""
+
+from collections.abc import Iterator
+
+from judgeaudit.audit.result import CriterionAudit, Gate, Score
+from judgeaudit.core.wording import Format, decimal, percent, points, signed
+from judgeaudit.report.charts import Figure
+from judgeaudit.report.documents.shared.scores import precise_percent, score_format
+
+_AGREEMENT: dict[str, tuple[str, Format, str]] = {
+    "weighted_kappa": ("Weighted kappa", decimal, "agreement beyond chance, gentle on near misses; 1 is perfect"),
+    "kappa": ("Kappa", decimal, "exact agreement beyond chance; 0 is chance and 1 is perfect"),
+    "tpr": ("TPR (good ones passed)", percent, "of the answers that people passed, the share that the judge passed"),
+    "tnr": ("TNR (bad ones caught)", percent, "of the answers that people failed, the share that the judge failed"),
+    "accuracy": ("Accuracy", percent, "how often judge and person match; it flatters when one label is common"),
+    "alpha": ("Alpha", decimal, "Krippendorff's measure of agreement beyond chance; read it like kappa"),
+    "pearson": ("Pearson", decimal, "whether the scores rise and fall together; blind to steady leniency"),
+    "spearman": ("Spearman", decimal, "whether the judge ranks the answers as people do"),
+}
+_LENGTH: dict[str, tuple[str, Format, str]] = {
+    "sd": ("Length effect, SDs", signed, "how far the score moves with length at equal quality; 0 is no bias"),
+    "pass_rate": ("Length effect, points", points, "the longest answers' pass rate, less that of equally good others"),
+    "win_rate": ("Length effect, points", points, "how much more often than people the judge picks the longer answer"),
+    "correlation": ("Correlation with length", signed, "whether longer answers score higher, deservedly or not"),
+}
+_NOISE: dict[str, tuple[str, Format, str]] = {
+    "flip_rate": ("Flip rate", percent, "the chance that asking twice gives two different scores"),
+    "within_sd": ("Within-item SD", decimal, "how far one answer's score typically moves when asked again"),
+    "icc": ("ICC", lambda icc: decimal(max(icc, 0)), "the share of score differences that are real, and not noise"),
+}
+
+_POSITION: dict[str, tuple[str, Format, str]] = {
+    "consistency": ("Same in both orders", percent, "how often swapping the two answers leaves the choice as it was"),
+    "first_rate": ("First slot wins", percent, "how often the answer shown first wins; a fair judge gives 50%"),
+    "effect": (
+        "Position effect, points",
+        points,
+        "pairs that the first slot won both ways, less those that the second did",
+    ),
+}
+
+
+def _figures(section: object, table: dict[str, tuple[str, Format, str]]) -> dict[str, Figure]:
+    if section is None:
+        return {}
+    return {
+        key: Figure(name, getattr(section, key), write, meaning, None if key in ("within_sd", "effect") else (0, 1))
+        for key, (name, write, meaning) in table.items()
+    }
+
+
+def gate_figure(audit: CriterionAudit, gate: Gate) -> Figure:
+    return _figures(audit.agreement, _AGREEMENT)[
+        "weighted_kappa" if audit.scale.numeric and gate.name == "kappa" else gate.name
+    ]
+
+
+def agreement_figures(audit: CriterionAudit) -> list[Figure]:
+    """Less the gated ones, which stand beside their gates."""
+    gated = [gate_figure(audit, gate) for gate in audit.gates]
+    hidden = () if audit.scale.numeric else ("pearson", "spearman")
+    return [
+        figure
+        for key, figure in _figures(audit.agreement, _AGREEMENT).items()
+        if figure.estimate.defined and figure not in gated and key not in hidden
+    ]
+
+
+def human_figures(audit: CriterionAudit) -> list[Figure]:
+    if (humans := audit.humans) is None:
+        return []
+    return [
+        Figure(
+            "People's own kappa",
+            humans.kappa,
+            decimal,
+            "how well two people agree; about the most to ask of a judge",
+            (0, 1),
+        ),
+        Figure("People's own alpha", humans.alpha, decimal, "the same, by Krippendorff's measure", (0, 1)),
+        Figure(
+            "Judge minus people", humans.delta, signed, "the judge's kappa with a person, less a person's with another"
+        ),
+    ]
+
+
+def _score_figures(name: str, score: Score, write: Format, axis: tuple[float, float] = (0, 1)) -> Iterator[Figure]:
+    yield Figure(f"{name}, judge", score.judge, write, "by the judge alone; carries any bias that the judge has", axis)
+    if score.human.defined:
+        yield Figure(f"{name}, people", score.human, write, "by the labelled answers alone", axis)
+    if score.corrected.defined:
+        yield Figure(f"{name}, corrected", score.corrected, write, "the two combined: the figure to quote", axis)
+
+
+def score_figures(audit: CriterionAudit) -> list[Figure]:
+    figures: list[Figure] = []
+    if audit.score and (name := audit.scale.score_name):
+        figures += _score_figures(
+            name[0].upper() + name[1:], audit.score, score_format(audit.scale), audit.scale.bounds
+        )
+    for label, share in (audit.shares or {}).items():
+        if not audit.scale.paired or label == "tie":
+            figures += _score_figures(f'Share "{label}"', share, precise_percent)
+    if audit.pass_rate:
+        figures += _score_figures("Pass rate", audit.pass_rate, precise_percent)
+    return figures
+
+
+def length_figures(audit: CriterionAudit) -> list[Figure]:
+    if (length := audit.length) is None or not length.effect.defined:
+        return []
+    name, write, meaning = _LENGTH[length.unit]
+    return [Figure(name, length.effect, write, meaning)]
+
+
+def noise_figures(audit: CriterionAudit) -> list[Figure]:
+    return [figure for figure in _figures(audit.noise, _NOISE).values() if figure.estimate.defined]
+
+
+def position_figures(audit: CriterionAudit) -> list[Figure]:
+    return list(_figures(audit.position, _POSITION).values())
+
+
+def calibration_figures(audit: CriterionAudit) -> list[Figure]:
+    if (calibration := audit.calibration) is None:
+        return []
+    name, write = ("Leniency", signed) if audit.scale.numeric else ("Leniency, points", points)
+    figures = [
+        Figure(name, calibration.leniency, write, "the judge's score less the people's, on the same answers"),
+        Figure("Spread ratio", calibration.spread_ratio, decimal, "how widely it uses the scale; 1 is as people do"),
+    ]
+    if best := calibration.threshold:
+        meaning = "how often pass or fail would match people at the best threshold, on answers not used to choose it"
+        figures.append(Figure(f"Match, passing from {best.best:g}", best.held_out_accuracy, percent, meaning))
+    return [figure for figure in figures if figure.estimate.defined]
+
+
+def ungated_figures(audit: CriterionAudit) -> dict[str, list[Figure]]:
+    """By heading, leaving out the headings with nothing under them."""
+    groups = {
+        "Agreement with people": agreement_figures(audit) + calibration_figures(audit),
+        "People among themselves": human_figures(audit),
+        "Bias": length_figures(audit) + position_figures(audit),
+        "Noise": noise_figures(audit),
+        "The answers' score": score_figures(audit),
+    }
+    return {heading: figures for heading, figures in groups.items() if figures}

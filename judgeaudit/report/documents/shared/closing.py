@@ -1,0 +1,22 @@
+"""How a report with evidence ends: its limits, and how to make it again."""
+
+from judgeaudit.report.document import Block, Bullets, Part, Verbatim
+
+
+def limits_part(limits: list[str]) -> Part:
+    return Part([Bullets(limits)], "Limits", "context")
+
+
+def method_part(method: list[str], rubric: str, rubric_hash: str, hashes: dict[str, str], command: str | None) -> Part:
+    read = ", ".join(f"{name} {digest}" for name, digest in {"rubric": rubric_hash, **hashes}.items())
+    blocks: list[Block] = [Bullets([*method, f"The rubric is {rubric}. Hashes of what was read: {read}."])]
+    if command:
+        blocks.append(Verbatim(command))
+    return Part(blocks, "How this was made", "context")
+
+
+def interval_note(level: float) -> str:
+    return (
+        f'Each figure has its {level * 100:g}% interval ("likely ... to ..."): the range that the true value '
+        "could well be in, given so many cases."
+    )

@@ -1,0 +1,21 @@
+"""What both `score` and `batch` say."""
+
+import shlex
+
+from judgeaudit.report.document import Block, Paragraph, Verbatim
+from judgeaudit.report.documents.shared.provenance import dollars
+
+
+def price_estimate(input_tokens: int, output_tokens: int, cost: float | None, kind: str) -> Paragraph:
+    return Paragraph(
+        f"Estimated tokens: {input_tokens:,} in and {output_tokens:,} out. Estimated {kind}: "
+        f"{dollars(cost)}{'; --price IN,OUT gives one' if cost is None else ''}. "
+        "A model that reasons before it answers writes many times more."
+    )
+
+
+def audit_next(run: str) -> list[Block]:
+    return [
+        Paragraph("Next, check the judge against your own labels:"),
+        Verbatim(f"judgeaudit audit {shlex.quote(run)} --human LABELS.csv"),
+    ]

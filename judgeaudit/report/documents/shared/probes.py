@@ -1,0 +1,27 @@
+"""The probes' effects, as both `probe` and `audit` show them."""
+
+from judgeaudit.audit.result import Dose, Probe
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import percent, points, signed
+from judgeaudit.report.charts import Figure, Figures
+
+
+def probe_figures(probes: list[Probe], scale: Scale) -> Figures:
+    return Figures(
+        "Probes",
+        [_figure(probe, dose, scale) for probe in probes for dose in probe.doses],
+        legend="Each changes one thing in an answer and asks again. The dashed lines mark what is tolerated.",
+        quantity="Effect",
+    )
+
+
+def _figure(probe: Probe, dose: Dose, scale: Scale) -> Figure:
+    name = f"{probe.probe} {dose.dose}".strip()
+    result = "exempt" if probe.exempt else dose.status
+    if dose.expect == "fail":
+        meaning = "of the answers that passed, the share that still do"
+        return Figure(f"{name}, still pass", dose.effect, percent, meaning, (0, 1), dose.limits, result=result)
+    least, most = scale.bounds
+    half = (most - least) / 2 if scale.numeric else 0.5
+    name, write = (name, signed) if scale.numeric else (f"{name}, points", points)
+    return Figure(name, dose.effect, write, "how far the score moves", (-half, half), dose.limits, result=result)

@@ -1,0 +1,56 @@
+"""A first run: the demo, the files of `init`, and the shipped rubrics."""
+
+import shlex
+from pathlib import Path
+
+from judgeaudit.audit.result import Audit
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.report.charts import Cells
+from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.audit.verdicts import judge_part
+
+_FIRST_RUN = (
+    "judgeaudit score items.csv --rubric rubric.yaml --judge mock --run run.db",
+    "judgeaudit audit run.db --human labels.csv",
+)
+
+
+def demo_document(audit: Audit) -> Document:
+    opening: list[Block] = [
+        Paragraph(
+            f"Two mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers. The answers "
+            "are model-labelled, and both judges are simulated from those labels: one with noise alone, and one with "
+            "a taste for long answers too. A probe then padded the answers with filler, and asked again."
+        )
+    ]
+    claim = Part([Note("Claim", audit.claim)] if audit.claim else [])
+    your_turn = [
+        Headline("Now try your own data. Start from files that you can edit:"),
+        *_first_run("judgeaudit init my-eval && cd my-eval"),
+    ]
+    return Document("A demo", [Part(opening), claim, *map(judge_part, audit.judges), Part(your_turn)])
+
+
+def init_document(folder: Path, written: list[Path]) -> Document:
+    go_there = [] if folder == Path() else [f"cd {shlex.quote(str(folder))}"]
+    wrote = Paragraph(f"Wrote {', '.join(map(str, written))}. They run as they are:")
+    return Document("Files to start from", [Part([wrote, *_first_run(*go_there)])])
+
+
+def rubrics_document(rubrics: list[Rubric]) -> Document:
+    rows: list[tuple[str, ...]] = [
+        (rubric.name, ", ".join(criterion.name for criterion in rubric.criteria)) for rubric in rubrics
+    ]
+    blocks: list[Block] = [
+        Cells(("Rubric", "Criteria"), rows),
+        Paragraph("Use one with --rubric NAME, or copy it to edit:"),
+        Verbatim("judgeaudit rubrics NAME > rubric.yaml"),
+    ]
+    return Document("The shipped rubrics", [Part(blocks)])
+
+
+def _first_run(*first: str) -> list[Block]:
+    return [
+        Verbatim("\n".join([*first, *_FIRST_RUN])),
+        Paragraph("For a real judge, put openai:MODEL or ollama:MODEL in place of mock."),
+    ]

@@ -1,0 +1,127 @@
+"""A document as Markdown for a pull request comment: the verdicts in view, and the evidence folded away."""
+
+import html
+import re
+from collections.abc import Iterable
+from typing import assert_never
+
+from judgeaudit.outputs.text import printable
+from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart
+from judgeaudit.report.document import (
+    Block,
+    Bullets,
+    Card,
+    Document,
+    Headline,
+    Note,
+    Paragraph,
+    Part,
+    Quote,
+    Quotes,
+    Verbatim,
+)
+
+MOST_CHARACTERS = 60_000
+"""GitHub refuses a comment of over 65,536."""
+_USUAL_QUOTES, _QUOTED = 3, 400
+
+# An underscore inside a word marks nothing up.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+
+
+def as_markdown(document: Document) -> str:
+    fitted = document.without(_parts_over_the_limit(document.shown_parts))
+    claim = _block(fitted.claim) if fitted.claim else ""
+    return _paragraphs([f"## {_escape(fitted.title)}", claim, *map(_part, fitted.shown_parts)]) + "\n"
+
+
+def _parts_over_the_limit(parts: list[Part]) -> set[int]:
+    """Evidence goes first, from the end; then answers, but never the first."""
+    answers = [position for position, part in enumerate(parts) if part.role == "answer"]
+    evidence = [position for position, part in enumerate(parts) if part.role == "evidence"]
+    droppable = answers[1:] + evidence
+    sizes = [len(_part(part)) for part in parts]
+    excess = sum(sizes) - MOST_CHARACTERS
+    dropped = set()
+    while droppable and excess > 0:
+        position = droppable.pop()
+        dropped.add(position)
+        excess -= sizes[position]
+    return dropped
+
+
+def _part(part: Part) -> str:
+    body = _paragraphs(map(_block, part.blocks))
+    if part.role == "evidence":
+        return f"<details><summary>{_escape_html(_one_line(part.title))}</summary>\n\n{body}\n\n</details>"
+    return f"### {_escape(part.title)}\n\n{body}" if part.title else body
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Headline():
+            return _bold(block.text)
+        case Paragraph():
+            return _escape(block.text)
+        case Note():
+            return f"{block.label}: {_escape(block.text)}"
+        case Bullets():
+            return "\n".join(f"- {_escape(line)}" for line in block.lines)
+        case Verbatim():
+            return _fenced(printable(block.text))
+        case Card():
+            notes = "\n".join(f"- {_block(note)}" for note in (*block.warnings, block.next_step))
+            return _paragraphs([_bold(block.summary), notes])
+        case Quotes():
+            shown = block.quotes[: max(block.essential, _USUAL_QUOTES)]
+            return _paragraphs([_bold(block.title), "\n".join(map(_quote, shown))]) if shown else ""
+        case Cells():
+            return _table(block)
+        case Figures():
+            return f"#### {_escape(block.title)}\n\n{_table(block.table(with_meanings=True))}"
+        case Heatmap() | LineChart():
+            return f"#### {_escape(block.title)}\n\n{_table(block.table())}"
+        case _:
+            assert_never(block)
+
+
+def _quote(quote: Quote) -> str:
+    lines = [f"- {_escape(quote.title)}"]
+    for label, text in quote.all_texts.items():
+        start = text if len(text) <= _QUOTED else f"{text[:_QUOTED]}..."
+        lines.append(f"  - {_escape(f'{label}: {start}')}")
+    return "\n".join(lines)
+
+
+def _table(table: Cells) -> str:
+    header, *rows = (f"| {' | '.join(map(_escape, row))} |" for row in (table.header, *table.rows))
+    return "\n".join([header, "|" + " --- |" * len(table.header), *rows]) if rows else ""
+
+
+def _fenced(text: str) -> str:
+    """The fence is longer than any run of backticks inside, so the text cannot close it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _bold(text: str) -> str:
+    return f"**{_escape(text)}**" if text else ""
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _escape(text: str) -> str:
+    """On one line, with no markup, link or mention left in it."""
+    line = _MARKUP.sub(lambda match: f"\\{match[0]}", _one_line(text))
+    return _escape_html(_LIST_NUMBER.sub(r"\1\\\2", line))
+
+
+def _escape_html(text: str) -> str:
+    return html.escape(text, quote=False).replace("@", "@&#8203;")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
