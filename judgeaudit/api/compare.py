@@ -15,8 +15,8 @@ from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.loading.several import PerFile, one_judge, per_file
 from judgeaudit.loading.side_by_side import side_by_side, system_names
 from judgeaudit.loading.sources import Sources, load
-from judgeaudit.report.compare_document import compare_document
 from judgeaudit.report.document import Document
+from judgeaudit.report.documents.compare import compare_document
 from judgeaudit.report.reportable import Reportable
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.pooling import Pooling

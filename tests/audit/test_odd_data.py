@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from judgeaudit import InputError, audit_judge, compare_systems
-from judgeaudit.report.audit_terminal import print_audit
-from judgeaudit.report.compare import print_comparisons
-from judgeaudit.report.terminal import Terminal
+from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.compare import compare_document
+from judgeaudit.report.renderers.terminal import print_document
 
 SEEDS = range(60)
 SCALES = [
@@ -118,8 +118,8 @@ def incomparable(scores, options):
     return None
 
 
-def assert_shown_without_a_hole(result, show, capsys):
-    show(Terminal(), result)
+def assert_shown_without_a_hole(result, document, capsys):
+    print_document(document(result))
     for shown in (capsys.readouterr().out, result.to_markdown(), result.to_html(), result.model_dump_json()):
         words = set(re.findall(r"\w+", shown.replace("None were", "")))
         assert words & {"p", "q"}, "no criterion is named"
@@ -149,7 +149,7 @@ def test_an_audit_of_odd_data(seed, capsys):
     }
     # The judges' scores are drawn without regard to the labels.
     assert "trust" not in {each.verdict for each in audited.values()}
-    assert_shown_without_a_hole(result, print_audit, capsys)
+    assert_shown_without_a_hole(result, audit_document, capsys)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -167,4 +167,4 @@ def test_a_comparison_of_odd_data(seed, capsys):
     assert {each.criterion: each.difference.value for each in result.comparisons} == pytest.approx(
         {name: fmean(differences) for name, differences in expected.items()}, abs=1e-8
     )
-    assert_shown_without_a_hole(result, print_comparisons, capsys)
+    assert_shown_without_a_hole(result, compare_document, capsys)

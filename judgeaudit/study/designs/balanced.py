@@ -7,6 +7,7 @@ from judgeaudit.study.designs.base import Caveat, Design, ScoreEvidence
 
 class Balanced(Design):
     name = "balanced"
+    description = "drawn at random within each human class"
     why_no_score = "the labels were balanced by class, which gives only a corrected pass rate"
     caveat = Caveat(
         code="labels_balanced",

@@ -59,6 +59,8 @@ class Design:
     """The defaults claim nothing: the labels have no weights, and support no score."""
 
     name: ClassVar[str]
+    description: ClassVar[str]
+    """Ends the sentence "The labelled answers were ..."."""
     is_simple_random: ClassVar[bool] = False
     """Every answer had the same chance, so the labels' own mean stands for all."""
     speaks_for_all: ClassVar[bool] = False

@@ -5,6 +5,7 @@ from judgeaudit.study.designs.base import Caveat, Design
 
 class Handpicked(Design):
     name = "handpicked"
+    description = "picked by hand"
     why_no_score = "hand-picked labels say nothing about the other answers"
     caveat = Caveat(
         code="labels_handpicked",

@@ -5,5 +5,6 @@ from judgeaudit.study.designs.base import Design
 
 class Random(Design):
     name = "random"
+    description = "taken to be a random draw from those scored"
     is_simple_random = True
     speaks_for_all = True

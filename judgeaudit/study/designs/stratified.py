@@ -16,6 +16,7 @@ _NEVER_DRAWN = -2
 @dataclass(frozen=True)
 class Stratified(Design):
     name = "stratified"
+    description = "drawn at random within bands of the judge's score, and weighted back"
     speaks_for_all = True
     why_no_score = "the labels were drawn by the judge's score, so they need weighting"
 
