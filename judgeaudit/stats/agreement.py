@@ -1,7 +1,9 @@
 """How well two sides agree on the same items.
 
 Every figure compares one vote of the judge's with one of a rater's, averaged over all such pairings on an item.
-The statistics are in `moments`, and their intervals come from `envelope`.
+Scores are placed in a `Space`, in which squared distance is disagreement, and `moments` works the statistics out from
+sums over the items. Intervals come from `envelope`, a bootstrap that adds a made-up miss ("pseudo-item") to the draws
+of the lower limit and a made-up match to those of the upper, so that a perfect record still leaves some doubt.
 """
 
 from dataclasses import dataclass
@@ -52,10 +54,10 @@ class Levels:
 
     @property
     def kappa_metric(self) -> Metric:
-        """Of the kappa that is gated."""
+        """Of the kappa that a trusted judge must reach a threshold (a gate) on."""
         return "nominal" if self.metric == "nominal" else "interval"
 
-    def on_table(self, statistic: Statistic) -> Statistic:
+    def mirrored_if_paired(self, statistic: Statistic) -> Statistic:
         # Each draw is mirrored after it is weighted. Mirroring the data would count every pair twice.
         return (lambda totals: statistic(moments.mirror(totals))) if self.mirrored else statistic
 
@@ -88,7 +90,8 @@ class Agreement:
         return np.union1d(self.judge.value, self.human.value)
 
     @cached_property
-    def _no_exact_match(self) -> Estimate | None:
+    def _if_matches_are_meaningless(self) -> Estimate | None:
+        """The undefined figure to give, where scores need not be levels: on a continuous scale, or as means."""
         if self.levels.values is None:
             return self._undefined("a continuous scale has no exact matches")
         if not np.isin(self._used, self.levels.values).all():
@@ -123,15 +126,15 @@ class Agreement:
             return self._undefined("the human labels are all the same")
         if metric not in self._envelopes:
             self._envelopes[metric] = self._envelope(self.levels.space(metric, *self._as_in_population))
-        return self._envelopes[metric].estimate(self.levels.on_table(statistic))
+        return self._envelopes[metric].estimate(self.levels.mirrored_if_paired(statistic))
 
     def accuracy(self) -> Estimate:
-        if self._no_exact_match:
-            return self._no_exact_match
+        if self._if_matches_are_meaningless:
+            return self._if_matches_are_meaningless
         return rates.mean(moments.match_chances(self.judge, self.human), (0, 1), self.sample)
 
     def kappa(self) -> Estimate:
-        return self._no_exact_match or self._estimate("nominal", moments.kappa)
+        return self._if_matches_are_meaningless or self._estimate("nominal", moments.kappa)
 
     def weighted_kappa(self) -> Estimate:
         return self._estimate("interval", moments.kappa)
@@ -141,7 +144,7 @@ class Agreement:
         return self.kappa() if self.levels.metric == "nominal" else self.weighted_kappa()
 
     def alpha(self) -> Estimate:
-        return self._estimate("interval" if self._no_exact_match else self.levels.metric, moments.alpha)
+        return self._estimate("interval" if self._if_matches_are_meaningless else self.levels.metric, moments.alpha)
 
     def pearson(self) -> Estimate:
         if self.levels.few:

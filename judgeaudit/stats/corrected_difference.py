@@ -1,6 +1,9 @@
 """The difference that people would find between two systems, from a judge's scores and some labels.
 
 Each system is corrected by its own labels: one correction shared by both would keep a judge's favouritism.
+
+Intervals come from `envelope`, a bootstrap that reweights the cases at random and sums their columns. To each limit's
+draws it adds made-up labels ("pseudo-items") of the most adverse kind, for what few labels may have missed.
 """
 
 from dataclasses import dataclass, replace
@@ -15,6 +18,8 @@ from judgeaudit.stats.paired import Tested, paired_test, tested
 from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Population, Sample
 from judgeaudit.stats.strata import in_blocks, stratified_means
+
+_ONE_FOR_EACH_SYSTEM = 2
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,12 @@ def _on_labelled_pairs(baseline: Side, candidate: Side, width: float, sample: Sa
     """The people's difference, post-stratified by whether the judge saw a win, a tie or a loss."""
     both = baseline.labelled & candidate.labelled
     outcome = np.sign(_by_judge(baseline, candidate)).astype(np.int64)
-    population = Population(outcome[both], outcome[~both], sample[~both].groups, adverse_weight=1)
+    population = Population(
+        strata=outcome[both],
+        other_strata=outcome[~both],
+        other_groups=sample[~both].groups,
+        adverse_weight=1,  # the three outcomes share one pseudo-item
+    )
     by_people = (candidate.human - baseline.human)[both].round(9)
     return paired_test(by_people, width, replace(sample[both], population=None if both.all() else population))
 
@@ -66,21 +76,22 @@ def _rectified(baseline: Side, candidate: Side, width: float, sample: Sample) ->
     This is prediction-powered inference (Angelopoulos and others, 2023), with the envelope's interval.
     """
     differences = _by_judge(baseline, candidate)
-    # Three means, each as a count and a sum.
+    # Three means, each as a count and a sum: the judge's difference, the baseline's error, the candidate's error.
     columns = [np.ones(len(differences)), differences]
     for side in (baseline, candidate):
         columns += [side.labelled.astype(float), side.errors]
 
     def pseudo_items(favouritism: float) -> Floats:
         """One label of each system, on which the judge errs as far as it can for the candidate, or against it."""
-        return np.array([[0, 0, 1, -favouritism, 0, 0], [0, 0, 0, 0, 1, favouritism]])
+        nothing, against_baseline, for_candidate = [0, 0], [1, -favouritism], [1, favouritism]
+        return np.array([[*nothing, *against_baseline, *nothing], [*nothing, *nothing, *for_candidate]])
 
     def rectified(totals: Floats) -> Floats:
         by_judge, baseline_error, candidate_error = map(rates.ratio, np.hsplit(totals, 3))
         return np.asarray(by_judge + baseline_error - candidate_error).clip(-width, width)
 
-    drawn = envelope(np.column_stack(columns), pseudo_items(width), pseudo_items(-width), sample, pseudo_total=2)
-    return tested(drawn, rectified)
+    low, high = pseudo_items(favouritism=width), pseudo_items(favouritism=-width)
+    return tested(envelope(np.column_stack(columns), low, high, sample, pseudo_total=_ONE_FOR_EACH_SYSTEM), rectified)
 
 
 def _rectified_by_stratum(baseline: Side, candidate: Side, bounds: Bounds, sample: Sample) -> Tested:
@@ -89,7 +100,7 @@ def _rectified_by_stratum(baseline: Side, candidate: Side, bounds: Bounds, sampl
     differences = _by_judge(baseline, candidate)
     first, second = _ErrorBlocks(baseline), _ErrorBlocks(candidate)
     judged = np.column_stack([np.ones(len(differences)), differences])
-    edges = np.cumsum([judged.shape[1], first.of_cases.shape[1]])
+    column_edges = np.cumsum([judged.shape[1], first.of_cases.shape[1]])
 
     def pseudo_items(baseline_label: float, candidate_label: float) -> Floats:
         """A label in every stratum of each system."""
@@ -97,17 +108,18 @@ def _rectified_by_stratum(baseline: Side, candidate: Side, bounds: Bounds, sampl
         return np.hstack([np.zeros((len(rows), judged.shape[1])), rows])
 
     def rectified(totals: Floats) -> Floats:
-        by_judge, of_baseline, of_candidate = np.hsplit(totals, edges)
+        by_judge, of_baseline, of_candidate = np.hsplit(totals, column_edges)
         corrected = rates.ratio(by_judge) + first.mean_error(of_baseline) - second.mean_error(of_candidate)
         return corrected.clip(least - most, most - least)
 
     features = np.hstack([judged, first.of_cases, second.of_cases])
-    drawn = envelope(features, pseudo_items(most, least), pseudo_items(least, most), sample, pseudo_total=2)
-    return tested(replace(drawn, method=f"post-stratified {drawn.method}"), rectified)
+    low, high = pseudo_items(most, least), pseudo_items(least, most)
+    bootstrap = envelope(features, low, high, sample, pseudo_total=_ONE_FOR_EACH_SYSTEM)
+    return tested(replace(bootstrap, method=f"post-stratified {bootstrap.method}"), rectified)
 
 
 class _ErrorBlocks:
-    """One system's errors, with a block of columns for each stratum."""
+    """One system's errors, with three columns for each stratum: its cases, its labelled cases, and their errors."""
 
     def __init__(self, side: Side) -> None:
         strata = np.zeros(len(side.judge), dtype=np.int64) if side.strata is None else side.strata
@@ -118,7 +130,7 @@ class _ErrorBlocks:
 
     def of_pseudo_items(self, label: float) -> Floats:
         errors = self._judge_means - label
-        return in_blocks(errors[:, None], np.arange(self._count), self._count, drawn=True)
+        return in_blocks(errors[:, None], np.arange(self._count), self._count, labelled=True)
 
     def mean_error(self, totals: Floats) -> Floats:
         return stratified_means(totals, self._count).ravel()

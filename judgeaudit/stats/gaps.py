@@ -30,7 +30,7 @@ def kappa_lead(first: Votes, second: Votes, human: Votes, levels: Levels, sample
         return Estimate.undefined("the human labels are all the same", human.size)
     space = levels.space(levels.kappa_metric, first, second, human)
     values = levels.pseudo_values(np.concatenate([first.value, second.value, human.value]))
-    return _gap((first, human), (second, human), space, values, levels.on_table(moments.kappa), sample)
+    return _gap((first, human), (second, human), space, values, levels.mirrored_if_paired(moments.kappa), sample)
 
 
 def correlation_gap(first: tuple[Floats, Floats], second: tuple[Floats, Floats], sample: Sample) -> Estimate:

@@ -27,6 +27,7 @@ from judgeaudit.stats.votes import Votes
 
 FEWEST_ANSWERS = 10
 _FITTED_TERMS = 3
+"""An intercept, length and quality."""
 
 
 class _Gain(NamedTuple):
@@ -56,16 +57,18 @@ class _Fit:
     weights: Floats
     """Their mean is 1."""
     groups: Ints
+    """Items that are not independent share a code. The codes run from 0 with no gaps."""
     tail: float
+    """The chance left outside the interval on each side."""
 
     def value_of(self, gain: _Gain) -> float:
         return average(gain.numerator, self.weights) / average(gain.denominator, self.weights)
 
     def margin(self, influence: Floats) -> float:
-        """Half of the interval of a figure on which each item has this influence."""
+        """Half of a figure's interval. An item's influence is how far it moves the figure, times n."""
         n = len(influence)
         error = np.sqrt((np.bincount(self.groups, self.weights * influence) ** 2).sum()) / n
-        degrees_of_freedom = min(n - _FITTED_TERMS, self.groups.max())
+        degrees_of_freedom = min(n - _FITTED_TERMS, len(np.unique(self.groups)) - 1)
         return float(special.stdtrit(degrees_of_freedom, 1 - self.tail) * error)
 
     def is_surely_positive(self, values: Floats) -> bool:
@@ -73,6 +76,11 @@ class _Fit:
         return mean > max(self.margin(values - mean), 1e-12)
 
     def excess(self, gain: _Gain, method: str) -> Estimate:
+        """An item moves the result both through the two slopes and through the gain.
+
+        One of extreme length pulls the fit towards itself and so hides its own error, which dividing by
+        1 - leverage restores.
+        """
         factor, n = self.value_of(gain), len(self.length)
         through_slopes = self.length * (self.judge.residual - factor * self.human.residual)
         on_gain = (gain.numerator - factor * gain.denominator) / average(gain.denominator, self.weights)
@@ -106,7 +114,9 @@ def excess_slope(lengths: Floats, judge: Floats, humans: Votes, sample: Sample) 
 
 
 def _with_noise_measured(fit: _Fit, humans: Votes) -> Estimate:
-    true_variance = fit.human.residual**2 - humans.variances / humans.counts
+    # How far an item's raters differ from each other shows how noisy their mean is.
+    noise_in_mean_label = humans.variances / humans.counts
+    true_variance = fit.human.residual**2 - noise_in_mean_label
     if not fit.is_surely_positive(true_variance):
         return Estimate.undefined("the raters agree too little to tell quality from length", humans.size)
     return fit.excess(_Gain(fit.judge.residual * fit.human.residual, true_variance), "instrumental variable")

@@ -35,7 +35,7 @@ def rater_alpha(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
 
 def rater_kappa(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
     """The gated kappa, between two raters of an item taken at random. On labels it is Fleiss's (1971)."""
-    kappa = levels.on_table(moments.kappa)
+    kappa = levels.mirrored_if_paired(moments.kappa)
     return _among(humans, levels, sample, metric=levels.kappa_metric, statistic=kappa, counts=np.ones(humans.size))
 
 
@@ -52,7 +52,7 @@ def kappa_gap(judge: Votes, humans: Votes, levels: Levels, sample: Sample) -> Es
     only_the_judge_differs = features(Votes.of(one), Votes.of(another, another))
     only_a_rater_differs = features(Votes.of(one), Votes.of(one, another))
     drawn = envelope(features(judge, humans), only_the_judge_differs, only_a_rater_differs, sample)
-    return drawn.estimate(of_halves(levels.on_table(moments.kappa)))
+    return drawn.estimate(of_halves(levels.mirrored_if_paired(moments.kappa)))
 
 
 def label_noise(labels: Votes, weights: Floats) -> float | None:

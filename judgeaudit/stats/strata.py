@@ -13,10 +13,10 @@ from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.sample import Population
 
 
-def in_blocks(features: Floats, stratum: Ints, strata: int, drawn: Bools | bool) -> Floats:
-    """A row for each item. `stratum` is numbered from 0, and `drawn` says which items have features to count."""
+def in_blocks(features: Floats, stratum: Ints, strata: int, labelled: Bools | bool) -> Floats:
+    """A row for each item. `stratum` is numbered from 0, and `labelled` says which items have features to count."""
     rows = len(features)
-    own_block = np.column_stack([np.ones(rows), np.broadcast_to(drawn, rows), features])
+    own_block = np.column_stack([np.ones(rows), np.broadcast_to(labelled, rows), features])
     blocks = np.zeros((rows, strata, own_block.shape[1]))
     blocks[np.arange(rows), stratum] = own_block
     return blocks.reshape(rows, strata * own_block.shape[1])
@@ -51,7 +51,7 @@ class StratumBlocks:
     def of_items(self, features: Floats) -> Floats:
         """The sample's rows, and then a row with no features for each other judged item."""
         population, count = self.population, len(self._strata)
-        own = in_blocks(features, np.searchsorted(self._strata, population.strata), count, drawn=True)
+        own = in_blocks(features, np.searchsorted(self._strata, population.strata), count, labelled=True)
         blank = np.zeros((len(population.other_strata), features.shape[1]))
         other_strata = np.searchsorted(self._strata, population.other_strata)
         return np.vstack([own, in_blocks(blank, other_strata, count, population.drawn_outside)])
@@ -65,7 +65,7 @@ class StratumBlocks:
         """Each kind, once in every stratum."""
         count = len(self._strata)
         stratum = np.repeat(np.arange(count), len(pseudo_items))
-        return in_blocks(np.tile(pseudo_items, (count, 1)), stratum, count, drawn=True)
+        return in_blocks(np.tile(pseudo_items, (count, 1)), stratum, count, labelled=True)
 
     def reweighted(self, totals: Floats) -> Floats:
         """The totals that a simple random sample of the same size would have."""

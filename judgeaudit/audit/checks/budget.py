@@ -23,6 +23,8 @@ Purchase = Literal["items", "repeats", "labels"]
 _FEWEST = 10
 _TARGET = 1 - 0.8**2
 """The share of the variance to remove: it narrows the interval by a fifth."""
+_MOST_REMOVED = 0.75
+"""Of one source's variance. The last quarter costs too much."""
 
 
 class ErrorBudget(Section):
@@ -38,6 +40,7 @@ class ErrorBudget(Section):
 
 
 def check_budget(panel: Panel) -> ErrorBudget | None:
+    """None where labels have no mean, and so there is no score to budget for."""
     scored = panel.scored
     if not panel.criterion.scale.score_name or scored.sum() < _FEWEST or not np.ptp(panel.scores.means[scored]):
         return None
@@ -79,11 +82,14 @@ def _purchase(panel: Panel, buy: Purchase, share: float) -> tuple[int, float]:
     items, labels = int(panel.scored.sum()), len(panel.labelled)
     if buy == "items":
         return math.ceil(items * _TARGET / (1 - _TARGET)), _TARGET
-    left = 1 - min(_TARGET / share, 0.75)
+    remaining = 1 - min(_TARGET / share, _MOST_REMOVED)
     if buy == "labels":
-        return math.ceil(1 / (1 / items + left * (1 / labels - 1 / items))) - labels, share * (1 - left)
+        # The n at which 1/n - 1/N has shrunk to what is to remain.
+        labels_in_all = 1 / (1 / items + remaining * (1 / labels - 1 / items))
+        return math.ceil(labels_in_all) - labels, share * (1 - remaining)
+    # A pair is judged in two orders, which together are one repeat.
     repeats = len(panel.judgments) / items / (2 if panel.levels.mirrored else 1)
-    return math.ceil(repeats / left - repeats), share * (1 - left)
+    return math.ceil(repeats / remaining - repeats), share * (1 - remaining)
 
 
 def _noise_share(panel: Panel) -> float | None:
@@ -113,7 +119,9 @@ def _variances(panel: Panel, noise: float | None) -> dict[Purchase, float]:
     if noise is None:
         return {"items": from_items, "labels": from_unlabelled}
     explained, unexplained = slope**2 * variance(judge, weights), variance(residual, weights)
-    won_by_repeats = min(1, explained * noise / max(1 - noise, 1e-9) / unexplained) if unexplained else 0
+    # Noise dilutes what the judge explains by 1 - noise. Endless repeats would undo that.
+    explained_without_noise = explained / max(1 - noise, 1e-9)
+    won_by_repeats = min(1, (explained_without_noise - explained) / unexplained) if unexplained else 0
     return {
         "items": from_items,
         "repeats": from_unlabelled * won_by_repeats,

@@ -38,9 +38,11 @@ def check_favours(panel: Panel) -> list[Favour]:
     systems = panel.catalog.split("system", labelled.items)
     if len(systems) < 2 or not scale.ordered:
         return []
+    # With several systems tested, each interval is widened.
+    labelled = labelled.bonferroni(len(systems))
     return [
-        _favour(name, _gap(labelled.bonferroni(len(systems)), items[labelled.items], scale), scale)
-        for name, items in systems.items()
+        _favour(name, _gap(labelled, is_from_system[labelled.items], scale), scale)
+        for name, is_from_system in systems.items()
         if name != NO_VALUE
     ]
 
@@ -51,8 +53,8 @@ def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:
     judge, human = labelled.judge.means - least, labelled.human.means - least
 
     def at(slope: float) -> Estimate:
-        bounds = -slope * scale.width, scale.width
-        return rates.against_rest(judge - slope * human, by_system, bounds, labelled.sample)
+        possible_range = -slope * scale.width, scale.width
+        return rates.against_rest(judge - slope * human, by_system, possible_range, labelled.sample)
 
     flattest, steepest = _slopes(labelled, by_system)
     return at(1).hull(at(flattest)).hull(at(steepest))
@@ -71,7 +73,7 @@ def _slopes(labelled: Labelled, by_system: Bools) -> tuple[float, float]:
     if shared <= _NOTHING_SHARED:
         return 0.0, 0.0
     steepest = variance(judge, weights) / shared
-    # Second labels measure the raters' noise, which narrows the bracket.
+    # `human` is the raters pooled. Their separate labels show how noisy they are, which narrows the bracket.
     noise = label_noise(labelled.raters, weights)
     if noise is not None and noise < human_variance:
         steepest = min(steepest, shared / (human_variance - noise))

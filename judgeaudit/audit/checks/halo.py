@@ -21,6 +21,7 @@ MATERIAL = 0.1
 """The excess correlation, beyond a fair judge's, that counts as a halo."""
 _FEWEST_ITEMS = 10
 _LEAST_RELIABILITY = 0.5
+"""Assumed: at most half of the labels' variance is noise."""
 
 
 class Halo(Section):
@@ -38,11 +39,13 @@ def check_halo(panels: list[Panel]) -> list[Halo]:
 
 
 def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
+    # The answers with a score and a label on both criteria, weighted to stand for all that have both scores.
     scored_on_both = first.scored & second.scored
     one = first.labels_among(scored_on_both).within(second.has_label)
     other = second.labels_among(scored_on_both).within(first.has_label)
     if len(one) < _FEWEST_ITEMS:
         return None
+    # The raters' own mean, however the settings pool them, since it is their noise that is allowed for.
     judge, human = (one.judge.means, other.judge.means), (one.raters.means, other.raters.means)
     effect = correlation_gap(judge, human, one.sample.bonferroni(tests))
     if not effect.defined:
