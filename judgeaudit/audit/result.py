@@ -18,13 +18,13 @@ from judgeaudit.study.designs import DESIGNS
 from judgeaudit.study.pooling import Pooling
 
 
-class Subject(Section):
+class AuditSubject(Section):
     criterion: str
     scale: Scale
     pass_at: float | None
 
 
-class CriterionAudit(Measurements, Decision, Subject):
+class CriterionAudit(Measurements, Decision, AuditSubject):
     """The keys come in the order subject, decision, measurements."""
 
     not_checked: list[str]

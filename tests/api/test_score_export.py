@@ -32,7 +32,7 @@ def run(tmp_path):
 def test_an_export_reads_back_as_the_same_ratings(run, suffix):
     export_scores(run, out := run.with_suffix(suffix))
     scores = read_run(run)
-    ratings, _ = read_ratings(read_table(out, "scores", ReadOptions()), scores.rubric, ReadOptions())
+    ratings = read_ratings(read_table(out, "scores", ReadOptions()), scores.rubric, ReadOptions()).ratings
     assert set(ratings.status) == {"ok", "unparsed"}
     assert list(map(repr, ratings.rows())) == list(map(repr, scores.ratings.rows()))
 

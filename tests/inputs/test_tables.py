@@ -70,7 +70,7 @@ def save(folder, table, habit):
 
 def content(source, options=None):
     options = options or ReadOptions()
-    ratings, _ = read_ratings(read_table(source, "human", options), CONTINUOUS, options)
+    ratings = read_ratings(read_table(source, "human", options), CONTINUOUS, options).ratings
     return list(ratings.rows()), [item.output for item in read_items(source, options).values()]
 
 

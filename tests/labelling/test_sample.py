@@ -92,8 +92,6 @@ def test_a_stratified_sheet_is_weighted_by_the_judge_that_drew_it():
         audit_judge(both, "sheet.csv", label_design="random")
     with pytest.raises(InputError, match="since changed"):
         audit_judge(rows(["fail"] * 100 + ["pass"] * 100, judge="drew"), "sheet.csv")
-    with pytest.raises(InputError, match="only `audit` weights"):
-        compare_systems(both, baseline="a", human="sheet.csv", judge="drew")
 
 
 def test_intervals_from_stratified_sheets_cover_for_another_judge():

@@ -31,7 +31,7 @@ def test_holds_the_rubric_items_and_mocks(score, run):
     scores = read_run(run)
     item = scores.items["q1"]
     assert (item.group, item.fields, item.input_text) == ("g", {"topic": {"a": [1]}}, "user: Hi")
-    assert (scores.rubric.name, scores.mocks, scores.notes) == ("r", {"j"}, ())
+    assert (scores.rubric.name, scores.judge("j").mock, scores.notes) == ("r", True, ())
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_inspect_brings_grades_dict_scores_and_items(file):
     assert values(scores.ratings, "model_graded_qa") == {"legs": 1, "boil": 0, "kettle": 1, "moon": "unparsed"}
     assert values(scores.ratings, "brief") == {"legs": 1, "boil": 1, "kettle": 0, "moon": "error"}
     assert values(scores.ratings, "clarity") == {"legs": 5, "boil": 5, "kettle": 2, "moon": 5}
-    assert scores.judges == ["mockllm/grader"]
+    assert scores.judge_names == ["mockllm/grader"]
     assert "Too low. GRADE: I" in scores.ratings.explanation
     legs = scores.items["legs"]
     assert (legs.output, legs.reference, legs.system) == ("A spider has eight legs.", "Eight", "mockllm/writer")
@@ -110,7 +110,7 @@ def test_promptfoo_systems_and_failures(cli):
     correct = values(scores.ratings, "correct")
     assert [correct[f"{name}/old/plain"] for name in ("legs", "boil", "moon")] == [1, 0, "error"]
     assert "moon/new/plain" not in correct
-    assert scores.judges == ["grader"]
+    assert scores.judge_names == ["grader"]
     compared = cli.json("compare", FILES / "promptfoo-systems.json", "--baseline", "old/plain")["comparisons"]
     assert {each["candidate"]: (each["pairs"], each["wins"]) for each in compared} == {
         "new/plain": (3, 1),
@@ -147,7 +147,7 @@ def test_given_labels_replace_an_exports_own():
 def test_deepeval_scores_meet_numbers_and_its_verdicts_meet_pass_fail():
     scores, _ = loaded("deepeval.json", sheet(legs=0.8, boil=0))
     assert values(scores.ratings, "Correct") == {"legs": 0.9, "boil": 0.2, "kettle": 0.7, "moon": "error"}
-    assert (scores.rubric.criteria[0].pass_at, scores.judges, scores.items["legs"].system) == (
+    assert (scores.rubric.criteria[0].pass_at, scores.judge_names, scores.items["legs"].system) == (
         0.7,
         ["stand-in"],
         "writer",
@@ -188,7 +188,7 @@ def test_label_studio_annotations_are_labels_and_predictions_scores():
     expected = {("legs", "1", 1), ("legs", "2", 1), ("boil", "1", 0), ("kettle", "1", 1), ("kettle", "2", 0)}
     for scores, labels in (loaded("label-studio.json"), loaded("deepeval.json", FILES / "label-studio.json")):
         assert {(row.id, row.source, row.value) for row in labels.rows()} == expected
-        assert scores.judges == ["stand-in"]
+        assert scores.judge_names == ["stand-in"]
     assert values(loaded("label-studio.json")[0].ratings, "correct") == {"legs": 1, "boil": 0, "kettle": 1, "moon": 1}
 
 
