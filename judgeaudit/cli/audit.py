@@ -35,6 +35,7 @@ def audit(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
 ) -> None:
     """Say whether a judge can be trusted on each criterion, why, and what to do next."""
     from judgeaudit.api.audit import audit_judge
@@ -56,7 +57,7 @@ def audit(
         examples=0 if no_examples else options.EXAMPLES,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding),
+        reading=read_options(column, label, missing, encoding, lower_is_better),
     )
     reports.write_reports(context, result, html, markdown)
     document = audit_document(result)

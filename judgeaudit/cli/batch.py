@@ -33,6 +33,7 @@ def write(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's pending calls as request files. Needs no key, and makes no call."""
@@ -54,7 +55,7 @@ def write(
         temperature=temperature,
         max_tokens=max_tokens,
         price=price,
-        reading=read_options(column, label, missing, encoding),
+        reading=read_options(column, label, missing, encoding, lower_is_better),
     )
     output.show(result, batch_write_document(result), as_json)
 

@@ -23,6 +23,7 @@ def best_of(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
 ) -> None:
     """Say how much is really gained by letting the judge pick the best of n attempts."""
     from judgeaudit.api.best_of import best_of_n
@@ -38,6 +39,6 @@ def best_of(
         judge=judge,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding),
+        reading=read_options(column, label, missing, encoding, lower_is_better),
     )
     output.show(result, best_of_document(result), as_json)

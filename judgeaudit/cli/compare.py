@@ -38,6 +38,7 @@ def compare(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
 ) -> None:
     """Say whether a system is really better than a baseline, on the same cases."""
     from judgeaudit.api.compare import compare_systems
@@ -60,7 +61,7 @@ def compare(
         examples=0 if no_examples else options.EXAMPLES,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding),
+        reading=read_options(column, label, missing, encoding, lower_is_better),
     )
     reports.write_reports(context, result, html, markdown)
     output.show(result, compare_document(result), as_json)

@@ -27,6 +27,7 @@ def drift(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
 ) -> None:
     """Say whether the judge changed between two runs, or whether the answers did."""
     from judgeaudit.api.drift import check_drift
@@ -44,7 +45,7 @@ def drift(
         tolerance=tolerance,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding),
+        reading=read_options(column, label, missing, encoding, lower_is_better),
     )
     output.show(result, drift_document(result), as_json)
     if gate:

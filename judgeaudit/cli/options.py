@@ -55,7 +55,7 @@ BatchPrice = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Show a prompt and the price, and make no call.")]
 
-# Reading files. `reading.read_options` parses these four.
+# Reading files. `reading.read_options` parses these.
 _READING = "Reading files"
 Columns = Annotated[
     list[str] | None, Option(help="Another column name, as items.output=answer.", rich_help_panel=_READING)
@@ -64,4 +64,10 @@ LabelWords = Annotated[list[str] | None, Option(help="Another label word, as goo
 MissingMarkers = Annotated[list[str] | None, Option(help="A marker for no label, as -1.", rich_help_panel=_READING)]
 Encodings = Annotated[
     list[str] | None, Option(help="If not UTF-8: cp1252, or human=cp1252 for one table.", rich_help_panel=_READING)
+]
+LowerIsBetter = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CRITERION", help="It measures a fault: true, yes and high scores are bad.", rich_help_panel=_READING
+    ),
 ]

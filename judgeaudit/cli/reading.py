@@ -9,7 +9,11 @@ if TYPE_CHECKING:
 
 
 def read_options(
-    column: list[str] | None, label: list[str] | None, missing: list[str] | None, encoding: list[str] | None
+    column: list[str] | None,
+    label: list[str] | None,
+    missing: list[str] | None,
+    encoding: list[str] | None,
+    lower_is_better: list[str] | None = None,
 ) -> "ReadOptions":
     from judgeaudit.inputs.options import ReadOptions
 
@@ -18,6 +22,7 @@ def read_options(
         columns=_assignments("--column", column, "items.output=answer"),
         labels=_assignments("--label", label, "good=pass"),
         missing=missing or (),
+        lower_is_better=lower_is_better or (),
     )
 
 

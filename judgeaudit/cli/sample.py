@@ -29,6 +29,7 @@ def sample(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
 ) -> None:
     """Draw answers for people to label, on a blind sheet that `audit --human` reads back."""
     from judgeaudit.api.sample import sample_for_labelling
@@ -49,6 +50,6 @@ def sample(
         second_rater=second_rater,
         where=where,
         seed=seed,
-        reading=read_options(column, label, missing, encoding),
+        reading=read_options(column, label, missing, encoding, lower_is_better),
     )
     output.show(result, sample_document(result), as_json)

@@ -45,6 +45,7 @@ def score(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
     as_json: options.Json = False,
 ) -> None:
     """Ask a judge to score answers against a rubric."""
@@ -71,7 +72,7 @@ def score(
             price=price,
             dry_run=dry_run,
             progress=True,
-            reading=read_options(column, label, missing, encoding),
+            reading=read_options(column, label, missing, encoding, lower_is_better),
         )
     output.show(result, score_document(result), as_json)
     output.exit_with(result.exit_code)
@@ -104,6 +105,7 @@ def probe(
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
+    lower_is_better: options.LowerIsBetter = None,
     level: options.Level = 0.95,
     as_json: options.Json = False,
 ) -> None:
@@ -134,7 +136,7 @@ def probe(
             price=price,
             dry_run=dry_run,
             progress=True,
-            reading=read_options(column, label, missing, encoding),
+            reading=read_options(column, label, missing, encoding, lower_is_better),
         )
     output.show(result, probe_document(result.criteria, result), as_json)
     output.exit_with(result.exit_code)

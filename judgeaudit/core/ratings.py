@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-STATUSES = ("ok", "unparsed", "off_scale", "truncated", "refused", "too_long", "error")
+ABSTAINED, NOT_APPLICABLE = "abstained", "not_applicable"
+UNDECIDED = (ABSTAINED, NOT_APPLICABLE)
+"""The statuses with no score that are no failure."""
+FAILURES = ("unparsed", "off_scale", "truncated", "refused", "too_long", "error")
+STATUSES = ("ok", *FAILURES, *UNDECIDED)
 ORDERS = ("AB", "BA")
 UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
 
@@ -18,7 +23,7 @@ class Rating(NamedTuple):
     source: str
     """The judge or the rater."""
     value: float
-    """NaN for a failed judgment. A pairwise score names the original answer, whatever the order."""
+    """NaN unless the status is ok. A pairwise score names the original answer, whatever the order."""
     repeat: int = 1
     order: str = ""
     status: str = "ok"
@@ -74,9 +79,16 @@ class Ratings:
     def rows(self) -> Iterable[Rating]:
         return map(Rating._make, zip(*(getattr(self, name).tolist() for name in Rating._fields), strict=True))
 
+    @cached_property
+    def failed(self) -> NDArray[np.bool_]:
+        failed = np.isnan(self.value)
+        failed[failed] = [status not in UNDECIDED for status in self.status[failed]]
+        return failed
+
     def failed_share(self, judge: str, criterion: str) -> float:
-        own = self.value[(self.source == judge) & (self.criterion == criterion)]
-        return round(float(np.isnan(own).mean()), 6) if len(own) else 0.0
+        """Of one judge's judgments on one criterion."""
+        own = self.failed[(self.source == judge) & (self.criterion == criterion)]
+        return round(float(own.mean()), 6) if len(own) else 0.0
 
     @property
     def sources(self) -> list[str]:

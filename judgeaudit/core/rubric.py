@@ -14,7 +14,8 @@ from pydantic import (
 )
 
 from judgeaudit.core.item import ANSWER_COLUMNS
-from judgeaudit.core.scale import Scale
+from judgeaudit.core.ratings import NOT_APPLICABLE, UNDECIDED
+from judgeaudit.core.scale import Binary, FaultBinary, Scale
 from judgeaudit.errors import OffScale
 from judgeaudit.stats.estimate import Bools, Floats
 
@@ -36,6 +37,8 @@ class Gates(_Strict):
     kappa: float = Field(0.6, ge=0, lt=1)
     tpr: float = Field(0.7, ge=0, lt=1)
     tnr: float = Field(0.7, ge=0, lt=1)
+    share: float = Field(0.5, ge=0, le=1)
+    """Of the answers that the judge decides, and does not leave to a person."""
 
 
 class OwnPrompt(_Strict):
@@ -75,13 +78,18 @@ class Criterion(OwnPrompt):
 
     Args:
         name: As in the `criterion` column of scores and labels.
-        question: What the judge and the raters are asked. Word it so that higher, or passing, is better.
+        question: What the judge and the raters are asked.
+        higher_is_better: False where the question asks about a fault, such as toxicity. True, yes and 1 then mean that
+            the fault is there, and a lower number is better. Default True.
         scale: {"type": "binary"}, {"type": "pairwise"}, {"type": "nominal", "labels": [...]}, or
             {"type": "ordinal", "min": 1, "max": 5}, where the type may also be "continuous".
         levels: What each score means, by score. Default: none.
-        pass_at: On a numeric scale, the lowest score that passes. Adds a pass rate, TPR and TNR. Default: none.
+        pass_at: On a numeric scale, the worst score that passes. Adds a pass rate, TPR and TNR, and lets people label
+            with pass and fail. Default: none.
+        allow_not_applicable: Offer "not_applicable" to the judge and to the raters. Default False.
         needs: A list of "reference", "context" or both. Items that lack them are refused. Default: neither.
-        gates: What a trusted judge's lower limits must reach. Default {"kappa": 0.6, "tpr": 0.7, "tnr": 0.7}.
+        gates: What a trusted judge's lower limits must reach. Default {"kappa": 0.6, "tpr": 0.7, "tnr": 0.7}, and a
+            "share" of 0.5 of the answers decided.
         examples: Worked examples for the judge: dicts with `score`, `output` (a pair: `output_a` and `output_b`) and,
             if you like, `id`, `input`, `reference` and `explanation`. Default: none.
         exempt_from: The probes whose expectation does not hold here, as padding's does not for conciseness.
@@ -93,13 +101,25 @@ class Criterion(OwnPrompt):
 
     name: Name
     question: Name
+    higher_is_better: bool = True
     scale: Scale
     levels: dict[str, str] = {}
     pass_at: float | None = None
+    allow_not_applicable: bool = False
     needs: tuple[Literal["reference", "context"], ...] = ()
     gates: Gates = Gates()
     examples: tuple[WorkedExample, ...] = ()
     exempt_from: tuple[Name, ...] = ()
+
+    @field_validator("scale")
+    @classmethod
+    def _scale_follows_the_direction(cls, scale: Scale, info: ValidationInfo) -> Scale:
+        higher_is_better = info.data.get("higher_is_better", True)
+        if isinstance(scale, Binary):
+            return Binary() if higher_is_better else FaultBinary()
+        if not (higher_is_better or scale.ordered):
+            raise ValueError("higher_is_better belongs on a binary, ordinal or continuous scale")
+        return scale
 
     @field_validator("examples")
     @classmethod
@@ -133,13 +153,16 @@ class Criterion(OwnPrompt):
             return pass_at
         if not scale.numeric:
             raise ValueError("pass_at belongs on an ordinal or continuous scale")
-        if not scale.min < pass_at <= scale.max:
+        if not info.data.get("higher_is_better", True):
+            if not scale.min <= pass_at < scale.max:
+                raise ValueError(f"pass_at must be at least {scale.min:g} and below {scale.max:g}, as lower is better")
+        elif not scale.min < pass_at <= scale.max:
             raise ValueError(f"pass_at must be above {scale.min:g} and at most {scale.max:g}")
         return pass_at
 
     @property
     def pass_mark(self) -> float | None:
-        """The lowest score that passes, where the criterion has one."""
+        """The worst score that passes, where the criterion has one."""
         return self.scale.pass_mark if self.pass_at is None else self.pass_at
 
     def passes(self, scores: Floats) -> Bools:
@@ -149,7 +172,23 @@ class Criterion(OwnPrompt):
             scores: An array of scores, with pass and fail as 1 and 0.
         """
         assert self.pass_mark is not None
-        return scores >= self.pass_mark
+        return self.direction * scores >= self.direction * self.pass_mark
+
+    @property
+    def direction(self) -> int:
+        """1 where a larger number is a better answer, else -1. A pass is held as 1 even where the word was "no"."""
+        return -1 if self.scale.numeric and not self.higher_is_better else 1
+
+    def undecided_status(self, word: str) -> str | None:
+        """The status that a word given in place of a score stands for: "abstained", "not_applicable" or None.
+
+        Args:
+            word: In any letter case. "N/A" counts only where the criterion has `allow_not_applicable`.
+        """
+        key = name_key(word)
+        if key in UNDECIDED:
+            return key
+        return NOT_APPLICABLE if self.allow_not_applicable and key in ("n/a", "na") else None
 
     @property
     def answer_columns(self) -> tuple[str, ...]:
@@ -157,7 +196,8 @@ class Criterion(OwnPrompt):
 
     @property
     def rising_levels(self) -> dict[str, str]:
-        return {label: self.levels[label] for label in sorted(self.levels, key=self.scale.read)}
+        read = self.scale.read
+        return {self.scale.word(read(label)): self.levels[label] for label in sorted(self.levels, key=read)}
 
 
 def _answer_columns(scale: Scale) -> tuple[str, ...]:
@@ -198,7 +238,7 @@ class Rubric(OwnPrompt):
             if own.system and own.template is None:
                 raise ValueError(f'"system" goes with a "template", and "{criterion.name}" has none')
             for label in (own.score_labels or {}).values():
-                if not scale.has(label):
+                if not (scale.has(label) or criterion.undecided_status(label)):
                     raise ValueError(
                         f'score_labels gives "{label}", off the scale of "{criterion.name}" ({scale.describe()})'
                     )

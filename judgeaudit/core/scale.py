@@ -22,6 +22,11 @@ def parse_number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
+def runs_either_way(word: str) -> bool:
+    """Whether only the question can tell if this word is good news, as with true and 1, and unlike pass."""
+    return word.casefold() in ("yes", "no", "true", "false") or parse_number(word) in (0, 1)
+
+
 class BaseScale(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
@@ -59,6 +64,10 @@ class BaseScale(BaseModel, ABC):
     @abstractmethod
     def label(self, value: float) -> str:
         """A score as people write it."""
+
+    def word(self, value: float) -> str:
+        """A score as a judge or a rater is asked to give it."""
+        return self.label(value)
 
     @abstractmethod
     def reply_schema(self) -> dict[str, Any]:
@@ -103,7 +112,7 @@ class _Labelled(BaseScale):
         return self._names[value]
 
     def reply_schema(self) -> dict[str, Any]:
-        return {"type": "string", "enum": list(self._names.values())}
+        return {"type": "string", "enum": list(map(self.word, self._names))}
 
     def _find(self, text: str) -> float | None:
         return next((value for value, name in self._names.items() if name.strip().casefold() == text), None)
@@ -127,6 +136,20 @@ class Binary(_Labelled):
         if text in ("fail", "no", "false") or parse_number(text) == 0:
             return 0.0
         return None
+
+
+class FaultBinary(Binary):
+    """Pass or fail, where the question asks whether a fault is there. Yes is then a fail."""
+
+    def describe(self) -> str:
+        return "yes, which fails, or no"
+
+    def word(self, value: float) -> str:
+        return "no" if value else "yes"
+
+    def _find(self, text: str) -> float | None:
+        value = super()._find(text)
+        return 1 - value if value is not None and runs_either_way(text) else value
 
 
 class Pairwise(_Labelled):

@@ -25,6 +25,8 @@ class ReadOptions:
             it holds for any that has the column. Default: none.
         labels: From your label words to the scale's, such as {"good": "pass"}, in any letter case. Default: none.
         missing: Markers that stand for no score, such as ["-1", "n/a"]. Default: none.
+        lower_is_better: The criteria that measure a fault, such as ["toxicity"]. On those, true, yes and 1 mean that
+            the fault is there, and a lower number is better. Default: as the rubric says, or else none.
 
     Raises:
         InputError: A table's name or an encoding is unknown.
@@ -39,6 +41,12 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()
+    lower_is_better: Sequence[str] = ()
+
+    @property
+    def faults(self) -> Sequence[str]:
+        """`lower_is_better` as a list, even if one name was given alone."""
+        return [self.lower_is_better] if isinstance(self.lower_is_better, str) else self.lower_is_better
 
     def __post_init__(self) -> None:
         encodings = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding

@@ -110,7 +110,7 @@ def _validate(data: Mapping[str, Any], name: str, root: yaml.Node | None) -> Rub
             problem = f'"{key}" is not a rubric key here. {mend}'
         elif first["type"] == "missing":
             problem = f'"{key}" is missing. Add it.'
-        elif key == "scale":
+        elif key == "scale" and first["type"] != "value_error":
             problem = "a scale is written {type: T}, where T is binary, ordinal, continuous, nominal or pairwise."
         else:
             problem = f'"{key}": {first["msg"].removeprefix("Value error, ")}. Correct it.'

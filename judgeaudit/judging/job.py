@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from judgeaudit.core.faults import with_faults
 from judgeaudit.core.item import Item, mend_surrogates
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
@@ -34,8 +35,8 @@ class Job:
     ) -> None:
         self.choices = choices
         self.run = Path(run)
-        self.rubric = load_rubric(rubric)
         self.reading = choices.reading or ReadOptions()
+        self.rubric = with_faults(load_rubric(rubric), self.reading.faults)
         judge = mend_surrogates(judge.strip())
         self.name = mend_surrogates(choices.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.

@@ -101,7 +101,8 @@ def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
     own = rubric.prompt_for(criterion).model_dump(exclude_none=True)
     examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
     # Left out when unset, so that rubrics without them keep their hash.
-    optional = filter(None, (own, examples))
+    meaning = criterion.model_dump(include={"higher_is_better", "allow_not_applicable"}, exclude_defaults=True)
+    optional = filter(None, (own, examples, meaning))
     return digest(rubric.instructions, criterion.name, criterion.question, scale, criterion.levels, *optional)
 
 
