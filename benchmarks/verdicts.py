@@ -1,4 +1,4 @@
-"""python -m benchmarks.verdicts [length] [boundary] [good]: how often the audit accuses or trusts wrongly.
+"""python -m benchmarks.verdicts [length] [boundary] [good] [habits]: how often the audit accuses or trusts wrongly.
 
 Prints Markdown, and exits with 1 if a rate is outside its limit.
 """
@@ -14,6 +14,7 @@ from scipy.optimize import brentq
 from benchmarks.coverage import truths
 from benchmarks.coverage.runner import DRAWS
 from benchmarks.coverage.worlds import CONTINUOUS, FIVE, HALF, MOSTLY, PAIRS, World, everyone
+from benchmarks.habits import EVASIVE, HABITS
 from benchmarks.markdown import print_table
 from benchmarks.panels import panel_of
 from judgeaudit.audit.checks.length import check_length
@@ -114,11 +115,40 @@ def good_row(name):
     return [name, true_figures(GOOD[name]), *cells], all(each["distrust"] <= MOST_WRONG for each in found)
 
 
+def habit_verdicts(habits, datasets=250):
+    panels = (habits.panel(200, Confidence(seed=seed, draws=DRAWS)) for seed in range(datasets))
+    return Counter({name: count / datasets for name, count in Counter(map(verdict, panels)).items()})
+
+
+def just_below(habits, figure, trait, span, target):
+    value = brentq(lambda x: replace(habits, **{trait: x}).true_figures()[figure] - target, *span, xtol=1e-3)
+    return replace(habits, **{trait: value})
+
+
+def habits_row(name):
+    if name not in HABITS:
+        found = habit_verdicts(EVASIVE)
+        row = [name, f"{found['trust']:.1%}", "", f"- / {found['distrust']:.1%}"]
+        return row, max(found["trust"], found["distrust"]) <= MOST_WRONG
+    habits = HABITS[name]
+    low_kappa = habit_verdicts(just_below(habits, "kappa", "noise", (0.05, 3), 0.59))["trust"]
+    low_tnr = habit_verdicts(just_below(replace(habits, noise=0.1), "tnr", "shift", (0, 2), 0.69))["trust"]
+    good = habit_verdicts(habits)
+    row = [name, f"{low_kappa:.1%}", f"{low_tnr:.1%}", f"{good['trust']:.0%} / {good['distrust']:.1%}"]
+    return row, max(low_kappa, low_tnr, good["distrust"]) <= MOST_WRONG
+
+
 FIGURES = "True kappa / TPR / TNR"
 TABLES = {
     "length": ("Length tests, 200 labels", ["Scenario", "Judge", "Flagged", "Cleared"], length_row, LENGTH),
     "boundary": ("Just below a gate, 200 labels", ["Gate", "Scenario", FIGURES, "Trusted"], boundary_row, BOUNDARY),
     "good": ("A good judge: trusted / distrusted", ["Scenario", FIGURES, 50, 100, 200, 300], good_row, GOOD),
+    "habits": (
+        "Seen labels, abstentions and pass marks, 200 labels",
+        ["The judge", "Kappa 0.59: trusted", "TNR 0.69: trusted", "Good: trusted / distrusted"],
+        habits_row,
+        [*HABITS, "decides 49% of 1,000, and calls the rest not applicable"],
+    ),
 }
 
 

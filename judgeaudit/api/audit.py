@@ -2,6 +2,7 @@
 
 from judgeaudit.audit.judges import audit_scores
 from judgeaudit.audit.result import Audit
+from judgeaudit.core.seen import ids_worth_checking, with_seen
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
@@ -139,4 +140,12 @@ def audit_judge(
         confidence=confidence,
         examples=examples,
     )
-    return AuditResult(**dict(audit_scores(loaded.scores, loaded.labels, settings)))
+    return AuditResult(
+        **dict(
+            audit_scores(
+                with_seen(loaded.scores, ids_worth_checking(loaded.scores.ids, loaded.labels.ids)),
+                loaded.labels,
+                settings,
+            )
+        )
+    )

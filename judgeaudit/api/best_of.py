@@ -6,7 +6,7 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.several import one_judge
-from judgeaudit.loading.sources import Sources, load
+from judgeaudit.loading.sources import Sources, load_sound
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.settings import Settings
 
@@ -62,5 +62,5 @@ def best_of_n(
     """
     settings = Settings(confidence=Confidence(level, seed))
     sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
-    loaded = one_judge(load(sources))
+    loaded = one_judge(load_sound(sources))
     return BestOfResult(**dict(compare_best_of(loaded.scores, loaded.labels, n, settings)))

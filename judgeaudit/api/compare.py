@@ -4,17 +4,18 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from judgeaudit.audit.history import with_findings
 from judgeaudit.decide.compare.result import Comparisons
 from judgeaudit.decide.compare.systems import CompareRequest, compare
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
-from judgeaudit.inputs.saved_audit import saved_verdicts
+from judgeaudit.inputs.saved_audit import saved_findings
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.loading.several import PerFile, one_judge, per_file
 from judgeaudit.loading.side_by_side import side_by_side, system_names
-from judgeaudit.loading.sources import Sources, load
+from judgeaudit.loading.sources import Sources, load_sound
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.compare import compare_document
 from judgeaudit.report.reportable import Reportable
@@ -50,6 +51,7 @@ def compare_systems(
     where: Where = None,
     margin: float | None = None,
     audit: str | os.PathLike[str] | None = None,
+    strict: bool = False,
     raters: Pooling = "each",
     judgments: Pooling = "each",
     examples: int = 5,
@@ -78,7 +80,9 @@ def compare_systems(
         by: An item field, or several, to break the figures down by.
         where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
         margin: The loss that is still "not worse", in the scale's own units: 0.02 is 2 points of pass rate.
-        audit: The path of a saved `judgeaudit audit --json` of this judge, whose verdict is carried over.
+        audit: The path of a saved `judgeaudit audit --json` of this judge, whose verdict is carried over
+            if it covers answers like these.
+        strict: Make `gate_exit_code` 4 where neither labels nor the saved audit vouch for the judge.
         raters: "each" compares with every rater's own label; "consensus" with their majority or mean.
         judgments: "each" uses every repeat and order as it is; "consensus" their majority or mean.
         examples: How many answers to quote for each kind of example. 0 keeps their texts out of the result.
@@ -100,8 +104,10 @@ def compare_systems(
         raise InputError("--human: these files share their ids, so give it once for each file, in the same order.")
     common = Sources(scores, rubric=rubric, scale=scale, judges=judge, where=conditions, reading=reading)
     tables = zip(files, per_file(human, len(files), "--human"), per_file(items, len(files), "--items"), strict=True)
-    loaded = [one_judge(load(replace(common, scores=own, human=labels, items=texts))) for own, labels, texts in tables]
-    audited = [saved_verdicts(Path(audit), each.scores) for each in loaded] if audit else [{}]
+    loaded = [
+        one_judge(load_sound(replace(common, scores=own, human=labels, items=texts))) for own, labels, texts in tables
+    ]
+    audits = [saved_findings(Path(audit), with_findings(each.scores)) for each in loaded] if audit else []
     names = system_names(files)
     joined = side_by_side(dict(zip(names, loaded, strict=True))) if candidates else loaded[0]
     settings = Settings(
@@ -111,5 +117,5 @@ def compare_systems(
         confidence=Confidence(level, seed),
         examples=examples,
     )
-    request = CompareRequest(baseline or names[0], margin, audited[0])
+    request = CompareRequest(baseline or names[0], margin, audits, strict)
     return CompareResult(**dict(compare(joined.scores, joined.labels, request, settings)))

@@ -10,7 +10,7 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.selecting import Names, as_names, slice_fields
 from judgeaudit.loading.several import PerFile, one_judge, per_file
-from judgeaudit.loading.sources import Sources, load
+from judgeaudit.loading.sources import Sources, load_sound
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.settings import Settings
 
@@ -80,7 +80,7 @@ def check_drift(
         before, human=human, items=old_items, rubric=rubric, scale=scale, judges=judges[:1], reading=reading
     )
     second = replace(first, scores=before if after is None else after, human=None, items=new_items, judges=judges[-1:])
-    old, new = one_judge(load(first)), one_judge(load(second))
+    old, new = one_judge(load_sound(first)), one_judge(load_sound(second))
     fields = slice_fields(by, {**old.scores.items, **new.scores.items}) or ("system",)
     settings = Settings(by=fields, confidence=confidence)
     return DriftResult(**dict(measure_drift(old.scores, new.scores, old.labels, tolerance, settings)))

@@ -85,7 +85,7 @@ def sample_for_labelling(
     if not len(loaded.ratings):
         raise InputError("There are no scored answers to draw from. Run `judgeaudit score` first.")
     by, bands = strata_to_draw_from(loaded, labels.design, stratify, judge, criterion)
-    labelled = bands.keys() & labels.ids
+    labelled = bands.keys() & labels.sound.ids
     if not (ids := draw(bands, labelled, n, seed)):
         raise InputError(f"All {len(bands):,} scored answers have a label already. Score more, or leave --human out.")
     notes = list(loaded.notes)

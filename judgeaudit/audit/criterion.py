@@ -9,11 +9,13 @@ from judgeaudit.study.panel import Panel
 
 
 def audit_criterion(panel: Panel) -> CriterionAudit:
-    criterion, found = panel.criterion, Measurements.of(panel)
+    criterion, as_scored, found = panel.criterion, panel.as_scored.criterion, Measurements.of(panel)
     return CriterionAudit(
         criterion=criterion.name,
         scale=criterion.scale,
-        pass_at=criterion.pass_at,
+        pass_at=as_scored.pass_at,
+        higher_is_better=criterion.higher_is_better,
+        scored_on=None if as_scored is criterion else as_scored.scale,
         **dict(decide(criterion.name, all_findings(found, criterion))),
         **dict(found),
         not_checked=_not_checked(found, criterion.scale),

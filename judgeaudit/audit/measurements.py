@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Self
 
+from judgeaudit.audit.checks.abstentions import Abstentions, check_abstentions
 from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement
 from judgeaudit.audit.checks.budget import ErrorBudget, check_budget
 from judgeaudit.audit.checks.calibration import Calibration, check_calibration
+from judgeaudit.audit.checks.coverage import check_coverage
 from judgeaudit.audit.checks.examples import Example, disagreements, least_stable, lowest
 from judgeaudit.audit.checks.failures import Failures, check_failures
 from judgeaudit.audit.checks.favours import Favour, check_favours
@@ -18,8 +20,11 @@ from judgeaudit.audit.checks.length import Length, check_length
 from judgeaudit.audit.checks.noise import Noise, check_noise
 from judgeaudit.audit.checks.position import Position, check_position
 from judgeaudit.audit.checks.probes import check_probes
+from judgeaudit.audit.checks.reversal import Reversal, check_reversal
 from judgeaudit.audit.checks.score import Score, check_pass_rate, check_score, check_shares
+from judgeaudit.audit.checks.seen import SeenAnswers, check_seen
 from judgeaudit.audit.checks.slices import Slice, check_slices
+from judgeaudit.core.coverage import Coverage
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.result import Section
 from judgeaudit.study.counts import Counts
@@ -46,7 +51,7 @@ class Measurements(Section):
     length: Annotated[Length | None, By(check_length)]
     position: Annotated[Position | None, By(check_position)]
     noise: Annotated[Noise | None, By(check_noise)]
-    probes: Annotated[list[Probe], By(check_probes)]
+    probes: Annotated[list[Probe], By(lambda panel: check_probes(panel.as_scored))]
     favours: Annotated[list[Favour], By(check_favours)]
     calibration: Annotated[Calibration | None, By(check_calibration)]
     failures: Annotated[Failures | None, By(check_failures)]
@@ -58,6 +63,10 @@ class Measurements(Section):
     # The defaults below are what an audit saved by an earlier release opens with.
     labels: Annotated[LabelFacts, By(check_labels)] = LabelFacts()
     inherited: Annotated[Inherited | None, By(check_inherited)] = None
+    abstentions: Annotated[Abstentions | None, By(check_abstentions)] = None
+    seen: Annotated[SeenAnswers | None, By(check_seen)] = None
+    reversal: Annotated[Reversal | None, By(check_reversal)] = None
+    coverage: Annotated[Coverage | None, By(check_coverage)] = None
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

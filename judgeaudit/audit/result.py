@@ -21,7 +21,11 @@ from judgeaudit.study.pooling import Pooling
 class AuditSubject(Section):
     criterion: str
     scale: Scale
+    """That the figures are on."""
     pass_at: float | None
+    higher_is_better: bool = True
+    scored_on: Scale | None = None
+    """The judge's own scale, where the labels are pass or fail and its numbers were made so at `pass_at`."""
 
 
 class CriterionAudit(Measurements, Decision, AuditSubject):

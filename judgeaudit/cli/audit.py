@@ -36,6 +36,8 @@ def audit(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    same_question: options.SameQuestion = False,
+    same_answers: options.SameAnswers = False,
 ) -> None:
     """Say whether a judge can be trusted on each criterion, why, and what to do next."""
     from judgeaudit.api.audit import audit_judge
@@ -57,7 +59,9 @@ def audit(
         examples=0 if no_examples else options.EXAMPLES,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding, lower_is_better),
+        reading=read_options(
+            column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers
+        ),
     )
     reports.write_reports(context, result, html, markdown)
     document = audit_document(result)

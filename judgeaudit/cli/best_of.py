@@ -24,6 +24,8 @@ def best_of(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    same_question: options.SameQuestion = False,
+    same_answers: options.SameAnswers = False,
 ) -> None:
     """Say how much is really gained by letting the judge pick the best of n attempts."""
     from judgeaudit.api.best_of import best_of_n
@@ -39,6 +41,8 @@ def best_of(
         judge=judge,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding, lower_is_better),
+        reading=read_options(
+            column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers
+        ),
     )
     output.show(result, best_of_document(result), as_json)

@@ -31,6 +31,9 @@ def compare(
     markdown: options.Markdown = None,
     no_examples: options.NoExamples = False,
     gate: options.Gate = False,
+    strict: Annotated[
+        bool, Option("--strict", help="With --gate, exit 4 unless labels or a saved audit vouch for the judge.")
+    ] = False,
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -39,6 +42,8 @@ def compare(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    same_question: options.SameQuestion = False,
+    same_answers: options.SameAnswers = False,
 ) -> None:
     """Say whether a system is really better than a baseline, on the same cases."""
     from judgeaudit.api.compare import compare_systems
@@ -56,12 +61,15 @@ def compare(
         where=where,
         margin=margin,
         audit=audit,
+        strict=strict,
         raters=raters,
         judgments=judgments,
         examples=0 if no_examples else options.EXAMPLES,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding, lower_is_better),
+        reading=read_options(
+            column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers
+        ),
     )
     reports.write_reports(context, result, html, markdown)
     output.show(result, compare_document(result), as_json)

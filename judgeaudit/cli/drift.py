@@ -28,6 +28,8 @@ def drift(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    same_question: options.SameQuestion = False,
+    same_answers: options.SameAnswers = False,
 ) -> None:
     """Say whether the judge changed between two runs, or whether the answers did."""
     from judgeaudit.api.drift import check_drift
@@ -45,7 +47,9 @@ def drift(
         tolerance=tolerance,
         level=level,
         seed=seed,
-        reading=read_options(column, label, missing, encoding, lower_is_better),
+        reading=read_options(
+            column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers
+        ),
     )
     output.show(result, drift_document(result), as_json)
     if gate:

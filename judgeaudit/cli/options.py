@@ -71,3 +71,9 @@ LowerIsBetter = Annotated[
         metavar="CRITERION", help="It measures a fault: true, yes and high scores are bad.", rich_help_panel=_READING
     ),
 ]
+SameQuestion = Annotated[
+    bool, Option("--same-question", help="The question was only reworded since labelling.", rich_help_panel=_READING)
+]
+SameAnswers = Annotated[
+    bool, Option("--same-answers", help="The labels are of the answers as last scored.", rich_help_panel=_READING)
+]

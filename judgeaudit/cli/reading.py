@@ -14,6 +14,9 @@ def read_options(
     missing: list[str] | None,
     encoding: list[str] | None,
     lower_is_better: list[str] | None = None,
+    *,
+    same_question: bool = False,
+    same_answers: bool = False,
 ) -> "ReadOptions":
     from judgeaudit.inputs.options import ReadOptions
 
@@ -23,6 +26,8 @@ def read_options(
         labels=_assignments("--label", label, "good=pass"),
         missing=missing or (),
         lower_is_better=lower_is_better or (),
+        same_question=same_question,
+        same_answers=same_answers,
     )
 
 

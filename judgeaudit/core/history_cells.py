@@ -31,17 +31,22 @@ class JudgeCell(BaseModel):
     derived_from: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     scale: Scale
+    higher_is_better: bool = True
     pass_at: float | None = None
+    allow_not_applicable: bool = False
     gates: Gates = Gates()
     exempt_from: tuple[str, ...] = ()
     probes: dict[str, Status] = {}
     position_bias: str | None = None
     failed_share: float = Field(0, ge=0, le=1)
+    abstained_share: float = Field(0, ge=0, le=1)
 
 
 class AnswerCell(AnswerRecord):
     seen: bool = False
     """The judge was shown this answer's right score."""
+    replaced: bool = False
+    """Its id once belonged to another answer."""
 
 
 class DetailsCell(BaseModel):

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Self
 
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.question import Question
+from judgeaudit.core.ratings import SharesLost
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST
 from judgeaudit.core.rubric import Criterion
 
@@ -23,8 +25,8 @@ class History:
     """As measured, before a rubric's exemptions."""
     position_bias: str | None = None
     """The finding, where one was flagged."""
-    failed_share: float = 0.0
-    """Of its judgments at their source, where failed ones are missing from the scores in hand."""
+    lost: SharesLost = field(default_factory=SharesLost)
+    """Of its judgments at their source, where those with no score are missing from the scores in hand."""
 
     @classmethod
     def asked(cls, criterion: Criterion) -> Self:
@@ -45,7 +47,7 @@ class History:
             seen=frozenset().union(*(history.seen for history in histories)),
             probes=tuple(probes),
             position_bias=next((history.position_bias for history in histories if history.position_bias), None),
-            failed_share=max(history.failed_share for history in histories),
+            lost=reduce(SharesLost.at_least, (history.lost for history in histories)),
         )
 
 

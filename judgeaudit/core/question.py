@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 from judgeaudit.core.digest import digest
 from judgeaudit.core.rubric import Criterion, name_key
+from judgeaudit.core.scale import Binary, FaultBinary
 
 _SHOWN_CHARACTERS = 60
 
@@ -27,3 +28,8 @@ class Question(NamedTuple):
         return cls(
             start, digest(re.sub(r"""[\s.,;:!?'"]+""", " ", text.casefold()).strip()), criterion.scale.describe()
         )
+
+    def is_same_as(self, other: Self) -> bool:
+        """A question may be answered with pass or fail, as well as on its own scale."""
+        scales = {self.scale, other.scale} - {Binary().describe(), FaultBinary().describe()}
+        return self.hash == other.hash and len(scales) < 2

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-ABSTAINED, NOT_APPLICABLE = "abstained", "not_applicable"
-UNDECIDED = (ABSTAINED, NOT_APPLICABLE)
-"""The statuses with no score that are no failure."""
-FAILURES = ("unparsed", "off_scale", "truncated", "refused", "too_long", "error")
-STATUSES = ("ok", *FAILURES, *UNDECIDED)
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.status import ABSTAINED, UNDECIDED
+
 ORDERS = ("AB", "BA")
 UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
 
@@ -29,6 +27,16 @@ class Rating(NamedTuple):
     status: str = "ok"
     explanation: str = ""
     """The judge's reason, or the rater's note."""
+
+
+class SharesLost(NamedTuple):
+    """Each of those and the scored judgments together."""
+
+    failed: float = 0.0
+    abstained: float = 0.0
+
+    def at_least(self, other: "SharesLost") -> "SharesLost":
+        return SharesLost(max(self.failed, other.failed), max(self.abstained, other.abstained))
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,11 @@ class Ratings:
     def where(self, column: str, kept: Set[str]) -> Self:
         return self[self.has(column, kept)]
 
+    def as_pass_fail(self, criterion: Criterion) -> Self:
+        """With the scores on this criterion as 1 where they pass and 0 where they fail."""
+        own = (self.criterion == criterion.name) & np.isfinite(self.value)
+        return replace(self, value=np.where(own, criterion.passes(self.value), self.value))
+
     def by(self, source: str) -> Self:
         """As if all were given by one judge of this name."""
         return replace(self, source=np.full(len(self), source, object))
@@ -85,10 +98,12 @@ class Ratings:
         failed[failed] = [status not in UNDECIDED for status in self.status[failed]]
         return failed
 
-    def failed_share(self, judge: str, criterion: str) -> float:
+    def shares_lost(self, judge: str, criterion: str) -> SharesLost:
         """Of one judge's judgments on one criterion."""
-        own = self.failed[(self.source == judge) & (self.criterion == criterion)]
-        return round(float(own.mean()), 6) if len(own) else 0.0
+        own = self[(self.source == judge) & (self.criterion == criterion)]
+        scored, failed = int(np.isfinite(own.value).sum()), int(own.failed.sum())
+        abstained = int((own.status == ABSTAINED).sum())
+        return SharesLost(round(failed / max(scored + failed, 1), 6), round(abstained / max(scored + abstained, 1), 6))
 
     @property
     def sources(self) -> list[str]:

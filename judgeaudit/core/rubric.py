@@ -14,8 +14,8 @@ from pydantic import (
 )
 
 from judgeaudit.core.item import ANSWER_COLUMNS
-from judgeaudit.core.ratings import NOT_APPLICABLE, UNDECIDED
 from judgeaudit.core.scale import Binary, FaultBinary, Scale
+from judgeaudit.core.status import NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import OffScale
 from judgeaudit.stats.estimate import Bools, Floats
 
@@ -178,6 +178,12 @@ class Criterion(OwnPrompt):
     def direction(self) -> int:
         """1 where a larger number is a better answer, else -1. A pass is held as 1 even where the word was "no"."""
         return -1 if self.scale.numeric and not self.higher_is_better else 1
+
+    @property
+    def as_pass_fail(self) -> "Criterion":
+        """The same question, on a scale of pass and fail."""
+        scale = Binary() if self.higher_is_better else FaultBinary()
+        return self.model_copy(update={"scale": scale, "pass_at": None, "levels": {}, "examples": ()})
 
     def undecided_status(self, word: str) -> str | None:
         """The status that a word given in place of a score stands for: "abstained", "not_applicable" or None.

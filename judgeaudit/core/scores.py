@@ -24,10 +24,16 @@ class Scores:
     """By name, those of which more than the name is known."""
     records: Mapping[str, AnswerRecord] = field(default_factory=dict)
     """By id, what an exported table kept of the answers that were scored."""
+    replaced: frozenset[str] = frozenset()
+    """The ids that once belonged to another answer, so that a label given then is not of this one."""
     trials: tuple[Trial, ...] = ()
     """The probes' judgments, which are no part of `ratings`."""
     notes: tuple[str, ...] = ()
     """What the reader left out, for the report to pass on."""
+    words: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """By criterion, the different scores as a table had them."""
+    assumptions: tuple[str, ...] = ()
+    """Which way the scores were taken to run, where nothing said. For a report that calls one answer better."""
 
     @property
     def judge_names(self) -> list[str]:

@@ -1,44 +1,94 @@
-"""Finds the answers whose right score a rubric shows to the judge."""
+"""Finds the answers whose right score a rubric shows to the judge: as worked examples, or quoted in its wording."""
 
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from judgeaudit.core.item import Item
-from judgeaudit.core.rubric import Criterion, WorkedExample
+from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
 from judgeaudit.core.scores import Scores
+
+_LONG_QUOTE, _STRIDE = 50, 25
+"""A run of this many characters in common is a quotation. One is looked for at every stride through an answer."""
+_SHORTEST_QUOTE = 8
+_FEW_LABELLED = 0.02
+
+
+def ids_worth_checking(scored: set[str], labelled: set[str]) -> set[str]:
+    """A seen answer with no label counts by its chance of having one, which in a large run is next to none."""
+    return scored if len(labelled) >= _FEW_LABELLED * len(scored) else labelled
 
 
 def with_seen(scores: Scores, ids: Collection[str]) -> Scores:
     """The same scores, whose judges' histories now hold those of `ids` that the rubric shows them."""
     judges = {name: scores.judge(name) for name in scores.judge_names}
     for criterion in scores.rubric.criteria:
-        seen = seen_answers(criterion, ids, scores.items)
+        seen = seen_answers(scores.rubric, criterion, ids, scores.items)
         for name, judge in judges.items():
             history = judge.history(criterion.name)
             judges[name] = judge.with_history(criterion.name, replace(history, seen=history.seen | seen))
     return replace(scores, judges={**scores.judges, **judges})
 
 
-def seen_answers(criterion: Criterion, ids: Iterable[str], items: Mapping[str, Item]) -> frozenset[str]:
-    """Those of `ids` that are worked examples: by id, or by input and answers, letter case and spacing aside."""
-    examples, columns = criterion.examples, criterion.answer_columns
-    if not examples:
-        return frozenset()
+def seen_answers(
+    rubric: Rubric, criterion: Criterion, ids: Collection[str], items: Mapping[str, Item]
+) -> frozenset[str]:
+    columns = criterion.answer_columns
+    known = [item for item in map(items.get, ids) if item and all(getattr(item, each) is not None for each in columns)]
+    by_id = {example.id for example in criterion.examples if example.id in ids and example.id}
+    return frozenset(by_id | _worked_examples(criterion, known) | _quoted(_wording(rubric, criterion), known, columns))
+
+
+def _worked_examples(criterion: Criterion, items: list[Item]) -> set[str]:
+    """By their input and answers, letter case and spacing aside."""
 
     def texts(asked: str | None, source: Item | WorkedExample) -> tuple[str, ...]:
         # Sorted, as a pair gives its verdict away in either order.
-        return _squeezed(asked), *sorted(_squeezed(getattr(source, column)) for column in columns)
+        return _squeezed(asked), *sorted(_squeezed(getattr(source, column)) for column in criterion.answer_columns)
 
-    example_ids, shown = {each.id for each in examples}, {texts(each.input, each) for each in examples}
-
-    def is_seen(item_id: str) -> bool:
-        item = items.get(item_id)
-        if item is None or any(getattr(item, column) is None for column in columns):
-            return item_id in example_ids
-        return item_id in example_ids or texts(item.input_text, item) in shown
-
-    return frozenset(filter(is_seen, ids))
+    shown = {texts(example.input, example) for example in criterion.examples}
+    return {item.id for item in items if shown and texts(item.input_text, item) in shown}
 
 
 def _squeezed(text: str | None) -> str:
     return "".join((text or "").casefold().split())
+
+
+def _wording(rubric: Rubric, criterion: Criterion) -> str:
+    own = rubric.prompt_for(criterion)
+    parts = [rubric.instructions, criterion.question, *criterion.levels.values(), own.template, own.system]
+    for example in criterion.examples:
+        parts += [example.input, example.output, example.output_a, example.output_b, example.explanation]
+    return " | ".join(_words(part) for part in parts if part)
+
+
+def _words(text: str) -> str:
+    """Without the case, spacing and punctuation that a quotation may lose."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[str]:
+    """Words that answer several different inputs, such as "I do not know", are a rule and not a case.
+
+    They, and an answer short enough to stand in the wording by chance, count only where the input is there too.
+    """
+    stretches = {wording[start : start + _LONG_QUOTE] for start in range(len(wording) - _LONG_QUOTE + 1)}
+
+    def quotations(text: str) -> set[str]:
+        words = _words(text)
+        if words and f" {words} " in f" {wording} ":
+            return {words}
+        starts = range(0, len(words) - _LONG_QUOTE + 1, _STRIDE) if stretches else ()
+        return stretches.intersection(words[start : start + _LONG_QUOTE] for start in starts)
+
+    quoting: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        for quotation in set().union(*(quotations(getattr(item, column)) for column in columns)):
+            quoting[quotation].append(item)
+    seen = set()
+    for quotation, owners in quoting.items():
+        is_telling = len(quotation) >= _SHORTEST_QUOTE and not (quotation.isascii() and quotation.isalpha())
+        is_one_case = len({item.input_text or item.id for item in owners}) == 1
+        seen |= {item.id for item in owners if (is_telling and is_one_case) or quotations(item.input_text or "")}
+    return seen

@@ -19,7 +19,7 @@ from judgeaudit.core.history_cells import (
 )
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.probe import PROBE_OUTCOMES, Probe
-from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings
+from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings, SharesLost
 from judgeaudit.core.result import Status
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scores import Scores
@@ -45,13 +45,14 @@ class TableHistory:
         self._recorded: defaultdict[tuple[str, str], _Recorded] = defaultdict(_Recorded)
         """By the judge, and the `name_key` of the criterion."""
         self._records: dict[str, AnswerRecord] = {}
+        self._replaced: set[str] = set()
         if JUDGE_COLUMN in table.columns:
             self._read_rows()
 
     def _read_rows(self) -> None:
         table = self._table
         columns = table.ids(), table.names("judge"), table.texts("criterion"), *map(table.texts, HISTORY_COLUMNS)
-        answers: dict[str, tuple[AnswerRecord, bool]] = {}
+        answers: dict[str, AnswerCell] = {}
         for row, (item, judge, criterion, of_judge, of_answer, details) in enumerate(zip(*columns, strict=True)):
             if not of_judge:
                 continue
@@ -62,10 +63,13 @@ class TableHistory:
                 recorded.details[of_judge] = self._parsed(DetailsCell, details, row, DETAILS_COLUMN)
             if of_answer:
                 if of_answer not in answers:
-                    cell = self._parsed(AnswerCell, of_answer, row, ANSWER_COLUMN)
-                    answers[of_answer] = AnswerRecord(**cell.model_dump(exclude={"seen"})), cell.seen
-                self._records[item], seen = answers[of_answer]
-                if seen:
+                    answers[of_answer] = self._parsed(AnswerCell, of_answer, row, ANSWER_COLUMN)
+                answer = answers[of_answer]
+                # Tables joined end to end may use one id for two answers.
+                if answer.replaced or self._records.setdefault(item, answer).hash != answer.hash:
+                    self._replaced.add(item)
+                self._records[item] = answer
+                if answer.seen:
                     recorded.seen.add(item)
 
     def _parsed(self, model: type[CellModel], text: str, row: int, column: str) -> CellModel:
@@ -92,7 +96,13 @@ class TableHistory:
                         f'{self._table.name}: the rows of "{name}" come from different models, settings or prompts. '
                         'Give each its own name in the "judge" column.'
                     )
-        return replace(scores, judges=judges, records=self._records, notes=(*scores.notes, *notes))
+        return replace(
+            scores,
+            judges=judges,
+            records=self._records,
+            replaced=frozenset(self._replaced),
+            notes=(*scores.notes, *notes),
+        )
 
     def _of_judge(self, judge: str, rubric: Rubric) -> Iterator[tuple[str, _Recorded]]:
         for criterion in rubric.criteria:
@@ -114,19 +124,22 @@ def _judge(name: str, by_criterion: dict[str, _Recorded], ratings: Ratings) -> J
         provenance=provenances[0] if provenances and len(_setups(by_criterion)) == 1 else None,
         derived_from=tuple(dict.fromkeys(member for cell in cells for member in cell.derived_from)),
         histories={
-            criterion: _history(own, ratings.failed_share(name, criterion)) for criterion, own in by_criterion.items()
+            criterion: _history(own, ratings.shares_lost(name, criterion)) for criterion, own in by_criterion.items()
         },
     )
 
 
-def _history(recorded: _Recorded, failed_here: float) -> History:
+def _history(recorded: _Recorded, lost_here: SharesLost) -> History:
     histories = [
         History(
             questions=frozenset(cell.questions),
             seen=frozenset(recorded.seen),
             probes=_probes(cell, recorded.details.get(text, DetailsCell())),
             position_bias=cell.position_bias,
-            failed_share=cell.failed_share if cell.failed_share > failed_here else 0,
+            lost=SharesLost(
+                failed=cell.failed_share if cell.failed_share > lost_here.failed else 0,
+                abstained=cell.abstained_share if cell.abstained_share > lost_here.abstained else 0,
+            ),
         )
         for text, cell in recorded.cells.items()
     ]

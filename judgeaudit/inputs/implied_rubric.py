@@ -10,10 +10,12 @@ from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.rubric import Criterion, Gates, Rubric, name_key
 from judgeaudit.core.scale import Binary, Continuous, Ordinal, Pairwise, Scale, parse_number
+from judgeaudit.core.status import UNDECIDED
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.ratings import BAD_WORDS, LAYOUT
+from judgeaudit.inputs.ratings import LAYOUT
+from judgeaudit.inputs.score_words import BAD_WORDS
 from judgeaudit.inputs.table import Table, quoted
 
 _NONE = "all empty"
@@ -36,7 +38,8 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
     spelling = {name_key(name): name for name in sorted(set(table.texts("criterion")))}
     criteria = []
     for key, labels in sorted(used.items()):
-        del labels[""]
+        for word in [word for word in labels if name_key(word) in ("", *UNDECIDED)]:
+            del labels[word]
         recorded = history.cells_on(key) if history else []
         if found := _recorded_scale(recorded, labels, scale) or _infer_scale(labels, scale):
             criteria.append(_criterion(spelling.get(key, key), found, recorded))
@@ -68,13 +71,18 @@ def _criterion(name: str, scale: Scale, recorded: list[JudgeCell]) -> Criterion:
         return Criterion(name=name, question=name_key(name), scale=scale)
     strictest = {gate: max(getattr(cell.gates, gate) for cell in recorded) for gate in Gates.model_fields}
     exempt = [probe for probe in recorded[0].exempt_from if all(probe in cell.exempt_from for cell in recorded)]
-    least, most = scale.bounds
-    marks = [cell.pass_at for cell in recorded if cell.pass_at is not None and least < cell.pass_at <= most]
+    higher_is_better = not scale.ordered or all(cell.higher_is_better for cell in recorded)
+    alike = [
+        cell for cell in recorded if cell.higher_is_better == higher_is_better and cell.scale.bounds == scale.bounds
+    ]
+    marks = [cell.pass_at for cell in alike if cell.pass_at is not None and scale.numeric]
     return Criterion(
         name=name,
         question=name_key(name),
+        higher_is_better=higher_is_better,
         scale=scale,
-        pass_at=max(marks) if marks and scale.numeric else None,
+        pass_at=(max if higher_is_better else min)(marks, default=None),
+        allow_not_applicable=any(cell.allow_not_applicable for cell in recorded),
         gates=Gates(**strictest),
         exempt_from=tuple(exempt),
     )

@@ -27,6 +27,10 @@ class ReadOptions:
         missing: Markers that stand for no score, such as ["-1", "n/a"]. Default: none.
         lower_is_better: The criteria that measure a fault, such as ["toxicity"]. On those, true, yes and 1 mean that
             the fault is there, and a lower number is better. Default: as the rubric says, or else none.
+        same_question: The question has only been reworded since the labels were given, so they still count.
+            Default False.
+        same_answers: The labels are of the answers as they were scored, though those have changed at some time.
+            Default False.
 
     Raises:
         InputError: A table's name or an encoding is unknown.
@@ -42,6 +46,8 @@ class ReadOptions:
     labels: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()
     lower_is_better: Sequence[str] = ()
+    same_question: bool = False
+    same_answers: bool = False
 
     @property
     def faults(self) -> Sequence[str]:
@@ -80,6 +86,15 @@ class ReadOptions:
             for name, theirs in self.columns.items()
         )
         return {name_key(ours): name_key(theirs) for table, _, ours, theirs in parts if _role(table) == role}
+
+    def source_column(self, role: Role, column: str) -> str:
+        """The name that a column has in the file itself.
+
+        Args:
+            role: The table: "items", "scores", "human", "pairs" or "against".
+            column: judgeaudit's name for the column.
+        """
+        return (self.columns_of("") | self.columns_of(role)).get(column, column)
 
     def label(self, text: str) -> str:
         """What a cell of scores stands for, after `missing` and `labels`; empty for no score.

@@ -1,17 +1,18 @@
 """Reads a table of a judge's scores or of human labels, long or wide."""
 
 import math
-import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from judgeaudit.core.history_cells import HISTORY_COLUMNS
-from judgeaudit.core.ratings import ORDERS, STATUSES, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings
+from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
-from judgeaudit.core.scale import Scale, parse_number
-from judgeaudit.errors import InputError, OffScale
+from judgeaudit.core.scale import parse_number
+from judgeaudit.core.status import ABSTAINED, STATUSES, UNDECIDED
+from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.score_words import Meaning, are_pass_fail, meaning_of, undecided_hint
 from judgeaudit.inputs.sheet import open_sheet
 from judgeaudit.inputs.table import Table, quoted
 
@@ -20,16 +21,25 @@ LAYOUT = frozenset({"id", "criterion", "score", "judge", "rater", "repeat", "ord
 )
 NOTE_COLUMN, BLIND_COLUMN = "note", "blind"
 """In a table of labels, unless a criterion has that name."""
-_NO_LABEL = frozenset({"n/a", "#n/a", "na", "nan", "null", "none", "-", "?", "skip", "skipped", "unsure"})
-BAD_WORDS = frozenset({"bad", "wrong", "incorrect", "poor", "reject", "rejected", "failed", "n", "f"})
+MAPPED = "(mapped)"
+"""Stands for any word that --label gave a meaning."""
 
 
 @dataclass(frozen=True)
 class _Cells:
     """One column of scores, with the criterion that each row of it is for."""
 
+    column: str
     criteria: list[str]
+    typed: list[str]
     scores: list[str]
+    """After --label and --missing."""
+
+    @classmethod
+    def of(cls, table: Table, column: str, criteria: list[str], options: ReadOptions) -> Self:
+        typed = table.figures(column)
+        meanings = {text: options.label(text) for text in set(typed)}
+        return cls(column, criteria, typed, [meanings[text] for text in typed])
 
 
 class TableRatings(NamedTuple):
@@ -37,25 +47,86 @@ class TableRatings(NamedTuple):
     rows: list[int]
     """Each rating's row, as its position in the table."""
     notes: list[str]
-    """What was left out."""
+    """What was left out, or read in a way that may surprise."""
+    columns: dict[str, str]
+    """By criterion, the column that its scores are in."""
+    words: dict[str, frozenset[str]]
+    """By criterion, the different scores as they were typed."""
+    pass_fail: frozenset[str]
+    """The numeric criteria whose labels are pass and fail, held as 1 and 0."""
 
 
-def read_ratings(table: Table, rubric: Rubric, options: ReadOptions) -> TableRatings:
-    """The table's ratings on the rubric's criteria."""
+def read_ratings(
+    table: Table, rubric: Rubric, options: ReadOptions, scored_0_or_1: Collection[str] = ()
+) -> TableRatings:
+    """The table's ratings on the rubric's criteria.
+
+    On the criteria in `scored_0_or_1` the judge gives little else, so labels of 0 and 1 are taken as scores.
+    """
     table, _ = open_sheet(table, rubric)
     columns, notes = _score_columns(table, rubric, options)
+    used = _words_used(columns, rubric)
+    criteria = {criterion.name: criterion for criterion in rubric.criteria}
+    pass_fail = frozenset(
+        name
+        for name, own in used.items()
+        if table.role == "human" and are_pass_fail(own.meanings.values(), criteria[name], name in scored_0_or_1)
+    )
+    as_read = tuple(each.as_pass_fail if each.name in pass_fail else each for each in rubric.criteria)
     rows: list[int] = []
 
     def each_rating() -> Iterator[Rating]:
         for cells in columns:
-            for row, rating in _rows(table, cells, rubric):
+            for row, rating in _rows(table, cells, rubric.model_copy(update={"criteria": as_read})):
                 rows.append(row)
                 yield rating
 
     ratings = Ratings.from_rows(each_rating())
     if not len(ratings):
         raise InputError(f"{table.name}: every score is empty. Fill some in.")
-    return TableRatings(ratings, rows, notes)
+    return TableRatings(
+        ratings=ratings,
+        rows=rows,
+        notes=notes + _notes_on_markers(table, used.values()),
+        columns={name: own.column for name, own in used.items()},
+        words={name: _scores_typed(own, criteria[name]) for name, own in used.items()},
+        pass_fail=pass_fail,
+    )
+
+
+class _Words(NamedTuple):
+    """Of one criterion."""
+
+    column: str
+    meanings: dict[str, str]
+    """From each word as typed to what --label and --missing make of it."""
+
+
+def _words_used(columns: list[_Cells], rubric: Rubric) -> dict[str, _Words]:
+    used: dict[str, _Words] = {}
+    for cells in columns:
+        for name, typed, meaning in set(zip(cells.criteria, cells.typed, cells.scores, strict=True)):
+            if criterion := rubric.find(name):
+                used.setdefault(criterion.name, _Words(cells.column, {})).meanings[typed] = meaning
+    return dict(sorted(used.items()))
+
+
+def _scores_typed(words: _Words, criterion: Criterion) -> frozenset[str]:
+    return frozenset(
+        typed.casefold() if typed == meaning else MAPPED
+        for typed, meaning in words.meanings.items()
+        if meaning and not criterion.undecided_status(meaning)
+    )
+
+
+def _notes_on_markers(table: Table, used: Iterable[_Words]) -> list[str]:
+    """--missing turns a judge's word into a failure, which it may not be."""
+    markers = sorted({typed for words in used for typed, meaning in words.meanings.items() if typed and not meaning})
+    return [
+        f'{table.name}: with --missing, "{marker}" counts as a failed judgment. {hint} in its place.'
+        for marker in markers
+        if table.role == "scores" and (hint := undecided_hint(marker, by_judge=True))
+    ]
 
 
 def label_detail(table: Table, column: str, rubric: Rubric) -> list[str]:
@@ -77,7 +148,7 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             raise table.error(0, f'criterion "{given[0]}" is not one of {quoted(names, 8)}. Use those names.')
         skipped = sum(name in unknown for name in given)
         notes = [f"{table.name}: left out {skipped} rows on other criteria ({quoted(unknown, 8)})."]
-        return [_Cells(given, table.scores("score", options))], notes if unknown else []
+        return [_Cells.of(table, "score", given, options)], notes if unknown else []
     wide = {name_key(name): name for name in names if name_key(name) in table.columns}
     if not wide and len(names) == 1:
         table.require("score")
@@ -91,36 +162,31 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
     understood = LAYOUT - {"score"} | ({NOTE_COLUMN, BLIND_COLUMN} if table.role == "human" else set())
     ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
-    return [_Cells([name] * size, table.scores(key, options)) for key, name in wide.items()], notes if ignored else []
+    return [_Cells.of(table, key, [name] * size, options) for key, name in wide.items()], notes if ignored else []
 
 
 def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Rating]]:
     by_judge = table.role == "scores"
     who = "judge" if by_judge else "rater"
     criteria = {name: rubric.find(name) for name in set(cells.criteria)}
-    details = map(table.texts, ("repeat", "order", "status") if by_judge else ("", "", ""))
+    repeats, orders = (table.texts(column if by_judge else "") for column in ("repeat", "order"))
     reasons = table.texts("explanation") if by_judge else _notes(table, rubric)
-    columns = (table.ids(), cells.criteria, cells.scores, table.names(who), *details, reasons)
-    values: dict[tuple[str, str], float] = {}
+    columns = table.ids(), cells.criteria, cells.scores, table.names(who), repeats, orders, _statuses(table), reasons
+    meanings: dict[tuple[str, str], Meaning] = {}
     seen: dict[tuple[str, str, int, str], dict[str, int]] = {}
     for row, (item, name, score, source, repeat, order, status, why) in enumerate(zip(*columns, strict=True)):
         if (criterion := criteria[name]) is None:
             continue
-        status = _one_of(table, row, "status", status.lower(), STATUSES) if status else "ok"
-        if status != "ok":
+        if status and (status := _one_of(table, row, "status", status, STATUSES)) != "ok":
             value = math.nan
-        elif (known := values.get((name, score))) is not None:
-            value = known
+        elif known := meanings.get((name, score)):
+            value, status = known
         else:
-            value = values[name, score] = _value(table, row, score, criterion)
-        if math.isnan(value) and status == "ok":
-            if not by_judge:
-                continue
-            status = "error"
-        if not (by_judge and criterion.scale.paired):
-            order = ""
-        else:
-            order = _one_of(table, row, "order", order.upper() or "AB", ORDERS)
+            value, status = meanings[name, score] = meaning_of(score, criterion, table, row)
+        if not by_judge and status in ("", ABSTAINED):
+            continue  # a rater who passes over an answer gives no label
+        is_pair = by_judge and criterion.scale.paired
+        order = _one_of(table, row, "order", order.upper() or "AB", ORDERS) if is_pair else ""
         source = source or (UNNAMED_JUDGE if by_judge else UNNAMED_RATER)
         number = _repeat(table, row, repeat) if repeat else 1
         first = seen.setdefault((criterion.name, source, number, order), {}).setdefault(item, row)
@@ -130,7 +196,16 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Ra
                 f'id "{item}" already has a score for "{criterion.name}" in row {table.numbers[first]}. '
                 f'Remove one, or tell them apart in a "{who}"{" or repeat" if by_judge else ""} column.',
             )
-        yield row, Rating(item, criterion.name, source, value, number, order, status, why)
+        yield row, Rating(item, criterion.name, source, value, number, order, status or "error", why)
+
+
+def _statuses(table: Table) -> list[str]:
+    """In a table of labels the column may track something else, such as "done"."""
+    typed = table.texts("status")
+    keys = {text: name_key(text) for text in set(typed)}
+    if table.role != "scores":
+        keys = {text: key if key in UNDECIDED else "" for text, key in keys.items()}
+    return [keys[text] for text in typed]
 
 
 def _notes(table: Table, rubric: Rubric) -> list[str]:
@@ -149,25 +224,3 @@ def _repeat(table: Table, row: int, text: str) -> int:
     if number is None or not number.is_integer() or not 0 <= number < 1e9:
         raise table.error(row, f'repeat "{text}" is not a whole number. Number the repeats 1, 2, 3.')
     return int(number)
-
-
-def _value(table: Table, row: int, text: str, criterion: Criterion) -> float:
-    if not text:
-        return math.nan
-    try:
-        return criterion.scale.read(text)
-    except OffScale:
-        raise table.error(
-            row,
-            f'score "{text[:60]}" is outside the scale of "{criterion.name}" ({criterion.scale.describe()}). '
-            f"Correct it, or leave the cell empty. {_flag_for(text, criterion.scale)}",
-        ) from None
-
-
-def _flag_for(text: str, scale: Scale) -> str:
-    number, text = parse_number(text), text[:60]
-    missing = f"If it marks no label, give --missing {shlex.quote(text)}"
-    if number is not None or text.casefold() in _NO_LABEL:
-        return missing
-    guess = scale.label(scale.bounds[text.casefold() not in BAD_WORDS])
-    return f"If it stands for a label, say which, as in --label {shlex.quote(f'{text}={guess}')}"

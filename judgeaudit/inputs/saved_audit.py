@@ -5,7 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from judgeaudit.core.coverage import Coverage
 from judgeaudit.core.provenance import rubric_hash
+from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.text import open_text
@@ -13,9 +15,28 @@ from judgeaudit.inputs.text import open_text
 SavedVerdict = Literal["trust", "distrust", "inconclusive"]
 
 
+class _Counts(BaseModel):
+    items: int = 1
+    judgments: int = 1
+
+
+class _Slice(BaseModel):
+    field: str
+    value: str
+    status: str
+
+
+class _Method(BaseModel):
+    judgments: str = "each"
+    where: dict[str, list[str]] = {}
+
+
 class _Criterion(BaseModel):
     criterion: str
     verdict: SavedVerdict
+    counts: _Counts = _Counts()
+    slices: list[_Slice] = []
+    coverage: Coverage | None = None
 
 
 class _Hashes(BaseModel):
@@ -32,9 +53,10 @@ class _Judge(BaseModel):
 class _Audit(BaseModel):
     rubric_hash: str
     judges: list[_Judge]
+    method: _Method = _Method()
 
 
-def saved_verdicts(path: Path, scores: Scores) -> dict[str, SavedVerdict]:
+def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
     """By criterion. Refused unless the audit was of this very judge and rubric."""
     with open_text(path) as file:
         try:
@@ -54,7 +76,23 @@ def saved_verdicts(path: Path, scores: Scores) -> dict[str, SavedVerdict]:
         raise InputError(
             f'{path}: it did not audit "{judge.name}" with this model, settings and prompt hash. Audit again.'
         )
-    return {each.criterion: each.verdict for each in matches[0].criteria}
+    # Two names may have the same hashes, and have been audited on different answers.
+    match = next((each for each in matches if each.judge == judge.name), matches[0])
+    return {each.criterion: _finding(each, saved.method, scores) for each in match.criteria}
+
+
+def _finding(saved: _Criterion, method: _Method, scores: Scores) -> SavedFinding:
+    criterion, counts = scores.rubric.find(saved.criterion), saved.counts
+    exempt = criterion.exempt_from if criterion else ()
+    probes = scores.only_judge.history(saved.criterion).probes
+    return SavedFinding(
+        verdict=saved.verdict,
+        where=method.where,
+        coverage=saved.coverage,
+        weak_slices=[(each.field, each.value) for each in saved.slices if each.status == "flagged"],
+        pooled_judgments=counts.judgments / max(counts.items, 1) if method.judgments == "consensus" else 1,
+        failed_probes=[each.probe for each in probes if each.status == "flagged" and each.probe not in exempt],
+    )
 
 
 def _hash_without_history(scores: Scores) -> str:

@@ -1,30 +1,29 @@
 """Human labels from one table or several, each with its origin."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from judgeaudit.core.answer_record import answer_hash
-from judgeaudit.core.question import Question
-from judgeaudit.core.rubric import Rubric, name_key
-from judgeaudit.core.scale import Binary
+from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.ratings import BLIND_COLUMN, TableRatings, label_detail, read_ratings
+from judgeaudit.inputs.ratings import TableRatings, read_ratings
 from judgeaudit.inputs.sheet import open_sheet
 from judgeaudit.inputs.table import Table, TableSource
+from judgeaudit.loading.origins import Origins
+from judgeaudit.stats.estimate import Bools
 from judgeaudit.study.designs.base import Design
-from judgeaudit.study.labels import LabelOrigin, Labels
+from judgeaudit.study.labels import Labels
 
 LabelSources: TypeAlias = TableSource | list[str] | list[os.PathLike[str]] | tuple[TableSource, ...]
 """One table, a list of paths, or a tuple of tables."""
+_RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class LabelFile:
     labels: Labels
     keys: list[SheetKey]
     """Of its labelled rows, where it is a sheet."""
+    read: TableRatings
     notes: list[str]
 
 
@@ -42,36 +42,43 @@ def label_tables(human: LabelSources | None) -> list[TableSource]:
     return [] if human is None else [cast(TableSource, human)]
 
 
-def read_labels(given: Table, scores: Scores, options: ReadOptions) -> LabelFile:
+def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items: Set[str]) -> LabelFile:
+    """`unlike_items` are the ids whose text in --items is not the one that was scored."""
     table, keys = open_sheet(given, scores.rubric)
-    read = read_ratings(table, scores.rubric, options)
+    read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
     labelled = set(read.ratings.id)
     filled = {row: key for row, key in enumerate(keys) if key.id in labelled}
-    labels = Labels(read.ratings, _origins(table, keys, read, scores.rubric))
-    return LabelFile(table.name, labels, list(filled.values()), read.notes + _check_answers(table, filled, scores))
+    origins = Origins(table=table, keys=keys, scores=scores, options=options, unlike_items=unlike_items).of(read)
+    labels = Labels(read.ratings, origins, pass_fail=read.pass_fail)
+    notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
+    return LabelFile(table.name, labels, list(filled.values()), read, notes)
 
 
-def _origins(table: Table, keys: list[SheetKey], read: TableRatings, rubric: Rubric) -> NDArray[Any]:
-    blind = label_detail(table, BLIND_COLUMN, rubric)
+def _scored_0_or_1(scores: Scores) -> set[str]:
+    ratings, found = scores.ratings, set()
+    for criterion in scores.rubric.criteria:
+        if criterion.pass_at is not None:
+            own = ratings.value[ratings.criterion == criterion.name]
+            if (own > 1).sum() < _RARE * len(own):
+                found.add(criterion.name)
+    return found
 
-    @cache  # a file has few different origins, and they are shared
-    def origin(question: Question | None, blind_cell: str) -> LabelOrigin:
-        return LabelOrigin(question=question, blind=Binary().find(blind_cell) != 0)
 
-    def asked(row: int, criterion: str) -> Question | None:
-        questions = keys[row].questions if keys else {}
-        # A bare "score" column is read as whatever the criterion is now called.
-        if "score" in table.columns and len(questions) == 1:
-            return next(iter(questions.values()))
-        return questions.get(name_key(criterion))
-
-    rated = zip(read.rows, read.ratings.criterion, strict=True)
-    origins = (origin(asked(row, criterion), blind[row]) for row, criterion in rated)
-    return np.fromiter(origins, object, len(read.rows))
+def _notes_on_pass_fail(name: str, read: TableRatings, scores: Scores) -> Iterator[str]:
+    for criterion in scores.rubric.criteria:
+        if criterion.name in read.pass_fail:
+            yield (
+                f'{name}: the labels on "{criterion.name}" are pass or fail, so the scores are too '
+                f"(a pass is {criterion.pass_at:g} or {'more' if criterion.higher_is_better else 'less'})."
+            )
 
 
 def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -> list[str]:
-    now = {row: answer_hash(scores.items.get(key.id)) for row, key in keys.items() if key.answer}
+    now = {
+        row: answer_hash(scores.items.get(key.id)) or scores.answer_hash(key.id)
+        for row, key in keys.items()
+        if key.answer
+    }
     if changed := [row for row, answer in now.items() if answer not in (None, keys[row].answer)]:
         rows = ", ".join(str(table.numbers[row]) for row in changed[:30]) + (", ..." if len(changed) > 30 else "")
         raise table.error(
@@ -84,14 +91,28 @@ def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -
     return []
 
 
-def merged(files: list[LabelFile], design: Design) -> Labels:
+def merged(files: list[LabelFile], design: Design, rubric: Rubric) -> Labels:
+    parts = _without_superseded([file.labels for file in files])
     first_file: dict[tuple[str, str, str], str] = {}
-    for file in files if len(files) > 1 else ():
-        for row in file.labels.ratings.rows():
+    for file, part in zip(files, parts, strict=True) if len(files) > 1 else ():
+        for row in part.ratings.rows():
             if first := first_file.get(label := (row.id, row.criterion, row.source)):
                 raise InputError(
                     f'{file.name}: id "{row.id}" already has a label for "{row.criterion}" in {first}. '
                     'Remove one, or tell the raters apart in a "rater" column.'
                 )
             first_file[label] = file.name
-    return Labels.joined([file.labels for file in files], design)
+    return Labels.joined(parts, design, rubric)
+
+
+def _without_superseded(parts: list[Labels]) -> list[Labels]:
+    """A label that is in doubt gives way to a sound one on the same answer."""
+    if not any(part.in_doubt.any() for part in parts):
+        return parts
+    settled = {(row.id, row.criterion) for part in parts for row in part.sound.ratings.rows()}
+
+    def superseded(part: Labels) -> Bools:
+        is_settled: Bools = np.array([(row.id, row.criterion) in settled for row in part.ratings.rows()], bool)
+        return part.in_doubt & is_settled
+
+    return [part[~superseded(part)] for part in parts]

@@ -57,12 +57,14 @@ def side_by_side(systems: Mapping[str, Loaded]) -> Loaded:
     labels_apart = [
         replace(each.labels, ratings=each.labels.ratings.under(f"{name}/")) for name, each in systems.items()
     ]
-    return Loaded(scores, Labels.joined(labels_apart, _joint_design(systems)))
+    return Loaded(scores, Labels.joined(labels_apart, _joint_design(systems), first.rubric))
 
 
 def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: str) -> None:
-    scales = {each.name: each.scale for each in first.rubric.criteria}
-    if any(scales.get(each.name, each.scale) != each.scale for each in scores.rubric.criteria):
+    pairs = (
+        (own, theirs) for own in scores.rubric.criteria for theirs in first.rubric.criteria if own.name == theirs.name
+    )
+    if any((own.scale, own.higher_is_better) != (theirs.scale, theirs.higher_is_better) for own, theirs in pairs):
         raise InputError(f'"{name}" was scored on another scale than "{first_name}". Give both the same --rubric.')
 
 

@@ -1,30 +1,33 @@
 """Turns a command's sources into scores and labels that are known to fit together."""
 
-import os
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
-from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.seen import with_seen
+from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.history import TableHistory
-from judgeaudit.inputs.implied_rubric import infer_rubric
-from judgeaudit.inputs.importers import open_source, read_any_table
-from judgeaudit.inputs.importers.scores import scores_of
+from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.ratings import read_ratings
-from judgeaudit.inputs.rubrics import RubricSource, load_rubric
-from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.inputs.rubrics import RubricSource
+from judgeaudit.inputs.table import TableSource, quoted, source_name
 from judgeaudit.loading.design import how_drawn
+from judgeaudit.loading.directions import reversing_flags
 from judgeaudit.loading.labels import LabelFile, LabelSources, label_tables, merged, read_labels
+from judgeaudit.loading.same_source import is_same_source, refuse_shared_columns
+from judgeaudit.loading.scores import is_run, read_scores, with_questions
 from judgeaudit.loading.selecting import Names, ids_where, only_ids, only_judges
-from judgeaudit.store.read import is_run_file, read_run
-from judgeaudit.store.records import wording_hash
 from judgeaudit.study.designs import design_named
-from judgeaudit.study.labels import Labels
+from judgeaudit.study.labels import Doubt, Labels
+
+_WHY_LEFT_OUT: dict[Doubt, str] = {
+    "not_blind": "they began as the judge's scores. Draw a blind sheet with `judgeaudit sample`.",
+    "other_question": "they were given for another question. If it was only reworded, give --same-question.",
+    "other_answer": "their text has changed. If the labels are of the text that was scored, give --same-answers.",
+}
 
 
 @dataclass(frozen=True)
@@ -50,23 +53,39 @@ def load(sources: Sources) -> Loaded:
     options = sources.reading or ReadOptions()
     declared = None if sources.label_design is None else design_named(sources.label_design)
     for other in (sources.items, *label_tables(sources.human)):
-        if _is_run(other):
+        if is_run(other):
             raise InputError(
                 f"{other}: this is a run file, where a table belongs. A run file goes first, as the scores."
             )
-    every_judge, tables = _read_scores(sources, options)
-    scores = _with_items(only_judges(every_judge, sources.judges), sources, options)
-    files = [read_labels(table, scores, options) for table in tables]
+    every_judge, tables, score_columns = read_scores(
+        sources.scores, label_tables(sources.human), rubric=sources.rubric, scale=sources.scale, options=options
+    )
+    as_scored = with_questions(only_judges(every_judge, sources.judges))
+    scores = _with_items(as_scored, sources, options)
+    unlike_items = _unlike(as_scored, scores.items) if tables and sources.items is not None else set()
+    files = [read_labels(table, scores, options, unlike_items) for table in tables]
+    for given, file in zip(label_tables(sources.human), files, strict=False):
+        if is_same_source(given, sources.scores):
+            refuse_shared_columns(source_name(sources.scores, "scores"), score_columns, file.read.columns, options)
     notes = [note for file in files for note in _notes_on(file, scores, sources)]
     kept = ids_where(scores.items, sources.where) if sources.where else None
     if kept is not None:
         scores = only_ids(scores, kept)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
-    labels = merged(files, drawn.design)
+    labels = replace(merged(files, drawn.design, scores.rubric), reversing_flags=reversing_flags(scores, files))
     if kept is not None:
         labels = labels.where("id", kept)
-    scores = replace(scores, notes=(*scores.notes, *notes, *drawn.notes))
-    return Loaded(with_seen(scores, labels.ids), labels)
+    return Loaded(replace(scores, notes=(*scores.notes, *notes, *drawn.notes)), labels)
+
+
+def load_sound(sources: Sources) -> Loaded:
+    """For a command that takes labels for the truth. Those in doubt are left out, with a note."""
+    scores, labels = load(sources)
+    notes = tuple(
+        f"Left out the labels of {count(len(ids), 'answer')} ({quoted(ids)}): {_WHY_LEFT_OUT[doubt]}"
+        for doubt, ids in labels.ids_in_doubt().items()
+    )
+    return Loaded(replace(scores, notes=scores.notes + notes), labels.sound)
 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
@@ -80,48 +99,18 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     return replace(scores, items={**scores.items, **items}, notes=notes)
 
 
+def _unlike(scores: Scores, items: Mapping[str, Item]) -> set[str]:
+    """The ids whose answer in these items is known not to be the one that was scored."""
+    known = (scores.items.keys() | scores.records.keys()) & items.keys()
+    hashes = {each: {scores.answer_hash(each), answer_hash(items[each])} for each in known}
+    return {each for each, pair in hashes.items() if len(pair - {None}) > 1}
+
+
 def _notes_on(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
     _require_common_ids(scores.ids, file.labels.ids, sources, file.name)
     if unscored := sorted(file.labels.ids - scores.ids):
         return [*file.notes, f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)})."]
     return file.notes
-
-
-def _is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
-    return isinstance(source, str | os.PathLike) and is_run_file(source)
-
-
-def _read_scores(sources: Sources, options: ReadOptions) -> tuple[Scores, list[Table]]:
-    """With the tables of labels, which decide how an export is read, and which an export may hold itself."""
-    rubric = None if sources.rubric is None else load_rubric(sources.rubric)
-    labels = [read_any_table(source, "human", options) for source in label_tables(sources.human)]
-    if _is_run(sources.scores):
-        scores = read_run(sources.scores)
-        return scores if rubric is None else _under_rubric(scores, rubric, str(sources.scores)), labels
-    table = open_source(sources.scores, "scores", options)
-    if not isinstance(table, Table):
-        return scores_of(table, labels, rubric, sources.scale)
-    history = TableHistory(table)
-    rubric = rubric or infer_rubric(table, sources.scale, options, history)
-    read = read_ratings(table, rubric, options)
-    return history.attached_to(Scores(read.ratings, rubric, notes=tuple(read.notes))), labels
-
-
-def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
-    """Another rubric may change a run's gates and pass marks, but not what its scores mean."""
-    stored = {criterion.name: criterion for criterion in scores.rubric.criteria}
-    shared = [criterion for criterion in rubric.criteria if criterion.name in stored]
-    if not shared:
-        raise InputError(
-            f"{name}: it was scored on {quoted(list(stored), 8)}, which --rubric lacks. Leave --rubric out."
-        )
-    for criterion in shared:
-        if wording_hash(rubric, criterion) != wording_hash(scores.rubric, stored[criterion.name]):
-            raise InputError(
-                f'{name}: "{criterion.name}" was scored under another wording or scale than --rubric gives. '
-                "Leave --rubric out, or score again with it."
-            )
-    return replace(scores, rubric=rubric)
 
 
 def _require_common_ids(scored: set[str], others: Collection[str], sources: Sources, name: str) -> None:

@@ -30,7 +30,7 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
     def answer_cell(item_id: str, seen: bool) -> str:
         item = scores.items.get(item_id)
         record = AnswerRecord.of(item) if item else scores.records.get(item_id, AnswerRecord())
-        return _written(AnswerCell(**dict(record), seen=seen))
+        return _written(AnswerCell(**dict(record) | {"seen": seen, "replaced": item_id in scores.replaced}))
 
     for row in scores.ratings.rows():
         judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
@@ -53,6 +53,7 @@ def _score_cell(value: float, scale: Scale) -> Cell:
 
 def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCell:
     history, made = judge.history(criterion.name), judge.provenance
+    lost = history.lost.at_least(ratings.shares_lost(judge.name, criterion.name))
     return JudgeCell(
         format=1,
         judge_hash=made.judge_hash if made else None,
@@ -61,12 +62,15 @@ def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCe
         derived_from=judge.derived_from,
         questions=tuple(sorted(history.questions)),
         scale=criterion.scale,
+        higher_is_better=criterion.higher_is_better,
         pass_at=criterion.pass_at,
+        allow_not_applicable=criterion.allow_not_applicable,
         gates=criterion.gates,
         exempt_from=criterion.exempt_from,
         probes={probe.probe: probe.status for probe in history.probes},
         position_bias=history.position_bias,
-        failed_share=max(history.failed_share, ratings.failed_share(judge.name, criterion.name)),
+        failed_share=lost.failed,
+        abstained_share=lost.abstained,
     )
 
 

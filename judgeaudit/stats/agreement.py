@@ -174,11 +174,11 @@ class Agreement:
         y = self.human.with_values(standardised(human, self._weights[self.human.item]))
         return Agreement(x, y, Levels(None, "interval"), self.sample)._estimate("interval", moments.correlation)
 
-    def tpr(self, pass_mark: float) -> Estimate:
+    def tpr(self, pass_mark: float = 1) -> Estimate:
         """Of the answers that people pass, the share that the judge passes."""
         return self._recall(self.judge.value >= pass_mark, self.human.value >= pass_mark, "pass")
 
-    def tnr(self, pass_mark: float) -> Estimate:
+    def tnr(self, pass_mark: float = 1) -> Estimate:
         """Of the answers that people fail, the share that the judge fails."""
         return self._recall(self.judge.value < pass_mark, self.human.value < pass_mark, "fail")
 

@@ -108,22 +108,35 @@ class Rows:
         return type(self)(self.ratings[rows], self.item[rows], self.size)
 
     @cached_property
-    def failed(self) -> Bools:
+    def no_score(self) -> Bools:
         return np.isnan(self.ratings.value)
+
+    @property
+    def failed(self) -> Bools:
+        """The rows with no score, but for those that abstain or do not apply."""
+        return self.ratings.failed
+
+    def with_status(self, status: str) -> Bools:
+        found = self.no_score.copy()
+        found[found] = self.ratings.status[found] == status
+        return found
+
+    def share(self, rows: Bools) -> Floats:
+        """For each item, the share of its rows that are among these."""
+        return Votes.equal(self.item, self.ratings.value, self.size).average(rows)
 
     @cached_property
     def failed_share(self) -> Floats:
-        """For each item, the share of its rows that failed."""
-        return Votes.equal(self.item, self.ratings.value, self.size).average(self.failed)
+        return self.share(self.failed)
 
     @cached_property
     def present(self) -> Bools:
-        """For each item, whether it has a row, failed or not."""
+        """For each item, whether it has a row, with a score or not."""
         return np.bincount(self.item, minlength=self.size) > 0
 
     @cached_property
     def votes(self) -> Votes:
-        return Votes.equal(self.item[~self.failed], self.ratings.value[~self.failed], self.size)
+        return Votes.equal(self.item[~self.no_score], self.ratings.value[~self.no_score], self.size)
 
     @cached_property
     def by_order(self) -> tuple[Self, Self]:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.agreement import Agreement, Levels
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.sample import Sample
@@ -68,6 +69,11 @@ class Labelled:
     def agreement(self) -> Agreement:
         """Where the judge scored every one."""
         return Agreement(self.judge, self.human, self.levels, self.sample)
+
+    def as_pass_fail(self, criterion: Criterion) -> Agreement:
+        """Where the criterion has a pass mark."""
+        judge, human = (side.with_values(criterion.passes(side.value)) for side in (self.judge, self.human))
+        return Agreement(judge, human, Levels((0.0, 1.0), "nominal"), self.sample)
 
     def for_every_item(self, values: Floats) -> Floats:
         """Numbered by the study's items; NaN for those that are not here."""

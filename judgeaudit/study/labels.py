@@ -1,16 +1,22 @@
 """People's labels, with their history."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.stats.estimate import Bools
 from judgeaudit.study.designs.base import Design
 from judgeaudit.study.designs.random import Random
+
+Doubt = Literal["not_blind", "other_question", "other_answer"]
+"""Why a label is no evidence about these scores."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +26,27 @@ class LabelOrigin:
     question: Question | None = None
     blind: bool = True
     """The rater had not seen the judge's score."""
+    other_question: bool = False
+    """The judge was asked something else."""
+    other_answer: bool = False
+    """The label may be of another text than the one that was scored."""
+
+    @property
+    def doubt(self) -> Doubt | None:
+        if not self.blind:
+            return "not_blind"
+        return "other_question" if self.other_question else "other_answer" if self.other_answer else None
+
+
+class LabelHistory(NamedTuple):
+    """What is known of some labels, without the labels themselves."""
+
+    questions: list[str]
+    """What the raters were asked. Where some were not asked the judge's question, only theirs."""
+    in_doubt: dict[Doubt, list[str]]
+    """The ids."""
+    all_in_doubt: bool
+    reversing_flags: str | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +56,10 @@ class Labels:
     origins: NDArray[Any]
     """A LabelOrigin for each rating."""
     design: Design = field(default_factory=Random)
+    pass_fail: frozenset[str] = frozenset()
+    """The numeric criteria that were labelled with pass and fail, which are held as 1 and 0."""
+    reversing_flags: Mapping[str, str] = field(default_factory=dict)
+    """By criterion, the flags that would read its labels the other way round, where their words allow it."""
 
     @classmethod
     def of(cls, ratings: Ratings, design: Design | None = None) -> Self:
@@ -40,9 +71,17 @@ class Labels:
         return cls.of(Ratings.from_rows([]))
 
     @classmethod
-    def joined(cls, parts: Sequence[Self], design: Design) -> Self:
+    def joined(cls, parts: Sequence[Self], design: Design, rubric: Rubric) -> Self:
+        """Where some have pass and fail on a criterion, the others' numbers become those too."""
+        pass_fail = frozenset[str]().union(*(part.pass_fail for part in parts))
+        ratings = [part.ratings for part in parts]
+        for criterion in (each for each in rubric.criteria if each.name in pass_fail):
+            ratings = [
+                own if criterion.name in part.pass_fail else own.as_pass_fail(criterion)
+                for own, part in zip(ratings, parts, strict=True)
+            ]
         origins = np.concatenate([np.empty(0, object), *(part.origins for part in parts)])
-        return cls(Ratings.joined([part.ratings for part in parts]), origins, design)
+        return cls(Ratings.joined(ratings), origins, design, pass_fail)
 
     def __len__(self) -> int:
         return len(self.ratings)
@@ -51,6 +90,32 @@ class Labels:
     def ids(self) -> set[str]:
         return set(self.ratings.id)
 
-    def where(self, column: str, kept: Set[str]) -> Self:
-        rows = self.ratings.has(column, kept)
+    def __getitem__(self, rows: Bools) -> Self:
         return replace(self, ratings=self.ratings[rows], origins=self.origins[rows])
+
+    def where(self, column: str, kept: Set[str]) -> Self:
+        return self[self.ratings.has(column, kept)]
+
+    @cached_property
+    def in_doubt(self) -> Bools:
+        return np.fromiter((origin.doubt is not None for origin in self.origins), bool, len(self))
+
+    @property
+    def sound(self) -> Self:
+        """Those that are evidence about these scores."""
+        return self[~self.in_doubt]
+
+    def ids_in_doubt(self) -> dict[Doubt, list[str]]:
+        found: dict[Doubt, set[str]] = {}
+        for item_id, origin in zip(self.ratings.id[self.in_doubt], self.origins[self.in_doubt], strict=True):
+            found.setdefault(origin.doubt, set()).add(item_id)
+        return {doubt: sorted(found[doubt]) for doubt in get_args(Doubt) if doubt in found}
+
+    def history(self, criterion: str) -> LabelHistory:
+        in_question = [origin for origin in set(self.origins) if origin.other_question] or set(self.origins)
+        return LabelHistory(
+            questions=sorted({origin.question.start for origin in in_question if origin.question}),
+            in_doubt=self.ids_in_doubt(),
+            all_in_doubt=bool(len(self) and self.in_doubt.all()),
+            reversing_flags=self.reversing_flags.get(criterion),
+        )

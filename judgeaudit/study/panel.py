@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.probe import Trial
+from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.stats.agreement import Levels
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.sample import Sample
@@ -19,7 +20,7 @@ from judgeaudit.study.catalog import Catalog, Rows
 from judgeaudit.study.counts import Counts
 from judgeaudit.study.designs.base import Design, Draw
 from judgeaudit.study.labelled import Labelled
-from judgeaudit.study.labels import Labels
+from judgeaudit.study.labels import LabelHistory, Labels
 from judgeaudit.study.pooling import across_orders, pooled
 from judgeaudit.study.settings import Settings
 
@@ -39,11 +40,37 @@ class Panel:
     trials: tuple[Trial, ...]
     _labels: Labels
     _label_rows: Rows
+    """Those of `_labels` that are used."""
+    _numeric: "Panel | None" = None
+    """Where a judge's numbers meet labels of pass and fail, the panel of the numbers."""
 
     def only(self, items: Bools) -> Self:
         """As if no other answer had been scored. Choose the items by what is known of all, never by their labels."""
         judgments, label_rows = self.judgments, self._label_rows
-        return replace(self, judgments=judgments[items[judgments.item]], _label_rows=label_rows[items[label_rows.item]])
+        return replace(
+            self,
+            judgments=judgments[items[judgments.item]],
+            _label_rows=label_rows[items[label_rows.item]],
+            _numeric=self._numeric and self._numeric.only(items),
+        )
+
+    def at_pass_mark(self) -> Self:
+        """With the judge's numbers as pass and fail, for labels that are."""
+        judgments = replace(self.judgments, ratings=self.judgments.ratings.as_pass_fail(self.criterion))
+        numeric = replace(self, _label_rows=self._label_rows[np.zeros(len(self._label_rows), dtype=bool)])
+        return replace(self, criterion=self.criterion.as_pass_fail, judgments=judgments, _numeric=numeric)
+
+    @property
+    def as_scored(self) -> "Panel":
+        """On the judge's own scale, for what needs no labels."""
+        return self._numeric or self
+
+    def if_labelled(self, items: Bools, values: Floats) -> Self:
+        """With a label added on each of these items. `values` has an entry for every item."""
+        ids = self.catalog.ids_of(items)
+        added = (Rating(each, self.criterion.name, "", value) for each, value in zip(ids, values[items], strict=True))
+        ratings = Ratings.joined([self._label_rows.ratings, Ratings.from_rows(added)])
+        return replace(self, _label_rows=Rows.of(ratings, self.catalog))
 
     @property
     def history(self) -> History:
@@ -51,6 +78,9 @@ class Panel:
 
     @cached_property
     def scores(self) -> Votes:
+        if numeric := self._numeric:
+            # A consensus is the mean of the numbers, which then passes or fails.
+            return numeric.scores.with_values(numeric.criterion.passes(numeric.scores.value))
         return self.as_audited(self.judgments)
 
     def as_audited(self, judgments: Rows) -> Votes:
@@ -66,6 +96,30 @@ class Panel:
     @property
     def has_label(self) -> Bools:
         return self._label_rows.votes.present
+
+    @cached_property
+    def does_not_apply(self) -> Bools:
+        """By the people: every rater of the answer said so."""
+        return self._label_rows.present & ~self.has_label
+
+    @cached_property
+    def abstentions(self) -> Bools:
+        """For each judgment. Where people gave a score, "not applicable" is the judge's way out of a hard case."""
+        rows = self.judgments
+        evaded = rows.with_status(NOT_APPLICABLE) & self.has_label[rows.item]
+        return (rows.with_status(ABSTAINED) & ~self.does_not_apply[rows.item]) | evaded
+
+    @cached_property
+    def inapplicable(self) -> Bools:
+        """For each judgment, whether the criterion does not apply: by the people, or else by the judge."""
+        rows = self.judgments
+        by_judge = rows.with_status(NOT_APPLICABLE) & ~self.has_label[rows.item]
+        return by_judge | (self.does_not_apply[rows.item] & ~rows.failed)
+
+    @cached_property
+    def left_to_people(self) -> Bools:
+        """The answers that have no score because the judge abstained."""
+        return ~self.scored & (self.judgments.share(self.abstentions) > 0)
 
     @cached_property
     def in_both_orders(self) -> Bools:
@@ -93,6 +147,8 @@ class Panel:
             judgments=len(self.judgments),
             failed=int(self.judgments.failed.sum()),
             labelled=int((self.judgments.present & self.has_label).sum()),
+            abstained=int(self.abstentions.sum()),
+            not_applicable=int(self.inapplicable.sum()),
         )
 
     def sample(self, items: Bools | Ints) -> Sample:
@@ -102,7 +158,7 @@ class Panel:
     @cached_property
     def score_bands(self) -> Ints:
         """Each item's band of the judge's score. Items with no score are a band of their own."""
-        scale, votes = self.criterion.scale, self.judgments.votes
+        scale, votes = self.as_scored.criterion.scale, self.as_scored.judgments.votes
         if not scale.score_name:
             commonest, band = votes.majority(), np.full(len(self.catalog), FAILED_BAND)
             np.maximum.at(band, commonest.item, commonest.value.astype(np.int64))
@@ -121,12 +177,18 @@ class Panel:
 
     def draw(self, among: Bools, groups: Ints | None = None) -> Draw:
         everything = Sample(self.settings.confidence, self.catalog.groups if groups is None else groups)
-        return Draw(everything=everything, among=among, labelled=among & self.has_label, strata=self.strata)
+        return Draw(
+            everything=everything,
+            among=among,
+            labelled=among & self.has_label,
+            not_applicable=self.does_not_apply,
+            strata=self.strata,
+        )
 
     def labels_among(self, items: Bools, groups: Ints | None = None) -> Labelled:
         """The labelled ones of these items, weighted to stand for them all. `groups` replaces the catalog's."""
         draw, rows = self.draw(items, groups), self._label_rows
-        raters, own_rows = rows.votes[draw.labelled], draw.labelled[rows.item] & ~rows.failed
+        raters, own_rows = rows.votes[draw.labelled], draw.labelled[rows.item] & ~rows.no_score
         return Labelled(
             items=draw.labelled,
             judge=self.scores[draw.labelled],
@@ -149,9 +211,9 @@ class Panel:
         return self.labels_among(self.judgments.present | self.has_label)
 
     @cached_property
-    def label_origins(self) -> NDArray[Any]:
-        """A LabelOrigin for each label on a scored answer."""
-        return self._labels.where("id", set(self.catalog.ids_of(self.labelled.items))).origins
+    def label_history(self) -> LabelHistory:
+        """Of all the labels on scored answers, used or not."""
+        return self._labels.where("id", set(self.catalog.ids_of(self.scored))).history(self.criterion.name)
 
     def label_bytes(self) -> Iterable[bytes]:
         """For a fingerprint."""

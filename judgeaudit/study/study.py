@@ -32,10 +32,11 @@ class Study:
         name = {criterion.name}
         judgments = Rows.of(self.scores.ratings.where("criterion", name), self.catalog)
         labels = self.labels.where("criterion", name)
-        label_rows = Rows.of(labels.ratings, self.catalog)
+        # Where all labels are in doubt, an audit still gives their figures, and says that those decide nothing.
+        label_rows = Rows.of((labels.sound or labels).ratings, self.catalog)
         trials = [trial.where("criterion", name) for trial in self.scores.trials]
         judges = set(judgments.ratings.source).union(*(trial.changed.source for trial in trials))
-        return {
+        panels = {
             judge: Panel(
                 judge=self.scores.judge(judge),
                 criterion=criterion,
@@ -48,6 +49,9 @@ class Study:
             )
             for judge in sorted(judges)
         }
+        if criterion.name in labels.pass_fail:
+            return {judge: panel.at_pass_mark() for judge, panel in panels.items()}
+        return panels
 
 
 def _trials_of(judge: str, trials: list[Trial]) -> tuple[Trial, ...]:

@@ -152,8 +152,8 @@ def test_an_example_must_fit_the_scale(edit):
 def test_labelled_items_that_are_examples_are_found():
     texts = {"copy": ("2+2?", " FIVE. "), "other": ("2 + 3?", "Five."), "unlabelled": ("2 + 2?", "Five.")}
     known = {name: Item(id=name, input=asked, output=answer) for name, (asked, answer) in texts.items()}
-    criterion = load_rubric(rubric(examples=[EXAMPLE])).criteria[0]
-    assert seen_answers(criterion, ["e1", "copy", "other"], known) == {"copy", "e1"}
+    loaded = load_rubric(rubric(examples=[EXAMPLE]))
+    assert seen_answers(loaded, loaded.criteria[0], ["e1", "copy", "other"], known) == {"copy", "e1"}
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def test_position_bias_still_counts_with_one_order_deleted():
 
 def test_the_answers_that_it_has_seen_travel():
     shown = {"input": ITEMS[3]["input"], "output": ITEMS[3]["output"], "score": "fail"}
-    assert only(reshuffled(exported("exact", rubric(examples=[shown])))).labels.seen == ["i00003"]
+    assert only(reshuffled(exported("exact", rubric(examples=[shown])))).seen.labelled == ["i00003"]
 
 
 def test_tables_joined_under_one_name_keep_the_faults_of_both(tmp_path):
@@ -166,9 +166,12 @@ def test_a_derived_judge_inherits_every_fault_and_only_shared_passes():
 def test_labels_know_their_question_and_whether_they_were_blind():
     sheet = drawn_sheet(LABELS, 10, items=ITEMS, rubric=rubric(question="Is  it right?"))
     filled = [row | {"score": "pass", "blind": "no" if n < 3 else ""} for n, row in enumerate(sheet)]
-    facts = only(LABELS, filled, items=ITEMS).labels
-    assert (facts.questions, facts.not_blind) == (["Is it right?"], 3)
-    assert (only(LABELS).labels.questions, only(LABELS).labels.not_blind) == ([], 0)
+    facts, bare = only(LABELS, filled, items=ITEMS).labels, only(list(LABELS)).labels
+    assert (facts.questions, facts.in_doubt) == (
+        ["Is it right?"],
+        {"not_blind": sorted(row["id"] for row in sheet[:3])},
+    )
+    assert (bare.questions, bare.in_doubt) == ([], {})
 
 
 @pytest.mark.parametrize("column", ["note", "explanation"])
@@ -182,5 +185,5 @@ def test_a_criterion_may_be_called_note_or_blind():
     both = {"name": "r", "criteria": [{"name": name, "question": "So?", "scale": BINARY} for name in ("note", "blind")]}
     table = [{"id": "a", "note": "pass", "blind": "no"}]
     found = audit_judge(table, [table[0] | {"note": "fail"}], rubric=both).judges[0].criteria
-    assert [(each.labels.compared, each.labels.not_blind) for each in found] == [(1, 0), (1, 0)]
+    assert [(each.labels.compared, each.labels.in_doubt) for each in found] == [(1, {}), (1, {})]
     assert found[0].disagreements[0].note is None

@@ -39,7 +39,8 @@ class AgreementResult(Section):
 def check_agreement(panel: Panel) -> AgreementResult | None:
     if not panel.labelled:
         return None
-    scale, mark, pairs = panel.criterion.scale, panel.criterion.pass_mark, panel.labelled.agreement
+    scale, pairs = panel.criterion.scale, panel.labelled.agreement
+    passes = None if panel.criterion.pass_mark is None else panel.labelled.as_pass_fail(panel.criterion)
     unordered = Estimate.undefined("the scale is not ordered")
     no_pass = Estimate.undefined("the criterion has no pass mark")
     return AgreementResult(
@@ -47,8 +48,8 @@ def check_agreement(panel: Panel) -> AgreementResult | None:
         kappa=pairs.kappa(),
         weighted_kappa=pairs.weighted_kappa() if scale.numeric else Estimate.undefined("the scale is not numeric"),
         alpha=pairs.alpha(),
-        tpr=no_pass if mark is None else pairs.tpr(mark),
-        tnr=no_pass if mark is None else pairs.tnr(mark),
+        tpr=passes.tpr() if passes else no_pass,
+        tnr=passes.tnr() if passes else no_pass,
         pearson=pairs.pearson() if scale.ordered else unordered,
         spearman=pairs.spearman() if scale.ordered else unordered,
         confusion=_confusion(panel.labelled, scale),

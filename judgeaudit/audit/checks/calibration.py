@@ -3,11 +3,9 @@
 import numpy as np
 
 from judgeaudit.core.result import Reason, Section
-from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import decimal, percent
 from judgeaudit.stats import gaps, rates, threshold
 from judgeaudit.stats.estimate import Estimate
-from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 _COMPRESSED = 0.8
@@ -42,10 +40,11 @@ def check_calibration(panel: Panel) -> Calibration | None:
         # Of single ratings: a consensus is narrower than any one rater, which would hide a timid judge.
         judgments = panel.judgments.votes[labelled.items]
         spread = gaps.spread_ratio(judgments, labelled.raters, labelled.levels, labelled.sample)
-    unused, best = _unused_levels(panel), _threshold(labelled, panel.criterion)
+    unused, best = _unused_levels(panel), _threshold(panel)
     findings = {}
     if leniency.above(0) or leniency.below(0):
-        kind, side = ("lenient", "above") if leniency.above(0) else ("harsh", "below")
+        kind = "lenient" if leniency.times(panel.criterion.direction).above(0) else "harsh"
+        side = "above" if leniency.above(0) else "below"
         size = abs(leniency.point)
         gap = f"mean score is {decimal(size)}" if scale.numeric else f"pass rate is {size * 100:.1f} points"
         findings[kind] = f"It is {kind}: on the same answers its {gap} {side} the people's."
@@ -56,8 +55,9 @@ def check_calibration(panel: Panel) -> Calibration | None:
     if unused:
         findings["unused_levels"] = f"It never gives {' or '.join(unused)}, which people do."
     if best and best.held_out_accuracy.lower > best.accuracy_at_pass_at.point:
+        onwards = "up" if panel.criterion.higher_is_better else "down"
         findings["better_threshold"] = (
-            f"Passing its scores from {best.best:g} up would match people on "
+            f"Passing its scores from {best.best:g} {onwards} would match people on "
             f"{percent(best.held_out_accuracy.point)} of answers, "
             f"against {percent(best.accuracy_at_pass_at.point)} now."
         )
@@ -76,15 +76,17 @@ def _unused_levels(panel: Panel) -> list[str]:
     ]
 
 
-def _threshold(labelled: Labelled, criterion: Criterion) -> Threshold | None:
+def _threshold(panel: Panel) -> Threshold | None:
+    labelled, criterion = panel.labelled, panel.as_scored.criterion
     if criterion.pass_at is None or len(labelled) < _FEWEST_FOR_THRESHOLD:
         return None
-    judge, sample = labelled.judge, labelled.sample
-    human_passes = labelled.human.average(criterion.passes(labelled.human.value))
+    human_passes, sample = labelled.human.average(panel.criterion.passes(labelled.human.value)), labelled.sample
     if not np.ptp(human_passes) or sample.group_count(len(labelled)) < threshold.FOLDS:
         return None
+    judge = panel.as_scored.scores[labelled.items]
+    higher_is_better = judge.with_values(criterion.direction * judge.value)
     return Threshold(
-        best=threshold.best_threshold(judge, human_passes, labelled.weights),
-        held_out_accuracy=threshold.held_out_accuracy(judge, human_passes, sample),
+        best=criterion.direction * threshold.best_threshold(higher_is_better, human_passes, labelled.weights) + 0.0,
+        held_out_accuracy=threshold.held_out_accuracy(higher_is_better, human_passes, sample),
         accuracy_at_pass_at=threshold.accuracy(judge.average(criterion.passes(judge.value)), human_passes, sample),
     )

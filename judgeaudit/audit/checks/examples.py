@@ -4,6 +4,7 @@ import numpy as np
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
+from judgeaudit.core.scale import Scale
 from judgeaudit.stats import moments
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.moments import Moments
@@ -38,7 +39,11 @@ def disagreements(panel: Panel) -> list[Example]:
 
 
 def lowest(panel: Panel) -> list[Example]:
-    return examples(panel, -panel.scores.means, panel.scored) if panel.criterion.scale.ordered else []
+    """The worst answers, which on a criterion that measures a fault have the highest numbers."""
+    own = panel.as_scored
+    return (
+        examples(panel, -own.criterion.direction * own.scores.means, own.scored) if own.criterion.scale.ordered else []
+    )
 
 
 def least_stable(panel: Panel) -> list[Example]:
@@ -57,19 +62,22 @@ def examples(panel: Panel, rank: Floats, among: Bools) -> list[Example]:
 
 def _example(panel: Panel, position: int) -> Example:
     judgments, item = panel.judgments, panel.catalog.item(position)
-    own = judgments.ratings[(judgments.item == position) & ~judgments.failed]
+    rows = (judgments.item == position) & ~judgments.no_score
+    own = judgments.ratings[rows]
     labelled = panel.all_labels.within(np.arange(len(panel.catalog)) == position)
     # Of several repeats, quote the one furthest from the people, or else the harshest.
-    quoted = np.argmax(np.abs(own.value - labelled.human.means[0]) if labelled else -own.value)
+    quoted = np.argmax(
+        np.abs(own.value - labelled.human.means[0]) if labelled else -panel.criterion.direction * own.value
+    )
 
-    def written(values: Floats) -> str:
-        words = [panel.criterion.scale.label(value) for value in values[:_MOST_VOTES]]
+    def written(values: Floats, scale: Scale) -> str:
+        words = [scale.label(value) for value in values[:_MOST_VOTES]]
         return ", ".join(words + ["..."] * (len(values) > _MOST_VOTES))
 
     return Example(
         id=panel.catalog.ids[position],
-        judge=written(own.value),
-        human=written(labelled.raters.value) or None,
+        judge=written(panel.as_scored.judgments.ratings.value[rows], panel.as_scored.criterion.scale),
+        human=written(labelled.raters.value, panel.criterion.scale) or None,
         explanation=excerpt(own.explanation[quoted] or None),
         note=excerpt("\n".join(dict.fromkeys(filter(None, labelled.notes))) or None),
         input=excerpt(item.input_text) if item else None,

@@ -9,6 +9,7 @@ one. The direct and the reverse regression bracket those two cases (Frisch, 1934
 import numpy as np
 
 from judgeaudit.core.result import Section, Status
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import decimal
 from judgeaudit.stats import rates
@@ -41,7 +42,7 @@ def check_favours(panel: Panel) -> list[Favour]:
     # With several systems tested, each interval is widened.
     labelled = labelled.bonferroni(len(systems))
     return [
-        _favour(name, _gap(labelled, is_from_system[labelled.items], scale), scale)
+        _favour(name, _gap(labelled, is_from_system[labelled.items], scale), panel.criterion)
         for name, is_from_system in systems.items()
         if name != NO_VALUE
     ]
@@ -80,13 +81,16 @@ def _slopes(labelled: Labelled, by_system: Bools) -> tuple[float, float]:
     return shared / human_variance, steepest
 
 
-def _favour(system: str, effect: Estimate, scale: Scale) -> Favour:
+def _favour(system: str, effect: Estimate, criterion: Criterion) -> Favour:
+    scale = criterion.scale
     if not (effect.above(0) or effect.below(0)):
         is_small = effect.above(-_IMMATERIAL * scale.width) and effect.below(_IMMATERIAL * scale.width)
         finding = f"It is not shown to treat {system} differently from the rest."
         return Favour(system=system, status="clear" if is_small else "inconclusive", effect=effect, finding=finding)
     size = abs(effect.point)
     amount = decimal(size) if scale.numeric else f"{size * 100:.0f} points"
-    verb, manner = ("favours", "more lenient") if effect.above(0) else ("disfavours", "harsher")
+    verb, manner = (
+        ("favours", "more lenient") if effect.times(criterion.direction).above(0) else ("disfavours", "harsher")
+    )
     finding = f"It {verb} {system}: set against the people, it is {amount} {manner} to that system than to the others."
     return Favour(system=system, status="flagged", effect=effect, finding=finding)

@@ -35,9 +35,10 @@ def gates_on(labelled: Labelled, criterion: Criterion) -> list[Gate]:
         return []
     pairs, thresholds, tail = labelled.agreement, criterion.gates, labelled.sample.confidence.tail
     gates = [_gate("kappa", pairs.gated_kappa(), thresholds.kappa)]
-    if (mark := criterion.pass_mark) is not None:
-        gates.append(_gate("tpr", pairs.tpr(mark), thresholds.tpr, _fewest_cases(thresholds.tpr, tail)))
-        gates.append(_gate("tnr", pairs.tnr(mark), thresholds.tnr, _fewest_cases(thresholds.tnr, tail)))
+    if criterion.pass_mark is not None:
+        passes = labelled.as_pass_fail(criterion)
+        gates.append(_gate("tpr", passes.tpr(), thresholds.tpr, _fewest_cases(thresholds.tpr, tail)))
+        gates.append(_gate("tnr", passes.tnr(), thresholds.tnr, _fewest_cases(thresholds.tnr, tail)))
     return gates
 
 

@@ -46,7 +46,9 @@ def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
     if len(one) < _FEWEST_ITEMS:
         return None
     # The raters' own mean, however the settings pool them, since it is their noise that is allowed for.
-    judge, human = (one.judge.means, other.judge.means), (one.raters.means, other.raters.means)
+    # Where just one criterion measures a fault, a halo pulls the two apart, so that one is turned round.
+    sign = first.criterion.direction * second.criterion.direction
+    judge, human = (one.judge.means, sign * other.judge.means), (one.raters.means, sign * other.raters.means)
     effect = correlation_gap(judge, human, one.sample.bonferroni(tests))
     if not effect.defined:
         return None
@@ -61,8 +63,8 @@ def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
     status: Status = "flagged" if effect.above(limit) else "clear" if effect.below(limit) else "inconclusive"
     names = first.criterion.name, second.criterion.name
     finding = (
-        f'Its "{names[0]}" and "{names[1]}" scores have a correlation of {decimal(by_judge)}, against '
-        f"{decimal(by_people)} for people{': one seems to colour the other' if status == 'flagged' else ''}."
+        f'Its "{names[0]}" and "{names[1]}" scores have a correlation of {decimal(sign * by_judge)}, against '
+        f"{decimal(sign * by_people)} for people{': one seems to colour the other' if status == 'flagged' else ''}."
     )
     return Halo(criteria=names, status=status, effect=effect, finding=finding)
 

@@ -13,6 +13,6 @@ class Inherited(Section):
 
 def check_inherited(panel: Panel) -> Inherited | None:
     history = panel.history
-    if not (history.position_bias or history.failed_share):
+    if not (history.position_bias or history.lost.failed):
         return None
-    return Inherited(position_bias=history.position_bias, failed_share=history.failed_share)
+    return Inherited(position_bias=history.position_bias, failed_share=history.lost.failed)

@@ -5,6 +5,7 @@ import numpy as np
 from judgeaudit.core.result import Section
 from judgeaudit.stats import rates
 from judgeaudit.study.designs.base import Caveat
+from judgeaudit.study.labels import Doubt
 from judgeaudit.study.panel import Panel
 
 # A warning on every twentieth honest sample would teach people to ignore it.
@@ -27,35 +28,38 @@ class LabelFacts(Section):
     unlike_the_rest: str | None = None
     """What sets the labelled answers apart, where they should be a simple random sample."""
     questions: list[str] = []
-    """The start of each question that the raters are known to have been asked."""
-    not_blind: int = 0
-    """Labels given in sight of the judge's score."""
-    seen: list[str] = []
-    """The compared answers whose right score the judge was shown."""
+    """The start of what the raters are known to have been asked."""
+    judge_questions: list[str] = []
+    in_doubt: dict[Doubt, list[str]] = {}
+    """The ids of scored answers whose labels are no evidence, by the reason. They are left out of the figures."""
+    all_in_doubt: bool = False
+    """The figures are then of those labels after all, and decide nothing."""
 
 
 def check_labels(panel: Panel) -> LabelFacts:
-    labelled, origins = panel.labelled, panel.label_origins
+    labelled, history = panel.labelled, panel.label_history
     given = np.unique(labelled.human.value)
     return LabelFacts(
         design=panel.design.name,
         caveat=panel.design.caveat,
         compared=len(labelled),
-        unlabelled=int(panel.scored.sum()) - len(labelled),
+        unlabelled=int((panel.scored & ~panel.does_not_apply).sum()) - len(labelled),
         groups=labelled.sample.group_count(len(labelled)),
         groups_known=bool(panel.catalog.items or panel.catalog.records),
         only_label=panel.criterion.scale.label(float(given[0])) if len(given) == 1 else None,
         unlike_the_rest=_unlike_the_rest(panel) if panel.design.is_simple_random else None,
-        questions=sorted({origin.question.start for origin in origins if origin.question}),
-        not_blind=sum(not origin.blind for origin in origins),
-        seen=sorted(panel.history.seen.intersection(panel.catalog.ids_of(labelled.items))),
+        questions=history.questions,
+        judge_questions=sorted(question.start for question in panel.history.questions),
+        in_doubt=history.in_doubt,
+        all_in_doubt=history.all_in_doubt,
     )
 
 
 def _unlike_the_rest(panel: Panel) -> str | None:
     """In what the labelled answers differ from the others by more than chance allows, if in anything."""
-    judged = panel.judgments.present
-    has_label = panel.has_label[judged]
+    # Raters may well pass over what does not apply, and be given all that the judge left to them.
+    judged = panel.scored | (panel.judgments.failed_share > 0)
+    has_label = (panel.has_label | panel.does_not_apply)[judged]
     if has_label.all() or not has_label.any():
         return None
     bands, lengths = panel.score_bands[judged], panel.lengths[judged]

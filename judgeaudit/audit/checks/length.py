@@ -99,9 +99,9 @@ def _numeric(panel: Panel, labelled: Labelled) -> Length:
 
 
 def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
-    bounds = panel.criterion.scale.bounds
-    human_passes = np.interp(labelled.raters.majority().means, bounds, (0, 1))
-    judge_passes = np.interp(labelled.judge.means, bounds, (0, 1))
+    bounds, passes_at_bounds = panel.criterion.scale.bounds, (0, 1)[:: panel.criterion.direction]
+    human_passes = np.interp(labelled.raters.majority().means, bounds, passes_at_bounds)
+    judge_passes = np.interp(labelled.judge.means, bounds, passes_at_bounds)
     found = tail_gaps(panel.lengths[labelled.items], judge_passes, human_passes, labelled.sample)
     if not found:
         effect = Estimate.undefined("too few labelled answers differ in length", len(labelled))

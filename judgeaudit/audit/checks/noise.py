@@ -24,7 +24,7 @@ def repeated(panel: Panel) -> tuple[Votes, Ints]:
     """
     rows = panel.judgments
     question = 2 * rows.item + (rows.ratings.order == ORDERS[1])
-    votes = Votes.equal(question[~rows.failed], rows.ratings.value[~rows.failed], 2 * rows.size)
+    votes = Votes.equal(question[~rows.no_score], rows.ratings.value[~rows.no_score], 2 * rows.size)
     return votes[votes.counts > 1], np.flatnonzero(votes.counts > 1) // 2
 
 

@@ -20,7 +20,7 @@ class Score(Section):
     human: Estimate
     corrected: Estimate
     bounds: tuple[float, float] | None
-    """The judge's score with every failed judgment at the bottom of the scale, and at the top."""
+    """The judge's score with every failed judgment, and unlabelled abstention, at each end of the scale."""
 
 
 def check_score(panel: Panel) -> Score | None:
@@ -32,8 +32,9 @@ def check_score(panel: Panel) -> Score | None:
 
 def check_pass_rate(panel: Panel) -> Score | None:
     """On a numeric scale with `pass_at`."""
-    criterion = panel.criterion
-    return None if criterion.pass_at is None else _score(panel, criterion.passes, (0, 1), is_pass_rate=True)
+    if panel.as_scored.criterion.pass_at is None:
+        return None
+    return _score(panel, panel.criterion.passes, (0, 1), is_pass_rate=True)
 
 
 def check_shares(panel: Panel) -> dict[str, Score] | None:
@@ -52,32 +53,53 @@ def _score(panel: Panel, read: Reading, bounds: Bounds, *, is_pass_rate: bool) -
     # People can label an answer whose judgment failed, so their figures are of all the answers that were sent.
     asked, design = panel.judgments.present, panel.design
     alone = corrected = Estimate.undefined("there are no labels")
-    if labelled := panel.labels_among(asked):
-        human = labelled.human.average(read(labelled.human.value))
+    labelled = panel.labels_among(asked)
+    human = labelled.human.average(read(labelled.human.value))
+    if labelled:
         alone = Estimate.undefined(design.why_no_score)
-        if design.is_simple_random:
+        if design.is_simple_random and _abstentions_are_labelled_apart(panel):
+            alone = Estimate.undefined("the answers that the judge left to people were not labelled like the rest")
+        elif design.is_simple_random:
             alone = rates.mean(human, bounds, labelled.sample)
         evidence = ScoreEvidence(
             draw=panel.draw(asked), human=human, judge=judge, scored=scored, bounds=bounds, is_pass_rate=is_pass_rate
         )
         corrected = design.corrected_score(evidence)
+    # Where the judge leaves an answer to people, their label is its score.
+    by_people = labelled.for_every_item(human)
+    known = scored | (panel.left_to_people & labelled.items)
     return Score(
-        judge=rates.mean(judge[scored], bounds, panel.sample(scored)),
+        judge=rates.mean(np.where(scored, judge, by_people)[known], bounds, panel.sample(known)),
         human=alone,
         corrected=corrected,
-        bounds=_failure_bounds(panel, judge, bounds),
+        bounds=_worst_cases(panel, judge, by_people, bounds),
     )
 
 
-def _failure_bounds(panel: Panel, judge: Floats, bounds: Bounds) -> tuple[float, float] | None:
-    """The worst case each way, which assumes nothing of why judgments failed (Manski, 1989)."""
-    rows = panel.judgments
-    if not rows.failed.any():
-        return None
-    lost = np.where(panel.scored, rows.failed_share, 1)
+def _abstentions_are_labelled_apart(panel: Panel) -> bool:
+    """Whether those are labelled at a surely different rate from the scored answers, as when people decide them all."""
+    among = panel.scored | panel.left_to_people
+    if not panel.left_to_people.any():
+        return False
+    is_labelled = (panel.has_label | panel.does_not_apply)[among].astype(float)
+    gap = rates.against_rest(is_labelled, panel.left_to_people[among], (0, 1), panel.sample(among))
+    return gap.above(0) or gap.below(0)
 
-    def with_failures_at(score: float) -> float:
-        return round(float(((1 - lost) * judge + lost * score)[rows.present].mean()), 10)
+
+def _worst_cases(panel: Panel, judge: Floats, by_people: Floats, bounds: Bounds) -> tuple[float, float] | None:
+    """These assume nothing of why scores are missing (Manski, 1989). `by_people` is NaN where there is no label."""
+    rows = panel.judgments
+    if not (rows.failed.any() or panel.abstentions.any()):
+        return None
+    applies = rows.share(rows.failed | panel.abstentions | ~rows.no_score)
+    items = applies > 0
+    # For each answer, the shares of its judgments that the judge gave, that people gave, and that nobody did.
+    from_judge = np.where(panel.scored, rows.share(~rows.no_score), 0)[items] / applies[items]
+    from_people = (rows.share(panel.abstentions) * np.isfinite(by_people))[items] / applies[items]
+    known = from_judge * judge[items] + from_people * np.nan_to_num(by_people[items])
+
+    def with_the_rest_at(score: float) -> float:
+        return round(float((known + (1 - from_judge - from_people) * score).mean()), 10)
 
     least, most = bounds
-    return with_failures_at(least), with_failures_at(most)
+    return with_the_rest_at(least), with_the_rest_at(most)

@@ -30,7 +30,7 @@ class Slice(Section):
     """Flagged where the judge is surely worse than elsewhere; clear where it meets every gate."""
     too_small: bool
     scores_lower: bool
-    """The answers here surely score lower than the rest, by the judge."""
+    """The answers here surely score worse than the rest, by the judge."""
     finding: str
 
 
@@ -67,7 +67,7 @@ def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Sl
         score=check_score(part),
         status=status,
         too_small=bool(too_small and not worse),
-        scores_lower=scale.ordered and lead.below(0),
+        scores_lower=scale.ordered and lead.times(panel.criterion.direction).below(0),
         finding=finding,
     )
 

@@ -55,7 +55,11 @@ def gate_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
     if unmet:
         return [_open(gates, found.labels, criterion), *_established(gates), *findings]
     text = f"It agrees with people on {count(gates[0].estimate.n, 'labelled answer')} ({gate_figures(gates[0])})."
-    step = "Use it on answers like these. Audit again when the judge, the rubric or the answers change."
+    use = "Use it on answers like these"
+    if found.abstentions and (decided := found.abstentions.decided.point) < 1:
+        text = f"It decides {percent(decided)} of the answers, and{text.removeprefix('It')}"
+        use += ", and have people decide the rest"
+    step = f"{use}. Audit again when the judge, the rubric or the answers change."
     return [Finding("supports", "gates_met", text, step), *_established(gates[1:]), *findings]
 
 

@@ -1,21 +1,19 @@
 """What it means for the verdict that some answers were left out, picked, or fare worse."""
 
-from dataclasses import replace
-
 from judgeaudit.audit.checks.failures import MOST_FAILED
-from judgeaudit.audit.checks.gates import FIRST_LABELS
 from judgeaudit.audit.checks.labels import LabelFacts
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.verdict import Finding, LabelsNeeded
+from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.wording import count, listed, percent
 
 
 def failure_findings(found: Measurements) -> list[Finding]:
     counts, failures = found.counts, found.failures
     findings = [Finding("warns", reason.code, reason.text) for reason in failures.findings] if failures else []
-    if failures and counts.failed > MOST_FAILED * counts.judgments:
+    meant_to_score = counts.judgments - counts.abstained - counts.not_applicable
+    if failures and counts.failed > MOST_FAILED * meant_to_score:
         text = (
-            f"Too many judgments failed ({counts.judgments - counts.failed:,} of {counts.judgments:,} scored), "
+            f"Too many judgments failed ({meant_to_score - counts.failed:,} of {meant_to_score:,} scored), "
             "and they may be the hard ones."
         )
         step = f"Mend the cause of the failed judgments ({listed(list(failures.by_cause))}), and score again."
@@ -30,33 +28,28 @@ def failure_findings(found: Measurements) -> list[Finding]:
     return findings
 
 
-def under_label_design(labels: LabelFacts, findings: list[Finding]) -> list[Finding]:
-    """The findings that rest on labels, as far as the way that the labels were chosen lets them stand."""
-    if not labels.compared:
-        return findings
-    if (caveat := labels.caveat) and caveat.blocks_verdict:
-        fresh_labels = LabelsNeeded(count=FIRST_LABELS, kind="any")
-        blocked = Finding("withholds", caveat.code, caveat.text, caveat.step, fresh_labels)
-        return [blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
-    if caveat:
-        return [*findings, Finding("warns", caveat.code, caveat.text)]
-    if labels.unlike_the_rest:
-        text = (
-            f"The labelled answers don't look like a random draw: they differ from the rest in "
-            f"{labels.unlike_the_rest}. If they were chosen, say how with --label-design."
-        )
-        return [*findings, Finding("warns", "labels_not_random", text)]
-    return findings
-
-
-def example_findings(labels: LabelFacts) -> list[Finding]:
-    if not labels.seen:
+def abstention_findings(found: Measurements) -> list[Finding]:
+    if (skipped := found.abstentions) is None:
         return []
-    text = (
-        f"The judge's prompt gives away {count(len(labels.seen), 'labelled answer')} as worked examples "
-        f"({', '.join(labels.seen[:5])}), which flatters its agreement. Leave those labels out."
-    )
-    return [Finding("warns", "examples_labelled", text)]
+    decided, needs = skipped.decided, percent(skipped.threshold)
+    if decided.point < skipped.threshold:
+        text = f"It decides only {percent(decided.point)} of the answers, where trust needs {needs}."
+        step = "Have it decide more of them or, if people can take the rest, lower `gates.share` in the rubric."
+        return [Finding("withholds", "too_few_decided", text, step)]
+    if decided.lower < skipped.threshold:
+        text = (
+            f"It calls {count(skipped.unchecked, 'unlabelled answer')} not applicable. If those are only hard, it "
+            f"decides as little as {percent(decided.lower)} of the answers, where trust needs {needs}."
+        )
+        step = "Label some of those too, with not_applicable where the criterion really does not apply."
+        return [Finding("withholds", "too_few_decided", text, step)]
+    if decided.point < 1:
+        text = (
+            f"It leaves {percent(1 - decided.point)} of the answers to a person. "
+            f"The verdict speaks for the {percent(decided.point)} that it decides."
+        )
+        return [Finding("warns", "abstains", text)]
+    return []
 
 
 def item_findings(labels: LabelFacts) -> list[Finding]:

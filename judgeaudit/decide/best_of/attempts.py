@@ -36,14 +36,12 @@ class Outcomes(NamedTuple):
     one_attempt: Floats
     oracle: Floats
     judge_pick: Floats
+    gain: Floats
+    """How much better the pick is than one attempt."""
 
     @property
     def known(self) -> Bools:
         return np.isfinite(self.one_attempt)
-
-    @property
-    def gain(self) -> Floats:
-        return (self.judge_pick - self.one_attempt).round(10)
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,9 @@ class Attempts:
 
     @cached_property
     def ranks(self) -> Floats:
-        """For each item. An attempt whose judgment failed is picked last."""
-        return np.where(self.panel.scored, self.panel.scores.means, -np.inf)
+        """For each item. The highest is picked, and an attempt with no score last."""
+        own = self.panel.as_scored
+        return np.where(own.scored, own.criterion.direction * own.scores.means, -np.inf)
 
     @property
     def largest_gain(self) -> float:
@@ -81,13 +80,17 @@ class Attempts:
     def outcomes(self, values: Floats) -> Outcomes:
         """`values` has an entry for each item. NaN is never a score: each outcome is given that it has a value."""
         found = Outcomes(*np.full((len(Outcomes._fields), len(self.cases)), np.nan))
+        direction = self.panel.criterion.direction
         for row, case in enumerate(self.cases):
             own, known = values[case], np.isfinite(values[case])
             if known.any():
                 found.one_attempt[row] = own[known].mean()
-                found.oracle[row] = average(own[known], pick_chances(np.where(known, own, -np.inf), self.n)[known])
+                found.oracle[row] = average(
+                    own[known], pick_chances(np.where(known, direction * own, -np.inf), self.n)[known]
+                )
                 found.judge_pick[row] = average(own[known], pick_chances(self.ranks[case], self.n)[known])
-        return Outcomes(*(each.round(10) for each in found))
+        found = Outcomes(*(each.round(10) for each in found))
+        return found._replace(gain=(direction * (found.judge_pick - found.one_attempt)).round(10))
 
     def strategies(self, outcomes: Outcomes, gain_bounds: Bounds) -> Strategies | None:
         if not (known := outcomes.known).any():

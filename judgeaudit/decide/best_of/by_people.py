@@ -71,7 +71,7 @@ def _from_weighted_attempts(attempts: Attempts, labelled: Labelled, on_whole_cas
         as_pick[case] = attempts.n * pick_chances(attempts.ranks[case], attempts.n)
     as_one, as_pick = as_one[labelled.items], as_pick[labelled.items]
     human, bounds, sample = labelled.human.means, attempts.panel.criterion.scale.bounds, labelled.sample
-    real_gain = rates.contrast(human, as_pick, human, as_one, bounds, sample)
+    real_gain = rates.contrast(human, as_pick, human, as_one, bounds, sample).times(attempts.panel.criterion.direction)
     if not real_gain.defined:
         return ByPeople(None, None)
     strategies = Strategies(

@@ -13,7 +13,7 @@ class Strategies(Section):
     """The best of n by the same scores that grade it: pass@n on a binary scale."""
     judge_pick: Estimate
     gain: Estimate
-    """`judge_pick` minus `one_attempt`, paired."""
+    """`judge_pick` minus `one_attempt`, paired; the other way round where a lower number is better."""
 
 
 class Costs(Section):

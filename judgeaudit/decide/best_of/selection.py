@@ -44,7 +44,7 @@ def compare_best_of(scores: Scores, labels: Labels, n: int | None, settings: Set
         selections=[_selection(*each, n, judging) for each in systems],
         level=settings.confidence.level,
         seed=settings.confidence.seed,
-        notes=[*scores.notes, *notes],
+        notes=[*scores.notes, *scores.assumptions, *notes],
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from judgeaudit.audit.checks.examples import excerpt
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Answer, Disagreement, SliceDifference
-from judgeaudit.stats import paired
+from judgeaudit.stats import paired, rates
 from judgeaudit.stats.corrected_difference import Side, corrected_test
 from judgeaudit.stats.estimate import Estimate, Ints
 from judgeaudit.stats.paired import Tested
@@ -16,19 +16,61 @@ from judgeaudit.stats.power import cases_for_mean, pairs_needed
 MOST_CASES = 1_000_000
 
 
+def by_judge(pairing: Pairing) -> Tested:
+    """Where answers were left to a person and have no label, it holds whatever scores they would get."""
+    complete = paired.paired_test(pairing.differences, pairing.width, pairing.sample)
+    if not len(pairing.open_baseline):
+        return complete
+    baseline, candidate = pairing.scores[pairing.all_baseline], pairing.scores[pairing.all_candidate]
+    least, most = pairing.panel.criterion.scale.bounds
+
+    def if_the_rest_were(of_baseline: float, of_candidate: float) -> Tested:
+        differences = np.nan_to_num(candidate, nan=of_candidate) - np.nan_to_num(baseline, nan=of_baseline)
+        return paired.paired_test(differences.round(9), pairing.width, pairing.panel.sample(pairing.all_baseline))
+
+    lowest, highest = if_the_rest_were(most, least), if_the_rest_were(least, most)
+    agree_in_sign = lowest.difference.point * highest.difference.point > 0
+    p_value = max(lowest.p_value, highest.p_value) if agree_in_sign else 1.0
+    return Tested(_between(complete.difference, lowest.difference, highest.difference), p_value)
+
+
+def system_score(pairing: Pairing, complete: Ints, left_open: Ints) -> Estimate:
+    """Of one system, given its answers to the complete cases and to the open ones."""
+    bounds, answers = pairing.panel.criterion.scale.bounds, np.concatenate([complete, left_open])
+    on_complete = rates.mean(pairing.scores[complete], bounds, pairing.sample)
+    if not len(left_open):
+        return on_complete
+    sample = pairing.panel.sample(pairing.all_baseline)
+    lowest, highest = (rates.mean(np.nan_to_num(pairing.scores[answers], nan=end), bounds, sample) for end in bounds)
+    return _between(on_complete, lowest, highest)
+
+
+def _between(on_complete: Estimate, lowest: Estimate, highest: Estimate) -> Estimate:
+    """The worst case each way (Manski, 1989), around the figure from the complete cases as far as that lies within."""
+    value = float(np.clip(on_complete.point, lowest.point, highest.point))
+    return Estimate.of(value, lowest.lower, highest.upper, lowest.n, f"{lowest.method}, bounded")
+
+
 def corrected_by_labels(pairing: Pairing) -> Tested | None:
-    """None unless both systems have labels."""
-    panel, labelled = pairing.panel, pairing.panel.labelled
+    """None unless both systems have labels on answers that the judge scored."""
+    panel, bounds = pairing.panel, pairing.panel.criterion.scale.bounds
+    labelled = panel.labels_among(panel.judgments.present)
     human = labelled.for_every_item(labelled.human.means)
+    baseline, candidate = pairing.all_baseline, pairing.all_candidate
+    if not all((panel.scored & labelled.items)[answers].any() for answers in (baseline, candidate)):
+        return None
+    # People may label all that the judge left to them, or none of it, so those answers are a stratum of their own.
+    # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
+    judge = np.where(panel.scored, panel.scores.means, sum(bounds) / 2)
+    some_abstain = not panel.scored[np.concatenate([baseline, candidate])].all()
+    drawn_from = np.zeros(len(judge), dtype=np.int64) if panel.design.is_simple_random else panel.strata
+    strata = 2 * drawn_from + panel.scored
 
     def side(answers: Ints) -> Side:
-        strata = None if panel.design.is_simple_random else panel.strata[answers]
-        return Side(panel.scores.means[answers], human[answers], strata)
+        is_stratified = some_abstain or not panel.design.is_simple_random
+        return Side(judge[answers], human[answers], strata[answers] if is_stratified else None)
 
-    baseline, candidate = side(pairing.baseline), side(pairing.candidate)
-    if not (baseline.labelled.any() and candidate.labelled.any()):
-        return None
-    return corrected_test(baseline, candidate, panel.criterion.scale.bounds, pairing.sample)
+    return corrected_test(side(baseline), side(candidate), bounds, panel.sample(baseline))
 
 
 def cases_needed(pairing: Pairing, basis: Estimate, is_corrected: bool, margin: float) -> int | None:
@@ -57,8 +99,8 @@ def slice_differences(pairing: Pairing) -> list[SliceDifference]:
         SliceDifference(
             field=field,
             value=value,
-            wins=int((pairing.differences[part] > 0).sum()),
-            losses=int((pairing.differences[part] < 0).sum()),
+            wins=int((pairing.gains[part] > 0).sum()),
+            losses=int((pairing.gains[part] < 0).sum()),
             difference=test.difference,
             p_adjusted=p,
         )
@@ -68,13 +110,13 @@ def slice_differences(pairing: Pairing) -> list[SliceDifference]:
 
 def disagreements(pairing: Pairing) -> list[Disagreement]:
     """The candidate's heaviest losses, and then its largest wins."""
-    panel, differences = pairing.panel, pairing.differences
+    panel, gains = pairing.panel, pairing.gains
 
     def answer(position: int) -> Answer:
         item, rows = panel.catalog.item(position), panel.judgments
         explanation = rows.ratings.explanation[(rows.item == position) & ~rows.failed][0]
         return Answer(
-            score=panel.scores.means[position],
+            score=pairing.scores[position],
             output=excerpt(item.output) if item else None,
             explanation=excerpt(explanation or None),
         )
@@ -87,6 +129,6 @@ def disagreements(pairing: Pairing) -> list[Disagreement]:
             candidate=answer(pairing.candidate[row]),
         )
         for sign in (1, -1)
-        for row in np.argsort(sign * differences, kind="stable")[: panel.settings.examples]
-        if sign * differences[row] < 0
+        for row in np.argsort(sign * gains, kind="stable")[: panel.settings.examples]
+        if sign * gains[row] < 0
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -31,22 +32,42 @@ def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
     return dict(sorted(systems.items()))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Pairing:
+    """The arrays hold answers, as their positions in the catalog."""
+
     panel: Panel
+    scores: Floats
+    """For each item, the judge's score or, where it abstained, the people's. NaN where there is neither."""
     cases: list[str]
     baseline: Ints
     candidate: Ints
+    """These three are of the cases that have both scores."""
+    open_baseline: Ints
+    open_candidate: Ints
+    """Of the cases that lack a score only because the judge left an answer to a person who has not labelled it."""
     unpaired: Unpaired
 
     @cached_property
     def differences(self) -> Floats:
-        means = self.panel.scores.means
-        return np.asarray(means[self.candidate] - means[self.baseline]).round(9)
+        return np.asarray(self.scores[self.candidate] - self.scores[self.baseline]).round(9)
+
+    @property
+    def gains(self) -> Floats:
+        """Positive where the candidate is better."""
+        return self.panel.criterion.direction * self.differences
 
     @cached_property
     def sample(self) -> Sample:
         return self.panel.sample(self.baseline)
+
+    @property
+    def all_baseline(self) -> Ints:
+        return np.concatenate([self.baseline, self.open_baseline])
+
+    @property
+    def all_candidate(self) -> Ints:
+        return np.concatenate([self.candidate, self.open_candidate])
 
     @property
     def width(self) -> float:
@@ -54,14 +75,37 @@ class Pairing:
 
 
 def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pairing:
-    asked, scored = panel.judgments.present, panel.scored
-    first, second = ({case for case, position in side.items() if asked[position]} for side in (baseline, candidate))
-    cases = sorted(case for case in first & second if scored[baseline[case]] and scored[candidate[case]])
-    unpaired = Unpaired(
-        baseline_only=len(first - second), candidate_only=len(second - first), failed=len(first & second) - len(cases)
+    rows = panel.judgments
+    of_baseline = {case for case, position in baseline.items() if rows.present[position]}
+    of_candidate = {case for case, position in candidate.items() if rows.present[position]}
+    shared = sorted(of_baseline & of_candidate)
+    first = np.array([baseline[case] for case in shared], dtype=np.int64)
+    second = np.array([candidate[case] for case in shared], dtype=np.int64)
+
+    left_to_people = panel.labels_among(panel.left_to_people)
+    scores = np.where(panel.scored, panel.scores.means, left_to_people.for_every_item(left_to_people.human.means))
+    judge_says_na = ~panel.scored & (rows.share(panel.inapplicable) > 0)
+    failed = np.isnan(scores) & ~judge_says_na & ~panel.left_to_people
+    # The judge's word alone drops a case only where it holds for both answers. Dropping one system's hard answers
+    # would flatter that system.
+    not_applicable = panel.does_not_apply[first] | panel.does_not_apply[second]
+    not_applicable |= judge_says_na[first] & judge_says_na[second]
+    lost = ~not_applicable & (failed[first] | failed[second])
+    complete = ~not_applicable & np.isfinite(scores[first] + scores[second])
+    is_open = ~(not_applicable | lost | complete)
+    return Pairing(
+        panel=panel,
+        scores=scores,
+        cases=list(compress(shared, complete)),
+        baseline=first[complete],
+        candidate=second[complete],
+        open_baseline=first[is_open],
+        open_candidate=second[is_open],
+        unpaired=Unpaired(
+            baseline_only=len(of_baseline - of_candidate),
+            candidate_only=len(of_candidate - of_baseline),
+            failed=int(lost.sum()),
+            abstained=int(is_open.sum()),
+            not_applicable=int(not_applicable.sum()),
+        ),
     )
-
-    def positions(side: AnswersByCase) -> Ints:
-        return np.array([side[case] for case in cases], dtype=np.int64)
-
-    return Pairing(panel, cases, positions(baseline), positions(candidate), unpaired)

@@ -40,11 +40,16 @@ class Unpaired(Section):
     candidate_only: int
     failed: int
     """Cases that both answered, where a failed judgment leaves one without a score."""
+    abstained: int = 0
+    """Cases with an answer that the judge left to a person, and that has no label. The intervals span any score."""
+    not_applicable: int = 0
 
 
 class Comparison(Section):
     criterion: str
     scale: Scale
+    higher_is_better: bool = True
+    """Where it is False, a lower number wins. A pass rate is always the share without the fault."""
     baseline: str
     candidate: str
     pairs: int
@@ -61,7 +66,10 @@ class Comparison(Section):
     p_adjusted: float
     verdict: Outcome
     judge_verdict: Verdict | None
-    """Carried over from a saved audit."""
+    """Carried over from a saved audit that covers these answers."""
+    audit_gap: str | None = None
+    """Why the saved audit does not cover them."""
+    vouched_by: Literal["labels", "audit"] | None = None
     cases_needed: int | None
     summary: str
     warnings: list[str]
@@ -92,6 +100,7 @@ class Comparisons(Section):
     rubric_hash: str
     level: float
     margin: float | None
+    strict: bool = False
     comparisons: list[Comparison]
     systems: list[System]
     input_hashes: dict[str, str]
@@ -100,7 +109,7 @@ class Comparisons(Section):
     @property
     def gate_exit_code(self) -> ExitCode:
         """What the command exits with under --gate."""
-        verdicts = {each.verdict for each in self.comparisons}
+        verdicts = {each.verdict if each.vouched_by or not self.strict else "inconclusive" for each in self.comparisons}
         # Human labels speak for themselves; without them the judge's own verdict counts too.
         on_judge = {each.judge_verdict for each in self.comparisons if not each.corrected.defined}
         if "worse" in verdicts or "distrust" in on_judge:

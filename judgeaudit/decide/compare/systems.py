@@ -1,18 +1,19 @@
 """Compares every candidate with the baseline, on every criterion."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.provenance import rubric_hash
+from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.decide.compare import measure
 from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
 from judgeaudit.decide.compare.pairing import AnswersByCase, cases_by_system, pair
 from judgeaudit.decide.compare.result import Comparison, Comparisons, System
 from judgeaudit.decide.compare.verdict import Evidence
+from judgeaudit.decide.compare.vouching import carried_over
 from judgeaudit.errors import InputError
-from judgeaudit.stats import paired, rates
+from judgeaudit.stats import paired
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.study.fingerprints import fingerprints
 from judgeaudit.study.labels import Labels
@@ -25,8 +26,9 @@ from judgeaudit.study.study import Study
 class CompareRequest:
     baseline: str
     margin: float | None = None
-    audited: Mapping[str, Verdict] = field(default_factory=dict)
-    """An earlier audit's verdicts on this judge, by criterion."""
+    audits: Sequence[Mapping[str, SavedFinding]] = ()
+    """For each file of scores, what a saved audit found of its judge, by criterion."""
+    strict: bool = False
 
 
 def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: Settings) -> Comparisons:
@@ -45,7 +47,7 @@ def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: S
         name: describe_system(name, [scores.items[study.catalog.ids[position]] for position in own.values()])
         for name, own in cases.items()
     }
-    comparisons, panels, notes = [], [], list(scores.notes)
+    comparisons, panels, notes = [], [], [*scores.notes, *scores.assumptions]
     if unnamed := sum(item_id not in scores.items or scores.items[item_id].system is None for item_id in scored):
         notes.append(f"Left out {unnamed:,} scored items that name no system.")
     for criterion in scores.rubric.criteria:
@@ -65,6 +67,7 @@ def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: S
         rubric_hash=rubric_hash(scores.rubric),
         level=settings.confidence.level,
         margin=request.margin,
+        strict=request.strict,
         comparisons=comparisons,
         systems=sorted(systems.values(), key=lambda system: system.system != request.baseline),
         input_hashes=fingerprints(panels),
@@ -81,8 +84,10 @@ def _on_criterion(
         mend = 'Give their answers to one question the same "case" (in separate files, the same id).'
         if pairings[apart[0]].unpaired.failed:
             mend = "The judgments of those that they share all failed. Mend that, and score again."
+        elif pairings[apart[0]].unpaired.abstained:
+            mend = "The judge left an answer to a person in each of them. Label those, and pass --human."
         raise InputError(f'"{apart[0]}" and "{baseline}" have no scored case in common on "{criterion.name}". {mend}')
-    judged = {name: paired.paired_test(each.differences, each.width, each.sample) for name, each in pairings.items()}
+    judged = {name: measure.by_judge(each) for name, each in pairings.items()}
     corrected = {name: measure.corrected_by_labels(pairing) for name, pairing in pairings.items()}
     bases = {name: corrected[name] or judged[name] for name in pairings}
     comparisons = []
@@ -93,7 +98,8 @@ def _on_criterion(
             raise InputError(
                 f'--margin {request.margin:g} does not fit "{criterion.name}". For 2 points of pass rate, give 0.02.'
             )
-        basis, is_corrected, audited = bases[name], corrected[name] is not None, request.audited.get(criterion.name)
+        basis, is_corrected = bases[name], corrected[name] is not None
+        audit = carried_over([saved.get(criterion.name) for saved in request.audits], pairing)
         evidence = Evidence(
             pairing=pairing,
             baseline=baseline,
@@ -102,35 +108,32 @@ def _on_criterion(
             is_corrected=is_corrected,
             p_adjusted=p_adjusted,
             margin=request.margin,
-            judge_verdict=audited,
+            audit=audit,
             candidates=len(pairings),
         )
-        unsettled = evidence.outcome == "inconclusive" and not evidence.obstacle
-        needed = (
-            measure.cases_needed(pairing, basis.difference, is_corrected, request.margin or 0) if unsettled else None
-        )
-        baseline_score, candidate_score = (
-            rates.mean(panel.scores.means[side], criterion.scale.bounds, pairing.sample)
-            for side in (pairing.baseline, pairing.candidate)
-        )
+        unsettled = evidence.outcome == "inconclusive" and not (evidence.obstacle or evidence.waits_on_people)
+        needed = measure.cases_needed(pairing, evidence.gain, is_corrected, request.margin or 0) if unsettled else None
         comparisons.append(
             Comparison(
                 criterion=criterion.name,
                 scale=criterion.scale,
+                higher_is_better=criterion.higher_is_better,
                 baseline=baseline,
                 candidate=name,
                 pairs=len(pairing.cases),
-                wins=int((pairing.differences > 0).sum()),
-                losses=int((pairing.differences < 0).sum()),
+                wins=int((pairing.gains > 0).sum()),
+                losses=int((pairing.gains < 0).sum()),
                 unpaired=pairing.unpaired,
-                baseline_score=baseline_score,
-                candidate_score=candidate_score,
+                baseline_score=measure.system_score(pairing, pairing.baseline, pairing.open_baseline),
+                candidate_score=measure.system_score(pairing, pairing.candidate, pairing.open_candidate),
                 difference=judged[name].difference,
                 corrected=basis.difference if is_corrected else Estimate.undefined("it needs labels for both systems"),
                 p_value=basis.p_value,
                 p_adjusted=p_adjusted,
                 verdict=evidence.outcome,
-                judge_verdict=audited,
+                judge_verdict=audit.verdict,
+                audit_gap=audit.gap,
+                vouched_by=evidence.vouched_by,
                 cases_needed=needed,
                 summary=evidence.summary(),
                 warnings=[*evidence.warnings(), *not_run_alike(systems[baseline], systems[name])],

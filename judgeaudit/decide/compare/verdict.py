@@ -1,21 +1,28 @@
 """A comparison's verdict, and the sentences that give it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from judgeaudit.audit.checks.failures import MOST_FAILED
-from judgeaudit.audit.verdict import Verdict
-from judgeaudit.core.wording import Format, count, points, signed, span
+from judgeaudit.core.wording import Format, count, listed, points, signed, span
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Outcome
+from judgeaudit.decide.compare.vouching import Carried
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.sample import FEW_GROUPS
 
 _WIDE = 0.2
+_MOSTLY_OPEN = 0.25
 _WORDS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
     "not_worse": "{candidate} is not worse than {baseline} by more than the margin",
     "inconclusive": "Not enough evidence that {candidate} differs from {baseline}",
+}
+_SOURCES = {
+    "labels": "corrected by human labels",
+    "audit": "by a judge that the saved audit trusts",
+    None: "by the judge",
 }
 
 
@@ -28,8 +35,17 @@ class Evidence:
     is_corrected: bool
     p_adjusted: float
     margin: float | None
-    judge_verdict: Verdict | None
+    audit: Carried
     candidates: int
+
+    @property
+    def gain(self) -> Estimate:
+        """`basis`, positive where the candidate is better."""
+        return self.basis.times(self.pairing.panel.criterion.direction)
+
+    @property
+    def vouched_by(self) -> Literal["labels", "audit"] | None:
+        return "labels" if self.is_corrected else "audit" if self.audit.verdict == "trust" else None
 
     @property
     def obstacle(self) -> str | None:
@@ -39,18 +55,27 @@ class Evidence:
             return (
                 f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference. Mend those."
             )
-        if self.judge_verdict == "distrust" and not self.is_corrected:
+        if self.audit.gap and not self.is_corrected:
+            return "Audit the judge on answers like these, or label both systems and pass --human."
+        if self.audit.verdict == "distrust" and not self.is_corrected:
             return "The saved audit says not to trust this judge. Mend it, or label both systems and pass --human."
         return None
+
+    @property
+    def waits_on_people(self) -> bool:
+        """Unlabelled abstentions make up so much of the interval that more cases would not settle it."""
+        left_open, complete = self.pairing.unpaired.abstained, len(self.pairing.cases)
+        spanned = left_open / (left_open + complete) * self.pairing.width
+        return spanned > _MOSTLY_OPEN * (self.basis.upper - self.basis.lower)
 
     @property
     def outcome(self) -> Outcome:
         if self.obstacle:
             return "inconclusive"
-        is_sure, value = self.p_adjusted < 2 * self.pairing.sample.confidence.tail, self.basis.point
+        is_sure, value = self.p_adjusted < 2 * self.pairing.sample.confidence.tail, self.gain.point
         if is_sure and value > 0:
             return "better"
-        if self.margin is not None and self.basis.above(-self.margin):
+        if self.margin is not None and self.gain.above(-self.margin):
             return "not_worse"
         return "worse" if is_sure else "inconclusive"
 
@@ -65,25 +90,43 @@ class Evidence:
     def summary(self) -> str:
         criterion = self.pairing.panel.criterion
         write: Format = signed if criterion.scale.numeric else points
+        unit = "" if criterion.scale.numeric else " points" if criterion.higher_is_better else " points of pass rate"
         return (
             f'{_WORDS[self.outcome].format(candidate=self.candidate, baseline=self.baseline)} on "{criterion.name}": '
-            f"{write(self.basis.point)}{'' if criterion.scale.numeric else ' points'} "
+            f"{write(self.basis.point)}{unit} "
             f"(likely {span(self.basis, write)}), "
-            f"{'corrected by human labels' if self.is_corrected else 'by the judge'}.{self._by_luck}"
+            f"{_SOURCES[self.vouched_by]}.{self._by_luck}"
         )
 
     def warnings(self) -> list[str]:
-        if self.is_corrected or self.judge_verdict in ("trust", "distrust"):
+        """Where nothing vouches for the judge, they say so."""
+        if self.is_corrected:
             return []
-        if self.judge_verdict == "inconclusive":
-            return ["The saved audit had not enough evidence to trust this judge."]
-        return [
-            "The judge is unaudited: this may be its taste and not quality. Give --human labels, or a saved --audit."
-        ]
+        if self.audit.gap:
+            return [f"The saved audit does not vouch for the judge here: {self.audit.gap}."]
+        if self.audit.verdict == "trust" and self.audit.new_systems:
+            return [
+                f"The saved audit had no labels on answers by {listed(self.audit.new_systems)}, "
+                "so it can't have seen whether the judge favours them."
+            ]
+        return {
+            "trust": [],
+            "distrust": ["Nothing vouches for this judge: the saved audit says not to trust it."],
+            "inconclusive": ["The saved audit had not enough evidence to trust this judge."],
+            None: [
+                "The judge is unaudited: this may be its taste and not quality. "
+                "Give --human labels, or a saved --audit."
+            ],
+        }[self.audit.verdict]
 
     def next_step(self, cases_needed: int | None) -> str:
         if self.obstacle:
             return self.obstacle
+        if self.outcome == "inconclusive" and self.waits_on_people:
+            return (
+                f"The judge left an answer to a person in {count(self.pairing.unpaired.abstained, 'case')}, and any "
+                "scores there are allowed for. Label those answers, and pass the labels with --human."
+            )
         if self.outcome == "inconclusive":
             pairs, (_, low, high) = len(self.pairing.cases), self.basis.numbers
             if (groups := self.pairing.sample.group_count(pairs)) < min(pairs, FEW_GROUPS):

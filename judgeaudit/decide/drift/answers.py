@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from judgeaudit.core.wording import listed
-from judgeaudit.decide.drift.measures import Trait, movement, score_traits
+from judgeaudit.decide.drift.measures import Trait, movement, score_traits, unscored_traits
 from judgeaudit.decide.drift.result import Measure, NewAnswers, gravest
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.study.catalog import Rows
 from judgeaudit.study.panel import Panel
 
 MOST_SLICES = 10
@@ -75,11 +76,7 @@ class Shift:
     def _scores(self) -> Iterator[Trait]:
         for old, new in self.panels:
             traits = score_traits(old.criterion.scale, old.scores, new.scores)
-            if old.counts.failed or new.counts.failed:
-                first, second = (
-                    np.where(rows.present, rows.failed_share, np.nan) for rows in (old.judgments, new.judgments)
-                )
-                traits.append(Trait("failed", "share of failed judgments", first, second))
+            traits += unscored_traits(old.judgments, new.judgments, _share_by_item)
             yield from (replace(each, label=f'{each.label} on "{old.criterion.name}"') for each in traits)
 
     def _unpaired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
@@ -88,3 +85,7 @@ class Shift:
         before, after = (rates.mean(values[side], trait.bounds, panel.sample(side)) for side in (old, new))
         difference = rates.against_rest(values[known], new[known], trait.bounds, panel.sample(known).bonferroni(tests))
         return trait.measured(before, after, difference, tolerance)
+
+
+def _share_by_item(rows: Rows, some: Bools) -> Floats:
+    return np.where(rows.present, rows.share(some), np.nan)

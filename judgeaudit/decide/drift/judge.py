@@ -8,7 +8,7 @@ import numpy as np
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import listed, percent
-from judgeaudit.decide.drift.measures import Trait, movement, score_traits
+from judgeaudit.decide.drift.measures import Trait, movement, score_traits, unscored_traits
 from judgeaudit.decide.drift.result import CriterionDrift, DriftStatus, Measure, status_of
 from judgeaudit.stats import rates
 from judgeaudit.stats.agreement import Agreement
@@ -34,12 +34,12 @@ class Rerun:
 
     @cached_property
     def _votes(self) -> tuple[Votes, Votes]:
-        return _votes(self.before.judgments), _votes(self.after.judgments)
+        return _votes(self.before.as_scored.judgments), _votes(self.after.as_scored.judgments)
 
     @cached_property
     def _flips(self) -> Floats:
         before, after = self._votes
-        return _share(_differing(before, after, self.before.criterion.scale), before.counts * after.counts)
+        return _share(_differing(before, after, self.before.as_scored.criterion.scale), before.counts * after.counts)
 
     @cached_property
     def _labelled(self) -> Labelled:
@@ -47,7 +47,7 @@ class Rerun:
 
     @cached_property
     def _traits(self) -> list[Trait]:
-        scale = self.before.criterion.scale
+        scale = self.before.as_scored.criterion.scale
         first, second = (_share(_differing(own, own, scale), own.counts * (own.counts - 1)) for own in self._votes)
         # The mean of the two, or the one that is known.
         noise = (np.fmin(first, second) + np.fmax(first, second)) / 2
@@ -56,9 +56,7 @@ class Rerun:
             *score_traits(scale, *self._votes),
             Trait("noise", "flip rate within a run", first, second),
         ]
-        if self.before.counts.failed or self.after.counts.failed:
-            failed = _failed(self.before.judgments), _failed(self.after.judgments)
-            traits.append(Trait("failed", "share of failed judgments", *failed))
+        traits += unscored_traits(self.before.judgments, self.after.judgments, _share_by_question)
         return [trait for trait in traits if np.isfinite(trait.after - trait.before).any()]
 
     @property
@@ -76,7 +74,7 @@ class Rerun:
         status = _status(measures, flips, tolerance)
         return CriterionDrift(
             criterion=self.before.criterion.name,
-            scale=self.before.criterion.scale,
+            scale=self.before.as_scored.criterion.scale,
             status=status,
             finding=_finding(status, measures, flips),
             before=self.before.counts,
@@ -120,12 +118,12 @@ def _questions(rows: Rows) -> Ints:
 
 
 def _votes(rows: Rows) -> Votes:
-    return Votes.equal(_questions(rows)[~rows.failed], rows.ratings.value[~rows.failed], 2 * rows.size)
+    return Votes.equal(_questions(rows)[~rows.no_score], rows.ratings.value[~rows.no_score], 2 * rows.size)
 
 
-def _failed(rows: Rows) -> Floats:
+def _share_by_question(rows: Rows, some: Bools) -> Floats:
     questions, size = _questions(rows), 2 * rows.size
-    return _share(np.bincount(questions, rows.failed, size).astype(float), np.bincount(questions, minlength=size))
+    return _share(np.bincount(questions, some, size).astype(float), np.bincount(questions, minlength=size))
 
 
 def _share(part: Floats, whole: Ints) -> Floats:
@@ -152,7 +150,9 @@ def _status(measures: list[Measure], flips: Estimate, tolerance: float) -> Drift
     excess = _excess(measures)
     few_flips = flips.below(tolerance) or (excess is not None and excess.status == "unchanged")
     # Kappa and noise can show a change, but pinning them down takes far more answers than most runs have.
-    steady = all(each.status == "unchanged" for each in measures if each.name in ("score", "share", "failed"))
+    steady = all(
+        each.status == "unchanged" for each in measures if each.name in ("score", "share", "failed", "undecided")
+    )
     return "unchanged" if few_flips and steady else "inconclusive"
 
 

@@ -1,13 +1,15 @@
 """The traits that two runs are compared on, and how a change in one is told."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import Format, decimal, percent
 from judgeaudit.decide.drift.result import Measure, MeasureName, status_of
-from judgeaudit.stats.estimate import Estimate, Floats
+from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.votes import Votes
+from judgeaudit.study.catalog import Rows
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,19 @@ def score_traits(scale: Scale, before: Votes, after: Votes) -> list[Trait]:
             after.average(after.value == value) + blank[1],
         )
         for value in scale.values or ()
+    ]
+
+
+def unscored_traits(before: Rows, after: Rows, share: Callable[[Rows, Bools], Floats]) -> list[Trait]:
+    """Those that occur in either run. `share` gives each answer's share of judgments that are among some rows."""
+    kinds: list[tuple[MeasureName, str, Bools, Bools]] = [
+        ("failed", "share of failed judgments", before.failed, after.failed),
+        ("undecided", "share left undecided", before.no_score & ~before.failed, after.no_score & ~after.failed),
+    ]
+    return [
+        Trait(name, label, share(before, old), share(after, new))
+        for name, label, old, new in kinds
+        if old.any() or new.any()
     ]
 
 

@@ -9,7 +9,7 @@ from judgeaudit.stats.estimate import Estimate
 from judgeaudit.study.counts import Counts
 
 DriftStatus = Literal["changed", "unchanged", "inconclusive"]
-MeasureName = Literal["excess_flips", "noise", "score", "share", "failed", "kappa", "length", "slice"]
+MeasureName = Literal["excess_flips", "noise", "score", "share", "failed", "undecided", "kappa", "length", "slice"]
 
 
 class Measure(Section):

@@ -3,8 +3,6 @@
 from collections.abc import Set
 from dataclasses import replace
 
-import numpy as np
-
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
@@ -130,7 +128,7 @@ def _panels(study: Study, criteria: list[Criterion]) -> list[tuple[Panel, Panel]
 
 def _run(scores: Scores) -> Run:
     ratings = scores.ratings
-    judge, failed = scores.only_judge, int(np.isnan(ratings.value).sum())
+    judge, failed = scores.only_judge, int(ratings.failed.sum())
     return Run(judge=judge.name, mock=judge.mock, answers=len(set(ratings.id)), judgments=len(ratings), failed=failed)
 
 

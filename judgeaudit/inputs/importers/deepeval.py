@@ -136,14 +136,27 @@ def _named(metrics: tuple[_Metric, ...]) -> list[tuple[str, _Metric]]:
 def _judgment(blank: ToolScore, metric: _Metric) -> ToolScore:
     if metric.error or metric.score is None or metric.score != metric.score:
         return blank._replace(status="error", explanation=metric.error)
-    return blank._replace(score=metric.score, passed=metric.success, explanation=metric.reason)
+    return blank._replace(
+        score=metric.score, passed=metric.success, threshold=metric.threshold, explanation=metric.reason
+    )
 
 
 def _declare(export: Export, name: str, scored: list[ToolScore], thresholds: set[float | None]) -> None:
     mark = next(iter(thresholds))
-    if len(thresholds) > 1 or (mark is not None and any(each.passed != (each.score >= mark) for each in scored)):
-        # As on a metric where lower is better.
-        export.scales[name] = PASS_FAIL
+    in_range = all(ZERO_TO_ONE.has(each.score) for each in scored)
+    if len(thresholds) == 1 and (mark is None or all(each.passed == (each.score >= mark) for each in scored)):
+        if in_range:
+            export.scales[name] = Declared(ZERO_TO_ONE, mark if mark is not None and 0 < mark <= 1 else None)
+        return
+    # Verdicts, under which labels of true and 1 mean a pass, until --lower-is-better says otherwise.
+    export.scales[name] = PASS_FAIL
+    if in_range and _lower_is_better(scored):
+        export.numbers[name] = Declared(ZERO_TO_ONE, mark if len(thresholds) == 1 and mark != 1 else None, False)
+    else:
         export.note(f'"{name}" does not pass from one threshold upwards, so its verdicts are used, not its scores.')
-    elif all(ZERO_TO_ONE.has(each.score) for each in scored):
-        export.scales[name] = Declared(ZERO_TO_ONE, mark if mark is not None and 0 < mark <= 1 else None)
+
+
+def _lower_is_better(scored: list[ToolScore]) -> bool:
+    """As on hallucination, toxicity and bias, whose threshold is the highest score that passes."""
+    with_verdicts = [each for each in scored if each.threshold is not None and each.passed is not None]
+    return bool(with_verdicts) and all(each.passed == (each.score <= each.threshold) for each in with_verdicts)

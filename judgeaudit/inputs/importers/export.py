@@ -82,11 +82,13 @@ class ToolScore(NamedTuple):
     status: str = "ok"
     judge: str = ""
     repeat: int = 1
+    threshold: float | None = None
 
 
 class Declared(NamedTuple):
     scale: Scale
     pass_at: float | None = None
+    higher_is_better: bool = True
 
 
 PASS_FAIL = Declared(Binary())
@@ -105,6 +107,8 @@ class Export:
     """The verdicts on whole records, for labels that name no single criterion."""
     labels: list[Row] = field(default_factory=list)
     scales: dict[str, Declared] = field(default_factory=dict)
+    numbers: dict[str, Declared] = field(default_factory=dict)
+    """By criterion, what its numbers mean, where `scales` says to use its verdicts unless the labels are numbers."""
     graders: set[str] = field(default_factory=set)
     label_words: dict[str, Mapping[str, str]] = field(default_factory=dict)
     """By criterion, the tool's words for scores, which people may use in their labels too."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from judgeaudit.core.item import as_text
 from judgeaudit.inputs.importers.export import Export, Origin, Record, ToolScore
+from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 
 
 class _Value(Record):
@@ -17,6 +18,7 @@ class _Value(Record):
 class _Region(Record):
     from_name: str = ""
     type: str = ""
+    origin: str = ""
     value: _Value = _Value()
 
 
@@ -26,6 +28,12 @@ class _Work(Record):
     was_cancelled: bool = False
     updated_at: str = ""
     model_version: str = ""
+    parent_prediction: Any = None
+
+    @property
+    def blind(self) -> bool:
+        """False where the annotation began as a prediction, whether or not it was then changed."""
+        return self.parent_prediction is None and not any(each.origin.startswith("prediction") for each in self.result)
 
     @property
     def scores(self) -> dict[str, Any]:
@@ -70,9 +78,7 @@ def read(document: Any, origin: Origin) -> Export:
         export.items.append(
             (number, {key: cell for key, cell in task.data.items() if key.casefold() != "id"} | {"id": item})
         )
-        done = sorted((each for each in task.annotations if not each.was_cancelled), key=lambda each: each.updated_at)
-        latest = {each.rater: scores for each in done if (scores := each.scores)}
-        export.labels += [(number, scores | {"id": item, "rater": rater}) for rater, scores in latest.items()]
+        export.labels += [(number, _label_row(item, work)) for work in _one_for_each_rater(task.annotations)]
         repeats = Counter[str]()
         for each in task.predictions:
             if isinstance(each, _Work):
@@ -81,3 +87,15 @@ def read(document: Any, origin: Origin) -> Export:
                 blank = ToolScore(number, item, "", explanation=each.remarks, judge=judge, repeat=repeats[judge])
                 export.judgments += [blank._replace(criterion=name, score=score) for name, score in each.scores.items()]
     return export
+
+
+def _one_for_each_rater(annotations: tuple[_Work, ...]) -> list[_Work]:
+    """The latest blind one or, failing that, the latest."""
+    done = [each for each in annotations if each.scores and not each.was_cancelled]
+    return list({each.rater: each for each in sorted(done, key=lambda each: (each.blind, each.updated_at))}.values())
+
+
+def _label_row(item: str, work: _Work) -> dict[str, Any]:
+    history = {NOTE_COLUMN: work.remarks or None, BLIND_COLUMN: None if work.blind else "no"}
+    known = {column: cell for column, cell in history.items() if cell}
+    return known | work.scores | {"id": item, "rater": work.rater}

@@ -18,6 +18,7 @@ from judgeaudit.inputs.importers.export import (
     by_criterion,
     item_row,
 )
+from judgeaudit.inputs.ratings import BLIND_COLUMN
 
 _LONGEST_LABEL = 40
 
@@ -124,7 +125,11 @@ def read(document: Any, origin: Origin) -> Export:
         elif all(ZERO_TO_ONE.has(each.score) for each in scored):
             export.scales[name] = Declared(ZERO_TO_ONE)
     rated = next(iter(judged)) if len(judged) == 1 else OVERALL
-    export.labels = [(number, {rated: "pass" if passed else "fail", "id": item}) for number, item, passed in thumbs]
+    # A thumb is given in the viewer, beside the verdict that it overrides.
+    export.labels = [
+        (number, {BLIND_COLUMN: "no", rated: "pass" if passed else "fail", "id": item})
+        for number, item, passed in thumbs
+    ]
     if unanswered := len(results) - len(export.items):
         export.note(f"left out {unanswered:,} results in which the provider gave no answer to judge.")
     return export

@@ -1,11 +1,14 @@
 """Turns an export's judgments into scores that can meet the human labels."""
 
+import shlex
 from dataclasses import replace
 
+from judgeaudit.core.faults import with_faults
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.status import UNDECIDED
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.implied_rubric import infer_rubric
 from judgeaudit.inputs.importers.export import (
@@ -36,7 +39,8 @@ def scores_of(
     judged = _judged(export, labels, rubric)
     if judged.get(OVERALL) is export.overall and not (rubric and len(rubric.criteria) > 1):
         labels = [_as_overall(table) for table in labels]
-    rubric = rubric or _rubric(export, judged, labels, scale)
+    rubric = with_faults(rubric or _rubric(export, judged, labels, scale), export.origin.options.faults)
+    _note_directions(export, rubric)
     rows: list[Row] = []
     for name, judgments in judged.items():
         criterion = rubric.find(mend_surrogates(name))
@@ -49,7 +53,23 @@ def scores_of(
     elif own:
         export.note("its own human labels are used. Unless they were chosen at random, give --label-design handpicked.")
     items = items_of(export.table(export.items, "items"))
-    return Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes)), labels
+    return Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes), words=read.words), labels
+
+
+def _note_directions(export: Export, rubric: Rubric) -> None:
+    """Labels keep the meaning that they had: it is for the user to say that true marks the fault."""
+    for name in export.numbers:
+        criterion = rubric.find(mend_surrogates(name))
+        if criterion is None or not criterion.higher_is_better:
+            continue
+        flag = f"--lower-is-better {shlex.quote(criterion.name)}"
+        if criterion.scale.numeric:
+            export.note(f'lower is better on "{name}", but --rubric takes higher to be. To mend that, give {flag}')
+        else:
+            export.note(
+                f'lower is better on "{name}", so its verdicts are used, and a label of true, yes or 1 is read as a '
+                f"pass. If those mark the fault, give {flag}"
+            )
 
 
 def _in_tools_words(table: Table, export: Export) -> Table:
@@ -107,7 +127,7 @@ def _rubric(export: Export, judged: dict[str, list[ToolScore]], labels: list[Tab
         theirs = _labels_on(export, labels, name, len(judged) == 1)
         if declared := _declared(export, name, judgments, theirs):
             text = mend_surrogates(name).strip() or "score"
-            criteria.append(Criterion(name=text, question=text, scale=declared.scale, pass_at=declared.pass_at))
+            criteria.append(Criterion(name=text, question=text, **declared._asdict()))
             continue
         table = export.table(_rows(export, judgments, verdicts=False), "scores")
         try:
@@ -127,6 +147,7 @@ def _declared(export: Export, name: str, judgments: list[ToolScore], labels: lis
     """Where a tool gives both a number and a verdict, the labels choose between them."""
     declared = PASS_FAIL if judgments is export.overall else export.scales.get(name)
     scored = [each for each in judgments if each.status == "ok"]
+    labels = [label for label in labels if name_key(label) not in UNDECIDED]
     if not labels or judgments is export.overall or any(each.passed is None for each in scored):
         return declared
     if all(parse_number(label) in (None, 0, 1) for label in labels):
@@ -136,6 +157,8 @@ def _declared(export: Export, name: str, judgments: list[ToolScore], labels: lis
         return PASS_FAIL
     if declared != PASS_FAIL:
         return declared
+    if name in export.numbers:
+        return export.numbers[name]
     return Declared(ZERO_TO_ONE) if all(ZERO_TO_ONE.has(each.score) for each in scored) else None
 
 

@@ -36,12 +36,13 @@ def compare_document(result: Comparisons, command: str | None = None) -> Documen
 
 
 def _evidence(each: Comparison, result: Comparisons) -> Iterator[Block]:
-    marks = (0, -result.margin) if result.margin else (0,)
+    direction = -1 if each.scale.numeric and not each.higher_is_better else 1
+    marks = (0, -direction * result.margin) if result.margin else (0,)
     yield Paragraph(_counts_line(each))
     yield _scores(each, marks, result.level)
     if each.slices:
         yield _slices(each, marks)
-    lost = [case for case in each.disagreements if case.candidate.score < case.baseline.score]
+    lost = [case for case in each.disagreements if direction * (case.candidate.score - case.baseline.score) < 0]
     won = [case for case in each.disagreements if case not in lost]
     most = quotes_for_each(2 * len(result.comparisons))
     for verb, cases in (("Lost", lost), ("Won", won)):
@@ -59,9 +60,13 @@ def _counts_line(each: Comparison) -> str:
         f"only for {each.baseline}": each.unpaired.baseline_only,
         f"only for {each.candidate}": each.unpaired.candidate_only,
         "with a failed judgment": each.unpaired.failed,
+        "where the criterion does not apply": each.unpaired.not_applicable,
     }
     if left_out := [f"{n:,} {cause}" for cause, n in unpaired.items() if n]:
         sentences.append(f"Cases left unpaired: {', '.join(left_out)}.")
+    if each.unpaired.abstained:
+        left_open = count(each.unpaired.abstained, "more case")
+        sentences.append(f"In {left_open} it left an answer to a person; the intervals allow for any score there.")
     if each.judge_verdict:
         sentences.append(f"The saved audit of this judge says: {VERDICT_WORDS[each.judge_verdict].lower()}.")
     return " ".join(sentences)

@@ -19,6 +19,8 @@ class Draw:
     among: Bools
     labelled: Bools
     """A part of `among`."""
+    not_applicable: Bools
+    """The answers that were drawn too, and to which people say that the criterion does not apply."""
     strata: Ints
 
     def unweighted(self) -> Sample:
@@ -27,7 +29,12 @@ class Draw:
     def post_stratified(self) -> Sample:
         """Each labelled answer stands for its share of its stratum."""
         others = self.among & ~self.labelled
-        population = Population(self.strata[self.labelled], self.strata[others], self.everything[others].groups)
+        population = Population(
+            strata=self.strata[self.labelled],
+            other_strata=self.strata[others],
+            other_groups=self.everything[others].groups,
+            other_drawn=self.not_applicable[others],
+        )
         return replace(self.unweighted(), population=population)
 
 

@@ -31,7 +31,7 @@ def criterion_evidence(audit: CriterionAudit, level: float, quotes: int) -> Iter
     if audit.length and audit.length.bands:
         yield _length_chart(audit.length.bands, audit.scale)
     if any(probe.doses for probe in audit.probes):
-        yield probe_figures(audit.probes, audit.scale)
+        yield probe_figures(audit.probes, audit.scored_on or audit.scale)
     yield from slice_blocks(audit)
     for title, group in figures.ungated_figures(audit).items():
         yield Figures(title, group, level=level)
@@ -81,7 +81,11 @@ def _length_chart(bands: list[LengthBand], scale: Scale) -> LineChart:
 def _examples(audit: CriterionAudit, most: int) -> list[Quotes]:
     lists = [
         Quotes("Worst disagreements", list(map(_quote, audit.disagreements[:most])), essential=3),
-        Quotes("Lowest scores", list(map(_quote, audit.lowest[:most])), essential=0),
+        Quotes(
+            "Lowest scores" if audit.higher_is_better else "Worst scores",
+            list(map(_quote, audit.lowest[:most])),
+            essential=0,
+        ),
         Quotes("Least stable", list(map(_quote, audit.least_stable[:most])), essential=0),
     ]
     return [each for each in lists if each.quotes]

@@ -103,7 +103,7 @@ def score_figures(audit: CriterionAudit) -> list[Figure]:
     for label, share in (audit.shares or {}).items():
         if not audit.scale.paired or label == "tie":
             figures += _score_figures(f'Share "{label}"', share, precise_percent)
-    if audit.pass_rate:
+    if audit.pass_rate and not audit.scored_on:
         figures += _score_figures("Pass rate", audit.pass_rate, precise_percent)
     return figures
 
@@ -127,6 +127,8 @@ def calibration_figures(audit: CriterionAudit) -> list[Figure]:
     if (calibration := audit.calibration) is None:
         return []
     name, write = ("Leniency", signed) if audit.scale.numeric else ("Leniency, points", points)
+    if audit.scale.numeric and not audit.higher_is_better:
+        name = "Harshness"
     figures = [
         Figure(name, calibration.leniency, write, "the judge's score less the people's, on the same answers"),
         Figure("Spread ratio", calibration.spread_ratio, decimal, "how widely it uses the scale; 1 is as people do"),

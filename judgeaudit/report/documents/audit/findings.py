@@ -12,17 +12,27 @@ _LAID_OUT = ("length", "position", "humans", "budget")
 
 def counts_line(audit: CriterionAudit) -> str:
     counts = audit.counts
-    line = (
-        f"Scale: {audit.scale.describe()}. {count(counts.items, 'item')}, {counts.labelled:,} labelled. "
-        f"Judgments: {counts.judgments - counts.failed:,} of {counts.judgments:,} scored"
-    )
-    if audit.failures is None:
-        return f"{line}."
-    line += f"; failed: {', '.join(f'{n:,} {cause}' for cause, n in audit.failures.by_cause.items())}."
+    unscored = counts.failed + counts.abstained + counts.not_applicable
+    parts = [f"Judgments: {counts.judgments - unscored:,} of {counts.judgments:,} scored"]
+    parts += [f"{counts.abstained:,} left to a person"] if counts.abstained else []
+    parts += [f"{counts.not_applicable:,} not applicable"] if counts.not_applicable else []
+    if audit.failures:
+        parts.append(f"failed: {', '.join(f'{n:,} {cause}' for cause, n in audit.failures.by_cause.items())}")
+    line = f"Scale: {_scale(audit)}. {count(counts.items, 'item')}, {counts.labelled:,} labelled. {'; '.join(parts)}."
     if audit.score and audit.score.bounds:
         low, high = map(score_format(audit.scale), audit.score.bounds)
-        line += f" Whatever those would have been, the judge's {audit.scale.score_name} is from {low} to {high}."
+        whatever = "Whatever those would have been"
+        if counts.abstained:
+            whatever = "With people's labels where it abstained, and any score where there is none"
+        line += f" {whatever}, the judge's {audit.scale.score_name} is from {low} to {high}."
     return line
+
+
+def _scale(audit: CriterionAudit) -> str:
+    if audit.scored_on:
+        passing = f"{audit.pass_at:g} or {'more' if audit.higher_is_better else 'less'}"
+        return f"{audit.scored_on.describe()}, taken as a pass at {passing}"
+    return audit.scale.describe() + ("; lower is better" if audit.scale.numeric and not audit.higher_is_better else "")
 
 
 def of_criterion(audit: CriterionAudit) -> list[str]:

@@ -1,0 +1,111 @@
+"""Are these labels evidence? How they were chosen and given, and whether the judge has seen them."""
+
+from dataclasses import replace
+
+from judgeaudit.audit.checks.gates import FIRST_LABELS
+from judgeaudit.audit.checks.labels import LabelFacts
+from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.rules.gates import gate_figures
+from judgeaudit.audit.verdict import Finding, LabelsNeeded
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.wording import count, decimal
+
+_FRESH_LABELS = LabelsNeeded(count=FIRST_LABELS, kind="any")
+_NAMED_IDS = 5
+
+
+def weighed(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    """The findings that rest on labels, as far as the labels' history lets them stand."""
+    labels = found.labels
+    if not labels.compared:
+        return findings
+    objections = _doubts(labels)
+    if labels.all_in_doubt:
+        return objections
+    if (caveat := labels.caveat) and caveat.blocks_verdict:
+        blocked = Finding("withholds", caveat.code, caveat.text, caveat.step, _FRESH_LABELS)
+        return [*objections, blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
+    return [*objections, *_seen(found, findings), *_on_the_draw(labels)]
+
+
+def _doubts(labels: LabelFacts) -> list[Finding]:
+    findings = []
+    if ids := labels.in_doubt.get("not_blind"):
+        text = (
+            f"The labels of {count(len(ids), 'answer')} began as the judge's scores, or were given in sight of them, "
+            "so they can't measure agreement."
+        )
+        step = "Draw a blind sheet with `judgeaudit sample`, have it labelled, and audit with that alone as --human."
+        findings.append(Finding("withholds", "labels_not_blind", text, step, _FRESH_LABELS))
+    if ids := labels.in_doubt.get("other_question"):
+        raters, judge = labels.questions[0], labels.judge_questions[0]
+        difference = f'"{raters}", and the judge was asked "{judge}"'
+        if raters == judge:
+            difference = f'"{raters}" on another scale, or with another ending, than the judge was asked'
+        text = f"The labels of {count(len(ids), 'answer')} were given for {difference}."
+        step = "If the question was only reworded, add --same-question. If not, label anew from `judgeaudit sample`."
+        findings.append(Finding("withholds", "labels_other_question", text, step))
+    if ids := labels.in_doubt.get("other_answer"):
+        text = (
+            f"The text of {count(len(ids), 'labelled answer')} has changed ({_some(ids)}), "
+            "so the labels may be of other answers than the scores are."
+        )
+        step = "Remove those labels, or label them again. If they are of the text that was scored, add --same-answers."
+        findings.append(Finding("withholds", "labels_other_answer", text, step))
+    return findings
+
+
+def _seen(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    """The same findings, and what it means for them that the judge was shown some of the answers."""
+    if (seen := found.seen) is None:
+        return findings
+    shown = count(len(seen.labelled), "labelled answer") + (f" ({_some(seen.labelled)})" if seen.labelled else "")
+    if seen.unlabelled:
+        left_out = f"{count(seen.unlabelled, 'scored answer')} that the labels leave out"
+        shown = f"{shown} and {left_out}" if seen.labelled else left_out
+    given_away = f"The judge's prompt gives away {shown}, which flatters its agreement."
+    unmet = [gate for gate in seen.gates if gate.status != "met"]
+    if not unmet:
+        survives = f"{given_away} It meets the gates even if those count as misses."
+        return [*findings, Finding("warns", "examples_labelled", survives)] if seen.labelled else findings
+    text = f"{given_away} With those as misses, it is not shown to meet a gate ({gate_figures(unmet[0])})."
+    step = "Score and label new answers, which the prompt was not written from, and audit on those."
+    objection = Finding("withholds", "labels_seen", text, step, _FRESH_LABELS)
+    # Where the gates are open anyway, that is the first thing to know.
+    is_the_obstacle = all(gate.status == "met" for gate in found.gates)
+    findings = [objection, *findings] if is_the_obstacle else [*findings, objection]
+    context = [Finding("informs", "examples_labelled", given_away)] if seen.labelled else []
+    return [*(each for each in findings if each.code not in ("gates_met", "established")), *context]
+
+
+def _on_the_draw(labels: LabelFacts) -> list[Finding]:
+    if labels.caveat:
+        return [Finding("warns", labels.caveat.code, labels.caveat.text)]
+    if labels.unlike_the_rest:
+        text = (
+            "The labelled answers don't look like a random draw: they differ from the rest in "
+            f"{labels.unlike_the_rest}. If they were chosen, say how with --label-design."
+        )
+        return [Finding("warns", "labels_not_random", text)]
+    return []
+
+
+def reversal_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
+    """Only beside a missed gate: the verdict stands, and the question is whose fault it is."""
+    if (reversal := found.reversal) is None:
+        return []
+    text = (
+        f"It agrees with people less than chance would (kappa {decimal(found.gates[0].estimate.point)}), but agrees "
+        f"with their opposite (kappa {decimal(reversal.kappa_if_reversed.point)}). "
+        "Are the labels or the scale reversed?"
+    )
+    step = "Read a few disagreements, and check that the judge and the raters mean the same by each score."
+    if criterion.scale.paired:
+        step = "Read a few disagreements, and check that A and B name the same answers for the judge and the raters."
+    if reversal.flags:
+        step = f"Read a few disagreements. If one side's words run the other way, audit again with {reversal.flags}"
+    return [Finding("convicts", "labels_reversed", text, step)]
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:_NAMED_IDS]) + (", ..." if len(ids) > _NAMED_IDS else "")

@@ -1,0 +1,21 @@
+"""What a saved audit found of one judge on one criterion, and on which answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from judgeaudit.core.coverage import Coverage
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedFinding:
+    verdict: Literal["trust", "distrust", "inconclusive"]
+    where: Mapping[str, list[str]]
+    coverage: Coverage | None
+    """None where nothing was labelled, and in audits that were saved before it was recorded."""
+    weak_slices: list[tuple[str, str]]
+    """The field and value of each on which the judge did surely worse."""
+    pooled_judgments: float
+    """How many judgments of an answer the audit pooled into one score; 1 where it took each as it is."""
+    failed_probes: list[str]
+    """Those that the judge is now known to fail, whatever the audit knew."""

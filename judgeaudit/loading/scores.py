@@ -1,0 +1,98 @@
+"""Scores from a run file, a table or another tool's export."""
+
+import os
+from dataclasses import replace
+from typing import NamedTuple, TypeGuard
+
+from judgeaudit.core.faults import with_faults
+from judgeaudit.core.judge import History
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.scores import Scores
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.history import TableHistory
+from judgeaudit.inputs.implied_rubric import infer_rubric
+from judgeaudit.inputs.importers import open_source, read_any_table
+from judgeaudit.inputs.importers.scores import scores_of
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.ratings import read_ratings
+from judgeaudit.inputs.rubrics import RubricSource, load_rubric
+from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.loading.directions import assumptions, with_faults_declared
+from judgeaudit.store.read import is_run_file, read_run
+from judgeaudit.store.records import wording_hash
+
+
+class ScoresRead(NamedTuple):
+    scores: Scores
+    labels: list[Table]
+    """Labels decide how an export is read, and an export may hold its own."""
+    columns: dict[str, str]
+    """In a table, each criterion's column."""
+
+
+def is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and is_run_file(source)
+
+
+def read_scores(
+    source: TableSource,
+    human: list[TableSource],
+    *,
+    rubric: RubricSource | None,
+    scale: str | None,
+    options: ReadOptions,
+) -> ScoresRead:
+    given = None if rubric is None else load_rubric(rubric)
+    labels = [read_any_table(each, "human", options) for each in human]
+    if is_run(source):
+        return ScoresRead(_of_run(source, given, options), labels, {})
+    table = open_source(source, "scores", options)
+    if not isinstance(table, Table):
+        return ScoresRead(*scores_of(table, labels, given, scale), {})
+    history = TableHistory(table)
+    as_stated = given or infer_rubric(table, scale, options, history)
+    used = with_faults(as_stated, options.faults)
+    read = read_ratings(table, used, options)
+    scores = history.attached_to(Scores(read.ratings, used, notes=tuple(read.notes), words=read.words))
+    if scores.judges:
+        scores = with_faults_declared(replace(scores, rubric=as_stated), options.faults, table.name)
+    elif given is None:
+        scores = replace(scores, assumptions=tuple(assumptions(used, read.words)))
+    return ScoresRead(scores, labels, read.columns)
+
+
+def with_questions(scores: Scores) -> Scores:
+    """A judge with no question on record is taken to have been asked the rubric's."""
+    judges = {name: scores.judge(name) for name in scores.judge_names}
+    for criterion in scores.rubric.criteria:
+        for name, judge in judges.items():
+            if not (history := judge.history(criterion.name)).questions:
+                asked = replace(history, questions=History.asked(criterion).questions)
+                judges[name] = judge.with_history(criterion.name, asked)
+    return replace(scores, judges={**scores.judges, **judges})
+
+
+def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions) -> Scores:
+    scores = read_run(path)
+    if rubric is not None:
+        # The run may have been scored with --lower-is-better, which this rubric then needs too.
+        faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
+        scores = _under_rubric(scores, with_faults(rubric, faults), str(path))
+    return with_faults_declared(scores, options.faults, str(path))
+
+
+def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
+    """Another rubric may change a run's gates and pass marks, but not what its scores mean."""
+    stored = {criterion.name: criterion for criterion in scores.rubric.criteria}
+    shared = [criterion for criterion in rubric.criteria if criterion.name in stored]
+    if not shared:
+        raise InputError(
+            f"{name}: it was scored on {quoted(list(stored), 8)}, which --rubric lacks. Leave --rubric out."
+        )
+    for criterion in shared:
+        if wording_hash(rubric, criterion) != wording_hash(scores.rubric, stored[criterion.name]):
+            raise InputError(
+                f'{name}: "{criterion.name}" was scored under another wording or scale than --rubric gives. '
+                "Leave --rubric out, or score again with it."
+            )
+    return replace(scores, rubric=rubric)
