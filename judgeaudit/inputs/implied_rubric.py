@@ -57,7 +57,10 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
 def _recorded_scale(recorded: list[JudgeCell], labels: Counter[str], declared: str | None) -> Scale | None:
     """None where the user has made the scores mean something else, with --scale or --label."""
     scales = {cell.scale for cell in recorded}
-    if len(scales) != 1 or not all(map((scale := scales.pop()).has, labels)):
+    if len(scales) != 1:
+        return None
+    (scale,) = scales
+    if labels and not _mostly_fit(labels, scale):
         return None
     if declared and scale.numeric and _declared_scale(declared, whole_scores=False).bounds != scale.bounds:
         return None
@@ -94,17 +97,18 @@ def _likely_pass(labels: Counter[str]) -> str:
 
 
 def _infer_scale(labels: Counter[str], declared: str | None) -> Scale | None:
-    def fits(scale: Scale) -> int:
-        return sum(count for label, count in labels.items() if scale.has(label))
-
     numbers = [number for label in labels if (number := parse_number(label)) is not None]
     if declared and numbers:
         return _declared_scale(declared, all(number.is_integer() for number in numbers))
     if any(number not in (0, 1) for number in numbers):
         return None
-    # A stray word among clear labels is a typo, which the reader then names with its row.
     candidates: tuple[Scale, ...] = (Binary(), Pairwise())
-    return next((scale for scale in candidates if fits(scale) > labels.total() / 2), None)
+    return next((scale for scale in candidates if _mostly_fit(labels, scale)), None)
+
+
+def _mostly_fit(labels: Counter[str], scale: Scale) -> bool:
+    """A stray word among clear labels is a typo, which the reader then names with its row."""
+    return sum(count for label, count in labels.items() if scale.has(label)) > labels.total() / 2
 
 
 def _declared_scale(text: str, whole_scores: bool) -> Scale:

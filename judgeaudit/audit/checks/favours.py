@@ -57,11 +57,11 @@ def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:
         possible_range = -slope * scale.width, scale.width
         return rates.against_rest(judge - slope * human, by_system, possible_range, labelled.sample)
 
-    flattest, steepest = _slopes(labelled, by_system)
+    flattest, steepest = _slopes(judge, human, labelled, by_system)
     return at(1).hull(at(flattest)).hull(at(steepest))
 
 
-def _slopes(labelled: Labelled, by_system: Bools) -> tuple[float, float]:
+def _slopes(judge: Floats, human: Floats, labelled: Labelled, by_system: Bools) -> tuple[float, float]:
     """Of the judge's score on the true label: if the raters make no errors, and if they make all that they can."""
     weights = labelled.weights
 
@@ -69,7 +69,7 @@ def _slopes(labelled: Labelled, by_system: Bools) -> tuple[float, float]:
         own, others = (average(scores[side], weights[side]) for side in (by_system, ~by_system))
         return scores - np.where(by_system, own, others)
 
-    judge, human = centred_on_each_side(labelled.judge.means), centred_on_each_side(labelled.human.means)
+    judge, human = centred_on_each_side(judge), centred_on_each_side(human)
     shared, human_variance = average(judge * human, weights), variance(human, weights)
     if shared <= _NOTHING_SHARED:
         return 0.0, 0.0
