@@ -29,13 +29,15 @@ def are_pass_fail(words: Collection[str], criterion: Criterion, could_be_scores:
     """
     scale = criterion.scale
     given = [word for word in words if word and not criterion.undecided_status(word)]
-    if not (scale.numeric and criterion.pass_at is not None and given and all(map(Binary().has, given))):
+    if not (scale.numeric and criterion.pass_at is not None and any(map(Binary().has, given))):
         return False
-    if not all(map(scale.has, given)):
+    if any(scale.has(word) and not Binary().has(word) for word in given):
+        return False
+    if any(Binary().has(word) and not scale.has(word) for word in given):
         return True
     if scale.bounds == (0, 1):
         return scale.values is None
-    return not could_be_scores and len(set(map(parse_number, given))) == 2
+    return not could_be_scores and {0, 1} <= set(map(parse_number, given))
 
 
 def meaning_of(word: str, criterion: Criterion, table: Table, row: int) -> Meaning:

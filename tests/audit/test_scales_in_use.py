@@ -259,3 +259,8 @@ def test_a_case_that_applies_to_neither_system_is_left_out():
 def test_drift_sees_a_judge_that_starts_to_abstain():
     (found,) = check_drift(rows(WORDS), rows(skipping(0.3, "abstained"))).criteria
     assert [each.name for each in found.measures if each.status == "changed"] == ["undecided"]
+
+
+def test_a_typo_among_labels_of_pass_and_fail_is_named():
+    with pytest.raises(InputError, match='row 200: score "psas"'):
+        audit_one([4] * 200, [*WORDS[:-1], "psas"], FIVE, {"pass_at": 4})
