@@ -2,20 +2,31 @@
 
 from pathlib import Path
 
+from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.digest import digest
+from judgeaudit.core.ratings import NOT_APPLICABLE
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet
+from judgeaudit.core.wording import sentence
 from judgeaudit.labelling.sheet_file import choices
 from judgeaudit.outputs.pages import render_page
 from judgeaudit.outputs.table_file import whole_or_nothing
 from judgeaudit.outputs.text import printable
 
 _MARK = "judgeaudit labelling page"
+_NOT_APPLICABLE = {
+    "key": "/",  # as in N/A, since N is "no"
+    "label": NOT_APPLICABLE,
+    "shown": "Not applicable",
+    "meaning": sentence(WHEN_NOT_APPLICABLE),
+    "atOnce": True,
+}
 
 
 def write_label_page(path: Path, sheet: Sheet, download_name: str) -> None:
     scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
-    questions = [criterion.question for criterion in sheet.criteria.values()]
+    # Work that a browser kept under the other direction must not be taken up.
+    questions = [criterion.question + fault_meaning(criterion) for criterion in sheet.criteria.values()]
     rows = [
         {
             "id": printable(row.shown_id),
@@ -53,19 +64,28 @@ def _criterion(column: str, criterion: Criterion) -> dict[str, object]:
     keys = _keys(criterion, [label for label, _ in levels])
     typed = scale.values is None or any(len(key) > 1 for key in keys)
     shown = {"A": "A is better", "B": "B is better", "tie": "Tie"} if scale.paired else {}
+    buttons: list[object] = [
+        {
+            "key": key,
+            # A fault's yes is downloaded as fail, which no reader can take the wrong way round.
+            "label": scale.label(scale.read(word)),
+            "shown": shown.get(word) or printable(word),
+            "meaning": printable(meaning),
+            "atOnce": not typed,
+        }
+        for key, (word, meaning) in zip(keys, levels, strict=True)
+    ]
     return {
         "column": column,
         "name": printable(criterion.name),
         "question": printable(criterion.question),
+        "direction": fault_meaning(criterion),
         "paired": scale.paired,
         "range": scale.bounds if scale.values is None else None,
         "prompt": f"Type a number from {scale.describe() if scale.numeric else 'the list'}, then Enter"
         if typed
         else "",
-        "choices": [
-            {"key": key, "label": label, "shown": shown.get(label) or printable(label), "meaning": printable(meaning)}
-            for key, (label, meaning) in zip(keys, levels, strict=True)
-        ],
+        "choices": [*buttons, _NOT_APPLICABLE] if offers_not_applicable(criterion) else buttons,
     }
 
 

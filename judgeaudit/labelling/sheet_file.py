@@ -3,8 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
+from judgeaudit.core.ratings import NOT_APPLICABLE
 from judgeaudit.core.rubric import Criterion, name_key
+from judgeaudit.core.scale import FaultBinary
 from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, Sheet, text_header
+from judgeaudit.core.wording import sentence
 from judgeaudit.outputs.table_file import whole_or_nothing, write_table, write_text
 from judgeaudit.outputs.text import printable
 
@@ -12,6 +16,7 @@ SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
 
 # A cell holds 32,767 UTF-16 units.
 _CELL_UNITS = 32_000
+_FAULT_LEVELS = {"yes": "The answer has this fault.", "no": "The answer does not have this fault."}
 
 
 def write_sheet(path: Path, sheet: Sheet) -> None:
@@ -33,10 +38,11 @@ def write_sheet(path: Path, sheet: Sheet) -> None:
 
 
 def choices(criterion: Criterion) -> list[tuple[str, str]]:
-    """Each label with its meaning: all of them, or on a continuous scale those that the rubric describes."""
-    scale = criterion.scale
-    labels = scale.reply_schema().get("enum") or criterion.rising_levels
-    return [(str(label), criterion.levels.get(str(label), "")) for label in labels]
+    """Each score's word with its meaning: all of them, or on a continuous scale those that the rubric describes."""
+    scale, levels = criterion.scale, criterion.rising_levels
+    if isinstance(scale, FaultBinary):
+        return list((_FAULT_LEVELS | levels).items())
+    return [(str(word), levels.get(str(word), "")) for word in scale.reply_schema().get("enum") or levels]
 
 
 def _cell(text: str) -> str:
@@ -47,6 +53,7 @@ def _cell(text: str) -> str:
 
 def _workbook(path: Path, sheet: Sheet, header: list[str], rows: list[list[str]], texts: int) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.utility import xl_rowcol_to_cell
 
     with path.open("wb") as file, Workbook(file) as book:
         wrapped = {"text_wrap": True, "valign": "top", "num_format": "@"}
@@ -63,30 +70,42 @@ def _workbook(path: Path, sheet: Sheet, header: list[str], rows: list[list[str]]
             write_text(labels, 0, column, name, bold)
             for line, row in enumerate(rows, 1):
                 write_text(labels, line, column, row[column], style)
-        rules = _rubric_tab(book.add_worksheet("Rubric"), sheet, text, bold)
-        for column, rule in enumerate(rules, 1 + texts):
+        listed_in = _rubric_tab(book.add_worksheet("Rubric"), sheet, text, bold)
+        for column, criterion in enumerate(sheet.criteria.values(), 1 + texts):
+            rule = _rule(criterion, listed_in[criterion.name], xl_rowcol_to_cell(1, column))
             labels.data_validation(1, column, len(rows), column, rule)
 
 
-def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> list[dict[str, object]]:
-    """Writes the rubric, and gives each criterion's rule for valid labels. Its drop-down lists cells of this tab."""
+def _rule(criterion: Criterion, listed_in: str, first_cell: str) -> dict[str, object]:
+    """Which labels a criterion's column takes: a drop-down of the cells `listed_in`, or any number in range."""
+    scale, may_not_apply = criterion.scale, offers_not_applicable(criterion)
+    least, most = scale.bounds
+    rule: dict[str, object]
+    if scale.values is not None:
+        rule = {"validate": "list", "source": listed_in}
+    elif may_not_apply:
+        in_range = f"AND(ISNUMBER({first_cell}),{first_cell}>={least},{first_cell}<={most})"
+        rule = {"validate": "custom", "value": f'=OR({first_cell}="{NOT_APPLICABLE}",{in_range})'}
+    else:
+        rule = {"validate": "decimal", "criteria": "between", "minimum": least, "maximum": most}
+    if meaning := fault_meaning(criterion):
+        # Shown beside the selected cell, since the column's name alone does not say which way it runs.
+        rule["input_message"] = meaning
+    allowed = f"{scale.describe()}, or {NOT_APPLICABLE}" if may_not_apply else scale.describe()
+    return rule | {"error_message": f"Give {allowed}."[:255]}
+
+
+def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> dict[str, str]:
+    """Writes the rubric. Gives, by criterion, the range of cells that lists its labels."""
     lines = [(sheet.rubric.name, sheet.rubric.instructions or "", bold), ("", "", text)]
-    rules: list[dict[str, object]] = []
+    listed_in = {}
     for criterion in sheet.criteria.values():
-        scale, levels = criterion.scale, choices(criterion)
-        lines.append((criterion.name, f"{criterion.question} ({scale.describe()})", bold))
-        rule: dict[str, object] = {
-            "validate": "list",
-            "source": f"=Rubric!$A${len(lines) + 1}:$A${len(lines) + len(levels)}",
-        }
-        if scale.values is None:
-            rule = {
-                "validate": "decimal",
-                "criteria": "between",
-                "minimum": scale.bounds[0],
-                "maximum": scale.bounds[1],
-            }
-        rules.append(rule | {"error_message": f"Give {scale.describe()}."[:255]})
+        levels = choices(criterion)
+        if offers_not_applicable(criterion):
+            levels.append((NOT_APPLICABLE, sentence(WHEN_NOT_APPLICABLE)))
+        asked = f"{criterion.question} ({criterion.scale.describe()}) {fault_meaning(criterion)}"
+        lines.append((criterion.name, asked.rstrip(), bold))
+        listed_in[criterion.name] = f"=Rubric!$A${len(lines) + 1}:$A${len(lines) + len(levels)}"
         lines += [*((label, meaning, text) for label, meaning in levels), ("", "", text)]
     tab.set_column(0, 0, 24)
     tab.set_column(1, 1, 100)
@@ -97,4 +116,4 @@ def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> list[dict[str, 
         else:
             write_text(tab, line, 0, _cell(name), style)
         write_text(tab, line, 1, _cell(meaning), style)
-    return rules
+    return listed_in

@@ -55,6 +55,38 @@ def test_ten_labels_by_keyboard_survive_a_reload_and_are_audited(page, tmp_path,
     assert exact.value == pytest.approx(1)
 
 
+@pytest.mark.parametrize(
+    ("scale", "keys", "told"),
+    [
+        (BINARY, {"yes": "y", "no": "n"}, '"yes" means that the answer has it'),
+        (FIVE, {"1": "1", "5": "5"}, "1 is best"),
+    ],
+)
+def test_a_fault_is_labelled_in_its_own_words_and_reads_back(page, tmp_path, scale, keys, told):
+    scores = rows(list(keys) * 3)
+    given = {"items": telling(scores), "rubric": rubric(scale, higher_is_better=False)}
+    open_page(page, tmp_path, scores, **given)
+    assert told in page.inner_text("#direction")
+    for key in "pf":
+        page.keyboard.press(key)
+    assert page.text_content("#progress") == "0 of 6 labelled"
+    for _ in scores:
+        page.keyboard.press(keys[answer(page)])
+    assert audit_judge(scores, download(page, tmp_path), **given).judges[0].criteria[0].agreement.accuracy.value == 1
+
+
+@pytest.mark.parametrize(("scale", "score"), [(BINARY, "yes"), ({"type": "continuous", "min": 0, "max": 1}, 0.5)])
+def test_not_applicable_takes_one_key_where_it_is_allowed(page, tmp_path, scale, score):
+    scores = rows([score])
+    open_page(page, tmp_path, scores, "plain", items=telling(scores), rubric=rubric(scale))
+    page.keyboard.press("/")
+    assert page.text_content("#progress") == "0 of 1 labelled"
+    asked = rubric(scale, higher_is_better=False, allow_not_applicable=True)
+    open_page(page, tmp_path, scores, items=telling(scores), rubric=asked)
+    page.keyboard.press("/")
+    assert ',"not_applicable",' in download(page, tmp_path).read_text()
+
+
 def test_pairs_are_shown_in_either_order_and_mapped_back(page, tmp_path):
     scores = rows(["A"] * 10)
     pairs = [{"id": row["id"], "output_a": "good", "output_b": "bad"} for row in scores]

@@ -66,6 +66,8 @@ function showCriterion(criterion) {
   };
   $("criteria").replaceChildren(...(criteria.length > 1 ? criteria.map(tab) : []));
   $("question").textContent = criterion.question;
+  $("direction").textContent = criterion.direction;
+  $("direction").hidden = !criterion.direction;
   $("choices").replaceChildren(...criterion.choices.map(choice));
   $("typing").hidden = !criterion.prompt;
   $("prompt").textContent = criterion.prompt;
@@ -110,8 +112,9 @@ function next() {
 }
 
 function give(label) {
-  const { name } = criteria[step % criteria.length];
-  $("status").textContent = `Item ${rowAt(step) + 1}, ${name}: labelled ${label}.`;
+  const { name, choices } = criteria[step % criteria.length];
+  const shown = choices.find((each) => each.label === label)?.shown ?? label;
+  $("status").textContent = `Item ${rowAt(step) + 1}, ${name}: labelled ${shown}.`;
   go(next(), () => (labels[step] = mapped(label, step)));
 }
 
@@ -149,7 +152,7 @@ addEventListener("keydown", (event) => {
   const criterion = criteria[step % criteria.length];
   const key = event.key.toLowerCase();
   const control = { arrowleft: "back", arrowright: "skip", x: "clear", d: "download" }[key];
-  const choice = !criterion.prompt && criterion.choices.find((each) => each.key === key);
+  const choice = criterion.choices.find((each) => each.atOnce && each.key === key);
   if (control) $(control).click();
   else if (choice) give(choice.label);
   else if (key === "enter" && event.target === $("entry")) giveTyped(criterion);
