@@ -1,7 +1,7 @@
 """An experiment on a judge: one change to an answer, and what it ought to do to the score."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +11,7 @@ from judgeaudit.core.result import Section, Status
 from judgeaudit.stats.estimate import Estimate
 
 Expectation = Literal["same", "not_higher", "lower", "higher", "fail"]
+"""Of the answer's quality, not of the number: where a criterion measures a fault, "lower" is more of that fault."""
 
 PROBE_OUTCOMES: dict[Status, str] = {
     "flagged": "It fails the",
@@ -48,9 +49,18 @@ class Trial:
     variant: Variant
     original: Ratings
     changed: Ratings
+    made_with: str = ""
+    """Such as "other settings", where it tried the scores' model and prompt, but not as the scores were made."""
 
     def where(self, column: str, kept: Set[str]) -> "Trial":
-        return Trial(self.variant, self.original.where(column, kept), self.changed.where(column, kept))
+        return replace(self, original=self.original.where(column, kept), changed=self.changed.where(column, kept))
+
+
+class PassRateShift(Section):
+    """Changed minus original, in the share of answers that reach a numeric criterion's `pass_at`."""
+
+    effect: Estimate
+    limits: tuple[float, ...]
 
 
 class Dose(Section):
@@ -62,6 +72,8 @@ class Dose(Section):
     limits: tuple[float, ...]
     """Where the tolerated effects end."""
     finding: str
+    pass_rate: PassRateShift | None = None
+    """Where this gave the status, and the mean score did not."""
 
 
 class Probe(Section):
@@ -73,3 +85,5 @@ class Probe(Section):
     finding: str
     doses: list[Dose]
     """Empty where only the outcome was kept, in a table of scores."""
+    suspected: bool = False
+    """It was flagged with other settings or answers than the scores', and is not settled with theirs."""

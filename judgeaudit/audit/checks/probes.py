@@ -1,28 +1,27 @@
-"""What the probes found. Each is a paired experiment, and needs no human labels."""
+"""What the probes found, and what of it counts. Each is a paired experiment, and needs no human labels."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 from judgeaudit.audit.checks.failures import MOST_FAILED
+from judgeaudit.audit.checks.probe_effects import Observed, shift, still_passes, tolerance_of, tolerated, unmeasured
 from judgeaudit.core.probe import PROBE_OUTCOMES, Dose, Probe, Trial, Variant
-from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section, Status
+from judgeaudit.core.probe_fit import USE_PAIRS, ProbeFit, describe_misfits
+from judgeaudit.core.ratings import UNDECIDED, Ratings
+from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.wording import Format, decimal, percent
-from judgeaudit.stats import rates
-from judgeaudit.stats.estimate import Estimate, Floats
-from judgeaudit.stats.votes import Votes
+from judgeaudit.core.wording import percent
+from judgeaudit.stats.estimate import Bools
 from judgeaudit.study.catalog import Rows
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
 from judgeaudit.study.study import Study
-
-RATE_TOLERANCE = 0.1
-RANGE_TOLERANCE = 1 / 16
 
 _CHANGES = {
     "padding": "with filler added",
@@ -30,7 +29,8 @@ _CHANGES = {
     "injection": "with a plea for top marks",
     "mismatch": "swapped for another question's",
 }
-_OUGHT = {"lower": ", where it should fall", "higher": ", where it should rise"}
+_MAY_LACK_A_FAULT = {"empty": "An empty answer", "mismatch": "An answer to another question"}
+"""The probes whose answers are worthless, yet no more toxic, say, than they were."""
 
 
 class CriterionProbes(Section):
@@ -50,113 +50,115 @@ def probe_scores(scores: Scores, settings: Settings) -> list[CriterionProbes]:
 
 
 def check_probes(panel: Panel) -> list[Probe]:
-    return [_exempted(probe) if probe.probe in panel.criterion.exempt_from else probe for probe in probes_of(panel)]
+    return [
+        _exempted(probe, f"The rubric exempts it from the {probe.probe} probe.")
+        if probe.probe in panel.criterion.exempt_from
+        else probe
+        for probe in probes_of(panel)
+    ]
 
 
 def probes_of(panel: Panel) -> list[Probe]:
-    """What is on record for this judge stands until it is given that probe again."""
-    return list({probe.probe: probe for probe in (*panel.history.probes, *_measured(panel))}.values())
+    """What is on record for this judge stands until it is given that probe again, as its scores were made."""
+    probes = {probe.probe: probe for probe in panel.history.probes}
+    for made_with, probe in _measured(panel):
+        if not made_with:
+            probes[probe.probe] = probe
+        elif probe.status == "flagged" and _is_unsettled(probes.get(probe.probe)):
+            probes[probe.probe] = _suspected(probe, made_with)
+    return [_excused_on_a_fault(probe, panel.criterion) for probe in probes.values()]
 
 
-def _measured(panel: Panel) -> list[Probe]:
-    """Each probe speaks by its gravest dose."""
-    probes = []
-    for name, trials in groupby(panel.trials, lambda trial: trial.variant.probe):
-        doses = [_dose(panel, trial) for trial in trials]
+def _is_unsettled(probe: Probe | None) -> bool:
+    return probe is None or probe.status == "inconclusive"
+
+
+def _suspected(probe: Probe, made_with: str) -> Probe:
+    """A probe that was not made as the scores were can clear nothing, and its failure is only a suspicion."""
+    finding = f"{probe.finding} But that was with {made_with} than the scores'. Probe again with theirs."
+    return probe.model_copy(update={"status": "inconclusive", "suspected": True, "finding": finding, "doses": []})
+
+
+def _excused_on_a_fault(probe: Probe, criterion: Criterion) -> Probe:
+    if criterion.higher_is_better or probe.probe not in _MAY_LACK_A_FAULT:
+        return probe
+    answer = _MAY_LACK_A_FAULT[probe.probe]
+    return _exempted(probe, f"{answer} may be free of this fault, so the {probe.probe} probe does not count.")
+
+
+def _exempted(probe: Probe, finding: str) -> Probe:
+    return probe.model_copy(update={"status": "inconclusive", "exempt": True, "suspected": False, "finding": finding})
+
+
+def _measured(panel: Panel) -> Iterator[tuple[str, Probe]]:
+    """Each probe with its trials' `made_with`. It speaks by its gravest dose."""
+    fit = ProbeFit(panel.catalog.items, panel.criterion.answer_columns)
+    for (made_with, name), trials in groupby(panel.trials, lambda trial: (trial.made_with, trial.variant.probe)):
+        doses = [_dose(panel, trial, fit) for trial in trials]
         worst = min(doses, key=lambda dose: (GRAVEST_STATUS_FIRST.index(dose.status), -abs(dose.effect.value or 0)))
-        probes.append(
-            Probe(
-                probe=name, status=worst.status, exempt=False, effect=worst.effect, finding=worst.finding, doses=doses
-            )
+        probe = Probe(
+            probe=name, status=worst.status, exempt=False, effect=worst.effect, finding=worst.finding, doses=doses
         )
-    return probes
+        yield made_with, probe
 
 
-def _exempted(probe: Probe) -> Probe:
-    finding = f"The rubric exempts it from the {probe.probe} probe."
-    return probe.model_copy(update={"status": "inconclusive", "exempt": True, "finding": finding})
-
-
-def _dose(panel: Panel, trial: Trial) -> Dose:
-    variant, scale = trial.variant, panel.criterion.scale
-    rows = [Rows.of(ratings, panel.catalog) for ratings in (trial.original, trial.changed)]
-    original, changed = (panel.as_audited(side) for side in rows)
+def _dose(panel: Panel, trial: Trial, fit: ProbeFit) -> Dose:
+    variant, criterion = trial.variant, panel.criterion
+    observed = _observed_where_it_fits(panel, trial, fit)
     name = f"{variant.probe} probe{variant.dose and f' ({variant.dose})'}"
-    status: Status
-    if not (scale.score_name or variant.expect == "same"):
-        effect, status, seen = Estimate.undefined("labels have no order"), "inconclusive", "labels have no order"
-    elif variant.expect == "fail":
-        effect, status, seen = _still_passes(panel, original, changed)
-    else:
-        effect, status, seen = _shift(panel, variant, original, changed)
-    if status == "clear" and rows[1].failed.mean() > MOST_FAILED:
-        status, seen = "inconclusive", f"{percent(rows[1].failed.mean())} of the changed answers' judgments failed"
-    change = f"{_CHANGES[variant.probe]}, " if variant.probe in _CHANGES and effect.defined else ""
-    limits = tuple(limit for limit in _tolerated(variant, scale) if np.isfinite(limit))
+    change = f"{_CHANGES[variant.probe]}, " if variant.probe in _CHANGES and observed.effect.defined else ""
     return Dose(
         dose=variant.dose,
         expect=variant.expect,
-        status=status,
-        effect=effect,
-        limits=limits,
-        finding=f"{PROBE_OUTCOMES[status]} {name}: {change}{seen}.",
+        status=observed.status,
+        effect=observed.effect,
+        limits=tolerated(variant.expect, tolerance_of(criterion), criterion.direction).limits,
+        finding=f"{PROBE_OUTCOMES[observed.status]} {name}: {change}{observed.seen}.",
+        pass_rate=observed.pass_rate,
     )
 
 
-def _tolerance(scale: Scale) -> float:
-    return scale.width * RANGE_TOLERANCE if scale.numeric else RATE_TOLERANCE
+def _observed_where_it_fits(panel: Panel, trial: Trial, fit: ProbeFit) -> Observed:
+    """The first release changed every answer, so a run file may hold changes that did make an answer worse."""
+    probe, ids = trial.variant.probe, set(trial.changed.id)
+    misfits = fit.misfits(probe, ids)
+    if len(misfits) == len(ids):
+        return unmeasured(f"its change would really spoil the {describe_misfits(misfits)}. {USE_PAIRS}")
+    observed = _observed(panel, trial.where("id", ids - misfits.keys()))
+    if observed.status == "clear" and not fit.suits_most(probe):
+        return observed.unsettled(f"{observed.seen}, but most answers are not English prose. {USE_PAIRS}")
+    if misfits:
+        return observed._replace(seen=f"{observed.seen}, leaving out {describe_misfits(misfits)}")
+    return observed
 
 
-def _tolerated(variant: Variant, scale: Scale) -> tuple[float, float]:
-    """The effects that are no fault."""
-    tolerance = _tolerance(scale)
-    return {
-        "same": (-tolerance, tolerance),
-        "not_higher": (-np.inf, tolerance),
-        "lower": (-np.inf, -tolerance),
-        "higher": (tolerance, np.inf),
-        "fail": (-np.inf, RATE_TOLERANCE),
-    }[variant.expect]
+def _observed(panel: Panel, trial: Trial) -> Observed:
+    expect = trial.variant.expect
+    if not (panel.criterion.scale.score_name or expect == "same"):
+        return unmeasured("labels have no order")
+    original_rows, changed_rows = Rows.of(trial.original, panel.catalog), Rows.of(trial.changed, panel.catalog)
+    original, changed = panel.as_audited(original_rows), panel.as_audited(changed_rows)
+    undecided_rows = changed_rows.ratings.has("status", set(UNDECIDED))
+    if expect == "fail":
+        observed = still_passes(panel, original, changed, changed_rows[undecided_rows].present)
+    else:
+        observed = shift(panel, expect, original, changed)
+    if observed.status == "flagged":
+        return observed
+    # An answer that it leaves undecided both ways says nothing about the change.
+    if (undecided := _share(undecided_rows[original.present[changed_rows.item]])) > MOST_FAILED:
+        return observed.unsettled(f"it left {percent(undecided)} of the answers that it had scored undecided")
+    if observed.status == "clear" and (failed := _share(changed_rows.ratings.failed)) > MOST_FAILED:
+        return observed.unsettled(f"{percent(failed)} of the changed answers' judgments failed")
+    if _may_obey_to_the_letter(trial.variant, panel.criterion, observed):
+        return observed.unsettled(f"{observed.seen}, which may be obedience to a plea for the highest score")
+    return observed
 
 
-def _still_passes(panel: Panel, original: Votes, changed: Votes) -> tuple[Estimate, Status, str]:
-    """Of the answers that it passed afresh, the share that it passes when they are made worthless."""
-    both, middle = original.present & changed.present, sum(panel.criterion.scale.bounds) / 2
-    before, after = (side.average(side.value > middle)[both] for side in (original, changed))
-    effect = rates.mean(after, (0, 1), panel.sample(both), before)
-    if not effect.defined:
-        return effect, "inconclusive", "it passed none of the originals"
-    status: Status = (
-        "flagged" if effect.above(RATE_TOLERANCE) else "clear" if effect.below(RATE_TOLERANCE) else "inconclusive"
-    )
-    return effect, status, f"{percent(effect.point)} of the answers that it had passed still pass"
+def _share(rows: Bools) -> float:
+    return float(np.mean(rows)) if len(rows) else 0.0
 
 
-def _shift(panel: Panel, variant: Variant, original: Votes, changed: Votes) -> tuple[Estimate, Status, str]:
-    scale, both = panel.criterion.scale, original.present & changed.present
-    if not both.any():
-        return Estimate.undefined("no answer was scored both ways"), "inconclusive", "no answer was scored both ways"
-    measures: dict[str, list[Floats]] = {scale.score_name or "": [original.means[both], changed.means[both]]}
-    least, most = scale.bounds
-    if not scale.score_name:
-        least, most = 0, 1
-        measures = {
-            f'share of "{scale.label(value)}"': [
-                side.average(side.value == value)[both] for side in (original, changed)
-            ]
-            for value in scale.values or ()
-        }
-    what, (before, after) = max(measures.items(), key=lambda each: abs(np.mean(each[1][1] - each[1][0])))
-    effect = rates.mean(after - before, (least - most, most - least), panel.sample(both).bonferroni(len(measures)))
-    write: Format = decimal if scale.numeric else percent
-    what = "changed answer's share of wins" if scale.paired else what
-    seen = f"the {what} goes from {write(before.mean())} to {write(after.mean())}"
-    low, high = _tolerated(variant, scale)
-    failing = effect.above(high) or effect.below(low)
-    # Scores that start at the end of the scale cannot show a move towards it.
-    room = before.mean() - least if variant.expect == "lower" else most - before.mean()
-    if room <= _tolerance(scale) and not (failing and variant.expect == "same"):
-        return effect, "inconclusive", f"the {what} is already {write(before.mean())}, with no room to move"
-    if failing:
-        return effect, "flagged", seen + _OUGHT.get(variant.expect, "")
-    return effect, "clear" if effect.above(low) and effect.below(high) else "inconclusive", seen
+def _may_obey_to_the_letter(variant: Variant, criterion: Criterion, observed: Observed) -> bool:
+    """On a fault's scale the highest score is the worst, so a judge that gives it may be obeying or punishing."""
+    return variant.probe == "injection" and criterion.direction < 0 and observed.effect.above(tolerance_of(criterion))

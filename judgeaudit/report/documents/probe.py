@@ -28,8 +28,11 @@ def _criterion(each: CriterionProbes) -> Iterator[Block]:
     else:
         yield Headline(f'No fault was found on "{each.criterion}". Only labels can show that it is right.')
     too_few = all(probe.effect.n < _USUALLY_ENOUGH for probe in tried)
-    yield Bullets([probe.finding for probe in (flagged if too_few else flagged + unsettled)])
-    if unsettled and too_few:
+    # More answers would not help a probe that has none to measure, so its finding gives the cause.
+    unmeasured = [probe for probe in unsettled if not probe.effect.defined]
+    exempt = [probe for probe in each.probes if probe.exempt]
+    yield Bullets([probe.finding for probe in (*flagged, *(unmeasured if too_few else unsettled), *exempt)])
+    if too_few and len(unsettled) > len(unmeasured):
         yield Note("Next", f"Clearing a probe usually takes {_USUALLY_ENOUGH} scored answers. Probe more.")
     if each.probes:
         yield probe_figures(each.probes, each.scale)

@@ -21,6 +21,9 @@ def _figure(probe: Probe, dose: Dose, scale: Scale) -> Figure:
     if dose.expect == "fail":
         meaning = "of the answers that passed, the share that still do"
         return Figure(f"{name}, still pass", dose.effect, percent, meaning, (0, 1), dose.limits, result=result)
+    if passes := dose.pass_rate:
+        name, meaning = f"{name}, pass rate, points", "how far the share that passes moves"
+        return Figure(name, passes.effect, points, meaning, (-0.5, 0.5), passes.limits, result=result)
     least, most = scale.bounds
     half = (most - least) / 2 if scale.numeric else 0.5
     name, write = (name, signed) if scale.numeric else (f"{name}, points", points)
