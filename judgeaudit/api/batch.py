@@ -58,7 +58,8 @@ def write_batch(
 
     Returns:
         A result with the `files` written, the number of `requests` in them, estimates of `input_tokens`,
-        `output_tokens` and `cost`, and in `submit` the shell commands that submit the first file.
+        `output_tokens` and `cost`, and in `submit` the shell commands that submit the first file. Its `notes` name any
+        answers that were replaced under ids that the run file already had.
 
     Raises:
         InputError: An input or option cannot be used, the provider has no batch format, or `out` holds request files
@@ -87,7 +88,7 @@ def write_batch(
     assert isinstance(job.backend, HttpBackend)
     plan, discounted = job.plan(job.chosen()), batch_price(job.backend.setup, price)
     with open_run(job.run) as writer:
-        writer.begin(job.name, plan.setup, job.rubric, job.items.values(), plan)
+        _, notes = job.begin(writer, plan)
         forecast = Forecast(plan.setup.settings.get("max_tokens"))
         files = write_files(request_lines(plan, job.backend, writer, form, forecast), folder, form)
         judgments = sum(tally.judgments for tally in writer.tally())
@@ -101,6 +102,7 @@ def write_batch(
         submit=submit_commands(plan.setup, Path(files[0].path)) if files else [],
         judge=job.name,
         run=str(job.run),
+        notes=notes,
     )
 
 
@@ -119,9 +121,9 @@ def read_batch(
             "1.25,5". Default: half the model's list price, where that is known.
 
     Returns:
-        A result with how many of the run's `judgments` are now `scored`, `failed` and `pending`, and the `cost` of
-        the replies added. A line that cannot be used raises nothing: `lines` counts each kind, and `problems` gives
-        the first of each.
+        A result with how many of the run's `judgments` are now `scored`, `abstained`, `not_applicable`, `failed` and
+        `pending`, and the `cost` of the replies added. A line that cannot be used raises nothing: `lines` counts each
+        kind, and `problems` gives the first of each.
 
     Raises:
         InputError: A file cannot be opened or is a request file, or no line answers a call in this run file.
@@ -142,12 +144,14 @@ def read_batch(
     lines = LineCounts(**intake.counts)
     if not intake.judges:
         raise _nothing_belongs(paths, run, lines, intake)
-    scored, failed, pending = progress(run, intake.judges)
+    counts = progress(run, intake.judges)
     return BatchReadResult(
-        judgments=scored + failed + pending,
-        scored=scored,
-        failed=failed,
-        pending=pending,
+        judgments=sum(counts),
+        scored=counts.scored,
+        failed=counts.failed,
+        abstained=counts.abstained,
+        not_applicable=counts.not_applicable,
+        pending=counts.pending,
         lines=lines,
         cost=intake.cost and round(intake.cost, 9),
         problems=list(intake.problems.values()),

@@ -16,9 +16,9 @@ from judgeaudit.judging.job import Job
 from judgeaudit.judging.probes import PROBES, BuiltInChanges
 from judgeaudit.judging.probes.plan import ProbePlan
 from judgeaudit.judging.result import ScoreResult
-from judgeaudit.loading.selecting import Names, as_names, only_judges
+from judgeaudit.loading.selecting import Names, as_names
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.store.read import read_run
+from judgeaudit.store.read import read_probes
 from judgeaudit.study.settings import Settings
 
 DEFAULT_SAMPLE = 300
@@ -28,8 +28,8 @@ class ProbeResult(ScoreResult):
     """What `probe_judge` returns: the counts of a `ScoreResult`, and what the probes found.
 
     Attributes:
-        criteria: For each criterion, all of this judge's `probes` in the run file, each with its `status`, `effect`,
-            `finding` and `doses`. Empty after a dry run.
+        criteria: For each criterion, all of this judge's `probes` in the run file with these settings, wording and
+            texts, each with its `status`, `effect`, `finding` and `doses`. Empty after a dry run.
     """
 
     criteria: list[CriterionProbes]
@@ -51,20 +51,23 @@ def probe_judge(
 
     It needs no labels. Its judgments are kept in the run file apart from the scores, and `audit_judge` folds what they
     show into its verdict. The same call resumes. All six probes take nine calls for each item and criterion.
+    Answers that are not English prose are spared the changes that would really spoil them.
 
     Args:
         probe: One name or a list, from "padding", "formatting", "confidence", "injection", "mismatch" and "empty".
             Default: all six or, with `pairs`, none.
         pairs: Your own probe, as a path, dicts or a frame with `id` and `changed` (the new answer). It may have
             `expect` (same, lower, higher, not_higher or fail), `probe` (a name), `original` and, for a pair of
-            answers, `side` (A or B). All of its rows are used.
+            answers, `side` (A or B). "lower" means a worse answer, whichever way the scale runs. All of its
+            rows are used.
         level: The confidence level of the effects, from 0.5 to 0.999. Default 0.95.
         sample: How many items to draw for the built-in probes. Default 300.
         seed: Of that draw, the changes and the intervals. Default 0.
 
     Returns:
         A `ProbeResult`. Each of its `criteria` has `probes`, each with a `status` (flagged, clear or inconclusive), an
-        `effect` and a `finding` in words.
+        `effect` and a `finding` in words. Its `notes` say which answers were spared, and how this call differs from
+        the run's scores, which it never sets aside.
 
     Raises:
         InputError: An input or option cannot be used, or the probes change no answer. No call has been made.
@@ -77,12 +80,14 @@ def probe_judge(
     """
     job = Job(items, rubric, judge, run, Choices(**options))
     settings = Settings(confidence=Confidence(level, job.choices.seed))
-    outcome = run_blocking(job.carry_out(_plan(job, as_names(probe), pairs)))
-    found = [] if outcome.dry_run else probe_scores(only_judges(read_run(run), job.name), settings)
-    return ProbeResult(**dict(outcome), criteria=found)
+    plan, passed_over = _plan(job, as_names(probe), pairs)
+    outcome = run_blocking(job.carry_out(plan))
+    found = [] if outcome.dry_run else probe_scores(read_probes(job.run, job.command(plan)), settings)
+    return ProbeResult(**dict(outcome) | {"notes": [*outcome.notes, *passed_over]}, criteria=found)
 
 
-def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> ProbePlan:
+def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> tuple[ProbePlan, list[str]]:
+    """With notes on the answers that a probe passes over."""
     answers = {column for criterion in job.rubric.criteria for column in criterion.answer_columns}
     own = {} if pairs is None else read_pairs(pairs, job.items, answers, job.reading)
     if taken := {change.variant.probe for changes in own.values() for change in changes} & set(PROBES):
@@ -93,5 +98,6 @@ def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> ProbePlan:
         item.id: [*(built_in(item) if item.id in sampled else ()), *own.get(item.id, ())] for item in job.items.values()
     }
     if not any(changes.values()):
-        raise InputError("These probes change none of the answers. mismatch needs items with different questions.")
-    return ProbePlan(job.items, job.rubric, job.backend.setup, job.choices.repeats, changes)
+        causes = built_in.notes() or ["mismatch needs items with different questions."]
+        raise InputError(" ".join(["These probes change none of the answers.", *causes]))
+    return ProbePlan(job.items, job.rubric, job.backend.setup, job.choices.repeats, changes), built_in.notes()

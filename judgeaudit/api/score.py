@@ -50,9 +50,9 @@ def score_items(
         reading: A `ReadOptions`, for tables with other column names, label words or encodings.
 
     Returns:
-        A `ScoreResult`: how many `judgments` were asked for, `scored` and `failed`, the `failures` by cause, and the
-        `requests` sent. A failed judgment raises nothing. The scores are in the run file, for `audit_judge` or
-        `export_scores`.
+        A `ScoreResult`: how many `judgments` were asked for, `scored`, `abstained`, `not_applicable` and `failed`, the
+        `failures` by cause, the `requests` sent, and `notes` on any answers that were replaced. A failed judgment
+        raises nothing. The scores are in the run file, for `audit_judge` or `export_scores`.
 
     Raises:
         InputError: An input or option cannot be used, or another process is scoring into the run file. No call has

@@ -24,6 +24,7 @@ class Scores:
     """By name, those of which more than the name is known."""
     records: Mapping[str, AnswerRecord] = field(default_factory=dict)
     """By id, what an exported table kept of the answers that were scored."""
+    replaced: frozenset[str] = frozenset()
     trials: tuple[Trial, ...] = ()
     """The probes' judgments, which are no part of `ratings`."""
     notes: tuple[str, ...] = ()

@@ -1,10 +1,12 @@
 """What `score` and `probe` share: a judge, items that suit it, and the making of a plan's calls."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 from judgeaudit.core.faults import with_faults
 from judgeaudit.core.item import Item, mend_surrogates
+from judgeaudit.core.ratings import ABSTAINED, NOT_APPLICABLE, UNDECIDED
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.inputs.importers import read_any_table
@@ -18,12 +20,14 @@ from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.dry_run import estimate
+from judgeaudit.judging.notes import notes_on
 from judgeaudit.judging.plan import Plan, draw, texts_needed
 from judgeaudit.judging.price import price_for
 from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.result import Failure, ScoreResult
 from judgeaudit.judging.runner import Limits, Runner
-from judgeaudit.store.read import settled_keys
+from judgeaudit.store.read import differences_from, settled_keys
+from judgeaudit.store.records import Command
 from judgeaudit.store.write import RunWriter, open_run
 
 
@@ -59,14 +63,24 @@ class Job:
     def plan(self, items: dict[str, Item]) -> Plan:
         return Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
 
+    def command(self, plan: Plan) -> Command:
+        return Command(kind=plan.kind, judge=self.name, setup=plan.setup, rubric=self.rubric, items=self.items)
+
+    def begin(self, writer: RunWriter, plan: Plan) -> tuple[int, list[str]]:
+        """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
+        command = self.command(plan)
+        differences = writer.differences(command)
+        return writer.begin(command, plan, kept=differences.other_texts), notes_on(differences, self.name)
+
     async def carry_out(self, plan: Plan) -> ScoreResult:
         choices, setup = self.choices, self.backend.setup
         result = ScoreResult(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
         if choices.dry_run:
             judgments, dry_run = estimate(plan, settled_keys(self.run), self.price, choices.max_tokens)
-            return result.model_copy(update={"judgments": judgments, "dry_run": dry_run})
+            notes = notes_on(differences_from(self.run, self.command(plan)), self.name)
+            return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         with open_run(self.run) as writer:
-            calls = writer.begin(self.name, setup, self.rubric, self.items.values(), plan)
+            calls, notes = self.begin(writer, plan)
             writer.add_variants(plan.variants())
             runner = Runner(plan, self.backend, writer, self._limits(writer, calls))
             with progress_bar(calls, shown=choices.progress) as advance:
@@ -80,15 +94,19 @@ class Job:
         failures = [
             Failure(status=status, count=count, retryable=retryable, example=example)
             for status, count, retryable, example in tallies
-            if status and status != "ok"
+            if status and status not in ("ok", *UNDECIDED)
         ]
+        counts = Counter({tally.status: tally.judgments for tally in tallies})
         outcome = {
-            "judgments": sum(tally.judgments for tally in tallies),
-            "scored": sum(tally.judgments for tally in tallies if tally.status == "ok"),
+            "judgments": counts.total(),
+            "scored": counts["ok"],
+            "abstained": counts[ABSTAINED],
+            "not_applicable": counts[NOT_APPLICABLE],
             "failed": sum(failure.count for failure in failures),
             "requests": runner.requests,
             "failures": failures,
             "provenance": provenance,
+            "notes": notes,
         }
         return result.model_copy(update=outcome)
 

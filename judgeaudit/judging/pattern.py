@@ -5,6 +5,9 @@ from collections.abc import Callable
 
 from judgeaudit.core.scale import Scale
 
+Meaning = Callable[[str], float | str | None]
+"""From a judge's word to a score, to the status of a judgment that it left undecided, or to None."""
+
 # ASCII only: in Korean or Chinese, a score runs straight into the next word.
 _INSIDE_TOKEN = re.compile(r"(?<=[A-Za-z])[A-Za-z]|(?<=\d)\d", re.ASCII)
 _NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:[.,]| ?[-\u2013] ?| to | or )\d")
@@ -22,7 +25,7 @@ def is_cut(match: re.Match[str], scale: Scale) -> bool:
     return any(edge.match(text, position) for edge, position in edges)
 
 
-def may_be_quoted(match: re.Match[str], shown: str, meaning: Callable[[str], float | None], scale: Scale) -> bool:
+def may_be_quoted(match: re.Match[str], shown: str, meaning: Meaning, scale: Scale) -> bool:
     # A reply that opens with "No, ..." is not quoting every item that holds the word.
     if match.start() == 0 and match[0] == match[1] and scale.has(match[1][:100]):
         return False

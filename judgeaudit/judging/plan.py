@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
-from judgeaudit.store.records import PlannedJudgment, Setup, VariantRecord, digest, text_hash, wording_hash
+from judgeaudit.store.records import CommandKind, PlannedJudgment, Setup, VariantRecord, digest, text_hash, wording_hash
 
 
 @dataclass(frozen=True)
 class Plan:
     """Lazy: judgments are made as they are iterated over, and prompts are not kept."""
 
+    kind: ClassVar[CommandKind] = "score"
     items: Mapping[str, Item]
     rubric: Rubric
     setup: Setup
@@ -30,7 +32,7 @@ class Plan:
         if self.setup.reads_whole_item:  # a function sees the criterion, whatever a template leaves out
             prompt_hashes = wordings
         else:
-            prompt_hashes = {name: question.hash() for name, question in self._questions.items()}
+            prompt_hashes = {name: self._prompt_hash(question) for name, question in self._questions.items()}
         for item in self.items.values():
             item_hash = text_hash(item, self.setup)
             for variant, shown in self.versions(item).items():
@@ -49,6 +51,12 @@ class Plan:
                             variant=variant,
                             key=digest(sent, repeat, order, variant) + question.reading,
                         )
+
+    def _prompt_hash(self, question: CriterionPrompt) -> str:
+        # The mock takes the direction from the criterion, where a model would take it from a template's words.
+        if self.setup.provider == "mock" and question.criterion.direction < 0:
+            return digest(question.hash(), question.criterion.direction)
+        return question.hash()
 
     def _questions_in_each_order(self) -> Iterator[tuple[str, CriterionPrompt, str]]:
         """Each criterion's name and prompt: once for a single answer, and in both orders for a pair."""

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from judgeaudit.core.item import mend_surrogates
-from judgeaudit.core.rubric import OwnPrompt
+from judgeaudit.core.ratings import NOT_APPLICABLE
+from judgeaudit.core.rubric import Criterion, OwnPrompt
 from judgeaudit.core.scale import Scale, parse_number
-from judgeaudit.judging.pattern import is_cut, may_be_quoted
+from judgeaudit.judging.pattern import Meaning, is_cut, may_be_quoted
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
@@ -22,8 +24,6 @@ _QUOTED = "The reply's only score also stands in the item, so it may be a quotat
 _LONGEST_LABEL = 200
 _RESCAN_LIMIT = 10_000_000
 """Characters that failed tries at JSON may cover in all. Each try rescans, which is quadratic if unchecked."""
-
-_Meaning = Callable[[str], float | None]
 
 
 class _Declined(Exception):
@@ -45,24 +45,45 @@ def with_score(attempt: Attempt, call: Call) -> Attempt:
     """Read the score of an attempt that brought a whole reply."""
     if attempt.status != "ok":
         return attempt
-    scale = call.question.criterion.scale
+    criterion = call.question.criterion
+    scale, undecided = criterion.scale, partial(_undecided_status, criterion)
     shown = "\n".join(text for _, text in call.sections)
     # A function returns a score, not words for the pattern to find.
     own = OwnPrompt() if attempt.output_mode == "function" else call.question.own
-    status, value, explanation = read_reply(attempt.reply or "", scale, shown, own.score_pattern, own.score_labels)
+    status, value, explanation = read_reply(
+        attempt.reply or "", scale, shown, own.score_pattern, own.score_labels, undecided=undecided
+    )
     score = None if value is None else scale.label(1 - value if call.order == "BA" else value)
     return attempt._replace(status=status, score=score, explanation=explanation)
 
 
+def _undecided_status(criterion: Criterion, word: str) -> str | None:
+    """A judge may always abstain, but only the rubric can say that a criterion need not apply."""
+    status = criterion.undecided_status(word)
+    return None if status == NOT_APPLICABLE and not criterion.allow_not_applicable else status
+
+
 def read_reply(
-    reply: str, scale: Scale, shown: str = "", pattern: str | None = None, labels: Mapping[str, str] | None = None
+    reply: str,
+    scale: Scale,
+    shown: str = "",
+    pattern: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    *,
+    undecided: Callable[[str], str | None] = lambda word: None,
 ) -> Reading:
-    """`shown` is the item as the judge saw it. A score that may be a quotation from it is declined."""
+    """`shown` is the item as the judge saw it. A score that may be a quotation from it is declined.
+
+    `undecided` gives the status of a word that may stand in place of a score. Such a word is doubted as a score is.
+    """
     renamed = {word.strip().casefold(): label for word, label in (labels or {}).items()}
 
-    def meaning(word: str) -> float | None:
+    def meaning(word: str) -> float | str | None:
         label = renamed.get(word.strip().casefold(), word)
-        return scale.find(label) if len(label) <= _LONGEST_LABEL else None
+        if len(label) > _LONGEST_LABEL:
+            return None
+        score = scale.find(label)
+        return undecided(label) if score is None else score
 
     try:
         text = reply.strip()
@@ -79,10 +100,11 @@ def read_reply(
         return Reading("unparsed", None, str(cause))
     if value is None:
         return Reading("off_scale", None, f'"{label[:60]}" is outside the scale ({scale.describe()}).')
-    return Reading("ok", value, next((each.explanation for each in stated if each.explanation), ""))
+    explanation = next((each.explanation for each in stated if each.explanation), "")
+    return Reading(value, None, explanation) if isinstance(value, str) else Reading("ok", value, explanation)
 
 
-def _is_standard(text: str, meaning: _Meaning) -> bool:
+def _is_standard(text: str, meaning: Meaning) -> bool:
     """The default prompt's format, in which mock and Python judges answer whatever the template."""
     with suppress(ValueError, RecursionError):
         if text.startswith("{") and (pairs := dict(_DECODER.decode(text))).keys() <= {"explanation", "score"}:
@@ -99,7 +121,7 @@ def _after_thoughts(text: str, prose: str, shown: str) -> str:
     return text
 
 
-def _by_format(reply: str, shown: str, meaning: _Meaning) -> list[_Stated]:
+def _by_format(reply: str, shown: str, meaning: Meaning) -> list[_Stated]:
     """Every score that the reply states as JSON, as a `Score: X` line or as a lone label."""
     stated, prose = _objects(reply)
     if (text := _after_thoughts(reply, prose, shown)) != reply:
@@ -119,12 +141,12 @@ def _by_format(reply: str, shown: str, meaning: _Meaning) -> list[_Stated]:
     return [*stated, _Stated(stated[0].label, text if prose else "")]
 
 
-def _is_lone_label(text: str, meaning: _Meaning) -> bool:
+def _is_lone_label(text: str, meaning: Meaning) -> bool:
     """A number off the scale counts too, so that it is reported as that."""
     return meaning(text) is not None or (len(text) <= _LONGEST_LABEL and parse_number(text) is not None)
 
 
-def _all_stand_in(shown: str, stated: list[_Stated], meaning: _Meaning) -> bool:
+def _all_stand_in(shown: str, stated: list[_Stated], meaning: Meaning) -> bool:
     """Whether the item states each of these scores itself, with the same explanation if the reply gives one."""
     in_objects, _ = _objects(shown)
     quotable = {*in_objects, *_lines(shown.replace('"', " "))}
@@ -132,7 +154,7 @@ def _all_stand_in(shown: str, stated: list[_Stated], meaning: _Meaning) -> bool:
     return _canonical(set(stated), meaning) <= _canonical(quotable, meaning)
 
 
-def _by_pattern(text: str, shown: str, meaning: _Meaning, pattern: re.Pattern[str], scale: Scale) -> list[_Stated]:
+def _by_pattern(text: str, shown: str, meaning: Meaning, pattern: re.Pattern[str], scale: Scale) -> list[_Stated]:
     """Every match counts: to take the first or the last would read a mention as a verdict."""
     visible, shown = _INVISIBLE.sub("", text), _INVISIBLE.sub("", shown)
     matches = [match for match in pattern.finditer(visible) if match[1]]
@@ -145,7 +167,7 @@ def _by_pattern(text: str, shown: str, meaning: _Meaning, pattern: re.Pattern[st
     return [_Stated(match[1], text) for match in matches]
 
 
-def _canonical(stated: set[_Stated], meaning: _Meaning) -> set[tuple[float | str, str]]:
+def _canonical(stated: set[_Stated], meaning: Meaning) -> set[tuple[float | str, str]]:
     return {(label if (value := meaning(label)) is None else value, why) for label, why in stated}
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from jinja2 import StrictUndefined, Template
 
 from judgeaudit.core.item import ANSWER_COLUMNS, Item, Message, mend_surrogates
-from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
+from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.templates import VARIABLES, compile_template, variables_used
 
@@ -40,7 +41,7 @@ class PromptTemplate:
             criterion=_Asked(criterion.name, criterion.question),
             levels=criterion.rising_levels,
             instructions=rubric.instructions,
-            examples=[_values(**each.model_dump(exclude={"id"})) for each in criterion.examples],
+            examples=[_example(each, criterion.scale) for each in criterion.examples],
         )
         self._template = compile_template(own.template or "", VARIABLES["template"], self._place)
         self._check_answers_are_shown(variables_used(own.template or ""))
@@ -70,6 +71,10 @@ class PromptTemplate:
                 shown = self.fill(trial, ["a"] * len(changed)) != self.fill(trial, changed)
             if not shown:
                 raise InputError(f"{self._place} never shows the answer. Add {{{{ {column} }}}} to it.")
+
+
+def _example(example: WorkedExample, scale: Scale) -> dict[str, Any]:
+    return _values(**example.model_dump(exclude={"id"}) | {"score": scale.word(scale.read(example.score))})
 
 
 def _values(**given: object) -> dict[str, Any]:

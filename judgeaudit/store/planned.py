@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from judgeaudit.core.item import Item
+from judgeaudit.core.ratings import UNDECIDED
 from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric
 from judgeaudit.store.records import Attempt, Setup, text_hash, wording_hash
 
@@ -86,7 +87,7 @@ class PlannedCalls:
         attempts = list(map(Attempt._make, earlier))
         if any(each.latency is None and _as_sent(each) == _as_sent(attempt) for each in attempts):
             return False
-        if any(each.status == "ok" for each in attempts):
+        if any(each.status in ("ok", *UNDECIDED) for each in attempts):
             # Kept for its cost, but not as final: the latest final attempt would replace the score.
             attempt = attempt._replace(retryable=True)
         self._add(planned.key, attempt, planned.run)

@@ -4,21 +4,24 @@ import math
 import os
 import sqlite3
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.probe import Trial
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
+from judgeaudit.store.current import Current
+from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.provenance import provenance_of
-from judgeaudit.store.records import READING, Setup, text_hash, wording_hash
+from judgeaudit.store.records import READING, Command, Setup, text_hash, wording_hash
 from judgeaudit.store.schema import JOIN_OUTCOME
 from judgeaudit.store.snapshot import log_of, read_snapshot
 from judgeaudit.store.trials import trials_of
@@ -35,6 +38,12 @@ _LEFT_OUT = {
     "text": "of an earlier text of an item",
     "unmade": "planned but never made; the same command makes them",
 }
+_PROBES_LEFT_OUT = {
+    "criterion": "on criteria that the current rubric does not have",
+    "wording": "made under another wording or scale of a criterion",
+    "text": "of another text of an item",
+}
+"""Where the words differ: these may be later than the scores."""
 
 
 class Progress(NamedTuple):
@@ -44,6 +53,8 @@ class Progress(NamedTuple):
     failed: int
     """For good: the same command would not ask them again."""
     pending: int
+    abstained: int
+    not_applicable: int
 
 
 def is_run_file(path: str | os.PathLike[str]) -> bool:
@@ -61,8 +72,24 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
 
 
 def read_run(path: str | os.PathLike[str]) -> Scores:
-    """Each judge's judgments under its latest settings, the latest rubric and each item's latest text."""
+    """Each judge's judgments under its current settings, the current rubric and each item's current text."""
     return _reading(Path(path), lambda db: _read(db, Path(path)))
+
+
+def read_probes(path: Path, command: Command) -> Scores:
+    """A judge's probes under the settings, rubric and texts of this command, whether or not those are current."""
+
+    def read(db: sqlite3.Connection) -> Scores:
+        setup, rubric, items = command.setup, command.rubric, {**_current(db, path).items, **command.items}
+        judge = _Judge(db, command.judge, setup_hash=setup.hash(), setup=setup, rubric=rubric, items=items)
+        return Scores(Ratings.from_rows([]), rubric, items, trials=trials_of(db, judge.ratings(probes=True), rubric))
+
+    return _reading(path, read)
+
+
+def differences_from(path: Path, command: Command) -> Differences:
+    """For a command that is not going to write."""
+    return _reading(path, lambda db: differences(db, command)) if path.exists() else Differences()
 
 
 def settled_keys(path: Path) -> set[str]:
@@ -82,9 +109,9 @@ def progress(path: Path, names: Collection[str]) -> Progress:
     """How far these judges have got, all together."""
 
     def count(db: sqlite3.Connection) -> Progress:
-        _, _, judges = _current(db, path)
+        judges = _judges(db, _current(db, path))
         states = sum((judge.progress() for judge in judges if judge.name in names), Counter[str]())
-        return Progress(scored=states["scored"], failed=states["failed"], pending=states["pending"])
+        return Progress(*(states[state] for state in Progress._fields))
 
     return _reading(path, count)
 
@@ -96,36 +123,29 @@ def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
     return read_snapshot(path, read)
 
 
-def _current(db: sqlite3.Connection, path: Path) -> tuple[Rubric, dict[str, Item], list["_Judge"]]:
-    """The latest rubric, each item's latest text, and each judge under its latest setup."""
-    latest_runs = db.execute(
-        "SELECT judge, setup_hash, setup FROM runs WHERE id IN (SELECT max(id) FROM runs GROUP BY judge)"
-    ).fetchall()
-    if not latest_runs:
+def _current(db: sqlite3.Connection, path: Path) -> Current:
+    current = Current(db)
+    if not current.runs:
         raise InputError(f"{path}: this run file holds no judgments. Run `judgeaudit score` first.")
-    (rubric_json,) = db.execute("SELECT rubric FROM runs ORDER BY id DESC LIMIT 1").fetchone()
-    rubric = Rubric.model_validate_json(rubric_json)
-    # Beside max(), SQLite takes the other columns from the row that has the maximum.
-    latest_items = db.execute("SELECT id, item, max(version) FROM items GROUP BY id ORDER BY id")
-    items = {item_id: Item.model_validate_json(item_json) for item_id, item_json, _ in latest_items}
-    judges = [
-        _Judge(db, name, setup_hash=setup_hash, setup=Setup.model_validate_json(setup_json), rubric=rubric, items=items)
-        for name, setup_hash, setup_json in latest_runs
+    return current
+
+
+def _judges(db: sqlite3.Connection, current: Current) -> list["_Judge"]:
+    return [
+        _Judge(db, name, setup_hash=run.setup_hash, setup=run.setup, rubric=current.rubric, items=current.items)
+        for name, run in sorted(current.run_of_judge.items())
     ]
-    return rubric, items, sorted(judges, key=lambda judge: judge.name)
 
 
 def _read(db: sqlite3.Connection, path: Path) -> Scores:
-    rubric, items, judges = _current(db, path)
+    current = _current(db, path)
+    rubric, judges = current.rubric, _judges(db, current)
     ratings = Ratings.from_rows(rating for judge in judges for _, rating in judge.ratings(probes=False))
     trials = trials_of(db, (row for judge in judges for row in judge.ratings(probes=True)), rubric)
-    notes = tuple(
-        f'Left out {count} judgment{"s" * (count != 1)} by "{judge.name}" {_LEFT_OUT[why]}.'
-        for judge in judges
-        for why, count in sorted(judge.left_out.items())
-    )
+    notes = tuple(note for judge in judges for note in judge.notes())
     if not (len(ratings) or trials):
         raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *notes)))
+    trials += tuple(trial for judge in judges for trial in judge.trials_made_otherwise(current.setups))
     scoring = set(ratings.source)
     known = {
         judge.name: Judge(
@@ -136,7 +156,23 @@ def _read(db: sqlite3.Connection, path: Path) -> Scores:
         )
         for judge in judges
     }
-    return Scores(ratings, rubric, items, judges=known, trials=trials, notes=notes)
+    return Scores(ratings, rubric, current.items, judges=known, replaced=current.replaced, trials=trials, notes=notes)
+
+
+class _Row(NamedTuple):
+    """A judgment and its outcome. The last three are NULL if it was never made."""
+
+    setup_hash: str
+    criterion: str
+    wording_hash: str
+    item: str
+    text_hash: str
+    variant: str
+    repeat: int
+    shown_order: str
+    status: Any
+    score: Any
+    explanation: Any
 
 
 class _Judge:
@@ -153,9 +189,11 @@ class _Judge:
         items: Mapping[str, Item],
     ) -> None:
         self.name, self.setup = name, setup
-        self.left_out: Counter[str] = Counter()
+        self._left_out: Counter[tuple[bool, str]] = Counter()
         self._db, self._setup_hash, self._rubric, self._items = db, setup_hash, rubric, items
         self._wordings = {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
+        # A few labels recur in every row, so each is read once.
+        self._read_label = {each.name: lru_cache(1024)(each.scale.read) for each in rubric.criteria}
         self._texts = {item_id: text_hash(item, setup) for item_id, item in items.items()}
 
     def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str) -> str:
@@ -168,43 +206,72 @@ class _Judge:
             return "wording"
         return "text" if text != self._texts[item] else ""
 
-    def ratings(self, probes: bool) -> Iterator[tuple[str, Rating]]:
-        """The current scores or the current probe judgments, each with its variant."""
-        criteria = {criterion.name: criterion for criterion in self._rubric.criteria}
-        # A few labels recur in every row, so each is read once.
-        read_label = {name: lru_cache(1024)(criterion.scale.read) for name, criterion in criteria.items()}
+    def _rows(self, probes: bool) -> Iterator[_Row]:
+        """Each judgment, current or not."""
         rows = self._db.execute(
-            f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation "
+            f"SELECT {', '.join(_Row._fields)} "
             f"FROM judgments AS asked {JOIN_OUTCOME} "
             f"WHERE {_OF_JUDGE[probes]} "
             "ORDER BY variant, criterion, item, repeat, shown_order",
             (self.name,),
         )
-        for setup, criterion, wording, item, text, variant, repeat, order, status, score, explanation in rows:
-            if why := self._why_stale(setup, criterion, wording, item, text):
-                if status is not None:
-                    self.left_out[why] += 1
-            elif status is None:
-                self.left_out["unmade"] += 1
+        return map(_Row._make, rows)
+
+    def _rating(self, row: _Row) -> Rating:
+        # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
+        return Rating(
+            id=self._items[row.item].id,
+            criterion=sys.intern(row.criterion),
+            source=self.name,
+            value=self._read_label[row.criterion](row.score) if row.status == "ok" else math.nan,
+            repeat=row.repeat,
+            order=sys.intern(row.shown_order),
+            status=sys.intern(row.status),
+            explanation=str.strip(row.explanation),  # a TypeError, and so a damaged row, unless it is text
+        )
+
+    def ratings(self, probes: bool) -> Iterator[tuple[str, Rating]]:
+        """The current scores or the current probe judgments, each with its variant."""
+        for row in self._rows(probes):
+            if why := self._why_stale(row.setup_hash, row.criterion, row.wording_hash, row.item, row.text_hash):
+                if row.status is not None:
+                    self._left_out[probes, why] += 1
+            elif row.status is None:
+                self._left_out[probes, "unmade"] += 1
             else:
-                # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
-                rating = Rating(
-                    id=self._items[item].id,
-                    criterion=criteria[criterion].name,
-                    source=self.name,
-                    value=read_label[criterion](score) if status == "ok" else math.nan,
-                    repeat=repeat,
-                    order=sys.intern(order),
-                    status=sys.intern(status),
-                    explanation=str.strip(explanation),  # a TypeError, and so a damaged row, unless it is text
-                )
-                yield variant, rating
+                yield row.variant, self._rating(row)
+
+    def notes(self) -> Iterator[str]:
+        """On what `ratings` has passed over."""
+        for (probes, why), number in sorted(self._left_out.items()):
+            judgments = f"{number} {'probe ' * probes}judgment{'s' * (number != 1)}"
+            cause = _PROBES_LEFT_OUT.get(why, _LEFT_OUT[why]) if probes else _LEFT_OUT[why]
+            yield f'Left out {judgments} by "{self.name}" {cause}.'
+
+    def trials_made_otherwise(self, setups: Mapping[str, Setup]) -> Iterator[Trial]:
+        """The probes of this very model and wording that are stale only for their sampling settings or texts."""
+        model = self.setup.without_sampling()
+        alike = {setup_hash for setup_hash, setup in setups.items() if setup.without_sampling() == model}
+        judged: defaultdict[tuple[str, bool], list[tuple[str, Rating]]] = defaultdict(list)
+        other_text: dict[tuple[str, str], str] = {}
+        for row in self._rows(probes=True):
+            is_alike = row.setup_hash in alike and row.wording_hash == self._wordings.get(row.criterion)
+            if not is_alike or row.status is None:
+                continue
+            same_text = row.text_hash == self._texts[row.item]
+            # One text of each item, so that a changed answer is set against its own original.
+            if same_text or row.text_hash == other_text.setdefault((row.setup_hash, row.item), row.text_hash):
+                judged[row.setup_hash, same_text].append((row.variant, self._rating(row)))
+        judged.pop((self._setup_hash, True), None)
+        for (setup_hash, _), ratings in sorted(judged.items()):
+            made_with = "other texts" if setup_hash == self._setup_hash else "other settings"
+            yield from trials_of(self._db, ratings, self._rubric, made_with)
 
     def progress(self) -> Counter[str]:
         rows = self._db.execute(
             f"SELECT {_HASHED}, CASE WHEN status IS NULL OR retryable THEN 'pending' "
-            "WHEN status = 'ok' THEN 'scored' ELSE 'failed' END "
-            f"FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
+            "WHEN status = 'ok' THEN 'scored' WHEN status IN ('abstained', 'not_applicable') THEN status "
+            f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
             (self.name,),
         )
         return Counter(state for *hashed, state in rows if not self._why_stale(*hashed))

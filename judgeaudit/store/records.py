@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,6 +13,9 @@ from judgeaudit.core.rubric import Criterion, Rubric
 READING = "."
 """Parts a key into what was sent and, where the rubric says how to read the reply, a hash of that."""
 
+KIND_KEY = "command"
+_SAMPLING_SETTINGS = ("temperature", "max_tokens")
+_MEANING_KEYS = ("higher_is_better", "allow_not_applicable")
 _encode = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -37,9 +41,31 @@ class Setup(BaseModel):
             return [item.model_dump(mode="json", exclude_defaults=True)]
         return [item.field(name) for name in self.fields_read]
 
+    def without_sampling(self) -> "Setup":
+        """Equal for two setups that ask one model, whatever their temperatures and token limits."""
+        settings = {name: value for name, value in self.settings.items() if name not in _SAMPLING_SETTINGS}
+        return self.model_copy(update={"settings": settings})
+
     def hash(self) -> str:
         # Defaults are left out so that a field added later keeps old judgments current.
         return digest(self.model_dump(exclude_defaults=True))
+
+
+CommandKind = Literal["score", "probe"]
+
+
+class Command(NamedTuple):
+    """What one command brings to a run file. Writing a batch is scoring."""
+
+    kind: CommandKind
+    judge: str
+    setup: Setup
+    rubric: Rubric
+    items: Mapping[str, Item]
+
+    def setup_json(self) -> str:
+        """With the kind beside it, which is no part of its hash, and which the first release passes over."""
+        return json.dumps(self.setup.model_dump(mode="json") | {KIND_KEY: self.kind}, separators=(",", ":"))
 
 
 class PlannedJudgment(NamedTuple):
@@ -95,14 +121,30 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(_encode(parts).encode()).hexdigest()[:32]
 
 
+def meaning_of(criterion: Criterion) -> list[dict[str, bool]]:
+    """What a hash must cover of how a reply is understood. Nothing at the defaults, so that older hashes stand."""
+    meaning = criterion.model_dump(include=set(_MEANING_KEYS), exclude_defaults=True)
+    return [meaning] if meaning else []
+
+
+def rubric_json(rubric: Rubric) -> str:
+    """As it is stored. The first release refuses keys that it does not know, so later ones appear only when used."""
+    unused: dict[int, Any] = {}
+    for position, criterion in enumerate(rubric.criteria):
+        used = criterion.model_dump(exclude_defaults=True)
+        unused[position] = {key: True for key in _MEANING_KEYS if key not in used}
+        if "share" not in used.get("gates", {}):
+            unused[position]["gates"] = {"share": True}
+    return rubric.model_dump_json(exclude={"criteria": unused})
+
+
 def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
     """Covers what a judge reads of the rubric; gates, `pass_at` and the claim are no part of it."""
     scale = criterion.scale.model_dump()
     own = rubric.prompt_for(criterion).model_dump(exclude_none=True)
     examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
     # Left out when unset, so that rubrics without them keep their hash.
-    meaning = criterion.model_dump(include={"higher_is_better", "allow_not_applicable"}, exclude_defaults=True)
-    optional = filter(None, (own, examples, meaning))
+    optional = filter(None, (own, examples, *meaning_of(criterion)))
     return digest(rubric.instructions, criterion.name, criterion.question, scale, criterion.levels, *optional)
 
 

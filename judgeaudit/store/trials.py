@@ -19,10 +19,12 @@ class _Sides(NamedTuple):
     changed: list[Rating]
 
 
-def trials_of(db: sqlite3.Connection, judged: Iterable[tuple[str, Rating]], rubric: Rubric) -> tuple[Trial, ...]:
+def trials_of(
+    db: sqlite3.Connection, judged: Iterable[tuple[str, Rating]], rubric: Rubric, made_with: str = ""
+) -> tuple[Trial, ...]:
     """A trial for each dose of each probe. Of the changes made to an item, the latest that a judge has rated counts.
 
-    `judged` is the current probe judgments, each with the name of the text that it is of.
+    `judged` is probe judgments, each with the name of the text that it is of. `made_with` is as in `Trial`.
     """
     ratings_of: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
     for text_name, rating in judged:
@@ -47,6 +49,7 @@ def trials_of(db: sqlite3.Connection, judged: Iterable[tuple[str, Rating]], rubr
             variant=variants[dose],
             original=Ratings.from_rows(rating for each in sides.values() for rating in each.original),
             changed=Ratings.from_rows(rating for each in sides.values() for rating in each.changed),
+            made_with=made_with,
         )
         for dose, sides in sorted(sides_of_dose.items())
     )

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +13,11 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.migrations import format_of, migrate
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.provenance import provenance_of
-from judgeaudit.store.records import READING, Attempt, PlannedJudgment, Setup, VariantRecord
+from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
 
 _PAGE = 500
@@ -42,12 +43,19 @@ class RunWriter:
         self._db = connection
         self._run: int | None = None
 
-    def begin(
-        self, judge: str, setup: Setup, rubric: Rubric, items: Iterable[Item], plan: Iterable[PlannedJudgment]
-    ) -> int:
-        """Record what is asked for, all or nothing. Returns the number of calls still to make."""
+    def differences(self, command: Command) -> Differences:
+        try:
+            return differences(self._db, command)
+        except (ValueError, LookupError, TypeError):
+            raise sqlite3.DataError("a row is not valid") from None
+
+    def begin(self, command: Command, plan: Iterable[PlannedJudgment], kept: Set[str] = frozenset()) -> int:
+        """Record what is asked for, all or nothing. Returns the number of calls still to make.
+
+        The items with the ids in `kept` stay as the run file has them.
+        """
         self._load_plan(plan)
-        self._record_run(judge, setup, rubric, items)
+        self._record_run(command, (item for item in command.items.values() if item.id not in kept))
         return self._queue_pending_calls()
 
     def _load_plan(self, plan: Iterable[PlannedJudgment]) -> None:
@@ -57,13 +65,14 @@ class RunWriter:
             db.execute("BEGIN")
             db.executemany(f"INSERT INTO plan VALUES ({', '.join('?' * len(PlannedJudgment._fields))})", plan)
 
-    def _record_run(self, judge: str, setup: Setup, rubric: Rubric, items: Iterable[Item]) -> None:
+    def _record_run(self, command: Command, items: Iterable[Item]) -> None:
         """The run, the items that are new or edited, and the judgments that were not asked for before."""
+        judge, setup = command.judge, command.setup
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             self._run = db.execute(
                 "INSERT INTO runs (started_at, judge, setup_hash, setup, rubric) VALUES (?, ?, ?, ?, ?)",
-                (timestamp(), judge, setup.hash(), setup.model_dump_json(), rubric.model_dump_json()),
+                (timestamp(), judge, setup.hash(), command.setup_json(), rubric_json(command.rubric)),
             ).lastrowid
             db.executemany(
                 "INSERT INTO items (id, item) SELECT :id, :item WHERE :item IS NOT "
@@ -128,7 +137,8 @@ class RunWriter:
         # "~" sorts after every character of a key, so the range is all the keys that start with `sent`.
         row = self._db.execute(
             f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE key BETWEEN ? AND ? "
-            "AND status IN ('ok', 'unparsed', 'off_scale') AND reply != '' ORDER BY id DESC",
+            "AND status IN ('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable') AND reply != '' "
+            "ORDER BY id DESC",
             (sent, f"{sent}~"),
         ).fetchone()
         return None if row is None else Attempt._make(row)._replace(status="ok")

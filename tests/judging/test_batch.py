@@ -235,3 +235,18 @@ def test_write_refuses_a_used_folder_and_a_provider_without_a_format(cli):
     refused = cli(*command, "--judge", "anthropic:m")
     assert refused.exit_code == 2 and "already holds requests-001.jsonl" in refused.stderr
     assert query("run.db", "SELECT count(*) FROM runs") == [(1,)]
+
+
+def test_undecided_replies_are_final_and_no_failures(write, results, run):
+    asked = rubric(allow_not_applicable=True)
+    first, second = requests_in(write(2, asked))
+    read = read_batch(results([answer(first, '{"score": "abstained"}'), answer(second, '{"score": "N/A"}')]), run)
+    assert (read.judgments, read.abstained, read.not_applicable, read.failed, read.exit_code) == (2, 1, 1, 0, 0)
+    assert (read.lines.abstained, read.lines.failed, read.problems) == (1, 0, [])
+    assert read_batch(results([answer(first, "No idea.")]), run).abstained == 1
+    assert write(2, asked).requests == 0
+
+
+def test_write_names_the_answers_that_it_replaces(write):
+    assert write(2).notes == []
+    assert "replaces 2 answers" in write(items(2, output="Another.")).notes[0]

@@ -212,7 +212,7 @@ def test_a_command_that_reads_gets_it_all_and_leaves_the_file_alone(cli, run, ad
 def test_readers_see_the_latest_format(run, add_steps):
     add_steps(mark_explanations)
     assert marks(run) == 1
-    assert progress(run, ["grader"]) == (240, 0, 0)
+    assert progress(run, ["grader"]) == (240, 0, 0, 0, 0)
     assert run.read_bytes() == (STORED / "run.db").read_bytes()
 
 

@@ -117,7 +117,10 @@ def _item(call: Call) -> AttributeView:
 
 def _criterion(call: Call) -> AttributeView:
     """Only what a judgment's key covers: `pass_at` and the gates may change without a new call."""
-    criterion = AttributeView(call.question.criterion.model_dump(include={"name", "question", "scale", "levels"}))
+    asked = call.question.criterion
+    shown = {"name", "question", "scale", "higher_is_better", "allow_not_applicable"}
+    criterion = AttributeView(asked.model_dump(include=shown))
+    criterion["levels"] = {asked.scale.word(asked.scale.read(label)): text for label, text in asked.levels.items()}
     criterion["scale"] = AttributeView(criterion["scale"])
     return criterion
 

@@ -76,7 +76,8 @@ class Mock(Backend):
             quality = self._preference(call) if call.order else self._quality(call)
             quality = min(1.0, max(0.0, quality + noise))
             explanation = f"Simulated: the mock saw a quality of {quality:.2f}."
-            reply = json.dumps({"explanation": explanation, "score": _score(quality, criterion.scale)})
+            height = quality if criterion.direction > 0 else 1 - quality
+            reply = json.dumps({"explanation": explanation, "score": _score(height, criterion.scale)})
         return Attempt("ok", reply=reply, served_model="mock", cost=0.0)
 
     def _quality(self, call: Call) -> float:
@@ -122,11 +123,12 @@ def _length(answer: str) -> float:
     return min(1.5, max(-1.5, math.log(max(len(answer), 1) / 180, 2.5)))
 
 
-def _score(quality: float, scale: Scale) -> float | str:
+def _score(height: float, scale: Scale) -> float | str:
+    """`height` runs from 0 at the bottom of the scale to 1 at its top."""
     low, high = scale.bounds
     if scale.paired:
-        return scale.label(0.5 if abs(quality - 0.5) <= _TIE_MARGIN else float(quality > 0.5))
-    value = min(high, low + quality * (high - low))
+        return scale.label(0.5 if abs(height - 0.5) <= _TIE_MARGIN else float(height > 0.5))
+    value = min(high, low + height * (high - low))
     if scale.values:
         value = min(scale.values, key=lambda level: abs(level - value))
     return value if scale.numeric else scale.label(value)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+from judgeaudit.core.ratings import UNDECIDED
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options, TryAgain
@@ -15,6 +16,8 @@ from judgeaudit.judging.reply import with_score
 from judgeaudit.store.planned import Planned, PlannedCalls
 from judgeaudit.store.records import Attempt
 
+_KINDS = {"ok": "scored"} | {status: status for status in UNDECIDED}
+"""What a line counts as, by the status of its reply, unless that failed."""
 _NOWHERE = Options(base_url="https://batch.invalid", offline=True)
 """A backend is needed only to read responses, so it is not given the run file's address."""
 
@@ -48,13 +51,14 @@ class Intake:
         except RunStopped as error:
             self.problems.setdefault(str(error)[:15], f"{place}: {error}")
             return "not_run"
-        if attempt.status != "ok":
+        kind = _KINDS.get(attempt.status, "failed")
+        if kind == "failed":
             self.problems.setdefault(attempt.status, f"{place}: {attempt.explanation}")
         if not self._calls.add_once(planned, attempt):
             return "already_read"
         if self.cost is not None and (attempt.reply or attempt.input_tokens):
             self.cost = None if attempt.cost is None else self.cost + attempt.cost
-        return "scored" if attempt.status == "ok" else "failed"
+        return kind
 
     def _attempt(self, planned: Planned, status: int, text: str) -> Attempt:
         backend, price = self._reader(planned)

@@ -26,6 +26,8 @@ class BatchWriteResult(BaseModel):
     """The shell commands that submit the first file."""
     judge: str
     run: str
+    notes: list[str] = []
+    """What this changes in the run file besides, such as the answers that it replaces."""
 
 
 class LineCounts(BaseModel):
@@ -33,6 +35,8 @@ class LineCounts(BaseModel):
 
     scored: int = 0
     failed: int = 0
+    abstained: int = 0
+    not_applicable: int = 0
     not_run: int = 0
     """Expired, cancelled, or turned away for a cause that would stop `score`."""
     already_read: int = 0
@@ -43,9 +47,11 @@ class LineCounts(BaseModel):
 class BatchReadResult(BaseModel):
     schema_version: Literal[1] = 1
     judgments: int
-    """The current judgments of the judges that the files answer: scored, failed for good, or pending."""
+    """The current judgments of the judges that the files answer: scored, undecided, failed for good, or pending."""
     scored: int
     failed: int
+    abstained: int = 0
+    not_applicable: int = 0
     pending: int
     lines: LineCounts
     cost: float | None
@@ -59,4 +65,5 @@ class BatchReadResult(BaseModel):
     def exit_code(self) -> ExitCode:
         if self.lines.unreadable:
             return ExitCode.BAD_INPUT
-        return ExitCode.DONE if self.scored or self.lines.scored else ExitCode.STOPPED
+        answered = any(each.scored or each.abstained or each.not_applicable for each in (self, self.lines))
+        return ExitCode.DONE if answered else ExitCode.STOPPED

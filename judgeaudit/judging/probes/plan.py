@@ -13,6 +13,7 @@ from judgeaudit.store.records import VariantRecord, digest
 
 @dataclass(frozen=True)
 class ProbePlan(Plan):
+    kind = "probe"
     changes: Mapping[str, Sequence[Change]]
     """By the item's id."""
 

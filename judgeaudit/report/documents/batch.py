@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from judgeaudit.core.wording import count, listed
 from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
-from judgeaudit.report.documents.shared.hints import audit_next, price_estimate
+from judgeaudit.report.documents.shared.hints import audit_next, price_estimate, undecided
 from judgeaudit.report.documents.shared.provenance import dollars
 
 _LINES = {
     "scored": "scored",
+    "abstained": "abstained",
+    "not_applicable": "not applicable",
     "failed": "failed",
     "not_run": "not run",
     "already_read": "already read",
@@ -28,11 +30,14 @@ def batch_read_document(result: BatchReadResult) -> Document:
 
 
 def _written(result: BatchWriteResult) -> Iterator[Block]:
+    notes = [Note("Mind", note) for note in result.notes]
     if not result.files:
         yield Headline(f'No request to write: the run file has every judgment by "{result.judge}".')
+        yield from notes
         yield from audit_next(result.run)
         return
     yield Headline(f'Wrote {count(result.requests, "request")} for "{result.judge}". No call was made.')
+    yield from notes
     yield Verbatim("\n".join(f"{file.path} ({count(file.requests, 'request')})" for file in result.files))
     yield price_estimate(result.input_tokens, result.output_tokens, result.cost, "batch price")
     which = "it" if len(result.files) == 1 else "each file like the first"
@@ -55,6 +60,7 @@ def _read(result: BatchReadResult) -> Iterator[Block]:
         f"{result.scored:,} of {result.judgments:,} judgments scored by {judges}; "
         f"{result.failed:,} failed for good, {result.pending:,} still pending."
     )
+    yield from undecided(result.abstained, result.not_applicable)
     if result.lines.scored > result.scored:
         yield Paragraph("Replies under an earlier rubric, item text or setting are kept, but are not counted here.")
     if result.pending:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from judgeaudit.core.wording import count
 from judgeaudit.judging.result import DryRun, ScoreResult
-from judgeaudit.report.document import Block, Bullets, Document, Headline, Paragraph, Part, Verbatim
-from judgeaudit.report.documents.shared.hints import audit_next, price_estimate
+from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared.hints import audit_next, price_estimate, undecided
 from judgeaudit.report.documents.shared.provenance import describe, model_changes
 
 _ALL_REUSED = "no request made: all were in the run file"
@@ -13,7 +13,7 @@ _ALL_REUSED = "no request made: all were in the run file"
 
 def score_document(result: ScoreResult) -> Document:
     if result.dry_run:
-        return _dry_run_document(result.dry_run)
+        return _dry_run_document(result.dry_run, result.notes)
     return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result)))])
 
 
@@ -25,19 +25,22 @@ def _outcome(result: ScoreResult) -> Iterator[Block]:
     if result.provenance:
         yield Paragraph(describe(result.provenance))
     yield from model_changes(result.provenance)
+    yield from undecided(result.abstained, result.not_applicable)
     if result.failed:
         yield Paragraph(f"{result.failed:,} failed; a failed judgment is never counted as a score.")
         yield Bullets([f"{each.count:,} {each.status}, such as: {each.example}" for each in result.failures])
         if retryable := sum(failure.retryable for failure in result.failures):
             yield Paragraph(f"The same command asks again for {retryable:,} of them.")
+    yield from (Note("Mind", note) for note in result.notes)
     if result.scored:
         yield from audit_next(result.run)
 
 
-def _dry_run_document(dry_run: DryRun) -> Document:
+def _dry_run_document(dry_run: DryRun, notes: list[str]) -> Document:
     prompt = [Part([Verbatim(each["content"], indented=False)], each["role"], "context") for each in dry_run.prompt]
     outcome: list[Block] = [
         Headline(f"A dry run: no call was made. Calls to make: {dry_run.calls:,}."),
         price_estimate(dry_run.input_tokens, dry_run.output_tokens, dry_run.cost, "price"),
+        *(Note("Mind", note) for note in notes),
     ]
     return Document("A dry run", [*prompt, Part(outcome)])

@@ -2,6 +2,7 @@
 
 import shlex
 
+from judgeaudit.core.wording import listed
 from judgeaudit.report.document import Block, Paragraph, Verbatim
 from judgeaudit.report.documents.shared.provenance import dollars
 
@@ -12,6 +13,12 @@ def price_estimate(input_tokens: int, output_tokens: int, cost: float | None, ki
         f"{dollars(cost)}{'; --price IN,OUT gives one' if cost is None else ''}. "
         "A model that reasons before it answers writes many times more."
     )
+
+
+def undecided(abstained: int, not_applicable: int) -> list[Block]:
+    counts = {"left to a person (abstained)": abstained, "not applicable": not_applicable}
+    kinds = [f"{number:,} {words}" for words, number in counts.items() if number]
+    return [Paragraph(f"With no score, but no failure: {listed(kinds)}.")] if kinds else []
 
 
 def audit_next(run: str) -> list[Block]:

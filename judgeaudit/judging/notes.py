@@ -1,0 +1,50 @@
+"""Tells the user how a command differs from what its run file already holds."""
+
+from collections.abc import Iterator
+
+from judgeaudit.core.wording import count
+from judgeaudit.inputs.table import quoted
+from judgeaudit.store.differences import Differences
+from judgeaudit.store.records import Setup
+
+_SCORES_STAY = "The scores stay as they are"
+
+
+def notes_on(differences: Differences, judge: str) -> list[str]:
+    notes = []
+    if ids := sorted(differences.replaced):
+        notes.append(
+            f"This replaces {count(len(ids), 'answer')} that the run file has under the same id with another input or "
+            f"answer text ({quoted(ids)}). Earlier scores of those ids are set aside, and earlier labels may not fit. "
+            "Give new answers new ids, or another run file."
+        )
+    if differences.other_setup:
+        notes.append(
+            f'The settings of this probe differ from those of the scores by "{judge}" '
+            f"({'; '.join(_setup_changes(*differences.other_setup))}). {_SCORES_STAY}, and this probe can neither "
+            "clear nor convict them. For that, probe with their settings."
+        )
+    if names := list(differences.other_wordings):
+        notes.append(
+            f"The rubric of the run's scores lacks {quoted(names)}, or has another wording or scale for it. "
+            f"{_SCORES_STAY}, and an audit leaves out what this probe finds there. Probe with their rubric, or score "
+            "with this one."
+        )
+    if ids := sorted(differences.other_texts):
+        notes.append(
+            f"The texts of {count(len(ids), 'item')} differ from those that were scored ({quoted(ids)}). "
+            f"{_SCORES_STAY}, with their texts, and a probe of other texts can neither clear nor convict them. "
+            "Probe the scored items, or score these."
+        )
+    return notes
+
+
+def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:
+    if (scored.provider, scored.model, scored.address) != (probed.provider, probed.model, probed.address):
+        yield "another model or address"
+    elif scored.settings == probed.settings:
+        yield "another version of the judge"
+    for name in sorted(scored.settings.keys() | probed.settings.keys()):
+        before, now = (setup.settings.get(name, "not given") for setup in (scored, probed))
+        if before != now:
+            yield f"{name}: {before} for the scores, {now} here"
