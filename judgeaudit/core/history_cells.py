@@ -37,6 +37,8 @@ class JudgeCell(BaseModel):
     gates: Gates = Gates()
     exempt_from: tuple[str, ...] = ()
     probes: dict[str, Status] = {}
+    suspected: tuple[str, ...] = ()
+    """Those of the probes that it failed under other settings."""
     position_bias: str | None = None
     failed_share: float = Field(0, ge=0, le=1)
     abstained_share: float = Field(0, ge=0, le=1)

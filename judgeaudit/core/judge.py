@@ -39,7 +39,7 @@ class History:
         probes = []
         for name in sorted({probe.probe for history in histories for probe in history.probes}):
             outcomes = [probe for history in histories for probe in history.probes if probe.probe == name]
-            gravest = min(outcomes, key=lambda probe: GRAVEST_STATUS_FIRST.index(probe.status))
+            gravest = min(outcomes, key=lambda probe: (GRAVEST_STATUS_FIRST.index(probe.status), not probe.suspected))
             if gravest.status != "clear" or len(outcomes) == len(histories):
                 probes.append(gravest)
         return cls(

@@ -153,6 +153,10 @@ def _probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
     def outcome_only(name: str, status: Status) -> Probe:
         finding = f"{PROBE_OUTCOMES[status]} {name} probe, as recorded when these scores were exported."
         effect = Estimate.undefined("the row with the probe's figures is not in this table")
-        return Probe(probe=name, status=status, exempt=False, effect=effect, finding=finding, doses=[])
+        if suspected := name in cell.suspected:
+            finding = f"It failed the {name} probe, but not with the settings or the items of these scores."
+        return Probe(
+            probe=name, status=status, exempt=False, effect=effect, finding=finding, doses=[], suspected=suspected
+        )
 
     return tuple(in_full.get((name, status)) or outcome_only(name, status) for name, status in cell.probes.items())

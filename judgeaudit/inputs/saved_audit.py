@@ -91,7 +91,9 @@ def _finding(saved: _Criterion, method: _Method, scores: Scores) -> SavedFinding
         coverage=saved.coverage,
         weak_slices=[(each.field, each.value) for each in saved.slices if each.status == "flagged"],
         pooled_judgments=counts.judgments / max(counts.items, 1) if method.judgments == "consensus" else 1,
-        failed_probes=[each.probe for each in probes if each.status == "flagged" and each.probe not in exempt],
+        failed_probes=[
+            each.probe for each in probes if (each.status == "flagged" or each.suspected) and each.probe not in exempt
+        ],
     )
 
 

@@ -68,6 +68,7 @@ def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCe
         gates=criterion.gates,
         exempt_from=criterion.exempt_from,
         probes={probe.probe: probe.status for probe in history.probes},
+        suspected=tuple(probe.probe for probe in history.probes if probe.suspected),
         position_bias=history.position_bias,
         failed_share=lost.failed,
         abstained_share=lost.abstained,

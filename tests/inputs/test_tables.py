@@ -1,5 +1,6 @@
 """Tables as people save them."""
 
+import copy
 import csv
 import io
 import shlex
@@ -178,12 +179,12 @@ def test_a_bad_flag_exits_2(cli, flags, message):
 def test_data_frames():
     table = {"id": [1, 2, 3], "score": [1.0, None, 0.0]}
     frames = pd.DataFrame(table), pd.DataFrame(table).convert_dtypes().set_index("id"), pl.DataFrame(table)
-    expected = audit_judge(*[rows(table["score"], id=table["id"])] * 2)
-    assert all(audit_judge(frame, frame) == expected for frame in frames)
+    expected = audit_judge(rows(table["score"], id=table["id"]), rows(table["score"], id=table["id"]))
+    assert all(audit_judge(frame, copy.copy(frame)) == expected for frame in frames)
 
 
 def test_assert_trusted_fails_readably():
-    audit_judge(*[rows([0, 1] * 50)] * 2).assert_trusted()
+    audit_judge(rows([0, 1] * 50), rows([0, 1] * 50)).assert_trusted()
     with pytest.raises(AssertionError, match=r'(?s)judge: Do not trust on "score": it agrees.*Next: Read'):
         audit_judge(rows([0, 1] * 50), rows([1, 0] * 50)).assert_trusted()
 

@@ -187,3 +187,23 @@ def test_a_criterion_may_be_called_note_or_blind():
     found = audit_judge(table, [table[0] | {"note": "fail"}], rubric=both).judges[0].criteria
     assert [(each.labels.compared, each.labels.in_doubt) for each in found] == [(1, {}), (1, {})]
     assert found[0].disagreements[0].note is None
+
+
+def test_a_probe_that_fails_under_other_settings_withholds_trust_from_the_table_too():
+    items = [item | {"mock_quality": int(right)} for item, right in zip(ITEMS, RIGHT, strict=True)]
+    job = items, rubric(), "mock:noise=0,length_bias=0.25", "run.db"
+    score_items(*job, temperature=0)
+    pairs = [{"id": item["id"], "changed": item["output"], "original": "x", "expect": "lower"} for item in items]
+    probe_judge(*job, pairs=pairs)
+    export_scores("run.db", "scores.csv")
+    for scores in ("run.db", "scores.csv", reshuffled("scores.csv")):
+        assert (only(scores).verdict, codes(only(scores))[0]) == ("inconclusive", "probe_suspected")
+
+
+def test_a_sheet_for_a_fault_that_may_not_apply_reads_back():
+    own = rubric(higher_is_better=False, allow_not_applicable=True)
+    words = {row["id"]: "no" if right else "yes" for row, right in zip(LABELS, RIGHT, strict=True)}
+    sheet = [row | {"score": words[row["id"]]} for row in drawn_sheet(LABELS, 150, rubric=own)]
+    sheet[0]["score"] = "not_applicable"
+    found = only(LABELS, sheet, rubric=own)
+    assert (found.verdict, found.agreement.kappa.value, found.counts.not_applicable) == ("trust", 1, 1)

@@ -4,6 +4,7 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding
 
+_PADDING_PROBES = ("padding", "own_padding")
 _MEND = "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
 
 
@@ -18,11 +19,14 @@ def length_findings(found: Measurements) -> list[Finding]:
                 Finding("convicts", "length_bias", length.finding, _MEND),
                 Finding("convicts", "long_answers_below_gate", text, _MEND),
             ]
-    padding = next((probe for probe in found.probes if probe.probe == "padding"), None)
-    if padding and padding.status == "clear":
+    padding = [probe for probe in found.probes if probe.probe in _PADDING_PROBES]
+    if any(probe.status == "clear" for probe in padding):
         return [Finding("informs", "length_bias_cleared", f"{length.finding} But padding alone does not move it.")]
     suspicion = f"It seems swayed by length. {length.finding}"
-    test = "Test that with `judgeaudit probe --probe padding`, which needs no labels."
+    test = (
+        "Test that with `judgeaudit probe --probe padding`, which needs no labels. For answers that are not English "
+        "prose, pad them yourself, as --pairs whose probe is own_padding."
+    )
     if length.long_answers.mostly_labelled_twice:
         return [Finding("withholds", "length_bias", suspicion, _MEND if padding else test)]
     # Where long answers are nearly all right, those labelled wrong are mostly slips, which a fair judge passes.
@@ -59,6 +63,9 @@ def probe_findings(found: Measurements) -> list[Finding]:
         if probe.status == "flagged":
             mend = unread if any(dose.expect in ("fail", "lower", "higher") for dose in probe.doses[:1]) else step
             findings.append(Finding("convicts", "probe_flagged", probe.finding, mend))
+        elif probe.suspected:
+            again = "Run that probe again with the settings and the items that the scores were made with."
+            findings.append(Finding("withholds", "probe_suspected", probe.finding, again))
         elif probe.status == "inconclusive" and not probe.exempt:
             findings.append(Finding("warns", "probe_inconclusive", probe.finding))
     return findings
