@@ -1,6 +1,7 @@
 """Two systems on the same cases: the difference, and its p-value."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,10 +64,15 @@ def _chance_below(limit: float, wins: int, losses: int, n: int) -> float:
     if not wins:
         # The difference is then minus the share that differ.
         return 1.0 if limit >= 0 or not tied else float(special.betaincc(differing + 1, tied, min(-limit, 1)))
-    quantiles = (np.arange(400) + 0.5) / 400
-    share_differing = special.betaincinv(differing + 1, tied, quantiles) if tied else np.ones(1)
-    share_won_at_limit = ((limit / share_differing + 1) / 2).clip(0, 1)
+    share_won_at_limit = ((limit / _shares_differing(differing, tied) + 1) / 2).clip(0, 1)
     return float(special.betainc(wins, losses + 1, share_won_at_limit).mean())
+
+
+@lru_cache(maxsize=1)
+def _shares_differing(differing: int, tied: int) -> Floats:
+    """Evenly spaced quantiles. They cost most of the test's time, and are the same at every step of a bisection."""
+    quantiles = (np.arange(400) + 0.5) / 400
+    return special.betaincinv(differing + 1, tied, quantiles) if tied else np.ones(1)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
