@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from judgeaudit.audit.checks.gates import FIRST_LABELS
+from judgeaudit.audit.checks.labels import shortfall
 from judgeaudit.core.result import Section
 from judgeaudit.core.wording import count, listed, percent
 from judgeaudit.stats.corrected import design_effect
@@ -47,6 +48,8 @@ def check_budget(panel: Panel) -> ErrorBudget | None:
     noise = _noise_share(panel)
     if len(panel.labelled) < _FEWEST or not panel.design.speaks_for_all:
         finding = "The interval on the judge's score leaves out any bias that it has. Buy random labels first."
+        if too_few := shortfall(FIRST_LABELS, int(scored.sum()) - len(panel.labelled)):
+            finding += f" It takes about {FIRST_LABELS}.{too_few}"
         return ErrorBudget(
             items=1 - (noise or 0), noise=noise, labels=None, buy="labels", count=FIRST_LABELS, finding=finding
         )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from judgeaudit.core.result import Section
+from judgeaudit.core.wording import count
 from judgeaudit.stats import rates
 from judgeaudit.study.designs.base import Caveat
 from judgeaudit.study.panel import Panel
@@ -32,6 +33,15 @@ class LabelFacts(Section):
     """Labels given in sight of the judge's score."""
     seen: list[str] = []
     """The compared answers whose right score the judge was shown."""
+
+
+def shortfall(asked: int, unlabelled: int) -> str:
+    """A sentence to follow advice that asks for more labels than there are answers to give them to. Otherwise empty."""
+    if asked <= unlabelled:
+        return ""
+    if not unlabelled:
+        return " Every scored answer has a label already, so score new ones first."
+    return f" That is more than the {count(unlabelled, 'scored answer')} without a label, so score new ones too."
 
 
 def check_labels(panel: Panel) -> LabelFacts:

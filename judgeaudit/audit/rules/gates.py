@@ -4,7 +4,7 @@ import math
 
 from judgeaudit.audit.checks.gates import FIRST_LABELS, Gate
 from judgeaudit.audit.checks.humans import Humans
-from judgeaudit.audit.checks.labels import LabelFacts
+from judgeaudit.audit.checks.labels import LabelFacts, shortfall
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.labels_needed import ScarceClass, labels_needed, leans_to_trust, scarce_class
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
@@ -67,7 +67,8 @@ def _no_labels(labels: LabelFacts) -> Finding:
         "withholds",
         "no_labels",
         "There are no human labels to compare it with.",
-        f"Label about {FIRST_LABELS} scored answers, drawn by `judgeaudit sample`, and pass them with --human.",
+        f"Label about {FIRST_LABELS} scored answers, drawn by `judgeaudit sample`, and pass them with --human."
+        + shortfall(FIRST_LABELS, labels.unlabelled),
         LabelsNeeded(count=FIRST_LABELS, kind="any"),
     )
 
@@ -116,59 +117,66 @@ def _open(gates: list[Gate], labels: LabelFacts, criterion: Criterion) -> Findin
     """Why the gates are neither met nor missed."""
     needed = labels_needed(gates, labels.compared)
     if scarce := scarce_class(gates):
-        return _too_few_of_a_class(scarce, labels.compared, needed)
+        return _too_few_of_a_class(scarce, labels, needed)
     if not gates[0].estimate.defined:
         return _one_class(labels, criterion, needed)
     if labels.groups < min(labels.compared, FEW_GROUPS):
-        return _too_few_groups(labels.groups, gates[0])
+        return _too_few_groups(labels, gates[0])
     leaning = leans_to_trust(gates)
     unsettled = [gate for gate in gates if gate.status == "open" and (leaning or gate.estimate.point < gate.threshold)]
     figures = ". ".join(map(gate_figures, unsettled))
     if needed.count is None:
         text = f"It is too close to the gate to call, just {'above' if leaning else 'below'} it ({figures})."
-        return Finding("withholds", "too_close_to_call", text, _step_when_close(labels.compared), needed)
+        return Finding("withholds", "too_close_to_call", text, _step_when_close(labels), needed)
     return Finding(
         "withholds",
         "too_few_labels",
         f"It leans towards {'trust' if leaning else 'distrust'}, but {count(labels.compared, 'label')} can't settle it "
         f"({figures}).",
         f"{'Label' if labels.unlabelled >= needed.count else 'Score and label'} about {needed.count:,} more answers, "
-        "drawn at random (`judgeaudit sample`), and audit again.",
+        "drawn at random (`judgeaudit sample`), and audit again." + shortfall(needed.count, labels.unlabelled),
         needed,
     )
 
 
-def _step_when_close(labels: int) -> str:
+def _step_when_close(labels: LabelFacts) -> str:
     decide = "improve the rubric or the judge, or decide that this level is enough and set `gates` in the rubric."
-    if labels < _STEADY_LABELS:
-        return f"The estimate may yet move: label up to about {_STEADY_LABELS}. If it stays this close, {decide}"
+    if labels.compared < _STEADY_LABELS:
+        too_few = shortfall(_STEADY_LABELS - labels.compared, labels.unlabelled)
+        return (
+            f"The estimate may yet move: label up to about {_STEADY_LABELS}.{too_few} If it stays this close, {decide}"
+        )
     return f"Settling it as it is would take thousands of labels. Instead, {decide}"
 
 
-def _too_few_of_a_class(scarce: ScarceClass, labels: int, needed: LabelsNeeded) -> Finding:
+def _too_few_of_a_class(scarce: ScarceClass, labels: LabelFacts, needed: LabelsNeeded) -> Finding:
     kind, have, need = scarce
     noun = {"pass": "passes", "fail": "failures"}[kind]
-    at_this_rate = ""
+    more, at_this_rate = need - have, ""
     if have:
-        at_this_rate = f" (about {math.ceil((need - have) * labels / have / 10) * 10:,} more labels at this rate)"
+        more = math.ceil(more * labels.compared / have / 10) * 10
+        at_this_rate = f" (about {more:,} more labels at this rate)"
     return Finding(
         "withholds",
         f"too_few_{noun}",
         f"There are too few {noun} to tell: people {kind}ed {have or 'none'} of the "
-        f"{count(labels, 'labelled answer')}, and even a perfect judge needs {need} to prove itself.",
-        f"Label random answers until you have at least {need - have} more that {kind}{at_this_rate}.",
+        f"{count(labels.compared, 'labelled answer')}, and even a perfect judge needs {need} to prove itself.",
+        f"Label random answers until you have at least {need - have} more that {kind}{at_this_rate}."
+        + shortfall(more, labels.unlabelled),
         needed,
     )
 
 
-def _too_few_groups(groups: int, kappa: Gate) -> Finding:
+def _too_few_groups(labels: LabelFacts, kappa: Gate) -> Finding:
+    groups, more = labels.groups, 3 * FEW_GROUPS - labels.groups
     return Finding(
         "withholds",
         "too_few_groups",
         f"The labelled answers fall in only {count(groups, 'group')}, and answers in one group count for little "
         f"more than one ({gate_figures(kappa)}).",
-        f'Label answers from at least {3 * FEW_GROUPS} groups. If "group" only names a topic, rename that column.',
-        LabelsNeeded(count=3 * FEW_GROUPS - groups, kind="any"),
+        f"Label answers from at least {3 * FEW_GROUPS} groups.{shortfall(more, labels.unlabelled)} "
+        'If "group" only names a topic, rename that column.',
+        LabelsNeeded(count=more, kind="any"),
     )
 
 
@@ -177,4 +185,5 @@ def _one_class(labels: LabelFacts, criterion: Criterion, needed: LabelsNeeded) -
     if criterion.scale.paired and labels.only_label != "tie":
         step = "Judge the pairs in the other order too (order BA), as `judgeaudit score` does."
         return Finding("withholds", "one_order", text, step)
-    return Finding("withholds", "one_class", text, "Label more answers, until some earn another label.", needed)
+    step = "Label more answers, until some earn another label." + shortfall(1, labels.unlabelled)
+    return Finding("withholds", "one_class", text, step, needed)
