@@ -71,7 +71,7 @@ def compare_systems(
         items: A table of the answers, with `id` and `output`, and optionally `input`, `group`, `system` and `case`. A
             run file has its own. With several sources, one table for all or a tuple of one for each.
         human: Human labels, which correct the judge's difference: a table or a filled sheet, random or stratified. With
-            several sources, a tuple of one for each.
+            one source, a tuple gives several; with several sources, a tuple of one for each.
         rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
         scale: The range of numeric scores where there is no rubric, such as "1-5".
         judge: Whose scores to use, where there are several judges.
@@ -99,7 +99,9 @@ def compare_systems(
     if candidates and human is not None and not (isinstance(human, tuple) and len(human) == len(files)):
         raise InputError("--human: these files share their ids, so give it once for each file, in the same order.")
     common = Sources(scores, rubric=rubric, scale=scale, judges=judge, where=conditions, reading=reading)
-    tables = zip(files, per_file(human, len(files), "--human"), per_file(items, len(files), "--items"), strict=True)
+    # One file takes every table of labels, so that a top-up can go beside the first sheet.
+    humans = per_file(human, len(files), "--human") if candidates else [human]
+    tables = zip(files, humans, per_file(items, len(files), "--items"), strict=True)
     loaded = [one_judge(load(replace(common, scores=own, human=labels, items=texts))) for own, labels, texts in tables]
     audited = [saved_verdicts(Path(audit), each.scores) for each in loaded] if audit else [{}]
     names = system_names(files)
@@ -111,5 +113,5 @@ def compare_systems(
         confidence=Confidence(level, seed),
         examples=examples,
     )
-    request = CompareRequest(baseline or names[0], margin, audited[0])
+    request = CompareRequest(baseline or names[0], margin, audited[0], separate_files=bool(candidates))
     return CompareResult(**dict(compare(joined.scores, joined.labels, request, settings)))

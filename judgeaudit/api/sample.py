@@ -10,6 +10,7 @@ from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.labelling.destinations import destinations, write_sheets
 from judgeaudit.labelling.draw import SampleResult, blind_sheet, draw, for_raters
 from judgeaudit.labelling.strata import strata_to_draw_from
+from judgeaudit.labelling.whole_cases import draw_cases
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.selecting import Where, parse_where
 from judgeaudit.loading.sources import Sources, load
@@ -26,6 +27,7 @@ def sample_for_labelling(
     page: str | os.PathLike[str] | None = None,
     human: LabelSources | None = None,
     stratify: bool = False,
+    paired: bool = False,
     judge: str | None = None,
     criterion: str | None = None,
     second_rater: float = 0.0,
@@ -51,6 +53,8 @@ def sample_for_labelling(
         page: Also write this .html file, on which the same answers can be labelled in a browser.
         human: The labels in hand. Their answers are not drawn again, and their strata are kept.
         stratify: Draw evenly from each band of the judge's score, and not at random.
+        paired: Draw whole cases, with every system's answer to each, for `compare_systems`. `n` still counts answers,
+            and is rounded down to whole cases. Cases that `human` covers in part are completed first.
         judge: Whose scores to draw from and stratify by, where there are several judges.
         criterion: Which scores to stratify by, where there are several criteria.
         second_rater: The share of the sheet to put on a second one too, for another rater.
@@ -59,7 +63,7 @@ def sample_for_labelling(
         reading: Other column names, label words and encodings, as `ReadOptions`.
 
     Returns:
-        A `SampleResult`, with the `files` written, the number `drawn` and the `design`.
+        A `SampleResult`, with the `files` written, the number `drawn`, the `design` and, if paired, the `cases`.
 
     Raises:
         InputError: A file cannot be read, nothing is left to draw, or writing would destroy a file.
@@ -68,6 +72,8 @@ def sample_for_labelling(
         raise InputError(f"--n cannot be {n}. Give the number of answers to label, such as 100.")
     if not 0 <= second_rater <= 1:
         raise InputError(f"--second-rater {second_rater:g} is not between 0 and 1. Give a share, such as 0.3.")
+    if paired and stratify:
+        raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
     paths = destinations(out, page, bool(second_rater), inputs=[scores, items, rubric, *label_tables(human)])
     conditions = parse_where(where)
     loaded, labels = load(
@@ -86,18 +92,22 @@ def sample_for_labelling(
         raise InputError("There are no scored answers to draw from. Run `judgeaudit score` first.")
     by, bands = strata_to_draw_from(loaded, labels.design, stratify, judge, criterion)
     labelled = bands.keys() & labels.ids
-    if not (ids := draw(bands, labelled, n, seed)):
+    notes, cases = list(loaded.notes), list[list[str]]()
+    if paired:
+        cases, on_cases = draw_cases(loaded, labels, n, seed)
+        ids = [each for case in cases for each in case]
+        notes += on_cases
+    elif not (ids := draw(bands, labelled, n, seed)):
         raise InputError(f"All {len(bands):,} scored answers have a label already. Score more, or leave --human out.")
-    notes = list(loaded.notes)
-    if len(ids) < n:
+    elif len(ids) < n:
         notes.append(f"Only {len(ids):,} answers were left to draw, so the sheet has them all.")
     if textless := [each for each in ids if answer_hash(loaded.items.get(each)) is None]:
         lack = f"{len(textless):,} of the drawn answers have no text ({quoted(textless)}). Give them with --items."
         if paths.pages:
             raise InputError(f"--page: {lack}")
         notes.append(lack)
-    sheet = blind_sheet(loaded, ids, conditions, by, bands, seed)
-    files = write_sheets(for_raters(sheet, second_rater, seed), paths)
+    sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired)
+    files = write_sheets(for_raters(sheet, second_rater, seed, [len(case) for case in cases]), paths)
     return SampleResult(
         design="stratified" if by else "random",
         judge=by[0] if by else None,
@@ -108,4 +118,5 @@ def sample_for_labelling(
         drawn=len(ids),
         files=files,
         notes=notes,
+        cases=len(cases) if paired else None,
     )

@@ -17,7 +17,9 @@ def compare(
     ],
     baseline: Annotated[str | None, Option(help="The system that the others are compared with.")] = None,
     items: Annotated[list[Path] | None, Option(help="The answers; once, or once for each file of scores.")] = None,
-    human: Annotated[list[Path] | None, Option(help="Human labels; once for each file of scores.")] = None,
+    human: Annotated[
+        list[Path] | None, Option(help="Human labels. May be repeated; with several files, once for each.")
+    ] = None,
     rubric: options.Rubric = None,
     scale: options.Scale = None,
     judge: Annotated[str | None, Option(help="Whose scores to use, where there are several judges.")] = None,

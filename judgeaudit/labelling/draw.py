@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from pydantic import BaseModel, Field
 
@@ -43,6 +44,8 @@ class SampleResult(BaseModel):
     drawn: int
     files: list[SheetFile]
     notes: list[str]
+    cases: int | None = None
+    """How many whole cases the drawn answers make up, in a paired draw."""
 
 
 def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
@@ -54,7 +57,7 @@ def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, i
     return {item: band for item, band, asked in rows if asked}
 
 
-def _shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
+def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
     """The purpose keeps each use of one seed independent of the others."""
     return sorted(ids, key=lambda item: (digest([purpose, seed, item]), item))
 
@@ -68,10 +71,10 @@ def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int)
     shares = {band: size / len(bands) if band == FAILED_BAND else 1 / len(sizes) for band, size in sizes.items()}
     taken = Counter(band for item, band in bands.items() if item in labelled)
     turns = {}
-    for item in _shuffled((item for item in bands if item not in labelled), seed, "draw"):
+    for item in shuffled((item for item in bands if item not in labelled), seed, "draw"):
         turns[item] = (taken[bands[item]] + 0.5) / shares[bands[item]]
         taken[bands[item]] += 1
-    return _shuffled(sorted(turns, key=turns.__getitem__)[:n], seed, "rows")
+    return shuffled(sorted(turns, key=turns.__getitem__)[:n], seed, "rows")
 
 
 def blind_sheet(
@@ -81,6 +84,8 @@ def blind_sheet(
     by: tuple[str, str] | None,
     bands: Mapping[str, int],
     seed: int,
+    *,
+    paired: bool = False,
 ) -> Sheet:
     rubric, scored = scores.rubric, set(scores.ratings.criterion)
     criteria = {
@@ -88,9 +93,11 @@ def blind_sheet(
     }
     answers = {column for criterion in criteria.values() for column in criterion.answer_columns}
     columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
-    opaque, all_bands = any(map(_names_its_system, scores.items.values())), digest(bands) if by else ""
+    # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
+    opaque = paired or any(map(_names_its_system, scores.items.values()))
+    all_bands = digest(bands) if by else ""
     questions = {name_key(each.name): question for each in criteria.values() if (question := Question.of(each))}
-    swapped = set(_shuffled(ids, seed, "sides")[seed % 2 :: 2])
+    swapped = set(shuffled(ids, seed, "sides")[seed % 2 :: 2])
 
     def row(item: Item) -> SheetRow:
         stratum = Stratum(*by, bands[item.id], all_bands) if by else None
@@ -112,10 +119,17 @@ def _names_its_system(item: Item) -> bool:
     return bool(name and name in item.id.casefold() and re.search(f"(?<![a-z]){name}(?![a-z])", item.id.casefold()))
 
 
-def for_raters(sheet: Sheet, second_share: float, seed: int) -> list[Sheet]:
-    """A sheet each, so that neither sees the other's labels."""
+def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequence[int] = ()) -> list[Sheet]:
+    """A sheet each, so that neither sees the other's labels.
+
+    `case_sizes` says how many rows in a row make up each case. The second rater then gets whole cases, so that a
+    stricter rater lowers every system alike.
+    """
     if not second_share:
         return [sheet]
-    rows = {row.shown_id: row for row in sheet.rows}
-    shared = _shuffled(rows, seed, "second rater")[: math.ceil(round(second_share * len(rows), 6)) or 1]
-    return [replace(sheet, rater="rater1"), replace(sheet, rater="rater2", rows=tuple(map(rows.__getitem__, shared)))]
+    rest = iter(sheet.rows)
+    runs = [list(islice(rest, size)) for size in case_sizes or [1] * len(sheet.rows)]
+    cases = {rows[0].shown_id: rows for rows in runs}
+    shared = shuffled(cases, seed, "second rater")[: math.ceil(round(second_share * len(cases), 6)) or 1]
+    second = tuple(row for case in shared for row in cases[case])
+    return [replace(sheet, rater="rater1"), replace(sheet, rater="rater2", rows=second)]

@@ -44,12 +44,19 @@ class Side:
 
 def corrected_test(baseline: Side, candidate: Side, bounds: Bounds, sample: Sample) -> Tested:
     """Candidate minus baseline. Each needs at least one label."""
-    both = baseline.labelled & candidate.labelled
-    if not both.all() and (baseline.strata is not None or candidate.strata is not None):
+    if rests_on_pairs(baseline, candidate):
+        return _on_labelled_pairs(baseline, candidate, bounds[1] - bounds[0], sample)
+    if baseline.strata is not None or candidate.strata is not None:
         return _rectified_by_stratum(baseline, candidate, bounds, sample)
-    if both.sum() < min(baseline.labelled.sum(), candidate.labelled.sum()) / 2:
-        return _rectified(baseline, candidate, bounds[1] - bounds[0], sample)
-    return _on_labelled_pairs(baseline, candidate, bounds[1] - bounds[0], sample)
+    return _rectified(baseline, candidate, bounds[1] - bounds[0], sample)
+
+
+def rests_on_pairs(baseline: Side, candidate: Side) -> bool:
+    """Whether the cases with both labels are a simple random sample, and hold enough of the labels to use alone."""
+    both = baseline.labelled & candidate.labelled
+    if baseline.strata is not None or candidate.strata is not None:
+        return bool(both.all())
+    return bool(both.sum() >= min(baseline.labelled.sum(), candidate.labelled.sum()) / 2)
 
 
 def _by_judge(baseline: Side, candidate: Side) -> Floats:

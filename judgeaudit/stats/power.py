@@ -10,6 +10,8 @@ from judgeaudit.stats.estimate import Confidence
 
 POWER = 0.8
 MOST_EXACT_PAIRS = 20_000
+MOST_CASES = 1_000_000
+"""A difference that takes more is too small to chase."""
 
 
 def cases_for_mean(sd: float, difference: float, confidence: Confidence, power: float = POWER) -> int:

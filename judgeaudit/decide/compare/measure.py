@@ -1,6 +1,4 @@
-"""The figures of one pairing: the corrected difference, the cases needed, slices and examples."""
-
-import math
+"""The figures of one pairing: the corrected difference, slices and examples."""
 
 import numpy as np
 
@@ -9,15 +7,12 @@ from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Answer, Disagreement, SliceDifference
 from judgeaudit.stats import paired
 from judgeaudit.stats.corrected_difference import Side, corrected_test
-from judgeaudit.stats.estimate import Estimate, Ints
+from judgeaudit.stats.estimate import Ints
 from judgeaudit.stats.paired import Tested
-from judgeaudit.stats.power import cases_for_mean, pairs_needed
-
-MOST_CASES = 1_000_000
 
 
-def corrected_by_labels(pairing: Pairing) -> Tested | None:
-    """None unless both systems have labels."""
+def sides(pairing: Pairing) -> tuple[Side, Side]:
+    """The baseline's scores and labels, and the candidate's."""
     panel, labelled = pairing.panel, pairing.panel.labelled
     human = labelled.for_every_item(labelled.human.means)
 
@@ -25,23 +20,15 @@ def corrected_by_labels(pairing: Pairing) -> Tested | None:
         strata = None if panel.design.is_simple_random else panel.strata[answers]
         return Side(panel.scores.means[answers], human[answers], strata)
 
-    baseline, candidate = side(pairing.baseline), side(pairing.candidate)
+    return side(pairing.baseline), side(pairing.candidate)
+
+
+def corrected_by_labels(pairing: Pairing) -> Tested | None:
+    """None unless both systems have labels."""
+    baseline, candidate = sides(pairing)
     if not (baseline.labelled.any() and candidate.labelled.any()):
         return None
-    return corrected_test(baseline, candidate, panel.criterion.scale.bounds, pairing.sample)
-
-
-def cases_needed(pairing: Pairing, basis: Estimate, is_corrected: bool, margin: float) -> int | None:
-    """In all, to settle a difference of the size seen four times in five. None where it is too small to chase."""
-    (value, low, high), confidence, differences = basis.numbers, pairing.sample.confidence, pairing.differences
-    distance = abs(value + margin)
-    if not distance > 1e-6 * pairing.width:
-        return None
-    if basis.method == paired.EXACT and not (is_corrected or margin):
-        needed = pairs_needed(float(abs(differences).mean()), distance, confidence)
-    else:
-        needed = cases_for_mean((high - low) / 2 / confidence.z * math.sqrt(basis.n), distance, confidence)
-    return max(needed, basis.n + 1) if needed <= MOST_CASES else None
+    return corrected_test(baseline, candidate, pairing.panel.criterion.scale.bounds, pairing.sample)
 
 
 def slice_differences(pairing: Pairing) -> list[SliceDifference]:

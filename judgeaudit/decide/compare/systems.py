@@ -7,13 +7,15 @@ from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.provenance import rubric_hash
 from judgeaudit.core.scores import Scores
 from judgeaudit.decide.compare import measure
+from judgeaudit.decide.compare.advice import Advice
 from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
-from judgeaudit.decide.compare.pairing import AnswersByCase, cases_by_system, pair
+from judgeaudit.decide.compare.pairing import pair
 from judgeaudit.decide.compare.result import Comparison, Comparisons, System
 from judgeaudit.decide.compare.verdict import Evidence
 from judgeaudit.errors import InputError
 from judgeaudit.stats import paired, rates
 from judgeaudit.stats.estimate import Estimate
+from judgeaudit.study.cases import AnswersByCase, cases_by_system
 from judgeaudit.study.fingerprints import fingerprints
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
@@ -27,6 +29,8 @@ class CompareRequest:
     margin: float | None = None
     audited: Mapping[str, Verdict] = field(default_factory=dict)
     """An earlier audit's verdicts on this judge, by criterion."""
+    separate_files: bool = False
+    """Each system's scores came in a file of their own, which changes how more labels are drawn."""
 
 
 def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: Settings) -> Comparisons:
@@ -106,8 +110,14 @@ def _on_criterion(
             candidates=len(pairings),
         )
         unsettled = evidence.outcome == "inconclusive" and not evidence.obstacle
-        needed = (
-            measure.cases_needed(pairing, basis.difference, is_corrected, request.margin or 0) if unsettled else None
+        advice = Advice(
+            pairing=pairing,
+            basis=basis,
+            is_corrected=is_corrected,
+            margin=request.margin,
+            pairings=list(pairings.values()),
+            p_values=[each.p_value for each in bases.values()],
+            separate_files=request.separate_files,
         )
         baseline_score, candidate_score = (
             rates.mean(panel.scores.means[side], criterion.scale.bounds, pairing.sample)
@@ -131,10 +141,10 @@ def _on_criterion(
                 p_adjusted=p_adjusted,
                 verdict=evidence.outcome,
                 judge_verdict=audited,
-                cases_needed=needed,
+                cases_needed=advice.cases_needed if unsettled else None,
                 summary=evidence.summary(),
                 warnings=[*evidence.warnings(), *not_run_alike(systems[baseline], systems[name])],
-                next_step=evidence.next_step(needed),
+                next_step=evidence.next_step(advice),
                 slices=measure.slice_differences(pairing),
                 disagreements=measure.disagreements(pairing),
             )

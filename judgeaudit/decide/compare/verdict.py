@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from judgeaudit.audit.checks.failures import MOST_FAILED
 from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.wording import Format, count, points, signed, span
+from judgeaudit.decide.compare.advice import Advice
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Outcome
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.sample import FEW_GROUPS
 
-_WIDE = 0.2
 _WORDS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
@@ -81,19 +81,14 @@ class Evidence:
             "The judge is unaudited: this may be its taste and not quality. Give --human labels, or a saved --audit."
         ]
 
-    def next_step(self, cases_needed: int | None) -> str:
+    def next_step(self, advice: Advice) -> str:
         if self.obstacle:
             return self.obstacle
         if self.outcome == "inconclusive":
-            pairs, (_, low, high) = len(self.pairing.cases), self.basis.numbers
+            pairs = len(self.pairing.cases)
             if (groups := self.pairing.sample.group_count(pairs)) < min(pairs, FEW_GROUPS):
                 return f"The cases fall in only {count(groups, 'group')}, which say little. Add cases from new groups."
-            if cases_needed is None and high - low > _WIDE * self.pairing.width:
-                return "So few cases could hide a large difference. `judgeaudit plan` says how many it takes."
-            if cases_needed is None:
-                return "They are too close to part. Choose on cost, or set --margin to show that it is not worse."
-            noun = "labelled case" if self.is_corrected else "case"
-            return f"Settling a difference of this size takes about {count(cases_needed, noun)}, not {self.basis.n:,}."
+            return advice.next_step()
         if self.outcome == "better" and self.candidates > 1:
             return f"Confirm the winner on held-out cases: the best of {self.candidates} looks better than it is."
         return "Read the cases that it lost before you decide."
