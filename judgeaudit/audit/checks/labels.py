@@ -3,6 +3,7 @@
 import numpy as np
 
 from judgeaudit.core.result import Section
+from judgeaudit.core.wording import count
 from judgeaudit.stats import rates
 from judgeaudit.study.designs.base import Caveat
 from judgeaudit.study.labels import Doubt
@@ -34,6 +35,15 @@ class LabelFacts(Section):
     """The ids of scored answers whose labels are no evidence, by the reason. They are left out of the figures."""
     all_in_doubt: bool = False
     """The figures are then of those labels after all, and decide nothing."""
+
+
+def shortfall(asked: int, unlabelled: int) -> str:
+    """A sentence to follow advice that asks for more labels than there are answers to give them to. Otherwise empty."""
+    if asked <= unlabelled:
+        return ""
+    if not unlabelled:
+        return " Every scored answer has a label already, so score new ones first."
+    return f" That is more than the {count(unlabelled, 'scored answer')} without a label, so score new ones too."
 
 
 def check_labels(panel: Panel) -> LabelFacts:

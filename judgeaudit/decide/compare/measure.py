@@ -1,6 +1,4 @@
-"""The figures of one pairing: the corrected difference, the cases needed, slices and examples."""
-
-import math
+"""The figures of one pairing: the corrected difference, slices and examples."""
 
 import numpy as np
 
@@ -11,9 +9,6 @@ from judgeaudit.stats import paired, rates
 from judgeaudit.stats.corrected_difference import Side, corrected_test
 from judgeaudit.stats.estimate import Estimate, Ints
 from judgeaudit.stats.paired import Tested
-from judgeaudit.stats.power import cases_for_mean, pairs_needed
-
-MOST_CASES = 1_000_000
 
 
 def by_judge(pairing: Pairing) -> Tested:
@@ -53,12 +48,18 @@ def _between(on_complete: Estimate, lowest: Estimate, highest: Estimate) -> Esti
 
 def corrected_by_labels(pairing: Pairing) -> Tested | None:
     """None unless both systems have labels on answers that the judge scored."""
+    panel, answers = pairing.panel, (pairing.all_baseline, pairing.all_candidate)
+    if not all(panel.labelled.items[own].any() for own in answers):
+        return None
+    return corrected_test(*sides(pairing), panel.criterion.scale.bounds, panel.sample(pairing.all_baseline))
+
+
+def sides(pairing: Pairing) -> tuple[Side, Side]:
+    """The baseline's scores and labels, and the candidate's, on the open cases too."""
     panel, bounds = pairing.panel, pairing.panel.criterion.scale.bounds
     labelled = panel.labels_among(panel.judgments.present)
     human = labelled.for_every_item(labelled.human.means)
     baseline, candidate = pairing.all_baseline, pairing.all_candidate
-    if not all((panel.scored & labelled.items)[answers].any() for answers in (baseline, candidate)):
-        return None
     # People may label all that the judge left to them, or none of it, so those answers are a stratum of their own.
     # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
     judge = np.where(panel.scored, panel.scores.means, sum(bounds) / 2)
@@ -70,20 +71,7 @@ def corrected_by_labels(pairing: Pairing) -> Tested | None:
         is_stratified = some_abstain or not panel.design.is_simple_random
         return Side(judge[answers], human[answers], strata[answers] if is_stratified else None)
 
-    return corrected_test(side(baseline), side(candidate), bounds, panel.sample(baseline))
-
-
-def cases_needed(pairing: Pairing, basis: Estimate, is_corrected: bool, margin: float) -> int | None:
-    """In all, to settle a difference of the size seen four times in five. None where it is too small to chase."""
-    (value, low, high), confidence, differences = basis.numbers, pairing.sample.confidence, pairing.differences
-    distance = abs(value + margin)
-    if not distance > 1e-6 * pairing.width:
-        return None
-    if basis.method == paired.EXACT and not (is_corrected or margin):
-        needed = pairs_needed(float(abs(differences).mean()), distance, confidence)
-    else:
-        needed = cases_for_mean((high - low) / 2 / confidence.z * math.sqrt(basis.n), distance, confidence)
-    return max(needed, basis.n + 1) if needed <= MOST_CASES else None
+    return side(baseline), side(candidate)
 
 
 def slice_differences(pairing: Pairing) -> list[SliceDifference]:

@@ -7,14 +7,17 @@ from judgeaudit.core.provenance import rubric_hash
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.decide.compare import measure
+from judgeaudit.decide.compare.advice import Advice
 from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
-from judgeaudit.decide.compare.pairing import AnswersByCase, cases_by_system, pair
+from judgeaudit.decide.compare.pairing import pair
 from judgeaudit.decide.compare.result import Comparison, Comparisons, System
 from judgeaudit.decide.compare.verdict import Evidence
 from judgeaudit.decide.compare.vouching import carried_over
 from judgeaudit.errors import InputError
 from judgeaudit.stats import paired
 from judgeaudit.stats.estimate import Estimate
+from judgeaudit.stats.paired import Tested
+from judgeaudit.study.cases import AnswersByCase, cases_by_system
 from judgeaudit.study.fingerprints import fingerprints
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
@@ -29,6 +32,8 @@ class CompareRequest:
     audits: Sequence[Mapping[str, SavedFinding]] = ()
     """For each file of scores, what a saved audit found of its judge, by criterion."""
     strict: bool = False
+    separate_files: bool = False
+    """Each system's scores came in a file of their own, which changes how more labels are drawn."""
 
 
 def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: Settings) -> Comparisons:
@@ -112,7 +117,15 @@ def _on_criterion(
             candidates=len(pairings),
         )
         unsettled = evidence.outcome == "inconclusive" and not (evidence.obstacle or evidence.waits_on_people)
-        needed = measure.cases_needed(pairing, evidence.gain, is_corrected, request.margin or 0) if unsettled else None
+        advice = Advice(
+            pairing=pairing,
+            basis=Tested(evidence.gain, basis.p_value),
+            is_corrected=is_corrected,
+            margin=request.margin,
+            pairings=list(pairings.values()),
+            p_values=[each.p_value for each in bases.values()],
+            separate_files=request.separate_files,
+        )
         comparisons.append(
             Comparison(
                 criterion=criterion.name,
@@ -134,10 +147,10 @@ def _on_criterion(
                 judge_verdict=audit.verdict,
                 audit_gap=audit.gap,
                 vouched_by=evidence.vouched_by,
-                cases_needed=needed,
+                cases_needed=advice.cases_needed if unsettled else None,
                 summary=evidence.summary(),
                 warnings=[*evidence.warnings(), *not_run_alike(systems[baseline], systems[name])],
-                next_step=evidence.next_step(needed),
+                next_step=evidence.next_step(advice),
                 slices=measure.slice_differences(pairing),
                 disagreements=measure.disagreements(pairing),
             )
