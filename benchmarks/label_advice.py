@@ -1,6 +1,7 @@
 """python -m benchmarks.label_advice [--seed N] [--datasets N]: is the advice on how many labels to add the right size?
 
 Each dataset starts with too few labels for a verdict. It is then labelled on, as the advice says, to find the number
+from judgeaudit.stats.labels_to_settle import open_candidates
 from which the verdict stays settled. Once every case is labelled, new ones are added. The comparison's advice is set
 beside a plain power formula's. With JUDGEAUDIT_DATA set, NQ301 is measured too.
 """
@@ -133,7 +134,7 @@ class Labelling:
         if not self.is_open(tests):
             return None
         found = tests[0].difference
-        left = sum(each.p_value >= tests[0].p_value for each in tests)
+        left = open_candidates(tests[0].p_value, [each.p_value for each in tests], self.confidence)
         advice = labels_to_settle(
             *sides[:2], found, sample, width=len(scenario.cuts), margin=scenario.margin, tests=left
         )

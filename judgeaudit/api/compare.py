@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from judgeaudit.audit.history import with_findings
@@ -12,6 +13,7 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.saved_audit import saved_findings
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.loading.same_source import is_same_source
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.loading.several import PerFile, one_judge, per_file
 from judgeaudit.loading.side_by_side import side_by_side, system_names
@@ -101,7 +103,9 @@ def compare_systems(
     if bool(candidates) == (baseline is not None):
         raise InputError("Give either one file of scores with --baseline SYSTEM, or a file for each system.")
     if candidates and human is not None and not (isinstance(human, tuple) and len(human) == len(files)):
-        raise InputError("--human: these files share their ids, so give it once for each file, in the same order.")
+        raise InputError("--human: these files share their ids, so give each file its own labels, in the same order.")
+    if candidates and isinstance(human, tuple) and any(is_same_source(*pair) for pair in combinations(human, 2)):
+        raise InputError("--human: the same labels are given for two systems. Each system's answers need their own.")
     common = Sources(scores, rubric=rubric, scale=scale, judges=judge, where=conditions, reading=reading)
     # One file takes every table of labels, so that a top-up can go beside the first sheet.
     humans = per_file(human, len(files), "--human") if candidates else [human]

@@ -12,7 +12,7 @@ from judgeaudit.inputs.items import read_items
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder
-from judgeaudit.inputs.table import read_table
+from judgeaudit.inputs.table_source import read_table
 
 JUDGES = {"fair": "mock:noise=0.12", "length-biased": "mock:noise=0.12,length_bias=0.45"}
 REPEATS = 2

@@ -5,29 +5,32 @@ from pathlib import Path
 
 from judgeaudit.audit.history import with_findings
 from judgeaudit.core.seen import with_seen
-from judgeaudit.errors import InputError
-from judgeaudit.outputs.scores_table import write_scores
+from judgeaudit.outputs.scores_table import EXPORT, write_scores
+from judgeaudit.outputs.table_file import check_table_suffix
+from judgeaudit.outputs.writer import Destination
 from judgeaudit.store.export_result import ExportResult
-from judgeaudit.store.read import is_run_file, read_run
+from judgeaudit.store.read import read_run
 
 
-def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str]) -> ExportResult:
+def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False) -> ExportResult:
     """Write a run file's current judgments as a table, one row each. A failed one has no score.
 
     Added columns carry the judge's history, so that an audit of the table is no kinder than one of the run.
 
     Args:
         run: The run file that `score_items` wrote.
-        out: The table to write. Its suffix names the format: .csv, .tsv, .jsonl or .xlsx.
+        out: The table to write. Its suffix names the format: .csv, .tsv, .jsonl or .xlsx. It may replace
+            an earlier export that nobody has added to.
+        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
 
     Returns:
         An `ExportResult`, with the number of `rows`, and `notes` on any judgments that were left out.
 
     Raises:
-        InputError: `run` is not a run file, or `out` cannot be written.
+        InputError: `run` is not a run file, or `out` cannot be written or holds something else.
     """
-    if is_run_file(out):
-        raise InputError(f"{out}: this is a run file, and is never overwritten. Give --out another path.")
+    destination = Destination(Path(out), EXPORT, force=force)
+    check_table_suffix(destination.path)
     scores = read_run(run)
-    write_scores(Path(out), with_findings(with_seen(scores, scores.ids)))
+    write_scores(destination, with_findings(with_seen(scores, scores.ids)))
     return ExportResult(rows=len(scores.ratings), out=str(out), notes=list(scores.notes))

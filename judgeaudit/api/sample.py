@@ -32,6 +32,7 @@ def sample_for_labelling(
     criterion: str | None = None,
     second_rater: float = 0.0,
     where: Where = None,
+    force: bool = False,
     seed: int = 0,
     reading: ReadOptions | None = None,
 ) -> SampleResult:
@@ -59,6 +60,7 @@ def sample_for_labelling(
         criterion: Which scores to stratify by, where there are several criteria.
         second_rater: The share of the sheet to put on a second one too, for another rater.
         where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
+        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
         seed: The same seed draws the same answers.
         reading: Other column names, label words and encodings, as `ReadOptions`.
 
@@ -74,7 +76,9 @@ def sample_for_labelling(
         raise InputError(f"--second-rater {second_rater:g} is not between 0 and 1. Give a share, such as 0.3.")
     if paired and stratify:
         raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
-    paths = destinations(out, page, bool(second_rater), inputs=[scores, items, rubric, *label_tables(human)])
+    paths = destinations(
+        out, page, bool(second_rater), inputs=[scores, items, rubric, *label_tables(human)], force=force
+    )
     conditions = parse_where(where)
     loaded, labels = load(
         Sources(

@@ -1,11 +1,11 @@
 """A first run: the demo, files to edit, and the shipped rubrics."""
 
-import shutil
 from pathlib import Path
 
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder, shipped_rubrics
+from judgeaudit.outputs.writer import all_or_none
 
 
 def init_project(folder: str | Path = ".") -> list[Path]:
@@ -26,10 +26,12 @@ def init_project(folder: str | Path = ".") -> list[Path]:
         raise InputError(f"{taken} is there already, so nothing was written. Name a new folder: judgeaudit init DIR")
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for target, source in copies.items():
-            shutil.copyfile(source, target)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Name a folder that you can write to.") from None
+    with all_or_none() as new_file:
+        for target, source in copies.items():
+            with new_file(target) as file:
+                file.write(source.read_bytes())
     return list(copies)
 
 

@@ -20,6 +20,7 @@ from judgeaudit.audit.checks.length import Length, check_length
 from judgeaudit.audit.checks.noise import Noise, check_noise
 from judgeaudit.audit.checks.position import Position, check_position
 from judgeaudit.audit.checks.probes import check_probes
+from judgeaudit.audit.checks.representation import Representation, check_representation
 from judgeaudit.audit.checks.reversal import Reversal, check_reversal
 from judgeaudit.audit.checks.score import Score, check_pass_rate, check_score, check_shares
 from judgeaudit.audit.checks.seen import SeenAnswers, check_seen
@@ -66,6 +67,7 @@ class Measurements(Section):
     abstentions: Annotated[Abstentions | None, By(check_abstentions)] = None
     seen: Annotated[SeenAnswers | None, By(check_seen)] = None
     reversal: Annotated[Reversal | None, By(check_reversal)] = None
+    representation: Annotated[Representation | None, By(check_representation)] = None
     coverage: Annotated[Coverage | None, By(check_coverage)] = None
 
     @classmethod

@@ -25,6 +25,7 @@ def audit(
     alt_epsilon: Annotated[float, typer.Option(help="The judge's head start in the alternative annotator test.")] = 0.2,
     html: options.Html = None,
     markdown: options.Markdown = None,
+    force: options.Force = False,
     no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     brief: Annotated[bool, typer.Option("--brief", help="Print the verdicts without the evidence.")] = False,
@@ -63,7 +64,7 @@ def audit(
             column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers
         ),
     )
-    reports.write_reports(context, result, html, markdown)
+    reports.write_reports(context, result, html, markdown, force)
     document = audit_document(result)
     output.show(result, document.brief() if brief else document, as_json)
     if gate:

@@ -31,6 +31,7 @@ def compare(
     judgments: options.Judgments = "each",
     html: options.Html = None,
     markdown: options.Markdown = None,
+    force: options.Force = False,
     no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     strict: Annotated[
@@ -73,7 +74,7 @@ def compare(
             column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers
         ),
     )
-    reports.write_reports(context, result, html, markdown)
+    reports.write_reports(context, result, html, markdown, force)
     output.show(result, compare_document(result), as_json)
     if gate:
         output.exit_with(result.gate_exit_code)

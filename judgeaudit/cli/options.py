@@ -32,6 +32,9 @@ Markdown = Annotated[Path | None, Option("--markdown", help="Write a report for 
 NoExamples = Annotated[bool, Option("--no-examples", help="Leave the answers' texts out of every report.")]
 EXAMPLES = 5
 """Of each kind, without --no-examples."""
+Force = Annotated[
+    bool, Option("--force", help="Replace an output file whose kind can't be told. Never labels or a run.")
+]
 Gate = Annotated[bool, Option("--gate", help="Exit 3 on a bad verdict, and 4 on not enough evidence.")]
 
 # Asking a judge.

@@ -22,8 +22,8 @@ def read_options(
 
     return ReadOptions(
         encoding=_encodings(encoding),
-        columns=_assignments("--column", column, "items.output=answer"),
-        labels=_assignments("--label", label, "good=pass"),
+        columns=_assignments("--column", column, "TABLE.COLUMN=YOURS"),
+        labels=_labels(label),
         missing=missing or (),
         lower_is_better=lower_is_better or (),
         same_question=same_question,
@@ -40,10 +40,20 @@ def _encodings(given: list[str] | None) -> dict[str, str]:
     return encodings
 
 
-def _assignments(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
+def _labels(given: list[str] | None) -> dict[str, str]:
+    labels = {}
+    for word, meanings in _assignments("--label", given, "WORD=LABEL").items():
+        if len(set(meanings)) > 1:
+            raise InputError(f'--label "{word}" is given two meanings. Give each word once.')
+        labels[word] = meanings[0]
+    return labels
+
+
+def _assignments(flag: str, given: list[str] | None, form: str) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
     for each in given or ():
         name, _, value = map(str.strip, each.partition("="))
-        if not (name and value) or pairs.setdefault(name, value) != value:
-            raise InputError(f'{flag} "{each}" cannot be used. Give each name once, as in {flag} {example}')
-    return pairs
+        if not (name and value):
+            raise InputError(f'{flag} "{each}" cannot be used. It takes {form}.')
+        values.setdefault(name, []).append(value)
+    return values

@@ -6,21 +6,25 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from judgeaudit.report.saving import save_report
-
 if TYPE_CHECKING:
     from judgeaudit.report.reportable import Reportable
 
-_NO_PART_OF_THE_RESULT = ("html", "markdown", "as_json", "gate", "brief")
+_NO_PART_OF_THE_RESULT = ("html", "markdown", "as_json", "gate", "brief", "force")
 
 
-def write_reports(context: typer.Context, result: "Reportable", html: Path | None, markdown: Path | None) -> None:
+def write_reports(
+    context: typer.Context, result: "Reportable", html: Path | None, markdown: Path | None, force: bool
+) -> None:
+    from judgeaudit.report.saving import report_destination
+
     arguments = _arguments(context)
     command = shlex.join(["judgeaudit", context.command.name or "", *arguments])
-    for path, render in ((html, result.to_html), (markdown, result.to_markdown)):
-        if path is not None:
-            save_report(path, render(command), inputs=arguments)
-            typer.echo(f"Wrote {typer.format_filename(path)}.", err=True)
+    wanted = ((html, result.to_html), (markdown, result.to_markdown))
+    for destination, render in [
+        (report_destination(path, arguments, force), render) for path, render in wanted if path
+    ]:
+        destination.write_text(render(command))
+        typer.echo(f"Wrote {typer.format_filename(destination.path)}.", err=True)
 
 
 def _arguments(context: typer.Context) -> list[str]:

@@ -24,6 +24,7 @@ def sample(
     criterion: Annotated[str | None, typer.Option(help="With --stratify: the criterion that makes the bands.")] = None,
     second_rater: Annotated[float, typer.Option(help="The share to put on a second rater's sheet too.")] = 0.0,
     where: options.Where = None,
+    force: options.Force = False,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     column: options.Columns = None,
@@ -51,6 +52,7 @@ def sample(
         criterion=criterion,
         second_rater=second_rater,
         where=where,
+        force=force,
         seed=seed,
         reading=read_options(column, label, missing, encoding, lower_is_better),
     )

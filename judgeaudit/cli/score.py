@@ -145,11 +145,12 @@ def probe(
 def export(
     run: Annotated[Path, Argument(help="A run file.")],
     out: Annotated[Path, Option(help="The table to write: .csv, .tsv, .jsonl or .xlsx.")],
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a run file's judgments as a table."""
     from judgeaudit.api.export import export_scores
     from judgeaudit.report.documents.export import export_document
 
-    result = export_scores(run, out)
+    result = export_scores(run, out, force=force)
     output.show(result, export_document(result), as_json)

@@ -8,13 +8,15 @@ import typer
 from judgeaudit.cli import options, output, reports
 
 
-def demo(context: typer.Context, html: options.Html = None, as_json: options.Json = False) -> None:
+def demo(
+    context: typer.Context, html: options.Html = None, force: options.Force = False, as_json: options.Json = False
+) -> None:
     """Score sample answers with a fair and a biased mock judge, and audit both. Works offline."""
     from judgeaudit.api.demo import run_demo
     from judgeaudit.report.documents.start import demo_document
 
     result = run_demo()
-    reports.write_reports(context, result, html, None)
+    reports.write_reports(context, result, html, None, force)
     output.show(result, demo_document(result), as_json)
 
 

@@ -16,12 +16,18 @@ def answer_hash(item: Item | None) -> str | None:
     return digest([(text or "").replace("\r\n", "\n").strip() for text in texts])
 
 
+def input_hash(item: Item | None) -> str | None:
+    """The same answer to another question is another answer."""
+    return None if item is None or item.input_text is None else digest(" ".join(item.input_text.split()))
+
+
 class AnswerRecord(BaseModel):
     """Lengths are in characters."""
 
     model_config = ConfigDict(frozen=True)
 
     hash: str | None = None
+    input_hash: str | None = None
     length: int | None = None
     length_a: int | None = None
     length_b: int | None = None
@@ -34,6 +40,7 @@ class AnswerRecord(BaseModel):
 
         return cls(
             hash=answer_hash(item),
+            input_hash=input_hash(item),
             length=length(item.output),
             length_a=length(item.output_a),
             length_b=length(item.output_b),

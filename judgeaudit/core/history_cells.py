@@ -49,6 +49,8 @@ class AnswerCell(AnswerRecord):
     """The judge was shown this answer's right score."""
     replaced: bool = False
     """Its id once belonged to another answer."""
+    score: float | str | None = None
+    """As it was written, which shows whether someone has since typed over it."""
 
 
 class DetailsCell(BaseModel):

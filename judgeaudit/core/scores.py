@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from judgeaudit.core.answer_record import AnswerRecord, answer_hash
+from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
@@ -54,6 +54,11 @@ class Scores:
         """Of the answer that was scored, where that is known."""
         record = self.records.get(item_id)
         return (record and record.hash) or answer_hash(self.items.get(item_id))
+
+    def input_hash(self, item_id: str) -> str | None:
+        """Of the input that was scored, where that is known."""
+        record = self.records.get(item_id)
+        return (record and record.input_hash) or input_hash(self.items.get(item_id))
 
     def judge(self, name: str) -> Judge:
         return self.judges.get(name) or Judge(name)

@@ -13,6 +13,7 @@ _LONG_QUOTE, _STRIDE = 50, 25
 """A run of this many characters in common is a quotation. One is looked for at every stride through an answer."""
 _SHORTEST_QUOTE = 8
 _FEW_LABELLED = 0.02
+_MOST_SHARING = 0.05
 
 
 def ids_worth_checking(scored: set[str], labelled: set[str]) -> set[str]:
@@ -37,7 +38,10 @@ def seen_answers(
     columns = criterion.answer_columns
     known = [item for item in map(items.get, ids) if item and all(getattr(item, each) is not None for each in columns)]
     by_id = {example.id for example in criterion.examples if example.id in ids and example.id}
-    return frozenset(by_id | _worked_examples(criterion, known) | _quoted(_wording(rubric, criterion), known, columns))
+    quoted = _quoted(_wording(rubric, criterion), known, columns)
+    # A worked example gives away its own answer, and not every other answer to its input.
+    named = _inputs_quoted(_wording(rubric, criterion.model_copy(update={"examples": ()})), known)
+    return frozenset(by_id | _worked_examples(criterion, known) | quoted | named)
 
 
 def _worked_examples(criterion: Criterion, items: list[Item]) -> set[str]:
@@ -88,7 +92,23 @@ def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[st
             quoting[quotation].append(item)
     seen = set()
     for quotation, owners in quoting.items():
-        is_telling = len(quotation) >= _SHORTEST_QUOTE and not (quotation.isascii() and quotation.isalpha())
         is_one_case = len({item.input_text or item.id for item in owners}) == 1
-        seen |= {item.id for item in owners if (is_telling and is_one_case) or quotations(item.input_text or "")}
+        seen |= {
+            item.id for item in owners if (_is_telling(quotation) and is_one_case) or quotations(item.input_text or "")
+        }
     return seen
+
+
+def _inputs_quoted(wording: str, items: list[Item]) -> set[str]:
+    """A whole input in the wording names its case, unless many items share it: it is then the task itself."""
+    owners: defaultdict[str, set[str]] = defaultdict(set)
+    for item in items:
+        text = item.input_text or ""
+        if len(text) <= 2 * len(wording) and _is_telling(words := _words(text)) and f" {words} " in f" {wording} ":
+            owners[words].add(item.id)
+    return set().union(*(ids for ids in owners.values() if len(ids) <= max(1, _MOST_SHARING * len(items))))
+
+
+def _is_telling(words: str) -> bool:
+    """A single word may stand in the wording by chance."""
+    return len(words) >= _SHORTEST_QUOTE and not (words.isascii() and words.isalpha())

@@ -13,6 +13,7 @@ from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
 
 KEY_COLUMN = "sheet_key"
+RUBRIC_TAB = "Rubric"
 KEY_PREFIXES = ("ja1_", "ja2_")
 """One for each format; the last is written. Starting with letters, a key is no number, date or formula."""
 TEXT_COLUMNS = ("input", "context", "reference", "output", "output_a", "output_b")
@@ -41,6 +42,8 @@ class SheetKey(NamedTuple):
     """None in a simple random sample."""
     questions: Mapping[str, Question] = {}
     """What the rater was asked, by the `name_key` of each criterion. Format 1 has none."""
+    input: str | None = None
+    """A hash. Format 1 has none."""
 
     def encode(self) -> str:
         plain = json.dumps(self, separators=(",", ":"), sort_keys=True).encode()

@@ -1,5 +1,6 @@
 """Reads the history that a table of scores carries in its added columns. A table without them has none."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -17,12 +18,15 @@ from judgeaudit.core.history_cells import (
     DetailsCell,
     JudgeCell,
 )
+from judgeaudit.core.item import as_text
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.probe import PROBE_OUTCOMES, Probe
 from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings, SharesLost
 from judgeaudit.core.result import Status
 from judgeaudit.core.rubric import Rubric, name_key
+from judgeaudit.core.scale import parse_number
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.wording import count
 from judgeaudit.inputs.table import Table
 from judgeaudit.stats.estimate import Estimate
 
@@ -46,6 +50,8 @@ class TableHistory:
         """By the judge, and the `name_key` of the criterion."""
         self._records: dict[str, AnswerRecord] = {}
         self._replaced: set[str] = set()
+        self.edited_rows: list[int] = []
+        """Those whose score is not the one that was exported."""
         if JUDGE_COLUMN in table.columns:
             self._read_rows()
 
@@ -53,6 +59,7 @@ class TableHistory:
         table = self._table
         columns = table.ids(), table.names("judge"), table.texts("criterion"), *map(table.texts, HISTORY_COLUMNS)
         answers: dict[str, AnswerCell] = {}
+        scores = table.figures("score")
         for row, (item, judge, criterion, of_judge, of_answer, details) in enumerate(zip(*columns, strict=True)):
             if not of_judge:
                 continue
@@ -69,6 +76,8 @@ class TableHistory:
                 if answer.replaced or self._records.setdefault(item, answer).hash != answer.hash:
                     self._replaced.add(item)
                 self._records[item] = answer
+                if not _is_as_written(scores[row], answer.score):
+                    self.edited_rows.append(table.numbers[row])
                 if answer.seen:
                     recorded.seen.add(item)
 
@@ -88,6 +97,11 @@ class TableHistory:
     def attached_to(self, scores: Scores) -> Scores:
         """`scores` are those that were read from the same table."""
         judges, notes = {}, []
+        if self.edited_rows:
+            notes.append(
+                f"{self._table.name}: {count(len(self.edited_rows), 'score')} changed since the export, from row "
+                f"{self.edited_rows[0]}. The figures are of the table as it is, and not of the judge that made it."
+            )
         for name in sorted({judge for judge, _ in self._recorded}):
             if by_criterion := dict(self._of_judge(name, scores.rubric)):
                 judges[name] = _judge(name, by_criterion, scores.ratings)
@@ -109,6 +123,13 @@ class TableHistory:
             # A table of one criterion may have lost its "criterion" column.
             if recorded := self._recorded.get((judge, name_key(criterion.name))) or self._recorded.get((judge, "")):
                 yield criterion.name, recorded
+
+
+def _is_as_written(text: str, written: float | str | None) -> bool:
+    """A spreadsheet may change a word's case, and a number's last digits."""
+    if isinstance(written, float) and (number := parse_number(text)) is not None:
+        return math.isclose(number, written, abs_tol=1e-9)
+    return text.casefold() == as_text(written or "").strip().casefold()
 
 
 def _setups(by_criterion: dict[str, _Recorded]) -> set[tuple[str | None, str | None]]:

@@ -1,7 +1,6 @@
 """The rubric that a table of scores implies, where the user gave none."""
 
 import re
-import shlex
 from collections import Counter
 
 from pydantic import ValidationError
@@ -15,8 +14,9 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import LAYOUT
-from judgeaudit.inputs.score_words import BAD_WORDS
+from judgeaudit.inputs.score_words import as_plain_number
 from judgeaudit.inputs.table import Table, quoted
+from judgeaudit.inputs.word_hints import unknown_scale_hint
 
 _NONE = "all empty"
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")
@@ -43,11 +43,10 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
         recorded = history.cells_on(key) if history else []
         if found := _recorded_scale(recorded, labels, scale) or _infer_scale(labels, scale):
             criteria.append(_criterion(spelling.get(key, key), found, recorded))
-        elif "score" in table.columns or any(parse_number(label) is not None for label in labels):
+        elif "score" in table.columns or any(parse_number(label.removesuffix("%")) is not None for label in labels):
             raise InputError(
                 f'{table.name}: the scale of "{key}" is unknown (its scores are {quoted(sorted(labels), 6) or _NONE}). '
-                "Give --rubric; or for numbers their range, such as --scale 1-5; or for words their meaning, "
-                f"such as --label {shlex.quote(f'{_likely_pass(labels)[:60]}=pass')}"
+                f"{unknown_scale_hint(labels)}"
             )
     if not criteria:
         raise table.missing_column("score")
@@ -91,13 +90,12 @@ def _criterion(name: str, scale: Scale, recorded: list[JudgeCell]) -> Criterion:
     )
 
 
-def _likely_pass(labels: Counter[str]) -> str:
-    words = sorted(label for label in labels if parse_number(label) is None and label.casefold() not in BAD_WORDS)
-    return words[0] if words else "good"
-
-
 def _infer_scale(labels: Counter[str], declared: str | None) -> Scale | None:
-    numbers = [number for label in labels if (number := parse_number(label)) is not None]
+    has_numbers = any(label[0].isdigit() or parse_number(label) is not None for label in labels)
+    bounds = _declared_scale(declared, whole_scores=False).bounds if declared and has_numbers else (0, 1)
+    numbers = [number for label in labels if (number := parse_number(as_plain_number(label, bounds))) is not None]
+    if declared and has_numbers and not numbers and any(label.endswith("%") for label in labels):
+        return _declared_scale(declared, whole_scores=False)  # the reader then says why a percentage does not fit
     if declared and numbers:
         return _declared_scale(declared, all(number.is_integer() for number in numbers))
     if any(number not in (0, 1) for number in numbers):
@@ -108,7 +106,10 @@ def _infer_scale(labels: Counter[str], declared: str | None) -> Scale | None:
 
 def _mostly_fit(labels: Counter[str], scale: Scale) -> bool:
     """A stray word among clear labels is a typo, which the reader then names with its row."""
-    return sum(count for label, count in labels.items() if scale.has(label)) > labels.total() / 2
+    return (
+        sum(count for label, count in labels.items() if scale.has(as_plain_number(label, scale.bounds)))
+        > labels.total() / 2
+    )
 
 
 def _declared_scale(text: str, whole_scores: bool) -> Scale:
@@ -121,4 +122,4 @@ def _declared_scale(text: str, whole_scores: bool) -> Scale:
             return Continuous(min=low, max=high)
     except ValidationError:
         pass
-    raise InputError(f'--scale "{text}" is not a range. Give the lowest and highest score, such as 1-5.')
+    raise InputError(f'--scale "{text}" is not a range. Give the lowest and highest score, with a hyphen between.')

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item, as_text
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import Table, TableSource, clean, read_table
+from judgeaudit.inputs.table import Table, TableSource, clean
+from judgeaudit.inputs.table_source import read_table
 
 _NAMES = ("system", "group", "case")
 _FIGURES = ("latency", "cost", "attempts", "mock_quality")

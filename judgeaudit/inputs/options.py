@@ -22,7 +22,8 @@ class ReadOptions:
     Args:
         encoding: Of every text file, such as "cp1252", or by table, such as {"human": "cp1252"}. Default "utf-8".
         columns: From judgeaudit's name for a column to yours, such as {"items.output": "answer"}. With no table named,
-            it holds for any that has the column. Default: none.
+            it holds for any that has the column. Where each rater has a column, give them all, as in
+            {"human.score": ["ann", "bob"]}. Default: none.
         labels: From your label words to the scale's, such as {"good": "pass"}, in any letter case. Default: none.
         missing: Markers that stand for no score, such as ["-1", "n/a"]. Default: none.
         lower_is_better: The criteria that measure a fault, such as ["toxicity"]. On those, true, yes and 1 mean that
@@ -42,7 +43,7 @@ class ReadOptions:
     """
 
     encoding: str | Mapping[str, str] = "utf-8"
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()
     lower_is_better: Sequence[str] = ()
@@ -52,13 +53,20 @@ class ReadOptions:
     @property
     def faults(self) -> Sequence[str]:
         """`lower_is_better` as a list, even if one name was given alone."""
-        return [self.lower_is_better] if isinstance(self.lower_is_better, str) else self.lower_is_better
+        return _listed(self.lower_is_better)
 
     def __post_init__(self) -> None:
         encodings = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding
         for table in (*encodings, *(name.partition(".")[0] for name in self.columns if "." in name)):
             if table and _role(table) not in get_args(Role):
                 raise InputError(f'"{table}" is not a table. Name one of {", ".join(get_args(Role))}.')
+        for name, theirs in self.columns.items():
+            table, _, ours = name.partition(".")
+            may_be_several = _role(table) == "human" and name_key(ours) not in ("id", "criterion", "rater")
+            if not _listed(theirs) or (len(set(_listed(theirs))) > 1 and not may_be_several):
+                raise InputError(
+                    f'--column "{name}" takes one column. Only labels may have several, one for each rater.'
+                )
         for name in encodings.values():
             try:
                 "x".encode(name)
@@ -73,7 +81,7 @@ class ReadOptions:
         """
         given = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding
         named = {_role(table): name for table, name in given.items()}
-        return Encoding(named.get(role) or named.get("") or "utf-8", f"--encoding {role}=")
+        return Encoding(named.get(role) or named.get("") or "utf-8", f'--encoding takes {role}, "=", and that name')
 
     def columns_of(self, role: Role | Literal[""]) -> dict[str, str]:
         """From judgeaudit's name to yours, for each column that was mapped for a table.
@@ -81,11 +89,19 @@ class ReadOptions:
         Args:
             role: The table, or "" for the columns that were mapped for any table.
         """
-        parts = (
-            (*name.partition("."), theirs) if "." in name else ("", "", name, theirs)
-            for name, theirs in self.columns.items()
-        )
-        return {name_key(ours): name_key(theirs) for table, _, ours, theirs in parts if _role(table) == role}
+        return {ours: theirs[0] for ours, theirs in self._mapped(role).items() if len(theirs) == 1}
+
+    def rater_columns(self) -> dict[str, list[str]]:
+        """From judgeaudit's name to yours, for each column of labels that was mapped to one for each rater."""
+        return {ours: theirs for ours, theirs in self._mapped("human").items() if len(theirs) > 1}
+
+    def _mapped(self, role: Role | Literal[""]) -> dict[str, list[str]]:
+        mapped = {}
+        for name, theirs in self.columns.items():
+            table, _, ours = name.partition(".") if "." in name else ("", "", name)
+            if _role(table) == role:
+                mapped[name_key(ours)] = list(dict.fromkeys(map(name_key, _listed(theirs))))
+        return mapped
 
     def source_column(self, role: Role, column: str) -> str:
         """The name that a column has in the file itself.
@@ -94,7 +110,7 @@ class ReadOptions:
             role: The table: "items", "scores", "human", "pairs" or "against".
             column: judgeaudit's name for the column.
         """
-        return (self.columns_of("") | self.columns_of(role)).get(column, column)
+        return ", ".join((self._mapped("") | self._mapped(role)).get(column, [column]))
 
     def label(self, text: str) -> str:
         """What a cell of scores stands for, after `missing` and `labels`; empty for no score.
@@ -102,10 +118,13 @@ class ReadOptions:
         Args:
             text: The cell.
         """
-        markers = [self.missing] if isinstance(self.missing, str) else self.missing
-        if any(_same(text, marker) for marker in markers):
+        if any(_same(text, marker) for marker in _listed(self.missing)):
             return ""
         return next((as_text(ours) for theirs, ours in self.labels.items() if _same(text, theirs)), text)
+
+
+def _listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _role(table: str) -> str:

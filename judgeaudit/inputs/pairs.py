@@ -6,7 +6,8 @@ from typing import cast, get_args
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import TableSource, read_table
+from judgeaudit.inputs.table import TableSource
+from judgeaudit.inputs.table_source import read_table
 
 
 def read_pairs(

@@ -8,13 +8,15 @@ from typing import NamedTuple, Self
 from judgeaudit.core.history_cells import HISTORY_COLUMNS
 from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
-from judgeaudit.core.scale import parse_number
+from judgeaudit.core.scale import Continuous, parse_number
 from judgeaudit.core.status import ABSTAINED, STATUSES, UNDECIDED
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.score_words import Meaning, are_pass_fail, meaning_of, undecided_hint
+from judgeaudit.inputs.score_words import Meaning, are_means, are_pass_fail, meaning_of
 from judgeaudit.inputs.sheet import open_sheet
 from judgeaudit.inputs.table import Table, quoted
+from judgeaudit.inputs.word_hints import off_scale_hint, undecided_hint
 
 LAYOUT = frozenset({"id", "criterion", "score", "judge", "rater", "repeat", "order", "status", "explanation"}).union(
     HISTORY_COLUMNS
@@ -67,12 +69,19 @@ def read_ratings(
     columns, notes = _score_columns(table, rubric, options)
     used = _words_used(columns, rubric)
     criteria = {criterion.name: criterion for criterion in rubric.criteria}
+    is_labels = table.role == "human"
     pass_fail = frozenset(
         name
         for name, own in used.items()
-        if table.role == "human" and are_pass_fail(own.meanings.values(), criteria[name], name in scored_0_or_1)
+        if is_labels and are_pass_fail(own.meanings.values(), criteria[name], name in scored_0_or_1)
     )
-    as_read = tuple(each.as_pass_fail if each.name in pass_fail else each for each in rubric.criteria)
+    averaged = [name for name, own in used.items() if is_labels and are_means(own.meanings.values(), criteria[name])]
+    criteria |= {name: criteria[name].as_pass_fail for name in pass_fail}
+    criteria |= {name: _continuous(criteria[name]) for name in averaged}
+    notes += [
+        f'{table.name}: the labels on "{name}" are not whole, so are read as raters\' means.' for name in averaged
+    ]
+    as_read = tuple(criteria.values())
     rows: list[int] = []
 
     def each_rating() -> Iterator[Rating]:
@@ -87,7 +96,7 @@ def read_ratings(
     return TableRatings(
         ratings=ratings,
         rows=rows,
-        notes=notes + _notes_on_markers(table, used.values()),
+        notes=[*table.notes, *notes, *_notes_on_markers(table, used.values())],
         columns={name: own.column for name, own in used.items()},
         words={name: _scores_typed(own, criteria[name]) for name, own in used.items()},
         pass_fail=pass_fail,
@@ -157,7 +166,7 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
         raise InputError(
             f"{table.name}: no column names a criterion; its columns are {quoted(list(table.columns), 12)}. "
             f'Add the columns "criterion" and "score", or one for each of {quoted(names, 8)}; '
-            f"or name them, as in {table.column_flag(name_key(names[0]))}"
+            f"or name each{column_hint(table.columns, table.role, name_key(names[0]))}"
         )
     understood = LAYOUT - {"score"} | ({NOTE_COLUMN, BLIND_COLUMN} if table.role == "human" else set())
     ignored = [name for name in table.columns if name not in wide and name not in understood]
@@ -182,7 +191,9 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Ra
         elif known := meanings.get((name, score)):
             value, status = known
         else:
-            value, status = meanings[name, score] = meaning_of(score, criterion, table, row)
+            if (meaning := meaning_of(score, criterion)) is None:
+                raise _off_scale(table, row, cells, criterion)
+            value, status = meanings[name, score] = meaning
         if not by_judge and status in ("", ABSTAINED):
             continue  # a rater who passes over an answer gives no label
         is_pair = by_judge and criterion.scale.paired
@@ -197,6 +208,22 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Ra
                 f'Remove one, or tell them apart in a "{who}"{" or repeat" if by_judge else ""} column.',
             )
         yield row, Rating(item, criterion.name, source, value, number, order, status or "error", why)
+
+
+def _off_scale(table: Table, row: int, cells: _Cells, criterion: Criterion) -> InputError:
+    word, name = cells.scores[row], cells.criteria[row]
+    own = {score for each, score in zip(cells.criteria, cells.scores, strict=True) if each == name}
+    unknown = [each for each in own if meaning_of(each, criterion) is None]
+    return table.error(
+        row,
+        f'score "{word[:60]}" is outside the scale of "{criterion.name}" ({criterion.scale.describe()}). Correct it, '
+        f"or leave the cell empty. {off_scale_hint(word, unknown, criterion, by_judge=table.role == 'scores')}".strip(),
+    )
+
+
+def _continuous(criterion: Criterion) -> Criterion:
+    least, most = criterion.scale.bounds
+    return criterion.model_copy(update={"scale": Continuous(min=least, max=most)})
 
 
 def _statuses(table: Table) -> list[str]:

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
 from judgeaudit.inputs.text import UTF8, Encoding, lines_of, open_text, parse_json, read_json
-from judgeaudit.inputs.workbook import workbook_cells
+from judgeaudit.inputs.workbook import Tab, workbook_tabs
 
 Row = tuple[int, dict[str, Any]]
 """A row's number as its editor shows it, and its cells by column."""
@@ -29,12 +29,41 @@ def read_rows(path: Path, key_columns: Collection[str], encoding: Encoding = UTF
         case ".json":
             return records_as_rows(read_json(path, encoding), path)
         case ".xlsx":
-            cells = workbook_cells(path, lambda sheet: _header_row(sheet, key_columns) is not None)
-            return _under_header(cells, _header_row(cells, key_columns), path)
+            return read_workbook(path, key_columns, percentages=False).rows
         case ".xls" | ".ods" | ".xlsb" | ".parquet" | ".numbers" | ".zip" | ".gz":
             raise InputError(f"{path}: this format is not read. Save it as CSV, xlsx or JSON Lines.")
         case _:
             return _delimited(path, key_columns, encoding)
+
+
+class UnreadTab(NamedTuple):
+    name: str
+    columns: frozenset[str]
+    ids: frozenset[str]
+    """Both are empty where it is no table."""
+
+
+class WorkbookRows(NamedTuple):
+    rows: Iterator[Row]
+    tab: str
+    unread: tuple[UnreadTab, ...]
+
+
+def read_workbook(path: Path, key_columns: Collection[str], percentages: bool) -> WorkbookRows:
+    """The first tab that is a table, or else the first."""
+    tabs = workbook_tabs(path, percentages) or [Tab("", [])]
+    chosen = next((tab for tab in tabs if _header_row(tab.cells, key_columns)), tabs[0])
+    rows = _under_header(chosen.cells, _header_row(chosen.cells, key_columns), path)
+    return WorkbookRows(rows, chosen.name, tuple(_unread(tab, key_columns) for tab in tabs if tab is not chosen))
+
+
+def _unread(tab: Tab, key_columns: Collection[str]) -> UnreadTab:
+    if (header_row := _header_row(tab.cells, key_columns)) is None:
+        return UnreadTab(tab.name, frozenset(), frozenset())
+    header = [name_key(as_text(cell)) for cell in tab.cells[header_row - 1]]
+    key = next(column for column, name in enumerate(header) if name in key_columns)
+    ids = frozenset(as_text(row[key]).strip() for row in tab.cells[header_row:])
+    return UnreadTab(tab.name, frozenset(header) - {""}, ids - {""})
 
 
 def records_as_rows(records: object, place: object) -> Iterator[Row]:

@@ -1,19 +1,15 @@
 """What the words and numbers in a column of scores mean."""
 
 import math
-import shlex
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.scale import Binary, parse_number
-from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
-from judgeaudit.inputs.table import Table
+from judgeaudit.core.scale import Binary, Ordinal, parse_number
 
-BAD_WORDS = frozenset({"bad", "wrong", "incorrect", "poor", "reject", "rejected", "failed", "n", "f"})
-_DOES_NOT_APPLY = frozenset({"n/a", "na", "not applicable"})
-_LEFT_TO_A_PERSON = frozenset({"?", "skip", "skipped", "unsure", "abstain"})
-_NO_LABEL = frozenset({"#n/a", "nan", "null", "none", "-"})
+_PERCENTAGE = re.compile(r"(.+?)\s*%")
+_OUT_OF = re.compile(r"(.+?)\s*(?:/|out of)\s*(\d+)", re.IGNORECASE)
 
 
 class Meaning(NamedTuple):
@@ -40,40 +36,35 @@ def are_pass_fail(words: Collection[str], criterion: Criterion, could_be_scores:
     return not could_be_scores and {0, 1} <= set(map(parse_number, given))
 
 
-def meaning_of(word: str, criterion: Criterion, table: Table, row: int) -> Meaning:
-    """`word` has been through --label and --missing. It stands in this row, which an error names."""
+def are_means(words: Collection[str], criterion: Criterion) -> bool:
+    """Whether labels on a scale of whole numbers are averaged over raters. One stray fraction is a typo."""
+    scale = criterion.scale
+    numbers = {number for word in words if (number := parse_number(word)) is not None}
+    between = [number for number in numbers if scale.bounds[0] < number < scale.bounds[1] and not number.is_integer()]
+    return isinstance(scale, Ordinal) and len(between) > 1
+
+
+def as_plain_number(word: str, bounds: tuple[float, float]) -> str:
+    """85% or 4/5 as a number, where the scale leaves no doubt which. Any other word stays as it is."""
+    if match := _PERCENTAGE.fullmatch(word):
+        number = parse_number(match[1].replace(",", "."))
+        if number is not None and (bounds[1] == 100 or bounds == (0, 1)):
+            return f"{number * bounds[1] / 100:.12g}"
+    if (
+        (match := _OUT_OF.fullmatch(word))
+        and parse_number(match[2]) == bounds[1]
+        and parse_number(match[1]) is not None
+    ):
+        return match[1]
+    return word
+
+
+def meaning_of(word: str, criterion: Criterion) -> Meaning | None:
+    """`word` has been through --label and --missing. None where it can't be read."""
     if not word:
         return Meaning(math.nan, "")
-    if (value := criterion.scale.find(word)) is not None:
+    scale = criterion.scale
+    if (value := scale.find(as_plain_number(word, scale.bounds) if scale.ordered else word)) is not None:
         return Meaning(value, "ok")
-    if status := criterion.undecided_status(word):
-        return Meaning(math.nan, status)
-    raise table.error(
-        row,
-        f'score "{word[:60]}" is outside the scale of "{criterion.name}" ({criterion.scale.describe()}). '
-        f"Correct it, or leave the cell empty. {_hint(word[:60], criterion, by_judge=table.role == 'scores')}",
-    )
-
-
-def undecided_hint(word: str, by_judge: bool) -> str | None:
-    """For a word that may mean neither a score nor a failure."""
-    if word.casefold() in _DOES_NOT_APPLY:
-        return f"If the criterion does not apply there, give --label {shlex.quote(f'{word}={NOT_APPLICABLE}')}"
-    if by_judge and word.casefold() in _LEFT_TO_A_PERSON:
-        return f"If the judge leaves those to a person, give --label {shlex.quote(f'{word}={ABSTAINED}')}"
-    return None
-
-
-def _hint(word: str, criterion: Criterion, by_judge: bool) -> str:
-    scale, missing = criterion.scale, f"If it marks no label, give --missing {shlex.quote(word)}"
-    if undecided := undecided_hint(word, by_judge):
-        return f"{undecided}\n{missing}"
-    if scale.numeric and not by_judge and Binary().has(word):
-        if criterion.pass_at is None:
-            return "To label with pass and fail, give a --rubric whose pass_at says which scores pass."
-        return "To label with pass and fail, use them throughout."
-    if parse_number(word) is not None or word.casefold() in _NO_LABEL | _LEFT_TO_A_PERSON:
-        return missing
-    worst, best = scale.bounds[:: criterion.direction]
-    guess = scale.label(worst if word.casefold() in BAD_WORDS else best)
-    return f"If it stands for a label, say which, as in --label {shlex.quote(f'{word}={guess}')}"
+    status = criterion.undecided_status(word)
+    return Meaning(math.nan, status) if status else None

@@ -1,13 +1,10 @@
 """Reads back a labelling sheet, whatever a spreadsheet has done to its ids."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, TEXT_COLUMNS, SheetKey, text_header
-from judgeaudit.errors import InputError
-from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import Table, read_table
+from judgeaudit.inputs.table import Table
 
 
 def open_sheet(table: Table, rubric: Rubric) -> tuple[Table, list[SheetKey]]:
@@ -31,13 +28,3 @@ def _key(table: Table, row: int, text: str) -> SheetKey:
         raise table.error(
             row, f"the {KEY_COLUMN} is {'damaged' if text else 'empty'}. Copy it from the sheet as first written."
         ) from None
-
-
-def is_unfilled_sheet(path: Path) -> bool:
-    try:
-        table = read_table(path, "human", ReadOptions())
-    except InputError:
-        return False
-    texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in TEXT_COLUMNS)
-    written = {"id", "rater", KEY_COLUMN, *texts}
-    return KEY_COLUMN in table.columns and not any(any(table.texts(name)) for name in table.columns.keys() - written)

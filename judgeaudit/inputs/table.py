@@ -2,21 +2,20 @@
 
 import os
 import re
-import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeAlias
 
-from judgeaudit.core.item import as_text, mend_surrogates
+from judgeaudit.core.item import ANSWER_COLUMNS, as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_NESTING
 from judgeaudit.inputs.options import ReadOptions, Role
-from judgeaudit.inputs.rows import Row, cell_too_long, read_rows, records_as_rows, too_wide
-from judgeaudit.inputs.text import Encoding, too_deep
+from judgeaudit.inputs.rows import Row, UnreadTab, cell_too_long, too_wide
+from judgeaudit.inputs.text import too_deep
 
 
 class DataFrame(Protocol):
@@ -27,16 +26,10 @@ class DataFrame(Protocol):
 TableSource: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | DataFrame
 
 _SHARED_CELL_LENGTH = 40
+_SHARED_BY_RATERS = frozenset({"id", "criterion", "sheet_key", "blind", "status", "input", *ANSWER_COLUMNS})
 _PANDAS_INDEX = re.compile(r"unnamed:_\d+")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_OTHER_NAMES = {
-    "id": ("id", "key", "uid", "item", "name", "no"),
-    "output": ("answer", "response", "completion", "reply", "prediction", "output", "text"),
-    "reference": ("reference", "expected", "gold", "target", "truth", "ideal"),
-    "context": ("context", "document", "passage", "source"),
-    "score": ("score", "label", "grade", "rating", "verdict", "result", "value"),
-}
 
 
 @dataclass(frozen=True)
@@ -47,6 +40,9 @@ class Table:
     """Each row's number in its file."""
     columns: dict[str, list[Any]]
     """By `name_key`. An absent cell is None."""
+    notes: tuple[str, ...] = ()
+    """What was left out in reading it."""
+    unread_tabs: tuple[UnreadTab, ...] = ()
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {self.numbers[row]}: {message}")
@@ -58,14 +54,8 @@ class Table:
     def missing_column(self, name: str) -> InputError:
         return InputError(
             f'{self.name}: there is no "{name}" column; its columns are {quoted(list(self.columns), 12)}. '
-            f"Rename the right one, or name it, as in {self.column_flag(name)}"
+            f"Rename the right one, or name it{column_hint(self.columns, self.role, name)}"
         )
-
-    def column_flag(self, name: str) -> str:
-        """The flag that would supply a column, filled in with the likeliest of those that are here."""
-        spare = [column for column in self.columns if column not in ("id", "criterion", "input")] or ["NAME"]
-        alike = (column for word in (name, *_OTHER_NAMES.get(name, ())) for column in spare if word in column)
-        return "--column " + shlex.quote(f"{self.role}.{name}={next(alike, spare[0 if name == 'id' else -1])[:60]}")
 
     def texts(self, column: str) -> list[str]:
         """A column as trimmed text; empty where the cell or the whole column is absent."""
@@ -112,11 +102,6 @@ def source_name(source: TableSource, role: Role) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else f"the {role} table"
 
 
-def read_table(source: TableSource, role: Role, options: ReadOptions) -> Table:
-    name, mapped = source_name(source, role), options.columns_of("") | options.columns_of(role)
-    return table_of(_rows(source, name, {"id", mapped.get("id", "id")}, options.encoding_of(role)), name, role, options)
-
-
 def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -> Table:
     numbers: list[int] = []
     columns: dict[str, list[Any]] = {}
@@ -141,7 +126,8 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
         raise InputError(f'{name}: this is empty. It needs an "id" column and at least one row.')
     for column in columns.values():
         column.extend([None] * (len(numbers) - len(column)))
-    return Table(name, role, numbers, _renamed(columns, name, role, options))
+    table = Table(name, role, numbers, _renamed(columns, name, role, options))
+    return _one_row_a_rater(table, options.rater_columns()) if role == "human" else table
 
 
 def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: ReadOptions) -> dict[str, list[Any]]:
@@ -157,17 +143,26 @@ def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: Read
     return kept | {ours: columns[theirs] for ours, theirs in mapped.items() if theirs in columns}
 
 
-def _rows(source: TableSource, name: str, id_columns: set[str], encoding: Encoding) -> Iterator[Row]:
-    if isinstance(source, str | os.PathLike):
-        return read_rows(Path(source), id_columns, encoding)
-    records: Any = source
-    if hasattr(records, "iter_rows"):  # polars
-        records = records.iter_rows(named=True)
-    elif hasattr(records, "notna"):  # pandas, which has several markers for an absent cell
-        if any(level and level not in records.columns for level in records.index.names):
-            records = records.reset_index()
-        records = records.astype(object).where(records.notna(), None).to_dict("records")
-    return records_as_rows(records, name)
+def _one_row_a_rater(table: Table, stacked: Mapping[str, list[str]]) -> Table:
+    """Where each rater has a column. `stacked` gives those columns for each column of ours, in the raters' order."""
+    if not stacked:
+        return table
+    theirs = [name for names in stacked.values() for name in names]
+    if absent := [name for name in theirs if name not in table.columns]:
+        raise InputError(
+            f'{table.name}: --column names "{absent[0]}", but its columns are {quoted(list(table.columns), 12)}.'
+        )
+    raters, size = max(stacked.values(), key=len), len(table.numbers)
+    columns = {name: cells * len(raters) for name, cells in table.columns.items() if name not in theirs}
+    # Any other criterion has one rater, whose label must not be counted once for each.
+    for name in columns.keys() - _SHARED_BY_RATERS:
+        columns[name] = table.columns[name] + [None] * size * (len(raters) - 1)
+    for ours, names in stacked.items():
+        columns[ours] = [cell for name in names for cell in table.columns[name]] + [None] * size * (
+            len(raters) - len(names)
+        )
+    columns["rater"] = [rater for rater in raters for _ in range(size)]
+    return replace(table, numbers=table.numbers * len(raters), columns=columns)
 
 
 def clean(cell: Any, place: str, depth: int = 0) -> Any:

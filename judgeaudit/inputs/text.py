@@ -26,7 +26,8 @@ def open_text(path: Path, encoding: Encoding = UTF8, most_bytes: int = MAX_FILE_
         with path.open(encoding="utf-8-sig" if encoding.name == "utf-8" else encoding.name) as file:
             yield file
     except UnicodeError:
-        other = f", or name its encoding, such as {encoding.flag}cp1252 or {encoding.flag}utf-16" * bool(encoding.flag)
+        # The encoding is never guessed: a wrong one that decodes would garble the text in silence.
+        other = f", or name its encoding, such as cp1252 or utf-16 ({encoding.flag})" * bool(encoding.flag)
         raise InputError(f"{path}: this is not {encoding.name.upper()} text. Save it as UTF-8{other}.") from None
     except OSError as error:
         raise cannot_open(path, error) from None

@@ -14,7 +14,7 @@ from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
-from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.inputs.table import Table, TableSource, quoted
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.budget import CostLimit
@@ -52,7 +52,8 @@ class Job:
                 f"--max-cost: the price of {judge} is unknown. "
                 "Give it as --price IN,OUT, in dollars for a million input and a million output tokens."
             )
-        self.items = _read_items(items, self.rubric, self.backend, self.reading)
+        table = read_any_table(items, "items", self.reading)
+        self.items, self._notes = _checked_items(table, self.rubric, self.backend), table.notes
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
         """The items to judge: those that `only` has labels for, and of those a draw of `sample`."""
@@ -70,14 +71,17 @@ class Job:
         """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
         command = self.command(plan)
         differences = writer.differences(command)
-        return writer.begin(command, plan, kept=differences.other_texts), notes_on(differences, self.name)
+        return writer.begin(command, plan, kept=differences.other_texts), [
+            *self._notes,
+            *notes_on(differences, self.name),
+        ]
 
     async def carry_out(self, plan: Plan) -> ScoreResult:
         choices, setup = self.choices, self.backend.setup
         result = ScoreResult(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
         if choices.dry_run:
             judgments, dry_run = estimate(plan, settled_keys(self.run), self.price, choices.max_tokens)
-            notes = notes_on(differences_from(self.run, self.command(plan)), self.name)
+            notes = [*self._notes, *notes_on(differences_from(self.run, self.command(plan)), self.name)]
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
@@ -117,8 +121,7 @@ class Job:
         return Limits(concurrency=min(choices.concurrency, calls), rpm=choices.rpm, price=self.price, budget=budget)
 
 
-def _read_items(source: TableSource, rubric: Rubric, backend: Backend, reading: ReadOptions) -> dict[str, Item]:
-    table = read_any_table(source, "items", reading)
+def _checked_items(table: Table, rubric: Rubric, backend: Backend) -> dict[str, Item]:
     items, needed = items_of(table), texts_needed(rubric)
     for column in needed:
         table.require(column)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.sheet import is_unfilled_sheet
 from judgeaudit.labelling.draw import SheetFile
-from judgeaudit.labelling.page import is_label_page, write_label_page
-from judgeaudit.labelling.sheet_file import SHEET_SUFFIXES, write_sheet
+from judgeaudit.labelling.page import PAGE, write_label_page
+from judgeaudit.labelling.sheet_file import SHEET, SHEET_SUFFIXES, write_sheet
+from judgeaudit.outputs.writer import Destination
 
 _PAGE_SUFFIXES = (".html", ".htm")
 
@@ -17,28 +17,34 @@ _PAGE_SUFFIXES = (".html", ".htm")
 class Destinations(NamedTuple):
     """A path for each rater."""
 
-    sheets: list[Path]
-    pages: list[Path]
+    sheets: list[Destination]
+    pages: list[Destination]
     """Empty where no page was asked for."""
 
 
 def destinations(
-    out: str | os.PathLike[str], page: str | os.PathLike[str] | None, two_raters: bool, inputs: list[object]
+    out: str | os.PathLike[str],
+    page: str | os.PathLike[str] | None,
+    two_raters: bool,
+    inputs: list[object],
+    force: bool,
 ) -> Destinations:
-    found = Destinations(_paths(out, SHEET_SUFFIXES, two_raters), _paths(page, _PAGE_SUFFIXES, two_raters))
-    _protect(found.sheets, found.pages, inputs)
-    return found
+    return Destinations(
+        sheets=[Destination(path, SHEET, inputs, force) for path in _paths(out, SHEET_SUFFIXES, two_raters)],
+        pages=[Destination(path, PAGE, inputs, force) for path in _paths(page, _PAGE_SUFFIXES, two_raters)],
+    )
 
 
 def write_sheets(sheets: list[Sheet], to: Destinations) -> list[SheetFile]:
     files = []
-    for rater, (sheet, path) in enumerate(zip(sheets, to.sheets, strict=True)):
-        write_sheet(path, sheet)
+    for rater, (sheet, destination) in enumerate(zip(sheets, to.sheets, strict=True)):
+        write_sheet(destination, sheet)
+        path = destination.path
         page = to.pages[rater] if to.pages else None
         if page:
             write_label_page(page, sheet, f"{path.stem}-filled.csv")
         files.append(
-            SheetFile(rater=sheet.rater, rows=len(sheet.rows), sheet=str(path), page=str(page) if page else None)
+            SheetFile(rater=sheet.rater, rows=len(sheet.rows), sheet=str(path), page=str(page.path) if page else None)
         )
     return files
 
@@ -48,17 +54,4 @@ def _paths(given: str | os.PathLike[str] | None, suffixes: tuple[str, ...], two_
         return []
     if (path := Path(given)).suffix.lower() not in suffixes:
         raise InputError(f"{path}: the format is unknown. End the name in one of {', '.join(suffixes)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no such folder. Check the path.")
     return [path, path.with_stem(f"{path.stem}-rater2")] if two_raters else [path]
-
-
-def _protect(sheets: list[Path], pages: list[Path], sources: list[object]) -> None:
-    inputs = [each for each in sources if isinstance(each, str | os.PathLike) and Path(each).exists()]
-    for path in filter(Path.exists, sheets + pages):
-        if any(map(path.samefile, inputs)):
-            raise InputError(f"{path}: this is one of the inputs, and is never overwritten. Give another path.")
-        if path in sheets and not is_unfilled_sheet(path):
-            raise InputError(f"{path}: this holds labels or other work, and is never overwritten. Give another path.")
-        if path in pages and not is_label_page(path):
-            raise InputError(f"{path}: this is not a labelling page, and is never overwritten. Give another path.")

@@ -9,7 +9,7 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.digest import digest
 from judgeaudit.core.item import Item
 from judgeaudit.core.question import Question
@@ -103,7 +103,7 @@ def blind_sheet(
         stratum = Stratum(*by, bands[item.id], all_bands) if by else None
         return SheetRow(
             shown_id=f"item-{digest(item.id)}" if opaque else item.id,
-            key=SheetKey(item.id, answer_hash(item), where, stratum, questions).encode(),
+            key=SheetKey(item.id, answer_hash(item), where, stratum, questions, input_hash(item)).encode(),
             texts={column: text for column in columns if (text := item.field(column)) is not None},
             swapped=item.id in swapped,
         )

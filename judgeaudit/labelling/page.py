@@ -1,7 +1,5 @@
 """Writes the offline page on which a sheet is labelled by keyboard."""
 
-from pathlib import Path
-
 from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.digest import digest
 from judgeaudit.core.rubric import Criterion
@@ -10,10 +8,12 @@ from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import sentence
 from judgeaudit.labelling.sheet_file import choices
 from judgeaudit.outputs.pages import render_page
-from judgeaudit.outputs.table_file import whole_or_nothing
 from judgeaudit.outputs.text import printable
+from judgeaudit.outputs.users_work import start_of
+from judgeaudit.outputs.writer import Destination, OutputKind
 
 _MARK = "judgeaudit labelling page"
+PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_MARK}">' in start_of(path))
 _NOT_APPLICABLE = {
     "key": "/",  # as in N/A, since N is "no"
     "label": NOT_APPLICABLE,
@@ -23,7 +23,7 @@ _NOT_APPLICABLE = {
 }
 
 
-def write_label_page(path: Path, sheet: Sheet, download_name: str) -> None:
+def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
     scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
     # Work that a browser kept under the other direction must not be taken up.
     questions = [criterion.question + fault_meaning(criterion) for criterion in sheet.criteria.values()]
@@ -47,16 +47,7 @@ def write_label_page(path: Path, sheet: Sheet, download_name: str) -> None:
     page = render_page(
         "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
     )
-    with whole_or_nothing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
-
-
-def is_label_page(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return f'<meta name="generator" content="{_MARK}">'.encode() in file.read(500)
-    except OSError:
-        return False
+    to.write_text(page)
 
 
 def _criterion(column: str, criterion: Criterion) -> dict[str, object]:

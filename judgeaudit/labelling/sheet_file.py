@@ -6,11 +6,13 @@ from typing import Any
 from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, name_key
 from judgeaudit.core.scale import FaultBinary
-from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, Sheet, text_header
+from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB, TEXT_COLUMNS, Sheet, text_header
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import sentence
-from judgeaudit.outputs.table_file import whole_or_nothing, write_table, write_text
+from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
 from judgeaudit.outputs.text import printable
+from judgeaudit.outputs.users_work import table_at
+from judgeaudit.outputs.writer import Destination, OutputKind
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
 
@@ -19,7 +21,19 @@ _CELL_UNITS = 32_000
 _FAULT_LEVELS = {"yes": "The answer has this fault.", "no": "The answer does not have this fault."}
 
 
-def write_sheet(path: Path, sheet: Sheet) -> None:
+def _is_unfilled_sheet(path: Path) -> bool:
+    table = table_at(path)
+    if table is None or KEY_COLUMN not in table.columns:
+        return False
+    texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in TEXT_COLUMNS)
+    written = {"id", "rater", KEY_COLUMN, *texts}
+    return not any(any(table.texts(name)) for name in table.columns.keys() - written)
+
+
+SHEET = OutputKind("an unfilled sheet", _is_unfilled_sheet)
+
+
+def write_sheet(to: Destination, sheet: Sheet) -> None:
     taken = set(map(name_key, sheet.criteria))
     # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
     texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.texts for row in sheet.rows)]
@@ -30,11 +44,11 @@ def write_sheet(path: Path, sheet: Sheet) -> None:
         [_cell(row.shown_id), *(_cell(row.texts.get(name, "")) for name in texts), *blank, *rater.values(), row.key]
         for row in sheet.rows
     ]
-    if path.suffix.lower() != ".xlsx":
-        write_table(path, header, rows)
+    if to.path.suffix.lower() != ".xlsx":
+        write_table(to, header, rows)
         return
-    with whole_or_nothing(path) as draft:
-        _workbook(draft, sheet, header, rows, len(texts))
+    with new_workbook(to) as book:
+        _fill_workbook(book, sheet, header, rows, len(texts))
 
 
 def choices(criterion: Criterion) -> list[tuple[str, str]]:
@@ -51,29 +65,27 @@ def _cell(text: str) -> str:
     return text if kept == text else f"{kept} [... cut: {len(text) - len(kept):,} more characters]"
 
 
-def _workbook(path: Path, sheet: Sheet, header: list[str], rows: list[list[str]], texts: int) -> None:
-    from xlsxwriter import Workbook
+def _fill_workbook(book: Any, sheet: Sheet, header: list[str], rows: list[list[str]], texts: int) -> None:
     from xlsxwriter.utility import xl_rowcol_to_cell
 
-    with path.open("wb") as file, Workbook(file) as book:
-        wrapped = {"text_wrap": True, "valign": "top", "num_format": "@"}
-        text, bold = book.add_format(wrapped), book.add_format(wrapped | {"bold": True, "bottom": 1})
-        key = book.add_format({"valign": "top", "num_format": "@", "font_color": "#999999", "align": "fill"})
-        entry = {"valign": "top", "align": "center", "bg_color": "#FFF6D6", "border": 1, "border_color": "#CCCCCC"}
-        number, word = book.add_format(entry), book.add_format(entry | {"num_format": "@"})
-        entries = [number if criterion.scale.numeric else word for criterion in sheet.criteria.values()]
-        styles = [text] * (1 + texts) + entries + [text] * bool(sheet.rater) + [key]
-        labels = book.add_worksheet("Labels")
-        labels.freeze_panes(1, 0)
-        for column, (name, style) in enumerate(zip(header, styles, strict=True)):
-            labels.set_column(column, column, min(60, 130 // texts) if 0 < column <= texts else max(14, len(name) + 2))
-            write_text(labels, 0, column, name, bold)
-            for line, row in enumerate(rows, 1):
-                write_text(labels, line, column, row[column], style)
-        listed_in = _rubric_tab(book.add_worksheet("Rubric"), sheet, text, bold)
-        for column, criterion in enumerate(sheet.criteria.values(), 1 + texts):
-            rule = _rule(criterion, listed_in[criterion.name], xl_rowcol_to_cell(1, column))
-            labels.data_validation(1, column, len(rows), column, rule)
+    wrapped = {"text_wrap": True, "valign": "top", "num_format": "@"}
+    text, bold = book.add_format(wrapped), book.add_format(wrapped | {"bold": True, "bottom": 1})
+    key = book.add_format({"valign": "top", "num_format": "@", "font_color": "#999999", "align": "fill"})
+    entry = {"valign": "top", "align": "center", "bg_color": "#FFF6D6", "border": 1, "border_color": "#CCCCCC"}
+    number, word = book.add_format(entry), book.add_format(entry | {"num_format": "@"})
+    entries = [number if criterion.scale.numeric else word for criterion in sheet.criteria.values()]
+    styles = [text] * (1 + texts) + entries + [text] * bool(sheet.rater) + [key]
+    labels = book.add_worksheet("Labels")
+    labels.freeze_panes(1, 0)
+    for column, (name, style) in enumerate(zip(header, styles, strict=True)):
+        labels.set_column(column, column, min(60, 130 // texts) if 0 < column <= texts else max(14, len(name) + 2))
+        write_text(labels, 0, column, name, bold)
+        for line, row in enumerate(rows, 1):
+            write_text(labels, line, column, row[column], style)
+    listed_in = _rubric_tab(book.add_worksheet(RUBRIC_TAB), sheet, text, bold)
+    for column, criterion in enumerate(sheet.criteria.values(), 1 + texts):
+        rule = _rule(criterion, listed_in[criterion.name], xl_rowcol_to_cell(1, column))
+        labels.data_validation(1, column, len(rows), column, rule)
 
 
 def _rule(criterion: Criterion, listed_in: str, first_cell: str) -> dict[str, object]:

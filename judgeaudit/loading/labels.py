@@ -8,9 +8,11 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import TableRatings, read_ratings
@@ -47,11 +49,37 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
     table, keys = open_sheet(given, scores.rubric)
     read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
     labelled = set(read.ratings.id)
+    _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
     filled = {row: key for row, key in enumerate(keys) if key.id in labelled}
     origins = Origins(table=table, keys=keys, scores=scores, options=options, unlike_items=unlike_items).of(read)
-    labels = Labels(read.ratings, origins, pass_fail=read.pass_fail)
+    labels = Labels(
+        read.ratings,
+        origins,
+        pass_fail=read.pass_fail,
+        filters=frozenset(name for key in filled.values() for name in key.where),
+        passed_over=_passed_over(table, set(read.rows)) if keys else frozenset(),
+    )
     notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
     return LabelFile(table.name, labels, list(filled.values()), read, notes)
+
+
+def _passed_over(sheet: Table, filled_rows: set[int]) -> frozenset[str]:
+    """A sheet is shuffled, so stopping early leaves a fair sample. Skipping rows may not."""
+    raters, ids = sheet.texts("rater"), sheet.ids()
+    last_filled = {raters[row]: row for row in sorted(filled_rows)}
+    blank = (row for row in range(len(ids)) if row not in filled_rows)
+    return frozenset(ids[row] for row in blank if row < last_filled.get(raters[row], 0))
+
+
+def _refuse_unread_labels(table: Table, columns: set[str], options: ReadOptions, unlisted: set[str]) -> None:
+    """Labels are seldom split among tabs at random: one may hold the agreed, and another the disputed."""
+    theirs = {options.source_column("human", column) for column in columns}
+    for tab in table.unread_tabs:
+        if theirs <= tab.columns and tab.columns.isdisjoint({"judge", JUDGE_COLUMN}) and (more := tab.ids & unlisted):
+            raise InputError(
+                f'{table.name}: the tab "{tab.name}" has labels for {count(len(more), "more scored answer")}, and '
+                "only one tab is read. Put all the labels on the first tab, or save each tab as a file of its own."
+            )
 
 
 def _scored_0_or_1(scores: Scores) -> set[str]:

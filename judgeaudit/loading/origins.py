@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.item import ANSWER_COLUMNS
 from judgeaudit.core.question import Question
+from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
@@ -67,10 +68,15 @@ class Origins:
         return any(not question.is_same_as(asked) for history in histories for asked in history.questions)
 
     def _blind(self, read: TableRatings) -> list[bool]:
-        """For each row. What a "blind" column says holds; else a copy of the judge's own table is not blind."""
+        """For each row. A rater with the judge's name is not blind; nor, unless it says so, is its own table."""
         said = map(cache(Binary().find), label_detail(self.table, BLIND_COLUMN, self.scores.rubric))
         by_default = not self._is_the_judges_table(read)
-        return [by_default if each is None else bool(each) for each in said]
+        # A short name, such as "1", may belong to a judge and a rater by chance.
+        judges = {name.casefold() for name in self.scores.judge_names if len(name) > 2} - {UNNAMED_JUDGE, UNNAMED_RATER}
+        return [
+            rater.casefold() not in judges and (by_default if cell is None else bool(cell))
+            for cell, rater in zip(said, self.table.texts("rater"), strict=True)
+        ]
 
     def _is_the_judges_table(self, read: TableRatings) -> bool:
         """Its labels stand in the column of the judge's scores, where they began as those scores."""
@@ -89,7 +95,7 @@ class Origins:
             if item_id in self.unlike_items:
                 return True
             if self.keys and self.keys[row].answer:
-                return False
+                return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
             item = self.scores.items.get(item_id)
             alike = {name: _is_copy(texts[row], getattr(item, name, None)) for name, texts in copies.items()}
             if False in alike.values():

@@ -1,22 +1,19 @@
 """Refuses labels that are the scores themselves."""
 
 import os
-import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.column_hints import OF_A_JUDGE, OF_A_PERSON
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import quoted
-
-_OF_A_JUDGE = re.compile(r"judge|llm|model|pred|auto|gpt|claude|grader|(?<![a-z])ai(?![a-z])")
-_OF_A_PERSON = re.compile(r"human|person|people|gold|truth|rater|annotat|manual|expert")
 
 
 def is_same_source(first: object, second: object) -> bool:
     if isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike):
-        return Path(first).samefile(second)
+        return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
     return first is second
 
 
@@ -42,11 +39,11 @@ def refuse_shared_columns(
 
 def _flags(ours: list[str], theirs: list[str]) -> str:
     """Filled in only where the columns' names leave no doubt."""
-    by_judge = [name for name in theirs if _OF_A_JUDGE.search(name) and not _OF_A_PERSON.search(name)]
-    by_people = [name for name in theirs if _OF_A_PERSON.search(name) and not _OF_A_JUDGE.search(name)]
+    by_judge = [name for name in theirs if OF_A_JUDGE.search(name) and not OF_A_PERSON.search(name)]
+    by_people = [name for name in theirs if OF_A_PERSON.search(name) and not OF_A_JUDGE.search(name)]
     if len(by_judge) == len(by_people) == 1:
         return " ".join(
             f"--column {shlex.quote(each)}" for each in (f"scores.score={by_judge[0]}", f"human.score={by_people[0]}")
         )
     column = ours[0] if len(set(ours)) == 1 else "score"
-    return f"--column scores.{column}=JUDGE_COLUMN --column human.{column}=HUMAN_COLUMN"
+    return f'--column takes scores.{column} or human.{column}, "=", and the name of your column.'

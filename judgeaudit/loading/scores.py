@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from judgeaudit.core.faults import with_faults
 from judgeaudit.core.judge import History
+from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -54,6 +55,8 @@ def read_scores(
     used = with_faults(as_stated, options.faults)
     read = read_ratings(table, used, options)
     scores = history.attached_to(Scores(read.ratings, used, notes=tuple(read.notes), words=read.words))
+    if given is not None and not options.same_question:
+        _require_same_questions(scores, table.name)
     if scores.judges:
         scores = with_faults_declared(replace(scores, rubric=as_stated), options.faults, table.name)
     elif given is None:
@@ -70,6 +73,19 @@ def with_questions(scores: Scores) -> Scores:
                 asked = replace(history, questions=History.asked(criterion).questions)
                 judges[name] = judge.with_history(criterion.name, asked)
     return replace(scores, judges={**scores.judges, **judges})
+
+
+def _require_same_questions(scores: Scores, name: str) -> None:
+    for criterion in scores.rubric.criteria:
+        stated = Question.of(criterion)
+        for asked in sorted(
+            each for judge in scores.judges.values() for each in judge.history(criterion.name).questions
+        ):
+            if stated and stated.hash != asked.hash:
+                raise InputError(
+                    f'{name}: on "{criterion.name}" the judge was asked "{asked.start}", which is not the question in '
+                    "--rubric. Leave --rubric out or, if it is only reworded, give --same-question"
+                )
 
 
 def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions) -> Scores:

@@ -12,6 +12,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.sources import Loaded
@@ -41,6 +42,10 @@ def side_by_side(systems: Mapping[str, Loaded]) -> Loaded:
         notes += scores.notes
         if _judged_by(scores.only_judge) != _judged_by(first.only_judge):
             notes.append(f'"{name}" and "{first_name}" were not judged alike, so any difference may be the judge\'s.')
+        if unlike := sum(_other_input(scores, first, case) for case in scores.ids & first.ids):
+            notes.append(
+                f'{count(unlike, "id")} of "{name}" had another input than in "{first_name}". Are they the same cases?'
+            )
         for case in {*scores.ratings.id, *labels.ids}:
             item = scores.items.get(case) or Item(id=case)
             items[f"{name}/{case}"] = item.model_copy(update={"id": f"{name}/{case}", "system": name, "case": case})
@@ -66,6 +71,10 @@ def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: s
     )
     if any((own.scale, own.higher_is_better) != (theirs.scale, theirs.higher_is_better) for own, theirs in pairs):
         raise InputError(f'"{name}" was scored on another scale than "{first_name}". Give both the same --rubric.')
+
+
+def _other_input(scores: Scores, first: Scores, case: str) -> bool:
+    return len({scores.input_hash(case), first.input_hash(case)} - {None}) > 1
 
 
 def _judged_by(judge: Judge) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
-from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import count
@@ -91,19 +91,28 @@ def load_sound(sources: Sources) -> Loaded:
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
     if sources.items is None:
         return scores
-    items, name = items_of(read_any_table(sources.items, "items", options)), source_name(sources.items, "items")
+    table = read_any_table(sources.items, "items", options)
+    items, name = items_of(table), table.name
     _require_common_ids(scores.ids, items, sources, name)
-    notes = scores.notes
+    notes = scores.notes + table.notes
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
     return replace(scores, items={**scores.items, **items}, notes=notes)
 
 
 def _unlike(scores: Scores, items: Mapping[str, Item]) -> set[str]:
-    """The ids whose answer in these items is known not to be the one that was scored."""
-    known = (scores.items.keys() | scores.records.keys()) & items.keys()
-    hashes = {each: {scores.answer_hash(each), answer_hash(items[each])} for each in known}
-    return {each for each, pair in hashes.items() if len(pair - {None}) > 1}
+    """The ids whose input or answer in these items is known not to be the one that was scored."""
+
+    def differ(first: str | None, second: str | None) -> bool:
+        return len({first, second} - {None}) > 1
+
+    # Only an export's record is of the input as given: another tool may hold the whole prompt in its place.
+    return {
+        each
+        for each in (scores.items.keys() | scores.records.keys()) & items.keys()
+        if differ(scores.answer_hash(each), answer_hash(items[each]))
+        or (each in scores.records and differ(scores.records[each].input_hash, input_hash(items[each])))
+    }
 
 
 def _notes_on(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:

@@ -13,24 +13,44 @@ from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.history import TableHistory
 from judgeaudit.outputs.table_file import Cell, write_table
+from judgeaudit.outputs.users_work import table_at
+from judgeaudit.outputs.writer import Destination, OutputKind
 
 _COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation", *HISTORY_COLUMNS)
 
 
-def write_scores(path: Path, scores: Scores) -> None:
-    write_table(path, _COLUMNS, _rows(scores))
+def _is_untouched_export(path: Path) -> bool:
+    """People label in a copy of the scores too: in a column that they add, or over the judge's."""
+    table = table_at(path)
+    if table is None or tuple(table.columns) not in (_COLUMNS, _COLUMNS[: -len(HISTORY_COLUMNS)]):
+        return False
+    try:
+        return not TableHistory(table).edited_rows
+    except InputError:
+        return False
+
+
+EXPORT = OutputKind("a table of scores", _is_untouched_export)
+
+
+def write_scores(to: Destination, scores: Scores) -> None:
+    write_table(to, _COLUMNS, _rows(scores))
 
 
 def _rows(scores: Scores) -> Iterator[list[Cell]]:
     criteria = {criterion.name: criterion for criterion in scores.rubric.criteria}
     judge_cells: dict[tuple[str, str], str] = {}
 
-    @lru_cache(maxsize=1)  # an answer's repeats follow each other
-    def answer_cell(item_id: str, seen: bool) -> str:
+    @lru_cache(maxsize=8)  # an answer's repeats follow each other
+    def answer_cell(item_id: str, seen: bool, score: Cell) -> str:
         item = scores.items.get(item_id)
         record = AnswerRecord.of(item) if item else scores.records.get(item_id, AnswerRecord())
-        return _written(AnswerCell(**dict(record) | {"seen": seen, "replaced": item_id in scores.replaced}))
+        return _written(
+            AnswerCell(**dict(record) | {"seen": seen, "replaced": item_id in scores.replaced, "score": score})
+        )
 
     for row in scores.ratings.rows():
         judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
@@ -41,7 +61,7 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
         score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
         yield [
             *(row.id, row.criterion, score, row.source, row.repeat, row.order, row.status, row.explanation),
-            *(judge_cells[judge.name, criterion.name], answer_cell(row.id, row.id in history.seen), details),
+            *(judge_cells[judge.name, criterion.name], answer_cell(row.id, row.id in history.seen, score), details),
         ]
 
 

@@ -78,7 +78,7 @@ Block: TypeAlias = (
     Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Cells | Figures | Heatmap | LineChart
 )
 
-Role = Literal["answer", "caveat", "evidence", "context"]
+PartRole = Literal["answer", "caveat", "evidence", "context"]
 """The answer and its caveats make the brief form. Evidence may be folded away, and is the first to be left out."""
 
 
@@ -86,7 +86,7 @@ Role = Literal["answer", "caveat", "evidence", "context"]
 class Part:
     blocks: list[Block]
     title: str = ""
-    role: Role = "answer"
+    role: PartRole = "answer"
     tone: Tone | None = None
     """Set where the title is a verdict."""
 

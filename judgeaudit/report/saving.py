@@ -1,15 +1,18 @@
-"""Writes a report to a file."""
+"""Where a report may be written."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from judgeaudit.errors import InputError
+from judgeaudit.outputs.users_work import start_of
+from judgeaudit.outputs.writer import Destination, OutputKind
+
+_TITLES = "(Can the judge be trusted on|Is anything better than) "
+_OPENING = re.compile(rf"## {_TITLES}|<!doctype html>.*?Content-Security-Policy[^>]*>\s*<title>{_TITLES}", re.DOTALL)
+
+REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of(path))))
+"""Told by its title, which is all that every release's reports have in common."""
 
 
-def save_report(path: Path, text: str, inputs: Iterable[str | Path]) -> None:
-    if path.resolve() in (Path(each).resolve() for each in inputs):
-        raise InputError(f"{path} is one of the inputs, and is never overwritten. Name another file.")
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: this cannot be written ({error.strerror}). Check the path.") from None
+def report_destination(path: Path, inputs: Sequence[object], force: bool) -> Destination:
+    return Destination(path, REPORT, inputs, force)

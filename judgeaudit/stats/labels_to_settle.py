@@ -8,6 +8,7 @@ the median.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +49,12 @@ def labels_in_hand(baseline: Side, candidate: Side) -> int:
     if rests_on_pairs(baseline, candidate):
         return int((baseline.labelled & candidate.labelled).sum())
     return int(baseline.labelled.sum() + candidate.labelled.sum()) // 2
+
+
+def open_candidates(own: float, p_values: Sequence[float], confidence: Confidence) -> int:
+    """Holm's correction will multiply a p-value by the number of candidates that are not settled before it."""
+    settled_below = 2 * confidence.tail / len(p_values)
+    return sum(p >= min(own, settled_below) for p in p_values)
 
 
 def labels_to_settle(

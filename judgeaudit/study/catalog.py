@@ -1,5 +1,7 @@
 """Items and ratings, joined by id and put in an order that doesn't depend on the files'."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.ratings import ORDERS, Ratings
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.votes import Votes
 
 MOST_SLICES = 50
 NO_VALUE = "(none)"
+MOST_KINDS, _LONGEST_KIND = 20, 40
 
 
 def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
@@ -23,6 +26,11 @@ def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
     values = list(values)
     position = {value: code for code, value in enumerate(sorted(set(values)))}
     return list(position), np.fromiter(map(position.__getitem__, values), np.int64, len(values))
+
+
+def _names_a_kind(value: str) -> bool:
+    """A value with a digit is taken for a date or a version, which moves on by itself."""
+    return len(value) <= _LONGEST_KIND and not re.search(r"\d", value)
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,16 @@ class Catalog:
         sizes = np.bincount(code[among], minlength=len(values))
         commonest = sorted(np.argsort(-sizes, kind="stable")[:MOST_SLICES])
         return {values[each]: among & (code == each) for each in commonest if sizes[each]}
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """The items' own fields that sort them into a few kinds, such as a topic or a language."""
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for item in filter(None, map(self.items.get, self.ids)):
+            for name, value in item.fields.items():
+                if len(values[name]) <= MOST_KINDS:
+                    values[name].add(as_text(value))
+        return sorted(name for name, own in values.items() if len(own) <= MOST_KINDS and all(map(_names_a_kind, own)))
 
     @cached_property
     def groups(self) -> Ints | None:

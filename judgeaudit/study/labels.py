@@ -47,6 +47,8 @@ class LabelHistory(NamedTuple):
     """The ids."""
     all_in_doubt: bool
     reversing_flags: str | None
+    filters: frozenset[str]
+    passed_over: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Labels:
     design: Design = field(default_factory=Random)
     pass_fail: frozenset[str] = frozenset()
     """The numeric criteria that were labelled with pass and fail, which are held as 1 and 0."""
+    filters: frozenset[str] = frozenset()
+    """The fields that their sheets were drawn by, with --where."""
+    passed_over: frozenset[str] = frozenset()
+    """The ids that were left blank on a sheet, though later rows were labelled."""
     reversing_flags: Mapping[str, str] = field(default_factory=dict)
     """By criterion, the flags that would read its labels the other way round, where their words allow it."""
 
@@ -81,7 +87,9 @@ class Labels:
                 for own, part in zip(ratings, parts, strict=True)
             ]
         origins = np.concatenate([np.empty(0, object), *(part.origins for part in parts)])
-        return cls(Ratings.joined(ratings), origins, design, pass_fail)
+        filters = frozenset[str]().union(*(part.filters for part in parts))
+        passed_over = frozenset[str]().union(*(part.passed_over for part in parts))
+        return cls(Ratings.joined(ratings), origins, design, pass_fail, filters, passed_over)
 
     def __len__(self) -> int:
         return len(self.ratings)
@@ -118,4 +126,6 @@ class Labels:
             in_doubt=self.ids_in_doubt(),
             all_in_doubt=bool(len(self) and self.in_doubt.all()),
             reversing_flags=self.reversing_flags.get(criterion),
+            filters=self.filters,
+            passed_over=self.passed_over,
         )

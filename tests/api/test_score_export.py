@@ -7,7 +7,7 @@ from judgeaudit.api.score import score_items
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
-from judgeaudit.inputs.table import read_table
+from judgeaudit.inputs.table_source import read_table
 from judgeaudit.store.read import read_run
 
 IDS = ["=1+1", "+a", "-1", "@b", "007", 'say "서울",\nnow']

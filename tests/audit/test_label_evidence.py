@@ -52,7 +52,7 @@ def test_the_same_column_is_refused_under_any_name():
     Path("link.csv").symlink_to(write("scores.csv", table))
     one_column = ReadOptions(columns={"scores.score": "first", "human.score": "first"})
     for scores, labels, reading in ((table, table, None), ("scores.csv", "link.csv", None), (table, table, one_column)):
-        with pytest.raises(InputError, match=r"same column.*JUDGE_COLUMN"):
+        with pytest.raises(InputError, match=r"same column.*--column takes scores.score"):
             audit_judge(scores, labels, reading=reading)
     assert only(table, table, reading=ReadOptions(columns={"human.score": "second"})).verdict == "trust"
 

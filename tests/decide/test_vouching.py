@@ -51,7 +51,11 @@ def test_an_audit_of_all_vouches_for_a_part():
 @pytest.mark.parametrize(
     ("audited", "here", "why"),
     [
-        ({"labels": rows(WORDS)[:400]}, {"where": "topic=hard"}, "no labels where topic is hard"),
+        (
+            {"scores": rows(WORDS)[:400], "labels": rows(WORDS)[:400]},
+            {"where": "topic=hard"},
+            "no labels where topic is hard",
+        ),
         ({"where": "system=A"}, {}, "whose system is A"),
         ({"where": "topic=easy"}, {"items": items([50] * 800, system=COLUMNS["system"], case=CASE)}, "topic is easy"),
         ({}, {"items": items(np.where(IS_NEW, 400, 50), **COLUMNS)}, "far longer"),

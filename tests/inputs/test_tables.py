@@ -18,7 +18,7 @@ from judgeaudit import InputError, ReadOptions, audit_judge, load_rubric
 from judgeaudit.inputs import limits
 from judgeaudit.inputs.items import read_items
 from judgeaudit.inputs.ratings import read_ratings
-from judgeaudit.inputs.table import read_table
+from judgeaudit.inputs.table_source import read_table
 from tests.support.tables import rows, rubric, write
 
 CONTINUOUS = load_rubric(rubric({"type": "continuous", "min": 0, "max": 10}))

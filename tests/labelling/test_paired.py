@@ -81,7 +81,7 @@ def test_a_top_up_completes_begun_cases_and_skips_finished_ones():
     drawn = cases()
     assert (result.drawn, drawn["q0"], drawn["q1"], drawn["q2"]) == (9, 0, 2, 1)
     with pytest.raises(InputError, match=r"All 60 cases .* labelled already"):
-        draw(9, human=SCORES)
+        draw(9, human=list(SCORES))
 
 
 def test_a_short_top_up_does_not_favour_the_cases_that_lack_least():

@@ -5,10 +5,12 @@ applicable". Among the labelled answers that it called so, some got a score from
 unlabelled ones is taken to be abstentions, and the lower limit allows for as large a share as the labels do.
 """
 
+import numpy as np
+
 from judgeaudit.core.result import Section
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.stats import rates
-from judgeaudit.stats.estimate import Estimate
+from judgeaudit.stats.estimate import Bools, Estimate
 from judgeaudit.study.panel import Panel
 
 
@@ -26,8 +28,10 @@ def check_abstentions(panel: Panel) -> Abstentions | None:
     if not (panel.abstentions.any() or said_na.any() or lost.abstained):
         return None
     is_labelled = panel.has_label | panel.does_not_apply
-    decided = float(rows.share(~rows.no_score)[~panel.does_not_apply].sum())
-    abstained, unchecked = float(rows.share(panel.abstentions).sum()), float(said_na[~is_labelled].sum())
+    scored, half_decided = rows.share(~rows.no_score) * ~panel.does_not_apply, _skipped_in_one_order(panel)
+    decided = float(scored[~half_decided].sum())
+    abstained = float(rows.share(panel.abstentions).sum() + scored[half_decided].sum())
+    unchecked = float(said_na[~is_labelled].sum())
 
     def share_decided(evasions: float) -> float:
         """If this share of the unchecked answers are abstentions."""
@@ -43,3 +47,11 @@ def check_abstentions(panel: Panel) -> Abstentions | None:
         threshold=panel.criterion.gates.share,
         unchecked=int(((said_na > 0) & ~is_labelled).sum()),
     )
+
+
+def _skipped_in_one_order(panel: Panel) -> Bools:
+    """A pair is not decided by a judge that answers only when it likes the order."""
+    skipped = [
+        ~rows.votes.present & (rows.share(rows.no_score & ~rows.failed) > 0) for rows in panel.judgments.by_order
+    ]
+    return np.asarray(np.any(skipped, axis=0))

@@ -1,6 +1,5 @@
 """Records the kind of answers that were labelled, so that a saved audit is not taken to vouch for others."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -9,7 +8,7 @@ from judgeaudit.core.coverage import Coverage
 from judgeaudit.study.catalog import MOST_SLICES, NO_VALUE
 from judgeaudit.study.panel import Panel
 
-_MOST_KINDS, _MOST_FIELDS, _LONGEST_NAME = 20, 20, 40
+_MOST_FIELDS = 20
 _FEWEST_A_KIND = 5
 """On average. Fewer, and the field is more likely to be text about each answer."""
 
@@ -18,9 +17,9 @@ def check_coverage(panel: Panel) -> Coverage | None:
     if not panel.labelled:
         return None
     items = [item for item in map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist()) if item]
-    names = sorted({name for item in items for name in item.fields})
+    names = [name for name in panel.catalog.kinds if any(name in item.fields for item in items)]
     counts = {name: Counter(item.field(name) or NO_VALUE for item in items) for name in names}
-    kinds = [name for name in names if _sorts_into_kinds(counts[name])][:_MOST_FIELDS]
+    kinds = [name for name in names if len(counts[name]) <= len(items) / _FEWEST_A_KIND][:_MOST_FIELDS]
     lengths = panel.lengths[panel.labelled.items & np.isfinite(panel.lengths)]
     return Coverage(
         fields={name: dict(sorted(counts[name].items())) for name in kinds},
@@ -28,9 +27,3 @@ def check_coverage(panel: Panel) -> Coverage | None:
         shortest=int(lengths.min()) if len(lengths) else None,
         longest=int(lengths.max()) if len(lengths) else None,
     )
-
-
-def _sorts_into_kinds(counts: Counter[str]) -> bool:
-    """Such as a topic or a language. A value with a digit is taken for a date or a version, which must move on."""
-    are_words = all(len(value) <= _LONGEST_NAME and not re.search(r"\d", value) for value in counts)
-    return are_words and len(counts) <= min(_MOST_KINDS, counts.total() / _FEWEST_A_KIND)

@@ -11,6 +11,7 @@ from judgeaudit.study.panel import Panel
 
 # A warning on every twentieth honest sample would teach people to ignore it.
 _STRICTNESS = 5
+IN_SCORES = "the judge's scores"
 
 
 class LabelFacts(Section):
@@ -57,7 +58,7 @@ def check_labels(panel: Panel) -> LabelFacts:
         groups=labelled.sample.group_count(len(labelled)),
         groups_known=bool(panel.catalog.items or panel.catalog.records),
         only_label=panel.criterion.scale.label(float(given[0])) if len(given) == 1 else None,
-        unlike_the_rest=_unlike_the_rest(panel) if panel.design.is_simple_random else None,
+        unlike_the_rest=unlike_the_rest(panel) if panel.design.is_simple_random else None,
         questions=history.questions,
         judge_questions=sorted(question.start for question in panel.history.questions),
         in_doubt=history.in_doubt,
@@ -65,7 +66,7 @@ def check_labels(panel: Panel) -> LabelFacts:
     )
 
 
-def _unlike_the_rest(panel: Panel) -> str | None:
+def unlike_the_rest(panel: Panel) -> str | None:
     """In what the labelled answers differ from the others by more than chance allows, if in anything."""
     # Raters may well pass over what does not apply, and be given all that the judge left to them.
     judged = panel.scored | (panel.judgments.failed_share > 0)
@@ -73,7 +74,7 @@ def _unlike_the_rest(panel: Panel) -> str | None:
     if has_label.all() or not has_label.any():
         return None
     bands, lengths = panel.score_bands[judged], panel.lengths[judged]
-    traits = [("the judge's scores", bands == band) for band in np.unique(bands)]
+    traits = [(IN_SCORES, bands == band) for band in np.unique(bands)]
     if np.isfinite(lengths).all():
         traits.append(("length", lengths > np.median(lengths)))
     sample = panel.sample(judged).bonferroni(_STRICTNESS * len(traits))

@@ -6,6 +6,7 @@ from judgeaudit.audit.checks.gates import FIRST_LABELS
 from judgeaudit.audit.checks.labels import LabelFacts
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
+from judgeaudit.audit.rules.representation import representation_findings
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import count, decimal
@@ -25,7 +26,7 @@ def weighed(found: Measurements, findings: list[Finding]) -> list[Finding]:
     if (caveat := labels.caveat) and caveat.blocks_verdict:
         blocked = Finding("withholds", caveat.code, caveat.text, caveat.step, _FRESH_LABELS)
         return [*objections, blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
-    return [*objections, *_seen(found, findings), *_on_the_draw(labels)]
+    return [*objections, *_seen(found, findings), *representation_findings(found), *_on_the_draw(labels)]
 
 
 def _doubts(labels: LabelFacts) -> list[Finding]:

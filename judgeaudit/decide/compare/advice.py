@@ -11,7 +11,7 @@ from judgeaudit.decide.compare.measure import sides
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.stats import paired
 from judgeaudit.stats.corrected_difference import Side, rests_on_pairs
-from judgeaudit.stats.labels_to_settle import labels_in_hand, labels_to_settle
+from judgeaudit.stats.labels_to_settle import labels_in_hand, labels_to_settle, open_candidates
 from judgeaudit.stats.paired import Tested
 from judgeaudit.stats.power import MOST_CASES, cases_for_mean, pairs_needed
 
@@ -64,9 +64,7 @@ class Advice:
 
     def _labelled_cases_needed(self) -> int | None:
         pairing, (baseline, candidate) = self.pairing, self._sides
-        # Holm's correction multiplies a p-value by the number of candidates that are still open.
-        settled_below = 2 * pairing.sample.confidence.tail / len(self.p_values)
-        tests = sum(p >= min(self.basis.p_value, settled_below) for p in self.p_values)
+        tests = open_candidates(self.basis.p_value, self.p_values, pairing.sample.confidence)
         needed = labels_to_settle(
             baseline,
             candidate,

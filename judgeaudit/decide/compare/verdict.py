@@ -99,6 +99,24 @@ class Evidence:
         )
 
     def warnings(self) -> list[str]:
+        return [*self._on_vouching(), *self._on_missing_cases()]
+
+    @property
+    def _one_sided(self) -> int:
+        """The cases that only one system has, where they are enough to matter."""
+        unpaired = self.pairing.unpaired
+        cases = unpaired.baseline_only + unpaired.candidate_only
+        return cases if cases > MOST_FAILED * (cases + len(self.pairing.cases)) else 0
+
+    def _on_missing_cases(self) -> list[str]:
+        if not self._one_sided:
+            return []
+        return [
+            f"{count(self._one_sided, 'case')} with a score for only one system are left out. If they are missing "
+            "because of how they turned out, the difference is wrong."
+        ]
+
+    def _on_vouching(self) -> list[str]:
         """Where nothing vouches for the judge, they say so."""
         if self.is_corrected:
             return []

@@ -10,7 +10,8 @@ from judgeaudit.inputs.importers.archive import read_eval_archive
 from judgeaudit.inputs.importers.export import Export, Origin
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import records_as_rows
-from judgeaudit.inputs.table import Table, TableSource, read_table, table_of
+from judgeaudit.inputs.table import Table, TableSource, quoted, table_of
+from judgeaudit.inputs.table_source import read_table
 from judgeaudit.inputs.text import read_json
 
 IMPORTERS = (
@@ -41,6 +42,11 @@ def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Tab
         return opened
     if role != "human":
         return opened.table(opened.items, role)
+    if not opened.labels and opened.unread_controls:
+        raise InputError(
+            f"{source}: its labels are of a kind that is not read ({quoted(sorted(opened.unread_controls))}). "
+            "Label with a Choices, Rating, Number or Pairwise control."
+        )
     if not opened.labels:
         raise InputError(f"{source}: this {opened.tool} export holds no human labels. Give a file that does.")
     return opened.table(opened.labels, role)

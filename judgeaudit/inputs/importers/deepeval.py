@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import (
     OVERALL,
     PASS_FAIL,
@@ -19,8 +20,9 @@ from judgeaudit.inputs.importers.export import (
     item_row,
 )
 
-_KIND = re.compile(r" [\[(](Conversational )?(GEval|DAG)[\])]$")
+_KIND = re.compile(r" [\[(]((Conversational ?|Arena |Multimodal )?(GEval|JevEval|DAG)|Agent Judge)[\])]$")
 _POSITIONAL = re.compile(r"(conversational_)?test_case_\d+")
+_TOP_KEYS = frozenset({"testRunData", "testCases", "conversationalTestCases", "testRunLink"})
 
 
 class _Metric(Record):
@@ -31,6 +33,7 @@ class _Metric(Record):
     reason: str = ""
     error: str = ""
     evaluation_model: str = ""
+    flaky: bool = False
 
 
 class _Turn(Record):
@@ -61,12 +64,15 @@ class _Run(Record):
 
 
 def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and not {"testRunData", "testCases", "conversationalTestCases"}.isdisjoint(
-        document
-    )
+    return isinstance(document, dict) and not _TOP_KEYS.isdisjoint(document)
 
 
 def read(document: Any, origin: Origin) -> Export:
+    if _TOP_KEYS & document.keys() == {"testRunLink"}:
+        raise InputError(
+            f"{origin.name}: DeepEval sent this run to its website, and kept only the link here. "
+            "The whole run is in .deepeval/.latest_run_full.json; give that file."
+        )
     run, export = origin.parse(_Run, document.get("testRunData", document)), Export(origin, "DeepEval", "test case")
     given = (*run.test_cases, *run.conversational_test_cases)
     cases = [origin.parse(_Case, each, f"test case {n}") for n, each in enumerate(given, 1)]
@@ -78,12 +84,14 @@ def read(document: Any, origin: Origin) -> Export:
         own = [_judgment(ToolScore(number, item, name), metric) for name, metric in _named(case.metrics_data)]
         export.judgments += own
         for judgment, metric in zip(own, case.metrics_data, strict=True):
+            export.full_names.setdefault(metric.name, judgment.criterion)
             thresholds.setdefault(judgment.criterion, set()).add(metric.threshold)
         export.graders.update(metric.evaluation_model for metric in case.metrics_data if metric.evaluation_model)
-        if own:
-            passed = all(each.passed is not False for each in own)
-            status = "ok" if all(each.status == "ok" for each in own) else "error"
-            reasons = "\n".join(each.explanation for each in own)
+        # DeepEval reports a flaky metric, and never lets it decide the case.
+        if deciding := [each for each, metric in zip(own, case.metrics_data, strict=True) if not metric.flaky]:
+            passed = all(each.passed is not False for each in deciding)
+            status = "ok" if all(each.status == "ok" for each in deciding) else "error"
+            reasons = "\n".join(each.explanation for each in deciding)
             export.overall.append(ToolScore(number, item, OVERALL, int(passed), passed, reasons, status))
     for name, judgments in by_criterion(export.judgments).items():
         _declare(export, name, [each for each in judgments if each.status == "ok"], thresholds[name])

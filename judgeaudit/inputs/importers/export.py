@@ -1,5 +1,7 @@
 """What every importer gives: plain rows, for the readers of ordinary tables."""
 
+import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +18,7 @@ from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import Table, quoted, table_of
 
 OVERALL = "overall"
+_LIKE_AN_ID = re.compile(r"(^|_)(u?u?id|key|slug)$")
 _USERS_COLUMNS = ("system", "group", "case", "reference", "context")
 
 
@@ -63,10 +66,14 @@ class Origin:
         if not (named or required):
             return None
         keys = list(keyed[row := ids.index("")])
-        likely = next((each for each in keys if "id" in each), keys[0] if keys else "KEY")
+        telling = [each for each in keys if are_distinct([own.get(each, "") for own in keyed])]
+        likely = [each for each in telling if _LIKE_AN_ID.search(each)]
+        how = f' (--column takes {self.role}.id, "=", and that key).'
+        if len(likely) == 1:
+            how = f", as in --column {shlex.quote(f'{self.role}.id={likely[0]}')}"
         raise InputError(
             f'{self.name}, {record} {row + 1}: its data has no "{key}"; its keys are {quoted(keys, 12) or "none"}. '
-            f"Name the one that identifies an item, as in --column {self.role}.id={likely[:60]}"
+            f"Name the one that identifies an item{how}"
         )
 
 
@@ -112,6 +119,10 @@ class Export:
     graders: set[str] = field(default_factory=set)
     label_words: dict[str, Mapping[str, str]] = field(default_factory=dict)
     """By criterion, the tool's words for scores, which people may use in their labels too."""
+    full_names: dict[str, str] = field(default_factory=dict)
+    """From each name that the tool gave a criterion to the shorter one that is used."""
+    unread_controls: set[str] = field(default_factory=set)
+    """The kinds of human label that it holds, and that are no scores."""
     notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:

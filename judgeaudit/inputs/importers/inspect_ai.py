@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from judgeaudit.core.item import as_text
+from judgeaudit.core.wording import count
 from judgeaudit.inputs.importers.export import (
     PASS_FAIL,
     ZERO_TO_ONE,
@@ -66,6 +67,7 @@ class _Sample(Record):
     scores: dict[str, _Score] = Field(default_factory=dict)
     metadata: dict[str, Any] = Field(default_factory=dict)
     error: _Error | None = None
+    invalidation: Any = None
     attachments: dict[str, str] = Field(default_factory=dict)
 
     def text(self, content: str | list[_Part]) -> str:
@@ -106,6 +108,8 @@ def read(document: Any, origin: Origin) -> Export:
         names = origin.own_ids([sample.metadata for sample in samples], export.record) or names
     has_epochs, criteria, unanswered = any(sample.epoch != 1 for sample in samples), _criteria(samples), 0
     for number, (name, sample) in enumerate(zip(names, samples, strict=True), 1):
+        if sample.invalidation is not None:
+            continue
         if sample.error and not (sample.scores or sample.output.completion):
             unanswered += 1
             continue
@@ -118,6 +122,8 @@ def read(document: Any, origin: Origin) -> Export:
     export.graders = {grader for scorer in log.eval.scorers for grader in _graders(scorer, log.eval)}
     if unanswered:
         export.note(f"left out {unanswered:,} samples that failed before there was an answer to judge.")
+    if invalidated := sum(sample.invalidation is not None for sample in samples):
+        export.note(f"left out {count(invalidated, 'sample')} marked as invalidated.")
     if edited := sum(bool(score.history) for sample in samples for score in sample.scores.values()):
         export.note(f"{edited:,} scores were edited after the run. The scorer's own are used.")
     if log.status != "success":

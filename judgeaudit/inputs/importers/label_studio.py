@@ -7,12 +7,22 @@ from judgeaudit.core.item import as_text
 from judgeaudit.inputs.importers.export import Export, Origin, Record, ToolScore
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 
+_SIDES = {"left": "A", "right": "B"}
+_READ_CONTROLS = frozenset({"", "choices", "rating", "number", "pairwise", "textarea"})
+
 
 class _Value(Record):
     choices: tuple[str, ...] = ()
     rating: float | None = None
     number: float | None = None
+    selected: str = ""
+    """Of a Pairwise control."""
     text: Any = None
+
+    @property
+    def scores(self) -> list[Any]:
+        given = (*self.choices, self.rating, self.number, _SIDES.get(self.selected))
+        return [each for each in given if each is not None]
 
 
 class _Region(Record):
@@ -40,8 +50,7 @@ class _Work(Record):
         """By control. Several values stay a list, which is on no scale."""
         given: dict[str, list[Any]] = {}
         for region in self.result:
-            values = (*region.value.choices, region.value.rating, region.value.number)
-            given.setdefault(region.from_name, []).extend(value for value in values if value is not None)
+            given.setdefault(region.from_name, []).extend(region.value.scores)
         return {name: values[0] if len(values) == 1 else values for name, values in given.items() if name and values}
 
     @property
@@ -79,6 +88,7 @@ def read(document: Any, origin: Origin) -> Export:
             (number, {key: cell for key, cell in task.data.items() if key.casefold() != "id"} | {"id": item})
         )
         export.labels += [(number, _label_row(item, work)) for work in _one_for_each_rater(task.annotations)]
+        export.unread_controls |= {each.type for work in task.annotations for each in work.result} - _READ_CONTROLS
         repeats = Counter[str]()
         for each in task.predictions:
             if isinstance(each, _Work):

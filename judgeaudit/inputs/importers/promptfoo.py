@@ -1,10 +1,12 @@
 """The JSON that `promptfoo eval -o` and `promptfoo export` write."""
 
+import re
 from collections import Counter
 from typing import Any
 
 from pydantic import Field
 
+from judgeaudit.core.wording import count
 from judgeaudit.inputs.importers.export import (
     OVERALL,
     PASS_FAIL,
@@ -21,6 +23,26 @@ from judgeaudit.inputs.importers.export import (
 from judgeaudit.inputs.ratings import BLIND_COLUMN
 
 _LONGEST_LABEL = 40
+_GRADER_ERROR = re.compile(
+    "|".join(
+        [
+            # From the grader's provider.
+            r"([\w.]+ ){0,2}API (call |response )?error(:| \d{3})",
+            r"(Vertex AI|Service|Webhook) error:",
+            r"Malformed response data:",
+            r"(Error: )?(Rate limit exceeded|Request (timed out|failed) after)",
+            # From the assertion, which could not get or read a grade.
+            r"(No output|No embedding|Embedding not found)\Z",
+            r"Unknown error fetching ",
+            r"Error parsing output:",
+            r"Could not (perform remote grading|extract JSON from)",
+            r"Invalid (similarity score|select-best verdict|category value):",
+            r"[\w -]{1,40} produced (a )?malformed response",
+            r"Factuality checker output did not match expected format",
+            r"(Custom function threw error|(Python|Ruby) code execution failed):",
+        ]
+    )
+)
 
 
 class _Assertion(Record):
@@ -49,7 +71,10 @@ class _Grading(Record):
 
     @property
     def failed(self) -> bool:
-        return bool(self.metadata.grader_error) or any(part.failed for part in self.component_results)
+        """Only some kinds of assertion mark a grader's error. The others give its message as the reason."""
+        if self.metadata.grader_error or any(part.failed for part in self.component_results):
+            return True
+        return self.asked.type != "human" and not self.component_results and bool(_GRADER_ERROR.match(self.reason))
 
 
 class _Options(Record):
@@ -130,6 +155,8 @@ def read(document: Any, origin: Origin) -> Export:
         (number, {BLIND_COLUMN: "no", rated: "pass" if passed else "fail", "id": item})
         for number, item, passed in thumbs
     ]
+    if errors := [each for each in export.judgments if each.status == "error"]:
+        export.note(f"{count(len(errors), 'grade')} failed, and so count as no score: {errors[0].explanation[:100]}")
     if unanswered := len(results) - len(export.items):
         export.note(f"left out {unanswered:,} results in which the provider gave no answer to judge.")
     return export

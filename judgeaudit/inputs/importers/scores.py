@@ -35,7 +35,14 @@ def scores_of(
             f"{export.origin.name}: this {export.tool} export holds no judge's scores. Give one that does."
         )
     own = [export.table(export.labels, "human")] if export.labels and not given else []
-    labels = [_in_tools_words(table, export) for table in given] or own
+    short_names = {name_key(full): short for full, short in export.full_names.items() if full != short}
+    labels = [_in_tools_words(_with_short_names(table, short_names), export) for table in given] or own
+    if rubric is not None:
+        criteria = (
+            each.model_copy(update={"name": short_names.get(name_key(each.name), each.name)})
+            for each in rubric.criteria
+        )
+        rubric = rubric.model_copy(update={"criteria": tuple(criteria)})
     judged = _judged(export, labels, rubric)
     if judged.get(OVERALL) is export.overall and not (rubric and len(rubric.criteria) > 1):
         labels = [_as_overall(table) for table in labels]
@@ -70,6 +77,14 @@ def _note_directions(export: Export, rubric: Rubric) -> None:
                 f'lower is better on "{name}", so its verdicts are used, and a label of true, yes or 1 is read as a '
                 f"pass. If those mark the fault, give {flag}"
             )
+
+
+def _with_short_names(table: Table, short_names: dict[str, str]) -> Table:
+    """Labels may name a criterion as the tool does, in full."""
+    columns = {name_key(short_names.get(name, name)): cells for name, cells in table.columns.items()}
+    if short_names and "criterion" in columns:
+        columns["criterion"] = [short_names.get(name_key(name), name) for name in table.texts("criterion")]
+    return replace(table, columns=columns)
 
 
 def _in_tools_words(table: Table, export: Export) -> Table:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from judgeaudit.errors import InputError
@@ -12,6 +11,7 @@ from judgeaudit.judging.batch.result import RequestFile
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.price import Forecast
 from judgeaudit.judging.reuse import reread
+from judgeaudit.outputs.writer import all_or_none
 from judgeaudit.store.write import RunWriter
 
 STEM = "requests-"
@@ -49,12 +49,12 @@ def check_folder(folder: Path) -> None:
 def write_files(lines: Iterator[bytes], folder: Path, form: EngineFormat) -> list[RequestFile]:
     """All or nothing: a half-written file could be submitted by mistake."""
     files: list[RequestFile] = []
-    try:
-        line = next(lines, None)
+    line = next(lines, None)
+    with all_or_none() as new_file:
         while line is not None:
-            folder.mkdir(parents=True, exist_ok=True)
+            _make(folder)
             path = folder / f"{STEM}{len(files) + 1:03}{form.suffix}"
-            with path.open("xb") as file:
+            with new_file(path) as file:
                 files.append(written := RequestFile(path=str(path), requests=1))
                 size = file.write(form.head + line) + len(form.tail)
                 while (line := next(lines, None)) is not None:
@@ -64,14 +64,14 @@ def write_files(lines: Iterator[bytes], folder: Path, form: EngineFormat) -> lis
                     file.write(form.between + line)
                     written.requests += 1
                 file.write(form.tail)
-    except BaseException as error:
-        for each in files:
-            with suppress(OSError):
-                Path(each.path).unlink()
-        if isinstance(error, OSError):
-            raise _unusable(folder, error) from None
-        raise
     return files
+
+
+def _make(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unusable(folder, error) from None
 
 
 def _unusable(folder: Path, error: OSError) -> InputError:

@@ -1,0 +1,45 @@
+"""Tells the files that cost money or people's time to make. No flag lets an output replace one."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from judgeaudit.core.sheet import KEY_COLUMN
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.importers import open_source
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.rubrics import load_rubric
+from judgeaudit.inputs.table import Table
+from judgeaudit.inputs.table_source import read_table
+from judgeaudit.store.read import is_run_file
+
+
+def users_work(path: Path) -> str | None:
+    """What the file is, to follow the word "this"; None where that can't be told."""
+    if is_run_file(path):
+        return "is a run file"
+    if path.name.endswith(("-wal", "-shm")):
+        return "is a part of a run file"
+    with suppress(InputError):
+        opened = open_source(path, "human", ReadOptions())
+        if not isinstance(opened, Table):
+            return f"is an export of {opened.tool}"
+        if KEY_COLUMN in opened.columns or "id" in opened.columns:
+            return "holds labels or other work"
+    with suppress(InputError):
+        load_rubric(path)
+        return "is a rubric"
+    return "is a saved result" if '"schema_version"' in start_of(path) else None
+
+
+def start_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return file.read(2000).decode(errors="replace")
+
+
+def table_at(path: Path) -> Table | None:
+    """None where it is no table, or has more in it than the one table."""
+    try:
+        table = read_table(path, "human", ReadOptions())
+    except InputError:
+        return None
+    return None if table.notes else table
