@@ -1,7 +1,6 @@
 """python -m benchmarks.label_advice [--seed N] [--datasets N]: is the advice on how many labels to add the right size?
 
 Each dataset starts with too few labels for a verdict. It is then labelled on, as the advice says, to find the number
-from judgeaudit.stats.labels_to_settle import open_candidates
 from which the verdict stays settled. Once every case is labelled, new ones are added. The comparison's advice is set
 beside a plain power formula's. With JUDGEAUDIT_DATA set, NQ301 is measured too.
 """
@@ -22,7 +21,7 @@ from benchmarks.comparisons import ONE_TO_FIVE, PASS_FAIL
 from benchmarks.markdown import print_table
 from judgeaudit.stats.corrected_difference import Side, corrected_test
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.stats.labels_to_settle import labels_to_settle
+from judgeaudit.stats.labels_to_settle import labels_to_settle, open_candidates
 from judgeaudit.stats.paired import holm
 from judgeaudit.stats.power import cases_for_mean
 from judgeaudit.stats.sample import Sample

@@ -40,6 +40,8 @@ class JudgeCell(BaseModel):
     suspected: tuple[str, ...] = ()
     """Those of the probes that it failed under other settings."""
     position_bias: str | None = None
+    judgments: int = 0
+    """The rows that were written."""
     failed_share: float = Field(0, ge=0, le=1)
     abstained_share: float = Field(0, ge=0, le=1)
 

@@ -27,6 +27,8 @@ class History:
     """The finding, where one was flagged."""
     lost: SharesLost = field(default_factory=SharesLost)
     """Of its judgments at their source, where those with no score are missing from the scores in hand."""
+    rows_removed: bool = False
+    """The scores in hand are only some of those that were exported."""
 
     @classmethod
     def asked(cls, criterion: Criterion) -> Self:
@@ -47,6 +49,7 @@ class History:
             seen=frozenset().union(*(history.seen for history in histories)),
             probes=tuple(probes),
             position_bias=next((history.position_bias for history in histories if history.position_bias), None),
+            rows_removed=any(history.rows_removed for history in histories),
             lost=reduce(SharesLost.at_least, (history.lost for history in histories)),
         )
 

@@ -98,11 +98,13 @@ class Ratings:
         failed[failed] = [status not in UNDECIDED for status in self.status[failed]]
         return failed
 
-    def shares_lost(self, judge: str, criterion: str) -> SharesLost:
-        """Of one judge's judgments on one criterion."""
-        own = self[(self.source == judge) & (self.criterion == criterion)]
-        scored, failed = int(np.isfinite(own.value).sum()), int(own.failed.sum())
-        abstained = int((own.status == ABSTAINED).sum())
+    def of(self, judge: str, criterion: str) -> Self:
+        return self[(self.source == judge) & (self.criterion == criterion)]
+
+    @property
+    def shares_lost(self) -> SharesLost:
+        scored, failed = int(np.isfinite(self.value).sum()), int(self.failed.sum())
+        abstained = int((self.status == ABSTAINED).sum())
         return SharesLost(round(failed / max(scored + failed, 1), 6), round(abstained / max(scored + abstained, 1), 6))
 
     @property

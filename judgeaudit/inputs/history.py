@@ -144,19 +144,19 @@ def _judge(name: str, by_criterion: dict[str, _Recorded], ratings: Ratings) -> J
         mock=any(cell.mock for cell in cells),
         provenance=provenances[0] if provenances and len(_setups(by_criterion)) == 1 else None,
         derived_from=tuple(dict.fromkeys(member for cell in cells for member in cell.derived_from)),
-        histories={
-            criterion: _history(own, ratings.shares_lost(name, criterion)) for criterion, own in by_criterion.items()
-        },
+        histories={criterion: _history(own, ratings.of(name, criterion)) for criterion, own in by_criterion.items()},
     )
 
 
-def _history(recorded: _Recorded, lost_here: SharesLost) -> History:
+def _history(recorded: _Recorded, here: Ratings) -> History:
+    lost_here = here.shares_lost
     histories = [
         History(
             questions=frozenset(cell.questions),
             seen=frozenset(recorded.seen),
             probes=_probes(cell, recorded.details.get(text, DetailsCell())),
             position_bias=cell.position_bias,
+            rows_removed=len(here) < sum(each.judgments for each in recorded.cells.values()),
             lost=SharesLost(
                 failed=cell.failed_share if cell.failed_share > lost_here.failed else 0,
                 abstained=cell.abstained_share if cell.abstained_share > lost_here.abstained else 0,

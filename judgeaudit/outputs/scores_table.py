@@ -73,7 +73,8 @@ def _score_cell(value: float, scale: Scale) -> Cell:
 
 def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCell:
     history, made = judge.history(criterion.name), judge.provenance
-    lost = history.lost.at_least(ratings.shares_lost(judge.name, criterion.name))
+    own = ratings.of(judge.name, criterion.name)
+    lost = history.lost.at_least(own.shares_lost)
     return JudgeCell(
         format=1,
         judge_hash=made.judge_hash if made else None,
@@ -90,6 +91,7 @@ def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCe
         probes={probe.probe: probe.status for probe in history.probes},
         suspected=tuple(probe.probe for probe in history.probes if probe.suspected),
         position_bias=history.position_bias,
+        judgments=len(own),
         failed_share=lost.failed,
         abstained_share=lost.abstained,
     )

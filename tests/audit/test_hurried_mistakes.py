@@ -117,6 +117,5 @@ def test_one_table_of_labels_cannot_serve_two_systems():
 def test_copies_and_missing_rows_are_warned_of():
     copies = items([9] * 400, input=[f"Question {n % 14}?" for n in range(400)])
     assert "copies_labelled" in codes(audit_one(TRUTH, TRUTH, items=copies))
-    assert "labels_unscored" in codes(audit_one(JUDGED[:200], TRUTH))
     (found,) = compare_systems(rows(TRUTH), [row for row in rows(JUDGED) if row["score"]]).comparisons
     assert "100 cases with a score for only one system" in found.warnings[1]

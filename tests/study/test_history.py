@@ -207,3 +207,10 @@ def test_a_sheet_for_a_fault_that_may_not_apply_reads_back():
     sheet[0]["score"] = "not_applicable"
     found = only(LABELS, sheet, rubric=own)
     assert (found.verdict, found.agreement.kappa.value, found.counts.not_applicable) == ("trust", 1, 1)
+
+
+def test_deleting_the_rows_that_it_got_wrong_earns_no_trust():
+    table = read(exported("sometimes_wrong", rubric(gates={"tnr": 0.85})))
+    kept = [row for row in table if row["id"][-1] not in "01"]
+    assert only(table).verdict != "trust"
+    assert (only(kept).verdict, codes(only(kept))[0]) == ("inconclusive", "scores_removed")

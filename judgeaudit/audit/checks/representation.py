@@ -31,8 +31,8 @@ class Representation(Section):
     """Where the labelled answers have other scores than the rest: the gates, weighted back by the judge's score."""
     copies: int
     """Labelled answers with the same input and text as another, and no group to say so."""
-    unscored: int
-    """Labelled answers that this judge has no judgment of."""
+    removed: int
+    """Labelled answers with no judgment, in an export from which rows were removed."""
 
 
 def check_representation(panel: Panel) -> Representation | None:
@@ -46,7 +46,7 @@ def check_representation(panel: Panel) -> Representation | None:
         passed_over=int((panel.catalog.among(history.passed_over) & panel.scored & ~looked_at).sum()),
         reweighted_gates=_reweighted_gates(panel),
         copies=_copies(panel),
-        unscored=int((panel.has_label & ~panel.judgments.present).sum()),
+        removed=int((panel.has_label & ~panel.judgments.present).sum()) if panel.history.rows_removed else 0,
     )
 
 

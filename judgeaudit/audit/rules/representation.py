@@ -8,7 +8,7 @@ from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.wording import count, percent
 
-_MOST_PASSED_OVER, _MOST_COPIES, _MOST_UNSCORED = 0.1, 0.2, 0.2
+_MOST_PASSED_OVER, _MOST_COPIES, _MOST_REMOVED = 0.1, 0.2, 0.05
 """Each as a share of the labelled answers."""
 _FEWEST_PASSED_OVER, _MOST_NAMED = 5, 10
 
@@ -36,12 +36,13 @@ def representation_findings(found: Measurements) -> list[Finding]:
             'Drop them, or give copies the same "group".'
         )
         findings.append(Finding("warns", "copies_labelled", text))
-    if facts.unscored > _MOST_UNSCORED * labelled:
+    if facts.removed > _MOST_REMOVED * labelled:
         text = (
-            f"It has no judgment of {count(facts.unscored, 'labelled answer')}. If they are missing because of how "
-            "they turned out, the figures flatter it."
+            f"Rows were removed from this export, and {count(facts.removed, 'labelled answer')} have no judgment. "
+            "If they went because of how they turned out, the figures flatter it."
         )
-        findings.append(Finding("warns", "labels_unscored", text))
+        step = "Audit the whole export or its run. To audit one kind of answer, choose it with --items and --where."
+        findings.append(Finding("withholds", "scores_removed", text, step))
     return findings
 
 
