@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from judgeaudit import export_scores, init_project, score_items
 from tests.support.server import scored
@@ -57,16 +58,11 @@ def examples(tmp_path_factory):
 
 
 def fill_in(sheet):
-    from python_calamine import CalamineWorkbook
-
-    from judgeaudit.outputs.table_file import write_table
-
-    header, *rows = CalamineWorkbook.from_path(sheet).get_sheet_by_index(0).to_python()
-    write_table(
-        Path(sheet),
-        header,
-        ([{"correct": "pass"}.get(name, cell) for name, cell in zip(header, row, strict=True)] for row in rows),
-    )
+    book = load_workbook(sheet)
+    (labels,) = (cells for header, *cells in book.active.columns if header.value == "correct")
+    for cell in labels:
+        cell.value = "pass"
+    book.save(sheet)
 
 
 def play_the_batch_service():

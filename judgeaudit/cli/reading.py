@@ -44,7 +44,7 @@ def _labels(given: list[str] | None) -> dict[str, str]:
     labels = {}
     for word, meanings in _assignments("--label", given, "WORD=LABEL").items():
         if len(set(meanings)) > 1:
-            raise InputError(f'--label "{word}" is given two meanings. Give each word once.')
+            raise InputError(f'--label "{word}={meanings[-1]}" cannot be used. Give each word one meaning.')
         labels[word] = meanings[0]
     return labels
 

@@ -81,7 +81,7 @@ class ReadOptions:
         """
         given = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding
         named = {_role(table): name for table, name in given.items()}
-        return Encoding(named.get(role) or named.get("") or "utf-8", f'--encoding takes {role}, "=", and that name')
+        return Encoding(named.get(role) or named.get("") or "utf-8", role)
 
     def columns_of(self, role: Role | Literal[""]) -> dict[str, str]:
         """From judgeaudit's name to yours, for each column that was mapped for a table.

@@ -1,6 +1,7 @@
 """Text and JSON from a file, within the limits."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +13,8 @@ from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_LINE_CH
 
 class Encoding(NamedTuple):
     name: str = "utf-8"
-    flag: str = ""
-    """How to name another for this file, where there is a way."""
+    table: str = ""
+    """By which --encoding can name another for this file, where there is a way."""
 
 
 UTF8 = Encoding()
@@ -25,12 +26,20 @@ def open_text(path: Path, encoding: Encoding = UTF8, most_bytes: int = MAX_FILE_
         check_size(path, most_bytes)
         with path.open(encoding="utf-8-sig" if encoding.name == "utf-8" else encoding.name) as file:
             yield file
-    except UnicodeError:
-        # The encoding is never guessed: a wrong one that decodes would garble the text in silence.
-        other = f", or name its encoding, such as cp1252 or utf-16 ({encoding.flag})" * bool(encoding.flag)
-        raise InputError(f"{path}: this is not {encoding.name.upper()} text. Save it as UTF-8{other}.") from None
+    except UnicodeError as error:
+        mend = _other_encoding(getattr(error, "object", b""), encoding.table) if encoding.table else "."
+        raise InputError(f"{path}: this is not {encoding.name.upper()} text. Save it as UTF-8{mend}") from None
     except OSError as error:
         raise cannot_open(path, error) from None
+
+
+def _other_encoding(unread: bytes, table: str) -> str:
+    """Only for the message. A wrong encoding that decodes garbles the text in silence, so one is seldom named."""
+    if unread.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return f", or give --encoding {table}=utf-16"
+    if not re.search(rb"[\x80-\xff]{3}", unread):
+        return f" or, if it comes from Windows in a Western language, give --encoding {table}=cp1252"
+    return f', or name its encoding (--encoding takes {table}, "=", and that name).'
 
 
 def cannot_open(path: Path, error: OSError) -> InputError:

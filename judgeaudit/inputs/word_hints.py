@@ -19,7 +19,7 @@ _NEGATION = re.compile(r"(not|non)[ _-]?|un|in|ir")
 _INITIALS = {"y": "yes", "n": "no", "t": "true", "p": "pass"}
 _DOES_NOT_APPLY = frozenset({"n/a", "na", "not applicable"})
 _LEFT_TO_A_PERSON = frozenset({"?", "skip", "skipped", "unsure", "abstain"})
-_NO_SCORE = frozenset({"#n/a", "nan", "null", "none", "-", "--", "-1", "-99", "-999", "999", "9999"})
+_NO_SCORE = frozenset({"#n/a", "nan", "null", "none", "-", "-1", "-99", "-999", "999", "9999"})
 _FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _BY_HAND = 'If it stands for a label, say which (--label takes your word, "=", and that label).'
 _USUAL_RANGES = ((1, 3), (1, 4), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
@@ -92,7 +92,7 @@ def _plain_meaning(word: str) -> str | None:
 
 
 def _missing(word: str) -> str:
-    return f"If it marks no label, give --missing{'=' if word.startswith('-') else ' '}{shlex.quote(word)}"
+    return f"If it marks no label, give --missing {shlex.quote(word)}"
 
 
 def _between_levels(number: float, criterion: Criterion) -> str:

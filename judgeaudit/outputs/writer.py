@@ -39,7 +39,7 @@ class Destination:
             if self.path.is_dir():
                 raise InputError(f"{self.path}: this is a folder. Name a file.")
             if not self.path.parent.is_dir():
-                raise InputError(f"{self.path}: there is no such folder. Check the path.")
+                raise InputError(f"{self.path}: this cannot be written, as there is no such folder. Check the path.")
             if self.path.is_file() and not self._is_stream:
                 self._check_what_is_there()
 
@@ -57,8 +57,8 @@ class Destination:
             raise InputError(f"{self.path}: this is there already. Give another path.")
         if not self.force:
             raise InputError(
-                f"{self.path}: this does not look like {self.kind.name} that judgeaudit wrote, so it was kept. "
-                "Give another path or, to replace it, add --force"
+                f"{self.path}: this does not look like {self.kind.name} that judgeaudit wrote. "
+                "It is never overwritten unless you add --force"
             )
 
     @property

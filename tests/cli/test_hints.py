@@ -94,6 +94,12 @@ def test_a_guess_is_not_offered(cli, scores, labels, flags):
     assert hint_in(audit(cli, scores, labels, *flags)) == []
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_pasted_encoding_reads_the_text(cli, encoding):
+    Path("scores.csv").write_bytes("id,score,judge\na,pass,Jörg\n".encode(encoding))
+    assert cli.json("audit", "scores.csv", *hint_in(cli("audit", "scores.csv")))["judges"][0]["judge"] == "Jörg"
+
+
 def test_an_encoding_is_not_guessed(cli):
     Path("scores.csv").write_bytes("id,score\nщит,pass\n".encode("cp1251"))
     refused = cli("audit", "scores.csv")

@@ -7,7 +7,7 @@ from judgeaudit.audit.checks.labels import LabelFacts
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.rules.representation import representation_findings
-from judgeaudit.audit.verdict import Finding, LabelsNeeded
+from judgeaudit.audit.verdict import Effect, Finding, LabelsNeeded
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import count, decimal
 
@@ -60,7 +60,7 @@ def _seen(found: Measurements, findings: list[Finding]) -> list[Finding]:
     """The same findings, and what it means for them that the judge was shown some of the answers."""
     if (seen := found.seen) is None:
         return findings
-    shown = count(len(seen.labelled), "labelled answer") + (f" ({_some(seen.labelled)})" if seen.labelled else "")
+    shown = f"{count(len(seen.labelled), 'labelled answer')} as quotations or worked examples ({_some(seen.labelled)})"
     if seen.unlabelled:
         left_out = f"{count(seen.unlabelled, 'scored answer')} that the labels leave out"
         shown = f"{shown} and {left_out}" if seen.labelled else left_out
@@ -75,7 +75,8 @@ def _seen(found: Measurements, findings: list[Finding]) -> list[Finding]:
     # Where the gates are open anyway, that is the first thing to know.
     is_the_obstacle = all(gate.status == "met" for gate in found.gates)
     findings = [objection, *findings] if is_the_obstacle else [*findings, objection]
-    context = [Finding("informs", "examples_labelled", given_away)] if seen.labelled else []
+    effect: Effect = "informs" if is_the_obstacle else "warns"
+    context = [Finding(effect, "examples_labelled", given_away)] if seen.labelled else []
     return [*(each for each in findings if each.code not in ("gates_met", "established")), *context]
 
 
