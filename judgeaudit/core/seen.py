@@ -80,6 +80,8 @@ def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[st
     stretches = {wording[start : start + _LONG_QUOTE] for start in range(len(wording) - _LONG_QUOTE + 1)}
 
     def quotations(text: str) -> set[str]:
+        if not stretches and len(text) > 2 * _LONG_QUOTE:
+            return set()  # it can't stand in so short a wording, and most rubrics have one
         words = _words(text)
         if words and f" {words} " in f" {wording} ":
             return {words}
