@@ -136,7 +136,7 @@ def _header_row(rows: Iterable[Sequence[Any]], key_columns: Collection[str]) -> 
 def _under_header(rows: Iterable[Sequence[Any]], header_row: int | None, path: Path) -> Iterator[Row]:
     header: list[str] = []
     for number, cells in enumerate(rows, 1):
-        if number < (header_row or 0) or not any(str(cell).strip() for cell in cells):
+        if number < (header_row or 0) or _is_blank(cells):
             continue
         if not header:
             header = _header(cells, f"{path}, row {number}")
@@ -147,6 +147,11 @@ def _under_header(rows: Iterable[Sequence[Any]], header_row: int | None, path: P
             )
         else:
             yield number, dict(zip(header, cells, strict=False))
+
+
+def _is_blank(cells: Sequence[Any]) -> bool:
+    """A table that was copied from a chat ends in a code fence."""
+    return not any(str(cell).strip() not in ("", "```") for cell in cells)
 
 
 def _header(cells: Sequence[Any], place: str) -> list[str]:

@@ -59,7 +59,9 @@ def undecided_hint(word: str, by_judge: bool) -> str | None:
 
 def unknown_scale_hint(words: Collection[str]) -> str:
     """For a table with no rubric, whose scores don't explain themselves."""
-    if words and all(word.endswith("%") for word in words):
+    if not words:
+        return "Fill some in, or give --rubric."
+    if all(word.endswith("%") for word in words):
         return "Give --rubric, or their range: --scale 0-100"
     numbers = [number for word in words if (number := parse_number(word)) is not None]
     if not numbers:

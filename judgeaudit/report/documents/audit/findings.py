@@ -24,7 +24,8 @@ def counts_line(audit: CriterionAudit) -> str:
         whatever = "Whatever those would have been"
         if counts.abstained:
             whatever = "With people's labels where it abstained, and any score where there is none"
-        line += f" {whatever}, the judge's {audit.scale.score_name} is from {low} to {high}."
+        if low != high:
+            line += f" {whatever}, the judge's {audit.scale.score_name} is from {low} to {high}."
     return line
 
 
