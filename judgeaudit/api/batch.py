@@ -1,8 +1,9 @@
 """Scores through a batch engine: request files out, result files back in."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from judgeaudit.api.score import score_items
 from judgeaudit.api.shared_help import other_args_as_in
@@ -42,6 +43,8 @@ def write_batch(
     seed: int = 0,
     temperature: float | None = None,
     max_tokens: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    ask_again: str | Sequence[str] | None = None,
     price: str | tuple[float, float] | None = None,
     reading: ReadOptions | None = None,
 ) -> BatchWriteResult:
@@ -81,6 +84,8 @@ def write_batch(
         seed=seed,
         temperature=temperature,
         max_tokens=max_tokens,
+        params=params,
+        ask_again=ask_again,
         reading=reading,
         dry_run=True,  # so that no key is needed
     )

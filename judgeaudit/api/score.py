@@ -39,6 +39,12 @@ def score_items(
         seed: Of that draw. Default 0.
         temperature: The sampling temperature, from 0 up. Default: none is sent.
         max_tokens: The longest reply, in tokens. Default: none is sent, unless the provider requires one.
+        params: More fields for each request, such as {"reasoning_effort": "low"}. They are part of the judge's
+            provenance, so others ask afresh. They may replace no field of judgeaudit's own, and hold no key.
+            Default: none.
+        timeout: The most seconds for one whole call. Default 600, and no limit for a Python function.
+        ask_again: Final failures to ask for again, as after enlarging the server's context: one name or a list, from
+            "too_long", "truncated", "refused" and "empty". Default: none.
         rpm: The most requests a minute. Default: no limit.
         max_cost: Stop before these calls, earlier runs of them included, could cost more US dollars than this. It
             needs a known price. Default: no limit.

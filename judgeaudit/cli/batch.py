@@ -28,6 +28,8 @@ def write(
     seed: options.Seed = 0,
     temperature: options.Temperature = None,
     max_tokens: options.MaxTokens = None,
+    param: options.Params = None,
+    ask_again: options.AskAgain = None,
     price: options.BatchPrice = None,
     column: options.Columns = None,
     label: options.LabelWords = None,
@@ -38,6 +40,7 @@ def write(
 ) -> None:
     """Write a run's pending calls as request files. Needs no key, and makes no call."""
     from judgeaudit.api.batch import write_batch
+    from judgeaudit.judging.params import parse_params
     from judgeaudit.report.documents.batch import batch_write_document
 
     result = write_batch(
@@ -54,6 +57,8 @@ def write(
         seed=seed,
         temperature=temperature,
         max_tokens=max_tokens,
+        params=parse_params(param),
+        ask_again=ask_again,
         price=price,
         reading=read_options(column, label, missing, encoding, lower_is_better),
     )

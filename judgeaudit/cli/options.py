@@ -47,6 +47,16 @@ Only = Annotated[Path | None, Option(help="Judge just the items that have labels
 SampleSize = Annotated[int | None, Option(help="Judge a seeded draw of this many items.")]
 Temperature = Annotated[float | None, Option(help="Sent only when given.")]
 MaxTokens = Annotated[int | None, Option(help="The longest reply. Sent only when given.")]
+Params = Annotated[
+    list[str] | None, Option(metavar="KEY=JSON", help="Another field for each request, as top_p=0.9. May be repeated.")
+]
+Timeout = Annotated[
+    float | None, Option(help="The most seconds for one whole call. Default: 600, or no limit for a python: judge.")
+]
+AskAgain = Annotated[
+    list[str] | None,
+    Option(help="Ask again for these failures: too_long, truncated, refused or empty. May be repeated."),
+]
 Rpm = Annotated[float | None, Option(help="The most requests a minute.")]
 MaxCost = Annotated[float | None, Option(help="Stop before these calls cost more dollars than this.")]
 Price = Annotated[str | None, Option(help="Dollars a million input and output tokens, as 2.5,10.")]

@@ -37,6 +37,9 @@ def score(
     seed: options.Seed = 0,
     temperature: options.Temperature = None,
     max_tokens: options.MaxTokens = None,
+    param: options.Params = None,
+    timeout: options.Timeout = None,
+    ask_again: options.AskAgain = None,
     rpm: options.Rpm = None,
     max_cost: options.MaxCost = None,
     price: options.Price = None,
@@ -50,6 +53,7 @@ def score(
 ) -> None:
     """Ask a judge to score answers against a rubric."""
     from judgeaudit.api.score import score_items
+    from judgeaudit.judging.params import parse_params
     from judgeaudit.report.documents.score import score_document
 
     with _judging(run):
@@ -67,6 +71,9 @@ def score(
             seed=seed,
             temperature=temperature,
             max_tokens=max_tokens,
+            params=parse_params(param),
+            timeout=timeout,
+            ask_again=ask_again,
             rpm=rpm,
             max_cost=max_cost,
             price=price,
@@ -97,6 +104,9 @@ def probe(
     seed: options.Seed = 0,
     temperature: options.Temperature = None,
     max_tokens: options.MaxTokens = None,
+    param: options.Params = None,
+    timeout: options.Timeout = None,
+    ask_again: options.AskAgain = None,
     rpm: options.Rpm = None,
     max_cost: options.MaxCost = None,
     price: options.Price = None,
@@ -111,6 +121,7 @@ def probe(
 ) -> None:
     """Change what should not matter in 300 answers, and see whether the judge's scores move. Needs no labels."""
     from judgeaudit.api.probe import probe_judge
+    from judgeaudit.judging.params import parse_params
     from judgeaudit.report.documents.probe import probe_document
 
     with _judging(run):
@@ -131,6 +142,9 @@ def probe(
             seed=seed,
             temperature=temperature,
             max_tokens=max_tokens,
+            params=parse_params(param),
+            timeout=timeout,
+            ask_again=ask_again,
             rpm=rpm,
             max_cost=max_cost,
             price=price,

@@ -1,6 +1,8 @@
 """How a judge's scores were made."""
 
 import hashlib
+import json
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -22,6 +24,8 @@ class Provenance(BaseModel):
     temperature: float | None
     """None is the provider's default."""
     max_tokens: int | None
+    params: dict[str, Any] = {}
+    """The request fields that were added with --param."""
     output_modes: list[str]
     repeats: int
     requests: int
@@ -38,6 +42,10 @@ class Provenance(BaseModel):
     @property
     def asked(self) -> str:
         return ":".join(filter(None, (self.provider, self.model)))
+
+    @property
+    def params_text(self) -> str:
+        return ", ".join(f"{name}={json.dumps(self.params[name], sort_keys=True)}" for name in sorted(self.params))
 
 
 def rubric_hash(rubric: Rubric) -> str:

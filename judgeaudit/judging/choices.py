@@ -1,8 +1,9 @@
 """The options of the commands that ask a judge: their types, defaults and limits."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
@@ -24,6 +25,9 @@ class JudgingOptions(TypedDict, total=False):
     seed: int
     temperature: float | None
     max_tokens: int | None
+    params: Mapping[str, Any] | None
+    timeout: float | None
+    ask_again: str | Sequence[str] | None
     rpm: float | None
     max_cost: float | None
     price: str | tuple[float, float] | None
@@ -45,6 +49,9 @@ class Choices:
     seed: int = 0
     temperature: float | None = None
     max_tokens: int | None = None
+    params: Mapping[str, Any] | None = None
+    timeout: float | None = None
+    ask_again: str | Sequence[str] | None = None
     rpm: float | None = None
     max_cost: float | None = None
     price: str | tuple[float, float] | None = None
@@ -60,6 +67,8 @@ class Choices:
         _check_range("--max-tokens", self.max_tokens, 1)
         _check_range("--rpm", self.rpm, 1)
         _check_range("--max-cost", self.max_cost, 0)
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise InputError(f"--timeout cannot be {self.timeout}. Give a number of seconds above 0.")
 
 
 def _check_range(flag: str, value: float | None, low: int, high: float = math.inf) -> None:

@@ -5,12 +5,16 @@ import asyncio
 from judgeaudit.store.records import Attempt
 from judgeaudit.store.write import RunWriter
 
+CHECKPOINT_SECONDS = 1.0
+"""How long a reply may be in SQLite's log alone, which a copy of the run file lacks."""
+
 
 class Commits:
     def __init__(self, writer: RunWriter) -> None:
         self._writer = writer
         self._arrived: list[tuple[str, Attempt]] = []
         self._waiting: list[asyncio.Future[None]] = []
+        self._checkpoint_due: asyncio.TimerHandle | None = None
 
     async def add(self, key: str, attempt: Attempt) -> None:
         """Returns once it is committed, so a worker never has more than one paid call that a kill could lose."""
@@ -28,6 +32,8 @@ class Commits:
             self._writer.add_all(arrived)
         except Exception as error:
             failure = error
+        if self._checkpoint_due is None:
+            self._checkpoint_due = asyncio.get_running_loop().call_later(CHECKPOINT_SECONDS, self._checkpoint)
         for committed in waiting:
             if committed.cancelled():
                 continue
@@ -35,3 +41,7 @@ class Commits:
                 committed.set_exception(failure)
             else:
                 committed.set_result(None)
+
+    def _checkpoint(self) -> None:
+        self._checkpoint_due = None
+        self._writer.checkpoint()

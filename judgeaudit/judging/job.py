@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from judgeaudit.core.faults import with_faults
@@ -15,12 +16,14 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.judging.ask_again import AskAgain
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.dry_run import estimate
 from judgeaudit.judging.notes import notes_on
+from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import Plan, draw, texts_needed
 from judgeaudit.judging.price import price_for
 from judgeaudit.judging.progress import progress_bar
@@ -45,7 +48,16 @@ class Job:
         self.name = mend_surrogates(choices.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
         temperature = None if choices.temperature is None else float(choices.temperature)
-        self.backend = backend_for(judge, Options(choices.base_url, temperature, choices.max_tokens, choices.dry_run))
+        options = Options(
+            base_url=choices.base_url,
+            temperature=temperature,
+            max_tokens=choices.max_tokens,
+            offline=choices.dry_run,
+            params=checked_params(choices.params),
+            timeout=choices.timeout,
+        )
+        self.backend = backend_for(judge, options)
+        self._ask_again = AskAgain(choices.ask_again)
         self.price = price_for(self.backend.setup, choices.price)
         if choices.max_cost is not None and self.price is None:
             raise InputError(
@@ -70,19 +82,21 @@ class Job:
         """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
         command = self.command(plan)
         differences = writer.differences(command)
-        return writer.begin(command, plan, kept=differences.other_texts), notes_on(differences, self.name)
+        calls = writer.begin(command, plan, kept=differences.other_texts)
+        return calls + writer.queue_again(self._ask_again), notes_on(differences, self.name)
 
     async def carry_out(self, plan: Plan) -> ScoreResult:
         choices, setup = self.choices, self.backend.setup
         result = ScoreResult(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
         if choices.dry_run:
-            judgments, dry_run = estimate(plan, settled_keys(self.run), self.price, choices.max_tokens)
+            settled = settled_keys(self.run, self._ask_again)
+            judgments, dry_run = estimate(plan, settled, self.price, choices.max_tokens)
             notes = notes_on(differences_from(self.run, self.command(plan)), self.name)
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
             writer.add_variants(plan.variants())
-            runner = Runner(plan, self.backend, writer, self._limits(writer, calls))
+            runner = Runner(plan, self.backend, writer, self._limits(writer, plan, calls))
             with progress_bar(calls, shown=choices.progress) as advance:
                 try:
                     await runner.run(advance)
@@ -110,10 +124,12 @@ class Job:
         }
         return result.model_copy(update=outcome)
 
-    def _limits(self, writer: RunWriter, calls: int) -> Limits:
+    def _limits(self, writer: RunWriter, plan: Plan, calls: int) -> Limits:
         choices, budget = self.choices, None
         if choices.max_cost is not None and self.price is not None:
-            budget = CostLimit(choices.max_cost, writer.spent(), self.price, choices.max_tokens)
+            budget = CostLimit(choices.max_cost, self.price, choices.max_tokens)
+            for judgment, attempt in writer.attempts_so_far():
+                budget.charge(attempt, partial(plan.call, judgment))
         return Limits(concurrency=min(choices.concurrency, calls), rpm=choices.rpm, price=self.price, budget=budget)
 
 

@@ -42,9 +42,10 @@ def notes_on(differences: Differences, judge: str) -> list[str]:
 def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:
     if (scored.provider, scored.model, scored.address) != (probed.provider, probed.model, probed.address):
         yield "another model or address"
-    elif scored.settings == probed.settings:
+    elif (scored.settings, scored.params) == (probed.settings, probed.params):
         yield "another version of the judge"
-    for name in sorted(scored.settings.keys() | probed.settings.keys()):
-        before, now = (setup.settings.get(name, "not given") for setup in (scored, probed))
+    of_scores, of_probe = scored.settings | scored.params, probed.settings | probed.params
+    for name in sorted(of_scores.keys() | of_probe.keys()):
+        before, now = (given.get(name, "not given") for given in (of_scores, of_probe))
         if before != now:
             yield f"{name}: {before} for the scores, {now} here"

@@ -59,13 +59,20 @@ def _list_price(setup: Setup) -> Price | None:
             cache_read_tokens=cached,
             cache_write_tokens=min(tokens.cache_write, tokens.input - cached),
         )
-        return float(calc_price(usage, setup.model, provider_id=_LISTED_AS[setup.provider]).total_price)
+        return float(calc_price(usage, _listed_name(setup), provider_id=_LISTED_AS[setup.provider]).total_price)
 
     try:
         # A model that is listed without a price would otherwise look free.
         return price if price(Tokens(1000, 1000)) else None
     except LookupError:
         return None
+
+
+def _listed_name(setup: Setup) -> str:
+    """Without OpenRouter's "@UPSTREAM", or the "models/" with which Google's own list names a model."""
+    if setup.provider == "openrouter":
+        return setup.model.partition("@")[0]
+    return setup.model.removeprefix("models/")
 
 
 def cost_of(attempt: Attempt, price: Price | None) -> float | None:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from judgeaudit.errors import RunStopped
-from judgeaudit.judging.backends.base import Backend, TryAgain, Unreachable
+from judgeaudit.judging.backends.base import Backend, MayRefuseAll, TimedOut, TryAgain, Unreachable
 from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.commits import Commits
 from judgeaudit.judging.pace import Pace
@@ -22,6 +22,7 @@ from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.prompt import Call
 from judgeaudit.judging.reply import with_score
 from judgeaudit.judging.reuse import reread
+from judgeaudit.judging.suspicion import Suspicion
 from judgeaudit.store.records import Attempt, PlannedJudgment
 from judgeaudit.store.write import RunWriter
 
@@ -29,6 +30,7 @@ BACKOFF = (0.5, 1.0, 2.0, 4.0)
 """Seconds before each retry, where the server names no wait."""
 THROTTLED_RETRIES = 7
 """With waits that double, enough to outlast a limit by the minute."""
+TIMED_OUT_RETRIES = 1
 LONGEST_WAIT = 600.0
 HOPELESS_AFTER = 20
 """A run stops after this many errors if no call has yet had any other outcome."""
@@ -52,6 +54,7 @@ class Runner:
         self._cause: Exception | None = None
         self._errors = self._replies = 0
         self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
+        self._suspicion = Suspicion(self._answered_before)
         self.requests = 0
 
     async def run(self, on_done: Callable[[], None]) -> None:
@@ -99,7 +102,7 @@ class Runner:
             if throttled and self._replies > replies_seen:
                 # Other calls get through, so this one is only waiting its turn.
                 retries, replies_seen = 0, self._replies
-            if retries >= (THROTTLED_RETRIES if throttled else len(BACKOFF)):
+            if retries >= _most_retries(trouble, throttled):
                 break
             pause = _pause_before_retry(trouble, retries, throttled)
             retries += 1
@@ -145,12 +148,17 @@ class Runner:
         """What came back, if anything was sent, and the trouble that a retry may mend."""
         attempt: Attempt | None = None
         trouble: TryAgain | Unreachable | None = None
+        refusal: MayRefuseAll | None = None
         try:
             attempt = with_score(await self._backend.ask(call), call)
         except TryAgain as error:
             attempt, trouble = Attempt("error", str(error), retryable=True), error
         except Unreachable as error:
             trouble = error
+        except MayRefuseAll as error:
+            if self._suspicion.is_sure_of(error):
+                raise RunStopped(str(error)) from None
+            attempt, refusal = error.attempt, error
         finally:
             self._pace.finish()
             self._landed.set()
@@ -159,17 +167,26 @@ class Runner:
             self.requests += 1
             if attempt.status != "error":
                 self._replies += 1
+                self._suspicion.clear()
                 self._pace.speed_up()
         if self._limits.budget:
-            self._limits.budget.settle(allowance, attempt)
+            self._limits.budget.settle(allowance, call, attempt)
         if attempt is not None:
             await self._commits.add(judgment.key, attempt)
+        if refusal and not self._writer.was_asked_before(judgment.key):
+            self._suspicion.add(judgment.item, refusal)
         return attempt, trouble
 
     async def _pause(self, seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._stopping.wait()
+
+
+def _most_retries(trouble: TryAgain | Unreachable, throttled: bool) -> int:
+    if isinstance(trouble, TimedOut):
+        return TIMED_OUT_RETRIES
+    return THROTTLED_RETRIES if throttled else len(BACKOFF)
 
 
 def _pause_before_retry(trouble: TryAgain | Unreachable, retries: int, throttled: bool) -> float:

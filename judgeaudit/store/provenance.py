@@ -70,6 +70,7 @@ def provenance_of(
         served_models=dict(sorted(served.items())),
         temperature=setup.settings.get("temperature"),
         max_tokens=setup.settings.get("max_tokens"),
+        params=setup.params,
         output_modes=sorted({group.mode for group in replies}),
         repeats=repeats,
         requests=sum(group.requests for group in groups),

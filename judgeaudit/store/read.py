@@ -20,6 +20,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
+from judgeaudit.store.outcomes import Reopened, reopened_keys
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Command, Setup, text_hash, wording_hash
 from judgeaudit.store.schema import JOIN_OUTCOME
@@ -92,12 +93,16 @@ def differences_from(path: Path, command: Command) -> Differences:
     return _reading(path, lambda db: differences(db, command)) if path.exists() else Differences()
 
 
-def settled_keys(path: Path) -> set[str]:
+def settled_keys(path: Path, reopened: Reopened) -> set[str]:
     """The calls that a run would not make again."""
     if not path.exists():
         return set()
-    final = "SELECT key FROM attempts WHERE NOT retryable"
-    return _reading(path, lambda db: {key.partition(READING)[0] for (key,) in db.execute(final)})
+
+    def read(db: sqlite3.Connection) -> set[str]:
+        final = {key for (key,) in db.execute("SELECT key FROM attempts WHERE NOT retryable")}
+        return {key.partition(READING)[0] for key in final - reopened_keys(db, "judgments", reopened)}
+
+    return _reading(path, read)
 
 
 def check_run(path: Path) -> None:
@@ -126,8 +131,18 @@ def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
 def _current(db: sqlite3.Connection, path: Path) -> Current:
     current = Current(db)
     if not current.runs:
-        raise InputError(f"{path}: this run file holds no judgments. Run `judgeaudit score` first.")
+        raise InputError(f"{path}: this run file holds no judgments. {_mend_for_empty(path)}")
     return current
+
+
+def _mend_for_empty(path: Path) -> str:
+    if log_of(path).exists():
+        return "Run `judgeaudit score` first."
+    return (
+        "If it was copied during a run or after a killed one, the replies are in the file beside the original whose "
+        f"name ends in -wal: copy both again, that one as {path.name}-wal, or they are paid for twice. "
+        "If not, run `judgeaudit score` first."
+    )
 
 
 def _judges(db: sqlite3.Connection, current: Current) -> list["_Judge"]:

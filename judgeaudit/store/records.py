@@ -28,6 +28,8 @@ class Setup(BaseModel):
     model: str = ""
     address: str = ""
     settings: dict[str, Any] = {}
+    params: dict[str, Any] = {}
+    """The request fields that the user added."""
     prompt_version: int
     fields_read: tuple[str, ...] = ()
     """The item's other columns that the judge sees, beyond its texts."""
@@ -65,7 +67,8 @@ class Command(NamedTuple):
 
     def setup_json(self) -> str:
         """With the kind beside it, which is no part of its hash, and which the first release passes over."""
-        return json.dumps(self.setup.model_dump(mode="json") | {KIND_KEY: self.kind}, separators=(",", ":"))
+        setup = self.setup.model_dump(mode="json", exclude=None if self.setup.params else {"params"})
+        return json.dumps(setup | {KIND_KEY: self.kind}, separators=(",", ":"))
 
 
 class PlannedJudgment(NamedTuple):

@@ -15,6 +15,7 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.migrations import format_of, migrate
+from judgeaudit.store.outcomes import Reopened, attempts_at_plan, reopened_keys
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
@@ -94,6 +95,15 @@ class RunWriter:
         (calls,) = self._db.execute("SELECT count(*) FROM pending").fetchone()
         return int(calls)
 
+    def queue_again(self, reopened: Reopened) -> int:
+        """Adds the final failures that are to be asked again to the pending calls, and counts them."""
+        keys = json.dumps(list(reopened_keys(self._db, "plan", reopened)))
+        return self._db.execute(
+            "INSERT INTO pending SELECT min(rowid) AS place FROM plan WHERE key IN (SELECT value FROM json_each(?)) "
+            "GROUP BY key ORDER BY place",
+            (keys,),
+        ).rowcount
+
     def add_variants(self, variants: Iterable[VariantRecord]) -> None:
         """Each is added unless it is already the latest change to its item under that probe and dose."""
         with self._db as db:
@@ -143,11 +153,17 @@ class RunWriter:
         ).fetchone()
         return None if row is None else Attempt._make(row)._replace(status="ok")
 
-    def spent(self) -> float:
-        """On the plan's calls so far, by any command, as far as it is known."""
-        return float(
-            self._db.execute("SELECT total(cost) FROM attempts WHERE key IN (SELECT key FROM plan)").fetchone()[0]
-        )
+    def attempts_so_far(self) -> Iterator[tuple[PlannedJudgment, Attempt]]:
+        return attempts_at_plan(self._db)
+
+    def was_asked_before(self, key: str) -> bool:
+        """By an earlier command."""
+        return bool(self._db.execute("SELECT 1 FROM attempts WHERE key = ? AND run != ?", (key, self._run)).fetchone())
+
+    def checkpoint(self) -> None:
+        """Copies the log into the run file itself. If that fails, or the run has ended, nothing is lost."""
+        with suppress(sqlite3.Error):
+            self._db.execute("PRAGMA main.wal_checkpoint(PASSIVE)").fetchall()
 
     def provenance(self, setup: Setup, rubric: Rubric) -> Provenance:
         return provenance_of(self._db, "plan", [], setup, rubric)

@@ -250,3 +250,45 @@ def test_undecided_replies_are_final_and_no_failures(write, results, run):
 def test_write_names_the_answers_that_it_replaces(write):
     assert write(2).notes == []
     assert "replaces 2 answers" in write(items(2, output="Another.")).notes[0]
+
+
+def test_results_follow_the_rules_of_a_direct_run(write, results, run):
+    asked = requests_in(write(7))
+    in_thoughts, draft = answer(asked[4], ""), answer(asked[5], "")
+    in_thoughts["response"]["body"]["choices"][0]["message"]["reasoning"] = '{"explanation": "Yes.", "score": 4}'
+    draft["response"]["body"]["choices"][0]["message"]["reasoning"] = "Score: 2, or perhaps not."
+    lines = [
+        error(asked[0], 400, "x", "max_tokens must be at least 1, got -5."),
+        error(asked[1], 500, "x", "Context size has been exceeded."),
+        error(asked[2], 400, "x", "Output blocked by content filtering policy"),
+        error(asked[3], 400, "x", "Could not finish the message because max_tokens was reached."),
+        in_thoughts,
+        draft,
+        answer(asked[6], "Score: 4" + " " * 10**7),
+    ]
+    assert read_batch(results(lines), run).pending == 2
+    statuses = ["too_long", "error", "refused", "truncated", "ok", "unparsed", "error"]
+    assert query(run, "SELECT status FROM attempts") == [(status,) for status in statuses]
+    again = requests_in(write(7, ask_again="too_long"))
+    assert again == [asked[1], asked[6], asked[0]]
+    assert read_batch(results(map(answer, again)), run).scored == 4
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), (r": (\d+),", r": \1.0,"), (r": (\d+),", r': "\1",')])
+def test_a_result_file_that_was_saved_again(write, results, run, old, new):
+    path = results(map(answer, requests_in(write())))
+    path.write_bytes(re.sub(old, new, path.read_text()).encode())
+    read = read_batch(path, run, price="1,2")
+    assert (read.scored, read.cost) == (3, pytest.approx(3 * 138e-6))
+
+
+def test_a_list_of_results_is_named_as_that(write, results, run):
+    with pytest.raises(InputError, match="JSON list"):
+        read_batch(results([list(map(answer, requests_in(write())))]), run)
+
+
+def test_a_line_past_the_limit_costs_no_other(write, results, run, monkeypatch):
+    monkeypatch.setattr("judgeaudit.judging.batch.lines.MAX_LINE_CHARACTERS", 1000)
+    first, *others = requests_in(write())
+    read = read_batch(results([answer(first, "x" * 3000), *map(answer, others)]), run)
+    assert (read.scored, read.lines.unreadable) == (2, 1)

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,6 +25,7 @@ class Request:
 @dataclass
 class Response:
     body: object
+    """JSON, text, or an iterator of bytes to send as they come."""
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -72,12 +74,17 @@ class _Handler(BaseHTTPRequestHandler):
         if response is None:
             self.close_connection = True
             return
-        content = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+        if isinstance(response.body, Iterator):
+            chunks, framing = response.body, {"connection": "close"}
+        else:
+            content = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+            chunks, framing = [content], {"content-length": len(content)}
         self.send_response(response.status)
-        for name, value in {"content-length": len(content), **response.headers}.items():
+        for name, value in (framing | response.headers).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(content)
+        for chunk in chunks:
+            self.wfile.write(chunk)
 
     def handle(self):
         with suppress(ConnectionError):  # some tests kill the client

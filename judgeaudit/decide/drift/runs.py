@@ -139,6 +139,7 @@ def _setup(made: Provenance) -> dict[str, str]:
         "prompt hash": made.prompt_hash,
         "temperature": "default" if made.temperature is None else f"{made.temperature:g}",
         "max tokens": str(made.max_tokens or "default"),
+        "request fields": made.params_text or "none",
         "reply format": listed(made.output_modes) or "not recorded",
         "judge hash": made.judge_hash,
     }

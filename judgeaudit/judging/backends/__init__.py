@@ -34,4 +34,6 @@ def backend_for(spec: str, options: Options) -> Backend:
             f'--judge: "{provider[:20]}" is not a provider. Start with one of {", ".join(PROVIDERS)}, '
             "as in openai:MODEL."
         )
-    return PROVIDERS[provider](rest.strip(), options)
+    backend = PROVIDERS[provider](rest.strip(), options)
+    backend.check_params()
+    return backend

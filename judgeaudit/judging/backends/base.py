@@ -1,12 +1,18 @@
 """What every backend provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.errors import RunStopped
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt, Setup
+
+MAX_REPLY_BYTES = 10**7
+"""Of a whole response, once it is decompressed. A model's longest reply is a small part of this."""
+TOO_LARGE = Attempt("error", f"The reply is past the limit of {MAX_REPLY_BYTES / 1e6:.0f} MB.", retryable=True)
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,9 @@ class Options:
     max_tokens: int | None = None
     offline: bool = False
     """No call will be made, so no key is needed."""
+    params: dict[str, Any] = field(default_factory=dict)
+    timeout: float | None = None
+    """Seconds for one whole call. None is the backend's default."""
 
     @property
     def settings(self) -> dict[str, float]:
@@ -34,6 +43,24 @@ class TryAgain(Exception):
         """The server says that the run as a whole is too fast."""
 
 
+class TimedOut(TryAgain):
+    """The provider may bill such a call, so it is not retried as often as others."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"No whole reply came within {seconds:g} s. If the judge is just slow, raise --timeout.")
+
+
+class MayRefuseAll(RunStopped):
+    """The server turned one call away, in words that may hold for every call. Other items show whether they do."""
+
+    def __init__(self, mend: str, said: str, is_explicit: bool) -> None:
+        super().__init__(f"{mend} {said}")
+        self.attempt = Attempt("error", said, retryable=True)
+        """What is stored, if the run goes on."""
+        self.is_explicit = is_explicit
+        """The words leave no doubt that it is the request, and not the item."""
+
+
 class Unreachable(Exception):
     """No connection could be made."""
 
@@ -45,8 +72,12 @@ class Backend(ABC):
     async def ask(self, call: Call) -> Attempt:
         """Make one request. A whole reply has status "ok" and is not yet read.
 
-        Raises TryAgain, Unreachable or, where no other call could succeed either, RunStopped.
+        Raises TryAgain, Unreachable, MayRefuseAll or, where no other call could succeed either, RunStopped.
         """
+
+    def check_params(self) -> None:
+        """Raises InputError if the user's request fields cannot be sent as they are."""
+        return None
 
     def objection(self, item: Item, rubric: Rubric) -> str | None:
         """Why this judge cannot be given the item, with the mend."""

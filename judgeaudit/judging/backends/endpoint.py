@@ -1,10 +1,12 @@
 """One URL that takes JSON, with the credentials that must never be shown."""
 
+import asyncio
 import base64
 import json
 import os
 import re
 import urllib.request
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 from urllib.parse import quote
@@ -14,14 +16,21 @@ import httpx
 from httpx_aiohttp import AiohttpTransport
 
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import Options, TryAgain, Unreachable
+from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, Options, TimedOut, TryAgain, Unreachable
 from judgeaudit.judging.backends.redact import Redactor
 from judgeaudit.store.records import digest
 
-_TIMEOUTS = {"timeout": {"connect": 10.0, "read": 600.0}}
+USUAL_TIMEOUT = 600.0
+_TIMEOUTS = {"timeout": {"connect": 10.0}}
+_SLICE_BYTES = 64
+"""Of compressed data. A decoder unpacks all that it is given at once, before the size can be checked."""
 # A path segment that looks like a key: a usual prefix, a UUID, or a long unbroken run with a digit.
 _KEYLIKE = re.compile(r"^(sk|key|token|secret)[-_].{6}|^[0-9a-f-]{36}$|(?=[a-z]*\d)[a-z\d]{16}|[a-z]{24}", re.I)
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class TooLarge(Exception):
+    """The response is past MAX_REPLY_BYTES."""
 
 
 class Reply(NamedTuple):
@@ -44,7 +53,9 @@ class Service:
         return options.base_url or os.environ.get(self.address_variable) or self.home
 
     def is_home(self, options: Options) -> bool:
-        return parse_url(self.address(options)).host == parse_url(self.home).host
+        """Regional hosts, such as eu.api.openai.com, are the provider too."""
+        host = parse_url(self.address(options)).host.rstrip(".")
+        return f".{host}".endswith(f".{parse_url(self.home).host}")
 
     def key(self, options: Options) -> str:
         key = os.environ.get(self.key_variable, "").strip()
@@ -90,7 +101,15 @@ class Endpoint:
         except OSError as error:
             raise InputError(f"The certificates cannot be loaded ({error}). Check SSL_CERT_FILE.") from None
 
-    async def post(self, body: dict[str, Any]) -> Reply:
+    async def post(self, body: dict[str, Any], seconds: float) -> Reply:
+        """`seconds` cover the whole call, so a server that sends a byte now and then cannot hold it for ever."""
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._exchange(body)
+        except TimeoutError:
+            raise TimedOut(seconds) from None
+
+    async def _exchange(self, body: dict[str, Any]) -> Reply:
         content = _encode(body).encode(errors="replace")
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
         request = httpx.Request("POST", self._url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
@@ -100,9 +119,7 @@ class Endpoint:
             response = await self._transport.handle_async_request(request)
             stream = cast(httpx.AsyncByteStream, response.stream)
             try:
-                # No compression is asked for, so httpx's decoding can be spared, unless a server insists.
-                is_plain = "content-encoding" not in response.headers
-                content = b"".join([chunk async for chunk in stream]) if is_plain else await response.aread()
+                content = await _content(stream, response.headers)
             finally:
                 await stream.aclose()
         except (httpx.RequestError, aiohttp.ClientError, OSError) as error:
@@ -120,6 +137,29 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._transport.aclose()
+
+
+async def _content(stream: httpx.AsyncByteStream, headers: httpx.Headers) -> bytes:
+    chunks = _limited(aiter(stream))
+    # No compression is asked for, so httpx's decoding can be spared, unless a server insists.
+    if "content-encoding" in headers:
+        chunks = _limited(httpx.Response(200, headers=headers, content=_sliced(chunks)).aiter_bytes())
+    return b"".join([chunk async for chunk in chunks])
+
+
+async def _limited(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in chunks:
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise TooLarge
+        yield chunk
+
+
+async def _sliced(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    async for chunk in chunks:
+        for start in range(0, len(chunk), _SLICE_BYTES):
+            yield chunk[start : start + _SLICE_BYTES]
 
 
 def parse_url(base_url: str) -> httpx.URL:

@@ -8,32 +8,13 @@ from typing import NamedTuple
 
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
-from judgeaudit.judging.backends.base import TryAgain
+from judgeaudit.judging.backends import error_words as words
+from judgeaudit.judging.backends.base import MayRefuseAll, TryAgain
 from judgeaudit.store.records import Attempt, Setup
 
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.I)
-
-
-# Never "quota" or "billing" alone: Gemini's limit for one minute has both words.
-_SPENT = _any_of(
-    r"insufficient_quota|credit_balance|(usage|spend)_limit",  # OpenAI
-    r"credit balance|API usage limits|billing_error",  # Anthropic
-    r'"quotaId": "[^"]*PerDay|limit: 0\b(?!\.\d)|credits are depleted|spending cap',  # Gemini
-    r"key limit exceeded|models-per-day",  # OpenRouter
-)
-_BAD_KEY = _any_of(r"API_KEY_INVALID|invalid.api.key|API key (not valid|expired)|(valid|incorrect) API key")
-_TOO_LONG = _any_of(
-    r"context[ _](length|size|window|limit)|maximum model length|prompt is too long",
-    r"exceeds the maximum number of tokens",
-)
-_FILTERED = _any_of(r"content_filter|content_policy|invalid_prompt|flagged_input|input was flagged")
-_NO_MODEL = _any_of(r"model_not_found|invalid model|not a valid model|unknown.model|unexpected model name")
-_NO_SCHEMA = _any_of(r"response.(format|schema)|json.schema|output.(config|format)|structured.output|grammar")
-_NO_UPSTREAM = _any_of(r"handle the requested parameters")
-_BAD_SETTING = _any_of(r"temperature|max_(completion_|output_)?tokens")
 _RETRY_DELAY = re.compile(r'"retryDelay": "(\d{1,9}(?:\.\d+)?)s"')
+_OLD_TOO_LONG = re.compile(r"The prompt does not fit the model's context\. The server answered (\d{3}): (.*)", re.S)
+"""As the first release worded it. Today's words differ, so that such a call is asked again only until it is settled."""
 
 
 class SchemaRefused(TryAgain):
@@ -54,13 +35,15 @@ def outcome_of(fault: Fault, setup: Setup, sent_schema: bool) -> Attempt:
     status, headers, detail, said = fault
     wait, advice = _wait_asked(fault), headers.get("x-should-retry")
     # OpenRouter names a wait with a 402 when the credit is only held by other calls in flight.
-    if (wait is None) if status == 402 else _SPENT.search(detail):
+    if (wait is None) if status == 402 else words.SPENT.search(detail):
         raise RunStopped(f"The quota is spent; add credit or raise the limit. {said}")
-    if status == 429 and "Request too large" in detail:
+    if (status == 429 and "Request too large" in detail) or (status == 413 and words.BY_THE_MINUTE.search(detail)):
         return Attempt("error", f"This call alone exceeds the limit for a minute. {said}", retryable=True)
-    if advice != "true" and status not in (402, 408, 409, 429):
-        if final := _final_outcome(fault, setup, sent_schema):
+    if advice != "true" and status not in (402, 408, 409, 429) and not _is_cache_full(detail):
+        if final := _final_outcome(fault):
             return final
+        _check_access(fault, setup)
+        _check_request(fault, setup, sent_schema)
         if status < 500:
             return Attempt("error", said, retryable=True)
     if advice == "false":
@@ -68,27 +51,63 @@ def outcome_of(fault: Fault, setup: Setup, sent_schema: bool) -> Attempt:
     raise TryAgain(said, wait, throttled=status in (429, 529))
 
 
-def _final_outcome(fault: Fault, setup: Setup, sent_schema: bool) -> Attempt | None:
-    """Deals with the errors that the same request would meet again."""
+def was_never_an_overflow(stored: Attempt) -> bool:
+    """Whether this is an error that may pass, which the first release stored as a final `too_long`."""
+    error = _OLD_TOO_LONG.fullmatch(stored.explanation) if stored.status == "too_long" else None
+    if error is None:
+        return False
+    status, detail = int(error[1]), error[2]
+    if status == 413:
+        return bool(words.BY_THE_MINUTE.search(detail))
+    return _is_cache_full(detail) or (status >= 500 and not words.OVERFLOW.search(detail))
+
+
+def _is_cache_full(detail: str) -> bool:
+    return bool(words.FULL_CACHE.search(detail)) and not words.OVERFLOW.search(detail)
+
+
+def _final_outcome(fault: Fault) -> Attempt | None:
+    """The errors that this item would meet again. A 5xx may pass, so it counts only where its words are plain."""
     status, _, detail, said = fault
-    if status == 413 or _TOO_LONG.search(detail):
-        return Attempt("too_long", f"The prompt does not fit the model's context. {said}")
-    if _FILTERED.search(detail):
-        return Attempt("refused", said)
-    if status in (401, 403, 407) or _BAD_KEY.search(detail):
-        raise RunStopped(f"Access was refused; check the API key. {said}")
-    no_upstream = _NO_UPSTREAM.search(detail)
-    if sent_schema and (no_upstream or (status in (400, 422, 500, 501) and _NO_SCHEMA.search(detail))):
-        raise SchemaRefused(f"Structured output was refused, so plain JSON is asked for. {said}", wait=0)
-    if no_upstream or (status in (400, 422) and _BAD_SETTING.search(detail)):
-        raise RunStopped(f"The server refuses a setting; change it, or use another model. {said}")
+    if status >= 500 and words.PASSING.search(detail):
+        return None
+    if status == 413 or words.OVERFLOW.search(detail) or (status < 500 and words.CONTEXT.search(detail)):
+        return Attempt("too_long", f"The prompt is too long for the model's context. {said}")
+    if status < 500 and words.RAN_OUT.search(detail):
+        return Attempt("truncated", f"The reply ran out of tokens. Raise --max-tokens. {said}")
+    return Attempt("refused", said) if words.FILTERED.search(detail) else None
+
+
+def _check_access(fault: Fault, setup: Setup) -> None:
+    """Raises if the key, the address or the model may be at fault."""
+    status, _, detail, said = fault
+    no_access = "Access was refused; check the API key."
+    if status in (401, 407) or words.BAD_KEY.search(detail):
+        raise RunStopped(f"{no_access} {said}")
+    if status == 403:  # a firewall answers so to some texts
+        raise MayRefuseAll(no_access, said, is_explicit=bool(words.NO_PERMISSION.search(detail)))
     if status < 400:
         raise RunStopped(f"{setup.address} redirects, and a key is never sent on. Correct --base-url. {said}")
-    if status in (404, 405) or _NO_MODEL.search(detail):
+    if (status in (404, 405) and not words.NO_UPSTREAM.search(detail)) or words.NO_MODEL.search(detail):
         raise RunStopped(
             f'{setup.address} does not serve "{setup.model}"; check the model\'s name and --base-url. {said}'
         )
-    return None
+
+
+def _check_request(fault: Fault, setup: Setup, sent_schema: bool) -> None:
+    """Raises if the schema or a setting may be at fault."""
+    status, _, detail, said = fault
+    if words.BAD_GENERATION.search(detail):
+        return
+    no_upstream = bool(words.NO_UPSTREAM.search(detail))
+    names_param = any(re.search(rf"\b{re.escape(name)}\b", detail) for name in setup.params)
+    names_schema = status in (400, 422, 500, 501) and words.NO_SCHEMA.search(detail)
+    # Anthropic's output_config holds both the schema and a user's effort.
+    if sent_schema and (no_upstream or (names_schema and (not names_param or "format" in detail))):
+        raise SchemaRefused(f"Structured output was refused, so plain JSON is asked for. {said}", wait=0)
+    if no_upstream or (status in (400, 422) and (names_param or words.SETTING.search(detail))):
+        mend = "The server refuses a setting; change it, or use another model."
+        raise MayRefuseAll(mend, said, is_explicit=no_upstream or bool(words.NOT_TAKEN.search(detail)))
 
 
 def _wait_asked(fault: Fault) -> float | None:

@@ -14,7 +14,7 @@ from typing import Any
 
 from judgeaudit.core.item import ITEM_COLUMNS, mend_surrogates
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import Backend, Options
+from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, Backend, Options, TimedOut
 from judgeaudit.judging.backends.redact import Redactor, environment_secrets
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup, digest
@@ -41,13 +41,16 @@ class ItemRecord(AttributeView):
 
 class Function(Backend):
     def __init__(self, target: str, options: Options) -> None:
-        if options.base_url or options.settings:
-            raise InputError("--base-url, --temperature and --max-tokens do not reach a python: judge. Drop them.")
+        if options.base_url or options.settings or options.params:
+            raise InputError(
+                "--base-url, --temperature, --max-tokens and --param do not reach a python: judge. Drop them."
+            )
         module, _, name = target.rpartition(":")
         if not (module and name):
             raise InputError("--judge: name a module and a function in it, as in python:my_judge:judge.")
         self._function = _load(module, name)
         _, source_hash = _LOADED.setdefault(id(self._function), (self._function, _source_hash(module, name)))
+        self._timeout = options.timeout
         self._hide = Redactor(environment_secrets())
         self.setup = Setup(
             provider="python",
@@ -58,6 +61,22 @@ class Function(Backend):
         )
 
     async def ask(self, call: Call) -> Attempt:
+        # A task of its own, so that a function which cancels itself, or won't be cancelled, holds up no worker.
+        task = asyncio.create_task(self._attempt(call))
+        try:
+            finished, _ = await asyncio.wait([task], timeout=self._timeout)
+        finally:
+            task.cancel()
+        if not finished:
+            # Not retried at once: a thread cannot be stopped, and may still be at work on this call.
+            attempt = Attempt("error", str(TimedOut(self._timeout or 0)), retryable=True)
+        elif task.cancelled():
+            attempt = Attempt("error", "The function cancelled its own task.", retryable=True)
+        else:
+            attempt = task.result()
+        return attempt._replace(output_mode="function")
+
+    async def _attempt(self, call: Call) -> Attempt:
         try:
             arguments = _item(call), _criterion(call)
             if inspect.iscoroutinefunction(self._function):
@@ -65,9 +84,11 @@ class Function(Backend):
             else:
                 result = await _in_thread(self._function, *arguments)
             reply = _reply(await result if inspect.isawaitable(result) else result)
-        except (Exception, SystemExit) as error:
-            return Attempt("error", f"The function raised {_described(error)}", retryable=True, output_mode="function")
-        return Attempt("ok", reply=mend_surrogates(self._hide(reply)), output_mode="function")
+        except (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup) as error:
+            return Attempt("error", f"The function raised {_described(error)}", retryable=True)
+        if len(reply.encode(errors="replace")) > MAX_REPLY_BYTES:
+            return TOO_LARGE
+        return Attempt("ok", reply=mend_surrogates(self._hide(reply)))
 
 
 def _load(module: str, name: str) -> Callable[..., Any]:

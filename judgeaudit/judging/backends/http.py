@@ -1,21 +1,22 @@
 """What all HTTP backends share: the round trip, and the way a response becomes an attempt."""
 
 import json
-import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import Backend, Options, TryAgain
-from judgeaudit.judging.backends.endpoint import Endpoint
+from judgeaudit.judging.backends.base import TOO_LARGE, Backend, Options, TryAgain
+from judgeaudit.judging.backends.cut_prompt import was_cut
+from judgeaudit.judging.backends.endpoint import USUAL_TIMEOUT, Endpoint, TooLarge
+from judgeaudit.judging.backends.error_words import without_quotations
 from judgeaudit.judging.backends.faults import Fault, SchemaRefused, outcome_of
+from judgeaudit.judging.backends.thoughts import EMPTY
+from judgeaudit.judging.params import with_params
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
-
-# A word, or three characters of a script without spaces, is at least one token.
-_WORD = re.compile(r"[\u2e80-\ud7ff]{1,3}|[^\W\u2e80-\ud7ff]+")
 
 
 class HttpBackend(Backend):
@@ -28,12 +29,14 @@ class HttpBackend(Backend):
         if not model:
             raise InputError(f"--judge: name a model, as in {provider}:MODEL.")
         self._endpoint = endpoint
+        self._timeout = options.timeout or USUAL_TIMEOUT
         self._schema_refused = False
         self.setup = Setup(
             provider=provider,
             model=model,
             address=endpoint.address,
             settings=options.settings,
+            params=options.params,
             prompt_version=PROMPT_VERSION,
         )
 
@@ -50,24 +53,34 @@ class HttpBackend(Backend):
         return "plain_json" if self._schema_refused else "json_schema"
 
     def request_body(self, call: Call) -> dict[str, Any]:
-        return self.write_body(call.messages, None if self._schema_refused else call.question.schema)
+        body = self.write_body(call.messages, None if self._schema_refused else call.question.schema)
+        return with_params(body, self.setup.params)
+
+    def check_params(self) -> None:
+        with_params(self.write_body([{"role": "user", "content": ""}], {}), self.setup.params)
+        params = json.dumps(self.setup.params)
+        if self._endpoint.hide(params) != params:
+            raise InputError("--param: a value holds the key or a secret of the address, and would be stored. Drop it.")
 
     async def ask(self, call: Call) -> Attempt:
         # Both before the wait, in which another call may find that the schema is refused.
         mode, body = self.output_mode(call), self.request_body(call)
-        response = await self._endpoint.post(body)
         try:
-            attempt = self.read_response(*response, mode)
+            attempt = self.read_response(*await self._endpoint.post(body, self._timeout), mode, call)
+        except TooLarge:
+            return TOO_LARGE._replace(output_mode=mode)
         except SchemaRefused:
             self._schema_refused = True
             raise
-        if self.may_be_ollama and _was_cut(call, attempt.input_tokens):
+        if self.may_be_ollama and was_cut(call, attempt.input_tokens):
             cause = f"The server cut the prompt to {attempt.input_tokens} tokens. Enlarge its context."
             return attempt._replace(status="too_long", explanation=cause)
         return attempt
 
-    def read_response(self, status: int, headers: Mapping[str, str], text: str, mode: str = "json_schema") -> Attempt:
-        """`mode` is the output mode in which the request was made."""
+    def read_response(
+        self, status: int, headers: Mapping[str, str], text: str, mode: str = "json_schema", call: Call | None = None
+    ) -> Attempt:
+        """`mode` is the output mode in which `call` was made."""
         try:
             body = json.loads(self._endpoint.hide(text))
         except (ValueError, RecursionError):
@@ -82,7 +95,9 @@ class HttpBackend(Backend):
             code = error.get("code")
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
         said = f"The server answered {status}: {self._excerpt(str(error.get('message') or text))}"
-        fault = Fault(status, headers, json.dumps(error) if error else text, said)
+        shown = "\n".join(section for _, section in call.sections) if call else ""
+        detail = without_quotations(json.dumps(error, ensure_ascii=False) if error else text, shown)
+        fault = Fault(status, headers, detail, said)
         return outcome_of(fault, self.setup, mode == "json_schema")._replace(output_mode=mode)
 
     def _excerpt(self, text: str) -> str:
@@ -108,8 +123,12 @@ TRUNCATED = "truncated", "The reply was cut short. Raise --max-tokens, or the mo
 def completion(reply: object, finish: object, model: object, usage: Usage, failure: tuple[str, str] | None) -> Attempt:
     """An attempt from a response's parts. `failure` is a status and its cause."""
     text = _text(reply)
+    if not (failure or text or finish):
+        failure = "error", "The server sent no text, and no reason for stopping."
     if not (failure or text):
-        failure = "unparsed", "The reply is empty. If the model reasons first, raise --max-tokens."
+        failure = "unparsed", f"{EMPTY}. If the model reasons first, raise --max-tokens."
+    if usage.input == 0 and not usage.output:  # no call is free of tokens, so zeros stand for "not counted"
+        usage = Usage(None, None)
     status, why = failure or ("ok", "")
     return Attempt(
         status,
@@ -126,6 +145,9 @@ def completion(reply: object, finish: object, model: object, usage: Usage, failu
 
 
 def token_count(value: object) -> int | None:
+    if isinstance(value, float | str):  # as a gateway or a data frame may write a count
+        number = parse_number(str(value))
+        value = int(number) if number is not None and number.is_integer() else None
     return value if isinstance(value, int) and 0 <= value < 2**63 else None
 
 
@@ -136,13 +158,6 @@ def text_of_blocks(blocks: list[Any]) -> str:
 
 def _text(value: object) -> str | None:
     return mend_surrogates(value) if isinstance(value, str) else None
-
-
-def _was_cut(call: Call, tokens: int | None) -> bool:
-    """A cut prompt is reported as exactly the context's size, which is round, and too small for the words sent."""
-    if not tokens or (tokens % 512 and tokens % 1000):
-        return False
-    return sum(len(_WORD.findall(message["content"])) for message in call.messages) > 1.1 * tokens
 
 
 def _error_in(body: Any) -> dict[str, Any]:

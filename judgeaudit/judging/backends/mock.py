@@ -50,6 +50,7 @@ class Mock(Backend):
         self.setup = Setup(
             provider="mock",
             settings=self._faults.model_dump() | options.settings,
+            params=options.params,
             prompt_version=PROMPT_VERSION,
             fields_read=(QUALITY,),
         )

@@ -1,12 +1,13 @@
 """Ollama's own chat route. Its OpenAI-compatible one cuts a long prompt without saying so."""
 
 import os
-import re
 from typing import Any
 
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.backends.endpoint import Endpoint
 from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion
+from judgeaudit.judging.backends.ollama_host import ollama_address
+from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.store.records import Attempt
 
 _OPTION_NAMES = {"temperature": "temperature", "max_tokens": "num_predict"}
@@ -14,7 +15,8 @@ _OPTION_NAMES = {"temperature": "temperature", "max_tokens": "num_predict"}
 
 class Ollama(HttpBackend):
     def __init__(self, model: str, options: Options) -> None:
-        base_url = (options.base_url or _usual_address()).rstrip("/").removesuffix("/v1")
+        address = options.base_url or ollama_address(os.environ.get("OLLAMA_HOST", ""))
+        base_url = address.rstrip("/").removesuffix("/v1")
         endpoint = Endpoint(base_url, "/api/chat", os.environ.get("OLLAMA_API_KEY", "").strip())
         super().__init__("ollama", model, options, endpoint)
 
@@ -33,13 +35,6 @@ class Ollama(HttpBackend):
     def read_body(self, body: Any) -> Attempt:
         usage = Usage(body.get("prompt_eval_count"), body.get("eval_count"))
         finish = body.get("done_reason") if body.get("done", True) else "length"
-        failure = TRUNCATED if finish == "length" else None
-        return completion(body["message"].get("content"), finish, body.get("model"), usage, failure)
-
-
-def _usual_address() -> str:
-    """OLLAMA_HOST may leave out the scheme and the port."""
-    host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
-    if "://" in host:
-        return host
-    return f"http://{host}" if re.search(r":\d+/?$", host) else f"http://{host}:11434"
+        answer = answer_in(body["message"], body["message"].get("content"), finish)
+        failure = TRUNCATED if finish == "length" else answer.failure
+        return completion(answer.reply, finish, body.get("model"), usage, failure)

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.backends.endpoint import Endpoint, Service
 from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion, text_of_blocks, token_count
+from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.store.records import Attempt
 
 ROUTE = "/chat/completions"
 _OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", hosted=True)
+_FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive", "refusal", "guardrail")
 
 
 class Compatible(HttpBackend):
@@ -23,13 +26,20 @@ class Compatible(HttpBackend):
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         return body
 
+    def check_params(self) -> None:
+        # Behind a proxy, OpenAI's newer models need the newer name, which only --param can then send.
+        is_capped = self.cap_name == "max_completion_tokens" or "max_tokens" in self.setup.settings
+        if is_capped and "max_completion_tokens" in self.setup.params:
+            raise InputError('--param: "max_completion_tokens" has a flag of its own. Use --max-tokens alone.')
+        super().check_params()
+
     def read_body(self, body: Any) -> Attempt:
         choice = body["choices"][0]
         message, finish = choice.get("message") or {}, choice.get("finish_reason")
         content = message.get("content")
-        reply = text_of_blocks(content) if isinstance(content, list) else content
-        failure = _failure(str(finish), message.get("refusal"))
-        return completion(reply, finish, body.get("model"), _usage(body.get("usage") or {}), failure)
+        answer = answer_in(message, text_of_blocks(content) if isinstance(content, list) else content, finish)
+        failure = _failure(str(finish).lower(), message.get("refusal")) or answer.failure
+        return completion(answer.reply, finish, body.get("model"), _usage(body.get("usage") or {}), failure)
 
 
 class OpenAI(Compatible):
@@ -50,11 +60,11 @@ class OpenAI(Compatible):
 
 
 def _failure(finish: str, refusal: object) -> tuple[str, str] | None:
-    if refusal or finish.startswith("content_filter"):
+    if refusal or finish.startswith(_FILTERED):
         return "refused", str(refusal or "The provider's content filter withheld the reply.")
-    if finish in ("error", "abort"):
+    if finish in ("error", "abort", "insufficient_system_resource", "network_error"):
         return "error", "The server broke off the reply."
-    return TRUNCATED if finish in ("length", "model_length") else None
+    return TRUNCATED if finish in ("length", "model_length", "max_tokens", "model_context_window_exceeded") else None
 
 
 def _usage(usage: dict[str, Any]) -> Usage:

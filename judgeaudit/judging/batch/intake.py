@@ -6,7 +6,7 @@ from collections import Counter
 from judgeaudit.core.status import UNDECIDED
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends import backend_for
-from judgeaudit.judging.backends.base import Options, TryAgain
+from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, MayRefuseAll, Options, TryAgain
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import FORMATS, batch_price, key_of
 from judgeaudit.judging.batch.lines import Response
@@ -36,7 +36,10 @@ class Intake:
 
     def _outcome(self, place: str, response: Response | None) -> str:
         if response is None:
-            cause = "This is not a whole batch result. Download the file again, and read it again."
+            cause = (
+                "This is not a whole batch result, which is one JSON object on a line of its own. "
+                "Download the file again, and read it again."
+            )
             self.problems.setdefault("unreadable", f"{place}: {cause}")
             return "unreadable"
         planned = self._calls.find(key_of(response.custom_id))
@@ -47,7 +50,7 @@ class Intake:
             self.problems.setdefault("not_run", f"{place}: The request expired or was cancelled.")
             return "not_run"
         try:
-            attempt = self._attempt(planned, response.status, json.dumps(response.body))
+            attempt = self._attempt(planned, response.status, json.dumps(response.body, ensure_ascii=False))
         except RunStopped as error:
             self.problems.setdefault(str(error)[:15], f"{place}: {error}")
             return "not_run"
@@ -62,14 +65,9 @@ class Intake:
 
     def _attempt(self, planned: Planned, status: int, text: str) -> Attempt:
         backend, price = self._reader(planned)
-        try:
-            # As "text", since a refused schema cannot be answered here by asking again without it.
-            attempt = backend.read_response(status, {}, text, "text")
-        except TryAgain as error:
-            attempt = Attempt("error", str(error), retryable=True)
         # Only what reading needs: a template in a run file is never compiled.
-        question = CriterionPrompt(planned.criterion, "", None, planned.own)
-        attempt = with_score(attempt, Call(question, planned.item, order=planned.order))
+        call = Call(CriterionPrompt(planned.criterion, "", None, planned.own), planned.item, order=planned.order)
+        attempt = with_score(_as_read(backend, status, text, call), call)
         mode = "json_schema" if planned.own.template is None else "text"
         return attempt._replace(output_mode=mode, cost=cost_of(attempt, price))
 
@@ -80,3 +78,17 @@ class Intake:
             backend.setup = planned.setup  # for the words of its errors
             self._readers[planned.run] = backend, batch_price(planned.setup, self._given_price)
         return self._readers[planned.run]
+
+
+def _as_read(backend: HttpBackend, status: int, text: str, call: Call) -> Attempt:
+    if len(text.encode(errors="replace")) > MAX_REPLY_BYTES:
+        return TOO_LARGE
+    try:
+        # As "text", since a refused schema cannot be answered here by asking again without it.
+        return backend.read_response(status, {}, text, "text", call)
+    except TryAgain as error:
+        return Attempt("error", str(error), retryable=True)
+    except MayRefuseAll as refusal:
+        if refusal.is_explicit:
+            raise
+        return refusal.attempt

@@ -1,10 +1,12 @@
 """Reads the lines of result and error files, in either format, as the responses that a server would have sent."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, check_size
 from judgeaudit.inputs.text import cannot_open
@@ -34,6 +36,10 @@ def check_result_file(path: Path) -> None:
     _, first = next(_lines(path), (0, b""))
     if _starts_a_request_file(first):
         raise InputError(f"{path}: this is a request file. Submit it, and name the results that come back.")
+    if first.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
+        raise InputError(
+            f"{path}: this is a JSON list, and a result file holds one object a line. Name the file as downloaded."
+        )
 
 
 def _starts_a_request_file(line: bytes) -> bool:
@@ -54,13 +60,19 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
     try:
         check_size(path, MAX_FILE_BYTES)
         with path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), b""), 1):
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(f"{path}, line {number}: it is past the limit of {MAX_LINE_CHARACTERS:,} bytes.")
+            for number, line in enumerate(_split(file), 1):
                 if line.strip():
                     yield number, line
     except OSError as error:
         raise cannot_open(path, error) from None
+
+
+def _split(file: BinaryIO) -> Iterator[bytes]:
+    """A line past the limit is cut there, and so is unreadable. It must not cost the lines after it."""
+    while line := file.readline(MAX_LINE_CHARACTERS):
+        yield from line.splitlines()  # at a lone carriage return too
+        while len(line) == MAX_LINE_CHARACTERS and not line.endswith(b"\n"):
+            line = file.readline(MAX_LINE_CHARACTERS)
 
 
 def _parsed(line: bytes) -> Any:
@@ -80,13 +92,19 @@ def _response(line: Any) -> Response | None:
             return Response(custom_id, 200, body)
         case {"result": {"type": "errored", "error": {"error": {"type": str(kind)}} as body}}:
             return Response(custom_id, _STATUSES.get(kind, 500), body)
-        case {"response": {"status_code": int(status), "body": body}} if body:
+        case {"response": {"status_code": code, "body": body}} if body and (status := _status(code)):
             return Response(custom_id, status, body)
-        case {"response": {"status_code": int(status)}, "error": error} if error:
+        case {"response": {"status_code": code}, "error": error} if error and (status := _status(code)):
             return Response(custom_id, status, _error_body(error))
         case {"error": error} if error:
             return Response(custom_id, 500, _error_body(error))
     return None
+
+
+def _status(code: object) -> int | None:
+    """A file that has been through a data frame may have 200.0 or "200"."""
+    number = parse_number(str(code))
+    return int(number) if number is not None and number in range(100, 600) else None
 
 
 def _error_body(error: Any) -> Any:

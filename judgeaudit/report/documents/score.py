@@ -31,6 +31,8 @@ def _outcome(result: ScoreResult) -> Iterator[Block]:
         yield Bullets([f"{each.count:,} {each.status}, such as: {each.example}" for each in result.failures])
         if retryable := sum(failure.retryable for failure in result.failures):
             yield Paragraph(f"The same command asks again for {retryable:,} of them.")
+        if any(failure.status == "too_long" for failure in result.failures):
+            yield Paragraph("Once the server's context is larger, add `--ask-again too_long` to ask for just those.")
     yield from (Note("Mind", note) for note in result.notes)
     if result.scored:
         yield from audit_next(result.run)

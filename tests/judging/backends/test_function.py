@@ -85,3 +85,28 @@ def test_a_new_column_value_or_source_is_judged_afresh(judge, run):
 def test_a_function_that_cannot_be_used_is_refused(judge, source, cause):
     with pytest.raises(InputError, match=cause):
         judge(source)
+
+
+@pytest.mark.parametrize(
+    ("kind", "statement", "cause"),
+    [
+        ("async ", "raise asyncio.CancelledError", "CancelledError"),
+        ("", "raise asyncio.CancelledError", "CancelledError"),
+        ("async ", "asyncio.current_task().cancel(); await asyncio.sleep(0)", "CancelledError"),
+        ("async ", "asyncio.current_task().cancel()", "cancelled"),
+        ("async ", "return {'score': 4, 'explanation': 'x' * 10**7}", "10 MB"),
+    ],
+)
+def test_a_call_that_is_cancelled_or_too_large_fails_alone_with_a_cause(judge, kind, statement, cause):
+    source = f"import asyncio\n{kind}def judge(item, criterion):\n    if item.id == 'q0': {statement}\n    return 4\n"
+    result = judge(source, 3, concurrency=1)
+    (failed,) = result.failures
+    assert (result.scored, failed.status, failed.retryable) == (2, "error", 1) and cause in failed.example
+
+
+@pytest.mark.parametrize(
+    ("kind", "wait"), [("async ", "await asyncio.Event().wait()"), ("", "threading.Event().wait()")]
+)
+def test_the_time_limit_holds_for_a_function(judge, kind, wait):
+    (failed,) = judge(f"import asyncio, threading\n{kind}" + returning(wait), timeout=0.05).failures
+    assert failed.status == "error" and "--timeout" in failed.example

@@ -19,6 +19,7 @@ def describe(made: Provenance) -> str:
         f"Asked {made.asked}, served by {listed(list(made.served_models)) or 'an unnamed model'}",
         f"temperature {'provider default' if made.temperature is None else f'{made.temperature:g}'}",
         f"max tokens {made.max_tokens}" if made.max_tokens else "",
+        f"request fields {made.params_text}" if made.params else "",
         f"replies as {listed(made.output_modes)}" if made.output_modes else "",
         count(made.repeats, "repeat"),
         f"{count(made.requests, 'request')}, {made.retries:,} of them retries",

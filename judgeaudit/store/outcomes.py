@@ -1,0 +1,33 @@
+"""Looks up what became of calls, to decide what a command asks and what it may still spend."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+
+from judgeaudit.core.status import FAILURES
+from judgeaudit.store.records import Attempt, PlannedJudgment
+from judgeaudit.store.schema import JOIN_OUTCOME
+
+Reopened = Callable[[Attempt], bool]
+"""Whether a final failure is to be asked again."""
+
+_ATTEMPT = ", ".join(Attempt._fields)
+
+
+def reopened_keys(db: sqlite3.Connection, asked: str, reopened: Reopened) -> set[str]:
+    """`asked` is a table with the keys to look at."""
+    rows = db.execute(
+        f"SELECT asked.key, {_ATTEMPT} FROM {asked} AS asked {JOIN_OUTCOME} "
+        f"WHERE NOT retryable AND status IN ({', '.join('?' * len(FAILURES))})",
+        FAILURES,
+    )
+    return {key for key, *outcome in rows if reopened(Attempt._make(outcome))}
+
+
+def attempts_at_plan(db: sqlite3.Connection) -> Iterator[tuple[PlannedJudgment, Attempt]]:
+    """Every attempt at the plan's calls by any command, oldest first, each with one judgment that shares its call."""
+    size = len(PlannedJudgment._fields)
+    rows = db.execute(
+        f"SELECT asked.*, {_ATTEMPT} FROM (SELECT * FROM plan GROUP BY key) AS asked JOIN attempts USING (key) "
+        "ORDER BY attempts.id"
+    )
+    return ((PlannedJudgment._make(row[:size]), Attempt._make(row[size:])) for row in rows)
