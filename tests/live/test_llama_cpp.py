@@ -1,0 +1,67 @@
+"""llama.cpp's own server, with the model that scripts/test-live has prepared."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+import pytest
+
+from judgeaudit import score_items
+from tests.support.scoring import query, rubric
+
+pytestmark = pytest.mark.live
+
+ASKED = rubric({"type": "binary"}, question="Is the sum right?")
+SUMS = [{"id": str(n), "input": f"{n} + 4?", "output": str(n + 4)} for n in range(3)]
+
+
+@pytest.fixture
+def port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def llama_server(port, context):
+    command = [os.environ["JUDGEAUDIT_LIVE_LLAMA_SERVER"], "--model", os.environ["JUDGEAUDIT_LIVE_GGUF"]]
+    command += f"--host 127.0.0.1 --port {port} --ctx-size {context} --parallel 1 --threads 1".split()
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until_loaded(process, port)
+            yield
+        finally:
+            process.kill()
+
+
+def wait_until_loaded(process, port):
+    for _ in range(600):
+        assert process.poll() is None, "llama-server has ended"
+        with suppress(httpx.TransportError):
+            if httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success:
+                return
+        time.sleep(0.1)
+    pytest.fail("llama-server did not load its model")
+
+
+def test_scores_and_asks_again_for_just_the_long_item_once_the_context_is_larger(port, tmp_path, monkeypatch):
+    monkeypatch.delenv("LLAMA_API_KEY", raising=False)
+    run, items = tmp_path / "run.db", [*SUMS, {"id": "long", "input": "2 + 2?", "output": "one two three " * 130}]
+
+    def score(**options):
+        options |= {"temperature": 0, "max_tokens": 80, "params": {"repeat_penalty": 1.2}, "concurrency": 1}
+        return score_items(items, ASKED, "llamacpp:smol", run, base_url=f"http://127.0.0.1:{port}/v1", **options)
+
+    with llama_server(port, context=512):
+        first = score()
+        assert first.requests == 4 and first.scored >= 2
+        assert {each.status: each.count for each in first.failures if each.status != "truncated"} == {"too_long": 1}
+        assert score().requests == 0
+    with llama_server(port, context=1024):
+        second = score(ask_again="too_long")
+    assert second.requests == 1 and {each.status for each in second.failures} <= {"truncated"}
+    usage = "SELECT DISTINCT output_mode, input_tokens > 50, output_tokens > 0 FROM attempts WHERE status = 'ok'"
+    assert query(run, usage) == [("json_schema", 1, 1)]
