@@ -9,7 +9,7 @@ import pytest
 from judgeaudit import audit_judge, export_scores, load_rubric, probe_judge, score_items
 from judgeaudit.store.read import read_run
 from tests.promises.surface import pinned, surface
-from tests.support.tables import items, rows
+from tests.support.tables import items, read, rows
 
 STORED = Path(__file__).with_name("format-1")
 JUDGE = "mock:fail_rate=0.1"
@@ -59,3 +59,12 @@ def test_a_format_1_sheet_still_reads():
     found = audit.judges[0].criteria[0]
     assert (audit.method.label_design, audit.notes) == ("stratified", [])
     assert (found.counts.labelled, found.score.corrected.value) == (4, pytest.approx(0.75))
+
+
+def test_a_format_2_sheet_and_an_export_with_history_still_read():
+    later = STORED.with_name("format-2")
+    audit = audit_judge(later / "scores.csv", [row | {"correct": "pass"} for row in read(later / "sheet.csv")])
+    judge = audit.judges[0]
+    found = next(each for each in judge.criteria if each.criterion == "correct")
+    assert (audit.notes, judge.mock, judge.provenance.repeats, found.gates[0].threshold) == ([], True, 2, 0.5)
+    assert (found.labels.compared, found.labels.questions, found.probes[0].probe) == (2, ["Is it right?"], "empty")
