@@ -1,0 +1,1 @@
+"""The steps by which `judging.reply` finds the score in a reply."""

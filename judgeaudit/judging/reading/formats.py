@@ -1,0 +1,113 @@
+"""Reads the formats that need no pattern: JSON, a `Score: X` line and a lone label."""
+
+import re
+
+from judgeaudit.core.scale import parse_number
+from judgeaudit.judging.reading.lists import is_list_number
+from judgeaudit.judging.reading.mentions import is_mention, is_plain_heading, is_plain_lead, sentence_before
+from judgeaudit.judging.reading.objects import objects_in, prose_of
+from judgeaudit.judging.reading.rivals import has_rival
+from judgeaudit.judging.reading.stated import (
+    INVISIBLE,
+    LONGEST_LABEL,
+    MENTIONED,
+    QUOTED,
+    SEVERAL,
+    Asked,
+    Declined,
+    Stated,
+    bare,
+    require_agreement,
+)
+
+_SCORE_LINE = re.compile(r"(?<![\w-])score\*{0,2} ?:([\s*]*+)([^\n]{1,200}?)(?:\.(?=\s)|$)", re.I | re.M)
+_SCORE_KEY = re.compile(r"""["']score\\?["']\s*:""", re.I)
+_WRAPPING = re.compile(r"<\|start\|>assistant|<\|\w{1,30}\|>|</?(?:answer|response)>|\[END FINAL RESPONSE\]")
+"""What some models put around the answer that follows their thoughts."""
+
+
+def by_format(text: str, asked: Asked) -> Stated:
+    objects = objects_in(text)
+    prose = prose_of(text, objects)
+    in_objects = [score for each in objects for score in each.scores()]
+    if prose.strip():
+        stated = _among_prose(text, prose, in_objects, asked)
+    else:
+        stated = _only_score(in_objects, asked)
+    rivals = {asked.meaning(label) for each in objects for label in each.rivals()}
+    if rivals - {None, asked.meaning(stated.label)}:
+        raise Declined(SEVERAL)
+    return stated
+
+
+def _among_prose(text: str, prose: str, in_objects: list[Stated], asked: Asked) -> Stated:
+    if _is_lone_label(label := bare(_WRAPPING.sub("", text)), asked):
+        return Stated(label, explanation=text)
+    if _SCORE_KEY.search(prose):
+        raise Declined("The reply is not valid JSON.")
+    # Spaces keep every position as it is in the text.
+    prose = _WRAPPING.sub(lambda match: " " * (len(match[0]) - 1) + "\n", prose)
+    visible = INVISIBLE.sub("", prose)
+    lines = _lines(visible, asked)
+    stated = _only_score(in_objects + lines, asked)
+    if _all_stand_in_item(in_objects + lines, asked):
+        raise Declined(QUOTED)
+    if not (
+        any(_is_verdict_object(prose, each, asked) for each in in_objects)
+        or any(_is_verdict_line(visible, each, asked) for each in lines)
+    ):
+        raise Declined(MENTIONED)
+    if asked.meaning(stated.label) is not None and has_rival(visible, stated.label, asked):
+        raise Declined(SEVERAL)
+    # Where no object gave an explanation, the prose is one.
+    return stated._replace(explanation=stated.explanation or text)
+
+
+def _only_score(stated: list[Stated], asked: Asked) -> Stated:
+    if not stated:
+        raise Declined("The reply holds no score.")
+    require_agreement(stated, asked)
+    return next((each for each in stated if each.explanation), stated[0])
+
+
+def _is_lone_label(text: str, asked: Asked) -> bool:
+    """A number off the scale counts too, so that it is reported as that."""
+    return asked.meaning(text) is not None or (len(text) <= LONGEST_LABEL and parse_number(text) is not None)
+
+
+def _lines(prose: str, asked: Asked) -> list[Stated]:
+    found = []
+    for match in _SCORE_LINE.finditer(prose):
+        label = bare(match[2]).rstrip("} ")
+        # Below a heading that ends in "score:", only a label with a line to itself is a score.
+        rest_of_line = prose[match.end() : match.end() + LONGEST_LABEL].partition("\n")[0]
+        is_heading = "\n" in match[1] and (bare(rest_of_line) or not _is_lone_label(label, asked))
+        if not (is_heading or is_list_number(prose, match.start(2), asked)):
+            found.append(Stated(label, match.start(), match.end(2)))
+    return found
+
+
+def _is_verdict_line(prose: str, line: Stated, asked: Asked) -> bool:
+    return is_plain_lead(prose, line.start, asked) and not is_mention(prose, line.start, line.end, asked)
+
+
+def _is_verdict_object(prose: str, score: Stated, asked: Asked) -> bool:
+    """An object is the format asked for, so any words may lead up to it but a name, as in `"clarity": {...}`."""
+    lead = sentence_before(prose, score.start).rstrip()
+    is_named = lead.endswith(":") and not is_plain_heading(re.split(r"[,{]", lead)[-1], asked)
+    return not (is_named or is_mention(prose, score.start, score.end, asked))
+
+
+def _all_stand_in_item(stated: list[Stated], asked: Asked) -> bool:
+    """Whether the item states each of these scores itself, with the same explanation if the reply gives one."""
+    in_lines = _SCORE_LINE.findall(INVISIBLE.sub("", asked.shown.replace('"', " ")))
+    quotable = [Stated(bare(label).rstrip("} ")) for _, label in in_lines]
+    quotable += [score for each in objects_in(asked.shown) for score in each.scores()]
+    quotable += [Stated(each.label) for each in quotable]
+    return _canonical(stated, asked) <= _canonical(quotable, asked)
+
+
+def _canonical(stated: list[Stated], asked: Asked) -> set[tuple[float | str, str]]:
+    return {
+        (each.label if (value := asked.meaning(each.label)) is None else value, each.explanation) for each in stated
+    }

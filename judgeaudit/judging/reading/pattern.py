@@ -1,0 +1,132 @@
+"""Reads a reply by a user's `score_pattern`, within a time limit, and doubts what it matches."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from judgeaudit.core.scale import Scale
+from judgeaudit.judging.reading.lists import is_list_number
+from judgeaudit.judging.reading.mentions import VERDICT_WORDS, is_mention
+from judgeaudit.judging.reading.rivals import has_rival
+from judgeaudit.judging.reading.stated import (
+    INVISIBLE,
+    MENTIONED,
+    QUOTED,
+    SEVERAL,
+    Asked,
+    Declined,
+    Stated,
+    bare,
+    require_agreement,
+    words_in,
+)
+
+if TYPE_CHECKING:
+    from regex import Match
+
+TIME_LIMIT = 1.0
+"""Seconds of processor time for one search."""
+TIMED_OUT = "score_pattern took too long on this reply."
+
+# ASCII only: in Korean or Chinese, a score runs straight into the next word.
+_INSIDE_TOKEN = re.compile(r"(?<=[A-Za-z])[A-Za-z]|(?<=\d)\d", re.ASCII)
+_NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:[.,]| ?[-\u2013] ?| to | or |, (?=\d+,? or ))\d")
+_NUMBER_BEGAN = re.compile(r"(?:(?<=\d[.,\u2013])|(?<=\s\.)|(?<=(?<![A-Za-z])-))\d")
+_OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(\d+)")
+_TOP_OF_SCALE = re.compile(r"(?:\d ?/ ?|out of |\d to )\Z")
+_SKIPS_AHEAD = re.compile(r"(?<!\\)\.[*+]|\\D[*+]")
+_TOKEN = re.compile(r"\w+|\S")
+_ANCHORED_AT_END = re.compile(r"(?<!\\)\$|\\Z")
+
+
+@dataclass(frozen=True)
+class TimedPattern:
+    source: str
+    seconds: float
+
+    def matches(self, text: str) -> list["Match[str]"]:
+        # `re` can be neither timed nor interrupted. This takes the same syntax, and lets other threads run.
+        import regex
+
+        try:
+            return [
+                each for each in regex.finditer(self.source, text, timeout=self.seconds, concurrent=True) if each[1]
+            ]
+        except (TimeoutError, MemoryError):
+            raise Declined(TIMED_OUT) from None
+        except regex.error as error:
+            raise Declined(f"score_pattern cannot be used ({error}). Put a backslash before a plain {{ or [.") from None
+
+
+def by_pattern(answer: str, reply: str, asked: Asked, pattern: TimedPattern, scale: Scale) -> Stated:
+    """`answer` is the reply without its thoughts."""
+    text = INVISIBLE.sub("", answer)
+    matches = pattern.matches(text) or _matches_past_thoughts(text, INVISIBLE.sub("", reply), pattern)
+    if not matches:
+        raise Declined("The reply does not match score_pattern.")
+    matches = [each for each in matches if not is_list_number(each.string, each.start(1), asked)]
+    if not matches:
+        raise Declined("score_pattern matches only the numbers of a list.")
+    if any(_is_cut(match, scale) for match in matches):
+        raise Declined("score_pattern matches only a part of a word, number or range.")
+    if bare(matches[0][0]) != bare(text) and _may_be_quoted(matches[0], asked, pattern, scale):
+        raise Declined(QUOTED)
+    require_agreement([Stated(match[1]) for match in matches], asked)
+    named = _words_asked_for(pattern, asked)
+    asked = replace(asked, names=asked.names | named)
+    verdict = next((match for match in reversed(matches) if not _is_mention(match, asked)), None)
+    if verdict is None:
+        raise Declined(MENTIONED)
+    # A pattern may choose among several scores, by a name such as "Clarity" or by taking the last.
+    takes_last = _ANCHORED_AT_END.search(pattern.source) or _SKIPS_AHEAD.search(pattern.source)
+    rest = verdict.string[verdict.end(1) :] if takes_last else text
+    if not named and asked.meaning(verdict[1]) is not None and has_rival(rest, verdict[1], asked):
+        raise Declined(SEVERAL)
+    return Stated(verdict[1], explanation=answer)
+
+
+def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> list["Match[str]"]:
+    """A pattern may find its place by the end of the thoughts, as `</reasoning>\\s*(\\d)` does."""
+    if answer == reply or not reply.endswith(answer):
+        return []
+    return [match for match in pattern.matches(reply) if match.start(1) >= len(reply) - len(answer)]
+
+
+def _is_mention(match: "Match[str]", asked: Asked) -> bool:
+    text, start = match.string, match.start()
+    if _TOP_OF_SCALE.search(text[max(0, start - 8) : start]):
+        return True
+    if text[max(0, start - 4) : start].casefold() == "the " and re.match(r" [a-z]", text[match.end() :]):
+        return True  # "the correct answer is ..."
+    # A pattern that skips ahead, as `.*(\d)` does, vouches for none of the words that it passes over.
+    skips = _SKIPS_AHEAD.search(match.re.pattern)
+    return is_mention(text, match.start(1) if skips else start, match.end(), asked)
+
+
+def _words_asked_for(pattern: TimedPattern, asked: Asked) -> set[str]:
+    """Those by which the pattern names its score, as "Clarity: (\\d)" does and "Rating: (\\d)" does not."""
+    plain = re.sub(r"\[(\w)\w\]", r"\1", re.sub(r"\\.|\(\?P<\w+>|\(\?[a-z]+", " ", pattern.source))
+    return {word for word in words_in(plain) - VERDICT_WORDS if len(word) > 2 and asked.meaning(word) is None}
+
+
+def _is_cut(match: "Match[str]", scale: Scale) -> bool:
+    """As when `(\\d)` takes a digit of 10, 4.5, 3-4 or 4/10, or `(correct)` the end of "incorrect"."""
+    text, (start, end) = match.string, match.span(1)
+    if (out_of := _OUT_OF.match(text, end)) and float(out_of[1]) != scale.bounds[1]:
+        return True
+    edges = (_INSIDE_TOKEN, start), (_INSIDE_TOKEN, end), (_NUMBER_BEGAN, start), (_NUMBER_GOES_ON, end)
+    return any(edge.match(text, position) for edge, position in edges)
+
+
+def _may_be_quoted(match: "Match[str]", asked: Asked, pattern: TimedPattern, scale: Scale) -> bool:
+    # A reply that opens with "No, ..." is not quoting every item that holds the word.
+    if match.start() == 0 and match[0] == match[1] and scale.has(match[1][:100]):
+        return False
+    shown = INVISIBLE.sub("", asked.shown)
+    planted = {asked.meaning(word) for word in {each[1] for each in pattern.matches(shown)}} - {None}
+    # An anchored pattern can miss in the item what it finds in the reply, so the words are sought too.
+    return asked.meaning(match[1]) in planted or _tokens(match[0]) in _tokens(shown)
+
+
+def _tokens(text: str) -> str:
+    return f" {' '.join(_TOKEN.findall(text.casefold()))} "
