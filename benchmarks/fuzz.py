@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["judgeaudit"]):
     from judgeaudit.judging.reply import read_reply
 
 SEEDS = {
-    "reply": b'<think>Score: 2</think>```json\n{"explanation": "Fine", "score": 4}\n```',
+    "reply": b'[THINK]Score: 2[/THINK]1. Not "Score: 5".\n2. A 4.\n```json\n{"explanation": "Fine", "score": 4}\n```',
     "csv": b'id;criterion;score;repeat;order;latency;input\na;q;pass;1;AB;0,5;"[{""role"": ""u""}]"\n',
     "jsonl": b'{"id": 1, "score": 1, "input": [{"role": "user", "content": "q"}], "token_logprobs": [-1]}\n',
     "yaml": b"name: r\ncriteria:\n- &a {name: q, question: Q, scale: {type: ordinal, min: 1, max: 5}, pass_at: 4}\n",
@@ -27,9 +27,13 @@ SEEDS = {
 
 
 def try_reply(data):
+    reply, _, shown = data.decode(errors="replace").partition("\0")
     for scale in (Binary(), Pairwise(), Ordinal(min=1, max=5)):
-        status, value, _ = read_reply(data.decode(errors="replace"), scale)
-        assert value in scale.values if status == "ok" else value is None
+        for pattern in (None, r"(\d|pass|A)"):
+            status, value, _ = read_reply(reply, scale, shown, pattern)
+            assert value in scale.values if status == "ok" else value is None
+    # Whatever stands in thoughts that are closed, it is not the score.
+    assert read_reply(f"<think>{reply}\n</think>\n4", Ordinal(min=1, max=5)).value in (4, None)
 
 
 def try_file(path, data):

@@ -6,6 +6,7 @@ from pathlib import Path
 from judgeaudit.audit.history import with_findings
 from judgeaudit.core.seen import with_seen
 from judgeaudit.errors import InputError
+from judgeaudit.judging.rereading import misreading_notes
 from judgeaudit.outputs.scores_table import write_scores
 from judgeaudit.store.export_result import ExportResult
 from judgeaudit.store.read import is_run_file, read_run
@@ -30,4 +31,4 @@ def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str]) -> E
         raise InputError(f"{out}: this is a run file, and is never overwritten. Give --out another path.")
     scores = read_run(run)
     write_scores(Path(out), with_findings(with_seen(scores, scores.ids)))
-    return ExportResult(rows=len(scores.ratings), out=str(out), notes=list(scores.notes))
+    return ExportResult(rows=len(scores.ratings), out=str(out), notes=[*misreading_notes(Path(run)), *scores.notes])

@@ -12,6 +12,7 @@ from judgeaudit.api.leakage import find_leakage
 from judgeaudit.api.perplexity import measure_perplexity
 from judgeaudit.api.plan import plan_sample
 from judgeaudit.api.probe import ProbeResult, probe_judge
+from judgeaudit.api.reread import reread_replies
 from judgeaudit.api.sample import sample_for_labelling
 from judgeaudit.api.score import score_items, score_items_async
 from judgeaudit.api.start import init_project
@@ -51,6 +52,7 @@ __all__ = [
     "probe_judge",
     "rate_interval",
     "read_batch",
+    "reread_replies",
     "run_demo",
     "sample_for_labelling",
     "score_items",

@@ -47,6 +47,8 @@ def score_items(
         dry_run: Make no call and write nothing; give a prompt and the estimated cost in the result's `dry_run`.
             Default False.
         progress: Draw a progress bar, in a terminal or a notebook. Default False.
+        allow_unparsed: Go on although no score can be read in the first 20 replies, or `score_pattern` keeps passing
+            its time limit. Default False: the run stops.
         reading: A `ReadOptions`, for tables with other column names, label words or encodings.
 
     Returns:

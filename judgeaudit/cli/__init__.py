@@ -14,7 +14,7 @@ from judgeaudit.cli.output import reporting_errors
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (start.demo, start.init, start.rubrics),
-    "Judge": (score.score, score.probe, score.export),
+    "Judge": (score.score, score.probe, score.export, score.reread),
     "Audit": (sample.sample, audit.audit, drift.drift),
     "Decide": (compare.compare, best_of.best_of, sizes.interval, sizes.plan, texts.leakage, texts.perplexity),
 }

@@ -41,6 +41,7 @@ def score(
     max_cost: options.MaxCost = None,
     price: options.Price = None,
     dry_run: options.DryRun = False,
+    allow_unparsed: options.AllowUnparsed = False,
     column: options.Columns = None,
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
@@ -72,6 +73,7 @@ def score(
             price=price,
             dry_run=dry_run,
             progress=True,
+            allow_unparsed=allow_unparsed,
             reading=read_options(column, label, missing, encoding, lower_is_better),
         )
     output.show(result, score_document(result), as_json)
@@ -101,6 +103,7 @@ def probe(
     max_cost: options.MaxCost = None,
     price: options.Price = None,
     dry_run: options.DryRun = False,
+    allow_unparsed: options.AllowUnparsed = False,
     column: options.Columns = None,
     label: options.LabelWords = None,
     missing: options.MissingMarkers = None,
@@ -136,6 +139,7 @@ def probe(
             price=price,
             dry_run=dry_run,
             progress=True,
+            allow_unparsed=allow_unparsed,
             reading=read_options(column, label, missing, encoding, lower_is_better),
         )
     output.show(result, probe_document(result.criteria, result), as_json)
@@ -153,3 +157,12 @@ def export(
 
     result = export_scores(run, out)
     output.show(result, export_document(result), as_json)
+
+
+def reread(run: Annotated[Path, Argument(help="A run file.")], as_json: options.Json = False) -> None:
+    """Read the replies that an earlier release stored again, with today's parser. Makes no call."""
+    from judgeaudit.api.reread import reread_replies
+    from judgeaudit.report.documents.reread import reread_document
+
+    result = reread_replies(run)
+    output.show(result, reread_document(result), as_json)

@@ -29,6 +29,7 @@ class JudgingOptions(TypedDict, total=False):
     price: str | tuple[float, float] | None
     dry_run: bool
     progress: bool
+    allow_unparsed: bool
     reading: ReadOptions | None
 
 
@@ -50,6 +51,7 @@ class Choices:
     price: str | tuple[float, float] | None = None
     dry_run: bool = False
     progress: bool = False
+    allow_unparsed: bool = False
     reading: ReadOptions | None = None
 
     def __post_init__(self) -> None:

@@ -24,6 +24,7 @@ from judgeaudit.judging.notes import notes_on
 from judgeaudit.judging.plan import Plan, draw, texts_needed
 from judgeaudit.judging.price import price_for
 from judgeaudit.judging.progress import progress_bar
+from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, ScoreResult
 from judgeaudit.judging.runner import Limits, Runner
 from judgeaudit.store.read import differences_from, settled_keys
@@ -70,7 +71,10 @@ class Job:
         """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
         command = self.command(plan)
         differences = writer.differences(command)
-        return writer.begin(command, plan, kept=differences.other_texts), notes_on(differences, self.name)
+        notes = notes_on(differences, self.name)
+        if (reread := reread_stored(writer, self.run)).changed:
+            notes.append(reread.finding)
+        return writer.begin(command, plan, kept=differences.other_texts), notes
 
     async def carry_out(self, plan: Plan) -> ScoreResult:
         choices, setup = self.choices, self.backend.setup
@@ -78,6 +82,7 @@ class Job:
         if choices.dry_run:
             judgments, dry_run = estimate(plan, settled_keys(self.run), self.price, choices.max_tokens)
             notes = notes_on(differences_from(self.run, self.command(plan)), self.name)
+            notes += misreading_notes(self.run) if self.run.exists() else ()
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
@@ -106,7 +111,7 @@ class Job:
             "requests": runner.requests,
             "failures": failures,
             "provenance": provenance,
-            "notes": notes,
+            "notes": notes + runner.watch.notes(),
         }
         return result.model_copy(update=outcome)
 
@@ -114,7 +119,13 @@ class Job:
         choices, budget = self.choices, None
         if choices.max_cost is not None and self.price is not None:
             budget = CostLimit(choices.max_cost, writer.spent(), self.price, choices.max_tokens)
-        return Limits(concurrency=min(choices.concurrency, calls), rpm=choices.rpm, price=self.price, budget=budget)
+        return Limits(
+            concurrency=min(choices.concurrency, calls),
+            rpm=choices.rpm,
+            price=self.price,
+            budget=budget,
+            allow_unparsed=choices.allow_unparsed,
+        )
 
 
 def _read_items(source: TableSource, rubric: Rubric, backend: Backend, reading: ReadOptions) -> dict[str, Item]:

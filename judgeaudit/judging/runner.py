@@ -17,11 +17,12 @@ from judgeaudit.judging.backends.base import Backend, TryAgain, Unreachable
 from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.commits import Commits
 from judgeaudit.judging.pace import Pace
+from judgeaudit.judging.patience import at_a_glance
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.prompt import Call
-from judgeaudit.judging.reply import with_score
 from judgeaudit.judging.reuse import reread
+from judgeaudit.judging.watch import Watch
 from judgeaudit.store.records import Attempt, PlannedJudgment
 from judgeaudit.store.write import RunWriter
 
@@ -41,6 +42,7 @@ class Limits:
     rpm: float | None = None
     price: Price | None = None
     budget: CostLimit | None = None
+    allow_unparsed: bool = False
 
 
 class Runner:
@@ -48,6 +50,7 @@ class Runner:
         self._plan, self._backend, self._writer, self._limits = plan, backend, writer, limits
         self._pace = Pace(limits.concurrency, limits.rpm)
         self._commits = Commits(writer)
+        self.watch = Watch(plan.rubric, writer.plan_outcomes(), limits.allow_unparsed)
         self._stopping, self._landed = asyncio.Event(), asyncio.Event()
         self._cause: Exception | None = None
         self._errors = self._replies = 0
@@ -84,7 +87,7 @@ class Runner:
         """Makes one call, with its retries, unless a stored reply will do or the run stops first."""
         call = self._plan.call(judgment)
         if stored := reread(self._writer, judgment.key, call):
-            await self._commits.add(judgment.key, stored)
+            await self.watch.store(judgment.key, stored, call, self._commits)
             return
         retries, replies_seen = 0, self._replies
         while True:
@@ -119,6 +122,7 @@ class Runner:
         """Waits until the call may start, and gives the money set aside for it. None if the run stopped."""
         pace, budget = self._pace, self._limits.budget
         while not self._stopping.is_set():
+            self.watch.before_paying(call)
             allowance = budget.most_for(call) if budget else 0.0
             over_budget = budget is not None and not budget.has_room(allowance)
             # A call that lands frees what it did not spend, and shows how long a reply is.
@@ -146,7 +150,7 @@ class Runner:
         attempt: Attempt | None = None
         trouble: TryAgain | Unreachable | None = None
         try:
-            attempt = with_score(await self._backend.ask(call), call)
+            attempt = at_a_glance(await self._backend.ask(call), call)
         except TryAgain as error:
             attempt, trouble = Attempt("error", str(error), retryable=True), error
         except Unreachable as error:
@@ -163,7 +167,7 @@ class Runner:
         if self._limits.budget:
             self._limits.budget.settle(allowance, attempt)
         if attempt is not None:
-            await self._commits.add(judgment.key, attempt)
+            await self.watch.store(judgment.key, attempt, call, self._commits)
         return attempt, trouble
 
     async def _pause(self, seconds: float) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
 from judgeaudit.core.faults import with_faults
@@ -17,6 +18,7 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.judging.rereading import misreading_notes
 from judgeaudit.loading.directions import assumptions, with_faults_declared
 from judgeaudit.store.read import is_run_file, read_run
 from judgeaudit.store.records import wording_hash
@@ -74,6 +76,7 @@ def with_questions(scores: Scores) -> Scores:
 
 def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions) -> Scores:
     scores = read_run(path)
+    scores = replace(scores, notes=(*misreading_notes(Path(path)), *scores.notes))
     if rubric is not None:
         # The run may have been scored with --lower-is-better, which this rubric then needs too.
         faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]

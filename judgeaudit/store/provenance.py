@@ -26,7 +26,7 @@ SELECT
     CASE WHEN count(input_tokens) = count(*) THEN total(input_tokens) END,
     CASE WHEN count(output_tokens) = count(*) THEN total(output_tokens) END,
     CASE WHEN count(cost) = count(*) THEN total(cost) END
-FROM attempts AS made WHERE key IN (SELECT key FROM {asked})
+FROM attempts AS made WHERE key IN (SELECT key FROM {asked}) AND output_mode != 'reread'
 GROUP BY is_reply, served_model, output_mode, rounded_latency
 """
 

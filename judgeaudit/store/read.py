@@ -22,6 +22,7 @@ from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Command, Setup, text_hash, wording_hash
+from judgeaudit.store.replies import StoredReply, replies_to_read
 from judgeaudit.store.schema import JOIN_OUTCOME
 from judgeaudit.store.snapshot import log_of, read_snapshot
 from judgeaudit.store.trials import trials_of
@@ -85,6 +86,11 @@ def read_probes(path: Path, command: Command) -> Scores:
         return Scores(Ratings.from_rows([]), rubric, items, trials=trials_of(db, judge.ratings(probes=True), rubric))
 
     return _reading(path, read)
+
+
+def read_replies(path: Path, read: Callable[[Iterator[StoredReply]], T]) -> T:
+    """What `read` makes of the replies that today's parser has not read."""
+    return _reading(path, lambda db: read(replies_to_read(db)))
 
 
 def differences_from(path: Path, command: Command) -> Differences:

@@ -14,6 +14,9 @@ READING = "."
 """Parts a key into what was sent and, where the rubric says how to read the reply, a hash of that."""
 
 KIND_KEY = "command"
+PARSER_KEY, PARSER = "parser", 2
+"""Raise this when a reply may read differently than before: those that are stored are then read again."""
+NOT_YET_READ = "The reply is stored but not read, since score_pattern is slow."
 _SAMPLING_SETTINGS = ("temperature", "max_tokens")
 _MEANING_KEYS = ("higher_is_better", "allow_not_applicable")
 _encode = json.JSONEncoder(sort_keys=True).encode
@@ -64,8 +67,9 @@ class Command(NamedTuple):
     items: Mapping[str, Item]
 
     def setup_json(self) -> str:
-        """With the kind beside it, which is no part of its hash, and which the first release passes over."""
-        return json.dumps(self.setup.model_dump(mode="json") | {KIND_KEY: self.kind}, separators=(",", ":"))
+        """With the kind and the parser, which are no part of its hash, and which the first release passes over."""
+        beside = {KIND_KEY: self.kind, PARSER_KEY: PARSER}
+        return json.dumps(self.setup.model_dump(mode="json") | beside, separators=(",", ":"))
 
 
 class PlannedJudgment(NamedTuple):
@@ -115,6 +119,11 @@ class Attempt(NamedTuple):
     output_tokens: int | None = None
     latency: float | None = None
     cost: float | None = None
+
+
+def as_rereading(attempt: Attempt) -> Attempt:
+    """A row that is no request: it gives a new reading of the reply before it, which keeps the text and the cost."""
+    return Attempt(attempt.status, attempt.explanation, attempt.score, output_mode="reread", cost=0.0)
 
 
 def digest(*parts: object) -> str:

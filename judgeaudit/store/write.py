@@ -18,6 +18,7 @@ from judgeaudit.store.migrations import format_of, migrate
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
+from judgeaudit.store.replies import StoredReply, plan_outcomes, replies_to_read
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
 
 _PAGE = 500
@@ -130,6 +131,15 @@ class RunWriter:
 
     def planned_calls(self) -> PlannedCalls:
         return PlannedCalls(self._db, self.add)
+
+    def replies_to_read(self) -> Iterator[StoredReply]:
+        try:
+            yield from replies_to_read(self._db)
+        except (ValueError, LookupError, TypeError):
+            raise sqlite3.DataError("a row is not valid") from None
+
+    def plan_outcomes(self) -> Iterator[tuple[str, Attempt, int]]:
+        return plan_outcomes(self._db)
 
     def whole_reply(self, key: str) -> Attempt | None:
         """An unread copy of a reply to the same call, which was stored under another way of reading it."""

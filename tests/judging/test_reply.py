@@ -109,6 +109,9 @@ def test_valid_json_keeps_its_explanation(explanation, score):
         ("nq301", None, None, 0),
         ("nq301", r"^(Yes|No)\b", {"Yes": "pass", "No": "fail"}, 114),
         ("topicalchat", None, None, 10),
+        ("topicalchat", r"^(\d(?:\.\d+)?)", None, 32),
+        ("topicalchat", r"(\d(?:\.\d+)?)\W*$", None, 96),
+        ("topicalchat", r"score (?:of|is) (\d)", None, 15),
     ],
 )
 def test_no_real_reply_is_read_as_a_wrong_value(shared_data, name, pattern, labels, least_read):
@@ -128,6 +131,6 @@ def test_no_real_reply_is_read_as_a_wrong_value(shared_data, name, pattern, labe
     assert read >= least_read
 
 
-@pytest.mark.parametrize("unit", ['{"', '{"a":', '{"a":1,', "1", "score:", " "])
+@pytest.mark.parametrize("unit", ['{"', '{"a":', '{"a":1,', "1", "score:", " ", "<think>", "<a", "Max score: 1\n"])
 def test_a_megabyte_of_noise_is_declined(unit):
     assert read_reply("score:" * (unit == " ") + unit * (10**6 // len(unit)) + "x" * 300, FIVE).value is None

@@ -10,9 +10,9 @@ from judgeaudit.judging.backends.base import Options, TryAgain
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import FORMATS, batch_price, key_of
 from judgeaudit.judging.batch.lines import Response
+from judgeaudit.judging.patience import Patience
 from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.prompt import Call, CriterionPrompt
-from judgeaudit.judging.reply import with_score
 from judgeaudit.store.planned import Planned, PlannedCalls
 from judgeaudit.store.records import Attempt
 
@@ -26,6 +26,7 @@ class Intake:
     def __init__(self, calls: PlannedCalls, price: str | tuple[float, float] | None) -> None:
         self._calls, self._given_price = calls, price
         self._readers: dict[int, tuple[HttpBackend, Price | None]] = {}
+        self._patience = Patience()
         self.counts: Counter[str] = Counter()
         self.problems: dict[str, str] = {}
         self.judges: set[str] = set()
@@ -54,6 +55,8 @@ class Intake:
         kind = _KINDS.get(attempt.status, "failed")
         if kind == "failed":
             self.problems.setdefault(attempt.status, f"{place}: {attempt.explanation}")
+        if self._patience.is_spent(pattern := planned.own.score_pattern):
+            self.problems["score_pattern"] = self._patience.cause(pattern)
         if not self._calls.add_once(planned, attempt):
             return "already_read"
         if self.cost is not None and (attempt.reply or attempt.input_tokens):
@@ -69,7 +72,7 @@ class Intake:
             attempt = Attempt("error", str(error), retryable=True)
         # Only what reading needs: a template in a run file is never compiled.
         question = CriterionPrompt(planned.criterion, "", None, planned.own)
-        attempt = with_score(attempt, Call(question, planned.item, order=planned.order))
+        attempt = self._patience.read(attempt, Call(question, planned.item, order=planned.order))
         mode = "json_schema" if planned.own.template is None else "text"
         return attempt._replace(output_mode=mode, cost=cost_of(attempt, price))
 

@@ -9,6 +9,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import EngineFormat, custom_id_of
 from judgeaudit.judging.batch.result import RequestFile
+from judgeaudit.judging.patience import Patience, is_not_yet_read
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.price import Forecast
 from judgeaudit.judging.reuse import reread
@@ -21,9 +22,12 @@ def request_lines(
     plan: Plan, backend: HttpBackend, writer: RunWriter, form: EngineFormat, forecast: Forecast
 ) -> Iterator[bytes]:
     """One line for each pending call, which is added to the forecast."""
+    patience = Patience()
     for judgment in writer.pending():
         call = plan.call(judgment)
         if stored := reread(writer, judgment.key, call):
+            if is_not_yet_read(stored):
+                stored = patience.read(stored._replace(status="ok"), call)
             writer.add(judgment.key, stored)
             continue
         forecast.add(call)

@@ -30,10 +30,8 @@ def by_format(text: str, asked: Asked) -> Stated:
     objects = objects_in(text)
     prose = prose_of(text, objects)
     in_objects = [score for each in objects for score in each.scores()]
-    if prose.strip():
-        stated = _among_prose(text, prose, in_objects, asked)
-    else:
-        stated = _only_score(in_objects, asked)
+    has_prose = bool(prose.strip())
+    stated = _among_prose(text, prose, in_objects, asked) if has_prose else _only_score(in_objects, asked)
     rivals = {asked.meaning(label) for each in objects for label in each.rivals()}
     if rivals - {None, asked.meaning(stated.label)}:
         raise Declined(SEVERAL)
@@ -83,7 +81,8 @@ def _lines(prose: str, asked: Asked) -> list[Stated]:
         rest_of_line = prose[match.end() : match.end() + LONGEST_LABEL].partition("\n")[0]
         is_heading = "\n" in match[1] and (bare(rest_of_line) or not _is_lone_label(label, asked))
         if not (is_heading or is_list_number(prose, match.start(2), asked)):
-            found.append(Stated(label, match.start(), match.end(2)))
+            first_word = match[2].partition(" ")[0]
+            found.append(Stated(label, match.start(), match.start(2) + len(first_word)))
     return found
 
 

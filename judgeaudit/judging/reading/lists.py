@@ -5,7 +5,7 @@ import re
 from judgeaudit.judging.reading.stated import Asked
 
 _ENTRY = re.compile(r"(\d{1,3})\*{0,2}(?:[.):]| [-=\u2013\u2014])\*{0,2}(?=\s+\S)")
-_LATER_ENTRY = re.compile(r"(?:^|(?<=[.;,!?] ))[ \t*#(-]{0,8}" + _ENTRY.pattern, re.M)
+_LATER_ENTRY = re.compile(r"(?:^|(?<=[.:;,!?] ))[ \t*#(-]{0,8}" + _ENTRY.pattern, re.M)
 _LINE_OPENING = re.compile(r"(?:\A|\n)[ \t*#(-]{0,8}\Z")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 _REACH = 5000
@@ -22,9 +22,9 @@ def is_list_number(text: str, start: int, asked: Asked) -> bool:
     opens_line = _LINE_OPENING.search(text[max(0, start - 10) : start]) is not None
     if following and int(following[1]) == number + 1:
         return opens_line or number == 1
-    if not opens_line:
-        return False
     earlier = [int(each) for each in _LATER_ENTRY.findall(text[max(0, start - _REACH) : entry.start()])]
+    if not opens_line:
+        return earlier[-1:] == [number - 1] and text[max(0, start - 2) : start] in (". ", "; ")
     # Levels are also listed from the top down, and Markdown lets every entry be "1."
     if (earlier and abs(earlier[-1] - number) <= 1) or (following and abs(int(following[1]) - number) <= 1):
         return True

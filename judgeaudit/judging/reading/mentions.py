@@ -12,10 +12,11 @@ _REACH = 300
 
 VERDICT_WORDS = frozenset(
     words_in(
-        "a accordingly an and answer as assessment assign assigned at award be conclusion d decision evaluation final "
-        "finally follows for give given grade hence here i in is it its json judge judgement judgment m mark my numeric "
-        "numerical of our output overall rate rating reply response result revised s score so summary the therefore "
-        "this thus total verdict we will would"
+        "a accordingly an analysis and answer as assessment assign assigned at award be conclusion d decision "
+        "evaluation explanation final justification rationale reasoning "
+        "finally follows for give given grade hence here i in is it its json judge judgement judgment m mark my "
+        "numeric numerical of our output overall rate rating reply response result revised s score so summary the "
+        "therefore this thus total verdict we will would"
     )
 )
 """Those that may lead up to a verdict without making it the score of anything else."""
@@ -52,6 +53,10 @@ _OF_THE_RUBRIC = (
 _OF_A_PART = r"confidence|certainty|sub-?(?:scores?)?|partial(?:ly)?|partly"
 _DENIAL = re.compile(rf"n['\u2019]t\b|\b(?:{_NEGATION})\b", re.I)
 _CUE = re.compile(rf"\b(?:{_NOT_YET}|{_ANOTHERS}|{_QUOTING}|{_OF_THE_RUBRIC}|{_OF_A_PART})\b", re.I)
+_COMPARING = re.compile(
+    r"\b(?:compar\w+ (?:\w+ ){0,2}(?:with|to)|based on|against|using) the (?:reference|rubric)", re.I
+)
+_SAYS_SCORE = re.compile(r"\b(?:score|rating|grade)\b", re.I)
 _TAKEN_BACK = re.compile(
     r"(?:/\d+| out of \d+)?[*\]\"')]{0,3}(?:\?|:\n|,? \(?(?:only )?(?:if|unless|had it|were it)\b"
     r"| (?:would|means|requires|needs|is (?:reserved|for|too|not|only|what|the max\w*)|was|goes to)\b"
@@ -69,7 +74,7 @@ def sentence_before(text: str, start: int) -> str:
 def is_plain_lead(text: str, start: int, asked: Asked) -> bool:
     """Whether nothing qualifies the word "score" at `start`, as "Maximum" or "The reference's" would."""
     lead = _CONCLUSION.split(sentence_before(text, start))[-1]
-    return is_plain(lead, asked) and is_plain_heading(_heading_above(text, start), asked)
+    return is_plain(lead, asked)
 
 
 def is_plain(words: str, asked: Asked) -> bool:
@@ -84,13 +89,15 @@ def is_plain_heading(heading: str, asked: Asked) -> bool:
 def is_mention(text: str, start: int, end: int, asked: Asked) -> bool:
     """Whether this statement of a score is denied, supposed, quoted, or made of something else."""
     before = sentence_before(text, start)
+    heading, statement = _heading_above(text, start), text[start : min(end, start + _REACH)]
     after = _SENTENCE_END.split(text[end : end + _REACH])[0]
     return (
         _has_cue(before, asked)
-        or _has_cue(_heading_above(text, start), asked)
+        or _has_cue(_COMPARING.sub("", heading), asked)
+        or (_SAYS_SCORE.search(before + statement) is not None and not is_plain_heading(heading, asked))
         or _is_supposed(before, after)
         or _TAKEN_BACK.match(text, end) is not None
-        or _is_of_a_part(before, text[start : min(end, start + _REACH)], asked)
+        or _is_of_a_part(before, statement, asked)
         or _is_quoted(text, start, end, asked)
     )
 
@@ -126,7 +133,7 @@ def _heading_above(text: str, start: int) -> str:
     """The last sentence of the line that introduces a statement with none of its own, if it is a heading."""
     *above, line = text[max(0, start - _REACH) : start].split("\n")
     lines = [each.strip() for each in above if words_in(each) and not each.lstrip().startswith("```")]
-    if words_in(line) or not lines:
+    if words_in(line) - VERDICT_WORDS or not lines:
         return ""
     last = lines[-1]
     is_heading = (
@@ -140,7 +147,7 @@ def _is_quoted(text: str, start: int, end: int, asked: Asked) -> bool:
     if before.rpartition("\n")[2].lstrip().startswith(">"):
         return True
     # With one more character, so that a mark just before the statement is seen to open something.
-    marks = [mark for mark in _QUOTATION_MARK.finditer(before + "x")]
+    marks = list(_QUOTATION_MARK.finditer(before + "x"))
     if not (marks and marks[-1]["opening"] and _QUOTATION_MARK.search(text, end, end + _REACH)):
         return False
     outside = before[: marks[-1].start()]

@@ -36,6 +36,8 @@ _OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(\d+)")
 _TOP_OF_SCALE = re.compile(r"(?:\d ?/ ?|out of |\d to )\Z")
 _SKIPS_AHEAD = re.compile(r"(?<!\\)\.[*+]|\\D[*+]")
 _TOKEN = re.compile(r"\w+|\S")
+_NEXT_WORD = re.compile(r" (?!(?:is|was|has|wins|because|as|since|over)\b)[a-z]")
+_OBJECT_REACH = 500
 _ANCHORED_AT_END = re.compile(r"(?<!\\)\$|\\Z")
 
 
@@ -96,11 +98,22 @@ def _is_mention(match: "Match[str]", asked: Asked) -> bool:
     text, start = match.string, match.start()
     if _TOP_OF_SCALE.search(text[max(0, start - 8) : start]):
         return True
-    if text[max(0, start - 4) : start].casefold() == "the " and re.match(r" [a-z]", text[match.end() :]):
-        return True  # "the correct answer is ..."
+    if _is_ordinary_word(match):
+        return True
+    # Inside JSON, the words that bear on a score stand before the object.
+    brace = text.rfind("{", max(0, start - _OBJECT_REACH), start)
+    if brace >= 0 and "}" not in text[brace:start] and is_mention(text, brace, match.end(), asked):
+        return True
     # A pattern that skips ahead, as `.*(\d)` does, vouches for none of the words that it passes over.
     skips = _SKIPS_AHEAD.search(match.re.pattern)
     return is_mention(text, match.start(1) if skips else start, match.end(), asked)
+
+
+def _is_ordinary_word(match: "Match[str]") -> bool:
+    """As in "the correct answer is Rome" and "A good answer would"."""
+    text, start = match.string, match.start()
+    has_article = match[0] == "A" or text[max(0, start - 4) : start].casefold() == "the "
+    return has_article and _NEXT_WORD.match(text, match.end()) is not None
 
 
 def _words_asked_for(pattern: TimedPattern, asked: Asked) -> set[str]:

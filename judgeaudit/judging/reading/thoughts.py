@@ -13,7 +13,8 @@ def _tags(name: str) -> tuple[str, str]:
     opening = rf"(?:begin|start)(?:_of)?_{name}|{name}_(?:begin|start)|(?!end_){name}"
     closing = rf"end(?:_of)?_{name}|{name}_end|/ ?{name}"
     return (
-        rf"(?i:<[|\uff5c]?(?:{opening})(?: [^<>\n]{{0,80}})?[|\uff5c]?>|◁(?:{opening})▷)|\[(?=[A-Z_]+\])(?i:{opening})\]",
+        rf"(?i:<[|\uff5c]?(?:{opening})(?: [^<>\n]{{0,80}})?[|\uff5c]?>|◁(?:{opening})▷)"
+        rf"|\[(?=[A-Z_]+\])(?i:{opening})\]",
         rf"(?i:[<◁\[][|\uff5c]?(?:{closing}) ?[|\uff5c]?[>▷\]])",
     )
 

@@ -1,0 +1,114 @@
+"""Finds stored replies: those that today's parser has not read, and those in which a plan found no score."""
+
+import sqlite3
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from judgeaudit.core.item import Item
+from judgeaudit.core.rubric import Criterion, OwnPrompt
+from judgeaudit.store.records import NOT_YET_READ, PARSER, PARSER_KEY, Attempt, Setup, text_hash, wording_hash
+from judgeaudit.store.runs import runs_of
+from judgeaudit.store.schema import JOIN_OUTCOME
+
+_WHOLE = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
+# Every parser reads the default prompt's format alike. Leaving it out here keeps a large file quick to open.
+_IS_STANDARD = """
+CASE WHEN sent.status = 'ok' AND json_valid(sent.reply) AND json_type(sent.reply) = 'object'
+THEN json_remove(sent.reply, '$.explanation', '$.score') = '{}' ELSE 0 END
+"""
+_TO_READ = f"""
+SELECT sent.id, sent.key, sent.run, counts.status, counts.score FROM attempts AS sent
+JOIN attempts AS counts ON counts.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable = 0)
+WHERE (
+    (sent.run IN (SELECT id FROM runs WHERE coalesce(json_extract(setup, '$.{PARSER_KEY}'), 1) < {PARSER})
+        AND NOT {_IS_STANDARD})
+    OR (sent.explanation = :not_yet_read AND counts.id = sent.id)
+)
+AND sent.status IN {_WHOLE} AND sent.reply != ''
+AND sent.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable = 0 AND output_mode != 'reread')
+"""
+
+
+class StoredReply(NamedTuple):
+    """A reply, how it stands read, and all that is needed to read it again."""
+
+    key: str
+    run: int
+    status: str
+    score: str | None
+    unread: Attempt
+    criterion: Criterion
+    own: OwnPrompt
+    item: Item
+    order: str
+    is_as_shown: bool
+    """False for a probe's call, since `item` then lacks the changed text."""
+
+
+class _Judgment(NamedTuple):
+    setup_hash: str
+    wording_hash: str
+    item: str
+    text_hash: str
+    shown_order: str
+    variant: str
+
+
+def replies_to_read(db: sqlite3.Connection) -> Iterator[StoredReply]:
+    """Those that an earlier parser read, and those that were stored before a slow pattern was through with them."""
+    found = db.execute(_TO_READ, {"not_yet_read": NOT_YET_READ}).fetchall()
+    if not found:
+        return
+    keys = {key for _, key, *_ in found}
+    judgments = {
+        key: _Judgment(*columns)
+        for key, *columns in db.execute(f"SELECT key, {', '.join(_Judgment._fields)} FROM judgments")
+        if key in keys
+    }
+    runs = runs_of(db)
+    setups = {run.setup_hash: run.setup for run in runs}
+    asked = {
+        wording_hash(run.rubric, criterion): (criterion, run.rubric.prompt_for(criterion))
+        for run in runs
+        for criterion in run.rubric.criteria
+    }
+
+    @lru_cache(1024)
+    def versions(item_id: str, setup_hash: str) -> dict[str, Item]:
+        return _versions_of(db, item_id, setups[setup_hash])
+
+    for attempt_id, key, run, status, score in found:
+        if (judgment := judgments.get(key)) is None:
+            continue
+        row = db.execute(f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE id = ?", (attempt_id,)).fetchone()
+        criterion, own = asked[judgment.wording_hash]
+        texts = versions(judgment.item, judgment.setup_hash)
+        yield StoredReply(
+            key=key,
+            run=run,
+            status=status,
+            score=score,
+            unread=Attempt._make(row)._replace(status="ok"),
+            criterion=criterion,
+            own=own,
+            item=texts.get(judgment.text_hash) or list(texts.values())[-1],
+            order=judgment.shown_order,
+            is_as_shown=judgment.text_hash in texts and not judgment.variant,
+        )
+
+
+def _versions_of(db: sqlite3.Connection, item_id: str, setup: Setup) -> dict[str, Item]:
+    rows = db.execute("SELECT item FROM items WHERE id = ? ORDER BY version", (item_id,))
+    return {text_hash(item, setup): item for item in (Item.model_validate_json(stored) for (stored,) in rows)}
+
+
+def plan_outcomes(db: sqlite3.Connection) -> Iterator[tuple[str, Attempt, int]]:
+    """The plan's whole replies, by criterion and by how they were read: one example of each, and how many."""
+    rows = db.execute(
+        "SELECT criterion, status, CASE status WHEN 'unparsed' THEN explanation END, explanation, "
+        "coalesce(reply, (SELECT reply FROM attempts WHERE key = asked.key AND reply != '')), "
+        f"count(DISTINCT asked.key) FROM plan AS asked {JOIN_OUTCOME} WHERE status IN {_WHOLE} GROUP BY 1, 2, 3"
+    )
+    for criterion, status, _, explanation, reply, number in rows.fetchall():
+        yield criterion, Attempt(status, explanation, reply=reply), number
