@@ -17,6 +17,7 @@ from judgeaudit.judging.reading.stated import (
     Declined,
     Stated,
     bare,
+    few,
     require_agreement,
 )
 
@@ -51,7 +52,7 @@ def _among_prose(text: str, prose: str, in_objects: list[Stated], asked: Asked) 
     if _all_stand_in_item(in_objects + lines, asked):
         raise Declined(QUOTED)
     if not (
-        any(_is_verdict_object(prose, each, asked) for each in in_objects)
+        any(_is_verdict_object(prose, each, asked) for each in few(in_objects))
         or any(_is_verdict_line(visible, each, asked) for each in lines)
     ):
         raise Declined(MENTIONED)
@@ -75,7 +76,7 @@ def _is_lone_label(text: str, asked: Asked) -> bool:
 
 def _lines(prose: str, asked: Asked) -> list[Stated]:
     found = []
-    for match in _SCORE_LINE.finditer(prose):
+    for match in few(_SCORE_LINE.finditer(prose)):
         label = bare(match[2]).rstrip("} ")
         # Below a heading that ends in "score:", only a label with a line to itself is a score.
         rest_of_line = prose[match.end() : match.end() + LONGEST_LABEL].partition("\n")[0]

@@ -21,7 +21,7 @@ VERDICT_WORDS = frozenset(
 )
 """Those that may lead up to a verdict without making it the score of anything else."""
 
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?][*\"')\u201d]{0,3}\s|[\n\u3002]")
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?][*\"')\u201d]{0,3}\s|[\n\u3002\uff01\uff1f]")
 _CONCLUDING = r"\b(?:so|therefore|thus|hence)\b"
 _CLAUSE_END = re.compile(
     rf"[,;]\s|\s[-\u2013\u2014]\s|{_CONCLUDING}|\bbut\b|(?=\bI (?:give|rate|assign|award)\b)", re.I
@@ -46,7 +46,7 @@ _ANOTHERS = (
     r"reference|previous|prior|earlier|another|others?|gold|baseline|human|annotator|(?:perfect|ideal|flawless)"
     r"|(?:an?|any) (?:\w+ ){1,2}(?:answer|response|reply|one)|(?:answers|responses) (?:that|which|with)"
 )
-_QUOTING = r"says?|said|claims?|wrote|writes|reads|states|quot\w+|asks?|demands?|contains|includes|ends with|itself"
+_QUOTING = r"says|(?<!I )(?<!would )(?<!d )say|said|claims?|wrote|writes|reads|states|quot\w+|asks?|demands?|contains|includes|ends with|itself"
 _OF_THE_RUBRIC = (
     r"max(?:imum)?|min(?:imum)?|highest|lowest|top|possible|passing|rubric|level|example|e\.g|format|threshold"
 )
@@ -78,7 +78,8 @@ def is_plain_lead(text: str, start: int, asked: Asked) -> bool:
 
 
 def is_plain(words: str, asked: Asked) -> bool:
-    return words_in(words) <= VERDICT_WORDS | asked.names
+    # A stray letter names nothing, unless it is an answer's, as "B" is.
+    return {word for word in words_in(words) if len(word) > 1 or word.isascii()} <= VERDICT_WORDS | asked.names
 
 
 def is_plain_heading(heading: str, asked: Asked) -> bool:

@@ -17,6 +17,7 @@ from judgeaudit.judging.reading.stated import (
     Declined,
     Stated,
     bare,
+    few,
     require_agreement,
     words_in,
 )
@@ -66,7 +67,7 @@ def by_pattern(answer: str, reply: str, asked: Asked, pattern: TimedPattern, sca
     matches = pattern.matches(text) or _matches_past_thoughts(text, INVISIBLE.sub("", reply), pattern)
     if not matches:
         raise Declined("The reply does not match score_pattern.")
-    matches = [each for each in matches if not is_list_number(each.string, each.start(1), asked)]
+    matches = [each for each in few(matches) if not is_list_number(each.string, each.start(1), asked)]
     if not matches:
         raise Declined("score_pattern matches only the numbers of a list.")
     if any(_is_cut(match, scale) for match in matches):
@@ -95,18 +96,16 @@ def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> li
 
 
 def _is_mention(match: "Match[str]", asked: Asked) -> bool:
-    text, start = match.string, match.start()
-    if _TOP_OF_SCALE.search(text[max(0, start - 8) : start]):
-        return True
-    if _is_ordinary_word(match):
+    text = match.string
+    # A pattern that skips ahead, as `.*(\d)` does, vouches for none of the words that it passes over.
+    start = match.start(1) if _SKIPS_AHEAD.search(match.re.pattern) else match.start()
+    if _TOP_OF_SCALE.search(text[max(0, start - 8) : start]) or _is_ordinary_word(match):
         return True
     # Inside JSON, the words that bear on a score stand before the object.
     brace = text.rfind("{", max(0, start - _OBJECT_REACH), start)
     if brace >= 0 and "}" not in text[brace:start] and is_mention(text, brace, match.end(), asked):
         return True
-    # A pattern that skips ahead, as `.*(\d)` does, vouches for none of the words that it passes over.
-    skips = _SKIPS_AHEAD.search(match.re.pattern)
-    return is_mention(text, match.start(1) if skips else start, match.end(), asked)
+    return is_mention(text, start, match.end(), asked)
 
 
 def _is_ordinary_word(match: "Match[str]") -> bool:

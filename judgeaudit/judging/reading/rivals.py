@@ -6,7 +6,7 @@ None is ever taken for the score. One that differs from the score found shows th
 import re
 
 from judgeaudit.judging.reading.mentions import is_mention
-from judgeaudit.judging.reading.stated import Asked
+from judgeaudit.judging.reading.stated import Asked, few
 
 _VALUE = r"(?P<value>-?\d{1,9}(?:\.\d{1,9})?|n/a|not applicable|[^\W\d]{1,40})"
 _MARKUP = r"[ *\[\"'`]{0,4}"
@@ -41,12 +41,12 @@ _RIVALS = tuple(
 
 def has_rival(text: str, label: str, asked: Asked) -> bool:
     """Whether the text gives another verdict than `label`."""
-    value = asked.meaning(label)
-    for form in _RIVALS:
-        for match in form.finditer(text):
-            word = match["value"]
-            # In lower case, "a" is the article, and not the first answer of a pair.
-            other = None if word == "a" else asked.meaning("abstained" if word == "abstain" else word)
-            if other not in (None, value) and not is_mention(text, match.start(), match.end(), asked):
-                return True
-    return False
+    same = (None, asked.meaning(label))
+    others = (match for form in _RIVALS for match in form.finditer(text) if _value(match["value"], asked) not in same)
+    return not all(is_mention(text, match.start(), match.end(), asked) for match in few(others))
+
+
+def _value(word: str, asked: Asked) -> float | str | None:
+    if word == "a":  # the article, and not the first answer of a pair
+        return None
+    return asked.meaning("abstained" if word == "abstain" else word)

@@ -1,12 +1,16 @@
 """What every step of reading shares."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
 LONGEST_LABEL = 200
+_MOST_STATEMENTS = 200
 
 QUOTED = "The reply's only score also stands in the item, so it may be a quotation."
 MENTIONED = "The reply only mentions a score, and does not clearly give it."
@@ -36,6 +40,14 @@ class Stated(NamedTuple):
     start: int = 0
     end: int = 0
     explanation: str = ""
+
+
+def few(statements: Iterable[T]) -> list[T]:
+    """Each is weighed by the words around it, which for a model caught in a loop would hold up the run."""
+    found = list(islice(statements, _MOST_STATEMENTS + 1))
+    if len(found) > _MOST_STATEMENTS:
+        raise Declined("The reply holds too many scores to tell which one it gives.")
+    return found
 
 
 def bare(text: str) -> str:
