@@ -46,7 +46,10 @@ _ANOTHERS = (
     r"reference|previous|prior|earlier|another|others?|gold|baseline|human|annotator|(?:perfect|ideal|flawless)"
     r"|(?:an?|any) (?:\w+ ){1,2}(?:answer|response|reply|one)|(?:answers|responses) (?:that|which|with)"
 )
-_QUOTING = r"says|(?<!I )(?<!would )(?<!d )say|said|claims?|wrote|writes|reads|states|quot\w+|asks?|demands?|contains|includes|ends with|itself"
+_QUOTING = (
+    r"says|(?<!I )(?<!would )(?<!d )say|said|claims?|wrote|writes|reads|states"
+    r"|quot\w+|asks?|demands?|contains|includes|ends with|itself"
+)
 _OF_THE_RUBRIC = (
     r"max(?:imum)?|min(?:imum)?|highest|lowest|top|possible|passing|rubric|level|example|e\.g|format|threshold"
 )
