@@ -27,6 +27,7 @@ from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import Plan, draw, texts_needed
 from judgeaudit.judging.price import price_for
 from judgeaudit.judging.progress import progress_bar
+from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, ScoreResult
 from judgeaudit.judging.runner import Limits, Runner
 from judgeaudit.store.read import differences_from, settled_keys
@@ -83,8 +84,11 @@ class Job:
         """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
         command = self.command(plan)
         differences = writer.differences(command)
+        notes = [*self._notes, *notes_on(differences, self.name)]
+        if (reread := reread_stored(writer, self.run)).changed:
+            notes.append(reread.finding)
         calls = writer.begin(command, plan, kept=differences.other_texts)
-        return calls + writer.queue_again(self._ask_again), [*self._notes, *notes_on(differences, self.name)]
+        return calls + writer.queue_again(self._ask_again), notes
 
     async def carry_out(self, plan: Plan) -> ScoreResult:
         choices, setup = self.choices, self.backend.setup
@@ -93,6 +97,7 @@ class Job:
             settled = settled_keys(self.run, self._ask_again)
             judgments, dry_run = estimate(plan, settled, self.price, choices.max_tokens)
             notes = [*self._notes, *notes_on(differences_from(self.run, self.command(plan)), self.name)]
+            notes += misreading_notes(self.run) if self.run.exists() else ()
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
@@ -121,7 +126,7 @@ class Job:
             "requests": runner.requests,
             "failures": failures,
             "provenance": provenance,
-            "notes": notes,
+            "notes": notes + runner.watch.notes(),
         }
         return result.model_copy(update=outcome)
 
@@ -131,7 +136,13 @@ class Job:
             budget = CostLimit(choices.max_cost, self.price, choices.max_tokens)
             for judgment, attempt in writer.attempts_so_far():
                 budget.charge(attempt, partial(plan.call, judgment))
-        return Limits(concurrency=min(choices.concurrency, calls), rpm=choices.rpm, price=self.price, budget=budget)
+        return Limits(
+            concurrency=min(choices.concurrency, calls),
+            rpm=choices.rpm,
+            price=self.price,
+            budget=budget,
+            allow_unparsed=choices.allow_unparsed,
+        )
 
 
 def _checked_items(table: Table, rubric: Rubric, backend: Backend) -> dict[str, Item]:

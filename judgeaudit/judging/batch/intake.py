@@ -10,9 +10,9 @@ from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, MayRefu
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import FORMATS, batch_price, key_of
 from judgeaudit.judging.batch.lines import Response
+from judgeaudit.judging.patience import Patience
 from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.prompt import Call, CriterionPrompt
-from judgeaudit.judging.reply import with_score
 from judgeaudit.store.planned import Planned, PlannedCalls
 from judgeaudit.store.records import Attempt
 
@@ -26,6 +26,7 @@ class Intake:
     def __init__(self, calls: PlannedCalls, price: str | tuple[float, float] | None) -> None:
         self._calls, self._given_price = calls, price
         self._readers: dict[int, tuple[HttpBackend, Price | None]] = {}
+        self._patience = Patience()
         self.counts: Counter[str] = Counter()
         self.problems: dict[str, str] = {}
         self.judges: set[str] = set()
@@ -57,6 +58,8 @@ class Intake:
         kind = _KINDS.get(attempt.status, "failed")
         if kind == "failed":
             self.problems.setdefault(attempt.status, f"{place}: {attempt.explanation}")
+        if self._patience.is_spent(pattern := planned.own.score_pattern):
+            self.problems["score_pattern"] = self._patience.cause(pattern)
         if not self._calls.add_once(planned, attempt):
             return "already_read"
         if self.cost is not None and (attempt.reply or attempt.input_tokens):
@@ -67,7 +70,7 @@ class Intake:
         backend, price = self._reader(planned)
         # Only what reading needs: a template in a run file is never compiled.
         call = Call(CriterionPrompt(planned.criterion, "", None, planned.own), planned.item, order=planned.order)
-        attempt = with_score(_as_read(backend, status, text, call), call)
+        attempt = self._patience.read(_as_read(backend, status, text, call), call)
         mode = "json_schema" if planned.own.template is None else "text"
         return attempt._replace(output_mode=mode, cost=cost_of(attempt, price))
 
