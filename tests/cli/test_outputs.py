@@ -138,7 +138,12 @@ def test_init_and_a_batch_write_all_of_their_files_or_none(run):
 
 
 @pytest.mark.parametrize(
-    "command", ["init {}", "score work/items.csv --rubric work/rubric.yaml --judge mock --run {}/labels.csv"]
+    "command",
+    [
+        "init {}",
+        "reread {}/labels.csv",
+        "score work/items.csv --rubric work/rubric.yaml --judge mock --run {}/labels.csv",
+    ],
 )
 def test_the_other_commands_that_write_leave_labels_alone(run, command):
     before = Path("work/labels.csv").read_bytes()
