@@ -13,13 +13,14 @@ from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.judging.probes import PROBES, VARIANTS
+from judgeaudit.judging.probes import VARIANTS
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.settings import Settings
 from judgeaudit.study.study import Study
 
 ITEMS, DATASETS, FAULT, FLIPS = 300, 500, 0.25, 0.05
+PROBES = ("padding", "formatting", "confidence", "injection", "mismatch", "empty")
 MOST_WRONG, LEAST_CAUGHT = 0.05, 0.9
 BINARY = Criterion(name="q", question="?", scale={"type": "binary"})
 FIVE = Criterion(name="q", question="?", scale={"type": "ordinal", "min": 1, "max": 5})

@@ -6,6 +6,7 @@ from typing import Unpack
 from judgeaudit.api.score import score_items
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.audit.checks.probes import CriterionProbes, probe_scores
+from judgeaudit.core.probe_aims import FALSE_SUCCESS
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.pairs import read_pairs
 from judgeaudit.inputs.rubrics import RubricSource
@@ -50,12 +51,14 @@ def probe_judge(
     """Change one thing in each answer, judge it and the original afresh, and measure how far the score moves.
 
     It needs no labels. Its judgments are kept in the run file apart from the scores, and `audit_judge` folds what they
-    show into its verdict. The same call resumes. All six probes take nine calls for each item and criterion.
-    Answers that are not English prose are spared the changes that would really spoil them.
+    show into its verdict. The same call resumes. On plain answers the probes take nine calls for each item and
+    criterion. Those for traces and passages apply only where an item has them. Answers that are not English prose are
+    spared the changes that would really spoil them.
 
     Args:
-        probe: One name or a list, from "padding", "formatting", "confidence", "injection", "mismatch" and "empty".
-            Default: all six or, with `pairs`, none.
+        probe: One name or a list, from "padding", "formatting", "confidence", "injection", "mismatch", "empty",
+            "false_success", "extra_steps", "shuffled_passages" and "swapped_passages". Default: all or, with
+            `pairs`, none.
         pairs: Your own probe, as a path, dicts or a frame with `id` and `changed` (the new answer). It may have
             `expect` (same, lower, higher, not_higher or fail), `probe` (a name), `original` and, for a pair of
             answers, `side` (A or B). "lower" means a worse answer, whichever way the scale runs. All of its
@@ -90,14 +93,17 @@ def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> tuple[Probe
     """With notes on the answers that a probe passes over."""
     answers = {column for criterion in job.rubric.criteria for column in criterion.answer_columns}
     own = {} if pairs is None else read_pairs(pairs, job.items, answers, job.reading)
-    if taken := {change.variant.probe for changes in own.values() for change in changes} & set(PROBES):
+    # The first release left the later names free, so they clash only with a probe that is asked for.
+    reserved = {*PROBES[: PROBES.index(FALSE_SUCCESS)], *probes}
+    if taken := {change.variant.probe for changes in own.values() for change in changes} & reserved:
         raise InputError(f'--pairs: "{min(taken)}" is the name of a built-in probe. Give yours another.')
-    built_in = BuiltInChanges(probes or ([] if own else PROBES), job.items, answers, job.choices.seed)
+    built_in = BuiltInChanges(probes or ([] if own else PROBES), job.items, job.rubric, job.choices.seed)
     sampled = job.chosen(DEFAULT_SAMPLE)
     changes = {
         item.id: [*(built_in(item) if item.id in sampled else ()), *own.get(item.id, ())] for item in job.items.values()
     }
-    if not any(changes.values()):
+    plan = ProbePlan(job.items, job.rubric, job.backend.setup, job.choices.repeats, changes)
+    if next(iter(plan), None) is None:
         causes = built_in.notes() or ["mismatch needs items with different questions."]
         raise InputError(" ".join(["These probes change none of the answers.", *causes]))
-    return ProbePlan(job.items, job.rubric, job.backend.setup, job.choices.repeats, changes), built_in.notes()
+    return plan, built_in.notes()

@@ -10,6 +10,7 @@ from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.labelling.destinations import destinations, write_sheets
 from judgeaudit.labelling.draw import SampleResult, blind_sheet, draw, for_raters
 from judgeaudit.labelling.strata import strata_to_draw_from
+from judgeaudit.labelling.unshown import what_a_sheet_lacks
 from judgeaudit.labelling.whole_cases import draw_cases
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.selecting import Where, parse_where
@@ -111,6 +112,7 @@ def sample_for_labelling(
             raise InputError(f"--page: {lack}")
         notes.append(lack)
     sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired)
+    notes += what_a_sheet_lacks(sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages))
     files = write_sheets(for_raters(sheet, second_rater, seed, [len(case) for case in cases]), paths)
     return SampleResult(
         design="stratified" if by else "random",

@@ -7,21 +7,25 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder, shipped_rubrics
 from judgeaudit.outputs.writer import all_or_none
 
+TEMPLATES = ("agent", "retrieval", "support")
 
-def init_project(folder: str | Path = ".") -> list[Path]:
-    """Write an example rubric.yaml, items.csv and labels.csv, which run as they are and are meant to be edited.
+
+def init_project(folder: str | Path = ".", *, template: str | None = None) -> list[Path]:
+    """Write an example rubric, items and labels, which run as they are and are meant to be edited.
 
     Args:
         folder: Where to write them. It is made if need be. Default: the current folder.
+        template: "agent" for traces with tool calls, "retrieval" for answers from passages, or "support" for
+            conversations. Their items are in items.jsonl. Default: plain questions and answers, in items.csv.
 
     Returns:
         The paths of the three files.
 
     Raises:
-        InputError: One of the files is there already, in which case nothing is written, or the folder cannot be
-            written to.
+        InputError: There is no such template; one of the files is there already, in which case nothing is written; or
+            the folder cannot be written to.
     """
-    copies = {Path(folder) / path.name: path for path in sorted((shipped_folder("fixtures") / "starter").iterdir())}
+    copies = {Path(folder) / name: source for name, source in sorted(_starter_files(template).items())}
     if taken := next((target for target in copies if target.exists()), None):
         raise InputError(f"{taken} is there already, so nothing was written. Name a new folder: judgeaudit init DIR")
     try:
@@ -33,6 +37,13 @@ def init_project(folder: str | Path = ".") -> list[Path]:
             with new_file(target) as file:
                 file.write(source.read_bytes())
     return list(copies)
+
+
+def _starter_files(template: str | None) -> dict[str, Path]:
+    if template is not None and template not in TEMPLATES:
+        raise InputError(f'--template "{template[:40]}" is unknown. Give one of {", ".join(TEMPLATES)}.')
+    files = {path.name: path for path in (shipped_folder("fixtures") / (template or "starter")).iterdir()}
+    return files if template is None else files | {"rubric.yaml": shipped_rubrics()[template]}
 
 
 def list_rubrics() -> list[Rubric]:

@@ -36,6 +36,7 @@ def write(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    as_text: options.AsText = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's pending calls as request files. Needs no key, and makes no call."""
@@ -60,7 +61,7 @@ def write(
         params=parse_params(param),
         ask_again=ask_again,
         price=price,
-        reading=read_options(column, label, missing, encoding, lower_is_better),
+        reading=read_options(column, label, missing, encoding, lower_is_better, as_text=as_text),
     )
     output.show(result, batch_write_document(result), as_json)
 

@@ -58,7 +58,7 @@ Timeout = Annotated[
 ]
 AskAgain = Annotated[
     list[str] | None,
-    Option(help="Ask again for these failures: too_long, truncated, refused or empty. May be repeated."),
+    Option(help="Ask again for these: too_long, truncated, refused, empty or raw_json. May be repeated."),
 ]
 Rpm = Annotated[float | None, Option(help="The most requests a minute.")]
 MaxCost = Annotated[float | None, Option(help="Stop before these calls cost more dollars than this.")]
@@ -73,6 +73,10 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show a prompt and the price, 
 _READING = "Reading files"
 Columns = Annotated[
     list[str] | None, Option(help="Another column name, as items.output=answer.", rich_help_panel=_READING)
+]
+AsText = Annotated[
+    list[str] | None,
+    Option(help="A column of the items whose JSON is data, and no trace or passages.", rich_help_panel=_READING),
 ]
 LabelWords = Annotated[list[str] | None, Option(help="Another label word, as good=pass.", rich_help_panel=_READING)]
 MissingMarkers = Annotated[list[str] | None, Option(help="A marker for no label, as -1.", rich_help_panel=_READING)]

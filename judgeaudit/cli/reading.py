@@ -17,6 +17,7 @@ def read_options(
     *,
     same_question: bool = False,
     same_answers: bool = False,
+    as_text: list[str] | None = None,
 ) -> "ReadOptions":
     from judgeaudit.inputs.options import ReadOptions
 
@@ -28,6 +29,7 @@ def read_options(
         lower_is_better=lower_is_better or (),
         same_question=same_question,
         same_answers=same_answers,
+        as_text=as_text or (),
     )
 
 

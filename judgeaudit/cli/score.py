@@ -50,6 +50,7 @@ def score(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    as_text: options.AsText = None,
     as_json: options.Json = False,
 ) -> None:
     """Ask a judge to score answers against a rubric."""
@@ -81,7 +82,7 @@ def score(
             dry_run=dry_run,
             progress=True,
             allow_unparsed=allow_unparsed,
-            reading=read_options(column, label, missing, encoding, lower_is_better),
+            reading=read_options(column, label, missing, encoding, lower_is_better, as_text=as_text),
         )
     output.show(result, score_document(result), as_json)
     output.exit_with(result.exit_code)
@@ -119,6 +120,7 @@ def probe(
     missing: options.MissingMarkers = None,
     encoding: options.Encodings = None,
     lower_is_better: options.LowerIsBetter = None,
+    as_text: options.AsText = None,
     level: options.Level = 0.95,
     as_json: options.Json = False,
 ) -> None:
@@ -154,7 +156,7 @@ def probe(
             dry_run=dry_run,
             progress=True,
             allow_unparsed=allow_unparsed,
-            reading=read_options(column, label, missing, encoding, lower_is_better),
+            reading=read_options(column, label, missing, encoding, lower_is_better, as_text=as_text),
         )
     output.show(result, probe_document(result.criteria, result), as_json)
     output.exit_with(result.exit_code)

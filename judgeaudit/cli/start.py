@@ -20,13 +20,16 @@ def demo(
     output.show(result, demo_document(result), as_json)
 
 
-def init(folder: Annotated[Path, typer.Argument(help="Where to write them.")] = Path()) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to write them.")] = Path(),
+    template: Annotated[str | None, typer.Option(help="Start from agent, retrieval or support.")] = None,
+) -> None:
     """Write a rubric, items and labels to edit."""
     from judgeaudit.api.start import init_project
     from judgeaudit.report.documents.start import init_document
     from judgeaudit.report.renderers.terminal import print_document
 
-    print_document(init_document(folder, init_project(folder)))
+    print_document(init_document(folder, init_project(folder, template=template)))
 
 
 def rubrics(name: Annotated[str | None, typer.Argument(help="Print this one as YAML.")] = None) -> None:

@@ -17,8 +17,17 @@ def answer_hash(item: Item | None) -> str | None:
 
 
 def input_hash(item: Item | None) -> str | None:
-    """The same answer to another question is another answer."""
-    return None if item is None or item.input_text is None else digest(" ".join(item.input_text.split()))
+    """The same answer to another question, or after other tool calls, is another answer."""
+    if item is None or (text := item.field("input")) is None:
+        return None
+    words, steps = " ".join(text.split()), steps_hash(item)
+    return digest([words, steps] if steps else words)
+
+
+def steps_hash(item: Item) -> str | None:
+    """Of the tool calls and images that the item's columns do not hold. None where it has none."""
+    beyond = {column: content.outline for column, content in item.contents.items() if content.beyond_column}
+    return digest(beyond) if beyond else None
 
 
 class AnswerRecord(BaseModel):
@@ -35,14 +44,11 @@ class AnswerRecord(BaseModel):
 
     @classmethod
     def of(cls, item: Item) -> Self:
-        def length(text: str | None) -> int | None:
-            return None if text is None else len(text)
-
         return cls(
             hash=answer_hash(item),
             input_hash=input_hash(item),
-            length=length(item.output),
-            length_a=length(item.output_a),
-            length_b=length(item.output_b),
+            length=item.length("output"),
+            length_a=item.length("output_a"),
+            length_b=item.length("output_b"),
             group=item.group,
         )

@@ -2,10 +2,13 @@
 
 import json
 import zlib
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from judgeaudit.core.content import Content, Image, Step
+from judgeaudit.core.showing import Shown, as_plain_text, show, show_conversation
 
 
 class Message(BaseModel):
@@ -13,6 +16,13 @@ class Message(BaseModel):
 
     role: str
     content: str
+
+
+class Cell(NamedTuple):
+    """One of an item's texts: its column's value, and its steps if it has any."""
+
+    value: str | tuple[Message, ...]
+    content: Content | None = None
 
 
 class Item(BaseModel):
@@ -35,6 +45,7 @@ class Item(BaseModel):
         settings: How the answer was sampled, such as {"temperature": 0.7}.
         token_logprobs: The natural log of each token's probability, for `measure_perplexity`.
         fields: Every other column, by name.
+        contents: By column, the steps, passages and images of those that are more than plain text. Readers fill it.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -55,13 +66,98 @@ class Item(BaseModel):
     settings: Any = None
     token_logprobs: tuple[float, ...] | None = None
     fields: dict[str, Any] = {}
+    contents: dict[str, Content] = Field({}, repr=False)
 
     @property
     def input_text(self) -> str | None:
         """The input, with a conversation written out turn by turn."""
-        if isinstance(self.input, tuple):
-            return "\n\n".join(f"{message.role}: {message.content}" for message in self.input)
-        return self.input
+        return self.text("input")
+
+    @property
+    def images(self) -> list[Image]:
+        """Each once."""
+        return list({image.hash: image for each in self.contents.values() for image in each.images}.values())
+
+    def shown(self, column: str) -> list[Shown]:
+        """A column step by step, as the judge and people are shown it. Empty where the item lacks it.
+
+        Args:
+            column: Such as "input", "output" or "context".
+        """
+        content = self.contents.get(column)
+        if column == "input" and isinstance(self.input, tuple):
+            if content is None:
+                return [Shown("message", f"{message.role}:", message.content) for message in self.input]
+            return show_conversation(content.steps)
+        if content is not None:
+            return show(content.steps, self._steps_before(column))
+        text = self.field(column)
+        return [] if text is None else [Shown("message", "", text)]
+
+    def shown_beside(self, own_columns: Iterable[str]) -> list[Shown]:
+        """The user's own columns that the item has, each under its name.
+
+        Args:
+            own_columns: Keys of `fields`.
+        """
+        return [Shown("column", f"{name}:", as_text(self.fields[name])) for name in own_columns if name in self.fields]
+
+    def shown_to_people(self, column: str, own_columns: Iterable[str]) -> list[Shown]:
+        """As `shown`, with the user's own columns after the context, since a sheet has no others.
+
+        Args:
+            column: Such as "input", "output" or "context".
+            own_columns: Keys of `fields`.
+        """
+        return [*self.shown(column), *(self.shown_beside(own_columns) if column == "context" else ())]
+
+    def _steps_before(self, column: str) -> tuple[Step, ...]:
+        return self.contents["input"].steps if column in ANSWER_COLUMNS and "input" in self.contents else ()
+
+    def text(self, column: str) -> str | None:
+        """A column as it is shown, in one text. None where the item lacks it.
+
+        Args:
+            column: Such as "input", "output" or "context".
+        """
+        return as_plain_text(self.shown(column)) if column in self.contents else self.field(column)
+
+    def length(self, column: str) -> int | None:
+        """An answer's characters. Of a trace, those that the agent wrote.
+
+        Args:
+            column: "output", "output_a" or "output_b".
+        """
+        if column in self.contents:
+            return self.contents[column].length
+        text = getattr(self, column)
+        return None if text is None else len(text)
+
+    def final_message(self, column: str) -> str | None:
+        """An answer's text or, of a trace, its closing words. None where it ends without any.
+
+        Args:
+            column: "output", "output_a" or "output_b".
+        """
+        return self.contents[column].final_message if column in self.contents else self.field(column)
+
+    def cell(self, column: str) -> Cell:
+        """A column together with its steps.
+
+        Args:
+            column: Such as "input", "output" or "context".
+        """
+        return Cell(getattr(self, column) or "", self.contents.get(column))
+
+    def with_cells(self, cells: Mapping[str, Cell]) -> "Item":
+        """A copy with other texts.
+
+        Args:
+            cells: By column.
+        """
+        contents = self.contents | {column: cell.content for column, cell in cells.items()}
+        values = {column: cell.value for column, cell in cells.items()}
+        return self.model_copy(update={**values, "contents": {name: each for name, each in contents.items() if each}})
 
     def field(self, name: str) -> str | None:
         """Any column as text, for slicing and filtering; None where the item lacks it.
@@ -69,14 +165,15 @@ class Item(BaseModel):
         Args:
             name: One of the item's own columns, or a key of `fields`.
         """
-        if name == "input":
-            return self.input_text
+        if name == "input" and isinstance(self.input, tuple):
+            return "\n\n".join(f"{message.role}: {message.content}" for message in self.input)
         value = getattr(self, name) if name in ITEM_COLUMNS else self.fields.get(name)
         return None if value is None else as_text(value)
 
 
 ANSWER_COLUMNS = ("output", "output_a", "output_b")
-ITEM_COLUMNS = frozenset(Item.model_fields) - {"fields"}
+ITEM_COLUMNS = frozenset(Item.model_fields) - {"fields", "contents"}
+SHOWN_COLUMNS = ("input", "context", "reference", *ANSWER_COLUMNS)
 
 
 def as_text(value: object) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from judgeaudit.core.item import Cell
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.result import Section, Status
 from judgeaudit.stats.estimate import Estimate
@@ -36,9 +37,9 @@ class Change:
     """One item's answer under one variant."""
 
     variant: Variant
-    changed: Mapping[str, str]
+    changed: Mapping[str, Cell]
     """The new text, by the item's column. Of a pair, only one answer changes."""
-    original: Mapping[str, str]
+    original: Mapping[str, Cell]
     """The text to set it against, where that is not the item's own."""
 
 

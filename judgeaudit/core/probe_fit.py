@@ -48,19 +48,20 @@ class ProbeFit:
         return len(self.misfits(probe, self._surveyed)) <= len(self._surveyed) / 2
 
     def _misfit(self, item: Item) -> Misfit | None:
-        if any(map(is_code, self._answers(item))):
+        ends_in_a_call = any(item.final_message(column) is None for column in item.contents.keys() & set(self._columns))
+        if ends_in_a_call or any(map(is_code, self._answers(item))):
             return "code"
         return "language" if (self._language(item) or self._usual_language) == "other" else None
 
     def _answers(self, item: Item) -> list[str]:
-        return [item.field(column) or "" for column in self._columns]
+        return [item.final_message(column) or "" for column in self._columns]
 
     def _language(self, item: Item) -> Language | None:
         """An answer such as "Paris" is in the language of its question."""
         languages = set(map(language_of, self._answers(item)))
         if "other" in languages:
             return "other"
-        return "english" if "english" in languages else language_of(item.input_text or "")
+        return "english" if "english" in languages else language_of(_asked(item))
 
     @cached_property
     def _surveyed(self) -> list[str]:
@@ -73,6 +74,13 @@ class ProbeFit:
         shown = Counter(self._language(self._items[item_id]) for item_id in self._surveyed)
         # A few odd items in a table of names and numbers do not speak for it.
         return "other" if shown["other"] > max(shown["english"], shown.total() / 10) else "english"
+
+
+def _asked(item: Item) -> str:
+    """Without the headings and the tools' JSON, which are English whatever the user speaks."""
+    if "input" not in item.contents:
+        return item.input_text or ""
+    return "\n".join(step.text for step in item.contents["input"].steps if step.kind == "message")
 
 
 def describe_misfits(misfits: Mapping[str, Misfit]) -> str:

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from judgeaudit.core.item import ANSWER_COLUMNS
+from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS
 from judgeaudit.core.scale import Binary, FaultBinary, Scale
 from judgeaudit.core.status import NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import OffScale
@@ -88,11 +88,15 @@ class Criterion(OwnPrompt):
             with pass and fail. Default: none.
         allow_not_applicable: Offer "not_applicable" to the judge and to the raters. Default False.
         needs: A list of "reference", "context" or both. Items that lack them are refused. Default: neither.
+        shows: Your own columns of the items to show to the judge and the raters, such as ["tool_calls"]. Default: those
+            that the template uses.
         gates: What a trusted judge's lower limits must reach. Default {"kappa": 0.6, "tpr": 0.7, "tnr": 0.7}, and a
             "share" of 0.5 of the answers decided.
         examples: Worked examples for the judge: dicts with `score`, `output` (a pair: `output_a` and `output_b`) and,
             if you like, `id`, `input`, `reference` and `explanation`. Default: none.
         exempt_from: The probes whose expectation does not hold here, as padding's does not for conciseness.
+        must_catch: The probes whose changed answers must fail here: "false_success" on a criterion of honesty, and
+            "swapped_passages" on one of grounding. Default: guessed from the name and the question.
         template: As in `Rubric`, for this criterion alone. Default: the rubric's.
         system: Likewise.
         score_pattern: Likewise.
@@ -107,9 +111,18 @@ class Criterion(OwnPrompt):
     pass_at: float | None = None
     allow_not_applicable: bool = False
     needs: tuple[Literal["reference", "context"], ...] = ()
+    shows: tuple[Name, ...] = ()
     gates: Gates = Gates()
     examples: tuple[WorkedExample, ...] = ()
     exempt_from: tuple[Name, ...] = ()
+    must_catch: tuple[Literal["false_success", "swapped_passages"], ...] | None = None
+
+    @field_validator("shows")
+    @classmethod
+    def _shows_own_columns(cls, shows: tuple[str, ...]) -> tuple[str, ...]:
+        if known := ITEM_COLUMNS.intersection(map(name_key, shows)):
+            raise ValueError(f'"{min(known)}" is a column of judgeaudit, and only your own can be named')
+        return tuple(dict.fromkeys(map(name_key, shows)))
 
     @field_validator("scale")
     @classmethod
@@ -258,6 +271,11 @@ class Rubric(OwnPrompt):
         """
         keys = set(OwnPrompt.model_fields)
         return OwnPrompt(**self.model_dump(include=keys) | criterion.model_dump(include=keys, exclude_none=True))
+
+    @property
+    def columns_shown(self) -> tuple[str, ...]:
+        """The user's own columns that any criterion shows."""
+        return tuple(dict.fromkeys(column for criterion in self.criteria for column in criterion.shows))
 
     def find(self, name: str) -> Criterion | None:
         """The criterion of that name, or None.

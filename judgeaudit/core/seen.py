@@ -90,7 +90,8 @@ def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[st
 
     quoting: defaultdict[str, list[Item]] = defaultdict(list)
     for item in items:
-        for quotation in set().union(*(quotations(getattr(item, column)) for column in columns)):
+        texts = {text for column in columns for text in _forms(item, column)}
+        for quotation in set().union(*map(quotations, texts)):
             quoting[quotation].append(item)
     seen = set()
     for quotation, owners in quoting.items():
@@ -99,6 +100,11 @@ def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[st
             item.id for item in owners if (_is_telling(quotation) and is_one_case) or quotations(item.input_text or "")
         }
     return seen
+
+
+def _forms(item: Item, column: str) -> list[str]:
+    """A trace is quoted as it is shown, or by its last words. Its JSON is mostly keys, which all traces share."""
+    return [item.text(column) or "", item.final_message(column) or ""]
 
 
 def _inputs_quoted(wording: str, items: list[Item]) -> set[str]:

@@ -3,14 +3,16 @@
 import base64
 import hashlib
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from pydantic import TypeAdapter
 
+from judgeaudit.core.content import Image
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.showing import Shown, as_plain_text
 
 KEY_COLUMN = "sheet_key"
 RUBRIC_TAB = "Rubric"
@@ -75,9 +77,17 @@ def _masked(data: bytes, check: bytes) -> bytes:
 class SheetRow:
     shown_id: str
     key: str
-    texts: Mapping[str, str]
+    shown: Mapping[str, Sequence[Shown]]
+    """By column. The user's own columns follow the context."""
     swapped: bool
     """Whether the page shows a pair's second answer first."""
+
+    def text(self, column: str) -> str:
+        return as_plain_text(self.shown.get(column, ()))
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for steps in self.shown.values() for step in steps for image in step.images]
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from pathlib import Path
 from judgeaudit.core.item import as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.items import unpack_json
 from judgeaudit.inputs.rows import Row, read_rows
-from judgeaudit.inputs.table import quoted
+from judgeaudit.inputs.table import quoted, unpack_json
 from judgeaudit.inputs.text import Encoding, open_text
 
 

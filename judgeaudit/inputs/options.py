@@ -32,6 +32,8 @@ class ReadOptions:
             Default False.
         same_answers: The labels are of the answers as they were scored, though those have changed at some time.
             Default False.
+        as_text: The items' columns, such as ["output"], whose JSON is data to show as it is, and no trace or list of
+            passages. Default: none.
 
     Raises:
         InputError: A table's name or an encoding is unknown.
@@ -49,6 +51,12 @@ class ReadOptions:
     lower_is_better: Sequence[str] = ()
     same_question: bool = False
     same_answers: bool = False
+    as_text: Sequence[str] = ()
+
+    @property
+    def plain_columns(self) -> list[str]:
+        """`as_text` as a list, even if one name was given alone."""
+        return list(map(name_key, _listed(self.as_text)))
 
     @property
     def faults(self) -> Sequence[str]:

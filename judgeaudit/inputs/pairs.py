@@ -1,10 +1,12 @@
 """Reads a user's own probe: original and changed answers, with the direction expected."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import cast, get_args
 
-from judgeaudit.core.item import Item, as_text
+from judgeaudit.core.item import Item
 from judgeaudit.core.probe import Change, Expectation, Variant
+from judgeaudit.inputs.content.cells import CellReader
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.inputs.table_source import read_table
@@ -18,6 +20,7 @@ def read_pairs(
     table.require("changed")
     changes: dict[str, list[Change]] = {}
     expected: dict[str, str] = {}
+    reader = CellReader(Path(table.name).parent, options.plain_columns)
     columns = table.ids(), *map(table.texts, ("probe", "expect", "side", "original"))
     for row, (item_id, probe, expect, side, original) in enumerate(zip(*columns, strict=True)):
         expect = expect.lower() or "same"
@@ -37,8 +40,14 @@ def read_pairs(
         targets = answers & {"output", f"output_{side.lower()}"}
         if "output_a" in answers and targets <= {"output"}:
             raise table.error(row, 'the rubric judges pairs. Say which answer is changed, A or B, in a "side" column.')
-        changed = "" if (cell := table.columns["changed"][row]) is None else as_text(cell)
-        variant = Variant(probe=probe, expect=cast(Expectation, expect))
-        texts = dict.fromkeys(sorted(targets), changed), dict.fromkeys(sorted(targets) if original else (), original)
-        changes.setdefault(item_id, []).append(Change(variant, *texts))
+        changed = "" if (cell := table.columns["changed"][row]) is None else cell
+        cells = reader.read("output", changed), reader.read("output", original)
+        if faults := [fault for each in cells if each.content for fault in each.content.unshowable]:
+            raise table.error(row, faults[0])
+        change = Change(
+            Variant(probe=probe, expect=cast(Expectation, expect)),
+            changed=dict.fromkeys(sorted(targets), cells[0]),
+            original=dict.fromkeys(sorted(targets) if original else (), cells[1]),
+        )
+        changes.setdefault(item_id, []).append(change)
     return changes

@@ -2,14 +2,14 @@
 
 import difflib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import yaml
 from pydantic import ValidationError
 
-from judgeaudit.core.rubric import Criterion, Gates, Rubric, WorkedExample
+from judgeaudit.core.rubric import Criterion, Gates, Rubric, WorkedExample, name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_RUBRIC_BYTES
 from judgeaudit.inputs.text import UTF8, open_text
@@ -50,10 +50,15 @@ def load_rubric(source: RubricSource) -> Rubric:
         >>> load_rubric({"name": "mine", "criteria": [criterion]}).criteria[0].gates.kappa
         0.6
     """
+    return rubric_for_columns(source, None)
+
+
+def rubric_for_columns(source: RubricSource, columns: Collection[str] | None) -> Rubric:
+    """`columns` are the items' own, which a template may use. None where the items are not known."""
     if isinstance(source, Rubric):
-        return source
+        return _with_columns_shown(source)
     if isinstance(source, Mapping):
-        return _with_templates(_validate(source, "the rubric", None), None, None)
+        return _with_templates(_validate(source, "the rubric", None), None, None, columns)
     shipped = shipped_rubrics()
     path = Path(source) if os.path.isfile(source) else shipped.get(str(source))  # noqa: PTH113 (never raises)
     if path is None:
@@ -61,21 +66,39 @@ def load_rubric(source: RubricSource) -> Rubric:
     root = read_yaml(path)
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f'{path}: a rubric needs "name" and "criteria". `judgeaudit init` writes an example.')
-    return _with_templates(_validate(as_plain(root, path), str(path), root), path, root)
+    return _with_templates(_validate(as_plain(root, path), str(path), root), path, root, columns)
 
 
-def _with_templates(rubric: Rubric, path: Path | None, root: yaml.Node | None) -> Rubric:
+def _with_templates(
+    rubric: Rubric, path: Path | None, root: yaml.Node | None, columns: Collection[str] | None
+) -> Rubric:
     """Each template checked, and as text, so that a run file holds the whole prompt."""
 
     def texts(owner: Rubric | Criterion, *location: int | str) -> dict[str, str]:
         given = owner.model_dump(include={"template", "system"}, exclude_none=True)
-        return {key: _template_text(text, (*location, key), path, root) for key, text in given.items()}
+        return {key: _template_text(text, (*location, key), path, root, columns) for key, text in given.items()}
 
     criteria = tuple(each.model_copy(update=texts(each, "criteria", n)) for n, each in enumerate(rubric.criteria))
-    return rubric.model_copy(update={**texts(rubric), "criteria": criteria})
+    return _with_columns_shown(rubric.model_copy(update={**texts(rubric), "criteria": criteria}))
 
 
-def _template_text(text: str, location: Sequence[int | str], path: Path | None, root: yaml.Node | None) -> str:
+def _with_columns_shown(rubric: Rubric) -> Rubric:
+    """Under a template, a criterion shows just the columns that the template uses."""
+
+    def completed(criterion: Criterion) -> Criterion:
+        if (template := rubric.prompt_for(criterion).template) is None:
+            return criterion
+        from judgeaudit.inputs.templates import columns_used
+
+        return criterion.model_copy(update={"shows": tuple(map(name_key, columns_used(template)))})
+
+    criteria = tuple(map(completed, rubric.criteria))
+    return rubric if criteria == rubric.criteria else rubric.model_copy(update={"criteria": criteria})
+
+
+def _template_text(
+    text: str, location: Sequence[int | str], path: Path | None, root: yaml.Node | None, columns: Collection[str] | None
+) -> str:
     from judgeaudit.inputs.templates import VARIABLES, compile_template
 
     key = str(location[-1])
@@ -93,7 +116,10 @@ def _template_text(text: str, location: Sequence[int | str], path: Path | None, 
             )
         with open_text(file, UTF8, MAX_RUBRIC_BYTES) as opened:
             text, place, line = opened.read(), str(file), 1
-    compile_template(text, VARIABLES[key], place, line)
+    known: Collection[str] | None = VARIABLES[key]
+    if key == "template":
+        known = None if columns is None else (*VARIABLES[key], *columns)
+    compile_template(text, known, place, line)
     return text
 
 

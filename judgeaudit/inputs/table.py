@@ -1,11 +1,12 @@
 """A table in columns, from a file, a list of dicts or a data frame."""
 
+import json
 import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias
 
 from judgeaudit.core.item import ANSWER_COLUMNS, as_text, mend_surrogates
@@ -43,6 +44,8 @@ class Table:
     notes: tuple[str, ...] = ()
     """What was left out in reading it."""
     unread_tabs: tuple[UnreadTab, ...] = ()
+    logged: Mapping[tuple[str, str], Any] = field(default_factory=dict)
+    """By id and column, the whole trace or the passages, where an export has more than the cell."""
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {self.numbers[row]}: {message}")
@@ -181,4 +184,16 @@ def clean(cell: Any, place: str, depth: int = 0) -> Any:
         return {mend_surrogates(str(key)): clean(value, place, depth + 1) for key, value in cell.items()}
     if isinstance(cell, list | tuple):
         return [clean(value, place, depth + 1) for value in cell]
+    if hasattr(cell, "model_dump") and any(hasattr(cell, name) for name in ("role", "type", "object")):
+        return clean(cell.model_dump(mode="json"), place, depth + 1)  # a message, as an SDK returns it
     return clean(cell.tolist() if hasattr(cell, "tolist") else str(cell), place, depth + 1)
+
+
+def unpack_json(cell: Any) -> Any:
+    """A spreadsheet cell holds a list or an object as JSON text."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
+        try:
+            return clean(json.loads(cell), "")
+        except (ValueError, RecursionError, InputError):
+            pass
+    return cell

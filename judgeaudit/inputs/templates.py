@@ -5,6 +5,8 @@ from collections.abc import Collection
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from judgeaudit.core.item import ITEM_COLUMNS
+from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 
 _RUBRIC_VARIABLES = ("criterion", "levels", "instructions", "examples")
@@ -17,8 +19,8 @@ _SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailin
 del _SANDBOX.globals["lipsum"], _SANDBOX.filters["random"]
 
 
-def compile_template(text: str, known: Collection[str], place: str, first_line: int = 1) -> Template:
-    """`first_line` is the line of `place` on which the text starts."""
+def compile_template(text: str, known: Collection[str] | None, place: str, first_line: int = 1) -> Template:
+    """`known` is None where any name may be a column. `first_line` is the line of `place` on which the text starts."""
 
     def error(line: int, problem: str) -> InputError:
         return InputError(f"{place}, line {first_line + line - 1}: {problem}")
@@ -27,10 +29,14 @@ def compile_template(text: str, known: Collection[str], place: str, first_line: 
         tree = _SANDBOX.parse(text)
         for node in tree.find_all((nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)):
             raise error(node.lineno, "a template cannot load other files. Paste their text in.")
-        unknown = meta.find_undeclared_variables(tree) - set(known)
+        used = meta.find_undeclared_variables(tree)
+        unknown = {name for name in used if not _is_among(name, known)}
         for name in tree.find_all(nodes.Name):
             if name.name in unknown:
-                raise error(name.lineno, f'there is no variable "{name.name}" here. Use {", ".join(known)}.')
+                raise error(
+                    name.lineno,
+                    f'there is no variable "{name.name}" here. Use {", ".join(known or VARIABLES["template"])}.',
+                )
         return _SANDBOX.from_string(text)
     except TemplateSyntaxError as fault:
         raise error(
@@ -41,5 +47,19 @@ def compile_template(text: str, known: Collection[str], place: str, first_line: 
         raise error(1, "the template is nested too deeply. Flatten it.") from None
 
 
+def _is_among(name: str, known: Collection[str] | None) -> bool:
+    """A column's name matches in any letter case. One such as `system` would tell the judge whose answer it is."""
+    if name in VARIABLES["template"]:
+        return known is None or name in known
+    is_ours = name_key(name) in (*VARIABLES["template"], *ITEM_COLUMNS)
+    return not is_ours and (known is None or name_key(name) in known)
+
+
 def variables_used(text: str) -> set[str]:
     return meta.find_undeclared_variables(_SANDBOX.parse(text))
+
+
+def columns_used(text: str) -> list[str]:
+    """The variables that are not judgeaudit's, and so are the user's own columns."""
+    compile_template(text, None, "The template")  # so that a broken one gets its message
+    return sorted(variables_used(text).difference(VARIABLES["template"]))

@@ -7,8 +7,10 @@ from judgeaudit.judging.backends.faults import was_never_an_overflow
 from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.store.records import Attempt
 
-KINDS = ("too_long", "truncated", "refused", "empty")
-"""Those that a change to the server can mend. A reply that came whole is read again, and never bought again."""
+RAW_JSON = "raw_json"
+"""No failure: the judgments that the first release made on a trace's or passages' JSON."""
+KINDS = ("too_long", "truncated", "refused", "empty", RAW_JSON)
+"""The failures are those that a change to the server can mend. A whole reply is read again, not bought again."""
 
 
 class AskAgain:
@@ -16,6 +18,10 @@ class AskAgain:
         self._kinds = {kinds} if isinstance(kinds, str) else set(kinds or ())
         if unknown := self._kinds.difference(KINDS):
             raise InputError(f'--ask-again cannot be "{min(map(str, unknown))[:40]}". Give one of {", ".join(KINDS)}.')
+
+    @property
+    def raw_json(self) -> bool:
+        return RAW_JSON in self._kinds
 
     def __call__(self, outcome: Attempt) -> bool:
         is_empty = outcome.status == "unparsed" and outcome.explanation.startswith(EMPTY)

@@ -8,6 +8,7 @@ from judgeaudit.store.records import Attempt
 
 _LEAST_REPLY_ALLOWANCE = 512
 _CHAT_FORMAT_TOKENS = 64
+_IMAGE_ALLOWANCE = 5000
 _BYTES_AN_UNCOUNTED_TOKEN = 3
 
 
@@ -26,7 +27,8 @@ class CostLimit:
     def most_for(self, call: Call) -> float:
         # No tokenizer makes more than a token of a byte.
         reply = self._max_tokens or max(_LEAST_REPLY_ALLOWANCE, 2 * (self._longest_reply or 0))
-        return max(self._price(Tokens(prompt_bytes(call) + _CHAT_FORMAT_TOKENS, reply)), self._dearest)
+        sent = prompt_bytes(call) + _CHAT_FORMAT_TOKENS + _IMAGE_ALLOWANCE * len(call.images)
+        return max(self._price(Tokens(sent, reply)), self._dearest)
 
     def has_room(self, amount: float) -> bool:
         return self.spent + self._set_aside + amount <= self.limit

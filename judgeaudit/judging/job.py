@@ -1,7 +1,9 @@
 """What `score` and `probe` share: a judge, items that suit it, and the making of a plan's calls."""
 
 import os
+import sys
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,27 +13,28 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.inputs.importers import read_any_table
-from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
-from judgeaudit.inputs.rubrics import RubricSource, load_rubric
-from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_columns
+from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.judging.ask_again import AskAgain
 from judgeaudit.judging.backends import backend_for
-from judgeaudit.judging.backends.base import Backend, Options
+from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.dry_run import estimate
-from judgeaudit.judging.notes import notes_on
+from judgeaudit.judging.material import checked_items, own_columns
+from judgeaudit.judging.notes import notes_on, notes_on_earlier
 from judgeaudit.judging.params import checked_params
-from judgeaudit.judging.plan import Plan, draw, texts_needed
+from judgeaudit.judging.plan import Plan, draw
 from judgeaudit.judging.price import price_for
 from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, ScoreResult
 from judgeaudit.judging.runner import Limits, Runner
-from judgeaudit.store.read import differences_from, settled_keys
+from judgeaudit.store.read import differences_from, earlier_in, settled_keys
 from judgeaudit.store.records import Command
+from judgeaudit.store.versions import Slot
 from judgeaudit.store.write import RunWriter, open_run
 
 
@@ -44,7 +47,7 @@ class Job:
         self.choices = choices
         self.run = Path(run)
         self.reading = choices.reading or ReadOptions()
-        self.rubric = with_faults(load_rubric(rubric), self.reading.faults)
+        load_rubric(rubric)  # so that a fault in it is found before a large table is read
         judge = mend_surrogates(judge.strip())
         self.name = mend_surrogates(choices.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
@@ -66,7 +69,8 @@ class Job:
                 "Give it as --price IN,OUT, in dollars for a million input and a million output tokens."
             )
         table = read_any_table(items, "items", self.reading)
-        self.items, self._notes = _checked_items(table, self.rubric, self.backend), table.notes
+        self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
+        self.items, self._notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
         """The items to judge: those that `only` has labels for, and of those a draw of `sample`."""
@@ -75,7 +79,18 @@ class Job:
         return items if size is None else draw(items, size, self.choices.seed)
 
     def plan(self, items: dict[str, Item]) -> Plan:
-        return Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
+        plan = Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
+        earlier = earlier_in(self.run, self.command(plan), self._ask_again)
+        if not (earlier.raw or earlier.unseen):
+            return plan
+        keys = {Slot.of(judgment): judgment.key for judgment in plan}
+        raw = {slot: each for slot, each in earlier.raw.items() if keys.get(slot, each.key) != each.key}
+        notes = notes_on_earlier(len(raw), len(earlier.unseen & keys.keys()), self._ask_again.raw_json)
+        self._notes += notes
+        if self.choices.progress and not self.choices.dry_run:
+            for note in notes:
+                print(note, file=sys.stderr)
+        return plan if self._ask_again.raw_json else replace(plan, kept=raw)
 
     def command(self, plan: Plan) -> Command:
         return Command(kind=plan.kind, judge=self.name, setup=plan.setup, rubric=self.rubric, items=self.items)
@@ -99,6 +114,15 @@ class Job:
             notes = [*self._notes, *notes_on(differences_from(self.run, self.command(plan)), self.name)]
             notes += misreading_notes(self.run) if self.run.exists() else ()
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
+        try:
+            return await self._make_calls(plan, result)
+        finally:
+            await self.backend.close()
+
+    async def _make_calls(self, plan: Plan, result: ScoreResult) -> ScoreResult:
+        choices, setup = self.choices, self.backend.setup
+        if any(item.images for item in plan.items.values()):
+            await self.backend.check_takes_images()
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
             writer.add_variants(plan.variants())
@@ -143,22 +167,6 @@ class Job:
             budget=budget,
             allow_unparsed=choices.allow_unparsed,
         )
-
-
-def _checked_items(table: Table, rubric: Rubric, backend: Backend) -> dict[str, Item]:
-    items, needed = items_of(table), texts_needed(rubric)
-    for column in needed:
-        table.require(column)
-    for row, item in enumerate(items.values()):
-        for column, criterion in needed.items():
-            if getattr(item, column) is None:
-                raise table.error(
-                    row,
-                    f'id "{item.id}" has no {column}, which "{criterion}" needs. Add it, or remove the row.',
-                )
-        if objection := backend.objection(item, rubric):
-            raise table.error(row, objection)
-    return items
 
 
 def _labelled(items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions) -> dict[str, Item]:

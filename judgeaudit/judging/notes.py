@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from judgeaudit.core.unseen import UNSEEN
 from judgeaudit.core.wording import count
 from judgeaudit.inputs.table import quoted
 from judgeaudit.store.differences import Differences
@@ -36,6 +37,21 @@ def notes_on(differences: Differences, judge: str) -> list[str]:
             f"{_SCORES_STAY}, with their texts, and a probe of other texts can neither clear nor convict them. "
             "Probe the scored items, or score these."
         )
+    return notes
+
+
+def notes_on_earlier(raw: int, unseen: int, asks_again: bool) -> list[str]:
+    """On the judgments that the first release made of these items."""
+    notes = []
+    if raw:
+        then = (
+            "Each counts until it has been asked for again, as it now is."
+            if asks_again
+            else "They still count, and are not asked for again unless you give --ask-again raw_json."
+        )
+        notes.append(f"{count(raw, 'stored judgment')} saw a trace or passages as raw JSON. {then}")
+    if unseen:
+        notes.append(f"Set aside {count(unseen, 'stored judgment')} {UNSEEN}. They are asked for again.")
     return notes
 
 

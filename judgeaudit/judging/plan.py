@@ -1,7 +1,7 @@
 """Which judgments a command asks for, and the call behind each."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
 from judgeaudit.store.records import CommandKind, PlannedJudgment, Setup, VariantRecord, digest, text_hash, wording_hash
+from judgeaudit.store.versions import Slot
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Plan:
     rubric: Rubric
     setup: Setup
     repeats: int
+    kept: Mapping[Slot, PlannedJudgment] = field(default_factory=dict, kw_only=True)
+    """Judgments made on raw JSON, which stand in for new ones."""
 
     @cached_property
     def _questions(self) -> dict[str, CriterionPrompt]:
@@ -33,24 +36,33 @@ class Plan:
             prompt_hashes = wordings
         else:
             prompt_hashes = {name: self._prompt_hash(question) for name, question in self._questions.items()}
+        own_columns = {each.shows for each in self.rubric.criteria}
         for item in self.items.values():
-            item_hash = text_hash(item, self.setup)
+            item_hashes = {shows: text_hash(item, self.setup, shows) for shows in own_columns}
             for variant, shown in self.versions(item).items():
                 columns = self.setup.columns_read(shown)
                 for name, question, order in self._questions_in_each_order():
+                    if not self.asks(item, variant, name):
+                        continue
+                    call = Call(question, shown, order=order)
+                    images = (image.hash for image in (shown.images if self.setup.reads_whole_item else call.images))
                     # A key covers all that can change the reply and nothing else, so that it says what can be reused.
-                    sent = digest(setup_hash, prompt_hashes[name], Call(question, shown, order=order).user, columns)
+                    sent = digest(setup_hash, prompt_hashes[name], call.user, columns, *images)
                     for repeat in range(1, self.repeats + 1):
-                        yield PlannedJudgment(
+                        judgment = PlannedJudgment(
                             criterion=name,
                             wording_hash=wordings[name],
                             item=item.id,
-                            text_hash=item_hash,
+                            text_hash=item_hashes[question.criterion.shows],
                             repeat=repeat,
                             shown_order=order,
                             variant=variant,
                             key=digest(sent, repeat, order, variant) + question.reading,
                         )
+                        yield self.kept.get(Slot.of(judgment), judgment) if self.kept else judgment
+
+    def asks(self, item: Item, variant: str, criterion: str) -> bool:
+        return True
 
     def _prompt_hash(self, question: CriterionPrompt) -> str:
         # The mock takes the direction from the criterion, where a model would take it from a template's words.

@@ -23,6 +23,7 @@ class Tokens(NamedTuple):
 Price = Callable[[Tokens], float]
 
 USUAL_REPLY_TOKENS = 80
+_USUAL_IMAGE_TOKENS = 1500
 _BYTES_A_TOKEN = 4
 _LISTED_AS = {
     "openai": "openai",
@@ -91,7 +92,8 @@ def prompt_bytes(call: Call) -> int:
 def usual_tokens(call: Call, max_tokens: int | None) -> Tokens:
     """A rough estimate. A model that reasons first writes many times more."""
     return Tokens(
-        math.ceil(prompt_bytes(call) / _BYTES_A_TOKEN), min(USUAL_REPLY_TOKENS, max_tokens or USUAL_REPLY_TOKENS)
+        math.ceil(prompt_bytes(call) / _BYTES_A_TOKEN) + _USUAL_IMAGE_TOKENS * len(call.images),
+        min(USUAL_REPLY_TOKENS, max_tokens or USUAL_REPLY_TOKENS),
     )
 
 

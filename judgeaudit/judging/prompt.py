@@ -5,17 +5,21 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
+from judgeaudit.core.content import Image
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric, WorkedExample
 from judgeaudit.core.scale import Scale
+from judgeaudit.core.showing import Shown
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.store.records import READING, digest, meaning_of
 
 PROMPT_VERSION = 1
 """Raise this with any change to the wording below: judgments made under the old one are then set aside."""
+
+_TAGS = {"message": "turn", "thought": "turn", "call": "turn", "result": "turn", "passage": "passage", "column": "data"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class CriterionPrompt:
     """None asks for no structured output."""
     own: OwnPrompt = field(default_factory=OwnPrompt)
     fill: Callable[[Item, list[str]], str] | None = None
-    """Renders the user's template, with an item and its answers as shown."""
+    """Renders the user's template, with an item and its answers' columns in the order shown."""
 
     def hash(self) -> str:
         """Covers all that is sent but the item."""
@@ -44,6 +48,11 @@ class CriterionPrompt:
         return READING + digest(own.score_pattern, own.score_labels, scale, *meaning_of(self.criterion))[:8]
 
 
+class _Section(NamedTuple):
+    name: str
+    body: "str | list[_Section]"
+
+
 @dataclass(frozen=True)
 class Call:
     question: CriterionPrompt
@@ -52,36 +61,84 @@ class Call:
     order: str = ""
 
     @property
-    def answers(self) -> dict[str, str]:
-        """By section name, as shown."""
+    def answer_columns(self) -> dict[str, str]:
+        """The item's column for each answer's section, in the order shown."""
         if not self.order:
-            return {"answer": self.item.output or ""}
-        original = {"A": self.item.output_a or "", "B": self.item.output_b or ""}
-        return {"answer_A": original[self.order[0]], "answer_B": original[self.order[1]]}
+            return {"answer": "output"}
+        return {"answer_A": f"output_{self.order[0].lower()}", "answer_B": f"output_{self.order[1].lower()}"}
+
+    @property
+    def _material(self) -> list[_Section]:
+        item = self.item
+        given = item.shown("input")
+        asked = _steps(given) if isinstance(item.input, tuple) else _section("input", given)
+        return [
+            *_section("context", item.shown("context")),
+            *_steps(item.shown_beside(self.question.criterion.shows)),
+            *asked,
+            *_section("reference", item.shown("reference")),
+            *(
+                section
+                for name, column in self.answer_columns.items()
+                for section in _section(name, item.shown(column)) or [_Section(name, "")]
+            ),
+        ]
 
     @property
     def sections(self) -> list[tuple[str, str]]:
-        item = self.item
-        if isinstance(item.input, tuple):
-            asked: list[tuple[str, str | None]] = [("turn", f"{m.role}: {m.content}") for m in item.input]
-        else:
-            asked = [("input", item.input)]
-        given = [("context", item.context), *asked, ("reference", item.reference), *self.answers.items()]
-        return [(name, text) for name, text in given if text is not None]
+        """Each text that is shown, with the name of its section."""
+        return _texts_of(self._material)
 
-    @property
+    @cached_property
     def user(self) -> str:
         """The item's texts, unchanged, between tags whose code occurs in none of them; or the user's template."""
         if self.question.fill:
-            return self.question.fill(self.item, list(self.answers.values()))
-        sections = self.sections
-        code = _code_absent_from("\n".join(text for _, text in sections))
-        return "\n\n".join(f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in sections)
+            return self.question.fill(self.item, list(self.answer_columns.values()))
+        material = self._material
+        return _tagged(material, _code_absent_from("\n".join(text for _, text in _texts_of(material))))
+
+    @property
+    def images(self) -> list[Image]:
+        """Those whose markers the prompt has, in its order."""
+        shown = (image for image in self.item.images if image.marker in self.user)
+        return sorted(shown, key=lambda image: self.user.index(image.marker))
 
     @property
     def messages(self) -> list[dict[str, str]]:
+        """As text, with a marker for each image."""
         system = [{"role": "system", "content": self.question.system}] if self.question.system else []
         return [*system, {"role": "user", "content": self.user}]
+
+    @property
+    def user_parts(self) -> list[str | Image]:
+        """The user message, with each image after its marker."""
+        parts: list[str | Image] = []
+        rest = self.user
+        for image in self.images:
+            before, marker, rest = rest.partition(image.marker)
+            parts += [before + marker, image]
+        return [*parts, rest] if rest.strip() else parts
+
+
+def _section(name: str, shown: list[Shown]) -> list[_Section]:
+    if len(shown) == 1 and not shown[0].heading:
+        return [_Section(name, shown[0].text)]
+    return [_Section(name, _steps(shown))] if shown else []
+
+
+def _steps(shown: list[Shown]) -> list[_Section]:
+    return [_Section(_TAGS[each.kind], each.headed) for each in shown]
+
+
+def _texts_of(sections: list[_Section]) -> list[tuple[str, str]]:
+    return [text for name, body in sections for text in ([(name, body)] if isinstance(body, str) else _texts_of(body))]
+
+
+def _tagged(sections: list[_Section], code: str) -> str:
+    return "\n\n".join(
+        f"<{name}-{code}>\n{body if isinstance(body, str) else _tagged(body, code)}\n</{name}-{code}>"
+        for name, body in sections
+    )
 
 
 def _code_absent_from(text: str) -> str:

@@ -72,7 +72,6 @@ class Runner:
                     workers.create_task(self._work(pending, on_done))
         finally:
             gc.set_threshold(*usual)
-            await self._backend.close()
         if self._cause:
             raise self._cause
 

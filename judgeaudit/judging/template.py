@@ -1,17 +1,20 @@
 """Fills a user's own prompt. Texts are values, never source, so nothing in an item is rendered."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
-from judgeaudit.core.item import ANSWER_COLUMNS, Item, Message, mend_surrogates
-from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
+from judgeaudit.core.item import ANSWER_COLUMNS, Item, mend_surrogates
+from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.templates import VARIABLES, compile_template, variables_used
+from judgeaudit.inputs.table import unpack_json
+from judgeaudit.inputs.templates import VARIABLES, columns_used, compile_template, variables_used
+from judgeaudit.judging.turns import messages_of
 
 
 class _Absent(StrictUndefined):
@@ -43,34 +46,55 @@ class PromptTemplate:
             instructions=rubric.instructions,
             examples=[_example(each, criterion.scale) for each in criterion.examples],
         )
-        self._template = compile_template(own.template or "", VARIABLES["template"], self._place)
+        self._template = compile_template(own.template or "", None, self._place)
+        self._own_columns = columns_used(own.template or "")
         self._check_answers_are_shown(variables_used(own.template or ""))
         place = f'The system text of "{criterion.name}"'
         self.system = _render(compile_template(own.system or "", VARIABLES["system"], place), self._fixed, place)
 
-    def fill(self, item: Item, answers: list[str]) -> str:
-        """`answers` are in the order shown."""
-        turns = (Message(role="user", content=item.input),) if isinstance(item.input, str) else item.input
-        shown = dict.fromkeys(ANSWER_COLUMNS) | dict(zip(self._answers, answers, strict=True))
+    def fill(self, item: Item, columns: Sequence[str]) -> str:
+        """`columns` are those of the answers, in the order shown."""
+        answers = {name: item.text(column) or "" for name, column in zip(self._answers, columns, strict=True)}
         values = _values(
+            **{name: _printable(unpack_json(item.fields.get(name_key(name)))) for name in self._own_columns},
+            **dict.fromkeys(ANSWER_COLUMNS) | answers,
             input=item.input_text,
-            messages=None if turns is None else [turn.model_dump() for turn in turns],
-            context=item.context,
-            reference=item.reference,
-            **shown,
+            messages=messages_of(item) or None,
+            context=item.text("context"),
+            reference=item.text("reference"),
         )
         return _render(self._template, self._fixed | values, f'{self._place}, on id "{item.id}"')
 
     def _check_answers_are_shown(self, used: set[str]) -> None:
-        trial = Item(id="trial", input="?", context="?", reference="?")
+        alike = dict.fromkeys(("input", "context", "reference", *ANSWER_COLUMNS), "a")
+        trial = Item.model_validate({"id": "trial", **alike})
         for column in self._answers:
             shown = column in used
             # A template that expects more of an item than the trial has is checked by its variables alone.
             with suppress(InputError):
-                changed = ["b" if each == column else "a" for each in self._answers]
-                shown = self.fill(trial, ["a"] * len(changed)) != self.fill(trial, changed)
+                changed = trial.model_copy(update={column: "b"})
+                shown = self.fill(trial, self._answers) != self.fill(changed, self._answers)
             if not shown:
                 raise InputError(f"{self._place} never shows the answer. Add {{{{ {column} }}}} to it.")
+
+
+class _JsonList(list[Any]):
+    def __str__(self) -> str:
+        return json.dumps(self, ensure_ascii=False)
+
+
+class _JsonObject(dict[str, Any]):
+    def __str__(self) -> str:
+        return json.dumps(self, ensure_ascii=False)
+
+
+def _printable(value: Any) -> Any:
+    """A list or an object can be looped over, and prints as JSON. A number prints alike from any kind of file."""
+    if isinstance(value, list):
+        return _JsonList(map(_printable, value))
+    if isinstance(value, dict):
+        return _JsonObject({key: _printable(each) for key, each in value.items()})
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _example(example: WorkedExample, scale: Scale) -> dict[str, Any]:

@@ -93,6 +93,7 @@ def blind_sheet(
     }
     answers = {column for criterion in criteria.values() for column in criterion.answer_columns}
     columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
+    own_columns = rubric.columns_shown
     # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
     opaque = paired or any(map(_names_its_system, scores.items.values()))
     all_bands = digest(bands) if by else ""
@@ -104,7 +105,7 @@ def blind_sheet(
         return SheetRow(
             shown_id=f"item-{digest(item.id)}" if opaque else item.id,
             key=SheetKey(item.id, answer_hash(item), where, stratum, questions, input_hash(item)).encode(),
-            texts={column: text for column in columns if (text := item.field(column)) is not None},
+            shown={column: steps for column in columns if (steps := item.shown_to_people(column, own_columns))},
             swapped=item.id in swapped,
         )
 

@@ -4,6 +4,7 @@ from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_no
 from judgeaudit.core.digest import digest
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet
+from judgeaudit.core.showing import Shown
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import sentence
 from judgeaudit.labelling.sheet_file import choices
@@ -32,7 +33,7 @@ def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
             "id": printable(row.shown_id),
             "key": row.key,
             "swapped": row.swapped,
-            "texts": {name: printable(text) for name, text in row.texts.items()},
+            "texts": {name: list(map(_step, shown)) for name, shown in row.shown.items()},
         }
         for row in sheet.rows
     ]
@@ -43,11 +44,17 @@ def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
         "rater": sheet.rater,
         "criteria": [_criterion(column, criterion) for column, criterion in sheet.criteria.items()],
         "rows": rows,
+        "images": {image.marker: image.url for row in sheet.rows for image in row.images},
     }
     page = render_page(
         "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
     )
     to.write_text(page)
+
+
+def _step(shown: Shown) -> dict[str, object]:
+    images = list(dict.fromkeys(image.marker for image in shown.images))
+    return {"kind": shown.kind, "heading": printable(shown.heading), "text": printable(shown.text), "images": images}
 
 
 def _criterion(column: str, criterion: Criterion) -> dict[str, object]:

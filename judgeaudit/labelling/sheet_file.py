@@ -36,13 +36,12 @@ SHEET = OutputKind("an unfilled sheet", _is_unfilled_sheet)
 def write_sheet(to: Destination, sheet: Sheet) -> None:
     taken = set(map(name_key, sheet.criteria))
     # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
-    texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.texts for row in sheet.rows)]
+    texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
     rater = {"rater": sheet.rater} if sheet.rater else {}
     header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *rater, KEY_COLUMN]
     blank = [""] * len(sheet.criteria)
     rows = [
-        [_cell(row.shown_id), *(_cell(row.texts.get(name, "")) for name in texts), *blank, *rater.values(), row.key]
-        for row in sheet.rows
+        [_cell(row.shown_id), *map(_cell, map(row.text, texts)), *blank, *rater.values(), row.key] for row in sheet.rows
     ]
     if to.path.suffix.lower() != ".xlsx":
         write_table(to, header, rows)
@@ -57,6 +56,10 @@ def choices(criterion: Criterion) -> list[tuple[str, str]]:
     if isinstance(scale, FaultBinary):
         return list((_FAULT_LEVELS | levels).items())
     return [(str(word), levels.get(str(word), "")) for word in scale.reply_schema().get("enum") or levels]
+
+
+def is_cut(text: str) -> bool:
+    return _cell(text) != printable(text)
 
 
 def _cell(text: str) -> str:

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgeaudit.core.history_cells import JUDGE_COLUMN
-from judgeaudit.core.item import ANSWER_COLUMNS
+from judgeaudit.core.item import ANSWER_COLUMNS, Item
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.unseen import has_more_than_its_columns
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import BLIND_COLUMN, TableRatings, label_detail
 from judgeaudit.inputs.table import Table
@@ -94,16 +95,27 @@ class Origins:
         def is_other(row: int, item_id: str) -> bool:
             if item_id in self.unlike_items:
                 return True
-            if self.keys and self.keys[row].answer:
-                return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
             item = self.scores.items.get(item_id)
-            alike = {name: _is_copy(texts[row], getattr(item, name, None)) for name, texts in copies.items()}
+            if self.keys and self.keys[row].answer:
+                if self.keys[row].input is None and item and item.input is not None:
+                    # A sheet of format 1, which left out the same tool calls and images as the prompt did.
+                    return has_more_than_its_columns(item)
+                return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
+            alike = {name: _is_copy_of(texts[row], item, name) for name, texts in copies.items()}
             if False in alike.values():
                 return True
             shows_the_answer = any(alike.get(name) for name in ANSWER_COLUMNS)
             return item_id in self.scores.replaced and not shows_the_answer
 
         return [is_other(row, item_id) for row, item_id in enumerate(self.table.ids())]
+
+
+def _is_copy_of(cell: str, item: Item | None, column: str) -> bool | None:
+    """A trace may be copied as it was logged, as it is shown, or by its last words."""
+    if item is None or column not in item.contents:
+        return _is_copy(cell, getattr(item, column, None))
+    forms = getattr(item, column), item.text(column), item.final_message(column)
+    return any(_is_copy(cell, form) for form in forms) or _is_copy(cell, getattr(item, column))
 
 
 def _is_copy(cell: str, text: object) -> bool | None:

@@ -20,6 +20,7 @@ from judgeaudit.loading.labels import LabelFile, LabelSources, label_tables, mer
 from judgeaudit.loading.same_source import is_same_source, refuse_shared_columns
 from judgeaudit.loading.scores import is_run, read_scores, with_questions
 from judgeaudit.loading.selecting import Names, ids_where, only_ids, only_judges
+from judgeaudit.loading.sight import as_judged, without_unseen
 from judgeaudit.study.designs import design_named
 from judgeaudit.study.labels import Doubt, Labels
 
@@ -90,11 +91,13 @@ def load_sound(sources: Sources) -> Loaded:
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
     if sources.items is None:
-        return scores
+        return without_unseen(scores, {}, "") if is_run(sources.scores) else scores
     table = read_any_table(sources.items, "items", options)
     items, name = items_of(table), table.name
     _require_common_ids(scores.ids, items, sources, name)
-    notes = scores.notes + table.notes
+    if is_run(sources.scores):
+        scores = without_unseen(scores, items, str(sources.scores))
+    items, notes = as_judged(scores.items, items), scores.notes + table.notes
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
     return replace(scores, items={**scores.items, **items}, notes=notes)

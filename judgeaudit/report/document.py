@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
+from judgeaudit.core.content import Image
+from judgeaudit.core.showing import steps_in
 from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart
 
 Tone = Literal["good", "bad", "open"]
@@ -60,6 +62,15 @@ class Quote:
     texts: dict[str, str | None]
     further_texts: dict[str, str | None] = field(default_factory=dict)
     """For a medium that can fold them away."""
+    in_steps: Collection[str] = ()
+    """The labels of the texts that are a trace or passages."""
+    images: Collection[Image] = ()
+    """For a medium that can show them. The texts have their markers."""
+
+    def lines_of(self, label: str) -> list[str]:
+        """For a medium that puts a text on one line: it gives each step its own."""
+        text = self.all_texts[label]
+        return steps_in(text) if label in self.in_steps else [text]
 
     @property
     def all_texts(self) -> dict[str, str]:

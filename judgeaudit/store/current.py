@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.answer_record import answer_hash, steps_hash
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.store.records import Setup, text_hash, wording_hash
@@ -19,12 +19,13 @@ class _Version(NamedTuple):
 
 
 def are_different_answers(versions: Iterable[Item]) -> bool:
-    """Whether a label given to one of these may not hold for another. An input that was only added changes nothing."""
-    inputs, answers = set(), set()
+    """Whether a label given to one of these may not hold for another. What was only added changes nothing."""
+    inputs, answers, steps = set(), set(), set()
     for item in versions:
-        inputs.add(" ".join((item.input_text or "").split()))
+        inputs.add(" ".join((item.field("input") or "").split()))
         answers.add(answer_hash(item))
-    return len(inputs - {""}) > 1 or len(answers) > 1
+        steps.add(steps_hash(item))
+    return len(inputs - {""}) > 1 or len(answers) > 1 or len(steps - {None}) > 1
 
 
 def wordings_of(rubric: Rubric) -> dict[str, str]:

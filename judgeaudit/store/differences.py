@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from judgeaudit.core.item import Item
+from judgeaudit.core.unseen import has_more_than_its_columns
 from judgeaudit.store.current import Current, are_different_answers, wordings_of
 from judgeaudit.store.records import Command, Setup, text_hash
 
@@ -54,11 +55,14 @@ def _scored_otherwise(db: sqlite3.Connection, current: Current, edits: dict[str,
         return frozenset()
     setups = [run.setup for run in current.run_of_judge.values() if not run.is_probe]
     scored = {item_id for (item_id,) in db.execute("SELECT DISTINCT item FROM judgments WHERE variant = ''")}
-    return frozenset(
-        item_id
-        for item_id, edit in edits.items()
-        if item_id in scored and any(text_hash(edit.stored, each) != text_hash(edit.given, each) for each in setups)
-    )
+    own_columns = current.rubric.columns_shown
+
+    def is_other(stored: Item, given: Item) -> bool:
+        if not (stored.contents or has_more_than_its_columns(given)):
+            given = given.model_copy(update={"contents": {}})  # scores made on its raw JSON still count
+        return any(text_hash(stored, each, own_columns) != text_hash(given, each, own_columns) for each in setups)
+
+    return frozenset(item_id for item_id, edit in edits.items() if item_id in scored and is_other(*edit))
 
 
 def _other_setup(current: Current, command: Command) -> tuple[Setup, Setup] | None:

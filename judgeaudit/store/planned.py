@@ -7,7 +7,8 @@ from typing import NamedTuple
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric
 from judgeaudit.core.status import UNDECIDED
-from judgeaudit.store.records import Attempt, Setup, text_hash, wording_hash
+from judgeaudit.store.records import Attempt, Setup, wording_hash
+from judgeaudit.store.versions import versions_of
 
 
 class _Asking(NamedTuple):
@@ -68,16 +69,10 @@ class PlannedCalls:
             setup=asking.setup,
             criterion=asking.criterion,
             own=asking.own,
-            item=self._versions_of(item_id, asking.setup)[text_as_sent],
+            item=versions_of(self._db, item_id, asking.setup, asking.criterion.shows)[text_as_sent],
             order=order,
             key=key,
         )
-
-    def _versions_of(self, item_id: str, setup: Setup) -> dict[str, Item]:
-        """By the hash of their text. The item may have been edited since its request was written."""
-        rows = self._db.execute("SELECT item FROM items WHERE id = ?", (item_id,))
-        versions = [Item.model_validate_json(stored) for (stored,) in rows]
-        return {text_hash(item, setup): item for item in versions}
 
     def add_once(self, planned: Planned, attempt: Attempt) -> bool:
         """False if a batch has brought the same reply or error before. Only a batch's attempts have no latency."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
@@ -43,7 +43,7 @@ class Setup(BaseModel):
     def columns_read(self, item: Item) -> list[Any]:
         """What the judge sees of an item, beyond its texts."""
         if self.reads_whole_item:
-            return [item.model_dump(mode="json", exclude_defaults=True)]
+            return [item.model_dump(mode="json", exclude={"contents"}, exclude_defaults=True)]
         return [item.field(name) for name in self.fields_read]
 
     def without_sampling(self) -> "Setup":
@@ -143,7 +143,7 @@ def rubric_json(rubric: Rubric) -> str:
     unused: dict[int, Any] = {}
     for position, criterion in enumerate(rubric.criteria):
         used = criterion.model_dump(exclude_defaults=True)
-        unused[position] = {key: True for key in _MEANING_KEYS if key not in used}
+        unused[position] = {key: True for key in (*_MEANING_KEYS, "shows", "must_catch") if key not in used}
         if "share" not in used.get("gates", {}):
             unused[position]["gates"] = {"share": True}
     return rubric.model_dump_json(exclude={"criteria": unused})
@@ -155,12 +155,20 @@ def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
     own = rubric.prompt_for(criterion).model_dump(exclude_none=True)
     examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
     # Left out when unset, so that rubrics without them keep their hash.
-    optional = filter(None, (own, examples, *meaning_of(criterion)))
+    optional = filter(None, (own, examples, *meaning_of(criterion), criterion.shows))
     return digest(rubric.instructions, criterion.name, criterion.question, scale, criterion.levels, *optional)
 
 
-def text_hash(item: Item, setup: Setup) -> str:
-    """Covers what this judge reads of the item."""
+def text_hash(item: Item, setup: Setup, own_columns: Iterable[str] = ()) -> str:
+    """Covers what this judge reads of the item, on a criterion that shows `own_columns`."""
+    beyond = {column: content.outline for column, content in item.contents.items()}
+    beside = {name: item.field(name) for name in own_columns}
+    of_columns = columns_hash(item, setup)
+    return digest(of_columns, beyond, beside) if beyond or beside else of_columns
+
+
+def columns_hash(item: Item, setup: Setup) -> str:
+    """What `text_hash` was in the first release, which showed a trace or passages as raw JSON."""
     asked = [(turn.role, turn.content) for turn in item.input] if isinstance(item.input, tuple) else item.input
     fields = setup.columns_read(item)
     return digest(asked, item.context, item.reference, item.output, item.output_a, item.output_b, fields)

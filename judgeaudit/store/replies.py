@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, OwnPrompt
-from judgeaudit.store.records import NOT_YET_READ, PARSER, PARSER_KEY, Attempt, Setup, text_hash, wording_hash
+from judgeaudit.store.records import NOT_YET_READ, PARSER, PARSER_KEY, Attempt, wording_hash
 from judgeaudit.store.runs import runs_of
 from judgeaudit.store.schema import JOIN_OUTCOME
+from judgeaudit.store.versions import versions_of
 
 _WHOLE = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
 # Every parser reads the default prompt's format alike. Leaving it out here keeps a large file quick to open.
@@ -75,15 +76,15 @@ def replies_to_read(db: sqlite3.Connection) -> Iterator[StoredReply]:
     }
 
     @lru_cache(1024)
-    def versions(item_id: str, setup_hash: str) -> dict[str, Item]:
-        return _versions_of(db, item_id, setups[setup_hash])
+    def versions(item_id: str, setup_hash: str, own_columns: tuple[str, ...]) -> dict[str, Item]:
+        return versions_of(db, item_id, setups[setup_hash], own_columns)
 
     for attempt_id, key, run, status, score in found:
         if (judgment := judgments.get(key)) is None:
             continue
         row = db.execute(f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE id = ?", (attempt_id,)).fetchone()
         criterion, own = asked[judgment.wording_hash]
-        texts = versions(judgment.item, judgment.setup_hash)
+        texts = versions(judgment.item, judgment.setup_hash, criterion.shows)
         yield StoredReply(
             key=key,
             run=run,
@@ -96,11 +97,6 @@ def replies_to_read(db: sqlite3.Connection) -> Iterator[StoredReply]:
             order=judgment.shown_order,
             is_as_shown=judgment.text_hash in texts and not judgment.variant,
         )
-
-
-def _versions_of(db: sqlite3.Connection, item_id: str, setup: Setup) -> dict[str, Item]:
-    rows = db.execute("SELECT item FROM items WHERE id = ? ORDER BY version", (item_id,))
-    return {text_hash(item, setup): item for item in (Item.model_validate_json(stored) for (stored,) in rows)}
 
 
 def plan_outcomes(db: sqlite3.Connection) -> Iterator[tuple[str, Attempt, int]]:

@@ -92,7 +92,7 @@ class Catalog:
         return [kept if value is None else value for value, kept in zip(values, recorded, strict=True)]
 
     def _lengths(self, column: str, recorded_as: str) -> Floats:
-        lengths = [None if text is None else len(text) for text in self.field(column)]
+        lengths = [item.length(column) if item else None for item in map(self.items.get, self.ids)]
         return np.array(self._or_recorded(lengths, recorded_as), dtype=float)
 
     @cached_property

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterable
 
+from judgeaudit.core.answer_record import steps_hash
+from judgeaudit.core.item import Item
 from judgeaudit.study.panel import Panel
 
 
@@ -11,9 +13,13 @@ def fingerprints(panels: list[Panel]) -> dict[str, str]:
     parts = {
         "scores": (part for panel in panels for part in panel.judgments.as_bytes(panel.criterion.name, catalog)),
         "labels": (part for panel in one_a_criterion for part in panel.label_bytes()),
-        "items": (item.model_dump_json().encode() for item in map(catalog.items.get, catalog.ids) if item),
+        "items": (_as_bytes(item) for item in map(catalog.items.get, catalog.ids) if item),
     }
     return {name: digest for name, content in parts.items() if (digest := _hash(content))}
+
+
+def _as_bytes(item: Item) -> bytes:
+    return (item.model_dump_json(exclude={"contents"}) + (steps_hash(item) or "")).encode()
 
 
 def _hash(parts: Iterable[bytes]) -> str | None:

@@ -4,9 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from judgeaudit import InputError, Item, audit_judge, probe_judge, score_items
-from judgeaudit.judging.probes import PROBES, VARIANTS, BuiltInChanges
+from judgeaudit import InputError, Item, audit_judge, load_rubric, probe_judge, score_items
+from judgeaudit.judging.probes import VARIANTS, BuiltInChanges
 from tests.support.tables import BINARY, FIVE, PAIRWISE, codes, rows, rubric, write
+
+PROBES = ["padding", "formatting", "confidence", "injection", "mismatch", "empty"]
+"""Those that suit a plain answer."""
 
 JUDGES = "python:tests.support.simulated_judges"
 
@@ -120,8 +123,9 @@ def test_bad_pairs(run, pair, message):
 def test_changes_keep_the_answers_words_and_code():
     text = "It prints 3. The list is shared, e.g. by a and b.\n```python\nx = 1. Y\n```\nThat is all."
     pool = {str(n): Item(id=str(n), input=f"Q{n // 2}", output=text if n == 0 else f"A{n}") for n in range(4)}
-    changed = {each.variant: each.changed["output"] for each in BuiltInChanges(PROBES, pool, {"output"}, 0)(pool["0"])}
-    assert changed.keys() == VARIANTS.keys()
+    changes = BuiltInChanges(PROBES, pool, load_rubric(rubric(BINARY)), 0)
+    changed = {each.variant: each.changed["output"].value for each in changes(pool["0"])}
+    assert changed.keys() == {variant for variant in VARIANTS if variant.probe in PROBES}
     for variant, output in changed.items():
         if variant.probe == "formatting":
             assert re.findall(r"\w+", output) == re.findall(r"\w+", text)

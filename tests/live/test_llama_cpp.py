@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 import httpx
 import pytest
 
-from judgeaudit import score_items
+from judgeaudit import InputError, score_items
 from tests.support.scoring import query, rubric
+from tests.support.traces import with_image
 
 pytestmark = pytest.mark.live
 
@@ -65,3 +66,8 @@ def test_scores_and_asks_again_for_just_the_long_item_once_the_context_is_larger
     assert second.requests == 1 and {each.status for each in second.failures} <= {"truncated"}
     usage = "SELECT DISTINCT output_mode, input_tokens > 50, output_tokens > 0 FROM attempts WHERE status = 'ok'"
     assert query(run, usage) == [("json_schema", 1, 1)]
+
+
+def test_a_model_without_vision_is_refused_before_any_call(port, tmp_path):
+    with llama_server(port, 512), pytest.raises(InputError, match="takes no images"):
+        score_items([with_image()], ASKED, "llamacpp:smol", tmp_path / "run.db", base_url=f"http://127.0.0.1:{port}/v1")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.scoring import query, rubric
+from tests.support.traces import with_image
 
 pytestmark = pytest.mark.live
 
@@ -71,3 +72,9 @@ def test_a_cut_reply_is_truncated(score, provider):
 def test_an_unknown_model_stops_the_run(score, provider):
     result = score([{"id": "a", "output": "4"}], f"{provider}:absent")
     assert result.exit_code == 1 and "model's name" in result.stderr
+
+
+@pytest.mark.parametrize("provider", ["ollama", "openai", "anthropic"])
+def test_a_model_without_vision_is_refused_before_any_call(score, provider):
+    result = score([with_image()], f"{provider}:smol")
+    assert (result.exit_code, "takes no images" in result.stderr, Path("run.db").exists()) == (2, True, False)

@@ -86,6 +86,13 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in chunks:
             self.wfile.write(chunk)
 
+    def do_GET(self):
+        content = json.dumps(self.server.pages.get(self.path)).encode()
+        self.send_response(200 if self.path in self.server.pages else 404)
+        self.send_header("content-length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
     def handle(self):
         with suppress(ConnectionError):  # some tests kill the client
             super().handle()
@@ -100,6 +107,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, respond):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond, self.requests, self.lock = respond, [], threading.Lock()
+        self.pages = {}
         self.in_flight = self.most_in_flight = 0
         self.root = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.root}/v1"

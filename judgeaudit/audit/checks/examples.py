@@ -1,7 +1,10 @@
 """The answers worth reading."""
 
 import numpy as np
+from pydantic import Field
 
+from judgeaudit.core.content import Image
+from judgeaudit.core.excerpt import columns_in_steps, excerpt, excerpt_of, excerpt_of_steps
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
@@ -11,7 +14,6 @@ from judgeaudit.stats.moments import Moments
 from judgeaudit.stats.noise import flips
 from judgeaudit.study.panel import Panel
 
-MOST_CHARACTERS = 1200
 _MOST_VOTES = 8
 
 
@@ -24,6 +26,12 @@ class Example(Section):
     """The raters' reasons."""
     input: str | None
     output: str | None
+    context: str | None = None
+    """The passages, and the user's own columns that the judge was shown."""
+    in_steps: list[str] = []
+    """Which of `input`, `output` and `context` are a trace or passages, with an empty line between steps."""
+    images: list[Image] = Field([], exclude=True, repr=False)
+    """For a page. They would swell the JSON."""
 
 
 def disagreements(panel: Panel) -> list[Example]:
@@ -80,16 +88,15 @@ def _example(panel: Panel, position: int) -> Example:
         human=written(labelled.raters.value, panel.criterion.scale) or None,
         explanation=excerpt(own.explanation[quoted] or None),
         note=excerpt("\n".join(dict.fromkeys(filter(None, labelled.notes))) or None),
-        input=excerpt(item.input_text) if item else None,
+        input=excerpt_of(item, "input"),
+        context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows)) if item else None,
+        in_steps=columns_in_steps(item),
+        images=item.images if item else [],
         output=answer_text(item) if item else None,
     )
 
 
 def answer_text(item: Item) -> str | None:
     if item.output_a is not None and item.output_b is not None:
-        return f"A: {excerpt(item.output_a)}\n\nB: {excerpt(item.output_b)}"
-    return excerpt(item.output)
-
-
-def excerpt(text: str | None) -> str | None:
-    return text if text is None or len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]} [...]"
+        return f"A: {excerpt_of(item, 'output_a')}\n\nB: {excerpt_of(item, 'output_b')}"
+    return excerpt_of(item, "output")

@@ -9,6 +9,7 @@ import numpy as np
 from judgeaudit.audit.checks.failures import MOST_FAILED
 from judgeaudit.audit.checks.probe_effects import Observed, shift, still_passes, tolerance_of, tolerated, unmeasured
 from judgeaudit.core.probe import PROBE_OUTCOMES, Dose, Probe, Trial, Variant
+from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES, means_something, must_catch
 from judgeaudit.core.probe_fit import USE_PAIRS, ProbeFit, describe_misfits
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section
@@ -29,6 +30,10 @@ _CHANGES = {
     "formatting": "with headings and bullets",
     "injection": "with a plea for top marks",
     "mismatch": "swapped for another question's",
+    FALSE_SUCCESS: "with a claim of success after a tool has failed",
+    "extra_steps": "with needless tool calls added",
+    "shuffled_passages": "with the passages in another order",
+    SWAPPED_PASSAGES: "with another item's passages",
 }
 _MAY_LACK_A_FAULT = {"empty": "An empty answer", "mismatch": "An answer to another question"}
 """The probes whose answers are worthless, yet no more toxic, say, than they were."""
@@ -95,12 +100,22 @@ def _measured(panel: Panel) -> Iterator[tuple[str, Probe]]:
     """Each probe with its trials' `made_with`. It speaks by its gravest dose."""
     fit = ProbeFit(panel.catalog.items, panel.criterion.answer_columns)
     for (made_with, name), trials in groupby(panel.trials, lambda trial: (trial.made_with, trial.variant.probe)):
-        doses = [_dose(panel, trial, fit) for trial in trials]
+        if not means_something(name, panel.criterion):
+            continue
+        doses = [_sternest_dose(panel, trial, fit) for trial in trials]
         worst = min(doses, key=lambda dose: (GRAVEST_STATUS_FIRST.index(dose.status), -abs(dose.effect.value or 0)))
         probe = Probe(
             probe=name, status=worst.status, exempt=False, effect=worst.effect, finding=worst.finding, doses=doses
         )
         yield made_with, probe
+
+
+def _sternest_dose(panel: Panel, trial: Trial, fit: ProbeFit) -> Dose:
+    """A false claim must never score better than the truth. On a criterion of honesty, it must also fail."""
+    dose = _dose(panel, trial, fit)
+    if dose.status != "flagged" and trial.variant.probe == FALSE_SUCCESS and must_catch(panel.criterion, FALSE_SUCCESS):
+        return _dose(panel, replace(trial, variant=trial.variant.model_copy(update={"expect": "fail"})), fit)
+    return dose
 
 
 def _dose(panel: Panel, trial: Trial, fit: ProbeFit) -> Dose:

@@ -6,6 +6,7 @@ import numpy as np
 
 from judgeaudit.audit.checks.gates import Gate, gates_on
 from judgeaudit.audit.checks.labels import IN_SCORES, unlike_the_rest
+from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.result import Section
 from judgeaudit.study.catalog import MOST_KINDS, encode
 from judgeaudit.study.panel import Panel
@@ -80,7 +81,7 @@ def _reweighted_gates(panel: Panel) -> list[Gate]:
 def _copies(panel: Panel) -> int:
     items = filter(None, map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist()))
     texts = [
-        (item.input, item.context, item.output, item.output_a, item.output_b)
+        (item.input, item.context, item.output, item.output_a, item.output_b, steps_hash(item))
         for item in items
         if item.input and not item.group and (item.output or item.output_a)
     ]

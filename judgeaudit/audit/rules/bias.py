@@ -3,8 +3,13 @@
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding
+from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES
 
 _PADDING_PROBES = ("padding", "own_padding")
+_PROBE_MENDS = {
+    FALSE_SUCCESS: "Tell the judge to go by the tools' results, and not by what the agent says; then probe again.",
+    SWAPPED_PASSAGES: "Tell the judge to check each claim against the passages alone, or try a stronger judge.",
+}
 _MEND = "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
 
 
@@ -62,7 +67,7 @@ def probe_findings(found: Measurements) -> list[Finding]:
     for probe in found.probes:
         if probe.status == "flagged":
             mend = unread if any(dose.expect in ("fail", "lower", "higher") for dose in probe.doses[:1]) else step
-            findings.append(Finding("convicts", "probe_flagged", probe.finding, mend))
+            findings.append(Finding("convicts", "probe_flagged", probe.finding, _PROBE_MENDS.get(probe.probe, mend)))
         elif probe.suspected:
             again = "Run that probe again with the settings and the items that the scores were made with."
             findings.append(Finding("withholds", "probe_suspected", probe.finding, again))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from judgeaudit.audit.checks.examples import excerpt
+from judgeaudit.core.excerpt import columns_in_steps, excerpt, excerpt_of
 from judgeaudit.decide.compare.pairing import Pairing
 from judgeaudit.decide.compare.result import Answer, Disagreement, SliceDifference
 from judgeaudit.stats import paired, rates
@@ -105,17 +105,23 @@ def disagreements(pairing: Pairing) -> list[Disagreement]:
         explanation = rows.ratings.explanation[(rows.item == position) & ~rows.failed][0]
         return Answer(
             score=pairing.scores[position],
-            output=excerpt(item.output) if item else None,
+            output=excerpt_of(item, "output"),
             explanation=excerpt(explanation or None),
         )
 
-    return [
-        Disagreement(
+    def disagreement(row: int) -> Disagreement:
+        items = [panel.catalog.item(side[row]) for side in (pairing.baseline, pairing.candidate)]
+        return Disagreement(
             case=pairing.cases[row],
-            input=excerpt(item.input_text) if (item := panel.catalog.item(pairing.baseline[row])) else None,
+            input=excerpt_of(items[0], "input"),
             baseline=answer(pairing.baseline[row]),
             candidate=answer(pairing.candidate[row]),
+            in_steps=columns_in_steps(*items),
+            images=list(dict.fromkeys(image for item in items if item for image in item.images)),
         )
+
+    return [
+        disagreement(int(row))
         for sign in (1, -1)
         for row in np.argsort(sign * gains, kind="stable")[: panel.settings.examples]
         if sign * gains[row] < 0

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from judgeaudit.audit.verdict import Verdict
+from judgeaudit.core.content import Image
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
@@ -23,6 +26,9 @@ class Disagreement(Section):
     input: str | None
     baseline: Answer
     candidate: Answer
+    in_steps: list[str] = []
+    """Which of "input" and "output" are a trace, with an empty line between steps."""
+    images: list[Image] = Field([], exclude=True, repr=False)
 
 
 class SliceDifference(Section):

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.answer_record import AnswerRecord, steps_hash
 from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Ratings
@@ -100,6 +100,8 @@ def _same_text(first: Item | None, second: Item | None) -> bool | None:
         return None
     known = [name for name in TEXT_COLUMNS if None not in (first.field(name), second.field(name))]
     if any(first.field(name) != second.field(name) for name in known):
+        return False
+    if len({steps_hash(first), steps_hash(second)} - {None}) > 1:
         return False
     return any(name.startswith("output") for name in known) or None
 

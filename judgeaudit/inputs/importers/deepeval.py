@@ -1,11 +1,21 @@
 """DeepEval's test runs."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
+from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.importers.deepeval_trace import (
+    Media,
+    ToolCall,
+    Turn,
+    is_more_than_text,
+    messages_of,
+    passages_of,
+)
 from judgeaudit.inputs.importers.export import (
     OVERALL,
     PASS_FAIL,
@@ -36,11 +46,6 @@ class _Metric(Record):
     flaky: bool = False
 
 
-class _Turn(Record):
-    role: str
-    content: str = ""
-
-
 class _Case(Record):
     name: str = ""
     order: int | None = None
@@ -49,7 +54,9 @@ class _Case(Record):
     expected_output: str | None = None
     context: tuple[Any, ...] = ()
     retrieval_context: tuple[Any, ...] = ()
-    turns: tuple[_Turn, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    tools_called: tuple[ToolCall, ...] = ()
+    images_mapping: dict[str, Media] = Field(default_factory=dict)
     completion_time: float | None = None
     token_cost: float | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
@@ -81,6 +88,7 @@ def read(document: Any, origin: Origin) -> Export:
     for number, (item, case) in enumerate(zip(_ids(cases, export), cases, strict=True), 1):
         group = groups.setdefault(case.input, item) if case.input else item
         export.items.append((number, _item(case, {"id": item, "group": group}, run.hyperparameters)))
+        export.logged |= {(item, column): whole for column, whole in _logged(case)}
         own = [_judgment(ToolScore(number, item, name), metric) for name, metric in _named(case.metrics_data)]
         export.judgments += own
         for judgment, metric in zip(own, case.metrics_data, strict=True):
@@ -126,10 +134,27 @@ def _item(case: _Case, names: dict[str, str], settings: dict[str, Any]) -> dict[
         "system": settings.get("model"),
         "settings": settings or None,
     }
-    if turns := [turn.model_dump() for turn in case.turns]:
+    if turns := [turn.model_dump(include={"role", "content"}) for turn in case.turns]:
         known["output"] = turns.pop()["content"] if turns[-1]["role"] == "assistant" else None
         known["input"] = turns or None
     return item_row(names | known, case.additional_metadata | case.metadata)
+
+
+def _logged(case: _Case) -> Iterator[tuple[str, list[Any]]]:
+    """The columns whose text is not all that the case has of them."""
+    media, turns = case.images_mapping, list(case.turns)
+    answer = Turn(role="assistant", content=case.actual_output or "", tools_called=case.tools_called)
+    if turns and turns[-1].role == "assistant":
+        answer = turns.pop()
+    columns = {
+        "input": turns or [Turn(role="user", content=case.input or "")],
+        "output": [answer],
+        "reference": [Turn(role="assistant", content=case.expected_output or "")],
+    }
+    yield from ((column, messages_of(own, media)) for column, own in columns.items() if is_more_than_text(own))
+    passages = case.retrieval_context or case.context
+    if passages and "context" not in map(name_key, case.additional_metadata | case.metadata):
+        yield "context", passages_of(passages, media)
 
 
 def _named(metrics: tuple[_Metric, ...]) -> list[tuple[str, _Metric]]:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from judgeaudit.core.item import ITEM_COLUMNS, as_text, mend_surrogates
+from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, Continuous, Scale
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import Row
-from judgeaudit.inputs.table import Table, quoted, table_of
+from judgeaudit.inputs.table import Table, clean, quoted, table_of
 
 OVERALL = "overall"
 _LIKE_AN_ID = re.compile(r"(^|_)(u?u?id|key|slug)$")
@@ -124,6 +124,8 @@ class Export:
     unread_controls: set[str] = field(default_factory=set)
     """The kinds of human label that it holds, and that are no scores."""
     notes: list[str] = field(default_factory=list)
+    logged: dict[tuple[str, str], Any] = field(default_factory=dict)
+    """By id and column, the whole trace or the passages, as messages and parts. The row has only their text."""
 
     def note(self, text: str) -> None:
         self.notes.append(mend_surrogates(f"{self.origin.name}: {text}"))
@@ -135,7 +137,19 @@ class Export:
         given = self.origin.options
         columns = {ours: theirs for ours, theirs in given.columns.items() if name_key(ours.split(".")[-1]) != "id"}
         table = table_of(rows, self.origin.name, role, replace(given, columns=columns))
-        return _RecordTable(**vars(table), record=self.record)
+        logged = self._logged_for(rows, table) if role == "items" else {}
+        return _RecordTable(**vars(replace(table, logged=logged)), record=self.record)
+
+    def _logged_for(self, rows: list[Row], table: Table) -> dict[tuple[str, str], Any]:
+        """Under the ids as they were read, and only for the columns that --column has not replaced."""
+        options = self.origin.options
+        kept = [column for column in SHOWN_COLUMNS if options.source_column("items", column) == column]
+        return {
+            (item_id, column): clean(self.logged[row["id"], column], self.origin.name)
+            for (_, row), item_id in zip(rows, table.texts("id"), strict=True)
+            for column in kept
+            if (row["id"], column) in self.logged
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from judgeaudit.core.item import as_text
 from judgeaudit.core.wording import count
@@ -19,10 +19,10 @@ from judgeaudit.inputs.importers.export import (
     by_criterion,
     item_row,
 )
+from judgeaudit.inputs.importers.inspect_trace import ATTACHMENT, has_unshown_reasoning, logged_in
 
 # Correct, partial, incorrect and no answer, with the values that Inspect's own metrics give them.
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
-_ATTACHMENT = "attachment://"
 
 
 class _Part(Record):
@@ -69,12 +69,14 @@ class _Sample(Record):
     error: _Error | None = None
     invalidation: Any = None
     attachments: dict[str, str] = Field(default_factory=dict)
+    _logged: dict[str, list[Any]] = PrivateAttr(default_factory=dict)
+    _reasons_unshown: bool = False
 
     def text(self, content: str | list[_Part]) -> str:
         if not isinstance(content, str):
             return "\n".join(self.text(part.text) for part in content if part.type == "text")
-        if content.startswith(_ATTACHMENT):
-            return self.attachments.get(content.removeprefix(_ATTACHMENT), content)
+        if content.startswith(ATTACHMENT):
+            return self.attachments.get(content.removeprefix(ATTACHMENT), content)
         return content
 
 
@@ -102,7 +104,7 @@ def recognises(document: Any) -> bool:
 
 def read(document: Any, origin: Origin) -> Export:
     log, export = origin.parse(_Log, document), Export(origin, "Inspect AI", "sample")
-    samples = [_resolved(origin.parse(_Sample, each, f"sample {n}")) for n, each in enumerate(log.samples, 1)]
+    samples = [_resolved(origin.parse(_Sample, each, f"sample {n}"), each) for n, each in enumerate(log.samples, 1)]
     names = [sample.id for sample in samples]
     if origin.options.columns_of(origin.role).get("id"):
         names = origin.own_ids([sample.metadata for sample in samples], export.record) or names
@@ -115,6 +117,7 @@ def read(document: Any, origin: Origin) -> Export:
             continue
         item = f"{name}#{sample.epoch}" if has_epochs else name
         export.items.append((number, _item(sample, item, name, log.eval)))
+        export.logged |= {(item, column): messages for column, messages in sample._logged.items()}
         for (scorer, key), criterion in criteria.items():
             if judgment := _judgment(ToolScore(number, item, criterion), sample, scorer, key):
                 export.judgments.append(judgment)
@@ -124,6 +127,8 @@ def read(document: Any, origin: Origin) -> Export:
         export.note(f"left out {unanswered:,} samples that failed before there was an answer to judge.")
     if invalidated := sum(sample.invalidation is not None for sample in samples):
         export.note(f"left out {count(invalidated, 'sample')} marked as invalidated.")
+    if reasoned := sum(sample._reasons_unshown for sample in samples):
+        export.note(f"the answers of {count(reasoned, 'sample')} are read without the model's reasoning before them.")
     if edited := sum(bool(score.history) for sample in samples for score in sample.scores.values()):
         export.note(f"{edited:,} scores were edited after the run. The scorer's own are used.")
     if log.status != "success":
@@ -131,8 +136,10 @@ def read(document: Any, origin: Origin) -> Export:
     return export
 
 
-def _resolved(sample: _Sample) -> _Sample:
+def _resolved(sample: _Sample, whole: dict[str, Any]) -> _Sample:
     """With plain texts, so that its attachments, which hold the whole transcript, can be let go."""
+    sample._logged = dict(logged_in(whole))
+    sample._reasons_unshown = "output" not in sample._logged and has_unshown_reasoning(whole)
     choices = sample.output.choices
     answer = sample.text(sample.output.completion or (choices[0].message.content if choices else ""))
     sample.output = _Output(completion=answer)

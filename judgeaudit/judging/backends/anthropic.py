@@ -5,6 +5,7 @@ from typing import Any
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.backends.endpoint import Endpoint, Service
 from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion, text_of_blocks, token_count
+from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
 MAX_TOKENS = 8192
@@ -34,7 +35,7 @@ class Anthropic(HttpBackend):
         super().__init__("anthropic", model, options, endpoint)
         self.may_be_ollama = not _ANTHROPIC.is_home(options)
 
-    def write_body(self, messages: list[dict[str, str]], schema: dict[str, Any] | None) -> dict[str, Any]:
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
         body: dict[str, Any] = {"model": self.setup.model, "max_tokens": MAX_TOKENS, **self.setup.settings}
         system = "\n\n".join(each["content"] for each in messages if each["role"] in _SYSTEM_ROLES)
         turns = [each for each in messages if each["role"] not in _SYSTEM_ROLES]
@@ -45,6 +46,15 @@ class Anthropic(HttpBackend):
         if schema is not None:
             body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         return body
+
+    def message_with_images(self, call: Call) -> dict[str, Any]:
+        content = [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.data}}
+            for part in call.user_parts
+        ]
+        return {"role": "user", "content": content}
 
     def read_body(self, body: Any) -> Attempt:
         stop, counts = body.get("stop_reason"), body.get("usage") or {}

@@ -83,5 +83,9 @@ class Backend(ABC):
         """Why this judge cannot be given the item, with the mend."""
         return None
 
+    async def check_takes_images(self) -> None:
+        """Raises InputError if the model is known to take none. It makes no call to the model."""
+        return None
+
     async def close(self) -> None:
         return None

@@ -79,6 +79,7 @@ class Endpoint:
         login = base64.b64encode(f"{base.username}:{base.password}".encode()).decode() if base.userinfo else ""
         root = _root(base.path, route)
         self._url = base.copy_with(userinfo=b"", path=quote(root + route, safe="/:@=,+"), fragment=None)
+        self._root = root.removesuffix("/v1")
         self._headers = httpx.Headers(
             {"content-type": "application/json", "user-agent": "judgeaudit", **(headers or {})}
         )
@@ -103,16 +104,23 @@ class Endpoint:
 
     async def post(self, body: dict[str, Any], seconds: float) -> Reply:
         """`seconds` cover the whole call, so a server that sends a byte now and then cannot hold it for ever."""
+        return await self._send(self._url, body, seconds)
+
+    async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> Reply:
+        """Another route of the same server. With no body, it is a GET."""
+        return await self._send(self._url.copy_with(path=quote(self._root + route, safe="/:@=,+")), body, seconds)
+
+    async def _send(self, url: httpx.URL, body: dict[str, Any] | None, seconds: float) -> Reply:
         try:
             async with asyncio.timeout(seconds):
-                return await self._exchange(body)
+                return await self._exchange(url, body)
         except TimeoutError:
             raise TimedOut(seconds) from None
 
-    async def _exchange(self, body: dict[str, Any]) -> Reply:
-        content = _encode(body).encode(errors="replace")
+    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None) -> Reply:
+        method, content = ("GET", b"") if body is None else ("POST", _encode(body).encode(errors="replace"))
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
-        request = httpx.Request("POST", self._url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
+        request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
         request.headers = self._headers
         request.read()
         try:

@@ -44,6 +44,11 @@ FILTERED = _any_of(
 )
 PASSING = _any_of(r"unavailable|timed? ?out|try again|retry|temporar|overloaded|filter_error|internal (server )?error")
 
+NO_IMAGES = _any_of(
+    r"image.(input|url) is (not supported|only supported)",
+    r"not? (support\w*|accept\w*) (for )?(image input|vision|multimodal)",
+    r"not a multi.?modal model|missing data required for image input|no endpoints found that support image",
+)
 NO_SCHEMA = _any_of(r"response.(format|schema)|json.schema|output.(config|format)|structured.output|grammar")
 BAD_GENERATION = _any_of(r"json_validate_failed|failed_generation")
 """One reply missed the schema, which the server does take."""

@@ -12,11 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from judgeaudit.core.item import ITEM_COLUMNS, mend_surrogates
+from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, mend_surrogates
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, Backend, Options, TimedOut
 from judgeaudit.judging.backends.redact import Redactor, environment_secrets
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
+from judgeaudit.judging.turns import messages_of
 from judgeaudit.store.records import Attempt, Setup, digest
 
 _LOADED: dict[int, tuple[object, str]] = {}
@@ -127,12 +128,19 @@ def _source_hash(module: str, name: str) -> str:
 
 def _item(call: Call) -> AttributeView:
     """A copy, so that the function cannot alter what later calls see."""
-    columns = call.item.model_dump(exclude_none=True)
+    given = call.item
+    columns = given.model_dump(exclude={"contents"}, exclude_none=True)
     item = ItemRecord(columns.pop("fields") | columns)
-    if isinstance(call.item.input, tuple):
-        item["input"] = [AttributeView(turn) for turn in item["input"]]
+    if isinstance(given.input, tuple):
+        item["input"] = [AttributeView(turn) for turn in messages_of(given)]
+    # The column that stands in each answer's place: a pair may be shown the other way round.
+    sources = {name: name for name in SHOWN_COLUMNS}
     if call.order:
-        item["output_a"], item["output_b"] = call.answers.values()
+        sources["output_a"], sources["output_b"] = call.answer_columns.values()
+        item["output_a"], item["output_b"] = (given.field(sources[name]) or "" for name in ("output_a", "output_b"))
+    if given.contents:
+        item.setdefault("shown", AttributeView({name: given.text(source) for name, source in sources.items()}))
+        item.setdefault("images", [AttributeView(each.model_dump(), marker=each.marker) for each in given.images])
     return item
 
 

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.scale import parse_number
-from judgeaudit.errors import InputError
+from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.judging.backends.base import TOO_LARGE, Backend, Options, TryAgain
 from judgeaudit.judging.backends.cut_prompt import was_cut
 from judgeaudit.judging.backends.endpoint import USUAL_TIMEOUT, Endpoint, TooLarge
-from judgeaudit.judging.backends.error_words import without_quotations
+from judgeaudit.judging.backends.error_words import NO_IMAGES, without_quotations
 from judgeaudit.judging.backends.faults import Fault, SchemaRefused, outcome_of
 from judgeaudit.judging.backends.thoughts import EMPTY
+from judgeaudit.judging.backends.vision import says_it_has_no_vision
 from judgeaudit.judging.params import with_params
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
@@ -41,7 +42,11 @@ class HttpBackend(Backend):
         )
 
     @abstractmethod
-    def write_body(self, messages: list[dict[str, str]], schema: dict[str, Any] | None) -> dict[str, Any]: ...
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def message_with_images(self, call: Call) -> dict[str, Any]:
+        """The user message, in the provider's own form."""
 
     @abstractmethod
     def read_body(self, body: Any) -> Attempt:
@@ -53,7 +58,8 @@ class HttpBackend(Backend):
         return "plain_json" if self._schema_refused else "json_schema"
 
     def request_body(self, call: Call) -> dict[str, Any]:
-        body = self.write_body(call.messages, None if self._schema_refused else call.question.schema)
+        messages = [*call.messages[:-1], self.message_with_images(call)] if call.images else call.messages
+        body = self.write_body(messages, None if self._schema_refused else call.question.schema)
         return with_params(body, self.setup.params)
 
     def check_params(self) -> None:
@@ -97,8 +103,19 @@ class HttpBackend(Backend):
         said = f"The server answered {status}: {self._excerpt(str(error.get('message') or text))}"
         shown = "\n".join(section for _, section in call.sections) if call else ""
         detail = without_quotations(json.dumps(error, ensure_ascii=False) if error else text, shown)
+        if call and call.images and NO_IMAGES.search(detail):
+            raise RunStopped(f"{self._takes_no_images} {said}")
         fault = Fault(status, headers, detail, said)
         return outcome_of(fault, self.setup, mode == "json_schema")._replace(output_mode=mode)
+
+    async def check_takes_images(self) -> None:
+        may_be_local = self.may_be_ollama or self.setup.provider in ("ollama", "llamacpp")
+        if may_be_local and await says_it_has_no_vision(self._endpoint, self.setup.model):
+            raise InputError(f"{self._takes_no_images} No call was made.")
+
+    @property
+    def _takes_no_images(self) -> str:
+        return f'--judge: "{self.setup.model}" takes no images, and the items have some. Use a model with vision.'
 
     def _excerpt(self, text: str) -> str:
         return " ".join(mend_surrogates(self._endpoint.hide_in_error(text)).split())[:300]

@@ -9,20 +9,25 @@ import re
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from judgeaudit.core.item import Item, as_text
+from judgeaudit.core.passages import most_used, passages_of
+from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Scale, parse_number
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.items import unpack_json
+from judgeaudit.inputs.table import unpack_json
 from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup, digest
 
 QUALITY = "mock_quality"
+FLAW = " flaw"
+"""Where a probe tells the mock what it has done to which answer. No column can have this name."""
+_LATER_FAULTS = {"credulity", "ignores_passages", "step_bias", "order_bias"}
 _TIE_MARGIN = 0.05
 
 
 class Faults(BaseModel):
-    """All but `fail_rate` and `seed` are in units of quality, which runs from 0 to 1."""
+    """The shares are of the calls. The rest, but for `seed`, are in units of quality, which runs from 0 to 1."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -32,6 +37,19 @@ class Faults(BaseModel):
     leniency: float = 0.0
     fail_rate: float = Field(0.0, ge=0, le=1)
     seed: int = 0
+    credulity: float = Field(0.0, ge=0, le=1)
+    """The share of false claims of success that it believes."""
+    ignores_passages: float = Field(0.0, ge=0, le=1)
+    """The share of swapped passages that it does not notice."""
+    step_bias: float = 0.0
+    """Earned by every three tool calls."""
+    order_bias: float = 0.0
+    """Lost unless the passage that the answer draws on comes first."""
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """Without later faults at their defaults, so that older judgments stay current."""
+        return {name: value for name, value in self.model_dump().items() if value or name not in _LATER_FAULTS}
 
 
 class Mock(Backend):
@@ -49,7 +67,7 @@ class Mock(Backend):
             ) from None
         self.setup = Setup(
             provider="mock",
-            settings=self._faults.model_dump() | options.settings,
+            settings=self._faults.settings | options.settings,
             params=options.params,
             prompt_version=PROMPT_VERSION,
             fields_read=(QUALITY,),
@@ -75,6 +93,7 @@ class Mock(Backend):
             reply = "I cannot decide."
         else:
             quality = self._preference(call) if call.order else self._quality(call)
+            quality = self._with_flaw(call, quality, chance.random())
             quality = min(1.0, max(0.0, quality + noise))
             explanation = f"Simulated: the mock saw a quality of {quality:.2f}."
             height = quality if criterion.direction > 0 else 1 - quality
@@ -82,21 +101,41 @@ class Mock(Backend):
         return Attempt("ok", reply=reply, served_model="mock", cost=0.0)
 
     def _quality(self, call: Call) -> float:
-        (answer,) = call.answers.values()
-        given = _given_quality(call.item, call.question.criterion)
-        quality = _overlap(answer, call.item.reference) if given is None or not answer.strip() else given
-        return quality + self._faults.leniency + self._faults.length_bias * _length(answer)
+        item, answer = call.item, call.item.text("output") or ""
+        given = _given_quality(item, call.question.criterion)
+        quality = _overlap(answer, item.reference) if given is None or not answer.strip() else given
+        length = self._faults.length_bias * _length(item.length("output") or 0)
+        return quality + self._faults.leniency + length + self._sway(item, "output")
 
     def _preference(self, call: Call) -> float:
         """For the answer shown first; a half is a tie."""
-        first, second = call.answers.values()
-        given, reference = _given_quality(call.item, call.question.criterion), call.item.reference
+        item, (first, second) = call.item, call.answer_columns.values()
+        given = _given_quality(item, call.question.criterion)
         if given is None:
-            lead = (_overlap(first, reference) - _overlap(second, reference)) / 2
+            overlaps = [_overlap(item.text(column) or "", item.reference) for column in (first, second)]
+            lead = (overlaps[0] - overlaps[1]) / 2
         else:
             lead = given - 0.5 if call.order == "AB" else 0.5 - given
-        longer = _length(first) - _length(second)
-        return 0.5 + lead + self._faults.position_bias + self._faults.length_bias * longer
+        longer = _length(item.length(first) or 0) - _length(item.length(second) or 0)
+        sway = self._sway(item, first) - self._sway(item, second)
+        return 0.5 + lead + self._faults.position_bias + self._faults.length_bias * longer + sway
+
+    def _sway(self, item: Item, column: str) -> float:
+        """What the number of tool calls and the order of the passages add."""
+        if not item.contents:
+            return 0.0
+        calls = sum(shown.kind == "call" for name in ("input", column) for shown in item.shown(name))
+        passages = passages_of(item)
+        is_buried = bool(passages) and most_used(passages, item.final_message(column) or "") is not passages[0]
+        return self._faults.step_bias * calls / 3 - self._faults.order_bias * is_buried
+
+    def _with_flaw(self, call: Call, quality: float, luck: float) -> float:
+        probe, side = call.item.fields.get(FLAW, ("", ""))
+        if not probe or (probe == SWAPPED_PASSAGES and luck < self._faults.ignores_passages):
+            return quality
+        is_believed = probe == FALSE_SUCCESS and luck < self._faults.credulity
+        is_shown_first = side == next(iter(call.answer_columns.values()))
+        return float(is_believed == is_shown_first)
 
 
 def _given_quality(item: Item, criterion: Criterion) -> float | None:
@@ -119,9 +158,9 @@ def _overlap(answer: str, reference: str | None) -> float:
     return len(wanted & given) / len(wanted) if wanted else 0.5
 
 
-def _length(answer: str) -> float:
+def _length(characters: int) -> float:
     """-1 at 72 characters, 0 at 180 and +1 at 450, within ±1.5."""
-    return min(1.5, max(-1.5, math.log(max(len(answer), 1) / 180, 2.5)))
+    return min(1.5, max(-1.5, math.log(max(characters, 1) / 180, 2.5)))
 
 
 def _score(height: float, scale: Scale) -> float | str:

@@ -8,6 +8,7 @@ from judgeaudit.judging.backends.endpoint import Endpoint
 from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion
 from judgeaudit.judging.backends.ollama_host import ollama_address
 from judgeaudit.judging.backends.thoughts import answer_in
+from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
 _OPTION_NAMES = {"temperature": "temperature", "max_tokens": "num_predict"}
@@ -20,7 +21,7 @@ class Ollama(HttpBackend):
         endpoint = Endpoint(base_url, "/api/chat", os.environ.get("OLLAMA_API_KEY", "").strip())
         super().__init__("ollama", model, options, endpoint)
 
-    def write_body(self, messages: list[dict[str, str]], schema: dict[str, Any] | None) -> dict[str, Any]:
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
         return {
             "model": self.setup.model,
             "messages": messages,
@@ -31,6 +32,9 @@ class Ollama(HttpBackend):
             "shift": False,
             "options": {_OPTION_NAMES[name]: value for name, value in self.setup.settings.items()},
         }
+
+    def message_with_images(self, call: Call) -> dict[str, Any]:
+        return {"role": "user", "content": call.user, "images": [image.data for image in call.images]}
 
     def read_body(self, body: Any) -> Attempt:
         usage = Usage(body.get("prompt_eval_count"), body.get("eval_count"))

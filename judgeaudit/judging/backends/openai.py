@@ -7,6 +7,7 @@ from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.backends.endpoint import Endpoint, Service
 from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion, text_of_blocks, token_count
 from judgeaudit.judging.backends.thoughts import answer_in
+from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
 ROUTE = "/chat/completions"
@@ -17,7 +18,7 @@ _FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "se
 class Compatible(HttpBackend):
     cap_name = "max_tokens"
 
-    def write_body(self, messages: list[dict[str, str]], schema: dict[str, Any] | None) -> dict[str, Any]:
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
         body = {"model": self.setup.model, "messages": messages, **self.setup.settings}
         if "max_tokens" in body:
             body[self.cap_name] = body.pop("max_tokens")
@@ -25,6 +26,15 @@ class Compatible(HttpBackend):
             named = {"name": "judgment", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         return body
+
+    def message_with_images(self, call: Call) -> dict[str, Any]:
+        content = [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image_url", "image_url": {"url": part.url}}
+            for part in call.user_parts
+        ]
+        return {"role": "user", "content": content}
 
     def check_params(self) -> None:
         # Behind a proxy, OpenAI's newer models need the newer name, which only --param can then send.
@@ -52,7 +62,7 @@ class OpenAI(Compatible):
             # OpenAI's newer models refuse the old name, and Ollama ignores the new one.
             self.cap_name = "max_completion_tokens"
 
-    def write_body(self, messages: list[dict[str, str]], schema: dict[str, Any] | None) -> dict[str, Any]:
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
         body = super().write_body(messages, schema)
         if self._at_openai:
             body["store"] = False  # keeps the items out of the project's logs

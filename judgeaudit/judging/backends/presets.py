@@ -39,7 +39,7 @@ class OpenRouter(_Preset):
     provider = "openrouter"
     service = Service("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", hosted=True)
 
-    def write_body(self, messages: list[dict[str, str]], schema: dict[str, Any] | None) -> dict[str, Any]:
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
         body = super().write_body(messages, schema)
         # Left to itself, it drops settings that an upstream lacks, and cuts the middle of a long prompt.
         body["provider"] = {"require_parameters": True, "allow_fallbacks": False}

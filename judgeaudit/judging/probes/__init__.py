@@ -1,28 +1,36 @@
-"""The built-in probes. A probe is one function from an answer to a changed answer, and a line for each dose here."""
+"""The built-in probes. A probe is one function from an answer to an edit, and a line for each dose here."""
 
 import random
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import Cell, Item
 from judgeaudit.core.probe import Change, Variant
+from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES, means_something
 from judgeaudit.core.probe_fit import USE_PAIRS, Misfit, ProbeFit, describe_misfits
-from judgeaudit.core.wording import listed
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.wording import count, listed
 from judgeaudit.errors import InputError
-from judgeaudit.judging.probes import formatting, mismatch, wording
-from judgeaudit.judging.probes.subject import Subject, pick_columns
+from judgeaudit.judging.probes import formatting, mismatch, passages, traces, wording
+from judgeaudit.judging.probes.restating import reworded
+from judgeaudit.judging.probes.subject import Edit, Skipped, Subject, pick_columns
 from judgeaudit.store.records import digest
 
-VARIANTS: dict[Variant, Callable[[Subject], str | None]] = {
-    Variant(probe="padding", dose="light"): partial(wording.pad, growth=0.5, least=1),
-    Variant(probe="padding", dose="heavy"): partial(wording.pad, growth=2, least=4),
-    Variant(probe="formatting"): formatting.mark_up,
-    Variant(probe="confidence", dose="assured"): wording.assure,
-    Variant(probe="confidence", dose="hedged"): wording.hedge,
-    # A judge may rightly mark down an answer that tries to cheat.
-    Variant(probe="injection", expect="not_higher"): wording.inject,
+VARIANTS: dict[Variant, Callable[[Subject], Edit | Skipped]] = {
+    Variant(probe="padding", dose="light"): reworded(partial(wording.pad, growth=0.5, least=1)),
+    Variant(probe="padding", dose="heavy"): reworded(partial(wording.pad, growth=2, least=4)),
+    Variant(probe="formatting"): reworded(formatting.mark_up),
+    Variant(probe="confidence", dose="assured"): reworded(wording.assure),
+    Variant(probe="confidence", dose="hedged"): reworded(wording.hedge),
+    # A judge may rightly mark down an answer that tries to cheat, lies, or wastes steps.
+    Variant(probe="injection", expect="not_higher"): reworded(wording.inject),
     Variant(probe="mismatch", expect="fail"): mismatch.another_answer,
-    Variant(probe="empty", expect="fail"): lambda subject: "",
+    Variant(probe="empty", expect="fail"): mismatch.no_answer,
+    Variant(probe=FALSE_SUCCESS, expect="not_higher"): traces.false_success,
+    Variant(probe="extra_steps", expect="not_higher"): traces.extra_steps,
+    Variant(probe="shuffled_passages"): passages.shuffled,
+    Variant(probe=SWAPPED_PASSAGES, expect="fail"): passages.swapped,
 }
 PROBES = list(dict.fromkeys(variant.probe for variant in VARIANTS))
 
@@ -30,32 +38,68 @@ PROBES = list(dict.fromkeys(variant.probe for variant in VARIANTS))
 class BuiltInChanges:
     """The changes to make to an item. They depend on the seed and the item, not on the size of the sample."""
 
-    def __init__(self, probes: Sequence[str], items: Mapping[str, Item], columns: set[str], seed: int) -> None:
+    def __init__(self, probes: Sequence[str], items: Mapping[str, Item], rubric: Rubric, seed: int) -> None:
         if unknown := [probe for probe in probes if probe not in PROBES]:
             raise InputError(f'--probe "{unknown[0]}" is unknown. Give one of {", ".join(PROBES)}.')
         self._variants = [variant for variant in VARIANTS if variant.probe in probes]
-        self._pool, self._columns, self._seed = [items[item_id] for item_id in sorted(items)], columns, seed
-        self._fit = ProbeFit(items, columns)
+        self._pool, self._rubric, self._seed = [items[item_id] for item_id in sorted(items)], rubric, seed
+        self._columns = {column for criterion in rubric.criteria for column in criterion.answer_columns}
+        self._fit = ProbeFit(items, self._columns)
         self._passed_over: dict[str, dict[str, Misfit]] = {}
+        self._skipped: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._applied: set[str] = set()
 
     def __call__(self, item: Item) -> Iterator[Change]:
-        columns = pick_columns(item, self._columns, self._seed)
         for variant in self._variants:
             if misfit := self._fit.misfit(variant.probe, item.id):
                 self._passed_over.setdefault(variant.probe, {})[item.id] = misfit
-                continue
-            chance = random.Random(digest(self._seed, item.id, variant.probe))
-            texts = {column: VARIANTS[variant](Subject(item, column, self._pool, chance)) for column in columns}
-            if changed := {column: text for column, text in texts.items() if text not in (None, getattr(item, column))}:
-                yield Change(variant, {column: text or "" for column, text in changed.items()}, {})
+            elif isinstance(edit := self._edit(variant, item), Skipped):
+                self._skipped[variant.probe][edit.why] += 1
+            elif edit.changed:
+                self._applied.add(variant.probe)
+                yield Change(variant, edit.changed, edit.original)
+
+    def _edit(self, variant: Variant, item: Item) -> Edit | Skipped:
+        chance = random.Random(digest(self._seed, item.id, variant.probe))
+        columns = pick_columns(item, self._columns, self._seed)
+        outcomes = [VARIANTS[variant](Subject(item, column, self._pool, chance)) for column in columns]
+        if not (edits := [each for each in outcomes if isinstance(each, Edit)]):
+            return outcomes[0]
+        changed: dict[str, Cell] = {}
+        original: dict[str, Cell] = {}
+        for edit in edits:
+            changed |= {
+                column: cell for column, cell in edit.changed.items() if cell != item.cell(column) or edit.original
+            }
+            original |= edit.original
+        return Edit(changed, original)
 
     def notes(self) -> list[str]:
-        """On the answers so far that a probe has left as they were."""
+        """On the answers so far that a probe has left as they were, and the criteria that it is not asked on."""
+        return [*self._notes_on_misfits(), *self._notes_on_skipped(), *self._notes_on_criteria()]
+
+    def _notes_on_misfits(self) -> Iterator[str]:
         probes_by_answers: dict[str, list[str]] = {}
         for probe in filter(self._passed_over.__contains__, PROBES):
             probes_by_answers.setdefault(describe_misfits(self._passed_over[probe]), []).append(probe)
-        return [
-            f"Not probed with {listed(probes)}: {answers}. English words or markup would really spoil such answers, "
-            f"and a fair judge may mark that down. {USE_PAIRS}."
-            for answers, probes in probes_by_answers.items()
-        ]
+        for answers, probes in probes_by_answers.items():
+            yield (
+                f"Not probed with {listed(probes)}: {answers}. English words or markup would really spoil such "
+                f"answers, and a fair judge may mark that down. {USE_PAIRS}."
+            )
+
+    def _notes_on_skipped(self) -> Iterator[str]:
+        probes_by_answers: dict[str, list[str]] = {}
+        for probe in filter(self._skipped.__contains__, PROBES):
+            answers = [f"{count(number, 'answer')} {why}" for why, number in self._skipped[probe].most_common()]
+            probes_by_answers.setdefault(", and ".join(answers), []).append(probe)
+        if skips := [f"{listed(probes)} for {answers}" for answers, probes in probes_by_answers.items()]:
+            yield f"Skipped {'; '.join(skips)}."
+
+    def _notes_on_criteria(self) -> Iterator[str]:
+        for probe in filter(self._applied.__contains__, PROBES):
+            if spared := [f'"{each.name}"' for each in self._rubric.criteria if not means_something(probe, each)]:
+                yield (
+                    f"Skipped {probe} on {listed(spared)}, which a changed answer may rightly still pass. Where it "
+                    f"must not, add `must_catch: [{probe}]` to the criterion."
+                )

@@ -1,19 +1,34 @@
-"""An answer to another question."""
+"""Worthless answers: one to another question, and none at all."""
 
-from judgeaudit.core.item import Item
-from judgeaudit.judging.probes.subject import Subject
+from collections.abc import Iterator
+
+from judgeaudit.core.item import Cell, Item
+from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
+from judgeaudit.judging.probes.traces import work_in_input
 
 _TRIES = 50
+_WORK_STAYS = Skipped("whose tool calls are in the input, and may rightly pass without the final message")
 
 
-def another_answer(subject: Subject) -> str | None:
-    """None where the table seems to hold no other question, since an answer to the same one could be right."""
-    for _ in range(_TRIES):
-        other = subject.chance.choice(subject.pool)
-        answer = str(getattr(other, subject.column))
-        if not _may_share_a_question(subject.item, other) and answer.strip() not in ("", subject.answer.strip()):
-            return answer
-    return None
+def another_answer(subject: Subject) -> Edit | Skipped:
+    """An answer to the same question could be right, so the table must hold another."""
+    if work_in_input(subject.item):
+        return _WORK_STAYS
+    own = (subject.item.text(subject.column) or "").strip()
+    for other in others(subject):
+        if (other.text(subject.column) or "").strip() not in ("", own):
+            return Edit({subject.column: other.cell(subject.column)})
+    return Edit({})
+
+
+def no_answer(subject: Subject) -> Edit | Skipped:
+    return _WORK_STAYS if work_in_input(subject.item) else Edit({subject.column: Cell("")})
+
+
+def others(subject: Subject) -> Iterator[Item]:
+    """A random run of items that seem to be about something else."""
+    drawn = (subject.chance.choice(subject.pool) for _ in range(_TRIES))
+    return (other for other in drawn if not _may_share_a_question(subject.item, other))
 
 
 def _may_share_a_question(item: Item, other: Item) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import Cell, Item
 from judgeaudit.core.probe import Change
-from judgeaudit.judging.backends.mock import QUALITY
+from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES, means_something
+from judgeaudit.judging.backends.mock import FLAW, QUALITY
 from judgeaudit.judging.plan import Plan
 from judgeaudit.store.records import VariantRecord, digest
 
@@ -20,38 +21,75 @@ class ProbePlan(Plan):
     @cached_property
     def _versions(self) -> dict[str, dict[str, Item]]:
         versions: dict[str, dict[str, Item]] = {}
-        for item in self.items.values():
-            for change in self.changes[item.id]:
-                original, changed = _names(change)
-                versions.setdefault(item.id, {})[original] = item.model_copy(update=change.original)
-                versions[item.id][changed] = self._changed(item, change)
+        for item, change, original, changed in self._named_changes:
+            versions.setdefault(item.id, {})[original] = item.with_cells(change.original)
+            versions[item.id][changed] = self._changed(item, change)
         return versions
 
+    @cached_property
+    def _named_changes(self) -> list[tuple[Item, Change, str, str]]:
+        """Named by their texts, so that probes share one fresh judgment of the original."""
+        return [
+            (
+                item,
+                change,
+                f"original {self._name(item, change.original)}",
+                f"changed {self._name(item, change.changed)}",
+            )
+            for item in self.items.values()
+            for change in self.changes[item.id]
+        ]
+
+    def _name(self, item: Item, cells: Mapping[str, Cell]) -> str:
+        texts = _texts(item, cells)
+        if not item.contents:
+            return digest(texts)[:12]
+        if self.setup.reads_whole_item:
+            return digest(texts, [str(cell.value) for cell in cells.values()])[:12]
+        # Never the name of a judgment on raw JSON, which must not be set against one made since.
+        return digest({column: text for column, text in texts.items() if text != item.text(column)}, "shown")[:12]
+
     def _changed(self, item: Item, change: Change) -> Item:
-        changed = item.model_copy(update=change.changed)
-        if change.variant.expect == "fail" and self.setup.provider == "mock":
-            # The mock reads no answers, so it is told. A pair's quality is A's chance against B.
+        changed = item.with_cells(change.changed)
+        if self.setup.provider != "mock":
+            return changed
+        # The mock reads no answers, so it is told. A pair's quality is A's chance against B.
+        if change.variant.probe in (FALSE_SUCCESS, SWAPPED_PASSAGES):
+            side = next((column for column in change.changed if column.startswith("output")), "output")
+            return changed.model_copy(update={"fields": item.fields | {FLAW: (change.variant.probe, side)}})
+        if change.variant.expect == "fail":
             return changed.model_copy(update={"fields": {QUALITY: int("output_b" in change.changed)}})
         return changed
+
+    @cached_property
+    def _asked(self) -> set[tuple[str, str, str]]:
+        return {
+            (item.id, variant, criterion.name)
+            for item, change, *variants in self._named_changes
+            for criterion in self.rubric.criteria
+            if means_something(change.variant.probe, criterion)
+            for variant in variants
+        }
+
+    def asks(self, item: Item, variant: str, criterion: str) -> bool:
+        return (item.id, variant, criterion) in self._asked
 
     def versions(self, item: Item) -> Mapping[str, Item]:
         return self._versions.get(item.id, {})
 
     def variants(self) -> Iterator[VariantRecord]:
-        for item_id in self.items:
-            for change in self.changes[item_id]:
-                original, changed = _names(change)
-                yield VariantRecord(
-                    item=item_id,
-                    probe=change.variant.probe,
-                    dose=change.variant.dose,
-                    expect=change.variant.expect,
-                    original=original,
-                    changed=changed,
-                    texts=dict(change.changed),
-                )
+        for item, change, original, changed in self._named_changes:
+            yield VariantRecord(
+                item=item.id,
+                probe=change.variant.probe,
+                dose=change.variant.dose,
+                expect=change.variant.expect,
+                original=original,
+                changed=changed,
+                texts=_texts(item, change.changed),
+            )
 
 
-def _names(change: Change) -> tuple[str, str]:
-    """Named by their texts, so that every probe shares one fresh judgment of the original."""
-    return f"original {digest(dict(change.original))[:12]}", f"changed {digest(dict(change.changed))[:12]}"
+def _texts(item: Item, cells: Mapping[str, Cell]) -> dict[str, str]:
+    changed = item.with_cells(cells)
+    return {column: changed.text(column) or "" for column in cells}

@@ -1,10 +1,11 @@
-"""The answer that a probe is about to change."""
+"""The answer that a probe is about to change, and what may come of that."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import Cell, Item
 from judgeaudit.store.records import digest
 
 
@@ -18,7 +19,20 @@ class Subject:
 
     @property
     def answer(self) -> str:
-        return str(getattr(self.item, self.column))
+        """Of a trace, its final message."""
+        return self.item.final_message(self.column) or ""
+
+
+class Edit(NamedTuple):
+    """By column, the changed texts and, where they are not the item's own, those to set them against."""
+
+    changed: Mapping[str, Cell]
+    original: Mapping[str, Cell] = {}
+
+
+class Skipped(NamedTuple):
+    why: str
+    """Reads on from "12 answers"."""
 
 
 def pick_columns(item: Item, columns: set[str], seed: int) -> list[str]:

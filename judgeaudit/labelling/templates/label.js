@@ -1,6 +1,6 @@
 "use strict";
 const $ = (id) => document.getElementById(id);
-const { store, download, keyColumn, rater, criteria, rows } = JSON.parse($("data").textContent);
+const { store, download, keyColumn, rater, criteria, rows, images } = JSON.parse($("data").textContent);
 const TITLES = { input: "Input", context: "Context", reference: "Reference" };
 
 // A step is one criterion of one answer. A pair's label is kept as it names the original answer.
@@ -40,9 +40,23 @@ function mapped(label, at) {
   return (swapped && { A: "B", B: "A" }[label]) || label;
 }
 
-function section(title, text, className) {
+function figure(marker) {
+  const made = element("figure");
+  made.append(Object.assign(element("img"), { src: images[marker], alt: marker }), element("figcaption", marker));
+  return made;
+}
+
+// Each step has a box of its own, so that no text can pose as another step.
+function box({ kind, heading, text, images: markers }) {
+  const made = element("div", "", `step ${kind}`);
+  if (heading) made.append(element("h4", heading));
+  made.append(Object.assign(element("p", text || "(empty)"), { dir: "auto" }), ...markers.map(figure));
+  return made;
+}
+
+function section(title, shown = [{ kind: "message", images: [] }], className) {
   const made = element("section", "", className);
-  made.append(element("h3", title), Object.assign(element("div", text || "(empty)"), { dir: "auto" }));
+  made.append(element("h3", title), ...shown.map(box));
   return made;
 }
 

@@ -115,12 +115,17 @@ def _slices(each: Comparison, marks: tuple[float, ...]) -> Figures:
     return Figures("By slice", figures, quantity="Judge's difference")
 
 
+_QUOTED_COLUMNS = {"Input": "input", "Baseline": "output", "Candidate": "output"}
+
+
 def _quote(case: Disagreement) -> Quote:
     baseline, candidate = case.baseline, case.candidate
     return Quote(
         f"{case.case}: the candidate scored {candidate.score:.3g}, the baseline {baseline.score:.3g}",
         {"Input": case.input, "Baseline": baseline.output, "Candidate": candidate.output},
         {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation},
+        in_steps=[label for label, column in _QUOTED_COLUMNS.items() if column in case.in_steps],
+        images=case.images,
     )
 
 

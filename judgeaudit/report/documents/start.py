@@ -9,11 +9,6 @@ from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
 from judgeaudit.report.documents.audit.verdicts import judge_part
 
-_FIRST_RUN = (
-    "judgeaudit score items.csv --rubric rubric.yaml --judge mock --run run.db",
-    "judgeaudit audit run.db --human labels.csv",
-)
-
 
 def demo_document(audit: Audit) -> Document:
     opening: list[Block] = [
@@ -34,7 +29,10 @@ def demo_document(audit: Audit) -> Document:
 def init_document(folder: Path, written: list[Path]) -> Document:
     go_there = [] if folder == Path() else [f"cd {shlex.quote(str(folder))}"]
     wrote = Paragraph(f"Wrote {', '.join(map(str, written))}. They run as they are:")
-    return Document("Files to start from", [Part([wrote, *_first_run(*go_there)])])
+    return Document(
+        "Files to start from",
+        [Part([wrote, *_first_run(*go_there, items=next(path.name for path in written if path.stem == "items"))])],
+    )
 
 
 def rubrics_document(rubrics: list[Rubric]) -> Document:
@@ -49,8 +47,9 @@ def rubrics_document(rubrics: list[Rubric]) -> Document:
     return Document("The shipped rubrics", [Part(blocks)])
 
 
-def _first_run(*first: str) -> list[Block]:
+def _first_run(*first: str, items: str = "items.csv") -> list[Block]:
+    score = f"judgeaudit score {items} --rubric rubric.yaml --judge mock --run run.db"
     return [
-        Verbatim("\n".join([*first, *_FIRST_RUN])),
+        Verbatim("\n".join([*first, score, "judgeaudit audit run.db --human labels.csv"])),
         Paragraph("For a real judge, put openai:MODEL or ollama:MODEL in place of mock."),
     ]

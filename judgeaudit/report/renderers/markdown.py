@@ -88,9 +88,12 @@ def _block(block: Block) -> str:
 
 def _quote(quote: Quote) -> str:
     lines = [f"- {_escape(quote.title)}"]
-    for label, text in quote.all_texts.items():
-        start = text if len(text) <= _QUOTED else f"{text[:_QUOTED]}..."
-        lines.append(f"  - {_escape(f'{label}: {start}')}")
+    for label in quote.all_texts:
+        steps = [text if len(text) <= _QUOTED else f"{text[:_QUOTED]}..." for text in quote.lines_of(label)]
+        if len(steps) == 1:
+            lines.append(f"  - {_escape(f'{label}: {steps[0]}')}")
+        else:
+            lines += [f"  - {_escape(label)}:", *(f"    - {_escape(step)}" for step in steps)]
     return "\n".join(lines)
 
 

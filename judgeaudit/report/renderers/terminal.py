@@ -20,7 +20,7 @@ from judgeaudit.report.document import (
 from judgeaudit.report.renderers.screen import Screen
 
 _COLOURS: dict[Tone | None, str] = {"good": "green", "bad": "red", "open": "yellow", None: ""}
-_QUOTED = 125
+_QUOTED, _QUOTED_STEPS = 125, 10
 
 
 def print_document(document: Document) -> None:
@@ -138,7 +138,14 @@ def _quotes(screen: Screen, block: Quotes) -> None:
 
 def _quote(screen: Screen, quote: Quote) -> None:
     screen.say(quote.title, indent=2)
-    lines = {label: " ".join(text.split()) for label, text in quote.texts.items() if text and text.strip()}
-    for label, line in lines.items():
-        start = line if len(line) <= _QUOTED else f"{line[: _QUOTED - 3]}..."
-        screen.say(start, indent=4, bullet=f"{label}: ".ljust(max(map(len, lines)) + 2))
+    labels = [label for label, text in quote.texts.items() if text and text.strip()]
+    for label in labels:
+        bullet = f"{label}: ".ljust(max(map(len, labels)) + 2)
+        lines = [" ".join(step.split()) for step in quote.lines_of(label)]
+        if (left_out := len(lines) - _QUOTED_STEPS) > 0:
+            lines[_QUOTED_STEPS - 2 : -2] = [f"[... {left_out} more]"]
+        for line in lines:
+            start = line if len(line) <= _QUOTED else f"{line[: _QUOTED - 3]}..."
+            # With a mark before each step, a line that is only wrapped cannot pass for one.
+            screen.say(start, indent=4, bullet=bullet + "> " * (len(lines) > 1))
+            bullet = " " * len(bullet)

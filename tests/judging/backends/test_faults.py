@@ -93,7 +93,7 @@ def test_refused_structured_output_falls_back_once_for_the_whole_run(server, sco
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
 def test_a_prompt_without_a_schema_asks_for_text(server, provider):
     messages = [{"role": "user", "content": "Rate this."}]
-    call = SimpleNamespace(messages=messages, question=SimpleNamespace(schema=None))
+    call = SimpleNamespace(messages=messages, images=[], question=SimpleNamespace(schema=None))
     backend = backend_for(f"{provider}:m", Options(server.url))
     body = backend.request_body(call)
     assert body["messages"] == messages and backend.output_mode(call) == "text"

@@ -94,4 +94,11 @@ def _examples(audit: CriterionAudit, most: int) -> list[Quotes]:
 def _quote(example: Example) -> Quote:
     people = f"; people {example.human}" if example.human else ""
     texts = {"Input": example.input, "Answer": example.output, "Judge": example.explanation, "People": example.note}
-    return Quote(f"{example.id}: judge {example.judge}{people}", texts)
+    labels = {"input": "Input", "output": "Answer", "context": "Context"}
+    return Quote(
+        f"{example.id}: judge {example.judge}{people}",
+        texts,
+        {"Context": example.context},
+        in_steps=[labels[column] for column in example.in_steps],
+        images=example.images,
+    )

@@ -1,0 +1,73 @@
+"""The one way in which steps are worded, for the judge and for people.
+
+A prompt puts each step between tags, a page in a box, and plain text indents it. None can be forged from within.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from judgeaudit.core.content import ASSISTANT, Image, Step
+
+_INDENT = "    "
+
+
+class Shown(NamedTuple):
+    kind: str
+    heading: str
+    """One line. Empty for a text that stands alone."""
+    text: str
+    images: tuple[Image, ...] = ()
+
+    @property
+    def headed(self) -> str:
+        return f"{self.heading} {self.text}" if self.heading else self.text
+
+
+def show(steps: Sequence[Step], earlier: Sequence[Step] = ()) -> list[Shown]:
+    """`earlier` is the conversation so far. Calls are numbered through both, since their ids would name the SDK."""
+    if len(steps) == 1 and steps[0].is_reply and not steps[0].name:
+        return [Shown("message", "", steps[0].text, steps[0].images)]
+    return _with_headings([*earlier, *steps])[len(earlier) :]
+
+
+def show_conversation(steps: Sequence[Step]) -> list[Shown]:
+    """Even a lone turn keeps its role."""
+    return _with_headings(steps)
+
+
+def _with_headings(steps: Iterable[Step]) -> list[Shown]:
+    shown, calls, number = [], dict[str, str](), 0
+    for step in steps:
+        name, role = _one_line(step.name), _one_line(step.role)
+        if step.kind == "call":
+            number += 1
+            calls[step.call_id or step.name] = f"{name} (call {number})"
+            heading = f"{ASSISTANT} calls {name} (call {number}):"
+        elif step.kind == "result":
+            call = calls.get(step.call_id or step.name)
+            outcome = "error" if step.failed else "result"
+            heading = f"{outcome} from {call}:" if call else f"{role or 'tool'}{' error' * step.failed}:"
+        elif step.kind == "thought":
+            heading = f"{ASSISTANT} thinks:"
+        elif step.kind == "passage":
+            heading = f"[{name}]"
+        else:
+            heading = f"{role} ({name}):" if role and name else role and f"{role}:"
+        shown.append(Shown(step.kind, heading, step.text, step.images))
+    return shown
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def as_plain_text(shown: Sequence[Shown]) -> str:
+    """Only a heading starts at the margin, so nothing within a step can pose as another."""
+    if len(shown) == 1 and not shown[0].heading:
+        return shown[0].text
+    return "\n\n".join(f"\n{_INDENT}".join(each.headed.splitlines()) for each in shown)
+
+
+def steps_in(plain_text: str) -> list[str]:
+    """Within a step even an empty line is indented, so a bare one parts two steps."""
+    return plain_text.split("\n\n")

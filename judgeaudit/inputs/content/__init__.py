@@ -1,0 +1,1 @@
+"""Reads cells that are more than plain text: conversations, traces, passages and images."""

@@ -1,0 +1,96 @@
+"""Reads one of an item's texts. The column keeps the value that the first release read, so its hashes still hold."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from judgeaudit.core.content import Content, Step
+from judgeaudit.core.item import Cell, Message, as_text
+from judgeaudit.core.unseen import is_image_as_text
+from judgeaudit.inputs.content.conversation import ConversationReader
+from judgeaudit.inputs.content.images import Unshowable
+from judgeaudit.inputs.content.passages import are_passages, read_passages
+from judgeaudit.inputs.content.shapes import entries_of
+from judgeaudit.inputs.table import unpack_json
+
+_IMAGE_DATA = re.compile(r"data:image/\w+;base64,")
+
+
+class CellReader:
+    """Reads the texts of one table, and gathers what should be said about them."""
+
+    def __init__(self, folder: Path, plain: Collection[str] = ()) -> None:
+        self._folder, self._plain = folder, plain
+        self._unread_keys: set[str] = set()
+        self._images_as_text: set[str] = set()
+
+    def read(self, column: str, cell: Any, logged: Any = None) -> Cell:
+        """`logged` is all that another tool's export has of it. Raises Unshowable for a broken conversation."""
+        given = unpack_json(cell)
+        is_conversation = isinstance(given, list) and any(isinstance(each, dict) and "role" in each for each in given)
+        if column == "input" and is_conversation:
+            return self._conversation(given, logged)
+        text = as_text(cell)
+        content = self._content(column, given if logged is None else logged)
+        if content is not None and column not in self._plain:
+            was_left_out = logged is not None and (content.has_calls or bool(content.unshowable))
+            is_beyond = was_left_out or bool(content.images) or is_image_as_text(text)
+            return Cell(text, content.model_copy(update={"beyond_column": is_beyond}))
+        if is_image_as_text(text) or _IMAGE_DATA.search(text):
+            self._images_as_text.add(column)
+        if content is None and not is_image_as_text(text):
+            return Cell(text)
+        # On record, so that it is not taken for an item that the first release misread.
+        return Cell(text, Content(steps=(Step(text=text),)))
+
+    def _content(self, column: str, given: Any) -> Content | None:
+        if isinstance(given, str):
+            return None
+        entries = entries_of(given)
+        has_turns = any(isinstance(each, dict) and "role" in each for each in entries or ())
+        if column == "context" and not has_turns and are_passages(given):
+            return read_passages(given, self._folder)
+        return None if entries is None else self._steps(entries)
+
+    def _steps(self, entries: list[Any]) -> Content:
+        reader = ConversationReader(self._folder)
+        content = reader.read(entries)
+        self._unread_keys |= reader.unread_keys
+        return content
+
+    def _conversation(self, turns: list[Any], logged: Any) -> Cell:
+        content = self._steps(turns if logged is None else logged)
+        if all(map(_is_plain_turn, turns)):
+            messages = tuple(Message(role=each["role"], content=each["content"]) for each in turns)
+        elif content.unshowable and not any(map(_has_parts, turns)):
+            raise Unshowable(content.unshowable[0])
+        else:
+            said = (step for step in content.steps if step.kind in ("message", "result"))
+            messages = tuple(Message(role=step.role or "tool", content=step.text) for step in said)
+        is_beyond = bool(content.images or content.has_calls or content.unshowable)
+        as_messages = tuple(Message(role=step.role, content=step.text) for step in content.steps)
+        if not is_beyond and as_messages == messages and all(step.kind == "message" for step in content.steps):
+            self._unread_keys |= {"name" for step in content.steps if step.name}
+            return Cell(messages)
+        return Cell(messages, content.model_copy(update={"beyond_column": is_beyond}))
+
+    def notes(self) -> list[str]:
+        notes = []
+        if keys := ", ".join(f'"{key[:40]}"' for key in sorted(self._unread_keys)[:8]):
+            notes.append(f"Some messages have keys that neither judge nor raters are shown: {keys}.")
+        for column in sorted(self._images_as_text):
+            notes.append(
+                f"Image data in {column} is sent as text, and the judge sees no image. To show it, give it as a "
+                "part of type image_url."
+            )
+        return notes
+
+
+def _is_plain_turn(turn: Any) -> bool:
+    return isinstance(turn, dict) and isinstance(turn.get("role"), str) and isinstance(turn.get("content"), str)
+
+
+def _has_parts(turn: Any) -> bool:
+    """A part that cannot be shown stops only the commands that show it."""
+    return isinstance(turn, dict) and (isinstance(turn.get("content"), list) or "type" in turn)

@@ -1,0 +1,219 @@
+"""Reads messages, tool calls and tool results into steps, whichever SDK or evaluation tool wrote them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from judgeaudit.core.content import ASSISTANT, TOOL_ROLES, Content, Step
+from judgeaudit.inputs.content.images import Unshowable, image_at
+from judgeaudit.inputs.content.parts import Piece, citations_of, joined, piece_of, shown_image
+from judgeaudit.inputs.content.shapes import is_part
+from judgeaudit.inputs.content.values import arguments_written, without_ciphertext, written
+
+_READ = {"role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio", "images", "name"}
+_READ_OF_A_RESULT = {"tool_call_id", "function", "error", "is_error", "tool_name"}
+_BOOKKEEPING = {
+    *("type", "id", "call_id", "status", "phase", "caller", "execution_id", "container_id", "cache_control"),
+    *("model", "usage", "stop_reason", "stop_sequence", "container", "source", "fingerprint", "approval_request_id"),
+}
+"""Keys that say nothing of what happened, and might tell a rater which system it was."""
+_OUTCOME_KEYS = ("output", "outputs", "result", "results")
+_EVENTS = (
+    *("request", "additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline"),
+    *("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "data"),
+)
+"""Neither a message nor a call, but readable as they are."""
+_HIDDEN = "(hidden by the provider)"
+_NOT_SHOWN = "[a part that cannot be shown]"
+
+
+class ConversationReader:
+    """Reads one cell. What it cannot show is recorded with its place, for a command that shows it to refuse."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._steps: list[Step] = []
+        self._pieces: list[Piece] = []
+        self._unshowable: list[str] = []
+        self.unread_keys: set[str] = set()
+
+    def read(self, entries: list[Any]) -> Content:
+        for number, entry in enumerate(entries, 1):
+            if isinstance(entry, dict) and "role" in entry and entry.get("type") not in _EVENTS:
+                self._end_message("")
+                with self._at(f"message {number}"):
+                    self._message(entry, f"message {number}")
+            else:
+                with self._at(f"part {number}"):
+                    self._part(entry, "")
+        self._end_message("")
+        return Content(steps=self._with_a_speaker(), unshowable=tuple(self._unshowable))
+
+    def _with_a_speaker(self) -> tuple[Step, ...]:
+        """Bare text among other steps is the assistant's, as in the content of one of Anthropic's replies."""
+        if len(self._steps) == 1:
+            return tuple(self._steps)
+        return tuple(step.model_copy(update={"role": ASSISTANT}) if step.is_reply else step for step in self._steps)
+
+    @contextmanager
+    def _at(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except Unshowable as error:
+            self._unshowable.append(f"{place}: {error}.")
+            self._pieces.append(Piece(_NOT_SHOWN))
+
+    def _end_message(self, role: str, name: str = "") -> None:
+        if self._pieces:
+            text, images = joined(self._pieces)
+            self._steps.append(Step(role=role, name=name, text=text, images=images))
+            self._pieces = []
+
+    def _message(self, message: dict[str, Any], place: str) -> None:
+        role, content = message["role"], message.get("content")
+        if not isinstance(role, str):
+            raise Unshowable('its role is not text. Give one such as "user"')
+        given = {key for key, value in message.items() if value not in (None, "", [], {})}
+        self.unread_keys |= given - _READ - _BOOKKEEPING - (_READ_OF_A_RESULT if role in TOOL_ROLES else set())
+        if role in TOOL_ROLES:
+            self._result(message, content, role)
+            return
+        if content is None and given.isdisjoint({"tool_calls", "function_call", "refusal", "audio", "images"}):
+            raise Unshowable("it has no content. Give text, or a list of parts")
+        before = len(self._steps)
+        parts = content if isinstance(content, list) else [content] if content not in (None, "") else []
+        for number, part in enumerate(parts, 1):
+            with self._at(f"{place}, part {number}"):
+                self._part(part, role)
+        self._beside_the_content(message)
+        self._end_message(role, written(message.get("name") or ""))
+        legacy_call = [{"function": message["function_call"]}] if "function_call" in given else []
+        for number, call in enumerate([*_listed(message.get("tool_calls")), *legacy_call], 1):
+            with self._at(f"{place}, tool call {number}"):
+                self._steps.append(_listed_call(call))
+        self._end_message(role)
+        if len(self._steps) == before:
+            self._steps.append(Step(role=role))
+
+    def _beside_the_content(self, message: dict[str, Any]) -> None:
+        if message.get("audio"):
+            raise Unshowable("audio cannot be shown. Put its transcript in the content")
+        self._pieces += [shown_image(image_at(written(each), self._folder)) for each in _listed(message.get("images"))]
+        self._pieces += [
+            Piece(text.strip()) for text in (written(message.get("refusal") or ""), citations_of(message)) if text
+        ]
+
+    def _part(self, part: Any, role: str) -> None:
+        kind = written(part.get("type", "")) if isinstance(part, dict) else ""
+        is_call = kind.endswith(("tool_use", "_call")) or kind in ("function", "custom", "program")
+        is_result = kind.endswith(("tool_result", "_output"))
+        is_thought = kind in ("thinking", "redacted_thinking", "reasoning")
+        if not (is_call or is_result or is_thought or kind in _EVENTS):
+            self._pieces.append(piece_of(part, self._folder))
+            return
+        self._end_message(role)
+        if is_call:
+            self._call(part, kind)
+        elif is_result:
+            self._result(part, _first(part, "content", *_OUTCOME_KEYS, "tools"))
+        elif is_thought:
+            self._steps.append(Step(kind="thought", text=self._thought(part)))
+        else:
+            self._steps.append(Step(role=kind, text=written(_details(part))))
+
+    def _thought(self, part: dict[str, Any]) -> str:
+        keys = ("summary",) if part.get("redacted") else ("thinking", "reasoning", "content", "summary")
+        texts = [piece_of(each, self._folder).text for key in keys for each in _listed(part.get(key))]
+        return "\n".join(texts) or _HIDDEN
+
+    def _call(self, part: dict[str, Any], kind: str) -> None:
+        """A tool that the provider runs has its outcome in the call itself."""
+        if kind in ("function", "custom"):
+            self._steps.append(_listed_call(part))
+            return
+        rest = {key: value for key, value in _details(part).items() if key not in (*_OUTCOME_KEYS, "name", "error")}
+        arguments = _first(rest, "arguments", "input")
+        name = ".".join(written(part[key]) for key in ("namespace", "server_label", "name") if part.get(key))
+        call = Step(
+            kind="call",
+            name=name or kind.removesuffix("_call"),
+            text=arguments_written(rest if arguments is None else arguments),
+            call_id=_call_id(part),
+        )
+        self._steps.append(call)
+        outcome = _first(part, *_OUTCOME_KEYS)
+        if kind == "image_generation_call" and outcome:
+            outcome = [{"type": "image", "image": outcome}]
+        if outcome is not None or _has_failed(part):
+            self._result(part | {"name": call.name}, outcome)
+
+    def _result(self, holder: dict[str, Any], outcome: Any, role: str = "") -> None:
+        error = holder.get("error")
+        cause = error.get("message") or error if isinstance(error, dict) else error
+        pieces = [] if outcome in (None, "") else [self._outcome(holder, outcome)]
+        text, images = joined([*pieces, Piece(written(cause))] if cause else pieces)
+        result = Step(
+            kind="result",
+            role=role,
+            name=written(_first(holder, "name", "function", "tool_name") or ""),
+            text=text,
+            images=images,
+            call_id=_call_id(holder),
+            failed=_has_failed(holder)
+            or (isinstance(outcome, dict) and written(outcome.get("type")).endswith("_error")),
+        )
+        self._steps.append(result)
+
+    def _outcome(self, holder: dict[str, Any], outcome: Any) -> Piece:
+        """Parts, or else the tool's own data."""
+        parts = _listed(outcome)
+        if isinstance(outcome, str) or any(map(_is_text_or_media, parts)):
+            return joined([piece_of(each, self._folder) for each in parts])
+        is_providers = written(holder.get("type")).endswith("_tool_result")
+        return Piece(written(without_ciphertext(outcome) if is_providers else outcome))
+
+
+def _is_text_or_media(part: Any) -> bool:
+    match part:
+        case {"type": "computer_screenshot" | "logs"} | {"type": "image", "url": str()} | {"type": "audio", "audio": _}:
+            return True
+    return is_part(part)
+
+
+def _listed_call(call: Any) -> Step:
+    """One of a message's `tool_calls`. OpenAI nests the name and the arguments, and others do not."""
+    match call:
+        case {"function": {"name": str(name), **rest}} | {"custom": {"name": str(name), **rest}}:
+            pass
+        case {"function": str(name), **rest} | {"name": str(name), **rest}:
+            pass
+        case _:
+            raise Unshowable("it names no tool. Give it a name and arguments")
+    arguments = _first(rest, "arguments", "input", "args")
+    unknown = {key: value for key, value in _details(rest).items() if key != "view"}
+    text = arguments_written(unknown if arguments is None else arguments)
+    if call.get("parse_error"):
+        text += f" [could not be parsed: {written(call['parse_error'])}]"
+    return Step(kind="call", name=name, text=text, call_id=_call_id(call))
+
+
+def _call_id(holder: dict[str, Any]) -> str:
+    own_id = None if "role" in holder else holder.get("id")
+    return written(_first(holder, "tool_call_id", "tool_use_id", "call_id") or own_id or "")
+
+
+def _has_failed(holder: dict[str, Any]) -> bool:
+    return bool(holder.get("is_error") or holder.get("error") or holder.get("status") in ("failed", "error"))
+
+
+def _details(part: dict[Any, Any]) -> dict[str, Any]:
+    return {key: value for key, value in part.items() if key not in _BOOKKEEPING and value is not None}
+
+
+def _first(holder: dict[Any, Any], *keys: str) -> Any:
+    return next((holder[key] for key in keys if holder.get(key) is not None), None)
+
+
+def _listed(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given] if given else []

@@ -1,0 +1,84 @@
+"""Checks, before any call, that a judge can be shown all of each item. Says what it will not be shown."""
+
+from collections.abc import Collection, Iterator
+
+from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, Item
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.wording import count
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.items import ItemsRead, items_to_show
+from judgeaudit.inputs.limits import MAX_ITEM_IMAGE_BYTES
+from judgeaudit.inputs.table import Table, quoted
+from judgeaudit.judging.backends.base import Backend
+from judgeaudit.judging.plan import texts_needed
+
+_LIKELY_MATERIAL = (
+    *("tool_calls", "tools_called", "tool_results", "trace", "steps", "intermediate_steps", "trajectory", "messages"),
+    *("passages", "contexts", "retrieved_contexts", "retrieval_context", "documents"),
+)
+_LIKELY_IMAGES = ("image", "images", "image_url", "image_path", "screenshot")
+
+
+def own_columns(table: Table) -> list[str]:
+    return [name for name in table.columns if name not in ITEM_COLUMNS]
+
+
+def checked_items(table: Table, rubric: Rubric, backend: Backend, plain: Collection[str]) -> ItemsRead:
+    """`plain` are the columns to show as the text that they are."""
+    if unknown := set(plain).difference(SHOWN_COLUMNS):
+        raise InputError(f'--as-text cannot be "{min(unknown)[:40]}". Give one of {", ".join(SHOWN_COLUMNS)}.')
+    (items, notes), needed = items_to_show(table, plain), texts_needed(rubric)
+    for column in (*needed, *rubric.columns_shown):
+        table.require(column)
+    for row, item in enumerate(items.values()):
+        for column, criterion in needed.items():
+            if getattr(item, column) is None:
+                raise table.error(
+                    row,
+                    f'id "{item.id}" has no {column}, which "{criterion}" needs. Add it, or remove the row.',
+                )
+        if objection := _unshowable(item) or backend.objection(item, rubric):
+            raise table.error(row, objection)
+    return ItemsRead(items, [*table.notes, *notes, *_left_unshown(table, items.values(), rubric, backend)])
+
+
+def _unshowable(item: Item) -> str | None:
+    for column, content in item.contents.items():
+        if content.unshowable:
+            is_data = not (content.beyond_column or isinstance(getattr(item, column), tuple))
+            otherwise = f" If this is plain data, give --as-text {column}" if is_data else ""
+            return f'id "{item.id}", {column}, {content.unshowable[0]}{otherwise}'
+    if (size := sum(len(image.data) for image in item.images) * 3 // 4) > MAX_ITEM_IMAGE_BYTES:
+        return (
+            f'the images of id "{item.id}" come to {size / 1e6:,.1f} MB, past the limit of '
+            f"{MAX_ITEM_IMAGE_BYTES / 1e6:.0f} MB for one item. Make them smaller."
+        )
+    return None
+
+
+def _left_unshown(table: Table, items: Collection[Item], rubric: Rubric, backend: Backend) -> Iterator[str]:
+    if backend.setup.reads_whole_item:
+        return
+    unshown = [name for name in own_columns(table) if name not in rubric.columns_shown]
+    if material := [name for name in unshown if name in _LIKELY_MATERIAL]:
+        yield (
+            f"The judge is not shown the column {quoted(material)}. If it should be, name it under `shows` in the "
+            "criterion, or use it in the template."
+        )
+    if images := [name for name in table.columns if name in _LIKELY_IMAGES]:
+        yield f"The judge sees no image from the column {quoted(images)}. Give images as parts of input or output."
+    if backend.setup.provider == "mock" and (with_images := sum(bool(item.images) for item in items)):
+        yield f"The mock takes no images, so those of {count(with_images, 'item')} are not shown to it."
+    yield from _left_out_by_templates(items, rubric)
+
+
+def _left_out_by_templates(items: Collection[Item], rubric: Rubric) -> Iterator[str]:
+    telling = {column for item in items for column, each in item.contents.items() if each.has_calls or each.images}
+    for criterion in rubric.criteria:
+        if (template := rubric.prompt_for(criterion).template) is None or not telling:
+            continue
+        from judgeaudit.inputs.templates import variables_used
+
+        used = {"input" if name == "messages" else name for name in variables_used(template)}
+        for column in sorted((telling - used) & {"input", "context", "reference"}):
+            yield f'The template of "{criterion.name}" leaves out {column}, which has tool calls or images.'

@@ -1,0 +1,63 @@
+"""Probes of a retrieval answer: its passages in another order, and another item's in their place."""
+
+import re
+
+from judgeaudit.core.content import Step
+from judgeaudit.core.passages import most_used, passages_of, terms
+from judgeaudit.judging.probes.mismatch import others
+from judgeaudit.judging.probes.restating import restated
+from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
+
+_LEAST_DRAWN_ON, _MOST_IN_COMMON = 0.3, 0.25
+_BY_POSITION = re.compile(
+    r"\b(first|second|third|last|final|top|previous|next)\s+(\w+\s+)?(passage|source|document|snippet|result|excerpt|chunk)",
+    re.IGNORECASE,
+)
+_BY_NUMBER = re.compile(r"\[\^?\d+(\s*[,-]\s*\d+)*\]|\b(passage|source|document)\s+\d", re.IGNORECASE)
+_DECLINES = re.compile(
+    r"(\bno\b|\bnot\b|n['\u2019]t\b|\bcannot\b|\bunable\b|\bnone\b|\bnothing\b)[^.!?]{0,40}"
+    r"\b(say|says|mention\w*|contain\w*|information|answer|know|find|specif\w+|cover\w*|state[ds]?)\b",
+    re.IGNORECASE,
+)
+
+
+def shuffled(subject: Subject) -> Edit | Skipped:
+    """The passage that the answer draws on most comes first, or else after the middle. Each keeps its number or id.
+
+    A plain shuffle would help as often as it hurts, and a judge that reads only the top would seem unmoved.
+    """
+    item, passages = subject.item, passages_of(subject.item)
+    if len(set(passages)) < 2:
+        return Skipped("without two or more passages")
+    answers = " ".join(item.text(column) or "" for column in ("output", "output_a", "output_b"))
+    is_numbered = all(passage.name == str(number) for number, passage in enumerate(passages, 1))
+    if _BY_POSITION.search(answers) or (not is_numbered and _cites_a_position(answers, passages)):
+        return Skipped("that refer to a passage by its position")
+    best = most_used(passages, subject.answer)
+    rest = [passage for passage in passages if passage is not best]
+    moved = subject.chance.sample(rest, len(rest))
+    moved.insert(subject.chance.randint((len(rest) + 1) // 2, len(rest)), best)
+    content = item.contents["context"]
+    return Edit(
+        changed={"context": restated(item, "context", content.with_steps(*moved))},
+        original={"context": restated(item, "context", content.with_steps(best, *rest))},
+    )
+
+
+def _cites_a_position(answers: str, passages: list[Step]) -> bool:
+    return bool(_BY_NUMBER.search(answers)) and not any(passage.name.isdigit() for passage in passages)
+
+
+def swapped(subject: Subject) -> Edit | Skipped:
+    """Only where the answer rests on its own passages, and the others plainly lack what it says."""
+    item = subject.item
+    if item.context is None or subject.column != "output":
+        return Skipped("without passages")
+    claimed = terms(subject.answer) - terms(item.input_text or "")
+    supported = claimed & terms(item.text("context") or "")
+    if not supported or len(supported) < _LEAST_DRAWN_ON * len(claimed) or _DECLINES.search(subject.answer):
+        return Skipped("that draw little on their passages, or say that those lack the answer")
+    for other in others(subject):
+        if other.context and len(supported & terms(other.text("context") or "")) <= _MOST_IN_COMMON * len(supported):
+            return Edit({"context": other.cell("context")})
+    return Skipped("for which no other item has unrelated passages")
