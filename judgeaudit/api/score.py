@@ -44,7 +44,8 @@ def score_items(
             Default: none.
         timeout: The most seconds for one whole call. Default 600, and no limit for a Python function.
         ask_again: Final failures to ask for again, as after enlarging the server's context: one name or a list, from
-            "too_long", "truncated", "refused" and "empty". Default: none.
+            "too_long", "truncated", "refused" and "empty"; or "raw_json", for traces and passages that the first
+            release showed as JSON. Default: none.
         rpm: The most requests a minute. Default: no limit.
         max_cost: Stop before these calls, earlier runs of them included, could cost more US dollars than this. It
             needs a known price. Default: no limit.

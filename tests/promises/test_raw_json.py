@@ -66,7 +66,7 @@ def test_another_judge_or_a_probe_leaves_them_counting():
 def test_the_sheet_counts_but_for_what_its_rater_could_not_see():
     score()
     (criterion,) = audit_judge("run.db", human="sheet.csv").judges[0].criteria
-    assert criterion.counts.labelled == 8
+    assert criterion.counts.labelled == len(PLAIN | RAW)
     (reason,) = [each for each in criterion.reasons if each.code == "labels_other_answer"]
     assert "3" in reason.text
 

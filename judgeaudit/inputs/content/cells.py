@@ -66,8 +66,7 @@ class CellReader:
         elif content.unshowable and not any(map(_has_parts, turns)):
             raise Unshowable(content.unshowable[0])
         else:
-            said = (step for step in content.steps if step.kind in ("message", "result"))
-            messages = tuple(Message(role=step.role or "tool", content=step.text) for step in said)
+            messages = tuple(_words_of(each) for each in turns if isinstance(each, dict) and "role" in each)
         is_beyond = bool(content.images or content.has_calls or content.unshowable)
         as_messages = tuple(Message(role=step.role, content=step.text) for step in content.steps)
         if not is_beyond and as_messages == messages and all(step.kind == "message" for step in content.steps):
@@ -94,3 +93,11 @@ def _is_plain_turn(turn: Any) -> bool:
 def _has_parts(turn: Any) -> bool:
     """A part that cannot be shown stops only the commands that show it."""
     return isinstance(turn, dict) and (isinstance(turn.get("content"), list) or "type" in turn)
+
+
+def _words_of(turn: dict[str, Any]) -> Message:
+    """Its text alone, which does not depend on whether an image's file can be found."""
+    content = turn.get("content")
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return Message(role=as_text(turn["role"]), content="\n".join(text for text in texts if isinstance(text, str)))
