@@ -1,5 +1,6 @@
 """Scores by judges or by people, in columns."""
 
+import math
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -27,6 +28,10 @@ class Rating(NamedTuple):
     status: str = "ok"
     explanation: str = ""
     """The judge's reason, or the rater's note."""
+    confidence: float = math.nan
+    """From 0 to 1, how sure the judge is of this score. NaN where it does not say."""
+    probabilities: tuple[float, ...] | None = None
+    """The judge's, for each of the scale's `values` in turn. They add up to 1 at most: the rest went to other words."""
 
 
 class SharesLost(NamedTuple):
@@ -51,10 +56,12 @@ class Ratings:
     order: NDArray[Any]
     status: NDArray[Any]
     explanation: NDArray[Any]
+    confidence: NDArray[np.float64]
+    probabilities: NDArray[Any]
 
     @classmethod
     def from_rows(cls, rows: Iterable[Rating]) -> Self:
-        types = {"value": np.float64, "repeat": np.int64}
+        types = {"value": np.float64, "repeat": np.int64, "confidence": np.float64}
         table = np.fromiter(rows, dtype=[(name, types.get(name, object)) for name in Rating._fields])
         return cls(*(table[name] for name in Rating._fields))
 

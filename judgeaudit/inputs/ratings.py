@@ -11,6 +11,7 @@ from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Continuous, parse_number
 from judgeaudit.core.status import ABSTAINED, STATUSES, UNDECIDED
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.certainty import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, Certainty
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.score_words import Meaning, are_means, are_pass_fail, meaning_of
@@ -83,20 +84,23 @@ def read_ratings(
     ]
     as_read = tuple(criteria.values())
     rows: list[int] = []
+    certainty = Certainty(table, rubric)
 
     def each_rating() -> Iterator[Rating]:
         for cells in columns:
-            for row, rating in _rows(table, cells, rubric.model_copy(update={"criteria": as_read})):
+            for row, rating in _rows(table, cells, rubric.model_copy(update={"criteria": as_read}), certainty):
                 rows.append(row)
                 yield rating
 
     ratings = Ratings.from_rows(each_rating())
+    for column in certainty.unread_columns:
+        getattr(ratings, column)[:] = Rating._field_defaults[column]
     if not len(ratings):
         raise InputError(f"{table.name}: every score is empty. Fill some in.")
     return TableRatings(
         ratings=ratings,
         rows=rows,
-        notes=[*table.notes, *notes, *_notes_on_markers(table, used.values())],
+        notes=[*table.notes, *notes, *certainty.notes(), *_notes_on_markers(table, used.values())],
         columns={name: own.column for name, own in used.items()},
         words={name: _scores_typed(own, criteria[name]) for name, own in used.items()},
         pass_fail=pass_fail,
@@ -168,13 +172,15 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             f'Add the columns "criterion" and "score", or one for each of {quoted(names, 8)}; '
             f"or name each{column_hint(table.columns, table.role, name_key(names[0]))}"
         )
-    understood = LAYOUT - {"score"} | ({NOTE_COLUMN, BLIND_COLUMN} if table.role == "human" else set())
+    understood = LAYOUT - {"score"} | (
+        {NOTE_COLUMN, BLIND_COLUMN} if table.role == "human" else {CONFIDENCE_COLUMN, PROBABILITIES_COLUMN}
+    )
     ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
     return [_Cells.of(table, key, [name] * size, options) for key, name in wide.items()], notes if ignored else []
 
 
-def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Rating]]:
+def _rows(table: Table, cells: _Cells, rubric: Rubric, certainty: Certainty) -> Iterator[tuple[int, Rating]]:
     by_judge = table.role == "scores"
     who = "judge" if by_judge else "rater"
     criteria = {name: rubric.find(name) for name in set(cells.criteria)}
@@ -207,7 +213,8 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric) -> Iterator[tuple[int, Ra
                 f'id "{item}" already has a score for "{criterion.name}" in row {table.numbers[first]}. '
                 f'Remove one, or tell them apart in a "{who}"{" or repeat" if by_judge else ""} column.',
             )
-        yield row, Rating(item, criterion.name, source, value, number, order, status or "error", why)
+        sureness = certainty.confidence(row), certainty.probabilities(row, criterion)
+        yield row, Rating(item, criterion.name, source, value, number, order, status or "error", why, *sureness)
 
 
 def _off_scale(table: Table, row: int, cells: _Cells, criterion: Criterion) -> InputError:

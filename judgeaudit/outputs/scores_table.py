@@ -1,31 +1,37 @@
 """Writes scores as a table with one row a judgment, and their history in added columns."""
 
+import json
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel
 
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.history_cells import HISTORY_COLUMNS, AnswerCell, DetailsCell, JudgeCell
 from judgeaudit.core.judge import Judge
-from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.certainty import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.outputs.table_file import Cell, write_table
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation", *HISTORY_COLUMNS)
+_WHERE_KNOWN = (CONFIDENCE_COLUMN, PROBABILITIES_COLUMN)
 
 
 def _is_untouched_export(path: Path) -> bool:
     """People label in a copy of the scores too: in a column that they add, or over the judge's."""
     table = table_at(path)
-    if table is None or tuple(table.columns) not in (_COLUMNS, _COLUMNS[: -len(HISTORY_COLUMNS)]):
+    usual = () if table is None else tuple(name for name in table.columns if name not in _WHERE_KNOWN)
+    if table is None or usual not in (_COLUMNS, _COLUMNS[: -len(HISTORY_COLUMNS)]):
         return False
     try:
         return not TableHistory(table).edited_rows
@@ -37,7 +43,18 @@ EXPORT = OutputKind("a table of scores", _is_untouched_export)
 
 
 def write_scores(to: Destination, scores: Scores) -> None:
-    write_table(to, _COLUMNS, _rows(scores))
+    ratings = scores.ratings
+    if np.isnan(ratings.confidence).all() and not any(ratings.probabilities):
+        write_table(to, _COLUMNS, _rows(scores))
+        return
+    scales = {criterion.name: criterion.scale for criterion in scores.rubric.criteria}
+    added = (_certainty_cells(row, scales[row.criterion]) for row in ratings.rows())
+    write_table(to, (*_COLUMNS, *_WHERE_KNOWN), ([*row, *more] for row, more in zip(_rows(scores), added, strict=True)))
+
+
+def _certainty_cells(row: Rating, scale: Scale) -> list[Cell]:
+    by_label = dict(zip(map(scale.label, scale.values or ()), row.probabilities or (), strict=False))
+    return [None if math.isnan(row.confidence) else row.confidence, json.dumps(by_label) if by_label else None]
 
 
 def _rows(scores: Scores) -> Iterator[list[Cell]]:
