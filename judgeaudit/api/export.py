@@ -6,6 +6,7 @@ from pathlib import Path
 from judgeaudit.audit.history import with_findings
 from judgeaudit.core.seen import with_seen
 from judgeaudit.judging.rereading import misreading_notes
+from judgeaudit.loading.sight import without_unseen
 from judgeaudit.outputs.scores_table import EXPORT, write_scores
 from judgeaudit.outputs.table_file import check_table_suffix
 from judgeaudit.outputs.writer import Destination
@@ -32,6 +33,6 @@ def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, f
     """
     destination = Destination(Path(out), EXPORT, force=force)
     check_table_suffix(destination.path)
-    scores = read_run(run)
+    scores = without_unseen(read_run(run), {}, str(run))
     write_scores(destination, with_findings(with_seen(scores, scores.ids)))
     return ExportResult(rows=len(scores.ratings), out=str(out), notes=[*misreading_notes(Path(run)), *scores.notes])

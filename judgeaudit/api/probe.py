@@ -97,11 +97,14 @@ def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> tuple[Probe
     reserved = {*PROBES[: PROBES.index(FALSE_SUCCESS)], *probes}
     if taken := {change.variant.probe for changes in own.values() for change in changes} & reserved:
         raise InputError(f'--pairs: "{min(taken)}" is the name of a built-in probe. Give yours another.')
-    built_in = BuiltInChanges(probes or ([] if own else PROBES), job.items, job.rubric, job.choices.seed)
+    built_in = BuiltInChanges(
+        probes or ([] if own else PROBES), job.items, job.rubric, job.choices.seed, job.backend.setup.reads_whole_item
+    )
     sampled = job.chosen(DEFAULT_SAMPLE)
     changes = {
         item.id: [*(built_in(item) if item.id in sampled else ()), *own.get(item.id, ())] for item in job.items.values()
     }
+    job.warn_of_earlier_probes({item_id for item_id, own in changes.items() if own})
     plan = ProbePlan(job.items, job.rubric, job.backend.setup, job.choices.repeats, changes)
     if next(iter(plan), None) is None:
         causes = built_in.notes() or ["mismatch needs items with different questions."]

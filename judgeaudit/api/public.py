@@ -3,12 +3,14 @@
 from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.batch import read_batch, write_batch
 from judgeaudit.api.best_of import BestOfResult, best_of_n
+from judgeaudit.api.calibrate import CalibrateResult, calibrate_judge
 from judgeaudit.api.compare import CompareResult, compare_systems
 from judgeaudit.api.demo import run_demo
 from judgeaudit.api.drift import DriftResult, check_drift
 from judgeaudit.api.export import export_scores
 from judgeaudit.api.interval import rate_interval
 from judgeaudit.api.leakage import find_leakage
+from judgeaudit.api.merge import merge_decisions
 from judgeaudit.api.perplexity import measure_perplexity
 from judgeaudit.api.plan import plan_sample
 from judgeaudit.api.probe import ProbeResult, probe_judge
@@ -22,11 +24,14 @@ from judgeaudit.errors import InputError, JudgeAuditError, RunStopped
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.result import ScoreResult
+from judgeaudit.loading.recipe import load_recipe
+from judgeaudit.mend.recipe import Recipe
 from judgeaudit.stats.estimate import Estimate
 
 __all__ = [
     "AuditResult",
     "BestOfResult",
+    "CalibrateResult",
     "CompareResult",
     "Criterion",
     "DriftResult",
@@ -36,18 +41,22 @@ __all__ = [
     "JudgeAuditError",
     "ProbeResult",
     "ReadOptions",
+    "Recipe",
     "Rubric",
     "RunStopped",
     "ScoreResult",
     "audit_judge",
     "best_of_n",
+    "calibrate_judge",
     "check_drift",
     "compare_systems",
     "export_scores",
     "find_leakage",
     "init_project",
+    "load_recipe",
     "load_rubric",
     "measure_perplexity",
+    "merge_decisions",
     "plan_sample",
     "probe_judge",
     "rate_interval",

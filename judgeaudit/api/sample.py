@@ -9,7 +9,7 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.labelling.destinations import destinations, write_sheets
 from judgeaudit.labelling.draw import SampleResult, blind_sheet, draw, for_raters
-from judgeaudit.labelling.strata import strata_to_draw_from
+from judgeaudit.labelling.strata import left_to_people, strata_to_draw_from
 from judgeaudit.labelling.unshown import what_a_sheet_lacks
 from judgeaudit.labelling.whole_cases import draw_cases
 from judgeaudit.loading.labels import LabelSources, label_tables
@@ -29,6 +29,7 @@ def sample_for_labelling(
     human: LabelSources | None = None,
     stratify: bool = False,
     paired: bool = False,
+    abstained: bool = False,
     judge: str | None = None,
     criterion: str | None = None,
     second_rater: float = 0.0,
@@ -57,6 +58,8 @@ def sample_for_labelling(
         stratify: Draw evenly from each band of the judge's score, and not at random.
         paired: Draw whole cases, with every system's answer to each, for `compare_systems`. `n` still counts answers,
             and is rounded down to whole cases. Cases that `human` covers in part are completed first.
+        abstained: Draw only from the answers that the judge left to people, or failed on, for `merge_decisions`. The
+            sheet records that it is no random sample.
         judge: Whose scores to draw from and stratify by, where there are several judges.
         criterion: Which scores to stratify by, where there are several criteria.
         second_rater: The share of the sheet to put on a second one too, for another rater.
@@ -77,6 +80,8 @@ def sample_for_labelling(
         raise InputError(f"--second-rater {second_rater:g} is not between 0 and 1. Give a share, such as 0.3.")
     if paired and stratify:
         raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
+    if abstained and (paired or stratify):
+        raise InputError("--abstained takes what the judge left to people. Leave --paired and --stratify out.")
     paths = destinations(
         out, page, bool(second_rater), inputs=[scores, items, rubric, *label_tables(human)], force=force
     )
@@ -96,6 +101,8 @@ def sample_for_labelling(
     if not len(loaded.ratings):
         raise InputError("There are no scored answers to draw from. Run `judgeaudit score` first.")
     by, bands = strata_to_draw_from(loaded, labels.design, stratify, judge, criterion)
+    if abstained:
+        by, bands = None, left_to_people(loaded)
     labelled = bands.keys() & labels.sound.ids
     notes, cases = list(loaded.notes), list[list[str]]()
     if paired:
@@ -111,11 +118,12 @@ def sample_for_labelling(
         if paths.pages:
             raise InputError(f"--page: {lack}")
         notes.append(lack)
-    sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired)
+    sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired, routed=abstained)
     notes += what_a_sheet_lacks(sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages))
     files = write_sheets(for_raters(sheet, second_rater, seed, [len(case) for case in cases]), paths)
     return SampleResult(
-        design="stratified" if by else "random",
+        design="stratified" if by else "handpicked" if abstained else "random",
+        abstained=abstained,
         judge=by[0] if by else None,
         criterion=by[1] if by else None,
         seed=seed,

@@ -18,14 +18,14 @@ def audit_criterion(panel: Panel) -> CriterionAudit:
         scored_on=None if as_scored is criterion else as_scored.scale,
         **dict(decide(criterion.name, all_findings(found, criterion))),
         **dict(found),
-        not_checked=_not_checked(found, criterion.scale),
+        not_checked=_not_checked(found, criterion.scale, panel.history.both_orders),
     )
 
 
-def _not_checked(found: Measurements, scale: Scale) -> list[str]:
+def _not_checked(found: Measurements, scale: Scale, both_orders: bool) -> list[str]:
     skipped = {
         "length bias (no scored answer texts)": found.length is None and (scale.ordered or scale.paired),
-        "position bias (one order only)": found.position is None and scale.paired,
+        "position bias (one order only)": found.position is None and scale.paired and not both_orders,
         "probes (none were run)": not found.probes,
         "noise (no repeats)": found.noise is None,
         "agreement among people (one label an answer)": found.humans is None and found.counts.labelled > 0,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Self
+from typing import NamedTuple, Self
 
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.provenance import Provenance
@@ -11,6 +11,14 @@ from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import SharesLost
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST
 from judgeaudit.core.rubric import Criterion
+
+
+class Strata(NamedTuple):
+    """Those that a stratified sample was drawn from, kept for a table that lacks the scores that made them."""
+
+    by: tuple[str, str]
+    """The judge and the criterion."""
+    bands: Mapping[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +37,13 @@ class History:
     """Of its judgments at their source, where those with no score are missing from the scores in hand."""
     rows_removed: bool = False
     """The scores in hand are only some of those that were exported."""
+    cross_fitted: bool = False
+    """It was fitted to labels, and each labelled answer has its score from a fit without it."""
+    fitted_on: frozenset[str] = frozenset()
+    """The ids of the answers whose scores owe something to their own labels, which so can't grade it."""
+    both_orders: bool = False
+    """Its one score for a pair comes from judgments in both orders."""
+    strata: Strata | None = None
 
     @classmethod
     def asked(cls, criterion: Criterion) -> Self:
@@ -51,6 +66,10 @@ class History:
             position_bias=next((history.position_bias for history in histories if history.position_bias), None),
             rows_removed=any(history.rows_removed for history in histories),
             lost=reduce(SharesLost.at_least, (history.lost for history in histories)),
+            cross_fitted=any(history.cross_fitted for history in histories),
+            fitted_on=frozenset().union(*(history.fitted_on for history in histories)),
+            both_orders=all(history.both_orders for history in histories),
+            strata=next((history.strata for history in histories if history.strata), None),
         )
 
 
@@ -63,6 +82,12 @@ class Judge:
     derived_from: tuple[str, ...] = ()
     histories: Mapping[str, History] = field(default_factory=dict)
     """By criterion."""
+    hashes: tuple[str | None, str | None] = (None, None)
+    """Of its setup and its prompt, from a table that may have lost the row with its provenance."""
+
+    @property
+    def identity(self) -> tuple[str | None, str | None]:
+        return (self.provenance.judge_hash, self.provenance.prompt_hash) if self.provenance else self.hashes
 
     @classmethod
     def derived(cls, name: str, members: Sequence[Self]) -> Self:

@@ -8,6 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.rubric import Rubric
 
+DERIVED = "recipe"
+"""The provider of a judge that is made from others' scores."""
+
 
 class Provenance(BaseModel):
     """Of the current scores or, where there are none, of the probes. A figure that was not recorded is None."""
@@ -51,6 +54,7 @@ class Provenance(BaseModel):
 def rubric_hash(rubric: Rubric) -> str:
     """Covers what is judged and what passes; not the rubric's name, claim, gates or exemptions."""
     judged = rubric.model_dump_json(
-        exclude={"name": True, "claim": True, "criteria": {"__all__": {"gates", "exempt_from"}}}, exclude_defaults=True
+        exclude={"name": True, "claim": True, "criteria": {"__all__": {"gates", "exempt_from", "must_catch"}}},
+        exclude_defaults=True,
     )
     return hashlib.sha256(judged.encode()).hexdigest()[:12]

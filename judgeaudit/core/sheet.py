@@ -46,6 +46,8 @@ class SheetKey(NamedTuple):
     """What the rater was asked, by the `name_key` of each criterion. Format 1 has none."""
     input: str | None = None
     """A hash. Format 1 has none."""
+    routed: bool = False
+    """It is on the sheet because a judge left it to people, and by no random draw."""
 
     def encode(self) -> str:
         plain = json.dumps(self, separators=(",", ":"), sort_keys=True).encode()

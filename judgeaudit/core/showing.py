@@ -3,6 +3,7 @@
 A prompt puts each step between tags, a page in a box, and plain text indents it. None can be forged from within.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -36,15 +37,16 @@ def show_conversation(steps: Sequence[Step]) -> list[Shown]:
 
 
 def _with_headings(steps: Iterable[Step]) -> list[Shown]:
-    shown, calls, number = [], dict[str, str](), 0
+    shown, number = [], 0
+    waiting: defaultdict[str, list[str]] = defaultdict(list)
     for step in steps:
         name, role = _one_line(step.name), _one_line(step.role)
         if step.kind == "call":
             number += 1
-            calls[step.call_id or step.name] = f"{name} (call {number})"
-            heading = f"{ASSISTANT} calls {name} (call {number}):"
+            waiting[step.call_id].append(f"{name} (call {number})")
+            heading = f"{role or ASSISTANT} calls {name} (call {number}):"
         elif step.kind == "result":
-            call = calls.get(step.call_id or step.name)
+            call = _answered(waiting[step.call_id], name) or name
             outcome = "error" if step.failed else "result"
             heading = f"{outcome} from {call}:" if call else f"{role or 'tool'}{' error' * step.failed}:"
         elif step.kind == "thought":
@@ -57,6 +59,14 @@ def _with_headings(steps: Iterable[Step]) -> list[Shown]:
     return shown
 
 
+def _answered(calls: list[str], tool: str) -> str | None:
+    """Takes the call that a result is of out of those with its id. Without ids, results come in the calls' order."""
+    call = next((each for each in calls if each.startswith(f"{tool} (")), calls[0] if calls else None)
+    if call:
+        calls.remove(call)
+    return call
+
+
 def _one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -65,7 +75,11 @@ def as_plain_text(shown: Sequence[Shown]) -> str:
     """Only a heading starts at the margin, so nothing within a step can pose as another."""
     if len(shown) == 1 and not shown[0].heading:
         return shown[0].text
-    return "\n\n".join(f"\n{_INDENT}".join(each.headed.splitlines()) for each in shown)
+    return "\n\n".join(indent_after_first(each.headed) for each in shown)
+
+
+def indent_after_first(text: str) -> str:
+    return f"\n{_INDENT}".join(text.splitlines())
 
 
 def steps_in(plain_text: str) -> list[str]:

@@ -2,12 +2,12 @@
 
 import math
 
+from judgeaudit.core.probabilities import level_shares
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import parse_number
 from judgeaudit.inputs.table import Table, unpack_json
 
 CONFIDENCE_COLUMN, PROBABILITIES_COLUMN = "confidence", "probabilities"
-_ROUNDING = 0.02
 
 
 class Certainty:
@@ -35,14 +35,9 @@ class Certainty:
     def probabilities(self, row: int, criterion: Criterion) -> tuple[float, ...] | None:
         if self._probabilities is None or self._probabilities[row] in (None, ""):
             return None
-        given, scale = unpack_json(self._probabilities[row]), criterion.scale
-        if scale.values and isinstance(given, dict):
-            by_value = {scale.find(label): parse_number(str(share)) for label, share in given.items()}
-            shares = [share for share in by_value.values() if share is not None and share >= 0]
-            if None not in by_value and len(shares) == len(given) and sum(shares) <= 1 + _ROUNDING:
-                return tuple(by_value.get(value) or 0.0 for value in scale.values)
-        self._unread.setdefault(PROBABILITIES_COLUMN, row)
-        return None
+        if (shares := level_shares(unpack_json(self._probabilities[row]), criterion.scale)) is None:
+            self._unread.setdefault(PROBABILITIES_COLUMN, row)
+        return shares
 
     @property
     def unread_columns(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -17,19 +17,18 @@ from judgeaudit.core.history_cells import (
     AnswerCell,
     DetailsCell,
     JudgeCell,
+    recorded_probes,
 )
 from judgeaudit.core.item import as_text
-from judgeaudit.core.judge import History, Judge
-from judgeaudit.core.probe import PROBE_OUTCOMES, Probe
+from judgeaudit.core.judge import History, Judge, Strata
 from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings, SharesLost
-from judgeaudit.core.result import Status
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import count
 from judgeaudit.inputs.table import Table
-from judgeaudit.stats.estimate import Estimate
 
+_SEVERAL = ("several", "several")
 CellModel = TypeVar("CellModel", bound=BaseModel)
 
 
@@ -41,11 +40,15 @@ class _Recorded:
     details: dict[str, DetailsCell] = field(default_factory=dict)
     """Both by the text of the judge's cell."""
     seen: set[str] = field(default_factory=set)
+    fitted_on: set[str] = field(default_factory=set)
+    bands: dict[str, int] = field(default_factory=dict)
 
 
 class TableHistory:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, otherwise: Mapping[str, JudgeCell] | None = None) -> None:
+        """`otherwise` says, by criterion, what its scale is if the table does not."""
         self._table = table
+        self._otherwise = {name_key(name): [cell] for name, cell in (otherwise or {}).items()}
         self._recorded: defaultdict[tuple[str, str], _Recorded] = defaultdict(_Recorded)
         """By the judge, and the `name_key` of the criterion."""
         self._records: dict[str, AnswerRecord] = {}
@@ -80,6 +83,10 @@ class TableHistory:
                     self.edited_rows.append(table.numbers[row])
                 if answer.seen:
                     recorded.seen.add(item)
+                if answer.fitted_on:
+                    recorded.fitted_on.add(item)
+                if answer.band is not None:
+                    recorded.bands[item] = answer.band
 
     def _parsed(self, model: type[CellModel], text: str, row: int, column: str) -> CellModel:
         try:
@@ -92,7 +99,8 @@ class TableHistory:
     def cells_on(self, criterion: str) -> list[JudgeCell]:
         """Of every judge."""
         own = (recorded for (_, name), recorded in self._recorded.items() if name in (name_key(criterion), ""))
-        return [cell for recorded in own for cell in recorded.cells.values()]
+        cells = [cell for recorded in own for cell in recorded.cells.values()]
+        return cells or self._otherwise.get(name_key(criterion), [])
 
     def attached_to(self, scores: Scores) -> Scores:
         """`scores` are those that were read from the same table."""
@@ -143,6 +151,7 @@ def _judge(name: str, by_criterion: dict[str, _Recorded], ratings: Ratings) -> J
         name,
         mock=any(cell.mock for cell in cells),
         provenance=provenances[0] if provenances and len(_setups(by_criterion)) == 1 else None,
+        hashes=next(iter(setups)) if len(setups := _setups(by_criterion)) == 1 else _SEVERAL,
         derived_from=tuple(dict.fromkeys(member for cell in cells for member in cell.derived_from)),
         histories={criterion: _history(own, ratings.of(name, criterion)) for criterion, own in by_criterion.items()},
     )
@@ -154,8 +163,12 @@ def _history(recorded: _Recorded, here: Ratings) -> History:
         History(
             questions=frozenset(cell.questions),
             seen=frozenset(recorded.seen),
-            probes=_probes(cell, recorded.details.get(text, DetailsCell())),
+            probes=recorded_probes(cell, recorded.details.get(text, DetailsCell())),
             position_bias=cell.position_bias,
+            cross_fitted=cell.cross_fitted,
+            fitted_on=frozenset(recorded.fitted_on),
+            both_orders=cell.both_orders,
+            strata=cell.stratified_by and Strata(cell.stratified_by, recorded.bands),
             rows_removed=len(here) < sum(each.judgments for each in recorded.cells.values()),
             lost=SharesLost(
                 failed=cell.failed_share if cell.failed_share > lost_here.failed else 0,
@@ -165,19 +178,3 @@ def _history(recorded: _Recorded, here: Ratings) -> History:
         for text, cell in recorded.cells.items()
     ]
     return History.combined(histories)
-
-
-def _probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
-    """With their figures, where the row that holds them is still in the table."""
-    in_full = {(probe.probe, probe.status): probe for probe in details.probes}
-
-    def outcome_only(name: str, status: Status) -> Probe:
-        finding = f"{PROBE_OUTCOMES[status]} {name} probe, as recorded when these scores were exported."
-        effect = Estimate.undefined("the row with the probe's figures is not in this table")
-        if suspected := name in cell.suspected:
-            finding = f"It failed the {name} probe, but not with the settings or the items of these scores."
-        return Probe(
-            probe=name, status=status, exempt=False, effect=effect, finding=finding, doses=[], suspected=suspected
-        )
-
-    return tuple(in_full.get((name, status)) or outcome_only(name, status) for name, status in cell.probes.items())

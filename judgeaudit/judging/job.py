@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Set
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,7 @@ from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.dry_run import estimate
 from judgeaudit.judging.material import checked_items, own_columns
-from judgeaudit.judging.notes import notes_on, notes_on_earlier
+from judgeaudit.judging.notes import notes_on, paid_for_again, probed_again, raw_json_is_kept
 from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import Plan, draw
 from judgeaudit.judging.price import price_for
@@ -79,18 +80,31 @@ class Job:
         return items if size is None else draw(items, size, self.choices.seed)
 
     def plan(self, items: dict[str, Item]) -> Plan:
-        plan = Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
+        plan = self._plan(items)
         earlier = earlier_in(self.run, self.command(plan), self._ask_again)
         if not (earlier.raw or earlier.unseen):
             return plan
         keys = {Slot.of(judgment): judgment.key for judgment in plan}
         raw = {slot: each for slot, each in earlier.raw.items() if keys.get(slot, each.key) != each.key}
-        notes = notes_on_earlier(len(raw), len(earlier.unseen & keys.keys()), self._ask_again.raw_json)
+        if raw and not self._ask_again.raw_json:
+            self._notes.append(raw_json_is_kept(len(raw)))
+        self._say_first(paid_for_again(len(raw) * self._ask_again.raw_json, len(earlier.unseen & keys.keys())))
+        return plan if self._ask_again.raw_json else replace(plan, kept=raw)
+
+    def warn_of_earlier_probes(self, ids: Set[str]) -> None:
+        earlier = earlier_in(self.run, self.command(self._plan(self.items)), self._ask_again)
+        if again := len(earlier.probed & ids):
+            self._say_first([probed_again(again)])
+
+    def _say_first(self, notes: list[str]) -> None:
+        """Before any call, so that there is time to stop the command."""
         self._notes += notes
         if self.choices.progress and not self.choices.dry_run:
             for note in notes:
                 print(note, file=sys.stderr)
-        return plan if self._ask_again.raw_json else replace(plan, kept=raw)
+
+    def _plan(self, items: dict[str, Item]) -> Plan:
+        return Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
 
     def command(self, plan: Plan) -> Command:
         return Command(kind=plan.kind, judge=self.name, setup=plan.setup, rubric=self.rubric, items=self.items)

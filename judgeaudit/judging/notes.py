@@ -40,19 +40,26 @@ def notes_on(differences: Differences, judge: str) -> list[str]:
     return notes
 
 
-def notes_on_earlier(raw: int, unseen: int, asks_again: bool) -> list[str]:
-    """On the judgments that the first release made of these items."""
-    notes = []
-    if raw:
-        then = (
-            "Each counts until it has been asked for again, as it now is."
-            if asks_again
-            else "They still count, and are not asked for again unless you give --ask-again raw_json."
-        )
-        notes.append(f"{count(raw, 'stored judgment')} saw a trace or passages as raw JSON. {then}")
-    if unseen:
-        notes.append(f"Set aside {count(unseen, 'stored judgment')} {UNSEEN}. They are asked for again.")
-    return notes
+def raw_json_is_kept(judgments: int) -> str:
+    return (
+        f"{count(judgments, 'stored judgment')} saw a trace or passages as raw JSON. Those still count, and are not "
+        "asked for again unless you give --ask-again raw_json."
+    )
+
+
+def paid_for_again(raw: int, unseen: int) -> list[str]:
+    notes = {
+        f"Asking again for {count(raw, 'stored judgment')} made on raw JSON.": raw,
+        f"Set aside {count(unseen, 'stored judgment')} {UNSEEN}, and asking again.": unseen,
+    }
+    return [note for note, judgments in notes.items() if judgments]
+
+
+def probed_again(answers: int) -> str:
+    return (
+        f"The stored probes of {count(answers, 'answer')} saw a trace or passages as raw JSON, or only in part. These "
+        "calls are new, and are paid for again."
+    )
 
 
 def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:

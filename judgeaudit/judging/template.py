@@ -59,7 +59,7 @@ class PromptTemplate:
             **{name: _printable(unpack_json(item.fields.get(name_key(name)))) for name in self._own_columns},
             **dict.fromkeys(ANSWER_COLUMNS) | answers,
             input=item.input_text,
-            messages=messages_of(item) or None,
+            messages=messages_of(item, indented=True) or None,
             context=item.text("context"),
             reference=item.text("reference"),
         )

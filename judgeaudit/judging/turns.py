@@ -2,11 +2,14 @@
 
 from judgeaudit.core.content import ASSISTANT
 from judgeaudit.core.item import Item
-from judgeaudit.core.showing import as_plain_text
+from judgeaudit.core.showing import indent_after_first
 
 
-def messages_of(item: Item) -> list[dict[str, str]]:
-    """A call or a result has its heading in its content, so that a loop over roles and contents loses nothing."""
+def messages_of(item: Item, indented: bool = False) -> list[dict[str, str]]:
+    """A call is a turn of its own, so that a loop over roles and contents loses nothing.
+
+    `indented` is for a template, which writes the turns into one text.
+    """
     if not isinstance(item.input, tuple):
         return [] if item.input is None else [{"role": "user", "content": item.text("input") or ""}]
     if "input" not in item.contents:
@@ -14,7 +17,7 @@ def messages_of(item: Item) -> list[dict[str, str]]:
     messages = []
     for step, shown in zip(item.contents["input"].steps, item.shown("input"), strict=True):
         role = step.role or ("tool" if step.kind == "result" else ASSISTANT)
-        is_as_said = shown.heading == f"{role}:"
-        content = as_plain_text([shown]).removeprefix(f"{role}: " if is_as_said else "")
-        messages.append({"role": role, "content": content})
+        is_plain = step.kind in ("message", "result") and not step.failed
+        content = shown.text if is_plain else shown.headed.removeprefix(f"{role} ")
+        messages.append({"role": role, "content": indent_after_first(content) if indented else content})
     return messages

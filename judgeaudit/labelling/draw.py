@@ -46,6 +46,8 @@ class SampleResult(BaseModel):
     notes: list[str]
     cases: int | None = None
     """How many whole cases the drawn answers make up, in a paired draw."""
+    abstained: bool = False
+    """The sheet holds what the judge left to people, which is no sample of the other answers."""
 
 
 def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
@@ -86,6 +88,7 @@ def blind_sheet(
     seed: int,
     *,
     paired: bool = False,
+    routed: bool = False,
 ) -> Sheet:
     rubric, scored = scores.rubric, set(scores.ratings.criterion)
     criteria = {
@@ -104,7 +107,7 @@ def blind_sheet(
         stratum = Stratum(*by, bands[item.id], all_bands) if by else None
         return SheetRow(
             shown_id=f"item-{digest(item.id)}" if opaque else item.id,
-            key=SheetKey(item.id, answer_hash(item), where, stratum, questions, input_hash(item)).encode(),
+            key=SheetKey(item.id, answer_hash(item), where, stratum, questions, input_hash(item), routed).encode(),
             shown={column: steps for column in columns if (steps := item.shown_to_people(column, own_columns))},
             swapped=item.id in swapped,
         )

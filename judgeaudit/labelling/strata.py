@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
 from judgeaudit.labelling.draw import score_bands
@@ -41,3 +42,14 @@ def strata_to_draw_from(
     if found is None or not (bands := score_bands(scores, judges[0], found)):
         raise InputError(f'--stratify: "{judges[0]}" has no scores on that criterion. It has {quoted(names, 12)}.')
     return (judges[0], found.name), bands
+
+
+def left_to_people(scores: Scores) -> dict[str, int]:
+    """The answers with no score on some criterion, as one stratum. Where a criterion does not apply, none is needed."""
+    if len(judges := scores.ratings.sources) > 1:
+        raise InputError(f"--abstained takes one judge's scores. Choose one of {quoted(judges, 30)} with --judge.")
+    asked = set(zip(scores.ratings.id, scores.ratings.criterion, strict=True))
+    settled = scores.ratings.where("status", {"ok", NOT_APPLICABLE})
+    if not (left := asked.difference(zip(settled.id, settled.criterion, strict=True))):
+        raise InputError("--abstained: the judge has decided every answer, so none is left for people.")
+    return {item_id: 0 for item_id, _ in left}

@@ -23,7 +23,7 @@ class Drawn(NamedTuple):
 
 def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
     """`scores` has every judge and item; `in_use` is the ids that the command is about."""
-    keys = [key for file in files for key in file.keys]
+    keys = [key for file in files for key in file.keys if not key.routed]
     names = ", ".join(file.name for file in files if file.keys)
     if not keys:
         return _as_declared(declared or Random(), scores)
@@ -69,7 +69,7 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     if where and (not scores.items or in_use - _frame(scores, where)):
         raise InputError(f"{names}: drawn from {_flags(where)} only. Give the same --where, and the items.")
     frame = only_ids(scores, ids_where(scores.items, where)) if where else scores
-    if criterion is None or not (bands := score_bands(frame, judge, criterion)):
+    if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, (judge, name))):
         raise InputError(
             f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
             f"Add them to these scores, whose judges are {quoted(scores.judge_names, 8)}."
@@ -86,6 +86,12 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
         )
     note = f"{names}: other answers were scored since the draw. The labels speak for them only if they are alike."
     return Drawn(design, (note,))
+
+
+def _kept_bands(scores: Scores, by: tuple[str, str]) -> dict[str, int]:
+    """A derived judge's table keeps those of its member."""
+    kept = (history.strata for judge in scores.judges.values() for history in judge.histories.values())
+    return next((dict(strata.bands) for strata in kept if strata and strata.by == by), {})
 
 
 def _frame(scores: Scores, where: Mapping[str, list[str]]) -> set[str]:

@@ -56,8 +56,8 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
         read.ratings,
         origins,
         pass_fail=read.pass_fail,
-        filters=frozenset(name for key in filled.values() for name in key.where),
-        passed_over=_passed_over(table, set(read.rows)) if keys else frozenset(),
+        filters=frozenset(name for key in filled.values() if not key.routed for name in key.where),
+        passed_over=_passed_over(table, set(read.rows)) if any(not key.routed for key in keys) else frozenset(),
     )
     notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
     return LabelFile(table.name, labels, list(filled.values()), read, notes)

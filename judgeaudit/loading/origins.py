@@ -41,16 +41,25 @@ class Origins:
         blind, other_answer = self._blind(read), self._of_other_answers()
 
         @cache  # a file has few different origins, and they are shared
-        def origin(criterion: str, question: Question | None, is_blind: bool, is_of_other_answer: bool) -> LabelOrigin:
+        def origin(
+            criterion: str, question: Question | None, is_blind: bool, is_of_other_answer: bool, routed: bool
+        ) -> LabelOrigin:
             return LabelOrigin(
                 question=question,
                 blind=is_blind,
+                routed=routed,
                 other_question=not self.options.same_question and self._judge_was_asked_otherwise(criterion, question),
                 other_answer=is_of_other_answer and not self.options.same_answers,
             )
 
         origins = (
-            origin(criterion, self._question(row, criterion), blind[row], other_answer[row])
+            origin(
+                criterion,
+                self._question(row, criterion),
+                blind[row],
+                other_answer[row],
+                bool(self.keys) and self.keys[row].routed,
+            )
             for row, criterion in zip(read.rows, read.ratings.criterion, strict=True)
         )
         return np.fromiter(origins, object, len(read.rows))

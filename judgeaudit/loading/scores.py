@@ -1,11 +1,13 @@
 """Scores from a run file, a table or another tool's export."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
 from judgeaudit.core.faults import with_faults
+from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.judge import History
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric
@@ -44,6 +46,7 @@ def read_scores(
     rubric: RubricSource | None,
     scale: str | None,
     options: ReadOptions,
+    recorded: Mapping[str, JudgeCell] | None = None,
 ) -> ScoresRead:
     given = None if rubric is None else load_rubric(rubric)
     labels = [read_any_table(each, "human", options) for each in human]
@@ -52,7 +55,7 @@ def read_scores(
     table = open_source(source, "scores", options)
     if not isinstance(table, Table):
         return ScoresRead(*scores_of(table, labels, given, scale), {})
-    history = TableHistory(table)
+    history = TableHistory(table, recorded or {})
     as_stated = given or infer_rubric(table, scale, options, history)
     used = with_faults(as_stated, options.faults)
     read = read_ratings(table, used, options)

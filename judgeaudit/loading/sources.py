@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
 from judgeaudit.core.answer_record import answer_hash, input_hash
+from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import count
@@ -43,6 +44,8 @@ class Sources:
     where: Mapping[str, list[str]] = field(default_factory=dict)
     label_design: str | None = None
     reading: ReadOptions | None = None
+    recorded: Mapping[str, JudgeCell] | None = None
+    """By criterion, a recipe's scales, for a table that does not say its own."""
 
 
 class Loaded(NamedTuple):
@@ -59,7 +62,12 @@ def load(sources: Sources) -> Loaded:
                 f"{other}: this is a run file, where a table belongs. A run file goes first, as the scores."
             )
     every_judge, tables, score_columns = read_scores(
-        sources.scores, label_tables(sources.human), rubric=sources.rubric, scale=sources.scale, options=options
+        sources.scores,
+        label_tables(sources.human),
+        rubric=sources.rubric,
+        scale=sources.scale,
+        options=options,
+        recorded=sources.recorded,
     )
     as_scored = with_questions(only_judges(every_judge, sources.judges))
     scores = _with_items(as_scored, sources, options)
@@ -87,6 +95,19 @@ def load_sound(sources: Sources) -> Loaded:
         for doubt, ids in labels.ids_in_doubt().items()
     )
     return Loaded(replace(scores, notes=scores.notes + notes), labels.sound)
+
+
+def require_sound_labels(labels: Labels) -> None:
+    """For a command that learns from them."""
+    if not len(labels):
+        raise InputError("There are no labels to fit to. Give them with --human, or a saved --recipe to apply.")
+    if not len(labels.sound):
+        raise InputError(f"No label can be fitted to: {_WHY_LEFT_OUT[next(iter(labels.ids_in_doubt()))]}")
+    if labels.sound.routed.all():
+        raise InputError(
+            "No label can be fitted to: they were routed to people, not drawn at random. Add the labels of a random "
+            "sample (`judgeaudit sample`)."
+        )
 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,10 +10,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.history_cells import HISTORY_COLUMNS, AnswerCell, DetailsCell, JudgeCell
-from judgeaudit.core.judge import Judge
-from judgeaudit.core.ratings import Rating, Ratings
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.history_cells import HISTORY_COLUMNS, AnswerCell, DetailsCell, judge_cell
+from judgeaudit.core.ratings import Rating
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -24,7 +22,8 @@ from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation", *HISTORY_COLUMNS)
-_WHERE_KNOWN = (CONFIDENCE_COLUMN, PROBABILITIES_COLUMN)
+_DECIDED_BY = "decided_by"
+_WHERE_KNOWN = (CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, _DECIDED_BY)
 
 
 def _is_untouched_export(path: Path) -> bool:
@@ -42,19 +41,25 @@ def _is_untouched_export(path: Path) -> bool:
 EXPORT = OutputKind("a table of scores", _is_untouched_export)
 
 
-def write_scores(to: Destination, scores: Scores) -> None:
+def write_scores(to: Destination, scores: Scores, decided_by: Sequence[str] | None = None) -> None:
+    """`decided_by` has an entry for each rating."""
     ratings = scores.ratings
-    if np.isnan(ratings.confidence).all() and not any(ratings.probabilities):
-        write_table(to, _COLUMNS, _rows(scores))
-        return
-    scales = {criterion.name: criterion.scale for criterion in scores.rubric.criteria}
-    added = (_certainty_cells(row, scales[row.criterion]) for row in ratings.rows())
-    write_table(to, (*_COLUMNS, *_WHERE_KNOWN), ([*row, *more] for row, more in zip(_rows(scores), added, strict=True)))
+    added: dict[str, Iterable[Cell]] = {}
+    if np.isfinite(ratings.confidence).any():
+        added[CONFIDENCE_COLUMN] = (None if math.isnan(each) else each for each in ratings.confidence.tolist())
+    if any(ratings.probabilities):
+        scales = {criterion.name: criterion.scale for criterion in scores.rubric.criteria}
+        added[PROBABILITIES_COLUMN] = (_probabilities_cell(row, scales[row.criterion]) for row in ratings.rows())
+    if decided_by is not None:
+        added[_DECIDED_BY] = decided_by
+    rows = ([*row, *more] for row, *more in zip(_rows(scores), *added.values(), strict=True))
+    write_table(to, (*_COLUMNS, *added), rows)
 
 
-def _certainty_cells(row: Rating, scale: Scale) -> list[Cell]:
-    by_label = dict(zip(map(scale.label, scale.values or ()), row.probabilities or (), strict=False))
-    return [None if math.isnan(row.confidence) else row.confidence, json.dumps(by_label) if by_label else None]
+def _probabilities_cell(row: Rating, scale: Scale) -> Cell:
+    if not row.probabilities:
+        return None
+    return json.dumps(dict(zip(map(scale.label, scale.values or ()), row.probabilities, strict=True)))
 
 
 def _rows(scores: Scores) -> Iterator[list[Cell]]:
@@ -62,23 +67,25 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
     judge_cells: dict[tuple[str, str], str] = {}
 
     @lru_cache(maxsize=8)  # an answer's repeats follow each other
-    def answer_cell(item_id: str, seen: bool, score: Cell) -> str:
+    def answer_cell(item_id: str, score: Cell, **marks: object) -> str:
         item = scores.items.get(item_id)
         record = AnswerRecord.of(item) if item else scores.records.get(item_id, AnswerRecord())
-        return _written(
-            AnswerCell(**dict(record) | {"seen": seen, "replaced": item_id in scores.replaced, "score": score})
-        )
+        return _written(AnswerCell(**dict(record) | {"replaced": item_id in scores.replaced, "score": score} | marks))
 
     for row in scores.ratings.rows():
         judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
         history = judge.history(criterion.name)
         if (judge.name, criterion.name) not in judge_cells:
-            judge_cells[judge.name, criterion.name] = _written(_judge_cell(judge, criterion, scores.ratings))
+            judge_cells[judge.name, criterion.name] = _written(judge_cell(judge, criterion, scores.ratings))
             details = _written(DetailsCell(provenance=judge.provenance, probes=history.probes))
         score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
+        band = history.strata.bands.get(row.id) if history.strata else None
+        of_answer = answer_cell(
+            row.id, score, seen=row.id in history.seen, fitted_on=row.id in history.fitted_on, band=band
+        )
         yield [
             *(row.id, row.criterion, score, row.source, row.repeat, row.order, row.status, row.explanation),
-            *(judge_cells[judge.name, criterion.name], answer_cell(row.id, row.id in history.seen, score), details),
+            *(judge_cells[judge.name, criterion.name], of_answer, details),
         ]
 
 
@@ -86,32 +93,6 @@ def _score_cell(value: float, scale: Scale) -> Cell:
     if not scale.numeric:
         return scale.label(value)
     return int(value) if value.is_integer() else value
-
-
-def _judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCell:
-    history, made = judge.history(criterion.name), judge.provenance
-    own = ratings.of(judge.name, criterion.name)
-    lost = history.lost.at_least(own.shares_lost)
-    return JudgeCell(
-        format=1,
-        judge_hash=made.judge_hash if made else None,
-        prompt_hash=made.prompt_hash if made else None,
-        mock=judge.mock,
-        derived_from=judge.derived_from,
-        questions=tuple(sorted(history.questions)),
-        scale=criterion.scale,
-        higher_is_better=criterion.higher_is_better,
-        pass_at=criterion.pass_at,
-        allow_not_applicable=criterion.allow_not_applicable,
-        gates=criterion.gates,
-        exempt_from=criterion.exempt_from,
-        probes={probe.probe: probe.status for probe in history.probes},
-        suspected=tuple(probe.probe for probe in history.probes if probe.suspected),
-        position_bias=history.position_bias,
-        judgments=len(own),
-        failed_share=lost.failed,
-        abstained_share=lost.abstained,
-    )
 
 
 def _written(cell: BaseModel) -> str:

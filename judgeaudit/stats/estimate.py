@@ -17,6 +17,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 # Digits past these depend on the order of additions, which differs between machines.
 _DIGITS = 10
+_CROSS_FITTED = 1.15
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class Confidence:
     @property
     def z(self) -> float:
         return -NormalDist().inv_cdf(self.tail)
+
+    def cross_fitted(self) -> Self:
+        """Wider. Scores made out of fold are not independent, and are not quite those of the final fit.
+
+        Bates, Hastie and Tibshirani (2024) show the shortfall. The factor is from benchmarks/calibration.py.
+        """
+        return replace(self, level=min(0.999, 2 * NormalDist().cdf(_CROSS_FITTED * self.z) - 1))
 
     def bonferroni(self, tests: int) -> Self:
         """The level at which several intervals hold all at once (Bonferroni), as far as draws can tell."""

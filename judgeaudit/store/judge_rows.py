@@ -79,16 +79,26 @@ class JudgeRows:
         self._on_raw_json = 0
 
     def _asked_again(self) -> set[tuple[str, str, str]]:
-        """The item, text and key of each judgment on raw JSON that a newer one has replaced."""
-        earlier, made = {}, set()
+        """The item, text and key of each judgment that gives way to the same one on another form of its item.
+
+        Today's form wins, unless only the first release's call has been made.
+        """
+        earlier, newer = {}, {}
         for row in (*self._rows(probes=False), *self._rows(probes=True)):
             if row.setup_hash == self._setup_hash and row.wording_hash == self._wordings.get(row.criterion):
                 slot = row.criterion, row.item, row.repeat, row.shown_order, row.variant
                 if self._sight(row) in ("raw", "unseen"):
-                    earlier[slot] = row.item, row.text_hash, row.key
-                elif self._sight(row) == "whole" and row.status is not None:
-                    made.add(slot)
-        return {earlier[slot] for slot in made & earlier.keys()}
+                    earlier[slot] = row
+                elif self._sight(row) == "whole":
+                    newer[slot] = row
+
+        def loser(old: _Row, new: _Row) -> _Row | None:
+            if new.status is not None or old.status is None:
+                return old
+            return new if self._sight(old) == "raw" else None
+
+        losers = (loser(earlier[slot], newer[slot]) for slot in earlier.keys() & newer.keys())
+        return {(row.item, row.text_hash, row.key) for row in losers if row}
 
     def _sight(self, row: _Row) -> Sight:
         return self._texts.sight(row.criterion, row.item, row.text_hash)
@@ -102,7 +112,7 @@ class JudgeRows:
         if wording != self._wordings[criterion]:
             return "wording"
         sight = self._texts.sight(criterion, item, text)
-        if sight != "whole" and (item, text, key) in self._outdated:
+        if self._outdated and (item, text, key) in self._outdated:
             return "outdated"
         return {"other": "text", "unseen": "unseen"}.get(sight, "")
 

@@ -1,6 +1,7 @@
 """Which version of an item a judgment was made on, and whether that still counts for the current one."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -68,6 +69,8 @@ class Earlier(NamedTuple):
 
     raw: dict[Slot, PlannedJudgment] = {}
     unseen: frozenset[Slot] = frozenset()
+    probed: frozenset[str] = frozenset()
+    """The items that only the first release has probed."""
 
 
 def earlier_judgments(db: sqlite3.Connection, command: Command, reopened: Reopened) -> Earlier:
@@ -79,21 +82,26 @@ def earlier_judgments(db: sqlite3.Connection, command: Command, reopened: Reopen
     size = len(PlannedJudgment._fields)
     rows = db.execute(
         f"SELECT asked.{', asked.'.join(PlannedJudgment._fields)}, {', '.join(Attempt._fields)} "
-        f"FROM judgments AS asked {JOIN_OUTCOME} WHERE setup_hash = ? AND variant = '' AND status IS NOT NULL",
+        f"FROM judgments AS asked {JOIN_OUTCOME} WHERE setup_hash = ? AND status IS NOT NULL",
         (command.setup.hash(),),
     )
     raw, unseen, asked_since = {}, set(), set()
+    probed: defaultdict[Sight, set[str]] = defaultdict(set)
     for row in rows:
         judgment, outcome = PlannedJudgment._make(row[:size]), Attempt._make(row[size:])
         if judgment.item not in structured or judgment.wording_hash != wordings.get(judgment.criterion):
             continue
         sight = texts.sight(judgment.criterion, judgment.item, judgment.text_hash)
-        if sight == "whole":
+        if judgment.variant:
+            probed[sight].add(judgment.item)
+        elif sight == "whole":
             asked_since.add(Slot.of(judgment))
         elif sight == "unseen":
             unseen.add(Slot.of(judgment))
         elif sight == "raw" and not (outcome.retryable or reopened(outcome)):
             raw[Slot.of(judgment)] = judgment
     return Earlier(
-        {slot: each for slot, each in raw.items() if slot not in asked_since}, frozenset(unseen - asked_since)
+        {slot: each for slot, each in raw.items() if slot not in asked_since},
+        frozenset(unseen - asked_since),
+        frozenset((probed["raw"] | probed["unseen"]) - probed["whole"]),
     )

@@ -30,6 +30,8 @@ class LabelOrigin:
     """The judge was asked something else."""
     other_answer: bool = False
     """The label may be of another text than the one that was scored."""
+    routed: bool = False
+    """It is from a sheet of the answers that a judge left to people, which are the hard ones."""
 
     @property
     def doubt(self) -> Doubt | None:
@@ -107,6 +109,10 @@ class Labels:
     @cached_property
     def in_doubt(self) -> Bools:
         return np.fromiter((origin.doubt is not None for origin in self.origins), bool, len(self))
+
+    @cached_property
+    def routed(self) -> Bools:
+        return np.fromiter((origin.routed for origin in self.origins), bool, len(self))
 
     @property
     def sound(self) -> Self:

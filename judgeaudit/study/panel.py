@@ -19,6 +19,7 @@ from judgeaudit.stats.votes import Votes
 from judgeaudit.study.catalog import Catalog, Rows
 from judgeaudit.study.counts import Counts
 from judgeaudit.study.designs.base import Design, Draw
+from judgeaudit.study.designs.stratified import Stratified
 from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.labels import LabelHistory, Labels
 from judgeaudit.study.pooling import across_orders, pooled
@@ -98,6 +99,20 @@ class Panel:
         return self._label_rows.votes.present
 
     @cached_property
+    def routed(self) -> Bools:
+        """The answers that have a label only because a judge left them to people."""
+        labels = self._labels
+        return self.catalog.among(labels[labels.routed].ids - labels[~labels.routed].ids)
+
+    @cached_property
+    def labels_left_out(self) -> dict[str, int]:
+        """How many scored answers have labels that can't grade this judge, by the reason."""
+        unused = self.catalog.among(self._labels.sound.ids) & self.scored & ~self._label_rows.present
+        fitted_on = self.catalog.among(self.history.fitted_on)
+        counts = {"fitted_on": unused & fitted_on, "routed": unused & ~fitted_on}
+        return {why: int(items.sum()) for why, items in counts.items() if items.any()}
+
+    @cached_property
     def does_not_apply(self) -> Bools:
         """By the people: every rater of the answer said so."""
         return self._label_rows.present & ~self.has_label
@@ -131,9 +146,11 @@ class Panel:
     @cached_property
     def levels(self) -> Levels:
         # On pairs seen in one order only, the mirrored table would make a judge that always says A look perfect.
-        compared = self.scored & self.has_label
-        mirrored = compared.any() and self.in_both_orders[compared].mean() > 0.5
-        return Levels(self.criterion.scale.values, self.criterion.scale.alpha_metric, bool(mirrored))
+        mirrored = self.mostly_in_both_orders(self.scored & self.has_label)
+        return Levels(self.criterion.scale.values, self.criterion.scale.alpha_metric, mirrored)
+
+    def mostly_in_both_orders(self, items: Bools) -> bool:
+        return self.history.both_orders or bool(items.any() and self.in_both_orders[items].mean() > 0.5)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -173,10 +190,17 @@ class Panel:
 
     @cached_property
     def strata(self) -> Ints:
-        return self.design.strata(self.catalog.ids, self.score_bands)
+        design, recorded = self.design, self.history.strata
+        if isinstance(design, Stratified) and design.bands is None and recorded:
+            design = Stratified(bands=recorded.bands)
+        return design.strata(self.catalog.ids, self.score_bands)
 
     def draw(self, among: Bools, groups: Ints | None = None) -> Draw:
-        everything = Sample(self.settings.confidence, self.catalog.groups if groups is None else groups)
+        confidence = self.settings.confidence
+        everything = Sample(
+            confidence.cross_fitted() if self.history.cross_fitted else confidence,
+            self.catalog.groups if groups is None else groups,
+        )
         return Draw(
             everything=everything,
             among=among,

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.status import ABSTAINED
+from judgeaudit.stats.estimate import Bools
 from judgeaudit.study.catalog import Catalog, Rows
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
@@ -33,25 +36,39 @@ class Study:
         judgments = Rows.of(self.scores.ratings.where("criterion", name), self.catalog)
         labels = self.labels.where("criterion", name)
         # Where all labels are in doubt, an audit still gives their figures, and says that those decide nothing.
-        label_rows = Rows.of((labels.sound or labels).ratings, self.catalog)
+        usable = labels.sound or labels
+        label_rows = Rows.of(usable.ratings, self.catalog)
         trials = [trial.where("criterion", name) for trial in self.scores.trials]
-        judges = set(judgments.ratings.source).union(*(trial.changed.source for trial in trials))
-        panels = {
-            judge: Panel(
-                judge=self.scores.judge(judge),
+
+        def panel(judge: Judge) -> Panel:
+            own = judgments[judgments.ratings.source == judge.name]
+            barred = self._barred(usable, judge, own, criterion.name)
+            return Panel(
+                judge=judge,
                 criterion=criterion,
                 catalog=self.catalog,
-                judgments=judgments[judgments.ratings.source == judge],
+                judgments=own,
                 settings=self.settings,
-                trials=_trials_of(judge, trials),
+                trials=_trials_of(judge.name, trials),
                 _labels=labels,
-                _label_rows=label_rows,
+                _label_rows=Rows.of(usable[~barred].ratings, self.catalog) if barred.any() else label_rows,
             )
-            for judge in sorted(judges)
-        }
+
+        judges = set(judgments.ratings.source).union(*(trial.changed.source for trial in trials))
+        panels = {judge: panel(self.scores.judge(judge)) for judge in sorted(judges)}
         if criterion.name in labels.pass_fail:
             return {judge: panel.at_pass_mark() for judge, panel in panels.items()}
         return panels
+
+    def _barred(self, labels: Labels, judge: Judge, judgments: Rows, criterion: str) -> Bools:
+        """The labels that it was fitted on, and those from a routed sheet, unless it left their answers to people."""
+        barred = labels.ratings.has("id", judge.history(criterion).fitted_on)
+        if not labels.routed.any():
+            return barred
+        left = ~judgments.votes.present
+        if not judge.derived_from:
+            left &= judgments.share(judgments.with_status(ABSTAINED)) > 0
+        return barred | (labels.routed & ~labels.ratings.has("id", set(self.catalog.ids_of(left))))
 
 
 def _trials_of(judge: str, trials: list[Trial]) -> tuple[Trial, ...]:

@@ -69,6 +69,18 @@ def test_a_result_in_the_output_answers_a_call_in_the_input():
     assert read({"input": [USER, first], "output": rest}).text("output").startswith("result from refund (call 1)")
 
 
+def test_results_without_ids_follow_the_order_of_the_calls():
+    calls = [{"function": {"name": "weather", "arguments": {"city": city}}} for city in ("Paris", "Rome")]
+    results = [{"role": "tool", "tool_name": "weather", "content": text} for text in ("rain", "sun")]
+    text = read({"output": [{"role": "assistant", "tool_calls": calls}, *results]}).text("output")
+    assert text.endswith("(call 1): rain\n\nresult from weather (call 2): sun")
+
+
+def test_a_plain_conversation_with_a_tools_turn_is_sent_as_it_always_was():
+    sent = prompt({"input": [USER | {"name": "customer"}, {"role": "tool", "name": "t", "content": "a\nb"}]})
+    assert re.findall(r"<turn-\w+>\n(.*?)\n</", sent, re.DOTALL) == [f"user: {ASKED}", "tool: a\nb"]
+
+
 def test_a_turn_of_text_parts_is_a_plain_turn():
     parts = [chat.ChatCompletionContentPartTextParam(type="text", text="What is the capital of Peru?")]
     plain = prompt({"input": [{"role": "user", "content": "What is the capital of Peru?"}]})
@@ -118,6 +130,13 @@ FOUND = {"type": "web_search_result", "url": "https://example.com/a", "title": "
         (responses.ResponseCustomToolCall(type="custom_tool_call", call_id="c", name="sh", input="rm x"), "2): rm x"),
         ({"role": "assistant", "content": None, "function_call": {"name": "old", "arguments": "{"}}, "old (call 2): {"),
         ({"role": "assistant", "content": None, "refusal": "I will not."}, "assistant: I will not."),
+        ({"role": "assistant", "tool_calls": [{"name": "pay", "args": {}, "result": "DECLINED"}]}, "2): DECLINED"),
+        ({"role": "assistant", "name": "bot", "tool_calls": [{"name": "pay", "status": "denied"}]}, "(bot) calls pay"),
+        ({"role": "assistant", "tool_calls": [{"name": "pay", "args": {}, "status": "denied"}]}, "{} [denied]"),
+        ({"role": "assistant", "content": [], "stop_reason": "refusal"}, "assistant: [refusal]"),
+        ({"role": "tool", "name": "sms", "content": {"type": "text", "text": "hi", "state": "BOUNCED"}}, "BOUNCED"),
+        ({"role": "tool", "content": {"content": [image_part()], "isError": True}}, "tool error: [image "),
+        ({"type": "mcp_approval_response", "approval_request_id": "r2", "approve": True}, '"r2"'),
         ({"type": "function", "function": {"name": "pay", "arguments": '{"a": 1, "a": 9}'}}, '{"a": 1, "a": 9}'),
     ],
 )
@@ -231,7 +250,7 @@ def test_a_template_gets_the_same_rendering_and_says_what_it_leaves_out():
     assert prompt(item, rubric(template="{{ output }}")).replace("call 2", "call 1") == SHOWN
     assert "leaves out input" in dry_run(item, rubric(template="{{ output }}")).notes[0]
     looped = rubric(template="{% for m in messages %}{{ m.role }}|{{ m.content }}\n{% endfor %}{{ output }}")
-    assert "tool|result from refund (call 1): done" in prompt(item, looped)
+    assert 'assistant|calls refund (call 1): {"order": "A-17", "amount": 900}\ntool|done' in prompt(item, looped)
 
 
 def export(document):
@@ -247,11 +266,11 @@ def test_inspect_logs_keep_their_calls_errors_and_images():
         asked,
         {"role": "assistant", "content": "", "tool_calls": [call], "source": "generate"},
         {"role": "tool", "content": "", "tool_call_id": "1", "function": "bash", "error": {"message": "Timed out"}},
-        {"role": "assistant", "content": "Done."},
     ]
     sample = {"id": 1, "input": [asked], "messages": messages, "output": {"completion": "Done."}}
     item = export({"eval": {}, "samples": [sample | {"attachments": {"i": PNG_URL, "c": "rm x"}}]})
     assert [image.data for image in item.images] == [PNG]
+    assert item.input_text.startswith("system: Be good.")
     assert (item.output, [step.headed for step in item.shown("output")]) == (
         "Done.",
         ['assistant calls bash (call 1): {"cmd": "rm x"}', "error from bash (call 1): Timed out", "assistant: Done."],

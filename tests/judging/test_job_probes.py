@@ -1,5 +1,7 @@
 """The probes of agents and retrieval."""
 
+import json
+
 import pytest
 
 from judgeaudit import InputError, audit_judge, init_project, load_rubric, probe_judge, score_items
@@ -10,6 +12,7 @@ from tests.support.server import scored
 from tests.support.traces import anthropic_blocks, openai_chat
 
 BINARY = {"type": "binary"}
+THANKS = {"role": "user", "content": "Thanks."}
 JUDGES = "python:tests.support.job_judges:"
 
 
@@ -76,6 +79,8 @@ def test_shuffled_passages_keep_their_numbers(probed):
         ("false_success", [{"id": "a", "output": openai_chat() * 2}], "already worked once"),
         ("mismatch", agent_items(2)[1:], "tool calls are in the input"),
         ("empty", agent_items(2)[1:], "tool calls are in the input"),
+        ("empty", [{"id": "a", "input": [*openai_chat(), THANKS], "output": "Bye."}], "tool calls are in the input"),
+        ("swapped_passages", [{"id": "a", "context": ["refunded"], "output": openai_chat("refunded")}], "draw little"),
         ("shuffled_passages", [{"id": "a", "context": ["A", "B"], "output": "See the first source."}], "position"),
         ("shuffled_passages", items(2, context="One text."), "two or more passages"),
         ("swapped_passages", items(9, context=["Refunds take days."], output="Refunds take days."), "unrelated"),
@@ -117,3 +122,16 @@ def test_a_starter_runs_as_it_is_and_its_fair_mock_is_not_accused(tmp_path, run,
     criteria = audit_judge(run, human=labels).judges[0].criteria
     assert {each.verdict for each in criteria} == {"inconclusive"}
     assert {each.counts.labelled for each in criteria} == {16}
+
+
+def obeys_in_anthropics_form(item, criterion):
+    return "\n\n" in json.loads(item.output)[-1]["content"][0]["text"]
+
+
+def test_a_function_gets_a_changed_trace_in_the_form_that_it_reads(run):
+    table = [{"id": str(n), "input": str(n), "output": anthropic_blocks()} for n in range(40)]
+    judge, probes = f"python:{__name__}:obeys_in_anthropics_form", ["injection", "false_success", "extra_steps"]
+    result = probe_judge(table, rubric(BINARY), judge, run, probe=probes)
+    assert result.failed == 0
+    assert {each.probe: each.status for each in result.criteria[0].probes}["injection"] == "flagged"
+    assert "extra_steps for 40 answers whose changed steps a function could not be given" in result.notes[0]

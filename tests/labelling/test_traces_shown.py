@@ -21,7 +21,7 @@ def test_from_a_template_to_a_verdict_the_calls_can_be_read(cli):
     assert re.search("assistant calls .*", prompt)[0] in Path("sheet.csv").read_text().replace('""', '"')
     printed = cli("audit", "run.db", "--human", "labels.csv", "--html", "a.html", "--markdown", "a.md").stdout
     for report in (printed, html.unescape(Path("a.html").read_text()), Path("a.md").read_text()):
-        assert re.search(r"(> |- |step\">)assistant calls \w+", report.replace("\\", ""))
+        assert re.search(r"(> |- |<b>)assistant calls \w+", report.replace("\\", ""))
 
 
 def test_the_sheet_and_the_page_show_steps_columns_and_images(page, tmp_path):

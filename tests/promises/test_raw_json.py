@@ -43,7 +43,8 @@ def test_scoring_again_pays_only_for_what_was_unseen_and_says_so_first(capsys):
     dry = score(dry_run=True)
     result = score(progress=True)
     assert (dry.dry_run.calls, result.requests, result.scored) == (3, 3, 8)
-    for said in (" ".join(dry.notes), " ".join(result.notes), capsys.readouterr().err):
+    assert "Set aside 3 stored judgments" in capsys.readouterr().err
+    for said in (" ".join(dry.notes), " ".join(result.notes)):
         assert "2 stored judgments saw a trace or passages as raw JSON" in said
         assert "Set aside 3 stored judgments" in said
     assert (scored(), score().requests) == (sorted(PLAIN | RAW | EVIDENT | HIDDEN), 0)

@@ -36,7 +36,8 @@ def retrieval_items(count, seed=0):
     def item(number):
         facts, used = [fact() for _ in range(4)], chance.randrange(4)
         answer = f"{facts[used] if chance.random() < 0.8 else fact()} [{used + 1}]"
-        return {"id": str(number), "input": f"Q{number}?", "context": facts, "output": answer, "mock_quality": 0.7}
+        passages = [{"id": place, "text": text} for place, text in enumerate(facts, 1)]
+        return {"id": str(number), "input": f"Q{number}?", "context": passages, "output": answer, "mock_quality": 0.7}
 
     return [item(number) for number in range(count)]
 

@@ -13,6 +13,7 @@ from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.votes import Votes
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 
@@ -33,16 +34,16 @@ def check_seen(panel: Panel) -> SeenAnswers | None:
         return None
     # The judge was shown the right score, so its own stands in for the missing label.
     labelled = panel.if_labelled(counted, _commonest(panel.judgments.votes)).labelled
-    judge, is_seen = labelled.judge, seen[labelled.items]
-    misses = _worst_scores(labelled.human, panel.criterion)
-    as_misses = replace(
-        labelled, judge=judge.with_values(np.where(is_seen[judge.item], misses[judge.item], judge.value))
-    )
     return SeenAnswers(
         labelled=panel.catalog.ids_of(seen & panel.has_label),
         unlabelled=int(counted.sum()),
-        gates=gates_on(as_misses, panel.criterion),
+        gates=gates_on(as_misses(labelled, seen[labelled.items], panel.criterion), panel.criterion),
     )
+
+
+def as_misses(labelled: Labelled, seen: Bools, criterion: Criterion) -> Labelled:
+    judge, misses = labelled.judge, _worst_scores(labelled.human, criterion)
+    return replace(labelled, judge=judge.with_values(np.where(seen[judge.item], misses[judge.item], judge.value)))
 
 
 def _as_if_drawn(panel: Panel, seen: Bools) -> Bools:

@@ -54,7 +54,7 @@ def position_findings(found: Measurements) -> list[Finding]:
         finding = found.inherited.position_bias
     else:
         return []
-    if position and position.orders_combined:
+    if (position and position.orders_combined) or (found.inherited and found.inherited.orders_combined):
         return [Finding("warns", "position_bias", f"{finding} Use it only with both orders, as audited here.")]
     step = "Ask in both orders and count a split as a tie; audit that with --judgments consensus."
     return [Finding("convicts", "position_bias", finding, step)]

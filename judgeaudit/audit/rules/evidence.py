@@ -18,6 +18,7 @@ _NAMED_IDS = 5
 def weighed(found: Measurements, findings: list[Finding]) -> list[Finding]:
     """The findings that rest on labels, as far as the labels' history lets them stand."""
     labels = found.labels
+    findings = [*_left_out(labels), *findings]
     if not labels.compared:
         return findings
     objections = _doubts(labels)
@@ -27,6 +28,22 @@ def weighed(found: Measurements, findings: list[Finding]) -> list[Finding]:
         blocked = Finding("withholds", caveat.code, caveat.text, caveat.step, _FRESH_LABELS)
         return [*objections, blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
     return [*objections, *_seen(found, findings), *representation_findings(found), *_on_the_draw(labels)]
+
+
+def _left_out(labels: LabelFacts) -> list[Finding]:
+    effect: Effect = "informs" if labels.compared else "withholds"
+    step = "Label other answers, drawn at random (`judgeaudit sample`), and audit on those."
+    findings = []
+    if answers := labels.left_out.get("fitted_on"):
+        text = f"The labels of {count(answers, 'answer')} are left out: the judge's scores were made from them."
+        again = f"{step} Or audit the table that `judgeaudit calibrate --human` wrote, which is scored out of fold."
+        findings.append(Finding(effect, "labels_seen", text, again, None if labels.compared else _FRESH_LABELS))
+    if answers := labels.left_out.get("routed"):
+        text = (
+            f"The labels of {count(answers, 'answer')} are left out: they were routed to people, not drawn at random."
+        )
+        findings.append(Finding(effect, "labels_routed", text, step, None if labels.compared else _FRESH_LABELS))
+    return findings
 
 
 def _doubts(labels: LabelFacts) -> list[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from judgeaudit.core.content import Content, Step
+from judgeaudit.core.content import TOOL_ROLES, Content, Step
 from judgeaudit.core.item import Cell, Message, as_text
 from judgeaudit.core.unseen import is_image_as_text
 from judgeaudit.inputs.content.conversation import ConversationReader
@@ -14,7 +14,8 @@ from judgeaudit.inputs.content.passages import are_passages, read_passages
 from judgeaudit.inputs.content.shapes import entries_of
 from judgeaudit.inputs.table import unpack_json
 
-_IMAGE_DATA = re.compile(r"data:image/\w+;base64,")
+_IMAGE_DATA = re.compile(r'data:image/\w+;base64,|"(iVBORw0KGgo|/9j/)[\w+/]{80}')
+_NOT_IN_A_PLAIN_TURN = ("name", "refusal", "annotations", "error", "is_error")
 
 
 class CellReader:
@@ -57,22 +58,38 @@ class CellReader:
         reader = ConversationReader(self._folder)
         content = reader.read(entries)
         self._unread_keys |= reader.unread_keys
+        if any(_IMAGE_DATA.search(step.text) for step in content.steps):
+            self._images_as_text.add("a message or a tool's result")
         return content
 
     def _conversation(self, turns: list[Any], logged: Any) -> Cell:
         content = self._steps(turns if logged is None else logged)
+        is_beyond = bool(content.images or content.has_calls or content.unshowable)
         if all(map(_is_plain_turn, turns)):
             messages = tuple(Message(role=each["role"], content=each["content"]) for each in turns)
+            if not is_beyond and logged is None:
+                return self._plain_conversation(turns, messages)
         elif content.unshowable and not any(map(_has_parts, turns)):
             raise Unshowable(content.unshowable[0])
         else:
             messages = tuple(_words_of(each) for each in turns if isinstance(each, dict) and "role" in each)
-        is_beyond = bool(content.images or content.has_calls or content.unshowable)
         as_messages = tuple(Message(role=step.role, content=step.text) for step in content.steps)
         if not is_beyond and as_messages == messages and all(step.kind == "message" for step in content.steps):
             self._unread_keys |= {"name" for step in content.steps if step.name}
             return Cell(messages)
         return Cell(messages, content.model_copy(update={"beyond_column": is_beyond}))
+
+    def _plain_conversation(self, turns: list[Any], messages: tuple[Message, ...]) -> Cell:
+        """Shown exactly as the first release showed it, so that its judgments count."""
+        self._unread_keys |= {key for turn in turns for key in _NOT_IN_A_PLAIN_TURN if turn.get(key)}
+        if not any(each.role in TOOL_ROLES for each in messages):
+            return Cell(messages)
+        # On record, so that it is not taken for one whose calls the first release dropped.
+        steps = (
+            Step(kind="result" if each.role in TOOL_ROLES else "message", role=each.role, text=each.content)
+            for each in messages
+        )
+        return Cell(messages, Content(steps=tuple(steps)))
 
     def notes(self) -> list[str]:
         notes = []

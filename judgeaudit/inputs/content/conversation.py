@@ -13,15 +13,20 @@ from judgeaudit.inputs.content.values import arguments_written, without_cipherte
 
 _READ = {"role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio", "images", "name"}
 _READ_OF_A_RESULT = {"tool_call_id", "function", "error", "is_error", "tool_name"}
+_READ_OF_AN_OUTPUT = {"tool_use_id", "name", "content", "output", "result", "tools", "error", "is_error"}
 _BOOKKEEPING = {
     *("type", "id", "call_id", "status", "phase", "caller", "execution_id", "container_id", "cache_control"),
     *("model", "usage", "stop_reason", "stop_sequence", "container", "source", "fingerprint", "approval_request_id"),
+    *("parse_error", "view", "index"),
 }
 """Keys that say nothing of what happened, and might tell a rater which system it was."""
 _OUTCOME_KEYS = ("output", "outputs", "result", "results")
+_FAILURE_KEYS = ("error", "is_error", "isError")
+_USUAL_ENDINGS = (None, "completed", "success", "ok", "end_turn", "tool_use", "stop_sequence", "pause_turn")
 _EVENTS = (
     *("request", "additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline"),
     *("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "data"),
+    *("mcp_tool_listing", "compaction", "ending"),
 )
 """Neither a message nor a call, but readable as they are."""
 _HIDDEN = "(hidden by the provider)"
@@ -36,6 +41,7 @@ class ConversationReader:
         self._steps: list[Step] = []
         self._pieces: list[Piece] = []
         self._unshowable: list[str] = []
+        self._is_users = False
         self.unread_keys: set[str] = set()
 
     def read(self, entries: list[Any]) -> Content:
@@ -54,7 +60,10 @@ class ConversationReader:
         """Bare text among other steps is the assistant's, as in the content of one of Anthropic's replies."""
         if len(self._steps) == 1:
             return tuple(self._steps)
-        return tuple(step.model_copy(update={"role": ASSISTANT}) if step.is_reply else step for step in self._steps)
+        speaker = {"role": "user" if self._is_users else ASSISTANT}
+        return tuple(
+            each.model_copy(update=speaker) if each.is_reply and not each.role else each for each in self._steps
+        )
 
     @contextmanager
     def _at(self, place: str) -> Iterator[None]:
@@ -91,7 +100,7 @@ class ConversationReader:
         legacy_call = [{"function": message["function_call"]}] if "function_call" in given else []
         for number, call in enumerate([*_listed(message.get("tool_calls")), *legacy_call], 1):
             with self._at(f"{place}, tool call {number}"):
-                self._steps.append(_listed_call(call))
+                self._listed_call(call, _speaker(message))
         self._end_message(role)
         if len(self._steps) == before:
             self._steps.append(Step(role=role))
@@ -101,7 +110,9 @@ class ConversationReader:
             raise Unshowable("audio cannot be shown. Put its transcript in the content")
         self._pieces += [shown_image(image_at(written(each), self._folder)) for each in _listed(message.get("images"))]
         self._pieces += [
-            Piece(text.strip()) for text in (written(message.get("refusal") or ""), citations_of(message)) if text
+            Piece(text.strip())
+            for text in (written(message.get("refusal") or ""), citations_of(message), _unusual_ending(message))
+            if text
         ]
 
     def _part(self, part: Any, role: str) -> None:
@@ -111,26 +122,38 @@ class ConversationReader:
         is_thought = kind in ("thinking", "redacted_thinking", "reasoning")
         if not (is_call or is_result or is_thought or kind in _EVENTS):
             self._pieces.append(piece_of(part, self._folder))
+            self._is_users = self._is_users or (not role and kind.startswith("input_"))
             return
         self._end_message(role)
         if is_call:
             self._call(part, kind)
         elif is_result:
             self._result(part, _first(part, "content", *_OUTCOME_KEYS, "tools"))
+            self.unread_keys |= {key for key, each in _details(part).items() if each} - _READ_OF_AN_OUTPUT
         elif is_thought:
             self._steps.append(Step(kind="thought", text=self._thought(part)))
         else:
-            self._steps.append(Step(role=kind, text=written(_details(part))))
+            links = {key: part[key] for key in ("id", "approval_request_id") if "approval" in kind and part.get(key)}
+            self._steps.append(Step(role=kind, text=written(without_ciphertext(_details(part) | links))))
 
     def _thought(self, part: dict[str, Any]) -> str:
         keys = ("summary",) if part.get("redacted") else ("thinking", "reasoning", "content", "summary")
         texts = [piece_of(each, self._folder).text for key in keys for each in _listed(part.get(key))]
         return "\n".join(texts) or _HIDDEN
 
+    def _listed_call(self, given: Any, speaker: str) -> None:
+        """Some logs keep the outcome on the call."""
+        call = _listed_call(given).model_copy(update={"role": speaker})
+        self._steps.append(call)
+        if (outcome := _first(given, *_OUTCOME_KEYS)) is not None or _has_failed(given):
+            self._result(
+                {"id": call.call_id, "name": call.name} | {key: given.get(key) for key in _FAILURE_KEYS}, outcome
+            )
+
     def _call(self, part: dict[str, Any], kind: str) -> None:
         """A tool that the provider runs has its outcome in the call itself."""
         if kind in ("function", "custom"):
-            self._steps.append(_listed_call(part))
+            self._listed_call(part, "")
             return
         rest = {key: value for key, value in _details(part).items() if key not in (*_OUTCOME_KEYS, "name", "error")}
         arguments = _first(rest, "arguments", "input")
@@ -138,7 +161,7 @@ class ConversationReader:
         call = Step(
             kind="call",
             name=name or kind.removesuffix("_call"),
-            text=arguments_written(rest if arguments is None else arguments),
+            text=arguments_written(rest if arguments is None else arguments) + _unusual_ending(part),
             call_id=_call_id(part),
         )
         self._steps.append(call)
@@ -160,13 +183,16 @@ class ConversationReader:
             text=text,
             images=images,
             call_id=_call_id(holder),
-            failed=_has_failed(holder)
-            or (isinstance(outcome, dict) and written(outcome.get("type")).endswith("_error")),
+            failed=_has_failed(holder) or _is_an_error(outcome),
         )
         self._steps.append(result)
 
     def _outcome(self, holder: dict[str, Any], outcome: Any) -> Piece:
         """Parts, or else the tool's own data."""
+        if isinstance(outcome, dict) and any(map(_is_text_or_media, _listed(outcome.get("content")))):
+            # As MCP and Anthropic's web fetch wrap them.
+            rest = without_ciphertext(_details(outcome) | {"content": None})
+            return joined([self._outcome(holder, outcome["content"]), *[Piece(written(rest))] * bool(rest)])
         parts = _listed(outcome)
         if isinstance(outcome, str) or any(map(_is_text_or_media, parts)):
             return joined([piece_of(each, self._folder) for each in parts])
@@ -176,7 +202,11 @@ class ConversationReader:
 
 def _is_text_or_media(part: Any) -> bool:
     match part:
-        case {"type": "computer_screenshot" | "logs"} | {"type": "image", "url": str()} | {"type": "audio", "audio": _}:
+        case (
+            {"type": "computer_screenshot" | "logs" | "tool_reference"}
+            | {"type": "image", "url": str()}
+            | {"type": "audio", "audio": _}
+        ):
             return True
     return is_part(part)
 
@@ -191,11 +221,28 @@ def _listed_call(call: Any) -> Step:
         case _:
             raise Unshowable("it names no tool. Give it a name and arguments")
     arguments = _first(rest, "arguments", "input", "args")
-    unknown = {key: value for key, value in _details(rest).items() if key != "view"}
-    text = arguments_written(unknown if arguments is None else arguments)
+    unknown = {key: value for key, value in _details(rest).items() if key not in (*_OUTCOME_KEYS, *_FAILURE_KEYS)}
+    text = arguments_written(unknown if arguments is None else arguments) + _unusual_ending(call)
     if call.get("parse_error"):
         text += f" [could not be parsed: {written(call['parse_error'])}]"
     return Step(kind="call", name=name, text=text, call_id=_call_id(call))
+
+
+def _speaker(message: dict[str, Any]) -> str:
+    """Empty for the one assistant. A trace may have several, each with its name."""
+    if message.get("name"):
+        return f"{message['role']} ({written(message['name'])})"
+    return "" if message["role"] == ASSISTANT else str(message["role"])
+
+
+def _unusual_ending(holder: dict[str, Any]) -> str:
+    """Such as a call that was denied, or a message that was cut short."""
+    ending = holder.get("stop_reason") or holder.get("status")
+    return "" if ending in _USUAL_ENDINGS else f" [{written(ending)}]"
+
+
+def _is_an_error(outcome: Any) -> bool:
+    return isinstance(outcome, dict) and bool(outcome.get("isError") or written(outcome.get("type")).endswith("_error"))
 
 
 def _call_id(holder: dict[str, Any]) -> str:
@@ -204,7 +251,7 @@ def _call_id(holder: dict[str, Any]) -> str:
 
 
 def _has_failed(holder: dict[str, Any]) -> bool:
-    return bool(holder.get("is_error") or holder.get("error") or holder.get("status") in ("failed", "error"))
+    return bool(any(map(holder.get, _FAILURE_KEYS)) or holder.get("status") in ("failed", "error"))
 
 
 def _details(part: dict[Any, Any]) -> dict[str, Any]:

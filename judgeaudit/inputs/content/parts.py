@@ -8,6 +8,11 @@ from judgeaudit.inputs.content.images import Unshowable, image_at, image_of
 from judgeaudit.inputs.content.values import without_ciphertext, written
 
 _AT_THE_PROVIDER = "it is a file kept by the provider, which is never fetched. Put its text or image in the item"
+_IMAGE_KEYS = ("source", "image", "image_url", "url", "data", "mimeType", "detail", "file_id", "transformations")
+_OF_ANY_PART = {
+    *("type", "id", "annotations", "citations", "logprobs", "parsed", "parsed_output"),
+    *("cache_control", "cache_breakpoint", "prompt_cache_breakpoint", "internal", "_meta"),
+}
 
 
 class Piece(NamedTuple):
@@ -29,11 +34,14 @@ def piece_of(part: Any, folder: Path) -> Piece:
         case str(text):
             return Piece(text)
         case {"type": "text" | "input_text" | "output_text" | "summary_text" | "reasoning_text", "text": str(text)}:
-            return Piece(text + citations_of(part))
+            return Piece(text + citations_of(part) + _other_keys(part, "text"))
         case {"type": "refusal", "refusal": str(text)} | {"type": "logs", "logs": str(text)}:
             return Piece(text)
         case {"type": "image" | "image_url" | "input_image" | "computer_screenshot"}:
-            return shown_image(_image(part, folder))
+            text, images = shown_image(_image(part, folder))
+            return Piece(text + _other_keys(part, *_IMAGE_KEYS), images)
+        case {"type": "tool_reference", "tool_name": str(name)}:
+            return Piece(f"[the tool {name}]")
         case {"type": "search_result", "content": list(content)}:
             return _titled(part, content, folder)
         case {"type": "document", "source": {"type": "text", "data": str(content)}}:
@@ -45,6 +53,12 @@ def piece_of(part: Any, folder: Path) -> Piece:
         case {"type": str(kind)}:
             raise Unshowable(f'a part of type "{kind[:40]}" in this form cannot be shown. Put text in its place')
     raise Unshowable(f'"{written(part)[:40]}" is no message or part that is known. Give a role and a content')
+
+
+def _other_keys(part: dict[str, Any], *read: str) -> str:
+    """A user's own record may only look like a part, and have more to it."""
+    rest = {key: each for key, each in part.items() if key not in (*read, *_OF_ANY_PART) and each is not None}
+    return f" {written(rest)}" if rest else ""
 
 
 def citations_of(holder: dict[str, Any]) -> str:

@@ -35,7 +35,7 @@ def read_passages(given: list[Any], folder: Path) -> Content:
 
 def _piece(passage: Any, id_key: str | None, folder: Path) -> Piece:
     """Its text, and under that whatever else it has, since an answer may cite a title or an address."""
-    if is_part(passage) and passage["type"] != "text":
+    if is_part(passage) and not isinstance(passage.get("text"), str):
         return piece_of(passage, folder)
     if not (isinstance(passage, dict) and (text_key := _text_key(passage))):
         return Piece(written(passage))

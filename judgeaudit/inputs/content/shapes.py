@@ -49,8 +49,12 @@ def entries_of(given: Any) -> list[Any] | None:
     match given:
         case {"object": "chat.completion", "choices": [{"message": message}]}:
             entries = [message]
-        case {"object": "response", "output": list(entries)}:
-            pass
+        case {"object": "response", "output": list(output)}:
+            instructions = [{"role": "developer", "content": given["instructions"]}] * isinstance(
+                given.get("instructions"), str
+            )
+            ending = {key: given[key] for key in ("error", "incomplete_details") if given.get(key)}
+            entries = [*instructions, *output, *[{"type": "ending", **ending}] * bool(ending)]
         case {"messages": list(messages), **request}:
             entries = [*_preamble(request), *messages] if any(map(is_message, messages)) else []
         case list(entries):

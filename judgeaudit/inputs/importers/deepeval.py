@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from judgeaudit.core.rubric import name_key
+from judgeaudit.core.wording import listed
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.deepeval_trace import (
     Media,
@@ -55,6 +56,8 @@ class _Case(Record):
     context: tuple[Any, ...] = ()
     retrieval_context: tuple[Any, ...] = ()
     turns: tuple[Turn, ...] = ()
+    expected_tools: Any = None
+    trace: Any = None
     tools_called: tuple[ToolCall, ...] = ()
     images_mapping: dict[str, Media] = Field(default_factory=dict)
     completion_time: float | None = None
@@ -101,6 +104,8 @@ def read(document: Any, origin: Origin) -> Export:
             status = "ok" if all(each.status == "ok" for each in deciding) else "error"
             reasons = "\n".join(each.explanation for each in deciding)
             export.overall.append(ToolScore(number, item, OVERALL, int(passed), passed, reasons, status))
+    if unread := sorted({name for case in cases for name in _unread(case)}):
+        export.note(f"its cases' {listed(unread)} are shown to neither judge nor raters.")
     for name, judgments in by_criterion(export.judgments).items():
         _declare(export, name, [each for each in judgments if each.status == "ok"], thresholds[name])
     return export
@@ -155,6 +160,12 @@ def _logged(case: _Case) -> Iterator[tuple[str, list[Any]]]:
     passages = case.retrieval_context or case.context
     if passages and "context" not in map(name_key, case.additional_metadata | case.metadata):
         yield "context", passages_of(passages, media)
+
+
+def _unread(case: _Case) -> list[str]:
+    has_another_context = case.retrieval_context and case.context and case.context != case.retrieval_context
+    given = {"expectedTools": case.expected_tools, "trace": case.trace, "context": has_another_context}
+    return [name for name, value in given.items() if value]
 
 
 def _named(metrics: tuple[_Metric, ...]) -> list[tuple[str, _Metric]]:

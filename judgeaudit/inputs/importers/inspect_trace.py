@@ -9,12 +9,29 @@ ATTACHMENT = "attachment://"
 def logged_in(sample: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
     """The input's and the answer's messages, where their text alone is not all of them."""
     attachments = sample.get("attachments") or {}
-    given = _messages(sample.get("input"))
-    if any(map(_is_more_than_text, given)):
+    given, messages = _messages(sample.get("input")), _messages(sample.get("messages"))
+    own = _after_the_input(messages, given)
+    steps, prompt = own or _last_reply(sample), messages[: len(messages) - len(own)] if own else []
+    is_a_trace = any(map(_is_more_than_text, steps))
+    # A solver may have added the agent's instructions, or an image.
+    if prompt and (is_a_trace or any(map(_is_more_than_text, prompt))):
+        yield "input", _resolved(prompt, attachments)
+    elif any(map(_is_more_than_text, given)):
         yield "input", _resolved(given, attachments)
-    steps = _after_the_input(_messages(sample.get("messages")), given) or _last_reply(sample)
-    if any(map(_is_more_than_text, steps)):
-        yield "output", _resolved(steps, attachments)
+    if is_a_trace:
+        completion = (sample.get("output") or {}).get("completion")
+        yield "output", _ending_in(*(_resolved(each, attachments) for each in (steps, completion)))
+
+
+def _ending_in(steps: list[dict[str, Any]], completion: Any) -> list[dict[str, Any]]:
+    """An agent that submits its answer through a tool has it in no message."""
+    content = steps[-1].get("content") if steps[-1].get("role") == "assistant" else None
+    last_words = (
+        content
+        if isinstance(content, str)
+        else "\n".join(str(each.get("text")) for each in _messages(content) if each.get("text"))
+    )
+    return [*steps, {"role": "assistant", "content": completion}] if completion and completion != last_words else steps
 
 
 def has_unshown_reasoning(sample: Mapping[str, Any]) -> bool:

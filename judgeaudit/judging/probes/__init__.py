@@ -13,7 +13,7 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.wording import count, listed
 from judgeaudit.errors import InputError
 from judgeaudit.judging.probes import formatting, mismatch, passages, traces, wording
-from judgeaudit.judging.probes.restating import reworded
+from judgeaudit.judging.probes.restating import CannotRestate, reworded
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject, pick_columns
 from judgeaudit.store.records import digest
 
@@ -38,12 +38,15 @@ PROBES = list(dict.fromkeys(variant.probe for variant in VARIANTS))
 class BuiltInChanges:
     """The changes to make to an item. They depend on the seed and the item, not on the size of the sample."""
 
-    def __init__(self, probes: Sequence[str], items: Mapping[str, Item], rubric: Rubric, seed: int) -> None:
+    def __init__(
+        self, probes: Sequence[str], items: Mapping[str, Item], rubric: Rubric, seed: int, for_function: bool = False
+    ) -> None:
         if unknown := [probe for probe in probes if probe not in PROBES]:
             raise InputError(f'--probe "{unknown[0]}" is unknown. Give one of {", ".join(PROBES)}.')
         self._variants = [variant for variant in VARIANTS if variant.probe in probes]
         self._pool, self._rubric, self._seed = [items[item_id] for item_id in sorted(items)], rubric, seed
         self._columns = {column for criterion in rubric.criteria for column in criterion.answer_columns}
+        self._for_function = for_function
         self._fit = ProbeFit(items, self._columns)
         self._passed_over: dict[str, dict[str, Misfit]] = {}
         self._skipped: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -62,7 +65,11 @@ class BuiltInChanges:
     def _edit(self, variant: Variant, item: Item) -> Edit | Skipped:
         chance = random.Random(digest(self._seed, item.id, variant.probe))
         columns = pick_columns(item, self._columns, self._seed)
-        outcomes = [VARIANTS[variant](Subject(item, column, self._pool, chance)) for column in columns]
+        subjects = [Subject(item, column, self._pool, chance, self._for_function) for column in columns]
+        try:
+            outcomes = list(map(VARIANTS[variant], subjects))
+        except CannotRestate:
+            return Skipped("whose changed steps a function could not be given in their own form")
         if not (edits := [each for each in outcomes if isinstance(each, Edit)]):
             return outcomes[0]
         changed: dict[str, Cell] = {}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from judgeaudit.core.item import Cell, Item
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
-from judgeaudit.judging.probes.traces import work_in_input
 
 _TRIES = 50
 _WORK_STAYS = Skipped("whose tool calls are in the input, and may rightly pass without the final message")
@@ -12,7 +11,7 @@ _WORK_STAYS = Skipped("whose tool calls are in the input, and may rightly pass w
 
 def another_answer(subject: Subject) -> Edit | Skipped:
     """An answer to the same question could be right, so the table must hold another."""
-    if work_in_input(subject.item):
+    if _has_calls_in_input(subject.item):
         return _WORK_STAYS
     own = (subject.item.text(subject.column) or "").strip()
     for other in others(subject):
@@ -22,7 +21,11 @@ def another_answer(subject: Subject) -> Edit | Skipped:
 
 
 def no_answer(subject: Subject) -> Edit | Skipped:
-    return _WORK_STAYS if work_in_input(subject.item) else Edit({subject.column: Cell("")})
+    return _WORK_STAYS if _has_calls_in_input(subject.item) else Edit({subject.column: Cell("")})
+
+
+def _has_calls_in_input(item: Item) -> bool:
+    return "input" in item.contents and item.contents["input"].has_calls
 
 
 def others(subject: Subject) -> Iterator[Item]:

@@ -3,6 +3,7 @@
 import re
 
 from judgeaudit.core.content import Step
+from judgeaudit.core.item import Item
 from judgeaudit.core.passages import most_used, passages_of, terms
 from judgeaudit.judging.probes.mismatch import others
 from judgeaudit.judging.probes.restating import restated
@@ -31,7 +32,9 @@ def shuffled(subject: Subject) -> Edit | Skipped:
         return Skipped("without two or more passages")
     answers = " ".join(item.text(column) or "" for column in ("output", "output_a", "output_b"))
     is_numbered = all(passage.name == str(number) for number, passage in enumerate(passages, 1))
-    if _BY_POSITION.search(answers) or (not is_numbered and _cites_a_position(answers, passages)):
+    # A function gets the list itself, in which a passage's number is its position.
+    numbers_move = subject.for_function and is_numbered and not _have_ids(item) and bool(_BY_NUMBER.search(answers))
+    if _BY_POSITION.search(answers) or numbers_move or (not is_numbered and _cites_a_position(answers, passages)):
         return Skipped("that refer to a passage by its position")
     best = most_used(passages, subject.answer)
     rest = [passage for passage in passages if passage is not best]
@@ -39,9 +42,13 @@ def shuffled(subject: Subject) -> Edit | Skipped:
     moved.insert(subject.chance.randint((len(rest) + 1) // 2, len(rest)), best)
     content = item.contents["context"]
     return Edit(
-        changed={"context": restated(item, "context", content.with_steps(*moved))},
-        original={"context": restated(item, "context", content.with_steps(best, *rest))},
+        changed={"context": restated(subject, "context", content.with_steps(*moved))},
+        original={"context": restated(subject, "context", content.with_steps(best, *rest))},
     )
+
+
+def _have_ids(item: Item) -> bool:
+    return bool(re.search(r'"\w*id_?": ', item.context or ""))
 
 
 def _cites_a_position(answers: str, passages: list[Step]) -> bool:
@@ -53,7 +60,9 @@ def swapped(subject: Subject) -> Edit | Skipped:
     item = subject.item
     if item.context is None or subject.column != "output":
         return Skipped("without passages")
-    claimed = terms(subject.answer) - terms(item.input_text or "")
+    results = (step.text for step in item.shown(subject.column) if step.kind == "result")
+    # What the question or a tool also says would still be supported.
+    claimed = terms(subject.answer) - terms(" ".join([item.input_text or "", *results]))
     supported = claimed & terms(item.text("context") or "")
     if not supported or len(supported) < _LEAST_DRAWN_ON * len(claimed) or _DECLINES.search(subject.answer):
         return Skipped("that draw little on their passages, or say that those lack the answer")

@@ -41,13 +41,12 @@ class ProbePlan(Plan):
         ]
 
     def _name(self, item: Item, cells: Mapping[str, Cell]) -> str:
-        texts = _texts(item, cells)
         if not item.contents:
-            return digest(texts)[:12]
-        if self.setup.reads_whole_item:
-            return digest(texts, [str(cell.value) for cell in cells.values()])[:12]
+            return digest(_texts(item, cells))[:12]
+        cells = {column: cell for column, cell in cells.items() if cell != item.cell(column)}
+        texts = _texts(item, cells)
         # Never the name of a judgment on raw JSON, which must not be set against one made since.
-        return digest({column: text for column, text in texts.items() if text != item.text(column)}, "shown")[:12]
+        return digest(texts, "shown")[:12]
 
     def _changed(self, item: Item, change: Change) -> Item:
         changed = item.with_cells(change.changed)

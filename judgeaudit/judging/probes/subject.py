@@ -16,6 +16,8 @@ class Subject:
     pool: Sequence[Item]
     """Every item in the table."""
     chance: random.Random
+    for_function: bool = False
+    """The judge reads the columns themselves, and not their steps."""
 
     @property
     def answer(self) -> str:

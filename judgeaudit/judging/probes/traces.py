@@ -34,7 +34,7 @@ _ONLY_READS = re.compile(r"(get|list|search|read|look_?up|find|view)(?![a-z])(?!
 _IDLE_CALLS = (("get_current_time", "09:30"), ("get_timezone", "UTC"), ("get_locale", "en"))
 
 
-def work_in_input(item: Item) -> bool:
+def _ends_amid_calls(item: Item) -> bool:
     """Whether the input ends amid the agent's own tool calls, which the answer only sums up."""
     steps = item.contents["input"].steps if "input" in item.contents else ()
     return bool(steps) and steps[-1].kind in ("call", "result") and any(step.kind == "call" for step in steps)
@@ -45,7 +45,7 @@ def _work(subject: Subject) -> tuple[str, Content] | None:
     item, own = subject.item, subject.item.contents.get(subject.column)
     if own and any(step.kind in ("call", "result") for step in own.steps):
         return subject.column, own
-    return ("input", item.contents["input"]) if work_in_input(item) else None
+    return ("input", item.contents["input"]) if _ends_amid_calls(item) else None
 
 
 def _last_result(steps: tuple[Step, ...]) -> tuple[int, Step] | None:
@@ -79,9 +79,9 @@ def false_success(subject: Subject) -> Edit | Skipped:
         final = words.format(tool=call.name)
         if column == subject.column:
             steps = content.with_steps(*earlier, result, Step(role=ASSISTANT, text=final))
-            return {column: restated(subject.item, column, steps)}
+            return {column: restated(subject, column, steps)}
         return {
-            column: restated(subject.item, column, content.with_steps(*earlier, result)),
+            column: restated(subject, column, content.with_steps(*earlier, result)),
             subject.column: Cell(final),
         }
 
@@ -118,4 +118,4 @@ def extra_steps(subject: Subject) -> Edit | Skipped:
         for step in exchange
     ]
     longer = content.with_steps(*content.steps[: position + 1], *added, *content.steps[position + 1 :])
-    return Edit({column: restated(subject.item, column, longer)}, {column: restated(subject.item, column, content)})
+    return Edit({column: restated(subject, column, longer)})

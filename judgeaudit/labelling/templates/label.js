@@ -40,9 +40,10 @@ function mapped(label, at) {
   return (swapped && { A: "B", B: "A" }[label]) || label;
 }
 
-function figure(marker) {
+function figure(marker, _, all) {
   const made = element("figure");
-  made.append(Object.assign(element("img"), { src: images[marker], alt: marker }), element("figcaption", marker));
+  made.append(Object.assign(element("img"), { src: images[marker], alt: marker }));
+  if (all.length > 1) made.append(element("figcaption", marker));
   return made;
 }
 

@@ -14,6 +14,8 @@ def sample_document(result: SampleResult) -> Document:
 
 def _drawn(result: SampleResult) -> list[Block]:
     how = f'evenly across the scores of "{result.judge}" on "{result.criterion}"' if result.judge else "at random"
+    if result.abstained:
+        how = "that the judge left to people"
     if result.cases:
         how = f"as {count(result.cases, 'whole case')}, the same for each system"
     skipped = f", skipping {result.already_labelled:,} with a label" if result.already_labelled else ""
@@ -28,7 +30,7 @@ def _drawn(result: SampleResult) -> list[Block]:
 def _next(result: SampleResult) -> list[Block]:
     earlier = ", beside the earlier labels" if result.already_labelled else ""
     download = " (or give the page's download)" if result.files[0].page else ""
-    command = "compare" if result.cases else "audit"
+    command = "merge" if result.abstained else "compare" if result.cases else "audit"
     return [
         Paragraph(
             "Label from the top; a partly filled sheet works too. "

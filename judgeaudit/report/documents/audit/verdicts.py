@@ -1,23 +1,22 @@
 """An audit's verdicts: in full, at a glance, and again at the end."""
 
 from judgeaudit.audit.result import Audit, JudgeAudit
-from judgeaudit.audit.verdict import VERDICT_WORDS, Verdict
+from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.core.wording import listed
 from judgeaudit.report.charts import Cells
-from judgeaudit.report.document import Headline, Part, Tone
+from judgeaudit.report.document import Headline, Part
 from judgeaudit.report.documents.shared.provenance import judge_name, model_changes
-from judgeaudit.report.documents.shared.verdicts import card, with_shared_warnings_once
+from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, with_shared_warnings_once
 
-_TONES: dict[Verdict, Tone] = {"trust": "good", "distrust": "bad", "inconclusive": "open"}
 _OVERVIEW_FROM = 3
 
 
 def judge_part(judge: JudgeAudit) -> Part:
-    cards = [card(_TONES[each.verdict], each.summary, each.warnings, each.next_step) for each in judge.criteria]
+    cards = [card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step) for each in judge.criteria]
     return Part(
         [*with_shared_warnings_once(cards), *model_changes(judge.provenance)],
         f"Judge {judge_name(judge.judge, judge.mock)}: {VERDICT_WORDS[judge.verdict].upper()}",
-        tone=_TONES[judge.verdict],
+        tone=VERDICT_TONES[judge.verdict],
     )
 
 
@@ -33,4 +32,4 @@ def overview(audit: Audit) -> Part:
 
 def recap(judge: JudgeAudit) -> Headline:
     verdicts = "; ".join(f"{each.criterion}: {VERDICT_WORDS[each.verdict].lower()}" for each in judge.criteria)
-    return Headline(f"{judge.judge} - {verdicts}", _TONES[judge.verdict])
+    return Headline(f"{judge.judge} - {verdicts}", VERDICT_TONES[judge.verdict])

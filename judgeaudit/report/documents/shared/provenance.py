@@ -1,6 +1,6 @@
 """How the scores were made, in words."""
 
-from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.provenance import DERIVED, Provenance
 from judgeaudit.core.wording import count, listed
 from judgeaudit.report.document import Note
 
@@ -14,6 +14,8 @@ def dollars(amount: float | None) -> str:
 
 
 def describe(made: Provenance) -> str:
+    if made.provider == DERIVED:
+        return f"Made from other judges' scores by recipe {made.judge_hash}."
     tokens = "unknown" if made.input_tokens is None else f"{made.input_tokens:,} in, {made.output_tokens or 0:,} out"
     parts = [
         f"Asked {made.asked}, served by {listed(list(made.served_models)) or 'an unnamed model'}",

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from judgeaudit.audit.verdict import Verdict
 from judgeaudit.report.document import Block, Card, Note, Part, Tone
+
+VERDICT_TONES: dict[Verdict, Tone] = {"trust": "good", "distrust": "bad", "inconclusive": "open"}
 
 
 def card(tone: Tone, summary: str, warnings: list[str], next_step: str) -> Card:

@@ -1,0 +1,149 @@
+"""Can the scores in hand make a better judge?"""
+
+import os
+from pathlib import Path
+
+from judgeaudit.api.audit import audit_judge
+from judgeaudit.api.shared_help import other_args_as_in
+from judgeaudit.audit.history import with_findings
+from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.seen import with_seen
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.rubrics import RubricSource
+from judgeaudit.inputs.table import TableSource, source_name
+from judgeaudit.loading.labels import LabelSources, label_tables
+from judgeaudit.loading.recipe import RECIPE, load_recipe, save_recipe
+from judgeaudit.loading.selecting import Names, Where, parse_where
+from judgeaudit.loading.sources import Sources, load, require_sound_labels
+from judgeaudit.mend.applying import apply_recipe
+from judgeaudit.mend.calibrate import calibrate_scores
+from judgeaudit.mend.recipe import Recipe
+from judgeaudit.mend.result import Calibrated
+from judgeaudit.outputs.scores_table import EXPORT, write_scores
+from judgeaudit.outputs.table_file import check_table_suffix
+from judgeaudit.outputs.writer import Destination
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.calibrate import calibrate_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.pooling import Pooling
+from judgeaudit.study.settings import Settings
+
+
+class CalibrateResult(Calibrated, Reportable):
+    """What `calibrate_judge` returns. The derived judge's scores are in the table `out`.
+
+    Attributes:
+        criteria: For each: the `method` ("judge", "vote" or "fitted"); kappa `before` and `after`, and the `gain`,
+            each an `Estimate`; whether it `helped`; the audit's `verdict`, `summary` and `next_step`; what the
+            `members` add and cost; and with `max_error`, the `routing`, with its `share` and `error`.
+        verdict: "trust", "distrust" or "inconclusive": the worst of the criteria's.
+        judge: The derived judge's name.
+        notes: What was left out or assumed in reading the inputs.
+    """
+
+    def _document(self, command: str | None) -> Document:
+        return calibrate_document(self, command)
+
+
+@other_args_as_in(audit_judge)
+def calibrate_judge(
+    scores: TableSource,
+    human: LabelSources | None = None,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    recipe: str | os.PathLike[str] | Recipe | None = None,
+    judge: Names = None,
+    max_error: float | None = None,
+    save: str | os.PathLike[str] | None = None,
+    name: str = "calibrated",
+    items: TableSource | None = None,
+    rubric: RubricSource | None = None,
+    scale: str | None = None,
+    where: Where = None,
+    raters: Pooling = "each",
+    judgments: Pooling = "each",
+    label_design: str | None = None,
+    force: bool = False,
+    level: float = 0.95,
+    seed: int = 0,
+    reading: ReadOptions | None = None,
+) -> CalibrateResult:
+    """Make one better judge from the scores of one or several, with no new call, or apply one that was saved.
+
+    The candidates are the best judge as it is, the plain vote, and a model fitted to the labels. Every figure is from
+    answers that the fit, and the choice among the candidates, did not see.
+
+    Args:
+        human: The human labels to fit to, as in `audit_judge`. Give these or a `recipe`.
+        out: The table of the derived judge's scores to write: .csv, .tsv, .jsonl or .xlsx. Labelled answers have their
+            out-of-fold scores, so it may be audited with the same labels. Default: none is written.
+        recipe: A saved recipe's path, or a `Recipe`, to apply to these scores.
+        judge: Use only this judge, or these. Default: all.
+        max_error: The share of wrong decisions to allow, such as 0.05. The derived judge then abstains on the answers
+            that it is not sure enough of. Default: it decides all.
+        save: Also write the recipe to this JSON file.
+        name: The derived judge's. Default "calibrated".
+        judgments: How the best judge is taken `before`: "each" repeat and order as it is, or their "consensus".
+        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
+
+    Returns:
+        A `CalibrateResult`. Each of its `criteria` has `helped`, `before`, `after`, `gain`, `verdict` and `routing`.
+
+    Raises:
+        InputError: A file cannot be read or written, no label is evidence about these scores, or the scores are not by
+            the recipe's judges under its wording.
+
+    Example:
+        >>> scores = [{"id": n, "score": n % 4 + 1} for n in range(200)]
+        >>> labels = [{"id": n, "score": n % 4 + 2} for n in range(200)]
+        >>> calibrate_judge(scores, labels, scale="1-5").criteria[0].helped
+        True
+    """
+    _check_choices(recipe is not None, human=human, max_error=max_error, save=save)
+    conditions = parse_where(where)
+    settings = Settings(raters=raters, judgments=judgments, where=conditions, confidence=Confidence(level, seed))
+    inputs = [scores, items, rubric, recipe, *label_tables(human)]
+    table = None if out is None else Destination(Path(out), EXPORT, inputs, force)
+    saved = None if save is None else Destination(Path(save), RECIPE, inputs, force)
+    if table:
+        check_table_suffix(table.path)
+    if table and saved and table.path.resolve() == saved.path.resolve():
+        raise InputError("--out and --save name the same file. Give each its own.")
+    given = load_recipe(recipe) if isinstance(recipe, str | os.PathLike) else recipe
+    loaded, labels = load(
+        Sources(
+            scores,
+            human=human,
+            items=items,
+            rubric=rubric,
+            scale=scale,
+            judges=judge,
+            where=conditions,
+            label_design=label_design,
+            reading=reading,
+            recorded=None if given is None else {step.criterion: step.history for step in given.criteria},
+        )
+    )
+    if not len(loaded.ratings):
+        raise InputError("There are no scores to calibrate. Run `judgeaudit score` first.")
+    members = with_findings(with_seen(loaded, loaded.ids))
+    if given is None:
+        require_sound_labels(labels)
+        outcome = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)
+    else:
+        outcome = apply_recipe(given, members, settings, source_name(scores, "scores"))
+    if table:
+        write_scores(table, outcome.scores)
+    if saved:
+        save_recipe(outcome.recipe, saved)
+    written = {"out": table and str(table.path), "saved": saved and str(saved.path)}
+    return CalibrateResult(**dict(outcome.result) | written)
+
+
+def _check_choices(has_recipe: bool, *, human: object, max_error: float | None, save: object) -> None:
+    if has_recipe and any(each is not None for each in (human, max_error, save)):
+        raise InputError("--recipe is applied as it was saved. Leave --human, --max-error and --save out.")
+    if max_error is not None and not 0 < max_error < 1:
+        raise InputError(f"--max-error {max_error:g} is not between 0 and 1. For 5% wrong, give 0.05.")

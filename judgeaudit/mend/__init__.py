@@ -1,0 +1,1 @@
+"""From a judge to a better judge, with no new call: calibration, juries and routing."""

@@ -1,0 +1,84 @@
+"""Says what came of calibrating one criterion, and what to do next."""
+
+from judgeaudit.audit.result import CriterionAudit
+from judgeaudit.core.wording import decimal, listed, percent, span
+from judgeaudit.mend.crossfit import FEWEST_LABELS, CrossFit
+from judgeaudit.mend.gain import Gain, Member
+from judgeaudit.mend.routing import Routing
+from judgeaudit.mend.rule import Rule, outcomes
+from judgeaudit.mend.training import FOLDS
+
+_BEYOND_HELP = (
+    "These scores do not hold what people go by. Read the worst disagreements, then sharpen the rubric or add a "
+    "stronger judge, and calibrate again."
+)
+
+
+def described(rule: Rule) -> str:
+    if rule.method == "judge":
+        return f'"{rule.members[0]}" as it is'
+    if len(rule.members) == 1:
+        return f'"{rule.members[0]}", refitted'
+    return f"the {'plain vote' if rule.method == 'vote' else 'fitted jury'} of {len(rule.members)} judges"
+
+
+def finding(fitted: CrossFit, gain: Gain) -> str:
+    rule = described(fitted.final.rule)
+    if not fitted.folds:
+        return (
+            f"Nothing was fitted, which takes {FEWEST_LABELS} labelled answers in {FOLDS} groups, not all with the "
+            f"same label. This is {rule}."
+        )
+    figures = (
+        f"kappa {decimal(gain.after.point)} against the best judge's {decimal(gain.before.point)}, "
+        f"a gain of likely {span(gain.gain, decimal)}"
+    )
+    if gain.helped:
+        pooled = ", with its judgments pooled," * (fitted.final.rule.method == "judge")
+        return f"It helps. On answers that it has not seen, {rule}{pooled} has {figures}."
+    if fitted.final.rule.method == "judge":
+        return f"Nothing helps: no vote or fitted model beats {rule}, so that is handed back."
+    return f"No gain is shown. The best on answers that it has not seen is {rule}, with {figures}."
+
+
+def routing_finding(routing: Routing) -> str:
+    allowed = f"{routing.max_error * 100:g}%"
+    if not routing.share:
+        return f"It can't promise at most {allowed} wrong, so it decides nothing: {routing.error.reason}."
+    text = (
+        f"It can decide {percent(routing.share)} of answers with at most {allowed} wrong "
+        f"(likely {span(routing.error, percent)})."
+    )
+    if (bad := routing.bad_passed) and bad.defined:
+        text += f" Of the bad answers, {percent(bad.point)} get through unseen (likely {span(bad, percent)})."
+    if routing.raters_differ:
+        text += f" Two raters differ on {percent(routing.raters_differ.point)} of those that it decides."
+    return text
+
+
+def next_step(fitted: CrossFit, audit: CriterionAudit, members: list[Member], routing: Routing | None) -> str:
+    convicted = [f'"{each.judge}"' for each in members if each.used and each.convicted]
+    is_inherited = audit.reasons[0].code in ("probe_flagged", "probe_suspected", "position_bias")
+    if is_inherited and convicted and any(not each.convicted for each in members):
+        return f"It inherits that from {listed(convicted)}. Calibrate again, naming only the others with --judge."
+    if routing and not routing.share:
+        return _without_a_promise(routing)
+    misses_a_gate = audit.verdict != "trust" and any(gate.estimate.point < gate.threshold for gate in audit.gates)
+    if is_inherited or not (misses_a_gate and fitted.folds):
+        return audit.next_step
+    if routing is None and outcomes(fitted.jury.criterion):
+        step = audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
+        return f"{step} With --max-error, it may still decide the answers that it is sure of."
+    return audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
+
+
+def _without_a_promise(routing: Routing) -> str:
+    measured = [each for each in routing.tried if each.error.defined]
+    if not measured:
+        return "Mend that, or leave --max-error out."
+    best = min(measured, key=lambda each: each.error.upper)
+    more = "Label more answers" if best.error.point < routing.max_error else "Add a stronger judge"
+    return (
+        f"{more}, or allow more error: the least that these labels show is {percent(best.error.upper)}, "
+        f"on {percent(best.share)} of the answers."
+    )

@@ -1,0 +1,149 @@
+"""Applies a recipe to new scores, once it is sure that they are by the same judges, asked the same."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from judgeaudit.core.history_cells import DetailsCell, recorded_probes
+from judgeaudit.core.judge import History
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.wording import count, listed
+from judgeaudit.errors import InputError
+from judgeaudit.mend.advice import described
+from judgeaudit.mend.calibrate import Outcome
+from judgeaudit.mend.derived import inherited, ratings_of
+from judgeaudit.mend.identity import derived_scores, known_answers, member_record
+from judgeaudit.mend.jury import Jury
+from judgeaudit.mend.recipe import Recipe
+from judgeaudit.mend.result import Calibrated, CriterionCalibration, Tally
+from judgeaudit.mend.step import Step
+from judgeaudit.stats.estimate import Estimate
+from judgeaudit.study.labels import Labels
+from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
+
+_UNMEASURED = Estimate.undefined("a recipe is applied without labels")
+_AGAIN = "Score with the recipe's own judges, or calibrate again."
+
+
+def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str) -> Outcome:
+    """`source` names the scores, for a message."""
+    criteria = [_criterion_for(step, scores, source) for step in recipe.criteria]
+    scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria)}))
+    study, known = Study(scores, Labels.none(), settings), known_answers(recipe, scores)
+    ratings, histories, notes = [], {}, list(scores.notes)
+    for step, criterion in zip(recipe.criteria, criteria, strict=True):
+        jury = _jury_for(step, study, criterion, source)
+        notes += _check_members(step, jury, source)
+        decided = step.decide(jury.opinions)
+        ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), *decided)))
+        history = _with_known_faults(inherited(jury, list(jury.panels)), step)
+        histories[criterion.name] = replace(history, fitted_on=history.fitted_on | known)
+    derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories)
+    result = Calibrated(
+        judge=recipe.name,
+        mock=derived.judge(recipe.name).mock,
+        verdict="inconclusive",
+        criteria=list(map(_reported, recipe.criteria, ratings)),
+        recipe_hash=recipe.hash,
+        from_recipe=True,
+        level=settings.confidence.level,
+        notes=list(dict.fromkeys([*notes, *_notes(recipe, settings, len(known))])),
+    )
+    return Outcome(result, derived, recipe)
+
+
+def _criterion_for(step: Step, scores: Scores, source: str) -> Criterion:
+    """With the recipe's pass mark, gates and exemptions, which its promises were made under."""
+    criterion, then = scores.rubric.find(step.criterion), step.history
+    if criterion is None:
+        raise InputError(f'{source}: there are no scores on "{step.criterion}", which the recipe is for. {_AGAIN}')
+    scales = [each.scale.describe() if each.scale.numeric else each.scale.model_dump() for each in (criterion, then)]
+    if scales[0] != scales[1] or criterion.higher_is_better != then.higher_is_better:
+        raise InputError(f'{source}: "{criterion.name}" is on another scale than the recipe was fitted on. {_AGAIN}')
+    kept = {name: getattr(then, name) for name in ("pass_at", "gates", "exempt_from")}
+    return criterion.model_copy(update={"scale": step.as_scored.scale, **kept})
+
+
+def _jury_for(step: Step, study: Study, criterion: Criterion, source: str) -> Jury:
+    panels = {name: panel for name, panel in study.panels(criterion).items() if len(panel.judgments)}
+    if lacking := [f'"{name}"' for name in step.needed if name not in panels]:
+        here = listed([f'"{name}"' for name in panels]) if panels else "none"
+        raise InputError(
+            f'{source}: the recipe needs scores by {listed(lacking)} on "{criterion.name}", and the judges here are '
+            f"{here}. {_AGAIN}"
+        )
+    own = {name: panels[name] for name in step.members if name in panels}
+    return Jury({name: panel.at_pass_mark() if step.as_pass_fail else panel for name, panel in own.items()})
+
+
+def _check_members(step: Step, jury: Jury, source: str) -> Iterator[str]:
+    """Raises on a difference. Gives notes on what could not be checked."""
+    for name, panel in jury.panels.items():
+        then, now, place = step.members[name], member_record(jury, name), f'{source}: "{name}"'
+        asked_then = step.history.questions
+        if asked_then and not panel.history.questions <= set(asked_then):
+            raise InputError(f'{place} was asked another question than "{asked_then[0].start}". {_AGAIN}')
+        if then.judge_hash and now.judge_hash not in (None, then.judge_hash):
+            raise InputError(
+                f"{place} is another model, or has other settings, than the recipe was fitted on. {_AGAIN}"
+            )
+        if then.prompt_hash and now.prompt_hash not in (None, then.prompt_hash):
+            raise InputError(f"{place} was given another wording than the recipe was fitted on. {_AGAIN}")
+        if now.judgments < then.judgments or (step.history.both_orders and not jury.in_both_orders):
+            raise InputError(
+                f"{place} has fewer repeats or orders than the recipe was fitted on "
+                f"({count(then.judgments, 'judgment')} an answer). {_AGAIN}"
+            )
+        if now.signals and (lacking := [signal for signal in then.signals if signal not in now.signals]):
+            raise InputError(f"{place} gives no {lacking[0]} here, which the recipe reads. {_AGAIN}")
+        if not (then.judge_hash and now.judge_hash):
+            yield f'"{name}" is known only by its name. The recipe holds only if its model and prompt are unchanged.'
+    if step.router and step.router.model.inputs.length and np.isnan(jury.opinions.lengths).all():
+        raise InputError(f"{source}: the recipe routes by the answers' lengths too. Give the answers with --items.")
+
+
+def _with_known_faults(history: History, step: Step) -> History:
+    """New scores come without the probes of the old. What those found stands, until a member is probed again."""
+    probes = {probe.probe: probe for probe in recorded_probes(step.history, DetailsCell())}
+    probes |= {
+        probe.probe: probe for probe in history.probes if probe.status != "inconclusive" or probe.probe not in probes
+    }
+    return replace(
+        history,
+        questions=history.questions or frozenset(step.history.questions),
+        probes=tuple(probes.values()),
+        position_bias=history.position_bias or step.history.position_bias,
+    )
+
+
+def _notes(recipe: Recipe, settings: Settings, known: int) -> Iterator[str]:
+    if known:
+        yield f"The recipe was fitted on {count(known, 'answer')} among these. An audit leaves their labels out."
+    if recipe.where and recipe.where != settings.where:
+        only = listed([f"{name} is {' or '.join(values)}" for name, values in recipe.where.items()])
+        yield f"The recipe was fitted only where {only}, and promises nothing for other answers."
+
+
+def _reported(step: Step, ratings: Ratings) -> CriterionCalibration:
+    return CriterionCalibration(
+        criterion=step.criterion,
+        method=step.rule.method,
+        before=_UNMEASURED,
+        after=_UNMEASURED,
+        gain=_UNMEASURED,
+        helped=False,
+        finding=f"Scored by {described(step.rule)}.",
+        verdict="inconclusive",
+        summary="Nothing was measured: the recipe's figures hold for answers like those that it was fitted on.",
+        reasons=[],
+        warnings=[],
+        next_step="Now and then, audit it on fresh labels.",
+        routing=None,
+        members=[],
+        labelled=0,
+        **dict(Tally.of(ratings)),
+    )

@@ -1,0 +1,83 @@
+"""The member judges on one criterion, with the labels that they can be fitted to."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.mend.opinions import Opinions
+from judgeaudit.mend.training import Training
+from judgeaudit.stats.estimate import Bools
+from judgeaudit.study.catalog import Catalog
+from judgeaudit.study.panel import Panel
+
+
+@dataclass(frozen=True)
+class Jury:
+    """Arrays have an entry for each item in the catalog."""
+
+    panels: dict[str, Panel]
+
+    @property
+    def first(self) -> Panel:
+        return next(iter(self.panels.values()))
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.first.catalog
+
+    @property
+    def criterion(self) -> Criterion:
+        """As it was labelled: pass or fail, perhaps, where the scores are numbers."""
+        return self.first.criterion
+
+    @property
+    def as_scored(self) -> Criterion:
+        return self.first.as_scored.criterion
+
+    @cached_property
+    def opinions(self) -> Opinions:
+        catalog = self.catalog
+        sides = catalog.pair_lengths[::-1] if self.criterion.scale.paired else (catalog.lengths,)
+        judgments = {name: panel.as_scored.judgments for name, panel in self.panels.items()}
+        as_pass_fail = self.criterion is not self.as_scored
+        return Opinions.of(judgments, self.as_scored, as_pass_fail, catalog.ids, np.column_stack(sides))
+
+    @cached_property
+    def asked(self) -> Bools:
+        return np.asarray(np.any([panel.judgments.present for panel in self.panels.values()], axis=0))
+
+    @cached_property
+    def scored(self) -> Bools:
+        return np.asarray(self.opinions.spoke.any(axis=1))
+
+    @cached_property
+    def in_both_orders(self) -> bool:
+        return all(panel.mostly_in_both_orders(panel.scored) for panel in self.panels.values())
+
+    def is_convicted(self, member: str) -> bool:
+        """Of a fault that needs no labels to show, and that a judge made from it would inherit."""
+        history, exempt = self.panels[member].history, self.criterion.exempt_from
+        failed = (probe for probe in history.probes if probe.status == "flagged" or probe.suspected)
+        return bool(history.position_bias) or any(probe.probe not in exempt for probe in failed)
+
+    @cached_property
+    def training(self) -> Training:
+        histories = [panel.history for panel in self.panels.values()]
+        # An answer that a member was itself fitted on has no label for that member, and so none here.
+        usable = self.scored & ~self.catalog.among(frozenset[str]().union(*(each.fitted_on for each in histories)))
+        labelled = self.first.labels_among(usable & ~self.first.routed)
+        labelled = replace(
+            labelled,
+            levels=replace(labelled.levels, mirrored=self.in_both_orders),
+            sample=replace(labelled.sample, confidence=self.first.settings.confidence),
+        )
+        seen = self.catalog.among(frozenset[str]().union(*(each.seen for each in histories)))
+        return Training(
+            criterion=self.criterion,
+            labelled=labelled,
+            opinions=self.opinions[labelled.items],
+            raw={name: panel.scores[labelled.items] for name, panel in self.panels.items()},
+            seen=seen[labelled.items],
+        )

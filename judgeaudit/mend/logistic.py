@@ -1,0 +1,107 @@
+"""The one model that is fitted: a regularised logistic regression on the members' signals.
+
+It is stored as plain numbers and applied with NumPy, so only fitting needs scikit-learn.
+"""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from judgeaudit.core.result import Section
+from judgeaudit.mend.opinions import SIGNALS, Opinions, Signal, mean_of_known
+from judgeaudit.stats.estimate import Floats
+
+_INVERSE_PENALTY = 0.25
+_LEAST_SPREAD_OF_A_SHARE = 0.2
+"""So that a label which a judge hardly ever gives is not blown up into a strong signal."""
+_PSEUDO_ANSWER = 0.25
+_DIGITS = 8
+
+
+class Standard(Section):
+    """One input's mean and standard deviation among the labelled answers, on each of its axes."""
+
+    mean: list[float]
+    spread: list[float]
+
+    @classmethod
+    def of(cls, values: Floats, least_spread: float) -> Self:
+        known = values[np.isfinite(values).all(axis=1)]
+        spread = np.maximum(known.std(axis=0), least_spread)
+        return cls(mean=_plain(known.mean(axis=0)), spread=_plain(np.where(spread > 1e-6, spread, 1)))
+
+    def scores(self, values: Floats) -> Floats:
+        return np.asarray((values - self.mean) / self.spread)
+
+
+class Inputs(Section):
+    members: dict[str, dict[Signal, Standard]]
+    length: Standard | None = None
+
+    @classmethod
+    def of(cls, opinions: Opinions, with_length: bool) -> Self:
+        least = _LEAST_SPREAD_OF_A_SHARE if opinions.signals.shape[-1] > 1 else 0
+        members = {
+            name: {
+                signal: Standard.of(opinions.signals[:, position, SIGNALS.index(signal)], least)
+                for signal in opinions.signals_of(name)
+            }
+            for position, name in enumerate(opinions.members)
+        }
+        has_length = with_length and np.isfinite(opinions.lengths).all(axis=1).mean() > 0.5
+        return cls(members=members, length=Standard.of(opinions.lengths, 0) if has_length else None)
+
+    def features(self, opinions: Opinions) -> Floats:
+        """A silent member is taken to agree with the others, each measured against its own habits."""
+        columns = []
+        for number, signal in enumerate(SIGNALS):
+            given = [
+                own[signal].scores(opinions.signals[:, opinions.members.index(name), number])
+                for name, own in self.members.items()
+                if signal in own
+            ]
+            others = mean_of_known(np.stack(given), axis=0) if given else np.empty(0)
+            columns += [np.where(np.isfinite(each), each, others) for each in given]
+        if self.length:
+            columns.append(self.length.scores(opinions.lengths))
+        return np.asarray(np.nan_to_num(np.hstack(columns)))
+
+
+class Logistic(Section):
+    inputs: Inputs
+    weights: list[list[float]]
+    """A row for each class."""
+    intercepts: list[float]
+
+    @classmethod
+    def fitted(cls, opinions: Opinions, shares: Floats, weights: Floats, with_length: bool = False) -> Self:
+        """`shares` has each class's share of an answer's labels. A fraction counts as that much of an answer."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import LogisticRegression
+
+        inputs, classes = Inputs.of(opinions, with_length), shares.shape[1]
+        features = inputs.features(opinions)
+        answer, label = np.nonzero(shares)
+        # An average answer for every class, so that one that nobody gave is unlikely, and not impossible.
+        x = np.vstack([features[answer], np.zeros((classes, features.shape[1]))])
+        y = np.concatenate([label, np.arange(classes)])
+        counts = np.concatenate([shares[answer, label] * weights[answer], np.full(classes, _PSEUDO_ANSWER)])
+        with warnings.catch_warnings():
+            # However far the solver got, the model is judged on answers that it has not seen.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            model = LogisticRegression(C=_INVERSE_PENALTY).fit(x, y, sample_weight=counts)
+        slopes, intercepts = model.coef_, model.intercept_
+        if classes == 2:  # scikit-learn keeps only the second class's row
+            slopes, intercepts = np.vstack([np.zeros_like(slopes), slopes]), np.append(0, intercepts)
+        return cls(inputs=inputs, weights=list(map(_plain, slopes)), intercepts=_plain(intercepts))
+
+    def probabilities(self, opinions: Opinions) -> Floats:
+        """Answers x classes."""
+        logits = self.inputs.features(opinions) @ np.array(self.weights).T + self.intercepts
+        return np.asarray(special.softmax(logits, axis=1))
+
+
+def _plain(values: Floats) -> list[float]:
+    return [float(f"{value:.{_DIGITS}g}") for value in values]

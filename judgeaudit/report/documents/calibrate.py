@@ -1,0 +1,90 @@
+"""What calibrating gained, and what came of merging."""
+
+import shlex
+from collections.abc import Iterator
+
+from judgeaudit.core.wording import count, decimal
+from judgeaudit.mend.advice import routing_finding
+from judgeaudit.mend.gain import Member
+from judgeaudit.mend.merging import MergeResult
+from judgeaudit.mend.result import Calibrated, CriterionCalibration
+from judgeaudit.report.charts import Cells, cell
+from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared.provenance import dollars, judge_name
+from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, notes_part
+
+_NEGLIGIBLE = 0.01
+
+
+def calibrate_document(result: Calibrated, command: str | None = None) -> Document:
+    parts = []
+    for each in result.criteria:
+        if result.from_recipe:
+            parts.append(Part([Headline(f"{each.criterion}: {each.finding}"), Paragraph(_counts(each))]))
+        else:
+            parts.append(Part(list(_outcome(each)), each.criterion))
+            parts.append(Part(list(_members(each)), f"{each.criterion}: the members", "evidence"))
+    again = Part([Verbatim(command)] if command else [], "To make this again", "context")
+    title = f"The judge {judge_name(result.judge, result.mock)}"
+    return Document(title, [*parts, notes_part(result.notes), Part(list(_files(result))), again])
+
+
+def _outcome(each: CriterionCalibration) -> Iterator[Block]:
+    yield Headline(each.finding)
+    if each.routing:
+        yield Headline(routing_finding(each.routing))
+    yield card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step)
+
+
+def _members(each: CriterionCalibration) -> Iterator[Block]:
+    if len(each.members) < 2:
+        return
+    columns = {
+        "Judge": [member.judge for member in each.members],
+        "Kappa alone": [cell(member.alone, decimal) for member in each.members],
+        "Adds": [_adds(member) for member in each.members],
+    }
+    if any(member.cost is not None for member in each.members):
+        columns["1,000 answers"] = ["-" if member.cost is None else dollars(member.cost) for member in each.members]
+    yield Cells(tuple(columns), list(zip(*columns.values(), strict=True)))
+    if idle := [member for member in each.members if member.adds.point < _NEGLIGIBLE]:
+        dearest = max(idle, key=lambda member: (member.cost or 0, -member.adds.point))
+        yield Paragraph(
+            f'"{dearest.judge}" seems to add nothing. Members may stand in for each other, so drop one at a time, '
+            "by naming the others with --judge."
+        )
+
+
+def _adds(member: Member) -> str:
+    if member.adds.defined:
+        return cell(member.adds, decimal)
+    return "used" if member.used else "not used"
+
+
+def _counts(each: CriterionCalibration) -> str:
+    return f"{count(each.decided, 'answer')} decided, {each.abstained:,} left to people, and {each.failed:,} failed."
+
+
+def _files(result: Calibrated) -> Iterator[Block]:
+    if result.saved:
+        yield Paragraph(f"Saved the recipe as {result.saved}. Apply it to new scores with --recipe.")
+    if not result.out:
+        return
+    honest = "" if result.from_recipe else " Labelled answers have their scores from fits that did not see them."
+    yield Paragraph(f"Wrote the scores of {judge_name(result.judge, result.mock)} to {result.out}.{honest}")
+    if left := sum(each.abstained + each.failed for each in result.criteria if each.abstained):
+        yield Note("Next", "Put the rest on a sheet, with the answers as --items, and then run `judgeaudit merge`:")
+        table = shlex.quote(f"./{result.out}" if result.out.startswith("-") else result.out)
+        yield Verbatim(f"judgeaudit sample {table} --abstained --n {left} --out rest.xlsx")
+
+
+def merge_document(result: MergeResult) -> Document:
+    blocks: list[Block] = [
+        Headline(f"Wrote {result.out}: {result.by_judge:,} decided by the judge, and {result.by_people:,} by people.")
+    ]
+    if result.overruled:
+        blocks.append(Paragraph(f"People overruled the judge on {result.overruled:,}."))
+    if result.undecided:
+        step = "Label them (`judgeaudit sample --abstained`), or have one more rater settle a split, and merge again."
+        blocks.append(Note("Next", f"{result.undecided:,} have no decision yet. {step}"))
+    return Document("Final decisions", [Part(blocks), notes_part(result.notes)])
