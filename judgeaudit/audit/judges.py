@@ -1,11 +1,14 @@
 """Audits every judge on every criterion."""
 
+from collections import defaultdict
+
 from judgeaudit.audit.checks.blind_spots import check_blind_spots
 from judgeaudit.audit.checks.halo import check_halo
 from judgeaudit.audit.checks.humans import check_alt_test
 from judgeaudit.audit.checks.ranking import rank_judges
 from judgeaudit.audit.criterion import audit_criterion
-from judgeaudit.audit.result import Audit, JudgeAudit, Method
+from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit, Method
+from judgeaudit.audit.rules.mending import jury_step
 from judgeaudit.audit.verdict import worst
 from judgeaudit.core.item import settings_used
 from judgeaudit.core.provenance import rubric_hash
@@ -37,7 +40,7 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
         rubric_hash=rubric_hash(scores.rubric),
         claim=scores.rubric.claim,
         verdict=worst([judge.verdict for judge in judges]),
-        judges=judges,
+        judges=_pointing_to_a_jury(judges),
         rankings=[ranking for by_judge in panels.values() if (ranking := rank_judges(list(by_judge.values())))],
         blind_spots=[spots for by_judge in panels.values() if (spots := check_blind_spots(list(by_judge.values())))],
         scope=f"This speaks for answers like those audited{only and f', where {only}'}, not for traffic that has "
@@ -54,6 +57,21 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
         input_hashes=fingerprints([panel for by_judge in panels.values() for panel in by_judge.values()]),
         notes=notes,
     )
+
+
+def _pointing_to_a_jury(judges: list[JudgeAudit]) -> list[JudgeAudit]:
+    """On the criteria that have several judges, none of them trusted or itself a jury."""
+    by_criterion: defaultdict[str, list[CriterionAudit]] = defaultdict(list)
+    for each in (each for judge in judges for each in judge.criteria):
+        by_criterion[each.criterion].append(each)
+
+    def advised(each: CriterionAudit) -> CriterionAudit:
+        rivals = by_criterion[each.criterion]
+        if len(rivals) < 2 or any(rival.verdict == "trust" or rival.labels.refitted for rival in rivals):
+            return each
+        return each.model_copy(update={"next_step": jury_step(each.reasons[0].code, each.next_step)})
+
+    return [judge.model_copy(update={"criteria": list(map(advised, judge.criteria))}) for judge in judges]
 
 
 def _audit_judge(panels: list[Panel]) -> JudgeAudit:

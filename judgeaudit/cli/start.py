@@ -11,7 +11,7 @@ from judgeaudit.cli import options, output, reports
 def demo(
     context: typer.Context, html: options.Html = None, force: options.Force = False, as_json: options.Json = False
 ) -> None:
-    """Score sample answers with a fair and a biased mock judge, and audit both. Works offline."""
+    """Audit a fair, a biased and a harsh mock judge on sample answers, and mend the last. Works offline."""
     from judgeaudit.api.demo import run_demo
     from judgeaudit.report.documents.start import demo_document
 

@@ -36,6 +36,8 @@ class LabelFacts(Section):
     """The ids of scored answers whose labels are no evidence, by the reason. They are left out of the figures."""
     all_in_doubt: bool = False
     """The figures are then of those labels after all, and decide nothing."""
+    refitted: bool = False
+    """The judge was made from others' scores, by fitting to labels."""
     left_out: dict[str, int] = {}
     """Scored answers whose labels can't grade this judge: it was `fitted_on` them, or they were `routed` to people."""
 
@@ -65,6 +67,7 @@ def check_labels(panel: Panel) -> LabelFacts:
         judge_questions=sorted(question.start for question in panel.history.questions),
         in_doubt=history.in_doubt,
         all_in_doubt=history.all_in_doubt,
+        refitted=bool(panel.judge.derived_from),
         left_out=panel.labels_left_out,
     )
 

@@ -4,6 +4,7 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
 from judgeaudit.audit.rules.evidence import reversal_findings, weighed
 from judgeaudit.audit.rules.gates import gate_findings
+from judgeaudit.audit.rules.mending import pointing_to_calibration
 from judgeaudit.audit.rules.sampling import abstention_findings, failure_findings, item_findings, slice_findings
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.rubric import Criterion
@@ -17,12 +18,15 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
     from_labels = on_gates + on_length if misses_a_gate else on_length + on_gates
     if any(finding.effect == "convicts" for finding in on_gates):
         from_labels = reversal_findings(found, criterion) + from_labels
-    return [
-        *probe_findings(found),
-        *position_findings(found),
-        *failure_findings(found),
-        *abstention_findings(found),
-        *weighed(found, from_labels),
-        *([] if found.labels.all_in_doubt else favour_findings(found) + slice_findings(found)),
-        *item_findings(found.labels),
-    ]
+    return pointing_to_calibration(
+        found,
+        [
+            *probe_findings(found),
+            *position_findings(found),
+            *failure_findings(found),
+            *abstention_findings(found),
+            *weighed(found, from_labels),
+            *([] if found.labels.all_in_doubt else favour_findings(found) + slice_findings(found)),
+            *item_findings(found.labels),
+        ],
+    )

@@ -13,9 +13,10 @@ from judgeaudit.report.documents.audit.verdicts import judge_part
 def demo_document(audit: Audit) -> Document:
     opening: list[Block] = [
         Paragraph(
-            f"Two mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers. The answers "
-            "are model-labelled, and both judges are simulated from those labels: one with noise alone, and one with "
-            "a taste for long answers too. A probe then padded the answers with filler, and asked again."
+            f"Three mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers. The "
+            "answers are model-labelled, and the judges are simulated from those labels: one with noise alone, one "
+            "with a taste for long answers too, and one that is merely too harsh. A probe then padded the answers "
+            "with filler for the first two, and `judgeaudit calibrate` mended the third."
         )
     ]
     claim = Part([Note("Claim", audit.claim)] if audit.claim else [])

@@ -1,0 +1,1 @@
+"""What calibration gains, and whether its claims hold."""

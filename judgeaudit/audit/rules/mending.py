@@ -1,0 +1,39 @@
+"""When the next step should be to calibrate, and not to rewrite the rubric."""
+
+from dataclasses import replace
+
+from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.verdict import Finding
+
+CALIBRATE = "`judgeaudit calibrate`"
+_LEAST_GAIN = 0.05
+_OF_AGREEMENT = ("kappa_below_gate", "tpr_below_gate", "tnr_below_gate", "too_close_to_call", "labels_unreliable")
+
+
+def pointing_to_calibration(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    if (step := _calibration_step(found)) is None:
+        return findings
+    return [_with_first(step, each) if each.code in (*_OF_AGREEMENT, "too_few_labels") else each for each in findings]
+
+
+def _with_first(step: str, finding: Finding) -> Finding:
+    return replace(finding, step=f"{step} Otherwise: {finding.step[0].lower()}{finding.step[1:]}")
+
+
+def jury_step(code: str, step: str) -> str:
+    """For one of several judges, none of which is trusted on this criterion."""
+    if code not in _OF_AGREEMENT or CALIBRATE in step:
+        return step
+    return f"{step} Or try {CALIBRATE}: a jury of these judges may beat each of them, with no new call."
+
+
+def _calibration_step(found: Measurements) -> str | None:
+    """Where the judge orders the answers better than it scores them. A refit can lift kappa only to the correlation."""
+    agreement, kind = found.agreement, found.calibration
+    if agreement is None or kind is None or found.labels.refitted:
+        return None
+    is_misplaced = any(each.code in ("lenient", "harsh", "compressed") for each in kind.findings)
+    could_rise = is_misplaced and agreement.pearson.point - agreement.weighted_kappa.point >= _LEAST_GAIN
+    if could_rise or any(each.code == "better_threshold" for each in kind.findings):
+        return f"It orders the answers better than it scores them. Try {CALIBRATE}, which mends that from these labels."
+    return None

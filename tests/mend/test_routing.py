@@ -1,0 +1,91 @@
+"""The judge decides some answers, people the rest, and the two are merged."""
+
+import shlex
+
+import pytest
+from scipy import stats
+
+from judgeaudit import InputError, audit_judge, calibrate_judge, merge_decisions, sample_for_labelling
+from tests.support.tables import codes, write
+
+
+@pytest.fixture
+def world(judges):
+    world = judges(1500)
+    world.scores, world.labels = world.jury(), world.passes()
+    world.truth = {row["id"]: row["score"] for row in world.labels}
+    return world
+
+
+def routed(world, max_error=0.08):
+    return calibrate_judge(world.scores, world.labels[:500], "out.csv", max_error=max_error).criteria[0].routing
+
+
+def test_the_promise_is_exact_and_holds_on_the_other_answers(world, table):
+    routing = routed(world)
+    decided = {each: row["score"] for each, row in table("out.csv").items() if row["status"] == "ok"}
+    wrong = [
+        [decided[each] != world.truth[each] for each in ids if each in decided]
+        for ids in (world.ids[:500], world.ids[500:])
+    ]
+    exact = stats.binomtest(sum(wrong[0]), len(wrong[0])).proportion_ci()
+    assert (routing.error.high, routing.share) == pytest.approx((exact.high, len(decided) / 1500), abs=1e-6)
+    assert routing.share > 0.5
+    assert sum(wrong[1]) / len(wrong[1]) < 0.08
+    bad = [decided.get(each) == "pass" for each in world.ids[:500] if world.truth[each] == "fail"]
+    assert routing.bad_passed.value == pytest.approx(sum(bad) / len(bad))
+
+
+def test_where_nothing_can_be_promised_it_decides_nothing(world, table):
+    routing = routed(world, 0.001)
+    assert (routing.share, routing.error.value) == (0, None)
+    assert {row["status"] for row in table("out.csv").values()} == {"abstained"}
+    assert audit_judge("out.csv", world.labels).verdict == "inconclusive"
+
+
+def test_copies_of_one_answer_promise_no_more_than_it_does(judges):
+    world = judges(25)
+    copies = [[row | {"id": f"{row['id']}/{n}"} for row in world.passes() for n in range(20)] for _ in range(2)]
+    items = [{"id": row["id"], "group": row["id"].partition("/")[0]} for row in copies[0]]
+    shares = [calibrate_judge(*copies, items=each, max_error=0.02).criteria[0].routing.share for each in (None, items)]
+    assert shares == [1, 0]
+
+
+def test_from_routing_through_a_sheet_to_final_decisions(world, cli, table):
+    write("scores.csv", world.scores)
+    write("labels.csv", world.labels[:500])
+    printed = cli(*shlex.split("calibrate scores.csv --human labels.csv --out out.csv --max-error 0.08")).stdout
+    assert "of answers with at most 8% wrong" in " ".join(printed.split())
+    hint = next(line for line in printed.splitlines() if "judgeaudit sample" in line)
+    drawn = cli.json(*shlex.split(hint.replace("xlsx", "csv"))[1:], "--human", "labels.csv")
+    left = {each for each, row in table("out.csv").items() if row["status"] == "abstained"}
+    assert (set(table("rest.csv")), drawn["abstained"]) == (left - set(world.ids[:500]), True)
+    write("filled.csv", [row | {"score": world.truth[each]} for each, row in table("rest.csv").items()])
+
+    result = cli.json(*shlex.split("merge out.csv --human labels.csv --human filled.csv --out final.csv"))
+    final = table("final.csv")
+    assert (result["undecided"], result["by_judge"] + result["by_people"], len(final)) == (0, 1500, 1500)
+    assert all((final[each]["score"], final[each]["decided_by"]) == (world.truth[each], "people") for each in left)
+
+    # The sheet is no evidence about any judge, and the people's own decisions are none about the merged table.
+    (member,) = audit_judge("scores.csv", "filled.csv", judge="j0").judges[0].criteria
+    assert (member.verdict, codes(member)[0]) == ("inconclusive", "labels_routed")
+    both = audit_judge("out.csv", ["labels.csv", "filled.csv"]).judges[0].criteria[0]
+    assert both.gates == audit_judge("out.csv", "labels.csv").judges[0].criteria[0].gates
+    assert audit_judge("final.csv", ["labels.csv", "filled.csv"]).verdict == "inconclusive"
+    with pytest.raises(InputError, match="routed to people"):
+        calibrate_judge("scores.csv", "filled.csv")
+    assert calibrate_judge("scores.csv", ["labels.csv", "filled.csv"]).criteria[0].labelled == 500
+
+
+def test_a_split_among_raters_stays_undecided(table):
+    scores = [{"id": 1, "score": "abstained"}, {"id": 2, "score": "pass"}, {"id": 3, "score": "fail"}]
+    labels = [{"id": 1, "rater": word, "score": word} for word in ("pass", "fail")] + [{"id": 2, "score": "fail"}]
+    result = merge_decisions(scores, labels, "final.csv")
+    assert (result.undecided, result.overruled, result.by_judge) == (1, 1, 1)
+    assert [row["score"] for row in table("final.csv").values()] == ["", "fail", "fail"]
+
+
+def test_a_judge_that_decided_everything_leaves_no_sheet(world):
+    with pytest.raises(InputError, match="none is left"):
+        sample_for_labelling(world.passes(), 5, "sheet.csv", abstained=True)
