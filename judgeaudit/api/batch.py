@@ -44,6 +44,7 @@ def write_batch(
     temperature: float | None = None,
     max_tokens: int | None = None,
     params: Mapping[str, Any] | None = None,
+    probabilities: bool = False,
     ask_again: str | Sequence[str] | None = None,
     price: str | tuple[float, float] | None = None,
     reading: ReadOptions | None = None,
@@ -85,6 +86,7 @@ def write_batch(
         temperature=temperature,
         max_tokens=max_tokens,
         params=params,
+        probabilities=probabilities,
         ask_again=ask_again,
         reading=reading,
         dry_run=True,  # so that no key is needed
@@ -128,7 +130,8 @@ def read_batch(
     Returns:
         A result with how many of the run's `judgments` are now `scored`, `abstained`, `not_applicable`, `failed` and
         `pending`, and the `cost` of the replies added. A line that cannot be used raises nothing: `lines` counts each
-        kind, and `problems` gives the first of each.
+        kind, and `problems` gives the first of each. Its `notes` say which new scores lack the probabilities
+        that were asked for.
 
     Raises:
         InputError: A file cannot be opened or is a request file, or no line answers a call in this run file.
@@ -162,6 +165,7 @@ def read_batch(
         problems=list(intake.problems.values()),
         judges=sorted(intake.judges),
         run=str(run),
+        notes=intake.shortfalls.notes(),
     )
 
 

@@ -42,6 +42,9 @@ def score_items(
         params: More fields for each request, such as {"reasoning_effort": "low"}. They are part of the judge's
             provenance, so others ask afresh. They may replace no field of judgeaudit's own, and hold no key.
             Default: none.
+        probabilities: Record the judge's probability for each level, from its tokens' log-probabilities. It is part of
+            the judge's provenance, so scores made without it are asked for afresh. Where there are none to be had,
+            the judge still scores, and `notes` say so. Default False.
         timeout: The most seconds for one whole call. Default 600, and no limit for a Python function.
         ask_again: Final failures to ask for again, as after enlarging the server's context: one name or a list, from
             "too_long", "truncated", "refused" and "empty"; or "raw_json", for traces and passages that the first
@@ -60,8 +63,8 @@ def score_items(
 
     Returns:
         A `ScoreResult`: how many `judgments` were asked for, `scored`, `abstained`, `not_applicable` and `failed`, the
-        `failures` by cause, the `requests` sent, and `notes` on any answers that were replaced. A failed judgment
-        raises nothing. The scores are in the run file, for `audit_judge` or `export_scores`.
+        `failures` by cause, the `requests` sent, and `notes` on replaced answers and missing probabilities. A failed
+        judgment raises nothing. The scores are in the run file, for `audit_judge` or `export_scores`.
 
     Raises:
         InputError: An input or option cannot be used, or another process is scoring into the run file. No call has

@@ -67,6 +67,9 @@ BatchPrice = Annotated[
     str | None, Option(help="The batch price in dollars a million input and output tokens. Default: half the list's.")
 ]
 AllowUnparsed = Annotated[bool, Option("--allow-unparsed", help="Go on although the first replies cannot be read.")]
+Probabilities = Annotated[
+    bool, Option("--probabilities", help="Record the judge's probability for each level, where the provider gives it.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show a prompt and the price, and make no call.")]
 
 # Reading files. `reading.read_options` parses these.

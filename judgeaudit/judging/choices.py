@@ -26,6 +26,7 @@ class JudgingOptions(TypedDict, total=False):
     temperature: float | None
     max_tokens: int | None
     params: Mapping[str, Any] | None
+    probabilities: bool
     timeout: float | None
     ask_again: str | Sequence[str] | None
     rpm: float | None
@@ -51,6 +52,7 @@ class Choices:
     temperature: float | None = None
     max_tokens: int | None = None
     params: Mapping[str, Any] | None = None
+    probabilities: bool = False
     timeout: float | None = None
     ask_again: str | Sequence[str] | None = None
     rpm: float | None = None

@@ -28,6 +28,7 @@ from judgeaudit.judging.notes import notes_on, notes_on_earlier
 from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import Plan, draw
 from judgeaudit.judging.price import price_for
+from judgeaudit.judging.probabilities.notes import Shortfalls, notes_on_scales
 from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, ScoreResult
@@ -71,6 +72,16 @@ class Job:
         table = read_any_table(items, "items", self.reading)
         self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
         self.items, self._notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
+        if choices.probabilities:
+            self._notes += self._ask_for_probabilities()
+
+    def _ask_for_probabilities(self) -> list[str]:
+        """Where none can be had the setup stays as it is, so that no stored score is paid for again."""
+        if cause := self.backend.why_no_probabilities:
+            return [f"No probabilities are recorded: {cause}. The judge scores as it does without --probabilities."]
+        if any(criterion.scale.values for criterion in self.rubric.criteria):
+            self.backend.ask_for_probabilities()
+        return notes_on_scales(self.rubric)
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
         """The items to judge: those that `only` has labels for, and of those a draw of `sample`."""
@@ -135,6 +146,7 @@ class Job:
                         f"{error}\nWhat was scored is kept in {self.run}; the same command resumes."
                     ) from None
             tallies, provenance = writer.tally(), writer.provenance(setup, self.rubric)
+            notes += self._notes_on_probabilities(writer) if setup.probabilities else ()
         failures = [
             Failure(status=status, count=count, retryable=retryable, example=example)
             for status, count, retryable, example in tallies
@@ -153,6 +165,14 @@ class Job:
             "notes": notes + runner.watch.notes(),
         }
         return result.model_copy(update=outcome)
+
+    def _notes_on_probabilities(self, writer: RunWriter) -> list[str]:
+        asked = {each.name for each in self.rubric.criteria if self.backend.setup.asks_probabilities(each)}
+        shortfalls = Shortfalls()
+        for criterion, has_logprobs, probabilities in writer.plan_probabilities():
+            if criterion in asked:
+                shortfalls.add(criterion, has_logprobs, probabilities)
+        return shortfalls.notes(self.backend.refusal_of_probabilities)
 
     def _limits(self, writer: RunWriter, plan: Plan, calls: int) -> Limits:
         choices, budget = self.choices, None

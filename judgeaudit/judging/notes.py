@@ -58,6 +58,8 @@ def notes_on_earlier(raw: int, unseen: int, asks_again: bool) -> list[str]:
 def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:
     if (scored.provider, scored.model, scored.address) != (probed.provider, probed.model, probed.address):
         yield "another model or address"
+    elif scored.probabilities != probed.probabilities:
+        yield f"--probabilities: given only {'for the scores' if scored.probabilities else 'here'}"
     elif (scored.settings, scored.params) == (probed.settings, probed.params):
         yield "another version of the judge"
     of_scores, of_probe = scored.settings | scored.params, probed.settings | probed.params

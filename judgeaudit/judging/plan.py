@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS
-from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
 from judgeaudit.store.records import CommandKind, PlannedJudgment, Setup, VariantRecord, digest, text_hash, wording_hash
 from judgeaudit.store.versions import Slot
@@ -30,24 +30,17 @@ class Plan:
         return {criterion.name: question_for(self.rubric, criterion) for criterion in self.rubric.criteria}
 
     def __iter__(self) -> Iterator[PlannedJudgment]:
-        setup_hash = self.setup.hash()
+        setup_hashes = {each.name: self._setup_for(each).hash() for each in self.rubric.criteria}
         wordings = {each.name: wording_hash(self.rubric, each) for each in self.rubric.criteria}
-        if self.setup.reads_whole_item:  # a function sees the criterion, whatever a template leaves out
-            prompt_hashes = wordings
-        else:
-            prompt_hashes = {name: self._prompt_hash(question) for name, question in self._questions.items()}
         own_columns = {each.shows for each in self.rubric.criteria}
         for item in self.items.values():
             item_hashes = {shows: text_hash(item, self.setup, shows) for shows in own_columns}
             for variant, shown in self.versions(item).items():
-                columns = self.setup.columns_read(shown)
                 for name, question, order in self._questions_in_each_order():
                     if not self.asks(item, variant, name):
                         continue
                     call = Call(question, shown, order=order)
-                    images = (image.hash for image in (shown.images if self.setup.reads_whole_item else call.images))
-                    # A key covers all that can change the reply and nothing else, so that it says what can be reused.
-                    sent = digest(setup_hash, prompt_hashes[name], call.user, columns, *images)
+                    sent = self._sent(call, setup_hashes[name])
                     for repeat in range(1, self.repeats + 1):
                         judgment = PlannedJudgment(
                             criterion=name,
@@ -57,12 +50,33 @@ class Plan:
                             repeat=repeat,
                             shown_order=order,
                             variant=variant,
-                            key=digest(sent, repeat, order, variant) + question.reading,
+                            key=_key(sent, call, repeat, variant),
                         )
                         yield self.kept.get(Slot.of(judgment), judgment) if self.kept else judgment
 
     def asks(self, item: Item, variant: str, criterion: str) -> bool:
         return True
+
+    def _sent(self, call: Call, setup_hash: str) -> str:
+        """A key covers all that can change the reply and nothing else, so that it says what can be reused."""
+        images = (image.hash for image in (call.item.images if self.setup.reads_whole_item else call.images))
+        prompt_hash = self._prompt_hashes[call.question.criterion.name]
+        return digest(setup_hash, prompt_hash, call.user, self.setup.columns_read(call.item), *images)
+
+    @cached_property
+    def _prompt_hashes(self) -> dict[str, str]:
+        if self.setup.reads_whole_item:  # a function sees the criterion, whatever a template leaves out
+            return {each.name: wording_hash(self.rubric, each) for each in self.rubric.criteria}
+        return {name: self._prompt_hash(question) for name, question in self._questions.items()}
+
+    def _setup_for(self, criterion: Criterion) -> Setup:
+        """On a continuous scale the request is the same with probabilities as without, and so is its key."""
+        return self.setup if self.setup.asks_probabilities(criterion) else self.setup.without_probabilities()
+
+    def key_without_probabilities(self, judgment: PlannedJudgment) -> str:
+        """That of the same judgment in a command that does not ask for them."""
+        call = self.call(judgment)
+        return _key(self._sent(call, self.setup.without_probabilities().hash()), call, call.repeat, judgment.variant)
 
     def _prompt_hash(self, question: CriterionPrompt) -> str:
         # The mock takes the direction from the criterion, where a model would take it from a template's words.
@@ -86,6 +100,10 @@ class Plan:
     def call(self, judgment: PlannedJudgment) -> Call:
         item = self.versions(self.items[judgment.item])[judgment.variant]
         return Call(self._questions[judgment.criterion], item, judgment.repeat, judgment.shown_order)
+
+
+def _key(sent: str, call: Call, repeat: int, variant: str) -> str:
+    return digest(sent, repeat, call.order, variant) + call.question.reading
 
 
 def draw(items: Mapping[str, Item], size: int, seed: int) -> dict[str, Item]:

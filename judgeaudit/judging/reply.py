@@ -8,10 +8,12 @@ from typing import NamedTuple
 from judgeaudit.core.rubric import Criterion, OwnPrompt
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import NOT_APPLICABLE
+from judgeaudit.judging.probabilities.levels import with_probabilities
+from judgeaudit.judging.probabilities.spellings import Spellings
 from judgeaudit.judging.prompt import Call
 from judgeaudit.judging.reading.formats import by_format
 from judgeaudit.judging.reading.objects import is_standard
-from judgeaudit.judging.reading.pattern import TIME_LIMIT, TimedPattern, by_pattern
+from judgeaudit.judging.reading.pattern import TIME_LIMIT, TIMED_OUT, TimedPattern, by_pattern
 from judgeaudit.judging.reading.stated import LONGEST_LABEL, Asked, Declined, Stated, require_agreement, words_in
 from judgeaudit.judging.reading.thoughts import answers_in
 from judgeaudit.store.records import Attempt
@@ -29,22 +31,40 @@ class Reading(NamedTuple):
 def with_score(attempt: Attempt, call: Call, seconds: float = TIME_LIMIT) -> Attempt:
     """Read the score of an attempt that brought a whole reply. `seconds` limits a search by a user's pattern."""
     if attempt.status != "ok":
-        return attempt
+        return attempt._replace(logprobs=None, probabilities=None)
     criterion = call.question.criterion
     # A function returns a score, not words for the pattern to find.
     own = _NO_OWN_PROMPT if attempt.output_mode == "function" else call.question.own
-    status, value, explanation = read_reply(
-        attempt.reply or "",
-        criterion.scale,
+    undecided = partial(_undecided_status, criterion)
+    read = partial(
+        read_reply,
+        scale=criterion.scale,
         shown="\n".join(text for _, text in call.sections),
         pattern=own.score_pattern,
         labels=own.score_labels,
-        undecided=partial(_undecided_status, criterion),
+        undecided=undecided,
         names=_names_of_score(criterion.name, own.system, own.template),
         seconds=seconds,
     )
+    status, value, explanation = read(attempt.reply or "")
     score = None if value is None else criterion.scale.label(1 - value if call.order == "BA" else value)
-    return attempt._replace(status=status, score=score, explanation=explanation)
+    attempt = attempt._replace(status=status, score=score, explanation=explanation, probabilities=None)
+    if attempt.logprobs is None or (value is None and explanation == TIMED_OUT):  # a slower reading needs every token
+        return attempt
+    meaning = _meaning_on(criterion.scale, own.score_labels, undecided)
+    spellings = Spellings.of(criterion, own.score_labels or (), meaning)
+    try:
+        return with_probabilities(attempt, call, value, spellings, partial(_score_in_time, read))
+    except TimeoutError:
+        return attempt
+
+
+def _score_in_time(read: Callable[[str], Reading], reply: str) -> float | None:
+    """Raises TimeoutError, since a pattern that ran out of time says nothing of what the reply holds."""
+    reading = read(reply)
+    if reading.value is None and reading.explanation == TIMED_OUT:
+        raise TimeoutError
+    return reading.value
 
 
 def _undecided_status(criterion: Criterion, word: str) -> str | None:
@@ -76,15 +96,7 @@ def read_reply(
     `undecided` gives the status of a word that may stand in place of a score. Such a word is doubted as a score is.
     `names` are the words, in lower case, by which the reply may call the score that was asked for.
     """
-    renamed = {word.strip().casefold(): label for word, label in (labels or {}).items()}
-
-    def meaning(word: str) -> float | str | None:
-        label = renamed.get(word.strip().casefold(), word)
-        if len(label) > LONGEST_LABEL:
-            return None
-        score = scale.find(label)
-        return undecided(label) if score is None else score
-
+    meaning = _meaning_on(scale, labels, undecided)
     timed = None if pattern is None else TimedPattern(pattern, seconds)
     try:
         stated = _verdict(reply.strip(), Asked(meaning, shown, names), timed, scale)
@@ -96,6 +108,21 @@ def read_reply(
     if isinstance(value, str):
         return Reading(value, None, stated.explanation)
     return Reading("ok", value, stated.explanation)
+
+
+def _meaning_on(
+    scale: Scale, labels: Mapping[str, str] | None, undecided: Callable[[str], str | None]
+) -> Callable[[str], float | str | None]:
+    renamed = {word.strip().casefold(): label for word, label in (labels or {}).items()}
+
+    def meaning(word: str) -> float | str | None:
+        label = renamed.get(word.strip().casefold(), word)
+        if len(label) > LONGEST_LABEL:
+            return None
+        score = scale.find(label)
+        return undecided(label) if score is None else score
+
+    return meaning
 
 
 def _verdict(reply: str, asked: Asked, pattern: TimedPattern | None, scale: Scale) -> Stated:

@@ -21,7 +21,7 @@ from judgeaudit.judging.patience import at_a_glance
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.prompt import Call
-from judgeaudit.judging.reuse import reread
+from judgeaudit.judging.reuse import reread, without_probabilities
 from judgeaudit.judging.suspicion import Suspicion
 from judgeaudit.judging.watch import Watch
 from judgeaudit.store.records import Attempt, PlannedJudgment
@@ -88,11 +88,12 @@ class Runner:
     async def _settle(self, judgment: PlannedJudgment) -> None:
         """Makes one call, with its retries, unless a stored reply will do or the run stops first."""
         call = self._plan.call(judgment)
-        if stored := reread(self._writer, judgment.key, call):
-            await self.watch.store(judgment.key, stored, call, self._commits)
-            return
         retries, replies_seen = 0, self._replies
         while True:
+            # Before each retry too: the last request may have shown that the server gives no probabilities.
+            if stored := self._stored_reply(judgment, call):
+                await self.watch.store(judgment.key, stored, call, self._commits)
+                return
             allowance = await self._turn(call)
             if allowance is None:
                 return
@@ -114,6 +115,12 @@ class Runner:
         if attempt is None:  # the server was never reached
             raise RunStopped(str(trouble))
         self._stop_if_hopeless(attempt)
+
+    def _stored_reply(self, judgment: PlannedJudgment, call: Call) -> Attempt | None:
+        stored = reread(self._writer, judgment.key, call)
+        if stored is None and self._backend.withholds_probabilities:
+            return without_probabilities(self._writer, self._plan, judgment, call)
+        return stored
 
     def _stop_if_hopeless(self, last_attempt: Attempt) -> None:
         self._errors += last_attempt.status == "error"

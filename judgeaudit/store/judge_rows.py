@@ -15,6 +15,7 @@ from judgeaudit.core.ratings import Rating
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.unseen import UNSEEN
 from judgeaudit.core.wording import count
+from judgeaudit.store.probabilities import confidence_and_probabilities
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import Setup, wording_hash
 from judgeaudit.store.schema import JOIN_OUTCOME
@@ -41,7 +42,7 @@ _PROBES_LEFT_OUT = {
 
 
 class _Row(NamedTuple):
-    """A judgment and its outcome. The last three are NULL if it was never made."""
+    """A judgment and its outcome. The last four are NULL if it was never made."""
 
     setup_hash: str
     criterion: str
@@ -55,6 +56,7 @@ class _Row(NamedTuple):
     status: Any
     score: Any
     explanation: Any
+    probabilities: Any
 
 
 class JudgeRows:
@@ -74,6 +76,7 @@ class JudgeRows:
         self._wordings = {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
         # A few labels recur in every row, so each is read once.
         self._read_label = {each.name: lru_cache(1024)(each.scale.read) for each in rubric.criteria}
+        self._scales = {each.name: each.scale for each in rubric.criteria}
         self._texts = Texts(items, setup, rubric)
         self._outdated = set() if self._texts.are_all_plain else self._asked_again()
         self._on_raw_json = 0
@@ -109,7 +112,7 @@ class JudgeRows:
     def _rows(self, probes: bool) -> Iterator[_Row]:
         """Each judgment, current or not."""
         rows = self._db.execute(
-            f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation "
+            f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation, probabilities "
             f"FROM judgments AS asked {JOIN_OUTCOME} "
             f"WHERE {_OF_JUDGE[probes]} "
             "ORDER BY variant, criterion, item, repeat, shown_order",
@@ -119,7 +122,7 @@ class JudgeRows:
 
     def _rating(self, row: _Row) -> Rating:
         # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
-        return Rating(
+        rating = Rating(
             id=self._items[row.item].id,
             criterion=sys.intern(row.criterion),
             source=self.name,
@@ -129,6 +132,11 @@ class JudgeRows:
             status=sys.intern(row.status),
             explanation=str.strip(row.explanation),  # a TypeError, and so a damaged row, unless it is text
         )
+        if row.probabilities is None or row.status != "ok":
+            return rating
+        scale = self._scales[row.criterion]
+        confidence, probabilities = confidence_and_probabilities(row.probabilities, rating.value, scale)
+        return rating._replace(confidence=confidence, probabilities=probabilities)
 
     def ratings(self, probes: bool) -> Iterator[tuple[str, Rating]]:
         """The current scores or the current probe judgments, each with its variant."""

@@ -15,8 +15,15 @@ from judgeaudit.store.schema import APPLICATION_ID, timestamp
 Step = Callable[[sqlite3.Connection], None]
 """Turns one format into the next, with `execute` and `executemany`. It may not commit, as `executescript` does."""
 
+
+def _add_probabilities(db: sqlite3.Connection) -> None:
+    db.execute("ALTER TABLE attempts ADD COLUMN logprobs TEXT")
+    db.execute("ALTER TABLE attempts ADD COLUMN probabilities TEXT")
+
+
 STEPS: tuple[Step, ...] = (
     # The first step leads to format 2, the second to format 3, and so on.
+    _add_probabilities,
 )
 
 VERSION = 1 + len(STEPS)

@@ -39,6 +39,8 @@ class Setup(BaseModel):
     reads_whole_item: bool = False
     source_hash: str = ""
     """Of a judge that is a Python function."""
+    probabilities: bool = False
+    """Log-probabilities are asked for, on the criteria that have levels."""
 
     def columns_read(self, item: Item) -> list[Any]:
         """What the judge sees of an item, beyond its texts."""
@@ -49,7 +51,13 @@ class Setup(BaseModel):
     def without_sampling(self) -> "Setup":
         """Equal for two setups that ask one model, whatever their temperatures and token limits."""
         settings = {name: value for name, value in self.settings.items() if name not in _SAMPLING_SETTINGS}
-        return self.model_copy(update={"settings": settings})
+        return self.without_probabilities().model_copy(update={"settings": settings})
+
+    def without_probabilities(self) -> "Setup":
+        return self.model_copy(update={"probabilities": False})
+
+    def asks_probabilities(self, criterion: Criterion) -> bool:
+        return self.probabilities and criterion.scale.values is not None
 
     def hash(self) -> str:
         # Defaults are left out so that a field added later keeps old judgments current.
@@ -70,7 +78,8 @@ class Command(NamedTuple):
 
     def setup_json(self) -> str:
         """With the kind and the parser, which are no part of its hash, and which the first release passes over."""
-        setup = self.setup.model_dump(mode="json", exclude=None if self.setup.params else {"params"})
+        unused = {name for name in ("params", "probabilities") if not getattr(self.setup, name)}
+        setup = self.setup.model_dump(mode="json", exclude=unused)
         return json.dumps(setup | {KIND_KEY: self.kind, PARSER_KEY: PARSER}, separators=(",", ":"))
 
 
@@ -121,11 +130,18 @@ class Attempt(NamedTuple):
     output_tokens: int | None = None
     latency: float | None = None
     cost: float | None = None
+    logprobs: str | None = None
+    """JSON: tokens of the reply, with what else the model weighed at each. None if the server sent none."""
+    probabilities: str | None = None
+    """JSON: by label, as `score` is. Only an attempt with a score has them."""
 
 
 def as_rereading(attempt: Attempt) -> Attempt:
     """A row that is no request: it gives a new reading of the reply before it, which keeps the text and the cost."""
-    return Attempt(attempt.status, attempt.explanation, attempt.score, output_mode="reread", cost=0.0)
+    row = Attempt(attempt.status, attempt.explanation, attempt.score, output_mode="reread", cost=0.0)
+    return (
+        row if attempt.score is None else row._replace(logprobs=attempt.logprobs, probabilities=attempt.probabilities)
+    )
 
 
 def digest(*parts: object) -> str:

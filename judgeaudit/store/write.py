@@ -17,6 +17,7 @@ from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.migrations import format_of, migrate
 from judgeaudit.store.outcomes import Reopened, attempts_at_plan, reopened_keys
 from judgeaudit.store.planned import PlannedCalls
+from judgeaudit.store.probabilities import plan_probabilities
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
 from judgeaudit.store.replies import StoredReply, plan_outcomes, replies_to_read
@@ -150,6 +151,9 @@ class RunWriter:
 
     def plan_outcomes(self) -> Iterator[tuple[str, Attempt, int]]:
         return plan_outcomes(self._db)
+
+    def plan_probabilities(self) -> Iterator[tuple[str, bool, str | None]]:
+        return plan_probabilities(self._db)
 
     def whole_reply(self, key: str) -> Attempt | None:
         """An unread copy of a reply to the same call, which was stored under another way of reading it."""

@@ -10,7 +10,8 @@ import httpx
 import pytest
 
 from judgeaudit import InputError, score_items
-from tests.support.scoring import query, rubric
+from tests.support.logprobs import assert_scores_have_probabilities
+from tests.support.scoring import FIVE, query, rubric
 from tests.support.traces import with_image
 
 pytestmark = pytest.mark.live
@@ -71,3 +72,14 @@ def test_scores_and_asks_again_for_just_the_long_item_once_the_context_is_larger
 def test_a_model_without_vision_is_refused_before_any_call(port, tmp_path):
     with llama_server(port, 512), pytest.raises(InputError, match="takes no images"):
         score_items([with_image()], ASKED, "llamacpp:smol", tmp_path / "run.db", base_url=f"http://127.0.0.1:{port}/v1")
+
+
+@pytest.mark.parametrize("scale", [{"type": "binary"}, FIVE], ids=["binary", "five"])
+def test_every_score_has_probabilities(port, tmp_path, monkeypatch, scale):
+    monkeypatch.delenv("LLAMA_API_KEY", raising=False)
+    run, asked = tmp_path / "run.db", rubric(scale, question="Is the sum right?")
+    options = {"temperature": 0, "max_tokens": 80, "params": {"repeat_penalty": 1.2}, "concurrency": 1}
+    with llama_server(port, context=512):
+        url = f"http://127.0.0.1:{port}/v1"
+        assert score_items(SUMS, asked, "llamacpp:smol", run, base_url=url, probabilities=True, **options).requests == 3
+    assert_scores_have_probabilities(run, at_least=2)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.scoring import query, rubric
+from tests.support.logprobs import assert_scores_have_probabilities
+from tests.support.scoring import FIVE, query, rubric
 from tests.support.traces import with_image
 
 pytestmark = pytest.mark.live
@@ -78,3 +79,19 @@ def test_an_unknown_model_stops_the_run(score, provider):
 def test_a_model_without_vision_is_refused_before_any_call(score, provider):
     result = score([with_image()], f"{provider}:smol")
     assert (result.exit_code, "takes no images" in result.stderr, Path("run.db").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("provider", ["ollama", "openai"])
+@pytest.mark.parametrize("scale", [{"type": "binary"}, FIVE], ids=["binary", "five"])
+def test_every_score_has_probabilities(score, provider, scale):
+    Path("rubric.yaml").write_text(json.dumps(rubric(scale, question="Is the sum right?")))
+    items = [{"id": str(n), "input": f"{n} + 4?", "output": str(n + 4)} for n in range(4)]
+    result = json.loads(score(items, f"{provider}:smol", "--max-tokens", 80, "--probabilities").stdout)
+    assert result["requests"] == 4
+    assert_scores_have_probabilities("run.db", at_least=2)
+
+
+def test_anthropics_route_scores_without_probabilities(score):
+    item = {"id": "a", "input": "2 + 2?", "output": "4"}
+    result = json.loads(score([item], "anthropic:smol", "--max-tokens", 20, "--probabilities").stdout)
+    assert result["requests"] == 1 and "No probabilities are recorded" in result["notes"][0]

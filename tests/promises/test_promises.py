@@ -48,6 +48,16 @@ def test_a_format_1_run_file_resumes_without_a_call(run):
     assert (score_items(*job, repeats=2).requests, probe_judge(*job, probe="empty").requests) == (0, 0)
 
 
+def test_a_format_2_run_file_opens_with_its_probabilities_and_resumes_without_a_call(tmp_path):
+    later = STORED.with_name("format-2")
+    run = shutil.copy(later / "run.db", tmp_path)
+    export_scores(run, tmp_path / "scores.csv")
+    now, then = read(tmp_path / "scores.csv"), read(later / "run.csv")
+    assert [{column: row[column] for column in then[0]} for row in now] == then
+    assert {row["criterion"] for row in then if row["probabilities"]} == {"correct", "complete", "topic", "preference"}
+    assert score_items(STORED / "items.jsonl", STORED / "rubric.yaml", JUDGE, run, probabilities=True).requests == 0
+
+
 def test_a_format_1_rubric_means_what_it_did(run):
     assert json.loads(load_rubric(STORED / "rubric.yaml").model_dump_json()) == json.loads(
         read_run(run).rubric.model_dump_json()

@@ -28,6 +28,8 @@ def api_version(temperature: float | None) -> str:
 
 
 class Anthropic(HttpBackend):
+    why_no_probabilities = "Anthropic's API gives none"
+
     def __init__(self, model: str, options: Options) -> None:
         version = api_version(options.temperature)
         address, key = _ANTHROPIC.address(options), _ANTHROPIC.key(options)

@@ -12,7 +12,15 @@ from judgeaudit.store.records import Attempt, Setup
 
 MAX_REPLY_BYTES = 10**7
 """Of a whole response, once it is decompressed. A model's longest reply is a small part of this."""
-TOO_LARGE = Attempt("error", f"The reply is past the limit of {MAX_REPLY_BYTES / 1e6:.0f} MB.", retryable=True)
+MAX_BYTES_WITH_LOGPROBS = 10 * MAX_REPLY_BYTES
+"""They add a few kilobytes to each token, those of a model's thoughts included."""
+
+
+def too_large(limit: int) -> Attempt:
+    return Attempt("error", f"The reply is past the limit of {limit / 1e6:.0f} MB.", retryable=True)
+
+
+TOO_LARGE = too_large(MAX_REPLY_BYTES)
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,8 @@ class Unreachable(Exception):
 
 class Backend(ABC):
     setup: Setup
+    why_no_probabilities = ""
+    """Set where it is known, before any call, that this judge gives none."""
 
     @abstractmethod
     async def ask(self, call: Call) -> Attempt:
@@ -78,6 +88,21 @@ class Backend(ABC):
     def check_params(self) -> None:
         """Raises InputError if the user's request fields cannot be sent as they are."""
         return None
+
+    def ask_for_probabilities(self) -> None:
+        """From now on, a reply comes with its `logprobs` where they can be had."""
+        self.setup = self.setup.model_copy(update={"probabilities": True})
+        self.check_params()
+
+    @property
+    def withholds_probabilities(self) -> bool:
+        """Whether the calls so far show that the server refuses or ignores the request for them."""
+        return False
+
+    @property
+    def refusal_of_probabilities(self) -> str:
+        """What the server said, if it refuses."""
+        return ""
 
     def objection(self, item: Item, rubric: Rubric) -> str | None:
         """Why this judge cannot be given the item, with the mend."""

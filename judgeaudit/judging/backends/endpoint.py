@@ -30,7 +30,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class TooLarge(Exception):
-    """The response is past MAX_REPLY_BYTES."""
+    """The response is past the limit on its size."""
 
 
 class Reply(NamedTuple):
@@ -102,22 +102,24 @@ class Endpoint:
         except OSError as error:
             raise InputError(f"The certificates cannot be loaded ({error}). Check SSL_CERT_FILE.") from None
 
-    async def post(self, body: dict[str, Any], seconds: float) -> Reply:
+    async def post(self, body: dict[str, Any], seconds: float, limit: int = MAX_REPLY_BYTES) -> Reply:
         """`seconds` cover the whole call, so a server that sends a byte now and then cannot hold it for ever."""
-        return await self._send(self._url, body, seconds)
+        return await self._send(self._url, body, seconds, limit)
 
     async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> Reply:
         """Another route of the same server. With no body, it is a GET."""
         return await self._send(self._url.copy_with(path=quote(self._root + route, safe="/:@=,+")), body, seconds)
 
-    async def _send(self, url: httpx.URL, body: dict[str, Any] | None, seconds: float) -> Reply:
+    async def _send(
+        self, url: httpx.URL, body: dict[str, Any] | None, seconds: float, limit: int = MAX_REPLY_BYTES
+    ) -> Reply:
         try:
             async with asyncio.timeout(seconds):
-                return await self._exchange(url, body)
+                return await self._exchange(url, body, limit)
         except TimeoutError:
             raise TimedOut(seconds) from None
 
-    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None) -> Reply:
+    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, limit: int) -> Reply:
         method, content = ("GET", b"") if body is None else ("POST", _encode(body).encode(errors="replace"))
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
         request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
@@ -127,7 +129,7 @@ class Endpoint:
             response = await self._transport.handle_async_request(request)
             stream = cast(httpx.AsyncByteStream, response.stream)
             try:
-                content = await _content(stream, response.headers)
+                content = await _content(stream, response.headers, limit)
             finally:
                 await stream.aclose()
         except (httpx.RequestError, aiohttp.ClientError, OSError) as error:
@@ -147,19 +149,19 @@ class Endpoint:
         await self._transport.aclose()
 
 
-async def _content(stream: httpx.AsyncByteStream, headers: httpx.Headers) -> bytes:
-    chunks = _limited(aiter(stream))
+async def _content(stream: httpx.AsyncByteStream, headers: httpx.Headers, limit: int) -> bytes:
+    chunks = _limited(aiter(stream), limit)
     # No compression is asked for, so httpx's decoding can be spared, unless a server insists.
     if "content-encoding" in headers:
-        chunks = _limited(httpx.Response(200, headers=headers, content=_sliced(chunks)).aiter_bytes())
+        chunks = _limited(httpx.Response(200, headers=headers, content=_sliced(chunks)).aiter_bytes(), limit)
     return b"".join([chunk async for chunk in chunks])
 
 
-async def _limited(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _limited(chunks: AsyncIterator[bytes], limit: int) -> AsyncIterator[bytes]:
     size = 0
     async for chunk in chunks:
         size += len(chunk)
-        if size > MAX_REPLY_BYTES:
+        if size > limit:
             raise TooLarge
         yield chunk
 

@@ -50,6 +50,7 @@ NO_IMAGES = _any_of(
     r"not a multi.?modal model|missing data required for image input|no endpoints found that support image",
 )
 NO_SCHEMA = _any_of(r"response.(format|schema)|json.schema|output.(config|format)|structured.output|grammar")
+NO_LOGPROBS = _any_of(r"log.?prob")
 BAD_GENERATION = _any_of(r"json_validate_failed|failed_generation")
 """One reply missed the schema, which the server does take."""
 NO_UPSTREAM = _any_of(r"handle the requested parameters")

@@ -41,6 +41,8 @@ class ItemRecord(AttributeView):
 
 
 class Function(Backend):
+    why_no_probabilities = "a Python function gives only a score"
+
     def __init__(self, target: str, options: Options) -> None:
         if options.base_url or options.settings or options.params:
             raise InputError(

@@ -8,16 +8,28 @@ from typing import Any, NamedTuple
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError, RunStopped
-from judgeaudit.judging.backends.base import TOO_LARGE, Backend, Options, TryAgain
+from judgeaudit.judging.backends.base import (
+    MAX_BYTES_WITH_LOGPROBS,
+    MAX_REPLY_BYTES,
+    Backend,
+    Options,
+    TryAgain,
+    too_large,
+)
 from judgeaudit.judging.backends.cut_prompt import was_cut
 from judgeaudit.judging.backends.endpoint import USUAL_TIMEOUT, Endpoint, TooLarge
 from judgeaudit.judging.backends.error_words import NO_IMAGES, without_quotations
 from judgeaudit.judging.backends.faults import Fault, SchemaRefused, outcome_of
+from judgeaudit.judging.backends.logprobs import logprobs_json
+from judgeaudit.judging.backends.logprobs_support import LogprobsSupport
 from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.backends.vision import says_it_has_no_vision
 from judgeaudit.judging.params import with_params
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
+
+_TOP_LOGPROBS = 20
+"""The most that OpenAI, Ollama and vLLM allow."""
 
 
 class HttpBackend(Backend):
@@ -32,6 +44,7 @@ class HttpBackend(Backend):
         self._endpoint = endpoint
         self._timeout = options.timeout or USUAL_TIMEOUT
         self._schema_refused = False
+        self._logprobs = LogprobsSupport()
         self.setup = Setup(
             provider=provider,
             model=model,
@@ -52,6 +65,30 @@ class HttpBackend(Backend):
     def read_body(self, body: Any) -> Attempt:
         """Read a successful response. One of another shape may raise any lookup or type error."""
 
+    def logprobs_in(self, body: Any) -> Any:
+        """The list of tokens in a response that `read_body` has read, as the server sent it."""
+        return None
+
+    @property
+    def withholds_probabilities(self) -> bool:
+        return self._logprobs.is_lacking
+
+    @property
+    def refusal_of_probabilities(self) -> str:
+        return self._logprobs.refusal
+
+    def _asks_logprobs(self, call: Call) -> bool:
+        if not self.setup.probabilities:
+            return False
+        return self.setup.asks_probabilities(call.question.criterion) and self._logprobs.may_ask(call)
+
+    def _whole_body(self, body: dict[str, Any], with_logprobs: bool) -> dict[str, Any]:
+        params = dict(self.setup.params)
+        if self.setup.probabilities:
+            top = params.pop("top_logprobs", _TOP_LOGPROBS)  # some servers allow fewer
+            body = body | {"logprobs": True, "top_logprobs": top} if with_logprobs else body
+        return with_params(body, params)
+
     def output_mode(self, call: Call) -> str:
         if call.question.schema is None:
             return "text"
@@ -60,33 +97,44 @@ class HttpBackend(Backend):
     def request_body(self, call: Call) -> dict[str, Any]:
         messages = [*call.messages[:-1], self.message_with_images(call)] if call.images else call.messages
         body = self.write_body(messages, None if self._schema_refused else call.question.schema)
-        return with_params(body, self.setup.params)
+        return self._whole_body(body, self._asks_logprobs(call))
 
     def check_params(self) -> None:
-        with_params(self.write_body([{"role": "user", "content": ""}], {}), self.setup.params)
+        self._whole_body(self.write_body([{"role": "user", "content": ""}], {}), with_logprobs=True)
         params = json.dumps(self.setup.params)
         if self._endpoint.hide(params) != params:
             raise InputError("--param: a value holds the key or a secret of the address, and would be stored. Drop it.")
 
     async def ask(self, call: Call) -> Attempt:
-        # Both before the wait, in which another call may find that the schema is refused.
-        mode, body = self.output_mode(call), self.request_body(call)
+        # All before the wait, in which another call may find that the schema or log-probabilities are refused.
+        mode, body, asks_logprobs = self.output_mode(call), self.request_body(call), self._asks_logprobs(call)
+        limit = MAX_BYTES_WITH_LOGPROBS if asks_logprobs else MAX_REPLY_BYTES
         try:
-            attempt = self.read_response(*await self._endpoint.post(body, self._timeout), mode, call)
+            response = await self._endpoint.post(body, self._timeout, limit)
+            attempt = self.read_response(*response, mode, call, may_drop_logprobs=asks_logprobs)
         except TooLarge:
-            return TOO_LARGE._replace(output_mode=mode)
+            return too_large(limit)._replace(output_mode=mode)
         except SchemaRefused:
             self._schema_refused = True
+            self._logprobs.forget_doubt(call)
             raise
+        self._logprobs.learn(attempt, call, asks_logprobs)
         if self.may_be_ollama and was_cut(call, attempt.input_tokens):
             cause = f"The server cut the prompt to {attempt.input_tokens} tokens. Enlarge its context."
             return attempt._replace(status="too_long", explanation=cause)
         return attempt
 
     def read_response(
-        self, status: int, headers: Mapping[str, str], text: str, mode: str = "json_schema", call: Call | None = None
+        self,
+        status: int,
+        headers: Mapping[str, str],
+        text: str,
+        mode: str = "json_schema",
+        call: Call | None = None,
+        *,
+        may_drop_logprobs: bool = False,
     ) -> Attempt:
-        """`mode` is the output mode in which `call` was made."""
+        """`mode` is the output mode in which `call` was made. `may_drop_logprobs` if a retry can go without them."""
         try:
             body = json.loads(self._endpoint.hide(text))
         except (ValueError, RecursionError):
@@ -94,9 +142,12 @@ class HttpBackend(Backend):
         error = _error_in(body)
         if status == 200 and not error:
             try:
-                return self.read_body(body)._replace(output_mode=mode)
+                attempt = self.read_body(body)._replace(output_mode=mode)
             except (LookupError, TypeError, AttributeError):
                 raise TryAgain(f"The response is not a chat reply: {self._excerpt(text)}") from None
+            if call and self.setup.asks_probabilities(call.question.criterion):
+                return attempt._replace(logprobs=logprobs_json(self.logprobs_in(body), attempt.reply))
+            return attempt
         if status == 200:  # a gateway passing on its upstream's error
             code = error.get("code")
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
@@ -106,7 +157,15 @@ class HttpBackend(Backend):
         if call and call.images and NO_IMAGES.search(detail):
             raise RunStopped(f"{self._takes_no_images} {said}")
         fault = Fault(status, headers, detail, said)
-        return outcome_of(fault, self.setup, mode == "json_schema")._replace(output_mode=mode)
+        return self._failure(fault, mode, call if may_drop_logprobs else None)
+
+    def _failure(self, fault: Fault, mode: str, call_with_logprobs: Call | None) -> Attempt:
+        if call_with_logprobs:
+            self._logprobs.check(fault, call_with_logprobs)
+        attempt = outcome_of(fault, self.setup, mode == "json_schema")._replace(output_mode=mode)
+        if call_with_logprobs and attempt.status == "error":
+            self._logprobs.doubt(fault, call_with_logprobs)
+        return attempt
 
     async def check_takes_images(self) -> None:
         may_be_local = self.may_be_ollama or self.setup.provider in ("ollama", "llamacpp")

@@ -5,6 +5,7 @@ import json
 import math
 import random
 import re
+from itertools import pairwise
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -16,6 +17,7 @@ from judgeaudit.core.scale import Scale, parse_number
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import unpack_json
 from judgeaudit.judging.backends.base import Backend, Options
+from judgeaudit.judging.probabilities.tokens import Token, tokens_json
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup, digest
 
@@ -24,6 +26,9 @@ FLAW = " flaw"
 """Where a probe tells the mock what it has done to which answer. No column can have this name."""
 _LATER_FAULTS = {"credulity", "ignores_passages", "step_bias", "order_bias"}
 _TIE_MARGIN = 0.05
+_LEAST_DOUBT = 0.02
+_LOGISTIC_TO_NORMAL = 1.7
+"""A logistic curve this steep is within 0.01 of the normal distribution's."""
 
 
 class Faults(BaseModel):
@@ -89,6 +94,7 @@ class Mock(Backend):
         faults, criterion = self._faults, call.question.criterion
         chance = random.Random(digest(faults.seed, call.sections, criterion.name, call.repeat, call.order))
         noise = chance.gauss(0, faults.noise)
+        logprobs = None
         if chance.random() < faults.fail_rate:
             reply = "I cannot decide."
         else:
@@ -97,8 +103,12 @@ class Mock(Backend):
             quality = min(1.0, max(0.0, quality + noise))
             explanation = f"Simulated: the mock saw a quality of {quality:.2f}."
             height = quality if criterion.direction > 0 else 1 - quality
-            reply = json.dumps({"explanation": explanation, "score": _score(height, criterion.scale)})
-        return Attempt("ok", reply=reply, served_model="mock", cost=0.0)
+            judgment = {"explanation": explanation, "score": _score(height, criterion.scale)}
+            asks_probabilities = self.setup.asks_probabilities(criterion)
+            reply = json.dumps(judgment, ensure_ascii=not asks_probabilities)  # no model's tokens spell \u00e9
+            if asks_probabilities:
+                logprobs = tokens_json([_score_token(reply, height, criterion.scale, faults.noise)])
+        return Attempt("ok", reply=reply, served_model="mock", cost=0.0, logprobs=logprobs)
 
     def _quality(self, call: Call) -> float:
         item, answer = call.item, call.item.text("output") or ""
@@ -172,3 +182,16 @@ def _score(height: float, scale: Scale) -> float | str:
     if scale.values:
         value = min(scale.values, key=lambda level: abs(level - value))
     return value if scale.numeric else scale.label(value)
+
+
+def _score_token(reply: str, height: float, scale: Scale, noise: float) -> Token:
+    """The reply's end as one token. A level is the less likely, the more noise it would take to reach it."""
+    levels, steepness = scale.values or (), _LOGISTIC_TO_NORMAL / max(noise, _LEAST_DOUBT)
+    middles = [(position + 0.5) / (len(levels) - 1) for position in range(len(levels) - 1)]
+    edges = [0.0, *((0.5 - _TIE_MARGIN, 0.5 + _TIE_MARGIN) if scale.paired else middles), 1.0]
+    logits = [-steepness * max(0.0, low - height, height - high) for low, high in pairwise(edges)]
+    total = math.log(sum(map(math.exp, logits)))
+    endings = [json.dumps(level if scale.numeric else scale.label(level), ensure_ascii=False) + "}" for level in levels]
+    written = next(ending for ending in endings if reply.endswith(f" {ending}"))
+    options = {ending: logit - total for ending, logit in zip(endings, logits, strict=True)}
+    return Token(len(reply) - len(written), written, options)

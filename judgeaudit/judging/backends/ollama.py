@@ -42,3 +42,6 @@ class Ollama(HttpBackend):
         answer = answer_in(body["message"], body["message"].get("content"), finish)
         failure = TRUNCATED if finish == "length" else answer.failure
         return completion(answer.reply, finish, body.get("model"), usage, failure)
+
+    def logprobs_in(self, body: Any) -> Any:
+        return body.get("logprobs")

@@ -51,6 +51,12 @@ class Compatible(HttpBackend):
         failure = _failure(str(finish).lower(), message.get("refusal")) or answer.failure
         return completion(answer.reply, finish, body.get("model"), _usage(body.get("usage") or {}), failure)
 
+    def logprobs_in(self, body: Any) -> Any:
+        match body["choices"][0]:
+            case {"logprobs": {"content": entries}}:
+                return entries
+        return None
+
 
 class OpenAI(Compatible):
     def __init__(self, model: str, options: Options) -> None:

@@ -12,6 +12,7 @@ from judgeaudit.judging.batch.engines import FORMATS, batch_price, key_of
 from judgeaudit.judging.batch.lines import Response
 from judgeaudit.judging.patience import Patience
 from judgeaudit.judging.price import Price, cost_of
+from judgeaudit.judging.probabilities.notes import Shortfalls
 from judgeaudit.judging.prompt import Call, CriterionPrompt
 from judgeaudit.store.planned import Planned, PlannedCalls
 from judgeaudit.store.records import Attempt
@@ -31,6 +32,7 @@ class Intake:
         self.problems: dict[str, str] = {}
         self.judges: set[str] = set()
         self.cost: float | None = 0.0
+        self.shortfalls = Shortfalls()
 
     def take(self, place: str, response: Response | None) -> None:
         self.counts[self._outcome(place, response)] += 1
@@ -62,6 +64,8 @@ class Intake:
             self.problems["score_pattern"] = self._patience.cause(pattern)
         if not self._calls.add_once(planned, attempt):
             return "already_read"
+        if kind == "scored" and planned.setup.asks_probabilities(planned.criterion):
+            self.shortfalls.add(planned.criterion.name, attempt.logprobs is not None, attempt.probabilities)
         if self.cost is not None and (attempt.reply or attempt.input_tokens):
             self.cost = None if attempt.cost is None else self.cost + attempt.cost
         return kind

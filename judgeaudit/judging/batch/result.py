@@ -60,6 +60,8 @@ class BatchReadResult(BaseModel):
     """The first line of each kind that brought no score, with its place and cause."""
     judges: list[str]
     run: str
+    notes: list[str] = []
+    """On the new scores that lack the probabilities that were asked for."""
 
     @property
     def exit_code(self) -> ExitCode:

@@ -61,6 +61,7 @@ def _read(result: BatchReadResult) -> Iterator[Block]:
         f"{result.failed:,} failed for good, {result.pending:,} still pending."
     )
     yield from undecided(result.abstained, result.not_applicable)
+    yield from (Note("Mind", note) for note in result.notes)
     if result.lines.scored > result.scored:
         yield Paragraph("Replies under an earlier rubric, item text or setting are kept, but are not counted here.")
     if result.pending:

@@ -1,0 +1,86 @@
+"""Places a response's log-probabilities in its reply. OpenAI's list and Ollama's have the same entries."""
+
+import codecs
+import math
+import re
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
+from judgeaudit.judging.probabilities.tokens import Token, tokens_json
+
+_END_MARK = re.compile(r"[\s`]*(?:<[|\uff5c][^<>]*>|</s>|<eos>|<end_of_turn>|<turn\|>)?")
+_FENCE = " \t\r\n`"
+"""llama.cpp takes a code fence out of the reply, and leaves it among the tokens."""
+_LEAST_SHARED = 10
+"""Characters. Two texts may end in the same few by chance."""
+_ROUNDING = 0.01
+_IMPOSSIBLE = -9999.0
+"""What servers put for a token that was too unlikely to be listed."""
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+
+
+def logprobs_json(entries: Any, reply: str | None) -> str | None:
+    """None if the server sent none. It never raises: a reply that was paid for stands without them."""
+    if not (entries and reply):
+        return None
+    try:
+        return tokens_json(_placed(entries, reply))
+    except _MALFORMED:
+        return tokens_json([])
+
+
+def _placed(entries: list[Any], reply: str) -> list[Token]:
+    """Only tokens that spell the reply are given: neither thoughts, nor a key that was hidden in the reply."""
+    texts = _texts_of(entries)
+    last = len(texts)
+    while last and _END_MARK.fullmatch(texts[last - 1]):
+        last -= 1
+    start, agreed_from = _alignment("".join(texts[:last]), reply.rstrip(_FENCE))
+    tokens = []
+    for entry, text in zip(entries, texts, strict=True):
+        # A server may have trimmed the space with which the reply's first token starts.
+        first_letter = start + len(text) - len(text.lstrip())
+        if first_letter >= agreed_from and text == entry["token"] and (options := _options_at(entry)):
+            tokens.append(Token(start, text, options))
+        start += len(text)
+    return tokens
+
+
+def _texts_of(entries: list[Any]) -> list[str]:
+    """A character that is split between tokens goes with the last of them, which then differs from its `token`."""
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    return [
+        decoder.decode(bytes(list(entry.get("bytes") or entry["token"].encode(errors="replace")))) for entry in entries
+    ]
+
+
+def _alignment(spelled: str, reply: str) -> tuple[int, float]:
+    """The place in the reply at which the tokens start, and that from which they agree with it.
+
+    They are matched from the end, since a model's thoughts come first in the list and may be absent from the reply.
+    """
+    spelled = spelled.rstrip(_FENCE)
+    if spelled and reply.count(spelled) == 1:
+        return reply.index(spelled), 0
+    shared = sum(takewhile(bool, map(eq, reversed(spelled), reversed(reply))))
+    if shared >= min(len(reply), _LEAST_SHARED):
+        return len(reply) - len(spelled), len(reply) - shared
+    return 0, math.inf
+
+
+def _options_at(entry: Any) -> dict[str, float]:
+    """Empty if the figures are no probabilities."""
+    options: dict[str, float] = {}
+    try:
+        for each in entry.get("top_logprobs") or ():
+            # Two tokens may have the same text.
+            options[each["token"]] = options.get(each["token"], 0.0) + math.exp(each["logprob"])
+        # Under a schema, the token that was written may be missing from its own list.
+        if entry["token"] not in options:
+            options[entry["token"]] = math.exp(entry["logprob"])
+    except _MALFORMED:
+        return {}
+    if not (sum(options.values()) <= 1 + _ROUNDING and all(isinstance(text, str) for text in options)):
+        return {}
+    return {text: round(math.log(share), 10) if share else _IMPOSSIBLE for text, share in options.items()}

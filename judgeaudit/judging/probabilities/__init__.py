@@ -1,0 +1,1 @@
+"""From the log-probabilities of a reply's tokens to the judge's probability for each level."""
