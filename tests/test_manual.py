@@ -110,6 +110,8 @@ def test_python_examples(cli, examples, page, capsys):
     elif test := names.get("test_the_judge_can_be_trusted"):
         with pytest.raises(AssertionError, match="Not enough evidence"):
             test()
+    elif "load_recipe" in names:
+        assert capsys.readouterr().out == "4.0\n"
     else:
         assert capsys.readouterr().out.startswith("inconclusive")
 

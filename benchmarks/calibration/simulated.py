@@ -17,6 +17,7 @@ LEAST_COVERED, MOST_WRONG = 0.93, 0.05
 WORLDS = {
     "Pass/fail, one good judge among poor ones": (World("binary", (0.4, 1.2, 1.2)), 0.12),
     "Pass/fail, five alike, a tenth missing": (World("binary", (0.9,) * 5, missing=0.1), 0.13),
+    "Pass/fail, ten that know little": (World("binary", (6,) * 10), 0.35),
     "Pass/fail, groups of 5": (World("binary", (0.7,) * 3, group_size=5), 0.13),
     "Pass/fail, rare failures, stratified": (World("binary", (0.6,) * 3, usual=1.0), 0.07),
     "1-5, one fair judge": (World("ordinal", (0.9,)), None),

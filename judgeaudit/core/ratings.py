@@ -97,7 +97,10 @@ class Ratings:
         return replace(self, id=prefix + self.id)
 
     def rows(self) -> Iterable[Rating]:
-        return map(Rating._make, zip(*(getattr(self, name).tolist() for name in Rating._fields), strict=True))
+        columns = {name: getattr(self, name).tolist() for name in Rating._fields}
+        # One and the same NaN, so that equal rows compare equal.
+        columns["confidence"] = [math.nan if math.isnan(each) else each for each in columns["confidence"]]
+        return map(Rating._make, zip(*columns.values(), strict=True))
 
     @cached_property
     def failed(self) -> NDArray[np.bool_]:

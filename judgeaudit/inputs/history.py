@@ -49,6 +49,8 @@ class TableHistory:
         """`otherwise` says, by criterion, what its scale is if the table does not."""
         self._table = table
         self._otherwise = {name_key(name): [cell] for name, cell in (otherwise or {}).items()}
+        if len(self._otherwise) == 1:  # a table of one criterion need not name it
+            self._otherwise["score"] = next(iter(self._otherwise.values()))
         self._recorded: defaultdict[tuple[str, str], _Recorded] = defaultdict(_Recorded)
         """By the judge, and the `name_key` of the criterion."""
         self._records: dict[str, AnswerRecord] = {}

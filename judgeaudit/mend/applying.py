@@ -14,12 +14,12 @@ from judgeaudit.core.wording import count, listed
 from judgeaudit.errors import InputError
 from judgeaudit.mend.advice import described
 from judgeaudit.mend.calibrate import Outcome
+from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.derived import inherited, ratings_of
 from judgeaudit.mend.identity import derived_scores, known_answers, member_record
 from judgeaudit.mend.jury import Jury
 from judgeaudit.mend.recipe import Recipe
-from judgeaudit.mend.result import Calibrated, CriterionCalibration, Tally
-from judgeaudit.mend.step import Step
+from judgeaudit.mend.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.settings import Settings
@@ -31,6 +31,7 @@ _AGAIN = "Score with the recipe's own judges, or calibrate again."
 
 def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str) -> Outcome:
     """`source` names the scores, for a message."""
+    scores = _named_as_in(recipe, scores)
     criteria = [_criterion_for(step, scores, source) for step in recipe.criteria]
     scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria)}))
     study, known = Study(scores, Labels.none(), settings), known_answers(recipe, scores)
@@ -56,7 +57,18 @@ def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str
     return Outcome(result, derived, recipe)
 
 
-def _criterion_for(step: Step, scores: Scores, source: str) -> Criterion:
+def _named_as_in(recipe: Recipe, scores: Scores) -> Scores:
+    """A table of one criterion need not name it."""
+    (criterion, *others), (step, *other_steps) = scores.rubric.criteria, recipe.criteria
+    if others or other_steps or criterion.name != "score":
+        return scores
+    ratings = replace(scores.ratings, criterion=np.full(len(scores.ratings), step.criterion, object))
+    rubric = scores.rubric.model_copy(update={"criteria": (criterion.model_copy(update={"name": step.criterion}),)})
+    judges = {name: each.with_history(step.criterion, each.history("score")) for name, each in scores.judges.items()}
+    return replace(scores, ratings=ratings, rubric=rubric, judges=judges)
+
+
+def _criterion_for(step: CriterionRecipe, scores: Scores, source: str) -> Criterion:
     """With the recipe's pass mark, gates and exemptions, which its promises were made under."""
     criterion, then = scores.rubric.find(step.criterion), step.history
     if criterion is None:
@@ -68,7 +80,7 @@ def _criterion_for(step: Step, scores: Scores, source: str) -> Criterion:
     return criterion.model_copy(update={"scale": step.as_scored.scale, **kept})
 
 
-def _jury_for(step: Step, study: Study, criterion: Criterion, source: str) -> Jury:
+def _jury_for(step: CriterionRecipe, study: Study, criterion: Criterion, source: str) -> Jury:
     panels = {name: panel for name, panel in study.panels(criterion).items() if len(panel.judgments)}
     if lacking := [f'"{name}"' for name in step.needed if name not in panels]:
         here = listed([f'"{name}"' for name in panels]) if panels else "none"
@@ -80,7 +92,7 @@ def _jury_for(step: Step, study: Study, criterion: Criterion, source: str) -> Ju
     return Jury({name: panel.at_pass_mark() if step.as_pass_fail else panel for name, panel in own.items()})
 
 
-def _check_members(step: Step, jury: Jury, source: str) -> Iterator[str]:
+def _check_members(step: CriterionRecipe, jury: Jury, source: str) -> Iterator[str]:
     """Raises on a difference. Gives notes on what could not be checked."""
     for name, panel in jury.panels.items():
         then, now, place = step.members[name], member_record(jury, name), f'{source}: "{name}"'
@@ -106,7 +118,7 @@ def _check_members(step: Step, jury: Jury, source: str) -> Iterator[str]:
         raise InputError(f"{source}: the recipe routes by the answers' lengths too. Give the answers with --items.")
 
 
-def _with_known_faults(history: History, step: Step) -> History:
+def _with_known_faults(history: History, step: CriterionRecipe) -> History:
     """New scores come without the probes of the old. What those found stands, until a member is probed again."""
     probes = {probe.probe: probe for probe in recorded_probes(step.history, DetailsCell())}
     probes |= {
@@ -128,7 +140,7 @@ def _notes(recipe: Recipe, settings: Settings, known: int) -> Iterator[str]:
         yield f"The recipe was fitted only where {only}, and promises nothing for other answers."
 
 
-def _reported(step: Step, ratings: Ratings) -> CriterionCalibration:
+def _reported(step: CriterionRecipe, ratings: Ratings) -> CriterionCalibration:
     return CriterionCalibration(
         criterion=step.criterion,
         method=step.rule.method,
@@ -145,5 +157,5 @@ def _reported(step: Step, ratings: Ratings) -> CriterionCalibration:
         routing=None,
         members=[],
         labelled=0,
-        **dict(Tally.of(ratings)),
+        **dict(DecisionCounts.of(ratings)),
     )

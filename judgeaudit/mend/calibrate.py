@@ -16,15 +16,15 @@ from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.mend.advice import finding, next_step
+from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.crossfit import CrossFit
 from judgeaudit.mend.derived import inherited, ratings_of, with_strata
 from judgeaudit.mend.gain import gain_of, members_of
 from judgeaudit.mend.identity import derived_scores, member_record, texts_hash
 from judgeaudit.mend.jury import Jury
 from judgeaudit.mend.recipe import Recipe
-from judgeaudit.mend.result import Calibrated, CriterionCalibration, Tally
+from judgeaudit.mend.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.mend.routing import Routed, route
-from judgeaudit.mend.step import Step
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
@@ -73,11 +73,11 @@ class Mended:
         )
         return with_strata(history, jury)
 
-    def step(self) -> Step:
+    def step(self) -> CriterionRecipe:
         jury = self.fitted.jury
         mock = any(jury.panels[name].judge.mock for name in self.members)
         judge = Judge(self.name, mock=mock, histories={jury.criterion.name: inherited(jury, self.members)})
-        return Step(
+        return CriterionRecipe(
             criterion=jury.criterion.name,
             history=judge_cell(judge, jury.as_scored, Ratings.from_rows([])),
             as_pass_fail=jury.criterion is not jury.as_scored,
@@ -157,5 +157,5 @@ def _reported(mended: Mended, audit: CriterionAudit, costs: dict[str, float]) ->
         routing=routing,
         members=members,
         labelled=len(fitted.jury.training),
-        **dict(Tally.of(mended.ratings)),
+        **dict(DecisionCounts.of(mended.ratings)),
     )

@@ -54,7 +54,8 @@ def gain_of(fitted: CrossFit) -> Gain:
         before=_with(fitted.best_raw, training).agreement.gated_kappa(),
         after=after,
         gain=gain,
-        helped=gain.above(0) and not is_unchanged and fitted.jury.first.design.speaks_for_all,
+        # One that is no better than chance has not been helped, however unlucky the best judge was.
+        helped=gain.above(0) and after.above(0) and not is_unchanged and fitted.jury.first.design.speaks_for_all,
     )
 
 

@@ -9,9 +9,9 @@ from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.provenance import DERIVED, Provenance
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
+from judgeaudit.mend.criterion_recipe import MemberRecord
 from judgeaudit.mend.jury import Jury
 from judgeaudit.mend.recipe import Recipe
-from judgeaudit.mend.step import MemberRecord
 
 
 def member_record(jury: Jury, name: str) -> MemberRecord:

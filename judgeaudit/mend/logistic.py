@@ -7,6 +7,7 @@ import warnings
 from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 from scipy import special
 
 from judgeaudit.core.result import Section
@@ -74,6 +75,12 @@ class Logistic(Section):
     weights: list[list[float]]
     """A row for each class."""
     intercepts: list[float]
+
+    @model_validator(mode="after")
+    def _has_a_row_for_each_class(self) -> Self:
+        if len(self.weights) != len(self.intercepts):
+            raise ValueError("the weights and the intercepts differ in number")
+        return self
 
     @classmethod
     def fitted(cls, opinions: Opinions, shares: Floats, weights: Floats, with_length: bool = False) -> Self:

@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from judgeaudit.core.digest import digest
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
+from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.derived import on_the_judges_scale
 from judgeaudit.mend.said import Said, ratings_given
-from judgeaudit.mend.step import Step
 
 KIND = "judgeaudit recipe"
 
 
-class Decision(NamedTuple):
+class RecipeScore(NamedTuple):
     """What a recipe makes of one answer."""
 
     score: str | float | None
@@ -41,7 +41,7 @@ class Recipe(Section):
     schema_version: Literal[1] = 1
     kind: Literal["judgeaudit recipe"] = "judgeaudit recipe"
     name: str
-    criteria: list[Step]
+    criteria: list[CriterionRecipe] = Field(min_length=1)
     where: dict[str, list[str]] = {}
     fitted_on: dict[str, str | None]
 
@@ -57,7 +57,7 @@ class Recipe(Section):
         criterion: str | None = None,
         answer: str | tuple[str, str] | None = None,
         id: str = "",
-    ) -> Decision:
+    ) -> RecipeScore:
         """Score one new answer from what the members said of it. It is up to you that they are the same judges.
 
         Args:
@@ -88,13 +88,13 @@ class Recipe(Section):
         (value,), (confidence,), (is_left,) = decided = step.decide(opinions)
         if np.isnan(value) or is_left:
             has_failed = not is_left and any(each.status != ABSTAINED for own in said.values() for each in own)
-            return Decision(None, "error" if has_failed else ABSTAINED, None)
+            return RecipeScore(None, "error" if has_failed else ABSTAINED, None)
         if step.as_pass_fail:
             (value,) = on_the_judges_scale(decided.scores, opinions, step.as_scored)
         score = float(value) if scale.numeric else scale.label(value)
-        return Decision(score, "ok", None if np.isnan(confidence) else float(confidence))
+        return RecipeScore(score, "ok", None if np.isnan(confidence) else float(confidence))
 
-    def _step(self, criterion: str | None) -> Step:
+    def _step(self, criterion: str | None) -> CriterionRecipe:
         found = [step for step in self.criteria if criterion is None or name_key(criterion) == name_key(step.criterion)]
         if len(found) != 1:
             raise InputError(

@@ -11,12 +11,12 @@ from judgeaudit.mend.routing import Routing
 from judgeaudit.mend.rule import Method
 
 
-class Subject(Section):
+class CalibrationSubject(Section):
     criterion: str
     method: Method
 
 
-class Tally(Section):
+class DecisionCounts(Section):
     """Of the answers."""
 
     decided: int
@@ -29,7 +29,7 @@ class Tally(Section):
         return cls(decided=decided, abstained=abstained, failed=int(ratings.failed.sum()))
 
 
-class CriterionCalibration(Tally, Gain, Subject):
+class CriterionCalibration(DecisionCounts, Gain, CalibrationSubject):
     """When a recipe is applied, nothing is measured: the estimates are undefined, and the verdict is inconclusive."""
 
     finding: str

@@ -9,7 +9,7 @@ from judgeaudit.core.ratings import Rating
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
-from judgeaudit.mend.step import MemberRecord
+from judgeaudit.mend.criterion_recipe import MemberRecord
 
 Score = str | float | bool | None
 Said = Score | Mapping[str, object] | Sequence[Score | Mapping[str, object]]

@@ -72,7 +72,7 @@ def save(folder, table, habit):
 def content(source, options=None):
     options = options or ReadOptions()
     ratings = read_ratings(read_table(source, "human", options), CONTINUOUS, options).ratings
-    return list(map(repr, ratings.rows())), [item.output for item in read_items(source, options).values()]
+    return list(ratings.rows()), [item.output for item in read_items(source, options).values()]
 
 
 @reusing_files

@@ -22,8 +22,8 @@ def audited(labels, **options):
     return audit_judge("out.csv", labels, **options).judges[0].criteria[0]
 
 
-def oracle(written, labels, read=str, **options):
-    pairs = [(read(written[row["id"]]["score"]), read(row["score"])) for row in labels]
+def oracle(written, given, read=str, **options):
+    pairs = [(read(written[row["id"]]["score"]), read(row["score"])) for row in given]
     return cohen_kappa_score(*zip(*pairs, strict=True), **options)
 
 

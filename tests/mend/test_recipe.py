@@ -146,9 +146,10 @@ def test_a_member_that_is_not_used_passes_nothing_on():
 
 def test_position_bias_is_inherited_and_counts_as_it_does_at_its_source():
     pairs = [
-        {"id": n, "output_a": f"a{n}", "output_b": f"b{n}", "mock_quality": (0, 0.3, 0.7, 1)[n % 4]} for n in range(300)
+        {"id": n, "output_a": f"a{n}", "output_b": f"b{n}", "mock_quality": (0, 0, 0.3, 1, 1)[n % 5]}
+        for n in range(300)
     ]
-    given = [{"id": n, "score": "BBAA"[n % 4]} for n in range(300)]
+    given = [{"id": n, "score": "BBBAA"[n % 5]} for n in range(300)]
     score_items(pairs, rubric(PAIRWISE), "mock:position_bias=0.3,noise=0.02", "run.db")
     calibrate_judge("run.db", given, "out.csv")
     assert verdict("out.csv", given) == ("distrust", "position_bias")
@@ -159,7 +160,7 @@ def test_a_saved_audit_vouches_for_this_recipes_scores_and_no_others(recipe):
     Path("audit.json").write_text(audit_judge("out.csv", labels()).model_dump_json())
     calibrate_judge(scored("new.db", "c"), out="new.csv", recipe=recipe)
     options = {"items": answers("c"), "baseline": "old", "audit": "audit.json"}
-    assert compare_systems("new.csv", **options).criteria[0].vouched_by == "audit"
+    assert compare_systems("new.csv", **options).comparisons[0].vouched_by == "audit"
     calibrate_judge("new.db", labels("c")[:80], "new.csv")
     with pytest.raises(InputError, match="did not audit"):
         compare_systems("new.csv", **options)

@@ -33,7 +33,7 @@ class Decisions(NamedTuple):
     """The scored answers that go to people."""
 
 
-class Step(Section):
+class CriterionRecipe(Section):
     """For one criterion."""
 
     criterion: str
