@@ -8,12 +8,15 @@ from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.calibrate import calibrate_judge
 from judgeaudit.api.probe import probe_judge
 from judgeaudit.api.score import score_items
+from judgeaudit.audit.result import Audit, JudgeAudit
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.inputs.items import read_items
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder
 from judgeaudit.inputs.table_source import read_table
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.audit import audit_document
 
 JUDGES = {"fair": "mock:noise=0.12", "length-biased": "mock:noise=0.12,length_bias=0.45"}
 HARSH, MENDED = "too-harsh", "too-harsh, calibrated"
@@ -25,27 +28,38 @@ _SIMULATED = (
 )
 
 
-def run_demo() -> AuditResult:
+class DemoResult(AuditResult):
+    mended: list[JudgeAudit]
+    """The harsh judge, before and after it is calibrated."""
+
+    def _document(self, command: str | None) -> Document:
+        return audit_document(self.with_all_judges(), command)
+
+    def with_all_judges(self) -> Audit:
+        return self.model_copy(update={"judges": [*self.judges, *self.mended]})
+
+
+def run_demo() -> DemoResult:
     """Audit three simulated judges on sample answers: one fair, one that favours long answers, and one too harsh.
 
     The last is then calibrated, and audited again. It needs no key or network, and leaves no file.
 
     Returns:
-        An `AuditResult` whose `judges` are "fair", "length-biased", "too-harsh" and "too-harsh, calibrated".
-        `to_html()` gives its report.
+        An `AuditResult` whose `judges` are "fair" and "length-biased", with "too-harsh" and "too-harsh, calibrated"
+        in `mended`. `to_html()` gives the report of them all.
     """
     folder, rubric = shipped_folder("fixtures") / "demo", load_rubric("open-answers")
-    items = _items_with_quality(folder, rubric)
+    items, labels = _items_with_quality(folder, rubric), folder / "labels.csv"
     with tempfile.TemporaryDirectory() as scratch:
-        run, mended, labels = Path(scratch) / "demo.db", Path(scratch) / "mended.csv", folder / "labels.csv"
+        run, harsh, calibrated = (Path(scratch) / name for name in ("demo.db", "harsh.db", "calibrated.csv"))
         for name, judge in JUDGES.items():
             score_items(items, rubric=rubric, judge=judge, run=run, name=name, repeats=REPEATS)
             probe_judge(items, rubric=rubric, judge=judge, run=run, name=name, probe="padding")
-        score_items(items, rubric=rubric, judge=HARSH_MOCK, run=run, name=HARSH, repeats=REPEATS)
         result = audit_judge(run, labels)
-        calibrate_judge(run, labels, mended, judge=HARSH, name=MENDED)
-        judges = [*result.judges, *audit_judge(mended, labels, items=items, rubric=rubric).judges]
-    return result.model_copy(update={"judges": judges, "notes": [*result.notes, _SIMULATED]})
+        score_items(items, rubric=rubric, judge=HARSH_MOCK, run=harsh, name=HARSH)
+        calibrate_judge(harsh, labels, calibrated, name=MENDED)
+        mended = [audit_judge(each, labels, items=items, rubric=rubric).judges[0] for each in (harsh, calibrated)]
+    return DemoResult(**dict(result) | {"notes": [*result.notes, _SIMULATED]}, mended=mended)
 
 
 def _items_with_quality(folder: Path, rubric: Rubric) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ def demo(
 
     result = run_demo()
     reports.write_reports(context, result, html, None, force)
-    output.show(result, demo_document(result), as_json)
+    output.show(result, demo_document(result.with_all_judges()), as_json)
 
 
 def init(

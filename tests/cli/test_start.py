@@ -64,3 +64,9 @@ def test_yes_and_no_stay_labels(tmp_path):
 def test_help_imports_no_numeric_library():
     code = "import sys, judgeaudit.cli; print({'numpy', 'scipy', 'pydantic', 'httpx'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_the_demo_mends_a_harsh_judge(cli):
+    before, after = cli.json("demo")["mended"]
+    assert (before["verdict"], after["verdict"], after["derived_from"]) == ("distrust", "trust", ["too-harsh"])
+    assert "judgeaudit calibrate" in before["criteria"][0]["next_step"]
