@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,25 +15,27 @@ ITEMS, DATASETS = 300, 100
 MOST_WRONG, LEAST_CAUGHT = 0.05, 0.9
 
 
-def statuses(probe, make, question, judge):
+def status(trial, judge, seed):
+    probe, make, question, *_ = TRIALS[trial]
     rubric = {"name": "r", "criteria": [{"name": "q", "question": question, "scale": {"type": "binary"}}]}
-    found = Counter()
-    for seed in range(DATASETS):
-        with TemporaryDirectory() as folder:
-            run = Path(folder) / "run.db"
-            result = probe_judge(make(ITEMS, seed), rubric, judge, run, probe=probe, seed=seed)
-        found[result.criteria[0].probes[0].status] += 1 / DATASETS
-    return found
+    with TemporaryDirectory() as folder:
+        result = probe_judge(make(ITEMS, seed), rubric, judge, Path(folder) / "run.db", probe=probe, seed=seed)
+    return result.criteria[0].probes[0].status
+
+
+def statuses(trial, judge):
+    with ProcessPoolExecutor() as pool:
+        return Counter(pool.map(partial(status, trial, judge), range(DATASETS)))
 
 
 def main():
     rows, holds = [], True
-    for probe, make, question, fair, faulty, fault in TRIALS:
+    for trial, (probe, _, question, fair, faulty, fault) in enumerate(TRIALS):
         reading = [f"python:tests.support.job_judges:{name}" for name in (faulty, fair)]
         for name, judges in ((faulty, reading), (f"mock:{fault}", [f"mock:{fault}", "mock"])):
-            with_fault, without = (statuses(probe, make, question, judge) for judge in judges)
-            shares = with_fault["flagged"], without["flagged"], without["clear"]
-            holds &= round(shares[0], 6) >= LEAST_CAUGHT and round(shares[1], 6) <= MOST_WRONG
+            with_fault, without = (statuses(trial, judge) for judge in judges)
+            shares = [count / DATASETS for count in (with_fault["flagged"], without["flagged"], without["clear"])]
+            holds &= shares[0] >= LEAST_CAUGHT and shares[1] <= MOST_WRONG
             rows.append([probe, question, name, *(f"{share:.0%}" for share in shares)])
     print_table("Probes", ["Probe", "Question", "Faulty judge", "Flagged", "Fair: flagged", "Fair: clear"], rows)
     return not holds

@@ -1,5 +1,6 @@
 """Finds the largest share of answers that the judge can decide within an allowed error. People get the rest."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,8 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         for router, fit in zip(routers, fitted.fits, strict=True)
     ]
     confidence, errors = fitted.joined(by_fit), _errors(fitted)
+    sample = jury.training.labelled.sample
+    sample = replace(sample, confidence=sample.confidence.cross_fitted())
 
     def decided_at(share: float) -> Bools:
         """Each fit's own cut, since their confidences differ a little in scale."""
@@ -63,7 +66,7 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
     def tried_at(share: float) -> Tried:
         decided = decided_at(share)
         own = decided[jury.training.labelled.items].astype(float)
-        error = rates.mean(errors, (0, 1), jury.training.labelled.sample, counts=own)
+        error = rates.mean(errors, (0, 1), sample, counts=own)
         return Tried(share=round(decided.sum() / jury.scored.sum(), 6), error=error)
 
     tried = {share: tried_at(share) for share in SHARES}

@@ -43,7 +43,7 @@ class Confidence:
     def cross_fitted(self) -> Self:
         """Wider. Scores made out of fold are not independent, and are not quite those of the final fit.
 
-        Bates, Hastie and Tibshirani (2024) show the shortfall. The factor is from benchmarks/calibration.py.
+        Bates, Hastie and Tibshirani (2024) show the shortfall. The factor is from benchmarks/calibration.
         """
         return replace(self, level=min(0.999, 2 * NormalDist().cdf(_CROSS_FITTED * self.z) - 1))
 

@@ -14,6 +14,7 @@ import pytest
 from openpyxl import load_workbook
 
 from judgeaudit import audit_judge, export_scores, init_project, sample_for_labelling, score_items
+from judgeaudit.api.demo import DemoResult
 from tests.support.tables import read, write
 
 FIRST_RELEASE = Path(__file__).parents[1] / "promises" / "format-1" / "loop"
@@ -63,11 +64,15 @@ def edited(path, edit):
     book.save(path)
 
 
+def quick_demo():
+    """What the demo writes is a report like any other, and making the real one takes seconds."""
+    return DemoResult(**dict(audit_judge("run.db")), mended=[])
+
+
 @pytest.fixture
 def run(cli, project):
     shutil.copytree(project, ".", dirs_exist_ok=True)
-    # What the demo writes is a report like any other, and making it takes seconds.
-    with patch("judgeaudit.api.demo.run_demo", lambda: audit_judge("run.db")), patch("judgeaudit.cli.output.show"):
+    with patch("judgeaudit.api.demo.run_demo", quick_demo), patch("judgeaudit.cli.output.show"):
         yield lambda command, path, *flags: cli(*command.format(path).split(), *flags)
 
 

@@ -71,7 +71,7 @@ def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_pat
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto((tmp_path / "r.html").as_uri())
     assert page.locator(".summary").all_inner_texts() == [
-        each.summary for judge in demo.judges for each in judge.criteria
+        each.summary for judge in demo.with_all_judges().judges for each in judge.criteria
     ]
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     for heading in ("Against the gates", "Score against length", "Probes", "Noise", "Least stable", "Limits"):
