@@ -28,7 +28,8 @@ def test_the_promise_is_exact_and_holds_on_the_other_answers(world, table):
         [decided[each] != world.truth[each] for each in ids if each in decided]
         for ids in (world.ids[:500], world.ids[500:])
     ]
-    exact = stats.binomtest(sum(wrong[0]), len(wrong[0])).proportion_ci()
+    out_of_fold_level = 2 * stats.norm.cdf(1.15 * stats.norm.ppf(0.975)) - 1
+    exact = stats.binomtest(sum(wrong[0]), len(wrong[0])).proportion_ci(out_of_fold_level)
     assert (routing.error.high, routing.share) == pytest.approx((exact.high, len(decided) / 1500), abs=1e-6)
     assert routing.share > 0.5
     assert sum(wrong[1]) / len(wrong[1]) < 0.08

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from judgeaudit import audit_judge, export_scores, load_rubric, probe_judge, score_items
+from judgeaudit import audit_judge, calibrate_judge, export_scores, load_rubric, probe_judge, score_items
 from judgeaudit.store.read import read_run
 from tests.promises.surface import pinned, surface
 from tests.support.tables import items, read, rows
@@ -78,3 +78,14 @@ def test_a_format_2_sheet_and_an_export_with_history_still_read():
     found = next(each for each in judge.criteria if each.criterion == "correct")
     assert (audit.notes, judge.mock, judge.provenance.repeats, found.gates[0].threshold) == ([], True, 2, 0.5)
     assert (found.labels.compared, found.labels.questions, found.probes[0].probe) == (2, ["Is it right?"], "empty")
+
+
+def test_a_format_1_recipe_gives_the_scores_that_it_did(tmp_path):
+    stored = STORED / "recipe"
+    calibrate_judge(stored / "scores.csv", recipe=stored / "recipe.json", out=tmp_path / "now.csv")
+    now, then = (
+        [(row["id"], row["status"], row["score"]) for row in read(path)]
+        for path in (tmp_path / "now.csv", stored / "applied.csv")
+    )
+    assert now == then
+    assert {status for _, status, _ in then} == {"ok", "abstained"}

@@ -73,6 +73,8 @@ def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_pat
     assert page.locator(".summary").all_inner_texts() == [
         each.summary for judge in demo.with_all_judges().judges for each in judge.criteria
     ]
+    for folded in page.locator("details.part > summary").all():
+        folded.click()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     for heading in ("Against the gates", "Score against length", "Probes", "Noise", "Least stable", "Limits"):
         assert page.get_by_text(heading).first.is_visible()

@@ -2,7 +2,6 @@
 
 from judgeaudit.audit.result import Audit, JudgeAudit
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.core.wording import listed
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Headline, Part
 from judgeaudit.report.documents.shared.provenance import judge_name, model_changes
@@ -23,7 +22,7 @@ def judge_part(judge: JudgeAudit) -> Part:
 def overview(audit: Audit) -> Part:
     """Empty where there are few enough judges to see at once."""
     rows: list[tuple[str, ...]] = [
-        (words, listed(names))
+        (words, "; ".join(names))
         for verdict, words in VERDICT_WORDS.items()
         if (names := [judge.judge for judge in audit.judges if judge.verdict == verdict])
     ]
