@@ -16,7 +16,8 @@ _BEYOND_HELP = (
 
 def described(rule: Rule) -> str:
     if rule.method == "judge":
-        return f'"{rule.members[0]}" as it is'
+        stand_ins = listed([f'"{name}"' for name in rule.members[1:]]) if rule.members[1:] else None
+        return f'"{rule.members[0]}" as it is' + (f" (with {stand_ins} where it has no score)" if stand_ins else "")
     if len(rule.members) == 1:
         return f'"{rule.members[0]}", refitted'
     return f"the {'plain vote' if rule.method == 'vote' else 'fitted jury'} of {len(rule.members)} judges"

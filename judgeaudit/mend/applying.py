@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from judgeaudit.audit.checks.failures import MOST_FAILED
 from judgeaudit.core.history_cells import DetailsCell, recorded_probes
 from judgeaudit.core.judge import History
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.wording import count, listed
+from judgeaudit.core.wording import count, listed, percent
 from judgeaudit.errors import InputError
 from judgeaudit.mend.advice import described
+from judgeaudit.mend.attendance import attendance
 from judgeaudit.mend.calibrate import Outcome
 from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.derived import inherited, ratings_of
@@ -36,14 +38,16 @@ def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str
     scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria)}))
     study, known = Study(scores, Labels.none(), settings), known_answers(recipe, scores)
     ratings, histories, notes = [], {}, list(scores.notes)
+    absences: list[str] = []
     for step, criterion in zip(recipe.criteria, criteria, strict=True):
         jury = _jury_for(step, study, criterion, source)
         notes += _check_members(step, jury, source)
+        absences += _absences(step, jury)
         decided = step.decide(jury.opinions)
         ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), *decided)))
         history = _with_known_faults(inherited(jury, list(jury.panels)), step)
         histories[criterion.name] = replace(history, fitted_on=history.fitted_on | known)
-    derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories)
+    derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories, absences)
     result = Calibrated(
         judge=recipe.name,
         mock=derived.judge(recipe.name).mock,
@@ -52,7 +56,7 @@ def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str
         recipe_hash=recipe.hash,
         from_recipe=True,
         level=settings.confidence.level,
-        notes=list(dict.fromkeys([*notes, *_notes(recipe, settings, len(known))])),
+        notes=list(dict.fromkeys([*notes, *absences, *_notes(recipe, settings, len(known))])),
     )
     return Outcome(result, derived, recipe)
 
@@ -116,6 +120,18 @@ def _check_members(step: CriterionRecipe, jury: Jury, source: str) -> Iterator[s
             yield f'"{name}" is known only by its name. The recipe holds only if its model and prompt are unchanged.'
     if step.router and step.router.model.inputs.length and np.isnan(jury.opinions.lengths).all():
         raise InputError(f"{source}: the recipe routes by the answers' lengths too. Give the answers with --items.")
+
+
+def _absences(step: CriterionRecipe, jury: Jury) -> Iterator[str]:
+    """The others then decide more than they did when the recipe was measured."""
+    for name in step.needed:
+        now, then = attendance(jury, name), step.members[name].share
+        if now.below(then - MOST_FAILED):
+            yield (
+                f'"{name}" scored {percent(now.point)} of these answers on "{step.criterion}", against {percent(then)} '
+                "when the recipe was fitted. So its figures, its promise and its saved audit don't hold here. Score "
+                "the rest with that judge, or calibrate again."
+            )
 
 
 def _with_known_faults(history: History, step: CriterionRecipe) -> History:

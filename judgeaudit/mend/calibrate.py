@@ -16,6 +16,7 @@ from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.mend.advice import finding, next_step
+from judgeaudit.mend.attendance import seated
 from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.crossfit import CrossFit
 from judgeaudit.mend.derived import inherited, ratings_of, with_strata
@@ -96,8 +97,8 @@ def mend(jury: Jury, name: str, max_error: float | None) -> Mended:
 def calibrate_scores(scores: Scores, labels: Labels, settings: Settings, name: str, max_error: float | None) -> Outcome:
     """The members' histories must already hold what their probes and positions show."""
     study = Study(scores, labels, settings)
-    juries = [Jury(panels) for each in scores.rubric.criteria if (panels := _scoring(study, each))]
-    mended = {jury.criterion.name: mend(jury, name, max_error) for jury in juries}
+    juries = [seated(Jury(panels)) for each in scores.rubric.criteria if (panels := _scoring(study, each))]
+    mended = {jury.criterion.name: mend(jury, name, max_error) for jury, _ in juries}
     fitted_on = {
         item_id: texts_hash(scores, item_id)
         for each in mended.values()
@@ -120,7 +121,7 @@ def calibrate_scores(scores: Scores, labels: Labels, settings: Settings, name: s
         recipe_hash=recipe.hash,
         from_recipe=False,
         level=settings.confidence.level,
-        notes=list(scores.notes),
+        notes=[*scores.notes, *(note for _, notes in juries for note in notes)],
     )
     return Outcome(result, derived, recipe)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.ratings import Rating, Ratings
@@ -24,6 +24,8 @@ class MemberRecord(Section):
     judgments: int
     """For the usual answer: repeats times orders."""
     signals: list[Signal]
+    share: float = Field(0, ge=0, le=1)
+    """Of the scored answers, those that it scored."""
 
 
 class Decisions(NamedTuple):

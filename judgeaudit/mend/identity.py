@@ -1,10 +1,11 @@
 """Who a derived judge is, who its members are, and which answers it knows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from judgeaudit.core.digest import digest
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.provenance import DERIVED, Provenance
 from judgeaudit.core.ratings import Ratings
@@ -22,6 +23,7 @@ def member_record(jury: Jury, name: str) -> MemberRecord:
         prompt_hash=prompt_hash,
         judgments=int(np.median(per_answer[per_answer > 0])),
         signals=jury.opinions.signals_of(name),
+        share=round(panel.scored.sum() / max(jury.scored.sum(), 1), 6),
     )
 
 
@@ -46,22 +48,27 @@ def known_answers(recipe: Recipe, scores: Scores) -> frozenset[str]:
     return frozenset(filter(is_known, scores.ids))
 
 
-def derived_scores(source: Scores, recipe: Recipe, ratings: Ratings, histories: Mapping[str, History]) -> Scores:
-    """In place of the members' scores. The items and their records stay."""
+def derived_scores(
+    source: Scores, recipe: Recipe, ratings: Ratings, histories: Mapping[str, History], absences: Sequence[str] = ()
+) -> Scores:
+    """In place of the members' scores. The items and their records stay.
+
+    With `absences` of its members, it is not the judge that the recipe's audit was of.
+    """
     members = list(dict.fromkeys(name for step in recipe.criteria for name in step.members))
     judge = Judge(
         recipe.name,
         mock=any(step.history.mock for step in recipe.criteria) or any(source.judge(name).mock for name in members),
-        provenance=_provenance(recipe),
+        provenance=_provenance(digest([recipe.hash, *absences]) if absences else recipe.hash),
         derived_from=tuple(members),
         histories=histories,
     )
     return replace(source, ratings=ratings, judges={judge.name: judge}, trials=(), words={})
 
 
-def _provenance(recipe: Recipe) -> Provenance:
+def _provenance(own_hash: str) -> Provenance:
     """Its hashes let a saved audit vouch for this recipe's scores, and for no other's."""
     unknown = dict.fromkeys(Provenance.model_fields)
-    known = {"judge_hash": recipe.hash, "prompt_hash": recipe.hash, "provider": DERIVED, "model": ""}
+    known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED, "model": ""}
     no_calls = {"served_models": {}, "params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
     return Provenance.model_validate(unknown | known | no_calls)

@@ -18,6 +18,8 @@ class Jury:
     """Arrays have an entry for each item in the catalog."""
 
     panels: dict[str, Panel]
+    left_out: tuple[Panel, ...] = ()
+    """Judges that are no members. The answers that only they were asked about still get a row."""
 
     @property
     def first(self) -> Panel:
@@ -46,7 +48,8 @@ class Jury:
 
     @cached_property
     def asked(self) -> Bools:
-        return np.asarray(np.any([panel.judgments.present for panel in self.panels.values()], axis=0))
+        everyone = (*self.panels.values(), *self.left_out)
+        return np.asarray(np.any([panel.judgments.present for panel in everyone], axis=0))
 
     @cached_property
     def scored(self) -> Bools:

@@ -1,7 +1,7 @@
 """A derived judge as plain numbers, which can be saved as JSON and applied to new scores."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -48,7 +48,8 @@ class Recipe(Section):
     @property
     def hash(self) -> str:
         """Of all that decides a score."""
-        return digest([step.model_dump(mode="json", exclude={"history"}) for step in self.criteria])
+        aside: dict[str, Any] = {"history": True, "members": {"__all__": {"share"}}}
+        return digest([step.model_dump(mode="json", exclude=aside) for step in self.criteria])
 
     def apply(
         self,
