@@ -6,13 +6,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from judgeaudit.core.ratings import Rating, Ratings
+from judgeaudit.core.ratings import Rating, Ratings, SharesLost
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.study.labels import Labels
+
+_BY_PEOPLE = "Decided by people."
+"""As the explanation, which tells a later merge whose decision it was."""
 
 
 class MergeResult(Section):
@@ -58,11 +61,14 @@ def final_decisions(scores: Scores, labels: Labels) -> list[Final]:
 
 
 def _final(row: Rating, labels: list[float], criterion: Criterion, as_pass_fail: bool) -> Final:
+    was_judges = row.status == "ok" and row.explanation != _BY_PEOPLE
+    if not labels and row.explanation == _BY_PEOPLE:
+        return Final(row, "people")
     if not labels:
         return Final(row, "judge" if row.status in ("ok", NOT_APPLICABLE) else "")
     blank = row._replace(value=np.nan, confidence=np.nan, probabilities=None)
     if not (scores := [value for value in labels if np.isfinite(value)]):
-        return Final(blank._replace(status=NOT_APPLICABLE, explanation=""), "people", row.status == "ok")
+        return Final(blank._replace(status=NOT_APPLICABLE, explanation=_BY_PEOPLE), "people", was_judges)
     if (value := _consensus(scores, criterion.scale.numeric and not as_pass_fail, criterion)) is None:
         return Final(blank._replace(status=ABSTAINED, explanation="The raters are evenly split."), "")
     if as_pass_fail:
@@ -70,23 +76,43 @@ def _final(row: Rating, labels: list[float], criterion: Criterion, as_pass_fail:
         agrees = row.status == "ok" and criterion.passes(np.array([row.value]))[0] == value
         value = row.value if agrees else best if value else worst
     return Final(
-        blank._replace(value=value, status="ok", explanation=""), "people", row.status == "ok" and value != row.value
+        blank._replace(value=value, status="ok", explanation=_BY_PEOPLE), "people", was_judges and value != row.value
     )
 
 
 def _consensus(labels: list[float], are_numbers: bool, criterion: Criterion) -> float | None:
     if are_numbers:
-        return round(fmean(labels), 0 if criterion.scale.values else 9)
+        mean = fmean(labels)
+        if not criterion.scale.values:
+            return round(mean, 9)
+        # Rounding must not be what decides between a pass and a fail.
+        if mean % 1 == 0.5 and criterion.pass_mark is not None:
+            below, above = criterion.passes(np.array([mean - 0.5, mean + 0.5]))
+            return round(mean, 0) if below == above else None
+        return round(mean, 0)
     commonest, *as_common = multimode(labels)
     return None if as_common else commonest
 
 
 def as_scores(scores: Scores, decisions: list[Final]) -> Scores:
-    """On record as owing people's decisions to their labels, so that those labels can't then clear the judge."""
+    """On record as owing people's decisions to their labels, so that those labels can't then clear the judge.
+
+    What the judge left undone stays on record too, though people have since done it.
+    """
     judge = scores.only_judge
     for criterion in scores.rubric.criteria:
         own = (each for each in decisions if each.rating.criterion == criterion.name)
         by_people = {each.rating.id for each in own if each.decided_by == "people"}
         history = judge.history(criterion.name)
-        judge = judge.with_history(criterion.name, replace(history, fitted_on=history.fitted_on | by_people))
+        lost = history.lost.at_least(_left_undone(scores, criterion, decisions))
+        judge = judge.with_history(criterion.name, replace(history, fitted_on=history.fitted_on | by_people, lost=lost))
     return replace(scores, ratings=Ratings.from_rows(each.rating for each in decisions), judges={judge.name: judge})
+
+
+def _left_undone(scores: Scores, criterion: Criterion, decisions: list[Final]) -> SharesLost:
+    """Where people gave a score, the judge's "not applicable" was an abstention."""
+    return Ratings.from_rows(
+        row._replace(status=ABSTAINED) if row.status == NOT_APPLICABLE and final.rating.status == "ok" else row
+        for row, final in zip(scores.ratings.rows(), decisions, strict=True)
+        if row.criterion == criterion.name
+    ).shares_lost

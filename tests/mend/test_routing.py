@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from judgeaudit import InputError, audit_judge, calibrate_judge, merge_decisions, sample_for_labelling
-from tests.support.tables import codes, write
+from tests.support.tables import FIVE, codes, rubric, write
 
 
 @pytest.fixture
@@ -90,3 +90,29 @@ def test_a_split_among_raters_stays_undecided(table):
 def test_a_judge_that_decided_everything_leaves_no_sheet(world):
     with pytest.raises(InputError, match="none is left"):
         sample_for_labelling(world.passes(), 5, "sheet.csv", abstained=True)
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [("error", "too_many_failed"), ("abstained", "too_few_decided"), ("not_applicable", "too_few_decided")],
+)
+def test_what_people_filled_in_still_counts_against_the_judge(judges, status, code):
+    world = judges(600)
+    scores, labels = world.passes()[:200] + world.rows([""] * 600, status=status)[200:], world.passes()
+    merge_decisions(scores, labels[200:], "final.csv")
+    (result,) = audit_judge("final.csv", labels[:200]).judges[0].criteria
+    assert (result.verdict, codes(result)[0]) == ("inconclusive", code)
+
+
+def test_merging_again_keeps_who_decided(table):
+    scores = [{"id": 1, "score": "abstained"}, {"id": 2, "score": "abstained"}, {"id": 3, "score": "fail"}]
+    merge_decisions(scores, [{"id": 1, "score": "pass"}], "first.csv")
+    merge_decisions("first.csv", [{"id": 2, "score": "fail"}], "final.csv")
+    assert [row["decided_by"] for row in table("final.csv").values()] == ["people", "people", "judge"]
+
+
+@pytest.mark.parametrize(("given", "final"), [((2, 3), ""), ((3, 4), "4"), ((2, 3, 3), "3")])
+def test_rounding_does_not_settle_a_split_over_the_pass_mark(table, given, final):
+    labels = [{"id": 1, "rater": number, "score": score} for number, score in enumerate(given)]
+    merge_decisions([{"id": 1, "score": 5}], labels, "final.csv", rubric=rubric(FIVE, pass_at=3))
+    assert table("final.csv")["1"]["score"] == final
