@@ -8,6 +8,8 @@ from judgeaudit.core.scale import parse_number
 from judgeaudit.inputs.table import Table, unpack_json
 
 CONFIDENCE_COLUMN, PROBABILITIES_COLUMN = "confidence", "probabilities"
+_UNKNOWN = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+"""What R, pandas and spreadsheets write where there is no number, as for a failed call."""
 
 
 class Certainty:
@@ -24,7 +26,7 @@ class Certainty:
         self._unread: dict[str, int] = {}
 
     def confidence(self, row: int) -> float:
-        if self._confidences is None or not (text := self._confidences[row]):
+        if self._confidences is None or (text := self._confidences[row]).casefold() in _UNKNOWN:
             return math.nan
         number = parse_number(text.removesuffix("%").strip().replace(",", "."))
         if number is not None and 0 <= (share := number / 100 if text.endswith("%") else number) <= 1:
@@ -33,7 +35,7 @@ class Certainty:
         return math.nan
 
     def probabilities(self, row: int, criterion: Criterion) -> tuple[float, ...] | None:
-        if self._probabilities is None or self._probabilities[row] in (None, ""):
+        if self._probabilities is None or str(self._probabilities[row]).strip().casefold() in _UNKNOWN:
             return None
         if (shares := level_shares(unpack_json(self._probabilities[row]), criterion.scale)) is None:
             self._unread.setdefault(PROBABILITIES_COLUMN, row)

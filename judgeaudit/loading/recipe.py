@@ -30,7 +30,9 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
     document = read_json(Path(path), UTF8)
     if not (isinstance(document, dict) and document.get("kind") == KIND):
         raise InputError(f"{path}: this is not a recipe. Save one with `judgeaudit calibrate --save`.")
-    if document.get("schema_version") != 1:
+    if not isinstance(version := document.get("schema_version"), int | float):
+        raise InputError(f'{path}: this recipe is damaged, at "schema_version". Calibrate again.')
+    if version > 1:
         raise InputError(f"{path}: this recipe is in a newer format. Upgrade judgeaudit.")
     try:
         return Recipe.model_validate(document)

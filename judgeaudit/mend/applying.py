@@ -1,6 +1,6 @@
 """Applies a recipe to new scores, once it is sure that they are by the same judges, asked the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,19 +29,21 @@ from judgeaudit.study.study import Study
 
 _UNMEASURED = Estimate.undefined("a recipe is applied without labels")
 _AGAIN = "Score with the recipe's own judges, or calibrate again."
+_PROMISED_UNDER = ("pass_at", "gates", "exempt_from")
 
 
 def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str) -> Outcome:
     """`source` names the scores, for a message."""
     scores = _named_as_in(recipe, scores)
     criteria = [_criterion_for(step, scores, source) for step in recipe.criteria]
+    set_aside = list(_set_aside(scores, criteria))
     scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria)}))
     study, known = Study(scores, Labels.none(), settings), known_answers(recipe, scores)
-    ratings, histories, notes = [], {}, list(scores.notes)
+    ratings, histories, notes = [], {}, [*scores.notes, *set_aside]
     absences: list[str] = []
     for step, criterion in zip(recipe.criteria, criteria, strict=True):
         jury = _jury_for(step, study, criterion, source)
-        notes += _check_members(step, jury, source)
+        notes += _check_members(step, jury, source, scores.notes)
         absences += _absences(step, jury)
         decided = step.decide(jury.opinions)
         ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), *decided)))
@@ -80,8 +82,20 @@ def _criterion_for(step: CriterionRecipe, scores: Scores, source: str) -> Criter
     scales = [each.scale.describe() if each.scale.numeric else each.scale.model_dump() for each in (criterion, then)]
     if scales[0] != scales[1] or criterion.higher_is_better != then.higher_is_better:
         raise InputError(f'{source}: "{criterion.name}" is on another scale than the recipe was fitted on. {_AGAIN}')
-    kept = {name: getattr(then, name) for name in ("pass_at", "gates", "exempt_from")}
+    kept = {name: getattr(then, name) for name in _PROMISED_UNDER}
     return criterion.model_copy(update={"scale": step.as_scored.scale, **kept})
+
+
+def _set_aside(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
+    """Notes on what the scores' own rubric has, and the table that is written does not."""
+    used = {each.name: each for each in criteria}
+    for own in scores.rubric.criteria:
+        if own.name not in used:
+            yield f'The recipe is not for "{own.name}", so those scores are left out.'
+            continue
+        for name in _PROMISED_UNDER:
+            if getattr(own, name) not in (getattr(used[own.name], name), Criterion.model_fields[name].default):
+                yield f'On "{own.name}", the recipe has its own `{name}`, which replaces that of these scores.'
 
 
 def _jury_for(step: CriterionRecipe, study: Study, criterion: Criterion, source: str) -> Jury:
@@ -96,7 +110,7 @@ def _jury_for(step: CriterionRecipe, study: Study, criterion: Criterion, source:
     return Jury({name: panel.at_pass_mark() if step.as_pass_fail else panel for name, panel in own.items()})
 
 
-def _check_members(step: CriterionRecipe, jury: Jury, source: str) -> Iterator[str]:
+def _check_members(step: CriterionRecipe, jury: Jury, source: str, notes: Sequence[str]) -> Iterator[str]:
     """Raises on a difference. Gives notes on what could not be checked."""
     for name, panel in jury.panels.items():
         then, now, place = step.members[name], member_record(jury, name), f'{source}: "{name}"'
@@ -115,7 +129,9 @@ def _check_members(step: CriterionRecipe, jury: Jury, source: str) -> Iterator[s
                 f"({count(then.judgments, 'judgment')} an answer). {_AGAIN}"
             )
         if now.signals and (lacking := [signal for signal in then.signals if signal not in now.signals]):
-            raise InputError(f"{place} gives no {lacking[0]} here, which the recipe reads. {_AGAIN}")
+            # The column may be there, with a cell that could not be read.
+            why = next((note for note in notes if f'"{lacking[0]}" is not' in note), _AGAIN)
+            raise InputError(f"{place} gives no {lacking[0]} here, which the recipe reads. {why}")
         if not (then.judge_hash and now.judge_hash):
             yield f'"{name}" is known only by its name. The recipe holds only if its model and prompt are unchanged.'
     if step.router and step.router.model.inputs.length and np.isnan(jury.opinions.lengths).all():

@@ -7,7 +7,7 @@ import warnings
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import PositiveFloat, model_validator
 from scipy import special
 
 from judgeaudit.core.result import Section
@@ -25,7 +25,13 @@ class Standard(Section):
     """One input's mean and standard deviation among the labelled answers, on each of its axes."""
 
     mean: list[float]
-    spread: list[float]
+    spread: list[PositiveFloat]
+
+    @model_validator(mode="after")
+    def _has_both_for_each_axis(self) -> Self:
+        if len(self.mean) != len(self.spread):
+            raise ValueError("the means and the spreads differ in number")
+        return self
 
     @classmethod
     def of(cls, values: Floats, least_spread: float) -> Self:

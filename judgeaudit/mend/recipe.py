@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from judgeaudit.core.digest import digest
 from judgeaudit.core.result import Section
@@ -44,6 +44,13 @@ class Recipe(Section):
     criteria: list[CriterionRecipe] = Field(min_length=1)
     where: dict[str, list[str]] = {}
     fitted_on: dict[str, str | None]
+
+    @field_validator("criteria")
+    @classmethod
+    def _each_once(cls, criteria: list[CriterionRecipe]) -> list[CriterionRecipe]:
+        if len({name_key(step.criterion) for step in criteria}) < len(criteria):
+            raise ValueError("a criterion is there twice")
+        return criteria
 
     @property
     def hash(self) -> str:

@@ -43,6 +43,10 @@ def verdict(scores, human, **options):
     return criterion.verdict, codes(criterion)[0]
 
 
+def standard(recipe):
+    return recipe["criteria"][0]["rule"]["model"]["inputs"]["members"]["harsh"]["scores"]
+
+
 @pytest.fixture
 def recipe():
     calibrate_judge(scored("old.db"), labels(), "out.csv", save="recipe.json")
@@ -108,6 +112,11 @@ def test_it_refuses_fewer_repeats():
     ("damage", "cause"),
     [
         (lambda recipe: recipe.update(schema_version=2), "newer format"),
+        (lambda recipe: recipe.update(schema_version="1"), "damaged"),
+        (lambda recipe: recipe.pop("schema_version"), "damaged"),
+        (lambda recipe: recipe["criteria"].append(recipe["criteria"][0]), "damaged"),
+        (lambda recipe: standard(recipe).update(spread=[0]), "damaged"),
+        (lambda recipe: standard(recipe).update(spread=[]), "damaged"),
         (lambda recipe: recipe.pop("kind"), "not a recipe"),
         (lambda recipe: recipe["criteria"][0]["rule"]["model"]["weights"].pop(), "damaged"),
         (lambda recipe: recipe["criteria"][0]["rule"].update(members=["nobody"]), "damaged"),
@@ -164,3 +173,22 @@ def test_a_saved_audit_vouches_for_this_recipes_scores_and_no_others(recipe):
     calibrate_judge("new.db", labels("c")[:80], "new.csv")
     with pytest.raises(InputError, match="did not audit"):
         compare_systems("new.csv", **options)
+
+
+def test_it_says_what_it_sets_aside(judges):
+    world = judges()
+    calibrate_judge(world.stars(), world.stars(), rubric=rubric(FIVE, pass_at=3), save="recipe.json")
+    both = {"name": "test", "criteria": [*rubric(FIVE, pass_at=4)["criteria"], *rubric(FIVE, name="safe")["criteria"]]}
+    scores = world.stars(criterion="quality") + world.stars(criterion="safe")
+    mark, criterion, *_ = calibrate_judge(scores, rubric=both, recipe="recipe.json").notes
+    assert ("its own `pass_at`" in mark, 'not for "safe"' in criterion) == (True, True)
+
+
+def test_an_unknown_confidence_is_a_blank_and_an_unreadable_one_is_named(judges):
+    world = judges()
+    scores = [row | {"confidence": 0.5 + number % 5 / 10} for number, row in enumerate(world.passes(0.5))]
+    calibrate_judge(scores, world.passes(), max_error=0.3, save="recipe.json")
+    for cell in ("NA", "N/A", "#N/A", "NaN"):
+        calibrate_judge([scores[0] | {"confidence": cell}, *scores[1:]], recipe="recipe.json")
+    with pytest.raises(InputError, match=r'row \d: "confidence" is not a number'):
+        calibrate_judge([scores[0] | {"confidence": "high"}, *scores[1:]], recipe="recipe.json")
