@@ -1,11 +1,12 @@
 """Says what came of calibrating one criterion, and what to do next."""
 
 from judgeaudit.audit.result import CriterionAudit
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import decimal, listed, percent, span
 from judgeaudit.mend.crossfit import FEWEST_LABELS, CrossFit
-from judgeaudit.mend.gain import Gain, Member
+from judgeaudit.mend.gain import Gain, Member, why_no_claim
 from judgeaudit.mend.routing import Routing
-from judgeaudit.mend.rule import Rule, outcomes
+from judgeaudit.mend.rule import Method, Rule, outcomes
 from judgeaudit.mend.training import FOLDS
 
 _BEYOND_HELP = (
@@ -39,15 +40,30 @@ def finding(fitted: CrossFit, gain: Gain) -> str:
         return f"It helps. On answers that it has not seen, {rule}{pooled} has {figures}."
     if fitted.final.rule.method == "judge":
         return f"Nothing helps: no vote or fitted model beats {rule}, so that is handed back."
+    if why := why_no_claim(fitted.jury):
+        return f"No gain is claimed for {rule}, with {figures}: {why}."
     return f"No gain is shown. The best on answers that it has not seen is {rule}, with {figures}."
 
 
-def routing_finding(routing: Routing) -> str:
+def reversal_warnings(members: list[Member], method: Method) -> list[str]:
+    """A fit turns such a judge round, and would so hide labels that were read backwards."""
+    backwards = [each for each in members if each.used and each.alone.below(0)]
+    if method != "fitted" or not backwards or any(each.alone.above(0) for each in members):
+        return []
+    return [
+        f'"{backwards[0].judge}" agrees with people less than chance would (kappa '
+        f"{decimal(backwards[0].alone.point)}), and the fit turns it round. If it is the labels or the scale that are "
+        "reversed, every new score is too. Read a few answers before you use it."
+    ]
+
+
+def routing_finding(routing: Routing, all_scored: bool = True) -> str:
+    answers = "answers" if all_scored else "the answers that have a score,"
     allowed = f"{routing.max_error * 100:g}%"
     if not routing.share:
         return f"It can't promise at most {allowed} wrong, so it decides nothing: {routing.error.reason}."
     text = (
-        f"It can decide {percent(routing.share)} of answers with at most {allowed} wrong "
+        f"It can decide {percent(routing.share)} of {answers} with at most {allowed} wrong "
         f"(likely {span(routing.error, percent)})."
     )
     if (bad := routing.bad_passed) and bad.defined:
@@ -63,7 +79,7 @@ def next_step(fitted: CrossFit, audit: CriterionAudit, members: list[Member], ro
     if is_inherited and convicted and any(not each.convicted for each in members):
         return f"It inherits that from {listed(convicted)}. Calibrate again, naming only the others with --judge."
     if routing and not routing.share:
-        return _without_a_promise(routing)
+        return _without_a_promise(routing, fitted.jury.criterion)
     misses_a_gate = audit.verdict != "trust" and any(gate.estimate.point < gate.threshold for gate in audit.gates)
     if is_inherited or not (misses_a_gate and fitted.folds):
         return audit.next_step
@@ -73,10 +89,12 @@ def next_step(fitted: CrossFit, audit: CriterionAudit, members: list[Member], ro
     return audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
 
 
-def _without_a_promise(routing: Routing) -> str:
+def _without_a_promise(routing: Routing, criterion: Criterion) -> str:
     measured = [each for each in routing.tried if each.error.defined]
     if not measured:
-        return "Mend that, or leave --max-error out."
+        if not outcomes(criterion):
+            return "Set `pass_at` in the rubric, or leave --max-error out."
+        return "Label answers drawn at random from all of them (`judgeaudit sample`), or leave --max-error out."
     best = min(measured, key=lambda each: each.error.upper)
     more = "Label more answers" if best.error.point < routing.max_error else "Add a stronger judge"
     return (

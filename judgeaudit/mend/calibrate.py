@@ -15,7 +15,8 @@ from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
-from judgeaudit.mend.advice import finding, next_step
+from judgeaudit.errors import InputError
+from judgeaudit.mend.advice import finding, next_step, reversal_warnings
 from judgeaudit.mend.attendance import seated
 from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.crossfit import CrossFit
@@ -26,6 +27,7 @@ from judgeaudit.mend.jury import Jury
 from judgeaudit.mend.recipe import Recipe
 from judgeaudit.mend.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.mend.routing import Routed, route
+from judgeaudit.study.designs.stratified import Stratified
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
@@ -96,6 +98,8 @@ def mend(jury: Jury, name: str, max_error: float | None) -> Mended:
 
 def calibrate_scores(scores: Scores, labels: Labels, settings: Settings, name: str, max_error: float | None) -> Outcome:
     """The members' histories must already hold what their probes and positions show."""
+    if isinstance(design := labels.design, Stratified) and design.by and design.by[0] == name:
+        raise InputError(f'The labels were drawn by the scores of "{name}". Give the new judge another --name.')
     study = Study(scores, labels, settings)
     juries = [seated(Jury(panels)) for each in scores.rubric.criteria if (panels := _scoring(study, each))]
     mended = {jury.criterion.name: mend(jury, name, max_error) for jury, _ in juries}
@@ -153,7 +157,7 @@ def _reported(mended: Mended, audit: CriterionAudit, costs: dict[str, float]) ->
         verdict=audit.verdict,
         summary=audit.summary,
         reasons=audit.reasons,
-        warnings=audit.warnings,
+        warnings=[*reversal_warnings(members, fitted.final.rule.method), *audit.warnings],
         next_step=next_step(fitted, audit, members, routing),
         routing=routing,
         members=members,

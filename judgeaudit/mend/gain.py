@@ -6,6 +6,7 @@ from judgeaudit.audit.checks.seen import as_misses
 from judgeaudit.core.result import Section
 from judgeaudit.mend.candidates import out_of_fold
 from judgeaudit.mend.crossfit import CrossFit
+from judgeaudit.mend.jury import Jury
 from judgeaudit.mend.training import Training, votes_of
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.gaps import kappa_lead
@@ -55,8 +56,19 @@ def gain_of(fitted: CrossFit) -> Gain:
         after=after,
         gain=gain,
         # One that is no better than chance has not been helped, however unlucky the best judge was.
-        helped=gain.above(0) and after.above(0) and not is_unchanged and fitted.jury.first.design.speaks_for_all,
+        helped=gain.above(0) and after.above(0) and not is_unchanged and not why_no_claim(fitted.jury),
     )
+
+
+def why_no_claim(jury: Jury) -> str | None:
+    if jury.doubt_on_labels:
+        return f"{jury.doubt_on_labels}, so it may not hold for the rest"
+    if jury.refitted:
+        return (
+            f'"{jury.refitted[0]}" was itself fitted to labels, which flatters a second fit. Calibrate from the scores '
+            "that it was made from"
+        )
+    return None
 
 
 def _with(scores: Votes, training: Training) -> Labelled:

@@ -5,7 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from judgeaudit.audit.checks.failures import MOST_FAILED
+from judgeaudit.audit.checks.representation import check_representation
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.wording import count
 from judgeaudit.mend.opinions import Opinions
 from judgeaudit.mend.training import Training
 from judgeaudit.stats.estimate import Bools
@@ -64,6 +67,28 @@ class Jury:
         history, exempt = self.panels[member].history, self.criterion.exempt_from
         failed = (probe for probe in history.probes if probe.status == "flagged" or probe.suspected)
         return bool(history.position_bias) or any(probe.probe not in exempt for probe in failed)
+
+    @cached_property
+    def doubt_on_labels(self) -> str | None:
+        """Why the labelled answers may not speak for the rest. Nothing is then claimed or promised."""
+        panel = max(self.panels.values(), key=lambda each: each.scored.sum())
+        if not panel.design.speaks_for_all:
+            return f"the labelled answers were {panel.design.description}"
+        # An error rate depends on whose answers they are, so here a system is a kind of answer too.
+        by_system = replace(panel, settings=replace(panel.settings, by=(*panel.settings.by, "system")))
+        if (facts := check_representation(by_system)) is None:
+            return None
+        if kinds := facts.unlabelled_kinds:
+            return f"no answer is labelled where {kinds.field} is {' or '.join(kinds.values[:3])}"
+        few = MOST_FAILED * len(panel.labelled)
+        if facts.passed_over > few:
+            return f"the raters passed over {count(facts.passed_over, 'row')} of the sheet"
+        return f"the scores of {count(facts.removed, 'labelled answer')} were removed" if facts.removed > few else None
+
+    @property
+    def refitted(self) -> list[str]:
+        """Members that were themselves scored out of fold. Each fold's scores carry the labels of the others."""
+        return [name for name, panel in self.panels.items() if panel.history.cross_fitted]
 
     @cached_property
     def training(self) -> Training:

@@ -92,11 +92,9 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
 def _why_nothing_can_be_promised(fitted: CrossFit) -> str | None:
     if not outcomes(fitted.jury.criterion):
         return "a continuous score is neither right nor wrong without `pass_at` in the rubric"
-    if not fitted.jury.first.design.speaks_for_all:
-        return (
-            f"the labelled answers were {fitted.jury.first.design.description}, so their errors say little of the rest"
-        )
-    return None if fitted.folds else "there are too few labels"
+    if doubt := fitted.jury.doubt_on_labels:
+        return f"{doubt}, so the labels say little of the rest"
+    return None if fitted.folds else "there are too few labels, or they are all the same"
 
 
 def _router(fit: Fit) -> Router:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from judgeaudit import audit_judge, calibrate_judge
+from judgeaudit import InputError, audit_judge, calibrate_judge, sample_for_labelling
+from tests.support.tables import FIVE, rubric, write
 
 
 @pytest.mark.parametrize("max_error", [None, 0.1])
@@ -41,3 +42,53 @@ def test_a_recipe_whose_member_is_mostly_absent_is_another_judge(judges):
         audit_judge(f"{name}.csv").judges[0].provenance.judge_hash for name in ("old", "whole", "short")
     )
     assert fitted == whole != short
+
+
+def test_labels_of_one_kind_of_answer_earn_no_claim_and_no_promise(judges):
+    world = judges(1000)
+    items = [{"id": each, "output": "So.", "system": "AB"[number >= 300]} for number, each in enumerate(world.ids)]
+    given = world.stars(0.2, -1)[:300] + world.stars(3)[300:], world.stars()[:300]
+    options = {"items": items, "rubric": rubric(FIVE, pass_at=3), "max_error": 0.2}
+    (result,) = calibrate_judge(*given, **options).criteria
+    assert (result.helped, result.routing.share) == (False, 0)
+    assert "no answer is labelled where system is B" in result.finding
+    (result,) = calibrate_judge(*given, where="system=A", **options).criteria
+    assert (result.helped, result.routing.share) == (True, 1)
+
+
+def test_raters_who_skip_the_hard_answers_earn_no_promise(judges, table):
+    world = judges(600)
+    scores, quality = world.passes(0.6), dict(zip(world.ids, world.quality, strict=True))
+    sample_for_labelling(scores, 400, "sheet.csv")
+    said = {each: "pass" if value > 0.7 else "fail" if value < -0.7 else "" for each, value in quality.items()}
+    write("filled.csv", [row | {"score": said[each]} for each, row in table("sheet.csv").items()])
+    routing = calibrate_judge(scores, "filled.csv", max_error=0.12).criteria[0].routing
+    assert (routing.share, "passed over" in routing.error.reason) == (0, True)
+
+
+def test_a_second_calibration_claims_nothing(judges):
+    world = judges()
+    calibrate_judge(world.stars(0.2, -1), world.stars(), "once.csv", scale="1-5")
+    (result,) = calibrate_judge("once.csv", world.stars(shift=1)).criteria
+    assert (result.gain.above(0), result.helped, "itself fitted" in result.finding) == (True, False, True)
+
+
+def test_turning_a_judge_round_is_said(judges):
+    world = judges()
+    backwards = world.rows(["fail" if each > 0 else "pass" for each in world.quality])
+    assert "reversed" in calibrate_judge(world.passes(0.2), backwards).criteria[0].warnings[0]
+
+
+def test_a_routed_share_says_when_it_is_not_of_all_the_answers(judges):
+    world = judges()
+    scores = world.passes()[:200] + world.rows([""] * 400, status="error")[200:]
+    printed = calibrate_judge(scores, world.passes(), max_error=0.1).to_markdown()
+    assert "of the answers that have a score" in printed
+
+
+def test_it_cannot_take_the_name_that_the_labels_were_drawn_by(judges, table):
+    scores = judges().jury(2)
+    sample_for_labelling(scores, 50, "sheet.csv", stratify=True, judge="j0")
+    write("filled.csv", [row | {"score": "pass"} for row in table("sheet.csv").values()])
+    with pytest.raises(InputError, match="another --name"):
+        calibrate_judge(scores, "filled.csv", name="j0")

@@ -14,6 +14,10 @@ from judgeaudit.report.documents.shared.provenance import dollars, judge_name
 from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, notes_part
 
 _NEGLIGIBLE = 0.01
+_THE_REST = (
+    "Put the rest on a sheet, and then run `judgeaudit merge` with all the labels. Add --items for the answers' text, "
+    "and --human to skip those that have a label:"
+)
 
 
 def calibrate_document(result: Calibrated, command: str | None = None) -> Document:
@@ -32,7 +36,9 @@ def calibrate_document(result: Calibrated, command: str | None = None) -> Docume
 def _outcome(each: CriterionCalibration) -> Iterator[Block]:
     yield Headline(each.finding)
     if each.routing:
-        yield Headline(routing_finding(each.routing))
+        # The routed share is of those that a member scored, which may be few of all.
+        of_all = each.decided / max(each.decided + each.abstained + each.failed, 1)
+        yield Headline(routing_finding(each.routing, all_scored=each.routing.share - of_all < _NEGLIGIBLE))
     yield card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step)
 
 
@@ -73,7 +79,7 @@ def _files(result: Calibrated) -> Iterator[Block]:
     honest = "" if result.from_recipe else " Labelled answers have their scores from fits that did not see them."
     yield Paragraph(f"Wrote the scores of {judge_name(result.judge, result.mock)} to {result.out}.{honest}")
     if left := sum(each.abstained + each.failed for each in result.criteria if each.abstained):
-        yield Note("Next", "Put the rest on a sheet, with the answers as --items, and then run `judgeaudit merge`:")
+        yield Note("Next", _THE_REST)
         table = shlex.quote(f"./{result.out}" if result.out.startswith("-") else result.out)
         yield Verbatim(f"judgeaudit sample {table} --abstained --n {left} --out rest.xlsx")
 
@@ -83,7 +89,8 @@ def merge_document(result: MergeResult) -> Document:
         Headline(f"Wrote {result.out}: {result.by_judge:,} decided by the judge, and {result.by_people:,} by people.")
     ]
     if result.overruled:
-        blocks.append(Paragraph(f"People overruled the judge on {result.overruled:,}."))
+        step = "To grade the judge, audit its own scores: this table no longer shows those errors."
+        blocks.append(Paragraph(f"People overruled the judge on {result.overruled:,}. {step}"))
     if result.undecided:
         step = "Label them (`judgeaudit sample --abstained`), or have one more rater settle a split, and merge again."
         blocks.append(Note("Next", f"{result.undecided:,} have no decision yet. {step}"))
