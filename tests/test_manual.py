@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,7 +29,7 @@ def blocks(page, *languages):
 
 def commands(page):
     lines = (line for text in blocks(page, "sh", "console", "yaml", "") for line in text.splitlines())
-    return [match[1] for line in lines if (match := re.match(r"\s*(?:- run: )?(judgeaudit .*)", line))]
+    return [match[1] for line in lines if (match := re.match(r"\s*(?:- run: )?((?:judgeaudit |python docs/).*)", line))]
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +90,10 @@ def test_commands(cli, examples, page):
             line.replace("$JUDGE", "mock").replace("$GITHUB_STEP_SUMMARY", "summary.md").partition(" && cd ")
         )
         words = shlex.split(line, comments=True)
+        if words[0] == "python":
+            subprocess.run([sys.executable, *words[1:]], check=True)
+            os.chdir(folder)
+            continue
         if "once it is filled in" in line:
             fill_in("sheet.xlsx")
         if words[1:3] == ["batch", "read"]:
@@ -95,6 +101,8 @@ def test_commands(cli, examples, page):
         result = cli(*words[1:])
         # The examples' twelve answers are too few to decide a gate.
         assert result.exit_code == (4 if "--gate" in words else 0), f"{line}\n{result.stderr}"
+        if verdict := re.search(r"# ([A-Z ]+)$", line):
+            assert result.stdout.splitlines()[0].endswith(f": {verdict[1]}")
         os.chdir(folder or ".")
 
 
@@ -112,6 +120,8 @@ def test_python_examples(cli, examples, page, capsys):
             test()
     elif "load_recipe" in names:
         assert capsys.readouterr().out == "4.0\n"
+    elif "tuned" in names:
+        assert capsys.readouterr().out == "distrust\n"
     else:
         assert capsys.readouterr().out.startswith("inconclusive")
 

@@ -1,19 +1,22 @@
 """Can this judge be trusted?"""
 
+from collections.abc import Iterable
+
 from judgeaudit.audit.judges import audit_scores
 from judgeaudit.audit.result import Audit
-from judgeaudit.core.seen import ids_worth_checking, with_seen
+from judgeaudit.core.halves import Half
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.labels import LabelSources
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
-from judgeaudit.loading.sources import Sources, load
+from judgeaudit.loading.sources import Sources, load_to_audit
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.audit import audit_document
 from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.pooling import Pooling
 from judgeaudit.study.settings import Settings
@@ -22,11 +25,15 @@ from judgeaudit.study.settings import Settings
 class AuditResult(Audit, Reportable):
     """What `audit_judge` returns: the verdict and the evidence for each judge and criterion.
 
+    `to_rows` has the tables "criteria", "disagreements", "slices" and "wordings".
+
     Attributes:
         verdict: "trust", "distrust" or "inconclusive": the worst of the judges'.
         judges: Each judge's `verdict` and `criteria`. A criterion has its own `verdict`, `summary`, `reasons` and
             `next_step`, and figures such as `agreement.kappa` and `score.corrected`, each an `Estimate`.
         rankings: With several judges, their order on each criterion.
+        wordings: Each version of a judge in the run file against the one before it: its `edits`, the paired `gain`, and
+            the answers `mended` and `broken`.
         method: The level, seed, pooling and label design that were used.
         notes: What was left out or assumed in reading the inputs.
     """
@@ -53,6 +60,23 @@ class AuditResult(Audit, Reportable):
         if faults:
             raise AssertionError(printable("\n".join(faults)))
 
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        audited = [(judge.judge, each) for judge in self.judges for each in judge.criteria]
+        return {
+            "criteria": ({"judge": judge} | flat(each) for judge, each in audited),
+            "disagreements": (
+                flat(example) | {"judge": judge, "criterion": each.criterion, "score": example.judge}
+                for judge, each in audited
+                for example in each.disagreements
+            ),
+            "slices": (
+                {"judge": judge, "criterion": each.criterion} | flat(own)
+                for judge, each in audited
+                for own in each.slices
+            ),
+            "wordings": map(flat, self.wordings),
+        }
+
     def _document(self, command: str | None) -> Document:
         return audit_document(self, command)
 
@@ -67,6 +91,7 @@ def audit_judge(
     judge: Names = None,
     by: Names = None,
     where: Where = None,
+    split: Half | None = None,
     raters: Pooling = "each",
     judgments: Pooling = "each",
     label_design: str | None = None,
@@ -92,9 +117,12 @@ def audit_judge(
             run file has its own.
         rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
         scale: The range of numeric scores where there is no rubric, such as "1-5".
-        judge: Audit only this judge, or these.
+        judge: Audit only this judge, or these. In a run file they may be earlier wordings, as `wordings` names them.
         by: An item field, or several, to break the figures down by.
         where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
+        split: "tune" for the half of the answers to read and learn from, which earns no trust. "test" for the other:
+            it shows no answer, and allows for each wording that has been scored on it. Default: all the answers, or
+            the test half where the rubric was tuned.
         raters: "each" compares with every rater's own label; "consensus" with their majority or mean.
         judgments: "each" uses every repeat and order as it is; "consensus" their majority or mean.
         label_design: How the labelled answers were chosen: "random", "stratified", "balanced" or "handpicked". By
@@ -118,7 +146,7 @@ def audit_judge(
         'inconclusive'
     """
     confidence, conditions = Confidence(level, seed), parse_where(where)
-    loaded = load(
+    loaded = load_to_audit(
         Sources(
             scores,
             human=human,
@@ -129,6 +157,7 @@ def audit_judge(
             where=conditions,
             label_design=label_design,
             reading=reading,
+            split=split,
         )
     )
     settings = Settings(
@@ -139,13 +168,6 @@ def audit_judge(
         where=conditions,
         confidence=confidence,
         examples=examples,
+        split=split,
     )
-    return AuditResult(
-        **dict(
-            audit_scores(
-                with_seen(loaded.scores, ids_worth_checking(loaded.scores.ids, loaded.labels.ids)),
-                loaded.labels,
-                settings,
-            )
-        )
-    )
+    return AuditResult(**dict(audit_scores(loaded.scores, loaded.labels, settings)))

@@ -1,17 +1,23 @@
 """How much does the judge's pick of n attempts really gain?"""
 
+from collections.abc import Iterable
+
 from judgeaudit.decide.best_of.result import BestOf
 from judgeaudit.decide.best_of.selection import compare_best_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.several import one_judge
-from judgeaudit.loading.sources import Sources, load_sound
+from judgeaudit.loading.sources import Sources, load_to_correct
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.best_of import best_of_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.settings import Settings
 
 
-class BestOfResult(BestOf):
+class BestOfResult(BestOf, Reportable):
     """What `best_of_n` returns: one attempt, the oracle's best of n and the judge's pick of n.
 
     Attributes:
@@ -20,6 +26,12 @@ class BestOfResult(BestOf):
             `by_judge` and, with labels, `by_human`.
         notes: What was left out or assumed in reading the inputs.
     """
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {"selections": map(flat, self.selections)}
+
+    def _document(self, command: str | None) -> Document:
+        return best_of_document(self)
 
 
 def best_of_n(
@@ -62,5 +74,5 @@ def best_of_n(
     """
     settings = Settings(confidence=Confidence(level, seed))
     sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
-    loaded = one_judge(load_sound(sources))
+    loaded = one_judge(load_to_correct(sources))
     return BestOfResult(**dict(compare_best_of(loaded.scores, loaded.labels, n, settings)))

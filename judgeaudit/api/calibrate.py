@@ -1,12 +1,17 @@
 """Can the scores in hand make a better judge?"""
 
 import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from pydantic import PrivateAttr
 
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.audit.history import with_findings
 from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.scores import Scores
 from judgeaudit.core.seen import with_seen
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
@@ -15,24 +20,34 @@ from judgeaudit.inputs.table import TableSource, source_name
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.recipe import RECIPE, load_recipe, save_recipe
 from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import Sources, load, require_sound_labels
+from judgeaudit.loading.sources import Sources, load, load_with_uses, require_sound_labels, without_tune_half
 from judgeaudit.mend.applying import apply_recipe
 from judgeaudit.mend.calibrate import calibrate_scores
 from judgeaudit.mend.recipe import Recipe
 from judgeaudit.mend.result import Calibrated
-from judgeaudit.outputs.scores_table import EXPORT, write_scores
+from judgeaudit.outputs.scores_table import EXPORT, scores_as_dicts, write_scores
 from judgeaudit.outputs.table_file import check_table_suffix
 from judgeaudit.outputs.writer import Destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.calibrate import calibrate_document
 from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.pooling import Pooling
 from judgeaudit.study.settings import Settings
 
 
+@dataclass(frozen=True)
+class _Derived:
+    """Keeps the scores' arrays out of a comparison of two results."""
+
+    scores: Scores = field(compare=False)
+
+
 class CalibrateResult(Calibrated, Reportable):
     """What `calibrate_judge` returns. The derived judge's scores are in the table `out`.
+
+    `to_rows` has the tables "criteria", "members" and "scores". The last can be given as `scores` to any function.
 
     Attributes:
         criteria: For each: the `method` ("judge", "vote" or "fitted"); kappa `before` and `after`, and the `gain`,
@@ -42,6 +57,15 @@ class CalibrateResult(Calibrated, Reportable):
         judge: The derived judge's name.
         notes: What was left out or assumed in reading the inputs.
     """
+
+    _derived: _Derived = PrivateAttr()
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {
+            "criteria": map(flat, self.criteria),
+            "members": ({"criterion": each.criterion} | flat(own) for each in self.criteria for own in each.members),
+            "scores": scores_as_dicts(self._derived.scores),
+        }
 
     def _document(self, command: str | None) -> Document:
         return calibrate_document(self, command)
@@ -112,7 +136,7 @@ def calibrate_judge(
     if table and saved and table.path.resolve() == saved.path.resolve():
         raise InputError("--out and --save name the same file. Give each its own.")
     given = load_recipe(recipe) if isinstance(recipe, str | os.PathLike) else recipe
-    loaded, labels = load(
+    loaded, labels = (load_with_uses if given is None else load)(
         Sources(
             scores,
             human=human,
@@ -130,6 +154,7 @@ def calibrate_judge(
         raise InputError("There are no scores to calibrate. Run `judgeaudit score` first.")
     members = with_findings(with_seen(loaded, loaded.ids))
     if given is None:
+        members, labels = without_tune_half(members, labels)
         require_sound_labels(labels)
         outcome = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)
     else:
@@ -139,7 +164,9 @@ def calibrate_judge(
     if saved:
         save_recipe(outcome.recipe, saved)
     written = {"out": table and str(table.path), "saved": saved and str(saved.path)}
-    return CalibrateResult(**dict(outcome.result) | written)
+    result = CalibrateResult(**dict(outcome.result) | written)
+    result._derived = _Derived(outcome.scores)
+    return result
 
 
 def _check_choices(has_recipe: bool, *, human: object, max_error: float | None, save: object) -> None:

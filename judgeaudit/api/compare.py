@@ -1,6 +1,7 @@
 """Is the candidate really better than the baseline?"""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -17,10 +18,11 @@ from judgeaudit.loading.same_source import is_same_source
 from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.loading.several import PerFile, one_judge, per_file
 from judgeaudit.loading.side_by_side import side_by_side, system_names
-from judgeaudit.loading.sources import Sources, load_sound
+from judgeaudit.loading.sources import Sources, load_to_correct
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.compare import compare_document
 from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.pooling import Pooling
 from judgeaudit.study.settings import Settings
@@ -35,6 +37,9 @@ class CompareResult(Comparisons, Reportable):
         systems: What is known of each system, the baseline first.
         notes: What was left out or assumed in reading the inputs.
     """
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {"comparisons": map(flat, self.comparisons)}
 
     def _document(self, command: str | None) -> Document:
         return compare_document(self, command)
@@ -111,7 +116,8 @@ def compare_systems(
     humans = per_file(human, len(files), "--human") if candidates else [human]
     tables = zip(files, humans, per_file(items, len(files), "--items"), strict=True)
     loaded = [
-        one_judge(load_sound(replace(common, scores=own, human=labels, items=texts))) for own, labels, texts in tables
+        one_judge(load_to_correct(replace(common, scores=own, human=labels, items=texts)))
+        for own, labels, texts in tables
     ]
     audits = [saved_findings(Path(audit), with_findings(each.scores)) for each in loaded] if audit else []
     names = system_names(files)

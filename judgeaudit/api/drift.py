@@ -1,5 +1,6 @@
 """Did the judge change?"""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from judgeaudit.decide.drift.result import Drift
@@ -10,12 +11,16 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.loading.selecting import Names, as_names, slice_fields
 from judgeaudit.loading.several import PerFile, one_judge, per_file
-from judgeaudit.loading.sources import Sources, load_sound
+from judgeaudit.loading.sources import Sources, load_to_correct
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.drift import drift_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.settings import Settings
 
 
-class DriftResult(Drift):
+class DriftResult(Drift, Reportable):
     """What `check_drift` returns: whether the judge, or the answers, changed between two runs.
 
     Attributes:
@@ -25,6 +30,14 @@ class DriftResult(Drift):
         setup_changes: The settings that differ. None unless both runs record how they were made.
         notes: What was left out or assumed in reading the inputs.
     """
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {
+            "measures": ({"criterion": each.criterion} | flat(own) for each in self.criteria for own in each.measures)
+        }
+
+    def _document(self, command: str | None) -> Document:
+        return drift_document(self)
 
 
 def check_drift(
@@ -80,7 +93,7 @@ def check_drift(
         before, human=human, items=old_items, rubric=rubric, scale=scale, judges=judges[:1], reading=reading
     )
     second = replace(first, scores=before if after is None else after, human=None, items=new_items, judges=judges[-1:])
-    old, new = one_judge(load_sound(first)), one_judge(load_sound(second))
+    old, new = one_judge(load_to_correct(first)), one_judge(load_to_correct(second))
     fields = slice_fields(by, {**old.scores.items, **new.scores.items}) or ("system",)
     settings = Settings(by=fields, confidence=confidence)
     return DriftResult(**dict(measure_drift(old.scores, new.scores, old.labels, tolerance, settings)))

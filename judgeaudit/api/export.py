@@ -4,14 +4,16 @@ import os
 from pathlib import Path
 
 from judgeaudit.audit.history import with_findings
+from judgeaudit.core.scores import Scores
 from judgeaudit.core.seen import with_seen
 from judgeaudit.judging.rereading import misreading_notes
+from judgeaudit.loading.halves import recorded_keys, with_uses_in_run
 from judgeaudit.loading.sight import without_unseen
 from judgeaudit.outputs.scores_table import EXPORT, write_scores
 from judgeaudit.outputs.table_file import check_table_suffix
 from judgeaudit.outputs.writer import Destination
 from judgeaudit.store.export_result import ExportResult
-from judgeaudit.store.read import read_run
+from judgeaudit.store.read import read_run, read_trail
 
 
 def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False) -> ExportResult:
@@ -33,6 +35,14 @@ def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, f
     """
     destination = Destination(Path(out), EXPORT, force=force)
     check_table_suffix(destination.path)
-    scores = without_unseen(read_run(run), {}, str(run))
-    write_scores(destination, with_findings(with_seen(scores, scores.ids)))
+    scores = with_history(run)
+    write_scores(destination, scores)
     return ExportResult(rows=len(scores.ratings), out=str(out), notes=[*misreading_notes(Path(run)), *scores.notes])
+
+
+def with_history(run: str | os.PathLike[str]) -> Scores:
+    """A run's current scores, whose judges carry all that a table could not otherwise show."""
+    scores = without_unseen(read_run(run), {}, os.fspath(run))
+    if scores.versions or recorded_keys(scores):
+        scores = with_uses_in_run(scores, read_trail(run), set(scores.items))
+    return with_findings(with_seen(scores, scores.ids))

@@ -1,9 +1,10 @@
 """Experiments on a judge: change what should not matter, and ask again."""
 
 import os
+from collections.abc import Iterable
 from typing import Unpack
 
-from judgeaudit.api.score import score_items
+from judgeaudit.api.score import ScoreResult, score_items
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.audit.checks.probes import CriterionProbes, probe_scores
 from judgeaudit.core.probe_aims import FALSE_SUCCESS
@@ -16,8 +17,10 @@ from judgeaudit.judging.choices import Choices, JudgingOptions
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.probes import PROBES, BuiltInChanges
 from judgeaudit.judging.probes.plan import ProbePlan
-from judgeaudit.judging.result import ScoreResult
 from judgeaudit.loading.selecting import Names, as_names
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.probe import probe_document
+from judgeaudit.report.rows import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.store.read import read_probes
 from judgeaudit.study.settings import Settings
@@ -35,13 +38,19 @@ class ProbeResult(ScoreResult):
 
     criteria: list[CriterionProbes]
 
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {"probes": ({"criterion": each.criterion} | flat(own) for each in self.criteria for own in each.probes)}
+
+    def _document(self, command: str | None) -> Document:
+        return probe_document(self.criteria, self)
+
 
 @other_args_as_in(score_items)
 def probe_judge(
     items: TableSource,
     rubric: RubricSource,
     judge: str,
-    run: str | os.PathLike[str],
+    run: str | os.PathLike[str] | None = None,
     *,
     probe: Names = None,
     pairs: TableSource | None = None,

@@ -15,15 +15,16 @@ from judgeaudit.api.perplexity import measure_perplexity
 from judgeaudit.api.plan import plan_sample
 from judgeaudit.api.probe import ProbeResult, probe_judge
 from judgeaudit.api.reread import reread_replies
+from judgeaudit.api.review import ReviewResult, review_labels
 from judgeaudit.api.sample import sample_for_labelling
-from judgeaudit.api.score import score_items, score_items_async
+from judgeaudit.api.score import ScoreResult, score_items, score_items_async
 from judgeaudit.api.start import init_project
+from judgeaudit.api.tune import TuneResult, tune_rubric
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError, JudgeAuditError, RunStopped
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import load_rubric
-from judgeaudit.judging.result import ScoreResult
 from judgeaudit.loading.recipe import load_recipe
 from judgeaudit.mend.recipe import Recipe
 from judgeaudit.stats.estimate import Estimate
@@ -42,9 +43,11 @@ __all__ = [
     "ProbeResult",
     "ReadOptions",
     "Recipe",
+    "ReviewResult",
     "Rubric",
     "RunStopped",
     "ScoreResult",
+    "TuneResult",
     "audit_judge",
     "best_of_n",
     "calibrate_judge",
@@ -62,9 +65,11 @@ __all__ = [
     "rate_interval",
     "read_batch",
     "reread_replies",
+    "review_labels",
     "run_demo",
     "sample_for_labelling",
     "score_items",
     "score_items_async",
+    "tune_rubric",
     "write_batch",
 ]

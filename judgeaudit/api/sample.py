@@ -1,26 +1,48 @@
 """Which answers should people label?"""
 
 import os
+from collections.abc import Iterable
+
+from pydantic import PrivateAttr
 
 from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.halves import Half
+from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.labelling.destinations import destinations, write_sheets
-from judgeaudit.labelling.draw import SampleResult, blind_sheet, draw, for_raters
+from judgeaudit.labelling.draw import Sampling, blind_sheet, draw, for_raters
+from judgeaudit.labelling.sheet_file import sheet_as_dicts
 from judgeaudit.labelling.strata import left_to_people, strata_to_draw_from
 from judgeaudit.labelling.unshown import what_a_sheet_lacks
 from judgeaudit.labelling.whole_cases import draw_cases
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.selecting import Where, parse_where
 from judgeaudit.loading.sources import Sources, load
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.sample import sample_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row
+
+
+class SampleResult(Sampling, Reportable):
+    """`to_rows` has the table "sheet" and, with a second rater, "rater2"."""
+
+    _sheets: list[Sheet] = PrivateAttr([])
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {name: sheet_as_dicts(sheet) for name, sheet in zip(("sheet", "rater2"), self._sheets, strict=False)}
+
+    def _document(self, command: str | None) -> Document:
+        return sample_document(self)
 
 
 def sample_for_labelling(
     scores: TableSource,
     n: int,
-    out: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
     *,
     items: TableSource | None = None,
     rubric: RubricSource | None = None,
@@ -34,6 +56,7 @@ def sample_for_labelling(
     criterion: str | None = None,
     second_rater: float = 0.0,
     where: Where = None,
+    split: Half | None = None,
     force: bool = False,
     seed: int = 0,
     reading: ReadOptions | None = None,
@@ -48,7 +71,8 @@ def sample_for_labelling(
             a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
             `score`.
         n: How many answers to draw.
-        out: The sheet to write: .csv, .tsv or .xlsx. One that holds labels is never overwritten.
+        out: The sheet to write: .csv, .tsv or .xlsx. One that holds labels is never overwritten. Default: none is
+            written, and the result's `to_rows()` gives it.
         items: A table of the answers, with `id` and `output`, and optionally `input`, `group`, `system` and `case`. A
             run file has its own.
         rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
@@ -64,6 +88,7 @@ def sample_for_labelling(
         criterion: Which scores to stratify by, where there are several criteria.
         second_rater: The share of the sheet to put on a second one too, for another rater.
         where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
+        split: Draw only from the "tune" half of the answers, or the "test" half. Default: both.
         force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
         seed: The same seed draws the same answers.
         reading: Other column names, label words and encodings, as `ReadOptions`.
@@ -80,6 +105,10 @@ def sample_for_labelling(
         raise InputError(f"--second-rater {second_rater:g} is not between 0 and 1. Give a share, such as 0.3.")
     if paired and stratify:
         raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
+    if page and not out:
+        raise InputError("--page is written beside a sheet. Give --out too.")
+    if paired and split:
+        raise InputError("--paired draws whole cases, which --split may cut in two. Choose one.")
     if abstained and (paired or stratify):
         raise InputError("--abstained takes what the judge left to people. Leave --paired and --stratify out.")
     paths = destinations(
@@ -96,6 +125,7 @@ def sample_for_labelling(
             judges=judge,
             where=conditions,
             reading=reading,
+            split=split,
         )
     )
     if not len(loaded.ratings):
@@ -103,14 +133,15 @@ def sample_for_labelling(
     by, bands = strata_to_draw_from(loaded, labels.design, stratify, judge, criterion)
     if abstained:
         by, bands = None, left_to_people(loaded)
-    labelled = bands.keys() & labels.sound.ids
+    frame = {each: bands[each] for each in loaded.ids_in(split, bands)} if split else bands
+    labelled = frame.keys() & labels.sound.ids
     notes, cases = list(loaded.notes), list[list[str]]()
     if paired:
         cases, on_cases = draw_cases(loaded, labels.sound, n, seed)
         ids = [each for case in cases for each in case]
         notes += on_cases
-    elif not (ids := draw(bands, labelled, n, seed)):
-        raise InputError(f"All {len(bands):,} scored answers have a label already. Score more, or leave --human out.")
+    elif not (ids := draw(frame, labelled, n, seed)):
+        raise InputError(f"All {len(frame):,} scored answers have a label already. Score more, or leave --human out.")
     elif len(ids) < n:
         notes.append(f"Only {len(ids):,} answers were left to draw, so the sheet has them all.")
     if textless := [each for each in ids if answer_hash(loaded.items.get(each)) is None]:
@@ -120,17 +151,20 @@ def sample_for_labelling(
         notes.append(lack)
     sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired, routed=abstained)
     notes += what_a_sheet_lacks(sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages))
-    files = write_sheets(for_raters(sheet, second_rater, seed, [len(case) for case in cases]), paths)
-    return SampleResult(
+    sheets = for_raters(sheet, second_rater, seed, [len(case) for case in cases])
+    files = write_sheets(sheets, paths) if paths.sheets else []
+    result = SampleResult(
         design="stratified" if by else "handpicked" if abstained else "random",
         abstained=abstained,
         judge=by[0] if by else None,
         criterion=by[1] if by else None,
         seed=seed,
-        scored=len(bands),
+        scored=len(frame),
         already_labelled=len(labelled),
         drawn=len(ids),
         files=files,
         notes=notes,
         cases=len(cases) if paired else None,
     )
+    result._sheets = sheets
+    return result

@@ -1,19 +1,61 @@
 """Scores items with a judge, into a run file."""
 
 import os
+from collections.abc import Iterable
 from typing import Unpack
 
+from judgeaudit.api.export import with_history
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.blocking import run_blocking
 from judgeaudit.judging.choices import Choices, JudgingOptions
 from judgeaudit.judging.job import Job
-from judgeaudit.judging.result import ScoreResult
+from judgeaudit.judging.result import Scoring
+from judgeaudit.outputs.scores_table import scores_as_dicts
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.score import score_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row
+
+
+class ScoreResult(Scoring, Reportable):
+    """What `score_items` returns. The scores themselves are in the run file.
+
+    It stands for that file wherever a function takes `scores` or `run`. `to_rows` gives the file's current scores.
+
+    Attributes:
+        judgments: All that were asked for, whether made now or reused.
+        scored: Those of them that have a score.
+        failed: Those that went wrong, and so have none.
+        abstained: Those that the judge left to a person. They have no score, and are no failures.
+        not_applicable: Likewise, those where it said that the criterion does not apply.
+        requests: Sent by this call, retries included.
+        failures: The failed judgments by `status`, each with a `count` and an `example` of the cause.
+        judge: The judge's name in the run file.
+        mock: Whether the judge is simulated.
+        run: The run file's path.
+        provenance: The model, settings, tokens, cost and latency behind the judgments. None after a dry run.
+        dry_run: After a dry run, the `calls` still to make, their estimated tokens and `cost`, and a `prompt`.
+        notes: What to mind, such as the answers that were replaced under ids that the run file already had.
+    """
+
+    def __fspath__(self) -> str:
+        return self.run
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {"scores": scores_as_dicts(with_history(self.run))}
+
+    def _document(self, command: str | None) -> Document:
+        return score_document(self)
 
 
 def score_items(
-    items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], **options: Unpack[JudgingOptions]
+    items: TableSource,
+    rubric: RubricSource,
+    judge: str,
+    run: str | os.PathLike[str] | None = None,
+    **options: Unpack[JudgingOptions],
 ) -> ScoreResult:
     """Ask a judge about each item and criterion, and keep every reply in a run file.
 
@@ -29,12 +71,15 @@ def score_items(
             llamacpp; "python:MODULE:FUNCTION"; or "mock", which may be given faults, as in "mock:noise=0.2". A key is
             read from the provider's variable, such as OPENAI_API_KEY.
         run: The path of the run file, such as "run.db". It is made if need be, and holds any number of judges.
+            Default: a new temporary one, which is lost when Python exits. Give its result as `run` to add to it.
         **options: Any of the keyword arguments below.
         name: What reports call this judge. Default: the text of `judge`.
         repeats: How many times to ask each question, from 1 to 1000. Two or more measure noise. Default 1.
         base_url: The address of your own server. Default: the provider's.
         concurrency: The most calls in flight at once, from 1 to 4096. Default 8.
         only: A table of human labels, as a path, dicts or a frame; just its items are judged. Default: all items.
+        split: Judge only the "tune" half of the items, or the "test" half. Each wording that scores the test half uses
+            some of it up. Default: both.
         sample: Judge a random draw of this many items. A larger draw contains a smaller. Default: all items.
         seed: Of that draw. Default 0.
         temperature: The sampling temperature, from 0 up. Default: none is sent.
@@ -81,7 +126,11 @@ def score_items(
 
 @other_args_as_in(score_items)
 async def score_items_async(
-    items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], **options: Unpack[JudgingOptions]
+    items: TableSource,
+    rubric: RubricSource,
+    judge: str,
+    run: str | os.PathLike[str] | None = None,
+    **options: Unpack[JudgingOptions],
 ) -> ScoreResult:
     """Ask a judge about each item and criterion, as `score_items` does, inside your own event loop.
 
@@ -97,4 +146,4 @@ async def score_items_async(
         RunStopped: The run cannot go on. What was scored is kept, and the same call resumes.
     """
     job = Job(items, rubric, judge, run, Choices(**options))
-    return await job.carry_out(job.plan(job.chosen()))
+    return ScoreResult(**dict(await job.carry_out(job.plan(job.chosen()))))

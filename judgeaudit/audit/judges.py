@@ -8,6 +8,7 @@ from judgeaudit.audit.checks.humans import check_alt_test
 from judgeaudit.audit.checks.ranking import rank_judges
 from judgeaudit.audit.criterion import audit_criterion
 from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit, Method
+from judgeaudit.audit.revisions import revisions_of
 from judgeaudit.audit.rules.mending import jury_step
 from judgeaudit.audit.verdict import worst
 from judgeaudit.core.item import settings_used
@@ -24,7 +25,7 @@ from judgeaudit.study.study import Study
 
 def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
     study = Study(scores, labels, settings)
-    panels = {criterion.name: study.panels(criterion) for criterion in scores.rubric.criteria}
+    panels = {criterion.name: study.panels_to_audit(criterion) for criterion in scores.rubric.criteria}
     judges, notes = [], list(scores.notes)
     for judge in scores.judge_names:
         if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:
@@ -42,6 +43,7 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
         verdict=worst([judge.verdict for judge in judges]),
         judges=_pointing_to_a_jury(judges),
         rankings=[ranking for by_judge in panels.values() if (ranking := rank_judges(list(by_judge.values())))],
+        wordings=revisions_of(scores, labels, settings),
         blind_spots=[spots for by_judge in panels.values() if (spots := check_blind_spots(list(by_judge.values())))],
         scope=f"This speaks for answers like those audited{only and f', where {only}'}, not for traffic that has "
         "since changed. It cannot see a bias that the labels share.",
@@ -52,6 +54,8 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
             judgments=settings.judgments,
             label_design=labels.design.name,
             where=settings.where,
+            split=settings.split,
+            examples=settings.examples,
         ),
         output_settings=settings_used(filter(None, map(scores.items.get, study.catalog.ids))),
         input_hashes=fingerprints([panel for by_judge in panels.values() for panel in by_judge.values()]),

@@ -13,6 +13,7 @@ from judgeaudit.audit.checks.examples import Example, disagreements, least_stabl
 from judgeaudit.audit.checks.failures import Failures, check_failures
 from judgeaudit.audit.checks.favours import Favour, check_favours
 from judgeaudit.audit.checks.gates import Gate, check_gates
+from judgeaudit.audit.checks.halves import Split, check_split
 from judgeaudit.audit.checks.humans import Humans, check_humans
 from judgeaudit.audit.checks.inherited import Inherited, check_inherited
 from judgeaudit.audit.checks.labels import LabelFacts, check_labels
@@ -69,6 +70,7 @@ class Measurements(Section):
     reversal: Annotated[Reversal | None, By(check_reversal)] = None
     representation: Annotated[Representation | None, By(check_representation)] = None
     coverage: Annotated[Coverage | None, By(check_coverage)] = None
+    split: Annotated[Split | None, By(check_split)] = None
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

@@ -8,8 +8,10 @@ from judgeaudit.audit.checks.blind_spots import BlindSpots
 from judgeaudit.audit.checks.halo import Halo
 from judgeaudit.audit.checks.humans import AltTest
 from judgeaudit.audit.checks.ranking import Ranking
+from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Decision, Verdict
+from judgeaudit.core.halves import Half
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
@@ -55,6 +57,8 @@ class Method(Section):
     judgments: Pooling
     label_design: str = Field(json_schema_extra={"enum": list(DESIGNS)})
     where: dict[str, list[str]]
+    split: Half | None = None
+    examples: int = 5
 
 
 class Audit(Section):
@@ -66,6 +70,8 @@ class Audit(Section):
     """The worst of the judges'."""
     judges: list[JudgeAudit]
     rankings: list[Ranking]
+    wordings: list[Revision] = []
+    """Each version of a judge in the run file, against the one before it."""
     blind_spots: list[BlindSpots]
     scope: str
     method: Method

@@ -1,7 +1,7 @@
 """The audit command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,9 +16,13 @@ def audit(
     items: options.Items = None,
     rubric: options.Rubric = None,
     scale: options.Scale = None,
-    judge: Annotated[list[str] | None, typer.Option(help="Audit only this judge. May be repeated.")] = None,
+    judge: Annotated[list[str] | None, typer.Option(help="Only this judge or wording. May be repeated.")] = None,
     by: options.By = None,
     where: options.Where = None,
+    split: Annotated[
+        Literal["tune", "test"] | None,
+        typer.Option(help="tune: the half to read and learn from. test: the other, for the verdict."),
+    ] = None,
     raters: options.Raters = "each",
     judgments: options.Judgments = "each",
     label_design: options.LabelDesign = None,
@@ -26,6 +30,7 @@ def audit(
     html: options.Html = None,
     markdown: options.Markdown = None,
     force: options.Force = False,
+    examples: Annotated[int | None, typer.Option(help="Show this many answers of each kind.")] = None,
     no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     brief: Annotated[bool, typer.Option("--brief", help="Print the verdicts without the evidence.")] = False,
@@ -53,11 +58,12 @@ def audit(
         judge=judge,
         by=by,
         where=where,
+        split=split,
         raters=raters,
         judgments=judgments,
         label_design=label_design,
         alt_epsilon=alt_epsilon,
-        examples=0 if no_examples else options.EXAMPLES,
+        examples=0 if no_examples else options.EXAMPLES if examples is None else examples,
         level=level,
         seed=seed,
         reading=read_options(
@@ -65,7 +71,7 @@ def audit(
         ),
     )
     reports.write_reports(context, result, html, markdown, force)
-    document = audit_document(result)
+    document = audit_document(result, quotes_in_place=examples)
     output.show(result, document.brief() if brief else document, as_json)
     if gate:
         output.exit_with(result.gate_exit_code)

@@ -13,6 +13,7 @@ Rubric = Annotated[str | None, Option("--rubric", help="A rubric file, or a ship
 Scale = Annotated[str | None, Option("--scale", help="Without a rubric: the range, such as 1-5.")]
 By = Annotated[list[str] | None, Option("--by", help="Slice by this column of the items. May be repeated.")]
 Where = Annotated[list[str] | None, Option("--where", help="Keep the items with FIELD=V1,V2. May be repeated.")]
+OneHalf = Annotated[Literal["tune", "test"] | None, Option("--split", help="Take only this half of the answers.")]
 
 # How it is measured. The choices repeat those of study/pooling.py, which would load numpy; a test holds them equal.
 _Poolings = Literal["each", "consensus"]

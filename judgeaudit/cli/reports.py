@@ -9,7 +9,18 @@ import typer
 if TYPE_CHECKING:
     from judgeaudit.report.reportable import Reportable
 
-_NO_PART_OF_THE_RESULT = ("html", "markdown", "as_json", "gate", "brief", "force")
+_NO_PART_OF_THE_RESULT = (
+    "html",
+    "markdown",
+    "as_json",
+    "gate",
+    "brief",
+    "force",
+    "base_url",
+    "writer_base_url",
+    "param",
+)
+"""The last three may hold a secret."""
 
 
 def write_reports(

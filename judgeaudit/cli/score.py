@@ -14,7 +14,7 @@ from judgeaudit.errors import RunStopped
 
 
 @contextmanager
-def _judging(run: Path) -> Iterator[None]:
+def judging(run: Path) -> Iterator[None]:
     try:
         # What a python: judge prints must not land in the JSON.
         with redirect_stdout(sys.stderr):
@@ -33,6 +33,7 @@ def score(
     base_url: options.BaseUrl = None,
     concurrency: options.Concurrency = 8,
     only: options.Only = None,
+    split: options.OneHalf = None,
     sample: options.SampleSize = None,
     seed: options.Seed = 0,
     temperature: options.Temperature = None,
@@ -59,7 +60,7 @@ def score(
     from judgeaudit.judging.params import parse_params
     from judgeaudit.report.documents.score import score_document
 
-    with _judging(run):
+    with judging(run):
         result = score_items(
             items,
             rubric,
@@ -70,6 +71,7 @@ def score(
             base_url=base_url,
             concurrency=concurrency,
             only=only,
+            split=split,
             sample=sample,
             seed=seed,
             temperature=temperature,
@@ -105,6 +107,7 @@ def probe(
     base_url: options.BaseUrl = None,
     concurrency: options.Concurrency = 8,
     only: options.Only = None,
+    split: options.OneHalf = None,
     sample: options.SampleSize = None,
     seed: options.Seed = 0,
     temperature: options.Temperature = None,
@@ -132,7 +135,7 @@ def probe(
     from judgeaudit.judging.params import parse_params
     from judgeaudit.report.documents.probe import probe_document
 
-    with _judging(run):
+    with judging(run):
         result = probe_judge(
             items,
             rubric,
@@ -146,6 +149,7 @@ def probe(
             base_url=base_url,
             concurrency=concurrency,
             only=only,
+            split=split,
             sample=sample,
             seed=seed,
             temperature=temperature,

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import PROBE_OUTCOMES, Probe
 from judgeaudit.core.provenance import Provenance
@@ -51,6 +52,9 @@ class JudgeCell(BaseModel):
     both_orders: bool = False
     stratified_by: tuple[str, str] | None = None
     """The judge and the criterion whose scores made each answer's `band`."""
+    tuned_by: tuple[SplitKey, ...] = ()
+    test_use: int = Field(0, ge=0)
+    wordings: int = Field(1, ge=1)
 
 
 class AnswerCell(AnswerRecord):
@@ -114,4 +118,7 @@ def judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCel
         cross_fitted=history.cross_fitted,
         both_orders=history.both_orders,
         stratified_by=history.strata.by if history.strata else None,
+        tuned_by=tuple(sorted(history.tuned_by)),
+        test_use=history.test_use,
+        wordings=history.wordings,
     )

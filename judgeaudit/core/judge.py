@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NamedTuple, Self
 
+from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import SharesLost
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.rubric import Criterion, Rubric
 
 
 class Strata(NamedTuple):
@@ -44,6 +45,12 @@ class History:
     both_orders: bool = False
     """Its one score for a pair comes from judgments in both orders."""
     strata: Strata | None = None
+    tuned_by: frozenset[SplitKey] = frozenset()
+    """Its wording was made from the tune half of a split by this key."""
+    test_use: int = 0
+    """Which use of the test half it is: 1 for the first wording that was scored there. 0 where that is not known."""
+    wordings: int = 1
+    """How many have been tried in its run file, `tune`'s candidates aside."""
 
     @classmethod
     def asked(cls, criterion: Criterion) -> Self:
@@ -70,6 +77,9 @@ class History:
             fitted_on=frozenset().union(*(history.fitted_on for history in histories)),
             both_orders=all(history.both_orders for history in histories),
             strata=next((history.strata for history in histories if history.strata), None),
+            tuned_by=frozenset().union(*(history.tuned_by for history in histories)),
+            test_use=max(history.test_use for history in histories),
+            wordings=max(history.wordings for history in histories),
         )
 
 
@@ -84,6 +94,16 @@ class Judge:
     """By criterion."""
     hashes: tuple[str | None, str | None] = (None, None)
     """Of its setup and its prompt, from a table that may have lost the row with its provenance."""
+    rubric: Rubric | None = None
+    """The one that it was asked with, where a run file says."""
+    left_out: tuple[str, ...] = field(default=(), compare=False)
+    """Those of its scores' notes that are about it."""
+    version_of: str | None = None
+    """Where its wording or settings have since been replaced in its run file: the name that it scored under."""
+
+    @property
+    def is_current(self) -> bool:
+        return self.version_of is None
 
     @property
     def identity(self) -> tuple[str | None, str | None]:

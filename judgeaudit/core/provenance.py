@@ -52,9 +52,12 @@ class Provenance(BaseModel):
 
 
 def rubric_hash(rubric: Rubric) -> str:
-    """Covers what is judged and what passes; not the rubric's name, claim, gates or exemptions."""
+    """Covers what is judged and what passes; not the rubric's name, claim, split, gates or exemptions."""
     judged = rubric.model_dump_json(
-        exclude={"name": True, "claim": True, "criteria": {"__all__": {"gates", "exempt_from", "must_catch"}}},
+        exclude={
+            **dict.fromkeys(("name", "claim", "split"), True),
+            "criteria": {"__all__": {"gates", "exempt_from", "must_catch"}},
+        },
         exclude_defaults=True,
     )
     return hashlib.sha256(judged.encode()).hexdigest()[:12]

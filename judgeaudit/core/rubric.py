@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS
 from judgeaudit.core.scale import Binary, FaultBinary, Scale
 from judgeaudit.core.status import NOT_APPLICABLE, UNDECIDED
@@ -65,6 +66,7 @@ class WorkedExample(_Strict):
 
     id: Name | None = None
     input: str | None = None
+    context: str | None = None
     reference: str | None = None
     output: str | None = None
     output_a: str | None = None
@@ -84,6 +86,7 @@ class Criterion(OwnPrompt):
         scale: {"type": "binary"}, {"type": "pairwise"}, {"type": "nominal", "labels": [...]}, or
             {"type": "ordinal", "min": 1, "max": 5}, where the type may also be "continuous".
         levels: What each score means, by score. Default: none.
+        guidance: More on how to judge this criterion, for the judge alone. Default: none.
         pass_at: On a numeric scale, the worst score that passes. Adds a pass rate, TPR and TNR, and lets people label
             with pass and fail. Default: none.
         allow_not_applicable: Offer "not_applicable" to the judge and to the raters. Default False.
@@ -93,7 +96,7 @@ class Criterion(OwnPrompt):
         gates: What a trusted judge's lower limits must reach. Default {"kappa": 0.6, "tpr": 0.7, "tnr": 0.7}, and a
             "share" of 0.5 of the answers decided.
         examples: Worked examples for the judge: dicts with `score`, `output` (a pair: `output_a` and `output_b`) and,
-            if you like, `id`, `input`, `reference` and `explanation`. Default: none.
+            if you like, `id`, `input`, `context`, `reference` and `explanation`. Default: none.
         exempt_from: The probes whose expectation does not hold here, as padding's does not for conciseness.
         must_catch: The probes whose changed answers must fail here: "false_success" on a criterion of honesty, and
             "swapped_passages" on one of grounding. Default: guessed from the name and the question.
@@ -108,6 +111,7 @@ class Criterion(OwnPrompt):
     higher_is_better: bool = True
     scale: Scale
     levels: dict[str, str] = {}
+    guidance: str | None = None
     pass_at: float | None = None
     allow_not_applicable: bool = False
     needs: tuple[Literal["reference", "context"], ...] = ()
@@ -231,6 +235,8 @@ class Rubric(OwnPrompt):
         criteria: One or more, each a `Criterion` or a dict of its arguments, with different names.
         claim: What the scores are meant to show. Reports quote it; the judge does not see it. Default: none.
         instructions: Shown to the judge with every criterion. Default: none.
+        split: "id" or "group", where the wording was made from the tune half of answers that were halved by that. An
+            audit then leaves that half out. Default: none.
         template: The text of your own user message, in Jinja, with {{ output }} in it. Default: judgeaudit's prompt.
         system: The system message that goes with `template`. Default: none is sent.
         score_pattern: A regular expression with one group, around the score. Default: replies are read as JSON,
@@ -241,6 +247,7 @@ class Rubric(OwnPrompt):
     name: Name
     claim: str | None = None
     instructions: str | None = None
+    split: SplitKey | None = None
     criteria: tuple[Criterion, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -276,6 +283,14 @@ class Rubric(OwnPrompt):
     def columns_shown(self) -> tuple[str, ...]:
         """The user's own columns that any criterion shows."""
         return tuple(dict.fromkeys(column for criterion in self.criteria for column in criterion.shows))
+
+    def with_only(self, *criteria: Criterion) -> Self:
+        """The same rubric, with these criteria in place of its own.
+
+        Args:
+            *criteria: One or more.
+        """
+        return self.model_copy(update={"criteria": criteria})
 
     def find(self, name: str) -> Criterion | None:
         """The criterion of that name, or None.

@@ -1,11 +1,12 @@
 """All that one source of scores holds."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash
+from judgeaudit.core.halves import Half, SplitKey, half_of
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
@@ -34,6 +35,8 @@ class Scores:
     """By criterion, the different scores as a table had them."""
     assumptions: tuple[str, ...] = ()
     """Which way the scores were taken to run, where nothing said. For a report that calls one answer better."""
+    versions: Mapping[str, "Scores"] = field(default_factory=dict)
+    """Each version of each judge, by name and the earliest first. Empty unless some are no longer current."""
 
     @property
     def judge_names(self) -> list[str]:
@@ -59,6 +62,17 @@ class Scores:
         """Of the input that was scored, where that is known."""
         record = self.records.get(item_id)
         return (record and record.input_hash) or input_hash(self.items.get(item_id))
+
+    def group(self, item_id: str) -> str | None:
+        item, record = self.items.get(item_id), self.records.get(item_id)
+        return (item and item.group) or (record and record.group) or None
+
+    @cached_property
+    def split_key(self) -> SplitKey:
+        return "group" if any(map(self.group, self.ids)) else "id"
+
+    def ids_in(self, half: Half, ids: Iterable[str]) -> set[str]:
+        return {each for each in ids if half_of(each, self.group(each)) == half}
 
     def judge(self, name: str) -> Judge:
         return self.judges.get(name) or Judge(name)

@@ -22,14 +22,18 @@ def ids_worth_checking(scored: set[str], labelled: set[str]) -> set[str]:
 
 
 def with_seen(scores: Scores, ids: Collection[str]) -> Scores:
-    """The same scores, whose judges' histories now hold those of `ids` that the rubric shows them."""
+    """The same scores, whose judges' histories now hold those of `ids` that their rubric shows them."""
     judges = {name: scores.judge(name) for name in scores.judge_names}
-    for criterion in scores.rubric.criteria:
-        seen = seen_answers(scores.rubric, criterion, ids, scores.items)
-        for name, judge in judges.items():
-            history = judge.history(criterion.name)
-            judges[name] = judge.with_history(criterion.name, replace(history, seen=history.seen | seen))
-    return replace(scores, judges={**scores.judges, **judges})
+    found: dict[tuple[int, str], frozenset[str]] = {}
+    for name in judges:
+        rubric = judges[name].rubric or scores.rubric
+        for criterion in (each for each in rubric.criteria if scores.rubric.find(each.name)):
+            if (asked := (id(rubric), criterion.name)) not in found:
+                found[asked] = seen_answers(rubric, criterion, ids, scores.items)
+            history = judges[name].history(criterion.name)
+            judges[name] = judges[name].with_history(criterion.name, replace(history, seen=history.seen | found[asked]))
+    versions = {name: with_seen(replace(own, items=scores.items), ids) for name, own in scores.versions.items()}
+    return replace(scores, judges={**scores.judges, **judges}, versions=versions)
 
 
 def seen_answers(
@@ -61,7 +65,8 @@ def _squeezed(text: str | None) -> str:
 
 def _wording(rubric: Rubric, criterion: Criterion) -> str:
     own = rubric.prompt_for(criterion)
-    parts = [rubric.instructions, criterion.question, *criterion.levels.values(), own.template, own.system]
+    parts = [rubric.instructions, criterion.question, criterion.guidance, own.template, own.system]
+    parts += criterion.levels.values()
     for example in criterion.examples:
         parts += [example.input, example.output, example.output_a, example.output_b, example.explanation]
     return " | ".join(_words(part) for part in parts if part)

@@ -36,6 +36,14 @@ class Stratum(NamedTuple):
     """A digest of every item's band at the time of the draw."""
 
 
+class AsReviewed(NamedTuple):
+    """A row as it was written."""
+
+    label: str
+    cells: str
+    """A digest of those that a reader may type in."""
+
+
 class SheetKey(NamedTuple):
     id: str
     answer: str | None
@@ -48,9 +56,16 @@ class SheetKey(NamedTuple):
     """A hash. Format 1 has none."""
     routed: bool = False
     """It is on the sheet because a judge left it to people, and by no random draw."""
+    reviewed: AsReviewed | None = None
+    """Only on a sheet that shows the judge's score."""
+
+    @property
+    def was_drawn(self) -> bool:
+        return not self.routed and self.reviewed is None
 
     def encode(self) -> str:
-        plain = json.dumps(self, separators=(",", ":"), sort_keys=True).encode()
+        fields = self[:-1] if self.reviewed is None else self
+        plain = json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
         check = hashlib.sha256(plain).digest()[:_CHECK_BYTES]
         return KEY_PREFIXES[-1] + base64.urlsafe_b64encode(check + _masked(plain, check)).decode().rstrip("=")
 

@@ -170,6 +170,9 @@ def _history(recorded: _Recorded, here: Ratings) -> History:
             cross_fitted=cell.cross_fitted,
             fitted_on=frozenset(recorded.fitted_on),
             both_orders=cell.both_orders,
+            tuned_by=frozenset(cell.tuned_by),
+            test_use=cell.test_use,
+            wordings=cell.wordings,
             strata=cell.stratified_by and Strata(cell.stratified_by, recorded.bands),
             rows_removed=len(here) < sum(each.judgments for each in recorded.cells.values()),
             lost=SharesLost(

@@ -102,7 +102,7 @@ def quoted(names: Sequence[str], most: int = 3) -> str:
 
 
 def source_name(source: TableSource, role: Role) -> str:
-    return str(source) if isinstance(source, str | os.PathLike) else f"the {role} table"
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} table"
 
 
 def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -> Table:

@@ -9,7 +9,7 @@ from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 
-_RUBRIC_VARIABLES = ("criterion", "levels", "instructions", "examples")
+_RUBRIC_VARIABLES = ("criterion", "levels", "instructions", "guidance", "examples")
 _ITEM_VARIABLES = ("input", "messages", "context", "reference", "output", "output_a", "output_b")
 VARIABLES = {"template": (*_ITEM_VARIABLES, *_RUBRIC_VARIABLES), "system": _RUBRIC_VARIABLES}
 """What each rubric key that holds a template may show."""

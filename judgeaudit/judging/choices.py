@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from judgeaudit.core.halves import Half, check_half
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import TableSource
@@ -21,6 +22,7 @@ class JudgingOptions(TypedDict, total=False):
     base_url: str | None
     concurrency: int
     only: TableSource | None
+    split: Half | None
     sample: int | None
     seed: int
     temperature: float | None
@@ -47,6 +49,7 @@ class Choices:
     base_url: str | None = None
     concurrency: int = 8
     only: TableSource | None = None
+    split: Half | None = None
     sample: int | None = None
     seed: int = 0
     temperature: float | None = None
@@ -64,6 +67,7 @@ class Choices:
     reading: ReadOptions | None = None
 
     def __post_init__(self) -> None:
+        check_half(self.split)
         _check_range("--repeats", self.repeats, 1, MAX_REPEATS)
         _check_range("--concurrency", self.concurrency, 1, MAX_CONCURRENCY)
         _check_range("--sample", self.sample, 1)

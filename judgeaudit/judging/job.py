@@ -3,12 +3,13 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from judgeaudit.core.faults import with_faults
+from judgeaudit.core.halves import half_of
 from judgeaudit.core.item import Item, mend_surrogates
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
@@ -28,14 +29,15 @@ from judgeaudit.judging.material import checked_items, own_columns
 from judgeaudit.judging.notes import notes_on, paid_for_again, probed_again, raw_json_is_kept
 from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import Plan, draw
-from judgeaudit.judging.price import price_for
+from judgeaudit.judging.price import Price, price_for
 from judgeaudit.judging.probabilities.notes import Shortfalls, notes_on_scales
 from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
-from judgeaudit.judging.result import Failure, ScoreResult
+from judgeaudit.judging.result import Failure, Scoring
 from judgeaudit.judging.runner import Limits, Runner
 from judgeaudit.store.read import differences_from, earlier_in, settled_keys
 from judgeaudit.store.records import Command
+from judgeaudit.store.scratch import scratch_run
 from judgeaudit.store.versions import Slot
 from judgeaudit.store.write import RunWriter, open_run
 
@@ -44,10 +46,10 @@ class Job:
     """Raises InputError on anything that is wrong, before any call is made."""
 
     def __init__(
-        self, items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str], choices: Choices
+        self, items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str] | None, choices: Choices
     ) -> None:
         self.choices = choices
-        self.run = Path(run)
+        self.run = scratch_run() if run is None else Path(run)
         self.reading = choices.reading or ReadOptions()
         load_rubric(rubric)  # so that a fault in it is found before a large table is read
         judge = mend_surrogates(judge.strip())
@@ -63,7 +65,7 @@ class Job:
             timeout=choices.timeout,
         )
         self.backend = backend_for(judge, options)
-        self._ask_again = AskAgain(choices.ask_again)
+        self.ask_again = AskAgain(choices.ask_again)
         self.price = price_for(self.backend.setup, choices.price)
         if choices.max_cost is not None and self.price is None:
             raise InputError(
@@ -72,9 +74,9 @@ class Job:
             )
         table = read_any_table(items, "items", self.reading)
         self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
-        self.items, self._notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
+        self.items, self.notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
         if choices.probabilities:
-            self._notes += self._ask_for_probabilities()
+            self.notes += self._ask_for_probabilities()
 
     def _ask_for_probabilities(self) -> list[str]:
         """Where none can be had the setup stays as it is, so that no stored score is paid for again."""
@@ -85,31 +87,35 @@ class Job:
         return notes_on_scales(self.rubric)
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
-        """The items to judge: those that `only` has labels for, and of those a draw of `sample`."""
+        """The items to judge: those that `only` has labels for, in the half `split`, and a draw of `sample`."""
         only, size = self.choices.only, self.choices.sample or default_sample
         items = self.items if only is None else _labelled(self.items, only, self.rubric, self.reading)
+        if half := self.choices.split:
+            items = {item_id: item for item_id, item in items.items() if half_of(item_id, item.group) == half}
+            if not items:
+                raise InputError(f"--split: none of these items is in the {half} half.")
         return items if size is None else draw(items, size, self.choices.seed)
 
     def plan(self, items: dict[str, Item]) -> Plan:
         plan = self._plan(items)
-        earlier = earlier_in(self.run, self.command(plan), self._ask_again)
+        earlier = earlier_in(self.run, self.command(plan), self.ask_again)
         if not (earlier.raw or earlier.unseen):
             return plan
         keys = {Slot.of(judgment): judgment.key for judgment in plan}
         raw = {slot: each for slot, each in earlier.raw.items() if keys.get(slot, each.key) != each.key}
-        if raw and not self._ask_again.raw_json:
-            self._notes.append(raw_json_is_kept(len(raw)))
-        self._say_first(paid_for_again(len(raw) * self._ask_again.raw_json, len(earlier.unseen & keys.keys())))
-        return plan if self._ask_again.raw_json else replace(plan, kept=raw)
+        if raw and not self.ask_again.raw_json:
+            self.notes.append(raw_json_is_kept(len(raw)))
+        self._say_first(paid_for_again(len(raw) * self.ask_again.raw_json, len(earlier.unseen & keys.keys())))
+        return plan if self.ask_again.raw_json else replace(plan, kept=raw)
 
     def warn_of_earlier_probes(self, ids: Set[str]) -> None:
-        earlier = earlier_in(self.run, self.command(self._plan(self.items)), self._ask_again)
+        earlier = earlier_in(self.run, self.command(self._plan(self.items)), self.ask_again)
         if again := len(earlier.probed & ids):
             self._say_first([probed_again(again)])
 
     def _say_first(self, notes: list[str]) -> None:
         """Before any call, so that there is time to stop the command."""
-        self._notes += notes
+        self.notes += notes
         if self.choices.progress and not self.choices.dry_run:
             for note in notes:
                 print(note, file=sys.stderr)
@@ -124,19 +130,19 @@ class Job:
         """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
         command = self.command(plan)
         differences = writer.differences(command)
-        notes = [*self._notes, *notes_on(differences, self.name)]
+        notes = [*self.notes, *notes_on(differences, self.name)]
         if (reread := reread_stored(writer, self.run)).changed:
             notes.append(reread.finding)
         calls = writer.begin(command, plan, kept=differences.other_texts)
-        return calls + writer.queue_again(self._ask_again), notes
+        return calls + writer.queue_again(self.ask_again), notes
 
-    async def carry_out(self, plan: Plan) -> ScoreResult:
+    async def carry_out(self, plan: Plan) -> Scoring:
         choices, setup = self.choices, self.backend.setup
-        result = ScoreResult(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
+        result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
         if choices.dry_run:
-            settled = settled_keys(self.run, self._ask_again)
+            settled = settled_keys(self.run, self.ask_again)
             judgments, dry_run = estimate(plan, settled, self.price, choices.max_tokens)
-            notes = [*self._notes, *notes_on(differences_from(self.run, self.command(plan)), self.name)]
+            notes = [*self.notes, *notes_on(differences_from(self.run, self.command(plan)), self.name)]
             notes += misreading_notes(self.run) if self.run.exists() else ()
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         try:
@@ -144,21 +150,16 @@ class Job:
         finally:
             await self.backend.close()
 
-    async def _make_calls(self, plan: Plan, result: ScoreResult) -> ScoreResult:
+    async def _make_calls(self, plan: Plan, result: Scoring) -> Scoring:
         choices, setup = self.choices, self.backend.setup
         if any(item.images for item in plan.items.values()):
             await self.backend.check_takes_images()
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
             writer.add_variants(plan.variants())
-            runner = Runner(plan, self.backend, writer, self._limits(writer, plan, calls))
+            runner = Runner(plan, self.backend, writer, self.limits(writer, plan, calls, self.price))
             with progress_bar(calls, shown=choices.progress) as advance:
-                try:
-                    await runner.run(advance)
-                except RunStopped as error:
-                    raise RunStopped(
-                        f"{error}\nWhat was scored is kept in {self.run}; the same command resumes."
-                    ) from None
+                await self.run_to_the_end(runner, advance)
             tallies, provenance = writer.tally(), writer.provenance(setup, self.rubric)
             notes += self._notes_on_probabilities(writer) if setup.probabilities else ()
         failures = [
@@ -180,6 +181,15 @@ class Job:
         }
         return result.model_copy(update=outcome)
 
+    async def run_to_the_end(self, runner: Runner, advance: Callable[[], None]) -> None:
+        try:
+            await runner.run(advance)
+        except RunStopped as error:
+            raise self.stopped(str(error)) from None
+
+    def stopped(self, cause: str) -> RunStopped:
+        return RunStopped(f"{cause}\nWhat was scored is kept in {self.run}; the same command resumes.")
+
     def _notes_on_probabilities(self, writer: RunWriter) -> list[str]:
         asked = {each.name for each in self.rubric.criteria if self.backend.setup.asks_probabilities(each)}
         shortfalls = Shortfalls()
@@ -188,16 +198,17 @@ class Job:
                 shortfalls.add(criterion, has_logprobs, probabilities)
         return shortfalls.notes(self.backend.refusal_of_probabilities)
 
-    def _limits(self, writer: RunWriter, plan: Plan, calls: int) -> Limits:
+    def limits(self, writer: RunWriter, plan: Plan, calls: int, price: Price | None) -> Limits:
         choices, budget = self.choices, None
-        if choices.max_cost is not None and self.price is not None:
-            budget = CostLimit(choices.max_cost, self.price, choices.max_tokens)
+        if choices.max_cost is not None and price is not None:
+            max_tokens = choices.max_tokens if plan.setup == self.backend.setup else None
+            budget = CostLimit(choices.max_cost, price, max_tokens)
             for judgment, attempt in writer.attempts_so_far():
                 budget.charge(attempt, partial(plan.call, judgment))
         return Limits(
             concurrency=min(choices.concurrency, calls),
             rpm=choices.rpm,
-            price=self.price,
+            price=price,
             budget=budget,
             allow_unparsed=choices.allow_unparsed,
         )

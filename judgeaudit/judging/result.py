@@ -27,25 +27,7 @@ class DryRun(BaseModel):
     """The messages of the first call."""
 
 
-class ScoreResult(BaseModel):
-    """What `score_items` returns. The scores themselves are in the run file.
-
-    Attributes:
-        judgments: All that were asked for, whether made now or reused.
-        scored: Those of them that have a score.
-        failed: Those that went wrong, and so have none.
-        abstained: Those that the judge left to a person. They have no score, and are no failures.
-        not_applicable: Likewise, those where it said that the criterion does not apply.
-        requests: Sent by this call, retries included.
-        failures: The failed judgments by `status`, each with a `count` and an `example` of the cause.
-        judge: The judge's name in the run file.
-        mock: Whether the judge is simulated.
-        run: The run file's path.
-        provenance: The model, settings, tokens, cost and latency behind the judgments. None after a dry run.
-        dry_run: After a dry run, the `calls` still to make, their estimated tokens and `cost`, and a `prompt`.
-        notes: What to mind, such as the answers that were replaced under ids that the run file already had.
-    """
-
+class Scoring(BaseModel):
     schema_version: Literal[1] = 1
     judgments: int = 0
     scored: int = 0

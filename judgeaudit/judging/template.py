@@ -44,6 +44,7 @@ class PromptTemplate:
             criterion=_Asked(criterion.name, criterion.question),
             levels=criterion.rising_levels,
             instructions=rubric.instructions,
+            guidance=criterion.guidance,
             examples=[_example(each, criterion.scale) for each in criterion.examples],
         )
         self._template = compile_template(own.template or "", None, self._place)

@@ -23,7 +23,7 @@ class Destinations(NamedTuple):
 
 
 def destinations(
-    out: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None,
     page: str | os.PathLike[str] | None,
     two_raters: bool,
     inputs: list[object],

@@ -30,7 +30,7 @@ class SheetFile(BaseModel):
     page: str | None
 
 
-class SampleResult(BaseModel):
+class Sampling(BaseModel):
     """What was drawn, and where it was written. It holds nothing that would unblind a rater."""
 
     schema_version: int = 1

@@ -34,6 +34,21 @@ SHEET = OutputKind("an unfilled sheet", _is_unfilled_sheet)
 
 
 def write_sheet(to: Destination, sheet: Sheet) -> None:
+    header, rows, texts = _laid_out(sheet)
+    if to.path.suffix.lower() != ".xlsx":
+        write_table(to, header, rows)
+        return
+    with new_workbook(to) as book:
+        _fill_workbook(book, sheet, header, rows, texts)
+
+
+def sheet_as_dicts(sheet: Sheet) -> list[dict[str, str | None]]:
+    header, rows, _ = _laid_out(sheet)
+    return [{name: cell or None for name, cell in zip(header, row, strict=True)} for row in rows]
+
+
+def _laid_out(sheet: Sheet) -> tuple[list[str], list[list[str]], int]:
+    """The header, the rows, and how many columns of text follow the id."""
     taken = set(map(name_key, sheet.criteria))
     # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
     texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
@@ -41,13 +56,10 @@ def write_sheet(to: Destination, sheet: Sheet) -> None:
     header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *rater, KEY_COLUMN]
     blank = [""] * len(sheet.criteria)
     rows = [
-        [_cell(row.shown_id), *map(_cell, map(row.text, texts)), *blank, *rater.values(), row.key] for row in sheet.rows
+        [fit_to_cell(row.shown_id), *map(fit_to_cell, map(row.text, texts)), *blank, *rater.values(), row.key]
+        for row in sheet.rows
     ]
-    if to.path.suffix.lower() != ".xlsx":
-        write_table(to, header, rows)
-        return
-    with new_workbook(to) as book:
-        _fill_workbook(book, sheet, header, rows, len(texts))
+    return header, rows, len(texts)
 
 
 def choices(criterion: Criterion) -> list[tuple[str, str]]:
@@ -59,10 +71,10 @@ def choices(criterion: Criterion) -> list[tuple[str, str]]:
 
 
 def is_cut(text: str) -> bool:
-    return _cell(text) != printable(text)
+    return fit_to_cell(text) != printable(text)
 
 
-def _cell(text: str) -> str:
+def fit_to_cell(text: str) -> str:
     text = printable(text)
     kept = text.encode("utf-16-le")[: 2 * _CELL_UNITS].decode("utf-16-le", "ignore")
     return text if kept == text else f"{kept} [... cut: {len(text) - len(kept):,} more characters]"
@@ -129,6 +141,6 @@ def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> dict[str, str]:
         if name in numbers and style is text:
             tab.write_number(line, 0, float(name), style)
         else:
-            write_text(tab, line, 0, _cell(name), style)
-        write_text(tab, line, 1, _cell(meaning), style)
+            write_text(tab, line, 0, fit_to_cell(name), style)
+        write_text(tab, line, 1, fit_to_cell(meaning), style)
     return listed_in

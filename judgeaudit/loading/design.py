@@ -23,7 +23,7 @@ class Drawn(NamedTuple):
 
 def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
     """`scores` has every judge and item; `in_use` is the ids that the command is about."""
-    keys = [key for file in files for key in file.keys if not key.routed]
+    keys = [key for file in files for key in file.keys if key.was_drawn]
     names = ", ".join(file.name for file in files if file.keys)
     if not keys:
         return _as_declared(declared or Random(), scores)
@@ -69,13 +69,21 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     if where and (not scores.items or in_use - _frame(scores, where)):
         raise InputError(f"{names}: drawn from {_flags(where)} only. Give the same --where, and the items.")
     frame = only_ids(scores, ids_where(scores.items, where)) if where else scores
+    as_drawn = {item: stratum.band for item, stratum in strata.items()}
+    for version in frame.versions.values():
+        if own := version.rubric.find(name):
+            bands = score_bands(version, version.judge_names[0], own) if len(version.ratings) else {}
+            if digest(bands | as_drawn) in {stratum.all_bands for stratum in strata.values()}:
+                return Drawn(Stratified(bands=bands | as_drawn, by=(judge, own.name)))
+    if judge not in frame.judge_names:
+        frame = frame.versions.get(judge, frame)
     if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, (judge, name))):
         raise InputError(
             f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
             f"Add them to these scores, whose judges are {quoted(scores.judge_names, 8)}."
         )
     # More repeats may since have moved a labelled answer to another band; its chance was that of the old one.
-    drawn = {**bands, **{item: stratum.band for item, stratum in strata.items()}}
+    drawn = bands | as_drawn
     design = Stratified(bands=drawn, by=(judge, criterion.name))
     if digest(drawn) in {stratum.all_bands for stratum in strata.values()}:
         return Drawn(design)

@@ -56,11 +56,22 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
         read.ratings,
         origins,
         pass_fail=read.pass_fail,
-        filters=frozenset(name for key in filled.values() if not key.routed for name in key.where),
-        passed_over=_passed_over(table, set(read.rows)) if any(not key.routed for key in keys) else frozenset(),
+        filters=frozenset(name for key in filled.values() if key.was_drawn for name in key.where),
+        passed_over=_passed_over(table, set(read.rows)) if any(key.was_drawn for key in keys) else frozenset(),
     )
     notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
+    notes += _notes_on_edits(table, keys)
     return LabelFile(table.name, labels, list(filled.values()), read, notes)
+
+
+def _notes_on_edits(table: Table, keys: list[SheetKey]) -> list[str]:
+    typed = zip(keys, table.texts("score"), strict=False)
+    edited = sum(key.reviewed is not None and key.reviewed.label.casefold() != text.casefold() for key, text in typed)
+    note = (
+        f"{table.name}: {count(edited, 'label')} changed in sight of the judge's score, which can only raise "
+        "agreement. Where the first, blind label is given too, that one counts."
+    )
+    return [note] if edited else []
 
 
 def _passed_over(sheet: Table, filled_rows: set[int]) -> frozenset[str]:

@@ -56,7 +56,7 @@ class Origins:
             origin(
                 criterion,
                 self._question(row, criterion),
-                blind[row],
+                blind[row] and not (self.keys and self.keys[row].reviewed is not None),
                 other_answer[row],
                 bool(self.keys) and self.keys[row].routed,
             )

@@ -1,7 +1,7 @@
 """Scores from a run file, a table or another tool's export."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeGuard
@@ -12,6 +12,7 @@ from judgeaudit.core.judge import History
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.versions import of_versions
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.implied_rubric import infer_rubric
@@ -23,6 +24,7 @@ from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource, quoted
 from judgeaudit.judging.rereading import misreading_notes
 from judgeaudit.loading.directions import assumptions, with_faults_declared
+from judgeaudit.store.current import wordings_of
 from judgeaudit.store.read import is_run_file, read_run
 from judgeaudit.store.records import wording_hash
 
@@ -46,12 +48,14 @@ def read_scores(
     rubric: RubricSource | None,
     scale: str | None,
     options: ReadOptions,
+    judges: Sequence[str] = (),
     recorded: Mapping[str, JudgeCell] | None = None,
 ) -> ScoresRead:
+    """In a run file, `judges` may name versions that are not current."""
     given = None if rubric is None else load_rubric(rubric)
     labels = [read_any_table(each, "human", options) for each in human]
     if is_run(source):
-        return ScoresRead(_of_run(source, given, options), labels, {})
+        return ScoresRead(_of_run(source, given, options, judges), labels, {})
     table = open_source(source, "scores", options)
     if not isinstance(table, Table):
         return ScoresRead(*scores_of(table, labels, given, scale), {})
@@ -93,14 +97,16 @@ def _require_same_questions(scores: Scores, name: str) -> None:
                 )
 
 
-def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions) -> Scores:
+def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions, judges: Sequence[str]) -> Scores:
     scores = read_run(path)
+    if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
+        scores = of_versions(scores, judges)
     scores = replace(scores, notes=(*misreading_notes(Path(path)), *scores.notes))
     if rubric is not None:
         # The run may have been scored with --lower-is-better, which this rubric then needs too.
         faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
-        scores = _under_rubric(scores, with_faults(rubric, faults), str(path))
-    return with_faults_declared(scores, options.faults, str(path))
+        scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
+    return with_faults_declared(scores, options.faults, os.fspath(path))
 
 
 def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
@@ -111,8 +117,10 @@ def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
         raise InputError(
             f"{name}: it was scored on {quoted(list(stored), 8)}, which --rubric lacks. Leave --rubric out."
         )
+    asked_with = [scores.rubric, *(judge.rubric for judge in scores.judges.values() if judge.rubric)]
+    wordings = {wording for each in asked_with for wording in wordings_of(each).values()}
     for criterion in shared:
-        if wording_hash(rubric, criterion) != wording_hash(scores.rubric, stored[criterion.name]):
+        if wording_hash(rubric, criterion) not in wordings:
             raise InputError(
                 f'{name}: "{criterion.name}" was scored under another wording or scale than --rubric gives. '
                 "Leave --rubric out, or score again with it."

@@ -1,6 +1,7 @@
 """Choosing among judges and items: --judge, --where and --by."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from judgeaudit.core.item import Item, as_text
@@ -58,7 +59,8 @@ def ids_where(items: Mapping[str, Item], where: Mapping[str, list[str]]) -> set[
 
 
 def only_ids(scores: Scores, kept: set[str]) -> Scores:
-    scores = scores.where("id", kept)
+    versions = {name: version.where("id", kept) for name, version in scores.versions.items()}
+    scores = replace(scores.where("id", kept), versions=versions)
     if not scores.judge_names:
         raise InputError("--where leaves no scored item. Loosen it.")
     return scores
@@ -69,5 +71,6 @@ def only_judges(scores: Scores, wanted: Names) -> Scores:
         return scores
     wanted, judges = as_names(wanted), scores.judge_names
     if unknown := [name for name in wanted if name not in judges]:
-        raise InputError(f'--judge "{unknown[0]}" has no scores here. The judges are {quoted(judges, 30)}.')
+        known = list(dict.fromkeys([*judges, *scores.versions]))
+        raise InputError(f'--judge "{unknown[0]}" has no scores here. The judges are {quoted(known, 30)}.')
     return scores.where("source", set(wanted))

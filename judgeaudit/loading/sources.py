@@ -1,13 +1,16 @@
 """Turns a command's sources into scores and labels that are known to fit together."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
 from judgeaudit.core.answer_record import answer_hash, input_hash
+from judgeaudit.core.halves import Half, check_half
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.seen import ids_worth_checking, with_seen
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import read_any_table
@@ -17,10 +20,11 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted, source_name
 from judgeaudit.loading.design import how_drawn
 from judgeaudit.loading.directions import reversing_flags
+from judgeaudit.loading.halves import in_tune_half, with_split_of_rubric, with_uses
 from judgeaudit.loading.labels import LabelFile, LabelSources, label_tables, merged, read_labels
 from judgeaudit.loading.same_source import is_same_source, refuse_shared_columns
-from judgeaudit.loading.scores import is_run, read_scores, with_questions
-from judgeaudit.loading.selecting import Names, ids_where, only_ids, only_judges
+from judgeaudit.loading.scores import ScoresRead, is_run, read_scores, with_questions
+from judgeaudit.loading.selecting import Names, as_names, ids_where, only_ids, only_judges
 from judgeaudit.loading.sight import as_judged, without_unseen
 from judgeaudit.study.designs import design_named
 from judgeaudit.study.labels import Doubt, Labels
@@ -46,6 +50,8 @@ class Sources:
     reading: ReadOptions | None = None
     recorded: Mapping[str, JudgeCell] | None = None
     """By criterion, a recipe's scales, for a table that does not say its own."""
+    split: Half | None = None
+    """The half that the command is about. Both are loaded."""
 
 
 class Loaded(NamedTuple):
@@ -54,22 +60,50 @@ class Loaded(NamedTuple):
 
 
 def load(sources: Sources) -> Loaded:
-    options = sources.reading or ReadOptions()
-    declared = None if sources.label_design is None else design_named(sources.label_design)
+    return join(_read(sources), sources)
+
+
+def load_with_uses(sources: Sources) -> Loaded:
+    """Each judge also knows which use of the test half it is."""
+    read = _read(sources)
+    scores, labels = join(read, sources)
+    run = sources.scores if is_run(sources.scores) else None
+    return Loaded(with_uses(scores, labels, read.scores, run, sources.split), labels)
+
+
+def load_to_audit(sources: Sources) -> Loaded:
+    """Each judge also knows which of the answers it was shown."""
+    scores, labels = load_with_uses(sources)
+    if (named := as_names(sources.judges)) and len(scores.versions.keys() & named) > 1:
+        scores = replace(scores, versions={name: own for name, own in scores.versions.items() if name in named})
+    return Loaded(with_seen(scores, ids_worth_checking(scores.ids, labels.ids)), labels)
+
+
+def _read(sources: Sources) -> ScoresRead:
+    check_half(sources.split)
     for other in (sources.items, *label_tables(sources.human)):
         if is_run(other):
             raise InputError(
-                f"{other}: this is a run file, where a table belongs. A run file goes first, as the scores."
+                f"{os.fspath(other)}: this is a run file, where a table belongs. A run file goes first, as the scores."
             )
-    every_judge, tables, score_columns = read_scores(
+    return read_scores(
         sources.scores,
         label_tables(sources.human),
         rubric=sources.rubric,
         scale=sources.scale,
-        options=options,
+        options=sources.reading or ReadOptions(),
+        judges=as_names(sources.judges),
         recorded=sources.recorded,
     )
+
+
+def join(read: ScoresRead, sources: Sources) -> Loaded:
+    """The chosen judges' scores, with the items and the labels."""
+    (every_judge, tables, score_columns), options = read, sources.reading or ReadOptions()
+    declared = None if sources.label_design is None else design_named(sources.label_design)
     as_scored = with_questions(only_judges(every_judge, sources.judges))
+    if sources.rubric is not None:
+        as_scored = with_split_of_rubric(as_scored)
     scores = _with_items(as_scored, sources, options)
     unlike_items = _unlike(as_scored, scores.items) if tables and sources.items is not None else set()
     files = [read_labels(table, scores, options, unlike_items) for table in tables]
@@ -81,7 +115,11 @@ def load(sources: Sources) -> Loaded:
     if kept is not None:
         scores = only_ids(scores, kept)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
-    labels = replace(merged(files, drawn.design, scores.rubric), reversing_flags=reversing_flags(scores, files))
+    labels = replace(
+        merged(files, drawn.design, scores.rubric),
+        reversing_flags=reversing_flags(scores, files),
+        same_question=options.same_question,
+    )
     if kept is not None:
         labels = labels.where("id", kept)
     return Loaded(replace(scores, notes=(*scores.notes, *notes, *drawn.notes)), labels)
@@ -90,11 +128,26 @@ def load(sources: Sources) -> Loaded:
 def load_sound(sources: Sources) -> Loaded:
     """For a command that takes labels for the truth. Those in doubt are left out, with a note."""
     scores, labels = load(sources)
-    notes = tuple(
+    return Loaded(replace(scores, notes=scores.notes + notes_on_doubts(labels)), labels.sound)
+
+
+def load_to_correct(sources: Sources) -> Loaded:
+    """For a command that measures the judge's errors by the labels. Those that taught its wording are left out too."""
+    return without_tune_half(*load_sound(sources))
+
+
+def without_tune_half(scores: Scores, labels: Labels) -> Loaded:
+    if not (taught := in_tune_half(scores, labels.ids)):
+        return Loaded(scores, labels)
+    note = f"Left out the labels of {count(len(taught), 'answer')} in the tune half, which the wording was made from."
+    return Loaded(replace(scores, notes=(*scores.notes, note)), labels.where("id", labels.ids - taught))
+
+
+def notes_on_doubts(labels: Labels) -> tuple[str, ...]:
+    return tuple(
         f"Left out the labels of {count(len(ids), 'answer')} ({quoted(ids)}): {_WHY_LEFT_OUT[doubt]}"
         for doubt, ids in labels.ids_in_doubt().items()
     )
-    return Loaded(replace(scores, notes=scores.notes + notes), labels.sound)
 
 
 def require_sound_labels(labels: Labels) -> None:
@@ -117,7 +170,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     items, name = items_of(table), table.name
     _require_common_ids(scores.ids, items, sources, name)
     if is_run(sources.scores):
-        scores = without_unseen(scores, items, str(sources.scores))
+        scores = without_unseen(scores, items, source_name(sources.scores, "scores"))
     items, notes = as_judged(scores.items, items), scores.notes + table.notes
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)

@@ -114,7 +114,7 @@ def calibrate_scores(scores: Scores, labels: Labels, settings: Settings, name: s
     derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories)
     audited, costs = Study(derived, labels, settings), _costs(scores)
     criteria = [
-        _reported(each, audit_criterion(audited.panels(each.fitted.jury.as_scored)[name]), costs)
+        _reported(each, audit_criterion(audited.panels_to_audit(each.fitted.jury.as_scored)[name]), costs)
         for each in mended.values()
     ]
     result = Calibrated(

@@ -101,11 +101,14 @@ def as_scores(scores: Scores, decisions: list[Final]) -> Scores:
     """
     judge = scores.only_judge
     for criterion in scores.rubric.criteria:
-        own = (each for each in decisions if each.rating.criterion == criterion.name)
+        own = [each for each in decisions if each.rating.criterion == criterion.name]
         by_people = {each.rating.id for each in own if each.decided_by == "people"}
+        # Left out like the rest, the judge's errors would leave a perfect record behind. As seen, they are misses.
+        overruled = {each.rating.id for each in own if each.overruled}
         history = judge.history(criterion.name)
         lost = history.lost.at_least(_left_undone(scores, criterion, decisions))
-        judge = judge.with_history(criterion.name, replace(history, fitted_on=history.fitted_on | by_people, lost=lost))
+        fitted_on, seen = (history.fitted_on | by_people) - overruled, history.seen | overruled
+        judge = judge.with_history(criterion.name, replace(history, fitted_on=fitted_on, seen=seen, lost=lost))
     return replace(scores, ratings=Ratings.from_rows(each.rating for each in decisions), judges={judge.name: judge})
 
 

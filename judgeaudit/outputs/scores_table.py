@@ -17,7 +17,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.certainty import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
 from judgeaudit.inputs.history import TableHistory
-from judgeaudit.outputs.table_file import Cell, write_table
+from judgeaudit.outputs.table_file import Cell, TableRows, write_table
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
@@ -42,7 +42,16 @@ EXPORT = OutputKind("a table of scores", _is_untouched_export)
 
 
 def write_scores(to: Destination, scores: Scores, decided_by: Sequence[str] | None = None) -> None:
-    """`decided_by` has an entry for each rating."""
+    write_table(to, *scores_table(scores, decided_by))
+
+
+def scores_as_dicts(scores: Scores) -> Iterator[dict[str, Cell]]:
+    header, rows = scores_table(scores)
+    return (dict(zip(header, row, strict=True)) for row in rows)
+
+
+def scores_table(scores: Scores, decided_by: Sequence[str] | None = None) -> tuple[Sequence[str], TableRows]:
+    """The header and the rows. `decided_by` has an entry for each rating."""
     ratings = scores.ratings
     added: dict[str, Iterable[Cell]] = {}
     if np.isfinite(ratings.confidence).any():
@@ -53,7 +62,7 @@ def write_scores(to: Destination, scores: Scores, decided_by: Sequence[str] | No
     if decided_by is not None:
         added[_DECIDED_BY] = decided_by
     rows = ([*row, *more] for row, *more in zip(_rows(scores), *added.values(), strict=True))
-    write_table(to, (*_COLUMNS, *added), rows)
+    return (*_COLUMNS, *added), rows
 
 
 def _probabilities_cell(row: Rating, scale: Scale) -> Cell:

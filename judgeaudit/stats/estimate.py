@@ -18,6 +18,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 # Digits past these depend on the order of additions, which differs between machines.
 _DIGITS = 10
 _CROSS_FITTED = 1.15
+_DRAWS_FOR_THIN_TAILS = 40_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Confidence:
     level: float = 0.95
     seed: int = 0
     draws: int = 10_000
+    use: int = 1
+    """Which of a series of tries on the same labels this is."""
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.level <= 0.999:
@@ -34,7 +37,8 @@ class Confidence:
 
     @property
     def tail(self) -> float:
-        return (1 - self.level) / 2
+        """The first try has the usual one. However many follow, all add up to 1 - level."""
+        return (1 - self.level) / (self.use * (self.use + 1))
 
     @property
     def z(self) -> float:
@@ -46,6 +50,10 @@ class Confidence:
         Bates, Hastie and Tibshirani (2024) show the shortfall. The factor is from benchmarks/calibration.
         """
         return replace(self, level=min(0.999, 2 * NormalDist().cdf(_CROSS_FITTED * self.z) - 1))
+
+    def at_use(self, use: int) -> Self:
+        """With its share of the error rate (alpha spending), and the draws that so thin a tail needs."""
+        return self if use <= 1 else replace(self, use=use, draws=max(self.draws, _DRAWS_FOR_THIN_TAILS))
 
     def bonferroni(self, tests: int) -> Self:
         """The level at which several intervals hold all at once (Bonferroni), as far as draws can tell."""

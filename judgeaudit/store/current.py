@@ -1,4 +1,4 @@
-"""Which rubric, settings and texts of a run file count. The latest do, except that a probe never displaces scores."""
+"""Which rubric, settings and texts of a run file count. The latest do, but no probe or tuning displaces scores."""
 
 import sqlite3
 from collections import defaultdict
@@ -35,8 +35,11 @@ def wordings_of(rubric: Rubric) -> dict[str, str]:
 class Current:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self.runs = runs_of(db)
-        self.scoring_runs = [run for run in self.runs if not run.is_probe]
+        every_run = runs_of(db)
+        self.tuning_runs = [run for run in every_run if run.kind == "tune"]
+        self.runs = [run for run in every_run if run.kind != "tune"]
+        """Those that can be current."""
+        self.scoring_runs = [run for run in self.runs if run.kind == "score"]
 
     @cached_property
     def setups(self) -> dict[str, Setup]:

@@ -11,7 +11,7 @@ from judgeaudit.store.records import Command, Setup, text_hash
 
 
 class Differences(NamedTuple):
-    """All but `replaced` are a probe's, from the scores."""
+    """All but `replaced` are a probe's or a tuning's, from the scores."""
 
     replaced: frozenset[str] = frozenset()
     """The ids whose input or answer the command replaces."""
@@ -32,7 +32,7 @@ def differences(db: sqlite3.Connection, command: Command) -> Differences:
     current = Current(db)
     edits = dict(_edits(current, command))
     replaced = frozenset(item_id for item_id, edit in edits.items() if are_different_answers(edit))
-    if command.kind != "probe" or not current.scoring_runs:
+    if command.kind == "score" or not current.scoring_runs:
         return Differences(replaced)
     other_texts = _scored_otherwise(db, current, edits)
     return Differences(
@@ -53,7 +53,7 @@ def _edits(current: Current, command: Command) -> Iterator[tuple[str, _Edit]]:
 def _scored_otherwise(db: sqlite3.Connection, current: Current, edits: dict[str, _Edit]) -> frozenset[str]:
     if not edits:
         return frozenset()
-    setups = [run.setup for run in current.run_of_judge.values() if not run.is_probe]
+    setups = [run.setup for run in current.run_of_judge.values() if run.kind == "score"]
     scored = {item_id for (item_id,) in db.execute("SELECT DISTINCT item FROM judgments WHERE variant = ''")}
     own_columns = current.rubric.columns_shown
 
@@ -67,7 +67,7 @@ def _scored_otherwise(db: sqlite3.Connection, current: Current, edits: dict[str,
 
 def _other_setup(current: Current, command: Command) -> tuple[Setup, Setup] | None:
     run = current.run_of_judge.get(command.judge)
-    if run is None or run.is_probe or run.setup_hash == command.setup.hash():
+    if run is None or run.kind != "score" or run.setup_hash == command.setup.hash():
         return None
     return run.setup, command.setup
 

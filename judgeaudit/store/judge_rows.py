@@ -69,10 +69,13 @@ class JudgeRows:
         setup: Setup,
         rubric: Rubric,
         items: Mapping[str, Item],
+        called: str | None = None,
     ) -> None:
-        self.name, self.setup = name, setup
+        """`called` names an earlier version of the judge. The rows of its other versions then get no note."""
+        self.name, self.setup, self.rubric = called or name, setup, rubric
+        self.stored_name, self.is_earlier = name, called is not None
         self._left_out: Counter[tuple[bool, str]] = Counter()
-        self._db, self._setup_hash, self._rubric, self._items = db, setup_hash, rubric, items
+        self._db, self._setup_hash, self._items = db, setup_hash, items
         self._wordings = {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
         # A few labels recur in every row, so each is read once.
         self._read_label = {each.name: lru_cache(1024)(each.scale.read) for each in rubric.criteria}
@@ -121,14 +124,25 @@ class JudgeRows:
 
     def _rows(self, probes: bool) -> Iterator[_Row]:
         """Each judgment, current or not."""
+        among, values = self._among(probes)
         rows = self._db.execute(
             f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation, probabilities "
             f"FROM judgments AS asked {JOIN_OUTCOME} "
-            f"WHERE {_OF_JUDGE[probes]} "
-            "ORDER BY variant, criterion, item, repeat, shown_order",
-            (self.name,),
+            f"WHERE {among} ORDER BY variant, criterion, item, repeat, shown_order",
+            values,
         )
         return map(_Row._make, rows)
+
+    def _among(self, probes: bool) -> tuple[str, list[str]]:
+        """The condition for its rows, and its parameters. A probe under other settings may still bear on a version."""
+        condition, values = _OF_JUDGE[probes], [self.stored_name]
+        if self.is_earlier:
+            condition += f" AND wording_hash IN ({', '.join('?' * len(self._wordings))})"
+            values += self._wordings.values()
+        if self.is_earlier and not probes:
+            condition += " AND setup_hash = ?"
+            values.append(self._setup_hash)
+        return condition, values
 
     def _rating(self, row: _Row) -> Rating:
         # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
@@ -194,20 +208,19 @@ class JudgeRows:
         judged.pop((self._setup_hash, True), None)
         for (setup_hash, _), ratings in sorted(judged.items()):
             made_with = "other texts" if setup_hash == self._setup_hash else "other settings"
-            yield from trials_of(self._db, ratings, self._rubric, made_with)
+            yield from trials_of(self._db, ratings, self.rubric, made_with)
 
     def progress(self) -> Counter[str]:
         rows = self._db.execute(
             f"SELECT {_HASHED}, CASE WHEN status IS NULL OR retryable THEN 'pending' "
             "WHEN status = 'ok' THEN 'scored' WHEN status IN ('abstained', 'not_applicable') THEN status "
             f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
-            (self.name,),
+            (self.stored_name,),
         )
         return Counter(state for *hashed, state in rows if not self._why_stale(*hashed))
 
     def provenance(self, probes: bool) -> Provenance:
         self._db.create_function("why_stale", 6, self._why_stale)
-        current = (
-            f"(SELECT key, repeat FROM judgments AS asked WHERE {_OF_JUDGE[probes]} AND why_stale({_HASHED}) = '')"
-        )
-        return provenance_of(self._db, current, [self.name], self.setup, self._rubric)
+        among, values = self._among(probes)
+        current = f"(SELECT key, repeat FROM judgments AS asked WHERE {among} AND why_stale({_HASHED}) = '')"
+        return provenance_of(self._db, current, values, self.setup, self.rubric)

@@ -31,3 +31,15 @@ def attempts_at_plan(db: sqlite3.Connection) -> Iterator[tuple[PlannedJudgment, 
         "ORDER BY attempts.id"
     )
     return ((PlannedJudgment._make(row[:size]), Attempt._make(row[size:])) for row in rows)
+
+
+def outcomes_of_plan(db: sqlite3.Connection) -> list[tuple[PlannedJudgment, Attempt]]:
+    size = len(PlannedJudgment._fields)
+    rows = db.execute(f"SELECT asked.*, {_ATTEMPT} FROM plan AS asked {JOIN_OUTCOME} WHERE status IS NOT NULL")
+    return [(PlannedJudgment._make(row[:size]), Attempt._make(row[size:])) for row in rows]
+
+
+def keys_made_by(db: sqlite3.Connection, runs: list[int]) -> set[str]:
+    """The calls that these runs were the first to settle."""
+    rows = db.execute("SELECT key, run, min(id) FROM attempts WHERE NOT retryable GROUP BY key")
+    return {key for key, run, _ in rows if run in runs}

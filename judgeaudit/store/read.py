@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -17,7 +16,9 @@ from judgeaudit.store.judge_rows import JudgeRows
 from judgeaudit.store.outcomes import Reopened, reopened_keys
 from judgeaudit.store.records import READING, Command
 from judgeaudit.store.replies import StoredReply, replies_to_read
+from judgeaudit.store.run_scores import current_judges, run_scores
 from judgeaudit.store.snapshot import log_of, read_snapshot
+from judgeaudit.store.trail import Trail, trail_of
 from judgeaudit.store.trials import trials_of
 from judgeaudit.store.versions import Earlier, earlier_judgments
 
@@ -53,7 +54,24 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
 
 def read_run(path: str | os.PathLike[str]) -> Scores:
     """Each judge's judgments under its current settings, the current rubric and each item's current text."""
-    return _reading(Path(path), lambda db: _read(db, Path(path)))
+    scores = _reading(Path(path), lambda db: run_scores(db, _current(db, Path(path))))
+    if not scores.judge_names:
+        raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *scores.notes)))
+    return scores
+
+
+def read_run_if_any(path: Path) -> Scores | None:
+    """For a command that may be the first to write to it."""
+
+    def read(db: sqlite3.Connection) -> Scores | None:
+        current = Current(db)
+        return run_scores(db, current) if current.runs else None
+
+    return _reading(path, read) if is_run_file(path) else None
+
+
+def read_trail(path: str | os.PathLike[str]) -> Trail:
+    return _reading(Path(path), trail_of)
 
 
 def read_probes(path: Path, command: Command) -> Scores:
@@ -104,7 +122,7 @@ def progress(path: Path, names: Collection[str]) -> Progress:
     """How far these judges have got, all together."""
 
     def count(db: sqlite3.Connection) -> Progress:
-        judges = _judges(db, _current(db, path))
+        judges = current_judges(db, _current(db, path))
         states = sum((judge.progress() for judge in judges if judge.name in names), Counter[str]())
         return Progress(*(states[state] for state in Progress._fields))
 
@@ -120,6 +138,8 @@ def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
 
 def _current(db: sqlite3.Connection, path: Path) -> Current:
     current = Current(db)
+    if current.tuning_runs and not current.runs:
+        raise InputError(f"{path}: this run file holds only an unfinished `tune`. The same command resumes it.")
     if not current.runs:
         raise InputError(f"{path}: this run file holds no judgments. {_mend_for_empty(path)}")
     return current
@@ -133,32 +153,3 @@ def _mend_for_empty(path: Path) -> str:
         f"name ends in -wal: copy both again, that one as {path.name}-wal, or they are paid for twice. "
         "If not, run `judgeaudit score` first."
     )
-
-
-def _judges(db: sqlite3.Connection, current: Current) -> list[JudgeRows]:
-    return [
-        JudgeRows(db, name, setup_hash=run.setup_hash, setup=run.setup, rubric=current.rubric, items=current.items)
-        for name, run in sorted(current.run_of_judge.items())
-    ]
-
-
-def _read(db: sqlite3.Connection, path: Path) -> Scores:
-    current = _current(db, path)
-    rubric, judges = current.rubric, _judges(db, current)
-    ratings = Ratings.from_rows(rating for judge in judges for _, rating in judge.ratings(probes=False))
-    trials = trials_of(db, (row for judge in judges for row in judge.ratings(probes=True)), rubric)
-    notes = tuple(note for judge in judges for note in judge.notes())
-    if not (len(ratings) or trials):
-        raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *notes)))
-    trials += tuple(trial for judge in judges for trial in judge.trials_made_otherwise(current.setups))
-    scoring = set(ratings.source)
-    known = {
-        judge.name: Judge(
-            judge.name,
-            mock=judge.setup.provider == "mock",
-            provenance=judge.provenance(probes=judge.name not in scoring),
-            histories={criterion.name: History.asked(criterion) for criterion in rubric.criteria},
-        )
-        for judge in judges
-    }
-    return Scores(ratings, rubric, current.items, judges=known, replaced=current.replaced, trials=trials, notes=notes)

@@ -64,7 +64,7 @@ class Setup(BaseModel):
         return digest(self.model_dump(exclude_defaults=True))
 
 
-CommandKind = Literal["score", "probe"]
+CommandKind = Literal["score", "probe", "tune"]
 
 
 class Command(NamedTuple):
@@ -159,10 +159,10 @@ def rubric_json(rubric: Rubric) -> str:
     unused: dict[int, Any] = {}
     for position, criterion in enumerate(rubric.criteria):
         used = criterion.model_dump(exclude_defaults=True)
-        unused[position] = {key: True for key in (*_MEANING_KEYS, "shows", "must_catch") if key not in used}
+        unused[position] = {key: True for key in (*_MEANING_KEYS, "shows", "must_catch", "guidance") if key not in used}
         if "share" not in used.get("gates", {}):
             unused[position]["gates"] = {"share": True}
-    return rubric.model_dump_json(exclude={"criteria": unused})
+    return rubric.model_dump_json(exclude={"criteria": unused, **({} if rubric.split else {"split": True})})
 
 
 def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
@@ -171,7 +171,7 @@ def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
     own = rubric.prompt_for(criterion).model_dump(exclude_none=True)
     examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
     # Left out when unset, so that rubrics without them keep their hash.
-    optional = filter(None, (own, examples, *meaning_of(criterion), criterion.shows))
+    optional = filter(None, (own, examples, *meaning_of(criterion), criterion.shows, criterion.guidance))
     return digest(rubric.instructions, criterion.name, criterion.question, scale, criterion.levels, *optional)
 
 

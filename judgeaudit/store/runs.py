@@ -5,7 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.store.records import KIND_KEY, Setup, wording_hash
+from judgeaudit.store.records import KIND_KEY, CommandKind, Setup, wording_hash
 
 
 class StoredRun(NamedTuple):
@@ -14,7 +14,7 @@ class StoredRun(NamedTuple):
     setup_hash: str
     setup: Setup
     rubric: Rubric
-    is_probe: bool
+    kind: CommandKind
     by_first_release: bool
     """Which did not record a command's kind, and let a probe store its own texts over scored ones."""
 
@@ -27,7 +27,7 @@ def runs_of(db: sqlite3.Connection) -> list[StoredRun]:
     ):
         setup, rubric = Setup.model_validate_json(setup_json), Rubric.model_validate_json(rubric_json)
         kind = json.loads(setup_json).get(KIND_KEY)
-        runs.append(StoredRun(run_id, judge, setup_hash, setup, rubric, kind == "probe", by_first_release=kind is None))
+        runs.append(StoredRun(run_id, judge, setup_hash, setup, rubric, kind or "score", by_first_release=kind is None))
     if any(run.by_first_release for run in runs) and db.execute("SELECT 1 FROM variants").fetchone():
         return _with_kinds_inferred(db, runs)
     return runs
@@ -43,4 +43,4 @@ def _with_kinds_inferred(db: sqlite3.Connection, runs: list[StoredRun]) -> list[
         asked = {(run.judge, run.setup_hash, wording_hash(run.rubric, each)) for each in run.rubric.criteria}
         return run.id in probing or not asked <= scored
 
-    return [run._replace(is_probe=was_probe(run)) if run.by_first_release else run for run in runs]
+    return [run._replace(kind="probe") if run.by_first_release and was_probe(run) else run for run in runs]

@@ -13,15 +13,17 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.migrations import format_of, migrate
-from judgeaudit.store.outcomes import Reopened, attempts_at_plan, reopened_keys
+from judgeaudit.store.outcomes import Reopened, attempts_at_plan, keys_made_by, outcomes_of_plan, reopened_keys
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.probabilities import plan_probabilities
 from judgeaudit.store.provenance import provenance_of
 from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
 from judgeaudit.store.replies import StoredReply, plan_outcomes, replies_to_read
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
+from judgeaudit.store.trail import Trail, trail_of
 
 _PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
@@ -64,6 +66,8 @@ class RunWriter:
     def _load_plan(self, plan: Iterable[PlannedJudgment]) -> None:
         """Before the run file's write lock is taken, since planning renders every prompt."""
         with self._db as db:
+            for table in ("plan", "pending"):  # those of an earlier step of the same command
+                db.execute(f"DROP TABLE IF EXISTS temp.{table}")
             db.execute(f"CREATE TEMP TABLE plan ({_JUDGMENT})")
             db.execute("BEGIN")
             db.executemany(f"INSERT INTO plan VALUES ({', '.join('?' * len(PlannedJudgment._fields))})", plan)
@@ -169,6 +173,19 @@ class RunWriter:
 
     def attempts_so_far(self) -> Iterator[tuple[PlannedJudgment, Attempt]]:
         return attempts_at_plan(self._db)
+
+    def outcomes(self) -> list[tuple[PlannedJudgment, Attempt]]:
+        """Of the plan's judgments that have been made."""
+        return outcomes_of_plan(self._db)
+
+    def keys_scored_outside_tuning(self) -> set[str]:
+        return keys_made_by(self._db, [run.id for run in Current(self._db).runs])
+
+    def has_scores(self) -> bool:
+        return bool(Current(self._db).scoring_runs)
+
+    def trail(self) -> Trail:
+        return trail_of(self._db)
 
     def was_asked_before(self, key: str) -> bool:
         """By an earlier command."""

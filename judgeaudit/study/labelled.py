@@ -56,6 +56,12 @@ class Labelled:
         """With intervals wide enough for this many to hold at once."""
         return replace(self, sample=self.sample.bonferroni(tests))
 
+    def at_use(self, use: int) -> Self:
+        """With intervals that allow for the tries that came before, on these same labels."""
+        if use <= 1:
+            return self
+        return replace(self, sample=replace(self.sample, confidence=self.sample.confidence.at_use(use)))
+
     @cached_property
     def weights(self) -> Floats:
         return self.sample.weights(len(self))

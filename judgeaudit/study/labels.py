@@ -68,6 +68,8 @@ class Labels:
     """The ids that were left blank on a sheet, though later rows were labelled."""
     reversing_flags: Mapping[str, str] = field(default_factory=dict)
     """By criterion, the flags that would read its labels the other way round, where their words allow it."""
+    same_question: bool = False
+    """The user says that every wording asks what the raters were asked."""
 
     @classmethod
     def of(cls, ratings: Ratings, design: Design | None = None) -> Self:
@@ -105,6 +107,18 @@ class Labels:
 
     def where(self, column: str, kept: Set[str]) -> Self:
         return self[self.ratings.has(column, kept)]
+
+    def beside(self, asked: Set[Question]) -> Self:
+        """As evidence about one judge. Versions of a judge may have been asked different questions."""
+
+        def revised(origin: LabelOrigin) -> LabelOrigin:
+            own = None if self.same_question else origin.question
+            return replace(origin, other_question=own is not None and not all(map(own.is_same_as, asked)))
+
+        revisions = {origin: revised(origin) for origin in set(self.origins)}
+        if all(before == after for before, after in revisions.items()):
+            return self
+        return replace(self, origins=np.fromiter(map(revisions.get, self.origins), object, len(self)))
 
     @cached_property
     def in_doubt(self) -> Bools:

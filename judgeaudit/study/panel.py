@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from judgeaudit.core.halves import MOST_USES, Half
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
@@ -44,6 +45,8 @@ class Panel:
     """Those of `_labels` that are used."""
     _numeric: "Panel | None" = None
     """Where a judge's numbers meet labels of pass and fail, the panel of the numbers."""
+    half: Half | None = None
+    """The one that it is confined to."""
 
     def only(self, items: Bools) -> Self:
         """As if no other answer had been scored. Choose the items by what is known of all, never by their labels."""
@@ -54,6 +57,19 @@ class Panel:
             _label_rows=label_rows[items[label_rows.item]],
             _numeric=self._numeric and self._numeric.only(items),
         )
+
+    def in_half(self, half: Half, items: Bools) -> Self:
+        return replace(self.only(items), half=half)
+
+    @property
+    def shows_answers(self) -> bool:
+        """An answer of the test half that is read could shape the next wording."""
+        return self.half != "test"
+
+    @property
+    def use(self) -> int:
+        """Which try on these labels this judge is, as far as the gates allow for it."""
+        return min(max(1, self.history.test_use), MOST_USES) if self.half == "test" else 1
 
     def at_pass_mark(self) -> Self:
         """With the judge's numbers as pass and fail, for labels that are."""
@@ -228,6 +244,11 @@ class Panel:
     def labelled(self) -> Labelled:
         """The answers that have both a score and a label."""
         return self.labels_among(self.scored)
+
+    @cached_property
+    def labelled_for_gates(self) -> Labelled:
+        """The same, with intervals that allow for the uses of the test half. A test for bias must not be so lenient."""
+        return self.labelled.at_use(self.use)
 
     @cached_property
     def all_labels(self) -> Labelled:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import get_args
 
+from judgeaudit.core.halves import Half, check_half
 from judgeaudit.errors import InputError
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.study.pooling import Pooling
@@ -19,8 +20,13 @@ class Settings:
     confidence: Confidence = field(default_factory=Confidence)
     examples: int = 5
     """How many answers to quote for each kind of example."""
+    split: Half | None = None
+    """The half of the answers to audit."""
 
     def __post_init__(self) -> None:
+        check_half(self.split)
+        if self.examples < 0:
+            raise InputError(f"--examples cannot be {self.examples}. Give a number from 0 up.")
         for name, pooling in (("raters", self.raters), ("judgments", self.judgments)):
             if pooling not in get_args(Pooling):
                 raise InputError(f'{name} cannot be "{pooling}". Give one of {", ".join(get_args(Pooling))}.')

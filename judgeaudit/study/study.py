@@ -1,10 +1,12 @@
 """Scores, labels and items, joined."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
+from judgeaudit.core.halves import Half
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
+from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED
@@ -30,18 +32,41 @@ class Study:
             ids.update(trial.original.id, trial.changed.id)
         return Catalog(sorted(ids), self.scores.items, self.scores.records)
 
-    def panels(self, criterion: Criterion) -> dict[str, Panel]:
-        """A panel for each judge that was asked about this criterion."""
+    def panels_to_audit(self, criterion: Criterion) -> dict[str, Panel]:
+        """Each on the half that was asked for. By default a tuned judge is on the test half, and any other on all."""
+
+        def in_its_half(panel: Panel) -> Panel:
+            half = self.settings.split or ("test" if panel.history.tuned_by else None)
+            return panel.in_half(half, self._halves[half]) if half else panel
+
+        return {name: in_its_half(panel) for name, panel in self.panels(criterion, by_own_question=True).items()}
+
+    @cached_property
+    def _halves(self) -> dict[Half, Bools]:
+        test = self.catalog.among(self.scores.ids_in("test", self.catalog.ids))
+        return {"tune": ~test, "test": test}
+
+    def panels(self, criterion: Criterion, by_own_question: bool = False) -> dict[str, Panel]:
+        """A panel for each judge that was asked about this criterion.
+
+        A label that was given for another question than any one of them was asked is in doubt for all, or
+        `by_own_question` only for that one.
+        """
         name = {criterion.name}
         judgments = Rows.of(self.scores.ratings.where("criterion", name), self.catalog)
-        labels = self.labels.where("criterion", name)
-        # Where all labels are in doubt, an audit still gives their figures, and says that those decide nothing.
-        usable = labels.sound or labels
-        label_rows = Rows.of(usable.ratings, self.catalog)
+        given = self.labels.where("criterion", name)
         trials = [trial.where("criterion", name) for trial in self.scores.trials]
+
+        @cache
+        def labels_beside(asked: frozenset[Question]) -> tuple[Labels, Labels, Rows]:
+            labels = given.beside(asked) if by_own_question else given
+            # Where all labels are in doubt, an audit still gives their figures, and says that those decide nothing.
+            usable = labels.sound or labels
+            return labels, usable, Rows.of(usable.ratings, self.catalog)
 
         def panel(judge: Judge) -> Panel:
             own = judgments[judgments.ratings.source == judge.name]
+            labels, usable, label_rows = labels_beside(judge.history(criterion.name).questions)
             barred = self._barred(usable, judge, own, criterion.name)
             return Panel(
                 judge=judge,
@@ -56,7 +81,7 @@ class Study:
 
         judges = set(judgments.ratings.source).union(*(trial.changed.source for trial in trials))
         panels = {judge: panel(self.scores.judge(judge)) for judge in sorted(judges)}
-        if criterion.name in labels.pass_fail:
+        if criterion.name in given.pass_fail:
             return {judge: panel.at_pass_mark() for judge, panel in panels.items()}
         return panels
 

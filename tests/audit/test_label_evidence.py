@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from judgeaudit import InputError, ReadOptions, audit_judge, compare_systems, export_scores, score_items
-from tests.support.tables import FIVE, PAIRWISE, audit_one, codes, drawn_sheet, read, rows, rubric, write
+from tests.support.tables import FIVE, PAIRWISE, audit_one, codes, drawn_sheet, items, read, rows, rubric, write
 
 RIGHT = [n % 3 > 0 for n in range(120)]
 WORDS = ["pass" if right else "fail" for right in RIGHT]
@@ -244,3 +244,9 @@ def test_a_judge_that_guesses_or_is_misled_by_pairs_is_not_called_reversed():
     misled = ["B", "A"] * 82 + ["A", "B"] * 18
     found = audit_one(misled, ["A", "B"] * 100, PAIRWISE)
     assert (found.agreement.kappa.value, codes(found)[0]) == (-0.64, "kappa_below_gate")
+
+
+def test_labels_on_one_system_do_not_speak_for_another():
+    truth = ["pass", "fail"] * 200
+    answers = items([20] * 400, system=["a"] * 150 + ["b"] * 250)
+    assert codes(audit_one(truth, rows(truth)[:150], items=answers))[0] == "labels_cover_part"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from judgeaudit import load_rubric
 from tests.support.logprobs import assert_scores_have_probabilities
 from tests.support.scoring import FIVE, query, rubric
 from tests.support.traces import with_image
@@ -95,3 +96,20 @@ def test_anthropics_route_scores_without_probabilities(score):
     item = {"id": "a", "input": "2 + 2?", "output": "4"}
     result = json.loads(score([item], "anthropic:smol", "--max-tokens", 20, "--probabilities").stdout)
     assert result["requests"] == 1 and "No probabilities are recorded" in result["notes"][0]
+
+
+def test_tune_and_its_writer_work_over_the_wire(score, cli):
+    """The model is too small to learn, so nothing is asked of the gain."""
+    sums = [(n, 2 * n + 1, n % 2 == 0) for n in range(44)]
+    items = [{"id": str(a), "input": f"{a} + {b}?", "output": str(a + b + (0 if right else 7))} for a, b, right in sums]
+    Path("items.json").write_text(json.dumps(items))
+    Path("labels.json").write_text(json.dumps([{"id": str(a), "score": right} for a, _, right in sums]))
+    command = "tune items.json --rubric rubric.yaml --human labels.json --run run.db --out tuned.yaml --rounds 1"
+    models = "--judge ollama:smol --writer ollama:smol --temperature 0 --max-tokens 60 --concurrency 2 --base-url"
+    arguments = *command.split(), *models.split(), os.environ["JUDGEAUDIT_LIVE_URL"]
+    result = cli.json(*arguments)
+    assert result["criteria"][0]["candidates"] >= 1 and result["criteria"][0]["before"]["n"] > 5
+    drafts = "SELECT status FROM attempts JOIN judgments USING (key) WHERE criterion = '(guidance)'"
+    assert query("run.db", drafts) in ([("unparsed",)], [("ok",)], [("truncated",)], [("too_long",)])
+    assert load_rubric("tuned.yaml").criteria[0].question == "Is the sum right?"
+    assert cli.json(*arguments)["requests"] == 0

@@ -2,8 +2,8 @@
 
 import pytest
 
-from judgeaudit import InputError, audit_judge, calibrate_judge, sample_for_labelling
-from tests.support.tables import FIVE, rubric, write
+from judgeaudit import InputError, audit_judge, calibrate_judge, merge_decisions, sample_for_labelling
+from tests.support.tables import FIVE, codes, rows, rubric, write
 
 
 @pytest.mark.parametrize("max_error", [None, 0.1])
@@ -92,3 +92,11 @@ def test_it_cannot_take_the_name_that_the_labels_were_drawn_by(judges, table):
     write("filled.csv", [row | {"score": "pass"} for row in table("sheet.csv").values()])
     with pytest.raises(InputError, match="another --name"):
         calibrate_judge(scores, "filled.csv", name="j0")
+
+
+def test_merging_only_the_corrections_clears_no_judge(cli):
+    truth = ["pass", "fail"] * 200
+    said = [("fail" if each == "pass" else "pass") if n % 3 == 0 else each for n, each in enumerate(truth)]
+    merge_decisions(rows(said), rows(truth)[::3], "final.csv")
+    for labels in (rows(truth), [row for n, row in enumerate(rows(truth)) if n % 3]):
+        assert codes(audit_judge("final.csv", labels).judges[0].criteria[0])[0] == "labels_seen"

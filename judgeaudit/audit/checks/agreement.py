@@ -37,22 +37,23 @@ class AgreementResult(Section):
 
 
 def check_agreement(panel: Panel) -> AgreementResult | None:
-    if not panel.labelled:
+    if not (labelled := panel.labelled):
         return None
-    scale, pairs = panel.criterion.scale, panel.labelled.agreement
-    passes = None if panel.criterion.pass_mark is None else panel.labelled.as_pass_fail(panel.criterion)
+    scale, pairs, gated = panel.criterion.scale, labelled.agreement, panel.labelled_for_gates
+    passes = None if panel.criterion.pass_mark is None else gated.as_pass_fail(panel.criterion)
     unordered = Estimate.undefined("the scale is not ordered")
+    not_numeric = Estimate.undefined("the scale is not numeric")
     no_pass = Estimate.undefined("the criterion has no pass mark")
     return AgreementResult(
         accuracy=pairs.accuracy(),
-        kappa=pairs.kappa(),
-        weighted_kappa=pairs.weighted_kappa() if scale.numeric else Estimate.undefined("the scale is not numeric"),
+        kappa=(pairs if scale.numeric else gated.agreement).kappa(),
+        weighted_kappa=gated.agreement.weighted_kappa() if scale.numeric else not_numeric,
         alpha=pairs.alpha(),
         tpr=passes.tpr() if passes else no_pass,
         tnr=passes.tnr() if passes else no_pass,
         pearson=pairs.pearson() if scale.ordered else unordered,
         spearman=pairs.spearman() if scale.ordered else unordered,
-        confusion=_confusion(panel.labelled, scale),
+        confusion=_confusion(labelled, scale),
     )
 
 

@@ -50,6 +50,8 @@ def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
     if observed.above(expected):
         finding += " They share blind spots, so a vote among them will help less than it seems."
     ids = panels[0].catalog.ids_of(shared[all_wrong > 0.5].items)[:MOST_IDS]
+    if not all(panel.shows_answers for panel in panels):
+        ids = []
     return BlindSpots(
         criterion=criterion.name, all_wrong=observed, if_independent=round(expected, 10), ids=ids, finding=finding
     )

@@ -63,7 +63,7 @@ def least_stable(panel: Panel) -> list[Example]:
 
 def examples(panel: Panel, rank: Floats, among: Bools) -> list[Example]:
     """The items with the highest `rank`."""
-    candidates = np.flatnonzero(among)
+    candidates = np.flatnonzero(among & panel.shows_answers)
     chosen = candidates[np.argsort(-rank[candidates], kind="stable")[: panel.settings.examples]]
     return [_example(panel, int(position)) for position in chosen]
 

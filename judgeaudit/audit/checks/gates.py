@@ -26,7 +26,7 @@ class Gate(Section):
 
 
 def check_gates(panel: Panel) -> list[Gate]:
-    return gates_on(panel.labelled, panel.criterion)
+    return gates_on(panel.labelled_for_gates, panel.criterion)
 
 
 def gates_on(labelled: Labelled, criterion: Criterion) -> list[Gate]:

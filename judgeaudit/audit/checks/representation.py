@@ -40,7 +40,7 @@ def check_representation(panel: Panel) -> Representation | None:
     if not (panel.labelled and panel.design.speaks_for_all):
         return None
     history, looked_at = panel.label_history, panel.has_label | panel.does_not_apply
-    fields = dict.fromkeys([*sorted(history.filters), *panel.settings.by, *panel.catalog.kinds])
+    fields = dict.fromkeys([*sorted(history.filters), *panel.settings.by, *panel.catalog.kinds, "system"])
     gaps = (_unlabelled_kinds(panel, name) for name in fields if (panel.scored & ~looked_at).any())
     return Representation(
         unlabelled_kinds=next(filter(None, gaps), None),
@@ -75,7 +75,8 @@ def _reweighted_gates(panel: Panel) -> list[Gate]:
     """A sample that is rich in what the judge fails flatters its TNR, as a stratified sheet without its key does."""
     if not panel.design.is_simple_random or unlike_the_rest(panel) != IN_SCORES:
         return []
-    return gates_on(replace(panel.labelled, sample=panel.draw(panel.scored).post_stratified()), panel.criterion)
+    reweighted = replace(panel.labelled, sample=panel.draw(panel.scored).post_stratified())
+    return gates_on(reweighted.at_use(panel.use), panel.criterion)
 
 
 def _copies(panel: Panel) -> int:

@@ -33,7 +33,7 @@ def check_seen(panel: Panel) -> SeenAnswers | None:
     if not (seen & panel.has_label).any() and not counted.any():
         return None
     # The judge was shown the right score, so its own stands in for the missing label.
-    labelled = panel.if_labelled(counted, _commonest(panel.judgments.votes)).labelled
+    labelled = panel.if_labelled(counted, _commonest(panel.judgments.votes)).labelled_for_gates
     return SeenAnswers(
         labelled=panel.catalog.ids_of(seen & panel.has_label),
         unlabelled=int(counted.sum()),
@@ -42,7 +42,7 @@ def check_seen(panel: Panel) -> SeenAnswers | None:
 
 
 def as_misses(labelled: Labelled, seen: Bools, criterion: Criterion) -> Labelled:
-    judge, misses = labelled.judge, _worst_scores(labelled.human, criterion)
+    judge, misses = labelled.judge, worst_scores(labelled.human, criterion)
     return replace(labelled, judge=judge.with_values(np.where(seen[judge.item], misses[judge.item], judge.value)))
 
 
@@ -63,7 +63,7 @@ def _commonest(votes: Votes) -> Floats:
     return values
 
 
-def _worst_scores(human: Votes, criterion: Criterion) -> Floats:
+def worst_scores(human: Votes, criterion: Criterion) -> Floats:
     """For each answer, the score that would be furthest from the people's."""
     scale = criterion.scale
     if not scale.score_name:

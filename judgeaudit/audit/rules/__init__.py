@@ -4,6 +4,7 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
 from judgeaudit.audit.rules.evidence import reversal_findings, weighed
 from judgeaudit.audit.rules.gates import gate_findings
+from judgeaudit.audit.rules.halves import on_its_half
 from judgeaudit.audit.rules.mending import pointing_to_calibration
 from judgeaudit.audit.rules.sampling import abstention_findings, failure_findings, item_findings, slice_findings
 from judgeaudit.audit.verdict import Finding
@@ -18,7 +19,7 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
     from_labels = on_gates + on_length if misses_a_gate else on_length + on_gates
     if any(finding.effect == "convicts" for finding in on_gates):
         from_labels = reversal_findings(found, criterion) + from_labels
-    return pointing_to_calibration(
+    findings = pointing_to_calibration(
         found,
         [
             *probe_findings(found),
@@ -30,3 +31,4 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
             *item_findings(found.labels),
         ],
     )
+    return on_its_half(found.split, findings)

@@ -54,6 +54,7 @@ def _doubts(labels: LabelFacts) -> list[Finding]:
             "so they can't measure agreement."
         )
         step = "Draw a blind sheet with `judgeaudit sample`, have it labelled, and audit with that alone as --human."
+        step += " If these are from `judgeaudit review`, give the labels that it was made from."
         findings.append(Finding("withholds", "labels_not_blind", text, step, _FRESH_LABELS))
     if ids := labels.in_doubt.get("other_question"):
         raters, judge = labels.questions[0], labels.judge_questions[0]
@@ -77,11 +78,12 @@ def _seen(found: Measurements, findings: list[Finding]) -> list[Finding]:
     """The same findings, and what it means for them that the judge was shown some of the answers."""
     if (seen := found.seen) is None:
         return findings
-    shown = f"{count(len(seen.labelled), 'labelled answer')} as quotations or worked examples ({_some(seen.labelled)})"
+    shown = f"{count(len(seen.labelled), 'labelled answer')} as quotations, corrections or worked examples"
+    shown += f" ({_some(seen.labelled)})"
     if seen.unlabelled:
         left_out = f"{count(seen.unlabelled, 'scored answer')} that the labels leave out"
         shown = f"{shown} and {left_out}" if seen.labelled else left_out
-    given_away = f"The judge's prompt gives away {shown}, which flatters its agreement."
+    given_away = f"The judge was given {shown}, which flatters its agreement."
     unmet = [gate for gate in seen.gates if gate.status != "met"]
     if not unmet:
         survives = f"{given_away} It meets the gates even if those count as misses."

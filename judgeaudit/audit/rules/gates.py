@@ -16,7 +16,10 @@ from judgeaudit.stats.sample import FEW_GROUPS
 GATE_NAMES = {"kappa": "kappa", "tpr": "TPR", "tnr": "TNR"}
 
 _STEADY_LABELS = 300
-_MEND_JUDGE = "Read the worst disagreements, then sharpen the rubric or try a stronger judge. Check it on fresh labels."
+_MEND_JUDGE = (
+    "Read the disagreements (`judgeaudit review`), then sharpen the rubric, by hand or with `judgeaudit tune`, or try "
+    "a stronger judge. Check it with --split test."
+)
 
 
 def gate_format(gate: Gate) -> Format:

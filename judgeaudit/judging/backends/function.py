@@ -149,8 +149,9 @@ def _item(call: Call) -> AttributeView:
 def _criterion(call: Call) -> AttributeView:
     """Only what a judgment's key covers: `pass_at` and the gates may change without a new call."""
     asked = call.question.criterion
-    shown = {"name", "question", "scale", "higher_is_better", "allow_not_applicable"}
-    criterion = AttributeView(asked.model_dump(include=shown))
+    shown = {"name", "question", "scale", "higher_is_better", "allow_not_applicable", "guidance"}
+    criterion = AttributeView(asked.model_dump(include=shown), instructions=call.question.instructions)
+    criterion["examples"] = [AttributeView(example.model_dump(exclude={"id"})) for example in asked.examples]
     criterion["levels"] = {asked.scale.word(asked.scale.read(label)): text for label, text in asked.levels.items()}
     criterion["scale"] = AttributeView(criterion["scale"])
     return criterion

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from judgeaudit.audit.checks.probes import CriterionProbes
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.judging.result import ScoreResult
+from judgeaudit.judging.result import Scoring
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Part
 from judgeaudit.report.documents.score import score_document
 from judgeaudit.report.documents.shared.probes import probe_figures
@@ -12,7 +12,7 @@ from judgeaudit.report.documents.shared.probes import probe_figures
 _USUALLY_ENOUGH = 200
 
 
-def probe_document(criteria: list[CriterionProbes], calls: ScoreResult) -> Document:
+def probe_document(criteria: list[CriterionProbes], calls: Scoring) -> Document:
     found = [Part(list(_criterion(each))) for each in criteria]
     return Document(f"Probes of {calls.judge}", [*found, *score_document(calls).parts])
 

@@ -3,16 +3,16 @@
 import shlex
 
 from judgeaudit.core.wording import count
-from judgeaudit.labelling.draw import SampleResult
+from judgeaudit.labelling.draw import Sampling
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Paragraph, Part, Verbatim
 from judgeaudit.report.documents.shared.verdicts import notes_part
 
 
-def sample_document(result: SampleResult) -> Document:
+def sample_document(result: Sampling) -> Document:
     return Document("Answers to label", [Part(_drawn(result)), notes_part(result.notes), Part(_next(result))])
 
 
-def _drawn(result: SampleResult) -> list[Block]:
+def _drawn(result: Sampling) -> list[Block]:
     how = f'evenly across the scores of "{result.judge}" on "{result.criterion}"' if result.judge else "at random"
     if result.abstained:
         how = "that the judge left to people"
@@ -27,7 +27,9 @@ def _drawn(result: SampleResult) -> list[Block]:
     return [Headline(f"Drew {result.drawn:,} of {count(result.scored, 'answer')} {how}{skipped}."), Bullets(files)]
 
 
-def _next(result: SampleResult) -> list[Block]:
+def _next(result: Sampling) -> list[Block]:
+    if not result.files:
+        return [Paragraph("`to_rows()` gives the sheet. Fill in its labels, and pass the rows as `human`.")]
     earlier = ", beside the earlier labels" if result.already_labelled else ""
     download = " (or give the page's download)" if result.files[0].page else ""
     command = "merge" if result.abstained else "compare" if result.cases else "audit"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgeaudit.core.wording import count
-from judgeaudit.judging.result import DryRun, ScoreResult
+from judgeaudit.judging.result import DryRun, Scoring
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
 from judgeaudit.report.documents.shared.hints import audit_next, price_estimate, undecided
 from judgeaudit.report.documents.shared.provenance import describe, model_changes
@@ -11,13 +11,13 @@ from judgeaudit.report.documents.shared.provenance import describe, model_change
 _ALL_REUSED = "no request made: all were in the run file"
 
 
-def score_document(result: ScoreResult) -> Document:
+def score_document(result: Scoring) -> Document:
     if result.dry_run:
         return _dry_run_document(result.dry_run, result.notes)
     return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result)))])
 
 
-def _outcome(result: ScoreResult) -> Iterator[Block]:
+def _outcome(result: Scoring) -> Iterator[Block]:
     made = f"{count(result.requests, 'request')} made" if result.requests else _ALL_REUSED
     yield Headline(f'{result.scored:,} of {result.judgments:,} judgments scored by "{result.judge}" ({made}).')
     if result.mock:

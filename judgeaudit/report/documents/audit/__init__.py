@@ -2,30 +2,36 @@
 
 from judgeaudit.audit.result import Audit
 from judgeaudit.report.document import Bullets, Document, Note, Paragraph, Part
-from judgeaudit.report.documents.audit import evidence, findings, judges, verdicts
+from judgeaudit.report.documents.audit import evidence, findings, judges, verdicts, wordings
 from judgeaudit.report.documents.shared.closing import interval_note, limits_part, method_part
 from judgeaudit.report.documents.shared.provenance import NOT_RECORDED, describe
 from judgeaudit.report.documents.shared.quoting import quotes_for_each
 from judgeaudit.report.documents.shared.verdicts import notes_part
 from judgeaudit.study.designs import DESIGNS
+from judgeaudit.study.settings import Settings
 
 _TERMS = (
     "Kappa is agreement with people beyond chance: 0 is guessing and 1 is perfect. TPR is the share of good answers "
     "that the judge passes, and TNR the share of bad ones that it catches. A gate is the least "
     "that each must surely reach."
 )
+_QUOTES_IN_PLACE = 3
 _POOLINGS = {"each": "each of {} separately", "consensus": "the consensus of {}"}
 
 
-def audit_document(audit: Audit, command: str | None = None) -> Document:
+def audit_document(audit: Audit, command: str | None = None, quotes_in_place: int | None = None) -> Document:
+    """`quotes_in_place` is how many disagreements a medium with no folds shows."""
+    in_place = _QUOTES_IN_PLACE if quotes_in_place is None else quotes_in_place
     parts = [
         verdicts.overview(audit),
         *map(verdicts.judge_part, audit.judges),
+        *wordings.overview_parts(audit),
         notes_part(audit.notes),
         _how_to_read(audit),
         *map(judges.ranking_part, audit.rankings),
         judges.blind_spots_part(audit.blind_spots),
-        *_evidence(audit),
+        *wordings.detail_parts(audit.wordings, in_place),
+        *_evidence(audit, in_place),
         limits_part(_limits(audit)),
         method_part(_method(audit), audit.rubric, audit.rubric_hash, audit.input_hashes, command),
     ]
@@ -44,13 +50,15 @@ def _how_to_read(audit: Audit) -> Part:
     return Part([Paragraph(_TERMS), Paragraph(intervals)], "Reading the figures", "context")
 
 
-def _evidence(audit: Audit) -> list[Part]:
+def _evidence(audit: Audit, in_place: int) -> list[Part]:
     criteria = sum(len(judge.criteria) for judge in audit.judges)
     quotes = quotes_for_each(evidence.KINDS_OF_EXAMPLE * criteria)
+    if audit.method.examples > Settings.examples:
+        quotes = audit.method.examples
     parts = []
     for judge in audit.judges:
         for each in judge.criteria:
-            blocks = list(evidence.criterion_evidence(each, audit.method.level, quotes))
+            blocks = list(evidence.criterion_evidence(each, audit.method.level, quotes, in_place))
             parts.append(Part(blocks, f"Evidence on {each.criterion}, for {judge.judge}", "evidence"))
         if found := findings.across_criteria(judge):
             parts.append(Part([Bullets(found)], f"Across the criteria, for {judge.judge}", "evidence"))

@@ -21,10 +21,10 @@ KINDS_OF_EXAMPLE = 3
 _GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
 
 
-def criterion_evidence(audit: CriterionAudit, level: float, quotes: int) -> Iterator[Block]:
+def criterion_evidence(audit: CriterionAudit, level: float, quotes: int, in_place: int) -> Iterator[Block]:
     yield Paragraph(findings.counts_line(audit))
     if audit.gates:
-        yield _gates(audit, level)
+        yield _gates(audit, audit.split.level if audit.split else level)
     yield Bullets(findings.of_criterion(audit))
     if audit.agreement:
         yield _confusion(audit.agreement.confusion)
@@ -35,7 +35,7 @@ def criterion_evidence(audit: CriterionAudit, level: float, quotes: int) -> Iter
     yield from slice_blocks(audit)
     for title, group in figures.ungated_figures(audit).items():
         yield Figures(title, group, level=level)
-    yield from _examples(audit, quotes)
+    yield from _examples(audit, quotes, in_place)
 
 
 def _gates(audit: CriterionAudit, level: float) -> Figures:
@@ -78,20 +78,20 @@ def _length_chart(bands: list[LengthBand], scale: Scale) -> LineChart:
     )
 
 
-def _examples(audit: CriterionAudit, most: int) -> list[Quotes]:
+def _examples(audit: CriterionAudit, most: int, in_place: int) -> list[Quotes]:
     lists = [
-        Quotes("Worst disagreements", list(map(_quote, audit.disagreements[:most])), essential=3),
+        Quotes("Worst disagreements", list(map(quote_of, audit.disagreements[:most])), essential=in_place),
         Quotes(
             "Lowest scores" if audit.higher_is_better else "Worst scores",
-            list(map(_quote, audit.lowest[:most])),
+            list(map(quote_of, audit.lowest[:most])),
             essential=0,
         ),
-        Quotes("Least stable", list(map(_quote, audit.least_stable[:most])), essential=0),
+        Quotes("Least stable", list(map(quote_of, audit.least_stable[:most])), essential=0),
     ]
     return [each for each in lists if each.quotes]
 
 
-def _quote(example: Example) -> Quote:
+def quote_of(example: Example) -> Quote:
     people = f"; people {example.human}" if example.human else ""
     texts = {"Input": example.input, "Answer": example.output, "Judge": example.explanation, "People": example.note}
     labels = {"input": "Input", "output": "Answer", "context": "Context"}

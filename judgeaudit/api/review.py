@@ -1,0 +1,134 @@
+"""Where does the judge go wrong?"""
+
+import os
+from collections.abc import Iterable
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PrivateAttr
+
+from judgeaudit.api.audit import audit_judge
+from judgeaudit.api.shared_help import other_args_as_in
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.rubrics import RubricSource
+from judgeaudit.inputs.table import TableSource
+from judgeaudit.labelling.review import Review, ReviewedCriterion, ReviewRow, disagreements_of
+from judgeaudit.labelling.review_file import REVIEW, as_table, write_review
+from judgeaudit.loading.labels import LabelSources, label_tables
+from judgeaudit.loading.selecting import Names, Where, parse_where
+from judgeaudit.loading.sources import Sources, load, load_with_uses
+from judgeaudit.outputs.table_file import check_table_suffix
+from judgeaudit.outputs.writer import Destination
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.review import review_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row
+from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
+
+
+class ReviewResult(Review, Reportable):
+    """What `review_labels` returns. `to_rows` gives the disagreements, as the sheet has them.
+
+    Attributes:
+        split: The half that they are from, or "all".
+        criteria: For each judge and criterion, how many answers were `labelled` there, and how many `disagreements`.
+        out: The sheet, if one was written.
+        notes: What was left out or assumed in reading the inputs.
+    """
+
+    _rows: list[ReviewRow] = PrivateAttr([])
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        return {"disagreements": self._rows}
+
+    def _document(self, command: str | None) -> Document:
+        return review_document(self, self._rows)
+
+
+@other_args_as_in(audit_judge)
+def review_labels(
+    scores: TableSource,
+    human: LabelSources,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    split: Literal["tune", "test", "all"] = "tune",
+    items: TableSource | None = None,
+    rubric: RubricSource | None = None,
+    scale: str | None = None,
+    judge: Names = None,
+    where: Where = None,
+    force: bool = False,
+    reading: ReadOptions | None = None,
+) -> ReviewResult:
+    """List the answers on which a judge and the people disagree, the most telling first.
+
+    Each has its question and texts, the judge's score and explanation, and the raters' labels and notes. A label that
+    is edited there is not blind: an audit goes by the first one.
+
+    Args:
+        human: The human labels, as in `audit_judge`.
+        out: The sheet to write: .xlsx, .csv, .tsv or .jsonl. One that has been edited is never overwritten. Default:
+            none is written, and the result's `to_rows()` gives it.
+        split: "tune", the default, leaves the test half unread, so that it can check the next wording. "test" and "all"
+            do not.
+        judge: Only this judge, or these.
+        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
+
+    Returns:
+        A `ReviewResult`, with the number of `disagreements` in each of its `criteria`.
+
+    Raises:
+        InputError: A file cannot be read or written, or no answer of that half has both a score and a label.
+
+    Example:
+        >>> review_labels([{"id": "q1", "score": "pass"}], [{"id": "q1", "score": "fail"}], split="all").criteria
+        [ReviewedCriterion(judge='judge', criterion='score', labelled=1, disagreements=1)]
+    """
+    sheet = (
+        None if out is None else Destination(Path(out), REVIEW, [scores, items, rubric, *label_tables(human)], force)
+    )
+    if sheet:
+        check_table_suffix(sheet.path)
+    half = None if split == "all" else split
+    sources = Sources(
+        scores,
+        human=human,
+        items=items,
+        rubric=rubric,
+        scale=scale,
+        judges=judge,
+        where=parse_where(where),
+        reading=reading,
+        split=half,
+    )
+    loaded, labels = load_with_uses(sources) if half == "tune" else load(sources)
+    study = Study(loaded, labels, Settings(split=half))
+    panels_on = study.panels_to_audit if half else study.panels
+    panels = [panel for each in loaded.rubric.criteria for panel in panels_on(each).values() if panel.labelled]
+    if not panels:
+        among = f" of the {half} half" if half else ""
+        raise InputError(f"No answer{among} has both a score and a label. Label more, or give --split all.")
+    found = [list(disagreements_of(panel)) for panel in panels]
+    # In turns, so that the top of the sheet has the most telling of each.
+    rows = as_table([row for row in chain(*zip_longest(*found)) if row])
+    if sheet and rows:
+        write_review(sheet, rows)
+    result = ReviewResult(
+        split=split,
+        criteria=[
+            ReviewedCriterion(
+                judge=panel.judge.name,
+                criterion=panel.criterion.name,
+                labelled=len(panel.labelled),
+                disagreements=len(own),
+            )
+            for panel, own in zip(panels, found, strict=True)
+        ],
+        out=str(sheet.path) if sheet and rows else None,
+        notes=list(loaded.notes),
+    )
+    result._rows = rows
+    return result

@@ -1,0 +1,68 @@
+"""What differs between two versions of a judge."""
+
+import difflib
+from collections.abc import Iterator
+
+from judgeaudit.core.digest import digest
+from judgeaudit.core.excerpt import excerpt
+from judgeaudit.core.judge import Judge
+from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import WorkedExample
+
+_MOST_LINES, _LONGEST_LINE = 20, 400
+
+
+class WordingEdit(Section):
+    part: str
+    """A key of the rubric, or `model`."""
+    removed: list[str]
+    added: list[str]
+    """Lines. A worked example is named, and not quoted."""
+
+
+def edits_between(before: Judge, after: Judge, criterion: str) -> list[WordingEdit]:
+    old, new = _parts(before, criterion), _parts(after, criterion)
+    return [_edit(part, old[part], new[part]) for part in old if old[part] != new[part]]
+
+
+def _edit(part: str, old: list[str], new: list[str]) -> WordingEdit:
+    removed, added = [], []
+    for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
+        if kind != "equal":
+            removed += old[old_start:old_end]
+            added += new[new_start:new_end]
+    return WordingEdit(part=part, removed=_shortened(removed), added=_shortened(added))
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    shown = [excerpt(line, _LONGEST_LINE) or "" for line in lines[:_MOST_LINES]]
+    return shown + [f"[... {len(lines) - _MOST_LINES} more]"] * (len(lines) > _MOST_LINES)
+
+
+def _parts(judge: Judge, name: str) -> dict[str, list[str]]:
+    """All that can change its replies, as lines."""
+    assert judge.rubric and judge.provenance
+    criterion, made = judge.rubric.find(name), judge.provenance
+    assert criterion
+    own = judge.rubric.prompt_for(criterion)
+    texts = {
+        "model": f"{made.asked}, with the settings {made.judge_hash}",
+        "instructions": judge.rubric.instructions,
+        "question": criterion.question,
+        "levels": "\n".join(f"{label}: {text}" for label, text in criterion.rising_levels.items()),
+        "guidance": criterion.guidance,
+        "examples": "\n".join(_named(criterion.examples)),
+        "shows": "\n".join(criterion.shows),
+        "allow_not_applicable": str(criterion.allow_not_applicable).lower(),
+        "template": own.template,
+        "system": own.system,
+        "score_pattern": own.score_pattern,
+        "score_labels": "\n".join(f"{word}: {label}" for word, label in (own.score_labels or {}).items()),
+    }
+    return {part: (text or "").splitlines() for part, text in texts.items()}
+
+
+def _named(examples: tuple[WorkedExample, ...]) -> Iterator[str]:
+    for example in examples:
+        texts = digest(example.model_dump(exclude={"id", "score"}))[:6]
+        yield f"{' '.join((example.id or 'an answer').split())}, scored {example.score} (text {texts})"

@@ -1,0 +1,103 @@
+"""What a split of the answers needs to know: by which key it was made, and how often its test half has been used."""
+
+import os
+from dataclasses import replace
+
+from judgeaudit.core.halves import Half, SplitKey, half_of
+from judgeaudit.core.judge import Judge
+from judgeaudit.core.scores import Scores
+from judgeaudit.errors import InputError
+from judgeaudit.store.read import read_trail
+from judgeaudit.store.records import wording_hash
+from judgeaudit.store.trail import Trail
+from judgeaudit.study.labels import Labels
+
+
+def with_split_of_rubric(scores: Scores) -> Scores:
+    """A rubric that is given beside the scores may be the only record that they were tuned."""
+    if not (key := scores.rubric.split):
+        return scores
+    judges = {name: scores.judge(name) for name in scores.judge_names}
+    for name in (name for name, judge in judges.items() if judge.rubric is None or judge.is_current):
+        for criterion in scores.rubric.criteria:
+            history = judges[name].history(criterion.name)
+            tuned = replace(history, tuned_by=history.tuned_by | {key})
+            judges[name] = judges[name].with_history(criterion.name, tuned)
+    return replace(scores, judges={**scores.judges, **judges})
+
+
+def recorded_keys(scores: Scores) -> frozenset[SplitKey]:
+    histories = (history for name in scores.judge_names for history in scores.judge(name).histories.values())
+    return frozenset().union(*(history.tuned_by for history in histories))
+
+
+def require_same_key(recorded: frozenset[SplitKey], scores: Scores) -> None:
+    if recorded - {scores.split_key}:
+        was, now, mend = "id", "have a group", 'Give the items without their "group"'
+        if scores.split_key == "id":
+            was, now, mend = "group", "have none", "Give the items with their groups"
+        raise InputError(
+            f"The answers were split by {was} when the wording was tuned, and these {now}. Other halves would put "
+            f"answers that taught it into the test half. {mend} or, if these are all new answers, score them into a "
+            "new run file with `split` taken out of the rubric."
+        )
+
+
+def with_uses_in_run(scores: Scores, trail: Trail, ids: set[str]) -> Scores:
+    """Each judge's turn among the wordings that have scored those of these answers that are in the test half."""
+    tested = scores.ids_in("test", ids)
+    uses = {name: trail.uses(name, tested) for name in trail.first_scored}
+
+    def counted(judge: Judge) -> Judge:
+        for criterion in judge.rubric.criteria if judge.rubric else ():
+            assert judge.rubric
+            asked = judge.identity[0] or "", wording_hash(judge.rubric, criterion)
+            if asked in (order := uses.get(criterion.name, [])):
+                history = replace(judge.history(criterion.name), test_use=order.index(asked) + 1)
+                judge = judge.with_history(criterion.name, history)
+        return judge
+
+    def in_turn(own: Scores) -> Scores:
+        return replace(own, judges={name: counted(judge) for name, judge in own.judges.items()})
+
+    return replace(in_turn(scores), versions={name: in_turn(own) for name, own in scores.versions.items()})
+
+
+def with_uses_in_table(scores: Scores, every_judge: Scores) -> Scores:
+    """A table does not say which judge came first, so each is taken to have come last."""
+    tested = every_judge.ratings.where("id", scores.ids_in("test", every_judge.ids))
+    judges = {name: scores.judge(name) for name in scores.judge_names}
+    for criterion in scores.rubric.criteria:
+        rivals = len(tested.where("criterion", {criterion.name}).sources)
+        for name, judge in judges.items():
+            history = judge.history(criterion.name)
+            judges[name] = judge.with_history(criterion.name, replace(history, test_use=max(history.test_use, rivals)))
+    note = (
+        "The judges in this table count as the uses of the test half. Earlier tries are unknown: if there were any, "
+        "add their scores to it under other names."
+    )
+    return replace(scores, judges={**scores.judges, **judges}, notes=(*scores.notes, note))
+
+
+def with_uses(
+    scores: Scores, labels: Labels, every_judge: Scores, run: str | os.PathLike[str] | None, split: Half | None
+) -> Scores:
+    """A wording that never met these labels' answers is no use of them."""
+    recorded = recorded_keys(scores)
+    trail = read_trail(run) if run and (split or recorded or scores.versions) else None
+    if not (split or recorded):
+        return with_uses_in_run(scores, trail, labels.ids or scores.ids) if trail else scores
+    require_same_key(recorded | (trail.split_keys if trail else frozenset()), scores)
+    if not scores.ids_in(half := split or "test", set(scores.ratings.id)):
+        raise InputError(f"No answer of the {half} half has a score. Score it with `judgeaudit score --split {half}`.")
+    if trail:
+        return with_uses_in_run(scores, trail, labels.ids or scores.ids)
+    return with_uses_in_table(scores, every_judge) if half == "test" else scores
+
+
+def in_tune_half(scores: Scores, ids: set[str]) -> set[str]:
+    """Those of these answers that may have taught a tuned judge, by the split that it records."""
+    keys = recorded_keys(scores)
+    return {
+        each for each in ids for key in keys if half_of(each, scores.group(each) if key == "group" else None) == "tune"
+    }

@@ -1,0 +1,63 @@
+"""Versions of a judge, side by side."""
+
+from collections.abc import Iterator
+
+from judgeaudit.audit.checks.wordings import Revision
+from judgeaudit.audit.result import Audit
+from judgeaudit.core.wording import decimal, signed
+from judgeaudit.report.charts import Cells, cell
+from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Quotes
+from judgeaudit.report.documents.audit.evidence import quote_of
+
+_DETAILED = 3
+"""The latest revisions of each criterion. The JSON has them all."""
+_HEADER = ("Version", "Against", "Edited", "Kappa", "Gain", "Mended", "Broken")
+
+
+def overview_parts(audit: Audit) -> Iterator[Part]:
+    for criterion, revisions in _by_criterion(audit.wordings).items():
+        blocks: list[Block] = [Cells(_HEADER, list(map(_row, revisions)))]
+        blocks += [
+            Paragraph(f"No gain is given for {each.judge}: {each.gain.reason}.")
+            for each in revisions[-_DETAILED:]
+            if not each.gain.defined
+        ]
+        if any(each.gain.defined and each.half != "test" for each in revisions):
+            text = "These labels may have taught the edits, so a gain here proves nothing. --split test measures it."
+            blocks.append(Note("Mind", text))
+        blocks.append(Paragraph("--judge takes any of these names, for that version's own verdict."))
+        yield Part(blocks, f"Wordings of {criterion}")
+
+
+def _by_criterion(revisions: list[Revision]) -> dict[str, list[Revision]]:
+    return {name: [each for each in revisions if each.criterion == name] for name in (r.criterion for r in revisions)}
+
+
+def _row(revision: Revision) -> tuple[str, ...]:
+    figures = "-", "-", "-", "-"
+    if revision.gain.defined:
+        kappas = f"{decimal(revision.before.point)} to {decimal(revision.after.point)}"
+        figures = kappas, cell(revision.gain, signed), f"{revision.mended.count:,}", f"{revision.broken.count:,}"
+    return revision.judge, revision.earlier, ", ".join(edit.part for edit in revision.edits), *figures
+
+
+def detail_parts(revisions: list[Revision], in_place: int) -> Iterator[Part]:
+    for criterion, own in _by_criterion(revisions).items():
+        for each in own[-_DETAILED:]:
+            blocks = list(_details(each, in_place if each is own[-1] else 0))
+            yield Part(blocks, f"From {each.earlier} to {each.judge}, on {criterion}", "evidence")
+
+
+def _details(revision: Revision, in_place: int) -> Iterator[Block]:
+    yield Bullets(
+        [
+            f"{verb} {edit.part}: {line}"
+            for edit in revision.edits
+            for verb, lines in (("Removed from", edit.removed), ("Added to", edit.added))
+            for line in lines
+        ]
+    )
+    for word, answers in (("Broken", revision.broken), ("Mended", revision.mended)):
+        if answers.examples:
+            title = f"{word} ({answers.count:,} in all)"
+            yield Quotes(title, list(map(quote_of, answers.examples)), essential=in_place)

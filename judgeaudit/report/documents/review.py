@@ -1,0 +1,50 @@
+"""What `review` found, with the first few of its rows."""
+
+from judgeaudit.core.excerpt import excerpt
+from judgeaudit.core.wording import count
+from judgeaudit.labelling.review import Review, ReviewRow
+from judgeaudit.report.charts import Cells
+from judgeaudit.report.document import Block, Document, Headline, Note, Part, Quote, Quotes
+from judgeaudit.report.documents.shared.verdicts import notes_part
+
+_QUOTED, _QUOTED_IN_PLACE = 30, 3
+_TEXTS = {
+    "Input": "input",
+    "Answer": "output",
+    "A": "output_a",
+    "B": "output_b",
+    "Judge": "judge_explanation",
+    "People": "notes",
+}
+
+
+def review_document(review: Review, rows: list[ReviewRow]) -> Document:
+    among = "all the labelled answers" if review.split == "all" else f"the {review.split} half"
+    written = f" They are in {review.out}, the most telling first." if review.out else ""
+    counts: list[tuple[str, ...]] = [
+        (each.judge, each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
+    ]
+    found: list[Block] = [
+        Headline(f"{count(len(rows), 'disagreement')} in {among}.{written}"),
+        Cells(("Judge", "Criterion", "Disagreements"), counts),
+    ]
+    if rows:
+        found.append(Quotes("The most telling", list(map(_quote, rows[:_QUOTED])), essential=_QUOTED_IN_PLACE))
+    return Document("Disagreements", [Part(found), notes_part(review.notes), Part(_next(review) if rows else [])])
+
+
+def _quote(row: ReviewRow) -> Quote:
+    people = ", ".join(row["labels"].splitlines())
+    return Quote(
+        f"{row['id']}, {row['criterion']}: judge {row['judge_score']}; people {people}",
+        {label: excerpt(row.get(column) or None) for label, column in _TEXTS.items()},
+    )
+
+
+def _next(review: Review) -> list[Block]:
+    blocks: list[Block] = [Note("Mind", "A label that you change now is not blind, and no audit will count it.")]
+    if review.split == "tune":
+        step = "Put what they have in common into the rubric, score again, and audit with --split test."
+        return [*blocks, Note("Next", step)]
+    warning = "These include answers of the test half. A wording that you make from them needs new labelled answers."
+    return [*blocks, Note("Mind", warning)]

@@ -1,0 +1,61 @@
+"""What tuning gained, and what to do next."""
+
+from collections.abc import Iterator
+
+from judgeaudit.core.wording import count, decimal, signed
+from judgeaudit.judging.result import DryRun
+from judgeaudit.mend.tune.result import CriterionTuning, Tuning
+from judgeaudit.report.charts import Figure, Figures
+from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared.hints import price_estimate
+from judgeaudit.report.documents.shared.provenance import dollars, judge_name
+from judgeaudit.report.documents.shared.verdicts import notes_part
+
+
+def tune_document(result: Tuning, command: str | None = None) -> Document:
+    title = f"Tuning the judge {judge_name(result.judge, result.mock)}"
+    if result.dry_run:
+        return Document(title, [Part(_dry_run(result.dry_run)), notes_part(result.notes)])
+    parts = [Part(list(_outcome(each)), each.criterion) for each in result.criteria]
+    again = Part([Verbatim(command)] if command else [], "To make this again", "context")
+    return Document(title, [*parts, notes_part(result.notes), Part(list(_closing(result))), again])
+
+
+def _dry_run(dry_run: DryRun) -> list[Block]:
+    return [
+        Headline(f"A dry run: no call was made. It would make at most {count(dry_run.calls, 'call')}."),
+        price_estimate(dry_run.input_tokens, dry_run.output_tokens, dry_run.cost, "price"),
+    ]
+
+
+def _outcome(each: CriterionTuning) -> Iterator[Block]:
+    yield Headline(each.finding, "good" if each.helped else "open")
+    if each.before.defined:
+        figures = [Figure("Kappa of the original", each.before, decimal, axis=(0, 1))]
+        if each.examples or each.guidance:
+            figures.append(Figure("Kappa of the winner", each.after, decimal, axis=(0, 1)))
+            figures.append(Figure("Gain", each.gain, signed, axis=(-1, 1), marks=(0,)))
+        yield Figures("On the test half", figures)
+    if each.helped and each.guidance:
+        yield Paragraph("The writer's guidance. Read it before you ship it:")
+        yield Bullets([line.lstrip("-* ") for line in each.guidance.splitlines()])
+
+
+def _closing(result: Tuning) -> Iterator[Block]:
+    cost = "" if result.cost is None else f" All its replies cost {dollars(result.cost)}."
+    mock = " This judge is a mock, which reads no wording." if result.mock else ""
+    written = f"Wrote {result.out}. " if result.out else ""
+    yield Paragraph(f"{written}{count(result.requests, 'request')} made.{cost}{mock}")
+    if any(each.helped for each in result.criteria):
+        yield Note(
+            "Next",
+            "A gain is no verdict. Run `judgeaudit score` with the new rubric and the same judge and run file, and "
+            "then `judgeaudit audit`, which leaves the tune half out. The labelled answers are not paid for again.",
+        )
+        return
+    ways = ["read the errors with `judgeaudit review`", "try `judgeaudit calibrate` or a stronger judge"]
+    if not result.writer:
+        ways.insert(0, "let a model draft guidance with --writer")
+    if any(each.gain.point > 0 for each in result.criteria):
+        ways.insert(0, "label more answers, which may show this gain")
+    yield Note("Next", f"You can {'; '.join(ways[:-1])}; or {ways[-1]}.")
