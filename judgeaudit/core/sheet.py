@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from pydantic import TypeAdapter
@@ -98,6 +98,9 @@ class SheetRow:
     """By column. The user's own columns follow the context."""
     swapped: bool
     """Whether the page shows a pair's second answer first."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """By column, those that it had on an earlier sheet, as the scale's own labels."""
+    note: str = ""
 
     def text(self, column: str) -> str:
         return as_plain_text(self.shown.get(column, ()))
