@@ -1,9 +1,11 @@
 """Writes the offline page on which a sheet is labelled by keyboard."""
 
+from collections.abc import Sequence
+
 from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.digest import digest
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
 from judgeaudit.core.showing import Shown
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import sentence
@@ -50,6 +52,30 @@ def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
         "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
     )
     to.write_text(page)
+
+
+def served_page(sheet: Sheet) -> str:
+    """The page that asks a server for its rows, and sends it each label."""
+    data = {"criteria": [_criterion(column, criterion) for column, criterion in sheet.criteria.items()]}
+    return render_page(
+        "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
+    )
+
+
+def rows_data(rows: Sequence[SheetRow]) -> dict[str, object]:
+    """The rows as the page takes them, and their images by marker."""
+    return {
+        "rows": [
+            {
+                "id": printable(row.shown_id),
+                "key": row.key,
+                "swapped": row.swapped,
+                "texts": {name: list(map(_step, shown)) for name, shown in row.shown.items()},
+            }
+            for row in rows
+        ],
+        "images": {image.marker: image.url for row in rows for image in row.images},
+    }
 
 
 def _step(shown: Shown) -> dict[str, object]:
