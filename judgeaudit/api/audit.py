@@ -92,6 +92,7 @@ def audit_judge(
     by: Names = None,
     where: Where = None,
     split: Half | None = None,
+    sequential: bool = False,
     raters: Pooling = "each",
     judgments: Pooling = "each",
     label_design: str | None = None,
@@ -123,6 +124,8 @@ def audit_judge(
         split: "tune" for the half of the answers to read and learn from, which earns no trust. "test" for the other:
             it shows no answer, and allows for each wording that has been scored on it. Default: all the answers, or
             the test half where the rubric was tuned.
+        sequential: Give a verdict that holds however often it is looked at as labels come in, and say when more are
+            futile. Labels from `label_answers` are always audited so. Default False.
         raters: "each" compares with every rater's own label; "consensus" with their majority or mean.
         judgments: "each" uses every repeat and order as it is; "consensus" their majority or mean.
         label_design: How the labelled answers were chosen: "random", "stratified", "balanced" or "handpicked". By
@@ -168,6 +171,7 @@ def audit_judge(
         where=conditions,
         confidence=confidence,
         examples=examples,
+        sequential=sequential,
         split=split,
     )
     return AuditResult(**dict(audit_scores(loaded.scores, loaded.labels, settings)))

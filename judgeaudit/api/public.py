@@ -9,6 +9,7 @@ from judgeaudit.api.demo import run_demo
 from judgeaudit.api.drift import DriftResult, check_drift
 from judgeaudit.api.export import export_scores
 from judgeaudit.api.interval import rate_interval
+from judgeaudit.api.label import LabelResult, label_answers
 from judgeaudit.api.leakage import find_leakage
 from judgeaudit.api.merge import merge_decisions
 from judgeaudit.api.perplexity import measure_perplexity
@@ -40,6 +41,7 @@ __all__ = [
     "InputError",
     "Item",
     "JudgeAuditError",
+    "LabelResult",
     "ProbeResult",
     "ReadOptions",
     "Recipe",
@@ -56,6 +58,7 @@ __all__ = [
     "export_scores",
     "find_leakage",
     "init_project",
+    "label_answers",
     "load_recipe",
     "load_rubric",
     "measure_perplexity",

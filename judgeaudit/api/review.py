@@ -14,7 +14,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
-from judgeaudit.labelling.review import Review, ReviewedCriterion, ReviewRow, disagreements_of
+from judgeaudit.labelling.review import Review, ReviewedCriterion, ReviewRow, conflicts_of, disagreements_of
 from judgeaudit.labelling.review_file import REVIEW, as_table, write_review
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.selecting import Names, Where, parse_where
@@ -54,7 +54,8 @@ def review_labels(
     human: LabelSources,
     out: str | os.PathLike[str] | None = None,
     *,
-    split: Literal["tune", "test", "all"] = "tune",
+    raters: bool = False,
+    split: Literal["tune", "test", "all"] | None = None,
     items: TableSource | None = None,
     rubric: RubricSource | None = None,
     scale: str | None = None,
@@ -72,8 +73,10 @@ def review_labels(
         human: The human labels, as in `audit_judge`.
         out: The sheet to write: .xlsx, .csv, .tsv or .jsonl. One that has been edited is never overwritten. Default:
             none is written, and the result's `to_rows()` gives it.
-        split: "tune", the default, leaves the test half unread, so that it can check the next wording. "test" and "all"
-            do not.
+        raters: List the answers on which the raters differ instead, with nothing of the judge. A label that is given
+            there is final. Default False.
+        split: "tune" leaves the test half unread, so that it can check the next wording. "test" and "all" do not.
+            Default: "tune" or, with `raters`, "all".
         judge: Only this judge, or these.
         force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
 
@@ -92,6 +95,7 @@ def review_labels(
     )
     if sheet:
         check_table_suffix(sheet.path)
+    split = split or ("all" if raters else "tune")
     half = None if split == "all" else split
     sources = Sources(
         scores,
@@ -111,18 +115,21 @@ def review_labels(
     if not panels:
         among = f" of the {half} half" if half else ""
         raise InputError(f"No answer{among} has both a score and a label. Label more, or give --split all.")
-    found = [list(disagreements_of(panel)) for panel in panels]
+    if raters:
+        panels = list({panel.criterion.name: panel for panel in panels}.values())
+    found = [list(conflicts_of(panel) if raters else disagreements_of(panel)) for panel in panels]
     # In turns, so that the top of the sheet has the most telling of each.
     rows = as_table([row for row in chain(*zip_longest(*found)) if row])
     if sheet and rows:
         write_review(sheet, rows)
     result = ReviewResult(
         split=split,
+        raters=raters,
         criteria=[
             ReviewedCriterion(
-                judge=panel.judge.name,
+                judge=None if raters else panel.judge.name,
                 criterion=panel.criterion.name,
-                labelled=len(panel.labelled),
+                labelled=len(panel.all_labels if raters else panel.labelled),
                 disagreements=len(own),
             )
             for panel, own in zip(panels, found, strict=True)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from pydantic import PrivateAttr
 
@@ -14,10 +15,12 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.labelling.destinations import destinations, write_sheets
 from judgeaudit.labelling.draw import Sampling, blind_sheet, draw, for_raters
+from judgeaudit.labelling.extending import with_earlier_work
 from judgeaudit.labelling.sheet_file import sheet_as_dicts
 from judgeaudit.labelling.strata import left_to_people, strata_to_draw_from
 from judgeaudit.labelling.unshown import what_a_sheet_lacks
 from judgeaudit.labelling.whole_cases import draw_cases
+from judgeaudit.loading.earlier_sheet import EarlierSheet, read_earlier_sheet
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.selecting import Where, parse_where
 from judgeaudit.loading.sources import Sources, load
@@ -49,6 +52,7 @@ def sample_for_labelling(
     scale: str | None = None,
     page: str | os.PathLike[str] | None = None,
     human: LabelSources | None = None,
+    extend: TableSource | None = None,
     stratify: bool = False,
     paired: bool = False,
     abstained: bool = False,
@@ -79,6 +83,8 @@ def sample_for_labelling(
         scale: The range of numeric scores where there is no rubric, such as "1-5".
         page: Also write this .html file, on which the same answers can be labelled in a browser.
         human: The labels in hand. Their answers are not drawn again, and their strata are kept.
+        extend: An earlier sheet, or its page's download. The new one starts with its rows, labels and notes, and `n`
+            counts those too. Give the flags that it was drawn with.
         stratify: Draw evenly from each band of the judge's score, and not at random.
         paired: Draw whole cases, with every system's answer to each, for `compare_systems`. `n` still counts answers,
             and is rounded down to whole cases. Cases that `human` covers in part are completed first.
@@ -107,27 +113,33 @@ def sample_for_labelling(
         raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
     if page and not out:
         raise InputError("--page is written beside a sheet. Give --out too.")
+    if extend is not None and (paired or second_rater):
+        raise InputError("--extend adds single answers for one rater. Leave it out, and give that sheet as --human.")
     if paired and split:
         raise InputError("--paired draws whole cases, which --split may cut in two. Choose one.")
     if abstained and (paired or stratify):
         raise InputError("--abstained takes what the judge left to people. Leave --paired and --stratify out.")
     paths = destinations(
-        out, page, bool(second_rater), inputs=[scores, items, rubric, *label_tables(human)], force=force
+        out, page, bool(second_rater), inputs=[scores, items, rubric, extend, *label_tables(human)], force=force
     )
     conditions = parse_where(where)
-    loaded, labels = load(
-        Sources(
-            scores,
-            human=human,
-            items=items,
-            rubric=rubric,
-            scale=scale,
-            judges=judge,
-            where=conditions,
-            reading=reading,
-            split=split,
-        )
+    sources = Sources(
+        scores,
+        human=human,
+        items=items,
+        rubric=rubric,
+        scale=scale,
+        judges=judge,
+        where=conditions,
+        reading=reading,
+        split=split,
     )
+    loaded, labels = load(sources)
+    earlier = (
+        EarlierSheet("", {}, None) if extend is None else read_earlier_sheet(extend, loaded, reading or ReadOptions())
+    )
+    if extend is not None and earlier.has_labels:
+        loaded, labels = load(replace(sources, human=(*label_tables(human), extend)))
     if not len(loaded.ratings):
         raise InputError("There are no scored answers to draw from. Run `judgeaudit score` first.")
     by, bands = strata_to_draw_from(loaded, labels.design, stratify, judge, criterion)
@@ -135,12 +147,16 @@ def sample_for_labelling(
         by, bands = None, left_to_people(loaded)
     frame = {each: bands[each] for each in loaded.ids_in(split, bands)} if split else bands
     labelled = frame.keys() & labels.sound.ids
+    if gone := [each for each in earlier.rows if each not in bands]:
+        raise InputError(f"--extend: {earlier.name} has answers that can't be drawn here ({quoted(gone)}).")
+    if n <= len(earlier.rows):
+        raise InputError(f"--n counts the {len(earlier.rows):,} rows of {earlier.name} too. Give a larger one.")
     notes, cases = list(loaded.notes), list[list[str]]()
     if paired:
         cases, on_cases = draw_cases(loaded, labels.sound, n, seed)
         ids = [each for case in cases for each in case]
         notes += on_cases
-    elif not (ids := draw(frame, labelled, n, seed)):
+    elif not (ids := [*earlier.rows, *draw(frame, labelled | earlier.rows.keys(), n - len(earlier.rows), seed)]):
         raise InputError(f"All {len(frame):,} scored answers have a label already. Score more, or leave --human out.")
     elif len(ids) < n:
         notes.append(f"Only {len(ids):,} answers were left to draw, so the sheet has them all.")
@@ -150,6 +166,9 @@ def sample_for_labelling(
             raise InputError(f"--page: {lack}")
         notes.append(lack)
     sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired, routed=abstained)
+    if earlier.rows:
+        sheet = replace(with_earlier_work(sheet, earlier.rows), rater=earlier.rater)
+        notes.append(f"It starts with the {len(earlier.rows):,} rows of {earlier.name}, and takes that sheet's place.")
     notes += what_a_sheet_lacks(sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages))
     sheets = for_raters(sheet, second_rater, seed, [len(case) for case in cases])
     files = write_sheets(sheets, paths) if paths.sheets else []
@@ -160,7 +179,7 @@ def sample_for_labelling(
         criterion=by[1] if by else None,
         seed=seed,
         scored=len(frame),
-        already_labelled=len(labelled),
+        already_labelled=len(labelled - earlier.rows.keys()),
         drawn=len(ids),
         files=files,
         notes=notes,

@@ -55,6 +55,7 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
             label_design=labels.design.name,
             where=settings.where,
             split=settings.split,
+            sequential=settings.sequential or labels.sequential,
             examples=settings.examples,
         ),
         output_settings=settings_used(filter(None, map(scores.items.get, study.catalog.ids))),

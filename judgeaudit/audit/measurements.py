@@ -8,6 +8,7 @@ from judgeaudit.audit.checks.abstentions import Abstentions, check_abstentions
 from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement
 from judgeaudit.audit.checks.budget import ErrorBudget, check_budget
 from judgeaudit.audit.checks.calibration import Calibration, check_calibration
+from judgeaudit.audit.checks.conflicts import Conflicts, check_conflicts
 from judgeaudit.audit.checks.coverage import check_coverage
 from judgeaudit.audit.checks.examples import Example, disagreements, least_stable, lowest
 from judgeaudit.audit.checks.failures import Failures, check_failures
@@ -25,6 +26,7 @@ from judgeaudit.audit.checks.representation import Representation, check_represe
 from judgeaudit.audit.checks.reversal import Reversal, check_reversal
 from judgeaudit.audit.checks.score import Score, check_pass_rate, check_score, check_shares
 from judgeaudit.audit.checks.seen import SeenAnswers, check_seen
+from judgeaudit.audit.checks.sequence import Sequential, check_sequence
 from judgeaudit.audit.checks.slices import Slice, check_slices
 from judgeaudit.core.coverage import Coverage
 from judgeaudit.core.probe import Probe
@@ -71,6 +73,8 @@ class Measurements(Section):
     representation: Annotated[Representation | None, By(check_representation)] = None
     coverage: Annotated[Coverage | None, By(check_coverage)] = None
     split: Annotated[Split | None, By(check_split)] = None
+    sequential: Annotated[Sequential | None, By(check_sequence)] = None
+    conflicts: Annotated[Conflicts | None, By(check_conflicts)] = None
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

@@ -59,6 +59,7 @@ class Method(Section):
     where: dict[str, list[str]]
     split: Half | None = None
     examples: int = 5
+    sequential: bool = False
 
 
 class Audit(Section):

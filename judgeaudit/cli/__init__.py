@@ -9,13 +9,27 @@ from collections.abc import Callable
 
 import typer
 
-from judgeaudit.cli import audit, batch, best_of, calibrate, compare, drift, sample, score, sizes, start, texts, tune
+from judgeaudit.cli import (
+    audit,
+    batch,
+    best_of,
+    calibrate,
+    compare,
+    drift,
+    label,
+    sample,
+    score,
+    sizes,
+    start,
+    texts,
+    tune,
+)
 from judgeaudit.cli.output import reporting_errors
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (start.demo, start.init, start.rubrics),
     "Judge": (score.score, score.probe, score.export, score.reread),
-    "Audit": (sample.sample, audit.audit, drift.drift),
+    "Audit": (label.label, sample.sample, audit.audit, drift.drift),
     "Mend": (tune.review, tune.tune, calibrate.calibrate, calibrate.merge),
     "Decide": (compare.compare, best_of.best_of, sizes.interval, sizes.plan, texts.leakage, texts.perplexity),
 }

@@ -23,6 +23,9 @@ def audit(
         Literal["tune", "test"] | None,
         typer.Option(help="tune: the half to read and learn from. test: the other, for the verdict."),
     ] = None,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="A verdict that holds however often you look as labels come in.")
+    ] = False,
     raters: options.Raters = "each",
     judgments: options.Judgments = "each",
     label_design: options.LabelDesign = None,
@@ -59,6 +62,7 @@ def audit(
         by=by,
         where=where,
         split=split,
+        sequential=sequential,
         raters=raters,
         judgments=judgments,
         label_design=label_design,

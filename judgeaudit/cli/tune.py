@@ -14,9 +14,13 @@ def review(
     scores: options.Scores,
     human: Annotated[list[Path], typer.Option(help="A table of human labels. May be repeated.")],
     out: Annotated[Path, typer.Option(help="The sheet to write: .xlsx or .csv.")],
+    raters: Annotated[
+        bool, typer.Option("--raters", help="The raters' conflicts instead, blind to the judge, to be settled.")
+    ] = False,
     split: Annotated[
-        Literal["tune", "test", "all"], typer.Option(help="tune leaves the test half unread, for the verdict.")
-    ] = "tune",
+        Literal["tune", "test", "all"] | None,
+        typer.Option(help="Default: tune, which leaves the test half unread; with --raters, all."),
+    ] = None,
     items: options.Items = None,
     rubric: options.Rubric = None,
     scale: options.Scale = None,
@@ -40,6 +44,7 @@ def review(
         scores,
         tuple(human),
         out,
+        raters=raters,
         split=split,
         items=items,
         rubric=rubric,

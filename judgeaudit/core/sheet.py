@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
@@ -57,14 +57,20 @@ class SheetKey(NamedTuple):
     routed: bool = False
     """It is on the sheet because a judge left it to people, and by no random draw."""
     reviewed: AsReviewed | None = None
-    """Only on a sheet that shows the judge's score."""
+    """Only on a sheet from `review`."""
+    kind: Literal["conflict", "sequential"] | None = None
+    """Of the raters' conflicts, which does not show the judge; or from `label`, which stops on the result."""
+
+    @property
+    def shows_the_judge(self) -> bool:
+        return self.reviewed is not None and self.kind != "conflict"
 
     @property
     def was_drawn(self) -> bool:
         return not self.routed and self.reviewed is None
 
     def encode(self) -> str:
-        fields = self[:-1] if self.reviewed is None else self
+        fields = self if self.kind else self[:-1] if self.reviewed else self[:-2]
         plain = json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
         check = hashlib.sha256(plain).digest()[:_CHECK_BYTES]
         return KEY_PREFIXES[-1] + base64.urlsafe_b64encode(check + _masked(plain, check)).decode().rstrip("=")

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from judgeaudit.audit.rules.labels_needed import MOST_LABELS
+from judgeaudit.audit.checks.sequence import MOST_LABELS
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Gates
 from judgeaudit.decide.interval import MOST_CASES

@@ -13,6 +13,7 @@ from judgeaudit.core.status import ABSTAINED, STATUSES, UNDECIDED
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.certainty import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, Certainty
 from judgeaudit.inputs.column_hints import column_hint
+from judgeaudit.inputs.final_labels import FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.score_words import Meaning, are_means, are_pass_fail, meaning_of
 from judgeaudit.inputs.sheet import open_sheet
@@ -173,7 +174,9 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             f"or name each{column_hint(table.columns, table.role, name_key(names[0]))}"
         )
     understood = LAYOUT - {"score"} | (
-        {NOTE_COLUMN, BLIND_COLUMN} if table.role == "human" else {CONFIDENCE_COLUMN, PROBABILITIES_COLUMN}
+        {NOTE_COLUMN, BLIND_COLUMN, FINAL_COLUMN}
+        if table.role == "human"
+        else {CONFIDENCE_COLUMN, PROBABILITIES_COLUMN}
     )
     ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]

@@ -27,7 +27,7 @@ class DataFrame(Protocol):
 TableSource: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | DataFrame
 
 _SHARED_CELL_LENGTH = 40
-_SHARED_BY_RATERS = frozenset({"id", "criterion", "sheet_key", "blind", "status", "input", *ANSWER_COLUMNS})
+_SHARED_BY_RATERS = frozenset({"id", "criterion", "sheet_key", "blind", "final", "status", "input", *ANSWER_COLUMNS})
 _PANDAS_INDEX = re.compile(r"unnamed:_\d+")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")

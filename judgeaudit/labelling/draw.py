@@ -79,6 +79,33 @@ def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int)
     return shuffled(sorted(turns, key=turns.__getitem__)[:n], seed, "rows")
 
 
+class RowMaker:
+    """Puts answers on a blind sheet, with keys that say how they came there."""
+
+    def __init__(self, scores: Scores, how: SheetKey, paired: bool = False) -> None:
+        """`how` is what all the keys have in common."""
+        self._scores, rubric, scored = scores, scores.rubric, set(scores.ratings.criterion)
+        self.criteria = {
+            each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
+        }
+        answers = {column for criterion in self.criteria.values() for column in criterion.answer_columns}
+        self._columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
+        # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
+        self._is_opaque = paired or any(map(_names_its_system, scores.items.values()))
+        asked = {name_key(each.name): question for each in self.criteria.values() if (question := Question.of(each))}
+        self._how = how._replace(questions=asked)
+
+    def row(self, item_id: str, swapped: bool, stratum: Stratum | None = None) -> SheetRow:
+        item, own_columns = self._scores.items.get(item_id) or Item(id=item_id), self._scores.rubric.columns_shown
+        key = self._how._replace(id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item))
+        return SheetRow(
+            shown_id=f"item-{digest(item.id)}" if self._is_opaque else item.id,
+            key=key.encode(),
+            shown={column: steps for column in self._columns if (steps := item.shown_to_people(column, own_columns))},
+            swapped=swapped,
+        )
+
+
 def blind_sheet(
     scores: Scores,
     ids: list[str],
@@ -90,29 +117,11 @@ def blind_sheet(
     paired: bool = False,
     routed: bool = False,
 ) -> Sheet:
-    rubric, scored = scores.rubric, set(scores.ratings.criterion)
-    criteria = {
-        each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
-    }
-    answers = {column for criterion in criteria.values() for column in criterion.answer_columns}
-    columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
-    own_columns = rubric.columns_shown
-    # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
-    opaque = paired or any(map(_names_its_system, scores.items.values()))
+    maker = RowMaker(scores, SheetKey("", None, where, None, routed=routed), paired)
     all_bands = digest(bands) if by else ""
-    questions = {name_key(each.name): question for each in criteria.values() if (question := Question.of(each))}
     swapped = set(shuffled(ids, seed, "sides")[seed % 2 :: 2])
-
-    def row(item: Item) -> SheetRow:
-        stratum = Stratum(*by, bands[item.id], all_bands) if by else None
-        return SheetRow(
-            shown_id=f"item-{digest(item.id)}" if opaque else item.id,
-            key=SheetKey(item.id, answer_hash(item), where, stratum, questions, input_hash(item), routed).encode(),
-            shown={column: steps for column in columns if (steps := item.shown_to_people(column, own_columns))},
-            swapped=item.id in swapped,
-        )
-
-    return Sheet(rubric, criteria, tuple(row(scores.items.get(each) or Item(id=each)) for each in ids))
+    rows = (maker.row(each, each in swapped, Stratum(*by, bands[each], all_bands) if by else None) for each in ids)
+    return Sheet(scores.rubric, maker.criteria, tuple(rows))
 
 
 def _names_its_system(item: Item) -> bool:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, SheetKey
+from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.review import ReviewRow, digest_of_cells
 from judgeaudit.labelling.sheet_file import fit_to_cell
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
@@ -14,13 +15,13 @@ _WIDE = (*TEXT_COLUMNS, "judge_explanation", "notes")
 _WHERE_FILLED = (*TEXT_COLUMNS, "question")
 _COLUMNS = (
     *("id", "criterion", "judge", "question", *TEXT_COLUMNS, "judge_score", "judge_explanation", "labels", "notes"),
-    *("score", "note", "rater", "blind", KEY_COLUMN),
+    *("score", "note", "rater", "blind", FINAL_COLUMN, KEY_COLUMN),
 )
 
 
 def _is_untouched_review(path: Path) -> bool:
     table = table_at(path)
-    if table is None or not {KEY_COLUMN, "judge_score"} <= table.columns.keys() <= set(_COLUMNS):
+    if table is None or not {KEY_COLUMN, "labels"} <= table.columns.keys() <= set(_COLUMNS):
         return False
     try:
         as_written = [SheetKey.decode(text).reviewed for text in table.texts(KEY_COLUMN)]
@@ -28,6 +29,8 @@ def _is_untouched_review(path: Path) -> bool:
         return False
     columns = {name: table.texts(name) for name in table.columns}
     rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    if set(table.texts(FINAL_COLUMN)) - {"", FINAL}:
+        return False
     return all(own and own.cells == digest_of_cells(row) for own, row in zip(as_written, rows, strict=True))
 
 
@@ -36,7 +39,8 @@ REVIEW = OutputKind("a review", _is_untouched_review)
 
 def as_table(rows: list[ReviewRow]) -> list[ReviewRow]:
     """With an empty `note` for the reader, and without the texts that no answer has."""
-    header = [name for name in _COLUMNS if name not in _WHERE_FILLED or any(row[name] for row in rows)]
+    given = {name for row in rows for name, cell in row.items() if cell or name not in _WHERE_FILLED}
+    header = [name for name in _COLUMNS if name in given or name == "note"]
     return [{name: row.get(name, "") for name in header} for row in rows]
 
 
@@ -59,4 +63,6 @@ def _fill_workbook(book: Any, header: list[str], rows: list[list[str]]) -> None:
         tab.set_column(column, column, 42 if name in _WIDE else 24 if name in ("question", "note") else 13)
         write_text(tab, 0, column, name, bold)
         for line, row in enumerate(rows, 1):
-            write_text(tab, line, column, row[column], grey if name in ("rater", "blind", KEY_COLUMN) else text)
+            write_text(
+                tab, line, column, row[column], grey if name in ("rater", "blind", FINAL_COLUMN, KEY_COLUMN) else text
+            )

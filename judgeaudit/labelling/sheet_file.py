@@ -6,7 +6,7 @@ from typing import Any
 from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, name_key
 from judgeaudit.core.scale import FaultBinary
-from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB, TEXT_COLUMNS, Sheet, text_header
+from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB, TEXT_COLUMNS, Sheet, SheetRow, text_header
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import sentence
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
@@ -53,13 +53,21 @@ def _laid_out(sheet: Sheet) -> tuple[list[str], list[list[str]], int]:
     # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
     texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
     rater = {"rater": sheet.rater} if sheet.rater else {}
-    header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *rater, KEY_COLUMN]
-    blank = [""] * len(sheet.criteria)
-    rows = [
-        [fit_to_cell(row.shown_id), *map(fit_to_cell, map(row.text, texts)), *blank, *rater.values(), row.key]
-        for row in sheet.rows
-    ]
-    return header, rows, len(texts)
+    notes = ["note"] * any(row.note for row in sheet.rows)
+    header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *notes, *rater, KEY_COLUMN]
+
+    def cells(row: SheetRow) -> list[str]:
+        labels = (_as_asked(row.labels.get(column, ""), criterion) for column, criterion in sheet.criteria.items())
+        given = row.shown_id, *map(row.text, texts), *labels, *(row.note for _ in notes)
+        return [*map(fit_to_cell, given), *rater.values(), row.key]
+
+    return header, list(map(cells, sheet.rows)), len(texts)
+
+
+def _as_asked(label: str, criterion: Criterion) -> str:
+    """In the words of the drop-down."""
+    value = criterion.scale.find(label)
+    return label if value is None else criterion.scale.word(value)
 
 
 def choices(criterion: Criterion) -> list[tuple[str, str]]:
@@ -89,7 +97,8 @@ def _fill_workbook(book: Any, sheet: Sheet, header: list[str], rows: list[list[s
     entry = {"valign": "top", "align": "center", "bg_color": "#FFF6D6", "border": 1, "border_color": "#CCCCCC"}
     number, word = book.add_format(entry), book.add_format(entry | {"num_format": "@"})
     entries = [number if criterion.scale.numeric else word for criterion in sheet.criteria.values()]
-    styles = [text] * (1 + texts) + entries + [text] * bool(sheet.rater) + [key]
+    styles = [text] * (1 + texts) + entries
+    styles += [text] * (len(header) - len(styles) - 1) + [key]
     labels = book.add_worksheet("Labels")
     labels.freeze_panes(1, 0)
     for column, (name, style) in enumerate(zip(header, styles, strict=True)):

@@ -14,6 +14,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.final_labels import with_finals_marked
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import TableRatings, read_ratings
 from judgeaudit.inputs.sheet import open_sheet
@@ -46,7 +47,7 @@ def label_tables(human: LabelSources | None) -> list[TableSource]:
 
 def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items: Set[str]) -> LabelFile:
     """`unlike_items` are the ids whose text in --items is not the one that was scored."""
-    table, keys = open_sheet(given, scores.rubric)
+    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
     read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
     labelled = set(read.ratings.id)
     _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
@@ -56,6 +57,7 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
         read.ratings,
         origins,
         pass_fail=read.pass_fail,
+        sequential=any(key.kind == "sequential" for key in filled.values()),
         filters=frozenset(name for key in filled.values() if key.was_drawn for name in key.where),
         passed_over=_passed_over(table, set(read.rows)) if any(key.was_drawn for key in keys) else frozenset(),
     )
@@ -66,7 +68,10 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
 
 def _notes_on_edits(table: Table, keys: list[SheetKey]) -> list[str]:
     typed = zip(keys, table.texts("score"), strict=False)
-    edited = sum(key.reviewed is not None and key.reviewed.label.casefold() != text.casefold() for key, text in typed)
+    edited = sum(
+        key.shows_the_judge and key.reviewed is not None and key.reviewed.label.casefold() != text.casefold()
+        for key, text in typed
+    )
     note = (
         f"{table.name}: {count(edited, 'label')} changed in sight of the judge's score, which can only raise "
         "agreement. Where the first, blind label is given too, that one counts."

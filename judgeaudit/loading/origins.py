@@ -18,6 +18,7 @@ from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.core.unseen import has_more_than_its_columns
+from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import BLIND_COLUMN, TableRatings, label_detail
 from judgeaudit.inputs.table import Table
@@ -39,30 +40,22 @@ class Origins:
     def of(self, read: TableRatings) -> NDArray[Any]:
         """A LabelOrigin for each rating."""
         blind, other_answer = self._blind(read), self._of_other_answers()
+        final = [cell == FINAL for cell in label_detail(self.table, FINAL_COLUMN, self.scores.rubric)]
+        asked_otherwise = cache(self._judge_was_asked_otherwise)
+        shared = cache(LabelOrigin)  # a file has few different origins
 
-        @cache  # a file has few different origins, and they are shared
-        def origin(
-            criterion: str, question: Question | None, is_blind: bool, is_of_other_answer: bool, routed: bool
-        ) -> LabelOrigin:
-            return LabelOrigin(
+        def origin(row: int, criterion: str) -> LabelOrigin:
+            key, question = self.keys[row] if self.keys else None, self._question(row, criterion)
+            return shared(
                 question=question,
-                blind=is_blind,
-                routed=routed,
-                other_question=not self.options.same_question and self._judge_was_asked_otherwise(criterion, question),
-                other_answer=is_of_other_answer and not self.options.same_answers,
+                blind=blind[row] and not (key and key.shows_the_judge),
+                routed=key is not None and (key.routed or key.kind == "conflict"),
+                other_question=not self.options.same_question and asked_otherwise(criterion, question),
+                other_answer=other_answer[row] and not self.options.same_answers,
+                final=final[row],
             )
 
-        origins = (
-            origin(
-                criterion,
-                self._question(row, criterion),
-                blind[row] and not (self.keys and self.keys[row].reviewed is not None),
-                other_answer[row],
-                bool(self.keys) and self.keys[row].routed,
-            )
-            for row, criterion in zip(read.rows, read.ratings.criterion, strict=True)
-        )
-        return np.fromiter(origins, object, len(read.rows))
+        return np.fromiter(map(origin, read.rows, read.ratings.criterion), object, len(read.rows))
 
     def _question(self, row: int, criterion: str) -> Question | None:
         questions = self.keys[row].questions if self.keys else {}

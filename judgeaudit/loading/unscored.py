@@ -34,7 +34,8 @@ def labels_to_learn_from(job: Job, sources: Sources) -> Loaded:
     recorded = read_trail(job.run).split_keys if stored else frozenset()
     require_same_key(recorded | {job.rubric.split} if job.rubric.split else recorded, frame)
     notes = notes_on_doubts(labels)
-    labels = labels.sound[~labels.sound.routed]
+    labels = labels.sound.settled
+    labels = labels[~labels.routed]
     if not len(labels):
         why = notes or ("They were routed to people, not drawn at random. Draw a sheet with `judgeaudit sample`.",)
         raise InputError(" ".join(("None of the labels can be learnt from.", *why)))

@@ -51,7 +51,7 @@ def final_decisions(scores: Scores, labels: Labels) -> list[Final]:
     if len({(row.id, row.criterion) for row in rows}) < len(rows):
         raise InputError("There are several judgments of one answer. Make them one with `judgeaudit calibrate` first.")
     given: dict[tuple[str, str], list[float]] = {}
-    for label in labels.ratings.rows():
+    for label in labels.settled.ratings.rows():
         given.setdefault((label.id, label.criterion), []).append(label.value)
     criteria = {each.name: each for each in scores.rubric.criteria}
     return [

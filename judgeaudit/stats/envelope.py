@@ -33,7 +33,7 @@ class Envelope:
     high_draws: Floats
     n: int
     group_count: int
-    tail: float
+    tails: tuple[float, float]
     method: str
 
     def estimate(self, statistic: Statistic) -> Estimate:
@@ -41,8 +41,10 @@ class Envelope:
         low_draws, high_draws = _finite(statistic, self.low_draws), _finite(statistic, self.high_draws)
         if not (len(value) and len(low_draws) and len(high_draws)):
             return Estimate.undefined("the data do not vary enough", self.n)
-        tail = _clustered_tail(self.tail, self.group_count) if self.group_count < self.n else self.tail
-        low, high = float(np.quantile(low_draws, tail)), float(np.quantile(high_draws, 1 - tail))
+        below, above = (
+            _clustered_tail(tail, self.group_count) if self.group_count < self.n else tail for tail in self.tails
+        )
+        low, high = float(np.quantile(low_draws, below)), float(np.quantile(high_draws, 1 - above))
         return Estimate.of(float(value[0]), low, high, self.n, self.method)
 
     def p_value(self, statistic: Statistic) -> float:
@@ -85,7 +87,7 @@ def envelope(features: Floats, low: Floats, high: Floats, sample: Sample, pseudo
         high_draws=reweighted(draws_with(high)),
         n=n,
         group_count=group_count,
-        tail=confidence.tail,
+        tails=(confidence.tail, confidence.upper_tail),
         method=f"post-stratified {method}" if blocks else method,
     )
 

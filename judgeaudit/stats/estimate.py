@@ -18,6 +18,9 @@ Bools: TypeAlias = NDArray[np.bool_]
 # Digits past these depend on the order of additions, which differs between machines.
 _DIGITS = 10
 _CROSS_FITTED = 1.15
+_TO_TRUST, _TO_DISTRUST = 0.2, 0.08
+"""At the 95% level, tails of 0.005 and 0.002. Any one of three gates can convict, where trust needs them all."""
+_STEADY_LABELS = 1000
 _DRAWS_FOR_THIN_TAILS = 40_000
 
 
@@ -28,6 +31,8 @@ class Confidence:
     draws: int = 10_000
     use: int = 1
     """Which of a series of tries on the same labels this is."""
+    thinning: tuple[float, float] = (1, 1)
+    """The shares of the lower and the upper tail that one of many looks gets."""
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.level <= 0.999:
@@ -37,6 +42,15 @@ class Confidence:
 
     @property
     def tail(self) -> float:
+        """Below the lower limit and, unless the looks are many, above the upper."""
+        return self._tail_of_use * self.thinning[0]
+
+    @property
+    def upper_tail(self) -> float:
+        return self._tail_of_use * self.thinning[1]
+
+    @property
+    def _tail_of_use(self) -> float:
         """The first try has the usual one. However many follow, all add up to 1 - level."""
         return (1 - self.level) / (self.use * (self.use + 1))
 
@@ -54,6 +68,15 @@ class Confidence:
     def at_use(self, use: int) -> Self:
         """With its share of the error rate (alpha spending), and the draws that so thin a tail needs."""
         return self if use <= 1 else replace(self, use=use, draws=max(self.draws, _DRAWS_FOR_THIN_TAILS))
+
+    def for_many_looks(self, labels: int, share: float = 1) -> Self:
+        """With tails that hold over a look after every label: a constant boundary, as Pocock's (1977), by simulation.
+
+        A constant one is crossed sooner or later, so past `_STEADY_LABELS` they shrink fast enough to add little.
+        """
+        share *= min(1, _STEADY_LABELS / max(labels, 1)) ** 3
+        draws = self.draws if labels <= _STEADY_LABELS else max(self.draws, _DRAWS_FOR_THIN_TAILS)
+        return replace(self, thinning=(share * _TO_TRUST, share * _TO_DISTRUST), draws=draws)
 
     def bonferroni(self, tests: int) -> Self:
         """The level at which several intervals hold all at once (Bonferroni), as far as draws can tell."""

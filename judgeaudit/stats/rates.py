@@ -13,7 +13,7 @@ Bounds = tuple[float, float]
 def clopper_pearson(hits: int, cases: int, confidence: Confidence) -> Estimate:
     """The exact interval for a rate (Clopper and Pearson, 1934)."""
     low = special.betaincinv(hits, cases - hits + 1, confidence.tail) if hits else 0.0
-    high = special.betaincinv(hits + 1, cases - hits, 1 - confidence.tail) if hits < cases else 1.0
+    high = special.betaincinv(hits + 1, cases - hits, 1 - confidence.upper_tail) if hits < cases else 1.0
     return Estimate.of(hits / cases, low, high, cases, "Clopper-Pearson")
 
 

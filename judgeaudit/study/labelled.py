@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.agreement import Agreement, Levels
-from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.stats.estimate import Bools, Confidence, Floats
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
@@ -58,9 +58,11 @@ class Labelled:
 
     def at_use(self, use: int) -> Self:
         """With intervals that allow for the tries that came before, on these same labels."""
-        if use <= 1:
-            return self
-        return replace(self, sample=replace(self.sample, confidence=self.sample.confidence.at_use(use)))
+        return self.at(self.sample.confidence.at_use(use))
+
+    def at(self, confidence: Confidence) -> Self:
+        same = confidence == self.sample.confidence
+        return self if same else replace(self, sample=replace(self.sample, confidence=confidence))
 
     @cached_property
     def weights(self) -> Floats:

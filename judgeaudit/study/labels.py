@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -31,7 +32,9 @@ class LabelOrigin:
     other_answer: bool = False
     """The label may be of another text than the one that was scored."""
     routed: bool = False
-    """It is from a sheet of the answers that a judge left to people, which are the hard ones."""
+    """It is from a sheet of the answers that a judge left to people, or raters differed on: the hard ones."""
+    final: bool = False
+    """It overrules the other labels on its answer."""
 
     @property
     def doubt(self) -> Doubt | None:
@@ -70,6 +73,8 @@ class Labels:
     """By criterion, the flags that would read its labels the other way round, where their words allow it."""
     same_question: bool = False
     """The user says that every wording asks what the raters were asked."""
+    sequential: bool = False
+    """Labelling stopped on the result."""
 
     @classmethod
     def of(cls, ratings: Ratings, design: Design | None = None) -> Self:
@@ -93,7 +98,8 @@ class Labels:
         origins = np.concatenate([np.empty(0, object), *(part.origins for part in parts)])
         filters = frozenset[str]().union(*(part.filters for part in parts))
         passed_over = frozenset[str]().union(*(part.passed_over for part in parts))
-        return cls(Ratings.joined(ratings), origins, design, pass_fail, filters, passed_over)
+        sequential = any(part.sequential for part in parts)
+        return cls(Ratings.joined(ratings), origins, design, pass_fail, filters, passed_over, sequential=sequential)
 
     def __len__(self) -> int:
         return len(self.ratings)
@@ -127,6 +133,30 @@ class Labels:
     @cached_property
     def routed(self) -> Bools:
         return np.fromiter((origin.routed for origin in self.origins), bool, len(self))
+
+    @cached_property
+    def final(self) -> Bools:
+        return np.fromiter((origin.final for origin in self.origins), bool, len(self))
+
+    def _share_an_answer_with(self, others: Bools) -> Bools:
+        answers = list(zip(self.ratings.id, self.ratings.criterion, strict=True))
+        theirs = set(compress(answers, others))
+        return np.fromiter(map(theirs.__contains__, answers), bool, len(self))
+
+    @property
+    def settled(self) -> Self:
+        """Without those that a final label overrules. It stands for their answer, and so was drawn as they were."""
+        if not self.final.any():
+            return self
+        was_drawn = self.final & self._share_an_answer_with(~self.routed)
+        origins = self.origins.copy()
+        origins[was_drawn] = [replace(origin, routed=False) for origin in origins[was_drawn]]
+        return replace(self, origins=origins)[self.final | ~self._share_an_answer_with(self.final)]
+
+    @property
+    def first(self) -> Self:
+        """Without the final labels that overrule any."""
+        return self[~(self.final & self._share_an_answer_with(~self.final))]
 
     @property
     def sound(self) -> Self:

@@ -43,6 +43,8 @@ class Panel:
     _labels: Labels
     _label_rows: Rows
     """Those of `_labels` that are used."""
+    _first_rows: Rows | None = None
+    """Where some of those are final: with the labels that they overrule in their place."""
     _numeric: "Panel | None" = None
     """Where a judge's numbers meet labels of pass and fail, the panel of the numbers."""
     half: Half | None = None
@@ -247,8 +249,37 @@ class Panel:
 
     @cached_property
     def labelled_for_gates(self) -> Labelled:
-        """The same, with intervals that allow for the uses of the test half. A test for bias must not be so lenient."""
-        return self.labelled.at_use(self.use)
+        return self.for_gates(self.labelled)
+
+    def for_gates(self, labelled: Labelled) -> Labelled:
+        """With intervals that allow for earlier tries and looks. A test that only withholds trust needs none."""
+        confidence = labelled.sample.confidence.at_use(self.use)
+        if self.is_sequential:
+            # Many looks take nearly all of the error rate, and the first use of a test half may have only half.
+            confidence = confidence.for_many_looks(len(self.labelled), share=0.5 if self.half == "test" else 1)
+        return labelled.at(confidence)
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.settings.sequential or self._labels.sequential
+
+    @property
+    def gate_level(self) -> float:
+        confidence = self.labelled_for_gates.sample.confidence
+        return min(0.9999, round(1 - confidence.tail - confidence.upper_tail, 4))
+
+    @cached_property
+    def settled(self) -> Bools:
+        """The answers that have a final label."""
+        return self.catalog.among(self._labels[self._labels.final].ids)
+
+    @cached_property
+    def before_settling(self) -> Self:
+        """With the raters' first labels, where a final one has overruled them."""
+        if self._first_rows is None:
+            return self
+        first = self._first_rows
+        return replace(self, _label_rows=first[self._label_rows.present[first.item]], _first_rows=None)
 
     @cached_property
     def all_labels(self) -> Labelled:

@@ -22,6 +22,8 @@ class Settings:
     """How many answers to quote for each kind of example."""
     split: Half | None = None
     """The half of the answers to audit."""
+    sequential: bool = False
+    """The verdict must hold however often it is looked at."""
 
     def __post_init__(self) -> None:
         check_half(self.split)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from judgeaudit.core.halves import Half
 from judgeaudit.core.judge import Judge
@@ -15,6 +16,13 @@ from judgeaudit.study.catalog import Catalog, Rows
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
+
+
+class _Usable(NamedTuple):
+    given: Labels
+    usable: Labels
+    rows: Rows
+    first_rows: Rows | None
 
 
 @dataclass(frozen=True)
@@ -58,15 +66,16 @@ class Study:
         trials = [trial.where("criterion", name) for trial in self.scores.trials]
 
         @cache
-        def labels_beside(asked: frozenset[Question]) -> tuple[Labels, Labels, Rows]:
+        def labels_beside(asked: frozenset[Question]) -> _Usable:
             labels = given.beside(asked) if by_own_question else given
             # Where all labels are in doubt, an audit still gives their figures, and says that those decide nothing.
             usable = labels.sound or labels
-            return labels, usable, Rows.of(usable.ratings, self.catalog)
+            first = Rows.of(usable.first.ratings, self.catalog) if usable.final.any() else None
+            return _Usable(labels, usable.settled, Rows.of(usable.settled.ratings, self.catalog), first)
 
         def panel(judge: Judge) -> Panel:
             own = judgments[judgments.ratings.source == judge.name]
-            labels, usable, label_rows = labels_beside(judge.history(criterion.name).questions)
+            labels, usable, label_rows, first_rows = labels_beside(judge.history(criterion.name).questions)
             barred = self._barred(usable, judge, own, criterion.name)
             return Panel(
                 judge=judge,
@@ -77,6 +86,7 @@ class Study:
                 trials=_trials_of(judge.name, trials),
                 _labels=labels,
                 _label_rows=Rows.of(usable[~barred].ratings, self.catalog) if barred.any() else label_rows,
+                _first_rows=first_rows,
             )
 
         judges = set(judgments.ratings.source).union(*(trial.changed.source for trial in trials))

@@ -26,6 +26,6 @@ def check_split(panel: Panel) -> Split | None:
         half=panel.half,
         tuned=bool(history.tuned_by),
         use=max(1, history.test_use) if panel.half == "test" else None,
-        level=round(1 - 2 * panel.settings.confidence.at_use(panel.use).tail, 4),
+        level=panel.gate_level,
         wordings=history.wordings,
     )

@@ -32,6 +32,8 @@ class Humans(Section):
 
 
 def check_humans(panel: Panel) -> Humans | None:
+    """By the raters' first labels, whatever was settled since."""
+    panel = panel.before_settling
     twice = panel.all_labels.by_two_raters
     if not twice:
         return None
@@ -63,7 +65,7 @@ def check_alt_test(panels: list[Panel]) -> AltTest | None:
     """Could the judge stand in for a rater (Calderon, Reichart and Dror, 2025)? The criteria given are pooled."""
     names, by_criterion = [], []
     for panel in panels:
-        twice = panel.labelled.by_two_raters
+        twice = panel.before_settling.labelled.by_two_raters
         names += twice.rater_names.tolist()
         by_criterion.append(alt_test.duels(twice.judge, twice.raters, twice.weights, panel.criterion.scale.numeric))
     _, rater = encode(names)

@@ -34,7 +34,8 @@ def check_long_answers(panel: Panel, labelled: Labelled) -> LongAnswers:
     misses = []
     for percentile, cut in zip(CUTS, cuts, strict=True):
         longest = labelled[twice & (lengths > cut)].bonferroni(len(CUTS))
-        if missed := [gate for gate in gates_on(longest, panel.criterion) if gate.status == "missed"]:
+        looked_at = panel.for_gates(longest) if panel.is_sequential else longest
+        if missed := [gate for gate in gates_on(looked_at, panel.criterion) if gate.status == "missed"]:
             misses.append(LongAnswerMiss(percentile=percentile, gate=missed[-1], gap_to_raters=gap_to_raters(longest)))
     is_long = lengths > cuts.min()
     return LongAnswers(misses=misses, mostly_labelled_twice=bool((twice & is_long).sum() >= is_long.sum() / 2))

@@ -76,7 +76,7 @@ def _reweighted_gates(panel: Panel) -> list[Gate]:
     if not panel.design.is_simple_random or unlike_the_rest(panel) != IN_SCORES:
         return []
     reweighted = replace(panel.labelled, sample=panel.draw(panel.scored).post_stratified())
-    return gates_on(reweighted.at_use(panel.use), panel.criterion)
+    return gates_on(panel.for_gates(reweighted), panel.criterion)
 
 
 def _copies(panel: Panel) -> int:

@@ -2,11 +2,13 @@
 
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
+from judgeaudit.audit.rules.conflicts import pointing_to_conflicts
 from judgeaudit.audit.rules.evidence import reversal_findings, weighed
 from judgeaudit.audit.rules.gates import gate_findings
 from judgeaudit.audit.rules.halves import on_its_half
 from judgeaudit.audit.rules.mending import pointing_to_calibration
 from judgeaudit.audit.rules.sampling import abstention_findings, failure_findings, item_findings, slice_findings
+from judgeaudit.audit.rules.sequence import looked_at_often
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.rubric import Criterion
 
@@ -31,4 +33,4 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
             *item_findings(found.labels),
         ],
     )
-    return on_its_half(found.split, findings)
+    return on_its_half(found.split, pointing_to_conflicts(found, looked_at_often(found, findings)))

@@ -16,6 +16,7 @@ from judgeaudit.stats.sample import FEW_GROUPS
 GATE_NAMES = {"kappa": "kappa", "tpr": "TPR", "tnr": "TNR"}
 
 _STEADY_LABELS = 300
+_UNTIL_SETTLED = " Or let `judgeaudit label` ask only until it is settled."
 _MEND_JUDGE = (
     "Read the disagreements (`judgeaudit review`), then sharpen the rubric, by hand or with `judgeaudit tune`, or try "
     "a stronger judge. Check it with --split test."
@@ -75,7 +76,7 @@ def _no_labels(labels: LabelFacts) -> Finding:
         "no_labels",
         "There are no human labels to compare it with.",
         f"Label about {FIRST_LABELS} scored answers, drawn by `judgeaudit sample`, and pass them with --human."
-        + shortfall(FIRST_LABELS, labels.unlabelled),
+        + (shortfall(FIRST_LABELS, labels.unlabelled) or _UNTIL_SETTLED),
         LabelsNeeded(count=FIRST_LABELS, kind="any"),
     )
 
@@ -141,7 +142,8 @@ def _open(gates: list[Gate], labels: LabelFacts, criterion: Criterion) -> Findin
         f"It leans towards {'trust' if leaning else 'distrust'}, but {count(labels.compared, 'label')} can't settle it "
         f"({figures}).",
         f"{'Label' if labels.unlabelled >= needed.count else 'Score and label'} about {needed.count:,} more answers, "
-        "drawn at random (`judgeaudit sample`), and audit again." + shortfall(needed.count, labels.unlabelled),
+        "drawn at random (`judgeaudit sample`), and audit again."
+        + (shortfall(needed.count, labels.unlabelled) or _UNTIL_SETTLED),
         needed,
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from judgeaudit.audit.checks.halves import Split
-from judgeaudit.audit.verdict import Finding, LabelsNeeded
+from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.halves import MOST_USES
 
 _SAMPLE = "`judgeaudit sample`"
@@ -37,7 +37,8 @@ def _without_trust(findings: list[Finding]) -> list[Finding]:
 
 def _drawing_from_the_test_half(finding: Finding) -> Finding:
     step = finding.step.replace(_SAMPLE, "`judgeaudit sample --split test`")
-    if isinstance(finding.labels, LabelsNeeded) and step == finding.step:
+    step = step.replace("`judgeaudit label`", "`judgeaudit label --split test`")
+    if finding.labels and finding.labels.count and step == finding.step:
         step += " Only labels on the test half count: draw them with `judgeaudit sample --split test`."
     return replace(finding, step=step)
 

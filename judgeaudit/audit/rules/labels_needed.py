@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 from judgeaudit.audit.checks.gates import FIRST_LABELS, Gate
+from judgeaudit.audit.checks.sequence import MOST_LABELS
 from judgeaudit.audit.verdict import LabelsNeeded
-
-MOST_LABELS = 2000
 
 
 class ScarceClass(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.audit.rules.labels_needed import MOST_LABELS
+from judgeaudit.audit.checks.sequence import MOST_LABELS
 from judgeaudit.core.wording import count, decimal, percent
 from judgeaudit.decide.plan import PlanResult
 from judgeaudit.report.charts import Cells

@@ -19,10 +19,12 @@ _TEXTS = {
 
 
 def review_document(review: Review, rows: list[ReviewRow]) -> Document:
+    if review.raters:
+        return Document("The raters' conflicts", [Part(_conflicts(review, len(rows))), notes_part(review.notes)])
     among = "all the labelled answers" if review.split == "all" else f"the {review.split} half"
     written = f" They are in {review.out}, the most telling first." if review.out else ""
     counts: list[tuple[str, ...]] = [
-        (each.judge, each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
+        (each.judge or "", each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
     ]
     found: list[Block] = [
         Headline(f"{count(len(rows), 'disagreement')} in {among}.{written}"),
@@ -31,6 +33,24 @@ def review_document(review: Review, rows: list[ReviewRow]) -> Document:
     if rows:
         found.append(Quotes("The most telling", list(map(_quote, rows[:_QUOTED])), essential=_QUOTED_IN_PLACE))
     return Document("Disagreements", [Part(found), notes_part(review.notes), Part(_next(review) if rows else [])])
+
+
+def _conflicts(review: Review, conflicts: int) -> list[Block]:
+    if not conflicts:
+        return [Headline("The raters have no conflict left to settle.")]
+    written = f" They are in {review.out}, with nothing of the judge." if review.out else ""
+    counts: list[tuple[str, ...]] = [
+        (each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
+    ]
+    step = (
+        'Have someone who has not seen the judge\'s scores fill in "score", which is then final. Audit with this sheet '
+        "as one more --human, beside the first labels."
+    )
+    return [
+        Headline(f"{count(conflicts, 'conflict')} among the raters.{written}"),
+        Cells(("Criterion", "Conflicts"), counts),
+        Note("Next", step),
+    ]
 
 
 def _quote(row: ReviewRow) -> Quote:

@@ -24,7 +24,8 @@ _GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
 def criterion_evidence(audit: CriterionAudit, level: float, quotes: int, in_place: int) -> Iterator[Block]:
     yield Paragraph(findings.counts_line(audit))
     if audit.gates:
-        yield _gates(audit, audit.split.level if audit.split else level)
+        allowing = audit.sequential or audit.split
+        yield _gates(audit, allowing.level if allowing else level)
     yield Bullets(findings.of_criterion(audit))
     if audit.agreement:
         yield _confusion(audit.agreement.confusion)

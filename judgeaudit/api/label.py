@@ -1,0 +1,195 @@
+"""Label until the verdict is settled."""
+
+import os
+import sys
+import time
+import webbrowser
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from judgeaudit.api.audit import AuditResult, audit_judge
+from judgeaudit.api.shared_help import other_args_as_in
+from judgeaudit.audit.judges import audit_scores
+from judgeaudit.core.halves import Half
+from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.sheet import SheetKey
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.rubrics import RubricSource
+from judgeaudit.inputs.table import TableSource
+from judgeaudit.labelling.draw import RowMaker
+from judgeaudit.labelling.served.labels_file import LabelsFile
+from judgeaudit.labelling.served.looks import Look, Looker, standing_of
+from judgeaudit.labelling.served.result import Labelling
+from judgeaudit.labelling.served.server import serving
+from judgeaudit.labelling.served.sitting import Sitting
+from judgeaudit.labelling.served.turns import Turns
+from judgeaudit.loading.labels import LabelSources, label_tables
+from judgeaudit.loading.selecting import Names, Where, parse_where
+from judgeaudit.loading.sources import Sources, load_to_audit
+from judgeaudit.loading.unlabelled import answers_to_label
+from judgeaudit.outputs.text import printable
+from judgeaudit.report.document import Document
+from judgeaudit.report.documents.label import label_document
+from judgeaudit.report.reportable import Reportable
+from judgeaudit.report.rows import Row, flat
+from judgeaudit.stats.estimate import Confidence
+from judgeaudit.study.pooling import Pooling
+from judgeaudit.study.settings import Settings
+
+
+class LabelResult(Labelling, Reportable):
+    """What `label_answers` returns, once it is stopped.
+
+    Attributes:
+        out: The labels file.
+        labelled: How many answers have a label there, by any rater.
+        status: "settled", "futile" where more labels would not settle it, or else "labelling".
+        audit: The sequential audit of those labels. None while there is more to label, so that the rater stays blind.
+    """
+
+    def _tables(self) -> dict[str, Iterable[Row]]:
+        judges = self.audit.judges if self.audit else []
+        return {"criteria": ({"judge": judge.judge} | flat(each) for judge in judges for each in judge.criteria)}
+
+    def _document(self, command: str | None) -> Document:
+        return label_document(self)
+
+
+@dataclass(frozen=True)
+class LabelJob:
+    """`sources` has the earlier labels, but not the file's."""
+
+    sources: Sources
+    settings: Settings
+    file: LabelsFile
+    rater: str
+
+    def _with_the_file(self) -> Sources:
+        own = [self.file.path] if any(self.file.labelled()) else []
+        return replace(self.sources, human=(*label_tables(self.sources.human), *own) or None)
+
+    def audit(self) -> AuditResult:
+        return AuditResult(**dict(audit_scores(*load_to_audit(self._with_the_file()), self.settings)))
+
+    def _look(self) -> Look:
+        audit = self.audit()
+        return Look(standing_of(audit), _with_labelled_examples_only(audit).to_html())
+
+    @contextmanager
+    def served(self, port: int) -> Iterator[str]:
+        in_file = {slot.id for slot in self.file.rows}
+        scores, ids = answers_to_label(self._with_the_file(), in_file)
+        maker = RowMaker(scores, SheetKey("", None, dict(self.sources.where), None, kind="sequential"))
+        turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
+        looker = Looker(self._look, _announce)
+        try:
+            with serving(Sitting(scores.rubric, maker, self.rater, self.file, turns, looker), port) as address:
+                yield address
+        finally:
+            looker.close()
+
+    def result(self) -> LabelResult:
+        self.file.refresh()
+        audit = self.audit()
+        status = standing_of(audit)
+        has_more = status == "labelling" and any(
+            each.labels.unlabelled for own in audit.judges for each in own.criteria
+        )
+        return LabelResult(
+            out=str(self.file.path),
+            rater=self.rater,
+            labelled=len({slot.id for slot in self.file.labelled()}),
+            status=status,
+            audit=None if has_more else audit,
+        )
+
+
+def _with_labelled_examples_only(audit: AuditResult) -> AuditResult:
+    """The others may yet be labelled."""
+    unquoted: dict[str, object] = {"lowest": [], "least_stable": []}
+    judges = [
+        judge.model_copy(update={"criteria": [each.model_copy(update=unquoted) for each in judge.criteria]})
+        for judge in audit.judges
+    ]
+    return audit.model_copy(update={"judges": judges})
+
+
+def _announce(look: Look) -> None:
+    words = {
+        "settled": "The verdict is settled. The page links to the report; Ctrl-C stops, and prints it.",
+        "futile": "More labels would not settle it. The page links to the report; Ctrl-C stops, and prints it.",
+        "labelling": "More labels are needed.",
+    }
+    print(printable(f"The audit failed: {look.trouble}") if look.trouble else words[look.standing], file=sys.stderr)
+
+
+@other_args_as_in(audit_judge)
+def label_answers(
+    scores: TableSource,
+    out: str | os.PathLike[str],
+    *,
+    rater: str = "rater1",
+    split: Half | None = None,
+    port: int = 0,
+    open_page: bool = True,
+    human: LabelSources | None = None,
+    items: TableSource | None = None,
+    rubric: RubricSource | None = None,
+    scale: str | None = None,
+    judge: Names = None,
+    where: Where = None,
+    judgments: Pooling = "each",
+    level: float = 0.95,
+    seed: int = 0,
+    reading: ReadOptions | None = None,
+) -> LabelResult:
+    """Serve a blind labelling page on this machine, which says when the verdict is settled. It runs until interrupted.
+
+    Answers come in a random order, and each label is saved as it is given, so the same call resumes. The page's address
+    is printed on standard error.
+
+    Args:
+        out: The labels file: .csv or .tsv. Several raters may share it, and then get some of the same answers.
+        rater: Who is labelling. Default "rater1".
+        split: Label only the "tune" half of the answers, or the "test" half. Default: both or, where the rubric was
+            tuned, the test half.
+        port: Default 0, for any free one.
+        open_page: Open the page in the browser. Default True.
+        human: Labels already in hand, as in `audit_judge`. They count, and their answers are not asked again.
+        judge: Settle the verdict of only this judge, or these. Default: all.
+        seed: Of the order, and of the audit.
+
+    Returns:
+        A `LabelResult`, with the `status` and, unless there is more to label, the `audit`.
+
+    Raises:
+        InputError: A file cannot be read or written, the answers' texts are not known, or the port is taken.
+    """
+    conditions = parse_where(where)
+    job = LabelJob(
+        Sources(
+            scores,
+            human=human,
+            items=items,
+            rubric=rubric,
+            scale=scale,
+            judges=judge,
+            where=conditions,
+            reading=reading,
+            split=split,
+        ),
+        Settings(
+            judgments=judgments, where=conditions, confidence=Confidence(level, seed), split=split, sequential=True
+        ),
+        LabelsFile(Path(out), [scores, items, rubric, *label_tables(human)]),
+        " ".join(printable(mend_surrogates(rater)).split()) or "rater1",
+    )
+    with job.served(port) as address, suppress(KeyboardInterrupt):
+        print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)
+        if open_page:
+            webbrowser.open(address)
+        while True:
+            time.sleep(3600)
+    return job.result()

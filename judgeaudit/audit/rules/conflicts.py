@@ -1,0 +1,30 @@
+"""When the next step is to settle the raters' conflicts, and not to buy more labels."""
+
+from dataclasses import replace
+
+from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.core.wording import count
+
+_HELD_BACK_BY_NOISE = ("too_few_labels", "too_close_to_call", "labels_unreliable", "labels_futile")
+_FEWEST, _LEAST_SHARE = 5, 0.05
+"""Of the labelled answers. Fewer would hardly move a figure."""
+
+
+def pointing_to_conflicts(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    if (conflicts := found.conflicts) is None:
+        return findings
+    if conflicts.open >= max(_FEWEST, _LEAST_SHARE * found.labels.compared):
+        step = (
+            f"Settle the {count(conflicts.open, 'answer')} on which the raters differ: `judgeaudit review --raters` "
+            "writes them, for a third person to give the final label. If they differ on one kind of answer, make the "
+            "rubric clearer there."
+        )
+        findings = [replace(each, step=step) if each.code in _HELD_BACK_BY_NOISE else each for each in findings]
+    if conflicts.overturned < _FEWEST:
+        return findings
+    text = (
+        f"{count(conflicts.overturned, 'final label')} overturn what every rater said. If those answers were chosen "
+        "because the judge disagreed, that flatters it: every such change can only raise agreement."
+    )
+    return [*findings, Finding("warns", "finals_overturn", text)]

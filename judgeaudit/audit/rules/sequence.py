@@ -1,0 +1,58 @@
+"""Whether to go on labelling, for an audit that is looked at after every few labels."""
+
+from dataclasses import replace
+
+from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.rules.gates import gate_figures
+from judgeaudit.audit.verdict import Finding, LabelsNeeded
+from judgeaudit.core.wording import count, percent
+
+FUTILE = "labels_futile"
+_UNSETTLED = ("too_few_labels", "too_close_to_call")
+_MENDED_BY_LABELS = ("labels_passed_over", "labels_cover_part", "labels_unrepresentative")
+_GO_ON = "Go on labelling at random, and look again as often as you like. `judgeaudit label` stops by itself."
+
+
+def looked_at_often(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    if (sequential := found.sequential) is None:
+        return findings
+    text = f"So that it holds however often you look, the gates' intervals are at {sequential.level * 100:.4g}%."
+    context = Finding("informs", "sequential", text)
+    if any(each.effect == "convicts" for each in findings):
+        return [*findings, context]
+    if sequential.futile:
+        others = [replace(each, labels=None) for each in findings if each.code not in _UNSETTLED]
+        return [_futile(found), *others, context]
+    findings = [_not_yet(found, each) if each.code in _UNSETTLED else each for each in findings]
+    if _has_another_obstacle(found, findings):
+        findings.append(Finding("warns", FUTILE, "More labels like these will not change that."))
+    return [*findings, context]
+
+
+def _open_figures(found: Measurements) -> str:
+    return ". ".join(gate_figures(gate) for gate in found.gates if gate.status == "open" and gate.estimate.defined)
+
+
+def _not_yet(found: Measurements, finding: Finding) -> Finding:
+    text = f"It is not settled by {count(found.labels.compared, 'label')} ({_open_figures(found)})."
+    step = _GO_ON if found.labels.unlabelled else f"Every scored answer has a label, so score new ones. {_GO_ON}"
+    return Finding("withholds", "too_few_labels", text, step, finding.labels)
+
+
+def _futile(found: Measurements) -> Finding:
+    assert found.sequential
+    chance, horizon = found.sequential.chance_to_settle, found.sequential.horizon
+    why = f"{count(found.labels.compared, 'label')} hold too few of one class"
+    if chance is not None:
+        odds = f"{horizon:,} would settle it only {percent(chance)} of the time"
+        why = f"it is so near a gate ({_open_figures(found)}) that {odds}"
+    step = "Stop labelling. Improve the rubric or the judge, or decide that this level is enough and set `gates`."
+    return Finding("withholds", FUTILE, f"More labels are futile: {why}.", step, LabelsNeeded(count=None, kind="any"))
+
+
+def _has_another_obstacle(found: Measurements, findings: list[Finding]) -> bool:
+    obstacles = {each.code for each in findings if each.effect == "withholds"}
+    if "labels_unreliable" in obstacles and found.humans:
+        return found.humans.kappa.below(found.gates[0].threshold)
+    are_met = {gate.status for gate in found.gates} == {"met"}
+    return "one_order" in obstacles or (are_met and bool(obstacles) and obstacles.isdisjoint(_MENDED_BY_LABELS))

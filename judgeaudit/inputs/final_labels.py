@@ -1,0 +1,71 @@
+"""Reads the column `final`, which marks a row's label as the one that overrules the others, or holds that label."""
+
+from dataclasses import replace
+
+from judgeaudit.core.ratings import UNNAMED_RATER
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.sheet import KEY_COLUMN
+from judgeaudit.inputs.table import Table
+
+FINAL_COLUMN, FINAL = "final", "true"
+_MARKS = dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", ""), False
+)
+
+
+def with_finals_marked(table: Table, rubric: Rubric) -> Table:
+    """Each final label in a row of its own, with FINAL in that column and a rater's name that no first label has."""
+    if FINAL_COLUMN not in table.columns or ("criterion" not in table.columns and rubric.find(FINAL_COLUMN)):
+        return table
+    cells = table.figures(FINAL_COLUMN)
+    if all(cell.casefold() in _MARKS for cell in cells):
+        _refuse_marks_that_may_be_labels(table, cells)
+        return _from_marks(table, [_MARKS[cell.casefold()] for cell in cells])
+    return _from_labels(table, cells)
+
+
+def _refuse_marks_that_may_be_labels(table: Table, cells: list[str]) -> None:
+    """Where every rater's row of an answer is marked, the marks settle nothing, and were surely meant as labels."""
+    marked: dict[tuple[str, str], int] = {}
+    for row, answer in enumerate(zip(table.ids(), table.texts("criterion"), strict=True)):
+        if _MARKS[cells[row].casefold()] and marked.setdefault(answer, row) != row:
+            raise table.error(
+                row,
+                f'id "{answer[0]}" is marked "final" in row {table.numbers[marked[answer]]} too. Mark one row or, if '
+                "the column holds the final label itself, write that as pass or fail.",
+            )
+
+
+def _from_marks(table: Table, marks: list[bool]) -> Table:
+    if "score" in table.columns and KEY_COLUMN not in table.columns:
+        for row, score in enumerate(table.texts("score")):
+            if marks[row] and not score:
+                raise table.error(row, 'this is marked "final", but has no score. Put the label in "score".')
+    raters = [
+        f"{rater or UNNAMED_RATER} (final)" if is_final else rater
+        for rater, is_final in zip(table.texts("rater"), marks, strict=True)
+    ]
+    return replace(table, columns=table.columns | {"rater": raters, FINAL_COLUMN: [FINAL * mark for mark in marks]})
+
+
+def _from_labels(table: Table, cells: list[str]) -> Table:
+    """Several raters' rows of one answer may all repeat its final label."""
+    if "score" not in table.columns:
+        row = next(row for row, cell in enumerate(cells) if cell.casefold() not in _MARKS)
+        raise table.error(row, f'"final" is "{cells[row][:40]}". Give true on a row of its own, with the final labels.')
+    first_row: dict[tuple[str, str], int] = {}
+    for row, answer in enumerate(zip(table.ids(), table.texts("criterion"), strict=True)):
+        is_unfilled = cells[row].casefold() == FINAL and KEY_COLUMN in table.columns
+        if (
+            cells[row]
+            and not is_unfilled
+            and cells[first_row.setdefault(answer, row)].casefold() != cells[row].casefold()
+        ):
+            earlier = table.numbers[first_row[answer]]
+            raise table.error(row, f'id "{answer[0]}" has another final label in row {earlier}. Keep one.')
+    rows, size = list(first_row.values()), len(cells)
+    columns = {name: [*own, *(own[row] for row in rows)] for name, own in table.columns.items()}
+    columns["score"][size:] = [cells[row] for row in rows]
+    columns["rater"] = [*table.texts("rater"), *["final"] * len(rows)]
+    columns[FINAL_COLUMN] = [""] * size + [FINAL] * len(rows)
+    return replace(table, columns=columns, numbers=[*table.numbers, *(table.numbers[row] for row in rows)])

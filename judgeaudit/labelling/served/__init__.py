@@ -1,0 +1,1 @@
+"""Labelling from a local server, until the verdict is settled."""

@@ -1,0 +1,102 @@
+"""The file that each label is saved to as it is given. Several raters' servers may share one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.rows import read_rows
+from judgeaudit.inputs.table import table_of
+from judgeaudit.inputs.text import UTF8
+from judgeaudit.outputs.table_file import write_table
+from judgeaudit.outputs.writer import Destination, OutputKind
+
+COLUMNS = ("id", "criterion", "score", "note", "rater", KEY_COLUMN)
+_SUFFIXES = (".csv", ".tsv")
+_CHECKED = OutputKind("labels", lambda _: True)
+"""Whose file it is was checked in reading it, and all of its rows are written back."""
+
+_decoded = lru_cache(maxsize=100_000)(SheetKey.decode)
+
+
+class LabelSlot(NamedTuple):
+    rater: str
+    """In lower case."""
+    id: str
+    criterion: str
+
+
+class LabelsFile:
+    """A row with no score is one that was passed over."""
+
+    def __init__(self, path: Path, inputs: list[object]) -> None:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise InputError(f"{path}: labels are saved as they are given, to a name that ends in .csv or .tsv.")
+        self.path, self._destination = path, Destination(path, _CHECKED, inputs)
+        self.rows: dict[LabelSlot, dict[str, str]] = {}
+        self._as_read: object = None
+        self.refresh()
+
+    def _state(self) -> object:
+        with suppress(FileNotFoundError):
+            stat = self.path.stat()
+            return (stat.st_ino, stat.st_mtime_ns, stat.st_size) if stat.st_size else None
+        return None
+
+    def refresh(self) -> None:
+        """If the file has gone, the labels in hand are kept, and written again with the next."""
+        if (state := self._state()) not in (None, self._as_read):
+            self.rows, self._as_read = dict(self._read()), state
+
+    def _read(self) -> Iterator[tuple[LabelSlot, dict[str, str]]]:
+        table = table_of(read_rows(self.path, {"id"}, UTF8), str(self.path), "human", ReadOptions())
+        not_ours = InputError(
+            f"{self.path}: `label` did not write this, and it is never overwritten. Give --out another path and, if it "
+            "holds labels to build on, give it as --human."
+        )
+        if not table.columns.keys() >= set(COLUMNS):
+            raise not_ours
+        columns, slots = {name: table.texts(name) for name in table.columns}, set()
+        for number, cells in enumerate(zip(*columns.values(), strict=True)):
+            row = dict(zip(columns, cells, strict=True))
+            try:
+                key = _decoded(row[KEY_COLUMN])
+            except ValueError:
+                raise table.error(number, f"the {KEY_COLUMN} is damaged. Mend the row, or remove it.") from None
+            if key.kind != "sequential":
+                raise not_ours
+            if (slot := LabelSlot(row["rater"].casefold(), key.id, row["criterion"])) in slots:
+                raise table.error(number, "this rater has another row for the same answer. Remove one.")
+            slots.add(slot)
+            yield slot, row
+
+    @contextmanager
+    def changing(self) -> Iterator[dict[LabelSlot, dict[str, str]]]:
+        """Gives a copy of the newest rows. Once the block ends they are on disk, or else nothing has changed."""
+        with self._locked():
+            self.refresh()
+            rows = {slot: dict(row) for slot, row in self.rows.items()}
+            yield rows
+            header = list(dict.fromkeys([*COLUMNS, *(name for row in rows.values() for name in row)]))
+            write_table(self._destination, header, ([row.get(name, "") for name in header] for row in rows.values()))
+            self.rows, self._as_read = rows, self._state()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        lock = FileLock(f"{self.path.resolve()}.lock", timeout=10)
+        with lock:
+            try:
+                yield
+            finally:
+                # Removed while still held; filelock notices a lock file that has gone.
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink()
+
+    def labelled(self) -> Iterator[LabelSlot]:
+        return (slot for slot, row in self.rows.items() if row["score"])

@@ -1,0 +1,60 @@
+"""Audits the labels in the background, so that the rater never waits for it."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Literal, NamedTuple
+
+from judgeaudit.audit.result import Audit
+from judgeaudit.audit.rules.sequence import FUTILE
+from judgeaudit.errors import JudgeAuditError
+
+Standing = Literal["labelling", "settled", "futile"]
+
+
+class Look(NamedTuple):
+    standing: Standing = "labelling"
+    report: str = ""
+    """As HTML."""
+    trouble: str = ""
+    """Why the audit failed, if it did."""
+    of: Hashable = None
+    """What it was asked for with."""
+
+
+def standing_of(audit: Audit) -> Standing:
+    unsettled = [each for judge in audit.judges for each in judge.criteria if each.verdict == "inconclusive"]
+    if not unsettled:
+        return "settled"
+    return "futile" if all(FUTILE in {reason.code for reason in each.reasons} for each in unsettled) else "labelling"
+
+
+class Looker:
+    """Looks that come due while one is under way become one."""
+
+    def __init__(self, look: Callable[[], Look], announce: Callable[[Look], None]) -> None:
+        self._look, self._announce = look, announce
+        self.latest = Look()
+        self._wanted: Hashable = None
+        self._due, self._closed = threading.Event(), False
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def look_at(self, labels: Hashable) -> None:
+        """Has a look taken, unless the last was asked for with the same `labels`."""
+        if labels != self._wanted:
+            self._wanted = labels
+            self._due.set()
+
+    def _work(self) -> None:
+        while self._due.wait() and not self._closed:
+            self._due.clear()
+            before, wanted = self.latest, self._wanted
+            try:
+                self.latest = self._look()._replace(of=wanted)
+            except JudgeAuditError as error:
+                self.latest = Look(trouble=str(error), of=wanted)
+            if (before.standing, before.trouble) != (self.latest.standing, self.latest.trouble):
+                self._announce(self.latest)
+
+    def close(self) -> None:
+        self._closed = True
+        self._due.set()

@@ -1,0 +1,16 @@
+"""What `label` reports when it is stopped."""
+
+from typing import Literal
+
+from judgeaudit.audit.result import Audit
+from judgeaudit.core.result import Section
+from judgeaudit.labelling.served.looks import Standing
+
+
+class Labelling(Section):
+    schema_version: Literal[1] = 1
+    out: str
+    rater: str
+    labelled: int
+    status: Standing
+    audit: Audit | None
