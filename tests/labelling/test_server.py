@@ -41,6 +41,7 @@ class Rater:
         return self.client.get("state").raise_for_status().json()
 
     def ids(self, count):
+        count = min(count, self.state()["total"])
         pages = (self.client.get("rows", params={"start": n, "count": min(50, count - n)}) for n in range(0, count, 50))
         return [row["id"] for page in pages for row in page.raise_for_status().json()["rows"]]
 
