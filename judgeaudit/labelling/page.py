@@ -1,15 +1,14 @@
-"""Writes the offline page on which a sheet is labelled by keyboard."""
+"""The page on which a sheet is labelled: one file that holds its rows, or one that gets them from a server."""
 
 from collections.abc import Sequence
 
-from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
+from judgeaudit.core.asking import fault_meaning
 from judgeaudit.core.digest import digest
-from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
+from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, Sheet, SheetRow
 from judgeaudit.core.showing import Shown
-from judgeaudit.core.status import NOT_APPLICABLE
-from judgeaudit.core.wording import sentence
-from judgeaudit.labelling.sheet_file import choices
+from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT, NOTE_COLUMN
+from judgeaudit.labelling.page_choices import scale_data
 from judgeaudit.outputs.pages import render_page
 from judgeaudit.outputs.text import printable
 from judgeaudit.outputs.users_work import start_of
@@ -17,65 +16,59 @@ from judgeaudit.outputs.writer import Destination, OutputKind
 
 _MARK = "judgeaudit labelling page"
 PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_MARK}">' in start_of(path))
-_NOT_APPLICABLE = {
-    "key": "/",  # as in N/A, since N is "no"
-    "label": NOT_APPLICABLE,
-    "shown": "Not applicable",
-    "meaning": sentence(WHEN_NOT_APPLICABLE),
-    "atOnce": True,
-}
+_OWN_COLUMNS = LAYOUT.union(TEXT_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
 
 
 def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
-    scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
-    # Work that a browser kept under the other direction must not be taken up.
-    questions = [criterion.question + fault_meaning(criterion) for criterion in sheet.criteria.values()]
-    rows = [
-        {
-            "id": printable(row.shown_id),
-            "key": row.key,
-            "swapped": row.swapped,
-            "texts": {name: list(map(_step, shown)) for name, shown in row.shown.items()},
-        }
-        for row in sheet.rows
-    ]
-    data = {
-        "store": f"judgeaudit-labels-{digest([sheet.rater, scales, questions, [row.key for row in sheet.rows]])}",
+    offline = {
         "download": download_name,
-        "keyColumn": KEY_COLUMN,
-        "rater": sheet.rater,
-        "criteria": [_criterion(column, criterion) for column, criterion in sheet.criteria.items()],
-        "rows": rows,
-        "images": {image.marker: image.url for row in sheet.rows for image in row.images},
+        "earlier": [{"labels": dict(row.labels), "note": row.note} for row in sheet.rows],
+        "rowSlots": [digest(row.key) for row in sheet.rows],
+        "olderStore": _older_store(sheet),
     }
-    page = render_page(
-        "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
-    )
-    to.write_text(page)
+    to.write_text(_page(sheet, rows_data(sheet.rows) | offline, served=False))
 
 
 def served_page(sheet: Sheet) -> str:
     """The page that asks a server for its rows, and sends it each label."""
-    data = {"criteria": [_criterion(column, criterion) for column, criterion in sheet.criteria.items()]}
-    return render_page(
-        "judgeaudit.labelling", "label.html", mark=_MARK, rubric=sheet.rubric, rater=sheet.rater, data=data
-    )
+    return _page(sheet, {}, served=True)
 
 
 def rows_data(rows: Sequence[SheetRow]) -> dict[str, object]:
     """The rows as the page takes them, and their images by marker."""
     return {
-        "rows": [
-            {
-                "id": printable(row.shown_id),
-                "key": row.key,
-                "swapped": row.swapped,
-                "texts": {name: list(map(_step, shown)) for name, shown in row.shown.items()},
-            }
-            for row in rows
-        ],
+        "rows": [_row(row) for row in rows],
         "images": {image.marker: image.url for row in rows for image in row.images},
     }
+
+
+def _page(sheet: Sheet, own_data: dict[str, object], *, served: bool) -> str:
+    data = {
+        "keyColumn": KEY_COLUMN,
+        "longForm": _needs_long_form(sheet.rubric),
+        "rater": sheet.rater,
+        "criteria": [_criterion(sheet, column, criterion) for column, criterion in sheet.criteria.items()],
+    }
+    return render_page(
+        "judgeaudit.labelling",
+        "label.html",
+        mark=_MARK,
+        rubric=sheet.rubric,
+        rater=sheet.rater,
+        served=served,
+        data=data | own_data,
+    )
+
+
+def _needs_long_form(rubric: Rubric) -> bool:
+    """Whether a reader would take a column such as `id` for the labels on a criterion of that name."""
+    names = {name_key(criterion.name) for criterion in rubric.criteria}
+    return names != {"score"} and not names.isdisjoint(_OWN_COLUMNS)
+
+
+def _row(row: SheetRow) -> dict[str, object]:
+    texts = {name: [_step(step) for step in shown] for name, shown in row.shown.items()}
+    return {"id": printable(row.shown_id), "key": row.key, "swapped": row.swapped, "texts": texts}
 
 
 def _step(shown: Shown) -> dict[str, object]:
@@ -83,37 +76,34 @@ def _step(shown: Shown) -> dict[str, object]:
     return {"kind": shown.kind, "heading": printable(shown.heading), "text": printable(shown.text), "images": images}
 
 
-def _criterion(column: str, criterion: Criterion) -> dict[str, object]:
-    scale, levels = criterion.scale, choices(criterion)
-    keys = _keys(criterion, [label for label, _ in levels])
-    typed = scale.values is None or any(len(key) > 1 for key in keys)
-    shown = {"A": "A is better", "B": "B is better", "tie": "Tie"} if scale.paired else {}
-    buttons: list[object] = [
-        {
-            "key": key,
-            # A fault's yes is downloaded as fail, which no reader can take the wrong way round.
-            "label": scale.label(scale.read(word)),
-            "shown": shown.get(word) or printable(word),
-            "meaning": printable(meaning),
-            "atOnce": not typed,
-        }
-        for key, (word, meaning) in zip(keys, levels, strict=True)
-    ]
-    return {
-        "column": column,
+def _criterion(sheet: Sheet, column: str, criterion: Criterion) -> dict[str, object]:
+    shown = {
         "name": printable(criterion.name),
         "question": printable(criterion.question),
         "direction": fault_meaning(criterion),
-        "paired": scale.paired,
-        "range": scale.bounds if scale.values is None else None,
-        "prompt": f"Type a number from {scale.describe() if scale.numeric else 'the list'}, then Enter"
-        if typed
-        else "",
-        "choices": [*buttons, _NOT_APPLICABLE] if offers_not_applicable(criterion) else buttons,
+        "examples": [_example(example) for example in criterion.examples],
+        **scale_data(criterion),
+    }
+    # From the rubric and not from `shown`, so that rewording the page itself strands nobody's work.
+    asked = criterion.model_dump(
+        mode="json", include={"name", "question", "higher_is_better", "scale", "levels", "allow_not_applicable"}
+    )
+    examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
+    slot = digest([sheet.rater, sheet.rubric.instructions, asked, examples])
+    return shown | {"column": column, "exactName": criterion.name, "slot": slot}
+
+
+def _example(example: WorkedExample) -> dict[str, object]:
+    given = {column: text for column in TEXT_COLUMNS if (text := getattr(example, column)) is not None}
+    return {
+        "texts": {column: [_step(Shown("message", "", text))] for column, text in given.items()},
+        "label": example.score,
+        "explanation": printable(example.explanation or ""),
     }
 
 
-def _keys(criterion: Criterion, labels: list[str]) -> list[str]:
-    if criterion.scale.type in ("binary", "pairwise"):
-        return [label[0].lower() for label in labels]
-    return labels if criterion.scale.numeric else [str(number) for number in range(1, len(labels) + 1)]
+def _older_store(sheet: Sheet) -> str:
+    """Where the first version of the page kept a whole sheet's labels in the browser."""
+    scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
+    questions = [criterion.question + fault_meaning(criterion) for criterion in sheet.criteria.values()]
+    return f"judgeaudit-labels-{digest([sheet.rater, scales, questions, [row.key for row in sheet.rows]])}"

@@ -1,0 +1,176 @@
+// Where the rater is, and what each action does. `work` keeps the labels: "" is none, and a pair's names the original answer.
+const NOTE_PAUSE_MS = 800;
+
+const at = {
+  step: 0,
+  // Past the last answer, where one key too many can overwrite nothing.
+  ended: false,
+  furthestRow: 0,
+};
+// Whether each box holds typing that is not yet in `work`.
+const drafts = { entry: false, note: false };
+const passedOver = new Set();
+const undoable = []; // each is { step, labels, notes }, of [place, before, after]
+let noteTimer;
+
+const stepCount = () => work.total * criteria.length;
+const isLabelled = (row) => stepsOf(row).every((step) => work.label(step));
+const rowInView = () => (at.ended ? undefined : work.row(rowOf(at.step)));
+const skippedRows = () => new Set([...passedOver, ...work.leftBehind()].filter((row) => !isLabelled(row)));
+
+// From a label as shown to the original, and back again.
+function mapped(label, step) {
+  const swapped = criterionOf(step).paired && work.row(rowOf(step))?.swapped;
+  return (swapped && { A: "B", B: "A" }[label]) || label;
+}
+
+// The first without a label after this one, going round. This one comes last.
+function nextOpenStep(from) {
+  for (let ahead = 1; ahead <= stepCount(); ahead++) {
+    const step = (from + ahead) % stepCount();
+    if (!work.label(step)) return step;
+  }
+  return null;
+}
+
+const firstOpenStep = () => nextOpenStep(-1);
+
+// null goes to the end.
+function go(step) {
+  keepDrafts();
+  at.ended = step === null;
+  at.step = step ?? at.step;
+  at.furthestRow = Math.max(at.furthestRow, rowOf(at.step));
+  work.prepare();
+  show();
+  restFocus();
+}
+
+function changeLabels(labels, notes = []) {
+  const withBefore = (changes, read) =>
+    changes.map(([place, after]) => [place, read(place), after]).filter(([, before, after]) => before !== after);
+  const change = { step: at.step, labels: withBefore(labels, work.label), notes: withBefore(notes, work.note) };
+  for (const [step, , after] of change.labels) work.setLabel(step, after);
+  for (const [row, , after] of change.notes) work.setNote(row, after);
+  if (change.labels.length || change.notes.length) undoable.push(change);
+}
+
+function mayLabel() {
+  if (at.ended) warn("There is no answer here. Go back to change a label.");
+  else if (!rowInView()) warn("That was not taken: the answer has not loaded yet.");
+  else if (!work.accepts) warn("That was not taken: labels are not being saved.");
+  else return true;
+  return false;
+}
+
+function record(label) {
+  const criterion = criterionOf(at.step);
+  drafts.entry = false;
+  changeLabels([[at.step, mapped(label, at.step)]]);
+  say(`Item ${rowOf(at.step) + 1}, ${criterion.name}: ${label ? wordFor(criterion, label) : "cleared"}.`);
+}
+
+function give(label) {
+  if (!mayLabel()) return;
+  record(label);
+  go(nextOpenStep(at.step));
+}
+
+function clearLabel() {
+  if (!mayLabel()) return;
+  record("");
+  go(at.step);
+}
+
+function typedLabel() {
+  const { range, choices } = criterionOf(at.step);
+  const typed = $("entry").value.trim().replace(",", ".");
+  const number = /^-?(\d+\.?\d*|\.\d+)$/.test(typed) ? +typed : NaN;
+  if (range && range[0] <= number && number <= range[1]) return String(number);
+  return (choices.find(({ key }) => key === typed) ?? choices.find(({ key }) => +key === number))?.label;
+}
+
+function refuseTyped() {
+  warn(`Item ${rowOf(at.step) + 1}: "${$("entry").value}" is not on the scale. ${criterionOf(at.step).prompt}.`);
+}
+
+function giveTyped() {
+  const label = typedLabel();
+  if (label !== undefined) return give(label);
+  refuseTyped();
+  $("entry").select();
+}
+
+function keepEntry() {
+  if (!drafts.entry) return;
+  drafts.entry = false;
+  const label = typedLabel();
+  if (label !== undefined) record(label);
+  else if ($("entry").value.trim()) refuseTyped();
+}
+
+function keepNote() {
+  if (!drafts.note) return;
+  drafts.note = false;
+  const note = $("note").value.trim();
+  if (note !== work.note(rowOf(at.step))) work.setNote(rowOf(at.step), note);
+}
+
+// Before anything that leaves the answer, so that typing is neither lost nor put on the next one.
+function keepDrafts() {
+  keepEntry();
+  keepNote();
+}
+
+function noteTyped() {
+  drafts.note = true;
+  clearTimeout(noteTimer);
+  noteTimer = setTimeout(() => {
+    keepNote();
+    show();
+  }, NOTE_PAUSE_MS);
+}
+
+function back() {
+  go(at.ended ? at.step : Math.max(at.step - 1, 0));
+}
+
+function skip() {
+  if (!rowInView()) return;
+  keepDrafts();
+  // Among labelled answers the rater is looking back over them, one by one.
+  if (work.label(at.step)) return go(at.step + 1 < stepCount() ? at.step + 1 : firstOpenStep());
+  const next = nextOpenStep(at.step);
+  if (next === at.step) return warn("This is the only one left to label.");
+  passedOver.add(rowOf(at.step));
+  go(next);
+}
+
+function undo() {
+  if (!work.accepts) return warn("That was not taken: labels are not being saved.");
+  keepDrafts();
+  const change = undoable.pop();
+  if (!change) return warn("There is nothing to undo.");
+  // What another tab has changed since then stands.
+  const labels = change.labels.filter(([step, , after]) => work.label(step) === after);
+  const notes = change.notes.filter(([row, , after]) => work.note(row) === after);
+  for (const [step, before] of labels) work.setLabel(step, before);
+  for (const [row, before] of notes) work.setNote(row, before);
+  if (labels.length || notes.length) say("Undone.");
+  else warn("That label has changed since, so it was left as it is.");
+  go(change.step);
+}
+
+function startAgain() {
+  const emptied = (count) => upTo(count).map((place) => [place, ""]);
+  changeLabels(emptied(stepCount()), emptied(work.total));
+  passedOver.clear();
+  say("Every label and note is cleared. Undo brings them back.");
+  go(0);
+}
+
+function download() {
+  keepDrafts();
+  work.download();
+  show();
+}

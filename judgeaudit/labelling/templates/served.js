@@ -1,0 +1,184 @@
+// Sends each change to the server, in order and one at a time. A change stays in `unsaved` until it is on disk.
+const POLL_MS = 2000;
+const PATIENCE_MS = 15000;
+const BLOCK_ROWS = 20;
+const OUTCOMES = {
+  settled: "The verdict is settled. You can stop.",
+  futile: "More labels are unlikely to settle the verdict. You can stop.",
+  finished: "Labelling is finished.",
+};
+
+let saved = null; // the server's latest state
+let failure = "";
+let refusal = "";
+let rowsFailure = "";
+let sending = false;
+let polling = false;
+let changesSent = 0;
+const unsaved = []; // each is { path, body }
+const fetchedRows = new Map();
+const askedBlocks = new Set();
+
+class ServerError extends Error {
+  constructor(status, text) {
+    super(text ?? `The server answered with error ${status}.`);
+    this.isFinal = status < 500;
+  }
+}
+
+async function ask(path, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, { ...post, cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (response.ok) return response.json();
+  throw new ServerError(response.status, (await response.json().catch(() => null))?.error);
+}
+
+const reasonFor = (error) => (error instanceof ServerError ? error.message : "The server can't be reached.");
+
+async function sendFirstChange() {
+  const { path, body } = unsaved[0];
+  try {
+    saved = await ask(path, body);
+  } catch (error) {
+    if (!error.isFinal) throw error;
+    // If this fails too, what refused is no longer our server, and the change is kept.
+    saved = await ask("state");
+    refusal = `The ${path} on item ${body.row + 1} was not saved: ${error.message}`;
+  }
+  unsaved.shift();
+}
+
+async function sendChanges() {
+  if (sending) return;
+  sending = true;
+  try {
+    while (unsaved.length) {
+      changesSent += 1;
+      await sendFirstChange();
+      failure = "";
+      show();
+    }
+  } catch (error) {
+    failure = reasonFor(error);
+  }
+  sending = false;
+  show();
+}
+
+async function poll() {
+  if (unsaved.length) return sendChanges();
+  if (polling) return;
+  polling = true;
+  const sentBefore = changesSent;
+  const isFirst = !saved;
+  const reply = await ask("state").then((state) => ({ state }), (error) => ({ error }));
+  polling = false;
+  // A change sent meanwhile brings newer word than this.
+  if (changesSent !== sentBefore) return;
+  failure = reply.error ? reasonFor(reply.error) : "";
+  saved = reply.state ?? saved;
+  if (isFirst && saved) return go(firstOpenStep());
+  work.prepare();
+  show();
+}
+
+async function fetchBlock(block) {
+  const start = block * BLOCK_ROWS;
+  if (start < 0 || start >= work.total || askedBlocks.has(block)) return;
+  askedBlocks.add(block);
+  try {
+    const { rows, images } = await ask(`rows?start=${start}&count=${Math.min(BLOCK_ROWS, work.total - start)}`);
+    rows.forEach((row, offset) => fetchedRows.set(start + offset, row));
+    Object.assign(work.images, images);
+    rowsFailure = "";
+  } catch (error) {
+    askedBlocks.delete(block); // the next poll asks again
+    rowsFailure = reasonFor(error);
+  }
+  show();
+}
+
+function send(path, body) {
+  refusal = "";
+  unsaved.push({ path, body });
+  sendChanges();
+}
+
+const unsavedLabel = (step) => unsaved.findLast(({ body }) => body.row === rowOf(step) && body.column === criterionOf(step).column);
+const unsavedNote = (row) => unsaved.findLast(({ path, body }) => path === "note" && body.row === row);
+const savedLabel = (step) => saved?.labels[rowOf(step)]?.scores?.[criterionOf(step).column] ?? "";
+const savedRows = () => Object.keys(saved?.labels ?? {}).map(Number);
+const furthestWorkedOn = () => [...savedRows(), ...unsaved.map(({ body }) => body.row)].reduce((a, b) => Math.max(a, b), 0);
+
+function troubleText() {
+  if (!failure) return !fetchedRows.has(rowOf(at.step)) && rowsFailure ? `The answers can't be loaded. ${rowsFailure}` : "";
+  const held = unsaved.length ? `This page holds ${counted(unsaved.length, "unsaved change")}: keep it open, or download them.` : "";
+  return `Labels are NOT being saved. ${failure} Trying again. ${held}`.trim();
+}
+
+function savingText() {
+  if (unsaved.length) return failure ? `${unsaved.length} unsaved` : "Saving…";
+  return saved && !failure ? `Saved to ${saved.file}` : "";
+}
+
+const work = {
+  images: {},
+  get total() {
+    return saved?.total ?? 0;
+  },
+  get accepts() {
+    return Boolean(saved) && !failure;
+  },
+  row: (row) => fetchedRows.get(row),
+  listedRows: () => Math.min(work.total, Math.max(at.furthestRow, furthestWorkedOn()) + 1),
+  leftBehind: () => upTo(furthestWorkedOn()),
+  isSaving: (row) => unsaved.some(({ body }) => body.row === row),
+  note: (row) => unsavedNote(row)?.body.note ?? saved?.labels[row]?.note ?? "",
+  setLabel: (step, label) => send("label", { row: rowOf(step), column: criterionOf(step).column, label: label || null }),
+  setNote: (row, note) => send("note", { row, note }),
+  wouldBeLost: () => unsaved.length > 0,
+
+  label(step) {
+    const change = unsavedLabel(step);
+    return change ? (change.body.label ?? "") : savedLabel(step);
+  },
+
+  // The rows around this one, and around the one that a label would lead to.
+  prepare() {
+    for (const step of [at.step, nextOpenStep(at.step) ?? at.step]) {
+      const block = Math.floor(rowOf(step) / BLOCK_ROWS);
+      for (const offset of [0, 1, 2, -1]) fetchBlock(block + offset);
+    }
+  },
+
+  download() {
+    if (!unsaved.length) return say(`Every label is in ${saved?.file ?? "the labels file"} already.`);
+    const entries = [...new Set(unsaved.map(({ body }) => body.row))].map((row) => ({
+      row: work.row(row),
+      labels: stepsOf(row).map((step) => unsavedLabel(step)?.body.label ?? ""),
+      note: unsavedNote(row)?.body.note ?? "",
+    }));
+    downloadTable("unsaved-labels.csv", entries);
+    say(`Downloaded unsaved-labels.csv. It holds only what ${saved.file} may lack.`);
+  },
+
+  showState() {
+    const status = saved?.status ?? "labelling";
+    const done = savedRows().filter((row) => stepsOf(row).every(savedLabel)).length;
+    setText("progress", saved ? `${done} labelled` : "");
+    setText("saving", savingText());
+    showIfAny("trouble", troubleText());
+    showIfAny("notice", refusal);
+    showIfAny("message", status === "labelling" ? (saved?.message ?? "") : "");
+    setText("outcome-text", status === "labelling" ? "" : saved.message || OUTCOMES[status]);
+    $("outcome").hidden = status === "labelling";
+    $("download").hidden = !(failure && unsaved.length);
+  },
+
+  start() {
+    setInterval(poll, POLL_MS);
+    addEventListener("focus", poll);
+    show();
+    poll();
+  },
+};
