@@ -97,8 +97,8 @@ def test_pairs_are_shown_in_either_order_and_mapped_back(page, tmp_path):
         page.keyboard.press(pressed[-1])
     assert pressed.count("a") == 5
     for key in reversed(pressed):
-        assert page.text_content("#choices [aria-pressed=true] kbd") == key.upper()
         page.keyboard.press("ArrowLeft")
+        assert page.text_content("#choices [aria-pressed=true] kbd") == key.upper()
     assert audit_judge(scores, download(page, tmp_path), items=pairs).judges[0].criteria[0].score.human.value == 1
 
 
@@ -127,14 +127,20 @@ def test_two_raters_pages_do_not_share_work(page, tmp_path):
 
 def test_hostile_text_stays_text_and_the_page_is_blind(page, tmp_path):
     scores = [{"id": f"=1+1{HOSTILE}", "score": "pass", "judge": "the-judge", "explanation": "the-reason"}]
+    example = {"output": HOSTILE, "score": "pass", "explanation": HOSTILE}
     given = {
         "items": [{"id": scores[0]["id"], "input": HOSTILE, "output": HOSTILE, "system": "the-system"}],
-        "rubric": rubric(question=HOSTILE, levels={"pass": HOSTILE}) | {"name": HOSTILE, "instructions": HOSTILE},
+        "rubric": rubric(question=HOSTILE, levels={"pass": HOSTILE}, examples=[example], guidance="the-guidance")
+        | {"name": HOSTILE, "instructions": HOSTILE},
     }
     open_page(page, tmp_path, scores, stratify=True, **given)
     assert page.text_content("body > main").count(HOSTILE.replace("\x1b", "\\x1b")) == 6
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
-    assert not any(secret in page.content() for secret in ("the-judge", "the-reason", "the-system"))
+    page.keyboard.press("e")
+    assert page.text_content("#guide").count(HOSTILE.replace("\x1b", "\\x1b")) == 3
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+    page.keyboard.press("Escape")
+    assert not any(secret in page.content() for secret in ("the-judge", "the-reason", "the-system", "the-guidance"))
     page.keyboard.press("p")
     labels = download(page, tmp_path)
     assert labels.read_text().splitlines()[1].startswith('" =1+1')
