@@ -66,6 +66,7 @@ async function sendChanges() {
 }
 
 async function poll() {
+  work.prepare(); // asks again for rows that did not come, even while changes queue up
   if (unsaved.length) return sendChanges();
   if (polling) return;
   polling = true;
@@ -78,7 +79,6 @@ async function poll() {
   failure = reply.error ? reasonFor(reply.error) : "";
   saved = reply.state ?? saved;
   if (isFirst && saved) return go(firstOpenStep());
-  work.prepare();
   show();
 }
 
