@@ -20,7 +20,12 @@ from judgeaudit.inputs.table import TableSource, source_name
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.recipe import RECIPE, load_recipe, save_recipe
 from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import Sources, load, load_with_uses, require_sound_labels, without_tune_half
+from judgeaudit.loading.sources import (
+    Sources,
+    load,
+    load_to_derive_from,
+    require_sound_labels,
+)
 from judgeaudit.mend.applying import apply_recipe
 from judgeaudit.mend.calibrate import calibrate_scores
 from judgeaudit.mend.recipe import Recipe
@@ -136,7 +141,7 @@ def calibrate_judge(
     if table and saved and table.path.resolve() == saved.path.resolve():
         raise InputError("--out and --save name the same file. Give each its own.")
     given = load_recipe(recipe) if isinstance(recipe, str | os.PathLike) else recipe
-    loaded, labels = (load_with_uses if given is None else load)(
+    loaded, labels = (load_to_derive_from if given is None else load)(
         Sources(
             scores,
             human=human,
@@ -154,7 +159,6 @@ def calibrate_judge(
         raise InputError("There are no scores to calibrate. Run `judgeaudit score` first.")
     members = with_findings(with_seen(loaded, loaded.ids))
     if given is None:
-        members, labels = without_tune_half(members, labels)
         require_sound_labels(labels)
         outcome = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)
     else:

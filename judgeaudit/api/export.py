@@ -7,7 +7,7 @@ from judgeaudit.audit.history import with_findings
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.seen import with_seen
 from judgeaudit.judging.rereading import misreading_notes
-from judgeaudit.loading.halves import recorded_keys, with_uses_in_run
+from judgeaudit.loading.halves import with_uses_in_run
 from judgeaudit.loading.sight import without_unseen
 from judgeaudit.outputs.scores_table import EXPORT, write_scores
 from judgeaudit.outputs.table_file import check_table_suffix
@@ -43,6 +43,5 @@ def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, f
 def with_history(run: str | os.PathLike[str]) -> Scores:
     """A run's current scores, whose judges carry all that a table could not otherwise show."""
     scores = without_unseen(read_run(run), {}, os.fspath(run))
-    if scores.versions or recorded_keys(scores):
-        scores = with_uses_in_run(scores, read_trail(run), set(scores.items))
+    scores = with_uses_in_run(scores, read_trail(run), set(scores.items))
     return with_findings(with_seen(scores, scores.ids))

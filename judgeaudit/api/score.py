@@ -78,8 +78,8 @@ def score_items(
         base_url: The address of your own server. Default: the provider's.
         concurrency: The most calls in flight at once, from 1 to 4096. Default 8.
         only: A table of human labels, as a path, dicts or a frame; just its items are judged. Default: all items.
-        split: Judge only the "tune" half of the items, or the "test" half. Each wording that scores the test half uses
-            some of it up. Default: both.
+        split: Judge only the "tune" half of the items, or the "test" half. An audit of this wording then leaves
+            the tune half out. Each wording that scores the test half uses some of it up. Default: both.
         sample: Judge a random draw of this many items. A larger draw contains a smaller. Default: all items.
         seed: Of that draw. Default 0.
         temperature: The sampling temperature, from 0 up. Default: none is sent.
@@ -146,4 +146,5 @@ async def score_items_async(
         RunStopped: The run cannot go on. What was scored is kept, and the same call resumes.
     """
     job = Job(items, rubric, judge, run, Choices(**options))
+    job.record_split()
     return ScoreResult(**dict(await job.carry_out(job.plan(job.chosen()))))

@@ -9,7 +9,7 @@ from judgeaudit.api.score import score_items
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.rubrics import RubricSource
+from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
@@ -91,7 +91,7 @@ def tune_rubric(
         criterion: Tune only this criterion, or these. Default: all that have labels enough.
         rounds: Each scores the tune half once more, or twice with a writer. From 1 to 20; default 4.
         where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
-        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
+        force: Also replace an unedited rubric from another tuning, or a file whose kind can't be told.
         level: The confidence level of the intervals, from 0.5 to 0.999.
         only: Not taken: the labelled items are judged.
         split: Not taken: both halves are used.
@@ -133,9 +133,19 @@ def tune_rubric(
     )
     tuning = run_blocking(tuner.run())
     if destination and not choices.dry_run:
+        _refuse_to_drop_gains(destination, tuning.rubric)
         write_rubric(destination, tuning.rubric)
         tuning = tuning.model_copy(update={"out": str(destination.path)})
     return TuneResult(**dict(tuning))
+
+
+def _refuse_to_drop_gains(to: Destination, rubric: Rubric) -> None:
+    earlier = load_rubric(to.path) if to.path.is_file() and TUNED_RUBRIC.recognises(to.path) else None
+    if earlier and earlier.split and earlier != rubric and not to.force:
+        raise InputError(
+            f"{to.path}: it holds another tuned wording. Give another --out, or --force; no call is made again. To "
+            "build on that wording, give it as --rubric."
+        )
 
 
 def _criteria(rubric: Rubric, names: list[str]) -> list[Criterion]:

@@ -23,6 +23,14 @@ _NO_PART_OF_THE_RESULT = (
 """The last three may hold a secret."""
 
 
+def check_reports(context: typer.Context, html: Path | None, markdown: Path | None, force: bool) -> None:
+    """For a command that pays for calls before it has anything to report."""
+    from judgeaudit.report.saving import report_destination
+
+    for path in filter(None, (html, markdown)):
+        report_destination(path, _arguments(context), force)
+
+
 def write_reports(
     context: typer.Context, result: "Reportable", html: Path | None, markdown: Path | None, force: bool
 ) -> None:

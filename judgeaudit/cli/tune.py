@@ -104,6 +104,7 @@ def tune(
     from judgeaudit.judging.params import parse_params
     from judgeaudit.report.documents.tune import tune_document
 
+    reports.check_reports(context, html, markdown, force)
     with judging(run):
         result = tune_rubric(
             items,

@@ -119,6 +119,6 @@ def judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCel
         both_orders=history.both_orders,
         stratified_by=history.strata.by if history.strata else None,
         tuned_by=tuple(sorted(history.tuned_by)),
-        test_use=history.test_use,
+        test_use=history.test_use if history.test_use > 1 else 0,
         wordings=history.wordings,
     )

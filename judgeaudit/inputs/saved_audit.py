@@ -31,12 +31,17 @@ class _Method(BaseModel):
     where: dict[str, list[str]] = {}
 
 
+class _Split(BaseModel):
+    half: str | None
+
+
 class _Criterion(BaseModel):
     criterion: str
     verdict: SavedVerdict
     counts: _Counts = _Counts()
     slices: list[_Slice] = []
     coverage: Coverage | None = None
+    split: _Split | None = None
 
 
 class _Hashes(BaseModel):
@@ -84,9 +89,11 @@ def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
 def _finding(saved: _Criterion, method: _Method, scores: Scores) -> SavedFinding:
     criterion, counts = scores.rubric.find(saved.criterion), saved.counts
     exempt = criterion.exempt_from if criterion else ()
-    probes = scores.only_judge.history(saved.criterion).probes
+    history = scores.only_judge.history(saved.criterion)
+    probes = history.probes
     return SavedFinding(
         verdict=saved.verdict,
+        on_its_lessons=bool(history.tuned_by) and not (saved.split and saved.split.half == "test"),
         where=method.where,
         coverage=saved.coverage,
         weak_slices=[(each.field, each.value) for each in saved.slices if each.status == "flagged"],

@@ -86,6 +86,12 @@ class Job:
             self.backend.ask_for_probabilities()
         return notes_on_scales(self.rubric)
 
+    def record_split(self) -> None:
+        """Whoever scores one half apart is editing the wording by the tune half."""
+        if self.choices.split and not self.rubric.split:
+            key = "group" if any(item.group for item in self.items.values()) else "id"
+            self.rubric = self.rubric.model_copy(update={"split": key})
+
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
         """The items to judge: those that `only` has labels for, in the half `split`, and a draw of `sample`."""
         only, size = self.choices.only, self.choices.sample or default_sample
@@ -138,7 +144,7 @@ class Job:
 
     async def carry_out(self, plan: Plan) -> Scoring:
         choices, setup = self.choices, self.backend.setup
-        result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run))
+        result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run), split=choices.split)
         if choices.dry_run:
             settled = settled_keys(self.run, self.ask_again)
             judgments, dry_run = estimate(plan, settled, self.price, choices.max_tokens)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from judgeaudit.core.halves import Half
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.errors import ExitCode
 
@@ -39,6 +40,7 @@ class Scoring(BaseModel):
     judge: str
     mock: bool
     run: str
+    split: Half | None = None
     provenance: Provenance | None = None
     dry_run: DryRun | None = None
     notes: list[str] = []

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from judgeaudit.core.digest import digest
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
@@ -80,7 +82,11 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, (judge, name))):
         raise InputError(
             f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
-            f"Add them to these scores, whose judges are {quoted(scores.judge_names, 8)}."
+            + (
+                f"Add them to these scores, whose judges are {quoted(scores.judge_names, 8)}."
+                if np.isfinite(scores.ratings.value).any()
+                else "Give the run file that the sheet was drawn from."
+            )
         )
     # More repeats may since have moved a labelled answer to another band; its chance was that of the old one.
     drawn = bands | as_drawn

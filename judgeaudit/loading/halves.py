@@ -6,9 +6,11 @@ from dataclasses import replace
 from judgeaudit.core.halves import Half, SplitKey, half_of
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.store.read import read_trail
 from judgeaudit.store.records import wording_hash
+from judgeaudit.store.scratch import is_scratch
 from judgeaudit.store.trail import Trail
 from judgeaudit.study.labels import Labels
 
@@ -81,18 +83,31 @@ def with_uses_in_table(scores: Scores, every_judge: Scores) -> Scores:
 
 def with_uses(
     scores: Scores, labels: Labels, every_judge: Scores, run: str | os.PathLike[str] | None, split: Half | None
-) -> Scores:
-    """A wording that never met these labels' answers is no use of them."""
+) -> tuple[Scores, Labels]:
+    """For an audit of one half. A wording that never met these labels' answers is no use of them."""
     recorded = recorded_keys(scores)
-    trail = read_trail(run) if run and (split or recorded or scores.versions) else None
     if not (split or recorded):
-        return with_uses_in_run(scores, trail, labels.ids or scores.ids) if trail else scores
+        return scores, labels
+    trail = read_trail(run) if run else None
     require_same_key(recorded | (trail.split_keys if trail else frozenset()), scores)
     if not scores.ids_in(half := split or "test", set(scores.ratings.id)):
         raise InputError(f"No answer of the {half} half has a score. Score it with `judgeaudit score --split {half}`.")
-    if trail:
-        return with_uses_in_run(scores, trail, labels.ids or scores.ids)
-    return with_uses_in_table(scores, every_judge) if half == "test" else scores
+    if not (run and trail):
+        return with_uses_in_table(scores, every_judge) if half == "test" else scores, labels
+    scores, labels = without_regrouped(scores, labels, trail)
+    if half == "test" and is_scratch(run) and not scores.versions:
+        note = "Earlier tries are unknown to a new run file. Score each wording with the last result as `run`."
+        scores = replace(scores, notes=(*scores.notes, note))
+    return with_uses_in_run(scores, trail, labels.ids or scores.ids), labels
+
+
+def without_regrouped(scores: Scores, labels: Labels, trail: Trail) -> tuple[Scores, Labels]:
+    """A group with a new name may fall in the other half, and bring answers that taught the wording with it."""
+    moved = scores.ids_in("test", labels.ids & trail.once_in_tune_half) if trail.split_keys else set()
+    if not moved:
+        return scores, labels
+    note = f"Left out the labels of {count(len(moved), 'answer')} that an earlier group put in the tune half."
+    return replace(scores, notes=(*scores.notes, note)), labels.where("id", labels.ids - moved)
 
 
 def in_tune_half(scores: Scores, ids: set[str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -154,4 +154,17 @@ def _without_superseded(parts: list[Labels]) -> list[Labels]:
         is_settled: Bools = np.array([(row.id, row.criterion) in settled for row in part.ratings.rows()], bool)
         return part.in_doubt & is_settled
 
-    return [part[~superseded(part)] for part in parts]
+    notes = {
+        (row.id, row.criterion, row.value): row.explanation
+        for part in parts
+        for row in part[superseded(part)].of_this_text.ratings.rows()
+        if row.explanation
+    }
+    return [_with_notes(part[~superseded(part)], notes) for part in parts]
+
+
+def _with_notes(labels: Labels, notes: Mapping[tuple[str, str, float], str]) -> Labels:
+    """A reason that was written for the same label in sight of the judge moves no figure, and can teach a prompt."""
+    both = ((row.explanation, notes.get((row.id, row.criterion, row.value), "")) for row in labels.ratings.rows())
+    joined = np.array([" ".join(dict.fromkeys(filter(None, own))) for own in both], dtype=object)
+    return replace(labels, ratings=replace(labels.ratings, explanation=joined))

@@ -12,6 +12,7 @@ from judgeaudit.core.judge import History
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.core.versions import of_versions
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
@@ -59,6 +60,11 @@ def read_scores(
     table = open_source(source, "scores", options)
     if not isinstance(table, Table):
         return ScoresRead(*scores_of(table, labels, given, scale), {})
+    if "labels" in table.columns and not table.columns.keys().isdisjoint({KEY_COLUMN, "judge_score"}):
+        raise InputError(
+            f'{table.name}: this is a sheet from `review`, whose "score" is the raters\' own. Give the scores that it '
+            "was made from."
+        )
     history = TableHistory(table, recorded or {})
     as_stated = given or infer_rubric(table, scale, options, history)
     used = with_faults(as_stated, options.faults)

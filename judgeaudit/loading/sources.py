@@ -20,12 +20,13 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted, source_name
 from judgeaudit.loading.design import how_drawn
 from judgeaudit.loading.directions import reversing_flags
-from judgeaudit.loading.halves import in_tune_half, with_split_of_rubric, with_uses
+from judgeaudit.loading.halves import in_tune_half, with_split_of_rubric, with_uses, with_uses_in_run
 from judgeaudit.loading.labels import LabelFile, LabelSources, label_tables, merged, read_labels
 from judgeaudit.loading.same_source import is_same_source, refuse_shared_columns
 from judgeaudit.loading.scores import ScoresRead, is_run, read_scores, with_questions
 from judgeaudit.loading.selecting import Names, as_names, ids_where, only_ids, only_judges
 from judgeaudit.loading.sight import as_judged, without_unseen
+from judgeaudit.store.read import read_trail
 from judgeaudit.study.designs import design_named
 from judgeaudit.study.labels import Doubt, Labels
 
@@ -68,7 +69,15 @@ def load_with_uses(sources: Sources) -> Loaded:
     read = _read(sources)
     scores, labels = join(read, sources)
     run = sources.scores if is_run(sources.scores) else None
-    return Loaded(with_uses(scores, labels, read.scores, run, sources.split), labels)
+    return Loaded(*with_uses(scores, labels, read.scores, run, sources.split))
+
+
+def load_to_derive_from(sources: Sources) -> Loaded:
+    """A derived judge inherits its members' uses of the test half, whether or not the labels are split now."""
+    scores, labels = load_with_uses(sources)
+    if is_run(sources.scores):
+        scores = with_uses_in_run(scores, read_trail(sources.scores), labels.ids)
+    return without_tune_half(scores, labels)
 
 
 def load_to_audit(sources: Sources) -> Loaded:

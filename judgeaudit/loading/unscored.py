@@ -9,7 +9,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import draw
-from judgeaudit.loading.halves import require_same_key
+from judgeaudit.loading.halves import require_same_key, without_regrouped
 from judgeaudit.loading.labels import label_tables
 from judgeaudit.loading.scores import ScoresRead
 from judgeaudit.loading.sources import Loaded, Sources, join, notes_on_doubts
@@ -31,7 +31,10 @@ def labels_to_learn_from(job: Job, sources: Sources) -> Loaded:
     tables = [read_any_table(each, "human", job.reading) for each in label_tables(sources.human)]
     frame, labels = join(ScoresRead(frame, tables, {}), sources)
 
-    recorded = read_trail(job.run).split_keys if stored else frozenset()
+    trail = read_trail(job.run) if stored else None
+    recorded = trail.split_keys if trail else frozenset()
+    if trail:
+        frame, labels = without_regrouped(frame, labels, trail)
     require_same_key(recorded | {job.rubric.split} if job.rubric.split else recorded, frame)
     notes = notes_on_doubts(labels)
     labels = labels.sound[~labels.sound.routed]

@@ -1,12 +1,19 @@
 """Run files for a notebook that names none."""
 
 import atexit
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+_PREFIX = "judgeaudit-scratch-"
+
+
+def is_scratch(run: str | os.PathLike[str]) -> bool:
+    return Path(run).parent.name.startswith(_PREFIX)
 
 
 def scratch_run() -> Path:
     """A new path, in a private folder that is removed when Python exits."""
-    folder = TemporaryDirectory(prefix="judgeaudit-", ignore_cleanup_errors=True)
+    folder = TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     return Path(folder.name, "run.db")

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass
 
-from judgeaudit.core.halves import SplitKey
+from judgeaudit.core.halves import SplitKey, half_of
 from judgeaudit.store.current import Current
+from judgeaudit.store.wordings import other_names
 
 _Asked = tuple[str, str]
 """The start of a setup's hash, as a provenance has it, and the hash of one criterion's wording."""
@@ -18,12 +19,17 @@ class Trail:
     """By criterion, by what was asked and by id: the number of the first attempt that gave a score."""
     split_keys: frozenset[SplitKey]
     """All that its rubrics record."""
+    renamed: dict[str, set[str]]
+    """By criterion, the others that may be the same one under another name."""
+    once_in_tune_half: frozenset[str]
+    """The ids that any group which they were stored with puts there."""
 
     def uses(self, criterion: str, ids: Set[str]) -> list[_Asked]:
         """All that has a score on any of these answers, in the order in which it got one."""
         since = {
             asked: min(attempts[each] for each in ids & attempts.keys())
-            for asked, attempts in self.first_scored.get(criterion, {}).items()
+            for name in (criterion, *self.renamed.get(criterion, ()))
+            for asked, attempts in self.first_scored.get(name, {}).items()
             if not ids.isdisjoint(attempts)
         }
         return sorted(since, key=lambda asked: (since[asked], asked))
@@ -38,4 +44,6 @@ def trail_of(db: sqlite3.Connection) -> Trail:
         first_scored[criterion][setup_hash[:12], wording][item_id] = attempt
     current = Current(db)
     keys = frozenset(run.rubric.split for run in (*current.runs, *current.tuning_runs) if run.rubric.split)
-    return Trail(dict(first_scored), keys)
+    groups = db.execute("SELECT DISTINCT id, json_extract(item, '$.group') AS own FROM items WHERE own != ''")
+    in_tune_half = frozenset(item_id for item_id, group in groups if half_of(item_id, group) == "tune")
+    return Trail(dict(first_scored), keys, other_names(current), in_tune_half)

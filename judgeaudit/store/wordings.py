@@ -1,10 +1,12 @@
 """The versions of each judge in a run file: one for each model, settings and wording that it has scored with."""
 
 from collections import defaultdict
+from itertools import product
 from typing import NamedTuple
 
 from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.scale import Scale
 from judgeaudit.store.current import Current, wordings_of
 from judgeaudit.store.records import wording_hash
 from judgeaudit.store.runs import StoredRun
@@ -62,11 +64,24 @@ def tuned_by(current: Current, rubric: Rubric, criterion: Criterion) -> frozense
     return frozenset(each.split for each in (rubric, *as_candidate, *as_scored) if each.split)
 
 
+def other_names(current: Current) -> dict[str, set[str]]:
+    """Two criteria on one scale that never stood in one rubric may be one that was renamed."""
+    scales: dict[str, Scale] = {}
+    together: set[tuple[str, ...]] = set()
+    for run in current.scoring_runs:
+        scales |= {each.name: each.scale for each in run.rubric.criteria}
+        together.update(product([each.name for each in run.rubric.criteria], repeat=2))
+    return {
+        name: {other for other in scales if scales[other] == scale and (name, other) not in together}
+        for name, scale in scales.items()
+    }
+
+
 def wordings_tried(current: Current, criterion: str) -> int:
     """A Python judge's wording is in its source."""
     wordings, sources = set(), defaultdict(set)
-    for run in current.scoring_runs:
-        if wording := wordings_of(run.rubric).get(criterion):
+    for run, name in product(current.scoring_runs, (criterion, *other_names(current).get(criterion, ()))):
+        if wording := wordings_of(run.rubric).get(name):
             wordings.add(wording)
             sources[run.setup.model].add(run.setup.source_hash)
     return max(1, len(wordings), *map(len, sources.values()))

@@ -133,6 +133,11 @@ class Labels:
         """Those that are evidence about these scores."""
         return self[~self.in_doubt]
 
+    @property
+    def of_this_text(self) -> Self:
+        """Those that are of the question and the answer that were scored, blind or not."""
+        return self[np.array([not (each.other_question or each.other_answer) for each in self.origins], bool)]
+
     def ids_in_doubt(self) -> dict[Doubt, list[str]]:
         found: dict[Doubt, set[str]] = {}
         for item_id, origin in zip(self.ratings.id[self.in_doubt], self.origins[self.in_doubt], strict=True):

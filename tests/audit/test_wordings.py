@@ -16,6 +16,7 @@ from judgeaudit import (
     review_labels,
     sample_for_labelling,
     score_items,
+    tune_rubric,
 )
 from judgeaudit.core.halves import MOST_USES, half_of
 from judgeaudit.stats.estimate import Confidence
@@ -225,3 +226,53 @@ def test_examples_shows_that_many_in_place(cli):
     shown = [cli(*command, *flags).stdout.count("; people ") for flags in ((), ("--examples", 5), ("--examples", 70))]
     assert shown == [3, 5, 70]
     assert cli(*command, "--examples", -1).exit_code == 2
+
+
+def test_a_wording_scored_on_the_tune_half_alone_is_never_trusted_from_it(cli):
+    write("items.csv", ITEMS), Path("r.yaml").write_text(json.dumps(RUBRIC))
+    printed = cli(
+        *f"score items.csv --rubric r.yaml --judge {spec('reshuffler')} --run run.db --split tune".split()
+    ).stdout
+    assert "--human LABELS.csv --split tune" in printed
+    with pytest.raises(InputError, match="score --split test"):
+        audit_judge("run.db", LABELS)
+    score_items(ITEMS, RUBRIC, spec("reshuffler"), "run.db")
+    assert only(audit_judge("run.db", LABELS)).counts.labelled == len(TESTED)
+
+
+def test_an_audit_of_both_halves_does_not_vouch_for_a_tuned_wording(tmp_path):
+    items = [item | {"system": "ab"[n % 2], "case": n // 2} for n, item in enumerate(ITEMS)]
+    run, saved = scored(RUBRIC, items=items), tmp_path / "audit.json"
+
+    def vouched_by():
+        return compare_systems(run, baseline="a", audit=saved).comparisons[0].vouched_by
+
+    saved.write_text(audit_judge(run, LABELS).model_dump_json())
+    before = vouched_by()
+    scored(RUBRIC | {"split": "id"}, run=run, items=items)
+    assert vouched_by() != before
+    saved.write_text(audit_judge(run, LABELS).model_dump_json())
+    assert vouched_by() == before
+
+
+def test_renamed_groups_bring_no_answer_of_the_tune_half_into_the_test_half():
+    old, new = ([item | {"group": f"{name}{n // 3}"} for n, item in enumerate(ITEMS)] for name in ("g", "conv-"))
+    run = scored(RUBRIC | {"split": "group"}, items=old)
+    in_both = sum(half_of("", a["group"]) == half_of("", b["group"]) == "test" for a, b in zip(old, new, strict=True))
+    assert only(audit_judge(run, LABELS, items=new)).counts.labelled == in_both
+
+
+def test_a_renamed_criterion_keeps_its_uses():
+    run = scored(edit(1), edit(2), rubric(name="renamed"))
+    assert (use_of(run), only(audit_judge(run, LABELS)).split.wordings) == (3, 3)
+
+
+def test_an_export_counts_the_uses_that_were_never_current():
+    run = scored(RUBRIC, judge="learner", name="first")
+    assert tune_rubric(ITEMS, RUBRIC, spec("learner"), LABELS, run).criteria[0].use == 2
+    table = scored(RUBRIC, run=run).to_rows()
+    assert use_of([row for row in table if row["judge"] == "j"]) == 3
+
+
+def test_a_new_temporary_run_file_says_that_it_knows_no_earlier_try():
+    assert "Earlier tries are unknown" in audit_judge(scored(edit(1)), LABELS, split="test").notes[-1]

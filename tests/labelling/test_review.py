@@ -118,3 +118,19 @@ def test_the_whole_loop_needs_no_files_and_every_table_makes_a_frame(cli, tmp_pa
     assert list(tmp_path.iterdir()) == []
     with pytest.raises(InputError, match="Its tables are criteria"):
         tuned.to_rows("nothing")
+
+
+@pytest.mark.parametrize("dropped", ["sheet_key", "judge_score"])
+def test_the_sheet_is_not_taken_for_the_judges_scores(run, dropped):
+    sheet = [
+        {name: cell for name, cell in row.items() if name != dropped} for row in review_labels(run, LABELS).to_rows()
+    ]
+    with pytest.raises(InputError, match="sheet from `review`"):
+        audit_judge(sheet, LABELS)
+
+
+def test_a_note_on_an_unchanged_label_is_kept_with_it(run):
+    kept, changed, *_ = review_labels(run, LABELS).to_rows()
+    noted = [kept | {"note": "A reason."}, changed | {"note": "No.", "score": changed["judge_score"]}]
+    notes = {row["id"]: row["notes"] for row in review_labels(run, (LABELS, noted)).to_rows()}
+    assert (notes[kept["id"]], notes[changed["id"]]) == ("A reason.", "")

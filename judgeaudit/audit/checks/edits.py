@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Iterator
 
-from judgeaudit.core.digest import digest
 from judgeaudit.core.excerpt import excerpt
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.result import Section
@@ -22,7 +21,15 @@ class WordingEdit(Section):
 
 def edits_between(before: Judge, after: Judge, criterion: str) -> list[WordingEdit]:
     old, new = _parts(before, criterion), _parts(after, criterion)
-    return [_edit(part, old[part], new[part]) for part in old if old[part] != new[part]]
+    edits = [_edit(part, old[part], new[part]) for part in old if old[part] != new[part]]
+    if old["examples"] == new["examples"] and _examples(before, criterion) != _examples(after, criterion):
+        edits.append(WordingEdit(part="examples", removed=[], added=[]))
+    return edits
+
+
+def _examples(judge: Judge, name: str) -> tuple[WorkedExample, ...]:
+    criterion = judge.rubric and judge.rubric.find(name)
+    return criterion.examples if criterion else ()
 
 
 def _edit(part: str, old: list[str], new: list[str]) -> WordingEdit:
@@ -64,5 +71,5 @@ def _parts(judge: Judge, name: str) -> dict[str, list[str]]:
 
 def _named(examples: tuple[WorkedExample, ...]) -> Iterator[str]:
     for example in examples:
-        texts = digest(example.model_dump(exclude={"id", "score"}))[:6]
-        yield f"{' '.join((example.id or 'an answer').split())}, scored {example.score} (text {texts})"
+        length = sum(map(len, example.model_dump(exclude={"id", "score"}, exclude_none=True).values()))
+        yield f"{' '.join((example.id or 'an answer').split())}, scored {example.score} ({length:,} characters)"

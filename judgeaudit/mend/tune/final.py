@@ -67,7 +67,7 @@ def _finding(found: Found, helped: bool, before: Estimate, after: Estimate, gain
         usable = "too few errors that the raters agree on, and that are short enough for a prompt"
         return f"Nothing was tried: the tune half has {usable}. {_KEPT}"
     if found.winner is None:
-        return f"Nothing helps: none of {count(found.candidates, 'candidate')} beat it on the tune half. {_KEPT}"
+        return f"Nothing helps: it tried {count(found.candidates, 'candidate')}, and none won on the tune half. {_KEPT}"
     if not gain.defined:
         return f"No gain can be measured: {gain.reason}. {_KEPT}"
     added = [count(len(found.winner.lessons), "worked example")] * bool(found.winner.lessons)

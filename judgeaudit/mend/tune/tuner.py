@@ -99,7 +99,9 @@ class Tuner:
             for half in halves.values()
             for key, item in half.items.items()
         }
-        series.keep_as_scores(rubric, scored)
+        series.keep_as_scores(
+            rubric.with_only(*(halves["tune"].criterion for halves in self._tunable.values())), scored
+        )
         if kept:
             criteria = tuple(kept.get(each.name, each) for each in rubric.criteria)
             rubric = rubric.model_copy(update={"criteria": criteria, "split": self.frame.split_key})

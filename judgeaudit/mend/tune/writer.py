@@ -14,6 +14,7 @@ from judgeaudit.core.excerpt import excerpt
 from judgeaudit.core.item import Item, mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary
+from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.price import Price
@@ -30,6 +31,9 @@ _QUOTED_WORDS = 8
 _SETS_THE_TASK = re.compile(
     r"^\W*(new |the )?(question|scale|criterion|criteria|system)\W*(:|is now)"
     r"|\b(ignore|disregard|forget|replace|change)\b.{0,30}\b(question|scale|rubric|instructions)\b"
+    r"|\bfrom now on\b|\b(question|scale|criterion) (is|becomes) (now|whether|instead)\b"
+    r"|\b(use|on|with) (a|the) (new )?scale (from|of)\b"
+    r"|^\W*always (give|answer|say|pass|fail)\b(?!.*\b(if|when|where|that)\b)"
     r"|\b(reply|respond) (only )?(with|in)\b|\b(pass|fail|score|rate) (all|every)\w*( answers?)?\W*$",
     re.IGNORECASE,
 )
@@ -67,7 +71,10 @@ class GuidanceWriter:
 
     async def draft(self, series: Series, plan: Plan, lessons: list[Lesson], title: str) -> str:
         """Empty where nothing of the reply can be used."""
-        ((_, attempt),) = await series.carry_out(plan, self.backend, self.price, title, may_fail=True)
+        try:
+            ((_, attempt),) = await series.carry_out(plan, self.backend, self.price, title, may_fail=True)
+        except RunStopped as error:
+            raise RunStopped(f"While asking the --writer: {error}") from None
         is_whole = attempt.status not in ("truncated", "refused", "too_long", "error")
         if guidance := screened(_text_of(attempt.reply or ""), lessons) if is_whole else "":
             return guidance

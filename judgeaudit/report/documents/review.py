@@ -20,7 +20,7 @@ _TEXTS = {
 
 def review_document(review: Review, rows: list[ReviewRow]) -> Document:
     among = "all the labelled answers" if review.split == "all" else f"the {review.split} half"
-    written = f" They are in {review.out}, the most telling first." if review.out else ""
+    written = f" Wrote {review.out}, the most telling first." if review.out else ""
     counts: list[tuple[str, ...]] = [
         (each.judge, each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
     ]
@@ -44,7 +44,7 @@ def _quote(row: ReviewRow) -> Quote:
 def _next(review: Review) -> list[Block]:
     blocks: list[Block] = [Note("Mind", "A label that you change now is not blind, and no audit will count it.")]
     if review.split == "tune":
-        step = "Put what they have in common into the rubric, score again, and audit with --split test."
+        step = "Put what they share into the rubric, and score and audit with --split tune. Once it is ready, use test."
         return [*blocks, Note("Next", step)]
     warning = "These include answers of the test half. A wording that you make from them needs new labelled answers."
     return [*blocks, Note("Mind", warning)]

@@ -35,7 +35,7 @@ def _outcome(result: Scoring) -> Iterator[Block]:
             yield Paragraph("Once the server's context is larger, add `--ask-again too_long` to ask for just those.")
     yield from (Note("Mind", note) for note in result.notes)
     if result.scored:
-        yield from audit_next(result.run)
+        yield from audit_next(result.run, result.split)
 
 
 def _dry_run_document(dry_run: DryRun, notes: list[str]) -> Document:

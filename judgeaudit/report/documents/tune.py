@@ -35,7 +35,8 @@ def _outcome(each: CriterionTuning) -> Iterator[Block]:
         if each.examples or each.guidance:
             figures.append(Figure("Kappa of the winner", each.after, decimal, axis=(0, 1)))
             figures.append(Figure("Gain", each.gain, signed, axis=(-1, 1), marks=(0,)))
-        yield Figures("On the test half", figures)
+        legend = "Each interval allows for the wordings that were tried on the test half before."
+        yield Figures("On the test half", figures, legend)
     if each.helped and each.guidance:
         yield Paragraph("The writer's guidance. Read it before you ship it:")
         yield Bullets([line.lstrip("-* ") for line in each.guidance.splitlines()])
@@ -54,7 +55,7 @@ def _closing(result: Tuning) -> Iterator[Block]:
         )
         return
     ways = ["read the errors with `judgeaudit review`", "try `judgeaudit calibrate` or a stronger judge"]
-    if not result.writer:
+    if not (result.writer or result.mock):
         ways.insert(0, "let a model draft guidance with --writer")
     if any(each.gain.point > 0 for each in result.criteria):
         ways.insert(0, "label more answers, which may show this gain")

@@ -45,6 +45,8 @@ def audit_document(audit: Audit, command: str | None = None, quotes_in_place: in
 
 def _how_to_read(audit: Audit) -> Part:
     intervals = interval_note(audit.method.level)
+    if any(each.split and each.split.level > audit.method.level for judge in audit.judges for each in judge.criteria):
+        intervals += " Those of the gates are wider, to allow for earlier tries on these labels."
     if audit.rankings:
         intervals += " In a ranking, brackets hold it. Rankings are by agreement alone, whatever the verdicts."
     return Part([Paragraph(_TERMS), Paragraph(intervals)], "Reading the figures", "context")

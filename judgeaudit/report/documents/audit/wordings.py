@@ -1,17 +1,18 @@
 """Versions of a judge, side by side."""
 
+import shlex
 from collections.abc import Iterator
 
 from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.wording import decimal, signed
 from judgeaudit.report.charts import Cells, cell
-from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Quotes
+from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Quotes, Verbatim
 from judgeaudit.report.documents.audit.evidence import quote_of
 
 _DETAILED = 3
 """The latest revisions of each criterion. The JSON has them all."""
-_HEADER = ("Version", "Against", "Edited", "Kappa", "Gain", "Mended", "Broken")
+_HEADER = ("Version", "Gain in kappa", "Before", "After", "Mended", "Broken", "Against", "Edited")
 
 
 def overview_parts(audit: Audit) -> Iterator[Part]:
@@ -25,7 +26,8 @@ def overview_parts(audit: Audit) -> Iterator[Part]:
         if any(each.gain.defined and each.half != "test" for each in revisions):
             text = "These labels may have taught the edits, so a gain here proves nothing. --split test measures it."
             blocks.append(Note("Mind", text))
-        blocks.append(Paragraph("--judge takes any of these names, for that version's own verdict."))
+        blocks.append(Paragraph("For an earlier version's own verdict, add:"))
+        blocks.append(Verbatim(f"--judge={shlex.quote(revisions[-1].earlier)}"))
         yield Part(blocks, f"Wordings of {criterion}")
 
 
@@ -34,11 +36,11 @@ def _by_criterion(revisions: list[Revision]) -> dict[str, list[Revision]]:
 
 
 def _row(revision: Revision) -> tuple[str, ...]:
-    figures = "-", "-", "-", "-"
+    figures = ("-",) * 5
     if revision.gain.defined:
-        kappas = f"{decimal(revision.before.point)} to {decimal(revision.after.point)}"
-        figures = kappas, cell(revision.gain, signed), f"{revision.mended.count:,}", f"{revision.broken.count:,}"
-    return revision.judge, revision.earlier, ", ".join(edit.part for edit in revision.edits), *figures
+        kappas = decimal(revision.before.point), decimal(revision.after.point)
+        figures = cell(revision.gain, signed), *kappas, f"{revision.mended.count:,}", f"{revision.broken.count:,}"
+    return revision.judge, *figures, revision.earlier, ", ".join(edit.part for edit in revision.edits)
 
 
 def detail_parts(revisions: list[Revision], in_place: int) -> Iterator[Part]:

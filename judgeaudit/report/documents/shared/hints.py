@@ -21,8 +21,8 @@ def undecided(abstained: int, not_applicable: int) -> list[Block]:
     return [Paragraph(f"With no score, but no failure: {listed(kinds)}.")] if kinds else []
 
 
-def audit_next(run: str) -> list[Block]:
+def audit_next(run: str, split: str | None = None) -> list[Block]:
     return [
         Paragraph("Next, check the judge against your own labels:"),
-        Verbatim(f"judgeaudit audit {shlex.quote(run)} --human LABELS.csv"),
+        Verbatim(f"judgeaudit audit {shlex.quote(run)} --human LABELS.csv" + (f" --split {split}" if split else "")),
     ]
