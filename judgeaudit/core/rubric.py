@@ -15,7 +15,7 @@ from pydantic import (
 
 from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS
-from judgeaudit.core.scale import Binary, FaultBinary, Scale
+from judgeaudit.core.scale import Binary, FaultBinary, Nominal, Scale
 from judgeaudit.core.status import NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import OffScale
 from judgeaudit.stats.estimate import Bools, Floats
@@ -283,6 +283,10 @@ class Rubric(OwnPrompt):
     def columns_shown(self) -> tuple[str, ...]:
         """The user's own columns that any criterion shows."""
         return tuple(dict.fromkeys(column for criterion in self.criteria for column in criterion.shows))
+
+    @property
+    def nominal_labels(self) -> set[str]:
+        return {label for each in self.criteria if isinstance(each.scale, Nominal) for label in each.scale.labels}
 
     def with_only(self, *criteria: Criterion) -> Self:
         """The same rubric, with these criteria in place of its own.

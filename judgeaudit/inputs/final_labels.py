@@ -17,7 +17,7 @@ def with_finals_marked(table: Table, rubric: Rubric) -> Table:
     """Each final label in a row of its own, with FINAL in that column and a rater's name that no first label has."""
     if FINAL_COLUMN not in table.columns or ("criterion" not in table.columns and rubric.find(FINAL_COLUMN)):
         return table
-    cells = table.figures(FINAL_COLUMN)
+    cells = table.figures(FINAL_COLUMN, rubric.nominal_labels)
     if all(cell.casefold() in _MARKS for cell in cells):
         _refuse_marks_that_may_be_labels(table, cells)
         return _from_marks(table, [_MARKS[cell.casefold()] for cell in cells])

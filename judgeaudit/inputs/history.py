@@ -64,7 +64,7 @@ class TableHistory:
         table = self._table
         columns = table.ids(), table.names("judge"), table.texts("criterion"), *map(table.texts, HISTORY_COLUMNS)
         answers: dict[str, AnswerCell] = {}
-        scores = table.figures("score")
+        scores, typed = table.figures("score"), table.texts("score")
         for row, (item, judge, criterion, of_judge, of_answer, details) in enumerate(zip(*columns, strict=True)):
             if not of_judge:
                 continue
@@ -81,7 +81,7 @@ class TableHistory:
                 if answer.replaced or self._records.setdefault(item, answer).hash != answer.hash:
                     self._replaced.add(item)
                 self._records[item] = answer
-                if not _is_as_written(scores[row], answer.score):
+                if typed[row] != answer.score and not _is_as_written(scores[row], answer.score):
                     self.edited_rows.append(table.numbers[row])
                 if answer.seen:
                     recorded.seen.add(item)

@@ -40,8 +40,8 @@ class _Cells:
     """After --label and --missing."""
 
     @classmethod
-    def of(cls, table: Table, column: str, criteria: list[str], options: ReadOptions) -> Self:
-        typed = table.figures(column)
+    def of(cls, table: Table, column: str, criteria: list[str], rubric: Rubric, options: ReadOptions) -> Self:
+        typed = table.figures(column, rubric.nominal_labels)
         meanings = {text: options.label(text) for text in set(typed)}
         return cls(column, criteria, typed, [meanings[text] for text in typed])
 
@@ -162,7 +162,7 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             raise table.error(0, f'criterion "{given[0]}" is not one of {quoted(names, 8)}. Use those names.')
         skipped = sum(name in unknown for name in given)
         notes = [f"{table.name}: left out {skipped} rows on other criteria ({quoted(unknown, 8)})."]
-        return [_Cells.of(table, "score", given, options)], notes if unknown else []
+        return [_Cells.of(table, "score", given, rubric, options)], notes if unknown else []
     wide = {name_key(name): name for name in names if name_key(name) in table.columns}
     if not wide and len(names) == 1:
         table.require("score")
@@ -180,7 +180,9 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
     )
     ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
-    return [_Cells.of(table, key, [name] * size, options) for key, name in wide.items()], notes if ignored else []
+    return [
+        _Cells.of(table, key, [name] * size, rubric, options) for key, name in wide.items()
+    ], notes if ignored else []
 
 
 def _rows(table: Table, cells: _Cells, rubric: Rubric, certainty: Certainty) -> Iterator[tuple[int, Rating]]:

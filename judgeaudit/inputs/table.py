@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias
 
@@ -73,10 +73,10 @@ class Table:
         spelling = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
         return texts if len(spelling) == len(counts) else [spelling[text.casefold()] for text in texts]
 
-    def figures(self, column: str) -> list[str]:
-        """A column that may hold numbers, with decimal commas made points."""
+    def figures(self, column: str, words: Collection[str] = ()) -> list[str]:
+        """A column that may hold numbers, with decimal commas made points. `words` are no numbers."""
         texts = self.texts(column)
-        commas = {text for text in set(texts) if _DECIMAL_COMMA.fullmatch(text)}
+        commas = {text for text in set(texts) if _DECIMAL_COMMA.fullmatch(text) and text not in words}
         # One number that can't be thousands, such as 0,5, settles it for the column.
         if commas and all(map(_MAYBE_THOUSANDS.fullmatch, commas)):
             row = next(row for row, text in enumerate(texts) if text in commas)

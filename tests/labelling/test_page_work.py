@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from judgeaudit import InputError, audit_judge
+from judgeaudit import audit_judge
 from judgeaudit.core.digest import digest
 from judgeaudit.labelling import destinations
 from judgeaudit.labelling.page import write_label_page
@@ -181,7 +181,6 @@ def test_a_criterion_named_as_a_column_reads_back(chromium_tab, tmp_path, names)
     assert results == [(2, 1)] * len(names)
 
 
-@pytest.mark.xfail(strict=True, raises=InputError, reason="the reader takes the comma for a decimal point")
 def test_a_label_with_a_comma_between_digits_reads_back(chromium_tab, tmp_path):
     given = answers(2, "other", rubric({"type": "nominal", "labels": ["3,5", "other"]}))
     chromium_tab.open(page_of(tmp_path, given)).type("12")

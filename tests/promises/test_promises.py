@@ -89,3 +89,14 @@ def test_a_format_1_recipe_gives_the_scores_that_it_did(tmp_path):
     )
     assert now == then
     assert {status for _, status, _ in then} == {"ok", "abstained"}
+
+
+def test_what_the_loop_stored_still_means_the_same(tmp_path):
+    """A tuned rubric and its run, labels from `label`, and both kinds of review sheet."""
+    loop = STORED.with_name("format-2") / "loop"
+    run = shutil.copy(loop / "run.db", tmp_path)
+    assert score_items(loop / "items.csv", loop / "tuned.yaml", "mock", run).requests == 0
+    audit = audit_judge(run, [loop / name for name in ("labels.csv", "review.csv", "conflicts.csv")])
+    (found,) = audit.judges[0].criteria
+    assert (audit.method.sequential, [each.earlier for each in audit.wordings]) == (True, ["mock@1"])
+    assert (found.split.half, found.split.use, found.counts.labelled, found.conflicts.settled) == EXPECTED
