@@ -83,9 +83,9 @@ class LabelJob:
         scores, ids = answers_to_label(self._with_the_file(), in_file)
         maker = RowMaker(scores, SheetKey("", None, dict(self.sources.where), None, kind="sequential"))
         turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
-        looker = Looker(self._look, _announce)
+        looker = Looker(self._look)
         try:
-            with serving(Sitting(scores.rubric, maker, self.rater, self.file, turns, looker), port) as address:
+            with serving(Sitting(scores.rubric, maker, self.rater, self.file, turns, looker, _tell), port) as address:
                 yield address
         finally:
             looker.close()
@@ -116,13 +116,8 @@ def _with_labelled_examples_only(audit: AuditResult) -> AuditResult:
     return audit.model_copy(update={"judges": judges})
 
 
-def _announce(look: Look) -> None:
-    words = {
-        "settled": "The verdict is settled. The page links to the report; Ctrl-C stops, and prints it.",
-        "futile": "More labels would not settle it. The page links to the report; Ctrl-C stops, and prints it.",
-        "labelling": "More labels are needed.",
-    }
-    print(printable(f"The audit failed: {look.trouble}") if look.trouble else words[look.standing], file=sys.stderr)
+def _tell(news: str) -> None:
+    print(printable(news), file=sys.stderr)
 
 
 @other_args_as_in(audit_judge)
@@ -141,6 +136,7 @@ def label_answers(
     judge: Names = None,
     where: Where = None,
     judgments: Pooling = "each",
+    label_design: str | None = None,
     level: float = 0.95,
     seed: int = 0,
     reading: ReadOptions | None = None,
@@ -159,6 +155,7 @@ def label_answers(
         open_page: Open the page in the browser. Default True.
         human: Labels already in hand, as in `audit_judge`. They count, and their answers are not asked again.
         judge: Settle the verdict of only this judge, or these. Default: all.
+        label_design: How those in `human` were chosen, if no sheet says and it was not at random.
         seed: Of the order, and of the audit.
 
     Returns:
@@ -177,6 +174,7 @@ def label_answers(
             scale=scale,
             judges=judge,
             where=conditions,
+            label_design=label_design,
             reading=reading,
             split=split,
         ),

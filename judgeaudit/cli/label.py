@@ -23,6 +23,7 @@ def label(
     judge: Annotated[list[str] | None, typer.Option(help="Settle only this judge. May be repeated.")] = None,
     where: options.Where = None,
     judgments: options.Judgments = "each",
+    label_design: options.LabelDesign = None,
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -52,6 +53,7 @@ def label(
         judge=judge,
         where=where,
         judgments=judgments,
+        label_design=label_design,
         level=level,
         seed=seed,
         reading=read_options(

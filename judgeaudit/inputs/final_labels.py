@@ -1,9 +1,9 @@
 """Reads the column `final`, which marks a row's label as the one that overrules the others, or holds that label."""
 
+from collections import Counter
 from dataclasses import replace
 
-from judgeaudit.core.ratings import UNNAMED_RATER
-from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.inputs.table import Table
 
@@ -11,15 +11,23 @@ FINAL_COLUMN, FINAL = "final", "true"
 _MARKS = dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True) | dict.fromkeys(
     ("false", "no", "n", "0", ""), False
 )
+_PAIRS_OF_WORDS = ({"true", "false"}, {"yes", "no"}, {"1", "0"})
+FINAL_RATER = "final"
+"""One name for all, so that an answer can have only one final label."""
 
 
 def with_finals_marked(table: Table, rubric: Rubric) -> Table:
     """Each final label in a row of its own, with FINAL in that column and a rater's name that no first label has."""
     if FINAL_COLUMN not in table.columns or ("criterion" not in table.columns and rubric.find(FINAL_COLUMN)):
         return table
+    has_no_labels = table.columns.keys().isdisjoint({"score", *(name_key(each.name) for each in rubric.criteria)})
+    if has_no_labels:
+        blank = replace(table, columns=table.columns | {"score": [None] * len(table.numbers)})
+        return _from_labels(blank, table.figures(FINAL_COLUMN, rubric.nominal_labels))
     cells = table.figures(FINAL_COLUMN, rubric.nominal_labels)
     if all(cell.casefold() in _MARKS for cell in cells):
         _refuse_marks_that_may_be_labels(table, cells)
+        _refuse_marks_in_the_labels_words(table, cells)
         return _from_marks(table, [_MARKS[cell.casefold()] for cell in cells])
     return _from_labels(table, cells)
 
@@ -36,15 +44,30 @@ def _refuse_marks_that_may_be_labels(table: Table, cells: list[str]) -> None:
             )
 
 
+def _refuse_marks_in_the_labels_words(table: Table, cells: list[str]) -> None:
+    """As marks they stand on a row beside the first labels or on every row, and a false one leaves no cell empty."""
+    given, scores = {cell.casefold() for cell in cells}, {cell.casefold() for cell in table.texts("score")}
+    if KEY_COLUMN in table.columns or not any(given & words and scores & words for words in _PAIRS_OF_WORDS):
+        return
+    marks = [_MARKS[cell.casefold()] for cell in cells]
+    answers = list(zip(table.ids(), table.texts("criterion"), strict=True))
+    rows_of = Counter(answers)
+    for row, cell in enumerate(cells):
+        is_alone = marks[row] and rows_of[answers[row]] == 1 and not all(marks)
+        if is_alone or (cell and not marks[row] and "" in given):
+            raise table.error(
+                row,
+                f'"{cell}" in "final" may be a label, or may mark this row. Write a label there as pass or fail, or '
+                "mark the final labels' rows with x.",
+            )
+
+
 def _from_marks(table: Table, marks: list[bool]) -> Table:
     if "score" in table.columns and KEY_COLUMN not in table.columns:
         for row, score in enumerate(table.texts("score")):
             if marks[row] and not score:
                 raise table.error(row, 'this is marked "final", but has no score. Put the label in "score".')
-    raters = [
-        f"{rater or UNNAMED_RATER} (final)" if is_final else rater
-        for rater, is_final in zip(table.texts("rater"), marks, strict=True)
-    ]
+    raters = [FINAL_RATER if is_final else rater for rater, is_final in zip(table.texts("rater"), marks, strict=True)]
     return replace(table, columns=table.columns | {"rater": raters, FINAL_COLUMN: [FINAL * mark for mark in marks]})
 
 
@@ -66,6 +89,6 @@ def _from_labels(table: Table, cells: list[str]) -> Table:
     rows, size = list(first_row.values()), len(cells)
     columns = {name: [*own, *(own[row] for row in rows)] for name, own in table.columns.items()}
     columns["score"][size:] = [cells[row] for row in rows]
-    columns["rater"] = [*table.texts("rater"), *["final"] * len(rows)]
+    columns["rater"] = [*table.texts("rater"), *[FINAL_RATER] * len(rows)]
     columns[FINAL_COLUMN] = [""] * size + [FINAL] * len(rows)
     return replace(table, columns=columns, numbers=[*table.numbers, *(table.numbers[row] for row in rows)])

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias
 
 from judgeaudit.core.item import ANSWER_COLUMNS, as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
+from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_NESTING
@@ -134,6 +135,8 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
 
 
 def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: ReadOptions) -> dict[str, list[Any]]:
+    if KEY_COLUMN in columns and "score" in columns and columns.keys().isdisjoint(options.columns_of(role).values()):
+        return columns  # the names are meant for another table of labels
     for ours, theirs in options.columns_of(role).items():
         if theirs not in columns:
             raise InputError(

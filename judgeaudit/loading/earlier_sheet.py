@@ -51,7 +51,10 @@ def read_earlier_sheet(source: TableSource, scores: Scores, options: ReadOptions
         criteria = {
             each.name: each.as_pass_fail if each.name in read.pass_fail else each for each in scores.rubric.criteria
         }
-        for label in read.ratings.rows():
+        typed = {column: table.texts(column) for column in read.columns.values()}
+        for row, label in zip(read.rows, read.ratings.rows(), strict=True):
             word = criteria[label.criterion].scale.label(label.value) if label.status == "ok" else label.status
-            rows[label.id].labels[label.criterion] = word
+            # A word that --label maps stays as typed, since the new sheet will be read with the same flags.
+            cell = typed[read.columns[label.criterion]][row]
+            rows[label.id].labels[label.criterion] = word if options.label(cell) == cell else cell
     return EarlierSheet(table.name, rows, raters.pop() or None)

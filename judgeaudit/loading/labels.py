@@ -14,7 +14,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.final_labels import with_finals_marked
+from judgeaudit.inputs.final_labels import FINAL_RATER, with_finals_marked
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import TableRatings, read_ratings
 from judgeaudit.inputs.sheet import open_sheet
@@ -48,6 +48,8 @@ def label_tables(human: LabelSources | None) -> list[TableSource]:
 def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items: Set[str]) -> LabelFile:
     """`unlike_items` are the ids whose text in --items is not the one that was scored."""
     table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
+    if keys and all(key.kind == "sequential" for key in keys):
+        options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
     read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
     labelled = set(read.ratings.id)
     _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
@@ -143,7 +145,11 @@ def merged(files: list[LabelFile], design: Design, rubric: Rubric) -> Labels:
             if first := first_file.get(label := (row.id, row.criterion, row.source)):
                 raise InputError(
                     f'{file.name}: id "{row.id}" already has a label for "{row.criterion}" in {first}. '
-                    'Remove one, or tell the raters apart in a "rater" column.'
+                    + (
+                        "Keep one final label."
+                        if row.source == FINAL_RATER
+                        else 'Remove one, or tell the raters apart in a "rater" column.'
+                    )
                 )
             first_file[label] = file.name
     return Labels.joined(parts, design, rubric)

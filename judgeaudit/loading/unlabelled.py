@@ -15,7 +15,9 @@ def answers_to_label(sources: Sources, in_file: Set[str]) -> tuple[Scores, set[s
     scores, labels = load_with_uses(sources)
     if doubts := notes_on_doubts(labels):
         raise InputError(f"These labels could never settle a verdict, so start a new file without them. {doubts[0]}")
-    ids = set(scores.ratings.id) - (labels.ids - in_file)
+    labelled = set(zip(labels.ratings.id, labels.ratings.criterion, strict=True))
+    asked = zip(scores.ratings.id, scores.ratings.criterion, strict=True)
+    ids = {item_id for item_id, criterion in asked if item_id in in_file or (item_id, criterion) not in labelled}
     if half := sources.split or ("test" if recorded_keys(scores) else None):
         ids = scores.ids_in(half, ids)
     if not ids:

@@ -276,10 +276,14 @@ class Panel:
     @cached_property
     def before_settling(self) -> Self:
         """With the raters' first labels, where a final one has overruled them."""
-        if self._first_rows is None:
+        return self.with_first_labels_on(self._label_rows.present)
+
+    def with_first_labels_on(self, items: Bools) -> Self:
+        if (first := self._first_rows) is None:
             return self
-        first = self._first_rows
-        return replace(self, _label_rows=first[self._label_rows.present[first.item]], _first_rows=None)
+        kept, put_back = self._label_rows[~items[self._label_rows.item]], first[items[first.item]]
+        rows = Rows.of(Ratings.joined([kept.ratings, put_back.ratings]), self.catalog)
+        return replace(self, _label_rows=rows, _first_rows=None)
 
     @cached_property
     def all_labels(self) -> Labelled:

@@ -7,7 +7,7 @@ from scipy import stats
 from benchmarks.sequential import World, by_the_gates, looks
 from judgeaudit import audit_judge
 from judgeaudit.stats.estimate import Confidence
-from tests.support.tables import audit_one, codes, rows
+from tests.support.tables import audit_one, codes, items, rows
 
 
 def judged(size, error):
@@ -83,3 +83,10 @@ def test_no_label_mends_another_obstacle():
 def test_on_a_test_half_the_looks_share_its_first_use():
     audit = audit_judge(*judged(400, 0.1), split="test", sequential=True)
     assert audit.judges[0].criteria[0].sequential.level == 1 - 0.0025 - 0.001
+
+
+def test_a_few_groups_are_futile_however_many_labels_they_get():
+    scores, labels = judged(300, 0.1)
+    grouped = items([9] * 300, group=[f"g{n % 3}" for n in range(300)])
+    found = [codes(audit_one(scores, labels[:size], items=grouped, sequential=True)) for size in (60, 100)]
+    assert ["labels_futile" in each for each in found] == [False, True]

@@ -60,8 +60,9 @@ DECIDED = {row["id"]: row["score"] for row in FINALS}
         (LABELS, [row | {"final": True} for row in FINALS]),
         [row | {"final": "FALSE"} for row in LABELS] + [row | {"rater": "r0", "final": "TRUE"} for row in FINALS],
         [row | {"final": DECIDED.get(row["id"])} for row in LABELS],
+        (LABELS, [{"id": each, "final": label} for each, label in DECIDED.items()]),
     ],
-    ids=["another file", "no rater", "one of the raters", "the label itself"],
+    ids=["another file", "no rater", "one of the raters", "the label itself", "only the final labels"],
 )
 def test_a_final_label_overrules_however_it_is_written(labels):
     found = audited(labels)
@@ -73,6 +74,8 @@ def test_a_final_label_overrules_however_it_is_written(labels):
     ("finals", "message"),
     [
         ([{"score": "", "final": "yes"}], "has no score"),
+        ([{"score": 1, "final": 0}, {"id": "i00001", "score": 1}], "may be a label"),
+        ([{"score": "no", "final": "yes"}, {"id": "i00001", "score": "no", "final": "no"}], "may be a label"),
         ([{"final": "yes"}, {"rater": "r1", "final": "yes"}], "Mark one row"),
         ([{"final": "pass"}, {"rater": "r1", "final": "fail"}], "another final label"),
     ],
@@ -87,9 +90,9 @@ def test_the_conflicts_alone_are_no_sample():
     assert codes(audited(sheet))[0] == "labels_routed"
 
 
-def test_finals_that_overturn_every_rater_are_pointed_out():
+def test_finals_that_overturn_every_rater_earn_no_trust():
     corrections = [row | {"final": "yes"} for row, wrong in zip(rows(words(JUDGE)), JUDGE != ANN, strict=True) if wrong]
-    assert "finals_overturn" in codes(audited((rows(words(ANN)), corrections)))
+    assert codes(audited((rows(words(ANN)), corrections)))[0] == "finals_overturn"
     assert "finals_overturn" not in codes(audited((LABELS, [row | {"final": "yes"} for row in FINALS])))
 
 
@@ -134,3 +137,8 @@ def test_a_sheet_is_not_extended_where_that_would_change_what_its_labels_mean():
     ):
         with pytest.raises(InputError, match=message):
             sample_for_labelling(scores, extend=earlier, **{"n": 10} | given | changes)
+
+
+def test_an_answer_has_one_final_label():
+    with pytest.raises(InputError, match="Keep one final label"):
+        audited((LABELS, [FINALS[0] | {"final": "x", "rater": "lead"}], [FINALS[0] | {"final": "x", "rater": "other"}]))

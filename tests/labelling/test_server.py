@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from judgeaudit import InputError, audit_judge, score_items
+from judgeaudit import InputError, ReadOptions, audit_judge, score_items
 from judgeaudit.core.halves import half_of
 from tests.support.labelling import labelling
 from tests.support.tables import FIVE, codes, read, rubric, write
@@ -246,3 +246,45 @@ def test_the_command_loses_no_saved_label_however_it_ends(run, out, how):
         0,
         True,
     )
+
+
+def test_a_look_that_lacks_the_latest_labels_unlocks_nothing(run, out, monkeypatch):
+    from judgeaudit.api import label
+
+    go_on, audit = threading.Event(), label.audit_scores
+    with labelling(run, out) as address:
+        rater = Rater(address)
+        rater.label(100)
+        rater.wait_for(lambda state: state["status"] == "settled")
+        monkeypatch.setattr(label, "audit_scores", lambda *given: (go_on.wait(), audit(*given))[-1])
+        try:
+            state = rater.give(5, None).json()
+            assert (state["status"], "Pause" in state["message"]) == ("labelling", True)
+            assert rater.client.get("report").status_code == 409
+        finally:
+            go_on.set()
+        rater.wait_for(lambda state: state["status"] == "settled")
+
+
+def test_flags_for_other_tables_leave_its_own_labels_alone(out):
+    scores = [{"id": each, "score": "fail" if label == "pass" else "pass"} for each, label in TRUTH.items()]
+    earlier = [{"qid": row["id"], "grade": row["score"]} for row in scores[:5]]
+    reading = ReadOptions(columns={"human.id": "qid", "human.score": "grade"}, labels={"pass": "fail", "fail": "pass"})
+    results = []
+    with labelling(scores, out, results, items=ITEMS, human=earlier, reading=reading) as address:
+        Rater(address).label(60)
+    assert results[0].audit.judges[0].criteria[0].agreement.accuracy.value == 1
+
+
+def test_labels_on_one_criterion_leave_the_other_to_be_asked(out):
+    scores = [{"id": each, "one": label, "two": label} for each, label in TRUTH.items()]
+    earlier = [{"id": row["id"], "one": row["one"], "two": row["two"] * (n < 9)} for n, row in enumerate(scores)]
+    with labelling(scores, out, items=ITEMS, human=earlier) as address:
+        assert Rater(address).state()["total"] == len(scores) - 9
+
+
+def test_requests_for_rows_may_overtake_each_other(run, out):
+    with labelling(run, out) as address:
+        rater = Rater(address)
+        later = rater.client.get("rows", params={"start": 40, "count": 20}).raise_for_status().json()["rows"]
+        assert [row["id"] for row in later] == rater.ids(60)[40:]

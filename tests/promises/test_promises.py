@@ -99,4 +99,4 @@ def test_what_the_loop_stored_still_means_the_same(tmp_path):
     audit = audit_judge(run, [loop / name for name in ("labels.csv", "review.csv", "conflicts.csv")])
     (found,) = audit.judges[0].criteria
     assert (audit.method.sequential, [each.earlier for each in audit.wordings]) == (True, ["mock@1"])
-    assert (found.split.half, found.split.use, found.counts.labelled, found.conflicts.settled) == EXPECTED
+    assert (found.split.half, found.split.use, found.counts.labelled, found.conflicts.settled) == ("test", 2, 4, 2)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from judgeaudit.audit.checks.gates import Gate, check_gates
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.estimate import Bools, Floats
@@ -18,6 +19,8 @@ class Conflicts(Section):
     """Answers whose first labels a final one overrules."""
     overturned: int
     """Those of them on which the final label is one that no rater gave, though the raters did not differ."""
+    gates_before: list[Gate] = []
+    """Where there are any: with the first labels back on those."""
 
 
 def check_conflicts(panel: Panel) -> Conflicts | None:
@@ -26,8 +29,12 @@ def check_conflicts(panel: Panel) -> Conflicts | None:
     final, first = now.within(is_settled).raters, before.within(is_settled).raters
     least, most = _extremes(first)
     overturned = ((final.means < least) | (final.means > most)) & ~in_conflict(first, panel.criterion)
+    reverted = now.within(is_settled)[overturned].items
     found = Conflicts(
-        open=int(in_conflict(now.raters, panel.criterion).sum()), settled=final.size, overturned=int(overturned.sum())
+        open=int(in_conflict(now.raters, panel.criterion).sum()),
+        settled=final.size,
+        overturned=int(overturned.sum()),
+        gates_before=check_gates(panel.with_first_labels_on(reverted)) if overturned.any() else [],
     )
     return found if found.open or found.settled else None
 

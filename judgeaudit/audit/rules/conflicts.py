@@ -18,13 +18,17 @@ def pointing_to_conflicts(found: Measurements, findings: list[Finding]) -> list[
         step = (
             f"Settle the {count(conflicts.open, 'answer')} on which the raters differ: `judgeaudit review --raters` "
             "writes them, for a third person to give the final label. If they differ on one kind of answer, make the "
-            "rubric clearer there."
+            "rubric clearer there. A label from elsewhere is final if its row has true in a column `final`."
         )
         findings = [replace(each, step=step) if each.code in _HELD_BACK_BY_NOISE else each for each in findings]
-    if conflicts.overturned < _FEWEST:
-        return findings
     text = (
-        f"{count(conflicts.overturned, 'final label')} overturn what every rater said. If those answers were chosen "
-        "because the judge disagreed, that flatters it: every such change can only raise agreement."
+        f"On {count(conflicts.overturned, 'answer')} the final label overturns what every rater said. If those "
+        "were chosen because the judge disagreed, that flatters it."
     )
-    return [*findings, Finding("warns", "finals_overturn", text)]
+    if {gate.status for gate in found.gates} == {"met"} and any(
+        each.status != "met" for each in conflicts.gates_before
+    ):
+        step = "Settle only the raters' conflicts. If all was labelled anew and blind, give just those labels."
+        objection = Finding("withholds", "finals_overturn", f"{text} Without them it does not meet the gates.", step)
+        return [objection, *(each for each in findings if each.code not in ("gates_met", "established"))]
+    return [*findings, Finding("warns", "finals_overturn", text)] if conflicts.overturned >= _FEWEST else findings

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from judgeaudit.audit.checks.gates import FIRST_LABELS
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
@@ -10,6 +11,7 @@ from judgeaudit.core.wording import count, percent
 FUTILE = "labels_futile"
 _UNSETTLED = ("too_few_labels", "too_close_to_call")
 _MENDED_BY_LABELS = ("labels_passed_over", "labels_cover_part", "labels_unrepresentative")
+_BAR_TRUST = ("too_many_failed", "too_few_decided", "too_few_groups", "probe_suspected", "labels_handpicked")
 _GO_ON = "Go on labelling at random, and look again as often as you like. `judgeaudit label` stops by itself."
 
 
@@ -54,5 +56,10 @@ def _has_another_obstacle(found: Measurements, findings: list[Finding]) -> bool:
     obstacles = {each.code for each in findings if each.effect == "withholds"}
     if "labels_unreliable" in obstacles and found.humans:
         return found.humans.kappa.below(found.gates[0].threshold)
+    if found.abstentions and found.abstentions.decided.point >= found.abstentions.threshold:
+        obstacles.discard("too_few_decided")  # labels on what it calls not applicable may yet clear it
+    # The first labels may still convict it, or be of use once the obstacle is mended.
+    if found.labels.compared >= FIRST_LABELS and not obstacles.isdisjoint(_BAR_TRUST):
+        return True
     are_met = {gate.status for gate in found.gates} == {"met"}
     return "one_order" in obstacles or (are_met and bool(obstacles) and obstacles.isdisjoint(_MENDED_BY_LABELS))

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.final_labels import FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rows import read_rows
 from judgeaudit.inputs.table import table_of
@@ -55,16 +56,21 @@ class LabelsFile:
             self.rows, self._as_read = dict(self._read()), state
 
     def _read(self) -> Iterator[tuple[LabelSlot, dict[str, str]]]:
-        table = table_of(read_rows(self.path, {"id"}, UTF8), str(self.path), "human", ReadOptions())
+        rows = list(read_rows(self.path, {"id"}, UTF8))
+        table = table_of(rows, str(self.path), "human", ReadOptions())
         not_ours = InputError(
             f"{self.path}: `label` did not write this, and it is never overwritten. Give --out another path and, if it "
             "holds labels to build on, give it as --human."
         )
         if not table.columns.keys() >= set(COLUMNS):
             raise not_ours
+        if any(cell for _, row in rows for header, cell in row.items() if not str(header).strip()):
+            raise InputError(f"{self.path}: a column has no name, and would be lost. Give it one.")
         columns, slots = {name: table.texts(name) for name in table.columns}, set()
         for number, cells in enumerate(zip(*columns.values(), strict=True)):
             row = dict(zip(columns, cells, strict=True))
+            if not row[KEY_COLUMN] or row.get(FINAL_COLUMN):
+                raise table.error(number, "`label` did not write this row. Move it to a file that you give as --human.")
             try:
                 key = _decoded(row[KEY_COLUMN])
             except ValueError:

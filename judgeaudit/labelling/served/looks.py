@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from judgeaudit.audit.result import Audit
 from judgeaudit.audit.rules.sequence import FUTILE
-from judgeaudit.errors import JudgeAuditError
 
 Standing = Literal["labelling", "settled", "futile"]
 
@@ -31,8 +30,8 @@ def standing_of(audit: Audit) -> Standing:
 class Looker:
     """Looks that come due while one is under way become one."""
 
-    def __init__(self, look: Callable[[], Look], announce: Callable[[Look], None]) -> None:
-        self._look, self._announce = look, announce
+    def __init__(self, look: Callable[[], Look]) -> None:
+        self._look = look
         self.latest = Look()
         self._wanted: Hashable = None
         self._due, self._closed = threading.Event(), False
@@ -47,13 +46,11 @@ class Looker:
     def _work(self) -> None:
         while self._due.wait() and not self._closed:
             self._due.clear()
-            before, wanted = self.latest, self._wanted
+            wanted = self._wanted
             try:
                 self.latest = self._look()._replace(of=wanted)
-            except JudgeAuditError as error:
-                self.latest = Look(trouble=str(error), of=wanted)
-            if (before.standing, before.trouble) != (self.latest.standing, self.latest.trouble):
-                self._announce(self.latest)
+            except Exception as error:  # the rater must hear of any failure, or would label for ever
+                self.latest = Look(trouble=str(error) or repr(error), of=wanted)
 
     def close(self) -> None:
         self._closed = True

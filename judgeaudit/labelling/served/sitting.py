@@ -14,13 +14,13 @@ from judgeaudit.core.wording import count
 from judgeaudit.labelling.draw import RowMaker
 from judgeaudit.labelling.page import rows_data, served_page
 from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot
-from judgeaudit.labelling.served.looks import Looker
+from judgeaudit.labelling.served.looks import Look, Looker
 from judgeaudit.labelling.served.turns import Turns
 from judgeaudit.outputs.text import printable
 
 LOOK_EVERY = 10
 LONGEST_NOTE = 5000
-_MANY_SKIPPED = 5
+_MANY_SKIPPED, _FURTHEST_AHEAD = 5, 200
 _MESSAGES = {
     "settled": "The verdict is settled. You can stop.",
     "futile": "More labels would not settle the verdict. You can stop.",
@@ -32,11 +32,29 @@ class Refused(Exception):
     """A change that will never be taken."""
 
 
+def _hold_up(look: Look, skipped: int) -> str:
+    if look.trouble:
+        return "Your labels are saved, but the audit behind this page has failed. The terminal says why."
+    if look.standing != "labelling":
+        return "This may be enough. Pause for a moment, while your latest labels are checked."
+    if skipped >= _MANY_SKIPPED:
+        return f"{count(skipped, 'answer')} are not fully labelled. Go back to them: no verdict can pass over many."
+    return ""
+
+
 class Sitting:
     def __init__(
-        self, rubric: Rubric, maker: RowMaker, rater: str, file: LabelsFile, turns: Turns, looker: Looker
+        self,
+        rubric: Rubric,
+        maker: RowMaker,
+        rater: str,
+        file: LabelsFile,
+        turns: Turns,
+        looker: Looker,
+        tell: Callable[[str], None],
     ) -> None:
         self._maker, self._rater, self._file, self._turns, self._looker = maker, rater, file, turns, looker
+        self._tell, self._told = tell, ""
         self._columns = {criterion.name: column for column, criterion in maker.criteria.items()}
         self._seen_with_the_judge: set[LabelSlot] = set()
         self.page = served_page(Sheet(rubric, maker.criteria, (), rater))
@@ -45,8 +63,8 @@ class Sitting:
         return self._maker.row(item_id, swapped=int(digest(["sides", item_id, self._rater]), 16) % 2 == 1)
 
     def rows(self, start: int, size: int) -> dict[str, Any]:
-        """An answer is given its turn only when the page comes near it."""
-        if start > len(self._turns.given):
+        """An answer is given its turn only when the page comes near it. Its requests may overtake each other."""
+        if start > len(self._turns.given) + _FURTHEST_AHEAD:
             raise Refused("Rows are given in their order.")
         self._file.refresh()
         return rows_data(list(map(self._row, self._turns.up_to(start + size)[start:])))
@@ -59,16 +77,15 @@ class Sitting:
         is_finished = done == self._turns.total
         self._ask_for_a_look(is_finished)
         look = self._looker.latest
-        status: str = look.standing
-        if is_finished and status == "labelling" and look.report and look.of == self._content:
+        # A look that lacks the latest labels may say what a later audit would not.
+        is_current = look.of == self._content and bool(look.report)
+        status: str = look.standing if is_current else "labelling"
+        if is_finished and is_current and status == "labelling":
             status = "finished"
-        message = _MESSAGES.get(status, "")
-        if look.trouble:
-            message = "Your labels are saved, but the audit behind this page has failed. The terminal says why."
-        elif not message and (skipped := len(labels) - done) >= _MANY_SKIPPED:
-            message = (
-                f"{count(skipped, 'answer')} are not fully labelled. Go back to them: no verdict can pass over many."
-            )
+        message = _MESSAGES.get(status) or _hold_up(look, skipped=len(labels) - done)
+        if (news := look.trouble or _MESSAGES.get(status)) and news != self._told:
+            self._told = news
+            self._tell(f"The audit failed: {news}" if look.trouble else f"{news} Ctrl-C prints the verdict.")
         file = printable(self._file.path.name)
         return {"total": self._turns.total, "labels": labels, "status": status, "message": message, "file": file}
 
