@@ -109,16 +109,16 @@ def sample_for_labelling(
         raise InputError(f"--n cannot be {n}. Give the number of answers to label, such as 100.")
     if not 0 <= second_rater <= 1:
         raise InputError(f"--second-rater {second_rater:g} is not between 0 and 1. Give a share, such as 0.3.")
-    if paired and stratify:
-        raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
     if page and not out:
         raise InputError("--page is written beside a sheet. Give --out too.")
-    if extend is not None and (paired or second_rater):
-        raise InputError("--extend adds single answers for one rater. Leave it out, and give that sheet as --human.")
-    if paired and split:
-        raise InputError("--paired draws whole cases, which --split may cut in two. Choose one.")
-    if abstained and (paired or stratify):
-        raise InputError("--abstained takes what the judge left to people. Leave --paired and --stratify out.")
+    _refuse_clashes(
+        paired=paired,
+        stratify=stratify,
+        abstained=abstained,
+        split=bool(split),
+        extend=extend is not None,
+        second_rater=bool(second_rater),
+    )
     paths = destinations(
         out, page, bool(second_rater), inputs=[scores, items, rubric, extend, *label_tables(human)], force=force
     )
@@ -187,3 +187,16 @@ def sample_for_labelling(
     )
     result._sheets = sheets
     return result
+
+
+def _refuse_clashes(
+    *, paired: bool, stratify: bool, abstained: bool, split: bool, extend: bool, second_rater: bool
+) -> None:
+    if paired and stratify:
+        raise InputError("--paired draws whole cases, and --stratify single answers by their score. Choose one.")
+    if extend and (paired or second_rater):
+        raise InputError("--extend adds single answers for one rater. Leave it out, and give that sheet as --human.")
+    if paired and split:
+        raise InputError("--paired draws whole cases, which --split may cut in two. Choose one.")
+    if abstained and (paired or stratify):
+        raise InputError("--abstained takes what the judge left to people. Leave --paired and --stratify out.")
