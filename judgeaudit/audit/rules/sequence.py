@@ -54,12 +54,13 @@ def _futile(found: Measurements) -> Finding:
 
 def _has_another_obstacle(found: Measurements, findings: list[Finding]) -> bool:
     obstacles = {each.code for each in findings if each.effect == "withholds"}
+    # The first labels may still convict it, or be of use once the obstacle is mended.
+    has_its_first_labels = found.labels.compared >= FIRST_LABELS
     if "labels_unreliable" in obstacles and found.humans:
-        return found.humans.kappa.below(found.gates[0].threshold)
+        return has_its_first_labels and found.humans.kappa.below(found.gates[0].threshold)
     if found.abstentions and found.abstentions.decided.point >= found.abstentions.threshold:
         obstacles.discard("too_few_decided")  # labels on what it calls not applicable may yet clear it
-    # The first labels may still convict it, or be of use once the obstacle is mended.
-    if found.labels.compared >= FIRST_LABELS and not obstacles.isdisjoint(_BAR_TRUST):
+    if has_its_first_labels and not obstacles.isdisjoint(_BAR_TRUST):
         return True
     are_met = {gate.status for gate in found.gates} == {"met"}
     return "one_order" in obstacles or (are_met and bool(obstacles) and obstacles.isdisjoint(_MENDED_BY_LABELS))
