@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from judgeaudit.core.item import ANSWER_COLUMNS, as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
@@ -34,6 +34,15 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECAS
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
+class UnrecordedDraw(NamedTuple):
+    """Of labels from a platform that does not say how their answers were chosen. They count as hand-picked."""
+
+    way_out: str
+    """What to do if they are in fact blind and random."""
+    may_be_random: bool
+    """False where the export shows that they are not, whatever --label-design says."""
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -47,6 +56,7 @@ class Table:
     unread_tabs: tuple[UnreadTab, ...] = ()
     logged: Mapping[tuple[str, str], Any] = field(default_factory=dict)
     """By id and column, the whole trace or the passages, where an export has more than the cell."""
+    draw: UnrecordedDraw | None = None
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {self.numbers[row]}: {message}")

@@ -14,6 +14,7 @@ from judgeaudit.labelling.draw import score_bands
 from judgeaudit.loading.labels import LabelFile
 from judgeaudit.loading.selecting import ids_where, only_ids
 from judgeaudit.study.designs.base import Design
+from judgeaudit.study.designs.handpicked import Handpicked
 from judgeaudit.study.designs.random import Random
 from judgeaudit.study.designs.stratified import Stratified
 
@@ -25,6 +26,8 @@ class Drawn(NamedTuple):
 
 def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
     """`scores` has every judge and item; `in_use` is the ids that the command is about."""
+    if unrecorded := _unrecorded(files, declared):
+        return unrecorded
     keys = [key for file in files for key in file.keys if key.was_drawn]
     names = ", ".join(file.name for file in files if file.keys)
     if not keys:
@@ -46,6 +49,19 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
         note = f"{names}: drawn from {parts}, so no random sample of other answers. Use that --where."
         return Drawn(Random(), (note,))
     return Drawn(Random())
+
+
+def _unrecorded(files: list[LabelFile], declared: Design | None) -> Drawn | None:
+    """A platform's labels count as hand-picked, unless none of them will be used beside the other files'."""
+    in_use = [file for file in files if len(file.labels.sound)] or files
+    for file in in_use:
+        if file.draw and not file.draw.may_be_random:
+            note = f"{file.name}: with corrections among them, its labels count as hand-picked despite --label-design."
+            return Drawn(Handpicked(), () if declared is None or isinstance(declared, Handpicked) else (note,))
+    if declared is None and (file_name := next((file.name for file in in_use if file.draw), None)):
+        note = f"{file_name}: it does not say how the labelled answers were chosen, so they count as hand-picked."
+        return Drawn(Handpicked(), (note,))
+    return None
 
 
 def _as_declared(design: Design, scores: Scores) -> Drawn:

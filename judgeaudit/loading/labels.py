@@ -18,7 +18,7 @@ from judgeaudit.inputs.final_labels import FINAL_RATER, with_finals_marked
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import TableRatings, read_ratings
 from judgeaudit.inputs.sheet import open_sheet
-from judgeaudit.inputs.table import Table, TableSource
+from judgeaudit.inputs.table import Table, TableSource, UnrecordedDraw
 from judgeaudit.loading.origins import Origins
 from judgeaudit.stats.estimate import Bools
 from judgeaudit.study.designs.base import Design
@@ -37,6 +37,7 @@ class LabelFile:
     """Of its labelled rows, where it is a sheet."""
     read: TableRatings
     notes: list[str]
+    draw: UnrecordedDraw | None = None
 
 
 def label_tables(human: LabelSources | None) -> list[TableSource]:
@@ -65,7 +66,7 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
     )
     notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
     notes += _notes_on_edits(table, keys)
-    return LabelFile(table.name, labels, list(filled.values()), read, notes)
+    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw)
 
 
 def _notes_on_edits(table: Table, keys: list[SheetKey]) -> list[str]:

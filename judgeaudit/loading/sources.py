@@ -128,6 +128,7 @@ def join(read: ScoresRead, sources: Sources) -> Loaded:
         merged(files, drawn.design, scores.rubric),
         reversing_flags=reversing_flags(scores, files),
         same_question=options.same_question,
+        way_out=next((file.draw.way_out for file in files if file.draw), ""),
     )
     if kept is not None:
         labels = labels.where("id", kept)

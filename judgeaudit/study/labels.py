@@ -54,6 +54,7 @@ class LabelHistory(NamedTuple):
     reversing_flags: str | None
     filters: frozenset[str]
     passed_over: frozenset[str]
+    way_out: str
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ class Labels:
     """The user says that every wording asks what the raters were asked."""
     sequential: bool = False
     """Labelling stopped on the result."""
+    way_out: str = ""
+    """Where they are from a platform, and only taken to be neither blind nor random: what to do if they are both."""
 
     @classmethod
     def of(cls, ratings: Ratings, design: Design | None = None) -> Self:
@@ -183,4 +186,5 @@ class Labels:
             reversing_flags=self.reversing_flags.get(criterion),
             filters=self.filters,
             passed_over=self.passed_over,
+            way_out=self.way_out,
         )

@@ -40,6 +40,8 @@ class LabelFacts(Section):
     """The judge was made from others' scores, by fitting to labels."""
     left_out: dict[str, int] = {}
     """Scored answers whose labels can't grade this judge: it was `fitted_on` them, or they were `routed` to people."""
+    way_out: str = ""
+    """For labels from a tracing platform: what to do if they are in fact blind and random."""
 
 
 def shortfall(asked: int, unlabelled: int) -> str:
@@ -69,6 +71,7 @@ def check_labels(panel: Panel) -> LabelFacts:
         all_in_doubt=history.all_in_doubt,
         refitted=bool(panel.judge.derived_from),
         left_out=panel.labels_left_out,
+        way_out=history.way_out,
     )
 
 

@@ -13,6 +13,7 @@ from judgeaudit.core.wording import count, decimal
 
 _FRESH_LABELS = LabelsNeeded(count=FIRST_LABELS, kind="any")
 _NAMED_IDS = 5
+_AFTER_A_REVIEW = "If these are from `judgeaudit review`, give the labels that it was made from."
 
 
 def weighed(found: Measurements, findings: list[Finding]) -> list[Finding]:
@@ -22,12 +23,18 @@ def weighed(found: Measurements, findings: list[Finding]) -> list[Finding]:
     if not labels.compared:
         return findings
     objections = _doubts(labels)
+    blocked = _blocked_by_the_draw(labels)
     if labels.all_in_doubt:
-        return objections
-    if (caveat := labels.caveat) and caveat.blocks_verdict:
-        blocked = Finding("withholds", caveat.code, caveat.text, caveat.step, _FRESH_LABELS)
-        return [*objections, blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
+        return [*objections, *blocked]
+    if blocked:
+        return [*objections, *blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
     return [*objections, *_seen(found, findings), *representation_findings(found), *_on_the_draw(labels)]
+
+
+def _blocked_by_the_draw(labels: LabelFacts) -> list[Finding]:
+    if not ((caveat := labels.caveat) and caveat.blocks_verdict):
+        return []
+    return [Finding("withholds", caveat.code, caveat.text, f"{caveat.step} {labels.way_out}".strip(), _FRESH_LABELS)]
 
 
 def _left_out(labels: LabelFacts) -> list[Finding]:
@@ -54,7 +61,12 @@ def _doubts(labels: LabelFacts) -> list[Finding]:
             "so they can't measure agreement."
         )
         step = "Draw a blind sheet with `judgeaudit sample`, have it labelled, and audit with that alone as --human."
-        step += " If these are from `judgeaudit review`, give the labels that it was made from."
+        step += f" {labels.way_out or _AFTER_A_REVIEW}"
+        if labels.way_out:
+            text = (
+                f"The labels of {count(len(ids), 'answer')} correct the judge's scores, or come from a platform that "
+                "shows those to raters, so they can't measure agreement."
+            )
         findings.append(Finding("withholds", "labels_not_blind", text, step, _FRESH_LABELS))
     if ids := labels.in_doubt.get("other_question"):
         raters, judge = labels.questions[0], labels.judge_questions[0]

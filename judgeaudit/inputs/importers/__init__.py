@@ -8,6 +8,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import deepeval, inspect_ai, label_studio, promptfoo
 from judgeaudit.inputs.importers.archive import read_eval_archive
 from judgeaudit.inputs.importers.export import Export, Origin
+from judgeaudit.inputs.importers.platforms import read_platform
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import records_as_rows
 from judgeaudit.inputs.table import Table, TableSource, quoted, table_of
@@ -25,11 +26,18 @@ IMPORTERS = (
 def open_source(source: TableSource, role: Role, options: ReadOptions) -> Export | Table:
     if not isinstance(source, str | os.PathLike):
         return read_table(source, role, options)
-    path = Path(source)
-    document = _document(path, role, options)
+    path, origin = Path(source), Origin(str(source), role, options)
+    try:
+        document = _document(path, role, options)
+    except InputError:
+        if export := read_platform(None, origin):  # JSON lines, or several pages, in a .json file
+            return export
+        raise
     for recognises, read in IMPORTERS:
         if recognises(document):
-            return read(document, Origin(str(source), role, options))
+            return read(document, origin)
+    if export := read_platform(document, origin):
+        return export
     if path.suffix.lower() == ".json":
         return table_of(records_as_rows(document, path), str(source), role, options)
     return read_table(source, role, options)
@@ -42,6 +50,7 @@ def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Tab
         return opened
     if role != "human":
         return opened.table(opened.items, role)
+    opened.require_answers()
     if not opened.labels and opened.unread_controls:
         raise InputError(
             f"{source}: its labels are of a kind that is not read ({quoted(sorted(opened.unread_controls))}). "

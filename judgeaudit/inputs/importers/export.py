@@ -15,7 +15,7 @@ from judgeaudit.core.scale import Binary, Continuous, Scale
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import Row
-from judgeaudit.inputs.table import Table, clean, quoted, table_of
+from judgeaudit.inputs.table import Table, UnrecordedDraw, clean, quoted, table_of
 
 OVERALL = "overall"
 _LIKE_AN_ID = re.compile(r"(^|_)(u?u?id|key|slug)$")
@@ -126,9 +126,16 @@ class Export:
     notes: list[str] = field(default_factory=list)
     logged: dict[tuple[str, str], Any] = field(default_factory=dict)
     """By id and column, the whole trace or the passages, as messages and parts. The row has only their text."""
+    draw: UnrecordedDraw | None = None
+    question: str = ""
+    """What the user must answer before its scores or labels can be read. Its items can be read without."""
 
     def note(self, text: str) -> None:
         self.notes.append(mend_surrogates(f"{self.origin.name}: {text}"))
+
+    def require_answers(self) -> None:
+        if self.question:
+            raise InputError(mend_surrogates(self.question))
 
     def table(self, rows: list[Row], role: Role) -> Table:
         if not rows:
@@ -138,7 +145,7 @@ class Export:
         columns = {ours: theirs for ours, theirs in given.columns.items() if name_key(ours.split(".")[-1]) != "id"}
         table = table_of(rows, self.origin.name, role, replace(given, columns=columns))
         logged = self._logged_for(rows, table) if role == "items" else {}
-        return _RecordTable(**vars(replace(table, logged=logged)), record=self.record)
+        return _RecordTable(**vars(replace(table, logged=logged, draw=self.draw)), record=self.record)
 
     def _logged_for(self, rows: list[Row], table: Table) -> dict[tuple[str, str], Any]:
         """Under the ids as they were read, and only for the columns that --column has not replaced."""

@@ -30,6 +30,7 @@ def scores_of(
     export: Export, given: list[Table], rubric: Rubric | None, scale: str | None
 ) -> tuple[Scores, list[Table]]:
     """The scores, and the tables of labels to read against them: those given, or else the export's own."""
+    export.require_answers()
     if not export.judgments:
         raise InputError(
             f"{export.origin.name}: this {export.tool} export holds no judge's scores. Give one that does."
@@ -57,7 +58,7 @@ def scores_of(
     if own and not any(_labels_on(export, own, each.name, len(rubric.criteria) == 1) for each in rubric.criteria):
         export.note("its own human labels are on other criteria, and were left out.")
         labels = []
-    elif own:
+    elif own and export.draw is None:
         export.note("its own human labels are used. Unless they were chosen at random, give --label-design handpicked.")
     items = items_of(export.table(export.items, "items"))
     return Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes), words=read.words), labels

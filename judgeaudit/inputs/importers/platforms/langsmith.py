@@ -1,0 +1,132 @@
+"""LangSmith's feedback and runs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from judgeaudit.core.item import as_text
+from judgeaudit.inputs.importers.export import Origin, Record
+from judgeaudit.inputs.importers.platforms.log import (
+    Giver,
+    InACell,
+    LoggedScore,
+    LoggedSpan,
+    Metadata,
+    Moment,
+    PlatformLog,
+    model_in,
+)
+from judgeaudit.inputs.rows import Row
+
+_GIVERS: dict[str, Giver] = {"app": "person", "model": "judge", "auto_eval": "judge"}
+_THREAD_KEYS = ("thread_id", "session_id", "conversation_id")
+"""In a run's metadata. The `session_id` beside it is the project."""
+
+
+class _Source(Record):
+    type: str = "api"
+    user_id: str = ""
+    user_name: str = ""
+    metadata: Metadata = Field(default_factory=dict)
+
+
+class _Feedback(Record):
+    id: str = ""
+    run_id: str = ""
+    trace_id: str = ""
+    feedback_thread_id: str = ""
+    key: str
+    score: Any = None
+    value: Any = None
+    comment: str = ""
+    correction: Metadata = Field(default_factory=dict)
+    feedback_source: Annotated[_Source, InACell] = _Source()
+    created_at: Moment | None = None
+    error: bool = False
+    extra: Metadata = Field(default_factory=dict)
+
+
+class _Extra(Record):
+    metadata: Metadata = Field(default_factory=dict)
+
+
+class _Run(Record):
+    id: str
+    trace_id: str = ""
+    parent_run_id: str = ""
+    parent_run_ids: Annotated[tuple[str, ...], InACell] = ()
+    thread_id: str = ""
+    run_type: str = ""
+    name: str = ""
+    inputs: Annotated[Any, InACell] = None
+    outputs: Annotated[Any, InACell] = None
+    error: str = ""
+    start_time: Moment | None = None
+    metadata: Metadata = Field(default_factory=dict)
+    extra: Annotated[_Extra, InACell] = _Extra()
+    child_runs: Annotated[tuple["_Run", ...], InACell] = ()
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    return {"key", "feedback_source"} <= record.keys() or {"id", "run_type", "trace_id"} <= record.keys()
+
+
+def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+    log = PlatformLog("LangSmith")
+    for number, record in records:
+        if "key" in record:
+            log.scores += _scores(origin.parse(_Feedback, record, f"row {number}"), number)
+        else:
+            log.spans += _spans(origin.parse(_Run, record, f"row {number}"), number)
+    return log
+
+
+def _spans(run: _Run, number: int) -> Iterator[LoggedSpan]:
+    metadata = run.extra.metadata | run.metadata
+    yield LoggedSpan(
+        record=number,
+        id=run.id,
+        trace=run.trace_id,
+        parent=run.parent_run_id or "".join(run.parent_run_ids[-1:]),
+        kind=run.run_type.lower(),
+        name=run.name,
+        input=run.inputs,
+        output=run.outputs,
+        error=run.error,
+        time=run.start_time,
+        session=run.thread_id or next((as_text(metadata[key]) for key in _THREAD_KEYS if metadata.get(key)), ""),
+        fields={key: cell for key, cell in metadata.items() if not key.startswith("ls_")},
+    )
+    for child in run.child_runs:
+        yield from _spans(child, number)
+
+
+def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
+    """A person's correction is kept on the judge's own row."""
+    target, source = feedback.run_id or feedback.feedback_thread_id, feedback.feedback_source
+    if feedback.key == "note" or not target:  # a remark, or a figure for a whole experiment
+        return
+    giver, user = _GIVERS.get(source.type, "unknown"), source.user_name or source.user_id
+    model = model_in(source.metadata, feedback.extra)
+    score = LoggedScore(
+        record=number,
+        key=feedback.id,
+        target=target,
+        trace=feedback.trace_id,
+        session=feedback.feedback_thread_id,
+        criterion=feedback.key,
+        source=source.type,
+        giver=giver,
+        name={"person": user, "judge": model}.get(giver, model or user),
+        value=feedback.score,
+        word="" if feedback.value is None else as_text(feedback.value),
+        comment=feedback.comment,
+        failed=feedback.error or bool(feedback.extra.get("error")),
+        time=feedback.created_at,
+    )
+    yield score
+    if (corrected := feedback.correction.get("score")) is not None:
+        correction = replace(score, key=score.key and f"{score.key} corrected", source="correction", name="correction")
+        yield replace(correction, giver="person", value=corrected, word="", comment="", failed=False, corrects=True)

@@ -1,0 +1,177 @@
+"""Arize Phoenix: spans with their annotations, and an experiment's JSON."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, Field
+
+from judgeaudit.core.wording import count
+from judgeaudit.inputs.importers.export import Origin, Record
+from judgeaudit.inputs.importers.platforms.log import (
+    Giver,
+    InACell,
+    LoggedScore,
+    LoggedSpan,
+    Metadata,
+    Moment,
+    PlatformLog,
+    model_in,
+)
+from judgeaudit.inputs.importers.platforms.records import from_cell, from_json
+from judgeaudit.inputs.rows import Row
+
+_GIVERS: dict[str, Giver] = {"HUMAN": "person", "LLM": "judge", "CODE": "judge"}
+
+
+class _Annotation(Record):
+    id: str = ""
+    name: str = Field(validation_alias=AliasChoices("annotation_name", "name"))
+    annotator_kind: str
+    span_id: str = ""
+    trace_id: str = ""
+    session_id: str = ""
+    label: str = ""
+    score: float | None = None
+    explanation: str = ""
+    error: str = ""
+    identifier: str = ""
+    user_id: str = ""
+    metadata: Metadata = Field(default_factory=dict)
+    created_at: Moment | None = None
+
+
+class _Context(Record):
+    span_id: str
+    trace_id: str = ""
+
+
+class _Span(Record):
+    context: _Context
+    parent_id: str = ""
+    name: str = ""
+    span_kind: str = ""
+    start_time: Moment | None = None
+    status_code: str = ""
+    status_message: str = ""
+    attributes: Metadata = Field(default_factory=dict)
+
+
+class _Run(Record):
+    example_id: str
+    repetition_number: int = 1
+    input: Any = None
+    output: Any = None
+    reference_output: Any = None
+    error: str = ""
+    start_time: Moment | None = None
+    annotations: Annotated[tuple[_Annotation, ...], InACell] = ()
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    is_a_span = "span_kind" in record and isinstance(record.get("context"), dict)
+    return is_a_span or "annotator_kind" in record or {"example_id", "annotations"} <= record.keys()
+
+
+def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+    log, annotations, runs = PlatformLog("Phoenix"), [], []
+    for number, record in records:
+        place = f"row {number}"
+        if "example_id" in record:
+            runs.append((number, origin.parse(_Run, record, place)))
+        elif "context" in record:
+            log.spans.append(_span(origin.parse(_Span, record, place), number))
+        else:
+            annotations.append((number, origin.parse(_Annotation, _flat(record), place)))
+    _add_annotations(log, [(number, each) for number, each in annotations if each.name != "note"])
+    _add_runs(log, runs)
+    return log
+
+
+def _flat(annotation: dict[str, Any]) -> dict[str, Any]:
+    """Its result is an object of its own or, in a frame, the columns `result.label` and so on."""
+    result = from_cell(annotation.get("result"))
+    cells = {key.removeprefix("result."): cell for key, cell in annotation.items()}
+    return cells | (result if isinstance(result, dict) else {})
+
+
+def _span(span: _Span, number: int) -> LoggedSpan:
+    attributes, kind = span.attributes, span.span_kind.lower()
+    documents = [cell for key, cell in attributes.items() if key.endswith(".document.content")]
+    own = {key.removeprefix("metadata."): cell for key, cell in attributes.items() if key.startswith("metadata.")}
+    return LoggedSpan(
+        record=number,
+        id=span.context.span_id,
+        trace=span.context.trace_id,
+        parent=span.parent_id,
+        kind=kind,
+        name=str(attributes.get("tool.name") or span.name),
+        input=from_json(attributes.get("input.value")),
+        output=documents if kind == "retriever" and documents else from_json(attributes.get("output.value")),
+        error=(span.status_message or "error") if span.status_code == "ERROR" else "",
+        time=span.start_time,
+        session=str(attributes.get("session.id") or ""),
+        fields=own,
+    )
+
+
+def _add_annotations(log: PlatformLog, annotations: list[tuple[int, _Annotation]]) -> None:
+    roots = {span.trace: span.id for span in log.spans if not span.parent}
+    by_judges = [each for _, each in annotations if each.annotator_kind != "HUMAN"]
+    uses = Counter((each.name, each.identifier) for each in by_judges)
+    judged = {(each.name, each.span_id, each.trace_id, each.session_id) for each in by_judges}
+    for number, each in annotations:
+        target = each.span_id or roots.get(each.trace_id, each.trace_id) or each.session_id
+        # An identifier that is new for each score names no judge.
+        log.scores.append(_score(each, number, target, each.identifier if uses[each.name, each.identifier] > 1 else ""))
+        is_alone = (each.name, each.span_id, each.trace_id, each.session_id) not in judged
+        log.half_corrections += is_alone and (each.name, each.identifier) in uses
+    if log.half_corrections:
+        log.notes.append(
+            f"{count(log.half_corrections, 'label')} by people may have erased the judge's score, since Phoenix keeps "
+            "one annotation for each span, name and identifier. Give people's annotations an identifier of their own."
+        )
+
+
+def _add_runs(log: PlatformLog, runs: list[tuple[int, _Run]]) -> None:
+    is_repeated = any(run.repetition_number > 1 for _, run in runs)
+    for number, run in _answered(log, runs):
+        item = f"{run.example_id}#{run.repetition_number}" if is_repeated else run.example_id
+        log.spans.append(
+            LoggedSpan(
+                record=number,
+                id=item,
+                input=run.input,
+                output=run.output,
+                reference=run.reference_output,
+                time=run.start_time,
+                session=run.example_id if is_repeated else "",
+            )
+        )
+        log.scores += [_score(each, number, item, "") for each in run.annotations]
+
+
+def _answered(log: PlatformLog, runs: list[tuple[int, _Run]]) -> Iterator[tuple[int, _Run]]:
+    if failed := sum(bool(run.error) for _, run in runs):
+        log.notes.append(f"left out {count(failed, 'run')} in which the task failed, and gave no answer.")
+    return ((number, run) for number, run in runs if not run.error)
+
+
+def _score(annotation: _Annotation, number: int, target: str, judge: str) -> LoggedScore:
+    giver = _GIVERS.get(annotation.annotator_kind, "unknown")
+    rater = annotation.user_id or annotation.identifier
+    return LoggedScore(
+        record=number,
+        key=annotation.id,
+        target=target,
+        session=annotation.session_id,
+        criterion=annotation.name,
+        source=annotation.annotator_kind,
+        giver=giver,
+        name=rater if giver == "person" else model_in(annotation.metadata) or judge,
+        value=annotation.score,
+        word=annotation.label,
+        comment=annotation.error or annotation.explanation,
+        failed=bool(annotation.error),
+        time=annotation.created_at,
+    )

@@ -1,0 +1,121 @@
+"""People's labels from a platform. Its pages show the judge's score, and it does not record why a trace was opened.
+
+So they count as neither blind nor random until the user says that they are, and a correction never does.
+"""
+
+from collections.abc import Iterable
+
+from judgeaudit.core.rubric import name_key
+from judgeaudit.core.wording import count
+from judgeaudit.errors import InputError
+from judgeaudit.inputs.importers.export import Export
+from judgeaudit.inputs.importers.platforms.log import LoggedScore
+from judgeaudit.inputs.importers.platforms.values import meaning
+from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
+from judgeaudit.inputs.rows import Row
+from judgeaudit.inputs.table import UnrecordedDraw, quoted
+
+_EVERY_RATER, _ONE_RATER = "raters", "rater:"
+_AS_A_TABLE = "If a random sample was labelled blind, give those labels alone as a table, with --human."
+
+
+def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedScore], half_corrections: int) -> None:
+    vouched = {word.casefold() for word, claim in export.origin.options.labels.items() if claim == "blind"}
+    named = {word.removeprefix(_ONE_RATER) for word in vouched if word.startswith(_ONE_RATER)}
+    is_vouched = bool(named) or _EVERY_RATER in vouched
+    if named and labels:
+        labels, half_corrections = _of_raters(named, labels, judged, half_corrections, export)
+    labels = _one_for_each_rater(_without_superseded(labels) if is_vouched else labels)
+    corrections = half_corrections + sum(each.corrects for each in labels)
+    if corrections and labels:
+        export.note(
+            f"it holds {count(corrections, 'correction')} of the judge. People correct where they disagree, so the "
+            "labels are no random sample, with the corrections or without."
+        )
+    way_out = _past_corrections(labels, bool(named)) if corrections else _by_vouching(is_vouched)
+    export.draw = UnrecordedDraw(way_out, may_be_random=not corrections)
+    if export.origin.role == "scores":
+        labels = _beside_a_score(labels, judged, export)
+    export.labels = [_row(each, blind=is_vouched and not each.corrects) for each in labels]
+
+
+def _answer(score: LoggedScore) -> tuple[str, str]:
+    return score.target, name_key(score.criterion)
+
+
+def _rater(label: LoggedScore) -> str:
+    return label.name or "human"
+
+
+def _of_raters(
+    named: set[str], labels: list[LoggedScore], judged: list[LoggedScore], half_corrections: int, export: Export
+) -> tuple[list[LoggedScore], int]:
+    """Others' corrections can be set aside, unless these raters are just the agreeing half of the same review."""
+    raters = sorted(set(map(_rater, labels)))
+    if absent := sorted(named - {rater.casefold() for rater in raters}):
+        raise InputError(
+            f'{export.origin.name}: --label names the rater "{absent[0]}", but its raters are {quoted(raters, 12)}.'
+        )
+    theirs = [each for each in labels if _rater(each).casefold() in named]
+    others = [each for each in labels if _rater(each).casefold() not in named]
+    corrections = [each for each in others if each.corrects]
+    if (corrections or half_corrections) and not _ever_disagree(theirs, judged, export):
+        export.note("the raters named as blind never differ from the judge, though others corrected it.")
+        return theirs + corrections, half_corrections
+    if others:
+        export.note(f"left out {count(len(others), 'label')} by raters who were not named as blind.")
+    return theirs, 0
+
+
+def _ever_disagree(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> bool:
+    options, by_answer = export.origin.options, {_answer(each): each for each in judged if not each.failed}
+    pairs = ((label, by_answer[_answer(label)]) for label in labels if _answer(label) in by_answer)
+    return any(meaning(label, options) != meaning(score, options) for label, score in pairs)
+
+
+def _without_superseded(labels: list[LoggedScore]) -> list[LoggedScore]:
+    labelled_blind = {_answer(each) for each in labels if not each.corrects}
+    return [each for each in labels if not (each.corrects and _answer(each) in labelled_blind)]
+
+
+def _one_for_each_rater(labels: Iterable[LoggedScore]) -> list[LoggedScore]:
+    """The latest, but a correction comes before any other."""
+    in_order = sorted(labels, key=lambda each: (each.corrects, each.order))
+    return list({(_answer(each), _rater(each).casefold()): each for each in in_order}.values())
+
+
+def _by_vouching(is_vouched: bool) -> str:
+    if is_vouched:
+        return "If these answers were drawn at random, add --label-design random"
+    return (
+        "If these answers were drawn at random, and no rater saw the judge's scores, add "
+        f"--label {_EVERY_RATER}=blind --label-design random"
+    )
+
+
+def _past_corrections(labels: list[LoggedScore], raters_were_named: bool) -> str:
+    correctors = {_rater(each) for each in labels if each.corrects}
+    others = sorted(set(map(_rater, labels)) - correctors)
+    if raters_were_named or not others:
+        return _AS_A_TABLE
+    return (
+        f"If any of the raters who corrected nothing ({quoted(others, 8)}) labelled a random sample without seeing "
+        f'the scores, add --label-design random and name each (--label takes "{_ONE_RATER}", the name, and "=blind").'
+    )
+
+
+def _beside_a_score(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> list[LoggedScore]:
+    scored, criteria = set(map(_answer, judged)), {name_key(each.criterion) for each in judged}
+    if unjudged := sorted({each.criterion for each in labels if name_key(each.criterion) not in criteria}):
+        export.note(
+            f"no judge scored {quoted(unjudged, 8)}, which people labelled. If that is a judge's criterion by another "
+            'name, say so (--column takes "human.", the judge\'s name for it, "=", and theirs).'
+        )
+    if alone := sum(_answer(each) not in scored for each in labels if name_key(each.criterion) in criteria):
+        export.note(f"left out {count(alone, 'label')} with no judge's score on the same trace or span.")
+    return [each for each in labels if _answer(each) in scored]
+
+
+def _row(label: LoggedScore, blind: bool) -> Row:
+    cells = {"id": label.target, "criterion": label.criterion, "score": label.value, "rater": _rater(label)}
+    return label.record, cells | {NOTE_COLUMN: label.comment, BLIND_COLUMN: "yes" if blind else "no"}
