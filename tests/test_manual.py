@@ -54,6 +54,8 @@ def examples(tmp_path_factory):
     write(folder / "grades.csv", [{"id": name, "model_graded_qa": "pass"} for name in ("legs", "moon")])
     for name in ("inspect.eval", "deepeval.json", "label-studio.json"):
         shutil.copy(EXPORTS / name, folder)
+    for name in ("mlflow.jsonl", "langfuse.jsonl"):
+        shutil.copy(EXPORTS.with_name("platform_files") / name, folder)
     shutil.copy(EXPORTS / "promptfoo-systems.json", folder / "promptfoo.json")
     shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
     return folder

@@ -24,7 +24,8 @@ class ReadOptions:
         columns: From judgeaudit's name for a column to yours, such as {"items.output": "answer"}. With no table named,
             it holds for any that has the column. Where each rater has a column, give them all, as in
             {"human.score": ["ann", "bob"]}. Default: none.
-        labels: From your label words to the scale's, such as {"good": "pass"}, in any letter case. Default: none.
+        labels: From your label words to the scale's, such as {"good": "pass"}, in any letter case. For a tracing
+            platform's export also who gave what, such as {"source:API": "judge", "raters": "blind"}. Default: none.
         missing: Markers that stand for no score, such as ["-1", "n/a"]. Default: none.
         lower_is_better: The criteria that measure a fault, such as ["toxicity"]. On those, true, yes and 1 mean that
             the fault is there, and a lower number is better. Default: as the rubric says, or else none.

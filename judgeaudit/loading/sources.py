@@ -155,9 +155,15 @@ def without_tune_half(scores: Scores, labels: Labels) -> Loaded:
 
 def notes_on_doubts(labels: Labels) -> tuple[str, ...]:
     return tuple(
-        f"Left out the labels of {count(len(ids), 'answer')} ({quoted(ids)}): {_WHY_LEFT_OUT[doubt]}"
+        f"Left out the labels of {count(len(ids), 'answer')} ({quoted(ids)}): {_why_left_out(labels, doubt)}"
         for doubt, ids in labels.ids_in_doubt().items()
     )
+
+
+def _why_left_out(labels: Labels, doubt: Doubt) -> str:
+    if doubt == "not_blind" and labels.way_out:
+        return f"their raters may have seen the scores. Draw a blind sheet with `judgeaudit sample`. {labels.way_out}"
+    return _WHY_LEFT_OUT[doubt]
 
 
 def require_sound_labels(labels: Labels) -> None:
@@ -165,7 +171,7 @@ def require_sound_labels(labels: Labels) -> None:
     if not len(labels):
         raise InputError("There are no labels to fit to. Give them with --human, or a saved --recipe to apply.")
     if not len(labels.sound):
-        raise InputError(f"No label can be fitted to: {_WHY_LEFT_OUT[next(iter(labels.ids_in_doubt()))]}")
+        raise InputError(f"No label can be fitted to: {_why_left_out(labels, next(iter(labels.ids_in_doubt())))}")
     if labels.sound.routed.all():
         raise InputError(
             "No label can be fitted to: they were routed to people, not drawn at random. Add the labels of a random "

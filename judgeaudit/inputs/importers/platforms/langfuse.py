@@ -84,8 +84,9 @@ class _Observation(Record):
 
 def recognises(record: dict[str, Any]) -> bool:
     keys = set(map(to_snake, record))
-    is_a_score = {"name", "source", "data_type"} <= keys
-    return is_a_score or {"trace_id", "start_time", "type"} <= keys or "html_path" in keys
+    is_a_score = {"name", "data_type"} <= keys and record.get("source") in (*_GIVERS, "API")
+    is_an_observation = {"trace_id", "start_time", "type"} <= keys and str(record.get("type")).isupper()
+    return is_a_score or is_an_observation or {"html_path", "timestamp"} <= keys
 
 
 def read(records: Iterable[Row], origin: Origin) -> PlatformLog:

@@ -70,7 +70,8 @@ class _Run(Record):
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    return {"key", "feedback_source"} <= record.keys() or {"id", "run_type", "trace_id"} <= record.keys()
+    is_a_run = {"id", "run_type", "trace_id"} <= record.keys() and not {"inputs", "outputs"}.isdisjoint(record)
+    return is_a_run or {"key", "feedback_source"} <= record.keys()
 
 
 def read(records: Iterable[Row], origin: Origin) -> PlatformLog:

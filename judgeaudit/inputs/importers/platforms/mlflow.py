@@ -82,7 +82,8 @@ class _Trace(Record):
 
 def recognises(record: dict[str, Any]) -> bool:
     info = record["info"] if isinstance(record.get("info"), dict) else record
-    return "trace_id" in info and not {"assessments", "trace_location", "trace_metadata"}.isdisjoint(info)
+    is_a_trace = "trace_id" in info and "id" not in info
+    return is_a_trace and not {"assessments", "trace_location", "trace_metadata"}.isdisjoint(info)
 
 
 def read(records: Iterable[Row], origin: Origin) -> PlatformLog:

@@ -70,7 +70,8 @@ class _Run(Record):
 
 def recognises(record: dict[str, Any]) -> bool:
     is_a_span = "span_kind" in record and isinstance(record.get("context"), dict)
-    return is_a_span or "annotator_kind" in record or {"example_id", "annotations"} <= record.keys()
+    is_an_annotation = "annotator_kind" in record and not {"span_id", "trace_id", "session_id"}.isdisjoint(record)
+    return is_a_span or is_an_annotation or {"example_id", "repetition_number", "annotations"} <= record.keys()
 
 
 def read(records: Iterable[Row], origin: Origin) -> PlatformLog:

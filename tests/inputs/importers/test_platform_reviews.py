@@ -1,0 +1,89 @@
+"""What labels from a tracing platform can earn. The judge here is right on 97% of the answers."""
+
+import pytest
+
+from tests.support.platforms import VOUCHED, decision
+from tests.support.tables import write
+
+SIZE = 200
+TRUTH = [number % 2 == 0 for number in range(SIZE)]
+JUDGED = [truth != (number % 33 == 32) for number, truth in enumerate(TRUTH)]
+ONE_RATER = ("--label", "rater:blind-1=blind", "--label-design", "random")
+
+
+def feedback(kind, name, value, **more):
+    source = {"source_type": kind, "source_id": name}
+    return {"assessment_name": "correct", "source": source, "feedback": {"value": value}, **more}
+
+
+def trace(number, corrector=None, rater="blind-1", judged=JUDGED):
+    """A corrector overrides the judge where it is wrong, and then the rater gives no label."""
+    is_corrected = corrector and judged[number] != TRUTH[number]
+    score = feedback("LLM_JUDGE", "model", judged[number], assessment_id=f"a{number}", valid=not is_corrected)
+    override = feedback("HUMAN", corrector, TRUTH[number], overrides=f"a{number}")
+    return {
+        "trace_id": f"t{number}",
+        "assessments": [score, override if is_corrected else feedback("HUMAN", rater, TRUTH[number])],
+    }
+
+
+@pytest.fixture
+def audit(cli):
+    def audit(rows, *flags):
+        write("export.jsonl", rows)
+        return decision(cli, "export.jsonl", *flags)
+
+    return audit
+
+
+def test_each_next_step_leads_on_until_blind_random_labels_earn_trust(audit):
+    traces = list(map(trace, range(SIZE)))
+    verdict, codes, step = audit(traces)
+    assert (verdict, step.split(" add ")[-1]) == ("inconclusive", " ".join(VOUCHED))
+    assert {"labels_not_blind", "labels_handpicked"} <= codes
+    assert audit(traces, *VOUCHED[2:])[0] == "inconclusive"
+    verdict, _, step = audit(traces, *VOUCHED[:2])
+    assert (verdict, step.split(" add ")[-1]) == ("inconclusive", "--label-design random")
+    assert audit(traces, *VOUCHED)[0] == "trust"
+
+
+def test_labels_that_are_vouched_for_convict_a_bad_judge(audit):
+    judged = [number % 4 < 2 for number in range(SIZE)]
+    assert audit([trace(number, judged=judged) for number in range(SIZE)], *VOUCHED)[0] == "distrust"
+
+
+@pytest.mark.parametrize("flags", [(), VOUCHED, ONE_RATER, (*VOUCHED, "--label", "source:HUMAN:corrector=skip")])
+@pytest.mark.parametrize("corrector", ["blind-1", "corrector"])
+@pytest.mark.parametrize("kept", [slice(0, 2), slice(0, 1), slice(1, 2)], ids=["both", "score", "override"])
+def test_a_review_by_correcting_earns_no_trust_however_the_corrections_are_dropped(audit, flags, corrector, kept):
+    traces = [trace(number, corrector) for number in range(SIZE)]
+    for each in traces:
+        if not each["assessments"][0]["valid"]:
+            each["assessments"] = each["assessments"][kept]
+    verdict, codes, _ = audit(traces, *flags)
+    assert verdict == "inconclusive"
+    assert "labels_handpicked" in codes
+
+
+def test_a_blind_rater_can_be_told_from_others_who_correct(audit, cli):
+    traces = [trace(number) if number < 150 else trace(number, "corrector", "corrector") for number in range(SIZE)]
+    verdict, _, step = audit(traces, *VOUCHED)
+    assert verdict == "inconclusive"
+    assert '("blind-1")' in step
+    assert audit(traces, *ONE_RATER)[0] == "trust"
+    assert 'its raters are "blind-1", "corrector"' in cli("audit", "export.jsonl", "--label", "rater:x=blind").stderr
+
+
+@pytest.mark.parametrize("erases", [True, False])
+def test_labels_that_erased_the_judges_scores_in_phoenix_hold_trust_back(audit, erases):
+    def annotation(number, kind, value, identifier):
+        known = {"span_id": f"s{number}", "name": "correct", "annotator_kind": kind, "identifier": identifier}
+        return known | {"result": {"score": int(value)}}
+
+    rows = []
+    for number, (truth, judged) in enumerate(zip(TRUTH, JUDGED, strict=True)):
+        if erases and truth != judged:
+            rows.append(annotation(number, "HUMAN", truth, ""))
+        else:
+            rows += [annotation(number, "LLM", judged, ""), annotation(number, "HUMAN", truth, "rater-1")]
+    assert audit(rows, *VOUCHED)[0] == ("inconclusive" if erases else "trust")
