@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from judgeaudit.core.item import ANSWER_COLUMNS, as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
@@ -35,12 +35,12 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 class UnrecordedDraw(NamedTuple):
-    """Of labels from a platform that does not say how their answers were chosen. They count as hand-picked."""
+    """Of labels from a platform that does not say how their answers were chosen."""
 
     way_out: str
     """What to do if they are in fact blind and random."""
-    may_be_random: bool
-    """False where the export shows that they are not, whatever --label-design says."""
+    design: Literal["random", "unknown", "handpicked"]
+    """Random as the user says, or hand-picked as its corrections show, whatever the user says."""
 
 
 @dataclass(frozen=True)

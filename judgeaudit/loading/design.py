@@ -52,14 +52,15 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
 
 
 def _unrecorded(files: list[LabelFile], declared: Design | None) -> Drawn | None:
-    """A platform's labels count as hand-picked, unless none of them will be used beside the other files'."""
+    """A platform's labels count as hand-picked until the user says more. Those that go unused spoil no others."""
     in_use = [file for file in files if len(file.labels.sound)] or files
-    for file in in_use:
-        if file.draw and not file.draw.may_be_random:
-            note = f"{file.name}: with corrections among them, its labels count as hand-picked despite --label-design."
-            return Drawn(Handpicked(), () if declared is None or isinstance(declared, Handpicked) else (note,))
-    if declared is None and (file_name := next((file.name for file in in_use if file.draw), None)):
-        note = f"{file_name}: it does not say how the labelled answers were chosen, so they count as hand-picked."
+    names = {file.draw.design: file.name for file in in_use if file.draw}
+    if "handpicked" in names:
+        return Drawn(Handpicked())
+    if "unknown" in names and declared is None:
+        note = (
+            f"{names['unknown']}: it does not say how the labelled answers were chosen, so they count as hand-picked."
+        )
         return Drawn(Handpicked(), (note,))
     return None
 

@@ -7,7 +7,7 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.loading.sources import Sources, load
 from tests.inputs.importers.makers.questions import QUESTIONS
 
-VOUCHED = ("--label", "raters=blind", "--label-design", "random")
+VOUCHED = ("--label", "raters=blind", "--label", "draw=random")
 KEYS = {answer: key for key, _, _, answer in QUESTIONS}
 
 

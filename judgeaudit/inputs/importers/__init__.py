@@ -1,6 +1,7 @@
 """Other tools' exports, recognised by their content. docs/importing.md says how each is read."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,8 @@ def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Tab
         )
     if not opened.labels:
         raise InputError(f"{source}: this {opened.tool} export holds no human labels. Give a file that does.")
-    return opened.table(opened.labels, role)
+    table = opened.table(opened.labels, role)
+    return table if opened.draw is None else replace(table, notes=tuple(opened.notes))
 
 
 def _document(path: Path, role: Role, options: ReadOptions) -> Any:

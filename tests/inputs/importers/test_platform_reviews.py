@@ -43,8 +43,10 @@ def test_each_next_step_leads_on_until_blind_random_labels_earn_trust(audit):
     assert {"labels_not_blind", "labels_handpicked"} <= codes
     assert audit(traces, *VOUCHED[2:])[0] == "inconclusive"
     verdict, _, step = audit(traces, *VOUCHED[:2])
-    assert (verdict, step.split(" add ")[-1]) == ("inconclusive", "--label-design random")
+    assert (verdict, step.split(" add ")[-1]) == ("inconclusive", "--label draw=random")
     assert audit(traces, *VOUCHED)[0] == "trust"
+    assert audit(traces, *VOUCHED[:2], "--label-design", "random")[0] == "trust"
+    assert audit(traces, *VOUCHED, "--label-design", "handpicked")[0] == "inconclusive"
 
 
 def test_labels_that_are_vouched_for_convict_a_bad_judge(audit):
@@ -87,3 +89,11 @@ def test_labels_that_erased_the_judges_scores_in_phoenix_hold_trust_back(audit, 
         else:
             rows += [annotation(number, "LLM", judged, ""), annotation(number, "HUMAN", truth, "rater-1")]
     assert audit(rows, *VOUCHED)[0] == ("inconclusive" if erases else "trust")
+
+
+def test_corrections_keep_their_history_as_labels_for_another_judge(cli):
+    write("export.jsonl", [trace(number, "corrector") for number in range(SIZE)])
+    write("scores.csv", [{"id": f"t{number}", "correct": judged} for number, judged in enumerate(JUDGED)])
+    flags = ("scores.csv", "--human", "export.jsonl", *VOUCHED)
+    assert {"labels_not_blind", "labels_handpicked"} <= decision(cli, *flags)[1]
+    assert any("6 corrections" in note for note in cli.json("audit", *flags)["notes"])

@@ -38,7 +38,8 @@ def export_of(log: PlatformLog, origin: Origin) -> Export:
         name: Declared(ZERO_TO_ONE) for name, own in by_criterion(export.judgments).items() if _are_shares(own)
     }
     add_labels(export, labels, judged, log.half_corrections + skipped_corrections)
-    _note_what_is_lacking(export)
+    if origin.role == "scores":
+        _note_what_is_lacking(export)
     return export
 
 

@@ -16,11 +16,14 @@ from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import UnrecordedDraw, quoted
 
 _EVERY_RATER, _ONE_RATER = "raters", "rater:"
+_SAY_BLIND, _SAY_RANDOM = f"--label {_EVERY_RATER}=blind", "--label draw=random"
+"""Every command takes --label, and only some take --label-design."""
 _AS_A_TABLE = "If a random sample was labelled blind, give those labels alone as a table, with --human."
 
 
 def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedScore], half_corrections: int) -> None:
-    vouched = {word.casefold() for word, claim in export.origin.options.labels.items() if claim == "blind"}
+    claims = {word.casefold(): str(claim).casefold() for word, claim in export.origin.options.labels.items()}
+    vouched = {word for word, claim in claims.items() if claim == "blind"}
     named = {word.removeprefix(_ONE_RATER) for word in vouched if word.startswith(_ONE_RATER)}
     is_vouched = bool(named) or _EVERY_RATER in vouched
     if named and labels:
@@ -30,10 +33,13 @@ def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedSco
     if corrections and labels:
         export.note(
             f"it holds {count(corrections, 'correction')} of the judge. People correct where they disagree, so the "
-            "labels are no random sample, with the corrections or without."
+            "labels count as hand-picked, with the corrections or without."
         )
-    way_out = _past_corrections(labels, bool(named)) if corrections else _by_vouching(is_vouched)
-    export.draw = UnrecordedDraw(way_out, may_be_random=not corrections)
+        export.draw = UnrecordedDraw(_past_corrections(labels, bool(named)), "handpicked")
+    else:
+        export.draw = UnrecordedDraw(
+            _by_vouching(is_vouched), "random" if claims.get("draw") == "random" else "unknown"
+        )
     if export.origin.role == "scores":
         labels = _beside_a_score(labels, judged, export)
     export.labels = [_row(each, blind=is_vouched and not each.corrects) for each in labels]
@@ -86,11 +92,8 @@ def _one_for_each_rater(labels: Iterable[LoggedScore]) -> list[LoggedScore]:
 
 def _by_vouching(is_vouched: bool) -> str:
     if is_vouched:
-        return "If these answers were drawn at random, add --label-design random"
-    return (
-        "If these answers were drawn at random, and no rater saw the judge's scores, add "
-        f"--label {_EVERY_RATER}=blind --label-design random"
-    )
+        return f"If these answers were drawn at random, add {_SAY_RANDOM}"
+    return f"If these answers were drawn at random, and no rater saw the scores, add {_SAY_BLIND} {_SAY_RANDOM}"
 
 
 def _past_corrections(labels: list[LoggedScore], raters_were_named: bool) -> str:
@@ -100,7 +103,7 @@ def _past_corrections(labels: list[LoggedScore], raters_were_named: bool) -> str
         return _AS_A_TABLE
     return (
         f"If any of the raters who corrected nothing ({quoted(others, 8)}) labelled a random sample without seeing "
-        f'the scores, add --label-design random and name each (--label takes "{_ONE_RATER}", the name, and "=blind").'
+        f'the scores, add {_SAY_RANDOM} and name each (--label takes "{_ONE_RATER}", the name, and "=blind").'
     )
 
 
