@@ -108,7 +108,7 @@ def audit_judge(
     call to a model and writes no file.
 
     Args:
-        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+        scores: A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or MLflow. A table is
             a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
             `score`.
         human: The human labels: a table with `id` and `score` (or a column for each criterion) and optionally `rater`

@@ -52,7 +52,7 @@ def best_of_n(
     The judge grades its own pick, so only human labels show how much of that gain is real.
 
     Args:
-        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+        scores: A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or MLflow. A table is
             a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
             `score`.
         human: Human labels: of every attempt at a random sample of cases, or a filled stratified sheet.

@@ -72,7 +72,7 @@ def compare_systems(
     system, baseline first, whose ids are the cases.
 
     Args:
-        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+        scores: A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or MLflow. A table is
             a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
             `score`.
         *candidates: The other systems' scores, where each has a source of its own.

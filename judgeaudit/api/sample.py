@@ -71,7 +71,7 @@ def sample_for_labelling(
     so the filled sheet can be given as `human` with no further word.
 
     Args:
-        scores: A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label Studio. A table is
+        scores: A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or MLflow. A table is
             a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
             `score`.
         n: How many answers to draw.

@@ -1,5 +1,6 @@
 """The tracing platforms' exports, on files that their own SDKs wrote (see makers/)."""
 
+import csv
 import json
 import random
 import shutil
@@ -194,6 +195,17 @@ def test_ragas_nan_is_a_failure_and_annotations_meet_their_samples(file):
     assert labels.in_doubt.all()
     legs = next(iter(scores.items.values()))
     assert [step.text for step in legs.contents["context"].steps] == ["Eight", "It's so."]
+
+
+def test_ragas_reads_alike_after_a_spreadsheet(tmp_path):
+    header, *rows = csv.reader((FILES / "ragas.csv").read_text().splitlines())
+    with (tmp_path / "saved.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=";")
+        writer.writerow(name.replace("_", " ").title() for name in header)
+        writer.writerows([*row[:-1], row[-1].replace(".", ",")] for row in rows[::-1])
+    scores, _ = read(tmp_path / "saved.csv")
+    assert scores.ids == read(FILES / "ragas.csv").scores.ids
+    assert by_question(scores, scores.ratings, "Faithfulness") == {"legs": 1, "boil": 0.25, "kettle": 0.5, "moon": 0}
 
 
 def test_ragas_annotations_audit_alone_and_turns_keep_their_calls(cli):

@@ -67,12 +67,13 @@ def _with_named_failures(judged: list[LoggedScore]) -> list[LoggedScore]:
     """A call that failed may not name its model. Under a name of its own it would not count against the judge."""
     in_order = sorted(judged, key=lambda each: each.order)
     in_order = [each if each.has_a_value else replace(each, failed=True) for each in in_order]
-    at_work = {each.criterion: each.name for each in reversed(in_order) if not each.failed}
+    at_work = {name_key(each.criterion): each.name for each in reversed(in_order) if not each.failed}
     named = []
     for score in in_order:
+        criterion = name_key(score.criterion)
         if not score.failed:
-            at_work[score.criterion] = score.name
-        named.append(score if score.name else replace(score, name=at_work.get(score.criterion, "")))
+            at_work[criterion] = score.name
+        named.append(score if score.name else replace(score, name=at_work.get(criterion, "")))
     return named
 
 
@@ -88,7 +89,7 @@ def _judgments(judged: list[LoggedScore]) -> list[ToolScore]:
 
 def _are_shares(judgments: list[ToolScore]) -> bool:
     """From 0 to 1, and not just those two, which are fail and pass."""
-    numbers = {parse_number(as_text(each.score)) for each in judgments if each.status == "ok"}
+    numbers = {parse_number(as_text(each.score).replace(",", ".")) for each in judgments if each.status == "ok"}
     return all(each is not None and 0 <= each <= 1 for each in numbers) and bool(numbers - {0, 1})
 
 

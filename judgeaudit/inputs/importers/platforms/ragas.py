@@ -36,9 +36,13 @@ class _Annotations(Record):
 
 def recognises(record: dict[str, Any]) -> bool:
     """A table that has ids is an ordinary one."""
-    columns = set(map(name_key, record))
-    is_a_table = "user_input" in columns and "id" not in columns
-    return _holds_annotations(record) or (is_a_table and _sample_has_an_answer(record))
+    sample = _by_key(record)
+    is_a_table = "user_input" in sample and "id" not in sample
+    return _holds_annotations(record) or (is_a_table and _sample_has_an_answer(sample))
+
+
+def _by_key(row: dict[str, Any]) -> dict[str, Any]:
+    return {name_key(name): cell for name, cell in row.items()}
 
 
 def _sample_has_an_answer(sample: dict[str, Any]) -> bool:
@@ -58,7 +62,7 @@ def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
             for metric, samples in origin.parse(_Annotations, {"metrics": record}).metrics.items():
                 _add_annotated(log, metric, samples)
             continue
-        log.spans.append(span := _span(record, number, copies))
+        log.spans.append(span := _span(_by_key(record), number, copies))
         metrics = {name: cell for name, cell in record.items() if name_key(name) not in _NOT_METRICS}
         log.scores += [_score(span, metric, cell) for metric, cell in metrics.items()]
     if log.half_corrections:

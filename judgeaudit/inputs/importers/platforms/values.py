@@ -15,7 +15,8 @@ def with_one_value(scores: list[LoggedScore], options: ReadOptions) -> list[Logg
     """On each criterion, judges and people get the form that they share."""
     by_criterion: defaultdict[str, list[LoggedScore]] = defaultdict(list)
     for score in scores:
-        by_criterion[name_key(score.criterion)].append(score)
+        is_nan = score.value != score.value
+        by_criterion[name_key(score.criterion)].append(replace(score, value=None) if is_nan else score)
     return [score for own in by_criterion.values() for score in _in_one_form(own, options)]
 
 

@@ -71,7 +71,7 @@ def traced(question, answer, session=None, uses_a_tool=False):
                 call.set_inputs({"animal": "spider"})
                 call.set_outputs("8 legs")
         root.set_outputs(answer)
-    mlflow.flush_trace_async_logging()
+    time.sleep(0.002)  # a trace's time is in whole milliseconds, and the tests go by their order
     return root
 
 
@@ -80,6 +80,7 @@ def log_a_review():
         traced(question, answer, session="chat-1" if key in ("legs", "boil") else None, uses_a_tool=key == "legs")
         for key, question, _, answer in QUESTIONS
     )
+    mlflow.flush_trace_async_logging()
     on_legs = {"trace_id": legs.trace_id, "name": "correct"}
     mlflow.log_feedback(**on_legs, span_id=legs.span_id, value="yes", source=JUDGE, rationale="It is right.")
     mlflow.log_feedback(**on_legs, value=True, source=RATER)
@@ -93,9 +94,10 @@ def log_a_review():
 
 
 def log_blind_labels(size):
-    for number in range(size):
+    traces = [traced(f"{number} + 100?", str(number + 100 + number % 2)).trace_id for number in range(size)]
+    mlflow.flush_trace_async_logging()
+    for number, trace in enumerate(traces):
         is_right = number % 2 == 0
-        trace = traced(f"{number} + 100?", str(number + (100 if is_right else 101))).trace_id
         says_right = is_right != (number == 7)
         mlflow.log_feedback(trace_id=trace, name="correct", value="yes" if says_right else "no", source=JUDGE)
         mlflow.log_feedback(trace_id=trace, name="correct", value=is_right, source=RATER)
