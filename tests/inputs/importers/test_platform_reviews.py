@@ -67,6 +67,16 @@ def test_a_review_by_correcting_earns_no_trust_however_the_corrections_are_dropp
     assert "labels_handpicked" in codes
 
 
+@pytest.mark.parametrize("flags", [VOUCHED, ONE_RATER])
+@pytest.mark.parametrize(("first_labels", "verdict"), [(JUDGED, "inconclusive"), (TRUTH, "trust")])
+def test_a_blind_label_outweighs_a_correction_unless_its_rater_only_confirms(audit, flags, first_labels, verdict):
+    traces = [trace(number, "corrector") for number in range(SIZE)]
+    for each, label in zip(traces, first_labels, strict=True):
+        if not each["assessments"][0]["valid"]:
+            each["assessments"].append(feedback("HUMAN", "blind-1", label))
+    assert audit(traces, *flags)[0] == verdict
+
+
 def test_a_blind_rater_can_be_told_from_others_who_correct(audit, cli):
     traces = [trace(number) if number < 150 else trace(number, "corrector", "corrector") for number in range(SIZE)]
     verdict, _, step = audit(traces, *VOUCHED)

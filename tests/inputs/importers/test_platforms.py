@@ -134,6 +134,24 @@ def test_mlflow_asks_apart_about_scores_and_overrides_with_no_source(tmp_path):
     assert by_question(scores, labels.ratings) == {"legs": 1, "boil": 0}
 
 
+def test_ids_may_come_from_a_tag(tmp_path):
+    traces = records("mlflow.jsonl")
+    for number, trace in enumerate(traces):
+        trace["info"]["tags"]["ticket"] = f"T{number}"
+    scores, labels = read(saved(tmp_path, traces), columns={"scores.id": "ticket"})
+    assert scores.ids == {"T0", "T1", "T2", "T3"}
+    assert by_question(scores, labels.ratings) == {"legs": 1, "boil": 0}
+    assert "look_up" in scores.items["T3"].text("output")
+    with pytest.raises(InputError, match='4 traces have "home"'):
+        read(saved(tmp_path, traces), columns={"scores.id": "topic"})
+
+
+def test_a_langfuse_trace_with_no_texts_takes_those_of_its_root(tmp_path):
+    trace = {"id": "moon", "timestamp": "2026-03-05T09:00:00Z", "sessionId": "chat-2"}
+    moon = read(saved(tmp_path, [*records("langfuse.jsonl"), trace])).scores.items["moon"]
+    assert (moon.output, moon.group) == ("Mostly the wind.", "chat-2")
+
+
 def test_labels_under_another_name_are_mapped(tmp_path):
     rows = [
         row | {"name": "Reviewed"} if row.get("source") == "ANNOTATION" else row for row in records("langfuse.jsonl")

@@ -11,11 +11,13 @@ from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Or
 from judgeaudit.inputs.importers.platforms.givers import question_about, with_givers
 from judgeaudit.inputs.importers.platforms.items import add_items
 from judgeaudit.inputs.importers.platforms.log import LoggedScore, PlatformLog
+from judgeaudit.inputs.importers.platforms.own_ids import with_own_ids
 from judgeaudit.inputs.importers.platforms.reviews import add_labels
 from judgeaudit.inputs.importers.platforms.values import with_one_value
 
 
 def export_of(log: PlatformLog, origin: Origin) -> Export:
+    log = with_own_ids(log, origin)
     logged = _each_once(log.scores)
     scores = list(with_givers(logged, origin))
     skipped_corrections = sum(each.corrects for each in logged) - sum(each.corrects for each in scores)

@@ -18,7 +18,7 @@ def add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore]
     for span in by_id.values():
         children[span.parent].append(span)
     wholes = {span.trace: span for span in children[""] if span.trace}
-    sessions = {span.trace: span.session for span in by_id.values() if span.trace and span.session}
+    sessions = {span.trace: span.session for span in (*spans, *by_id.values()) if span.trace and span.session}
     answers = [span for span in by_id.values() if not span.parent or span.id in first_scores]
     answers_in_trace = Counter(span.trace for span in answers)
 

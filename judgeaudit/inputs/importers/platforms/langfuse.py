@@ -130,7 +130,8 @@ def _ids_of_roots(observations: list[_Observation]) -> dict[str, str]:
 def _spans(observations: list[tuple[int, _Observation]], ids: dict[str, str]) -> list[LoggedSpan]:
     traces = {each.id for _, each in observations if not each.trace_id and each.output is not None}
     spans = []
-    for number, each in observations:
+    # Traces come first, so that a root observation stands in for one that has no texts.
+    for number, each in sorted(observations, key=lambda row: bool(row[1].trace_id)):
         own_id, parent = ids.get(each.id, each.id), ids.get(each.parent_observation_id, each.parent_observation_id)
         if each.id in ids:
             parent = ""

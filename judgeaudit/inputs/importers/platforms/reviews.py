@@ -28,7 +28,7 @@ def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedSco
     is_vouched = bool(named) or _EVERY_RATER in vouched
     if named and labels:
         labels, half_corrections = _of_raters(named, labels, judged, half_corrections, export)
-    labels = _one_for_each_rater(_without_superseded(labels) if is_vouched else labels)
+    labels = _one_for_each_rater(_without_superseded(labels, judged, export) if is_vouched else labels)
     corrections = half_corrections + sum(each.corrects for each in labels)
     if corrections and labels:
         export.note(
@@ -79,8 +79,10 @@ def _ever_disagree(labels: list[LoggedScore], judged: list[LoggedScore], export:
     return any(meaning(label, options) != meaning(score, options) for label, score in pairs)
 
 
-def _without_superseded(labels: list[LoggedScore]) -> list[LoggedScore]:
-    labelled_blind = {_answer(each) for each in labels if not each.corrects}
+def _without_superseded(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> list[LoggedScore]:
+    """A blind label takes the place of a correction of the same score, unless the blind ones only ever agree."""
+    blind = [each for each in labels if not each.corrects]
+    labelled_blind = set(map(_answer, blind)) if _ever_disagree(blind, judged, export) else set()
     return [each for each in labels if not (each.corrects and _answer(each) in labelled_blind)]
 
 
