@@ -39,7 +39,7 @@ def examples(tmp_path_factory):
     init_project(folder)
     with (folder / "items.csv").open() as file:
         items = list(csv.DictReader(file))
-    rubric, topical = folder / "rubric.yaml", [{**item, "topic": "support"} for item in items]
+    rubric, topical = folder / "rubric.yaml", [{**item, "topic": "support", "time": "2026-03-14"} for item in items]
     for run, name in (("run", None), ("march", None), ("june", None), ("judges", "old"), ("judges", "new")):
         score_items(items, rubric, "mock", folder / f"{run}.db", name=name)
     score_items([{**item, "case": n // 4} for n, item in enumerate(items)], rubric, "mock", folder / "attempts.db")

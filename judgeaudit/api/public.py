@@ -12,6 +12,7 @@ from judgeaudit.api.interval import rate_interval
 from judgeaudit.api.label import LabelResult, label_answers
 from judgeaudit.api.leakage import find_leakage
 from judgeaudit.api.merge import merge_decisions
+from judgeaudit.api.monitor import MonitorResult, monitor_judge
 from judgeaudit.api.perplexity import measure_perplexity
 from judgeaudit.api.plan import plan_sample
 from judgeaudit.api.probe import ProbeResult, probe_judge
@@ -42,6 +43,7 @@ __all__ = [
     "Item",
     "JudgeAuditError",
     "LabelResult",
+    "MonitorResult",
     "ProbeResult",
     "ReadOptions",
     "Recipe",
@@ -63,6 +65,7 @@ __all__ = [
     "load_rubric",
     "measure_perplexity",
     "merge_decisions",
+    "monitor_judge",
     "plan_sample",
     "probe_judge",
     "rate_interval",

@@ -17,6 +17,7 @@ from judgeaudit.cli import (
     compare,
     drift,
     label,
+    monitor,
     sample,
     score,
     sizes,
@@ -29,9 +30,10 @@ from judgeaudit.cli.output import reporting_errors
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (start.demo, start.init, start.rubrics),
     "Judge": (score.score, score.probe, score.export, score.reread),
-    "Audit": (label.label, sample.sample, audit.audit, drift.drift),
+    "Audit": (label.label, sample.sample, audit.audit),
     "Mend": (tune.review, tune.tune, calibrate.calibrate, calibrate.merge),
     "Decide": (compare.compare, best_of.best_of, sizes.interval, sizes.plan, texts.leakage, texts.perplexity),
+    "Watch": (monitor.monitor, drift.drift),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

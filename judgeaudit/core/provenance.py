@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.wording import listed
 
 DERIVED = "recipe"
 """The provider of a judge that is made from others' scores."""
@@ -49,6 +50,20 @@ class Provenance(BaseModel):
     @property
     def params_text(self) -> str:
         return ", ".join(f"{name}={json.dumps(self.params[name], sort_keys=True)}" for name in sorted(self.params))
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """In words, all that makes it another judge if it changes."""
+        return {
+            "model asked": self.asked,
+            "model served": listed(sorted(self.served_models)) or "not recorded",
+            "prompt hash": self.prompt_hash,
+            "temperature": "default" if self.temperature is None else f"{self.temperature:g}",
+            "max tokens": str(self.max_tokens or "default"),
+            "request fields": self.params_text or "none",
+            "reply format": listed(self.output_modes) or "not recorded",
+            "judge hash": self.judge_hash,
+        }
 
 
 def rubric_hash(rubric: Rubric) -> str:

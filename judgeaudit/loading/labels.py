@@ -138,7 +138,7 @@ def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -
     return []
 
 
-def merged(files: list[LabelFile], design: Design, rubric: Rubric) -> Labels:
+def merged(files: list[LabelFile], design: Design, rubric: Rubric, options: ReadOptions) -> Labels:
     parts = _without_superseded([file.labels for file in files])
     first_file: dict[tuple[str, str, str], str] = {}
     for file, part in zip(files, parts, strict=True) if len(files) > 1 else ():
@@ -153,7 +153,8 @@ def merged(files: list[LabelFile], design: Design, rubric: Rubric) -> Labels:
                     )
                 )
             first_file[label] = file.name
-    return Labels.joined(parts, design, rubric)
+    way_out = next((file.draw.way_out for file in files if file.draw), "")
+    return replace(Labels.joined(parts, design, rubric), same_question=options.same_question, way_out=way_out)
 
 
 def _without_superseded(parts: list[Labels]) -> list[Labels]:

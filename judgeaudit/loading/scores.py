@@ -17,7 +17,7 @@ from judgeaudit.core.versions import of_versions
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.implied_rubric import infer_rubric
-from judgeaudit.inputs.importers import open_source, read_any_table
+from judgeaudit.inputs.importers import open_source
 from judgeaudit.inputs.importers.scores import scores_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
@@ -44,7 +44,7 @@ def is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
 
 def read_scores(
     source: TableSource,
-    human: list[TableSource],
+    labels: list[Table],
     *,
     rubric: RubricSource | None,
     scale: str | None,
@@ -54,7 +54,6 @@ def read_scores(
 ) -> ScoresRead:
     """In a run file, `judges` may name versions that are not current."""
     given = None if rubric is None else load_rubric(rubric)
-    labels = [read_any_table(each, "human", options) for each in human]
     if is_run(source):
         return ScoresRead(_of_run(source, given, options, judges), labels, {})
     table = open_source(source, "scores", options)

@@ -1,6 +1,6 @@
 """Choosing among judges and items: --judge, --where and --by."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -35,8 +35,12 @@ def parse_where(where: Where) -> dict[str, list[str]]:
 def require_field(items: Mapping[str, Item], name: str, flag: str) -> None:
     if not any(item.field(name) is not None for item in items.values()):
         known = sorted({key for item in items.values() for key in (*item.fields, *item.model_fields_set)} - {"fields"})
-        mend = f"Its fields are {quoted(known, 20)}." if items else "Give the items with --items."
-        raise InputError(f'{flag}: no item has a "{name}". {mend}')
+        raise no_such_field(name, flag, known)
+
+
+def no_such_field(name: str, flag: str, known: list[str]) -> InputError:
+    mend = f"Its fields are {quoted(known, 20)}." if known else "Give the items with --items."
+    return InputError(f'{flag}: no item has a "{name}". {mend}')
 
 
 def slice_fields(by: Names, items: Mapping[str, Item]) -> tuple[str, ...]:
@@ -51,11 +55,15 @@ def ids_where(items: Mapping[str, Item], where: Mapping[str, list[str]]) -> set[
     for name, values in where.items():
         require_field(items, name, "--where")
         found = {item_id: item.field(name) for item_id, item in items.items()}
-        present = sorted(set(filter(None, found.values())))
-        if absent := [value for value in values if value not in present]:
-            raise InputError(f'--where: no item has {name} "{absent[0]}". The values are {quoted(present, 20)}.')
+        require_values(name, values, found.values())
         kept &= {item_id for item_id, value in found.items() if value in values}
     return kept
+
+
+def require_values(name: str, wanted: list[str], found: Iterable[str | None]) -> None:
+    present = sorted(set(filter(None, found)))
+    if absent := [value for value in wanted if value not in present]:
+        raise InputError(f'--where: no item has {name} "{absent[0]}". The values are {quoted(present, 20)}.')
 
 
 def only_ids(scores: Scores, kept: set[str]) -> Scores:
@@ -71,6 +79,9 @@ def only_judges(scores: Scores, wanted: Names) -> Scores:
         return scores
     wanted, judges = as_names(wanted), scores.judge_names
     if unknown := [name for name in wanted if name not in judges]:
-        known = list(dict.fromkeys([*judges, *scores.versions]))
-        raise InputError(f'--judge "{unknown[0]}" has no scores here. The judges are {quoted(known, 30)}.')
+        raise unknown_judge(unknown[0], list(dict.fromkeys([*judges, *scores.versions])))
     return scores.where("source", set(wanted))
+
+
+def unknown_judge(name: str, known: list[str]) -> InputError:
+    return InputError(f'--judge "{name}" has no scores here. The judges are {quoted(known, 30)}.')

@@ -17,7 +17,7 @@ from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
-from judgeaudit.inputs.table import TableSource, quoted, source_name
+from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
 from judgeaudit.loading.design import how_drawn
 from judgeaudit.loading.directions import reversing_flags
 from judgeaudit.loading.halves import in_tune_half, with_split_of_rubric, with_uses, with_uses_in_run
@@ -90,14 +90,22 @@ def load_to_audit(sources: Sources) -> Loaded:
 
 def _read(sources: Sources) -> ScoresRead:
     check_half(sources.split)
+    return read_against(sources, read_label_tables(sources))
+
+
+def read_label_tables(sources: Sources) -> list[Table]:
     for other in (sources.items, *label_tables(sources.human)):
         if is_run(other):
             raise InputError(
                 f"{os.fspath(other)}: this is a run file, where a table belongs. A run file goes first, as the scores."
             )
+    return [read_any_table(each, "human", sources.reading or ReadOptions()) for each in label_tables(sources.human)]
+
+
+def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
     return read_scores(
         sources.scores,
-        label_tables(sources.human),
+        labels,
         rubric=sources.rubric,
         scale=sources.scale,
         options=sources.reading or ReadOptions(),
@@ -114,21 +122,18 @@ def join(read: ScoresRead, sources: Sources) -> Loaded:
     if sources.rubric is not None:
         as_scored = with_split_of_rubric(as_scored)
     scores = _with_items(as_scored, sources, options)
-    unlike_items = _unlike(as_scored, scores.items) if tables and sources.items is not None else set()
+    unlike_items = unlike_scored(as_scored, scores.items) if tables and sources.items is not None else set()
     files = [read_labels(table, scores, options, unlike_items) for table in tables]
     for given, file in zip(label_tables(sources.human), files, strict=False):
         if is_same_source(given, sources.scores):
             refuse_shared_columns(source_name(sources.scores, "scores"), score_columns, file.read.columns, options)
-    notes = [note for file in files for note in _notes_on(file, scores, sources)]
+    notes = [note for file in files for note in notes_on_labels(file, scores, sources)]
     kept = ids_where(scores.items, sources.where) if sources.where else None
     if kept is not None:
         scores = only_ids(scores, kept)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
     labels = replace(
-        merged(files, drawn.design, scores.rubric),
-        reversing_flags=reversing_flags(scores, files),
-        same_question=options.same_question,
-        way_out=next((file.draw.way_out for file in files if file.draw), ""),
+        merged(files, drawn.design, scores.rubric, options), reversing_flags=reversing_flags(scores, files)
     )
     if kept is not None:
         labels = labels.where("id", kept)
@@ -184,7 +189,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
         return without_unseen(scores, {}, "") if is_run(sources.scores) else scores
     table = read_any_table(sources.items, "items", options)
     items, name = items_of(table), table.name
-    _require_common_ids(scores.ids, items, sources, name)
+    require_common_ids(scores.ids, items, sources, name)
     if is_run(sources.scores):
         scores = without_unseen(scores, items, source_name(sources.scores, "scores"))
     items, notes = as_judged(scores.items, items), scores.notes + table.notes
@@ -193,7 +198,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     return replace(scores, items={**scores.items, **items}, notes=notes)
 
 
-def _unlike(scores: Scores, items: Mapping[str, Item]) -> set[str]:
+def unlike_scored(scores: Scores, items: Mapping[str, Item]) -> set[str]:
     """The ids whose input or answer in these items is known not to be the one that was scored."""
 
     def differ(first: str | None, second: str | None) -> bool:
@@ -208,14 +213,14 @@ def _unlike(scores: Scores, items: Mapping[str, Item]) -> set[str]:
     }
 
 
-def _notes_on(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
-    _require_common_ids(scores.ids, file.labels.ids, sources, file.name)
+def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
+    require_common_ids(scores.ids, file.labels.ids, sources, file.name)
     if unscored := sorted(file.labels.ids - scores.ids):
         return [*file.notes, f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)})."]
     return file.notes
 
 
-def _require_common_ids(scored: set[str], others: Collection[str], sources: Sources, name: str) -> None:
+def require_common_ids(scored: set[str], others: Collection[str], sources: Sources, name: str) -> None:
     if scored.isdisjoint(others):
         raise InputError(
             f"{name} has no id in common with {source_name(sources.scores, 'scores')}: its ids are "

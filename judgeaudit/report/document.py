@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 
 from judgeaudit.core.content import Image
 from judgeaudit.core.showing import steps_in
-from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart
+from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart, Timeline
 
 Tone = Literal["good", "bad", "open"]
 
@@ -86,7 +86,7 @@ class Quotes:
 
 
 Block: TypeAlias = (
-    Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Cells | Figures | Heatmap | LineChart
+    Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Cells | Figures | Heatmap | LineChart | Timeline
 )
 
 PartRole = Literal["answer", "caveat", "evidence", "context"]

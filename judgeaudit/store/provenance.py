@@ -2,15 +2,17 @@
 
 import math
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from judgeaudit.core.judge import Judge
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.store.records import Setup, digest, wording_hash
+from judgeaudit.store.schema import JOIN_OUTCOME
 
 # Grouped by the millisecond, so that memory doesn't grow with the calls. A request that was turned away is no
 # reply: it has no usage, and must not leave the totals unknown.
@@ -82,6 +84,21 @@ def provenance_of(
         latency_p95=_latency_percentile(timed, 95),
         date=max((group.latest[:10] for group in groups), default=None),
     )
+
+
+def answers_by_served_model(db: sqlite3.Connection, judge: Judge) -> dict[str, set[str]]:
+    """The ids that each model scored, for one version of a judge that was read from this run file."""
+    assert judge.provenance and judge.rubric
+    wordings = [wording_hash(judge.rubric, criterion) for criterion in judge.rubric.criteria]
+    rows = db.execute(
+        f"SELECT served_model, item FROM judgments AS asked {JOIN_OUTCOME} WHERE judge = ? AND variant = '' "
+        f"AND setup_hash LIKE ? AND wording_hash IN ({', '.join('?' * len(wordings))}) AND served_model > ''",
+        (judge.version_of or judge.name, f"{judge.provenance.judge_hash}%", *wordings),
+    )
+    answers = defaultdict(set)
+    for model, item in rows:
+        answers[model].add(item)
+    return dict(answers)
 
 
 def _total(amounts: list[float | None]) -> float | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -14,6 +15,7 @@ from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.judge_rows import JudgeRows
 from judgeaudit.store.outcomes import Reopened, reopened_keys
+from judgeaudit.store.provenance import answers_by_served_model
 from judgeaudit.store.records import READING, Command
 from judgeaudit.store.replies import StoredReply, replies_to_read
 from judgeaudit.store.run_scores import current_judges, run_scores
@@ -72,6 +74,10 @@ def read_run_if_any(path: Path) -> Scores | None:
 
 def read_trail(path: str | os.PathLike[str]) -> Trail:
     return _reading(Path(path), trail_of)
+
+
+def read_served_models(path: str | os.PathLike[str], judge: Judge) -> dict[str, set[str]]:
+    return _reading(Path(path), lambda db: answers_by_served_model(db, judge))
 
 
 def read_probes(path: Path, command: Command) -> Scores:

@@ -28,7 +28,7 @@ def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
     return list(position), np.fromiter(map(position.__getitem__, values), np.int64, len(values))
 
 
-def _names_a_kind(value: str) -> bool:
+def names_a_kind(value: str) -> bool:
     """A value with a digit is taken for a date or a version, which moves on by itself."""
     return len(value) <= _LONGEST_KIND and not re.search(r"\d", value)
 
@@ -76,12 +76,15 @@ class Catalog:
             for name, value in item.fields.items():
                 if len(values[name]) <= MOST_KINDS:
                     values[name].add(as_text(value))
-        return sorted(name for name, own in values.items() if len(own) <= MOST_KINDS and all(map(_names_a_kind, own)))
+        return sorted(name for name, own in values.items() if len(own) <= MOST_KINDS and all(map(names_a_kind, own)))
+
+    @property
+    def group_names(self) -> list[str | None]:
+        return self._or_recorded(self.field("group"), "group")
 
     @cached_property
     def groups(self) -> Ints | None:
-        groups = self._or_recorded(self.field("group"), "group")
-        if not any(groups):
+        if not any(groups := self.group_names):
             return None
         return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, groups, strict=True))[1]
 

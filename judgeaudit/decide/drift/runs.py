@@ -134,23 +134,10 @@ def _run(scores: Scores) -> Run:
     return Run(judge=judge.name, mock=judge.mock, answers=len(set(ratings.id)), judgments=len(ratings), failed=failed)
 
 
-def _setup(made: Provenance) -> dict[str, str]:
-    return {
-        "model asked": made.asked,
-        "model served": listed(sorted(made.served_models)) or "not recorded",
-        "prompt hash": made.prompt_hash,
-        "temperature": "default" if made.temperature is None else f"{made.temperature:g}",
-        "max tokens": str(made.max_tokens or "default"),
-        "request fields": made.params_text or "none",
-        "reply format": listed(made.output_modes) or "not recorded",
-        "judge hash": made.judge_hash,
-    }
-
-
 def _setup_changes(before: Provenance | None, after: Provenance | None) -> list[SetupChange] | None:
     if before is None or after is None:
         return None
-    old, new = _setup(before), _setup(after)
+    old, new = before.settings, after.settings
     return [SetupChange(setting=name, before=old[name], after=new[name]) for name in old if old[name] != new[name]]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from judgeaudit.outputs.text import printable
-from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart
+from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
     Block,
     Bullets,
@@ -82,6 +82,8 @@ def _block(block: Block) -> str:
             return f"#### {_escape(block.title)}\n\n{_table(block.table(with_meanings=True))}"
         case Heatmap() | LineChart():
             return f"#### {_escape(block.title)}\n\n{_table(block.table())}"
+        case Timeline():
+            return ""
         case _:
             assert_never(block)
 

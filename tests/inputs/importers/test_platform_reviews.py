@@ -1,5 +1,7 @@
 """What labels from a tracing platform can earn. The judge here is right on 97% of the answers."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.support.platforms import VOUCHED, decision
@@ -107,3 +109,23 @@ def test_corrections_keep_their_history_as_labels_for_another_judge(cli):
     flags = ("scores.csv", "--human", "export.jsonl", *VOUCHED)
     assert {"labels_not_blind", "labels_handpicked"} <= decision(cli, *flags)[1]
     assert any("6 corrections" in note for note in cli.json("audit", *flags)["notes"])
+
+
+def test_an_export_alone_is_monitored_and_its_labels_count_once_vouched_for(cli):
+    """A trace an hour for four weeks. In the last two, another model gives the wrong score to half of them."""
+
+    def logged(hour):
+        late, truth = hour >= 2 * 168, hour % 2 == 0
+        score = feedback("LLM_JUDGE", "new" if late else "old", truth != (late and hour % 4 < 2))
+        time = datetime(2026, 1, 5, tzinfo=UTC) + timedelta(hours=hour)
+        assessments = [score, feedback("HUMAN", "blind-1", truth)]
+        return {"trace_id": f"t{hour}", "request_time": time.isoformat(), "assessments": assessments}
+
+    write("export.jsonl", list(map(logged, range(4 * 168))))
+    unvouched = cli.json("monitor", "export.jsonl")
+    assert (len(unvouched["periods"]), unvouched["alarms"]) == (4, [])
+    assert "no usable labels" in unvouched["warnings"][0]
+    assert "--label raters=blind" in " ".join(unvouched["notes"])
+    assert "--label draw=random" in " ".join(cli.json("monitor", "export.jsonl", *VOUCHED[:2])["notes"])
+    (alarm,) = cli.json("monitor", "export.jsonl", *VOUCHED)["alarms"]
+    assert (alarm["period"], alarm["kind"], "from old to new" in alarm["cause"]) == ("2026-01-19", "agreement", True)

@@ -1,0 +1,35 @@
+"""One simulated stream through the monitor's tests, without the figures and the words."""
+
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from judgeaudit.decide.monitor.episodes import episodes_of
+from judgeaudit.decide.monitor.readings import StreamLog
+from judgeaudit.decide.monitor.signals import Thresholds, lookouts_of
+from judgeaudit.decide.monitor.stream import Vigil, panels_of
+from judgeaudit.study.settings import Settings
+
+TRIALS = int(os.environ.get("TRIALS", 300))
+
+
+class Raised(NamedTuple):
+    period: int
+    """From 1."""
+    kind: str
+    criterion: str | None
+
+
+def alarms_in(year, seed):
+    log, vigil, settings = StreamLog(by=()), Vigil(), Settings()
+    for period in year.stream(seed):
+        log.add(panels_of(period, settings))
+    lookouts = lookouts_of(log, vigil.tolerance)
+    episodes = episodes_of(lookouts, Thresholds(lookouts, 1 - settings.confidence.level, vigil.looks), frozenset())
+    return [Raised(each.raised + 1, each.lookout.kind, each.lookout.criterion) for each in episodes]
+
+
+def runs_of(year, trials=TRIALS):
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(partial(alarms_in, year), range(trials), chunksize=10))

@@ -1,0 +1,178 @@
+"""Puts an episode in words: what moved, since when, by how much, what can be told of the cause, and what to do."""
+
+import shlex
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import decimal, percent, points, signed, span
+from judgeaudit.decide.monitor.episodes import Episode
+from judgeaudit.decide.monitor.readings import LENGTH_DOUBLINGS
+from judgeaudit.decide.monitor.result import Alarm, JudgeChange
+from judgeaudit.decide.monitor.series import Difference
+from judgeaudit.stats.estimate import Confidence, Estimate
+
+CHANGE_LEVEL = 0.999
+"""About as strict as the test that picked the data, so that the interval holds although they were picked."""
+_PEOPLE_LEVEL = 0.99
+_SLACK = 2
+"""The start of a change may be dated so many periods late."""
+
+
+class _Advice(NamedTuple):
+    cause: str
+    step: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlarmWriter:
+    names: list[str]
+    """Of the periods."""
+    episodes: list[Episode]
+    judge_changes: list[JudgeChange]
+    confidence: Confidence
+
+    def alarm(self, episode: Episode, now: int) -> Alarm:
+        """From what was known after the period `now`."""
+        found = episode.signal.series.difference(episode.split_at(now), replace(self.confidence, level=CHANGE_LEVEL))
+        assert found is not None  # or there had been no alarm
+        found, since = _in_own_units(found, episode), self.names[episode.moved[0]]
+        advice = self._advice(episode, now, accept=f"--accept {shlex.quote(since)}")
+        return Alarm(
+            period=self.names[episode.raised],
+            criterion=episode.lookout.criterion,
+            kind=episode.lookout.kind,
+            watched=episode.signal.watched,
+            since=since,
+            before=round(found.before, 6),
+            after=round(found.after, 6),
+            change=found.change,
+            finding=f"{_finding(episode, found, since)} ({_change(episode, found.change)}).",
+            cause=" ".join(filter(None, [advice.cause, self._judge_changes_near(episode, now)])),
+            next_step=advice.step,
+        )
+
+    def _advice(self, episode: Episode, now: int, accept: str) -> _Advice:
+        match episode.signal.watched:
+            case "error" | "leniency":
+                return _Advice(
+                    "Answers are compared only with those that people graded alike, so a change in how many are good "
+                    "does not explain it. New raters or a new kind of answer could."
+                    if not self._stands("answers", None, now)
+                    else "The answers changed too, so the judge may be the same and less fit for them.",
+                    "Don't rely on its scores since then. Audit it on those periods, and mend it with `calibrate` or "
+                    f"`tune`. Once an audit trusts it, give {accept}",
+                )
+            case "score":
+                return self._on_score(episode, now, accept)
+            case "failed":
+                return _Advice(
+                    "A failed call has no score, and may be of a harder answer than the rest.",
+                    "Read the failures' status in the scores, mend the cause, and score those answers again.",
+                )
+            case "abstained":
+                return _Advice(
+                    "The judge's score is of the answers that it decides, so it is not comparable across this change.",
+                    f"Have people label the undecided answers. If the change is expected, give {accept}",
+                )
+        return _Advice(
+            "An audit speaks only for answers like those that it saw.",
+            f"Label a sample of the new answers and audit the judge on them. If it is trusted, give {accept}",
+        )
+
+    def _on_score(self, episode: Episode, now: int, accept: str) -> _Advice:
+        lookout, since = episode.lookout, self.names[episode.moved[0]]
+        if self._stands("agreement", lookout.criterion, now):
+            return _Advice(
+                "The judge moved against people too, so this says nothing sure of the system.",
+                "Go by the corrected score, and see to the judge first.",
+            )
+        confidence = replace(self.confidence, level=_PEOPLE_LEVEL)
+        people = lookout.people and lookout.people.difference(episode.split_at(now), confidence)
+        if people and people.change.times(episode.direction).above(0):
+            return _Advice(
+                "People's labels moved the same way, so the answers really did change.",
+                f"Look at what changed in the system, or in what it is asked. If that is expected, give {accept}",
+            )
+        lack = "The labels so far are too few to tell" if people else "Without labels on both sides, nothing can tell"
+        unscored = self._stands("failures", lookout.criterion, now)
+        return _Advice(
+            f"{lack} whether the judge or the system moved." + " The failed calls may explain it." * unscored,
+            f"Label about 100 random answers from {since} on, and as many from before. Or score some earlier answers "
+            f"again, and run `judgeaudit drift`. If the change is expected, give {accept}",
+        )
+
+    def _stands(self, kind: str, criterion: str | None, now: int) -> bool:
+        return any(
+            each.stands_at(now)
+            for each in self.episodes
+            if (each.lookout.kind, each.lookout.criterion) == (kind, criterion)
+        )
+
+    def _judge_changes_near(self, episode: Episode, now: int) -> str:
+        if episode.lookout.kind == "answers":
+            return ""
+        near = self.names[max(0, episode.moved[0] - _SLACK) : now + 1]
+        return " ".join([change_in_words(each) for each in self.judge_changes if each.period in near][:3])
+
+
+def change_in_words(change: JudgeChange) -> str:
+    return f"In {change.period} the judge's {change.setting} went from {change.before} to {change.after}."
+
+
+def _numeric_scale(episode: Episode) -> Scale | None:
+    scale = episode.lookout.scale
+    return scale if scale is not None and scale.numeric else None
+
+
+def _in_own_units(found: Difference, episode: Episode) -> Difference:
+    change = found.change
+    if episode.signal.watched == "length":
+        before, after, *ratio = (
+            2 ** (each * LENGTH_DOUBLINGS) for each in (found.before, found.after, *change.numbers)
+        )
+        value, low, high = ratio
+        return Difference(before - 1, after - 1, Estimate.of(value, low, high, change.n, change.method))
+    if (scale := _numeric_scale(episode)) is None:
+        return found
+    start = 0 if episode.signal.watched == "error" else scale.bounds[0]
+    return Difference(start + found.before * scale.width, start + found.after * scale.width, change.times(scale.width))
+
+
+def _change(episode: Episode, change: Estimate) -> str:
+    if episode.signal.watched == "length":
+        return f"likely {span(change, decimal)} times as long"
+    return f"likely {span(change, signed)}" if _numeric_scale(episode) else f"likely {span(change, points)} points"
+
+
+def _finding(episode: Episode, found: Difference, since: str) -> str:
+    lookout, signal, up = episode.lookout, episode.signal, episode.direction > 0
+    write = decimal if _numeric_scale(episode) else percent
+    before, after = write(found.before), write(found.after)
+    on, score = f'on "{lookout.criterion}" since {since}', lookout.scale and lookout.scale.score_name
+    match signal.watched:
+        case "error":
+            errs = (
+                f"it is {after} from their labels on average"
+                if write is decimal
+                else f"it differs on {after} of labels"
+            )
+            return f"The judge agrees less with people {on}: {errs}, against {before} before"
+        case "leniency":
+            return (
+                f"The judge scores {'higher' if up else 'lower'} than it did {on}: on answers that people grade alike, "
+                f"its {score} went from {before} to {after}"
+            )
+        case "score":
+            what = score or f'share of "{signal.value}"'
+            return f"The {what} {'rose' if up else 'fell'} {on}, from {before} to {after}"
+        case "failed":
+            return f"More calls fail {on}: {after}, against {before} before"
+        case "abstained":
+            return f"The judge leaves {after} of answers undecided {on}, against {before} before"
+        case "length":
+            return (
+                f"The answers are {'longer' if up else 'shorter'} since {since}: a typical one has "
+                f"{found.after:,.0f} characters, against {found.before:,.0f} before"
+            )
+    return f'The answers changed since {since}: {after} have {lookout.field} "{signal.value}", against {before} before'

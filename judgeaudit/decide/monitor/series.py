@@ -1,0 +1,148 @@
+"""One figure for each answer over time, and how it differs between two sets of periods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import special
+
+from judgeaudit.stats import rates
+from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats, Ints
+from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.shift import p_of_rise
+
+
+class Readings(NamedTuple):
+    """Of one period. An answer with several votes has a row for each, and its weight is shared among them."""
+
+    value: Floats
+    """From 0 to 1."""
+    weight: Floats
+    group: Ints
+    """A code that is the same in every period."""
+    stratum: Ints | None = None
+
+
+class Sides(NamedTuple):
+    """Periods by their numbers."""
+
+    earlier: Sequence[int]
+    recent: Sequence[int]
+
+
+class Difference(NamedTuple):
+    before: float
+    """With the strata mixed as they are in the recent periods."""
+    after: float
+    change: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeSeries:
+    """The `Readings` of every period, end to end."""
+
+    period: Ints
+    value: Floats | Bools
+    weight: Floats
+    group: Ints
+    stratum: Ints
+    periods: int
+    steps: int
+    """The tests round each value to one of so many steps above 0."""
+
+    @classmethod
+    def of(cls, readings: dict[int, Readings], periods: int, steps: int = 1) -> Self:
+        own = readings.values()
+        strata = [np.zeros(len(each.value), np.int8) if each.stratum is None else each.stratum for each in own]
+        return cls(
+            period=np.repeat(np.array(list(readings), np.int16), [len(each.value) for each in own]),
+            value=np.concatenate([each.value for each in own]),
+            weight=np.concatenate([each.weight for each in own]),
+            group=np.concatenate([each.group for each in own]),
+            stratum=np.concatenate(strata),
+            periods=periods,
+            steps=steps,
+        )
+
+    def share_of(self, value: float) -> Self:
+        """Where the values are only codes."""
+        return replace(self, value=self.value == value, steps=1)
+
+    def without_strata(self) -> Self:
+        return replace(self, stratum=np.zeros_like(self.stratum))
+
+    @cached_property
+    def tallies(self) -> Floats:
+        """Periods x strata x levels."""
+        shape = (self.periods, int(self.stratum.max(initial=0)) + 1, self.steps + 1)
+        level = np.rint(self.value * float(self.steps)).astype(int)
+        cell = np.ravel_multi_index((self.period, self.stratum, level), shape)
+        return np.bincount(cell, self.weight, int(np.prod(shape))).astype(float).reshape(shape)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Of each period, in answers."""
+        return np.asarray(self.tallies.sum(axis=(1, 2)))
+
+    def tally(self, periods: Sequence[int]) -> Floats:
+        return np.asarray(self.tallies[list(periods)].sum(axis=0))
+
+    def p_value(self, split: Sides, direction: int, wanted: float) -> float:
+        """One-sided, of a rise (1) or a fall (-1). One that is above `wanted` may be too low."""
+        recent, earlier = (self.tally(periods)[:, ::direction] for periods in (split.recent, split.earlier))
+        if (as_if_independent := p_of_rise(recent, earlier)) > wanted:
+            return as_if_independent
+        effect = self.design_effect(split)
+        return p_of_rise(recent / effect, earlier / effect)
+
+    def p_of_steady_strata(self, periods: Sequence[int]) -> float:
+        """That their mix is the same before and after a cut, by Pearson's chi-squared. The least, over every cut."""
+        sizes = np.cumsum(self.tallies[list(periods)].sum(axis=2), axis=0)
+        early, total = sizes[:-1], sizes[-1]
+        share = early.sum(axis=1, keepdims=True) / total.sum()
+        chi_squared = ((early - share * total) ** 2 / np.maximum(share * (1 - share) * total, 1e-9)).sum(axis=1)
+        return float(special.chdtrc(max(1, np.count_nonzero(total) - 1), chi_squared.max()))
+
+    def _rows_of(self, split: Sides) -> tuple[Ints, Bools]:
+        """The rows of either side, and which of them are recent."""
+        side = np.zeros(self.periods, np.int8)
+        side[list(split.earlier)], side[list(split.recent)] = -1, 1
+        rows = np.flatnonzero(side[self.period])
+        return rows, side[self.period[rows]] > 0
+
+    def design_effect(self, split: Sides) -> float:
+        """How many answers are worth one independent answer (Kish, 1965).
+
+        The recent groups alone may be too few to show it, so it is at least what the groups of every period show.
+        """
+        rows, is_recent = self._rows_of(split)
+        weight, stratum, group = self.weight[rows].astype(float), self.stratum[rows], self.group[rows].astype(np.int64)
+        size = np.maximum(np.bincount(stratum, weight), 1e-9)
+        residual = self.value[rows] - (np.bincount(stratum, weight * self.value[rows]) / size)[stratum]
+        contrast = is_recent - (np.bincount(stratum, weight * is_recent) / size)[stratum]
+
+        def inflation(terms: Floats, clusters: Ints) -> float:
+            return float((np.bincount(clusters, weight * terms) ** 2).sum() / max((weight * terms**2).sum(), 1e-12))
+
+        within_a_period = np.unique(group * self.periods + self.period[rows], return_inverse=True)[1]
+        return max(1, inflation(residual, within_a_period), inflation(residual * contrast, group))
+
+    def difference(self, split: Sides, confidence: Confidence) -> Difference | None:
+        """None where the two sides share no stratum."""
+        rows, is_recent = self._rows_of(split)
+        earlier, recent = (self.tally(periods).sum(axis=1) for periods in split)
+        if not (shared := (earlier > 0) & (recent > 0)).any():
+            return None
+        to_recent_mix = np.divide(recent, earlier, out=np.zeros(len(shared)), where=shared)
+        to_recent_mix *= earlier[shared].sum() / recent[shared].sum()
+        value, stratum = self.value[rows].astype(float), self.stratum[rows]
+        after = self.weight[rows] * is_recent * shared[stratum]
+        before = self.weight[rows] * ~is_recent * to_recent_mix[stratum]
+        change = rates.contrast(value, after, value, before, (0, 1), Sample(confidence, self.group[rows]))
+        return Difference(
+            before=float(np.average(value, weights=before.astype(float))),
+            after=float(np.average(value, weights=after.astype(float))),
+            change=change.model_copy(update={"n": round((earlier + recent)[shared].sum())}),
+        )

@@ -1,0 +1,125 @@
+"""One criterion's figures period by period, as time lines and as tables."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from judgeaudit.audit.checks.score import Score
+from judgeaudit.core.wording import Format, count, decimal, percent
+from judgeaudit.decide.monitor.result import AlarmKind, Monitor, PeriodCriterion
+from judgeaudit.report.charts import Axis, Cells, Stretch, Timeline, cell
+from judgeaudit.report.document import Block, Paragraph
+from judgeaudit.stats.estimate import Estimate
+
+_Column = Callable[[PeriodCriterion], str]
+
+
+class _Quantity(NamedTuple):
+    title: str
+    lines: dict[str, Callable[[PeriodCriterion], Estimate | None]]
+    kinds: tuple[AlarmKind, ...]
+    """Of the alarms that are drawn over it."""
+    limits: Axis = (0, 1)
+    write: Format = percent
+
+    @property
+    def columns(self) -> dict[str, _Column]:
+        def column(name: str) -> _Column:
+            return lambda each: cell(self.lines[name](each), self.write)
+
+        return {name: column(name) for name in self.lines}
+
+
+def _score(title: str, score: Callable[[PeriodCriterion], Score | None]) -> _Quantity:
+    def line(part: str) -> Callable[[PeriodCriterion], Estimate | None]:
+        return lambda each: getattr(score(each), part, None)
+
+    lines = {f"Judge's {title}": line("judge"), "Corrected by labels": line("corrected")}
+    return _Quantity(title, lines, ("score", "answers"))
+
+
+def _share(label: str) -> _Quantity:
+    return _score(f'share of "{label}"', lambda each: (each.shares or {}).get(label))
+
+
+_FAILURES = _Quantity("failed calls", {"Failed": lambda each: each.failures}, ("failures",))
+
+
+@dataclass(frozen=True)
+class CriterionOverTime:
+    result: Monitor
+    name: str
+
+    @cached_property
+    def _by_period(self) -> dict[str, PeriodCriterion]:
+        periods = self.result.periods
+        return {period.period: each for period in periods for each in period.criteria if each.criterion == self.name}
+
+    @property
+    def _latest(self) -> PeriodCriterion:
+        return next(reversed(self._by_period.values()))
+
+    def _scores(self) -> Iterator[_Quantity]:
+        scale = self._latest.scale
+        if scale.score_name:
+            write = decimal if scale.numeric else percent
+            yield _score(scale.score_name, lambda each: each.score)._replace(limits=scale.bounds, write=write)
+        if self._latest.pass_rate:
+            yield _score("pass rate", lambda each: each.pass_rate)
+        yield from map(_share, self._latest.shares or ())
+
+    @property
+    def _errors(self) -> _Quantity:
+        errors = _Quantity("labels that the judge differs from", {"Errors": lambda each: each.error}, ("agreement",))
+        if (scale := self._latest.scale).numeric:
+            return errors._replace(title="the judge's distance from people", limits=(0, scale.width), write=decimal)
+        return errors
+
+    @property
+    def _has_failures(self) -> bool:
+        return any(each.counts.failed for each in self._by_period.values())
+
+    def timelines(self) -> Iterator[Timeline]:
+        return map(self._timeline, [*self._scores(), self._errors, *[_FAILURES] * self._has_failures])
+
+    def _timeline(self, quantity: _Quantity) -> Timeline:
+        result, own = self.result, self._by_period
+        at = {period.period: position for position, period in enumerate(result.periods)}
+        last = {end.alarm: at[end.period] - 1 for end in result.ended}
+        return Timeline(
+            title=f"{self.name}: {quantity.title}",
+            periods=list(at),
+            lines={
+                name: [line(own[each]) if each in own else None for each in at] for name, line in quantity.lines.items()
+            },
+            limits=quantity.limits,
+            write=quantity.write,
+            alarms=[
+                Stretch(alarm.kind, at[alarm.since], at[alarm.period], last.get(number, len(at) - 1))
+                for number, alarm in enumerate(result.alarms)
+                if alarm.kind in quantity.kinds and alarm.criterion in (self.name, None)
+            ],
+            judge_changes=sorted({at[change.period] for change in result.judge_changes}),
+        )
+
+    def tables(self, most_periods: int | None) -> Iterator[Block]:
+        shown = list(self._by_period.items())[-(most_periods or 0) :]
+
+        def table(columns: dict[str, _Column]) -> Cells:
+            rows = [(name, *(column(each) for column in columns.values())) for name, each in shown]
+            return Cells(("Period", *columns), rows)
+
+        for score in self._scores():
+            yield table({"Answers": lambda each: f"{each.counts.items:,}", **score.columns})
+        columns: dict[str, _Column] = {}
+        if any(each.counts.labelled for _, each in shown):
+            columns["Labels"] = lambda each: f"{each.counts.labelled:,}"
+            columns |= self._errors.columns
+            columns["Kappa"] = lambda each: cell(each.kappa, decimal)
+        if self._has_failures:
+            columns |= _FAILURES.columns
+        if columns:
+            yield table(columns)
+        if earlier := len(self._by_period) - len(shown):
+            yield Paragraph(f"--html and --json also have the {count(earlier, 'earlier period')}.")
