@@ -83,6 +83,16 @@ class Quotes:
     quotes: list[Quote]
     essential: int
     """How many every medium shows. The rest are for one that can fold them away."""
+    total: int | None = None
+    """How many such cases there are, quoted or not."""
+
+    def heading(self, shown: int) -> str:
+        """The title, with how many of the cases a medium shows and the way to the rest."""
+        if self.total is None:
+            return self.title
+        if shown >= self.total:
+            return f"{self.title} ({shown:,})"
+        return f"{self.title} ({shown:,} of {self.total:,}; `--examples {self.total}` gives the rest)"
 
 
 Block: TypeAlias = (

@@ -75,7 +75,7 @@ def _block(block: Block) -> str:
             return _paragraphs([_bold(block.summary), notes])
         case Quotes():
             shown = block.quotes[: max(block.essential, _USUAL_QUOTES)]
-            return _paragraphs([_bold(block.title), "\n".join(map(_quote, shown))]) if shown else ""
+            return _paragraphs([_bold(block.heading(len(shown))), "\n".join(map(_quote, shown))]) if shown else ""
         case Cells():
             return _table(block)
         case Figures():

@@ -131,7 +131,7 @@ def _quotes(screen: Screen, block: Quotes) -> None:
     shown = block.quotes[: block.essential]
     if shown and block.title:
         screen.gap()
-        screen.heading(block.title, indent=2)
+        screen.heading(block.heading(len(shown)), indent=2)
     for quote in shown:
         _quote(screen, quote)
 
