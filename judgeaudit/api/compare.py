@@ -34,6 +34,7 @@ class CompareResult(Comparisons, Reportable):
     Attributes:
         comparisons: Each with a `verdict`, `summary` and `next_step`, the counts of `pairs`, `wins` and `losses`, and
             two `Estimate`s of candidate minus baseline: `difference`, by the judge, and `corrected`, by human labels.
+            `judge_differs` says that the two disagree, and `by_people` has the wins and losses on the labelled pairs.
         systems: What is known of each system, the baseline first.
         notes: What was left out or assumed in reading the inputs.
     """

@@ -33,7 +33,7 @@ def audit(
     html: options.Html = None,
     markdown: options.Markdown = None,
     force: options.Force = False,
-    examples: Annotated[int | None, typer.Option(help="Show this many answers of each kind.")] = None,
+    examples: options.Examples = None,
     no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     brief: Annotated[bool, typer.Option("--brief", help="Print the verdicts without the evidence.")] = False,
@@ -67,7 +67,7 @@ def audit(
         judgments=judgments,
         label_design=label_design,
         alt_epsilon=alt_epsilon,
-        examples=0 if no_examples else options.EXAMPLES if examples is None else examples,
+        examples=options.examples_wanted(examples, no_examples),
         level=level,
         seed=seed,
         reading=read_options(

@@ -32,6 +32,7 @@ def compare(
     html: options.Html = None,
     markdown: options.Markdown = None,
     force: options.Force = False,
+    examples: options.Examples = None,
     no_examples: options.NoExamples = False,
     gate: options.Gate = False,
     strict: Annotated[
@@ -67,7 +68,7 @@ def compare(
         strict=strict,
         raters=raters,
         judgments=judgments,
-        examples=0 if no_examples else options.EXAMPLES,
+        examples=options.examples_wanted(examples, no_examples),
         level=level,
         seed=seed,
         reading=read_options(
@@ -75,6 +76,6 @@ def compare(
         ),
     )
     reports.write_reports(context, result, html, markdown, force)
-    output.show(result, compare_document(result), as_json)
+    output.show(result, compare_document(result, quotes_in_place=examples), as_json)
     if gate:
         output.exit_with(result.gate_exit_code)

@@ -31,8 +31,9 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Html = Annotated[Path | None, Option("--html", help="Write a report that opens offline.")]
 Markdown = Annotated[Path | None, Option("--markdown", help="Write a report for a pull request comment.")]
 NoExamples = Annotated[bool, Option("--no-examples", help="Leave the answers' texts out of every report.")]
+Examples = Annotated[int | None, Option("--examples", help="Show this many answers of each kind.")]
 EXAMPLES = 5
-"""Of each kind, without --no-examples."""
+"""Of each kind, without --examples or --no-examples."""
 Force = Annotated[
     bool, Option("--force", help="Replace an output file whose kind can't be told. Never labels or a run.")
 ]
@@ -99,3 +100,9 @@ SameQuestion = Annotated[
 SameAnswers = Annotated[
     bool, Option("--same-answers", help="The labels are of the answers as last scored.", rich_help_panel=_READING)
 ]
+
+
+def examples_wanted(examples: int | None, no_examples: bool) -> int:
+    if no_examples:
+        return 0
+    return EXAMPLES if examples is None else examples

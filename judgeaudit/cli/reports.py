@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from judgeaudit.errors import InputError
+
 if TYPE_CHECKING:
     from judgeaudit.report.reportable import Reportable
 
@@ -24,9 +26,11 @@ _NO_PART_OF_THE_RESULT = (
 
 
 def check_reports(context: typer.Context, html: Path | None, markdown: Path | None, force: bool) -> None:
-    """For a command that pays for calls before it has anything to report."""
+    """A command that pays for calls does this first, before it has anything to report."""
     from judgeaudit.report.saving import report_destination
 
+    if html and markdown and html.resolve() == markdown.resolve():
+        raise InputError(f"{html}: --html and --markdown name the same file. Give each its own.")
     for path in filter(None, (html, markdown)):
         report_destination(path, _arguments(context), force)
 
@@ -38,12 +42,11 @@ def write_reports(
 
     arguments = _arguments(context)
     command = shlex.join(["judgeaudit", context.command.name or "", *arguments])
-    wanted = ((html, result.to_html), (markdown, result.to_markdown))
-    for destination, render in [
-        (report_destination(path, arguments, force), render) for path, render in wanted if path
-    ]:
-        destination.write_text(render(command))
-        typer.echo(f"Wrote {typer.format_filename(destination.path)}.", err=True)
+    check_reports(context, html, markdown, force)
+    for path, render in ((html, result.to_html), (markdown, result.to_markdown)):
+        if path:
+            report_destination(path, arguments, force).write_text(render(command))
+            typer.echo(f"Wrote {typer.format_filename(path)}.", err=True)
 
 
 def _arguments(context: typer.Context) -> list[str]:

@@ -1,10 +1,11 @@
 """The blocks that hold numbers. HTML draws each chart, under its legend; other media show its `table`."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import ClassVar
 
-from judgeaudit.core.wording import Format, span
+from judgeaudit.core.wording import Format, percent, span
 from judgeaudit.stats.estimate import Estimate
 
 Axis = tuple[float, float]
@@ -40,6 +41,8 @@ class Figure:
     details: dict[str, str] = field(default_factory=dict)
     """More cells of its row, by column."""
     result: str = ""
+    mark_names: dict[float, str] = field(default_factory=dict)
+    """What to write at a mark, where its value alone would not say what it is."""
 
     @property
     def value(self) -> str:
@@ -53,10 +56,26 @@ class Figure:
     def n(self) -> str:
         return f"{self.estimate.n:,}"
 
+    @property
+    def drawn_values(self) -> list[float]:
+        ends = [self.estimate.lower, self.estimate.upper] if self.estimate.defined else []
+        return [value for value in (*ends, *self.marks) if math.isfinite(value)]
+
+    def name_of(self, mark: float) -> str:
+        return self.mark_names.get(mark, self.write(mark) if mark else "0")
+
     def place(self, value: float) -> float:
         """From 0 to 100 along the axis."""
         low, high = self.axis or (0, 1)
         return round(100 * (min(max(value, low), high) - low) / (high - low), 1)
+
+
+def _widened(axis: Axis, values: list[float]) -> Axis:
+    """By whole quarters of its length, so that its ends stay round."""
+    low, high = axis
+    quarter = (high - low) / 4
+    below, above = low - min(low, *values, high), max(low, *values, high) - high
+    return low - quarter * math.ceil(round(below / quarter, 9)), high + quarter * math.ceil(round(above / quarter, 9))
 
 
 @dataclass(frozen=True)
@@ -68,6 +87,17 @@ class Figures:
     """What all the figures measure, where their names say only of what."""
     level: float | None = None
     """Of the intervals, to be named above them."""
+
+    @property
+    def fitted(self) -> list[Figure]:
+        """The figures, on axes that hold all their bars and marks. Those that shared an axis still do."""
+        values: dict[Axis, list[float]] = {}
+        for figure in self.figures:
+            if figure.axis:
+                values.setdefault(figure.axis, []).extend(figure.drawn_values)
+        return [
+            replace(each, axis=_widened(each.axis, values[each.axis])) if each.axis else each for each in self.figures
+        ]
 
     def table(self, with_meanings: bool = False) -> Cells:
         """Columns with nothing in them are left out."""
@@ -144,6 +174,33 @@ class LineChart:
             for position, band in enumerate(self.bands)
         ]
         return Cells((self.across, "n", *self.lines), rows)
+
+
+@dataclass(frozen=True)
+class ErrorCurve:
+    """A judge's error against the share of the answers that it decides. A medium short of room may skip it."""
+
+    ACROSS: ClassVar = "Share decided"
+    write: ClassVar = staticmethod(percent)
+
+    title: str
+    legend: str
+    errors: dict[float, Estimate]
+    """By share."""
+    allowed: float
+    chosen: float
+
+    @property
+    def top(self) -> float:
+        """Of the axis, in whole tenths."""
+        return math.ceil(10 * max(self.allowed, *(error.upper for error in self.errors.values()))) / 10
+
+    def table(self) -> Cells:
+        rows = [
+            (percent(share), cell(error, percent), "chosen" if share == self.chosen else "")
+            for share, error in self.errors.items()
+        ]
+        return Cells((self.ACROSS, "Error", ""), [*rows])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 
 from judgeaudit.core.content import Image
 from judgeaudit.core.showing import steps_in
-from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart, Timeline
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 
 Tone = Literal["good", "bad", "open"]
 
@@ -95,9 +95,8 @@ class Quotes:
         return f"{self.title} ({shown:,} of {self.total:,}; `--examples {self.total}` gives the rest)"
 
 
-Block: TypeAlias = (
-    Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Cells | Figures | Heatmap | LineChart | Timeline
-)
+Chart: TypeAlias = Cells | Figures | Heatmap | LineChart | ErrorCurve | Timeline
+Block: TypeAlias = Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Chart
 
 PartRole = Literal["answer", "caveat", "evidence", "context"]
 """The answer and its caveats make the brief form. Evidence may be folded away, and is the first to be left out."""

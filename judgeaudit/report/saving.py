@@ -7,7 +7,9 @@ from pathlib import Path
 from judgeaudit.outputs.users_work import start_of
 from judgeaudit.outputs.writer import Destination, OutputKind
 
-_TITLES = "(Can the judge be trusted on|Is anything better than|Has anything moved in) "
+_TITLES = (
+    "(Can the judge be trusted on|Is anything better than|Has anything moved in|Tuning the judge|The derived judge:) "
+)
 _OPENING = re.compile(rf"## {_TITLES}|<!doctype html>.*?Content-Security-Policy[^>]*>\s*<title>{_TITLES}", re.DOTALL)
 
 REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of(path))))

@@ -45,7 +45,7 @@ def test_small_leads_are_inconclusive_with_the_cases_needed(cli, counts):
 
 def test_seven_of_eight(cli):
     pair = files(*outcomes(7, 1, 30, 12))
-    assert "p = 0.070" in cli("compare", *pair).stdout
+    assert "p = 0.070" in " ".join(cli("compare", *pair).stdout.split())
     difference = cli.json("compare", *pair)["comparisons"][0]["difference"]
     assert (difference["low"], difference["high"]) == pytest.approx((-0.009, 0.254), abs=5e-4)
 
@@ -127,7 +127,8 @@ def test_labels_undo_a_favoured_system(candidate_cases):
     ]
     assert compare_systems(scores, baseline="a", items=items).comparisons[0].verdict == "better"
     (found,) = compare_systems(scores, baseline="a", items=items, human=labels).comparisons
-    assert (found.verdict, found.warnings) == ("inconclusive", [])
+    (warning,) = found.warnings
+    assert (found.verdict, warning.partition(":")[0]) == ("inconclusive", "The judge and people disagree")
     assert found.corrected.low < 0 < found.corrected.high < found.difference.low
 
 

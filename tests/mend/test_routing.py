@@ -116,3 +116,25 @@ def test_rounding_does_not_settle_a_split_over_the_pass_mark(table, given, final
     labels = [{"id": 1, "rater": number, "score": score} for number, score in enumerate(given)]
     merge_decisions([{"id": 1, "score": 5}], labels, "final.csv", rubric=rubric(FIVE, pass_at=3))
     assert table("final.csv")["1"]["score"] == final
+
+
+def test_the_page_shows_the_gain_and_the_error_at_each_share(world):
+    result = calibrate_judge(world.scores, world.labels[:500], "out.csv", max_error=0.08)
+    (found,), page, comment = result.criteria, result.to_html(), result.to_markdown()
+    assert f"Kappa of the best single judge | {found.before.value:.2f} |" in comment
+    assert f"Kappa of the calibrated judge | {found.after.value:.2f} |" in comment
+    assert "The gain&#39;s whole bar is above zero" in page
+    assert page.count('class="chosen"') == 1
+    (chosen,) = (line for line in comment.splitlines() if line.endswith("| chosen |"))
+    assert chosen.startswith(f"| {found.routing.share:.0%} | {found.routing.error.value:.0%} ")
+
+
+def test_a_page_that_decides_nothing_sends_nobody_to_label_it_all(world):
+    page = calibrate_judge(world.scores, world.labels[:500], "out.csv", max_error=0.001).to_html()
+    assert "None lies wholly under the allowed error" in page
+    assert (page.count("Next:"), "--abstained" in page, 'class="chosen"' in page) == (1, False, False)
+
+
+def test_its_page_can_be_written_again(world, cli):
+    command = "calibrate", write("s.csv", world.scores), "--human", write("h.csv", world.labels[:200]), "--out", "o.csv"
+    assert [cli(*command, "--html", "r.html", "--markdown", "r.md").exit_code for _ in range(2)] == [0, 0]

@@ -21,15 +21,24 @@ from tests.support.server import scored
 from tests.support.tables import write
 
 STYLE = {"Headline.tone", "Card.tone", "Part.tone", "Part.role"}
-DRAWINGS = {"Figures.legend", "Heatmap.legend", "LineChart.legend"}
+DRAWINGS = {
+    "Figures.legend",
+    "Heatmap.legend",
+    "LineChart.legend",
+    "ErrorCurve.legend",
+    "Figure.mark_names",
+    "Timeline",
+}
 # All that a medium may leave out. docs/reports.md has the same list.
 LEFT_OUT = {
     "html": {"Document.recap"},
     "markdown": {"Document.recap", *DRAWINGS},
-    "terminal": {"Document.title", *DRAWINGS, "LineChart", "Figure.meaning", "Quote.further_texts"},
+    "terminal": {"Document.title", *DRAWINGS, "LineChart", "ErrorCurve", "Figure.meaning", "Quote.further_texts"},
 }
 QUOTED_CHARACTERS = 100
 COLUMN_WORDS = {"Value", "undefined", "Interval", "interval", "to", "n", "Result", "Meaning"}
+CURVE_WORDS = {"with", "its", "Share", "decided", "Error", "allowed", "error", "chosen"}
+FOLD_WORDS = {"of", "examples", "gives", "the", "rest", "To", "print", "a", "folded", "part", "unfold", "it", "first"}
 
 
 def texts(node, medium):
@@ -43,7 +52,7 @@ def texts(node, medium):
         for each in node:
             yield from texts(each, medium)
     elif isinstance(node, document.Quotes) and medium != "html":
-        shown = node.quotes[: node.essential]
+        shown = node.quotes[: node.essential] if medium == "terminal" else node.quotes
         yield from (text[:QUOTED_CHARACTERS] for text in texts([node.title, shown] if shown else [], medium))
     elif isinstance(node, document.Part) and not node.blocks:
         return
@@ -63,7 +72,10 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.text += " "
+        self.text += "`" if tag == "code" else " "
+
+    def handle_endtag(self, tag):
+        self.text += "`" * (tag == "code")
 
     def handle_data(self, data):
         self.text += data
@@ -96,6 +108,7 @@ def check(capsys, monkeypatch):
             "html": flat(Page(as_html(shown)).text),
         }
         known = words(" ".join([*texts(shown, "html"), *texts(shown.recap, "html")])) | COLUMN_WORDS
+        known |= CURVE_WORDS | FOLD_WORDS
         for medium, output in media.items():
             assert [text for text in texts(shown, medium) if flat(text) not in output] == [], medium
             assert words(re.sub(r"\S*\.\.\.", "", output)) - known == set(), medium
@@ -194,6 +207,8 @@ def every_block(text):
         figures(),
         charts.Heatmap(text(), text(), text(), text(), ["yes"], [[1]]),
         charts.LineChart(text(), text(), text(), [charts.Band(1, 9, 10)], {text(): [estimate]}, (0, 1), decimal),
+        charts.ErrorCurve(text(), text(), {1: estimate}, 0.7, 1),
+        charts.Timeline(text(), [text()], {text(): [estimate]}, (0, 1), decimal, [], []),
     ]
     assert set(map(type, blocks)) == set(get_args(document.Block))
     parts = [document.Part(blocks, text(), "evidence"), document.Part([document.Paragraph(text())], text())]

@@ -33,7 +33,8 @@ def abstention_findings(found: Measurements) -> list[Finding]:
         return []
     decided, needs = skipped.decided, percent(skipped.threshold)
     if decided.point < skipped.threshold:
-        text = f"It decides only {percent(decided.point)} of the answers, where trust needs {needs}."
+        share = f"only {percent(decided.point)}" if decided.point else "none"
+        text = f"It decides {share} of the answers, where trust needs {needs}."
         step = "Have it decide more of them or, if people can take the rest, lower `gates.share` in the rubric."
         return [Finding("withholds", "too_few_decided", text, step)]
     if decided.lower < skipped.threshold:

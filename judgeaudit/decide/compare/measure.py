@@ -1,10 +1,9 @@
-"""The figures of one pairing: the corrected difference, slices and examples."""
+"""The figures of one pairing: the difference, by the judge and corrected, and its slices."""
 
 import numpy as np
 
-from judgeaudit.core.excerpt import columns_in_steps, excerpt, excerpt_of
 from judgeaudit.decide.compare.pairing import Pairing
-from judgeaudit.decide.compare.result import Answer, Disagreement, SliceDifference
+from judgeaudit.decide.compare.result import SliceDifference
 from judgeaudit.stats import paired, rates
 from judgeaudit.stats.corrected_difference import Side, corrected_test
 from judgeaudit.stats.estimate import Estimate, Ints
@@ -57,8 +56,6 @@ def corrected_by_labels(pairing: Pairing) -> Tested | None:
 def sides(pairing: Pairing) -> tuple[Side, Side]:
     """The baseline's scores and labels, and the candidate's, on the open cases too."""
     panel, bounds = pairing.panel, pairing.panel.criterion.scale.bounds
-    labelled = panel.labels_among(panel.judgments.present)
-    human = labelled.for_every_item(labelled.human.means)
     baseline, candidate = pairing.all_baseline, pairing.all_candidate
     # People may label all that the judge left to them, or none of it, so those answers are a stratum of their own.
     # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
@@ -69,7 +66,7 @@ def sides(pairing: Pairing) -> tuple[Side, Side]:
 
     def side(answers: Ints) -> Side:
         is_stratified = some_abstain or not panel.design.is_simple_random
-        return Side(judge[answers], human[answers], strata[answers] if is_stratified else None)
+        return Side(judge[answers], pairing.labels[answers], strata[answers] if is_stratified else None)
 
     return side(baseline), side(candidate)
 
@@ -93,36 +90,4 @@ def slice_differences(pairing: Pairing) -> list[SliceDifference]:
             p_adjusted=p,
         )
         for (field, value, part), test, p in zip(parts, tests, paired.holm([t.p_value for t in tests]), strict=True)
-    ]
-
-
-def disagreements(pairing: Pairing) -> list[Disagreement]:
-    """The candidate's heaviest losses, and then its largest wins."""
-    panel, gains = pairing.panel, pairing.gains
-
-    def answer(position: int) -> Answer:
-        item, rows = panel.catalog.item(position), panel.judgments
-        explanation = rows.ratings.explanation[(rows.item == position) & ~rows.failed][0]
-        return Answer(
-            score=pairing.scores[position],
-            output=excerpt_of(item, "output"),
-            explanation=excerpt(explanation or None),
-        )
-
-    def disagreement(row: int) -> Disagreement:
-        items = [panel.catalog.item(side[row]) for side in (pairing.baseline, pairing.candidate)]
-        return Disagreement(
-            case=pairing.cases[row],
-            input=excerpt_of(items[0], "input"),
-            baseline=answer(pairing.baseline[row]),
-            candidate=answer(pairing.candidate[row]),
-            in_steps=columns_in_steps(*items),
-            images=list(dict.fromkeys(image for item in items if item for image in item.images)),
-        )
-
-    return [
-        disagreement(int(row))
-        for sign in (1, -1)
-        for row in np.argsort(sign * gains, kind="stable")[: panel.settings.examples]
-        if sign * gains[row] < 0
     ]

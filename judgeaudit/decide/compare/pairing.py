@@ -33,6 +33,12 @@ class Pairing:
     def differences(self) -> Floats:
         return np.asarray(self.scores[self.candidate] - self.scores[self.baseline]).round(9)
 
+    @cached_property
+    def labels(self) -> Floats:
+        """For each item that the judge was asked about, the mean of its labels. NaN where it has none."""
+        labelled = self.panel.labels_among(self.panel.judgments.present)
+        return labelled.for_every_item(labelled.human.means)
+
     @property
     def gains(self) -> Floats:
         """Positive where the candidate is better."""

@@ -19,16 +19,28 @@ class Answer(Section):
     score: float
     output: str | None
     explanation: str | None
+    human: float | None = None
+    """The mean of its labels."""
 
 
 class Disagreement(Section):
     case: str
     input: str | None
+    reference: str | None = None
     baseline: Answer
     candidate: Answer
     in_steps: list[str] = []
     """Which of "input" and "output" are a trace, with an empty line between steps."""
     images: list[Image] = Field([], exclude=True, repr=False)
+
+
+class LabelledPairs(Section):
+    """The cases in which both answers have labels, counted as they are and not weighted by how they were drawn."""
+
+    pairs: int
+    wins: int
+    losses: int
+    disagreements: list[Disagreement]
 
 
 class SliceDifference(Section):
@@ -82,6 +94,24 @@ class Comparison(Section):
     next_step: str
     slices: list[SliceDifference]
     disagreements: list[Disagreement]
+    """The heaviest losses and the largest wins, by the judge."""
+    by_people: LabelledPairs | None = None
+    judge_differs: bool = False
+    """The judge's own scores point to another conclusion than the labels do."""
+
+    @property
+    def basis(self) -> Estimate:
+        """The difference that the verdict rests on."""
+        return self.corrected if self.corrected.defined else self.difference
+
+    @property
+    def direction(self) -> int:
+        """The sign of a difference that favours the candidate."""
+        return -1 if self.scale.numeric and not self.higher_is_better else 1
+
+    @property
+    def gain(self) -> Estimate:
+        return self.basis.times(self.direction)
 
 
 class System(Section):

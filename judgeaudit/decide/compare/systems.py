@@ -8,6 +8,7 @@ from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.decide.compare import measure
 from judgeaudit.decide.compare.advice import Advice
+from judgeaudit.decide.compare.cases import labelled_pairs, lost_and_won
 from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
 from judgeaudit.decide.compare.pairing import pair
 from judgeaudit.decide.compare.result import Comparison, Comparisons, System
@@ -110,6 +111,7 @@ def _on_criterion(
             baseline=baseline,
             candidate=name,
             basis=basis.difference,
+            by_judge=judged[name].difference,
             is_corrected=is_corrected,
             p_adjusted=p_adjusted,
             margin=request.margin,
@@ -152,7 +154,9 @@ def _on_criterion(
                 warnings=[*evidence.warnings(), *not_run_alike(systems[baseline], systems[name])],
                 next_step=evidence.next_step(advice),
                 slices=measure.slice_differences(pairing),
-                disagreements=measure.disagreements(pairing),
+                disagreements=lost_and_won(pairing, pairing.gains),
+                by_people=labelled_pairs(pairing),
+                judge_differs=evidence.judge_differs,
             )
         )
     return comparisons

@@ -27,12 +27,17 @@ _SOURCES = {
 }
 
 
+def _side_of_zero(difference: Estimate) -> int:
+    return difference.above(0) - difference.below(0)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     pairing: Pairing
     baseline: str
     candidate: str
     basis: Estimate
+    by_judge: Estimate
     is_corrected: bool
     p_adjusted: float
     margin: float | None
@@ -81,6 +86,13 @@ class Evidence:
         return "worse" if is_sure else "inconclusive"
 
     @property
+    def judge_differs(self) -> bool:
+        """One of the two shows a difference that the other does not, and the labels rule out the judge's figure."""
+        if not self.is_corrected or self.basis.lower <= self.by_judge.point <= self.basis.upper:
+            return False
+        return _side_of_zero(self.basis) != _side_of_zero(self.by_judge)
+
+    @property
     def _by_luck(self) -> str:
         """Why an interval that leaves out zero is not enough."""
         looks_sure = (
@@ -88,19 +100,29 @@ class Evidence:
         )
         return f" Among {self.candidates} candidates, that can be luck." if looks_sure and self.candidates > 1 else ""
 
-    def summary(self) -> str:
+    def _in_words(self, difference: Estimate) -> str:
         criterion = self.pairing.panel.criterion
         write: Format = signed if criterion.scale.numeric else points
         unit = "" if criterion.scale.numeric else " points" if criterion.higher_is_better else " points of pass rate"
+        return f"{write(difference.point)}{unit} (likely {span(difference, write)})"
+
+    def summary(self) -> str:
+        finding = _WORDS[self.outcome].format(candidate=self.candidate, baseline=self.baseline)
         return (
-            f'{_WORDS[self.outcome].format(candidate=self.candidate, baseline=self.baseline)} on "{criterion.name}": '
-            f"{write(self.basis.point)}{unit} "
-            f"(likely {span(self.basis, write)}), "
+            f'{finding} on "{self.pairing.panel.criterion.name}": {self._in_words(self.basis)}, '
             f"{_SOURCES[self.vouched_by]}.{self._by_luck}"
         )
 
     def warnings(self) -> list[str]:
-        return [*self._on_vouching(), *self._on_missing_cases()]
+        return [*self._on_vouching(), *self._on_differing(), *self._on_missing_cases()]
+
+    def _on_differing(self) -> list[str]:
+        if not self.judge_differs:
+            return []
+        return [
+            f"The judge and people disagree: by the judge alone, the difference is {self._in_words(self.by_judge)}. "
+            "The verdict follows people. Do not compare these systems by this judge without labels."
+        ]
 
     @property
     def _one_sided(self) -> int:

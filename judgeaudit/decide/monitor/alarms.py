@@ -60,8 +60,8 @@ class AlarmWriter:
                     "does not explain it. New raters or a new kind of answer could."
                     if not self._stands("answers", None, now)
                     else "The answers changed too, so the judge may be the same and less fit for them.",
-                    "Don't rely on its scores since then. Audit it on those periods, and mend it with `calibrate` or "
-                    f"`tune`. Once an audit trusts it, give {accept}",
+                    "Don't rely on its scores since then. Audit it on those periods, and mend it with "
+                    f"`judgeaudit calibrate` or `judgeaudit tune`. Once an audit trusts it, give {accept}",
                 )
             case "score":
                 return self._on_score(episode, now, accept)

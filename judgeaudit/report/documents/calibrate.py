@@ -8,29 +8,31 @@ from judgeaudit.mend.advice import routing_finding
 from judgeaudit.mend.gain import Member
 from judgeaudit.mend.merging import MergeResult
 from judgeaudit.mend.result import Calibrated, CriterionCalibration
-from judgeaudit.report.charts import Cells, cell
+from judgeaudit.mend.routing import Routing
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared.gain import gain_figures
 from judgeaudit.report.documents.shared.provenance import dollars, judge_name
 from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, notes_part
 
 _NEGLIGIBLE = 0.01
 _THE_REST = (
-    "Put the rest on a sheet, and then run `judgeaudit merge` with all the labels. Add --items for the answers' text, "
-    "and --human to skip those that have a label:"
+    "To use them, put the rest on a sheet, and then run `judgeaudit merge` with all the labels. Add --items for the "
+    "answers' text, and --human to skip those that have a label:"
 )
 
 
 def calibrate_document(result: Calibrated, command: str | None = None) -> Document:
-    parts = []
+    parts, evidence = [], []
     for each in result.criteria:
         if result.from_recipe:
             parts.append(Part([Headline(f"{each.criterion}: {each.finding}"), Paragraph(_counts(each))]))
         else:
             parts.append(Part(list(_outcome(each)), each.criterion))
-            parts.append(Part(list(_members(each)), f"{each.criterion}: the members", "evidence"))
+            evidence.append(Part(list(_evidence(each, result.level)), f"Evidence on {each.criterion}", "evidence"))
     again = Part([Verbatim(command)] if command else [], "To make this again", "context")
-    title = f"The judge {judge_name(result.judge, result.mock)}"
-    return Document(title, [*parts, notes_part(result.notes), Part(list(_files(result))), again])
+    title = f"The derived judge: {judge_name(result.judge, result.mock)}"
+    return Document(title, [*parts, notes_part(result.notes), Part(list(_files(result))), *evidence, again])
 
 
 def _outcome(each: CriterionCalibration) -> Iterator[Block]:
@@ -40,6 +42,33 @@ def _outcome(each: CriterionCalibration) -> Iterator[Block]:
         of_all = each.decided / max(each.decided + each.abstained + each.failed, 1)
         yield Headline(routing_finding(each.routing, all_scored=each.routing.share - of_all < _NEGLIGIBLE))
     yield card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step)
+
+
+def _evidence(each: CriterionCalibration, level: float) -> Iterator[Block]:
+    if each.before.defined and each.after.defined:
+        yield _before_and_after(each, level)
+    if each.routing and any(tried.error.defined for tried in each.routing.tried):
+        yield _error_curve(each.routing)
+    yield from _members(each)
+
+
+def _before_and_after(each: CriterionCalibration, level: float) -> Figures:
+    legend = "On labelled answers that the fit had not seen, before any is left to people. "
+    if len(each.members) > 1:
+        legend += "The best judge is picked without seeing them too, so it may fall short of a member's own kappa. "
+    legend += "The gain's whole bar is above zero: it helps." if each.helped else "No gain is claimed."
+    figures = gain_figures("the best single judge", "the calibrated judge", each.before, each.after, each.gain)
+    return Figures("Before and after", figures, legend, level=level)
+
+
+def _error_curve(routing: Routing) -> ErrorCurve:
+    legend = "It decides the answers that it is surest of first. Each upright line is an interval. "
+    if routing.share:
+        legend += "The chosen share is the largest whose whole interval is under the allowed error."
+    else:
+        legend += "None lies wholly under the allowed error, so it decides nothing."
+    errors = {each.share: each.error for each in routing.tried if each.error.defined}
+    return ErrorCurve("Error against the share decided", legend, errors, routing.max_error, routing.share)
 
 
 def _members(each: CriterionCalibration) -> Iterator[Block]:
@@ -78,8 +107,8 @@ def _files(result: Calibrated) -> Iterator[Block]:
         return
     honest = "" if result.from_recipe else " Labelled answers have their scores from fits that did not see them."
     yield Paragraph(f"Wrote the scores of {judge_name(result.judge, result.mock)} to {result.out}.{honest}")
-    if left := sum(each.abstained + each.failed for each in result.criteria if each.abstained):
-        yield Note("Next", _THE_REST)
+    if left := sum(each.abstained + each.failed for each in result.criteria if each.abstained and each.decided):
+        yield Paragraph(_THE_REST)
         table = shlex.quote(f"./{result.out}" if result.out.startswith("-") else result.out)
         yield Verbatim(f"judgeaudit sample {table} --abstained --n {left} --out rest.xlsx")
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count, decimal, signed
+from judgeaudit.core.wording import count
 from judgeaudit.judging.result import DryRun
 from judgeaudit.mend.tune.result import CriterionTuning, Tuning
-from judgeaudit.report.charts import Figure, Figures
+from judgeaudit.report.charts import Figures
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared.gain import gain_figures
 from judgeaudit.report.documents.shared.hints import price_estimate
 from judgeaudit.report.documents.shared.provenance import dollars, judge_name
 from judgeaudit.report.documents.shared.verdicts import notes_part
@@ -31,10 +32,9 @@ def _dry_run(dry_run: DryRun) -> list[Block]:
 def _outcome(each: CriterionTuning) -> Iterator[Block]:
     yield Headline(each.finding, "good" if each.helped else "open")
     if each.before.defined:
-        figures = [Figure("Kappa of the original", each.before, decimal, axis=(0, 1))]
-        if each.examples or each.guidance:
-            figures.append(Figure("Kappa of the winner", each.after, decimal, axis=(0, 1)))
-            figures.append(Figure("Gain", each.gain, signed, axis=(-1, 1), marks=(0,)))
+        figures = gain_figures("the original", "the winner", each.before, each.after, each.gain)
+        if not (each.examples or each.guidance):
+            figures = figures[:1]
         legend = "Each interval allows for the wordings that were tried on the test half before."
         yield Figures("On the test half", figures, legend)
     if each.helped and each.guidance:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from judgeaudit.outputs.text import printable
-from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart, Timeline
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
     Block,
     Bullets,
@@ -20,10 +20,11 @@ from judgeaudit.report.document import (
     Quotes,
     Verbatim,
 )
+from judgeaudit.report.renderers.commands import split_at_commands
 
 MOST_CHARACTERS = 60_000
 """GitHub refuses a comment of over 65,536."""
-_USUAL_QUOTES, _QUOTED = 3, 400
+_QUOTED = 400
 
 # An underscore inside a word marks nothing up.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.")
@@ -63,24 +64,24 @@ def _block(block: Block) -> str:
         case Headline():
             return _bold(block.text)
         case Paragraph():
-            return _escape(block.text)
+            return _prose(block.text)
         case Note():
-            return f"{block.label}: {_escape(block.text)}"
+            return f"{block.label}: {_prose(block.text)}"
         case Bullets():
-            return "\n".join(f"- {_escape(line)}" for line in block.lines)
+            return "\n".join(f"- {_prose(line)}" for line in block.lines)
         case Verbatim():
             return _fenced(printable(block.text))
         case Card():
             notes = "\n".join(f"- {_block(note)}" for note in (*block.warnings, block.next_step))
             return _paragraphs([_bold(block.summary), notes])
         case Quotes():
-            shown = block.quotes[: max(block.essential, _USUAL_QUOTES)]
-            return _paragraphs([_bold(block.heading(len(shown))), "\n".join(map(_quote, shown))]) if shown else ""
+            quotes = "\n".join(map(_quote, block.quotes))
+            return _paragraphs([_bold(block.heading(len(block.quotes))), quotes]) if quotes else ""
         case Cells():
             return _table(block)
         case Figures():
             return f"#### {_escape(block.title)}\n\n{_table(block.table(with_meanings=True))}"
-        case Heatmap() | LineChart():
+        case Heatmap() | LineChart() | ErrorCurve():
             return f"#### {_escape(block.title)}\n\n{_table(block.table())}"
         case Timeline():
             return ""
@@ -111,16 +112,25 @@ def _fenced(text: str) -> str:
 
 
 def _bold(text: str) -> str:
-    return f"**{_escape(text)}**" if text else ""
+    return f"**{_prose(text)}**" if text else ""
 
 
 def _paragraphs(texts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, texts))
 
 
+def _prose(text: str) -> str:
+    pieces = split_at_commands(_one_line(text))
+    return "".join(f"`{piece}`" if is_command else _without_markup(piece) for piece, is_command in pieces)
+
+
 def _escape(text: str) -> str:
-    """On one line, with no markup, link or mention left in it."""
-    line = _MARKUP.sub(lambda match: f"\\{match[0]}", _one_line(text))
+    return _without_markup(_one_line(text))
+
+
+def _without_markup(line: str) -> str:
+    """Nor any link or mention."""
+    line = _MARKUP.sub(lambda match: f"\\{match[0]}", line)
     return _escape_html(_LIST_NUMBER.sub(r"\1\\\2", line))
 
 

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from judgeaudit.report.charts import Cells, Figures, Heatmap, LineChart, Timeline
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
     Block,
     Bullets,
@@ -93,7 +93,7 @@ def _block(screen: Screen, block: Block) -> None:
         case Heatmap():
             screen.heading(block.title, indent=2)
             screen.table(block.table())
-        case LineChart() | Timeline():
+        case LineChart() | ErrorCurve() | Timeline():
             pass
         case _:
             assert_never(block)
