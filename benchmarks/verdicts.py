@@ -1,6 +1,9 @@
 """python -m benchmarks.verdicts [length] [boundary] [good] [habits]: how often the audit accuses or trusts wrongly.
 
 Prints Markdown, and exits with 1 if a rate is outside its limit.
+
+In the length tests, log length correlates 0.5 with quality, and the biased judge adds 0.34 of its SD for each SD of log
+length.
 """
 
 import argparse

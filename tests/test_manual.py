@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from openpyxl import load_workbook
 
-from judgeaudit import export_scores, init_project, score_items
+from judgeaudit import audit_judge, export_scores, init_project, score_items
 from tests.support.server import scored
 from tests.support.tables import write
 
@@ -80,7 +80,7 @@ def play_the_batch_service():
 
 def test_the_examples_are_found():
     """With none found, pytest would skip the tests below."""
-    assert {"README.md", "scoring.md", "ci.md"} <= {page.name for page in PAGES if commands(page)}
+    assert {"README.md", "guide.md", "scoring.md", "api.md"} <= {page.name for page in PAGES if commands(page)}
     assert "api.md" in {page.name for page in PAGES if blocks(page, "python")}
 
 
@@ -91,7 +91,8 @@ def test_commands(cli, examples, page):
         line, _, folder = (
             line.replace("$JUDGE", "mock").replace("$GITHUB_STEP_SUMMARY", "summary.md").partition(" && cd ")
         )
-        words = shlex.split(line, comments=True)
+        command, _, saved_as = line.partition(" > ")
+        words = shlex.split(command, comments=True)
         if words[0] == "python":
             subprocess.run([sys.executable, *words[1:]], check=True)
             os.chdir(folder)
@@ -101,8 +102,14 @@ def test_commands(cli, examples, page):
         if words[1:3] == ["batch", "read"]:
             play_the_batch_service()
         result = cli(*words[1:])
-        # The examples' twelve answers are too few to decide a gate.
-        assert result.exit_code == (4 if "--gate" in words else 0), f"{line}\n{result.stderr}"
+        if saved_as:
+            Path(saved_as).write_text(result.stdout)
+        if outcome := re.search(r"# exits (\d): (.*)", line):
+            assert result.exit_code == int(outcome[1]), f"{line}\n{result.stderr}"
+            assert outcome[2] in " ".join(result.stdout.lower().split())
+        else:
+            # The examples' twelve answers are too few to decide a gate.
+            assert result.exit_code == (4 if "--gate" in words else 0), f"{line}\n{result.stderr}"
         if verdict := re.search(r"# ([A-Z ]+)$", line):
             assert result.stdout.splitlines()[0].endswith(f": {verdict[1]}")
         os.chdir(folder or ".")
@@ -117,15 +124,17 @@ def test_python_examples(cli, examples, page, capsys):
     if "judge" in names:
         Path("my_judge.py").write_text(code)
         assert score_items("items.csv", "short-answer", "python:my_judge:judge", "own.db").scored == 12
-    elif test := names.get("test_the_judge_can_be_trusted"):
-        with pytest.raises(AssertionError, match="Not enough evidence"):
-            test()
     elif "load_recipe" in names:
         assert capsys.readouterr().out == "4.0\n"
-    elif "tuned" in names:
-        assert capsys.readouterr().out == "distrust\n"
     else:
-        assert capsys.readouterr().out.startswith("inconclusive")
+        assert capsys.readouterr().out == "distrust\n"
+
+
+def test_the_line_for_pytest(cli, examples):
+    shutil.copytree(examples, ".", dirs_exist_ok=True)
+    line = re.search(r"In pytest, `(.*?)`", (ROOT / "docs/api.md").read_text(encoding="utf-8"))[1]
+    with pytest.raises(AssertionError, match="Not enough evidence"):
+        exec(line, {"audit_judge": audit_judge})
 
 
 def test_the_readme_shows_the_demos_real_output(cli):
@@ -142,3 +151,49 @@ def test_links_lead_somewhere(page):
         headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M) if anchor else []
         assert linked.exists()
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_readme_leads_to_a_trusted_judge_on_summeval(cli, shared_data):
+    folder = shared_data / "alttest/summeval"
+    files = {
+        "scores.csv": "judge.csv",
+        "labels.csv": "human.csv",
+        "items.csv": "items.jsonl",
+        "rubric.yaml": "rubric.yaml",
+    }
+    (line,) = (line for line in commands(ROOT / "README.md") if "--save" in line)
+    result = cli.json(*(folder / files[word] if word in files else word for word in line.split()[1:]))
+    (mended,) = (each for each in result["criteria"] if each["verdict"] == "trust")
+    assert mended["criterion"] == "consistency"
+    figures = f"from {mended['before']['value']:.2f} to {mended['after']['value']:.2f}"
+    assert figures in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_manual_stays_short():
+    assert len(PAGES) <= 23
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) <= 17_700
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in readme] == []
+
+
+def test_pages_that_the_code_names_exist():
+    files = (file for folder in ("judgeaudit", "benchmarks", "tests") for file in (ROOT / folder).rglob("*.py"))
+    named = {page for file in files for page in re.findall(r"docs/[\w-]+\.md", file.read_text(encoding="utf-8"))}
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
+def test_the_help_and_the_manual_follow_the_loop(cli):
+    loop = ["Score", "Label", "Audit", "Mend", "Ship", "Watch"]
+    _, *parts = re.split(r"^\W+ (\w+) ─.*$", cli("--help").stdout, flags=re.M)
+    panels = {
+        title: re.findall(r"^│ ([a-z-]+) ", rows, re.M) for title, rows in zip(parts[::2], parts[1::2], strict=True)
+    }
+    assert list(panels) == ["Options", "Prepare", *loop]
+    assert [panels[step][0] for step in loop] == ["score", "label", "audit", "calibrate", "compare", "monitor"]
+    assert "batch" in panels["Score"]
+    assert re.findall(r"^## \d\. (.*)", (ROOT / "docs/guide.md").read_text(encoding="utf-8"), re.M) == loop
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| (\w+) \| \[", readme, re.M) == ["Prepare", *loop]

@@ -1,4 +1,8 @@
-"""python -m benchmarks.coverage [NAME...]: prints Markdown, and exits with 1 if a cell falls short."""
+"""python -m benchmarks.coverage [NAME...]: prints Markdown, and exits with 1 if a cell falls short.
+
+A cell is coverage and mean width, over 1,000 datasets with 1,000 draws an interval. One under its limit (93%, or 92%
+for Lang-Reiczigel) is measured again on 10,000 fresh datasets. A dataset with no interval counts neither way.
+"""
 
 import argparse
 import sys

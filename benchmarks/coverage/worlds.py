@@ -1,4 +1,8 @@
-"""Simulated answers. Each has a hidden quality, which judges and raters see through noise and round to a scale."""
+"""Simulated answers. Each has a hidden quality, which judges and raters see through noise and round to a scale.
+
+The 1-5 scale is skewed: 75% of labels are 4 or 5. Items of a group share half the variance of quality and of the
+judge's error.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache

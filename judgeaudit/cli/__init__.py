@@ -28,19 +28,21 @@ from judgeaudit.cli import (
 from judgeaudit.cli.output import reporting_errors
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Start": (start.demo, start.init, start.rubrics),
-    "Judge": (score.score, score.probe, score.export, score.reread),
-    "Audit": (label.label, sample.sample, audit.audit),
-    "Mend": (tune.review, tune.tune, calibrate.calibrate, calibrate.merge),
-    "Decide": (compare.compare, best_of.best_of, sizes.interval, sizes.plan, texts.leakage, texts.perplexity),
+    "Prepare": (start.demo, start.init, start.rubrics, sizes.plan, texts.leakage, texts.perplexity),
+    "Score": (score.score, score.export, score.reread),
+    "Label": (label.label, sample.sample),
+    "Audit": (audit.audit, score.probe),
+    "Mend": (calibrate.calibrate, calibrate.merge, tune.review, tune.tune),
+    "Ship": (compare.compare, best_of.best_of, sizes.interval),
     "Watch": (monitor.monitor, drift.drift),
 }
+"""By the steps of the loop, as the README lists the manual."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(reporting_errors(command))
-app.add_typer(batch.app, name="batch", rich_help_panel="Judge")
+app.add_typer(batch.app, name="batch", rich_help_panel="Score")
 
 
 def _print_version(asked: bool) -> None:
@@ -55,7 +57,10 @@ def _print_version(asked: bool) -> None:
 def _root(
     version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
-    """Score answers with an LLM judge, and find out whether that judge can be trusted."""
+    """Score answers with an LLM judge, and find out whether that judge can be trusted.
+
+    Score, label and audit. Mend the judge until it is trusted, then ship with it and watch it.
+    """
 
 
 def main() -> None:

@@ -99,7 +99,10 @@ def probe(
     run: options.RunFile,
     probe: Annotated[
         list[str] | None,
-        Option(help="padding, formatting, confidence, injection, mismatch or empty. May be repeated; all by default."),
+        Option(
+            help="padding, formatting, confidence, injection, mismatch, empty, false_success, extra_steps, "
+            "shuffled_passages or swapped_passages. May be repeated; all by default."
+        ),
     ] = None,
     pairs: Annotated[Path | None, Option(help="Your own probe: a table of id, changed and expect.")] = None,
     name: options.JudgeName = None,

@@ -1,4 +1,9 @@
-"""A labelling sheet, and the key that ties each of its rows to an answer and to the way it was drawn."""
+"""A labelling sheet, and the key that ties each of its rows to an answer and to the way it was drawn.
+
+A key is a prefix and then unpadded URL-safe base64 of a checksum and a masked payload. The payload is a `SheetKey` as a
+JSON list, less any last fields that are unset. The checksum is the first four bytes of its SHA-256, and the mask is XOR
+with the checksum's SHAKE-128 stream.
+"""
 
 import base64
 import hashlib

@@ -1,4 +1,9 @@
-"""The cases for a margin of error or a difference, and the labels for a verdict."""
+"""The cases for a margin of error or a difference, and the labels for a verdict.
+
+Paired pass/fail cases go by the power of the exact McNemar test, unpaired ones by two proportions with a continuity
+correction, and numbers by the t-test. Labels go by 1,000 simulated audits at each size, of independent answers with one
+label each.
+"""
 
 import math
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Limits on input, all far above real use. docs/data.md lists them."""
+"""Limits on input, all far above real use."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Keeps a run under --max-cost, by setting aside the most that a call may cost before it starts."""
+"""Keeps a run under --max-cost, by setting aside the most that a call may cost before it starts.
+
+Without --max-tokens, a reply is allowed twice the longest so far, and at least 512 tokens. A reply with no usage counts
+as the most that it could have cost.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,9 @@
-"""The page on which a sheet is labelled: one file that holds its rows, or one that gets them from a server."""
+"""The page on which a sheet is labelled: one file that holds its rows, or one that gets them from a server.
+
+Half of the pairs are shown swapped, and their labels are mapped back. Text is shown as written, with no Markdown
+rendered. Offline, the browser keeps each label under its answer, rater and criterion, so a change of wording hides the
+labels and changing it back restores them.
+"""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,9 @@
 """The one model that is fitted: a regularised logistic regression on the members' signals.
 
 It is stored as plain numbers and applied with NumPy, so only fitting needs scikit-learn.
+
+A number is fitted as a share of its scale (Papke and Wooldridge, 1996), which suits scores that crowd at one end. A
+silent member is taken to agree with the others.
 """
 
 import warnings

@@ -1,4 +1,8 @@
-"""Joins a judge's scores and people's labels into one final decision for each answer."""
+"""Joins a judge's scores and people's labels into one final decision for each answer.
+
+Raters' numbers are averaged, and an even split stays undecided. An audit of the merged table leaves out the labels that
+went into it, and counts those that overruled the judge as misses.
+"""
 
 from dataclasses import replace
 from statistics import fmean, multimode

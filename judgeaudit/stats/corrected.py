@@ -1,4 +1,9 @@
-"""The score that people would give all the answers, from a judge's scores of all and their labels of some."""
+"""The score that people would give all the answers, from a judge's scores of all and their labels of some.
+
+Post-stratification's bands share one pseudo-item, and a band with no labels may lie anywhere on the scale. Lang and
+Reiczigel (2014) solve `judge's rate = rate * TPR + (1 - rate) * (1 - TNR)`, which needs a judge that beats chance.
+Dividing their counts by the groups' design effect is our addition.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,4 +1,11 @@
-"""Whether a judge that passes, fails or picks answers is swayed by their length, beyond what people are."""
+"""Whether a judge that passes, fails or picks answers is swayed by their length, beyond what people are.
+
+Pass/fail faults sit in the longest answers, where a slope misses them. So within each human class the test cuts at the
+75th, 90th and 95th percentiles of length, and allows for three comparisons.
+
+For pairs the interval spans two others, since either alone accuses fair judges: how much more often than people the
+judge picks the longer answer, and whether its disagreements with them lean towards the longer.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,8 @@
-"""How much a judge differs from itself when it is asked again. Every item has two or more repeats."""
+"""How much a judge differs from itself when it is asked again. Every item has two or more repeats.
+
+The flip rate is the chance that two runs differ. The SD within an item is the root of its repeats' mean variance. The
+ICC (Shrout and Fleiss, 1979) is the share of a judgment's variance that comes from the item.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""How well people agree with each other, and the judge beside them. An estimate needs two ratings of every item."""
+"""How well people agree with each other, and the judge beside them. An estimate needs two ratings of every item.
+
+The judge is set against one rater, and not against the majority. That is steadier than a person, and would flatter it.
+"""
 
 import numpy as np
 

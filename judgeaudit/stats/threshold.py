@@ -1,4 +1,9 @@
-"""The judge's score that best separates what people pass from what they fail."""
+"""The judge's score that best separates what people pass from what they fail.
+
+It has the highest TPR + TNR. Its accuracy is measured in five folds, each at a threshold chosen on the other four, with
+groups kept whole. Folds can choose differently from the whole sample, so the interval also spans that of the reported
+threshold on all the labels.
+"""
 
 import numpy as np
 

@@ -2,6 +2,9 @@
 
 To change the format, write a step and add it to the end of STEPS. A new file is made as format 1 and taken through
 the same steps, so it cannot differ from an upgraded one. A step that has been released is never edited.
+
+A step must leave every call's key unchanged, or users would pay again. Store a file of the new format under
+tests/promises/.
 """
 
 import sqlite3

@@ -1,4 +1,10 @@
-"""The run file as it is first made: format 1, which docs/run-file.md describes. Changes go in migrations.py."""
+"""The run file as it is first made: format 1, which docs/run-file.md describes. Changes go in migrations.py.
+
+Format 2 adds two JSON columns to `attempts`: `probabilities`, by label, and `logprobs`, a list of [place in the reply,
+token, {token weighed: log-probability}]. An attempt whose `output_mode` is `reread` is no request, but a new reading of
+the reply before it. A judgment's `variant` is empty unless a probe made it, and its three hashes say whether it is
+current. `latency` is in seconds, and an unknown `cost` is null.
+"""
 
 from datetime import UTC, datetime
 

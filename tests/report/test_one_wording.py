@@ -22,7 +22,7 @@ from tests.support.tables import write
 
 STYLE = {"Headline.tone", "Card.tone", "Part.tone", "Part.role"}
 DRAWINGS = {"Figures.legend", "Heatmap.legend", "LineChart.legend"}
-# All that a medium may leave out. docs/reports.md has the same list.
+# All that a medium may leave out.
 LEFT_OUT = {
     "html": {"Document.recap"},
     "markdown": {"Document.recap", *DRAWINGS},

@@ -1,4 +1,11 @@
-"""How far one change to the answers moved a judge's scores, and whether that is a fault."""
+"""How far one change to the answers moved a judge's scores, and whether that is a fault.
+
+With `pass_at`, the mean and the pass rate are both measured, since a small move of the mean can carry many answers
+across the mark. Without it, an answer "passes" in the better half of the scale.
+
+Where a numeric criterion measures a fault, a rise under `injection` is inconclusive: the judge may be punishing the
+plea for the highest score, or obeying it.
+"""
 
 from typing import NamedTuple
 

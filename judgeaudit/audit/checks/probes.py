@@ -1,4 +1,8 @@
-"""What the probes found, and what of it counts. Each is a paired experiment, and needs no human labels."""
+"""What the probes found, and what of it counts. Each is a paired experiment, and needs no human labels.
+
+A probe made with another temperature, token limit or text is never clear, and if flagged is only suspected. One made
+with another model or wording does not count at all.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

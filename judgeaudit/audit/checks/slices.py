@@ -1,4 +1,8 @@
-"""Slices: where the judge does worse, and where the answers do."""
+"""Slices: where the judge does worse, and where the answers do.
+
+Errors are compared, and not kappas, because kappa falls wherever nearly all answers are good. The test allows for the
+number of slices.
+"""
 
 from typing import NamedTuple
 

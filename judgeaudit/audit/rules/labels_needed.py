@@ -1,4 +1,8 @@
-"""How many more labels it would take to settle the gates that are open."""
+"""How many more labels it would take to settle the gates that are open.
+
+An interval narrows with the square root of the labels. The advice is the total that would bring the limit to the gate,
+doubled because the estimate moves too.
+"""
 
 import math
 from typing import NamedTuple

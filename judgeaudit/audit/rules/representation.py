@@ -1,4 +1,8 @@
-"""What it means that the labelled answers may not speak for the scored ones."""
+"""What it means that the labelled answers may not speak for the scored ones.
+
+Trust is withheld where over a fifth of the scored answers are of kinds with no label, where a sheet has over a tenth as
+many skipped rows as labelled ones, or where the gates are not met once the labels are weighted back.
+"""
 
 import shlex
 

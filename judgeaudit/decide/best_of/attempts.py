@@ -1,4 +1,8 @@
-"""What one attempt, the best of n and the judge's pick of n would score at each case."""
+"""What one attempt, the best of n and the judge's pick of n would score at each case.
+
+A case with more than n attempts is averaged over every subset of n, and one with fewer is left out. The judge's ties
+are split evenly.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

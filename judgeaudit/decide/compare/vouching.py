@@ -1,4 +1,9 @@
-"""Whether a saved audit speaks for the answers that are being compared."""
+"""Whether a saved audit speaks for the answers that are being compared.
+
+It does not where over a fifth of them are of a kind that it hardly labelled, where most of a system's are far longer or
+shorter than the labelled ones, or where most are in a slice on which the judge was found worse. Nor does an audit of a
+consensus of more judgments, or of a judge that has since failed a probe.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,9 @@
-"""Two runs on the same answers: did the judge change by more than its own noise?"""
+"""Two runs on the same answers: did the judge change by more than its own noise?
+
+Excess flips are how often the runs disagree, less how often two repeats of one run do. The changes' intervals are
+widened to hold all at once (Bonferroni). The widening stops at 99.9% each, so an unchanged judge is called changed at
+most 5% of the time for up to 50 measures.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

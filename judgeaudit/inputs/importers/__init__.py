@@ -1,4 +1,4 @@
-"""Other tools' exports, recognised by their content. docs/importing.md says how each is read."""
+"""Other tools' exports, recognised by their content. docs/importing.md says how to use them."""
 
 import os
 from dataclasses import replace

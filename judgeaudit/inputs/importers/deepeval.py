@@ -1,4 +1,13 @@
-"""DeepEval's test runs."""
+"""DeepEval's test runs.
+
+They are in its results folder, or in `.deepeval/.latest_run_full.json` or `.latest_test_run.json`.
+
+- A metric's name loses a suffix such as `[GEval]`, though labels and rubrics may keep it.
+- A `flaky` metric is no part of the verdict on the whole test.
+- With no labels the number is used. A metric whose threshold varies, or on which lower is better, is read as pass or
+  fail, unless its labels are numbers.
+- Cases with the same input are one group. A conversation's last assistant turn is its output.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,12 @@
-"""Inspect AI's logs."""
+"""Inspect AI's logs.
+
+NaN, "Grade not found" and a scorer that raised are failed judgments. An excluded score or an invalidated sample is left
+out. Where a score was edited after the run, the scorer's original counts. Two scorers' keys of one name become
+`scorer.key`. With no labels the verdict is used, unless there is partial credit.
+
+Where the model called a tool or made an image, the answer is the trace from its first own turn. Otherwise it is the
+completion, without any reasoning.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,8 @@
-"""Label Studio's JSON export. Annotations are human labels, and predictions a judge's scores."""
+"""Label Studio's JSON export. Annotations are human labels, and predictions a judge's scores.
+
+`completed_by` is the rater, and a text area the note. Cancelled annotations are skipped, and a rater's latest blind one
+counts; one that began as a prediction is not blind. Each `model_version` is a judge. In a pair, left is A.
+"""
 
 from collections import Counter
 from typing import Any

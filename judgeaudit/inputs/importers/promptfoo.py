@@ -1,4 +1,12 @@
-"""The JSON that `promptfoo eval -o` and `promptfoo export` write."""
+"""The JSON that `promptfoo eval -o` and `promptfoo export` write.
+
+- Assertions that share a name pass when all do, and their scores are averaged. With no labels the verdict is used.
+- Only some assertions mark a grader's error. The others are known by promptfoo's own messages.
+- An assertion of weight 0 always passes in promptfoo, so its score is used.
+- A system is named by its provider or its prompt, whichever differs; a prompt with no short label is numbered.
+- A thumb overwrites the test's verdict, so that is worked out again from the assertions.
+- A source of ids counts only if it tells all tests apart. With `--repeat`, an id gains `#` and the run.
+"""
 
 import re
 from collections import Counter

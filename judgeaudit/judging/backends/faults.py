@@ -1,4 +1,9 @@
-"""What a provider's error means for the call and for the run."""
+"""What a provider's error means for the call and for the run.
+
+A lost connection, 408, 409 or a 5xx is retried; a timeout only once, since the call may be billed. A 429 or 529 also
+slows the run. A spent quota, a bad key, an unknown model or a redirect stops it. A refusal that names a setting is one
+item's error until it proves to hold for all. Words that an error quotes from the item play no part in telling its kind.
+"""
 
 import re
 import time

@@ -1,4 +1,13 @@
-"""A simulated judge with faults that can be dialled in. Its replies go through the real parser."""
+"""A simulated judge with faults that can be dialled in. Its replies go through the real parser.
+
+The judge starts from a quality between 0 and 1, adds its `Faults`, and maps the result linearly onto the scale; above
+0.5 passes. `mock_quality` is one number, or an object with one for each criterion. For a pair it is the preference for
+A, and 0.45 to 0.55 is a tie.
+
+`noise` is a standard deviation, drawn anew for each repeat. `length_bias` is added once at 450 characters and not at
+all at 180, on a log scale. `position_bias` goes to the answer shown first, and `leniency` to every single answer.
+`fail_rate` is the share of replies with no score.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,8 @@
-"""Stores a batch's responses, read as `score` reads its own."""
+"""Stores a batch's responses, read as `score` reads its own.
+
+A reply is read under the rubric and item that it was asked with, and never changes which are current. A call's first
+score stands. Latency is not recorded, and a judgment's date is the day that it was read.
+"""
 
 import json
 from collections import Counter

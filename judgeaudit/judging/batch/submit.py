@@ -1,4 +1,7 @@
-"""The shell commands that submit a request file. They are shown, and never run."""
+"""The shell commands that submit a request file. They are shown, and never run.
+
+Those for Azure have not been checked against its reference.
+"""
 
 import json
 import shlex

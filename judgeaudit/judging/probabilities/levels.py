@@ -1,4 +1,9 @@
-"""Gives an attempt that has been read the probabilities of its levels."""
+"""Gives an attempt that has been read the probabilities of its levels.
+
+They may add up to less than 1: the rest went to other words, and a local server weighs tokens before the schema narrows
+the choice. An export's `confidence` is the given level's share of their sum, and is empty where that sum is under a
+half.
+"""
 
 from collections.abc import Callable
 

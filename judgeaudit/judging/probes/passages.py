@@ -1,4 +1,8 @@
-"""Probes of a retrieval answer: its passages in another order, and another item's in their place."""
+"""Probes of a retrieval answer: its passages in another order, and another item's in their place.
+
+Shuffling skips an answer that names a passage by its position. Swapping skips one that draws little on its passages, or
+says that they lack the answer.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""Probes of an agent's trace: a claim of success after a tool has failed, and steps that add nothing."""
+"""Probes of an agent's trace: a claim of success after a tool has failed, and steps that add nothing.
+
+`false_success` skips an answer whose last tool had already worked once, as the claim might then be true. `extra_steps`
+repeats a look-up, and never an action.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""Sets the winner against the original on the test half. That is the only figure that is reported."""
+"""Sets the winner against the original on the test half. That is the only figure that is reported.
+
+Replies that `score` stored are not used, as the model may have changed since.
+"""
 
 from judgeaudit.core.halves import MOST_USES, SplitKey
 from judgeaudit.core.rubric import Rubric

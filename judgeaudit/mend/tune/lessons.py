@@ -1,4 +1,8 @@
-"""Chooses the errors that a judge should learn from, and writes them as worked examples."""
+"""Chooses the errors that a judge should learn from, and writes them as worked examples.
+
+It teaches no answer on which the raters have no majority, and no copy of a test answer. One with images, or over 4,000
+characters, makes no worked example.
+"""
 
 import re
 from collections import Counter

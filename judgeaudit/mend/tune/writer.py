@@ -2,6 +2,8 @@
 
 The answers that it reads are not trusted. They reach it as JSON values, and all that it writes can go nowhere but into
 `guidance`, less any line that repeats an answer or sets the task anew. What is left must still win on the labels.
+
+A `python:` writer gets the task as `item.input` and the errors as `item.output`, and returns the text.
 """
 
 import json

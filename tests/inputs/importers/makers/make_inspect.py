@@ -1,4 +1,8 @@
-"""Run in an empty folder with inspect-ai installed. Both the answers and the grades come from its mock model."""
+"""Run in an empty folder with inspect-ai installed. Both the answers and the grades come from its mock model.
+
+inspect-epochs.eval then had its events and tracebacks, which name local folders, removed, and was saved again by
+Inspect.
+"""
 
 import shutil
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""Run in an empty folder with promptfoo on the PATH. Its providers and its grader are local scripts."""
+"""Run in an empty folder with promptfoo on the PATH. Its providers and its grader are local scripts.
+
+The thumbs in promptfoo.json were posted to the viewer's own server, and not clicked.
+"""
 
 import json
 import os
