@@ -187,7 +187,8 @@ def test_pages_that_the_code_names_exist():
 
 def test_the_help_and_the_manual_follow_the_loop(cli):
     loop = ["Score", "Label", "Audit", "Mend", "Ship", "Watch"]
-    _, *parts = re.split(r"^\W+ (\w+) ─.*$", cli("--help").stdout, flags=re.M)
+    uncoloured = re.sub(r"\x1b\[[\d;]*m", "", cli("--help").stdout)
+    _, *parts = re.split(r"^\W+ (\w+) ─.*$", uncoloured, flags=re.M)
     panels = {
         title: re.findall(r"^│ ([a-z-]+) ", rows, re.M) for title, rows in zip(parts[::2], parts[1::2], strict=True)
     }
