@@ -29,7 +29,7 @@ DRAWINGS = {
     "Figure.mark_names",
     "Timeline",
 }
-# All that a medium may leave out. docs/reports.md has the same list.
+# All that a medium may leave out.
 LEFT_OUT = {
     "html": {"Document.recap"},
     "markdown": {"Document.recap", *DRAWINGS},
