@@ -154,7 +154,10 @@ def load_to_correct(sources: Sources) -> Loaded:
 def without_tune_half(scores: Scores, labels: Labels) -> Loaded:
     if not (taught := in_tune_half(scores, labels.ids)):
         return Loaded(scores, labels)
-    note = f"Left out the labels of {count(len(taught), 'answer')} in the tune half, which the wording was made from."
+    note = (
+        f"Left out the labels of {count(len(taught), 'answer')} in the tune half, which the wording was made from. "
+        "If all these answers are newer than it, score them into a new run file with no `split` in the rubric."
+    )
     return Loaded(replace(scores, notes=(*scores.notes, note)), labels.where("id", labels.ids - taught))
 
 

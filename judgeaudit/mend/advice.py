@@ -97,7 +97,10 @@ def _without_a_promise(routing: Routing, criterion: Criterion) -> str:
         return "Label answers drawn at random from all of them (`judgeaudit sample`), or leave --max-error out."
     best = min(measured, key=lambda each: each.error.upper)
     more = "Label more answers" if best.error.point < routing.max_error else "Add a stronger judge"
-    return (
+    step = (
         f"{more}, or allow more error: the least that these labels show is {percent(best.error.upper)}, "
         f"on {percent(best.share)} of the answers."
     )
+    if criterion.scale.numeric and criterion.pass_mark is None:
+        step += " A score one step out counts as wrong: if only pass or fail matters, set `pass_at` in the rubric."
+    return step

@@ -34,6 +34,8 @@ class Routing(Section):
     """Among those that it decides, how often two raters do."""
     tried: list[Tried] = []
     """The largest share first."""
+    without_text: int = 0
+    """Scored answers that it leaves to people whatever the error, because it goes by length and they have no text."""
 
 
 class Routed(NamedTuple):
@@ -71,10 +73,16 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
 
     tried = {share: tried_at(share) for share in SHARES}
     curve = list({each.share: each for each in tried.values()}.values())
+    without_text = int((jury.scored & np.isnan(confidence)).sum())
     share = next((share for share, each in tried.items() if each.error.below(max_error)), None)
     if share is None:
         error = Estimate.undefined("no share of the answers is shown to stay within that error")
-        return Routed(Routing(max_error=max_error, error=error, tried=curve), routers[0], confidence, nothing)
+        return Routed(
+            Routing(max_error=max_error, error=error, tried=curve, without_text=without_text),
+            routers[0],
+            confidence,
+            nothing,
+        )
     decided = decided_at(share)
     routing = Routing(
         max_error=max_error,
@@ -83,6 +91,7 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         bad_passed=_bad_passed(fitted, decided),
         raters_differ=_raters_differ(fitted, decided),
         tried=curve,
+        without_text=without_text,
     )
     return Routed(
         routing, routers[0].model_copy(update={"least_confidence": _cut(by_fit[0], share)}), confidence, decided

@@ -138,3 +138,30 @@ def test_a_page_that_decides_nothing_sends_nobody_to_label_it_all(world):
 def test_its_page_can_be_written_again(world, cli):
     command = "calibrate", write("s.csv", world.scores), "--human", write("h.csv", world.labels[:200]), "--out", "o.csv"
     assert [cli(*command, "--html", "r.html", "--markdown", "r.md").exit_code for _ in range(2)] == [0, 0]
+
+
+def test_where_exact_scores_are_too_much_to_promise_it_points_to_a_pass_mark(judges):
+    world = judges(400)
+    result = calibrate_judge(world.stars(1), world.stars(), "out.csv", scale="1-5", max_error=0.05)
+    assert "set `pass_at`" in result.criteria[0].next_step
+
+
+def test_several_criteria_open_with_one_summary(judges):
+    world = judges(400)
+    scores = world.passes(0.05, criterion="easy") + world.passes(3, criterion="hard")
+    labels = world.passes(criterion="easy") + world.passes(criterion="hard")
+    opening = calibrate_judge(scores, labels, "out.csv").to_markdown().partition("###")[0]
+    assert 'Trust the derived judge on 1 of its 2 criteria: "easy".' in opening
+    assert [
+        line.rsplit("|", 2)[1].strip() for line in opening.split("\n") if line.startswith(("| easy", "| hard"))
+    ] == [
+        "trust",
+        "do not trust",
+    ]
+
+
+def test_answers_that_are_left_to_people_for_want_of_a_text_are_named(world):
+    texts = [{"id": each, "output": "word " * (1 + number % 40)} for number, each in enumerate(world.ids)]
+    result = calibrate_judge(world.scores, world.labels[:500], "out.csv", items=texts[:-100], max_error=0.1)
+    assert result.criteria[0].routing.without_text == 100
+    assert "the 100 answers with no text" in result.to_markdown()

@@ -26,7 +26,7 @@ def test_where_people_overrule_the_judge_their_evidence_is_shown(cli):
     assert "The judge and people disagree: by the judge alone, the difference is +9.0 points" in shown
     assert "people give b 10 wins and 40 losses" in shown
     assert (
-        "Lost by b, say people (2 of 40; `--examples 40` gives the rest) 10: the candidate scored 1 (people: 0)"
+        "Lost by b, say people (2 of 40; `--examples 40` gives the rest) 10: the candidate got pass (people: fail)"
         in shown
     )
 
@@ -43,7 +43,7 @@ def test_examples_gives_the_rest_in_every_medium(cli):
     result = cli("compare", *pair, "--examples", "30", "--html", "r.html", "--markdown", "r.md")
     for text in (result.stdout, Path("r.html").read_text(), Path("r.md").read_text()):
         assert "says the judge (30)" in text
-        assert text.count("the candidate scored 0") == 30
+        assert text.count("the candidate got fail") == 30
 
 
 @pytest.mark.parametrize(

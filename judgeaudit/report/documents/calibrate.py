@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count, decimal
+from judgeaudit.audit.verdict import VERDICT_WORDS
+from judgeaudit.core.wording import count, decimal, listed, percent
 from judgeaudit.mend.advice import routing_finding
 from judgeaudit.mend.gain import Member
 from judgeaudit.mend.merging import MergeResult
@@ -23,7 +24,7 @@ _THE_REST = (
 
 
 def calibrate_document(result: Calibrated, command: str | None = None) -> Document:
-    parts, evidence = [], []
+    parts, evidence = [Part(list(_overview(result)))], []
     for each in result.criteria:
         if result.from_recipe:
             parts.append(Part([Headline(f"{each.criterion}: {each.finding}"), Paragraph(_counts(each))]))
@@ -35,12 +36,35 @@ def calibrate_document(result: Calibrated, command: str | None = None) -> Docume
     return Document(title, [*parts, notes_part(result.notes), Part(list(_files(result))), *evidence, again])
 
 
+def _overview(result: Calibrated) -> Iterator[Block]:
+    if result.from_recipe or len(result.criteria) < 2:
+        return
+    trusted = [f'"{each.criterion}"' for each in result.criteria if each.verdict == "trust"]
+    of_all = f"of its {len(result.criteria)} criteria"
+    if trusted:
+        yield Headline(f"Trust the derived judge on {len(trusted)} {of_all}: {listed(trusted)}.")
+    else:
+        yield Headline(f"The derived judge is trusted on none {of_all}.")
+    yield Cells(("Criterion", "Kappa before", "After", "Gain", "Verdict"), list(map(_overview_row, result.criteria)))
+
+
+def _overview_row(each: CriterionCalibration) -> tuple[str, ...]:
+    before, after = (decimal(kappa.point) if kappa.defined else "-" for kappa in (each.before, each.after))
+    verdict = VERDICT_WORDS[each.verdict].lower()
+    if each.routing and each.routing.share:
+        verdict += f", deciding {percent(each.routing.share)}"
+    return each.criterion, before, after, "shown" if each.helped else "not shown", verdict
+
+
 def _outcome(each: CriterionCalibration) -> Iterator[Block]:
     yield Headline(each.finding)
     if each.routing:
         # The routed share is of those that a member scored, which may be few of all.
         of_all = each.decided / max(each.decided + each.abstained + each.failed, 1)
         yield Headline(routing_finding(each.routing, all_scored=each.routing.share - of_all < _NEGLIGIBLE))
+        if each.routing.share and each.routing.without_text:
+            answers = count(each.routing.without_text, "answer")
+            yield Note("Mind", f"It leaves to people the {answers} with no text in --items, as it weighs length too.")
     yield card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.core.wording import count
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.wording import count, percent
 from judgeaudit.decide.compare.result import Answer, Comparison, Comparisons, Disagreement, LabelledPairs
 from judgeaudit.report.charts import Figure, Figures
 from judgeaudit.report.document import Block, Paragraph, Quote, Quotes
@@ -110,13 +111,15 @@ def _cases(each: Comparison, comparisons: int, in_place: int | None) -> Iterator
     for verb, cases, total in (("Lost", lost, tally.losses), ("Won", won, tally.wins)):
         if cases:
             title = f"{verb} by {each.candidate}, {'say people' if people else 'says the judge'}"
-            yield Quotes(title, list(map(_quote, cases[:most])), in_place or _USUALLY_IN_PLACE, total)
+            yield Quotes(
+                title, [_quote(case, each.scale) for case in cases[:most]], in_place or _USUALLY_IN_PLACE, total
+            )
 
 
-def _quote(case: Disagreement) -> Quote:
+def _quote(case: Disagreement, scale: Scale) -> Quote:
     baseline, candidate = case.baseline, case.candidate
     return Quote(
-        f"{case.case}: the candidate scored {_scores(candidate)}, the baseline {_scores(baseline)}",
+        f"{case.case}: the candidate got {_scores(candidate, scale)}, the baseline {_scores(baseline, scale)}",
         {"Input": case.input, "Reference": case.reference, "Baseline": baseline.output, "Candidate": candidate.output},
         {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation},
         in_steps=[label for label, column in _QUOTED_COLUMNS.items() if column in case.in_steps],
@@ -124,5 +127,13 @@ def _quote(case: Disagreement) -> Quote:
     )
 
 
-def _scores(answer: Answer) -> str:
-    return f"{answer.score:.3g}" + ("" if answer.human is None else f" (people: {answer.human:.3g})")
+def _scores(answer: Answer, scale: Scale) -> str:
+    people = "" if answer.human is None else f" (people: {_score(answer.human, scale)})"
+    return f"{_score(answer.score, scale)}{people}"
+
+
+def _score(mean: float, scale: Scale) -> str:
+    """A mean of several judgments or labels may lie between the scale's own words."""
+    if mean in (scale.values or ()):
+        return scale.label(mean)
+    return f"{mean:.3g}" if scale.numeric else f"{percent(mean)} pass"
