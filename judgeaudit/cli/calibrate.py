@@ -93,7 +93,7 @@ def merge(
 ) -> None:
     """Join a judge's scores and people's labels into one final decision for each answer."""
     from judgeaudit.api.merge import merge_decisions
-    from judgeaudit.report.documents.calibrate import merge_document
+    from judgeaudit.report.documents.merge import merge_document
 
     reading = read_options(
         column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers

@@ -1,4 +1,4 @@
-"""What calibrating gained, and what came of merging."""
+"""What calibrating gained, or what a saved recipe decided."""
 
 import shlex
 from collections.abc import Iterator
@@ -7,11 +7,11 @@ from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.core.wording import count, decimal, listed, percent
 from judgeaudit.mend.advice import routing_finding
 from judgeaudit.mend.gain import Member
-from judgeaudit.mend.merging import MergeResult
 from judgeaudit.mend.result import Calibrated, CriterionCalibration
 from judgeaudit.mend.routing import Routing
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared.closing import command_part
 from judgeaudit.report.documents.shared.gain import gain_figures
 from judgeaudit.report.documents.shared.provenance import dollars, judge_name
 from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, notes_part
@@ -31,9 +31,10 @@ def calibrate_document(result: Calibrated, command: str | None = None) -> Docume
         else:
             parts.append(Part(list(_outcome(each)), each.criterion))
             evidence.append(Part(list(_evidence(each, result.level)), f"Evidence on {each.criterion}", "evidence"))
-    again = Part([Verbatim(command)] if command else [], "To make this again", "context")
     title = f"The derived judge: {judge_name(result.judge, result.mock)}"
-    return Document(title, [*parts, notes_part(result.notes), Part(list(_files(result))), *evidence, again])
+    return Document(
+        title, [*parts, notes_part(result.notes), Part(list(_files(result))), *evidence, command_part(command)]
+    )
 
 
 def _overview(result: Calibrated) -> Iterator[Block]:
@@ -135,16 +136,3 @@ def _files(result: Calibrated) -> Iterator[Block]:
         yield Paragraph(_THE_REST)
         table = shlex.quote(f"./{result.out}" if result.out.startswith("-") else result.out)
         yield Verbatim(f"judgeaudit sample {table} --abstained --n {left} --out rest.xlsx")
-
-
-def merge_document(result: MergeResult) -> Document:
-    blocks: list[Block] = [
-        Headline(f"Wrote {result.out}: {result.by_judge:,} decided by the judge, and {result.by_people:,} by people.")
-    ]
-    if result.overruled:
-        step = "To grade the judge, audit its own scores: this table no longer shows those errors."
-        blocks.append(Paragraph(f"People overruled the judge on {result.overruled:,}. {step}"))
-    if result.undecided:
-        step = "Label them (`judgeaudit sample --abstained`), or have one more rater settle a split, and merge again."
-        blocks.append(Note("Next", f"{result.undecided:,} have no decision yet. {step}"))
-    return Document("Final decisions", [Part(blocks), notes_part(result.notes)])

@@ -6,7 +6,8 @@ from judgeaudit.core.wording import count
 from judgeaudit.judging.result import DryRun
 from judgeaudit.mend.tune.result import CriterionTuning, Tuning
 from judgeaudit.report.charts import Figures
-from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part
+from judgeaudit.report.documents.shared.closing import command_part
 from judgeaudit.report.documents.shared.gain import gain_figures
 from judgeaudit.report.documents.shared.hints import price_estimate
 from judgeaudit.report.documents.shared.provenance import dollars, judge_name
@@ -18,8 +19,7 @@ def tune_document(result: Tuning, command: str | None = None) -> Document:
     if result.dry_run:
         return Document(title, [Part(_dry_run(result.dry_run)), notes_part(result.notes)])
     parts = [Part(list(_outcome(each)), each.criterion) for each in result.criteria]
-    again = Part([Verbatim(command)] if command else [], "To make this again", "context")
-    return Document(title, [*parts, notes_part(result.notes), Part(list(_closing(result))), again])
+    return Document(title, [*parts, notes_part(result.notes), Part(list(_closing(result))), command_part(command)])
 
 
 def _dry_run(dry_run: DryRun) -> list[Block]:

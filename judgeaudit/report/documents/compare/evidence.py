@@ -59,7 +59,9 @@ def _counts_line(each: Comparison) -> str:
 
 def _p_value_line(each: Comparison) -> str:
     test = "McNemar's exact test" if each.basis.method == EXACT else "The test"
-    line = f"{test}{' with the labels' * each.corrected.defined} gives p {_p_text(each.p_value)}"
+    if each.corrected.defined:
+        test += " with the labels"
+    line = f"{test} gives p {_p_text(each.p_value)}"
     if each.p_adjusted != each.p_value:
         line += f"; allowing for the other candidates, p {_p_text(each.p_adjusted)}"
     return f"{line}."

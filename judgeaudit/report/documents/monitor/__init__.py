@@ -7,7 +7,7 @@ from judgeaudit.decide.monitor.alarms import change_in_words
 from judgeaudit.decide.monitor.result import Ending, Monitor
 from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Part, Verbatim
 from judgeaudit.report.documents.monitor.criterion import CriterionOverTime
-from judgeaudit.report.documents.shared.closing import limits_part
+from judgeaudit.report.documents.shared.closing import command_part, limits_part
 from judgeaudit.report.documents.shared.verdicts import notes_part
 
 LATEST_PERIODS = 8
@@ -31,7 +31,7 @@ def monitor_document(result: Monitor, command: str | None = None, most_periods: 
         Part([Bullets(past)] if (past := list(_history(result))) else [], "Earlier alarms and changes", "context"),
         Part([Bullets([each.finding for each in result.labels_needed])], "Labels needed", "context"),
         limits_part(_limits(result)),
-        Part([Verbatim(command)] if command else [], "How this was made", "context"),
+        command_part(command, "How this was made"),
     ]
     title = f"Has anything moved in {count(len(result.periods), 'period')} of judging?"
     return Document(title, parts, recap=[headline])

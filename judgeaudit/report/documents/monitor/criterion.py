@@ -81,7 +81,8 @@ class CriterionOverTime:
         return any(each.counts.failed for each in self._by_period.values())
 
     def timelines(self) -> Iterator[Timeline]:
-        return map(self._timeline, [*self._scores(), self._errors, *[_FAILURES] * self._has_failures])
+        failures = [_FAILURES] if self._has_failures else []
+        return map(self._timeline, [*self._scores(), self._errors, *failures])
 
     def _timeline(self, quantity: _Quantity) -> Timeline:
         result, own = self.result, self._by_period
@@ -104,7 +105,8 @@ class CriterionOverTime:
         )
 
     def tables(self, most_periods: int | None) -> Iterator[Block]:
-        shown = list(self._by_period.items())[-(most_periods or 0) :]
+        periods = list(self._by_period.items())
+        shown = periods[-most_periods:] if most_periods else periods
 
         def table(columns: dict[str, _Column]) -> Cells:
             rows = [(name, *(column(each) for column in columns.values())) for name, each in shown]
@@ -121,5 +123,5 @@ class CriterionOverTime:
             columns |= _FAILURES.columns
         if columns:
             yield table(columns)
-        if earlier := len(self._by_period) - len(shown):
+        if earlier := len(periods) - len(shown):
             yield Paragraph(f"--html and --json also have the {count(earlier, 'earlier period')}.")

@@ -1,4 +1,4 @@
-"""How a report with evidence ends: its limits, and how to make it again."""
+"""How a report ends: its limits, and how to make it again."""
 
 from judgeaudit.report.document import Block, Bullets, Part, Verbatim
 
@@ -20,3 +20,7 @@ def interval_note(level: float) -> str:
         f'Each figure has its {level * 100:g}% interval ("likely ... to ..."): the range that the true value '
         "could well be in, given so many cases."
     )
+
+
+def command_part(command: str | None, title: str = "To make this again") -> Part:
+    return Part([Verbatim(command)] if command else [], title, "context")

@@ -1,4 +1,4 @@
-"""What both `score` and `batch` say."""
+"""What the commands that pay for calls all say."""
 
 import shlex
 

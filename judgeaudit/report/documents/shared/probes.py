@@ -20,11 +20,14 @@ def _figure(probe: Probe, dose: Dose, scale: Scale) -> Figure:
     result = "exempt" if probe.exempt else dose.status
     if dose.expect == "fail":
         meaning = "of the answers that passed, the share that still do"
-        return Figure(f"{name}, still pass", dose.effect, percent, meaning, (0, 1), dose.limits, result=result)
+        return Figure(
+            f"{name}, still pass", dose.effect, percent, meaning, axis=(0, 1), marks=dose.limits, result=result
+        )
     if passes := dose.pass_rate:
         name, meaning = f"{name}, pass rate, points", "how far the share that passes moves"
-        return Figure(name, passes.effect, points, meaning, (-0.5, 0.5), passes.limits, result=result)
-    least, most = scale.bounds
-    half = (most - least) / 2 if scale.numeric else 0.5
+        return Figure(name, passes.effect, points, meaning, axis=(-0.5, 0.5), marks=passes.limits, result=result)
+    half = scale.width / 2 if scale.numeric else 0.5
     name, write = (name, signed) if scale.numeric else (f"{name}, points", points)
-    return Figure(name, dose.effect, write, "how far the score moves", (-half, half), dose.limits, result=result)
+    return Figure(
+        name, dose.effect, write, "how far the score moves", axis=(-half, half), marks=dose.limits, result=result
+    )
