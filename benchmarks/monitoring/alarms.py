@@ -5,7 +5,7 @@ from statistics import median
 
 from benchmarks.markdown import print_table
 from benchmarks.monitoring.trial import TRIALS, runs_of
-from judgeaudit.decide.monitor.stream import Vigil, monitor_stream
+from judgeaudit.decide.monitor.stream import MonitorRequest, monitor_stream
 from judgeaudit.study.settings import Settings
 from tests.support.streams import Traffic, Year
 
@@ -90,7 +90,9 @@ def labels_needed():
     rows = []
     for name in ("Pass or fail", "Groups of 3 that share errors too", "Three criteria"):
         early = Year(WORLDS[name], periods=13)
-        advice = [monitor_stream(early.stream(seed), Vigil(), Settings()).labels_needed[0] for seed in range(15)]
+        advice = [
+            monitor_stream(early.stream(seed), MonitorRequest(), Settings()).labels_needed[0] for seed in range(15)
+        ]
         per_period = median(each.per_period for each in advice)
         baseline = early.first_labels + 12 * early.labels + median(each.more_in_baseline for each in advice)
         traffic = replace(WORLDS[name], answers=baseline)

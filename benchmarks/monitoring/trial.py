@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from judgeaudit.decide.monitor.episodes import episodes_of
 from judgeaudit.decide.monitor.readings import StreamLog
-from judgeaudit.decide.monitor.signals import Thresholds, lookouts_of
-from judgeaudit.decide.monitor.stream import Vigil, panels_of
+from judgeaudit.decide.monitor.signals import Thresholds, detectors_of
+from judgeaudit.decide.monitor.stream import MonitorRequest, panels_of
 from judgeaudit.study.settings import Settings
 
 TRIALS = int(os.environ.get("TRIALS", 300))
@@ -22,12 +22,12 @@ class Raised(NamedTuple):
 
 
 def alarms_in(year, seed):
-    log, vigil, settings = StreamLog(by=()), Vigil(), Settings()
+    log, request, settings = StreamLog(by=()), MonitorRequest(), Settings()
     for period in year.stream(seed):
         log.add(panels_of(period, settings))
-    lookouts = lookouts_of(log, vigil.tolerance)
-    episodes = episodes_of(lookouts, Thresholds(lookouts, 1 - settings.confidence.level, vigil.looks), frozenset())
-    return [Raised(each.raised + 1, each.lookout.kind, each.lookout.criterion) for each in episodes]
+    detectors = detectors_of(log, request.tolerance)
+    episodes = episodes_of(detectors, Thresholds(detectors, 1 - settings.confidence.level, request.looks), frozenset())
+    return [Raised(each.raised + 1, each.detector.kind, each.detector.criterion) for each in episodes]
 
 
 def runs_of(year, trials=TRIALS):

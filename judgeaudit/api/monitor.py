@@ -7,7 +7,7 @@ from datetime import date
 from judgeaudit.core.rubric import name_key
 from judgeaudit.decide.monitor.labels_needed import Decline
 from judgeaudit.decide.monitor.result import Monitor
-from judgeaudit.decide.monitor.stream import Vigil, monitor_stream
+from judgeaudit.decide.monitor.stream import MonitorRequest, monitor_stream
 from judgeaudit.inputs.dates import DateOrder
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
@@ -116,7 +116,7 @@ def monitor_judge(
     if period is None and (every or len(files) == 1):
         period, every = TIME_FIELD, every or "week"
     calendar = Calendar(every, timezone, date_order)
-    vigil = Vigil(tolerance=tolerance, looks=calendar.looks_a_year, decline=Decline(decline, within))
+    request = MonitorRequest(tolerance=tolerance, looks=calendar.looks_a_year, decline=Decline(decline, within))
     sources = [
         Sources(
             own_scores,
@@ -134,4 +134,4 @@ def monitor_judge(
     stream = open_stream(sources, period and name_key(period), calendar, settings.by)
     to_accept = [accept] if isinstance(accept, str | int | date) else accept or ()
     accepted = {calendar.period_named(str(name), stream.names) for name in to_accept}
-    return MonitorResult(**dict(monitor_stream(stream, replace(vigil, accepted=accepted), settings)))
+    return MonitorResult(**dict(monitor_stream(stream, replace(request, accepted=accepted), settings)))

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from judgeaudit.decide.plan import PlanResult, plan
-from judgeaudit.decide.plan_request import PlanRequest
+from judgeaudit.decide.plan.planning import plan
+from judgeaudit.decide.plan.request import PlanRequest
+from judgeaudit.decide.plan.result import PlanResult
 from judgeaudit.stats.estimate import Confidence
 
 

@@ -1,1 +1,1 @@
-"""From scores to decisions: comparisons, drift, best of n and sample sizes."""
+"""From scores to decisions: comparisons, best of n, drift, monitoring and sample sizes."""

@@ -83,18 +83,17 @@ class Attempts:
 
     def outcomes(self, values: Floats) -> Outcomes:
         """`values` has an entry for each item. NaN is never a score: each outcome is given that it has a value."""
-        found = Outcomes(*np.full((len(Outcomes._fields), len(self.cases)), np.nan))
+        one_attempt, oracle, judge_pick = np.full((3, len(self.cases)), np.nan)
         direction = self.panel.criterion.direction
         for row, case in enumerate(self.cases):
             own, known = values[case], np.isfinite(values[case])
             if known.any():
-                found.one_attempt[row] = own[known].mean()
-                found.oracle[row] = average(
-                    own[known], pick_chances(np.where(known, direction * own, -np.inf), self.n)[known]
-                )
-                found.judge_pick[row] = average(own[known], pick_chances(self.ranks[case], self.n)[known])
-        found = Outcomes(*(each.round(10) for each in found))
-        return found._replace(gain=(direction * (found.judge_pick - found.one_attempt)).round(10))
+                true_ranks = np.where(known, direction * own, -np.inf)
+                one_attempt[row] = own[known].mean()
+                oracle[row] = average(own[known], pick_chances(true_ranks, self.n)[known])
+                judge_pick[row] = average(own[known], pick_chances(self.ranks[case], self.n)[known])
+        one_attempt, oracle, judge_pick = one_attempt.round(10), oracle.round(10), judge_pick.round(10)
+        return Outcomes(one_attempt, oracle, judge_pick, gain=(direction * (judge_pick - one_attempt)).round(10))
 
     def strategies(self, outcomes: Outcomes, gain_bounds: Bounds) -> Strategies | None:
         if not (known := outcomes.known).any():

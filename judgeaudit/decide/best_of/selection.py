@@ -1,7 +1,8 @@
 """One attempt, the oracle's best of n and the judge's pick of n, as three systems."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def compare_best_of(scores: Scores, labels: Labels, n: int | None, settings: Set
     ranked = [panel for panel in panels if panel.criterion.scale.ordered]
     if not ranked:
         raise InputError("Pairwise and nominal scores don't rank attempts. Score them on a binary or numeric scale.")
-    systems = [(panel, *each) for panel in ranked for each in _cases_by_system(panel).items()]
+    systems = [(panel, system, cases) for panel in ranked for system, cases in _cases_by_system(panel).items()]
     n = _attempts_to_use(n, [len(case) for _, _, cases in systems for case in cases])
     made = judge.provenance
     judging = None if made is None or made.cost is None else made.cost / sum(each.counts.items for each in panels)
@@ -41,7 +42,7 @@ def compare_best_of(scores: Scores, labels: Labels, n: int | None, settings: Set
         n=n,
         judge=judge.name,
         mock=judge.mock,
-        selections=[_selection(*each, n, judging) for each in systems],
+        selections=[_selection(panel, system, cases, n, judging) for panel, system, cases in systems],
         level=settings.confidence.level,
         seed=settings.confidence.seed,
         notes=[*scores.notes, *scores.assumptions, *notes],
@@ -57,7 +58,7 @@ def _cases_by_system(panel: Panel) -> dict[str | None, Cases]:
 
 
 def _attempts_to_use(n: int | None, sizes: list[int]) -> int:
-    several = Counter(sorted(size for size in sizes if size > 1))
+    several = sorted(size for size in sizes if size > 1)
     if not several:
         raise InputError(
             'No case has two attempts by one system. Give --items, in which attempts at one case share a "case" or '
@@ -65,13 +66,14 @@ def _attempts_to_use(n: int | None, sizes: list[int]) -> int:
         )
     if n is not None and not 2 <= n <= max(several):
         raise InputError(f"--n {n} cannot be used. Give at least 2 and at most {max(several)}, the most at any case.")
-    return n or several.most_common(1)[0][0]
+    return n or mode(several)
 
 
 def _selection(panel: Panel, system: str | None, every_case: Cases, n: int, judging: float | None) -> Selection:
     scale, cases = panel.criterion.scale, [case for case in every_case if len(case) >= n]
     attempts = Attempts(panel, cases, n)
-    by_judge, (by_human, claim) = attempts.by_judge, by_people(attempts)
+    by_judge = attempts.by_judge
+    by_human, claim = by_people(attempts)
     labelled_share = np.array([panel.has_label[case].mean() for case in cases])
     rows = panel.judgments[np.isin(panel.judgments.item, np.concatenate(every_case))]
     summary, next_step = advice(by_judge, by_human, claim, scale, n)

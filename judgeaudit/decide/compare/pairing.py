@@ -15,7 +15,7 @@ from judgeaudit.study.panel import Panel
 
 @dataclass(frozen=True, kw_only=True)
 class Pairing:
-    """The arrays hold answers, as their positions in the catalog."""
+    """Each array of integers holds answers, as their positions in the catalog."""
 
     panel: Panel
     scores: Floats

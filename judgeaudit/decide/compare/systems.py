@@ -10,7 +10,7 @@ from judgeaudit.decide.compare import measure
 from judgeaudit.decide.compare.advice import Advice
 from judgeaudit.decide.compare.cases import labelled_pairs, lost_and_won
 from judgeaudit.decide.compare.conditions import describe_system, not_run_alike
-from judgeaudit.decide.compare.pairing import pair
+from judgeaudit.decide.compare.pairing import Pairing, pair
 from judgeaudit.decide.compare.result import Comparison, Comparisons, System
 from judgeaudit.decide.compare.verdict import Evidence
 from judgeaudit.decide.compare.vouching import carried_over
@@ -86,20 +86,13 @@ def _on_criterion(
 ) -> list[Comparison]:
     criterion, baseline = panel.criterion, request.baseline
     pairings = {name: pair(panel, cases[baseline], own) for name, own in cases.items() if name != baseline}
-    if apart := [name for name, pairing in pairings.items() if not pairing.cases]:
-        mend = 'Give their answers to one question the same "case" (in separate files, the same id).'
-        if pairings[apart[0]].unpaired.failed:
-            mend = "The judgments of those that they share all failed. Mend that, and score again."
-        elif pairings[apart[0]].unpaired.abstained:
-            mend = "The judge left an answer to a person in each of them. Label those, and pass --human."
-        raise InputError(f'"{apart[0]}" and "{baseline}" have no scored case in common on "{criterion.name}". {mend}')
+    _require_shared_cases(pairings, baseline)
     judged = {name: measure.by_judge(each) for name, each in pairings.items()}
     corrected = {name: measure.corrected_by_labels(pairing) for name, pairing in pairings.items()}
     bases = {name: corrected[name] or judged[name] for name in pairings}
+    p_values = [basis.p_value for basis in bases.values()]
     comparisons = []
-    for (name, pairing), p_adjusted in zip(
-        pairings.items(), paired.holm([t.p_value for t in bases.values()]), strict=True
-    ):
+    for (name, pairing), p_adjusted in zip(pairings.items(), paired.holm(p_values), strict=True):
         if request.margin is not None and not 0 <= request.margin < pairing.width:
             raise InputError(
                 f'--margin {request.margin:g} does not fit "{criterion.name}". For 2 points of pass rate, give 0.02.'
@@ -118,45 +111,61 @@ def _on_criterion(
             audit=audit,
             candidates=len(pairings),
         )
-        unsettled = evidence.outcome == "inconclusive" and not (evidence.obstacle or evidence.waits_on_people)
         advice = Advice(
             pairing=pairing,
             basis=Tested(evidence.gain, basis.p_value),
             is_corrected=is_corrected,
             margin=request.margin,
             pairings=list(pairings.values()),
-            p_values=[each.p_value for each in bases.values()],
+            p_values=p_values,
             separate_files=request.separate_files,
         )
-        comparisons.append(
-            Comparison(
-                criterion=criterion.name,
-                scale=criterion.scale,
-                higher_is_better=criterion.higher_is_better,
-                baseline=baseline,
-                candidate=name,
-                pairs=len(pairing.cases),
-                wins=int((pairing.gains > 0).sum()),
-                losses=int((pairing.gains < 0).sum()),
-                unpaired=pairing.unpaired,
-                baseline_score=measure.system_score(pairing, pairing.baseline, pairing.open_baseline),
-                candidate_score=measure.system_score(pairing, pairing.candidate, pairing.open_candidate),
-                difference=judged[name].difference,
-                corrected=basis.difference if is_corrected else Estimate.undefined("it needs labels for both systems"),
-                p_value=basis.p_value,
-                p_adjusted=p_adjusted,
-                verdict=evidence.outcome,
-                judge_verdict=audit.verdict,
-                audit_gap=audit.gap,
-                vouched_by=evidence.vouched_by,
-                cases_needed=advice.cases_needed if unsettled else None,
-                summary=evidence.summary(),
-                warnings=[*evidence.warnings(), *not_run_alike(systems[baseline], systems[name])],
-                next_step=evidence.next_step(advice),
-                slices=measure.slice_differences(pairing),
-                disagreements=lost_and_won(pairing, pairing.gains),
-                by_people=labelled_pairs(pairing),
-                judge_differs=evidence.judge_differs,
-            )
-        )
+        comparisons.append(_reported(evidence, advice, not_run_alike(systems[baseline], systems[name])))
     return comparisons
+
+
+def _require_shared_cases(pairings: dict[str, Pairing], baseline: str) -> None:
+    for name, pairing in pairings.items():
+        if pairing.cases:
+            continue
+        mend = 'Give their answers to one question the same "case" (in separate files, the same id).'
+        if pairing.unpaired.failed:
+            mend = "The judgments of those that they share all failed. Mend that, and score again."
+        elif pairing.unpaired.abstained:
+            mend = "The judge left an answer to a person in each of them. Label those, and pass --human."
+        criterion = pairing.panel.criterion.name
+        raise InputError(f'"{name}" and "{baseline}" have no scored case in common on "{criterion}". {mend}')
+
+
+def _reported(evidence: Evidence, advice: Advice, on_conditions: list[str]) -> Comparison:
+    pairing, criterion = evidence.pairing, evidence.pairing.panel.criterion
+    unsettled = evidence.outcome == "inconclusive" and not (evidence.obstacle or evidence.waits_on_people)
+    return Comparison(
+        criterion=criterion.name,
+        scale=criterion.scale,
+        higher_is_better=criterion.higher_is_better,
+        baseline=evidence.baseline,
+        candidate=evidence.candidate,
+        pairs=len(pairing.cases),
+        wins=int((pairing.gains > 0).sum()),
+        losses=int((pairing.gains < 0).sum()),
+        unpaired=pairing.unpaired,
+        baseline_score=measure.system_score(pairing, pairing.baseline, pairing.open_baseline),
+        candidate_score=measure.system_score(pairing, pairing.candidate, pairing.open_candidate),
+        difference=evidence.by_judge,
+        corrected=evidence.basis if evidence.is_corrected else Estimate.undefined("it needs labels for both systems"),
+        p_value=advice.basis.p_value,
+        p_adjusted=evidence.p_adjusted,
+        verdict=evidence.outcome,
+        judge_verdict=evidence.audit.verdict,
+        audit_gap=evidence.audit.gap,
+        vouched_by=evidence.vouched_by,
+        cases_needed=advice.cases_needed if unsettled else None,
+        summary=evidence.summary(),
+        warnings=[*evidence.warnings(), *on_conditions],
+        next_step=evidence.next_step(advice),
+        slices=measure.slice_differences(pairing),
+        disagreements=lost_and_won(pairing, pairing.gains),
+        by_people=labelled_pairs(pairing),
+        judge_differs=evidence.judge_differs,
+    )

@@ -28,7 +28,7 @@ _SOURCES = {
 
 
 def _side_of_zero(difference: Estimate) -> int:
-    return difference.above(0) - difference.below(0)
+    return 1 if difference.above(0) else -1 if difference.below(0) else 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Two runs on different answers: do the new ones still look like those that were audited?"""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,12 @@ class Shift:
     """For each criterion, a panel of the old answers and one of the new. They share a catalog, and no id."""
 
     panels: list[tuple[Panel, Panel]]
+
+    @property
+    def _any_panel(self) -> Panel:
+        """For what they all share: the catalog and the settings."""
+        old, _ = self.panels[0]
+        return old
 
     @cached_property
     def _sides(self) -> tuple[Bools, Bools]:
@@ -57,7 +64,7 @@ class Shift:
         return old, new
 
     def _lengths(self) -> Iterator[Trait]:
-        lengths = self.panels[0][0].lengths
+        lengths = self._any_panel.lengths
         if (known := np.isfinite(lengths)).any():
             # Cut both runs together: cuts from one alone would add an error that the interval doesn't count.
             short, long = np.quantile(lengths[known], [0.25, 0.75], method="lower")
@@ -65,13 +72,14 @@ class Shift:
             yield Trait("length", f"share of {long:,.0f} characters or more", *self._split(lengths >= long, known))
 
     def _slices(self) -> Iterator[Trait]:
-        panel, either = self.panels[0][0], self._sides[0] | self._sides[1]
+        panel, either = self._any_panel, np.logical_or(*self._sides)
         for field in panel.settings.by:
             recorded = np.array([value is not None for value in panel.catalog.field(field)])
             if all((recorded & side).any() for side in self._sides):
-                parts = sorted(panel.catalog.split(field, either).items(), key=lambda part: -part[1].sum())
-                for value, part in parts[:MOST_SLICES]:
-                    yield Trait("slice", f'share with {field} "{value}"', *self._split(part, either))
+                parts = panel.catalog.split(field, either)
+                sizes = Counter({value: part.sum() for value, part in parts.items()})
+                for value, _ in sizes.most_common(MOST_SLICES):
+                    yield Trait("slice", f'share with {field} "{value}"', *self._split(parts[value], either))
 
     def _scores(self) -> Iterator[Trait]:
         for old, new in self.panels:
@@ -81,7 +89,7 @@ class Shift:
 
     def _unpaired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
         old, new = np.isfinite(trait.before), np.isfinite(trait.after)
-        values, known, panel = np.fmax(trait.before, trait.after), old | new, self.panels[0][0]
+        values, known, panel = np.fmax(trait.before, trait.after), old | new, self._any_panel
         before, after = (rates.mean(values[side], trait.bounds, panel.sample(side)) for side in (old, new))
         difference = rates.against_rest(values[known], new[known], trait.bounds, panel.sample(known).bonferroni(tests))
         return trait.measured(before, after, difference, tolerance)

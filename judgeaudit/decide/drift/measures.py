@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import Format, decimal, percent
 from judgeaudit.decide.drift.result import Measure, MeasureName, status_of
@@ -25,7 +27,8 @@ class Trait:
 
     @property
     def width(self) -> float:
-        return self.bounds[1] - self.bounds[0]
+        least, most = self.bounds
+        return most - least
 
     def measured(self, before: Estimate, after: Estimate, difference: Estimate, tolerance: float) -> Measure:
         tolerance = round(tolerance * self.width, 10)
@@ -44,16 +47,19 @@ class Trait:
 
 def score_traits(scale: Scale, before: Votes, after: Votes) -> list[Trait]:
     """The mean score or, where labels have no mean, each label's share."""
-    blank = [side.present.choose([float("nan"), 0.0]) for side in (before, after)]
+
+    def averages(votes: Votes, per_vote: Floats | Bools) -> Floats:
+        return np.where(votes.present, votes.average(per_vote), np.nan)
+
     if scale.score_name:
-        means = before.means + blank[0], after.means + blank[1]
-        return [Trait("score", scale.score_name, *means, scale.bounds, not scale.numeric)]
+        old, new = averages(before, before.value), averages(after, after.value)
+        return [Trait("score", scale.score_name, old, new, scale.bounds, is_share=not scale.numeric)]
     return [
         Trait(
             "share",
             f'share of "{scale.label(value)}"',
-            before.average(before.value == value) + blank[0],
-            after.average(after.value == value) + blank[1],
+            averages(before, before.value == value),
+            averages(after, after.value == value),
         )
         for value in scale.values or ()
     ]

@@ -13,7 +13,7 @@ MeasureName = Literal["excess_flips", "noise", "score", "share", "failed", "unde
 
 
 class Measure(Section):
-    """One look at the two runs."""
+    """One figure in both runs."""
 
     name: MeasureName
     label: str
@@ -82,6 +82,7 @@ class Drift(Section):
     """None unless both runs record how they were made."""
     tolerance: float
     looks: int
+    """The number of comparisons, which the intervals are widened for."""
     level: float
     """Of all the differences at once."""
     seed: int

@@ -1,4 +1,4 @@
-"""Lines two runs up, checks the answers that they share and those that are new, and sums up."""
+"""Lines two runs up, and has the answers that they share and those that are new checked."""
 
 from collections.abc import Set
 from dataclasses import replace
@@ -10,10 +10,11 @@ from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import TEXT_COLUMNS
-from judgeaudit.core.wording import count, listed, sentence
+from judgeaudit.decide.drift.advice import next_step, summary
 from judgeaudit.decide.drift.answers import Shift
 from judgeaudit.decide.drift.judge import Rerun
-from judgeaudit.decide.drift.result import CriterionDrift, Drift, DriftStatus, NewAnswers, Run, SetupChange, gravest
+from judgeaudit.decide.drift.result import Drift, Run, SetupChange, gravest
+from judgeaudit.decide.tolerance import check_tolerance
 from judgeaudit.errors import InputError
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
@@ -21,7 +22,7 @@ from judgeaudit.study.settings import Settings
 from judgeaudit.study.study import Study
 
 FEWEST_SHARED = 30
-"""So many shared answers are worth a look even where they are a small part of both runs."""
+"""So many shared answers are worth comparing even where they are a small part of both runs."""
 UNPAIRED_SLACK = 2
 """Different answers differ by chance far more than two runs on the same ones, so their tolerance is wider."""
 _SIDES = ("before", "after")
@@ -29,8 +30,7 @@ _SIDES = ("before", "after")
 
 def measure_drift(before: Scores, after: Scores, labels: Labels, tolerance: float, settings: Settings) -> Drift:
     """Each of `before` and `after` holds one judge's scores."""
-    if not 0 < tolerance < 0.5:
-        raise InputError(f"--tolerance {tolerance:g} is not between 0 and 0.5. For 5 points, give 0.05.")
+    check_tolerance(tolerance)
     criteria, notes = _shared_criteria(before, after)
     old, new = set(before.ratings.id), set(after.ratings.id)
     alike = {each: _same_answer(before, after, each) for each in old & new}
@@ -54,8 +54,8 @@ def measure_drift(before: Scores, after: Scores, labels: Labels, tolerance: floa
     status = gravest([each.status for each in judged] + ([answers.status] if answers else []))
     return Drift(
         status=status,
-        summary=" ".join(filter(None, [_judge_summary(judged, len(same), tolerance), _answers_summary(answers)])),
-        next_step=_next_step(status, judged),
+        summary=summary(judged, answers, len(same), tolerance),
+        next_step=next_step(status, judged),
         before=_run(before),
         after=_run(after),
         same_answers=len(same),
@@ -139,39 +139,3 @@ def _setup_changes(before: Provenance | None, after: Provenance | None) -> list[
         return None
     old, new = before.settings, after.settings
     return [SetupChange(setting=name, before=old[name], after=new[name]) for name in old if old[name] != new[name]]
-
-
-def _judge_summary(judged: list[CriterionDrift], same: int, tolerance: float) -> str:
-    if not judged:
-        return ""
-    status = gravest([each.status for each in judged])
-    if status == "unchanged":
-        return f"The judge is unchanged on {count(same, 'answer')}, to within {tolerance * 100:g} points in 100."
-    worst = [each for each in judged if each.status == status]
-    names = listed([f'"{each.criterion}"' for each in worst])
-    lead = "the judge changed" if status == "changed" else "not enough evidence to say whether the judge changed"
-    return sentence(f"{lead} on {names}" + (f": {worst[0].finding}" if len(worst) == 1 else ""))
-
-
-def _answers_summary(answers: NewAnswers | None) -> str:
-    if answers is None:
-        return ""
-    lead = {
-        "changed": "the new answers do not look like the earlier ones",
-        "unchanged": "the new answers look like the earlier ones",
-        "inconclusive": "not enough evidence to say whether the new answers look like the earlier ones",
-    }
-    return sentence(f"{lead[answers.status]}: {answers.finding}")
-
-
-def _next_step(status: DriftStatus, judged: list[CriterionDrift]) -> str:
-    if any(each.status == "changed" for each in judged):
-        return "Audit the judge again, and don't compare its scores from before and after the change."
-    if status == "changed":
-        return "Label a sample of the new answers and audit the judge on them: an earlier audit may not hold here."
-    if status == "unchanged":
-        return "Nothing to do." if judged else "To check the judge itself, score the earlier answers again."
-    open_ = [each for each in judged if each.status == "inconclusive"]
-    if any(all(measure.name != "excess_flips" for measure in each.measures) for each in open_):
-        return "Score more of the same answers, with --repeats 2 or more so that noise can be measured."
-    return f"Score more {'of the same answers in both runs' if open_ else 'answers'}, or allow a wider --tolerance."

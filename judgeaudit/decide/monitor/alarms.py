@@ -7,6 +7,7 @@ from typing import NamedTuple
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import decimal, percent, points, signed, span
 from judgeaudit.decide.monitor.episodes import Episode
+from judgeaudit.decide.monitor.judge_changes import change_in_words
 from judgeaudit.decide.monitor.readings import LENGTH_DOUBLINGS
 from judgeaudit.decide.monitor.result import Alarm, JudgeChange
 from judgeaudit.decide.monitor.series import Difference
@@ -40,8 +41,8 @@ class AlarmWriter:
         advice = self._advice(episode, now, accept=f"--accept {shlex.quote(since)}")
         return Alarm(
             period=self.names[episode.raised],
-            criterion=episode.lookout.criterion,
-            kind=episode.lookout.kind,
+            criterion=episode.detector.criterion,
+            kind=episode.detector.kind,
             watched=episode.signal.watched,
             since=since,
             before=round(found.before, 6),
@@ -81,23 +82,25 @@ class AlarmWriter:
         )
 
     def _on_score(self, episode: Episode, now: int, accept: str) -> _Advice:
-        lookout, since = episode.lookout, self.names[episode.moved[0]]
-        if self._stands("agreement", lookout.criterion, now):
+        detector, since = episode.detector, self.names[episode.moved[0]]
+        if self._stands("agreement", detector.criterion, now):
             return _Advice(
                 "The judge moved against people too, so this says nothing sure of the system.",
                 "Go by the corrected score, and see to the judge first.",
             )
         confidence = replace(self.confidence, level=_PEOPLE_LEVEL)
-        people = lookout.people and lookout.people.difference(episode.split_at(now), confidence)
+        people = detector.people and detector.people.difference(episode.split_at(now), confidence)
         if people and people.change.times(episode.direction).above(0):
             return _Advice(
                 "People's labels moved the same way, so the answers really did change.",
                 f"Look at what changed in the system, or in what it is asked. If that is expected, give {accept}",
             )
         lack = "The labels so far are too few to tell" if people else "Without labels on both sides, nothing can tell"
-        unscored = self._stands("failures", lookout.criterion, now)
+        cause = f"{lack} whether the judge or the system moved."
+        if self._stands("failures", detector.criterion, now):
+            cause += " The failed calls may explain it."
         return _Advice(
-            f"{lack} whether the judge or the system moved." + " The failed calls may explain it." * unscored,
+            cause,
             f"Label about 100 random answers from {since} on, and as many from before. Or score some earlier answers "
             f"again, and run `judgeaudit drift`. If the change is expected, give {accept}",
         )
@@ -106,33 +109,32 @@ class AlarmWriter:
         return any(
             each.stands_at(now)
             for each in self.episodes
-            if (each.lookout.kind, each.lookout.criterion) == (kind, criterion)
+            if (each.detector.kind, each.detector.criterion) == (kind, criterion)
         )
 
     def _judge_changes_near(self, episode: Episode, now: int) -> str:
-        if episode.lookout.kind == "answers":
+        if episode.detector.kind == "answers":
             return ""
         near = self.names[max(0, episode.moved[0] - _SLACK) : now + 1]
         return " ".join([change_in_words(each) for each in self.judge_changes if each.period in near][:3])
 
 
-def change_in_words(change: JudgeChange) -> str:
-    return f"In {change.period} the judge's {change.setting} went from {change.before} to {change.after}."
-
-
 def _numeric_scale(episode: Episode) -> Scale | None:
-    scale = episode.lookout.scale
+    scale = episode.detector.scale
     return scale if scale is not None and scale.numeric else None
+
+
+def _undo_logarithm(reading: float) -> float:
+    """A reading becomes one more than its length, and a difference of two becomes their ratio."""
+    return float(2 ** (reading * LENGTH_DOUBLINGS))
 
 
 def _in_own_units(found: Difference, episode: Episode) -> Difference:
     change = found.change
     if episode.signal.watched == "length":
-        before, after, *ratio = (
-            2 ** (each * LENGTH_DOUBLINGS) for each in (found.before, found.after, *change.numbers)
-        )
-        value, low, high = ratio
-        return Difference(before - 1, after - 1, Estimate.of(value, low, high, change.n, change.method))
+        value, low, high = map(_undo_logarithm, change.numbers)
+        ratio = Estimate.of(value, low, high, change.n, change.method)
+        return Difference(_undo_logarithm(found.before) - 1, _undo_logarithm(found.after) - 1, ratio)
     if (scale := _numeric_scale(episode)) is None:
         return found
     start = 0 if episode.signal.watched == "error" else scale.bounds[0]
@@ -146,10 +148,10 @@ def _change(episode: Episode, change: Estimate) -> str:
 
 
 def _finding(episode: Episode, found: Difference, since: str) -> str:
-    lookout, signal, up = episode.lookout, episode.signal, episode.direction > 0
+    detector, signal, up = episode.detector, episode.signal, episode.direction > 0
     write = decimal if _numeric_scale(episode) else percent
     before, after = write(found.before), write(found.after)
-    on, score = f'on "{lookout.criterion}" since {since}', lookout.scale and lookout.scale.score_name
+    on, score = f'on "{detector.criterion}" since {since}', detector.scale and detector.scale.score_name
     match signal.watched:
         case "error":
             errs = (
@@ -175,4 +177,4 @@ def _finding(episode: Episode, found: Difference, since: str) -> str:
                 f"The answers are {'longer' if up else 'shorter'} since {since}: a typical one has "
                 f"{found.after:,.0f} characters, against {found.before:,.0f} before"
             )
-    return f'The answers changed since {since}: {after} have {lookout.field} "{signal.value}", against {before} before'
+    return f'The answers changed since {since}: {after} have {detector.field} "{signal.value}", against {before} before'

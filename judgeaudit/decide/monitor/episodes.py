@@ -8,7 +8,7 @@ import numpy as np
 
 from judgeaudit.decide.monitor.result import Ending
 from judgeaudit.decide.monitor.series import Sides, TimeSeries
-from judgeaudit.decide.monitor.signals import Lookout, Signal, Thresholds
+from judgeaudit.decide.monitor.signals import Detector, Signal, Thresholds
 from judgeaudit.stats.shift import Rise, rise
 
 WINDOWS = (1, 2, 4, 8, 16)
@@ -24,7 +24,7 @@ _SURER_OF_A_GAIN = 100
 class Episode:
     """One alarm. Periods are given by their numbers."""
 
-    lookout: Lookout
+    detector: Detector
     signal: Signal
     direction: int
     raised: int
@@ -52,15 +52,15 @@ class _Found(NamedTuple):
         return self.direction in self.signal.directions
 
 
-def episodes_of(lookouts: list[Lookout], thresholds: Thresholds, accepted: Set[int]) -> list[Episode]:
-    found = [episode for lookout in lookouts for episode in _follow(lookout, thresholds, accepted)]
+def episodes_of(detectors: list[Detector], thresholds: Thresholds, accepted: Set[int]) -> list[Episode]:
+    found = [episode for detector in detectors for episode in _follow(detector, thresholds, accepted)]
     return sorted(found, key=lambda episode: episode.raised)
 
 
-def _follow(lookout: Lookout, thresholds: Thresholds, accepted: Set[int]) -> Iterator[Episode]:
+def _follow(detector: Detector, thresholds: Thresholds, accepted: Set[int]) -> Iterator[Episode]:
     normal: list[int] = []
     episode: Episode | None = None
-    for period, size in enumerate(lookout.signals[0].series.sizes):
+    for period, size in enumerate(detector.series.sizes):
         if period in accepted:
             if episode:
                 episode.ended, episode.ended_by = period, "accepted"
@@ -76,7 +76,7 @@ def _follow(lookout: Lookout, thresholds: Thresholds, accepted: Set[int]) -> Ite
                 continue
             episode.ended, episode.ended_by = period, "recovered"
             normal, ending, episode = episode.baseline + back, episode, None
-        if not (found := max(_changes(lookout, normal, thresholds), key=_rank, default=None)):
+        if not (found := max(_changes(detector, normal, thresholds), key=_rank, default=None)):
             continue
         baseline, moved = map(list, _likeliest_split(found, normal))
         if not found.is_alarming:
@@ -84,7 +84,7 @@ def _follow(lookout: Lookout, thresholds: Thresholds, accepted: Set[int]) -> Ite
             continue
         if ending:
             ending.ended_by = "replaced"
-        episode = Episode(lookout, found.signal, found.direction, period, baseline, moved)
+        episode = Episode(detector, found.signal, found.direction, period, baseline, moved)
         yield episode
 
 
@@ -109,9 +109,9 @@ def _last(periods: list[int], window: int) -> Sides:
     return Sides(periods[:-window], periods[-window:])
 
 
-def _changes(lookout: Lookout, periods: list[int], thresholds: Thresholds) -> Iterator[_Found]:
+def _changes(detector: Detector, periods: list[int], thresholds: Thresholds) -> Iterator[_Found]:
     now, windows = periods[-1], _windows_in(periods)
-    for signal in (each for each in lookout.signals if windows and each.first_period <= now):
+    for signal in (each for each in detector.signals if windows and each.first_period <= now):
         for window, size, z in zip(windows, *_rises(signal.series, periods, windows), strict=True):
             if abs(size) < signal.material or abs(z) < _WORTH_A_TEST:
                 continue

@@ -18,6 +18,8 @@ from judgeaudit.stats.estimate import Floats
 from judgeaudit.stats.shift import p_of_rise
 
 _POWER = 0.8
+_RECENT = 4
+"""The periods that show how many labels one has these days."""
 _ASSUMED = np.array([[0.9, 0.1]])
 """Without labels: a judge that differs from people on a tenth of the answers."""
 _SIZES = range(5, 100_000, 5)
@@ -89,7 +91,9 @@ def labels_to_catch(
     baseline, now, shares, effect = 0.0, 0, _ASSUMED, 1.0
     if errors is not None and (baseline := float(errors.sizes[periods].sum())):
         shares, effect = errors.tally(periods) / baseline, errors.design_effect(Sides(periods, []))
-        now = round(float(errors.sizes[periods[1:][-4:] or periods].mean()))
+        # The first period often has a whole audit's labels, and so counts only while it is alone.
+        recent = periods[1:][-_RECENT:] or periods
+        now = round(float(errors.sizes[recent].mean()))
     plan = _Plan(errors=shares, decline=decline, threshold=threshold, design_effect=effect)
     per_period, more = (None, 0) if plan.worse is None else plan.sizes(baseline)
     rise = _rise_in_words(decline, scale if baseline and scale else Binary())

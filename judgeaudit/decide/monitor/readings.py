@@ -14,7 +14,7 @@ from judgeaudit.stats.votes import Votes
 from judgeaudit.study.catalog import MOST_KINDS, NO_VALUE, Catalog
 from judgeaudit.study.panel import Panel
 
-Trait = Literal[
+ReadingKind = Literal[
     "error",
     "error_by_judge",
     "judge_by_label",
@@ -46,15 +46,15 @@ class CriterionLog:
     scale: Scale
     label_scale: Scale
     """Pass or fail, where the labels are, though the scores be numbers."""
-    readings: defaultdict[Trait, dict[int, Readings]] = field(default_factory=lambda: defaultdict(dict))
+    readings: defaultdict[ReadingKind, dict[int, Readings]] = field(default_factory=lambda: defaultdict(dict))
     """By the period's number."""
 
     def add(self, period: int, panel: Panel, groups: Ints) -> None:
         own = _of_judgments(panel.as_scored, groups)
         if of_labels := _of_labels(panel, groups):
             self.label_scale = panel.criterion.scale
-        for trait, readings in (own | of_labels).items():
-            self.readings[trait][period] = readings
+        for kind, readings in (own | of_labels).items():
+            self.readings[kind][period] = readings
 
 
 @dataclass
@@ -118,7 +118,7 @@ def _from_0_to_1(values: Floats, scale: Scale) -> Floats:
     return (values - scale.bounds[0]) / scale.width if scale.score_name else values
 
 
-def _of_judgments(panel: Panel, groups: Ints) -> dict[Trait, Readings]:
+def _of_judgments(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
     """Each vote stands apart from its repeats, so that a change in their number changes nothing."""
     rows, votes = panel.judgments, panel.scores.tallied()
     scores = _from_0_to_1(votes.value, panel.criterion.scale).astype(np.float32)
@@ -128,7 +128,7 @@ def _of_judgments(panel: Panel, groups: Ints) -> dict[Trait, Readings]:
         return Readings(flags.value.astype(np.float32), flags.weight.astype(np.float32), groups[flags.item])
 
     own = Readings(scores, votes.weight.astype(np.float32), groups[votes.item])
-    readings: dict[Trait, Readings] = {
+    readings: dict[ReadingKind, Readings] = {
         "score": own,
         "failed": share(rows.failed),
         # Not `panel.abstentions`, which grows with the share that is labelled.
@@ -139,7 +139,7 @@ def _of_judgments(panel: Panel, groups: Ints) -> dict[Trait, Readings]:
     return readings
 
 
-def _of_labels(panel: Panel, groups: Ints) -> dict[Trait, Readings]:
+def _of_labels(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
     """A row for each pairing of a judge's vote with a rater's. A consensus would change with the number of raters."""
     caveat, scale = panel.design.caveat, panel.criterion.scale
     if not panel.has_label.any() or (caveat and caveat.blocks_verdict):
@@ -157,7 +157,7 @@ def _of_labels(panel: Panel, groups: Ints) -> dict[Trait, Readings]:
     error = abs(score - label) if scale.score_name else (score != label).astype(float)
     steps = min(steps_of(scale), _MOST_CLASSES - 1) if scale.score_name else 1
     score_class, label_class = np.rint(np.array([score, label]) * steps).astype(int)
-    readings: dict[Trait, Readings] = {
+    readings: dict[ReadingKind, Readings] = {
         "error": Readings(error, weight, group, label_class),
         "error_by_judge": Readings(error, weight, group, score_class),
     }

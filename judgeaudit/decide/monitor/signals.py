@@ -10,8 +10,8 @@ from judgeaudit.core.scale import Binary, Scale
 from judgeaudit.decide.monitor.readings import (
     LENGTH_DOUBLINGS,
     CriterionLog,
+    ReadingKind,
     StreamLog,
-    Trait,
     error_steps_of,
     steps_of,
 )
@@ -59,7 +59,7 @@ class Signal:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lookout:
+class Detector:
     """Signals that raise one alarm between them."""
 
     signals: list[Signal]
@@ -73,14 +73,19 @@ class Lookout:
     def kind(self) -> AlarmKind:
         return KINDS[self.signals[0].watched]
 
+    @property
+    def series(self) -> TimeSeries:
+        """Of its first signal: for agreement, the errors. The others have answers in the same periods."""
+        return self.signals[0].series
+
 
 class Thresholds:
     """The p-value that raises an alarm. It depends only on the periods so far, so that no past alarm changes."""
 
-    def __init__(self, lookouts: list[Lookout], false_alarms: float, looks: int) -> None:
+    def __init__(self, detectors: list[Detector], false_alarms: float, looks: int) -> None:
         self._per_test = false_alarms / (looks * _TESTS_A_PERIOD)
         self._first_periods: defaultdict[Watched, list[int]] = defaultdict(list)
-        for signal in (signal for lookout in lookouts for signal in lookout.signals):
+        for signal in (signal for detector in detectors for signal in detector.signals):
             self._first_periods[signal.watched] += [signal.first_period] * len(signal.directions)
 
     def at(self, period: int, watched: Watched) -> float:
@@ -88,18 +93,18 @@ class Thresholds:
         return self._per_test * _SHARES_OF_FALSE_ALARMS[watched] / max(tests, 1)
 
 
-def lookouts_of(log: StreamLog, tolerance: float) -> list[Lookout]:
-    lookouts = [
-        lookout
+def detectors_of(log: StreamLog, tolerance: float) -> list[Detector]:
+    detectors = [
+        detector
         for name, own in sorted(log.criteria.items())
-        for lookout in _of_criterion(name, own, log.periods, tolerance)
+        for detector in _of_criterion(name, own, log.periods, tolerance)
     ]
-    return lookouts + list(_of_answers(log, tolerance))
+    return detectors + list(_of_answers(log, tolerance))
 
 
-def _of_criterion(name: str, log: CriterionLog, periods: int, tolerance: float) -> Iterator[Lookout]:
-    def series(trait: Trait, steps: int = 1) -> TimeSeries | None:
-        return TimeSeries.of(own, periods, steps) if (own := log.readings.get(trait)) else None
+def _of_criterion(name: str, log: CriterionLog, periods: int, tolerance: float) -> Iterator[Detector]:
+    def series(kind: ReadingKind, steps: int = 1) -> TimeSeries | None:
+        return TimeSeries.of(own, periods, steps) if (own := log.readings.get(kind)) else None
 
     def signal(watched: Watched, own: TimeSeries, directions: tuple[int, ...], material: float = tolerance) -> Signal:
         first = int(own.period[0])
@@ -116,7 +121,7 @@ def _of_criterion(name: str, log: CriterionLog, periods: int, tolerance: float) 
             # Likewise, when the answers get worse the judge seems harsher beside each label. But then the
             # labels fall beside each score as well, where under a harsher judge they rise.
             signals.append(replace(signal("leniency", lean, EITHER_WAY), mirror=series("label_by_judge", label_steps)))
-        yield Lookout(signals=signals, criterion=name, scale=log.label_scale)
+        yield Detector(signals=signals, criterion=name, scale=log.label_scale)
     if (scores := series("score", steps_of(log.scale))) and len(scores.value):
         words = {value: log.scale.label(value) for value in log.scale.values or ()}
         own = (
@@ -124,17 +129,17 @@ def _of_criterion(name: str, log: CriterionLog, periods: int, tolerance: float) 
             if log.scale.score_name
             else _shares("score", scores, words, tolerance)
         )
-        yield Lookout(signals=own, criterion=name, scale=log.scale, people=series("label", label_steps))
+        yield Detector(signals=own, criterion=name, scale=log.scale, people=series("label", label_steps))
     if (passes := series("passes")) and len(passes.value):
         own = [signal("score", passes, EITHER_WAY)]
-        yield Lookout(signals=own, criterion=name, scale=Binary(), people=series("label_passes"))
+        yield Detector(signals=own, criterion=name, scale=Binary(), people=series("label_passes"))
     if failed := series("failed"):
-        yield Lookout(signals=[signal("failed", failed, UP, tolerance / 2)], criterion=name)
+        yield Detector(signals=[signal("failed", failed, UP, tolerance / 2)], criterion=name)
     if abstained := series("abstained"):
-        yield Lookout(signals=[signal("abstained", abstained, EITHER_WAY)], criterion=name)
+        yield Detector(signals=[signal("abstained", abstained, EITHER_WAY)], criterion=name)
 
 
-def _of_answers(log: StreamLog, tolerance: float) -> Iterator[Lookout]:
+def _of_answers(log: StreamLog, tolerance: float) -> Iterator[Detector]:
     """Traffic varies from week to week without harm, so these ask for a larger change."""
     if log.lengths:
         length = Signal(
@@ -144,11 +149,11 @@ def _of_answers(log: StreamLog, tolerance: float) -> Iterator[Lookout]:
             material=np.log2(1 + 4 * tolerance) / LENGTH_DOUBLINGS,
             first_period=min(log.lengths),
         )
-        yield Lookout(signals=[length])
+        yield Detector(signals=[length])
     for name, mix in log.mixes.items():
         if mix.readings:
             values = {float(code): value for value, code in mix.codes.items()}
-            yield Lookout(
+            yield Detector(
                 signals=_shares("mix", TimeSeries.of(mix.readings, log.periods), values, 2 * tolerance), field=name
             )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from judgeaudit.audit.checks.sequence import MOST_LABELS
 from judgeaudit.core.wording import count, decimal, percent
-from judgeaudit.decide.plan import PlanResult
+from judgeaudit.decide.plan.result import PlanResult
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Paragraph, Part
 

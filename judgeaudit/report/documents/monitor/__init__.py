@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgeaudit.core.wording import count, listed
-from judgeaudit.decide.monitor.alarms import change_in_words
+from judgeaudit.decide.monitor.judge_changes import change_in_words
 from judgeaudit.decide.monitor.result import Ending, Monitor
 from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Part, Verbatim
 from judgeaudit.report.documents.monitor.criterion import CriterionOverTime

@@ -6,13 +6,12 @@ label each.
 """
 
 import math
-from typing import Literal
 
 from judgeaudit.audit.checks.sequence import MOST_LABELS
-from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Gates
 from judgeaudit.decide.interval import MOST_CASES
-from judgeaudit.decide.plan_request import PlanRequest
+from judgeaudit.decide.plan.request import PlanRequest
+from judgeaudit.decide.plan.result import CasesForDifference, CasesForWidth, HalfWidth, LabelsForVerdict, PlanResult
 from judgeaudit.errors import InputError
 from judgeaudit.stats import sizes
 from judgeaudit.stats.estimate import Confidence
@@ -24,51 +23,6 @@ _USUAL_RATE = 0.75
 _HARDEST_RATE = 0.5
 _USUAL_DISCORDANCE = 0.2
 _LABEL_COUNTS = range(10, MOST_LABELS + 1, 5)
-
-
-class HalfWidth(Section):
-    cases: int
-    half_width: float
-    exact_half_width: float | None
-    """Of the interval that reports quote. None for numeric scores."""
-
-
-class CasesForWidth(Section):
-    half_width: float
-    cases: int
-    exact_cases: int | None
-
-
-class CasesForDifference(Section):
-    difference: float
-    paired: bool
-    discordance: float | None
-    cases: int
-    """For each system."""
-
-
-class LabelsForVerdict(Section):
-    verdict: Literal["trust", "distrust"]
-    labels: int | None
-    """None where the judge is too close to a gate to call."""
-    kappa: float
-    tpr: float
-    tnr: float
-    gates: Gates
-
-
-class PlanResult(Section):
-    schema_version: Literal[1] = 1
-    level: float
-    seed: int
-    power: float
-    rate: float | None
-    sd: float | None
-    half_widths: list[HalfWidth]
-    precision: CasesForWidth | None
-    differences: list[CasesForDifference]
-    audit: LabelsForVerdict | None
-    assumptions: list[str]
 
 
 def plan(request: PlanRequest, confidence: Confidence) -> PlanResult:

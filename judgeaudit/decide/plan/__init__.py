@@ -1,0 +1,1 @@
+"""How many cases and labels does a question take?"""
