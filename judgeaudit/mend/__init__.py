@@ -1,1 +1,1 @@
-"""From a judge to a better judge, with no new call: calibration, juries and routing."""
+"""From a judge to a better judge: calibration, juries and routing, which make no call, and in `tune/` the wording."""

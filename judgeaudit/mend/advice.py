@@ -17,8 +17,9 @@ _BEYOND_HELP = (
 
 def described(rule: Rule) -> str:
     if rule.method == "judge":
-        stand_ins = listed([f'"{name}"' for name in rule.members[1:]]) if rule.members[1:] else None
-        return f'"{rule.members[0]}" as it is' + (f" (with {stand_ins} where it has no score)" if stand_ins else "")
+        best, *others = rule.members
+        stand_ins = listed([f'"{name}"' for name in others])
+        return f'"{best}" as it is' + (f" (with {stand_ins} where it has no score)" if stand_ins else "")
     if len(rule.members) == 1:
         return f'"{rule.members[0]}", refitted'
     return f"the {'plain vote' if rule.method == 'vote' else 'fitted jury'} of {len(rule.members)} judges"
@@ -36,7 +37,7 @@ def finding(fitted: CrossFit, gain: Gain) -> str:
         f"a gain of likely {span(gain.gain, decimal)}"
     )
     if gain.helped:
-        pooled = ", with its judgments pooled," * (fitted.final.rule.method == "judge")
+        pooled = ", with its judgments pooled," if fitted.final.rule.method == "judge" else ""
         return f"It helps. On answers that it has not seen, {rule}{pooled} has {figures}."
     if fitted.final.rule.method == "judge":
         return f"Nothing helps: no vote or fitted model beats {rule}, so that is handed back."
@@ -83,10 +84,10 @@ def next_step(fitted: CrossFit, audit: CriterionAudit, members: list[Member], ro
     misses_a_gate = audit.verdict != "trust" and any(gate.estimate.point < gate.threshold for gate in audit.gates)
     if is_inherited or not (misses_a_gate and fitted.folds):
         return audit.next_step
+    step = audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
     if routing is None and outcomes(fitted.jury.criterion):
-        step = audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
         return f"{step} With --max-error, it may still decide the answers that it is sure of."
-    return audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
+    return step
 
 
 def _without_a_promise(routing: Routing, criterion: Criterion) -> str:

@@ -10,16 +10,17 @@ from judgeaudit.core.history_cells import DetailsCell, recorded_probes
 from judgeaudit.core.judge import History
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import count, listed, percent
 from judgeaudit.errors import InputError
 from judgeaudit.mend.advice import described
 from judgeaudit.mend.attendance import attendance
-from judgeaudit.mend.calibrate import Outcome
+from judgeaudit.mend.calibrate import Derivation
 from judgeaudit.mend.criterion_recipe import CriterionRecipe
 from judgeaudit.mend.derived import inherited, ratings_of
 from judgeaudit.mend.identity import derived_scores, known_answers, member_record
-from judgeaudit.mend.jury import Jury
+from judgeaudit.mend.jury import Jury, member_panels
 from judgeaudit.mend.recipe import Recipe
 from judgeaudit.mend.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.stats.estimate import Estimate
@@ -32,7 +33,7 @@ _AGAIN = "Score with the recipe's own judges, or calibrate again."
 _PROMISED_UNDER = ("pass_at", "gates", "exempt_from")
 
 
-def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str) -> Outcome:
+def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str) -> Derivation:
     """`source` names the scores, for a message."""
     scores = _named_as_in(recipe, scores)
     criteria = [_criterion_for(step, scores, source) for step in recipe.criteria]
@@ -46,7 +47,7 @@ def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str
         notes += _check_members(step, jury, source, scores.notes)
         absences += _absences(step, jury)
         decided = step.decide(jury.opinions)
-        ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), *decided)))
+        ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), decided)))
         history = _with_known_faults(inherited(jury, list(jury.panels)), step)
         histories[criterion.name] = replace(history, fitted_on=history.fitted_on | known)
     derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories, absences)
@@ -60,7 +61,7 @@ def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str
         level=settings.confidence.level,
         notes=list(dict.fromkeys([*notes, *absences, *_notes(recipe, settings, len(known))])),
     )
-    return Outcome(result, derived, recipe)
+    return Derivation(result, derived, recipe)
 
 
 def _named_as_in(recipe: Recipe, scores: Scores) -> Scores:
@@ -79,11 +80,15 @@ def _criterion_for(step: CriterionRecipe, scores: Scores, source: str) -> Criter
     criterion, then = scores.rubric.find(step.criterion), step.history
     if criterion is None:
         raise InputError(f'{source}: there are no scores on "{step.criterion}", which the recipe is for. {_AGAIN}')
-    scales = [each.scale.describe() if each.scale.numeric else each.scale.model_dump() for each in (criterion, then)]
-    if scales[0] != scales[1] or criterion.higher_is_better != then.higher_is_better:
+    if _in_effect(criterion.scale) != _in_effect(then.scale) or criterion.higher_is_better != then.higher_is_better:
         raise InputError(f'{source}: "{criterion.name}" is on another scale than the recipe was fitted on. {_AGAIN}')
     kept = {name: getattr(then, name) for name in _PROMISED_UNDER}
     return criterion.model_copy(update={"scale": step.as_scored.scale, **kept})
+
+
+def _in_effect(scale: Scale) -> object:
+    """Numbers go by their range alone, since new scores may happen to be all whole."""
+    return scale.describe() if scale.numeric else scale.model_dump()
 
 
 def _set_aside(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
@@ -99,9 +104,9 @@ def _set_aside(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
 
 
 def _jury_for(step: CriterionRecipe, study: Study, criterion: Criterion, source: str) -> Jury:
-    panels = {name: panel for name, panel in study.panels(criterion).items() if len(panel.judgments)}
+    panels = member_panels(study, criterion)
     if lacking := [f'"{name}"' for name in step.needed if name not in panels]:
-        here = listed([f'"{name}"' for name in panels]) if panels else "none"
+        here = listed([f'"{name}"' for name in panels]) or "none"
         raise InputError(
             f'{source}: the recipe needs scores by {listed(lacking)} on "{criterion.name}", and the judges here are '
             f"{here}. {_AGAIN}"

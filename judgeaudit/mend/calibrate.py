@@ -13,28 +13,28 @@ from judgeaudit.audit.verdict import worst
 from judgeaudit.core.history_cells import judge_cell
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.mend.advice import finding, next_step, reversal_warnings
 from judgeaudit.mend.attendance import seated
-from judgeaudit.mend.criterion_recipe import CriterionRecipe
+from judgeaudit.mend.criterion_recipe import CriterionRecipe, Decisions
 from judgeaudit.mend.crossfit import CrossFit
 from judgeaudit.mend.derived import inherited, ratings_of, with_strata
 from judgeaudit.mend.gain import gain_of, members_of
 from judgeaudit.mend.identity import derived_scores, member_record, texts_hash
-from judgeaudit.mend.jury import Jury
+from judgeaudit.mend.jury import Jury, member_panels
 from judgeaudit.mend.recipe import Recipe
 from judgeaudit.mend.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.mend.routing import Routed, route
 from judgeaudit.study.designs.stratified import Stratified
 from judgeaudit.study.labels import Labels
-from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
 from judgeaudit.study.study import Study
 
 
-class Outcome(NamedTuple):
+class Derivation(NamedTuple):
+    """A derived judge: what is reported of it, its scores, and how to make more."""
+
     result: Calibrated
     scores: Scores
     recipe: Recipe
@@ -58,7 +58,8 @@ class Mended:
         scores, routed = self.fitted.scores, self.routed
         confidence = routed.confidence if routed else np.full(len(scores), np.nan)
         left = ~routed.decided if routed else np.zeros(len(scores), dtype=bool)
-        return Ratings.from_rows(ratings_of(self.name, self.fitted.jury, self._in_any_fold, scores, confidence, left))
+        decisions = Decisions(scores, confidence, left)
+        return Ratings.from_rows(ratings_of(self.name, self.fitted.jury, self._in_any_fold, decisions))
 
     @property
     def _in_any_fold(self) -> list[str]:
@@ -96,12 +97,14 @@ def mend(jury: Jury, name: str, max_error: float | None) -> Mended:
     return Mended(name, fitted, None if max_error is None else route(fitted, max_error))
 
 
-def calibrate_scores(scores: Scores, labels: Labels, settings: Settings, name: str, max_error: float | None) -> Outcome:
+def calibrate_scores(
+    scores: Scores, labels: Labels, settings: Settings, name: str, max_error: float | None
+) -> Derivation:
     """The members' histories must already hold what their probes and positions show."""
     if isinstance(design := labels.design, Stratified) and design.by and design.by[0] == name:
         raise InputError(f'The labels were drawn by the scores of "{name}". Give the new judge another --name.')
     study = Study(scores, labels, settings)
-    juries = [seated(Jury(panels)) for each in scores.rubric.criteria if (panels := _scoring(study, each))]
+    juries = [seated(Jury(panels)) for each in scores.rubric.criteria if (panels := member_panels(study, each))]
     mended = {jury.criterion.name: mend(jury, name, max_error) for jury, _ in juries}
     fitted_on = {
         item_id: texts_hash(scores, item_id)
@@ -127,12 +130,7 @@ def calibrate_scores(scores: Scores, labels: Labels, settings: Settings, name: s
         level=settings.confidence.level,
         notes=[*scores.notes, *(note for _, notes in juries for note in notes)],
     )
-    return Outcome(result, derived, recipe)
-
-
-def _scoring(study: Study, criterion: Criterion) -> dict[str, Panel]:
-    """A judge that has only been probed is no member."""
-    return {name: panel for name, panel in study.panels(criterion).items() if len(panel.judgments)}
+    return Derivation(result, derived, recipe)
 
 
 def _costs(scores: Scores) -> dict[str, float]:

@@ -37,7 +37,6 @@ def _fitted(training: Training) -> Rule:
     Kappa is one minus a ratio. Setting its derivative to zero gives the best score for an answer: on numbers, the
     expected score stretched by 1 / kappa about the mean; on labels, the one whose probability most exceeds
     (1 - kappa) times its share of all labels. Kappa itself is found by repeating that, as in Dinkelbach (1967).
-    A number is fitted as a share of the scale (Papke and Wooldridge, 1996), which suits scores that crowd at the top.
     """
     scale, targets = training.criterion.scale, training.targets
     shares = targets

@@ -36,8 +36,6 @@ class Decisions(NamedTuple):
 
 
 class CriterionRecipe(Section):
-    """For one criterion."""
-
     criterion: str
     history: JudgeCell
     """The question and the scale, and the faults that the members were known to have."""
@@ -79,7 +77,7 @@ class CriterionRecipe(Section):
         scale = self.history.scale
         said = {name: [Rating("", "", name, scale.bounds[0])] for name in self.members}
         try:
-            self.decide(self.opinions_on(said, "", [1] * (1 + scale.paired)))
+            self.decide(self.opinions_on(said, "", [1, 1] if scale.paired else [1]))
         except (LookupError, FloatingPointError) as error:
             raise ValueError("its parts do not fit together") from error
         if (self.rule.model is None) == (self.rule.method == "fitted"):

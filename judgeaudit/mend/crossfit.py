@@ -81,8 +81,9 @@ def has_enough_labels(training: Training) -> bool:
 
 def _without_idle_members(rule: Rule, jury: Jury) -> Rule:
     """A judge that never needs a stand-in owes nothing to the others, nor inherits from them."""
-    spoke = jury.opinions.of_members(rule.members).spoke
     if rule.method != "judge":
         return rule
-    stands_in = spoke[~spoke[:, 0]].any(axis=0)
+    spoke = jury.opinions.of_members(rule.members).spoke
+    best_is_silent = ~spoke[:, 0]
+    stands_in = spoke[best_is_silent].any(axis=0)
     return rule.model_copy(update={"members": [rule.members[0], *np.array(rule.members)[stands_in].tolist()]})

@@ -9,9 +9,10 @@ from judgeaudit.core.judge import History, Strata
 from judgeaudit.core.ratings import ORDERS, Rating
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
+from judgeaudit.mend.criterion_recipe import Decisions
 from judgeaudit.mend.jury import Jury
 from judgeaudit.mend.opinions import Opinions, mean_of_known
-from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.stats.estimate import Floats
 from judgeaudit.study.designs.stratified import Stratified
 
 _LEFT_TO_PEOPLE = "Left to a person: it is not sure enough."
@@ -22,7 +23,7 @@ def on_the_judges_scale(decisions: Floats, opinions: Opinions, criterion: Criter
     """From pass or fail to the members' mean number, moved to that side of the pass mark if need be."""
     scale, mark = criterion.scale, criterion.pass_mark
     assert mark is not None
-    numbers = mean_of_known(opinions.signals[:, :, 0, 0], axis=1).round(0 if scale.values else 6)
+    numbers = mean_of_known(opinions.numbers, axis=1).round(0 if scale.values else 6)
     # Turned so that higher is better.
     turned, mark = criterion.direction * numbers, criterion.direction * mark
     least_pass, best_fail = (
@@ -32,10 +33,9 @@ def on_the_judges_scale(decisions: Floats, opinions: Opinions, criterion: Criter
     return np.where(np.isnan(decisions), np.nan, (criterion.direction * moved).clip(*scale.bounds) + 0.0)
 
 
-def ratings_of(
-    name: str, jury: Jury, members: Sequence[str], scores: Floats, confidence: Floats, left: Bools
-) -> Iterator[Rating]:
-    """One for each answer that any judge was asked about. `left` are those that go to people."""
+def ratings_of(name: str, jury: Jury, members: Sequence[str], decisions: Decisions) -> Iterator[Rating]:
+    """One for each answer that any judge was asked about."""
+    scores, confidence, left = decisions
     if jury.criterion is not jury.as_scored:
         scores = on_the_judges_scale(scores, jury.opinions.of_members(members), jury.as_scored)
     statuses, said = _why_silent(jury, members), _what_members_said(jury, members)
@@ -76,7 +76,7 @@ def _what_members_said(jury: Jury, members: Sequence[str]) -> list[str]:
         words = [list[str]() for _ in range(votes.size)]
         for position, value in zip(usual.item.tolist(), usual.value.round(2).tolist(), strict=True):
             words[position].append(scale.label(value))
-        lines.append([own and f"{name}: {' or '.join(own)}" for own in words])
+        lines.append([f"{name}: {' or '.join(own)}" if own else "" for own in words])
     return ["; ".join(each for each in own if each) for own in zip(*lines, strict=True)]
 
 

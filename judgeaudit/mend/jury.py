@@ -14,6 +14,7 @@ from judgeaudit.mend.training import Training
 from judgeaudit.stats.estimate import Bools
 from judgeaudit.study.catalog import Catalog
 from judgeaudit.study.panel import Panel
+from judgeaudit.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -109,3 +110,8 @@ class Jury:
             raw={name: panel.scores[labelled.items] for name, panel in self.panels.items()},
             seen=seen[labelled.items],
         )
+
+
+def member_panels(study: Study, criterion: Criterion) -> dict[str, Panel]:
+    """A judge that has only been probed is no member."""
+    return {name: panel for name, panel in study.panels(criterion).items() if len(panel.judgments)}

@@ -72,20 +72,20 @@ def _final(row: Rating, labels: list[float], criterion: Criterion, as_pass_fail:
         return Final(row, "judge" if row.status in ("ok", NOT_APPLICABLE) else "")
     blank = row._replace(value=np.nan, confidence=np.nan, probabilities=None)
     if not (scores := [value for value in labels if np.isfinite(value)]):
-        return Final(blank._replace(status=NOT_APPLICABLE, explanation=_BY_PEOPLE), "people", was_judges)
-    if (value := _consensus(scores, criterion.scale.numeric and not as_pass_fail, criterion)) is None:
+        return Final(blank._replace(status=NOT_APPLICABLE, explanation=_BY_PEOPLE), "people", overruled=was_judges)
+    if (value := _consensus(scores, criterion, as_pass_fail)) is None:
         return Final(blank._replace(status=ABSTAINED, explanation="The raters are evenly split."), "")
     if as_pass_fail:
         worst, best = criterion.scale.bounds[:: criterion.direction]
         agrees = row.status == "ok" and criterion.passes(np.array([row.value]))[0] == value
         value = row.value if agrees else best if value else worst
-    return Final(
-        blank._replace(value=value, status="ok", explanation=_BY_PEOPLE), "people", was_judges and value != row.value
-    )
+    decided = blank._replace(value=value, status="ok", explanation=_BY_PEOPLE)
+    return Final(decided, "people", overruled=was_judges and value != row.value)
 
 
-def _consensus(labels: list[float], are_numbers: bool, criterion: Criterion) -> float | None:
-    if are_numbers:
+def _consensus(labels: list[float], criterion: Criterion, as_pass_fail: bool) -> float | None:
+    """None where the raters are evenly split."""
+    if criterion.scale.numeric and not as_pass_fail:
         mean = fmean(labels)
         if not criterion.scale.values:
             return round(mean, 9)

@@ -75,10 +75,16 @@ class Opinions:
         """Answers x members."""
         return np.asarray(np.isfinite(self.votes[:, :, 0]))
 
+    @property
+    def numbers(self) -> Floats:
+        """Answers x members: the mean scores on the judges' own scale, where that is numeric."""
+        return self.signals[:, :, SIGNALS.index("scores"), 0]
+
     def signals_of(self, member: str) -> list[Signal]:
         """Those that it gives for most of the answers that it scores."""
         given = np.isfinite(self.signals[:, self.members.index(member), :, 0]).sum(axis=0)
-        return [signal for signal, answers in zip(SIGNALS, given, strict=True) if answers > given[0] / 2]
+        scored = given[SIGNALS.index("scores")]
+        return [signal for signal, answers in zip(SIGNALS, given, strict=True) if answers > scored / 2]
 
     def with_mirror_images(self) -> Self:
         """Followed by each pair again, with A and B swapped."""

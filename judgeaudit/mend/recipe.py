@@ -89,10 +89,11 @@ class Recipe(Section):
             raise InputError("This recipe routes by length too. Give the answer's text as `answer`.")
         scale = step.as_scored.scale
         texts = [] if answer is None else [answer] if isinstance(answer, str) else answer[::-1]
-        if texts and len(texts) != 1 + scale.paired:
+        sides = 2 if scale.paired else 1
+        if texts and len(texts) != sides:
             raise InputError("`answer` is one text or, for a pairwise criterion, the texts of A and B.")
         said = {name: ratings_given(own, name, step.as_scored, step.members[name]) for name, own in scores.items()}
-        opinions = step.opinions_on(said, id, list(map(len, texts)) or [np.nan] * (1 + scale.paired))
+        opinions = step.opinions_on(said, id, list(map(len, texts)) or [np.nan] * sides)
         (value,), (confidence,), (is_left,) = decided = step.decide(opinions)
         if np.isnan(value) or is_left:
             has_failed = not is_left and any(each.status != ABSTAINED for own in said.values() for each in own)

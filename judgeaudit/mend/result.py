@@ -12,6 +12,7 @@ from judgeaudit.mend.rule import Method
 
 
 class CalibrationSubject(Section):
+    # A base class only so that these two come first in the JSON.
     criterion: str
     method: Method
 

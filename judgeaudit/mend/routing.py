@@ -57,6 +57,7 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         router.confidence(jury.opinions, fit.scores, jury.criterion)
         for router, fit in zip(routers, fitted.fits, strict=True)
     ]
+    final_router, final_confidence = routers[0], by_fit[0]
     confidence, errors = fitted.joined(by_fit), _errors(fitted)
     sample = jury.training.labelled.sample
     sample = replace(sample, confidence=sample.confidence.cross_fitted())
@@ -77,12 +78,8 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
     share = next((share for share, each in tried.items() if each.error.below(max_error)), None)
     if share is None:
         error = Estimate.undefined("no share of the answers is shown to stay within that error")
-        return Routed(
-            Routing(max_error=max_error, error=error, tried=curve, without_text=without_text),
-            routers[0],
-            confidence,
-            nothing,
-        )
+        routing = Routing(max_error=max_error, error=error, tried=curve, without_text=without_text)
+        return Routed(routing, final_router, confidence, nothing)
     decided = decided_at(share)
     routing = Routing(
         max_error=max_error,
@@ -93,9 +90,8 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         tried=curve,
         without_text=without_text,
     )
-    return Routed(
-        routing, routers[0].model_copy(update={"least_confidence": _cut(by_fit[0], share)}), confidence, decided
-    )
+    router = final_router.model_copy(update={"least_confidence": _cut(final_confidence, share)})
+    return Routed(routing, router, confidence, decided)
 
 
 def _why_nothing_can_be_promised(fitted: CrossFit) -> str | None:
@@ -130,7 +126,8 @@ def _bad_passed(fitted: CrossFit, decided: Bools) -> Estimate | None:
     if criterion.pass_mark is None:
         return None
     passed = (decided & criterion.passes(fitted.scores))[training.labelled.items]
-    return rates.mean(passed.astype(float), (0, 1), training.labelled.sample, counts=training.outcome_shares[:, 0])
+    failed_by_people, _ = training.outcome_shares.T
+    return rates.mean(passed.astype(float), (0, 1), training.labelled.sample, counts=failed_by_people)
 
 
 def _raters_differ(fitted: CrossFit, decided: Bools) -> Estimate | None:

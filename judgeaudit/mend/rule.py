@@ -68,9 +68,8 @@ class Router(Section):
     def confidence(self, opinions: Opinions, scores: Floats, criterion: Criterion) -> Floats:
         """NaN where there is no score, or no length for a model that reads it."""
         of_each = self.model.probabilities(opinions)
-        chosen = of_each[
-            np.arange(len(scores)), outcome_of(np.nan_to_num(scores, nan=criterion.scale.bounds[0]), criterion)
-        ]
+        given = outcome_of(np.nan_to_num(scores, nan=criterion.scale.bounds[0]), criterion)
+        chosen = of_each[np.arange(len(scores)), given]
         lacks_length = np.isnan(opinions.lengths).any(axis=1) & (self.model.inputs.length is not None)
         return np.where(np.isnan(scores) | lacks_length, np.nan, chosen.round(_CONTINUOUS_DIGITS))
 

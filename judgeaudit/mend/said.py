@@ -11,8 +11,8 @@ from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
 from judgeaudit.mend.criterion_recipe import MemberRecord
 
-Score = str | float | bool | None
-Said = Score | Mapping[str, object] | Sequence[Score | Mapping[str, object]]
+GivenScore = str | float | bool | None
+Said = GivenScore | Mapping[str, object] | Sequence[GivenScore | Mapping[str, object]]
 
 
 def ratings_given(said: Said, judge: str, criterion: Criterion, member: MemberRecord) -> list[Rating]:
@@ -24,7 +24,7 @@ def ratings_given(said: Said, judge: str, criterion: Criterion, member: MemberRe
 
 def _rating(given: Mapping[str, object], judge: str, criterion: Criterion, member: MemberRecord) -> Rating:
     scale, score = criterion.scale, given.get("score")
-    if score is None or score == ABSTAINED or score != score:
+    if score is None or score == ABSTAINED or score != score:  # only NaN differs from itself
         return Rating("", "", judge, np.nan, status=ABSTAINED if score == ABSTAINED else "error")
     if (value := scale.find(score)) is None:
         raise InputError(f'The score "{str(score)[:60]}" by "{judge}" is outside the scale ({scale.describe()}).')

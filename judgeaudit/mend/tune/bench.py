@@ -1,7 +1,9 @@
 """One half of the labelled answers, on which wordings of one criterion are tried."""
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -44,7 +46,7 @@ class Bench:
     confidence: Confidence
 
     @classmethod
-    def of(cls, half: Half, frame: Scores, labels: Labels, criterion: Criterion, confidence: Confidence) -> "Bench":
+    def of(cls, half: Half, frame: Scores, labels: Labels, criterion: Criterion, confidence: Confidence) -> Self:
         ids = frame.ids_in(half, frame.ids)
         ratings = frame.ratings.where("criterion", {criterion.name}).where("id", ids).by(_FRAME)
         own = Scores(ratings, frame.rubric.with_only(criterion), {each: frame.items[each] for each in ids})
@@ -74,9 +76,9 @@ class Bench:
         labelled = panel.labels_among(np.ones(len(panel.catalog), dtype=bool))
         given, missing = labelled.judge, np.flatnonzero(~labelled.judge.present)
         misses = worst_scores(labelled.human, panel.criterion)[missing]
-        votes = Votes.equal(np.r_[given.item, missing], np.r_[given.value, misses], given.size)
+        votes = Votes.equal(np.append(given.item, missing), np.append(given.value, misses), given.size)
         explanations = {row.id: row.explanation for row in ratings.rows() if row.status == "ok"}
         return Marks(replace(labelled, judge=votes), given.present, explanations)
 
-    def without(self, ids: set[str] | frozenset[str]) -> Bools:
+    def without(self, ids: Set[str]) -> Bools:
         return np.array([each not in ids for each in self.items], dtype=bool)

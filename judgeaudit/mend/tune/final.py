@@ -37,15 +37,15 @@ async def on_test_half(series: Series, bench: Bench, rubric: Rubric, split: Spli
         # The first wording on the test half is the baseline, so the second is the first try at a gain.
         paired = new.labelled[fair].at_use(max(old_use, new_use) - 1)
         gain = kappa_lead(paired.judge, before.judge, paired.human, paired.levels, paired.sample)
-    kappas = before.agreement.gated_kappa(), after.agreement.gated_kappa()
-    helped = gain.above(0) and kappas[1].above(0) and new_use <= MOST_USES
+    old_kappa, new_kappa = before.agreement.gated_kappa(), after.agreement.gated_kappa()
+    helped = gain.above(0) and new_kappa.above(0) and new_use <= MOST_USES
     return CriterionTuning(
         criterion=criterion.name,
         helped=helped,
-        before=kappas[0],
-        after=kappas[1],
+        before=old_kappa,
+        after=new_kappa,
         gain=gain,
-        finding=_finding(found, helped, *kappas, gain),
+        finding=_finding(found, helped, old_kappa, new_kappa, gain),
         candidates=found.candidates,
         examples=[lesson.item.id for lesson in winner.lessons],
         guidance=winner.guidance or None,
@@ -73,9 +73,11 @@ def _finding(found: Found, helped: bool, before: Estimate, after: Estimate, gain
         return f"Nothing helps: it tried {count(found.candidates, 'candidate')}, and none won on the tune half. {_KEPT}"
     if not gain.defined:
         return f"No gain can be measured: {gain.reason}. {_KEPT}"
-    added = [count(len(found.winner.lessons), "worked example")] * bool(found.winner.lessons)
+    added = [count(len(found.winner.lessons), "worked example")] if found.winner.lessons else []
+    if found.winner.guidance:
+        added.append("new guidance")
     figures = (
-        f"with {listed(added + ['new guidance'] * bool(found.winner.guidance))}, kappa goes from "
+        f"with {listed(added)}, kappa goes from "
         f"{decimal(before.point)} to {decimal(after.point)} on {count(gain.n, 'answer')} of the test half "
         f"({signed(gain.point)}, likely {span(gain, signed)})"
     )

@@ -31,7 +31,7 @@ def forecast(job: Job, benches: list[Mapping[Half, Bench]], writer: GuidanceWrit
 def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None, rounds: int) -> list[DryRun]:
     criterion, most_tokens = halves["tune"].criterion, job.choices.max_tokens
     stand_ins = [
-        Lesson(item, as_example(item, criterion, criterion.scale.bounds[0]), "", "")
+        Lesson(item, as_example(item, criterion, criterion.scale.bounds[0]), judge_said="", explanation="")
         for item in halves["tune"].items.values()
     ]
     fitting = tuple(lesson for lesson in stand_ins if lesson.fits_a_prompt)
@@ -39,7 +39,8 @@ def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None
     def scoring(additions: Additions, half: Half, settled: set[str]) -> DryRun:
         rubric = job.rubric.with_only(additions.to(criterion, job.rubric))
         plan = Plan(halves[half].items, rubric, job.backend.setup, job.choices.repeats)
-        return estimate(plan, settled, job.price, most_tokens)[1]
+        _, dry_run = estimate(plan, settled, job.price, most_tokens)
+        return dry_run
 
     steps, candidate = [scoring(Additions(), "tune", settled_keys(job.run, job.ask_again))], Additions()
     for number in range(1, rounds + 1):
@@ -47,5 +48,6 @@ def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None
         steps += [scoring(candidate, "tune", set())] * (2 if writer else 1)
         if writer:
             drafting = writer.plan(job.rubric, criterion, candidate.guidance, stand_ins[:CASES])
-            steps.append(estimate(drafting, set(), writer.price, None)[1])
+            _, of_draft = estimate(drafting, set(), writer.price, max_tokens=None)
+            steps.append(of_draft)
     return [*steps, scoring(Additions(), "test", set()), scoring(candidate, "test", set())]

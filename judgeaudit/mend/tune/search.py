@@ -33,8 +33,6 @@ class Found(NamedTuple):
     winner: Additions | None
     """None where no candidate beat the original."""
     candidates: int
-    errors: int
-    """The original's, that could be learnt from."""
 
 
 @dataclass
@@ -64,7 +62,7 @@ class Search:
                 redrafted = replace(head.additions, guidance=guidance)
                 head = self._next_head(head, await self._try(redrafted, f"{step}, new guidance"))
         best = max(self._tried, key=self._kappa)
-        return Found(None if best is original else best.additions, len(self._tried) - 1, errors)
+        return Found(None if best is original else best.additions, candidates=len(self._tried) - 1)
 
     async def _try(self, additions: Additions, step: str) -> _Tried:
         criterion, is_original = self.bench.criterion, additions == Additions()

@@ -112,7 +112,8 @@ class Tuner:
     async def _tune(self, series: Series, halves: Mapping[Half, Bench]) -> tuple[CriterionTuning, Criterion]:
         rubric, split, bench = self.job.rubric, self.frame.split_key, halves["tune"]
         barred = seen_answers(rubric, bench.criterion, bench.items, bench.items) | _copies_of_test_answers(halves)
-        found = await Search(series, bench, rubric, split, self.writer, barred).run(self.rounds)
+        search = Search(series=series, bench=bench, rubric=rubric, split=split, writer=self.writer, barred=barred)
+        found = await search.run(self.rounds)
         outcome = await on_test_half(series, halves["test"], rubric, split, found)
         return outcome, found.winner.to(bench.criterion, rubric) if found.winner else bench.criterion
 
