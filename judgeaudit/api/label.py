@@ -14,13 +14,12 @@ from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.audit.judges import audit_scores
 from judgeaudit.core.halves import Half
 from judgeaudit.core.item import mend_surrogates
-from judgeaudit.core.sheet import SheetKey
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
-from judgeaudit.labelling.draw import RowMaker
+from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.served.labels_file import LabelsFile
-from judgeaudit.labelling.served.looks import Look, Looker, standing_of
+from judgeaudit.labelling.served.looks import BackgroundAuditor, Look, labelling_status
 from judgeaudit.labelling.served.result import Labelling
 from judgeaudit.labelling.served.server import serving
 from judgeaudit.labelling.served.sitting import Sitting
@@ -75,25 +74,34 @@ class LabelJob:
 
     def _look(self) -> Look:
         audit = self.audit()
-        return Look(standing_of(audit), _with_labelled_examples_only(audit).to_html())
+        return Look(labelling_status(audit), _with_labelled_examples_only(audit).to_html())
 
     @contextmanager
     def served(self, port: int) -> Iterator[str]:
         in_file = {slot.id for slot in self.file.rows}
         scores, ids = answers_to_label(self._with_the_file(), in_file)
-        maker = RowMaker(scores, SheetKey("", None, dict(self.sources.where), None, kind="sequential"))
+        maker = RowMaker(scores, dict(self.sources.where), kind="sequential")
         turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
-        looker = Looker(self._look)
+        auditor = BackgroundAuditor(self._look)
         try:
-            with serving(Sitting(scores.rubric, maker, self.rater, self.file, turns, looker, _tell), port) as address:
+            sitting = Sitting(
+                rubric=scores.rubric,
+                maker=maker,
+                rater=self.rater,
+                file=self.file,
+                turns=turns,
+                auditor=auditor,
+                tell=_tell,
+            )
+            with serving(sitting, port) as address:
                 yield address
         finally:
-            looker.close()
+            auditor.close()
 
     def result(self) -> LabelResult:
         self.file.refresh()
         audit = self.audit()
-        status = standing_of(audit)
+        status = labelling_status(audit)
         has_more = status == "labelling" and any(
             each.labels.unlabelled for own in audit.judges for each in own.criteria
         )

@@ -13,9 +13,11 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.labelling.blind_sheet import blind_sheet, for_raters
 from judgeaudit.labelling.destinations import destinations, write_sheets
-from judgeaudit.labelling.draw import Sampling, blind_sheet, draw, for_raters
+from judgeaudit.labelling.draw import draw
 from judgeaudit.labelling.extending import with_earlier_work
+from judgeaudit.labelling.result import Sampling
 from judgeaudit.labelling.sheet_file import sheet_as_dicts
 from judgeaudit.labelling.strata import left_to_people, strata_to_draw_from
 from judgeaudit.labelling.unshown import what_a_sheet_lacks

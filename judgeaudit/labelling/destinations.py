@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
-from judgeaudit.labelling.draw import SheetFile
 from judgeaudit.labelling.page import PAGE, write_label_page
+from judgeaudit.labelling.result import SheetFile
 from judgeaudit.labelling.sheet_file import SHEET, SHEET_SUFFIXES, write_sheet
 from judgeaudit.outputs.writer import Destination
 

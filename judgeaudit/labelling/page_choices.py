@@ -7,7 +7,7 @@ from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, offers_not_applicable
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import sentence
-from judgeaudit.labelling.sheet_file import choices
+from judgeaudit.labelling.levels import described_levels
 from judgeaudit.outputs.text import printable
 
 _NOT_APPLICABLE = {
@@ -23,7 +23,7 @@ _OWN_NUMBER = re.compile(r"-?\d+(\.\d+)?$|\d(?![\d.,]?\d)", re.ASCII)
 
 
 def scale_data(criterion: Criterion) -> dict[str, object]:
-    scale, levels = criterion.scale, choices(criterion)
+    scale, levels = criterion.scale, described_levels(criterion)
     keys = _keys(criterion, [word for word, _ in levels])
     typed = scale.values is None or any(len(key) > 1 for key in keys)
     buttons: list[object] = [

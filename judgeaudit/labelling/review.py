@@ -16,9 +16,10 @@ from judgeaudit.core.rubric import Criterion, name_key
 from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, AsReviewed, SheetKey
 from judgeaudit.core.showing import as_plain_text
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
+from judgeaudit.labelling.cells import fit_to_cell
 from judgeaudit.labelling.draw import shuffled
-from judgeaudit.labelling.sheet_file import fit_to_cell
 from judgeaudit.stats.estimate import Floats
+from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.panel import Panel
 
 ReviewRow = dict[str, str]
@@ -52,19 +53,12 @@ def disagreements_of(panel: Panel) -> Iterator[ReviewRow]:
     for answer in most_telling_errors(labelled, criterion):
         item = panel.catalog.item(positions[answer]) or Item(id=panel.catalog.ids[positions[answer]])
         judged = scored.judgments.ratings[(scored.judgments.item == positions[answer]) & ~scored.judgments.no_score]
-        own = labelled.raters.item == answer
-        values, raters = labelled.raters.value[own], labelled.rater_names[own].tolist()
-        label = _consensus(values, criterion)
+        label = _consensus(labelled.raters.value[labelled.raters.item == answer], criterion)
         row = {
-            "id": item.id,
-            "criterion": criterion.name,
+            **_as_labelled(item, criterion, labelled, answer),
             "judge": panel.judge.name,
-            "question": criterion.question if Question.of(criterion) else "",
-            **_texts(item, criterion),
             "judge_score": ", ".join(map(scored.criterion.scale.label, judged.value)),
             "judge_explanation": "\n".join(dict.fromkeys(filter(None, judged.explanation))),
-            "labels": _by_rater(raters, list(map(criterion.scale.label, values))),
-            "notes": _by_rater(raters, labelled.notes[own].tolist()),
             "score": label,
             "rater": f"review of {panel.judge.name}",
             "blind": "no",
@@ -76,20 +70,10 @@ def conflicts_of(panel: Panel) -> Iterator[ReviewRow]:
     """Neither a row nor their order owes anything to the judge."""
     labelled, criterion = panel.all_labels, panel.criterion
     ids = panel.catalog.ids_of(labelled.items)
-    conflicts = {ids[answer]: answer for answer in np.flatnonzero(in_conflict(labelled.raters, criterion))}
+    conflicts = {ids[answer]: int(answer) for answer in np.flatnonzero(in_conflict(labelled.raters, criterion))}
     for item_id in shuffled(conflicts, 0, "conflicts"):
-        item, own = panel.catalog.items.get(item_id) or Item(id=item_id), labelled.raters.item == conflicts[item_id]
-        raters = labelled.rater_names[own].tolist()
-        row = {
-            "id": item.id,
-            "criterion": criterion.name,
-            "question": criterion.question if Question.of(criterion) else "",
-            **_texts(item, criterion),
-            "labels": _by_rater(raters, list(map(criterion.scale.label, labelled.raters.value[own]))),
-            "notes": _by_rater(raters, labelled.notes[own].tolist()),
-            "score": "",
-            FINAL_COLUMN: FINAL,
-        }
+        item = panel.catalog.items.get(item_id) or Item(id=item_id)
+        row = {**_as_labelled(item, criterion, labelled, conflicts[item_id]), "score": "", FINAL_COLUMN: FINAL}
         key = _key(item, panel.as_scored.criterion, AsReviewed("", digest_of_cells(row)))
         yield row | {KEY_COLUMN: key._replace(kind="conflict").encode()}
 
@@ -99,8 +83,18 @@ def digest_of_cells(row: ReviewRow) -> str:
     return digest(["".join(fit_to_cell(row.get(name, "")).split()) for name in _TYPED_IN])
 
 
-def _texts(item: Item, criterion: Criterion) -> ReviewRow:
-    return {column: as_plain_text(item.shown_to_people(column, criterion.shows)) for column in TEXT_COLUMNS}
+def _as_labelled(item: Item, criterion: Criterion, labelled: Labelled, answer: int) -> ReviewRow:
+    """What the raters saw, and what they said. `answer` is the item's position among the labelled ones."""
+    own = labelled.raters.item == answer
+    raters = labelled.rater_names[own].tolist()
+    return {
+        "id": item.id,
+        "criterion": criterion.name,
+        "question": criterion.question if Question.of(criterion) else "",
+        **{column: as_plain_text(item.shown_to_people(column, criterion.shows)) for column in TEXT_COLUMNS},
+        "labels": _by_rater(raters, list(map(criterion.scale.label, labelled.raters.value[own]))),
+        "notes": _by_rater(raters, labelled.notes[own].tolist()),
+    }
 
 
 def _by_rater(raters: list[str], texts: list[str]) -> str:
@@ -119,4 +113,12 @@ def _consensus(values: Floats, criterion: Criterion) -> str:
 def _key(item: Item, criterion: Criterion, reviewed: AsReviewed) -> SheetKey:
     question = Question.of(criterion)
     questions = {name_key(criterion.name): question} if question else {}
-    return SheetKey(item.id, answer_hash(item), {}, None, questions, input_hash(item), reviewed=reviewed)
+    return SheetKey(
+        id=item.id,
+        answer=answer_hash(item),
+        where={},
+        stratum=None,
+        questions=questions,
+        input=input_hash(item),
+        reviewed=reviewed,
+    )

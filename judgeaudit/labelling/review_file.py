@@ -5,8 +5,8 @@ from typing import Any
 
 from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, SheetKey
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
+from judgeaudit.labelling.cells import fit_to_cell, text_styles
 from judgeaudit.labelling.review import ReviewRow, digest_of_cells
-from judgeaudit.labelling.sheet_file import fit_to_cell
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
@@ -54,15 +54,12 @@ def write_review(to: Destination, table: list[ReviewRow]) -> None:
 
 
 def _fill_workbook(book: Any, header: list[str], rows: list[list[str]]) -> None:
-    wrapped = {"text_wrap": True, "valign": "top", "num_format": "@"}
-    text, bold = book.add_format(wrapped), book.add_format(wrapped | {"bold": True, "bottom": 1})
-    grey = book.add_format({"valign": "top", "num_format": "@", "font_color": "#999999", "align": "fill"})
+    styles = text_styles(book)
     tab = book.add_worksheet("Disagreements")
     tab.freeze_panes(1, 1)
     for column, name in enumerate(header):
         tab.set_column(column, column, 42 if name in _WIDE else 24 if name in ("question", "note") else 13)
-        write_text(tab, 0, column, name, bold)
+        write_text(tab, 0, column, name, styles.heading)
+        style = styles.aside if name in ("rater", "blind", FINAL_COLUMN, KEY_COLUMN) else styles.plain
         for line, row in enumerate(rows, 1):
-            write_text(
-                tab, line, column, row[column], grey if name in ("rater", "blind", FINAL_COLUMN, KEY_COLUMN) else text
-            )
+            write_text(tab, line, column, row[column], style)

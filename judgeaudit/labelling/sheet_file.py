@@ -1,24 +1,16 @@
-"""Writes a labelling sheet, as a plain table or as a workbook laid out for the job."""
+"""A labelling sheet as a file: its columns, and whether anyone has filled it in."""
 
 from pathlib import Path
-from typing import Any
 
-from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, name_key
-from judgeaudit.core.scale import FaultBinary
-from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB, TEXT_COLUMNS, Sheet, SheetRow, text_header
-from judgeaudit.core.status import NOT_APPLICABLE
-from judgeaudit.core.wording import sentence
-from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
-from judgeaudit.outputs.text import printable
+from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, Sheet, SheetRow, text_header
+from judgeaudit.labelling.cells import fit_to_cell
+from judgeaudit.labelling.sheet_workbook import fill_workbook
+from judgeaudit.outputs.table_file import new_workbook, write_table
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
-
-# A cell holds 32,767 UTF-16 units.
-_CELL_UNITS = 32_000
-_FAULT_LEVELS = {"yes": "The answer has this fault.", "no": "The answer does not have this fault."}
 
 
 def _is_unfilled_sheet(path: Path) -> bool:
@@ -39,7 +31,7 @@ def write_sheet(to: Destination, sheet: Sheet) -> None:
         write_table(to, header, rows)
         return
     with new_workbook(to) as book:
-        _fill_workbook(book, sheet, header, rows, texts)
+        fill_workbook(book, sheet, header, rows, texts)
 
 
 def sheet_as_dicts(sheet: Sheet) -> list[dict[str, str | None]]:
@@ -53,12 +45,12 @@ def _laid_out(sheet: Sheet) -> tuple[list[str], list[list[str]], int]:
     # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
     texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
     rater = {"rater": sheet.rater} if sheet.rater else {}
-    notes = ["note"] * any(row.note for row in sheet.rows)
+    notes = ["note"] if any(row.note for row in sheet.rows) else []
     header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *notes, *rater, KEY_COLUMN]
 
     def cells(row: SheetRow) -> list[str]:
         labels = (_as_asked(row.labels.get(column, ""), criterion) for column, criterion in sheet.criteria.items())
-        given = row.shown_id, *map(row.text, texts), *labels, *(row.note for _ in notes)
+        given = row.shown_id, *map(row.text, texts), *labels, *([row.note] if notes else [])
         return [*map(fit_to_cell, given), *rater.values(), row.key]
 
     return header, list(map(cells, sheet.rows)), len(texts)
@@ -68,88 +60,3 @@ def _as_asked(label: str, criterion: Criterion) -> str:
     """In the words of the drop-down."""
     value = criterion.scale.find(label)
     return label if value is None else criterion.scale.word(value)
-
-
-def choices(criterion: Criterion) -> list[tuple[str, str]]:
-    """Each score's word with its meaning: all of them, or on a continuous scale those that the rubric describes."""
-    scale, levels = criterion.scale, criterion.rising_levels
-    if isinstance(scale, FaultBinary):
-        return list((_FAULT_LEVELS | levels).items())
-    return [(str(word), levels.get(str(word), "")) for word in scale.reply_schema().get("enum") or levels]
-
-
-def is_cut(text: str) -> bool:
-    return fit_to_cell(text) != printable(text)
-
-
-def fit_to_cell(text: str) -> str:
-    text = printable(text)
-    kept = text.encode("utf-16-le")[: 2 * _CELL_UNITS].decode("utf-16-le", "ignore")
-    return text if kept == text else f"{kept} [... cut: {len(text) - len(kept):,} more characters]"
-
-
-def _fill_workbook(book: Any, sheet: Sheet, header: list[str], rows: list[list[str]], texts: int) -> None:
-    from xlsxwriter.utility import xl_rowcol_to_cell
-
-    wrapped = {"text_wrap": True, "valign": "top", "num_format": "@"}
-    text, bold = book.add_format(wrapped), book.add_format(wrapped | {"bold": True, "bottom": 1})
-    key = book.add_format({"valign": "top", "num_format": "@", "font_color": "#999999", "align": "fill"})
-    entry = {"valign": "top", "align": "center", "bg_color": "#FFF6D6", "border": 1, "border_color": "#CCCCCC"}
-    number, word = book.add_format(entry), book.add_format(entry | {"num_format": "@"})
-    entries = [number if criterion.scale.numeric else word for criterion in sheet.criteria.values()]
-    styles = [text] * (1 + texts) + entries
-    styles += [text] * (len(header) - len(styles) - 1) + [key]
-    labels = book.add_worksheet("Labels")
-    labels.freeze_panes(1, 0)
-    for column, (name, style) in enumerate(zip(header, styles, strict=True)):
-        labels.set_column(column, column, min(60, 130 // texts) if 0 < column <= texts else max(14, len(name) + 2))
-        write_text(labels, 0, column, name, bold)
-        for line, row in enumerate(rows, 1):
-            write_text(labels, line, column, row[column], style)
-    listed_in = _rubric_tab(book.add_worksheet(RUBRIC_TAB), sheet, text, bold)
-    for column, criterion in enumerate(sheet.criteria.values(), 1 + texts):
-        rule = _rule(criterion, listed_in[criterion.name], xl_rowcol_to_cell(1, column))
-        labels.data_validation(1, column, len(rows), column, rule)
-
-
-def _rule(criterion: Criterion, listed_in: str, first_cell: str) -> dict[str, object]:
-    """Which labels a criterion's column takes: a drop-down of the cells `listed_in`, or any number in range."""
-    scale, may_not_apply = criterion.scale, offers_not_applicable(criterion)
-    least, most = scale.bounds
-    rule: dict[str, object]
-    if scale.values is not None:
-        rule = {"validate": "list", "source": listed_in}
-    elif may_not_apply:
-        in_range = f"AND(ISNUMBER({first_cell}),{first_cell}>={least},{first_cell}<={most})"
-        rule = {"validate": "custom", "value": f'=OR({first_cell}="{NOT_APPLICABLE}",{in_range})'}
-    else:
-        rule = {"validate": "decimal", "criteria": "between", "minimum": least, "maximum": most}
-    if meaning := fault_meaning(criterion):
-        # Shown beside the selected cell, since the column's name alone does not say which way it runs.
-        rule["input_message"] = meaning
-    allowed = f"{scale.describe()}, or {NOT_APPLICABLE}" if may_not_apply else scale.describe()
-    return rule | {"error_message": f"Give {allowed}."[:255]}
-
-
-def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> dict[str, str]:
-    """Writes the rubric. Gives, by criterion, the range of cells that lists its labels."""
-    lines = [(sheet.rubric.name, sheet.rubric.instructions or "", bold), ("", "", text)]
-    listed_in = {}
-    for criterion in sheet.criteria.values():
-        levels = choices(criterion)
-        if offers_not_applicable(criterion):
-            levels.append((NOT_APPLICABLE, sentence(WHEN_NOT_APPLICABLE)))
-        asked = f"{criterion.question} ({criterion.scale.describe()}) {fault_meaning(criterion)}"
-        lines.append((criterion.name, asked.rstrip(), bold))
-        listed_in[criterion.name] = f"=Rubric!$A${len(lines) + 1}:$A${len(lines) + len(levels)}"
-        lines += [*((label, meaning, text) for label, meaning in levels), ("", "", text)]
-    tab.set_column(0, 0, 24)
-    tab.set_column(1, 1, 100)
-    numbers = {label for each in sheet.criteria.values() if each.scale.numeric for label, _ in choices(each)}
-    for line, (name, meaning, style) in enumerate(lines):
-        if name in numbers and style is text:
-            tab.write_number(line, 0, float(name), style)
-        else:
-            write_text(tab, line, 0, fit_to_cell(name), style)
-        write_text(tab, line, 1, fit_to_cell(meaning), style)
-    return listed_in

@@ -21,9 +21,10 @@ def strata_to_draw_from(
         raise InputError(f'--criterion "{criterion}" has no scores here. The criteria are {quoted(names, 12)}.')
     if isinstance(earlier, Stratified) and earlier.by and earlier.bands:
         # What a stratified sample leaves is no longer a fair pool, so a top-up keeps its strata.
-        if judge not in (None, earlier.by[0]) or (found and found.name != earlier.by[1]):
+        by_judge, by_criterion = earlier.by
+        if judge not in (None, by_judge) or (found and found.name != by_criterion):
             raise InputError(
-                f'--human: these labels were stratified by "{earlier.by[0]}" on "{earlier.by[1]}", and a top-up '
+                f'--human: these labels were stratified by "{by_judge}" on "{by_criterion}", and a top-up '
                 "must be too. Leave --judge and --criterion out."
             )
         scored = set(scores.ratings.id)

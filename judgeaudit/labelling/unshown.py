@@ -6,7 +6,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
-from judgeaudit.labelling.sheet_file import is_cut
+from judgeaudit.labelling.cells import is_cut
 
 
 def what_a_sheet_lacks(sheet: Sheet, items: Sequence[Item], has_page: bool) -> list[str]:

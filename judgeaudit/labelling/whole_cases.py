@@ -53,15 +53,10 @@ def draw_cases(scores: Scores, labels: Labels, n: int, seed: int) -> CaseDraw:
 def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
     """The ids of each case that every scored system answered, and a note on any answers that this leaves out."""
     catalog, scored = Study(scores, Labels.none(), Settings()).catalog, set(scores.ratings.id)
-    systems = {
-        name: answers
-        for name, own in cases_by_system(catalog).items()
-        if (
-            answers := {
-                case: catalog.ids[position] for case, position in own.items() if catalog.ids[position] in scored
-            }
-        )
-    }
+    systems: dict[str, dict[str, str]] = {}
+    for name, positions in cases_by_system(catalog).items():
+        if answers := {case: catalog.ids[at] for case, at in positions.items() if catalog.ids[at] in scored}:
+            systems[name] = answers
     if len(systems) < 2:
         found = f"only {quoted(list(systems))} is scored" if systems else "no scored item names its system"
         raise InputError(

@@ -21,16 +21,17 @@ from judgeaudit.outputs.table_file import Cell, TableRows, write_table
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
-_COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation", *HISTORY_COLUMNS)
+_JUDGMENT_COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation")
+_COLUMNS = (*_JUDGMENT_COLUMNS, *HISTORY_COLUMNS)
 _DECIDED_BY = "decided_by"
 _WHERE_KNOWN = (CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, _DECIDED_BY)
 
 
 def _is_untouched_export(path: Path) -> bool:
     """People label in a copy of the scores too: in a column that they add, or over the judge's."""
-    table = table_at(path)
-    usual = () if table is None else tuple(name for name in table.columns if name not in _WHERE_KNOWN)
-    if table is None or usual not in (_COLUMNS, _COLUMNS[: -len(HISTORY_COLUMNS)]):
+    if (table := table_at(path)) is None:
+        return False
+    if tuple(name for name in table.columns if name not in _WHERE_KNOWN) not in (_COLUMNS, _JUDGMENT_COLUMNS):
         return False
     try:
         return not TableHistory(table).edited_rows

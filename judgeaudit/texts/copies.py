@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -44,7 +44,7 @@ class Passage(NamedTuple):
     words: list[str]
 
     @classmethod
-    def of(cls, place: int, raw: str) -> "Passage":
+    def of(cls, place: int, raw: str) -> Self:
         folded = unicodedata.normalize("NFKC", raw).casefold()
         return cls(place, raw, plain="".join(folded.split()), words=_WORD.findall(folded))
 
@@ -195,7 +195,7 @@ class CopyFinder:
         return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(rows), len(self._column_of) + 1))
 
 
-def excerpt(copy: Copy, length: int) -> str:
+def start_of_copy(copy: Copy, length: int) -> str:
     """The source from where the copy begins; folded, if that is far into it."""
     if len(copy.source.raw) <= length or not copy.start:
         return copy.source.raw[:length]

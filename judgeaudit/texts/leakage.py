@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
 from judgeaudit.errors import InputError
-from judgeaudit.texts.copies import CopyFinder, Passage, excerpt
+from judgeaudit.texts.copies import CopyFinder, Passage, start_of_copy
 
 _EXCERPT = 200
 
@@ -162,7 +162,7 @@ def _against(finder: CopyFinder, test_set: _TestSet, name: str, corpus: Corpus) 
             kind="exact" if copy.exact else "near",
             similarity=round(copy.similarity, 4),
             text=test_set.texts[place].raw[:_EXCERPT],
-            other_text=excerpt(copy, _EXCERPT),
+            other_text=start_of_copy(copy, _EXCERPT),
         )
         for place, copy in finder.closest(stream()).items()
         for item in test_set.items_with[place]

@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 from judgeaudit.audit.result import Audit
 from judgeaudit.audit.rules.sequence import FUTILE
 
-Standing = Literal["labelling", "settled", "futile"]
+LabellingStatus = Literal["labelling", "settled", "futile"]
 
 
 class Look(NamedTuple):
-    standing: Standing = "labelling"
+    """One interim audit of the labels so far."""
+
+    status: LabellingStatus = "labelling"
     report: str = ""
     """As HTML."""
     trouble: str = ""
@@ -20,14 +22,14 @@ class Look(NamedTuple):
     """What it was asked for with."""
 
 
-def standing_of(audit: Audit) -> Standing:
+def labelling_status(audit: Audit) -> LabellingStatus:
     unsettled = [each for judge in audit.judges for each in judge.criteria if each.verdict == "inconclusive"]
     if not unsettled:
         return "settled"
     return "futile" if all(FUTILE in {reason.code for reason in each.reasons} for each in unsettled) else "labelling"
 
 
-class Looker:
+class BackgroundAuditor:
     """Looks that come due while one is under way become one."""
 
     def __init__(self, look: Callable[[], Look]) -> None:

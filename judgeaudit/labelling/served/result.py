@@ -4,7 +4,7 @@ from typing import Literal
 
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.result import Section
-from judgeaudit.labelling.served.looks import Standing
+from judgeaudit.labelling.served.looks import LabellingStatus
 
 
 class Labelling(Section):
@@ -12,5 +12,5 @@ class Labelling(Section):
     out: str
     rater: str
     labelled: int
-    status: Standing
+    status: LabellingStatus
     audit: Audit | None

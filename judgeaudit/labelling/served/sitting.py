@@ -11,10 +11,10 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import count
-from judgeaudit.labelling.draw import RowMaker
+from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.page import rows_data, served_page
 from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot
-from judgeaudit.labelling.served.looks import Look, Looker
+from judgeaudit.labelling.served.looks import BackgroundAuditor, Look
 from judgeaudit.labelling.served.turns import Turns
 from judgeaudit.outputs.text import printable
 
@@ -35,7 +35,7 @@ class Refused(Exception):
 def _hold_up(look: Look, skipped: int) -> str:
     if look.trouble:
         return "Your labels are saved, but the audit behind this page has failed. The terminal says why."
-    if look.standing != "labelling":
+    if look.status != "labelling":
         return "This may be enough. Pause for a moment, while your latest labels are checked."
     if skipped >= _MANY_SKIPPED:
         return f"{count(skipped, 'answer')} are not fully labelled. Go back to them: no verdict can pass over many."
@@ -45,15 +45,16 @@ def _hold_up(look: Look, skipped: int) -> str:
 class Sitting:
     def __init__(
         self,
+        *,
         rubric: Rubric,
         maker: RowMaker,
         rater: str,
         file: LabelsFile,
         turns: Turns,
-        looker: Looker,
+        auditor: BackgroundAuditor,
         tell: Callable[[str], None],
     ) -> None:
-        self._maker, self._rater, self._file, self._turns, self._looker = maker, rater, file, turns, looker
+        self._maker, self._rater, self._file, self._turns, self._auditor = maker, rater, file, turns, auditor
         self._tell, self._told = tell, ""
         self._columns = {criterion.name: column for column, criterion in maker.criteria.items()}
         self._seen_with_the_judge: set[LabelSlot] = set()
@@ -76,10 +77,10 @@ class Sitting:
         done = sum(len(own["scores"]) == len(self._columns) for own in labels.values())
         is_finished = done == self._turns.total
         self._ask_for_a_look(is_finished)
-        look = self._looker.latest
+        look = self._auditor.latest
         # A look that lacks the latest labels may say what a later audit would not.
         is_current = look.of == self._content and bool(look.report)
-        status: str = look.standing if is_current else "labelling"
+        status: str = look.status if is_current else "labelling"
         if is_finished and is_current and status == "labelling":
             status = "finished"
         message = _MESSAGES.get(status) or _hold_up(look, skipped=len(labels) - done)
@@ -107,8 +108,8 @@ class Sitting:
         """Once it has said that the rater can stop, every change is looked at, so that a later audit says the same."""
         given = Counter((slot.rater, slot.id) for slot in self._file.labelled())
         batches = sum(labels >= len(self._columns) for labels in given.values()) // LOOK_EVERY
-        may_stop = is_finished or self._looker.latest.standing != "labelling"
-        self._looker.look_at(self._content if may_stop else ("batch", batches))
+        may_stop = is_finished or self._auditor.latest.status != "labelling"
+        self._auditor.look_at(self._content if may_stop else ("batch", batches))
 
     def label(self, number: int, column: str, label: str | None) -> None:
         if (criterion := self._maker.criteria.get(column)) is None:
@@ -152,4 +153,4 @@ class Sitting:
         if self.state()["status"] == "labelling":
             raise Refused("There is no report until the verdict is settled, so that the labels stay blind.")
         self._seen_with_the_judge.update(self._file.labelled())
-        return self._looker.latest.report
+        return self._auditor.latest.report

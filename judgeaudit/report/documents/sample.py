@@ -3,7 +3,7 @@
 import shlex
 
 from judgeaudit.core.wording import count
-from judgeaudit.labelling.draw import Sampling
+from judgeaudit.labelling.result import Sampling
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Paragraph, Part, Verbatim
 from judgeaudit.report.documents.shared.verdicts import notes_part
 

@@ -1,0 +1,95 @@
+"""Puts drawn answers on a sheet that shows neither their scores nor their systems."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Literal
+
+from judgeaudit.core.answer_record import answer_hash, input_hash
+from judgeaudit.core.digest import digest
+from judgeaudit.core.item import Item
+from judgeaudit.core.question import Question
+from judgeaudit.core.rubric import name_key
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import TEXT_COLUMNS, Sheet, SheetKey, SheetRow, Stratum
+from judgeaudit.labelling.draw import shuffled
+
+
+class RowMaker:
+    """Puts answers on a blind sheet, with keys that say how they came there."""
+
+    def __init__(
+        self,
+        scores: Scores,
+        where: dict[str, list[str]],
+        *,
+        paired: bool = False,
+        routed: bool = False,
+        kind: Literal["sequential"] | None = None,
+    ) -> None:
+        """`where`, `routed` and `kind` go into every row's key."""
+        self._scores, rubric, scored = scores, scores.rubric, set(scores.ratings.criterion)
+        self.criteria = {
+            each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
+        }
+        answers = {column for criterion in self.criteria.values() for column in criterion.answer_columns}
+        self._columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
+        # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
+        self._is_opaque = paired or any(map(_names_its_system, scores.items.values()))
+        asked = {name_key(each.name): question for each in self.criteria.values() if (question := Question.of(each))}
+        self._how = SheetKey(id="", answer=None, where=where, stratum=None, questions=asked, routed=routed, kind=kind)
+
+    def row(self, item_id: str, swapped: bool, stratum: Stratum | None = None) -> SheetRow:
+        item, own_columns = self._scores.items.get(item_id) or Item(id=item_id), self._scores.rubric.columns_shown
+        key = self._how._replace(id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item))
+        return SheetRow(
+            shown_id=f"item-{digest(item.id)}" if self._is_opaque else item.id,
+            key=key.encode(),
+            shown={column: steps for column in self._columns if (steps := item.shown_to_people(column, own_columns))},
+            swapped=swapped,
+        )
+
+
+def blind_sheet(
+    scores: Scores,
+    ids: list[str],
+    *,
+    where: dict[str, list[str]],
+    by: tuple[str, str] | None,
+    bands: Mapping[str, int],
+    seed: int,
+    paired: bool,
+    routed: bool,
+) -> Sheet:
+    """`by` is the judge and the criterion whose scores made the `bands`. None is a simple random sample."""
+    maker = RowMaker(scores, where, paired=paired, routed=routed)
+    all_bands = digest(bands) if by else ""
+    swapped = set(shuffled(ids, seed, "sides")[seed % 2 :: 2])
+    rows = (maker.row(each, each in swapped, Stratum(*by, bands[each], all_bands) if by else None) for each in ids)
+    return Sheet(scores.rubric, maker.criteria, tuple(rows))
+
+
+def _names_its_system(item: Item) -> bool:
+    """However the name is punctuated. A very short one must stand apart: "a" is in "case-1" by chance."""
+    words = re.findall(r"[^\W_]+", (item.system or "").casefold())
+    if len(name := "".join(words)) > 2:
+        return name in re.sub(r"[\W_]", "", item.id.casefold())
+    return bool(name and name in item.id.casefold() and re.search(f"(?<![a-z]){name}(?![a-z])", item.id.casefold()))
+
+
+def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequence[int] = ()) -> list[Sheet]:
+    """A sheet each, so that neither sees the other's labels.
+
+    `case_sizes` says how many rows in a row make up each case. The second rater then gets whole cases, so that a
+    stricter rater lowers every system alike.
+    """
+    if not second_share:
+        return [sheet]
+    rest = iter(sheet.rows)
+    runs = [list(islice(rest, size)) for size in case_sizes or [1] * len(sheet.rows)]
+    cases = {rows[0].shown_id: rows for rows in runs}
+    shared = shuffled(cases, seed, "second rater")[: math.ceil(round(second_share * len(cases), 6)) or 1]
+    second = tuple(row for case in shared for row in cases[case])
+    return [replace(sheet, rater="rater1"), replace(sheet, rater="rater2", rows=second)]

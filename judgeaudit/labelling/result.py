@@ -1,0 +1,32 @@
+"""What `sample` returns."""
+
+from pydantic import BaseModel, Field
+
+from judgeaudit.study.designs import DESIGNS
+
+
+class SheetFile(BaseModel):
+    rater: str | None
+    rows: int
+    sheet: str
+    page: str | None
+
+
+class Sampling(BaseModel):
+    """What was drawn, and where it was written. It holds nothing that would unblind a rater."""
+
+    schema_version: int = 1
+    design: str = Field(json_schema_extra={"enum": list(DESIGNS)})
+    judge: str | None
+    criterion: str | None
+    """With `judge`, whose scores made the strata."""
+    seed: int
+    scored: int
+    already_labelled: int
+    drawn: int
+    files: list[SheetFile]
+    notes: list[str]
+    cases: int | None = None
+    """How many whole cases the drawn answers make up, in a paired draw."""
+    abstained: bool = False
+    """The sheet holds what the judge left to people, which is no sample of the other answers."""
