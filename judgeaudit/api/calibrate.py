@@ -20,18 +20,13 @@ from judgeaudit.inputs.table import TableSource, source_name
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.recipe import RECIPE, load_recipe, save_recipe
 from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import (
-    Sources,
-    load,
-    load_to_derive_from,
-    require_sound_labels,
-)
+from judgeaudit.loading.sources import Sources, load, load_to_derive_from, require_sound_labels
 from judgeaudit.mend.applying import apply_recipe
 from judgeaudit.mend.calibrate import calibrate_scores
 from judgeaudit.mend.recipe import Recipe
 from judgeaudit.mend.result import Calibrated
 from judgeaudit.outputs.scores_table import EXPORT, scores_as_dicts, write_scores
-from judgeaudit.outputs.table_file import check_table_suffix
+from judgeaudit.outputs.table_file import table_destination
 from judgeaudit.outputs.writer import Destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.calibrate import calibrate_document
@@ -134,42 +129,39 @@ def calibrate_judge(
     conditions = parse_where(where)
     settings = Settings(raters=raters, judgments=judgments, where=conditions, confidence=Confidence(level, seed))
     inputs = [scores, items, rubric, recipe, *label_tables(human)]
-    table = None if out is None else Destination(Path(out), EXPORT, inputs, force)
+    table = None if out is None else table_destination(out, EXPORT, inputs, force)
     saved = None if save is None else Destination(Path(save), RECIPE, inputs, force)
-    if table:
-        check_table_suffix(table.path)
     if table and saved and table.path.resolve() == saved.path.resolve():
         raise InputError("--out and --save name the same file. Give each its own.")
     given = load_recipe(recipe) if isinstance(recipe, str | os.PathLike) else recipe
-    loaded, labels = (load_to_derive_from if given is None else load)(
-        Sources(
-            scores,
-            human=human,
-            items=items,
-            rubric=rubric,
-            scale=scale,
-            judges=judge,
-            where=conditions,
-            label_design=label_design,
-            reading=reading,
-            recorded=None if given is None else {step.criterion: step.history for step in given.criteria},
-        )
+    sources = Sources(
+        scores,
+        human=human,
+        items=items,
+        rubric=rubric,
+        scale=scale,
+        judges=judge,
+        where=conditions,
+        label_design=label_design,
+        reading=reading,
+        recorded=None if given is None else {step.criterion: step.history for step in given.criteria},
     )
+    loaded, labels = load_to_derive_from(sources) if given is None else load(sources)
     if not len(loaded.ratings):
         raise InputError("There are no scores to calibrate. Run `judgeaudit score` first.")
     members = with_findings(with_seen(loaded, loaded.ids))
     if given is None:
         require_sound_labels(labels)
-        outcome = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)
+        derived = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)
     else:
-        outcome = apply_recipe(given, members, settings, source_name(scores, "scores"))
+        derived = apply_recipe(given, members, settings, source_name(scores, "scores"))
     if table:
-        write_scores(table, outcome.scores)
+        write_scores(table, derived.scores)
     if saved:
-        save_recipe(outcome.recipe, saved)
+        save_recipe(derived.recipe, saved)
     written = {"out": table and str(table.path), "saved": saved and str(saved.path)}
-    result = CalibrateResult(**dict(outcome.result) | written)
-    result._derived = _Derived(outcome.scores)
+    result = CalibrateResult(**dict(derived.result) | written)
+    result._derived = _Derived(derived.scores)
     return result
 
 

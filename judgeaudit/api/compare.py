@@ -130,5 +130,7 @@ def compare_systems(
         confidence=Confidence(level, seed),
         examples=examples,
     )
-    request = CompareRequest(baseline or names[0], margin, audits, strict, separate_files=bool(candidates))
+    request = CompareRequest(
+        baseline=baseline or names[0], margin=margin, audits=audits, strict=strict, separate_files=bool(candidates)
+    )
     return CompareResult(**dict(compare(joined.scores, joined.labels, request, settings)))

@@ -61,8 +61,8 @@ def check_drift(
     asks whether they still look like the earlier ones.
 
     Args:
-        before: The earlier scores. A run file, a table of scores, or an export of promptfoo, DeepEval, Inspect or Label
-            Studio. A table is a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the
+        before: The earlier scores. A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or
+            MLflow. A table is a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the
             columns `id` and `score`.
         after: The later scores. Leave it out to compare two judges of `before`.
         human: Human labels of the first run's answers, to compare agreement too: a table or a filled sheet, random or

@@ -10,8 +10,7 @@ from judgeaudit.judging.rereading import misreading_notes
 from judgeaudit.loading.halves import with_uses_in_run
 from judgeaudit.loading.sight import without_unseen
 from judgeaudit.outputs.scores_table import EXPORT, write_scores
-from judgeaudit.outputs.table_file import check_table_suffix
-from judgeaudit.outputs.writer import Destination
+from judgeaudit.outputs.table_file import table_destination
 from judgeaudit.store.export_result import ExportResult
 from judgeaudit.store.read import read_run, read_trail
 
@@ -33,8 +32,7 @@ def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, f
     Raises:
         InputError: `run` is not a run file, or `out` cannot be written or holds something else.
     """
-    destination = Destination(Path(out), EXPORT, force=force)
-    check_table_suffix(destination.path)
+    destination = table_destination(out, EXPORT, inputs=(), force=force)
     scores = with_history(run)
     write_scores(destination, scores)
     return ExportResult(rows=len(scores.ratings), out=str(out), notes=[*misreading_notes(Path(run)), *scores.notes])

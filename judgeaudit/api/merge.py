@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from pathlib import Path
 
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
@@ -16,8 +15,7 @@ from judgeaudit.loading.several import one_judge
 from judgeaudit.loading.sources import Sources, load_sound
 from judgeaudit.mend.merging import MergeResult, as_scores, final_decisions
 from judgeaudit.outputs.scores_table import EXPORT, write_scores
-from judgeaudit.outputs.table_file import check_table_suffix
-from judgeaudit.outputs.writer import Destination
+from judgeaudit.outputs.table_file import table_destination
 
 
 @other_args_as_in(audit_judge)
@@ -48,8 +46,7 @@ def merge_decisions(
     Raises:
         InputError: A file cannot be read or written, or an answer has several judgments.
     """
-    destination = Destination(Path(out), EXPORT, [scores, items, rubric, *label_tables(human)], force)
-    check_table_suffix(destination.path)
+    destination = table_destination(out, EXPORT, [scores, items, rubric, *label_tables(human)], force)
     sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
     loaded, labels = one_judge(load_sound(sources))
     decisions = final_decisions(loaded, labels)

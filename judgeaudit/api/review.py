@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from itertools import chain, zip_longest
-from pathlib import Path
 from typing import Literal
 
 from pydantic import PrivateAttr
@@ -19,8 +18,7 @@ from judgeaudit.labelling.review_file import REVIEW, as_table, write_review
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.selecting import Names, Where, parse_where
 from judgeaudit.loading.sources import Sources, load, load_with_uses
-from judgeaudit.outputs.table_file import check_table_suffix
-from judgeaudit.outputs.writer import Destination
+from judgeaudit.outputs.table_file import table_destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.review import review_document
 from judgeaudit.report.reportable import Reportable
@@ -90,11 +88,8 @@ def review_labels(
         >>> review_labels([{"id": "q1", "score": "pass"}], [{"id": "q1", "score": "fail"}], split="all").criteria
         [ReviewedCriterion(judge='judge', criterion='score', labelled=1, disagreements=1)]
     """
-    sheet = (
-        None if out is None else Destination(Path(out), REVIEW, [scores, items, rubric, *label_tables(human)], force)
-    )
-    if sheet:
-        check_table_suffix(sheet.path)
+    inputs = [scores, items, rubric, *label_tables(human)]
+    sheet = None if out is None else table_destination(out, REVIEW, inputs, force)
     split = split or ("all" if raters else "tune")
     half = None if split == "all" else split
     sources = Sources(

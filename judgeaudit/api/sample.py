@@ -1,13 +1,14 @@
 """Which answers should people label?"""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from pydantic import PrivateAttr
 
 from judgeaudit.core.answer_record import answer_hash
 from judgeaudit.core.halves import Half
+from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
@@ -33,7 +34,16 @@ from judgeaudit.report.rows import Row
 
 
 class SampleResult(Sampling, Reportable):
-    """`to_rows` has the table "sheet" and, with a second rater, "rater2"."""
+    """What `sample_for_labelling` returns. `to_rows` has the table "sheet" and, with a second rater, "rater2".
+
+    Attributes:
+        design: "random", "stratified" or, for what a judge left to people, "handpicked".
+        scored: How many answers there were to draw from, of which `already_labelled` were skipped.
+        drawn: How many are on the sheet.
+        cases: How many whole cases they make up, in a paired draw.
+        files: For each rater, the `sheet` and any `page` that were written.
+        notes: What was left out or assumed, and what the sheet cannot show.
+    """
 
     _sheets: list[Sheet] = PrivateAttr([])
 
@@ -149,36 +159,30 @@ def sample_for_labelling(
         by, bands = None, left_to_people(loaded)
     frame = {each: bands[each] for each in loaded.ids_in(split, bands)} if split else bands
     labelled = frame.keys() & labels.sound.ids
-    if gone := [each for each in earlier.rows if each not in bands]:
-        raise InputError(f"--extend: {earlier.name} has answers that can't be drawn here ({quoted(gone)}).")
-    if n <= len(earlier.rows):
-        raise InputError(f"--n counts the {len(earlier.rows):,} rows of {earlier.name} too. Give a larger one.")
-    notes, cases = list(loaded.notes), list[list[str]]()
+    _check_extension(earlier, bands, n)
     if paired:
-        cases, on_cases = draw_cases(loaded, labels.sound, n, seed)
+        cases, on_the_draw = draw_cases(loaded, labels.sound, n, seed)
         ids = [each for case in cases for each in case]
-        notes += on_cases
-    elif not (ids := [*earlier.rows, *draw(frame, labelled | earlier.rows.keys(), n - len(earlier.rows), seed)]):
-        raise InputError(f"All {len(frame):,} scored answers have a label already. Score more, or leave --human out.")
-    elif len(ids) < n:
-        notes.append(f"Only {len(ids):,} answers were left to draw, so the sheet has them all.")
-    if textless := [each for each in ids if answer_hash(loaded.items.get(each)) is None]:
-        lack = f"{len(textless):,} of the drawn answers have no text ({quoted(textless)}). Give them with --items."
-        if paths.pages:
-            raise InputError(f"--page: {lack}")
-        notes.append(lack)
-    sheet = blind_sheet(loaded, ids, conditions, by, bands, seed, paired=paired, routed=abstained)
+    else:
+        cases, ids = [], _draw_answers(frame, labelled, list(earlier.rows), n, seed)
+        on_the_draw = (
+            [f"Only {len(ids):,} answers were left to draw, so the sheet has them all."] if len(ids) < n else []
+        )
+    notes = [*loaded.notes, *on_the_draw, *_on_missing_texts(loaded, ids, has_page=bool(paths.pages))]
+
+    sheet = blind_sheet(loaded, ids, where=conditions, by=by, bands=bands, seed=seed, paired=paired, routed=abstained)
     if earlier.rows:
         sheet = replace(with_earlier_work(sheet, earlier.rows), rater=earlier.rater)
         notes.append(f"It starts with the {len(earlier.rows):,} rows of {earlier.name}, and takes that sheet's place.")
     notes += what_a_sheet_lacks(sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages))
     sheets = for_raters(sheet, second_rater, seed, [len(case) for case in cases])
     files = write_sheets(sheets, paths) if paths.sheets else []
+    by_judge, by_criterion = by or (None, None)
     result = SampleResult(
         design="stratified" if by else "handpicked" if abstained else "random",
         abstained=abstained,
-        judge=by[0] if by else None,
-        criterion=by[1] if by else None,
+        judge=by_judge,
+        criterion=by_criterion,
         seed=seed,
         scored=len(frame),
         already_labelled=len(labelled - earlier.rows.keys()),
@@ -202,3 +206,27 @@ def _refuse_clashes(
         raise InputError("--paired draws whole cases, which --split may cut in two. Choose one.")
     if abstained and (paired or stratify):
         raise InputError("--abstained takes what the judge left to people. Leave --paired and --stratify out.")
+
+
+def _check_extension(earlier: EarlierSheet, drawable: Collection[str], n: int) -> None:
+    if gone := [each for each in earlier.rows if each not in drawable]:
+        raise InputError(f"--extend: {earlier.name} has answers that can't be drawn here ({quoted(gone)}).")
+    if n <= len(earlier.rows):
+        raise InputError(f"--n counts the {len(earlier.rows):,} rows of {earlier.name} too. Give a larger one.")
+
+
+def _draw_answers(frame: Mapping[str, int], labelled: set[str], earlier: list[str], n: int, seed: int) -> list[str]:
+    """Those of the `earlier` sheet, and then new ones, up to n in all."""
+    if not (ids := [*earlier, *draw(frame, labelled.union(earlier), n - len(earlier), seed)]):
+        raise InputError(f"All {len(frame):,} scored answers have a label already. Score more, or leave --human out.")
+    return ids
+
+
+def _on_missing_texts(scores: Scores, ids: list[str], has_page: bool) -> list[str]:
+    """A sheet's rater can look an answer up by its id. On a page there would be nothing to label."""
+    if not (textless := [each for each in ids if answer_hash(scores.items.get(each)) is None]):
+        return []
+    lack = f"{len(textless):,} of the drawn answers have no text ({quoted(textless)}). Give them with --items."
+    if has_page:
+        raise InputError(f"--page: {lack}")
+    return [lack]

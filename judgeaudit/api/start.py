@@ -1,4 +1,4 @@
-"""A first run: the demo, files to edit, and the shipped rubrics."""
+"""Where a project starts: files to edit, and the shipped rubrics."""
 
 from pathlib import Path
 

@@ -15,7 +15,7 @@ def best_of(
     items: options.Items = None,
     rubric: options.Rubric = None,
     scale: options.Scale = None,
-    judge: Annotated[str | None, Option(help="Whose scores to use, where there are several judges.")] = None,
+    judge: options.OneJudge = None,
     level: options.Level = 0.95,
     seed: options.Seed = 0,
     as_json: options.Json = False,

@@ -80,7 +80,7 @@ def merge(
     items: options.Items = None,
     rubric: options.Rubric = None,
     scale: options.Scale = None,
-    judge: Annotated[str | None, typer.Option(help="Whose scores to use, where there are several judges.")] = None,
+    judge: options.OneJudge = None,
     force: options.Force = False,
     as_json: options.Json = False,
     column: options.Columns = None,

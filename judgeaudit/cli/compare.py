@@ -22,7 +22,7 @@ def compare(
     ] = None,
     rubric: options.Rubric = None,
     scale: options.Scale = None,
-    judge: Annotated[str | None, Option(help="Whose scores to use, where there are several judges.")] = None,
+    judge: options.OneJudge = None,
     by: options.By = None,
     where: options.Where = None,
     margin: Annotated[float | None, Option(help="A loss that you can accept: 0.02 is 2 points of pass rate.")] = None,

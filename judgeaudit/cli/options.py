@@ -11,6 +11,7 @@ Items = Annotated[Path | None, Option("--items", help="The answers, where the sc
 Human = Annotated[Path | None, Option("--human", help="A table of human labels.")]
 Rubric = Annotated[str | None, Option("--rubric", help="A rubric file, or a shipped rubric's name.")]
 Scale = Annotated[str | None, Option("--scale", help="Without a rubric: the range, such as 1-5.")]
+OneJudge = Annotated[str | None, Option(help="Whose scores to use, where there are several judges.")]
 By = Annotated[list[str] | None, Option("--by", help="Slice by this column of the items. May be repeated.")]
 Where = Annotated[list[str] | None, Option("--where", help="Keep the items with FIELD=V1,V2. May be repeated.")]
 OneHalf = Annotated[Literal["tune", "test"] | None, Option("--split", help="Take only this half of the answers.")]

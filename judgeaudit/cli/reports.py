@@ -1,4 +1,4 @@
-"""--html and --markdown."""
+"""Writes the reports that --html and --markdown ask for, each with the command that makes it again."""
 
 import shlex
 from pathlib import Path
@@ -11,18 +11,8 @@ from judgeaudit.errors import InputError
 if TYPE_CHECKING:
     from judgeaudit.report.reportable import Reportable
 
-_NO_PART_OF_THE_RESULT = (
-    "html",
-    "markdown",
-    "as_json",
-    "gate",
-    "brief",
-    "force",
-    "base_url",
-    "writer_base_url",
-    "param",
-)
-"""The last three may hold a secret."""
+_NO_PART_OF_THE_RESULT = ("html", "markdown", "as_json", "gate", "brief", "force")
+_MAY_HOLD_A_SECRET = ("base_url", "writer_base_url", "param")
 
 
 def check_reports(context: typer.Context, html: Path | None, markdown: Path | None, force: bool) -> None:
@@ -54,7 +44,7 @@ def _arguments(context: typer.Context) -> list[str]:
     words = []
     for parameter in context.command.params:
         given = context.params[parameter.name or ""]
-        if parameter.name in _NO_PART_OF_THE_RESULT or given == parameter.default:
+        if parameter.name in _NO_PART_OF_THE_RESULT + _MAY_HOLD_A_SECRET or given == parameter.default:
             continue
         for value in given if isinstance(given, list | tuple) else [given]:
             if parameter.param_type_name == "option":

@@ -1,26 +1,13 @@
-"""The commands that call a judge, and `export`."""
+"""The score and probe commands, and export and reread, which work on their run file."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from judgeaudit.cli import options, output
+from judgeaudit.cli.judging import judging
 from judgeaudit.cli.reading import read_options
-from judgeaudit.errors import RunStopped
-
-
-@contextmanager
-def judging(run: Path) -> Iterator[None]:
-    try:
-        # What a python: judge prints must not land in the JSON.
-        with redirect_stdout(sys.stderr):
-            yield
-    except KeyboardInterrupt:
-        raise RunStopped(f"Interrupted. What was scored is kept in {run}; the same command resumes.") from None
 
 
 def score(

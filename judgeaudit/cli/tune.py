@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from judgeaudit.cli import options, output, reports
+from judgeaudit.cli.judging import judging
 from judgeaudit.cli.reading import read_options
-from judgeaudit.cli.score import judging
 
 
 def review(

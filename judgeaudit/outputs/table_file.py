@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from judgeaudit.errors import InputError
-from judgeaudit.outputs.writer import Destination
+from judgeaudit.outputs.writer import Destination, OutputKind
 
 Cell = str | float | None
 TableRows = Iterable[Sequence[Cell]]
@@ -20,14 +21,23 @@ _XLSX_ROWS = 1_048_576
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
-def check_table_suffix(path: Path) -> None:
+def table_destination(
+    out: str | os.PathLike[str], kind: OutputKind, inputs: Sequence[object], force: bool
+) -> Destination:
+    """Also refuses an unknown format, before any work is done."""
+    destination = Destination(Path(out), kind, inputs, force)
+    _check_suffix(destination.path)
+    return destination
+
+
+def _check_suffix(path: Path) -> None:
     if path.suffix.lower() not in (".xlsx", ".jsonl", *_DELIMITERS):
         raise InputError(f"{path}: the format is unknown. End the name in one of .csv, .tsv, .jsonl, .xlsx.")
 
 
 def write_table(to: Destination, header: Sequence[str], rows: TableRows) -> None:
     """In the format that the path's suffix names."""
-    check_table_suffix(to.path)
+    _check_suffix(to.path)
     suffix = to.path.suffix.lower()
     if suffix == ".xlsx":
         with new_workbook(to) as workbook:
