@@ -91,7 +91,7 @@ def labels_to_catch(
     baseline, now, shares, effect = 0.0, 0, _ASSUMED, 1.0
     if errors is not None and (baseline := float(errors.sizes[periods].sum())):
         shares, effect = errors.tally(periods) / baseline, errors.design_effect(Sides(periods, []))
-        # The first period often has a whole audit's labels, and so counts only while it is alone.
+        # The first period may hold a whole audit's labels, and so counts only while it is alone.
         recent = periods[1:][-_RECENT:] or periods
         now = round(float(errors.sizes[recent].mean()))
     plan = _Plan(errors=shares, decline=decline, threshold=threshold, design_effect=effect)

@@ -2,11 +2,6 @@
 const POLL_MS = 2000;
 const PATIENCE_MS = 15000;
 const BLOCK_ROWS = 20;
-const OUTCOMES = {
-  settled: "The verdict is settled. You can stop.",
-  futile: "More labels are unlikely to settle the verdict. You can stop.",
-  finished: "Labelling is finished.",
-};
 
 let saved = null; // the server's latest state
 let failure = "";
@@ -170,7 +165,7 @@ const work = {
     showIfAny("trouble", troubleText());
     showIfAny("notice", refusal);
     showIfAny("message", status === "labelling" ? (saved?.message ?? "") : "");
-    setText("outcome-text", status === "labelling" ? "" : saved.message || OUTCOMES[status]);
+    setText("outcome-text", status === "labelling" ? "" : saved.message);
     $("outcome").hidden = status === "labelling";
     $("download").hidden = !(failure && unsaved.length);
   },

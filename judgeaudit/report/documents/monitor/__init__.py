@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from judgeaudit.core.wording import count, listed
 from judgeaudit.decide.monitor.judge_changes import change_in_words
 from judgeaudit.decide.monitor.result import Ending, Monitor
-from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Part, Verbatim
+from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Part
 from judgeaudit.report.documents.monitor.criterion import CriterionOverTime
 from judgeaudit.report.documents.shared.closing import command_part, limits_part
 from judgeaudit.report.documents.shared.verdicts import notes_part
