@@ -87,3 +87,15 @@ def test_best_of_weights_a_stratified_sheet():
     for name, estimate in weighted.claim:
         assert covers(estimate, getattr(full.claim, name).value), name
     assert weighted.by_human.gain.low > 0
+
+
+def test_best_of_says_which_labels_it_used():
+    random = np.random.default_rng(0)
+    good = random.random(300) < 0.6
+    scores, texts = rows(judged(random, good, 0.95, 0.4)), items([5] * 300, case=[f"c{n // 3}" for n in range(300)])
+    stratified = best_of_n(scores, stratified_labels(scores, good, 120), items=texts).to_markdown()
+    assert "On 120 labelled attempts" in stratified
+    assert " partly labelled." in stratified
+    at_random = best_of_n(scores, rows(good.astype(int))[:121], items=texts).to_markdown()
+    assert "On 40 labelled cases" in at_random
+    assert "1 partly labelled, whose labels are not used" in at_random

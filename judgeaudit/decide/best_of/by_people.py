@@ -17,6 +17,7 @@ _NO_CLAIM = "the judge claims no gain"
 class ByPeople(NamedTuple):
     strategies: Strategies | None
     claim: Claim | None
+    stratified: bool = False
 
 
 def by_people(attempts: Attempts) -> ByPeople:
@@ -80,7 +81,8 @@ def _from_weighted_attempts(attempts: Attempts, labelled: Labelled, on_whole_cas
         judge_pick=rates.mean(human, bounds, sample, as_pick),
         gain=real_gain,
     )
-    return ByPeople(strategies, _claim_against(attempts.by_judge.gain, real_gain) if attempts.by_judge else None)
+    claim = _claim_against(attempts.by_judge.gain, real_gain) if attempts.by_judge else None
+    return ByPeople(strategies, claim, stratified=True)
 
 
 def _weighted_oracle(attempts: Attempts, labelled: Labelled, on_whole_cases: Outcomes) -> Estimate:

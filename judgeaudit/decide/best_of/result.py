@@ -56,6 +56,8 @@ class Selection(Section):
     by_human: Strategies | None
     claim: Claim | None
     cost: Costs
+    stratified: bool = False
+    """`by_human` rests on every labelled attempt, weighted, and not on the fully labelled cases alone."""
 
 
 class BestOf(Section):

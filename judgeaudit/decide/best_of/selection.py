@@ -73,7 +73,7 @@ def _selection(panel: Panel, system: str | None, every_case: Cases, n: int, judg
     scale, cases = panel.criterion.scale, [case for case in every_case if len(case) >= n]
     attempts = Attempts(panel, cases, n)
     by_judge = attempts.by_judge
-    by_human, claim = by_people(attempts)
+    by_human, claim, stratified = by_people(attempts)
     labelled_share = np.array([panel.has_label[case].mean() for case in cases])
     rows = panel.judgments[np.isin(panel.judgments.item, np.concatenate(every_case))]
     summary, next_step = advice(by_judge, by_human, claim, scale, n)
@@ -96,6 +96,7 @@ def _selection(panel: Panel, system: str | None, every_case: Cases, n: int, judg
         by_human=by_human,
         claim=claim,
         cost=_costs(panel, cases, n, judging),
+        stratified=stratified,
     )
 
 

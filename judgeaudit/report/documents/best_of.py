@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import count, decimal, percent
-from judgeaudit.decide.best_of.result import BestOf, CaseCounts, Claim, Selection
+from judgeaudit.decide.best_of.result import BestOf, Claim, Selection
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part
 from judgeaudit.report.documents.shared.provenance import dollars, judge_name
@@ -29,8 +29,8 @@ def _selection(each: Selection, result: BestOf) -> Iterator[Block]:
     if each.by_judge or each.by_human:
         yield _strategies(each, result.n)
     if each.claim:
-        yield _claim(each.claim, each.scale)
-    yield Paragraph(_counts_line(each.counts, result.n))
+        yield _claim(each.claim, each.scale, "labelled attempt" if each.stratified else "labelled case")
+    yield Paragraph(_counts_line(each, result.n))
 
 
 def _strategies(each: Selection, n: int) -> Cells:
@@ -47,10 +47,10 @@ def _strategies(each: Selection, n: int) -> Cells:
     return Cells(("", *known, "Cost a case"), [*rows, ("Pick's gain", *gains, "")])
 
 
-def _claim(claim: Claim, scale: Scale) -> Cells:
+def _claim(claim: Claim, scale: Scale, unit: str) -> Cells:
     write = difference_format(scale)
     return Cells(
-        (f"On {count(claim.real_gain.n, 'labelled case')}", ""),
+        (f"On {count(claim.real_gain.n, unit)}", ""),
         [
             ("Gain that the judge claims", cell(claim.claimed_gain, write)),
             ("Real gain", cell(claim.real_gain, write)),
@@ -60,12 +60,14 @@ def _claim(claim: Claim, scale: Scale) -> Cells:
     )
 
 
-def _counts_line(counts: CaseCounts, n: int) -> str:
+def _counts_line(each: Selection, n: int) -> str:
+    counts = each.counts
+    unused = "" if each.stratified else ", whose labels are not used"
     kinds = {
         f"left out with fewer than {n} attempts": counts.too_few_attempts,
         "with no score": counts.unscored,
         "fully labelled": counts.labelled,
-        "partly labelled, whose labels are not used": counts.partly_labelled,
+        f"partly labelled{unused}": counts.partly_labelled,
     }
     parts = [count(counts.cases, "case"), *(f"{number:,} {kind}" for kind, number in kinds.items() if number)]
     last = "; an attempt with no score is picked last" if counts.failed else ""
