@@ -55,7 +55,8 @@ def test_examples_gives_the_rest_in_every_medium(cli):
         (26, 30, 0.08, "Not worse: the whole bar is on the good side of the margin"),
     ],
 )
-def test_the_caption_follows_the_verdict(wins, losses, margin, caption):
+def test_the_caption_follows_the_verdict(wins, losses, margin, caption, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     page = compare_systems(*files(*outcomes(wins, losses, 150, 94)), margin=margin).to_html()
     assert caption in page
     assert ("margin -8.0" in page) == bool(margin)
