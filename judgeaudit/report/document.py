@@ -51,7 +51,8 @@ class Card:
     tone: Tone
     summary: str
     warnings: list[Note]
-    next_step: Note
+    next_step: Note | None = None
+    """None where several cards have one step between them."""
 
 
 @dataclass(frozen=True)

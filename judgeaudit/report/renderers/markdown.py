@@ -72,7 +72,7 @@ def _block(block: Block) -> str:
         case Verbatim():
             return _fenced(printable(block.text))
         case Card():
-            notes = "\n".join(f"- {_block(note)}" for note in (*block.warnings, block.next_step))
+            notes = "\n".join(f"- {_block(note)}" for note in (*block.warnings, block.next_step) if note)
             return _paragraphs([_bold(block.summary), notes])
         case Quotes():
             quotes = "\n".join(map(_quote, block.quotes))

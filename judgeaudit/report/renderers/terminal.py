@@ -109,7 +109,7 @@ def _cards(screen: Screen, cards: list[Card]) -> None:
         screen.say(card.summary, _COLOURS[card.tone], bullet="* ")
         for warning in card.warnings:
             _note(screen, warning, indent=2)
-        if following is None or following.next_step != card.next_step:
+        if card.next_step and (following is None or following.next_step != card.next_step):
             _note(screen, card.next_step, indent=2)
 
 
