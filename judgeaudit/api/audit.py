@@ -29,9 +29,11 @@ class AuditResult(Audit, Reportable):
 
     Attributes:
         verdict: "trust", "distrust" or "inconclusive": the worst of the judges'.
+        choice: The decision: the judge to `use` (None unless one is trusted on every criterion), the one to `use_for`
+            each criterion, whether it `beats_next`, the `warnings` on it, one `next_step`, and the `judges` in order.
         judges: Each judge's `verdict` and `criteria`. A criterion has its own `verdict`, `summary`, `reasons` and
             `next_step`, and figures such as `agreement.kappa` and `score.corrected`, each an `Estimate`.
-        rankings: With several judges, their order on each criterion.
+        rankings: With several judges, their order on each criterion, by agreement alone.
         wordings: Each version of a judge in the run file against the one before it: its `edits`, the paired `gain`, and
             the answers `mended` and `broken`.
         method: The level, seed, pooling and label design that were used.

@@ -1,6 +1,7 @@
 """The demo: three mock judges really score the sample answers. All are audited, and one is mended."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,8 @@ from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.calibrate import calibrate_judge
 from judgeaudit.api.probe import probe_judge
 from judgeaudit.api.score import score_items
+from judgeaudit.audit.checks.contest import Contest, hold_contest
+from judgeaudit.audit.choice.choosing import choose
 from judgeaudit.audit.result import Audit, JudgeAudit
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.inputs.items import read_items
@@ -15,17 +18,18 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder
 from judgeaudit.inputs.table_source import read_table
+from judgeaudit.loading.sources import Sources, load_to_audit
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.study.settings import Settings
+from judgeaudit.study.study import Study
 
 JUDGES = {"fair": "mock:noise=0.12", "length-biased": "mock:noise=0.12,length_bias=0.45"}
 HARSH, MENDED = "too-harsh", "too-harsh, calibrated"
 HARSH_MOCK = "mock:noise=0.08,leniency=-0.35"
 REPEATS = 2
 
-_SIMULATED = (
-    "The answers are model-labelled. Those labels stand in for people's, and the judges are simulated from them."
-)
+_MODEL_LABELLED = "The answers are model-labelled, and the mocks were made from those labels."
 
 
 class DemoResult(AuditResult):
@@ -36,7 +40,8 @@ class DemoResult(AuditResult):
         return audit_document(self.with_all_judges(), command)
 
     def with_all_judges(self) -> Audit:
-        return self.model_copy(update={"judges": [*self.judges, *self.mended]})
+        """Less what was measured across only two of them."""
+        return self.model_copy(update={"judges": [*self.judges, *self.mended], "rankings": [], "blind_spots": []})
 
 
 def run_demo() -> DemoResult:
@@ -46,7 +51,7 @@ def run_demo() -> DemoResult:
 
     Returns:
         An `AuditResult` whose `judges` are "fair" and "length-biased", with "too-harsh" and "too-harsh, calibrated"
-        in `mended`. `to_html()` gives the report of them all.
+        in `mended`. `choice` and `to_html()` cover them all.
     """
     folder, rubric = shipped_folder("fixtures") / "demo", load_rubric("open-answers")
     items, labels = _items_with_quality(folder, rubric), folder / "labels.csv"
@@ -59,7 +64,19 @@ def run_demo() -> DemoResult:
         score_items(items, rubric=rubric, judge=HARSH_MOCK, run=harsh, name=HARSH)
         calibrate_judge(harsh, labels, calibrated, name=MENDED)
         mended = [audit_judge(each, labels, items=items, rubric=rubric).judges[0] for each in (harsh, calibrated)]
-    return DemoResult(**dict(result) | {"notes": [*result.notes, _SIMULATED]}, mended=mended)
+        contests = _contests([Sources(each, human=labels, items=items) for each in (run, harsh, calibrated)], rubric)
+    choice = choose([*result.judges, *mended], contests)
+    return DemoResult(**dict(result) | {"choice": choice, "notes": [*result.notes, _MODEL_LABELLED]}, mended=mended)
+
+
+def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:
+    """Among the judges of several files, all of which hold the same answers."""
+    studies = [Study(*load_to_audit(replace(each, rubric=rubric)), Settings()) for each in sources]
+    held = (
+        hold_contest([panel for study in studies for panel in study.panels_to_audit(criterion).values()])
+        for criterion in rubric.criteria
+    )
+    return [contest for contest in held if contest]
 
 
 def _items_with_quality(folder: Path, rubric: Rubric) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Runs every check on one judge and criterion, and then the rules of the verdict."""
 
+from judgeaudit.audit.checks.fault import examples_of_fault
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.audit.rules import all_findings
@@ -10,15 +11,17 @@ from judgeaudit.study.panel import Panel
 
 def audit_criterion(panel: Panel) -> CriterionAudit:
     criterion, as_scored, found = panel.criterion, panel.as_scored.criterion, Measurements.of(panel)
+    decision = decide(criterion.name, all_findings(found, criterion))
     return CriterionAudit(
         criterion=criterion.name,
         scale=criterion.scale,
         pass_at=as_scored.pass_at,
         higher_is_better=criterion.higher_is_better,
         scored_on=None if as_scored is criterion else as_scored.scale,
-        **dict(decide(criterion.name, all_findings(found, criterion))),
+        **dict(decision),
         **dict(found),
         not_checked=_not_checked(found, criterion.scale, panel.history.both_orders),
+        fault=examples_of_fault(panel, decision.reasons[0].code, found.length, found.probes),
     )
 
 

@@ -3,9 +3,11 @@
 from collections import defaultdict
 
 from judgeaudit.audit.checks.blind_spots import check_blind_spots
+from judgeaudit.audit.checks.contest import hold_contest
 from judgeaudit.audit.checks.halo import check_halo
 from judgeaudit.audit.checks.humans import check_alt_test
 from judgeaudit.audit.checks.ranking import rank_judges
+from judgeaudit.audit.choice.choosing import choose
 from judgeaudit.audit.criterion import audit_criterion
 from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit, Method
 from judgeaudit.audit.revisions import revisions_of
@@ -36,13 +38,16 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
         if (values := len(set(study.catalog.field(field)))) > MOST_SLICES:
             notes.append(f'"{field}" has {values:,} values; only the commonest {MOST_SLICES} are shown as slices.')
     only = listed([f"{field} is {' or '.join(values)}" for field, values in settings.where.items()])
+    judges = _pointing_to_a_jury(judges)
+    contests = [contest for by_judge in panels.values() if (contest := hold_contest(list(by_judge.values())))]
     return Audit(
         rubric=scores.rubric.name,
         rubric_hash=rubric_hash(scores.rubric),
         claim=scores.rubric.claim,
         verdict=worst([judge.verdict for judge in judges]),
-        judges=_pointing_to_a_jury(judges),
-        rankings=[ranking for by_judge in panels.values() if (ranking := rank_judges(list(by_judge.values())))],
+        choice=choose(judges, contests) if judges else None,
+        judges=judges,
+        rankings=list(map(rank_judges, contests)),
         wordings=revisions_of(scores, labels, settings),
         blind_spots=[spots for by_judge in panels.values() if (spots := check_blind_spots(list(by_judge.values())))],
         scope=f"This speaks for answers like those audited{only and f', where {only}'}, not for traffic that has "

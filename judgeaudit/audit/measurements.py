@@ -10,7 +10,7 @@ from judgeaudit.audit.checks.budget import ErrorBudget, check_budget
 from judgeaudit.audit.checks.calibration import Calibration, check_calibration
 from judgeaudit.audit.checks.conflicts import Conflicts, check_conflicts
 from judgeaudit.audit.checks.coverage import check_coverage
-from judgeaudit.audit.checks.examples import Example, disagreements, least_stable, lowest
+from judgeaudit.audit.checks.examples import Example, ExampleTotals, count_examples, disagreements, least_stable, lowest
 from judgeaudit.audit.checks.failures import Failures, check_failures
 from judgeaudit.audit.checks.favours import Favour, check_favours
 from judgeaudit.audit.checks.gates import Gate, check_gates
@@ -75,6 +75,7 @@ class Measurements(Section):
     split: Annotated[Split | None, By(check_split)] = None
     sequential: Annotated[Sequential | None, By(check_sequence)] = None
     conflicts: Annotated[Conflicts | None, By(check_conflicts)] = None
+    example_totals: Annotated[ExampleTotals, By(count_examples)] = ExampleTotals()
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

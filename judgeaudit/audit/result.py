@@ -5,17 +5,19 @@ from typing import Literal
 from pydantic import Field
 
 from judgeaudit.audit.checks.blind_spots import BlindSpots
+from judgeaudit.audit.checks.fault import FaultExamples
 from judgeaudit.audit.checks.halo import Halo
 from judgeaudit.audit.checks.humans import AltTest
 from judgeaudit.audit.checks.ranking import Ranking
 from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.verdict import Decision, Verdict
+from judgeaudit.audit.verdict import WORST_FIRST, Decision, Verdict
 from judgeaudit.core.halves import Half
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import ExitCode
+from judgeaudit.stats.estimate import Estimate
 from judgeaudit.study.designs import DESIGNS
 from judgeaudit.study.pooling import Pooling
 
@@ -34,6 +36,13 @@ class CriterionAudit(Measurements, Decision, AuditSubject):
     """The keys come in the order subject, decision, measurements."""
 
     not_checked: list[str]
+    fault: FaultExamples | None = None
+    """The answers that show the fault behind the verdict, where it is narrower than disagreement."""
+
+
+def gravest(criteria: list[CriterionAudit]) -> CriterionAudit:
+    """The first of those with the worst verdict."""
+    return min(criteria, key=lambda each: WORST_FIRST.index(each.verdict))
 
 
 class JudgeAudit(Section):
@@ -48,6 +57,33 @@ class JudgeAudit(Section):
     halo: list[Halo]
     alt_test: AltTest | None
     """With all the criteria pooled."""
+
+
+class Placing(Section):
+    judge: str
+    verdict: Verdict
+    """On all the criteria. A judge with no scores for one is not trusted on it."""
+    trusted_on: list[str]
+    kappa: Estimate | None
+    """The gated kappa on the answers that the judges share, averaged over the criteria that they share."""
+    gap_to_first: Estimate | None
+    """This kappa minus that of the first judge. The intervals hold for every pair of judges at once."""
+
+
+class Choice(Section):
+    use: str | None
+    """The best of the judges that are trusted on every criterion. None where there is no such judge."""
+    use_for: dict[str, str | None]
+    """By criterion, the best judge that is trusted on it."""
+    beats_next: bool | None
+    """Whether the first judge surely agrees with people better than the second. None where they can't be compared."""
+    summary: str
+    comparison: str | None
+    """None for a lone judge."""
+    warnings: list[str]
+    next_step: str
+    judges: list[Placing]
+    """The best first: by verdict, then by the number of criteria that they are trusted on, then by kappa."""
 
 
 class Method(Section):
@@ -69,6 +105,8 @@ class Audit(Section):
     claim: str | None
     verdict: Verdict
     """The worst of the judges'."""
+    choice: Choice | None = None
+    """None in an audit that an earlier release saved."""
     judges: list[JudgeAudit]
     rankings: list[Ranking]
     wordings: list[Revision] = []

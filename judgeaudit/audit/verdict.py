@@ -14,6 +14,8 @@ VERDICT_WORDS: dict[Verdict, str] = {
     "inconclusive": "Not enough evidence",
 }
 
+WORST_FIRST: tuple[Verdict, ...] = ("distrust", "inconclusive", "trust")
+
 _GRAVEST_FIRST: tuple[Effect, ...] = ("convicts", "withholds", "supports", "warns", "informs")
 
 
@@ -61,5 +63,4 @@ def decide(criterion: str, findings: list[Finding]) -> Decision:
 
 
 def worst(verdicts: list[Verdict]) -> Verdict:
-    order: list[Verdict] = ["distrust", "inconclusive", "trust"]
-    return min(verdicts, key=order.index, default="inconclusive")
+    return min(verdicts, key=WORST_FIRST.index, default="inconclusive")

@@ -50,7 +50,7 @@ def audit(
 ) -> None:
     """Say whether a judge can be trusted on each criterion, why, and what to do next."""
     from judgeaudit.api.audit import audit_judge
-    from judgeaudit.report.documents.audit import audit_document
+    from judgeaudit.report.documents.audit import unfolded_document
 
     result = audit_judge(
         scores,
@@ -75,7 +75,7 @@ def audit(
         ),
     )
     reports.write_reports(context, result, html, markdown, force)
-    document = audit_document(result, quotes_in_place=examples)
+    document = unfolded_document(result, quotes_in_place=examples)
     output.show(result, document.brief() if brief else document, as_json)
     if gate:
         output.exit_with(result.gate_exit_code)

@@ -2,28 +2,34 @@
 
 from collections.abc import Sequence
 
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.showing import Shown, as_plain_text
 
 MOST_CHARACTERS = 1200
-_MOST_OF_A_STEP, _MOST_STEPS = 600, 40
+WHOLE = 8000
+"""Enough for nearly any answer, where a reader is to see all that the judge did."""
+_MOST_STEPS = 40
 
 
 def excerpt(text: str | None, most: int = MOST_CHARACTERS) -> str | None:
     return text if text is None or len(text) <= most else f"{text[:most]} [...]"
 
 
-def excerpt_of(item: Item | None, column: str) -> str | None:
-    if item is None or column not in item.contents:
-        return excerpt(item.field(column)) if item else None
-    return excerpt_of_steps(item.shown(column))
+def both_ends(text: str, most: int) -> str:
+    """Cut in the middle, since a conversation's last turn and an answer's conclusion come at the end."""
+    return text if len(text) <= most else f"{text[: most // 2]} [...] {text[-most // 2 :]}"
 
 
-def excerpt_of_steps(shown: Sequence[Shown]) -> str | None:
+def excerpt_of(item: Item | None, column: str, most: int = MOST_CHARACTERS) -> str | None:
+    return excerpt_of_steps(item.shown(column), most) if item else None
+
+
+def excerpt_of_steps(shown: Sequence[Shown], most: int = MOST_CHARACTERS) -> str | None:
     """Each step is cut by itself, so that a long result hides no later call."""
     if len(shown) <= 1:
-        return excerpt(as_plain_text(shown)) if shown else None
-    steps = [each._replace(text=excerpt(each.text, _MOST_OF_A_STEP) or "") for each in shown]
+        return both_ends(as_plain_text(shown), most) if shown else None
+    most_of_a_step = max(MOST_CHARACTERS // 2, 2 * most // max(len(shown), 4))
+    steps = [each._replace(text=both_ends(each.text, most_of_a_step)) for each in shown]
     if (left_out := len(steps) - _MOST_STEPS) > 0:
         steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [Shown("message", f"[... {left_out} more steps]", "")]
     return as_plain_text(steps)
@@ -31,5 +37,5 @@ def excerpt_of_steps(shown: Sequence[Shown]) -> str | None:
 
 def columns_in_steps(*items: Item | None) -> list[str]:
     """Either answer of a pair counts as "output"."""
-    columns = (column for item in items if item for column, each in item.contents.items() if len(each.steps) > 1)
+    columns = (column for item in items if item for column in SHOWN_COLUMNS if len(item.shown(column)) > 1)
     return sorted({column.removesuffix("_a").removesuffix("_b") for column in columns} - {"reference"})

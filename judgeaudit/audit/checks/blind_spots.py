@@ -5,6 +5,7 @@ Where judges err on the same answers, a vote among them mends less than their se
 
 import numpy as np
 
+from judgeaudit.audit.checks.examples import Example, examples
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import count
@@ -26,6 +27,10 @@ class BlindSpots(Section):
     if_independent: float
     ids: list[str]
     finding: str
+    total: int | None = None
+    """Of the answers that `ids` and `examples` are the first of."""
+    examples: list[Example] = []
+    """With the first judge's scores."""
 
 
 def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
@@ -49,11 +54,16 @@ def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
     )
     if observed.above(expected):
         finding += " They share blind spots, so a vote among them will help less than it seems."
-    ids = panels[0].catalog.ids_of(shared[all_wrong > 0.5].items)[:MOST_IDS]
-    if not all(panel.shows_answers for panel in panels):
-        ids = []
+    missed = shared[all_wrong > 0.5].items
+    shown = missed & all(panel.shows_answers for panel in panels)
     return BlindSpots(
-        criterion=criterion.name, all_wrong=observed, if_independent=round(expected, 10), ids=ids, finding=finding
+        criterion=criterion.name,
+        all_wrong=observed,
+        if_independent=round(expected, 10),
+        ids=panels[0].catalog.ids_of(shown)[:MOST_IDS],
+        finding=finding,
+        total=int(missed.sum()),
+        examples=examples(panels[0], np.zeros(len(shown)), shown),
     )
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from judgeaudit.core.content import Image
-from judgeaudit.core.excerpt import columns_in_steps, excerpt, excerpt_of, excerpt_of_steps
-from judgeaudit.core.item import Item
+from judgeaudit.core.excerpt import WHOLE, both_ends, columns_in_steps, excerpt, excerpt_of, excerpt_of_steps
+from judgeaudit.core.item import ANSWER_COLUMNS
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
 from judgeaudit.stats import moments
@@ -26,39 +26,73 @@ class Example(Section):
     """The raters' reasons."""
     input: str | None
     output: str | None
+    output_a: str | None = None
+    output_b: str | None = None
+    """Of a pair, whose `output` is the two together."""
+    reference: str | None = None
     context: str | None = None
     """The passages, and the user's own columns that the judge was shown."""
     in_steps: list[str] = []
     """Which of `input`, `output` and `context` are a trace or passages, with an empty line between steps."""
+    when_changed: str | None = None
+    """For a probe: the judge's scores before and after the change."""
     images: list[Image] = Field([], exclude=True, repr=False)
     """For a page. They would swell the JSON."""
 
 
+class ExampleTotals(Section):
+    """How many answers of each kind there are, quoted or not. None in an audit that an earlier release saved."""
+
+    disagreements: int | None = None
+    lowest: int | None = None
+    least_stable: int | None = None
+
+
 def disagreements(panel: Panel) -> list[Example]:
     """Where the judge is furthest from the people."""
-    if not (labelled := panel.labelled):
-        return []
-    # A tie is nearer to A than B is.
-    metric = "interval" if panel.criterion.scale.paired else panel.levels.kappa_metric
-    space = panel.levels.space(metric, labelled.judge, labelled.human)
-    by_answer = Moments.read(moments.between(labelled.judge, labelled.human, space))
-    distance = labelled.for_every_item(by_answer.disagreement.round(9))
+    distance = distance_from_people(panel)
     return examples(panel, distance, distance > 0)
 
 
 def lowest(panel: Panel) -> list[Example]:
     """The worst answers, which on a criterion that measures a fault have the highest numbers."""
     own = panel.as_scored
-    return (
-        examples(panel, -own.criterion.direction * own.scores.means, own.scored) if own.criterion.scale.ordered else []
-    )
+    return examples(panel, -own.criterion.direction * own.scores.means, _in_order(own))
 
 
 def least_stable(panel: Panel) -> list[Example]:
+    spread = _spread(panel)
+    return examples(panel, spread, spread > 0)
+
+
+def count_examples(panel: Panel) -> ExampleTotals:
+    return ExampleTotals(
+        disagreements=int((distance_from_people(panel) > 0).sum()),
+        lowest=int(_in_order(panel.as_scored).sum()),
+        least_stable=int((_spread(panel) > 0).sum()),
+    )
+
+
+def distance_from_people(panel: Panel) -> Floats:
+    """For each item. NaN where it lacks a score or a label."""
+    if not (labelled := panel.labelled):
+        return np.full(len(panel.catalog), np.nan)
+    # A tie is nearer to A than B is.
+    metric = "interval" if panel.criterion.scale.paired else panel.levels.kappa_metric
+    space = panel.levels.space(metric, labelled.judge, labelled.human)
+    by_answer = Moments.read(moments.between(labelled.judge, labelled.human, space))
+    return labelled.for_every_item(by_answer.disagreement.round(9))
+
+
+def _in_order(panel: Panel) -> Bools:
+    """The answers whose scores can be sorted."""
+    return panel.scored & panel.criterion.scale.ordered
+
+
+def _spread(panel: Panel) -> Floats:
     """Over repeats and, for a pair, orders."""
     votes = panel.judgments.votes
-    spread = votes.variances if panel.criterion.scale.score_name else flips(votes) * votes.present
-    return examples(panel, spread, spread > 0)
+    return votes.variances if panel.criterion.scale.score_name else flips(votes) * votes.present
 
 
 def examples(panel: Panel, rank: Floats, among: Bools) -> list[Example]:
@@ -69,34 +103,31 @@ def examples(panel: Panel, rank: Floats, among: Bools) -> list[Example]:
 
 
 def _example(panel: Panel, position: int) -> Example:
-    judgments, item = panel.judgments, panel.catalog.item(position)
-    rows = (judgments.item == position) & ~judgments.no_score
-    own = judgments.ratings[rows]
-    labelled = panel.all_labels.within(np.arange(len(panel.catalog)) == position)
+    judgments, item, labels = panel.judgments, panel.catalog.item(position), panel.all_labels
+    rows = np.flatnonzero((judgments.item == position) & ~judgments.no_score)
+    values, own_labels = judgments.ratings.value[rows], np.zeros(len(labels.notes), dtype=bool)
     # Of several repeats, quote the one furthest from the people, or else the harshest.
-    quoted = np.argmax(
-        np.abs(own.value - labelled.human.means[0]) if labelled else -panel.criterion.direction * own.value
-    )
-
-    def written(values: Floats, scale: Scale) -> str:
-        words = [scale.label(value) for value in values[:_MOST_VOTES]]
-        return ", ".join(words + ["..."] * (len(values) > _MOST_VOTES))
-
+    badness = -panel.criterion.direction * values
+    if labels.items[position]:
+        among_labelled = np.count_nonzero(labels.items[:position])
+        own_labels = labels.raters.item == among_labelled
+        badness = np.abs(values - labels.human.means[among_labelled])
+    texts = {column: excerpt_of(item, column, WHOLE) for column in ("input", "reference", *ANSWER_COLUMNS)}
+    if texts["output_a"] is not None and texts["output_b"] is not None:
+        texts["output"] = f"A: {texts['output_a']}\n\nB: {texts['output_b']}"
     return Example(
         id=panel.catalog.ids[position],
         judge=written(panel.as_scored.judgments.ratings.value[rows], panel.as_scored.criterion.scale),
-        human=written(labelled.raters.value, panel.criterion.scale) or None,
-        explanation=excerpt(own.explanation[quoted] or None),
-        note=excerpt("\n".join(dict.fromkeys(filter(None, labelled.notes))) or None),
-        input=excerpt_of(item, "input"),
-        context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows)) if item else None,
+        human=written(labels.raters.value[own_labels], panel.criterion.scale) or None,
+        explanation=both_ends(judgments.ratings.explanation[rows[np.argmax(badness)]], WHOLE) or None,
+        note=excerpt("\n".join(dict.fromkeys(filter(None, labels.notes[own_labels]))) or None),
+        context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows), WHOLE) if item else None,
         in_steps=columns_in_steps(item),
         images=item.images if item else [],
-        output=answer_text(item) if item else None,
+        **texts,
     )
 
 
-def answer_text(item: Item) -> str | None:
-    if item.output_a is not None and item.output_b is not None:
-        return f"A: {excerpt_of(item, 'output_a')}\n\nB: {excerpt_of(item, 'output_b')}"
-    return excerpt_of(item, "output")
+def written(values: Floats, scale: Scale) -> str:
+    words = [scale.label(value) for value in values[:_MOST_VOTES]]
+    return ", ".join(words + ["..."] * (len(values) > _MOST_VOTES))

@@ -43,6 +43,9 @@ class Length(Section):
     bands: list[LengthBand] = []
     long_answers: LongAnswers | None = None
     """Where a bias is flagged."""
+    percentile: int | None = None
+    human_passed: bool | None = None
+    """For a flagged pass rate: the length above which answers count as the longest, and the label of those compared."""
 
 
 def check_length(panel: Panel) -> Length | None:
@@ -121,7 +124,15 @@ def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
     seems_wrong = (human_passes == strongest.human_passed) & (judge_passes != human_passes)
     doubted = labelled[seems_wrong & (strongest.longer == errs_on_longer) & (labelled.raters.counts == 1)]
     ids = panel.catalog.ids_of(doubted.items)[:_MOST_SECOND_LOOKS] if panel.shows_answers else []
-    return Length(status="flagged", effect=strongest.gap, unit="pass_rate", finding=finding, second_look=ids)
+    return Length(
+        status="flagged",
+        effect=strongest.gap,
+        unit="pass_rate",
+        finding=finding,
+        second_look=ids,
+        percentile=strongest.percentile,
+        human_passed=strongest.human_passed,
+    )
 
 
 def _pairwise(panel: Panel, labelled: Labelled) -> Length:

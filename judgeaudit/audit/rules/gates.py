@@ -24,7 +24,12 @@ _MEND_JUDGE = (
 
 
 def gate_format(gate: Gate) -> Format:
-    return decimal if gate.name == "kappa" else percent
+    """With a digit more where a limit would be rounded to the threshold, and so seem to belie the gate's status."""
+    write = decimal if gate.name == "kappa" else percent
+    limit = {"open": gate.estimate.low, "missed": gate.estimate.high}.get(gate.status)
+    if limit is None or write(limit) != write(gate.threshold):
+        return write
+    return "{:.3f}".format if gate.name == "kappa" else "{:.1%}".format
 
 
 def gate_figures(gate: Gate) -> str:

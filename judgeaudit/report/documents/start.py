@@ -6,25 +6,21 @@ from pathlib import Path
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.report.charts import Cells
-from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
-from judgeaudit.report.documents.audit.verdicts import judge_part
+from judgeaudit.report.document import Block, Document, Headline, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.audit import audit_document
 
 
 def demo_document(audit: Audit) -> Document:
-    opening: list[Block] = [
-        Paragraph(
-            f"Three mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers. The "
-            "answers are model-labelled, and the judges are simulated from those labels: one with noise alone, one "
-            "with a taste for long answers too, and one that is merely too harsh. A probe then padded the answers "
-            "with filler for the first two, and `judgeaudit calibrate` mended the third."
-        )
-    ]
-    claim = Part([Note("Claim", audit.claim)] if audit.claim else [])
+    opening = Paragraph(
+        f"Three mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers: one is fair, "
+        "one likes long answers, and one is too harsh. `judgeaudit calibrate` then mended the last."
+    )
+    brief = audit_document(audit).brief()
     your_turn = [
         Headline("Now try your own data. Start from files that you can edit:"),
         *_first_run("judgeaudit init my-eval && cd my-eval"),
     ]
-    return Document("A demo", [Part(opening), claim, *map(judge_part, audit.judges), Part(your_turn)])
+    return Document("A demo", [Part([opening]), *brief.parts, Part(your_turn)])
 
 
 def init_document(folder: Path, written: list[Path]) -> Document:

@@ -1,46 +1,77 @@
-"""An audit: the verdicts, then the evidence for each, then the limits."""
+"""An audit: the decision, then the evidence for it, then the limits."""
 
-from judgeaudit.audit.result import Audit
-from judgeaudit.report.document import Bullets, Document, Note, Paragraph, Part
-from judgeaudit.report.documents.audit import evidence, findings, judges, verdicts, wordings
+from dataclasses import replace
+
+from judgeaudit.audit.choice.choosing import choose
+from judgeaudit.audit.result import Audit, Choice, JudgeAudit
+from judgeaudit.report.document import Document, Note, Paragraph, Part
+from judgeaudit.report.documents.audit import decision, evidence, judges, verdicts, wordings
+from judgeaudit.report.documents.audit.quotes import Allowance
 from judgeaudit.report.documents.shared.closing import interval_note, limits_part, method_part
 from judgeaudit.report.documents.shared.provenance import NOT_RECORDED, describe
-from judgeaudit.report.documents.shared.quoting import quotes_for_each
-from judgeaudit.report.documents.shared.verdicts import notes_part
 from judgeaudit.study.designs import DESIGNS
-from judgeaudit.study.settings import Settings
 
 _TERMS = (
     "Kappa is agreement with people beyond chance: 0 is guessing and 1 is perfect. TPR is the share of good answers "
     "that the judge passes, and TNR the share of bad ones that it catches. A gate is the least "
     "that each must surely reach."
 )
-_QUOTES_IN_PLACE = 3
 _POOLINGS = {"each": "each of {} separately", "consensus": "the consensus of {}"}
+_WAY_TO_THE_EVIDENCE = "For one judge's evidence and examples, add --judge NAME. For all of them, --html report.html."
 
 
 def audit_document(audit: Audit, command: str | None = None, quotes_in_place: int | None = None) -> Document:
-    """`quotes_in_place` is how many disagreements a medium with no folds shows."""
-    in_place = _QUOTES_IN_PLACE if quotes_in_place is None else quotes_in_place
+    """`quotes_in_place` is how many examples a medium with no folds shows."""
+    choice, allowance = _choice_of(audit), Allowance.of(audit, quotes_in_place)
+    in_order = _in_order(audit, choice)
     parts = [
-        verdicts.overview(audit),
-        *map(verdicts.judge_part, audit.judges),
+        *_verdicts(audit, choice),
         *wordings.overview_parts(audit),
-        notes_part(audit.notes),
+        judges.rankings_part(audit.rankings if len(in_order) > 1 else [], [judge.judge for judge in in_order]),
+        judges.blind_spots_part(audit.blind_spots, allowance.folded),
+        *wordings.detail_parts(audit.wordings, allowance),
+        *(part for judge in in_order for part in evidence.judge_evidence(audit, judge, choice, allowance)),
         _how_to_read(audit),
-        *map(judges.ranking_part, audit.rankings),
-        judges.blind_spots_part(audit.blind_spots),
-        *wordings.detail_parts(audit.wordings, in_place),
-        *_evidence(audit, in_place),
         limits_part(_limits(audit)),
         method_part(_method(audit), audit.rubric, audit.rubric_hash, audit.input_hashes, command),
     ]
+    is_one = len(audit.judges) == 1
     return Document(
-        f"Can the judge be trusted on {audit.rubric}?",
+        f"{'Can the judge' if is_one else 'Which judge can'} be trusted on {audit.rubric}?",
         parts,
         claim=Note("Claim", audit.claim) if audit.claim else None,
-        recap=[verdicts.recap(judge) for judge in audit.judges],
+        recap=[verdicts.recap(audit.judges[0]) if is_one else decision.headline(choice)],
     )
+
+
+def unfolded_document(audit: Audit, quotes_in_place: int | None) -> Document:
+    """For a terminal, where the evidence on several judges would bury the decision. --by or --examples asks for it."""
+    whole = audit_document(audit, quotes_in_place=quotes_in_place)
+    has_slices = any(each.slices for judge in audit.judges for each in judge.criteria)
+    if len(audit.judges) == 1 or has_slices or quotes_in_place:
+        return whole
+    revisions = wordings.detail_parts(audit.wordings, Allowance.of(audit, quotes_in_place))
+    closing = Part([Paragraph(audit.scope), Paragraph(_WAY_TO_THE_EVIDENCE)], role="context")
+    return replace(whole, parts=[*whole.brief().parts, *revisions, closing])
+
+
+def _verdicts(audit: Audit, choice: Choice) -> list[Part]:
+    if len(audit.judges) == 1:
+        return [verdicts.lone_judge_part(audit, choice)]
+    return [decision.decision_part(audit, choice), decision.reasons_part(_in_order(audit, choice))]
+
+
+def _choice_of(audit: Audit) -> Choice:
+    """An audit that an earlier release saved has none."""
+    if audit.choice and {each.judge for each in audit.choice.judges} == {each.judge for each in audit.judges}:
+        return audit.choice
+    by_verdict = choose(audit.judges, contests=[])
+    return by_verdict.model_copy(update={"comparison": "Audit again to learn whether one judge beats the next."})
+
+
+def _in_order(audit: Audit, choice: Choice) -> list[JudgeAudit]:
+    by_name = {judge.judge: judge for judge in audit.judges}
+    return [by_name[each.judge] for each in choice.judges]
 
 
 def _how_to_read(audit: Audit) -> Part:
@@ -48,23 +79,8 @@ def _how_to_read(audit: Audit) -> Part:
     if any(each.split and each.split.level > audit.method.level for judge in audit.judges for each in judge.criteria):
         intervals += " Those of the gates are wider, to allow for earlier tries on these labels."
     if audit.rankings:
-        intervals += " In a ranking, brackets hold it. Rankings are by agreement alone, whatever the verdicts."
+        intervals += " One judge is said to beat another only by more than picking the best of so many could explain."
     return Part([Paragraph(_TERMS), Paragraph(intervals)], "Reading the figures", "context")
-
-
-def _evidence(audit: Audit, in_place: int) -> list[Part]:
-    criteria = sum(len(judge.criteria) for judge in audit.judges)
-    quotes = quotes_for_each(evidence.KINDS_OF_EXAMPLE * criteria)
-    if audit.method.examples > Settings.examples:
-        quotes = audit.method.examples
-    parts = []
-    for judge in audit.judges:
-        for each in judge.criteria:
-            blocks = list(evidence.criterion_evidence(each, audit.method.level, quotes, in_place))
-            parts.append(Part(blocks, f"Evidence on {each.criterion}, for {judge.judge}", "evidence"))
-        if found := findings.across_criteria(judge):
-            parts.append(Part([Bullets(found)], f"Across the criteria, for {judge.judge}", "evidence"))
-    return parts
 
 
 def _limits(audit: Audit) -> list[str]:

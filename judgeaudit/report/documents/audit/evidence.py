@@ -1,32 +1,52 @@
-"""The evidence on one criterion, for one judge."""
+"""The evidence on one judge, criterion by criterion."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeaudit.audit.checks.agreement import Confusion
-from judgeaudit.audit.checks.examples import Example
 from judgeaudit.audit.checks.length_bands import LengthBand
-from judgeaudit.audit.result import CriterionAudit
+from judgeaudit.audit.result import Audit, Choice, CriterionAudit, JudgeAudit
 from judgeaudit.audit.rules.gates import gate_format
+from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.wording import decimal, percent
 from judgeaudit.report.charts import Band, Figures, Heatmap, LineChart
-from judgeaudit.report.document import Block, Bullets, Paragraph, Quote, Quotes
+from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part
 from judgeaudit.report.documents.audit import figures, findings
+from judgeaudit.report.documents.audit.quotes import Allowance, other_quotes, telling_quotes
 from judgeaudit.report.documents.audit.slices import slice_blocks
+from judgeaudit.report.documents.audit.verdicts import card_of
 from judgeaudit.report.documents.shared.probes import probe_figures
-
-KINDS_OF_EXAMPLE = 3
 
 _GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
 
 
-def criterion_evidence(audit: CriterionAudit, level: float, quotes: int, in_place: int) -> Iterator[Block]:
+def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, allowance: Allowance) -> Iterator[Part]:
+    """A lone judge's cards are on the first screen. Those of several open their evidence."""
+    is_alone = len(audit.judges) == 1
+    for each in judge.criteria:
+        blocks = list(_criterion_evidence(each, audit.method.level, allowance))
+        if is_alone:
+            is_said = each.verdict == "trust" or each.next_step[1:] in choice.next_step
+            step = [] if is_said else [Note("Next", each.next_step)]
+            yield Part([*step, *blocks], f"Evidence on {each.criterion}", "evidence")
+        else:
+            title = f"Evidence on {each.criterion}, for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
+            own = card_of(each)
+            is_said = each.verdict == "trust" and choice.use is not None
+            yield Part([replace(own, next_step=None) if is_said else own, *blocks], title, "evidence")
+    if found := findings.across_criteria(judge):
+        yield Part([Bullets(found)], "Across the criteria" + ("" if is_alone else f", for {judge.judge}"), "evidence")
+
+
+def _criterion_evidence(audit: CriterionAudit, level: float, allowance: Allowance) -> Iterator[Block]:
     yield Paragraph(findings.counts_line(audit))
     if audit.gates:
         allowing = audit.sequential or audit.split
+        yield from _beyond_the_gates(audit)
         yield _gates(audit, allowing.level if allowing else level)
     yield Bullets(findings.of_criterion(audit))
+    yield from telling_quotes(audit, allowance)
     if audit.agreement:
         yield _confusion(audit.agreement.confusion)
     if audit.length and audit.length.bands:
@@ -36,19 +56,30 @@ def criterion_evidence(audit: CriterionAudit, level: float, quotes: int, in_plac
     yield from slice_blocks(audit)
     for title, group in figures.ungated_figures(audit).items():
         yield Figures(title, group, level=level)
-    yield from _examples(audit, quotes, in_place)
+    yield from other_quotes(audit, allowance)
+
+
+def _beyond_the_gates(audit: CriterionAudit) -> Iterator[Paragraph]:
+    """Says so where the gates alone would give another verdict than the one above them."""
+    statuses = {gate.status for gate in audit.gates}
+    by_the_gates = "distrust" if "missed" in statuses else "inconclusive" if "open" in statuses else "trust"
+    if by_the_gates != audit.verdict:
+        yield Paragraph(f"The gates below do not decide this verdict. {audit.reasons[0].text}")
 
 
 def _gates(audit: CriterionAudit, level: float) -> Figures:
     shown = [
         replace(
             figures.gate_figure(audit, gate),
+            write=gate_format(gate),
             marks=(gate.threshold,),
             result=f"Gate {gate_format(gate)(gate.threshold)}: {_GATE_OUTCOMES[gate.status]}",
         )
         for gate in audit.gates
     ]
-    legend = "To be trusted, the whole bar must lie to the right of the dashed gate."
+    legend = (
+        "A gate, the dashed line, is met when the whole bar lies to its right. Trust needs that, and no other fault."
+    )
     return Figures("Against the gates", shown, legend, level=level)
 
 
@@ -76,30 +107,4 @@ def _length_chart(bands: list[LengthBand], scale: Scale) -> LineChart:
         lines=lines,
         axis=scale.bounds,
         write=decimal if scale.numeric else percent,
-    )
-
-
-def _examples(audit: CriterionAudit, most: int, in_place: int) -> list[Quotes]:
-    lists = [
-        Quotes("Worst disagreements", list(map(quote_of, audit.disagreements[:most])), essential=in_place),
-        Quotes(
-            "Lowest scores" if audit.higher_is_better else "Worst scores",
-            list(map(quote_of, audit.lowest[:most])),
-            essential=0,
-        ),
-        Quotes("Least stable", list(map(quote_of, audit.least_stable[:most])), essential=0),
-    ]
-    return [each for each in lists if each.quotes]
-
-
-def quote_of(example: Example) -> Quote:
-    people = f"; people {example.human}" if example.human else ""
-    texts = {"Input": example.input, "Answer": example.output, "Judge": example.explanation, "People": example.note}
-    labels = {"input": "Input", "output": "Answer", "context": "Context"}
-    return Quote(
-        f"{example.id}: judge {example.judge}{people}",
-        texts,
-        {"Context": example.context},
-        in_steps=[labels[column] for column in example.in_steps],
-        images=example.images,
     )

@@ -10,8 +10,8 @@ from judgeaudit.report.charts import Figure
 from judgeaudit.report.documents.shared.scores import precise_percent, score_format
 
 _AGREEMENT: dict[str, tuple[str, Format, str]] = {
-    "weighted_kappa": ("Weighted kappa", decimal, "agreement beyond chance, gentle on near misses; 1 is perfect"),
-    "kappa": ("Kappa", decimal, "exact agreement beyond chance; 0 is chance and 1 is perfect"),
+    "weighted_kappa": ("Kappa", decimal, "agreement beyond chance, weighted to be gentle on near misses; 1 is perfect"),
+    "kappa": ("Kappa", decimal, "agreement beyond chance; 0 is chance and 1 is perfect"),
     "tpr": ("TPR (good ones passed)", percent, "of the answers that people passed, the share that the judge passed"),
     "tnr": ("TNR (bad ones caught)", percent, "of the answers that people failed, the share that the judge failed"),
     "accuracy": ("Accuracy", percent, "how often judge and person match; it flatters when one label is common"),
@@ -19,6 +19,8 @@ _AGREEMENT: dict[str, tuple[str, Format, str]] = {
     "pearson": ("Pearson", decimal, "whether the scores rise and fall together; blind to steady leniency"),
     "spearman": ("Spearman", decimal, "whether the judge ranks the answers as people do"),
 }
+_EXACT_KAPPA = "Exact matches beyond chance", decimal, "stricter than kappa: a near miss counts as a whole miss"
+"""On a numeric scale, where "kappa" means the weighted one that the gate tests."""
 _LENGTH: dict[str, tuple[str, Format, str]] = {
     "sd": ("Length effect, SDs", signed, "how far the score moves with length at equal quality; 0 is no bias"),
     "pass_rate": ("Length effect, points", points, "the longest answers' pass rate, less that of equally good others"),
@@ -61,9 +63,10 @@ def agreement_figures(audit: CriterionAudit) -> list[Figure]:
     """Less the gated ones, which stand beside their gates."""
     gated = [gate_figure(audit, gate) for gate in audit.gates]
     hidden = () if audit.scale.numeric else ("pearson", "spearman")
+    names = _AGREEMENT | {"kappa": _EXACT_KAPPA} if audit.scale.numeric else _AGREEMENT
     return [
         figure
-        for key, figure in _figures(audit.agreement, _AGREEMENT).items()
+        for key, figure in _figures(audit.agreement, names).items()
         if figure.estimate.defined and figure not in gated and key not in hidden
     ]
 

@@ -8,6 +8,13 @@ from judgeaudit.report.documents.shared.scores import score_format
 
 _LAID_OUT = ("length", "position", "humans", "budget")
 """The sections whose finding `of_criterion` places itself."""
+_FAILURES = {
+    "unparsed": "could not be read",
+    "off_scale": "fell outside the scale",
+    "truncated": "got a reply that was cut off",
+    "refused": "met a refusal",
+    "too_long": "did not fit the model's context",
+}
 
 
 def counts_line(audit: CriterionAudit) -> str:
@@ -17,7 +24,7 @@ def counts_line(audit: CriterionAudit) -> str:
     parts += [f"{counts.abstained:,} left to a person"] if counts.abstained else []
     parts += [f"{counts.not_applicable:,} not applicable"] if counts.not_applicable else []
     if audit.failures:
-        parts.append(f"failed: {', '.join(f'{n:,} {cause}' for cause, n in audit.failures.by_cause.items())}")
+        parts += [f"{n:,} {_FAILURES.get(cause, 'failed')} ({cause})" for cause, n in audit.failures.by_cause.items()]
     line = f"Scale: {_scale(audit)}. {count(counts.items, 'item')}, {counts.labelled:,} labelled. {'; '.join(parts)}."
     if audit.score and audit.score.bounds:
         low, high = map(score_format(audit.scale), audit.score.bounds)
@@ -42,7 +49,10 @@ def of_criterion(audit: CriterionAudit) -> list[str]:
     found += [reason.text for reason in audit.calibration.findings] if audit.calibration else []
     found += [bias.finding for bias in (audit.length, audit.position) if bias and bias.status != "flagged"]
     if audit.length and audit.length.second_look:
-        found.append(f"Labels worth a second look: {', '.join(audit.length.second_look)}.")
+        found.append(
+            "The finding on length rests on answers with one label, which are worth a second look. "
+            "--json lists them, as length.second_look."
+        )
     if audit.humans:
         found += [audit.humans.finding, *_alt_test(audit.humans.alt_test)]
     # A rule may have given the same sentence as a reason.

@@ -1,27 +1,32 @@
-"""The judges set against each other."""
+"""The judges set against each other, criterion by criterion."""
 
 from judgeaudit.audit.checks.blind_spots import BlindSpots
 from judgeaudit.audit.checks.ranking import Ranking
-from judgeaudit.core.wording import decimal, signed
+from judgeaudit.core.wording import count, decimal
 from judgeaudit.report.charts import Cells, cell
-from judgeaudit.report.document import Bullets, Paragraph, Part
+from judgeaudit.report.document import Block, Paragraph, Part
+from judgeaudit.report.documents.audit.quotes import Allowance, quotes_of
 
-_IDS_SHOWN = 5
+
+def rankings_part(rankings: list[Ranking], order: list[str]) -> Part:
+    """Every table has the judges in the decision's order, so that the report has one leader."""
+    blocks = [block for ranking in rankings for block in _ranking(ranking, order)]
+    return Part(blocks, "Which judges can be told apart", "evidence")
 
 
-def ranking_part(ranking: Ranking) -> Part:
-    places = {rank.judge: place for place, rank in enumerate(ranking.judges, 1)}
+def _ranking(ranking: Ranking, order: list[str]) -> list[Block]:
+    places = {judge: place for place, judge in enumerate(order, 1)}
     rows: list[tuple[str, ...]] = [
         (
             f"{places[rank.judge]}. {rank.judge}",
             cell(rank.kappa, decimal),
-            cell(rank.gap_to_best, signed),
-            _ranges([places[name] for name in rank.tied_with]),
+            _ranges(sorted(places[name] for name in rank.tied_with)) or "none",
         )
-        for rank in ranking.judges
+        for rank in sorted(ranking.judges, key=lambda rank: places[rank.judge])
     ]
-    table = Cells(("Judge", "Kappa", "Gap to the best", "Tied with"), rows)
-    return Part([Paragraph(ranking.finding), table], f"Ranking on {ranking.criterion}", "evidence")
+    answers = count(ranking.judges[0].kappa.n, "shared answer")
+    opening = Paragraph(f'On "{ranking.criterion}", from {answers}, by agreement alone:')
+    return [opening, Cells(("Judge", "Kappa", "Cannot be told from"), rows)]
 
 
 def _ranges(places: list[int]) -> str:
@@ -31,11 +36,10 @@ def _ranges(places: list[int]) -> str:
     return ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
 
 
-def blind_spots_part(found: list[BlindSpots]) -> Part:
-    lines = [_blind_spots_line(spots) for spots in found]
-    return Part([Bullets(lines)] if lines else [], "Mistakes that the judges share", "context")
-
-
-def _blind_spots_line(spots: BlindSpots) -> str:
-    examples = f" Read {', '.join(spots.ids[:_IDS_SHOWN])}: the labels may be at fault too." if spots.ids else ""
-    return f'On "{spots.criterion}": {spots.finding}{examples}'
+def blind_spots_part(found: list[BlindSpots], allowance: Allowance) -> Part:
+    blocks: list[Block] = []
+    for spots in found:
+        blocks.append(Paragraph(f'On "{spots.criterion}": {spots.finding[0].lower()}{spots.finding[1:]}'))
+        title = "Answers that all get wrong, where the labels may be at fault too"
+        blocks += quotes_of(title, spots.examples, spots.total, allowance)
+    return Part(blocks, "Mistakes that the judges share", "evidence")

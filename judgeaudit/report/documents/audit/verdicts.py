@@ -1,34 +1,41 @@
-"""An audit's verdicts: in full, at a glance, and again at the end."""
+"""One judge's verdicts, a card for each criterion."""
 
-from judgeaudit.audit.result import Audit, JudgeAudit
+from dataclasses import replace
+
+from judgeaudit.audit.result import Audit, Choice, CriterionAudit, JudgeAudit
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.report.charts import Cells
-from judgeaudit.report.document import Headline, Part
+from judgeaudit.core.ratings import UNNAMED_JUDGE
+from judgeaudit.report.document import Block, Card, Headline, Note, Part
+from judgeaudit.report.documents.audit.decision import headline
 from judgeaudit.report.documents.shared.provenance import judge_name, model_changes
-from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, with_shared_warnings_once
-
-_OVERVIEW_FROM = 3
+from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card
 
 
-def judge_part(judge: JudgeAudit) -> Part:
-    cards = [card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step) for each in judge.criteria]
-    return Part(
-        [*with_shared_warnings_once(cards), *model_changes(judge.provenance)],
-        f"Judge {judge_name(judge.judge, judge.mock)}: {VERDICT_WORDS[judge.verdict].upper()}",
-        tone=VERDICT_TONES[judge.verdict],
-    )
+def card_of(audit: CriterionAudit) -> Card:
+    return card(VERDICT_TONES[audit.verdict], audit.summary, audit.warnings, audit.next_step)
 
 
-def overview(audit: Audit) -> Part:
-    """Empty where there are few enough judges to see at once."""
-    rows: list[tuple[str, ...]] = [
-        (words, "; ".join(names))
-        for verdict, words in VERDICT_WORDS.items()
-        if (names := [judge.judge for judge in audit.judges if judge.verdict == verdict])
-    ]
-    return Part([Cells(("Verdict", "Judges"), rows)] if len(audit.judges) >= _OVERVIEW_FROM else [], "At a glance")
+def lone_judge_part(audit: Audit, choice: Choice) -> Part:
+    """With all that could overturn the verdict before the one next step."""
+    (judge,) = audit.judges
+    cards = list(map(card_of, judge.criteria))
+    caveats = [*model_changes(judge.provenance), *(Note("Note", note) for note in audit.notes)]
+    blocks: list[Block] = [replace(cards[0], warnings=[*cards[0].warnings, *caveats])]
+    if len(cards) > 1:
+        shared = [warning for warning in cards[0].warnings if all(warning in each.warnings for each in cards)]
+        blocks = [headline(choice), *shared, *caveats, Note("Next", choice.next_step)]
+        blocks += [Card(each.tone, each.summary, [own for own in each.warnings if own not in shared]) for each in cards]
+    return Part(blocks, f"{_called(judge)}: {VERDICT_WORDS[judge.verdict].upper()}", tone=VERDICT_TONES[judge.verdict])
+
+
+def _called(judge: JudgeAudit) -> str:
+    if judge.judge == UNNAMED_JUDGE:
+        return judge_name("The judge", judge.mock)
+    name = judge_name(judge.judge, judge.mock)
+    return name if name.lower().startswith("judge") else f"Judge {name}"
 
 
 def recap(judge: JudgeAudit) -> Headline:
     verdicts = "; ".join(f"{each.criterion}: {VERDICT_WORDS[each.verdict].lower()}" for each in judge.criteria)
-    return Headline(f"{judge.judge} - {verdicts}", VERDICT_TONES[judge.verdict])
+    name = "" if judge.judge == UNNAMED_JUDGE else f"{judge.judge} - "
+    return Headline(name + verdicts, VERDICT_TONES[judge.verdict])

@@ -7,8 +7,8 @@ from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.wording import decimal, signed
 from judgeaudit.report.charts import Cells, cell
-from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Quotes, Verbatim
-from judgeaudit.report.documents.audit.evidence import quote_of
+from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.audit.quotes import Allowance, quotes_of
 
 _DETAILED = 3
 """The latest revisions of each criterion. The JSON has them all."""
@@ -43,14 +43,14 @@ def _row(revision: Revision) -> tuple[str, ...]:
     return revision.judge, *figures, revision.earlier, ", ".join(edit.part for edit in revision.edits)
 
 
-def detail_parts(revisions: list[Revision], in_place: int) -> Iterator[Part]:
+def detail_parts(revisions: list[Revision], allowance: Allowance) -> Iterator[Part]:
     for criterion, own in _by_criterion(revisions).items():
         for each in own[-_DETAILED:]:
-            blocks = list(_details(each, in_place if each is own[-1] else 0))
+            blocks = list(_details(each, allowance if each is own[-1] else allowance.folded))
             yield Part(blocks, f"From {each.earlier} to {each.judge}, on {criterion}", "evidence")
 
 
-def _details(revision: Revision, in_place: int) -> Iterator[Block]:
+def _details(revision: Revision, allowance: Allowance) -> Iterator[Block]:
     yield Bullets(
         [
             f"{verb} {edit.part}: {line}"
@@ -60,6 +60,4 @@ def _details(revision: Revision, in_place: int) -> Iterator[Block]:
         ]
     )
     for word, answers in (("Broken", revision.broken), ("Mended", revision.mended)):
-        if answers.examples:
-            title = f"{word} ({answers.count:,} in all)"
-            yield Quotes(title, list(map(quote_of, answers.examples)), essential=in_place)
+        yield from quotes_of(word, answers.examples, answers.count, allowance)

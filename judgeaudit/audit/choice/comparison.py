@@ -1,0 +1,35 @@
+"""Whether the first judge really beats the others, in words."""
+
+from judgeaudit.audit.checks.ranking import named_or_counted
+from judgeaudit.audit.result import Placing
+from judgeaudit.core.wording import count, decimal
+
+
+def beats_next(placings: list[Placing]) -> bool | None:
+    gap = placings[1].gap_to_first if len(placings) > 1 else None
+    return gap.below(0) if gap and gap.defined else None
+
+
+def comparison(placings: list[Placing], several_criteria: bool) -> str:
+    first, second, *rest = placings
+    if first.kappa is None or second.kappa is None or (gap := second.gap_to_first) is None:
+        return (
+            f"{first.judge} and {second.judge} cannot be compared: that takes labelled answers, not all with the same "
+            "label, that every judge has scored."
+        )
+    if not gap.defined:
+        return f"{first.judge} and {second.judge} cannot be compared: {gap.reason}."
+    outcome = "cannot be told apart from"
+    if gap.below(0):
+        outcome = "agrees with people better than"
+    elif gap.above(0):
+        outcome = "has the better verdicts, but agrees with people less than"
+    kappas = f"{'mean ' * several_criteria}kappa {decimal(first.kappa.point)} against {decimal(second.kappa.point)}"
+    text = f"On {count(gap.n, 'shared answer')}, {first.judge} {outcome} the next, {second.judge} ({kappas})."
+    unbeaten = [each for each in (second, *rest) if each.gap_to_first and not each.gap_to_first.below(0)]
+    if further := [each.judge for each in unbeaten if each is not second]:
+        text += f" It is not shown to beat {named_or_counted(further)}{'' if gap.below(0) else ' either'}."
+    if trusted := [each.judge for each in unbeaten if each.verdict == "trust"]:
+        verb = "is" if len(trusted) == 1 else "are"
+        text += f" Since {named_or_counted(trusted)} {verb} trusted too, cost or speed can decide."
+    return text
