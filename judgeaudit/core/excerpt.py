@@ -1,5 +1,6 @@
 """Shortens an item's texts for a report's examples."""
 
+import re
 from collections.abc import Sequence
 
 from judgeaudit.core.item import SHOWN_COLUMNS, Item
@@ -9,6 +10,8 @@ MOST_CHARACTERS = 1200
 WHOLE = 8000
 """Enough for nearly any answer, where a reader is to see all that the judge did."""
 _MOST_STEPS = 40
+_FIRST_WORD, _LAST_WORD = re.compile(r"\A\S{0,30}\s"), re.compile(r"\s\S{0,30}\Z")
+"""Which a cut may have broken."""
 
 
 def excerpt(text: str | None, most: int = MOST_CHARACTERS) -> str | None:
@@ -17,7 +20,10 @@ def excerpt(text: str | None, most: int = MOST_CHARACTERS) -> str | None:
 
 def both_ends(text: str, most: int) -> str:
     """Cut in the middle, since a conversation's last turn and an answer's conclusion come at the end."""
-    return text if len(text) <= most else f"{text[: most // 2]} [...] {text[-most // 2 :]}"
+    if len(text) <= most:
+        return text
+    start, end = text[: most // 2], text[-most // 2 :]
+    return f"{_LAST_WORD.sub('', start)} [...] {_FIRST_WORD.sub('', end)}"
 
 
 def excerpt_of(item: Item | None, column: str, most: int = MOST_CHARACTERS) -> str | None:

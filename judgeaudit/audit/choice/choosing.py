@@ -22,20 +22,25 @@ def choose(judges: list[JudgeAudit], contests: list[Contest]) -> Choice:
     relied_on = [
         (judge.judge, each) for judge in judges for each in judge.criteria if use_for[each.criterion] == judge.judge
     ]
+    as_fit = {judge.judge for judge in judges if _cautions(judge) <= _cautions(first)}
     return Choice(
         use=first.judge if placings[0].verdict == "trust" else None,
         use_for=use_for,
         beats_next=beats_next(placings),
         summary=summary(placings, use_for),
-        comparison=comparison(placings, several_criteria=len(criteria) > 1) if several else None,
+        comparison=comparison(placings, len(criteria) > 1, as_fit) if several else None,
         warnings=[
             *warnings.on_mocks(judges),
             *warnings.on_the_judges(relied_on, first, name_them=several),
-            *warnings.on_unequal_answers(judges, placings[0]),
+            *warnings.on_unequal_answers(judges, placings),
         ],
         next_step=_next_step(judges, placings, use_for),
         judges=placings,
     )
+
+
+def _cautions(judge: JudgeAudit) -> set[str]:
+    return {text for each in judge.criteria for text in each.warnings} | ({"mock"} if judge.mock else set())
 
 
 def _best_trusted_on(criterion: str, placings: list[Placing]) -> str | None:

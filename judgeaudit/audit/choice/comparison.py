@@ -1,5 +1,7 @@
 """Whether the first judge really beats the others, in words."""
 
+from collections.abc import Set
+
 from judgeaudit.audit.checks.ranking import named_or_counted
 from judgeaudit.audit.result import Placing
 from judgeaudit.core.wording import count, decimal
@@ -10,7 +12,8 @@ def beats_next(placings: list[Placing]) -> bool | None:
     return gap.below(0) if gap and gap.defined else None
 
 
-def comparison(placings: list[Placing], several_criteria: bool) -> str:
+def comparison(placings: list[Placing], several_criteria: bool, as_fit: Set[str]) -> str:
+    """`as_fit` are the judges with no warning but those on the first."""
     first, second, *rest = placings
     if first.kappa is None or second.kappa is None or (gap := second.gap_to_first) is None:
         return (
@@ -25,11 +28,11 @@ def comparison(placings: list[Placing], several_criteria: bool) -> str:
     elif gap.above(0):
         outcome = "has the better verdicts, but agrees with people less than"
     kappas = f"{'mean ' * several_criteria}kappa {decimal(first.kappa.point)} against {decimal(second.kappa.point)}"
-    text = f"On {count(gap.n, 'shared answer')}, {first.judge} {outcome} the next, {second.judge} ({kappas})."
+    text = f"On {count(gap.n, 'shared answer')}, {first.judge} {outcome} the next ({second.judge}): {kappas}."
     unbeaten = [each for each in (second, *rest) if each.gap_to_first and not each.gap_to_first.below(0)]
     if further := [each.judge for each in unbeaten if each is not second]:
         text += f" It is not shown to beat {named_or_counted(further)}{'' if gap.below(0) else ' either'}."
-    if trusted := [each.judge for each in unbeaten if each.verdict == "trust"]:
+    if trusted := [each.judge for each in unbeaten if each.verdict == "trust" and each.judge in as_fit]:
         verb = "is" if len(trusted) == 1 else "are"
         text += f" Since {named_or_counted(trusted)} {verb} trusted too, cost or speed can decide."
     return text

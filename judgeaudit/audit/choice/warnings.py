@@ -16,14 +16,14 @@ def on_the_judges(relied_on: list[tuple[str, CriterionAudit]], first: JudgeAudit
     return warnings
 
 
-def on_unequal_answers(judges: list[JudgeAudit], first: Placing) -> list[str]:
+def on_unequal_answers(judges: list[JudgeAudit], placings: list[Placing]) -> list[str]:
     """A verdict rests on all that its judge scored, so a better one may only mean easier answers."""
     labelled = {judge.judge: max(each.labels.compared for each in judge.criteria) for judge in judges}
-    most, own = max(labelled.values()), labelled[first.judge]
-    if own and most > _MUCH_MORE * own:
+    first, own = placings[0], labelled[placings[0].judge]
+    if own and (rival := next((each.judge for each in placings if labelled[each.judge] > _MUCH_MORE * own), None)):
         return [
-            f"The judges did not all score the same answers. The verdict on {first.judge} rests on {own:,} labelled "
-            f"ones, where another's rests on {most:,}, which may be harder."
+            f"The judges did not all score the same answers. The verdict on {first.judge} rests on {own:,}, and that "
+            f"on {rival} on {labelled[rival]:,}, which may be harder. Score those with both before you choose."
         ]
     if first.kappa and own > 2 * first.kappa.n:
         fewest = min((name for name, answers in labelled.items() if answers), key=labelled.__getitem__)

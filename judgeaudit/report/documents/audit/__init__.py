@@ -58,7 +58,7 @@ def unfolded_document(audit: Audit, quotes_in_place: int | None) -> Document:
 def _verdicts(audit: Audit, choice: Choice) -> list[Part]:
     if len(audit.judges) == 1:
         return [verdicts.lone_judge_part(audit, choice)]
-    return [decision.decision_part(audit, choice), decision.reasons_part(_in_order(audit, choice))]
+    return [decision.decision_part(audit, choice), decision.reasons_part(_in_order(audit, choice), choice)]
 
 
 def _choice_of(audit: Audit) -> Choice:

@@ -29,11 +29,15 @@ def caveats(audit: Audit, choice: Choice) -> list[Note]:
 
 def decision_part(audit: Audit, choice: Choice) -> Part:
     blocks: list[Block] = [headline(choice), Paragraph(choice.comparison or ""), *caveats(audit, choice)]
-    return Part([*blocks, Note("Next", choice.next_step), *_standings(choice)])
+    return Part([*blocks, Note("Next", choice.next_step), *_standings(audit, choice)])
 
 
-def _standings(choice: Choice) -> list[Block]:
-    rows = [(each.judge, _verdict(each, len(choice.use_for)), cell(each.kappa, decimal)) for each in choice.judges]
+def _standings(audit: Audit, choice: Choice) -> list[Block]:
+    by_name = {judge.judge: judge for judge in audit.judges}
+    rows = [
+        (each.judge, _verdict(each, by_name[each.judge], len(choice.use_for)), cell(each.kappa, decimal))
+        for each in choice.judges
+    ]
     if all(each.kappa is None for each in choice.judges):
         return [Cells(("Judge", "Verdict"), [(judge, verdict) for judge, verdict, _ in rows])]
     kappa = "Mean kappa" if len(choice.use_for) > 1 else "Kappa"
@@ -44,24 +48,28 @@ def _standings(choice: Choice) -> list[Block]:
     return [Cells(("Judge", "Verdict", kappa), [*rows]), Paragraph(caption)]
 
 
-def _verdict(placing: Placing, criteria: int) -> str:
-    if 0 < len(placing.trusted_on) < criteria:
-        return f"Trust on only {len(placing.trusted_on)} of {criteria}"
-    return VERDICT_WORDS[placing.verdict]
+def _verdict(placing: Placing, judge: JudgeAudit, criteria: int) -> str:
+    words = VERDICT_WORDS[placing.verdict]
+    better = sum(each.verdict != placing.verdict for each in judge.criteria)
+    if placing.verdict == "distrust":
+        better += criteria - len(judge.criteria)
+    return f"{words} on {criteria - better} of {criteria}" if better else words
 
 
-def reasons_part(judges: list[JudgeAudit]) -> Part:
+def reasons_part(judges: list[JudgeAudit], choice: Choice) -> Part:
     """`judges` are in the order of the choice."""
     title = "Why" if len(judges) <= _MOST_EXPLAINED else f"Why, for the first {_MOST_EXPLAINED}"
-    return Part([Bullets([_reason(judge) for judge in judges[:_MOST_EXPLAINED]])], title)
+    return Part([Bullets([_reason(judge, choice) for judge in judges[:_MOST_EXPLAINED]])], title)
 
 
-def _reason(judge: JudgeAudit) -> str:
-    """Its gravest verdict in full, and the others by name."""
+def _reason(judge: JudgeAudit, choice: Choice) -> str:
+    """Its gravest verdict in full, and the others by name. Trust never goes without its warnings."""
     deciding = gravest(judge.criteria)
     sentences = [f"{judge.judge}. {deciding.summary}"]
     for verdict in WORST_FIRST:
         if others := [each.criterion for each in judge.criteria if each.verdict == verdict and each is not deciding]:
             too = " too" if verdict == deciding.verdict else ""
             sentences.append(f"{VERDICT_WORDS[verdict]} on {quoted_criteria(others)}{too}.")
-    return " ".join(sentences)
+    trusted = (each for each in judge.criteria if each.verdict == "trust")
+    unsaid = (text for each in trusted for text in each.warnings if not any(text in said for said in choice.warnings))
+    return " ".join([*sentences, *(f"Mind: {text}" for text in dict.fromkeys(unsaid))])
