@@ -68,11 +68,16 @@ def test_a_report_never_overwrites_an_input(cli, hostile):
 def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_path):
     demo = run_demo()
     (tmp_path / "r.html").write_text(demo.to_html())
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 390, "height": 720})
     page.goto((tmp_path / "r.html").as_uri())
-    assert page.locator(".summary").all_inner_texts() == [
+    first_screen = [page.get_by_text(text).first for text in ("Use fair:", "simulated", "model-labelled", "Next:")]
+    first_screen += [page.get_by_role("cell", name=name, exact=True) for name in ("fair", "length-biased")]
+    assert max(box["y"] + box["height"] for box in (each.bounding_box() for each in first_screen)) <= 720
+    assert demo.to_html().count("Audit again when the judge") == 1
+    assert sorted(page.locator(".summary").all_text_contents()) == sorted(
         each.summary for judge in demo.with_all_judges().judges for each in judge.criteria
-    ]
+    )
+    page.set_viewport_size({"width": 360, "height": 700})
     for folded in page.locator("details.part > summary").all():
         folded.click()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -95,5 +100,5 @@ def test_many_judges_and_long_answers_stay_small():
     assert len(result.to_html()) < 3_000_000
     markdown = result.to_markdown()
     assert len(markdown) < MOST_CHARACTERS + 1000
-    assert all(f"Judge {judge}:" in markdown for judge in range(12))
+    assert all(f"| {judge} | " in markdown for judge in range(12))
     assert "left out to fit" in markdown

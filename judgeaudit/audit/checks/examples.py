@@ -119,7 +119,7 @@ def _example(panel: Panel, position: int) -> Example:
         id=panel.catalog.ids[position],
         judge=written(panel.as_scored.judgments.ratings.value[rows], panel.as_scored.criterion.scale),
         human=written(labels.raters.value[own_labels], panel.criterion.scale) or None,
-        explanation=both_ends(judgments.ratings.explanation[rows[np.argmax(badness)]], WHOLE) or None,
+        explanation=both_ends(judgments.ratings.explanation[rows[np.argmax(badness)]], WHOLE // 2) or None,
         note=excerpt("\n".join(dict.fromkeys(filter(None, labels.notes[own_labels]))) or None),
         context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows), WHOLE) if item else None,
         in_steps=columns_in_steps(item),

@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from judgeaudit.audit.checks.ranking import named_or_counted
 from judgeaudit.audit.result import Placing
-from judgeaudit.core.wording import count, decimal
+from judgeaudit.core.wording import count, decimal, listed
 
 
 def beats_next(placings: list[Placing]) -> bool | None:
@@ -33,6 +33,6 @@ def comparison(placings: list[Placing], several_criteria: bool, as_fit: Set[str]
     if further := [each.judge for each in unbeaten if each is not second]:
         text += f" It is not shown to beat {named_or_counted(further)}{'' if gap.below(0) else ' either'}."
     if trusted := [each.judge for each in unbeaten if each.verdict == "trust" and each.judge in as_fit]:
-        verb = "is" if len(trusted) == 1 else "are"
-        text += f" Since {named_or_counted(trusted)} {verb} trusted too, cost or speed can decide."
+        who = "Both" if trusted == [second.judge] else listed([first.judge, *trusted])
+        text += f" {who} are trusted, so cost or speed can decide."
     return text

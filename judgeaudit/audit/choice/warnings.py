@@ -23,7 +23,7 @@ def on_unequal_answers(judges: list[JudgeAudit], placings: list[Placing]) -> lis
     if own and (rival := next((each.judge for each in placings if labelled[each.judge] > _MUCH_MORE * own), None)):
         return [
             f"The judges did not all score the same answers. The verdict on {first.judge} rests on {own:,}, and that "
-            f"on {rival} on {labelled[rival]:,}, which may be harder. Score those with both before you choose."
+            f"on {rival} on {labelled[rival]:,}, which may be harder. The judges are compared on those that all share."
         ]
     if first.kappa and own > 2 * first.kappa.n:
         fewest = min((name for name, answers in labelled.items() if answers), key=labelled.__getitem__)

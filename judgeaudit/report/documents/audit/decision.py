@@ -4,7 +4,7 @@ from judgeaudit.audit.choice.summary import quoted_criteria
 from judgeaudit.audit.result import Audit, Choice, JudgeAudit, Placing, gravest
 from judgeaudit.audit.verdict import VERDICT_WORDS, WORST_FIRST
 from judgeaudit.core.wording import decimal
-from judgeaudit.report.charts import Cells, cell
+from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Bullets, Headline, Note, Paragraph, Part
 from judgeaudit.report.documents.shared.provenance import model_changes
 from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES
@@ -35,17 +35,21 @@ def decision_part(audit: Audit, choice: Choice) -> Part:
 def _standings(audit: Audit, choice: Choice) -> list[Block]:
     by_name = {judge.judge: judge for judge in audit.judges}
     rows = [
-        (each.judge, _verdict(each, by_name[each.judge], len(choice.use_for)), cell(each.kappa, decimal))
+        (
+            each.judge,
+            _verdict(each, by_name[each.judge], len(choice.use_for)),
+            decimal(each.kappa.point) if each.kappa else "-",
+        )
         for each in choice.judges
     ]
     if all(each.kappa is None for each in choice.judges):
         return [Cells(("Judge", "Verdict"), [(judge, verdict) for judge, verdict, _ in rows])]
-    kappa = "Mean kappa" if len(choice.use_for) > 1 else "Kappa"
+    averaged = ", averaged over the criteria" if len(choice.use_for) > 1 else ""
     caption = (
-        f"In order of verdict, then of {kappa.lower()} on the shared answers. Kappa is agreement with people: 0 is "
-        "guessing and 1 is perfect. Brackets hold its likely range."
+        f"In order of verdict, then of kappa on the shared answers{averaged}. Kappa is agreement with people: 0 is "
+        "guessing and 1 is perfect. A small gap may be chance."
     )
-    return [Cells(("Judge", "Verdict", kappa), [*rows]), Paragraph(caption)]
+    return [Cells(("Judge", "Verdict", "Mean kappa" if averaged else "Kappa"), [*rows]), Paragraph(caption)]
 
 
 def _verdict(placing: Placing, judge: JudgeAudit, criteria: int) -> str:

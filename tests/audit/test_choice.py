@@ -1,0 +1,113 @@
+"""Which judge to use, and whether it beats the next."""
+
+import numpy as np
+import pytest
+
+from judgeaudit import AuditResult, audit_judge
+from tests.support.tables import audit_shared, items, rows, write
+
+TRUTH = np.random.default_rng(0).integers(0, 2, 400)
+
+
+def judge(name, error_rate, seed, **columns):
+    return rows(TRUTH ^ (np.random.default_rng(seed).random(len(TRUTH)) < error_rate), judge=name, **columns)
+
+
+def choice_among(*judges, labels=None, **options):
+    return audit_judge([row for each in judges for row in each], labels or rows(TRUTH), **options).choice
+
+
+def on_two(make):
+    return [*make("a"), *make("b")]
+
+
+def test_a_clear_winner_is_named_and_beats_the_next():
+    choice = choice_among(judge("a-poor", 0.35, 1), judge("good", 0.03, 2))
+    assert (choice.use, choice.beats_next, [each.judge for each in choice.judges]) == ("good", True, ["good", "a-poor"])
+    assert "good agrees with people better than the next (a-poor)" in choice.comparison
+    assert choice.next_step.startswith("Use good on answers like these")
+
+
+def test_equal_judges_cannot_be_told_apart():
+    choice = choice_among(judge("one", 0.05, 1), judge("two", 0.05, 2))
+    assert (choice.use is not None, choice.beats_next) == (True, False)
+    assert "cannot be told apart" in choice.comparison
+    assert "cost or speed" in choice.comparison
+
+
+def test_the_best_of_untrusted_judges_is_not_offered_for_use():
+    choice = choice_among(judge("bad", 0.3, 1), judge("worse", 0.5, 2))
+    assert (choice.use, choice.use_for, choice.beats_next) == (None, {"score": None}, True)
+    assert choice.summary.startswith("Use none")
+    assert choice.next_step.startswith("Try `judgeaudit calibrate`")
+
+
+def test_a_biased_judge_comes_after_a_trusted_one_with_less_agreement():
+    lengths = np.where(np.arange(400) < 50, 900, 20 + np.arange(400) % 30)
+    biased = rows(TRUTH | (lengths > 100), judge="biased")
+    result = audit_judge(biased + judge("fair", 0.1, 1), rows(TRUTH), items=items(lengths))
+    assert (result.rankings[0].judges[0].judge, result.choice.use) == ("biased", "fair")
+    report = result.to_markdown()
+    assert report.index("1\\. fair") < report.index("2\\. biased")
+
+
+def test_judges_are_compared_on_the_answers_that_they_share():
+    """Both are perfect on the first half, and only one was given the hard second half."""
+    everywhere = rows(np.where(np.arange(400) < 200, TRUTH, 1), judge="everywhere")
+    choice = choice_among(everywhere, rows(TRUTH[:200], judge="easy half"))
+    assert [(each.kappa.value, each.kappa.n) for each in choice.judges] == [(1, 200)] * 2
+    assert choice.beats_next is False
+    assert any("did not all score the same answers" in warning for warning in choice.warnings)
+
+
+def test_judges_with_no_answer_in_common_are_not_compared():
+    choice = choice_among(judge("one", 0.02, 1)[:200], judge("two", 0.02, 2)[200:])
+    assert (choice.beats_next, [each.kappa for each in choice.judges]) == (None, [None, None])
+    assert choice.summary.startswith("Use any of the 2 judges that are trusted")
+
+
+@pytest.mark.parametrize("options", [{"label_design": "handpicked"}, {"split": "tune"}])
+def test_labels_that_earn_no_verdict_show_no_lead(options):
+    result = audit_judge(judge("poor", 0.4, 1) + judge("good", 0.02, 2), rows(TRUTH), **options)
+    assert (result.choice.use, result.choice.beats_next) == (None, None)
+    assert result.rankings[0].judges[0].tied_with == ["poor"]
+
+
+def test_each_judge_is_offered_only_for_the_criteria_that_it_is_trusted_on():
+    one = judge("one", 0.02, 1, criterion="a") + judge("one", 0.4, 2, criterion="b")
+    two = judge("two", 0.02, 3, criterion="b")
+    choice = choice_among(one, two, labels=on_two(lambda name: rows(TRUTH, criterion=name)))
+    assert (choice.use, choice.use_for) == (None, {"a": "one", "b": "two"})
+    assert choice.summary == 'No judge is trusted on both criteria. Use one only for "a"; two only for "b".'
+
+
+def test_a_lone_judges_step_is_for_the_criterion_that_fails():
+    scores = judge("one", 0.02, 1, criterion="a") + judge("one", 0.4, 2, criterion="b")
+    result = audit_judge(scores, on_two(lambda name: rows(TRUTH, criterion=name)))
+    assert (result.choice.use, result.choice.comparison) == (None, None)
+    assert result.choice.next_step.startswith('For "b": read the disagreements')
+    assert result.to_markdown().count("Next:") == 1
+
+
+def test_an_audit_saved_without_a_choice_is_still_shown_and_claims_no_lead():
+    saved = audit_judge(judge("poor", 0.4, 1) + judge("good", 0.02, 2), rows(TRUTH)).model_dump(exclude={"choice"})
+    report = AuditResult.model_validate(saved).to_markdown()
+    assert "Use good:" in report
+    assert "better than the next" not in report
+
+
+def test_the_terminal_opens_with_the_decision_and_its_warnings(cli):
+    write("s.csv", judge("a", 0.4, 1) + judge("b", 0.3, 2) + judge("c", 0.02, 3))
+    write("h.csv", [row | {"id": f"typo{n}"} if n % 3 == 0 else row for n, row in enumerate(rows(TRUTH))])
+    lines = cli("audit", "s.csv", "--human", "h.csv").stdout.splitlines()
+    first_screen = " ".join(" ".join(lines[:20]).split())
+    assert lines[0].startswith("Use c:")
+    assert len(lines) < 45
+    assert first_screen.index("134 labelled ids have no score") < first_screen.index("Next:")
+    assert "Evidence on score, for a" in cli("audit", "s.csv", "--human", "h.csv", "--examples", "2").stdout
+
+
+def test_llmbar_has_one_leader(shared_data):
+    result = audit_shared(shared_data / "llmbar")
+    assert (result.choice.use, result.choice.beats_next) == ("GPT-4/Vanilla", False)
+    assert "| 1\\. GPT-4/Vanilla |" in result.to_markdown()
