@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import assert_never
 
+from judgeaudit.core.excerpt import both_ends
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
@@ -92,7 +93,7 @@ def _block(block: Block) -> str:
 def _quote(quote: Quote) -> str:
     lines = [f"- {_escape(quote.title)}"]
     for label in quote.all_texts:
-        steps = [text if len(text) <= _QUOTED else f"{text[:_QUOTED]}..." for text in quote.lines_of(label)]
+        steps = [both_ends(text, _QUOTED) for text in quote.lines_of(label)]
         if len(steps) == 1:
             lines.append(f"  - {_escape(f'{label}: {steps[0]}')}")
         else:

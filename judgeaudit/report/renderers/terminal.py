@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from judgeaudit.core.excerpt import both_ends
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
     Block,
@@ -20,7 +21,7 @@ from judgeaudit.report.document import (
 from judgeaudit.report.renderers.screen import Screen
 
 _COLOURS: dict[Tone | None, str] = {"good": "green", "bad": "red", "open": "yellow", None: ""}
-_QUOTED, _QUOTED_STEPS = 125, 10
+_QUOTED, _QUOTED_STEPS = 280, 10
 
 
 def print_document(document: Document) -> None:
@@ -145,7 +146,7 @@ def _quote(screen: Screen, quote: Quote) -> None:
         if (left_out := len(lines) - _QUOTED_STEPS) > 0:
             lines[_QUOTED_STEPS - 2 : -2] = [f"[... {left_out} more]"]
         for line in lines:
-            start = line if len(line) <= _QUOTED else f"{line[: _QUOTED - 3]}..."
+            shown = both_ends(line, _QUOTED)
             # With a mark before each step, a line that is only wrapped cannot pass for one.
-            screen.say(start, indent=4, bullet=bullet + "> " * (len(lines) > 1))
+            screen.say(shown, indent=4, bullet=bullet + "> " * (len(lines) > 1))
             bullet = " " * len(bullet)
