@@ -29,7 +29,8 @@ HARSH, MENDED = "too-harsh", "too-harsh, calibrated"
 HARSH_MOCK = "mock:noise=0.08,leniency=-0.35"
 REPEATS = 2
 
-_MODEL_LABELLED = "The answers are model-labelled, and the mocks were made from those labels."
+_MODEL_LABELLED = "The answers are model-labelled."
+_FROM_THE_LABELS = "Here a model's labels stand in for people's, and the mocks' scores were simulated from them."
 
 
 class DemoResult(AuditResult):
@@ -66,7 +67,8 @@ def run_demo() -> DemoResult:
         mended = [audit_judge(each, labels, items=items, rubric=rubric).judges[0] for each in (harsh, calibrated)]
         contests = _contests([Sources(each, human=labels, items=items) for each in (run, harsh, calibrated)], rubric)
     choice = choose([*result.judges, *mended], contests)
-    return DemoResult(**dict(result) | {"choice": choice, "notes": [*result.notes, _MODEL_LABELLED]}, mended=mended)
+    caveats = {"notes": [*result.notes, _MODEL_LABELLED], "scope": f"{result.scope} {_FROM_THE_LABELS}"}
+    return DemoResult(**dict(result) | caveats | {"choice": choice}, mended=mended)
 
 
 def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:

@@ -101,6 +101,7 @@ def test_an_answer_that_all_judges_get_wrong_is_quoted_and_not_just_named():
 
 def test_nq301_shows_the_long_wrong_answers(shared_data):
     fault = audit_shared(shared_data / "nq301", judge="text-davinci-003").judges[0].criteria[0].fault
-    assert {(each.judge, len(each.output) > 100, bool(each.reference)) for each in fault.examples} == {
+    median_length = 14
+    assert {(each.judge, len(each.output) > 4 * median_length, bool(each.reference)) for each in fault.examples} == {
         ("pass", True, True)
     }

@@ -31,7 +31,7 @@ def test_two_judges_get_the_usual_paired_interval():
 
 @pytest.mark.parametrize(("judges", "group_size"), [(2, 1), (6, 1), (4, 5)])
 def test_equal_judges_are_seldom_told_apart_whichever_pair_is_picked(judges, group_size):
-    random, runs, false_leads = np.random.default_rng(1), 100, 0
+    random, runs, false_leads = np.random.default_rng(1), 300, 0
     for _ in range(runs):
         leads = KappaLeads.of(*simulated(random, [0.15] * judges, 200, group_size))
         false_leads += any(leads.lead(*pair).above(0) for pair in permutations(leads.judges, 2))

@@ -1,7 +1,7 @@
 """What could overturn the decision, and so stands beside it."""
 
 from judgeaudit.audit.result import CriterionAudit, JudgeAudit, Placing
-from judgeaudit.core.wording import count, listed
+from judgeaudit.core.wording import listed
 
 _MUCH_MORE = 1.1
 
@@ -38,5 +38,6 @@ def on_mocks(judges: list[JudgeAudit]) -> list[str]:
     mocks = [judge.judge for judge in judges if judge.mock]
     if len(mocks) == 1:
         return [f"{mocks[0]} is a mock: its scores are simulated."]
-    named = f"All {count(len(mocks), 'judge')}" if len(mocks) == len(judges) > 2 else listed(mocks)
-    return [f"{named} are mocks: their scores are simulated."] if mocks else []
+    if len(mocks) == len(judges):
+        return [f"The {len(mocks)} judges are simulated mocks."]
+    return [f"{listed(mocks)} are mocks: their scores are simulated."] if mocks else []

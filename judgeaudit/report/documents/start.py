@@ -13,7 +13,8 @@ from judgeaudit.report.documents.audit import audit_document
 def demo_document(audit: Audit) -> Document:
     opening = Paragraph(
         f"Three mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers: one is fair, "
-        "one likes long answers, and one is too harsh. `judgeaudit calibrate` then mended the last."
+        "one likes long answers, and one is too harsh. Their scores are simulated from the answers' labels. "
+        "`judgeaudit calibrate` then mended the harsh one."
     )
     brief = audit_document(audit).brief()
     your_turn = [
