@@ -47,6 +47,7 @@ def test_a_biased_judge_comes_after_a_trusted_one_with_less_agreement():
     biased = rows(TRUTH | (lengths > 100), judge="biased")
     result = audit_judge(biased + judge("fair", 0.1, 1), rows(TRUTH), items=items(lengths))
     assert (result.rankings[0].judges[0].judge, result.choice.use) == ("biased", "fair")
+    assert "biased is shown to be at fault" in result.choice.comparison
     report = result.to_markdown()
     assert report.index("1\\. fair") < report.index("2\\. biased")
 

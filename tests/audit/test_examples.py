@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from judgeaudit import audit_judge, run_demo
-from tests.support.tables import FIVE, PAIRWISE, audit_one, audit_shared, by_rater, items, rows, rubric, write
+from tests.support.tables import FIVE, PAIRWISE, audit_one, audit_shared, by_rater, codes, items, rows, rubric, write
 
 TRUTH = np.arange(400) % 2
 IS_LONG = np.arange(400) >= 340
@@ -56,7 +56,7 @@ def test_a_failed_probe_is_shown_by_the_scores_that_it_moved():
 
 def test_the_test_half_shows_no_answer_of_the_fault():
     found = audit_one(TRUTH | IS_LONG, by_rater(TRUTH, TRUTH), items=items(LENGTHS), split="test")
-    assert (found.fault.total > 0, found.fault.examples) == (True, [])
+    assert ("length_bias" in codes(found), found.fault) == (True, None)
 
 
 def test_the_count_says_how_to_get_the_rest_and_that_gives_them(cli):

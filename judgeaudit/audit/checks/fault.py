@@ -44,9 +44,8 @@ def examples_of_fault(panel: Panel, code: str, length: Length | None, probes: li
 
 
 def _quoted(panel: Panel, cases: _Cases) -> FaultExamples | None:
-    total = int(cases.among.sum())
     quoted = examples(panel, cases.rank, cases.among)
-    return FaultExamples(title=cases.title, total=total, examples=quoted) if total else None
+    return FaultExamples(title=cases.title, total=int(cases.among.sum()), examples=quoted) if quoted else None
 
 
 def _pass_shares(panel: Panel, votes: Votes) -> Floats:

@@ -29,6 +29,8 @@ def comparison(placings: list[Placing], several_criteria: bool, as_fit: Set[str]
         outcome = "has the better verdicts, but agrees with people less than"
     kappas = f"{'mean ' * several_criteria}kappa {decimal(first.kappa.point)} against {decimal(second.kappa.point)}"
     text = f"On {count(gap.n, 'shared answer')}, {first.judge} {outcome} the next ({second.judge}): {kappas}."
+    if second.verdict == "distrust" and first.verdict != "distrust" and not gap.below(0):
+        text += f" But kappa is not all: {second.judge} is shown to be at fault."
     unbeaten = [each for each in (second, *rest) if each.gap_to_first and not each.gap_to_first.below(0)]
     if further := [each.judge for each in unbeaten if each is not second]:
         text += f" It is not shown to beat {named_or_counted(further)}{'' if gap.below(0) else ' either'}."

@@ -1,7 +1,7 @@
 """Which judge to use, in a sentence. It never names one as fit for a criterion that it is not trusted on."""
 
 from judgeaudit.audit.result import Placing
-from judgeaudit.core.wording import count, listed
+from judgeaudit.core.wording import listed
 
 _MOST_NAMED = 4
 
@@ -24,7 +24,7 @@ def summary(placings: list[Placing], use_for: dict[str, str | None]) -> str:
         on_any = " on any criterion" if criteria > 1 else ""
         return f"Use none of these {len(placings)} judges: none is trusted{on_any}."
     undecided = [each.judge for each in placings if each.verdict == "inconclusive"]
-    named = listed(undecided) if len(undecided) <= _MOST_NAMED else count(len(undecided), "judge")
+    named = listed(undecided) if len(undecided) <= _MOST_NAMED else f"{len(undecided)} of the {len(placings)}"
     return f"No judge is trusted yet: there is not enough evidence on {named}."
 
 

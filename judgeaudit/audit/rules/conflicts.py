@@ -18,7 +18,7 @@ def pointing_to_conflicts(found: Measurements, findings: list[Finding]) -> list[
         step = (
             f"Settle the {count(conflicts.open, 'answer')} on which the raters differ: `judgeaudit review --raters` "
             "writes them, for a third person to give the final label. If they differ on one kind of answer, make the "
-            "rubric clearer there. A label from elsewhere is final if its row has true in a column `final`."
+            'rubric clearer there. A label from elsewhere is final if its row has true in a column "final".'
         )
         findings = [replace(each, step=step) if each.code in _HELD_BACK_BY_NOISE else each for each in findings]
     text = (

@@ -154,7 +154,7 @@ def _open(gates: list[Gate], labels: LabelFacts, criterion: Criterion) -> Findin
 
 
 def _step_when_close(labels: LabelFacts) -> str:
-    decide = "improve the rubric or the judge, or decide that this level is enough and set `gates` in the rubric."
+    decide = 'improve the rubric or the judge, or decide that this level is enough and set "gates" in the rubric.'
     if labels.compared < _STEADY_LABELS:
         too_few = shortfall(_STEADY_LABELS - labels.compared, labels.unlabelled)
         return (

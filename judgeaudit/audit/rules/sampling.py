@@ -35,7 +35,7 @@ def abstention_findings(found: Measurements) -> list[Finding]:
     if decided.point < skipped.threshold:
         share = f"only {percent(decided.point)}" if decided.point else "none"
         text = f"It decides {share} of the answers, where trust needs {needs}."
-        step = "Have it decide more of them or, if people can take the rest, lower `gates.share` in the rubric."
+        step = 'Have it decide more of them or, if people can take the rest, lower "gates.share" in the rubric.'
         return [Finding("withholds", "too_few_decided", text, step)]
     if decided.lower < skipped.threshold:
         text = (

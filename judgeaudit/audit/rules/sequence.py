@@ -48,7 +48,7 @@ def _futile(found: Measurements) -> Finding:
     if chance is not None:
         odds = f"{horizon:,} would settle it only {percent(chance)} of the time"
         why = f"it is so near a gate ({_open_figures(found)}) that {odds}"
-    step = "Stop labelling. Improve the rubric or the judge, or decide that this level is enough and set `gates`."
+    step = 'Stop labelling. Improve the rubric or the judge, or decide that this level is enough and set "gates".'
     return Finding("withholds", FUTILE, f"More labels are futile: {why}.", step, LabelsNeeded(count=None, kind="any"))
 
 

@@ -24,19 +24,23 @@ _GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
 def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, allowance: Allowance) -> Iterator[Part]:
     """A lone judge's cards are on the first screen. Those of several open their evidence."""
     is_alone = len(audit.judges) == 1
+    if judge.judge != choice.judges[0].judge:
+        allowance = allowance.for_a_runner_up
     for each in judge.criteria:
-        blocks = list(_criterion_evidence(each, audit.method.level, allowance))
-        if is_alone:
-            is_said = each.verdict == "trust" or each.next_step[1:] in choice.next_step
-            step = [] if is_said else [Note("Next", each.next_step)]
-            yield Part([*step, *blocks], f"Evidence on {each.criterion}", "evidence")
-        else:
-            title = f"Evidence on {each.criterion}, for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
-            own = card_of(each)
-            is_said = each.verdict == "trust" and choice.use is not None
-            yield Part([replace(own, next_step=None) if is_said else own, *blocks], title, "evidence")
+        title, step = f"Evidence on {each.criterion}", _own_step(each, choice)
+        opening: list[Block] = [step] if step else []
+        if not is_alone:
+            title += f", for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
+            opening = [replace(card_of(each), next_step=step)]
+        yield Part([*opening, *_criterion_evidence(each, audit.method.level, allowance)], title, "evidence")
     if found := findings.across_criteria(judge):
         yield Part([Bullets(found)], "Across the criteria" + ("" if is_alone else f", for {judge.judge}"), "evidence")
+
+
+def _own_step(audit: CriterionAudit, choice: Choice) -> Note | None:
+    """Unless the first screen has given it, there perhaps with a small first letter, or said which judge to use."""
+    is_given = audit.next_step[1:] in choice.next_step or (audit.verdict == "trust" and not audit.abstentions)
+    return None if is_given else Note("Next", audit.next_step)
 
 
 def _criterion_evidence(audit: CriterionAudit, level: float, allowance: Allowance) -> Iterator[Block]:

@@ -25,7 +25,7 @@ def _ranking(ranking: Ranking, order: list[str]) -> list[Block]:
         for rank in sorted(ranking.judges, key=lambda rank: places[rank.judge])
     ]
     answers = count(ranking.judges[0].kappa.n, "shared answer")
-    opening = Paragraph(f'On "{ranking.criterion}", from {answers}, by agreement alone:')
+    opening = Paragraph(f'Agreement with people on "{ranking.criterion}", from {answers}, in the same order as above:')
     return [opening, Cells(("Judge", "Kappa", "Cannot be told from"), rows)]
 
 

@@ -12,6 +12,7 @@ from judgeaudit.study.settings import Settings
 
 _USUAL_KINDS = 3
 _IN_PLACE = 3
+_OF_A_RUNNER_UP = 2
 _LABELS = {
     "input": "Input",
     "reference": "Reference",
@@ -30,19 +31,25 @@ class Allowance:
     characters: float
     in_place: int
     """The quotes that a medium with no folds shows."""
+    was_asked_for: bool = False
+    every_kind: bool = True
+    """False for only those that bear on the verdict."""
 
     @classmethod
     def of(cls, audit: Audit, in_place: int | None) -> Self:
-        """More examples than usual were asked for, and so are all given."""
-        in_place = _IN_PLACE if in_place is None else in_place
-        if audit.method.examples > Settings.examples:
-            return cls(audit.method.examples, float("inf"), in_place)
+        """Examples that were asked for are all given."""
+        if in_place is not None or audit.method.examples != Settings.examples:
+            return cls(audit.method.examples, float("inf"), in_place or _IN_PLACE, was_asked_for=True)
         lists = _USUAL_KINDS * max(1, sum(len(judge.criteria) for judge in audit.judges))
-        return cls(quotes_for_each(lists), characters_for_each(lists), in_place)
+        return cls(quotes_for_each(lists), characters_for_each(lists), _IN_PLACE)
 
     @property
     def folded(self) -> Self:
         return replace(self, in_place=0)
+
+    @property
+    def for_a_runner_up(self) -> Self:
+        return self if self.was_asked_for else replace(self, quotes=min(self.quotes, _OF_A_RUNNER_UP), every_kind=False)
 
 
 def telling_quotes(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
@@ -53,6 +60,8 @@ def telling_quotes(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
 
 
 def other_quotes(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
+    if not allowance.every_kind:
+        return []
     totals = audit.example_totals
     lowest = "Lowest scores" if audit.higher_is_better else "Worst scores"
     return [
@@ -68,6 +77,9 @@ def _disagreements(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
 
 def quotes_of(title: str, examples: list[Example], total: int | None, allowance: Allowance) -> list[Quotes]:
     """One block, or none where there are no examples. Long ones are kept whole, and fewer of them quoted."""
+    if total == Settings.examples:
+        # Asking for so many would change nothing, and so is no way to the rest.
+        allowance = replace(allowance, quotes=total, characters=float("inf"))
     quotes = list(map(_quote, examples[: allowance.quotes]))
     sizes = accumulate(sum(map(len, quote.all_texts.values())) for quote in quotes)
     fitting = max(1, sum(size <= allowance.characters for size in sizes))
