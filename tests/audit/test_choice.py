@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from judgeaudit import AuditResult, audit_judge
-from tests.support.tables import audit_shared, items, rows, write
+from tests.support.tables import audit_shared, by_rater, items, rows, write
 
 TRUTH = np.random.default_rng(0).integers(0, 2, 400)
 
@@ -45,7 +45,7 @@ def test_the_best_of_untrusted_judges_is_not_offered_for_use():
 def test_a_biased_judge_comes_after_a_trusted_one_with_less_agreement():
     lengths = np.where(np.arange(400) < 50, 900, 20 + np.arange(400) % 30)
     biased = rows(TRUTH | (lengths > 100), judge="biased")
-    result = audit_judge(biased + judge("fair", 0.1, 1), rows(TRUTH), items=items(lengths))
+    result = audit_judge(biased + judge("fair", 0.1, 1), by_rater(TRUTH, TRUTH), items=items(lengths))
     assert (result.rankings[0].judges[0].judge, result.choice.use) == ("biased", "fair")
     assert "biased is shown to be at fault" in result.choice.comparison
     report = result.to_markdown()
