@@ -1,6 +1,7 @@
 """Says what came of calibrating one criterion, and what to do next."""
 
 from judgeaudit.audit.result import CriterionAudit
+from judgeaudit.audit.rules.mending import BEYOND_CALIBRATION
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import decimal, listed, percent, span
 from judgeaudit.mend.crossfit import FEWEST_LABELS, CrossFit
@@ -8,11 +9,6 @@ from judgeaudit.mend.gain import Gain, Member, why_no_claim
 from judgeaudit.mend.routing import Routing
 from judgeaudit.mend.rule import Method, Rule, outcomes
 from judgeaudit.mend.training import FOLDS
-
-_BEYOND_HELP = (
-    "These scores do not hold what people go by. Read the worst disagreements, then sharpen the rubric or add a "
-    "stronger judge, and calibrate again."
-)
 
 
 def described(rule: Rule) -> str:
@@ -84,7 +80,7 @@ def next_step(fitted: CrossFit, audit: CriterionAudit, members: list[Member], ro
     misses_a_gate = audit.verdict != "trust" and any(gate.estimate.point < gate.threshold for gate in audit.gates)
     if is_inherited or not (misses_a_gate and fitted.folds):
         return audit.next_step
-    step = audit.next_step if audit.verdict == "inconclusive" else _BEYOND_HELP
+    step = audit.next_step if audit.verdict == "inconclusive" else BEYOND_CALIBRATION
     if routing is None and outcomes(fitted.jury.criterion):
         return f"{step} With --max-error, it may still decide the answers that it is sure of."
     return step

@@ -8,7 +8,8 @@ from judgeaudit.outputs.users_work import start_of
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _TITLES = (
-    "(Can the judge be trusted on|Is anything better than|Has anything moved in|Tuning the judge|The derived judge:) "
+    "(Can the judge be trusted on|Which judge can be trusted on|Is anything better than|Has anything moved in"
+    "|Tuning the judge|The derived judge:) "
 )
 _OPENING = re.compile(rf"## {_TITLES}|<!doctype html>.*?Content-Security-Policy[^>]*>\s*<title>{_TITLES}", re.DOTALL)
 

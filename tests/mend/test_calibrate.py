@@ -197,3 +197,12 @@ def test_its_claims_hold_in_a_small_simulation():
     found = [simulated.one("Pass/fail, groups of 5", 100, seed) for seed in range(20)]
     assert sum(each.covered for each in found) >= 18
     assert sum(each.broken or wrongly_helped(each) for each in found) <= 1
+
+
+def test_the_audit_of_a_derived_judge_sends_nobody_to_tune_its_prompt(judges):
+    world = judges(400)
+    calibrate_judge(world.jury(noise=3), world.passes(), "out.csv")
+    (found,) = audit_judge("out.csv", world.passes()).judges[0].criteria
+    assert found.verdict == "distrust"
+    assert "calibrate again" in found.next_step
+    assert "tune" not in found.next_step

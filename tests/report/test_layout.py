@@ -46,6 +46,14 @@ def test_evidence_is_folded_on_a_screen_and_printed_unless_there_is_much(page, f
     assert page.get_by_text("unfold it first").is_visible() != printed
 
 
+@pytest.mark.parametrize(("words", "printed"), [(10, True), (10_000, False)])
+def test_examples_are_printed_unless_they_would_fill_many_pages(page, words, printed):
+    show(page, Part([Quotes("Lost", [Quote("q1", {"Answer": "word " * words})], essential=1)], "Evidence", "evidence"))
+    page.emulate_media(media="print")
+    assert page.evaluate("document.querySelector('.quote').checkVisibility()") == printed
+    assert page.get_by_text("unfold it first").is_visible() != printed
+
+
 def test_an_axis_widens_to_hold_its_bars_and_stays_shared():
     far = Figure("far", between(-0.8, -0.6), points, axis=(-0.5, 0.5), marks=(0,))
     near = Figure("near", between(0, 0.1), points, axis=(-0.5, 0.5))

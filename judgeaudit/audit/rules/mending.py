@@ -6,11 +6,19 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Finding
 
 CALIBRATE = "`judgeaudit calibrate`"
+BEYOND_CALIBRATION = (
+    "These scores do not hold what people go by. Read the worst disagreements, then sharpen the rubric or add a "
+    "stronger judge, and calibrate again."
+)
 _LEAST_GAIN = 0.05
-_OF_AGREEMENT = ("kappa_below_gate", "tpr_below_gate", "tnr_below_gate", "too_close_to_call", "labels_unreliable")
+_BELOW_A_GATE = ("kappa_below_gate", "tpr_below_gate", "tnr_below_gate")
+_OF_AGREEMENT = (*_BELOW_A_GATE, "too_close_to_call", "labels_unreliable")
 
 
 def pointing_to_calibration(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    if found.labels.refitted:
+        # A derived judge has no prompt of its own to tune.
+        return [replace(each, step=BEYOND_CALIBRATION) if each.code in _BELOW_A_GATE else each for each in findings]
     if (step := _calibration_step(found)) is None:
         return findings
     return [_with_first(step, each) if each.code in (*_OF_AGREEMENT, "too_few_labels") else each for each in findings]
@@ -30,7 +38,7 @@ def jury_step(code: str, step: str) -> str:
 def _calibration_step(found: Measurements) -> str | None:
     """Where the judge orders the answers better than it scores them. A refit can lift kappa only to the correlation."""
     agreement, kind = found.agreement, found.calibration
-    if agreement is None or kind is None or found.labels.refitted:
+    if agreement is None or kind is None:
         return None
     is_misplaced = any(each.code in ("lenient", "harsh", "compressed") for each in kind.findings)
     could_rise = is_misplaced and agreement.pearson.point - agreement.weighted_kappa.point >= _LEAST_GAIN

@@ -5,11 +5,12 @@ wraps on a phone and follows dark mode.
 """
 
 from judgeaudit.outputs.pages import render_page
-from judgeaudit.report.document import Document
+from judgeaudit.report.document import Document, Quotes
 from judgeaudit.report.renderers.commands import split_at_commands
 
 _MOST_PRINTED_PARTS = 12
-"""Of evidence. With more, paper gets only those that the reader has unfolded."""
+_MOST_PRINTED_QUOTATION = 40_000
+"""Parts of evidence, and characters of examples. With more, paper gets only those that the reader has unfolded."""
 
 
 def as_html(document: Document, whole_page: bool = True) -> str:
@@ -20,6 +21,12 @@ def as_html(document: Document, whole_page: bool = True) -> str:
         "page.html" if whole_page else "report.html",
         document=document,
         unfolded=whole_page and folds == 1,
-        prints_whole=folds <= _MOST_PRINTED_PARTS,
+        prints_parts=folds <= _MOST_PRINTED_PARTS,
+        prints_quotes=folds <= _MOST_PRINTED_PARTS and _quoted_characters(document) <= _MOST_PRINTED_QUOTATION,
         split_at_commands=split_at_commands,
     )
+
+
+def _quoted_characters(document: Document) -> int:
+    lists = [block for part in document.parts for block in part.blocks if isinstance(block, Quotes)]
+    return sum(len(text) for each in lists for quote in each.quotes for text in quote.all_texts.values())

@@ -148,5 +148,5 @@ def _quote(screen: Screen, quote: Quote) -> None:
         for line in lines:
             shown = both_ends(line, _QUOTED)
             # With a mark before each step, a line that is only wrapped cannot pass for one.
-            screen.say(shown, indent=4, bullet=bullet + "> " * (len(lines) > 1))
+            screen.say(shown, indent=4, bullet=f"{bullet}> " if len(lines) > 1 else bullet)
             bullet = " " * len(bullet)
