@@ -18,7 +18,7 @@ from scipy import special
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.strata import StratumBlocks
-from judgeaudit.stats.weights import pseudo_weights, sum_by, weighted_totals
+from judgeaudit.stats.weights import pseudo_totals, sum_by, weighted_totals
 
 Statistic = Callable[[Floats], Floats]
 """From totals of the features, one set a row, to one figure a row."""
@@ -44,7 +44,7 @@ class Envelope:
         below, above = (
             _clustered_tail(tail, self.group_count) if self.group_count < self.n else tail for tail in self.tails
         )
-        low, high = float(np.quantile(low_draws, below)), float(np.quantile(high_draws, 1 - above))
+        low, high = _quantile(low_draws, below), _quantile(high_draws, 1 - above)
         return Estimate.of(float(value[0]), low, high, self.n, self.method)
 
     def p_value(self, statistic: Statistic) -> float:
@@ -61,20 +61,22 @@ def envelope(features: Floats, low: Floats, high: Floats, sample: Sample, pseudo
 
     The kinds share a weight of `pseudo_total` items between them.
     """
-    confidence, groups, n = sample.confidence, sample.groups, len(features)
+    confidence, n = sample.confidence, len(features)
+    groups = None if sample.groups is None else sample.group_codes(n)
     blocks = None if sample.population is None else StratumBlocks(sample.population)
     if blocks:
-        features, groups = blocks.of_items(features), blocks.groups(groups)
+        features, groups = blocks.of_items(features), blocks.group_codes(sample.groups)
         low, high = blocks.of_pseudo_items(low), blocks.of_pseudo_items(high)
         pseudo_total *= blocks.adverse_weight
     if groups is not None:
         # A group is drawn whole, as one row.
-        features = sum_by(np.unique(groups, return_inverse=True)[1], features)
+        features = sum_by(groups, features)
     drawn = weighted_totals(features, confidence)
 
     def draws_with(pseudo_items: Floats) -> Floats:
-        weights = pseudo_weights(confidence.seed, confidence.draws, len(pseudo_items), pseudo_total)
-        return drawn + sample.pseudo_size(n) * weights @ pseudo_items
+        draws = pseudo_totals(sample.pseudo_size(n) * pseudo_items, confidence, pseudo_total)
+        draws += drawn
+        return draws
 
     def reweighted(totals: Floats) -> Floats:
         return blocks.reweighted(totals) if blocks else totals
@@ -95,7 +97,17 @@ def envelope(features: Floats, low: Floats, high: Floats, sample: Sample, pseudo
 def _finite(statistic: Statistic, totals: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         figures = statistic(totals)
-    return figures[np.isfinite(figures)]
+    is_finite = np.isfinite(figures)
+    return figures if is_finite.all() else figures[is_finite]
+
+
+def _quantile(draws: Floats, share: float) -> float:
+    """As `np.quantile`, which takes several times as long because it places three draws and not one."""
+    place, fraction = divmod(share * (len(draws) - 1), 1)
+    below = int(place)
+    ordered = np.partition(draws, below)
+    next_up = ordered[below + 1 :].min() if fraction else ordered[below]
+    return float(ordered[below] + fraction * (next_up - ordered[below]))
 
 
 def _clustered_tail(tail: float, groups: int) -> float:

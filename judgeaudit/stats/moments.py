@@ -38,7 +38,8 @@ class Moments(NamedTuple):
     @classmethod
     def read(cls, columns: Floats) -> Self:
         weight, x_square, y_square, product = columns[:, :4].T
-        x_centre, y_centre = np.hsplit(columns[:, 4:], 2)
+        axes = (columns.shape[1] - 4) // 2
+        x_centre, y_centre = columns[:, 4 : 4 + axes], columns[:, 4 + axes :]
         return cls(weight, x_square, y_square, product, x_centre, y_centre)
 
     @classmethod
@@ -60,7 +61,7 @@ class Moments(NamedTuple):
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
-    return np.asarray((a * b).sum(axis=1))
+    return np.asarray(np.einsum("ij,ij->i", a, b))
 
 
 def nominal_space(labels: Floats) -> Space:
@@ -112,9 +113,12 @@ def match_chances(x: Votes, y: Votes) -> Floats:
 
 def mirror(totals: Floats) -> Floats:
     """A nominal table plus its image with the labels reversed, which swaps A and B."""
-    table = Moments.read(totals)
+    both = totals.copy(order="K")
+    table, summed = Moments.read(totals), Moments.read(both)
     image = table._replace(x_centre=table.x_centre[:, ::-1], y_centre=table.y_centre[:, ::-1])
-    return totals + image.columns()
+    for moment, of_image in zip(summed, image, strict=True):
+        moment += of_image
+    return both
 
 
 def _or_nan(spread: Floats) -> Floats:

@@ -19,7 +19,8 @@ def clopper_pearson(hits: int, cases: int, confidence: Confidence) -> Estimate:
 
 def independent(sample: Sample) -> bool:
     """Each item is its own group, and stands for itself alone."""
-    return sample.population is None and (sample.groups is None or len(np.unique(sample.groups)) == len(sample.groups))
+    groups = sample.groups
+    return sample.population is None and (groups is None or sample.group_count(len(groups)) == len(groups))
 
 
 def ratio(totals: Floats) -> Floats:
@@ -32,8 +33,8 @@ def of_halves(statistic: Statistic) -> Statistic:
     """The statistic of the first half of the features, minus that of the second."""
 
     def gap(totals: Floats) -> Floats:
-        first, second = np.hsplit(totals, 2)
-        return statistic(first) - statistic(second)
+        half = totals.shape[1] // 2
+        return statistic(totals[:, :half]) - statistic(totals[:, half:])
 
     return gap
 

@@ -80,11 +80,16 @@ class Sample:
 
     def group_count(self, n: int) -> int:
         """Among its n items."""
-        return n if self.groups is None else len(np.unique(self.groups))
+        return n if self.groups is None else int(self._codes.max(initial=-1)) + 1
 
     def group_codes(self, n: int) -> Ints:
         """For each of its n items, numbered from 0 with no gaps."""
-        return np.arange(n) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        return np.arange(n) if self.groups is None else self._codes
+
+    @cached_property
+    def _codes(self) -> Ints:
+        assert self.groups is not None
+        return np.unique(self.groups, return_inverse=True)[1]
 
     def pseudo_size(self, n: int) -> float:
         """A pseudo-item stands for an unseen group, whose items are alike but not copies."""

@@ -28,10 +28,11 @@ def stratified_means(totals: Floats, strata: int) -> Floats:
     A stratum of which nothing was drawn is left out of the point estimate. In the draws it holds only
     pseudo-items, and so spans everything that it could be.
     """
-    judged, drawn, features = np.split(totals.reshape(len(totals), strata, -1), [1, 2], axis=2)
+    blocks = totals.T.reshape(strata, -1, len(totals))
+    judged, drawn, features = blocks[:, :1], blocks[:, 1:2], blocks[:, 2:]
     shares = np.where(drawn > 0, judged, 0)
-    means = np.divide(features, drawn, out=np.zeros_like(features), where=drawn > 0)
-    return np.asarray((shares * means).sum(axis=1) / shares.sum(axis=1))
+    means = features / np.where(drawn > 0, drawn, 1)
+    return np.asarray((shares * means).sum(axis=0) / shares.sum(axis=0)).T
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,11 @@ class StratumBlocks:
         other_strata = np.searchsorted(self._strata, population.other_strata)
         return np.vstack([own, in_blocks(blank, other_strata, count, population.drawn_outside)])
 
-    def groups(self, own: Ints | None) -> Ints | None:
-        """For the rows of `of_items`."""
-        others = self.population.other_groups
-        return None if own is None or others is None else np.concatenate([own, others])
+    def group_codes(self, own: Ints | None) -> Ints | None:
+        """For the rows of `of_items`, numbered from 0 with no gaps."""
+        if own is None or (others := self.population.other_groups) is None:
+            return None
+        return np.unique(np.concatenate([own, others]), return_inverse=True)[1]
 
     def of_pseudo_items(self, pseudo_items: Floats) -> Floats:
         """Each kind, once in every stratum."""

@@ -14,6 +14,8 @@ import numpy as np
 from judgeaudit.stats.estimate import Confidence, Floats, Ints
 
 EXACT_ROWS = 512
+_BLOCK_SIZES = (32, 128, EXACT_ROWS)
+"""Weights are drawn for this many rows at a time, so that calls of about the same size share them."""
 
 # One seed gives three independent streams of random numbers.
 _SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM = 0, 1, 2
@@ -25,10 +27,13 @@ def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
 
 
 def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS) -> Floats:
-    """Draws x features: each row times its own Exponential(1) weight, summed."""
+    """Draws x features: each row times its own Exponential(1) weight, summed.
+
+    A feature's draws lie side by side in memory, which makes all arithmetic on them several times quicker.
+    """
     random = np.random.default_rng([confidence.seed, _OTHER_ROWS_STREAM])
     rows, counts = _distinct(rows)
-    totals = np.zeros((confidence.draws, rows.shape[1]))
+    totals = np.zeros((confidence.draws, rows.shape[1]), order="F")
 
     if len(rows) > exact_rows:
         # The rows with most leverage keep exact weights, so that a rare kind of item keeps its skew.
@@ -39,9 +44,9 @@ def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXAC
 
     is_single = counts == 1
     if singles := int(is_single.sum()):
-        # Drawn for the next power of two, so that calls of about the same size share one cached block.
-        block = _exponentials(confidence.seed, confidence.draws, 1 << (singles - 1).bit_length())
-        totals += block[:singles].T @ rows[is_single]
+        block_size = next((size for size in _BLOCK_SIZES if size >= singles), singles)
+        block = _exponentials(confidence.seed, confidence.draws, block_size)
+        totals += _weighted(rows[is_single], block[:singles])
 
     # A row that occurs c times needs one weight: the sum of c Exponential(1) weights is Gamma(c).
     repeats = counts[~is_single]
@@ -49,10 +54,20 @@ def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXAC
     return totals
 
 
+def pseudo_totals(rows: Floats, confidence: Confidence, worth: float) -> Floats:
+    """As `weighted_totals`, for pseudo-items that together weigh as much as `worth` items."""
+    return _weighted(rows, _pseudo_weights(confidence.seed, confidence.draws, len(rows), worth))
+
+
+def _weighted(rows: Floats, weights: Floats) -> Floats:
+    """Draws x features, from weights that are rows x draws."""
+    return (rows.T * weights if len(rows) == 1 else rows.T @ weights).T
+
+
 @lru_cache(maxsize=16)
-def pseudo_weights(seed: int, draws: int, count: int, total: float) -> Floats:
-    """Draws x count weights for pseudo-items, which together are worth `total` items."""
-    return np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM]).standard_gamma(total / count, (draws, count))
+def _pseudo_weights(seed: int, draws: int, rows: int, worth: float) -> Floats:
+    random = np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM])
+    return np.ascontiguousarray(random.standard_gamma(worth / rows, (draws, rows)).T)
 
 
 def _leverage(rows: Floats, counts: Ints) -> Floats:
@@ -81,6 +96,11 @@ def _exponentials(seed: int, draws: int, rows: int) -> Floats:
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
     """The different rows, and how often each occurs."""
     # Told apart by a fixed random projection: one number a row sorts far faster than whole rows do.
-    direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
-    _, first, counts = np.unique((rows * direction).sum(axis=1), return_index=True, return_counts=True)
+    projected = (rows * _direction(rows.shape[1])).sum(axis=1)
+    _, first, counts = np.unique(projected, return_index=True, return_counts=True)
     return rows[first], counts
+
+
+@lru_cache(maxsize=64)
+def _direction(features: int) -> Floats:
+    return np.random.default_rng(0).uniform(1, 2, features)
