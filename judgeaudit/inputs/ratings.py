@@ -1,6 +1,7 @@
 """Reads a table of a judge's scores or of human labels, long or wide."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -15,7 +16,7 @@ from judgeaudit.inputs.certainty import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN,
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.final_labels import FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.score_words import Meaning, are_means, are_pass_fail, meaning_of
+from judgeaudit.inputs.score_words import are_means, are_pass_fail, meaning_of
 from judgeaudit.inputs.sheet import open_sheet
 from judgeaudit.inputs.table import Table, quoted
 from judgeaudit.inputs.word_hints import off_scale_hint, undecided_hint
@@ -27,6 +28,7 @@ NOTE_COLUMN, BLIND_COLUMN = "note", "blind"
 """In a table of labels, unless a criterion has that name."""
 MAPPED = "(mapped)"
 """Stands for any word that --label gave a meaning."""
+_BY_JUDGE_OR_REPEAT, _BY_RATER = '"judge" or repeat', '"rater"'
 
 
 @dataclass(frozen=True)
@@ -185,41 +187,65 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
     ], notes if ignored else []
 
 
+class _Slot(NamedTuple):
+    """All that tells ratings apart but their ids."""
+
+    criterion: str
+    source: str
+    repeat: int
+    order: str
+
+
 def _rows(table: Table, cells: _Cells, rubric: Rubric, certainty: Certainty) -> Iterator[tuple[int, Rating]]:
     by_judge = table.role == "scores"
-    who = "judge" if by_judge else "rater"
     criteria = {name: rubric.find(name) for name in set(cells.criteria)}
     repeats, orders = (table.texts(column if by_judge else "") for column in ("repeat", "order"))
     reasons = table.texts("explanation") if by_judge else _notes(table, rubric)
-    columns = table.ids(), cells.criteria, cells.scores, table.names(who), repeats, orders, _statuses(table), reasons
-    meanings: dict[tuple[str, str], Meaning] = {}
-    seen: dict[tuple[str, str, int, str], dict[str, int]] = {}
-    for row, (item, name, score, source, repeat, order, status, why) in enumerate(zip(*columns, strict=True)):
+    typed_slots = zip(cells.criteria, table.names("judge" if by_judge else "rater"), repeats, orders, strict=True)
+    typed_scores = zip(cells.criteria, cells.scores, _statuses(table), strict=True)
+    # The same few cells recur from row to row, so each set of them is read once.
+    meanings: dict[tuple[str, str, str], tuple[float, str]] = {}
+    slots: dict[tuple[str, str, str, str], _Slot] = {}
+    first_rows: defaultdict[_Slot, dict[str, int]] = defaultdict(dict)
+    columns = table.ids(), cells.criteria, typed_slots, typed_scores, reasons
+    for row, (item, name, typed_slot, typed_score, why) in enumerate(zip(*columns, strict=True)):
         if (criterion := criteria[name]) is None:
             continue
-        if status and (status := _one_of(table, row, "status", status, STATUSES)) != "ok":
-            value = math.nan
-        elif known := meanings.get((name, score)):
-            value, status = known
-        else:
-            if (meaning := meaning_of(score, criterion)) is None:
-                raise _off_scale(table, row, cells, criterion)
-            value, status = meanings[name, score] = meaning
+        if (meaning := meanings.get(typed_score)) is None:
+            meaning = meanings[typed_score] = _value_and_status(table, row, cells, criterion, typed_score[-1])
+        value, status = meaning
         if not by_judge and status in ("", ABSTAINED):
             continue  # a rater who passes over an answer gives no label
-        is_pair = by_judge and criterion.scale.paired
-        order = _one_of(table, row, "order", order.upper() or "AB", ORDERS) if is_pair else ""
-        source = source or (UNNAMED_JUDGE if by_judge else UNNAMED_RATER)
-        number = _repeat(table, row, repeat) if repeat else 1
-        first = seen.setdefault((criterion.name, source, number, order), {}).setdefault(item, row)
-        if first != row:
+        if (slot := slots.get(typed_slot)) is None:
+            slot = slots[typed_slot] = _slot(table, row, criterion, *typed_slot[1:])
+        if (first := first_rows[slot].setdefault(item, row)) != row:
             raise table.error(
                 row,
                 f'id "{item}" already has a score for "{criterion.name}" in row {table.numbers[first]}. '
-                f'Remove one, or tell them apart in a "{who}"{" or repeat" if by_judge else ""} column.',
+                f"Remove one, or tell them apart in a {_BY_JUDGE_OR_REPEAT if by_judge else _BY_RATER} column.",
             )
-        sureness = certainty.confidence(row), certainty.probabilities(row, criterion)
-        yield row, Rating(item, criterion.name, source, value, number, order, status or "error", why, *sureness)
+        name, source, repeat, order = slot
+        confidence, probabilities = certainty.confidence(row), certainty.probabilities(row, criterion)
+        yield row, Rating(item, name, source, value, repeat, order, status or "error", why, confidence, probabilities)
+
+
+def _value_and_status(table: Table, row: int, cells: _Cells, criterion: Criterion, status: str) -> tuple[float, str]:
+    if status and (status := _one_of(table, row, "status", status, STATUSES)) != "ok":
+        return math.nan, status
+    if (meaning := meaning_of(cells.scores[row], criterion)) is None:
+        raise _off_scale(table, row, cells, criterion)
+    return meaning
+
+
+def _slot(table: Table, row: int, criterion: Criterion, source: str, repeat: str, order: str) -> _Slot:
+    by_judge = table.role == "scores"
+    is_pair = by_judge and criterion.scale.paired
+    return _Slot(
+        criterion=criterion.name,
+        source=source or (UNNAMED_JUDGE if by_judge else UNNAMED_RATER),
+        order=_one_of(table, row, "order", order.upper() or "AB", ORDERS) if is_pair else "",
+        repeat=_repeat(table, row, repeat) if repeat else 1,
+    )
 
 
 def _off_scale(table: Table, row: int, cells: _Cells, criterion: Criterion) -> InputError:

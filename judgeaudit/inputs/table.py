@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -28,6 +28,7 @@ class DataFrame(Protocol):
 TableSource: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | DataFrame
 
 _SHARED_CELL_LENGTH = 40
+_ROWS_A_BATCH = 256
 _SHARED_BY_RATERS = frozenset({"id", "criterion", "sheet_key", "blind", "final", "status", "input", *ANSWER_COLUMNS})
 _PANDAS_INDEX = re.compile(r"unnamed:_\d+")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
@@ -75,7 +76,10 @@ class Table:
         """A column as trimmed text; empty where the cell or the whole column is absent."""
         if column not in self.columns:
             return [""] * len(self.numbers)
-        return ["" if cell is None else as_text(cell).strip() for cell in self.columns[column]]
+        try:
+            return list(map(str.strip, self.columns[column]))
+        except TypeError:  # not every cell is text
+            return ["" if cell is None else as_text(cell).strip() for cell in self.columns[column]]
 
     def names(self, column: str) -> list[str]:
         """Of judges or raters. Those that differ only in letter case are one, in the commonest spelling."""
@@ -120,28 +124,63 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
     numbers: list[int] = []
     columns: dict[str, list[Any]] = {}
     keys: dict[object, str] = {}
-    for number, row in rows:
-        for header, cell in row.items():
+    for headers, own_numbers, own_columns in _batches(rows):
+        place = f"{name}, row {own_numbers[0]}"
+        for header, cells in zip(headers, own_columns, strict=True):
             if (key := keys.get(header)) is None:
                 key = keys[header] = name_key(mend_surrogates(str(header)))
                 if len(keys) > MAX_COLUMNS + 1:
-                    raise too_wide(f"{name}, row {number}")
+                    raise too_wide(place)
             if not key:
                 continue
             column = columns.setdefault(key, [])
-            if len(column) != len(numbers):
-                if len(column) > len(numbers):
-                    raise InputError(f'{name}, row {number}: two columns are named "{key}". Rename one.')
-                column.extend([None] * (len(numbers) - len(column)))
-            is_short = type(cell) is str and len(cell) <= _SHARED_CELL_LENGTH and cell.isascii()
-            column.append(sys.intern(cell) if is_short else clean(cell, f"{name}, row {number}"))
-        numbers.append(number)
+            if len(column) > len(numbers):
+                raise InputError(f'{place}: two columns are named "{key}". Rename one.')
+            column += [None] * (len(numbers) - len(column))
+            column += _cleaned(cells, own_numbers, name)
+        numbers += own_numbers
     if not numbers:
         raise InputError(f'{name}: this is empty. It needs an "id" column and at least one row.')
     for column in columns.values():
         column.extend([None] * (len(numbers) - len(column)))
     table = Table(name, role, numbers, _renamed(columns, name, role, options))
     return _one_row_a_rater(table, options.rater_columns()) if role == "human" else table
+
+
+class _Batch(NamedTuple):
+    """Rows that follow each other and have the same headers."""
+
+    headers: tuple[object, ...]
+    numbers: list[int]
+    columns: Iterable[tuple[Any, ...]]
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[_Batch]:
+    """A column's cells are mostly alike, and are far quicker to take together than one by one."""
+    headers: tuple[object, ...] = ()
+    numbers: list[int] = []
+    cells: list[tuple[Any, ...]] = []
+    for number, row in rows:
+        if tuple(row) != headers or len(numbers) == _ROWS_A_BATCH:
+            if numbers:
+                yield _Batch(headers, numbers, zip(*cells, strict=True))
+            headers, numbers, cells = tuple(row), [], []
+        numbers.append(number)
+        cells.append(tuple(row.values()))
+    if numbers:
+        yield _Batch(headers, numbers, zip(*cells, strict=True))
+
+
+def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[Any]:
+    """Equal short texts share one string, which keeps a large table small in memory."""
+    if set(map(type, cells)) == {str} and max(map(len, cells)) <= _SHARED_CELL_LENGTH and "".join(cells).isascii():
+        return map(sys.intern, cells)
+    return (
+        sys.intern(cell)
+        if type(cell) is str and len(cell) <= _SHARED_CELL_LENGTH and cell.isascii()
+        else clean(cell, f"{name}, row {number}")
+        for cell, number in zip(cells, numbers, strict=True)
+    )
 
 
 def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: ReadOptions) -> dict[str, list[Any]]:
