@@ -13,6 +13,8 @@ RUBRIC = {
     "name": "r",
     "criteria": [{"name": name, "question": "Is it?", "scale": each} for name, each in SCALES.items()],
 }
+SCORE = "score items.jsonl --rubric rubric.yaml --judge mock --run run.db --repeats"
+AUDIT = "audit --human labels.csv --by system --html report.html"
 
 
 def write_inputs(folder, size):
@@ -35,14 +37,12 @@ def measure(folder, size):
         return [work, f"{size:,}", f"{judgments:,}", f"{seconds:.1f}", f"{megabytes:.0f}"]
 
     write_inputs(folder, size)
-    score = "score items.jsonl --rubric rubric.yaml --judge mock --run run.db --repeats"
-    audit = "audit --human labels.csv --by system --html report.html"
     return [
-        run("score", 2 * size, f"{score} 1"),
-        run("score, four more repeats", 8 * size, f"{score} 5"),
-        run("audit, from the run file", 10 * size, f"{audit} run.db"),
+        run("score", 2 * size, f"{SCORE} 1"),
+        run("score, four more repeats", 8 * size, f"{SCORE} 5"),
+        run("audit, from the run file", 10 * size, f"{AUDIT} run.db"),
         run("export", 10 * size, "export run.db --out scores.csv"),
-        run("audit, from CSV", 10 * size, f"{audit} scores.csv --items items.jsonl --rubric rubric.yaml"),
+        run("audit, from CSV", 10 * size, f"{AUDIT} scores.csv --items items.jsonl --rubric rubric.yaml"),
     ]
 
 

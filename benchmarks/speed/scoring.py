@@ -1,16 +1,18 @@
 """Requests a second against a slow server. Ours is the whole of `score_items`: plan, parsing and run file."""
 
 import asyncio
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import aiohttp
+import numpy as np
 
 from benchmarks.markdown import print_table
 
@@ -64,42 +66,54 @@ def ours(items, in_flight, url):
     assert result.scored == result.requests == len(items)
 
 
-CLIENTS = {
-    "bare aiohttp": lambda *arguments: asyncio.run(bare(*arguments)),
-    "judgeaudit": ours,
-    "autoevals": lambda *arguments: asyncio.run(with_autoevals(*arguments)),
-}
+def run_bare(*arguments):
+    asyncio.run(bare(*arguments))
 
 
-def rate(client, in_flight, url, waves=WAVES):
+def run_autoevals(*arguments):
+    asyncio.run(with_autoevals(*arguments))
+
+
+class ScoringSpeed(NamedTuple):
+    calls_a_second: float
+    cpu_ms_a_call: float
+
+
+def speed_of(client, in_flight, url, waves=WAVES):
     items = [
         {"id": n, "input": f"Question {n}?", "output": ANSWER, "reference": "Canberra"}
         for n in range(waves * in_flight)
     ]
-    started = time.perf_counter()
+    started, cpu_before = time.perf_counter(), time.process_time()
     client(items, in_flight, url)
-    return len(items) / (time.perf_counter() - started)
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_before
+    return ScoringSpeed(len(items) / seconds, 1000 * cpu_seconds / len(items))
 
 
-def warm_rate(name, in_flight, url):
-    rate(CLIENTS[name], 2, url, waves=1)  # imports, which are not what is measured
-    return rate(CLIENTS[name], in_flight, url)
+def warm_speed(client, version, in_flight, url):
+    sys.path.insert(0, str(version.root))
+    speed_of(client, 2, url, waves=1)  # imports, which are not what is measured
+    return speed_of(client, in_flight, url)
 
 
-def rate_alone(*arguments):
+def speed_alone(*arguments):
     """In a new process, so that no client's garbage collector has to walk another's modules."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(warm_rate, *arguments).result()
+        return process.submit(warm_speed, *arguments).result()
 
 
-def main():
+def main(earlier, today):
+    clients = {"bare aiohttp": (run_bare, today), "judgeaudit": (ours, today), "earlier": (ours, earlier)}
+    if find_spec("autoevals"):
+        clients["autoevals"] = run_autoevals, today
     rows = []
     with subprocess.Popen(
         [sys.executable, "-m", "benchmarks.speed.server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as server:
         url = f"http://127.0.0.1:{int(server.stdout.readline())}/v1"
         for in_flight in (64, 256):
-            rounds = [[rate_alone(name, in_flight, url) for name in CLIENTS] for _ in range(ROUNDS)]
-            rates = [statistics.median(each) for each in zip(*rounds, strict=True)]
-            rows.append([in_flight, *(f"{each:,.0f} ({each / rates[0]:.0%})" for each in rates)])
-    print_table("Requests a second", ["In flight", *CLIENTS], rows)
+            rounds = [[speed_alone(*client, in_flight, url) for client in clients.values()] for _ in range(ROUNDS)]
+            speeds = [ScoringSpeed(*each) for each in np.median(rounds, axis=0)]
+            bare_rate = speeds[0].calls_a_second
+            rows.append([in_flight, *(f"{rate:,.0f} ({rate / bare_rate:.1%}) / {cpu:.2f}" for rate, cpu in speeds)])
+    print_table("Requests a second / CPU ms a call", ["In flight", *clients], rows)
