@@ -65,8 +65,8 @@ class Item(BaseModel):
     attempts: float | None = Field(None, ge=0)
     settings: Any = None
     token_logprobs: tuple[float, ...] | None = None
-    fields: dict[str, Any] = {}
-    contents: dict[str, Content] = Field({}, repr=False)
+    fields: dict[str, Any] = Field(default_factory=dict)  # a plain default would be deep-copied for each item
+    contents: dict[str, Content] = Field(default_factory=dict, repr=False)
 
     @property
     def input_text(self) -> str | None:
@@ -168,7 +168,7 @@ class Item(BaseModel):
         if name == "input" and isinstance(self.input, tuple):
             return "\n\n".join(f"{message.role}: {message.content}" for message in self.input)
         value = getattr(self, name) if name in ITEM_COLUMNS else self.fields.get(name)
-        return None if value is None else as_text(value)
+        return value if value is None or isinstance(value, str) else as_text(value)
 
 
 ANSWER_COLUMNS = ("output", "output_a", "output_b")

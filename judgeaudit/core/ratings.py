@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from judgeaudit.core.status import ABSTAINED, UNDECIDED
 
 ORDERS = ("AB", "BA")
 UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
+_ROWS_A_BATCH = 1024
 
 
 class Rating(NamedTuple):
@@ -62,8 +64,12 @@ class Ratings:
     @classmethod
     def from_rows(cls, rows: Iterable[Rating]) -> Self:
         types = {"value": np.float64, "repeat": np.int64, "confidence": np.float64}
-        table = np.fromiter(rows, dtype=[(name, types.get(name, object)) for name in Rating._fields])
-        return cls(*(table[name] for name in Rating._fields))
+        parts = {name: [np.empty(0, types.get(name, object))] for name in Rating._fields}
+        unread = iter(rows)
+        while batch := list(islice(unread, _ROWS_A_BATCH)):
+            for name, cells in zip(Rating._fields, zip(*batch, strict=True), strict=True):
+                parts[name].append(np.fromiter(cells, types.get(name, object), len(cells)))
+        return cls(*(np.concatenate(parts.pop(name)) for name in Rating._fields))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -75,6 +81,8 @@ class Ratings:
         return len(self.id)
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
+        if rows.dtype == bool and len(rows) == len(self) and rows.all():
+            return self  # as for a file's only judge, where a copy would double the memory
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def has(self, column: str, values: Set[str]) -> NDArray[np.bool_]:

@@ -40,7 +40,9 @@ def seen_answers(
     rubric: Rubric, criterion: Criterion, ids: Collection[str], items: Mapping[str, Item]
 ) -> frozenset[str]:
     columns = criterion.answer_columns
-    known = [item for item in map(items.get, ids) if item and all(getattr(item, each) is not None for each in columns)]
+    known = list(filter(None, map(items.get, ids)))
+    for column in columns:
+        known = [item for item in known if getattr(item, column) is not None]
     by_id = {example.id for example in criterion.examples if example.id in ids and example.id}
     quoted = _quoted(_wording(rubric, criterion), known, columns)
     # A worked example gives away its own answer, and not every other answer to its input.
@@ -109,7 +111,8 @@ def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[st
 
 def _forms(item: Item, column: str) -> list[str]:
     """A trace is quoted as it is shown, or by its last words. Its JSON is mostly keys, which all traces share."""
-    return [item.text(column) or "", item.final_message(column) or ""]
+    shown = item.text(column) or ""
+    return [shown, item.final_message(column) or ""] if column in item.contents else [shown]
 
 
 def _inputs_quoted(wording: str, items: list[Item]) -> set[str]:

@@ -1,5 +1,6 @@
 """Reads again, with no call, the stored replies that an earlier parser read."""
 
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import count
 from judgeaudit.judging.patience import Patience, timed_out
 from judgeaudit.judging.prompt import Call, CriterionPrompt
-from judgeaudit.store.read import read_replies
+from judgeaudit.store.read import read_replies, read_run_and_replies
 from judgeaudit.store.records import NOT_YET_READ, Attempt, as_rereading
 from judgeaudit.store.replies import StoredReply
 from judgeaudit.store.write import RunWriter
@@ -71,7 +73,20 @@ def reread_stored(writer: RunWriter, path: Path) -> RereadResult:
 
 def misreading_notes(path: Path) -> tuple[str, ...]:
     """For a command that only reads, and so goes by the scores as they are stored."""
-    changed = read_replies(path, lambda replies: sum(1 for _ in _changes(replies)))
+    return _notes_on(read_replies(path, _count_changes), path)
+
+
+def read_run_and_misreadings(path: str | os.PathLike[str]) -> tuple[Scores, tuple[str, ...]]:
+    """The scores as they are stored, and the `misreading_notes`."""
+    scores, changed = read_run_and_replies(path, _count_changes)
+    return scores, _notes_on(changed, Path(path))
+
+
+def _count_changes(replies: Iterable[StoredReply]) -> int:
+    return sum(1 for _ in _changes(replies))
+
+
+def _notes_on(changed: int, path: Path) -> tuple[str, ...]:
     if not changed:
         return ()
     named = f"./{path}" if str(path).startswith("-") else str(path)

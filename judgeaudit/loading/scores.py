@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
 from judgeaudit.core.faults import with_faults
@@ -23,10 +22,9 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource, quoted
-from judgeaudit.judging.rereading import misreading_notes
 from judgeaudit.loading.directions import assumptions, with_faults_declared
 from judgeaudit.store.current import wordings_of
-from judgeaudit.store.read import is_run_file, read_run
+from judgeaudit.store.read import is_run_file
 from judgeaudit.store.records import wording_hash
 
 
@@ -103,10 +101,12 @@ def _require_same_questions(scores: Scores, name: str) -> None:
 
 
 def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions, judges: Sequence[str]) -> Scores:
-    scores = read_run(path)
+    from judgeaudit.judging.rereading import read_run_and_misreadings  # the parser of replies is slow to import
+
+    scores, misreadings = read_run_and_misreadings(path)
     if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
         scores = of_versions(scores, judges)
-    scores = replace(scores, notes=(*misreading_notes(Path(path)), *scores.notes))
+    scores = replace(scores, notes=(*misreadings, *scores.notes))
     if rubric is not None:
         # The run may have been scored with --lower-is-better, which this rubric then needs too.
         faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]

@@ -4,19 +4,25 @@ import math
 import sqlite3
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import chain, islice, starmap
+from operator import attrgetter
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.provenance import Provenance
-from judgeaudit.core.ratings import Rating
+from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.scale import Scale
 from judgeaudit.core.unseen import UNSEEN
 from judgeaudit.core.wording import count
 from judgeaudit.store.probabilities import confidence_and_probabilities
-from judgeaudit.store.provenance import provenance_of
+from judgeaudit.store.provenance import Asked, provenance_of
 from judgeaudit.store.records import Setup, wording_hash
 from judgeaudit.store.schema import JOIN_OUTCOME
 from judgeaudit.store.trials import trials_of
@@ -24,6 +30,8 @@ from judgeaudit.store.versions import Sight, Texts
 
 _HASHED = "setup_hash, criterion, wording_hash, item, text_hash, asked.key"
 _OF_JUDGE = {False: "judge = ? AND variant = ''", True: "judge = ? AND variant > ''"}
+_ROWS_A_BATCH = 1024
+_STALE_BY_SIGHT = {"other": "text", "unseen": "unseen"}
 _LEFT_OUT = {
     "setup": "made with another model, address or settings",
     "criterion": "on criteria that the latest rubric does not have",
@@ -42,7 +50,7 @@ _PROBES_LEFT_OUT = {
 
 
 class _Row(NamedTuple):
-    """A judgment and its outcome. The last four are NULL if it was never made."""
+    """A judgment and its outcome. The last five are NULL if it was never made."""
 
     setup_hash: str
     criterion: str
@@ -53,10 +61,18 @@ class _Row(NamedTuple):
     variant: str
     repeat: int
     shown_order: str
+    attempt: Any
     status: Any
     score: Any
     explanation: Any
     probabilities: Any
+
+
+_hashed_columns = attrgetter("setup_hash", "criterion", "wording_hash", "item", "text_hash", "key")
+
+
+def _value_of(scales: Mapping[str, Scale], criterion: str, status: str, label: str) -> float:
+    return scales[criterion].read(label) if status == "ok" else math.nan
 
 
 class JudgeRows:
@@ -75,11 +91,12 @@ class JudgeRows:
         self.name, self.setup, self.rubric = called or name, setup, rubric
         self.stored_name, self.is_earlier = name, called is not None
         self._left_out: Counter[tuple[bool, str]] = Counter()
-        self._db, self._setup_hash, self._items = db, setup_hash, items
+        self._asked = {False: Asked(), True: Asked()}
+        self._db, self._setup_hash, self._ids = db, setup_hash, {item_id: item.id for item_id, item in items.items()}
         self._wordings = {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
-        # A few labels recur in every row, so each is read once.
-        self._read_label = {each.name: lru_cache(1024)(each.scale.read) for each in rubric.criteria}
         self._scales = {each.name: each.scale for each in rubric.criteria}
+        # A few labels recur in every row, so each is read once.
+        self._value = lru_cache(1024)(partial(_value_of, self._scales))
         self._texts = Texts(items, setup, rubric)
         self._outdated = set() if self._texts.are_all_plain else self._asked_again()
         self._on_raw_json = 0
@@ -120,18 +137,18 @@ class JudgeRows:
         sight = self._texts.sight(criterion, item, text)
         if self._outdated and (item, text, key) in self._outdated:
             return "outdated"
-        return {"other": "text", "unseen": "unseen"}.get(sight, "")
+        return _STALE_BY_SIGHT.get(sight, "")
 
     def _rows(self, probes: bool) -> Iterator[_Row]:
         """Each judgment, current or not."""
         among, values = self._among(probes)
         rows = self._db.execute(
-            f"SELECT {_HASHED}, variant, repeat, shown_order, status, score, explanation, probabilities "
+            f"SELECT {_HASHED}, variant, repeat, shown_order, attempts.id, status, score, explanation, probabilities "
             f"FROM judgments AS asked {JOIN_OUTCOME} "
             f"WHERE {among} ORDER BY variant, criterion, item, repeat, shown_order",
             values,
         )
-        return map(_Row._make, rows)
+        return map(partial(tuple.__new__, _Row), rows)  # `_Row._make`, without a Python call for each row
 
     def _among(self, probes: bool) -> tuple[str, list[str]]:
         """The condition for its rows, and its parameters. A probe under other settings may still bear on a version."""
@@ -144,41 +161,67 @@ class JudgeRows:
             values.append(self._setup_hash)
         return condition, values
 
-    def _rating(self, row: _Row) -> Rating:
-        # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
-        rating = Rating(
-            id=self._items[row.item].id,
-            criterion=sys.intern(row.criterion),
-            source=self.name,
-            value=self._read_label[row.criterion](row.score) if row.status == "ok" else math.nan,
-            repeat=row.repeat,
-            order=sys.intern(row.shown_order),
-            status=sys.intern(row.status),
-            explanation=str.strip(row.explanation),  # a TypeError, and so a damaged row, unless it is text
-        )
-        if row.probabilities is None or row.status != "ok":
-            return rating
-        scale = self._scales[row.criterion]
-        confidence, probabilities = confidence_and_probabilities(row.probabilities, rating.value, scale)
-        return rating._replace(confidence=confidence, probabilities=probabilities)
+    def _as_ratings(self, rows: Sequence[_Row]) -> Ratings:
+        """A column at a time, which is several times as quick as a row at a time. There is at least one row."""
+        columns = _Row._make(zip(*rows, strict=True))
 
-    def ratings(self, probes: bool) -> Iterator[tuple[str, Rating]]:
-        """The current scores or the current probe judgments, each with its variant."""
-        for row in self._rows(probes):
-            if why := self._why_stale(
-                row.setup_hash, row.criterion, row.wording_hash, row.item, row.text_hash, row.key
-            ):
-                if row.status is not None and why != "outdated":
-                    self._left_out[probes, why] += 1
-            elif row.status is None:
-                self._left_out[probes, "unmade"] += 1
-            else:
-                if not (probes or self._texts.are_all_plain):
-                    self._on_raw_json += self._sight(row) == "raw"
-                yield row.variant, self._rating(row)
+        def texts(cells: Iterable[str]) -> NDArray[Any]:
+            return np.fromiter(cells, object, len(rows))
+
+        # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
+        ratings = Ratings(
+            id=texts(map(self._ids.__getitem__, columns.item)),
+            criterion=texts(map(sys.intern, columns.criterion)),
+            source=texts([self.name] * len(rows)),
+            value=np.array(list(map(self._value, columns.criterion, columns.status, columns.score)), float),
+            repeat=np.array(columns.repeat, np.int64),
+            order=texts(map(sys.intern, columns.shown_order)),
+            status=texts(map(sys.intern, columns.status)),
+            explanation=texts(map(str.strip, columns.explanation)),  # a TypeError, and so a damaged row, unless text
+            confidence=np.full(len(rows), math.nan),
+            probabilities=np.full(len(rows), None, object),
+        )
+        if set(columns.probabilities) != {None}:
+            for place, row in enumerate(rows):
+                if row.probabilities is not None and row.status == "ok":
+                    ratings.confidence[place], ratings.probabilities[place] = confidence_and_probabilities(
+                        row.probabilities, float(ratings.value[place]), self._scales[row.criterion]
+                    )
+        return ratings
+
+    def _current_rows(self, probes: bool) -> Iterator[list[_Row]]:
+        """Those that count and were made, in batches. The others are tallied for `notes`."""
+        asked, rows = Asked(), self._rows(probes)
+        self._asked[probes] = asked
+        while batch := list(islice(rows, _ROWS_A_BATCH)):
+            causes = list(starmap(self._why_stale, map(_hashed_columns, batch)))
+            if any(causes):
+                stale = ((row, why) for row, why in zip(batch, causes, strict=True) if why not in ("", "outdated"))
+                self._left_out.update((probes, why) for row, why in stale if row.status is not None)
+                batch = [row for row, why in zip(batch, causes, strict=True) if not why]
+            made = [row for row in batch if row.status is not None]
+            if len(made) < len(batch):
+                self._left_out[probes, "unmade"] += len(batch) - len(made)
+            asked.repeats = max([asked.repeats, *map(attrgetter("repeat"), batch)])
+            asked.outcomes.extend(map(attrgetter("attempt"), made))
+            if not (probes or self._texts.are_all_plain):
+                self._on_raw_json += sum(self._sight(row) == "raw" for row in made)
+            if made:
+                yield made
+
+    def scores(self) -> Iterator[Ratings]:
+        """The current ones, in parts."""
+        return map(self._as_ratings, self._current_rows(probes=False))
+
+    def probe_ratings(self) -> Iterator[tuple[str, Rating]]:
+        """The current probe judgments, each with its variant."""
+        return chain.from_iterable(map(self._with_variants, self._current_rows(probes=True)))
+
+    def _with_variants(self, rows: Sequence[_Row]) -> Iterator[tuple[str, Rating]]:
+        return zip((row.variant for row in rows), self._as_ratings(rows).rows(), strict=True)
 
     def notes(self) -> Iterator[str]:
-        """On what `ratings` has passed over."""
+        """On what `scores` and `probe_ratings` have passed over."""
         for (probes, why), number in sorted(self._left_out.items()):
             judgments = f"{number} {'probe ' * probes}judgment{'s' * (number != 1)}"
             cause = _PROBES_LEFT_OUT.get(why, _LEFT_OUT[why]) if probes else _LEFT_OUT[why]
@@ -193,7 +236,7 @@ class JudgeRows:
         """The probes of this very model and wording that are stale only for their sampling settings or texts."""
         model = self.setup.without_sampling()
         alike = {setup_hash for setup_hash, setup in setups.items() if setup.without_sampling() == model}
-        judged: defaultdict[tuple[str, bool], list[tuple[str, Rating]]] = defaultdict(list)
+        judged: defaultdict[tuple[str, bool], list[_Row]] = defaultdict(list)
         other_text: dict[tuple[str, str], str] = {}
         for row in self._rows(probes=True):
             is_alike = row.setup_hash in alike and row.wording_hash == self._wordings.get(row.criterion)
@@ -204,11 +247,11 @@ class JudgeRows:
             same_text = self._sight(row) in ("whole", "raw")
             # One text of each item, so that a changed answer is set against its own original.
             if same_text or row.text_hash == other_text.setdefault((row.setup_hash, row.item), row.text_hash):
-                judged[row.setup_hash, same_text].append((row.variant, self._rating(row)))
+                judged[row.setup_hash, same_text].append(row)
         judged.pop((self._setup_hash, True), None)
-        for (setup_hash, _), ratings in sorted(judged.items()):
+        for (setup_hash, _), rows in sorted(judged.items()):
             made_with = "other texts" if setup_hash == self._setup_hash else "other settings"
-            yield from trials_of(self._db, ratings, self.rubric, made_with)
+            yield from trials_of(self._db, self._with_variants(rows), self.rubric, made_with)
 
     def progress(self) -> Counter[str]:
         rows = self._db.execute(
@@ -220,7 +263,5 @@ class JudgeRows:
         return Counter(state for *hashed, state in rows if not self._why_stale(*hashed))
 
     def provenance(self, probes: bool) -> Provenance:
-        self._db.create_function("why_stale", 6, self._why_stale)
-        among, values = self._among(probes)
-        current = f"(SELECT key, repeat FROM judgments AS asked WHERE {among} AND why_stale({_HASHED}) = '')"
-        return provenance_of(self._db, current, values, self.setup, self.rubric)
+        """Of the judgments that `scores` or `probe_ratings` has gone through."""
+        return provenance_of(self._db, self._asked[probes], self.setup, self.rubric)

@@ -1,36 +1,61 @@
 """Sums up the attempts behind a set of judgments."""
 
+import json
 import math
 import sqlite3
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, MutableSequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.stats.estimate import Floats, Ints
 from judgeaudit.store.records import Setup, digest, wording_hash
 from judgeaudit.store.schema import JOIN_OUTCOME
 
-# Grouped by the millisecond, so that memory doesn't grow with the calls. A request that was turned away is no
-# reply: it has no usage, and must not leave the totals unknown.
-_SUMMARY = """
+_IDS_A_QUERY = 1000
+"""SQLite sorts what it groups, which is quickest a little at a time."""
+_REQUESTS = "FROM attempts WHERE id IN (SELECT value FROM json_each(?)) AND output_mode != 'reread'"
+# A request that was turned away is no reply: it has no usage, and must not leave the totals unknown.
+_IS_REPLY = "coalesce(reply, finish_reason, input_tokens) IS NOT NULL"
+_LATENCIES = f"SELECT latency {_REQUESTS} AND {_IS_REPLY} AND latency IS NOT NULL"
+_SUMMARY = f"""
 SELECT
-    coalesce(reply, finish_reason, input_tokens) IS NOT NULL AS is_reply,
+    {_IS_REPLY} AS is_reply,
     served_model,
     output_mode,
-    round(latency, 3) AS rounded_latency,
     count(*) AS requests,
     max(finished_at) AS latest,
-    sum(EXISTS (SELECT 1 FROM attempts WHERE key = made.key AND id < made.id)) AS retries,
     CASE WHEN count(input_tokens) = count(*) THEN total(input_tokens) END,
     CASE WHEN count(output_tokens) = count(*) THEN total(output_tokens) END,
     CASE WHEN count(cost) = count(*) THEN total(cost) END
-FROM attempts AS made WHERE key IN (SELECT key FROM {asked}) AND output_mode != 'reread'
-GROUP BY is_reply, served_model, output_mode, rounded_latency
+{_REQUESTS} GROUP BY is_reply, served_model, output_mode
 """
+# Most calls have one attempt, and the index alone shows which have more.
+_AT_REPEATED_CALLS = f"""
+SELECT
+    asked.id,
+    attempts.id AS outcome,
+    asked.output_mode != 'reread' AND EXISTS (SELECT 1 FROM attempts WHERE key = asked.key AND id < asked.id)
+        AS is_retry
+FROM attempts AS asked {JOIN_OUTCOME} WHERE asked.key IN (SELECT key FROM attempts GROUP BY key HAVING count(*) > 1)
+"""
+
+
+@dataclass
+class Asked:
+    """What sums up a set of judgments."""
+
+    outcomes: MutableSequence[int] = field(default_factory=partial(array, "q"))
+    """For each that was made, the id of the attempt that counts."""
+    repeats: int = 0
+    """The highest among them, made or not."""
 
 
 class _Group(NamedTuple):
@@ -39,20 +64,22 @@ class _Group(NamedTuple):
     is_reply: bool
     model: str | None
     mode: str
-    latency: float | None
     requests: int
     latest: str
-    retries: int
     input_tokens: float | None
     output_tokens: float | None
     cost: float | None
 
 
-def provenance_of(
-    db: sqlite3.Connection, asked: str, values: Sequence[str], setup: Setup, rubric: Rubric
-) -> Provenance:
-    """`asked` is a table or subquery of judgments, and `values` its parameters."""
-    groups = list(map(_Group._make, db.execute(_SUMMARY.format(asked=asked), values)))
+def provenance_of_plan(db: sqlite3.Connection, setup: Setup, rubric: Rubric) -> Provenance:
+    outcomes = db.execute(f"SELECT attempts.id FROM plan AS asked {JOIN_OUTCOME} WHERE attempts.id IS NOT NULL")
+    (repeats,) = db.execute("SELECT coalesce(max(repeat), 0) FROM plan").fetchone()
+    return provenance_of(db, Asked(array("q", (outcome for (outcome,) in outcomes)), repeats), setup, rubric)
+
+
+def provenance_of(db: sqlite3.Connection, asked: Asked, setup: Setup, rubric: Rubric) -> Provenance:
+    attempts, retries = _attempts_and_retries(db, np.array(asked.outcomes, dtype=np.int64))
+    groups = list(map(_Group._make, _select(db, _SUMMARY, attempts)))
     replies = [group for group in groups if group.is_reply]
     input_tokens = _total([group.input_tokens for group in replies])
     output_tokens = _total([group.output_tokens for group in replies])
@@ -61,8 +88,8 @@ def provenance_of(
     for group in replies:
         if group.model:
             served[group.model] += group.requests
-    timed = [] if setup.provider == "mock" else [group for group in replies if group.latency is not None]
-    (repeats,) = db.execute(f"SELECT coalesce(max(repeat), 0) FROM {asked}", values).fetchone()
+    timed = () if setup.provider == "mock" else _select(db, _LATENCIES, attempts)
+    latencies = np.fromiter((latency for (latency,) in timed), float)
     wordings = [wording_hash(rubric, criterion) for criterion in rubric.criteria]
     return Provenance(
         judge_hash=setup.hash()[:12],
@@ -74,16 +101,32 @@ def provenance_of(
         max_tokens=setup.settings.get("max_tokens"),
         params=setup.params,
         output_modes=sorted({group.mode for group in replies}),
-        repeats=repeats,
+        repeats=asked.repeats,
         requests=sum(group.requests for group in groups),
-        retries=sum(group.retries for group in groups),
+        retries=retries,
         input_tokens=None if input_tokens is None else int(input_tokens),
         output_tokens=None if output_tokens is None else int(output_tokens),
         cost=None if cost is None else round(cost, 9),
-        latency_median=_latency_percentile(timed, 50),
-        latency_p95=_latency_percentile(timed, 95),
+        latency_median=_latency_percentile(latencies, 50),
+        latency_p95=_latency_percentile(latencies, 95),
         date=max((group.latest[:10] for group in groups), default=None),
     )
+
+
+def _attempts_and_retries(db: sqlite3.Connection, outcomes: Ints) -> tuple[Ints, int]:
+    """The ids of all attempts at the calls that have these outcomes, in order, and how many of them were retries."""
+    columns = [("id", np.int64), ("outcome", np.int64), ("is_retry", np.bool_)]
+    repeated = np.fromiter(db.execute(_AT_REPEATED_CALLS), columns)
+    own = repeated[np.isin(repeated["outcome"], outcomes)]
+    ids = np.sort(np.concatenate([outcomes, own["id"]]))
+    is_new = np.diff(ids, prepend=ids[:1] - 1) > 0
+    return ids[is_new], int(own["is_retry"].sum())
+
+
+def _select(db: sqlite3.Connection, query: str, ids: Ints) -> Iterator[Any]:
+    """By id, the table is read from start to end. By key it would be read at random, which takes far longer."""
+    for start in range(0, len(ids), _IDS_A_QUERY):
+        yield from db.execute(query, [json.dumps(ids[start : start + _IDS_A_QUERY].tolist())])
 
 
 def answers_by_served_model(db: sqlite3.Connection, judge: Judge) -> dict[str, set[str]]:
@@ -107,10 +150,6 @@ def _total(amounts: list[float | None]) -> float | None:
     return math.fsum(known) if known and len(known) == len(amounts) else None
 
 
-def _latency_percentile(timed: list[_Group], percent: int) -> float | None:
-    """By nearest rank over the requests, so it is a latency that was seen."""
-    if not timed:
-        return None
-    latencies = np.array([group.latency for group in timed], dtype=float)
-    requests = np.array([group.requests for group in timed], dtype=float)
-    return float(np.percentile(latencies, percent, weights=requests, method="inverted_cdf"))
+def _latency_percentile(latencies: Floats, percent: int) -> float | None:
+    """By nearest rank, so it is a latency that was seen. To the millisecond."""
+    return round(float(np.percentile(latencies, percent, method="inverted_cdf")), 3) if len(latencies) else None

@@ -56,10 +56,20 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
 
 def read_run(path: str | os.PathLike[str]) -> Scores:
     """Each judge's judgments under its current settings, the current rubric and each item's current text."""
-    scores = _reading(Path(path), lambda db: run_scores(db, _current(db, Path(path))))
+    scores, _ = read_run_and_replies(path, lambda replies: None)
+    return scores
+
+
+def read_run_and_replies(path: str | os.PathLike[str], read: Callable[[Iterator[StoredReply]], T]) -> tuple[Scores, T]:
+    """`read_run` and `read_replies` at one opening, since each opening copies a file of an earlier format."""
+
+    def both(db: sqlite3.Connection) -> tuple[Scores, T]:
+        return run_scores(db, _current(db, Path(path))), read(replies_to_read(db))
+
+    scores, of_replies = _reading(Path(path), both)
     if not scores.judge_names:
         raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *scores.notes)))
-    return scores
+    return scores, of_replies
 
 
 def read_run_if_any(path: Path) -> Scores | None:
@@ -86,7 +96,7 @@ def read_probes(path: Path, command: Command) -> Scores:
     def read(db: sqlite3.Connection) -> Scores:
         setup, rubric, items = command.setup, command.rubric, {**_current(db, path).items, **command.items}
         judge = JudgeRows(db, command.judge, setup_hash=setup.hash(), setup=setup, rubric=rubric, items=items)
-        return Scores(Ratings.from_rows([]), rubric, items, trials=trials_of(db, judge.ratings(probes=True), rubric))
+        return Scores(Ratings.from_rows([]), rubric, items, trials=trials_of(db, judge.probe_ratings(), rubric))
 
     return _reading(path, read)
 

@@ -15,17 +15,18 @@ from judgeaudit.store.versions import versions_of
 _WHOLE = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
 # Every parser reads the default prompt's format alike. Leaving it out here keeps a large file quick to open.
 _IS_STANDARD = """
-CASE WHEN sent.status = 'ok' AND json_valid(sent.reply) AND json_type(sent.reply) = 'object'
-THEN json_remove(sent.reply, '$.explanation', '$.score') = '{}' ELSE 0 END
+CASE WHEN status = 'ok' AND json_valid(reply) THEN json_remove(reply, '$.explanation', '$.score') = '{}' ELSE 0 END
 """
+_BY_EARLIER_PARSER = f"""
+(run IN (SELECT id FROM runs WHERE coalesce(json_extract(setup, '$.{PARSER_KEY}'), 1) < {PARSER})
+    AND NOT {_IS_STANDARD})
+"""
+# The subquery comes first, or SQLite looks up the key of every attempt before it sees that none is to be read.
 _TO_READ = f"""
 SELECT sent.id, sent.key, sent.run, counts.status, counts.score FROM attempts AS sent
 JOIN attempts AS counts ON counts.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable = 0)
-WHERE (
-    (sent.run IN (SELECT id FROM runs WHERE coalesce(json_extract(setup, '$.{PARSER_KEY}'), 1) < {PARSER})
-        AND NOT {_IS_STANDARD})
-    OR (sent.explanation = :not_yet_read AND counts.id = sent.id)
-)
+WHERE sent.id IN (SELECT id FROM attempts WHERE {_BY_EARLIER_PARSER} OR explanation = :not_yet_read)
+AND (counts.id = sent.id OR EXISTS (SELECT 1 FROM attempts WHERE id = sent.id AND {_BY_EARLIER_PARSER}))
 AND sent.status IN {_WHOLE} AND sent.reply != ''
 AND sent.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable = 0 AND output_mode != 'reread')
 """

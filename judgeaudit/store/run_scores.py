@@ -45,8 +45,8 @@ def run_scores(db: sqlite3.Connection, current: Current) -> Scores:
 def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]) -> Scores:
     """These judges were all asked with one rubric."""
     rubric = judges[0].rubric
-    ratings = Ratings.from_rows(rating for judge in judges for _, rating in judge.ratings(probes=False))
-    trials = trials_of(db, (row for judge in judges for row in judge.ratings(probes=True)), rubric)
+    ratings = Ratings.joined([part for judge in judges for part in judge.scores()])
+    trials = trials_of(db, (row for judge in judges for row in judge.probe_ratings()), rubric)
     if len(ratings) or trials:
         trials += tuple(trial for judge in judges for trial in judge.trials_made_otherwise(current.setups))
     histories = {

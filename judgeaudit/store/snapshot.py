@@ -11,6 +11,9 @@ from judgeaudit.store.migrations import is_outdated, migrate
 
 T = TypeVar("T")
 
+_LARGE_CACHE = "PRAGMA cache_size = -64000"
+"""64 MB. The index of attempts is read at random, and that of a million fits."""
+
 
 def log_of(path: Path) -> Path:
     """SQLite's write-ahead log. It is there during a run, and after a killed one."""
@@ -43,8 +46,10 @@ def _opened(path: Path, immutable: bool) -> Iterator[sqlite3.Connection]:
             db.execute("BEGIN")  # one snapshot, even while a run goes on
             if is_outdated(db, path):
                 with _migrated_copy(db, path) as copy:
+                    copy.execute(_LARGE_CACHE)
                     yield copy
             else:
+                db.execute(_LARGE_CACHE)
                 yield db
     except (sqlite3.Error, ValueError, LookupError, TypeError, OffScale) as error:
         cause = error if isinstance(error, sqlite3.Error) else "a row is not valid"

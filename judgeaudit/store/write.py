@@ -19,7 +19,7 @@ from judgeaudit.store.migrations import format_of, migrate
 from judgeaudit.store.outcomes import Reopened, attempts_at_plan, keys_made_by, outcomes_of_plan, reopened_keys
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.probabilities import plan_probabilities
-from judgeaudit.store.provenance import provenance_of
+from judgeaudit.store.provenance import provenance_of_plan
 from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
 from judgeaudit.store.replies import StoredReply, plan_outcomes, replies_to_read
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
@@ -197,7 +197,7 @@ class RunWriter:
             self._db.execute("PRAGMA main.wal_checkpoint(PASSIVE)").fetchall()
 
     def provenance(self, setup: Setup, rubric: Rubric) -> Provenance:
-        return provenance_of(self._db, "plan", [], setup, rubric)
+        return provenance_of_plan(self._db, setup, rubric)
 
     def tally(self) -> list[Tally]:
         """The whole plan by status, reused judgments included."""

@@ -63,10 +63,17 @@ class Catalog:
 
     def split(self, name: str, among: Bools) -> dict[str, Bools]:
         """Some items by their value of a field: the commonest MOST_SLICES values, in order of name."""
-        values, code = encode(value or NO_VALUE for value in self.field(name))
+        if name not in self._encoded_fields:
+            self._encoded_fields[name] = encode(value or NO_VALUE for value in self.field(name))
+        values, code = self._encoded_fields[name]
         sizes = np.bincount(code[among], minlength=len(values))
         commonest = sorted(np.argsort(-sizes, kind="stable")[:MOST_SLICES])
         return {values[each]: among & (code == each) for each in commonest if sizes[each]}
+
+    @cached_property
+    def _encoded_fields(self) -> dict[str, tuple[list[str], Ints]]:
+        """Every judge and criterion is split by the same few."""
+        return {}
 
     @cached_property
     def kinds(self) -> list[str]:
