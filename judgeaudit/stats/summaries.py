@@ -8,7 +8,7 @@ from judgeaudit.stats.estimate import Floats
 
 
 def average(values: Floats, weights: Floats) -> float:
-    return float(np.average(values, weights=weights))
+    return float((values * weights).sum()) / float(weights.sum())
 
 
 def covariance(x: Floats, y: Floats, weights: Floats) -> float:

@@ -25,6 +25,7 @@ from judgeaudit.study.labelled import Labelled
 from judgeaudit.study.labels import LabelHistory, Labels
 from judgeaudit.study.pooling import across_orders, pooled
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.shared_figures import SharedFigures
 
 MOST_BANDS = 5
 FAILED_BAND = -1
@@ -40,6 +41,8 @@ class Panel:
     judgments: Rows
     settings: Settings
     trials: tuple[Trial, ...]
+    shared: SharedFigures
+    """With the other judges on this criterion."""
     _labels: Labels
     _label_rows: Rows
     """Those of `_labels` that are used."""

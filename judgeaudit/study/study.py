@@ -16,6 +16,7 @@ from judgeaudit.study.catalog import Catalog, Rows
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
 from judgeaudit.study.settings import Settings
+from judgeaudit.study.shared_figures import SharedFigures
 
 
 class _Usable(NamedTuple):
@@ -64,6 +65,7 @@ class Study:
         judgments = Rows.of(self.scores.ratings.where("criterion", name), self.catalog)
         given = self.labels.where("criterion", name)
         trials = [trial.where("criterion", name) for trial in self.scores.trials]
+        shared = SharedFigures()
 
         @cache
         def labels_beside(asked: frozenset[Question]) -> _Usable:
@@ -84,6 +86,7 @@ class Study:
                 judgments=own,
                 settings=self.settings,
                 trials=_trials_of(judge.name, trials),
+                shared=shared,
                 _labels=labels,
                 _label_rows=Rows.of(usable[~barred].ratings, self.catalog) if barred.any() else label_rows,
                 _first_rows=first_rows,

@@ -46,8 +46,8 @@ def check_humans(panel: Panel) -> Humans | None:
         finding = "Too few answers have two labels to say whether it is as good as a person."
     return Humans(
         raters=len(set(panel.all_labels.rater_names)),
-        alpha=raters.rater_alpha(twice.raters, twice.levels, twice.sample),
-        kappa=raters.rater_kappa(twice.raters, twice.levels, twice.sample),
+        alpha=panel.shared.of(raters.rater_alpha, twice.raters, twice.levels, twice.sample),
+        kappa=panel.shared.of(raters.rater_kappa, twice.raters, twice.levels, twice.sample),
         delta=delta,
         alt_test=check_alt_test([panel]),
         finding=finding,

@@ -37,7 +37,9 @@ def length_bands(panel: Panel) -> list[LengthBand]:
             shortest=int(lengths[part].min()),
             longest=int(lengths[part].max()),
             judge=rates.mean(judge[part], scale.bounds, sample[part]),
-            human=rates.mean(labelled.human.means[part], scale.bounds, sample[part]) if labelled else None,
+            human=panel.shared.of(rates.mean, labelled.human.means[part], scale.bounds, sample[part])
+            if labelled
+            else None,
         )
 
     return [summary(band == each) for each in np.unique(band)]

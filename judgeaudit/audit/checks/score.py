@@ -60,7 +60,7 @@ def _score(panel: Panel, read: Reading, bounds: Bounds, *, is_pass_rate: bool) -
         if design.is_simple_random and _abstentions_are_labelled_apart(panel):
             alone = Estimate.undefined("the answers that the judge left to people were not labelled like the rest")
         elif design.is_simple_random:
-            alone = rates.mean(human, bounds, labelled.sample)
+            alone = panel.shared.of(rates.mean, human, bounds, labelled.sample)
         evidence = ScoreEvidence(
             draw=panel.draw(asked), human=human, judge=judge, scored=scored, bounds=bounds, is_pass_rate=is_pass_rate
         )
