@@ -3,6 +3,8 @@
 Commands import the api inside their bodies, so that `--help` loads no numeric library.
 """
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -26,6 +28,7 @@ from judgeaudit.cli import (
     tune,
 )
 from judgeaudit.cli.output import reporting_errors
+from judgeaudit.core.collector import fewer_collections
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Prepare": (start.demo, start.init, start.rubrics, sizes.plan, texts.leakage, texts.perplexity),
@@ -63,8 +66,17 @@ def _root(
     """
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands freed arrays back to the system, only to fault them in again, until it has freed a larger one."""
+    bytes(16 * 2**20)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character must not end the report.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="judgeaudit")
+    _keep_freed_memory()
+    # The process's memory goes back whole when it ends, so a last collection would only keep the user waiting.
+    atexit.register(gc.freeze)
+    with fewer_collections():
+        app(prog_name="judgeaudit")

@@ -5,13 +5,13 @@ attempt is a row of the run file. They back off exponentially, with jitter, unle
 """
 
 import asyncio
-import gc
 import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from judgeaudit.core.collector import fewer_collections
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, MayRefuseAll, TimedOut, TryAgain, Unreachable
 from judgeaudit.judging.budget import CostLimit
@@ -35,7 +35,6 @@ TIMED_OUT_RETRIES = 1
 LONGEST_WAIT = 600.0
 HOPELESS_AFTER = 20
 """A run stops after this many errors if no call has yet had any other outcome."""
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -63,15 +62,11 @@ class Runner:
     async def run(self, on_done: Callable[[], None]) -> None:
         """After a fatal error no call is started, but those in flight are paid for, and are awaited."""
         pending = self._writer.pending()
-        usual = gc.get_threshold()
         # Calls in flight outlive the collector's usual rounds, which then take a seventh of the CPU for nothing.
-        gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
-        try:
+        with fewer_collections():
             async with asyncio.TaskGroup() as workers:
                 for _ in range(self._limits.concurrency):
                     workers.create_task(self._work(pending, on_done))
-        finally:
-            gc.set_threshold(*usual)
         if self._cause:
             raise self._cause
 

@@ -5,7 +5,6 @@ import os
 import re
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from judgeaudit.core.content import Image
 from judgeaudit.inputs.limits import MAX_IMAGE_BYTES
@@ -63,6 +62,8 @@ def _check_size(size: int) -> None:
 
 
 def _read(place: str, folder: Path) -> bytes:
+    from urllib.request import url2pathname  # slow to import, and most items have no images
+
     name = url2pathname(urlsplit(place).path) if place.lower().startswith("file:") else place
     try:
         # With links followed, so that none leads out of the folder.

@@ -25,7 +25,10 @@ _USERS_COLUMNS = ("system", "group", "case", "reference", "context")
 class Record(BaseModel):
     """The part of another tool's record that is used, with its keys in snake or camel case."""
 
-    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True)
+    # Built on first use, since most commands read no export.
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod
