@@ -18,7 +18,7 @@ from scipy import special
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.strata import StratumBlocks
-from judgeaudit.stats.weights import pseudo_totals, sum_by, weighted_totals
+from judgeaudit.stats.weights import SMALL_SAMPLE, pseudo_totals, sum_by, weighted_totals
 
 Statistic = Callable[[Floats], Floats]
 """From totals of the features, one set a row, to one figure a row."""
@@ -71,7 +71,7 @@ def envelope(features: Floats, low: Floats, high: Floats, sample: Sample, pseudo
     if groups is not None:
         # A group is drawn whole, as one row.
         features = sum_by(groups, features)
-    drawn = weighted_totals(features, confidence)
+    drawn = weighted_totals(features, confidence, is_small=n <= SMALL_SAMPLE)
 
     def draws_with(pseudo_items: Floats) -> Floats:
         draws = pseudo_totals(sample.pseudo_size(n) * pseudo_items, confidence, pseudo_total)

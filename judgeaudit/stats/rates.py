@@ -1,11 +1,16 @@
 """Rates, means and their differences."""
 
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
-from judgeaudit.stats.envelope import Statistic, envelope
+from judgeaudit.stats.envelope import Envelope, Statistic, envelope
 from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats
 from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.weights import SMALL_SAMPLE
 
 Bounds = tuple[float, float]
 
@@ -63,25 +68,62 @@ def mean(values: Floats, bounds: Bounds, sample: Sample, counts: Floats | None =
 def contrast(a: Floats, a_counts: Floats, b: Floats, b_counts: Floats, bounds: Bounds, sample: Sample) -> Estimate:
     """The mean of `a` minus the mean of `b`. The counts say how far each item belongs to that side."""
     in_a, in_b = a_counts > 0, b_counts > 0
-    cases = in_a | in_b
     if not (in_a.any() and in_b.any()):
-        return Estimate.undefined("one side has no items", int(cases.sum()))
+        return Estimate.undefined("one side has no items", int((in_a | in_b).sum()))
+    least, most = bounds
+    return _two_sides(_Side(a, a_counts), _Side(b, b_counts), [least], [most], sample).estimate(of_halves(ratio))
+
+
+class _Side(NamedTuple):
+    values: Floats
+    """A row for each item: one figure, or several."""
+    counts: Floats
+
+    @property
+    def features(self) -> Floats:
+        return np.column_stack([self.counts, (self.counts * self.values.T).T])
+
+
+def _two_sides(a: _Side, b: _Side, least: list[float], most: list[float], sample: Sample) -> Envelope:
+    """`least` and `most` are the values of an item that lowers its side's mean most, and of one that raises it most."""
+    in_a, in_b = a.counts > 0, b.counts > 0
+    cases = in_a | in_b
+    of_cases = sample if cases.all() else sample[cases]
 
     def pseudo_size(side: Bools) -> float:
         return sample[side].pseudo_size(int(side.sum()))
 
     # Each side gets a whole pseudo-item: with half of one, a small side against a large one covers as little as 93%.
     # It is as large as that side's groups: one system's answers are often one to a question.
-    sizes = np.array([[pseudo_size(in_a)], [pseudo_size(in_b)]]) / pseudo_size(cases)
-    least, most = bounds
-    a_low_b_high = np.array([[1, least, 0, 0], [0, 0, 1, most]]) * sizes
-    a_high_b_low = np.array([[1, most, 0, 0], [0, 0, 1, least]]) * sizes
-    features = np.column_stack([a_counts, a_counts * a, b_counts, b_counts * b])[cases]
-    drawn = envelope(features, a_low_b_high, a_high_b_low, sample[cases], pseudo_total=2)
-    return drawn.estimate(of_halves(ratio))
+    sizes = np.array([[pseudo_size(in_a)], [pseudo_size(in_b)]]) / of_cases.pseudo_size(int(cases.sum()))
+    low, high, absent = [1, *least], [1, *most], [0] * (1 + len(least))
+    a_low_b_high = np.array([low + absent, absent + high]) * sizes
+    a_high_b_low = np.array([high + absent, absent + low]) * sizes
+    features = np.hstack([a.features, b.features])[cases]
+    return envelope(features, a_low_b_high, a_high_b_low, of_cases, pseudo_total=2)
 
 
 def against_rest(values: Floats, part: Bools, bounds: Bounds, sample: Sample, counts: Floats | None = None) -> Estimate:
     """The mean in one part of the items, minus the mean in all the others."""
     counts = np.ones(len(values)) if counts is None else counts
     return contrast(values, counts * part, values, counts * ~part, bounds, sample)
+
+
+def residuals_against_rest(
+    y: Floats, x: Floats, slopes: Iterable[float], part: Bools, width: float, sample: Sample
+) -> list[Estimate]:
+    """`against_rest` of `y - slope * x` at each slope. In a large sample they share one set of draws.
+
+    `y` and `x` lie between 0 and `width`, and no slope is negative. So the same two pseudo-items are the worst at all.
+    """
+    if len(part) <= SMALL_SAMPLE or part.all() or not part.any():
+        return [against_rest(y - slope * x, part, (-slope * width, width), sample) for slope in slopes]
+    both = np.column_stack([y, x])
+    inside, outside = _Side(both, part.astype(float)), _Side(both, (~part).astype(float))
+    drawn = _two_sides(inside, outside, least=[0, width], most=[width, 0], sample=sample)
+
+    def mean_residual(slope: float, totals: Floats) -> Floats:
+        items, y_total, x_total = totals.T
+        return np.asarray((y_total - slope * x_total) / items)
+
+    return [drawn.estimate(of_halves(partial(mean_residual, slope))) for slope in slopes]

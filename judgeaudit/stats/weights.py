@@ -5,8 +5,12 @@ A draw gives each item's row of features a random weight, and adds the rows up. 
 - The weights are independent Exponential(1), and are not divided by their sum to make them Dirichlet. The caller
   first adds its pseudo-items, and then takes ratios of the totals, in which the sum cancels.
 - Past EXACT_ROWS distinct rows, the total of the ordinary ones is drawn from its normal limit.
+
+Making random numbers costs far more than using them, so they are kept and shared between calls. They depend only on
+the seed, the number of draws and how often rows occur, never on what was drawn before.
 """
 
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -17,8 +21,11 @@ EXACT_ROWS = 512
 _BLOCK_SIZES = (32, 128, EXACT_ROWS)
 """Weights are drawn for this many rows at a time, so that calls of about the same size share them."""
 
-# One seed gives three independent streams of random numbers.
-_SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM = 0, 1, 2
+SMALL_SAMPLE = 100
+"""Up to this many items draws are cheap, so none is saved, and a seed gives the limits that it always gave."""
+
+# One seed gives independent streams of random numbers.
+_SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM, _REPEATED_ROWS_STREAM = 0, 1, 2, 3
 
 
 def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
@@ -26,7 +33,9 @@ def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
     return np.column_stack([np.bincount(codes, column, minlength=size) for column in features.T])
 
 
-def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS) -> Floats:
+def weighted_totals(
+    rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS, *, is_small: bool = False
+) -> Floats:
     """Draws x features: each row times its own Exponential(1) weight, summed.
 
     A feature's draws lie side by side in memory, which makes all arithmetic on them several times quicker.
@@ -49,8 +58,12 @@ def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXAC
         totals += _weighted(rows[is_single], block[:singles])
 
     # A row that occurs c times needs one weight: the sum of c Exponential(1) weights is Gamma(c).
-    repeats = counts[~is_single]
-    totals += random.standard_gamma(repeats, (confidence.draws, len(repeats))) @ rows[~is_single]
+    if repeats := counts[~is_single].tolist():
+        if is_small:
+            weights = random.standard_gamma(repeats, (confidence.draws, len(repeats))).T
+        else:
+            weights = _shared_gammas(repeats, confidence)
+        totals += _weighted(rows[~is_single], weights)
     return totals
 
 
@@ -91,6 +104,22 @@ def _normal_totals(rows: Floats, counts: Ints, draws: int, random: np.random.Gen
 @lru_cache(maxsize=4)
 def _exponentials(seed: int, draws: int, rows: int) -> Floats:
     return np.random.default_rng([seed, _SINGLE_ROWS_STREAM]).standard_exponential((rows, draws))
+
+
+def _shared_gammas(counts: list[int], confidence: Confidence) -> Floats:
+    """Rows x draws. Other calls get the same ones, but no two rows of one call do."""
+    met: Counter[int] = Counter()
+    weights = []
+    for count in counts:
+        met[count] += 1
+        weights.append(_gammas(confidence.seed, confidence.draws, count, met[count]))
+    return np.array(weights)
+
+
+@lru_cache(maxsize=512)
+def _gammas(seed: int, draws: int, count: int, nth: int) -> Floats:
+    """For the nth of a call's rows that occur `count` times."""
+    return np.random.default_rng([seed, _REPEATED_ROWS_STREAM, count, nth]).standard_gamma(count, draws)
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:

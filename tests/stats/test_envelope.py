@@ -25,6 +25,32 @@ def test_the_normal_limit_agrees_with_exact_weights():
     assert np.quantile(quick, [0.025, 0.975]) == pytest.approx(np.quantile(exact, [0.025, 0.975]), abs=exact.std() / 8)
 
 
+def test_repeated_rows_weigh_as_their_copies_would_each_on_its_own():
+    counts = np.array([1, 2, 2, 2, 7, 7, 300])
+    drawn = weighted_totals(np.repeat(np.eye(len(counts)), counts, axis=0), SAMPLE.confidence)
+    for weights, count in zip(drawn.T, counts, strict=True):
+        assert stats.kstest(weights, stats.gamma(count).cdf).statistic < 0.007
+    assert np.corrcoef(drawn.T) == pytest.approx(np.eye(len(counts)), abs=0.015)
+
+
+def test_draws_do_not_depend_on_earlier_calls():
+    random = np.random.default_rng(0)
+    rows, confidence = random.integers(0, 6, (60, 2)).astype(float), Confidence(seed=77, draws=200)
+    first = weighted_totals(rows, confidence)
+    weighted_totals(random.integers(0, 30, (900, 2)).astype(float), confidence)[:] = 0
+    assert (weighted_totals(rows, confidence) == first).all()
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(120) // 4])
+def test_slopes_that_share_their_draws_get_the_intervals_that_each_would_alone(groups):
+    random, slopes = np.random.default_rng(0), (0, 0.5, 1, 3)
+    x, y = random.integers(0, 5, (2, 120)).astype(float)
+    part, sample = np.arange(120) % 12 == 0, Sample(SAMPLE.confidence, groups)
+    for slope, found in zip(slopes, rates.residuals_against_rest(y, x, slopes, part, 4, sample), strict=True):
+        alone = rates.against_rest(y - slope * x, part, (-4 * slope, 4), sample)
+        assert found.numbers == pytest.approx(alone.numbers, abs=(alone.high - alone.low) / 100)
+
+
 def test_copies_within_a_group_add_little():
     values = np.random.default_rng(0).random(40)
     alone = rates.mean(values, (0, 1), Sample(Confidence()))

@@ -6,6 +6,8 @@ and so looks lenient to any weak system. Noisy raters do the same, which makes t
 one. The direct and the reverse regression bracket those two cases (Frisch, 1934).
 """
 
+from functools import reduce
+
 import numpy as np
 
 from judgeaudit.core.result import Section, Status
@@ -52,13 +54,9 @@ def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:
     """The value at a slope of 1, with an interval that spans every slope."""
     least, _ = scale.bounds
     judge, human = labelled.judge.means - least, labelled.human.means - least
-
-    def at(slope: float) -> Estimate:
-        possible_range = -slope * scale.width, scale.width
-        return rates.against_rest(judge - slope * human, by_system, possible_range, labelled.sample)
-
-    flattest, steepest = _slopes(judge, human, labelled, by_system)
-    return at(1).hull(at(flattest)).hull(at(steepest))
+    slopes = 1, *_slopes(judge, human, labelled, by_system)
+    gaps = rates.residuals_against_rest(judge, human, slopes, by_system, scale.width, labelled.sample)
+    return reduce(Estimate.hull, gaps)
 
 
 def _slopes(judge: Floats, human: Floats, labelled: Labelled, by_system: Bools) -> tuple[float, float]:
