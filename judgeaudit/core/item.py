@@ -76,6 +76,8 @@ class Item(BaseModel):
     @property
     def images(self) -> list[Image]:
         """Each once."""
+        if not self.contents:
+            return []
         return list({image.hash: image for each in self.contents.values() for image in each.images}.values())
 
     def shown(self, column: str) -> list[Shown]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from judgeaudit.core.collector import fewer_collections
 from judgeaudit.core.faults import with_faults
 from judgeaudit.core.halves import half_of
 from judgeaudit.core.item import Item, mend_surrogates
@@ -72,9 +73,10 @@ class Job:
                 f"--max-cost: the price of {judge} is unknown. "
                 "Give it as --price IN,OUT, in dollars for a million input and a million output tokens."
             )
-        table = read_any_table(items, "items", self.reading)
-        self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
-        self.items, self.notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
+        with fewer_collections():
+            table = read_any_table(items, "items", self.reading)
+            self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
+            self.items, self.notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
         if choices.probabilities:
             self.notes += self._ask_for_probabilities()
 

@@ -69,9 +69,11 @@ class Call:
             return {"answer": "output"}
         return {"answer_A": f"output_{self.order[0].lower()}", "answer_B": f"output_{self.order[1].lower()}"}
 
-    @property
+    @cached_property
     def _material(self) -> list[_Section]:
         item = self.item
+        if not (item.contents or self.question.criterion.shows or isinstance(item.input, tuple)):
+            return self._plain_material
         given = item.shown("input")
         asked = _steps(given) if isinstance(item.input, tuple) else _section("input", given)
         return [
@@ -85,6 +87,14 @@ class Call:
                 for section in _section(name, item.shown(column)) or [_Section(name, "")]
             ),
         ]
+
+    @property
+    def _plain_material(self) -> list[_Section]:
+        """The same where every column is one text, as in most items, with no steps to lay out."""
+        item = self.item
+        given = {"context": item.context, "input": item.input, "reference": item.reference}
+        sections = [_Section(name, text) for name, text in given.items() if isinstance(text, str)]
+        return sections + [_Section(name, getattr(item, column) or "") for name, column in self.answer_columns.items()]
 
     @property
     def sections(self) -> list[tuple[str, str]]:

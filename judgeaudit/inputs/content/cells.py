@@ -15,6 +15,7 @@ from judgeaudit.inputs.content.shapes import entries_of
 from judgeaudit.inputs.table import unpack_json
 
 _IMAGE_DATA = re.compile(r'data:image/\w+;base64,|"(iVBORw0KGgo|/9j/)[\w+/]{80}')
+_STARTS_OF_IMAGE_DATA = ("data:image/", "iVBORw0KGgo", "/9j/")
 _NOT_IN_A_PLAIN_TURN = ("name", "refusal", "annotations", "error", "is_error")
 
 
@@ -28,6 +29,8 @@ class CellReader:
 
     def read(self, column: str, cell: Any, logged: Any = None) -> Cell:
         """`logged` is all that another tool's export has of it. Raises Unshowable for a broken conversation."""
+        if logged is None and _is_prose(cell):
+            return Cell(cell)
         given = unpack_json(cell)
         is_conversation = isinstance(given, list) and any(isinstance(each, dict) and "role" in each for each in given)
         if column == "input" and is_conversation:
@@ -101,6 +104,13 @@ class CellReader:
                 "part of type image_url."
             )
         return notes
+
+
+def _is_prose(cell: Any) -> bool:
+    """A quick test that most cells pass: text that is neither JSON nor an image's data."""
+    if not isinstance(cell, str) or cell.lstrip().startswith(("[", "{")):
+        return False
+    return not any(map(cell.__contains__, _STARTS_OF_IMAGE_DATA))
 
 
 def _is_plain_turn(turn: Any) -> bool:
