@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.markdown import print_table
 
 DATA_SETS = "nq301", "topicalchat", "llmbar", "alttest/summeval"
-ROUNDS = 5
+ROUNDS = 3
 
 
 def audit(version, data, folder):

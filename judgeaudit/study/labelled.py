@@ -35,6 +35,8 @@ class Labelled:
         return self.human.size
 
     def __getitem__(self, part: Bools) -> Self:
+        if part.all():
+            return self
         items, votes = self.items.copy(), part[self.raters.item]
         items[self.items] = part
         return replace(

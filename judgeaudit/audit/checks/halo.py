@@ -39,10 +39,7 @@ def check_halo(panels: list[Panel]) -> list[Halo]:
 
 
 def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
-    # The answers with a score and a label on both criteria, weighted to stand for all that have both scores.
-    scored_on_both = first.scored & second.scored
-    one = first.labels_among(scored_on_both).within(second.has_label)
-    other = second.labels_among(scored_on_both).within(first.has_label)
+    one, other = _labelled_beside(first, second), _labelled_beside(second, first)
     if len(one) < _FEWEST_ITEMS:
         return None
     # The raters' own mean, however the settings pool them, since it is their noise that is allowed for.
@@ -67,6 +64,14 @@ def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
         f"{decimal(sign * by_people)} for people{': one seems to colour the other' if status == 'flagged' else ''}."
     )
     return Halo(criteria=names, status=status, effect=effect, finding=finding)
+
+
+def _labelled_beside(panel: Panel, other: Panel) -> Labelled:
+    """The answers with a score and a label on both criteria, weighted to stand for all that have both scores."""
+    scored_on_both = panel.scored & other.scored
+    # Mostly they are all of its own, which then need not be gathered again for every pair.
+    labelled = panel.labelled if (scored_on_both == panel.scored).all() else panel.labels_among(scored_on_both)
+    return labelled.within(other.has_label)
 
 
 def _reliability(labelled: Labelled) -> float:
