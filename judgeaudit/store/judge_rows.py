@@ -22,7 +22,7 @@ from judgeaudit.core.scale import Scale
 from judgeaudit.core.unseen import UNSEEN
 from judgeaudit.core.wording import count
 from judgeaudit.store.probabilities import confidence_and_probabilities
-from judgeaudit.store.provenance import Asked, provenance_of
+from judgeaudit.store.provenance import JudgmentSet, provenance_of
 from judgeaudit.store.records import Setup, wording_hash
 from judgeaudit.store.schema import JOIN_OUTCOME
 from judgeaudit.store.trials import trials_of
@@ -91,7 +91,7 @@ class JudgeRows:
         self.name, self.setup, self.rubric = called or name, setup, rubric
         self.stored_name, self.is_earlier = name, called is not None
         self._left_out: Counter[tuple[bool, str]] = Counter()
-        self._asked = {False: Asked(), True: Asked()}
+        self._asked = {False: JudgmentSet(), True: JudgmentSet()}
         self._db, self._setup_hash, self._ids = db, setup_hash, {item_id: item.id for item_id, item in items.items()}
         self._wordings = {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
         self._scales = {each.name: each.scale for each in rubric.criteria}
@@ -191,7 +191,7 @@ class JudgeRows:
 
     def _current_rows(self, probes: bool) -> Iterator[list[_Row]]:
         """Those that count and were made, in batches. The others are tallied for `notes`."""
-        asked, rows = Asked(), self._rows(probes)
+        asked, rows = JudgmentSet(), self._rows(probes)
         self._asked[probes] = asked
         while batch := list(islice(rows, _ROWS_A_BATCH)):
             causes = list(starmap(self._why_stale, map(_hashed_columns, batch)))

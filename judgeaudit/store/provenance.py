@@ -49,8 +49,8 @@ FROM attempts AS asked {JOIN_OUTCOME} WHERE asked.key IN (SELECT key FROM attemp
 
 
 @dataclass
-class Asked:
-    """What sums up a set of judgments."""
+class JudgmentSet:
+    """As much of some judgments as their provenance needs."""
 
     outcomes: MutableSequence[int] = field(default_factory=partial(array, "q"))
     """For each that was made, the id of the attempt that counts."""
@@ -74,10 +74,10 @@ class _Group(NamedTuple):
 def provenance_of_plan(db: sqlite3.Connection, setup: Setup, rubric: Rubric) -> Provenance:
     outcomes = db.execute(f"SELECT attempts.id FROM plan AS asked {JOIN_OUTCOME} WHERE attempts.id IS NOT NULL")
     (repeats,) = db.execute("SELECT coalesce(max(repeat), 0) FROM plan").fetchone()
-    return provenance_of(db, Asked(array("q", (outcome for (outcome,) in outcomes)), repeats), setup, rubric)
+    return provenance_of(db, JudgmentSet(array("q", (outcome for (outcome,) in outcomes)), repeats), setup, rubric)
 
 
-def provenance_of(db: sqlite3.Connection, asked: Asked, setup: Setup, rubric: Rubric) -> Provenance:
+def provenance_of(db: sqlite3.Connection, asked: JudgmentSet, setup: Setup, rubric: Rubric) -> Provenance:
     attempts, retries = _attempts_and_retries(db, np.array(asked.outcomes, dtype=np.int64))
     groups = list(map(_Group._make, _select(db, _SUMMARY, attempts)))
     replies = [group for group in groups if group.is_reply]
