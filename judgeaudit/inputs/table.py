@@ -172,15 +172,20 @@ def _batches(rows: Iterable[Row]) -> Iterator[_Batch]:
 
 
 def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[Any]:
-    """Equal short texts share one string, which keeps a large table small in memory."""
+    """Equal texts share one string, which keeps a large table small in memory: short ones always, long ones if near."""
     if set(map(type, cells)) == {str} and max(map(len, cells)) <= _SHARED_CELL_LENGTH and "".join(cells).isascii():
         return map(sys.intern, cells)
-    return (
-        sys.intern(cell)
-        if type(cell) is str and len(cell) <= _SHARED_CELL_LENGTH and cell.isascii()
-        else clean(cell, f"{name}, row {number}")
-        for cell, number in zip(cells, numbers, strict=True)
-    )
+    met: dict[str, str] = {}
+
+    def cleaned(cell: Any, number: int) -> Any:
+        if type(cell) is not str:
+            return clean(cell, f"{name}, row {number}")
+        if cell not in met:
+            is_short = len(cell) <= _SHARED_CELL_LENGTH and cell.isascii()
+            met[cell] = sys.intern(cell) if is_short else clean(cell, f"{name}, row {number}")
+        return met[cell]
+
+    return map(cleaned, cells, numbers)
 
 
 def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: ReadOptions) -> dict[str, list[Any]]:
