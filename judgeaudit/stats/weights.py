@@ -59,6 +59,7 @@ def weighted_totals(
 
     # A row that occurs c times needs one weight: the sum of c Exponential(1) weights is Gamma(c).
     if repeats := counts[~is_single].tolist():
+        weights: Floats
         if is_small:
             weights = random.standard_gamma(repeats, (confidence.draws, len(repeats))).T
         else:

@@ -31,5 +31,5 @@ def _content(value: object) -> Hashable:
     if isinstance(value, tuple):
         return tuple(map(_content, value))
     if is_dataclass(value):
-        return type(value), *(_content(getattr(value, each.name)) for each in fields(value))
+        return _content(tuple((each.name, getattr(value, each.name)) for each in fields(value)))
     return value
