@@ -5,8 +5,12 @@ A draw gives each item's row of features a random weight, and adds the rows up. 
 - The weights are independent Exponential(1), and are not divided by their sum to make them Dirichlet. The caller
   first adds its pseudo-items, and then takes ratios of the totals, in which the sum cancels.
 - Past EXACT_ROWS distinct rows, the total of the ordinary ones is drawn from its normal limit.
+
+Making random numbers costs far more than using them, so they are kept and shared between calls. They depend only on
+the seed, the number of draws and how often rows occur, never on what was drawn before.
 """
 
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -14,9 +18,14 @@ import numpy as np
 from judgeaudit.stats.estimate import Confidence, Floats, Ints
 
 EXACT_ROWS = 512
+_BLOCK_SIZES = (32, 128, EXACT_ROWS)
+"""Weights are drawn for this many rows at a time, so that calls of about the same size share them."""
 
-# One seed gives three independent streams of random numbers.
-_SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM = 0, 1, 2
+SMALL_SAMPLE = 100
+"""Up to this many items draws are cheap, so none is saved, and a seed gives the limits that it always gave."""
+
+# One seed gives independent streams of random numbers.
+_SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM, _REPEATED_ROWS_STREAM = 0, 1, 2, 3
 
 
 def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
@@ -24,11 +33,16 @@ def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
     return np.column_stack([np.bincount(codes, column, minlength=size) for column in features.T])
 
 
-def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS) -> Floats:
-    """Draws x features: each row times its own Exponential(1) weight, summed."""
+def weighted_totals(
+    rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS, *, is_small: bool = False
+) -> Floats:
+    """Draws x features: each row times its own Exponential(1) weight, summed.
+
+    A feature's draws lie side by side in memory, which makes all arithmetic on them several times quicker.
+    """
     random = np.random.default_rng([confidence.seed, _OTHER_ROWS_STREAM])
     rows, counts = _distinct(rows)
-    totals = np.zeros((confidence.draws, rows.shape[1]))
+    totals = np.zeros((confidence.draws, rows.shape[1]), order="F")
 
     if len(rows) > exact_rows:
         # The rows with most leverage keep exact weights, so that a rare kind of item keeps its skew.
@@ -39,20 +53,35 @@ def weighted_totals(rows: Floats, confidence: Confidence, exact_rows: int = EXAC
 
     is_single = counts == 1
     if singles := int(is_single.sum()):
-        # Drawn for the next power of two, so that calls of about the same size share one cached block.
-        block = _exponentials(confidence.seed, confidence.draws, 1 << (singles - 1).bit_length())
-        totals += block[:singles].T @ rows[is_single]
+        block_size = next((size for size in _BLOCK_SIZES if size >= singles), singles)
+        block = _exponentials(confidence.seed, confidence.draws, block_size)
+        totals += _weighted(rows[is_single], block[:singles])
 
     # A row that occurs c times needs one weight: the sum of c Exponential(1) weights is Gamma(c).
-    repeats = counts[~is_single]
-    totals += random.standard_gamma(repeats, (confidence.draws, len(repeats))) @ rows[~is_single]
+    if repeats := counts[~is_single].tolist():
+        weights: Floats
+        if is_small:
+            weights = random.standard_gamma(repeats, (confidence.draws, len(repeats))).T
+        else:
+            weights = _shared_gammas(repeats, confidence)
+        totals += _weighted(rows[~is_single], weights)
     return totals
 
 
+def pseudo_totals(rows: Floats, confidence: Confidence, worth: float) -> Floats:
+    """As `weighted_totals`, for pseudo-items that together weigh as much as `worth` items."""
+    return _weighted(rows, _pseudo_weights(confidence.seed, confidence.draws, len(rows), worth))
+
+
+def _weighted(rows: Floats, weights: Floats) -> Floats:
+    """Draws x features, from weights that are rows x draws."""
+    return (rows.T * weights if len(rows) == 1 else rows.T @ weights).T
+
+
 @lru_cache(maxsize=16)
-def pseudo_weights(seed: int, draws: int, count: int, total: float) -> Floats:
-    """Draws x count weights for pseudo-items, which together are worth `total` items."""
-    return np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM]).standard_gamma(total / count, (draws, count))
+def _pseudo_weights(seed: int, draws: int, rows: int, worth: float) -> Floats:
+    random = np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM])
+    return np.ascontiguousarray(random.standard_gamma(worth / rows, (draws, rows)).T)
 
 
 def _leverage(rows: Floats, counts: Ints) -> Floats:
@@ -78,9 +107,30 @@ def _exponentials(seed: int, draws: int, rows: int) -> Floats:
     return np.random.default_rng([seed, _SINGLE_ROWS_STREAM]).standard_exponential((rows, draws))
 
 
+def _shared_gammas(counts: list[int], confidence: Confidence) -> Floats:
+    """Rows x draws. Other calls get the same ones, but no two rows of one call do."""
+    met: Counter[int] = Counter()
+    weights = []
+    for count in counts:
+        met[count] += 1
+        weights.append(_gammas(confidence.seed, confidence.draws, count, met[count]))
+    return np.array(weights)
+
+
+@lru_cache(maxsize=512)
+def _gammas(seed: int, draws: int, count: int, nth: int) -> Floats:
+    """For the nth of a call's rows that occur `count` times."""
+    return np.random.default_rng([seed, _REPEATED_ROWS_STREAM, count, nth]).standard_gamma(count, draws)
+
+
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
     """The different rows, and how often each occurs."""
     # Told apart by a fixed random projection: one number a row sorts far faster than whole rows do.
-    direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
-    _, first, counts = np.unique((rows * direction).sum(axis=1), return_index=True, return_counts=True)
+    projected = (rows * _direction(rows.shape[1])).sum(axis=1)
+    _, first, counts = np.unique(projected, return_index=True, return_counts=True)
     return rows[first], counts
+
+
+@lru_cache(maxsize=64)
+def _direction(features: int) -> Floats:
+    return np.random.default_rng(0).uniform(1, 2, features)
