@@ -78,6 +78,22 @@ def test_halo_is_not_mistaken_for_noisy_raters(spill, shared, flagged, raters):
     assert (result.judges[0].halo[0].status == "flagged") == flagged
 
 
+def test_among_many_criteria_the_pair_with_a_halo_is_found_without_testing_every_pair():
+    random = np.random.default_rng(0)
+    truth = random.normal(3, 1, (10, 400))
+    truth[:8] = 3 + 0.8 * (truth[0] - 3) + 0.6 * random.normal(size=(8, 400))
+    by_judge = truth.copy()
+    by_judge[8:] = truth[8:].mean(axis=0)
+
+    def table(values):
+        scores = (values + random.normal(0, 0.2, values.shape)).round().clip(1, 5)
+        return [row for number, own in enumerate(scores) for row in rows(own, criterion=f"c{number}")]
+
+    halo = audit_judge(table(by_judge), table(truth), scale="1-5").judges[0].halo
+    assert [each.criteria for each in halo if each.status == "flagged"] == [("c8", "c9")]
+    assert len(halo) == 15
+
+
 def test_position_bias_convicts_unless_both_orders_are_the_procedure():
     truth = np.tile(["A", "B"], 100)
     swayed = np.arange(200) < 60

@@ -10,7 +10,7 @@ import numpy as np
 
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.wording import decimal
-from judgeaudit.stats.estimate import Estimate
+from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.gaps import correlation_gap
 from judgeaudit.stats.raters import label_noise
 from judgeaudit.stats.summaries import pearson, variance
@@ -20,6 +20,8 @@ from judgeaudit.study.panel import Panel
 MATERIAL = 0.1
 """The excess correlation, beyond a fair judge's, that counts as a halo."""
 _FEWEST_ITEMS = 10
+_PAIRS_ALWAYS_TESTED = 15
+"""All those of six criteria. Of more, only the likeliest get an interval, so that time grows with the criteria."""
 _LEAST_RELIABILITY = 0.5
 """Assumed: at most half of the labels' variance is noise."""
 
@@ -34,8 +36,33 @@ class Halo(Section):
 
 def check_halo(panels: list[Panel]) -> list[Halo]:
     """`panels` are one judge's, one for each criterion."""
-    pairs = list(combinations([panel for panel in panels if panel.criterion.scale.ordered], 2))
-    return [halo for first, second in pairs if (halo := _halo(first, second, tests=len(pairs)))]
+    ordered = [panel for panel in panels if panel.criterion.scale.ordered]
+    pairs = list(combinations(ordered, 2))
+    most = max(_PAIRS_ALWAYS_TESTED, len(ordered))
+    tested = pairs if len(pairs) <= most else [pairs[position] for position in _likeliest(ordered, most)]
+    # Every pair counts as a test, since every pair was looked at.
+    return [halo for first, second in tested if (halo := _halo(first, second, tests=len(pairs)))]
+
+
+def _likeliest(panels: list[Panel], most: int) -> list[int]:
+    """The positions, among all pairs, of those that go together most beyond what people see."""
+    by_judge = _correlations(panels, [panel.labelled.judge.means for panel in panels])
+    by_people = _correlations(panels, [panel.labelled.raters.means for panel in panels])
+    excess = (by_judge - by_people.clip(min=0))[np.triu_indices(len(panels), 1)]
+    return sorted(np.argsort(-excess, kind="stable")[:most].tolist())
+
+
+def _correlations(panels: list[Panel], scores: list[Floats]) -> Floats:
+    """Of every two criteria, roughly and at once: unweighted, and each about its mean on all its labelled answers."""
+    centred = [
+        panel.labelled.for_every_item(panel.criterion.direction * (own - own.mean()) if len(own) else own)
+        for panel, own in zip(panels, scores, strict=True)
+    ]
+    known, values = np.isfinite(centred).astype(float), np.nan_to_num(centred)
+    squares = values**2 @ known.T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        correlations = values @ values.T / np.sqrt(squares * squares.T)
+    return np.where(known @ known.T >= _FEWEST_ITEMS, correlations, np.nan)
 
 
 def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
