@@ -9,10 +9,9 @@ from pydantic import PrivateAttr
 
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
-from judgeaudit.audit.history import with_findings
+from judgeaudit.audit.history import with_seen_and_findings
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.seen import with_seen
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
@@ -149,7 +148,7 @@ def calibrate_judge(
     loaded, labels = load_to_derive_from(sources) if given is None else load(sources)
     if not len(loaded.ratings):
         raise InputError("There are no scores to calibrate. Run `judgeaudit score` first.")
-    members = with_findings(with_seen(loaded, loaded.ids))
+    members = with_seen_and_findings(loaded)
     if given is None:
         require_sound_labels(labels)
         derived = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)

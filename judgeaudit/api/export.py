@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from judgeaudit.audit.history import with_findings
+from judgeaudit.audit.history import with_seen_and_findings
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.seen import with_seen
 from judgeaudit.judging.rereading import misreading_notes
 from judgeaudit.loading.halves import with_uses_in_run
 from judgeaudit.loading.sight import without_unseen
@@ -42,4 +41,4 @@ def with_history(run: str | os.PathLike[str]) -> Scores:
     """A run's current scores, whose judges carry all that a table could not otherwise show."""
     scores = without_unseen(read_run(run), {}, os.fspath(run))
     scores = with_uses_in_run(scores, read_trail(run), set(scores.items))
-    return with_findings(with_seen(scores, scores.ids))
+    return with_seen_and_findings(scores)

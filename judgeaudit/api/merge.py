@@ -5,8 +5,7 @@ from collections import Counter
 
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
-from judgeaudit.audit.history import with_findings
-from judgeaudit.core.seen import with_seen
+from judgeaudit.audit.history import with_seen_and_findings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
@@ -51,7 +50,7 @@ def merge_decisions(
     loaded, labels = one_judge(load_sound(sources))
     decisions = final_decisions(loaded, labels)
     decided_by = [each.decided_by for each in decisions]
-    write_scores(destination, as_scores(with_findings(with_seen(loaded, loaded.ids)), decisions), decided_by)
+    write_scores(destination, as_scores(with_seen_and_findings(loaded), decisions), decided_by)
     counts = Counter(decided_by)
     return MergeResult(
         by_judge=counts["judge"],

@@ -7,11 +7,17 @@ from judgeaudit.audit.checks.position import check_position
 from judgeaudit.audit.checks.probes import probes_of
 from judgeaudit.core.judge import History
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.seen import with_seen
 from judgeaudit.study.labels import Labels
 from judgeaudit.study.panel import Panel
 from judgeaudit.study.pooling import Pooling
 from judgeaudit.study.settings import Settings
 from judgeaudit.study.study import Study
+
+
+def with_seen_and_findings(scores: Scores) -> Scores:
+    """For scores that are written out or derived from: any of their answers may be labelled later."""
+    return with_findings(with_seen(scores, scores.ids))
 
 
 def with_findings(scores: Scores) -> Scores:

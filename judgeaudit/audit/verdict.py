@@ -7,6 +7,7 @@ from judgeaudit.core.result import Reason, Section
 
 Verdict = Literal["trust", "distrust", "inconclusive"]
 Effect = Literal["convicts", "withholds", "supports", "warns", "informs"]
+"""What a finding does to the verdict. The first three can decide it: distrust, inconclusive and trust."""
 
 VERDICT_WORDS: dict[Verdict, str] = {
     "trust": "Trust",
@@ -43,6 +44,11 @@ class Decision(Section):
     """The reasons that don't change the verdict, but limit its use."""
     next_step: str
     labels_needed: LabelsNeeded | None
+
+
+def without_gates_met(findings: list[Finding]) -> list[Finding]:
+    """For a rule that finds that the gates prove nothing here."""
+    return [each for each in findings if each.code not in ("gates_met", "established")]
 
 
 def decide(criterion: str, findings: list[Finding]) -> Decision:

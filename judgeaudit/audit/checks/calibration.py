@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from judgeaudit.audit.checks.passing import share_passing
 from judgeaudit.core.result import Reason, Section
 from judgeaudit.core.wording import decimal, percent
 from judgeaudit.stats import gaps, rates, threshold
@@ -80,7 +81,7 @@ def _threshold(panel: Panel) -> Threshold | None:
     labelled, criterion = panel.labelled, panel.as_scored.criterion
     if criterion.pass_at is None or len(labelled) < _FEWEST_FOR_THRESHOLD:
         return None
-    human_passes, sample = labelled.human.average(panel.criterion.passes(labelled.human.value)), labelled.sample
+    human_passes, sample = share_passing(labelled.human, panel.criterion), labelled.sample
     if not np.ptp(human_passes) or sample.group_count(len(labelled)) < threshold.FOLDS:
         return None
     judge = panel.as_scored.scores[labelled.items]
@@ -88,5 +89,5 @@ def _threshold(panel: Panel) -> Threshold | None:
     return Threshold(
         best=criterion.direction * threshold.best_threshold(higher_is_better, human_passes, labelled.weights) + 0.0,
         held_out_accuracy=threshold.held_out_accuracy(higher_is_better, human_passes, sample),
-        accuracy_at_pass_at=threshold.accuracy(judge.average(criterion.passes(judge.value)), human_passes, sample),
+        accuracy_at_pass_at=threshold.accuracy(share_passing(judge, criterion), human_passes, sample),
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from judgeaudit.audit.checks.passing import share_passing
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.votes import Votes
@@ -19,7 +20,7 @@ def error_sizes(labelled: Labelled, criterion: Criterion) -> Floats:
     far = 0.5 if scale.values else _FAR_ON_A_CONTINUOUS_SCALE * scale.width
     sizes = abs(judge.means - human.means) / far
     if scale.numeric and criterion.pass_mark is not None:
-        passing = abs(judge.average(criterion.passes(judge.value)) - human.average(criterion.passes(human.value)))
+        passing = abs(share_passing(judge, criterion) - share_passing(human, criterion))
         sizes += np.where(passing >= 0.5, 2 * passing, 0)
     return np.asarray(sizes.round(9))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from judgeaudit.audit.checks.examples import Example, examples, written
 from judgeaudit.audit.checks.length import Length
+from judgeaudit.audit.checks.passing import from_worst_to_best, share_passing
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.result import Section
 from judgeaudit.stats.estimate import Bools, Floats
@@ -51,8 +52,8 @@ def _quoted(panel: Panel, cases: _Cases) -> FaultExamples | None:
 def _pass_shares(panel: Panel, votes: Votes) -> Floats:
     criterion = panel.criterion
     if criterion.pass_mark is None:
-        return np.asarray(np.interp(votes.means, criterion.scale.bounds, (0, 1)[:: criterion.direction]))
-    return votes.average(criterion.passes(votes.value))
+        return from_worst_to_best(votes.means, criterion)
+    return share_passing(votes, criterion)
 
 
 def _misjudged(panel: Panel, human_passed: bool) -> _Cases:

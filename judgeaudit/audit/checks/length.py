@@ -13,6 +13,7 @@ import numpy as np
 
 from judgeaudit.audit.checks.length_bands import LengthBand, length_bands
 from judgeaudit.audit.checks.long_answers import LongAnswers, check_long_answers
+from judgeaudit.audit.checks.passing import from_worst_to_best
 from judgeaudit.core.result import Section, Status, bias_status
 from judgeaudit.core.wording import decimal, figure, percent
 from judgeaudit.stats.agreement import correlation
@@ -102,9 +103,8 @@ def _numeric(panel: Panel, labelled: Labelled) -> Length:
 
 
 def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
-    bounds, passes_at_bounds = panel.criterion.scale.bounds, (0, 1)[:: panel.criterion.direction]
-    human_passes = np.interp(labelled.raters.majority().means, bounds, passes_at_bounds)
-    judge_passes = np.interp(labelled.judge.means, bounds, passes_at_bounds)
+    human_passes = from_worst_to_best(labelled.raters.majority().means, panel.criterion)
+    judge_passes = from_worst_to_best(labelled.judge.means, panel.criterion)
     found = tail_gaps(panel.lengths[labelled.items], judge_passes, human_passes, labelled.sample)
     if not found:
         effect = Estimate.undefined("too few labelled answers differ in length", len(labelled))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from judgeaudit.audit.checks.passing import share_passing
 from judgeaudit.core.probe import Expectation, PassRateShift
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Status
 from judgeaudit.core.rubric import Criterion
@@ -111,7 +112,7 @@ def still_passes(panel: Panel, original: Votes, changed: Votes, undecided: Bools
 def _passing(criterion: Criterion, votes: Votes) -> Floats:
     """Each item's share of passing votes. Without a pass mark, the better half of the scale passes."""
     if criterion.pass_mark is not None:
-        return votes.average(criterion.passes(votes.value))
+        return share_passing(votes, criterion)
     middle = sum(criterion.scale.bounds) / 2
     return votes.average(criterion.direction * (votes.value - middle) > 0)
 

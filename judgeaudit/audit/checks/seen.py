@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgeaudit.audit.checks.gates import Gate, gates_on
+from judgeaudit.audit.checks.passing import share_passing
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.estimate import Bools, Floats
@@ -71,7 +72,8 @@ def worst_scores(human: Votes, criterion: Criterion) -> Floats:
         by_frequency = values[np.argsort([-(human.value == value).sum() for value in values], kind="stable")]
         first, second = by_frequency[:2]
         return np.asarray(np.where(_commonest(human) == first, second, first))
-    worst, best = scale.bounds[:: criterion.direction]
+    least, most = scale.bounds
+    worst, best = (least, most) if criterion.direction > 0 else (most, least)
     if criterion.pass_mark is not None:
-        return np.where(human.average(criterion.passes(human.value)) >= 0.5, worst, best)
+        return np.where(share_passing(human, criterion) >= 0.5, worst, best)
     return np.where(abs(human.means - worst) >= abs(human.means - best), worst, best)

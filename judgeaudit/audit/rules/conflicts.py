@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.verdict import Finding
+from judgeaudit.audit.verdict import Finding, without_gates_met
 from judgeaudit.core.wording import count
 
 _HELD_BACK_BY_NOISE = ("too_few_labels", "too_close_to_call", "labels_unreliable", "labels_futile")
@@ -25,10 +25,9 @@ def pointing_to_conflicts(found: Measurements, findings: list[Finding]) -> list[
         f"On {count(conflicts.overturned, 'answer')} the final label overturns what every rater said. If those "
         "were chosen because the judge disagreed, that flatters it."
     )
-    if {gate.status for gate in found.gates} == {"met"} and any(
-        each.status != "met" for each in conflicts.gates_before
-    ):
+    are_met = {gate.status for gate in found.gates} == {"met"}
+    if are_met and any(gate.status != "met" for gate in conflicts.gates_before):
         step = "Settle only the raters' conflicts. If all was labelled anew and blind, give just those labels."
         objection = Finding("withholds", "finals_overturn", f"{text} Without them it does not meet the gates.", step)
-        return [objection, *(each for each in findings if each.code not in ("gates_met", "established"))]
+        return [objection, *without_gates_met(findings)]
     return [*findings, Finding("warns", "finals_overturn", text)] if conflicts.overturned >= _FEWEST else findings

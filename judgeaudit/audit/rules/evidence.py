@@ -7,7 +7,7 @@ from judgeaudit.audit.checks.labels import LabelFacts
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.rules.representation import representation_findings
-from judgeaudit.audit.verdict import Effect, Finding, LabelsNeeded
+from judgeaudit.audit.verdict import Effect, Finding, LabelsNeeded, without_gates_met
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.wording import count, decimal
 
@@ -108,7 +108,7 @@ def _seen(found: Measurements, findings: list[Finding]) -> list[Finding]:
     findings = [objection, *findings] if is_the_obstacle else [*findings, objection]
     effect: Effect = "informs" if is_the_obstacle else "warns"
     context = [Finding(effect, "examples_labelled", given_away)] if seen.labelled else []
-    return [*(each for each in findings if each.code not in ("gates_met", "established")), *context]
+    return [*without_gates_met(findings), *context]
 
 
 def _on_the_draw(labels: LabelFacts) -> list[Finding]:

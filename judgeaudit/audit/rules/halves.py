@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from judgeaudit.audit.checks.halves import Split
-from judgeaudit.audit.verdict import Finding
+from judgeaudit.audit.verdict import Finding, without_gates_met
 from judgeaudit.core.halves import MOST_USES
 
 _SAMPLE = "`judgeaudit sample`"
@@ -32,7 +32,7 @@ def on_its_half(split: Split | None, findings: list[Finding]) -> list[Finding]:
 
 def _without_trust(findings: list[Finding]) -> list[Finding]:
     """More labels would not bring any, so none are asked for."""
-    return [replace(each, labels=None) for each in findings if each.code not in ("gates_met", "established")]
+    return [replace(each, labels=None) for each in without_gates_met(findings)]
 
 
 def _drawing_from_the_test_half(finding: Finding) -> Finding:
