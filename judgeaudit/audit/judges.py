@@ -16,7 +16,7 @@ from judgeaudit.audit.verdict import worst
 from judgeaudit.core.item import settings_used
 from judgeaudit.core.provenance import rubric_hash
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.wording import listed
+from judgeaudit.core.wording import listed, listed_in_quotes
 from judgeaudit.study.catalog import MOST_SLICES
 from judgeaudit.study.fingerprints import fingerprints
 from judgeaudit.study.labels import Labels
@@ -32,8 +32,10 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
     for judge in scores.judge_names:
         if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:
             judges.append(_audit_judge(own))
-        if unasked := [f'"{name}"' for name, by_judge in panels.items() if judge not in by_judge]:
-            notes.append(f"{judge} has no scores for {listed(unasked)}, which its verdict therefore does not cover.")
+        if unasked := [name for name, by_judge in panels.items() if judge not in by_judge]:
+            notes.append(
+                f"{judge} has no scores for {listed_in_quotes(unasked)}, which its verdict therefore does not cover."
+            )
     for field in settings.by:
         if (values := len(set(study.catalog.field(field)))) > MOST_SLICES:
             notes.append(f'"{field}" has {values:,} values; only the commonest {MOST_SLICES} are shown as slices.')

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judgeaudit.core.result import Reason, Section
+from judgeaudit.core.wording import uncapitalised
 
 Verdict = Literal["trust", "distrust", "inconclusive"]
 Effect = Literal["convicts", "withholds", "supports", "warns", "informs"]
@@ -60,7 +61,7 @@ def decide(criterion: str, findings: list[Finding]) -> Decision:
     needs = [finding.labels for finding in findings if finding.labels and verdict == "inconclusive"]
     return Decision(
         verdict=verdict,
-        summary=f'{VERDICT_WORDS[verdict]} on "{criterion}": {first.text[0].lower()}{first.text[1:]}',
+        summary=f'{VERDICT_WORDS[verdict]} on "{criterion}": {uncapitalised(first.text)}',
         reasons=[Reason(code=finding.code, text=finding.text) for finding in findings],
         warnings=[finding.text for finding in findings if finding.effect == "warns"],
         next_step=first.step,

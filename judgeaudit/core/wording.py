@@ -1,6 +1,6 @@
-"""How figures are written, in the audit's sentences and in every report."""
+"""How figures and lists are written, in the audit's sentences and in every report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from judgeaudit.stats.estimate import Estimate
 
@@ -10,6 +10,11 @@ Format = Callable[[float], str]
 def percent(share: float) -> str:
     """Never rounds a share to none or all."""
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{round(share * 100)}%"
+
+
+def exact_percent(share: float) -> str:
+    """For a share that the user chose, such as a level of 97.5%."""
+    return f"{share * 100:g}%"
 
 
 def decimal(number: float) -> str:
@@ -42,6 +47,15 @@ def count(number: int, noun: str) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def listed_in_quotes(names: Iterable[str]) -> str:
+    return listed([f'"{name}"' for name in names])
+
+
+def uncapitalised(text: str) -> str:
+    """For a sentence that follows a colon."""
+    return f"{text[:1].lower()}{text[1:]}"
 
 
 def sentence(clause: str) -> str:

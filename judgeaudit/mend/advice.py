@@ -3,7 +3,7 @@
 from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.audit.rules.mending import BEYOND_CALIBRATION
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.wording import decimal, listed, percent, span
+from judgeaudit.core.wording import decimal, exact_percent, listed_in_quotes, percent, span
 from judgeaudit.mend.crossfit import FEWEST_LABELS, CrossFit
 from judgeaudit.mend.gain import Gain, Member, why_no_claim
 from judgeaudit.mend.routing import Routing
@@ -14,7 +14,7 @@ from judgeaudit.mend.training import FOLDS
 def described(rule: Rule) -> str:
     if rule.method == "judge":
         best, *others = rule.members
-        stand_ins = listed([f'"{name}"' for name in others])
+        stand_ins = listed_in_quotes(others)
         return f'"{best}" as it is' + (f" (with {stand_ins} where it has no score)" if stand_ins else "")
     if len(rule.members) == 1:
         return f'"{rule.members[0]}", refitted'
@@ -56,7 +56,7 @@ def reversal_warnings(members: list[Member], method: Method) -> list[str]:
 
 def routing_finding(routing: Routing, all_scored: bool = True) -> str:
     answers = "answers" if all_scored else "the answers that have a score,"
-    allowed = f"{routing.max_error * 100:g}%"
+    allowed = exact_percent(routing.max_error)
     if not routing.share:
         return f"It can't promise at most {allowed} wrong, so it decides nothing: {routing.error.reason}."
     text = (
@@ -71,10 +71,11 @@ def routing_finding(routing: Routing, all_scored: bool = True) -> str:
 
 
 def next_step(fitted: CrossFit, audit: CriterionAudit, members: list[Member], routing: Routing | None) -> str:
-    convicted = [f'"{each.judge}"' for each in members if each.used and each.convicted]
+    convicted = [each.judge for each in members if each.used and each.convicted]
     is_inherited = audit.reasons[0].code in ("probe_flagged", "probe_suspected", "position_bias")
     if is_inherited and convicted and any(not each.convicted for each in members):
-        return f"It inherits that from {listed(convicted)}. Calibrate again, naming only the others with --judge."
+        names = listed_in_quotes(convicted)
+        return f"It inherits that from {names}. Calibrate again, naming only the others with --judge."
     if routing and not routing.share:
         return _without_a_promise(routing, fitted.jury.criterion)
     misses_a_gate = audit.verdict != "trust" and any(gate.estimate.point < gate.threshold for gate in audit.gates)

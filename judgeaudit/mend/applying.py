@@ -12,7 +12,7 @@ from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.wording import count, listed, percent
+from judgeaudit.core.wording import count, listed, listed_in_quotes, percent
 from judgeaudit.errors import InputError
 from judgeaudit.mend.advice import described
 from judgeaudit.mend.attendance import attendance
@@ -105,11 +105,11 @@ def _set_aside(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
 
 def _jury_for(step: CriterionRecipe, study: Study, criterion: Criterion, source: str) -> Jury:
     panels = member_panels(study, criterion)
-    if lacking := [f'"{name}"' for name in step.needed if name not in panels]:
-        here = listed([f'"{name}"' for name in panels]) or "none"
+    if lacking := [name for name in step.needed if name not in panels]:
+        here = listed_in_quotes(panels) or "none"
         raise InputError(
-            f'{source}: the recipe needs scores by {listed(lacking)} on "{criterion.name}", and the judges here are '
-            f"{here}. {_AGAIN}"
+            f'{source}: the recipe needs scores by {listed_in_quotes(lacking)} on "{criterion.name}", and the judges '
+            f"here are {here}. {_AGAIN}"
         )
     own = {name: panels[name] for name in step.members if name in panels}
     return Jury({name: panel.at_pass_mark() if step.as_pass_fail else panel for name, panel in own.items()})

@@ -7,6 +7,7 @@ from judgeaudit.audit.choice.placing import place_judges
 from judgeaudit.audit.choice.summary import quoted_criteria, summary
 from judgeaudit.audit.result import Choice, CriterionAudit, JudgeAudit, Placing, gravest
 from judgeaudit.audit.rules.mending import CALIBRATE
+from judgeaudit.core.wording import uncapitalised
 
 _JURY = (
     f"Try {CALIBRATE} on the same files: a jury of these judges, fitted to these labels, may beat each of them, with "
@@ -69,4 +70,4 @@ def _step_to_settle(judge: JudgeAudit, unsettled: list[CriterionAudit], judges: 
         return _JURY
     same = [each.criterion for each in unsettled if each.next_step == step]
     subjects = [judge.judge] * (len(judges) > 1) + [quoted_criteria(same)] * (len(same) < criteria)
-    return f"For {', on '.join(subjects)}: {step[0].lower()}{step[1:]}" if subjects and step else step
+    return f"For {', on '.join(subjects)}: {uncapitalised(step)}" if subjects and step else step

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Finding
+from judgeaudit.core.wording import uncapitalised
 
 CALIBRATE = "`judgeaudit calibrate`"
 BEYOND_CALIBRATION = (
@@ -25,7 +26,7 @@ def pointing_to_calibration(found: Measurements, findings: list[Finding]) -> lis
 
 
 def _with_first(step: str, finding: Finding) -> Finding:
-    return replace(finding, step=f"{step} Otherwise: {finding.step[0].lower()}{finding.step[1:]}")
+    return replace(finding, step=f"{step} Otherwise: {uncapitalised(finding.step)}")
 
 
 def jury_step(code: str, step: str) -> str:

@@ -1,6 +1,6 @@
 """What a check for drift found, in words, and what to do next."""
 
-from judgeaudit.core.wording import count, listed, sentence
+from judgeaudit.core.wording import count, listed_in_quotes, sentence
 from judgeaudit.decide.drift.result import CriterionDrift, DriftStatus, NewAnswers, gravest
 
 
@@ -15,7 +15,7 @@ def _judge_summary(judged: list[CriterionDrift], same: int, tolerance: float) ->
     if status == "unchanged":
         return f"The judge is unchanged on {count(same, 'answer')}, to within {tolerance * 100:g} points in 100."
     worst = [each for each in judged if each.status == status]
-    names = listed([f'"{each.criterion}"' for each in worst])
+    names = listed_in_quotes(each.criterion for each in worst)
     lead = "the judge changed" if status == "changed" else "not enough evidence to say whether the judge changed"
     return sentence(f"{lead} on {names}" + (f": {worst[0].finding}" if len(worst) == 1 else ""))
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from judgeaudit.core.wording import Format, span
+from judgeaudit.core.wording import Format, exact_percent, span
 from judgeaudit.report.charts.cells import Cells
 from judgeaudit.stats.estimate import Estimate
 
@@ -86,7 +86,7 @@ class Figures:
 
     def table(self, with_meanings: bool = False) -> Cells:
         """Columns with nothing in them are left out."""
-        interval = f"{self.level * 100:g}% interval" if self.level else "Interval"
+        interval = f"{exact_percent(self.level)} interval" if self.level else "Interval"
         rows = [
             {
                 self.quantity or "Value": figure.value,

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count, listed
+from judgeaudit.core.wording import count, listed_in_quotes
 from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
 from judgeaudit.report.documents.shared.hints import audit_next, price_estimate, undecided
@@ -55,7 +55,7 @@ def _read(result: BatchReadResult) -> Iterator[Block]:
     lines = count(sum(counts.values()), "line")
     yield Paragraph(f"Read {lines}: {kinds}. Cost of the new replies: {dollars(result.cost)}.")
     yield Bullets(result.problems)
-    judges = listed([f'"{judge}"' for judge in result.judges])
+    judges = listed_in_quotes(result.judges)
     yield Headline(
         f"{result.scored:,} of {result.judgments:,} judgments scored by {judges}; "
         f"{result.failed:,} failed for good, {result.pending:,} still pending."

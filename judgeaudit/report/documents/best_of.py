@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.wording import count, decimal, percent
+from judgeaudit.core.wording import count, decimal, exact_percent, percent
 from judgeaudit.decide.best_of.result import BestOf, Claim, Selection
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part
@@ -14,8 +14,8 @@ from judgeaudit.report.documents.shared.scores import difference_format
 def best_of_document(result: BestOf) -> Document:
     method = (
         f"Judged by {judge_name(result.judge, result.mock)}. Intervals are "
-        f"{result.level * 100:g}%, and gains in a pass rate are in points. The oracle always knows the best attempt; "
-        "by the judge's own scores, that is the judge's pick."
+        f"{exact_percent(result.level)}, and gains in a pass rate are in points. The oracle always knows the best "
+        "attempt; by the judge's own scores, that is the judge's pick."
     )
     parts = [Part(list(_selection(each, result))) for each in result.selections]
     parts.append(Part([Paragraph(line) for line in (method, *result.notes)], role="caveat"))

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.core.wording import count, decimal, listed, percent
+from judgeaudit.core.wording import count, decimal, listed_in_quotes, percent
 from judgeaudit.mend.advice import routing_finding
 from judgeaudit.mend.gain import Member
 from judgeaudit.mend.result import Calibrated, CriterionCalibration
@@ -40,10 +40,10 @@ def calibrate_document(result: Calibrated, command: str | None = None) -> Docume
 def _overview(result: Calibrated) -> Iterator[Block]:
     if result.from_recipe or len(result.criteria) < 2:
         return
-    trusted = [f'"{each.criterion}"' for each in result.criteria if each.verdict == "trust"]
+    trusted = [each.criterion for each in result.criteria if each.verdict == "trust"]
     of_all = f"of its {len(result.criteria)} criteria"
     if trusted:
-        yield Headline(f"Trust the derived judge on {len(trusted)} {of_all}: {listed(trusted)}.")
+        yield Headline(f"Trust the derived judge on {len(trusted)} {of_all}: {listed_in_quotes(trusted)}.")
     else:
         yield Headline(f"The derived judge is trusted on none {of_all}.")
     yield Cells(("Criterion", "Kappa before", "After", "Gain", "Verdict"), list(map(_overview_row, result.criteria)))

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count, figure, listed, percent, points, signed
+from judgeaudit.core.wording import (
+    count,
+    exact_percent,
+    figure,
+    listed,
+    percent,
+    points,
+    signed,
+)
 from judgeaudit.decide.drift.measures import level_format
 from judgeaudit.decide.drift.result import CriterionDrift, Drift, DriftStatus, Measure, NewAnswers, Run
 from judgeaudit.report.charts import Cells, cell
@@ -83,7 +91,7 @@ def _footer(result: Drift) -> list[str]:
         known = result.setup_changes is not None
         lines.append(f"Model, prompt and temperature: {'the same in both runs' if known else 'not recorded'}.")
     method = (
-        f"Tolerance: {tolerance}. Changes in shares are in points. Their intervals are {result.level * 100:g}% sure "
-        f"over {count(result.looks, 'look')} together."
+        f"Tolerance: {tolerance}. Changes in shares are in points. Their intervals are "
+        f"{exact_percent(result.level)} sure over {count(result.looks, 'look')} together."
     )
     return [*lines, method, *result.notes]

@@ -1,6 +1,6 @@
 """A pass rate's intervals, and which to quote."""
 
-from judgeaudit.core.wording import percent, span
+from judgeaudit.core.wording import exact_percent, percent, span
 from judgeaudit.decide.interval import IntervalResult
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Document, Headline, Paragraph, Part
@@ -11,7 +11,7 @@ def interval_document(result: IntervalResult) -> Document:
     digits = 3 if high - low > 0.01 else 6
     headline = Headline(
         f"{result.passes:,} of {result.cases:,} passed ({percent(value)}). The true pass rate on such cases could be "
-        f"anywhere from {low:.{digits - 2}%} to {high:.{digits - 2}%} ({result.level * 100:g}% confidence)."
+        f"anywhere from {low:.{digits - 2}%} to {high:.{digits - 2}%} ({exact_percent(result.level)} confidence)."
     )
     methods = [
         ("exact", result.exact, "quote this one"),

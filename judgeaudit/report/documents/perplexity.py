@@ -1,6 +1,6 @@
 """Each system's perplexity."""
 
-from judgeaudit.core.wording import count, figure
+from judgeaudit.core.wording import count, exact_percent, figure
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Document, Headline, Paragraph, Part
 from judgeaudit.stats.estimate import Estimate
@@ -8,7 +8,9 @@ from judgeaudit.texts.perplexity import PerplexityResult, SystemPerplexity
 
 
 def perplexity_document(result: PerplexityResult) -> Document:
-    method = Paragraph(f"Each token counts once. Intervals are {result.level * 100:g}%, over items. {result.caveat}")
+    method = Paragraph(
+        f"Each token counts once. Intervals are {exact_percent(result.level)}, over items. {result.caveat}"
+    )
     return Document("Perplexity", [*(Part(_system(each)) for each in result.systems), Part([method], role="caveat")])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgeaudit.audit.checks.sequence import MOST_LABELS
-from judgeaudit.core.wording import count, decimal, percent
+from judgeaudit.core.wording import count, decimal, exact_percent, percent
 from judgeaudit.decide.plan.result import PlanResult
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Paragraph, Part
@@ -75,7 +75,8 @@ def _labels(result: PlanResult) -> Iterator[Block]:
 
 def _to_within(result: PlanResult, half_width: float, hedge: str = "") -> str:
     measured = f"a pass rate near {percent(result.rate)}" if result.rate else "the mean score"
-    return f"{measured} to within {hedge}{_amount(result, half_width)} either way ({result.level * 100:g}% confidence)"
+    level = exact_percent(result.level)
+    return f"{measured} to within {hedge}{_amount(result, half_width)} either way ({level} confidence)"
 
 
 def _amount(result: PlanResult, amount: float | None) -> str:

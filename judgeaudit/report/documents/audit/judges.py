@@ -2,7 +2,7 @@
 
 from judgeaudit.audit.checks.blind_spots import BlindSpots
 from judgeaudit.audit.checks.ranking import Ranking
-from judgeaudit.core.wording import count, decimal
+from judgeaudit.core.wording import count, decimal, uncapitalised
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Paragraph, Part
 from judgeaudit.report.documents.audit.quotes import Allowance, quotes_of
@@ -39,7 +39,7 @@ def _ranges(places: list[int]) -> str:
 def blind_spots_part(found: list[BlindSpots], allowance: Allowance) -> Part:
     blocks: list[Block] = []
     for spots in found:
-        blocks.append(Paragraph(f'On "{spots.criterion}": {spots.finding[0].lower()}{spots.finding[1:]}'))
+        blocks.append(Paragraph(f'On "{spots.criterion}": {uncapitalised(spots.finding)}'))
         title = "Answers that all get wrong, where the labels may be at fault too"
         blocks += quotes_of(title, spots.examples, spots.total, allowance)
     return Part(blocks, "Mistakes that the judges share", "evidence")

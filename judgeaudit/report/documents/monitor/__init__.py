@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count, listed
+from judgeaudit.core.wording import count, exact_percent, listed
 from judgeaudit.decide.monitor.judge_changes import change_in_words
 from judgeaudit.decide.monitor.result import Ending, Monitor
 from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Part
@@ -61,5 +61,5 @@ def _limits(result: Monitor) -> list[str]:
     return [
         "No alarm is no verdict: a judge that was bad from the start raises none. Only `judgeaudit audit` gives trust.",
         f"If nothing changes, the chance of any alarm in {result.looks} periods is at most {rate:g}%. One "
-        f"period's {result.level * 100:g}% interval, in brackets, is no such test: some will stray by chance.",
+        f"period's {exact_percent(result.level)} interval, in brackets, is no such test: some will stray by chance.",
     ]

@@ -1,5 +1,6 @@
 """How a report ends: its limits, and how to make it again."""
 
+from judgeaudit.core.wording import exact_percent
 from judgeaudit.report.document import Block, Bullets, Part, Verbatim
 
 
@@ -17,7 +18,7 @@ def method_part(method: list[str], rubric: str, rubric_hash: str, hashes: dict[s
 
 def interval_note(level: float) -> str:
     return (
-        f'Each figure has its {level * 100:g}% interval ("likely ... to ..."): the range that the true value '
+        f'Each figure has its {exact_percent(level)} interval ("likely ... to ..."): the range that the true value '
         "could well be in, given so many cases."
     )
 
