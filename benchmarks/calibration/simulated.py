@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.calibration.trial import drawn, in_parallel, jury_of, share_of, trial, wrongly_helped
 from benchmarks.calibration.worlds import World
 from benchmarks.markdown import print_table
+from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.study.designs.stratified import Stratified
 
 TRIALS = int(os.environ.get("TRIALS", 100))
@@ -36,7 +37,9 @@ def one(name, size, seed):
     first, random = jury_of(scores, labels).first, np.random.default_rng(seed)
     ids, bands = np.array(first.catalog.ids), first.score_bands
     chosen = {each for band in (0, 1) for each in random.choice(ids[bands == band], size // 2, replace=False)}
-    design = Stratified(bands=dict(zip(ids.tolist(), bands.tolist(), strict=True)), by=(first.judge.name, "q"))
+    design = Stratified(
+        bands=dict(zip(ids.tolist(), bands.tolist(), strict=True)), by=StratifiedBy(first.judge.name, "q")
+    )
     return trial(scores, labels, chosen, seed, max_error, design)
 
 

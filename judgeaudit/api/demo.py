@@ -89,7 +89,7 @@ def _items_with_quality(folder: Path, rubric: Rubric) -> list[dict[str, Any]]:
         for item in read_items(folder / "items.jsonl", options).values()
     }
     bounds = {criterion.name: criterion.scale.bounds for criterion in rubric.criteria}
-    for label in read_ratings(read_table(folder / "labels.csv", "human", options), rubric, options)[0].rows():
+    for label in read_ratings(read_table(folder / "labels.csv", "human", options), rubric, options).ratings.rows():
         least, most = bounds[label.criterion]
         items[label.id]["mock_quality"][label.criterion] = (label.value - least) / (most - least)
     return list(items.values())

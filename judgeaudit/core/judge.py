@@ -14,11 +14,24 @@ from judgeaudit.core.result import GRAVEST_STATUS_FIRST
 from judgeaudit.core.rubric import Criterion, Rubric
 
 
+class JudgeHashes(NamedTuple):
+    """None where one was not recorded."""
+
+    setup: str | None = None
+    prompt: str | None = None
+
+
+class StratifiedBy(NamedTuple):
+    """Whose scores made a sample's strata."""
+
+    judge: str
+    criterion: str
+
+
 class Strata(NamedTuple):
     """Those that a stratified sample was drawn from, kept for a table that lacks the scores that made them."""
 
-    by: tuple[str, str]
-    """The judge and the criterion."""
+    by: StratifiedBy
     bands: Mapping[str, int]
 
 
@@ -92,8 +105,8 @@ class Judge:
     derived_from: tuple[str, ...] = ()
     histories: Mapping[str, History] = field(default_factory=dict)
     """By criterion."""
-    hashes: tuple[str | None, str | None] = (None, None)
-    """Of its setup and its prompt, from a table that may have lost the row with its provenance."""
+    hashes: JudgeHashes = field(default_factory=JudgeHashes)
+    """From a table that may have lost the row with its provenance."""
     rubric: Rubric | None = None
     """The one that it was asked with, where a run file says."""
     left_out: tuple[str, ...] = field(default=(), compare=False)
@@ -106,8 +119,8 @@ class Judge:
         return self.version_of is None
 
     @property
-    def identity(self) -> tuple[str | None, str | None]:
-        return (self.provenance.judge_hash, self.provenance.prompt_hash) if self.provenance else self.hashes
+    def identity(self) -> JudgeHashes:
+        return JudgeHashes(self.provenance.judge_hash, self.provenance.prompt_hash) if self.provenance else self.hashes
 
     @classmethod
     def derived(cls, name: str, members: Sequence[Self]) -> Self:

@@ -19,5 +19,5 @@ class SavedFinding:
     """How many judgments of an answer the audit pooled into one score; 1 where it took each as it is."""
     failed_probes: list[str]
     """Those that the judge is now known to fail, whatever the audit knew."""
-    on_its_lessons: bool = False
+    includes_tune_half: bool = False
     """The judge is now known to be tuned, and the audit did not leave the tune half out."""

@@ -20,7 +20,7 @@ from judgeaudit.core.history_cells import (
     recorded_probes,
 )
 from judgeaudit.core.item import as_text
-from judgeaudit.core.judge import History, Judge, Strata
+from judgeaudit.core.judge import History, Judge, JudgeHashes, Strata, StratifiedBy
 from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings, SharesLost
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import parse_number
@@ -28,7 +28,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.wording import count
 from judgeaudit.inputs.table import Table
 
-_SEVERAL = ("several", "several")
+_SEVERAL = JudgeHashes("several", "several")
 CellModel = TypeVar("CellModel", bound=BaseModel)
 
 
@@ -142,18 +142,21 @@ def _is_as_written(text: str, written: float | str | None) -> bool:
     return text.casefold() == as_text(written or "").strip().casefold()
 
 
-def _setups(by_criterion: dict[str, _Recorded]) -> set[tuple[str | None, str | None]]:
-    return {(cell.judge_hash, cell.prompt_hash) for own in by_criterion.values() for cell in own.cells.values()}
+def _setups(by_criterion: dict[str, _Recorded]) -> set[JudgeHashes]:
+    return {
+        JudgeHashes(cell.judge_hash, cell.prompt_hash) for own in by_criterion.values() for cell in own.cells.values()
+    }
 
 
 def _judge(name: str, by_criterion: dict[str, _Recorded], ratings: Ratings) -> Judge:
     cells = [cell for own in by_criterion.values() for cell in own.cells.values()]
     provenances = [each.provenance for own in by_criterion.values() for each in own.details.values()]
+    setups = _setups(by_criterion)
     return Judge(
         name,
         mock=any(cell.mock for cell in cells),
-        provenance=provenances[0] if provenances and len(_setups(by_criterion)) == 1 else None,
-        hashes=next(iter(setups)) if len(setups := _setups(by_criterion)) == 1 else _SEVERAL,
+        provenance=provenances[0] if provenances and len(setups) == 1 else None,
+        hashes=next(iter(setups)) if len(setups) == 1 else _SEVERAL,
         derived_from=tuple(dict.fromkeys(member for cell in cells for member in cell.derived_from)),
         histories={criterion: _history(own, ratings.of(name, criterion)) for criterion, own in by_criterion.items()},
     )
@@ -173,7 +176,7 @@ def _history(recorded: _Recorded, here: Ratings) -> History:
             tuned_by=frozenset(cell.tuned_by),
             test_use=cell.test_use,
             wordings=cell.wordings,
-            strata=cell.stratified_by and Strata(cell.stratified_by, recorded.bands),
+            strata=cell.stratified_by and Strata(StratifiedBy(*cell.stratified_by), recorded.bands),
             rows_removed=len(here) < sum(each.judgments for each in recorded.cells.values()),
             lost=SharesLost(
                 failed=cell.failed_share if cell.failed_share > lost_here.failed else 0,

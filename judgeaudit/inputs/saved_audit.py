@@ -93,7 +93,7 @@ def _finding(saved: _Criterion, method: _Method, scores: Scores) -> SavedFinding
     probes = history.probes
     return SavedFinding(
         verdict=saved.verdict,
-        on_its_lessons=bool(history.tuned_by) and not (saved.split and saved.split.half == "test"),
+        includes_tune_half=bool(history.tuned_by) and not (saved.split and saved.split.half == "test"),
         where=method.where,
         coverage=saved.coverage,
         weak_slices=[(each.field, each.value) for each in saved.slices if each.status == "flagged"],

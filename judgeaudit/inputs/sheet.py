@@ -1,21 +1,27 @@
 """Reads back a labelling sheet, whatever a spreadsheet has done to its ids."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, TEXT_COLUMNS, SheetKey, text_header
 from judgeaudit.inputs.table import Table
 
 
-def open_sheet(table: Table, rubric: Rubric) -> tuple[Table, list[SheetKey]]:
+class OpenedSheet(NamedTuple):
+    table: Table
+    keys: list[SheetKey]
+
+
+def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
     """A sheet as a plain table of labels, with each row's key. Any other table is left as it is, with no keys."""
     if KEY_COLUMN not in table.columns:
-        return table, []
+        return OpenedSheet(table, [])
     keys = [_key(table, row, text) for row, text in enumerate(table.texts(KEY_COLUMN))]
     criteria = {name_key(criterion.name) for criterion in rubric.criteria}
     dropped = {KEY_COLUMN, *(text_header(column, criteria) for column in TEXT_COLUMNS)}
     columns = {name: cells for name, cells in table.columns.items() if name not in dropped}
-    return replace(table, columns=columns | {"id": [key.id for key in keys]}), keys
+    return OpenedSheet(replace(table, columns=columns | {"id": [key.id for key in keys]}), keys)
 
 
 def _key(table: Table, row: int, text: str) -> SheetKey:

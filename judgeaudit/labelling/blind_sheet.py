@@ -10,6 +10,7 @@ from typing import Literal
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.digest import digest
 from judgeaudit.core.item import Item
+from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
@@ -57,7 +58,7 @@ def blind_sheet(
     ids: list[str],
     *,
     where: dict[str, list[str]],
-    by: tuple[str, str] | None,
+    by: StratifiedBy | None,
     bands: Mapping[str, int],
     seed: int,
     paired: bool,

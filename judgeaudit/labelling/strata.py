@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
@@ -13,7 +14,7 @@ from judgeaudit.study.designs.stratified import Stratified
 
 def strata_to_draw_from(
     scores: Scores, earlier: Design, stratify: bool, judge: str | None, criterion: str | None
-) -> tuple[tuple[str, str] | None, Mapping[str, int]]:
+) -> tuple[StratifiedBy | None, Mapping[str, int]]:
     """Whose scores make the strata, and each answer's stratum. A random sample has just one."""
     found = None if criterion is None else scores.rubric.find(criterion)
     names = sorted(set(scores.ratings.criterion))
@@ -42,7 +43,7 @@ def strata_to_draw_from(
     found = found or scores.rubric.find(names[0])
     if found is None or not (bands := score_bands(scores, judges[0], found)):
         raise InputError(f'--stratify: "{judges[0]}" has no scores on that criterion. It has {quoted(names, 12)}.')
-    return (judges[0], found.name), bands
+    return StratifiedBy(judges[0], found.name), bands
 
 
 def left_to_people(scores: Scores) -> dict[str, int]:

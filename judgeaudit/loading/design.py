@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from judgeaudit.core.digest import digest
+from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
@@ -93,10 +94,11 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
         if own := version.rubric.find(name):
             bands = score_bands(version, version.judge_names[0], own) if len(version.ratings) else {}
             if digest(bands | as_drawn) in {stratum.all_bands for stratum in strata.values()}:
-                return Drawn(Stratified(bands=bands | as_drawn, by=(judge, own.name)))
+                return Drawn(Stratified(bands=bands | as_drawn, by=StratifiedBy(judge, own.name)))
     if judge not in frame.judge_names:
         frame = frame.versions.get(judge, frame)
-    if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, (judge, name))):
+    by = StratifiedBy(judge, name)
+    if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, by)):
         raise InputError(
             f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
             + (
@@ -107,7 +109,7 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
         )
     # More repeats may since have moved a labelled answer to another band; its chance was that of the old one.
     drawn = bands | as_drawn
-    design = Stratified(bands=drawn, by=(judge, criterion.name))
+    design = Stratified(bands=drawn, by=StratifiedBy(judge, criterion.name))
     if digest(drawn) in {stratum.all_bands for stratum in strata.values()}:
         return Drawn(design)
     if drawn != bands:
@@ -119,7 +121,7 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     return Drawn(design, (note,))
 
 
-def _kept_bands(scores: Scores, by: tuple[str, str]) -> dict[str, int]:
+def _kept_bands(scores: Scores, by: StratifiedBy) -> dict[str, int]:
     """A derived judge's table keeps those of its member."""
     kept = (history.strata for judge in scores.judges.values() for history in judge.histories.values())
     return next((dict(strata.bands) for strata in kept if strata and strata.by == by), {})

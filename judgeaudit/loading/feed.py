@@ -116,7 +116,7 @@ class FeedReader:
 
 def _drawn_by(read: ScoresRead) -> set[str]:
     """The fields that sheets were drawn by, with --where."""
-    keys = (key for table in read.labels for key in open_sheet(table, read.scores.rubric)[1])
+    keys = (key for table in read.labels for key in open_sheet(table, read.scores.rubric).keys)
     return {name for key in keys for name in key.where}
 
 

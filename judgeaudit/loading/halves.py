@@ -51,9 +51,10 @@ def with_uses_in_run(scores: Scores, trail: Trail, ids: set[str]) -> Scores:
     uses = {name: trail.uses(name, tested) for name in trail.first_scored}
 
     def counted(judge: Judge) -> Judge:
-        for criterion in judge.rubric.criteria if judge.rubric else ():
-            assert judge.rubric
-            asked = judge.identity[0] or "", wording_hash(judge.rubric, criterion)
+        if (rubric := judge.rubric) is None:
+            return judge
+        for criterion in rubric.criteria:
+            asked = judge.identity.setup or "", wording_hash(rubric, criterion)
             if asked in (order := uses.get(criterion.name, [])):
                 history = replace(judge.history(criterion.name), test_use=order.index(asked) + 1)
                 judge = judge.with_history(criterion.name, history)

@@ -101,7 +101,7 @@ def calibrate_scores(
     scores: Scores, labels: Labels, settings: Settings, name: str, max_error: float | None
 ) -> Derivation:
     """The members' histories must already hold what their probes and positions show."""
-    if isinstance(design := labels.design, Stratified) and design.by and design.by[0] == name:
+    if isinstance(design := labels.design, Stratified) and design.by and design.by.judge == name:
         raise InputError(f'The labels were drawn by the scores of "{name}". Give the new judge another --name.')
     study = Study(scores, labels, settings)
     juries = [seated(Jury(panels)) for each in scores.rubric.criteria if (panels := member_panels(study, each))]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeaudit.core.judge import History, Strata
+from judgeaudit.core.judge import History, Strata, StratifiedBy
 from judgeaudit.core.ratings import ORDERS, Rating
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
@@ -92,5 +92,5 @@ def with_strata(history: History, jury: Jury) -> History:
     if not isinstance(design, Stratified):
         return history
     bands = dict(zip(jury.catalog.ids, first.strata.tolist(), strict=True))
-    by = design.by or (first.judge.name, jury.criterion.name)
+    by = design.by or StratifiedBy(first.judge.name, jury.criterion.name)
     return replace(history, strata=Strata(by, {item: bands[item] for item in design.bands or bands if item in bands}))

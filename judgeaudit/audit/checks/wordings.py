@@ -52,7 +52,7 @@ def check_revisions(panels: list[Panel]) -> list[Revision]:
 def _kinship(first: Panel, second: Panel) -> tuple[bool, bool]:
     """The same name counts for most, and then the same model and settings."""
     names = {panel.judge.version_of or panel.judge.name for panel in (first, second)}
-    return len(names) == 1, first.judge.identity[0] == second.judge.identity[0]
+    return len(names) == 1, first.judge.identity.setup == second.judge.identity.setup
 
 
 def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revision:

@@ -102,7 +102,7 @@ def _of_other_lengths(saved: SavedFinding, lengths: Floats) -> Iterator[str]:
 
 
 def _since_convicted(saved: SavedFinding) -> Iterator[str]:
-    if saved.on_its_lessons:
+    if saved.includes_tune_half:
         yield "it used the labels of the tune half, which the wording was made from"
     if saved.failed_probes:
         yield f"the judge has since failed the {saved.failed_probes[0]} probe"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.stats.estimate import Ints
 from judgeaudit.stats.sample import Sample
 from judgeaudit.study.designs.base import Design, Draw
@@ -22,8 +23,7 @@ class Stratified(Design):
 
     bands: Mapping[str, int] | None = None
     """By id, as a sheet was drawn. Without them, each judge's own scores make its strata."""
-    by: tuple[str, str] | None = None
-    """The judge and the criterion whose scores made the bands."""
+    by: StratifiedBy | None = None
 
     def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:
         if self.bands is None:
