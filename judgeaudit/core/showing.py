@@ -48,7 +48,8 @@ def _with_headings(steps: Iterable[Step]) -> list[Shown]:
         elif step.kind == "result":
             call = _answered(waiting[step.call_id], name) or name
             outcome = "error" if step.failed else "result"
-            heading = f"{outcome} from {call}:" if call else f"{role or 'tool'}{' error' * step.failed}:"
+            unnamed = f"{role or 'tool'} error" if step.failed else role or "tool"
+            heading = f"{outcome} from {call}:" if call else f"{unnamed}:"
         elif step.kind == "thought":
             heading = f"{ASSISTANT} thinks:"
         elif step.kind == "passage":

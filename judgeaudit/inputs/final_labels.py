@@ -8,9 +8,10 @@ from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.inputs.table import Table
 
 FINAL_COLUMN, FINAL = "final", "true"
-_MARKS = dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", ""), False
-)
+_MARKS = {
+    **dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True),
+    **dict.fromkeys(("false", "no", "n", "0", ""), False),
+}
 _PAIRS_OF_WORDS = ({"true", "false"}, {"yes", "no"}, {"1", "0"})
 FINAL_RATER = "final"
 """One name for all, so that an answer can have only one final label."""
@@ -68,7 +69,8 @@ def _from_marks(table: Table, marks: list[bool]) -> Table:
             if marks[row] and not score:
                 raise table.error(row, 'this is marked "final", but has no score. Put the label in "score".')
     raters = [FINAL_RATER if is_final else rater for rater, is_final in zip(table.texts("rater"), marks, strict=True)]
-    return replace(table, columns=table.columns | {"rater": raters, FINAL_COLUMN: [FINAL * mark for mark in marks]})
+    cells = [FINAL if is_final else "" for is_final in marks]
+    return replace(table, columns=table.columns | {"rater": raters, FINAL_COLUMN: cells})
 
 
 def _from_labels(table: Table, cells: list[str]) -> Table:

@@ -24,7 +24,7 @@ _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")
 
 def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history: TableHistory | None = None) -> Rubric:
     """Words explain themselves; numbers need `scale`, or a history that records it."""
-    table.ids()
+    table.ids()  # so that missing ids are reported before an unknown scale
     used: dict[str, Counter[str]] = {}
     if "criterion" in table.columns:
         table.require("score")
@@ -106,10 +106,8 @@ def _infer_scale(labels: Counter[str], declared: str | None) -> Scale | None:
 
 def _mostly_fit(labels: Counter[str], scale: Scale) -> bool:
     """A stray word among clear labels is a typo, which the reader then names with its row."""
-    return (
-        sum(count for label, count in labels.items() if scale.has(as_plain_number(label, scale.bounds)))
-        > labels.total() / 2
-    )
+    fitting = sum(count for label, count in labels.items() if scale.has(as_plain_number(label, scale.bounds)))
+    return fitting > labels.total() / 2
 
 
 def _declared_scale(text: str, whole_scores: bool) -> Scale:

@@ -182,9 +182,8 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
     )
     ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
-    return [
-        _Cells.of(table, key, [name] * size, rubric, options) for key, name in wide.items()
-    ], notes if ignored else []
+    columns = [_Cells.of(table, key, [name] * size, rubric, options) for key, name in wide.items()]
+    return columns, notes if ignored else []
 
 
 class _Slot(NamedTuple):
@@ -281,7 +280,7 @@ def _notes(table: Table, rubric: Rubric) -> list[str]:
 def _one_of(table: Table, row: int, column: str, text: str, allowed: tuple[str, ...]) -> str:
     if text not in allowed:
         raise table.error(row, f'{column} "{text}" is unknown. Give one of {", ".join(allowed)}.')
-    return allowed[allowed.index(text)]
+    return allowed[allowed.index(text)]  # not `text`, so that equal cells share one string
 
 
 def _repeat(table: Table, row: int, text: str) -> int:

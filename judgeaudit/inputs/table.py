@@ -218,9 +218,8 @@ def _one_row_a_rater(table: Table, stacked: Mapping[str, list[str]]) -> Table:
     for name in columns.keys() - _SHARED_BY_RATERS:
         columns[name] = table.columns[name] + [None] * size * (len(raters) - 1)
     for ours, names in stacked.items():
-        columns[ours] = [cell for name in names for cell in table.columns[name]] + [None] * size * (
-            len(raters) - len(names)
-        )
+        blanks = [None] * size * (len(raters) - len(names))
+        columns[ours] = [cell for name in names for cell in table.columns[name]] + blanks
     columns["rater"] = [rater for rater in raters for _ in range(size)]
     return replace(table, numbers=table.numbers * len(raters), columns=columns)
 

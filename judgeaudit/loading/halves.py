@@ -94,7 +94,7 @@ def with_uses(
     if not scores.ids_in(half := split or "test", set(scores.ratings.id)):
         raise InputError(f"No answer of the {half} half has a score. Score it with `judgeaudit score --split {half}`.")
     if not (run and trail):
-        return with_uses_in_table(scores, every_judge) if half == "test" else scores, labels
+        return (with_uses_in_table(scores, every_judge) if half == "test" else scores), labels
     scores, labels = without_regrouped(scores, labels, trail)
     if half == "test" and is_scratch(run) and not scores.versions:
         note = "Earlier tries are unknown to a new run file. Score each wording with the last result as `run`."

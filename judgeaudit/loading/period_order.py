@@ -71,7 +71,8 @@ def _by_name(names: Collection[str]) -> list[str]:
 
     def key(name: str) -> tuple[list[str], list[str | int], str]:
         parts = re.split(r"(\d{1,30})", name.casefold(), flags=re.ASCII)
-        return years[name] * by_year, [int(part) if at % 2 else part for at, part in enumerate(parts)], name
+        year = years[name] if by_year else []
+        return year, [int(part) if at % 2 else part for at, part in enumerate(parts)], name
 
     return sorted(names, key=key)
 

@@ -223,7 +223,8 @@ class JudgeRows:
     def notes(self) -> Iterator[str]:
         """On what `scores` and `probe_ratings` have passed over."""
         for (probes, why), number in sorted(self._left_out.items()):
-            judgments = f"{number} {'probe ' * probes}judgment{'s' * (number != 1)}"
+            noun = "probe judgment" if probes else "judgment"
+            judgments = f"{number} {noun}{'' if number == 1 else 's'}"
             cause = _PROBES_LEFT_OUT.get(why, _LEFT_OUT[why]) if probes else _LEFT_OUT[why]
             yield f'Left out {judgments} by "{self.name}" {cause}.'
         if self._on_raw_json:

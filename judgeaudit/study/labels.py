@@ -102,7 +102,15 @@ class Labels:
         filters = frozenset[str]().union(*(part.filters for part in parts))
         passed_over = frozenset[str]().union(*(part.passed_over for part in parts))
         sequential = any(part.sequential for part in parts)
-        return cls(Ratings.joined(ratings), origins, design, pass_fail, filters, passed_over, sequential=sequential)
+        return cls(
+            Ratings.joined(ratings),
+            origins,
+            design=design,
+            pass_fail=pass_fail,
+            filters=filters,
+            passed_over=passed_over,
+            sequential=sequential,
+        )
 
     def __len__(self) -> int:
         return len(self.ratings)

@@ -20,6 +20,8 @@ from judgeaudit.study.shared_figures import SharedFigures
 
 
 class _Usable(NamedTuple):
+    """A criterion's labels, for all the judges that were asked the same question."""
+
     given: Labels
     usable: Labels
     rows: Rows
@@ -61,10 +63,10 @@ class Study:
         A label that was given for another question than any one of them was asked is in doubt for all, or
         `by_own_question` only for that one.
         """
-        name = {criterion.name}
-        judgments = Rows.of(self.scores.ratings.where("criterion", name), self.catalog)
-        given = self.labels.where("criterion", name)
-        trials = [trial.where("criterion", name) for trial in self.scores.trials]
+        only_this = {criterion.name}
+        judgments = Rows.of(self.scores.ratings.where("criterion", only_this), self.catalog)
+        given = self.labels.where("criterion", only_this)
+        trials = [trial.where("criterion", only_this) for trial in self.scores.trials]
         shared = SharedFigures()
 
         @cache

@@ -34,7 +34,7 @@ class ErrorBudget(Section):
     items: float
     noise: float | None
     labels: float | None
-    buy: Literal["items", "repeats", "labels"]
+    buy: Purchase
     count: int
     """How many more; for repeats, how many more of each item."""
     finding: str

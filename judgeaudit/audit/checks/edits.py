@@ -34,7 +34,8 @@ def _examples(judge: Judge, name: str) -> tuple[WorkedExample, ...]:
 
 def _edit(part: str, old: list[str], new: list[str]) -> WordingEdit:
     removed, added = [], []
-    for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
+    matcher = difflib.SequenceMatcher(a=old, b=new, autojunk=False)
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if kind != "equal":
             removed += old[old_start:old_end]
             added += new[new_start:new_end]
@@ -43,7 +44,7 @@ def _edit(part: str, old: list[str], new: list[str]) -> WordingEdit:
 
 def _shortened(lines: list[str]) -> list[str]:
     shown = [excerpt(line, _LONGEST_LINE) or "" for line in lines[:_MOST_LINES]]
-    return shown + [f"[... {len(lines) - _MOST_LINES} more]"] * (len(lines) > _MOST_LINES)
+    return [*shown, f"[... {len(lines) - _MOST_LINES} more]"] if len(lines) > _MOST_LINES else shown
 
 
 def _parts(judge: Judge, name: str) -> dict[str, list[str]]:

@@ -130,4 +130,4 @@ def _example(panel: Panel, position: int) -> Example:
 
 def written(values: Floats, scale: Scale) -> str:
     words = [scale.label(value) for value in values[:_MOST_VOTES]]
-    return ", ".join(words + ["..."] * (len(values) > _MOST_VOTES))
+    return ", ".join(words) + (", ..." if len(values) > _MOST_VOTES else "")

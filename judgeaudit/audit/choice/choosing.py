@@ -69,5 +69,7 @@ def _step_to_settle(judge: JudgeAudit, unsettled: list[CriterionAudit], judges: 
     if jurors > 1 and deciding.verdict == "distrust" and CALIBRATE in step:
         return _JURY
     same = [each.criterion for each in unsettled if each.next_step == step]
-    subjects = [judge.judge] * (len(judges) > 1) + [quoted_criteria(same)] * (len(same) < criteria)
+    subjects = [judge.judge] if len(judges) > 1 else []
+    if len(same) < criteria:
+        subjects.append(quoted_criteria(same))
     return f"For {', on '.join(subjects)}: {uncapitalised(step)}" if subjects and step else step

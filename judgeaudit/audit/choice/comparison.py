@@ -27,7 +27,8 @@ def comparison(placings: list[Placing], several_criteria: bool, as_fit: Set[str]
         outcome = "agrees with people better than"
     elif gap.above(0):
         outcome = "has the better verdicts, but agrees with people less than"
-    kappas = f"{'mean ' * several_criteria}kappa {decimal(first.kappa.point)} against {decimal(second.kappa.point)}"
+    name = "mean kappa" if several_criteria else "kappa"
+    kappas = f"{name} {decimal(first.kappa.point)} against {decimal(second.kappa.point)}"
     text = f"On {count(gap.n, 'shared answer')}, {first.judge} {outcome} the next ({second.judge}): {kappas}."
     if second.verdict == "distrust" and first.verdict != "distrust" and not gap.below(0):
         text += f" But kappa is not all: {second.judge} is shown to be at fault."

@@ -143,7 +143,7 @@ class ConversationReader:
 
     def _listed_call(self, given: Any, speaker: str) -> None:
         """Some logs keep the outcome on the call."""
-        call = _listed_call(given).model_copy(update={"role": speaker})
+        call = _call_step(given).model_copy(update={"role": speaker})
         self._steps.append(call)
         if (outcome := _first(given, *_OUTCOME_KEYS)) is not None or _has_failed(given):
             self._result(
@@ -192,7 +192,8 @@ class ConversationReader:
         if isinstance(outcome, dict) and any(map(_is_text_or_media, _listed(outcome.get("content")))):
             # As MCP and Anthropic's web fetch wrap them.
             rest = without_ciphertext(_details(outcome) | {"content": None})
-            return joined([self._outcome(holder, outcome["content"]), *[Piece(written(rest))] * bool(rest)])
+            inner = self._outcome(holder, outcome["content"])
+            return joined([inner, Piece(written(rest))]) if rest else inner
         parts = _listed(outcome)
         if isinstance(outcome, str) or any(map(_is_text_or_media, parts)):
             return joined([piece_of(each, self._folder) for each in parts])
@@ -211,7 +212,7 @@ def _is_text_or_media(part: Any) -> bool:
     return is_part(part)
 
 
-def _listed_call(call: Any) -> Step:
+def _call_step(call: Any) -> Step:
     """One of a message's `tool_calls`. OpenAI nests the name and the arguments, and others do not."""
     match call:
         case {"function": {"name": str(name), **rest}} | {"custom": {"name": str(name), **rest}}:

@@ -50,11 +50,11 @@ def entries_of(given: Any) -> list[Any] | None:
         case {"object": "chat.completion", "choices": [{"message": message}]}:
             entries = [message]
         case {"object": "response", "output": list(output)}:
-            instructions = [{"role": "developer", "content": given["instructions"]}] * isinstance(
-                given.get("instructions"), str
-            )
-            ending = {key: given[key] for key in ("error", "incomplete_details") if given.get(key)}
-            entries = [*instructions, *output, *[{"type": "ending", **ending}] * bool(ending)]
+            entries = list(output)
+            if isinstance(instructions := given.get("instructions"), str):
+                entries.insert(0, {"role": "developer", "content": instructions})
+            if ending := {key: given[key] for key in ("error", "incomplete_details") if given.get(key)}:
+                entries.append({"type": "ending", **ending})
         case {"messages": list(messages), **request}:
             entries = [*_preamble(request), *messages] if any(map(is_message, messages)) else []
         case list(entries):

@@ -112,7 +112,8 @@ def read(document: Any, origin: Origin) -> Export:
             passed = all(each.passed is not False for each in deciding)
             status = "ok" if all(each.status == "ok" for each in deciding) else "error"
             reasons = "\n".join(each.explanation for each in deciding)
-            export.overall.append(ToolScore(number, item, OVERALL, int(passed), passed, reasons, status))
+            blank = ToolScore(number, item, OVERALL)
+            export.overall.append(blank._replace(score=int(passed), passed=passed, explanation=reasons, status=status))
     if unread := sorted({name for case in cases for name in _unread(case)}):
         export.note(f"its cases' {listed(unread)} are shown to neither judge nor raters.")
     for name, judgments in by_criterion(export.judgments).items():
@@ -204,7 +205,8 @@ def _declare(export: Export, name: str, scored: list[ToolScore], thresholds: set
     # Verdicts, under which labels of true and 1 mean a pass, until --lower-is-better says otherwise.
     export.scales[name] = PASS_FAIL
     if in_range and _lower_is_better(scored):
-        export.numbers[name] = Declared(ZERO_TO_ONE, mark if len(thresholds) == 1 and mark != 1 else None, False)
+        pass_at = mark if len(thresholds) == 1 and mark != 1 else None
+        export.numbers[name] = Declared(ZERO_TO_ONE, pass_at, higher_is_better=False)
     else:
         export.note(f'"{name}" does not pass from one threshold upwards, so its verdicts are used, not its scores.')
 

@@ -119,9 +119,8 @@ def _judged(export: Export, labels: list[Table], rubric: Rubric | None) -> dict[
     if not _labels_on(export, labels, OVERALL, alone=len(judged) > 1):
         return judged
     export.note(f'"{OVERALL}" is the verdict on a whole {export.record}, from {quoted(list(judged), 8)}.')
-    return {name: each for name, each in judged.items() if _labels_on(export, labels, name, False)} | {
-        OVERALL: export.overall
-    }
+    labelled = {name: each for name, each in judged.items() if _labels_on(export, labels, name, alone=False)}
+    return labelled | {OVERALL: export.overall}
 
 
 def _labels_on(export: Export, tables: list[Table], criterion: str, alone: bool) -> list[str]:

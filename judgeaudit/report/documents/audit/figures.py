@@ -9,7 +9,10 @@ from judgeaudit.core.wording import Format, decimal, percent, points, signed
 from judgeaudit.report.charts import Figure
 from judgeaudit.report.documents.shared.scores import precise_percent, score_format
 
-_AGREEMENT: dict[str, tuple[str, Format, str]] = {
+_Caption = tuple[str, Format, str]
+"""A figure's name, how it is written, and what it means."""
+
+_AGREEMENT: dict[str, _Caption] = {
     "weighted_kappa": ("Kappa", decimal, "agreement beyond chance, weighted to be gentle on near misses; 1 is perfect"),
     "kappa": ("Kappa", decimal, "agreement beyond chance; 0 is chance and 1 is perfect"),
     "tpr": ("TPR (good ones passed)", percent, "of the answers that people passed, the share that the judge passed"),
@@ -21,19 +24,19 @@ _AGREEMENT: dict[str, tuple[str, Format, str]] = {
 }
 _EXACT_KAPPA = "Exact matches beyond chance", decimal, "stricter than kappa: a near miss counts as a whole miss"
 """On a numeric scale, where "kappa" means the weighted one that the gate tests."""
-_LENGTH: dict[str, tuple[str, Format, str]] = {
+_LENGTH: dict[str, _Caption] = {
     "sd": ("Length effect, SDs", signed, "how far the score moves with length at equal quality; 0 is no bias"),
     "pass_rate": ("Length effect, points", points, "the longest answers' pass rate, less that of equally good others"),
     "win_rate": ("Length effect, points", points, "how much more often than people the judge picks the longer answer"),
     "correlation": ("Correlation with length", signed, "whether longer answers score higher, deservedly or not"),
 }
-_NOISE: dict[str, tuple[str, Format, str]] = {
+_NOISE: dict[str, _Caption] = {
     "flip_rate": ("Flip rate", percent, "the chance that asking twice gives two different scores"),
     "within_sd": ("Within-item SD", decimal, "how far one answer's score typically moves when asked again"),
     "icc": ("ICC", lambda icc: decimal(max(icc, 0)), "the share of score differences that are real, and not noise"),
 }
 
-_POSITION: dict[str, tuple[str, Format, str]] = {
+_POSITION: dict[str, _Caption] = {
     "consistency": ("Same in both orders", percent, "how often swapping the two answers leaves the choice as it was"),
     "first_rate": ("First slot wins", percent, "how often the answer shown first wins; a fair judge gives 50%"),
     "effect": (
@@ -44,7 +47,7 @@ _POSITION: dict[str, tuple[str, Format, str]] = {
 }
 
 
-def _figures(section: object, table: dict[str, tuple[str, Format, str]]) -> dict[str, Figure]:
+def _figures(section: object, table: dict[str, _Caption]) -> dict[str, Figure]:
     if section is None:
         return {}
     return {
@@ -54,9 +57,8 @@ def _figures(section: object, table: dict[str, tuple[str, Format, str]]) -> dict
 
 
 def gate_figure(audit: CriterionAudit, gate: Gate) -> Figure:
-    return _figures(audit.agreement, _AGREEMENT)[
-        "weighted_kappa" if audit.scale.numeric and gate.name == "kappa" else gate.name
-    ]
+    key = "weighted_kappa" if audit.scale.numeric and gate.name == "kappa" else gate.name
+    return _figures(audit.agreement, _AGREEMENT)[key]
 
 
 def agreement_figures(audit: CriterionAudit) -> list[Figure]:
