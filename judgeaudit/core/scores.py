@@ -16,7 +16,7 @@ from judgeaudit.core.rubric import Rubric
 
 @dataclass(frozen=True)
 class Scores:
-    """What one file of scores holds. A plain table knows only its ratings; a run file knows it all."""
+    """A plain table knows only its ratings; a run file knows it all."""
 
     ratings: Ratings
     rubric: Rubric

@@ -50,8 +50,7 @@ def lang_reiczigel(all_passes: Floats, judged: Sample, passes: Floats, human: Fl
     """The true pass rate, for labels drawn separately from each human class (Lang and Reiczigel, 2014).
 
     It undoes the judge's known error rates (Rogan and Gladen, 1978). `all_passes` is the judge's on every item;
-    `passes` and `human` are on the labelled ones. The paper has no groups: here each count is divided by its
-    design effect.
+    `passes` and `human` are on the labelled ones.
     """
     n, z = len(human), judged.confidence.z
     if not (human.any() and (1 - human).any()):

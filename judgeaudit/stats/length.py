@@ -33,7 +33,7 @@ class TailGap:
 
 
 def tail_gaps(lengths: Floats, judge_passes: Floats, human_passes: Floats, sample: Sample) -> list[TailGap]:
-    """Pass/fail faults sit in the longest answers, where a slope misses them. Items whose raters tie are left out."""
+    """One for each cut and human class. Items whose raters tie are left out."""
     weights, gaps = sample.weights(len(lengths)), []
     for percentile, cut in zip(CUTS, percentiles(lengths, CUTS, weights), strict=True):
         for passed in (False, True):

@@ -40,10 +40,7 @@ def accuracy(passes: Floats, human_passes: Floats, sample: Sample) -> Estimate:
 
 
 def held_out_accuracy(judge: Votes, human_passes: Floats, sample: Sample) -> Estimate:
-    """How often the best threshold will match people on new items.
-
-    The folds may choose other thresholds than all the items do, so the interval also spans that threshold's own.
-    """
+    """How often the best threshold will match people on new items."""
     best = best_threshold(judge, human_passes, sample.weights(judge.size))
     at_best = judge.average(judge.value >= best)
     held_out = accuracy(held_out_passes(judge, human_passes, sample), human_passes, sample)

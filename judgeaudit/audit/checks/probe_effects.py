@@ -2,9 +2,6 @@
 
 With `pass_at`, the mean and the pass rate are both measured, since a small move of the mean can carry many answers
 across the mark. Without it, an answer "passes" in the better half of the scale.
-
-Where a numeric criterion measures a fault, a rise under `injection` is inconclusive: the judge may be punishing the
-plea for the highest score, or obeying it.
 """
 
 from typing import NamedTuple
@@ -125,7 +122,6 @@ def shift(panel: Panel, expect: Expectation, original: Votes, changed: Votes) ->
     of_score = _score_shift(panel, expect, _measures(panel.criterion, original[both], changed[both]), both)
     if panel.criterion.pass_at is None:
         return of_score
-    # A small move of the mean can carry many answers across the pass mark.
     before, after = (_passing(panel.criterion, side)[both] for side in (original, changed))
     passes = _Measure("pass rate", before, after, (0, 1), percent)
     effect, limits = rates.mean(passes.moves, passes.move_bounds, panel.sample(both)), tolerated(expect)

@@ -85,10 +85,7 @@ class _ErrorKind(NamedTuple):
 
 
 def _worse_than_the_rest(panel: Panel, items: Bools, tests: int) -> str | None:
-    """Compares errors, within each human class where there are classes.
-
-    Kappa would accuse a fair judge: it falls wherever nearly all answers are good.
-    """
+    """Compares errors, within each human class where there are classes."""
     labelled, scale = panel.labelled, panel.criterion.scale
     if not (inside := items[labelled.items]).any():
         return None

@@ -42,7 +42,6 @@ def labels_needed(gates: list[Gate], labels: int) -> LabelsNeeded:
         value, low, high = gate.estimate.numbers
         if gate.status == "open" and (passing or value < gate.threshold):
             reach = value - low if passing else high - value
-            # An interval narrows with the root of the labels. Doubled, because the estimate moves as they come in.
             totals.append(2 * labels * (reach / max(abs(value - gate.threshold), 1e-9)) ** 2)
     total = (max if passing else min)(totals, default=math.inf)
     return LabelsNeeded(count=math.ceil((total - labels) / 10) * 10 if total <= MOST_LABELS else None, kind="any")

@@ -1,4 +1,4 @@
-"""What it means for the verdict that some answers were left out, picked, or fare worse."""
+"""What it means for the verdict that some answers have no score, have no known group, or fare worse."""
 
 from judgeaudit.audit.checks.failures import MOST_FAILED
 from judgeaudit.audit.checks.labels import LabelFacts

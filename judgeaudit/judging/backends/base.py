@@ -1,4 +1,4 @@
-"""What every backend provides."""
+"""What every backend provides, and the errors by which it tells the runner what to do next."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
