@@ -23,9 +23,8 @@ from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource, quoted
 from judgeaudit.loading.directions import assumptions, with_faults_declared
-from judgeaudit.store.current import wordings_of
 from judgeaudit.store.read import is_run_file
-from judgeaudit.store.records import wording_hash
+from judgeaudit.store.records import wording_hash, wordings_of
 
 
 class ScoresRead(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from judgeaudit.core.answer_record import answer_hash, steps_hash
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.store.records import Setup, text_hash, wording_hash
+from judgeaudit.store.records import Setup, text_hash, wordings_of
 from judgeaudit.store.runs import StoredRun, runs_of
 
 
@@ -26,10 +26,6 @@ def are_different_answers(versions: Iterable[Item]) -> bool:
         answers.add(answer_hash(item))
         steps.add(steps_hash(item))
     return len(inputs - {""}) > 1 or len(answers) > 1 or len(steps - {None}) > 1
-
-
-def wordings_of(rubric: Rubric) -> dict[str, str]:
-    return {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
 
 
 class Current:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.unseen import has_more_than_its_columns
-from judgeaudit.store.current import Current, are_different_answers, wordings_of
-from judgeaudit.store.records import Command, Setup, text_hash
+from judgeaudit.store.current import Current, are_different_answers
+from judgeaudit.store.records import Command, Setup, text_hash, wordings_of
 
 
 class Differences(NamedTuple):

@@ -23,7 +23,7 @@ from judgeaudit.core.unseen import UNSEEN
 from judgeaudit.core.wording import count
 from judgeaudit.store.probabilities import confidence_and_probabilities
 from judgeaudit.store.provenance import JudgmentSet, provenance_of
-from judgeaudit.store.records import Setup, wording_hash
+from judgeaudit.store.records import Setup, wordings_of
 from judgeaudit.store.schema import JOIN_OUTCOME
 from judgeaudit.store.trials import trials_of
 from judgeaudit.store.versions import Sight, Texts
@@ -93,7 +93,7 @@ class JudgeRows:
         self._left_out: Counter[tuple[bool, str]] = Counter()
         self._asked = {False: JudgmentSet(), True: JudgmentSet()}
         self._db, self._setup_hash, self._ids = db, setup_hash, {item_id: item.id for item_id, item in items.items()}
-        self._wordings = {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
+        self._wordings = wordings_of(rubric)
         self._scales = {each.name: each.scale for each in rubric.criteria}
         # A few labels recur in every row, so each is read once.
         self._value = lru_cache(1024)(partial(_value_of, self._scales))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric
 from judgeaudit.core.status import UNDECIDED
-from judgeaudit.store.records import Attempt, Setup, wording_hash
+from judgeaudit.store.records import ATTEMPT_COLUMNS, Attempt, Setup, wording_hash
 from judgeaudit.store.versions import versions_of
 
 
@@ -76,9 +76,7 @@ class PlannedCalls:
 
     def add_once(self, planned: Planned, attempt: Attempt) -> bool:
         """False if a batch has brought the same reply or error before. Only a batch's attempts have no latency."""
-        earlier = self._db.execute(
-            f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE key = ?", (planned.key,)
-        ).fetchall()
+        earlier = self._db.execute(f"SELECT {ATTEMPT_COLUMNS} FROM attempts WHERE key = ?", (planned.key,)).fetchall()
         attempts = list(map(Attempt._make, earlier))
         if any(each.latency is None and _as_sent(each) == _as_sent(attempt) for each in attempts):
             return False

@@ -136,6 +136,11 @@ class Attempt(NamedTuple):
     """JSON: by label, as `score` is. Only an attempt with a score has them."""
 
 
+ATTEMPT_COLUMNS = ", ".join(Attempt._fields)
+WHOLE_REPLY_STATUSES = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
+"""As SQL. A reply with one of these can be read again."""
+
+
 def as_rereading(attempt: Attempt) -> Attempt:
     """A row that is no request: it gives a new reading of the reply before it, which keeps the text and the cost."""
     row = Attempt(attempt.status, attempt.explanation, attempt.score, output_mode="reread", cost=0.0)
@@ -173,6 +178,11 @@ def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
     # Left out when unset, so that rubrics without them keep their hash.
     optional = filter(None, (own, examples, *meaning_of(criterion), criterion.shows, criterion.guidance))
     return digest(rubric.instructions, criterion.name, criterion.question, scale, criterion.levels, *optional)
+
+
+def wordings_of(rubric: Rubric) -> dict[str, str]:
+    """Each criterion's `wording_hash`, by its name."""
+    return {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
 
 
 def text_hash(item: Item, setup: Setup, own_columns: Iterable[str] = ()) -> str:

@@ -7,12 +7,19 @@ from typing import NamedTuple
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, OwnPrompt
-from judgeaudit.store.records import NOT_YET_READ, PARSER, PARSER_KEY, Attempt, wording_hash
+from judgeaudit.store.records import (
+    ATTEMPT_COLUMNS,
+    NOT_YET_READ,
+    PARSER,
+    PARSER_KEY,
+    WHOLE_REPLY_STATUSES,
+    Attempt,
+    wording_hash,
+)
 from judgeaudit.store.runs import runs_of
 from judgeaudit.store.schema import JOIN_OUTCOME
 from judgeaudit.store.versions import versions_of
 
-_WHOLE = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
 # Every parser reads the default prompt's format alike. Leaving it out here keeps a large file quick to open.
 _IS_STANDARD = """
 CASE WHEN status = 'ok' AND json_valid(reply) THEN json_remove(reply, '$.explanation', '$.score') = '{}' ELSE 0 END
@@ -27,7 +34,7 @@ SELECT sent.id, sent.key, sent.run, counts.status, counts.score FROM attempts AS
 JOIN attempts AS counts ON counts.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable = 0)
 WHERE sent.id IN (SELECT id FROM attempts WHERE {_BY_EARLIER_PARSER} OR explanation = :not_yet_read)
 AND (counts.id = sent.id OR EXISTS (SELECT 1 FROM attempts WHERE id = sent.id AND {_BY_EARLIER_PARSER}))
-AND sent.status IN {_WHOLE} AND sent.reply != ''
+AND sent.status IN {WHOLE_REPLY_STATUSES} AND sent.reply != ''
 AND sent.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable = 0 AND output_mode != 'reread')
 """
 
@@ -83,7 +90,7 @@ def replies_to_read(db: sqlite3.Connection) -> Iterator[StoredReply]:
     for attempt_id, key, run, status, score in found:
         if (judgment := judgments.get(key)) is None:
             continue
-        row = db.execute(f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE id = ?", (attempt_id,)).fetchone()
+        row = db.execute(f"SELECT {ATTEMPT_COLUMNS} FROM attempts WHERE id = ?", (attempt_id,)).fetchone()
         criterion, own = asked[judgment.wording_hash]
         texts = versions(judgment.item, judgment.setup_hash, criterion.shows)
         yield StoredReply(
@@ -105,7 +112,8 @@ def plan_outcomes(db: sqlite3.Connection) -> Iterator[tuple[str, Attempt, int]]:
     rows = db.execute(
         "SELECT criterion, status, CASE status WHEN 'unparsed' THEN explanation END, explanation, "
         "coalesce(reply, (SELECT reply FROM attempts WHERE key = asked.key AND reply != '')), "
-        f"count(DISTINCT asked.key) FROM plan AS asked {JOIN_OUTCOME} WHERE status IN {_WHOLE} GROUP BY 1, 2, 3"
+        f"count(DISTINCT asked.key) FROM plan AS asked {JOIN_OUTCOME} "
+        f"WHERE status IN {WHOLE_REPLY_STATUSES} GROUP BY 1, 2, 3"
     )
     for criterion, status, _, explanation, reply, number in rows.fetchall():
         yield criterion, Attempt(status, explanation, reply=reply), number

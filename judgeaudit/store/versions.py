@@ -8,8 +8,16 @@ from typing import Literal, NamedTuple
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.unseen import has_more_than_its_columns, was_stored_incomplete
-from judgeaudit.store.outcomes import Reopened
-from judgeaudit.store.records import Attempt, Command, PlannedJudgment, Setup, columns_hash, text_hash, wording_hash
+from judgeaudit.store.outcomes import Reopened, judgment_and_attempt
+from judgeaudit.store.records import (
+    ATTEMPT_COLUMNS,
+    Command,
+    PlannedJudgment,
+    Setup,
+    columns_hash,
+    text_hash,
+    wordings_of,
+)
 from judgeaudit.store.schema import JOIN_OUTCOME
 
 Sight = Literal["whole", "raw", "unseen", "other"]
@@ -78,17 +86,15 @@ def earlier_judgments(db: sqlite3.Connection, command: Command, reopened: Reopen
     if not structured:
         return Earlier()
     texts = Texts(structured, command.setup, command.rubric)
-    wordings = {each.name: wording_hash(command.rubric, each) for each in command.rubric.criteria}
-    size = len(PlannedJudgment._fields)
+    wordings = wordings_of(command.rubric)
     rows = db.execute(
-        f"SELECT asked.{', asked.'.join(PlannedJudgment._fields)}, {', '.join(Attempt._fields)} "
+        f"SELECT asked.{', asked.'.join(PlannedJudgment._fields)}, {ATTEMPT_COLUMNS} "
         f"FROM judgments AS asked {JOIN_OUTCOME} WHERE setup_hash = ? AND status IS NOT NULL",
         (command.setup.hash(),),
     )
     raw, unseen, asked_since = {}, set(), set()
     probed: defaultdict[Sight, set[str]] = defaultdict(set)
-    for row in rows:
-        judgment, outcome = PlannedJudgment._make(row[:size]), Attempt._make(row[size:])
+    for judgment, outcome in map(judgment_and_attempt, rows):
         if judgment.item not in structured or judgment.wording_hash != wordings.get(judgment.criterion):
             continue
         sight = texts.sight(judgment.criterion, judgment.item, judgment.text_hash)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Scale
-from judgeaudit.store.current import Current, wordings_of
-from judgeaudit.store.records import wording_hash
+from judgeaudit.store.current import Current
+from judgeaudit.store.records import wording_hash, wordings_of
 from judgeaudit.store.runs import StoredRun
 
 

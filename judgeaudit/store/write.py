@@ -20,7 +20,17 @@ from judgeaudit.store.outcomes import Reopened, attempts_at_plan, keys_made_by, 
 from judgeaudit.store.planned import PlannedCalls
 from judgeaudit.store.probabilities import plan_probabilities
 from judgeaudit.store.provenance import provenance_of_plan
-from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, Setup, VariantRecord, rubric_json
+from judgeaudit.store.records import (
+    ATTEMPT_COLUMNS,
+    READING,
+    WHOLE_REPLY_STATUSES,
+    Attempt,
+    Command,
+    PlannedJudgment,
+    Setup,
+    VariantRecord,
+    rubric_json,
+)
 from judgeaudit.store.replies import StoredReply, plan_outcomes, replies_to_read
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
 from judgeaudit.store.trail import Trail, trail_of
@@ -28,8 +38,7 @@ from judgeaudit.store.trail import Trail, trail_of
 _PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
 _ADD_ATTEMPT = (
-    f"INSERT INTO attempts (key, run, finished_at, {', '.join(Attempt._fields)}) "
-    f"VALUES (?, ?, ?{', ?' * len(Attempt._fields)})"
+    f"INSERT INTO attempts (key, run, finished_at, {ATTEMPT_COLUMNS}) VALUES (?, ?, ?{', ?' * len(Attempt._fields)})"
 )
 
 
@@ -164,9 +173,8 @@ class RunWriter:
         sent, _, _ = key.partition(READING)
         # "~" sorts after every character of a key, so the range is all the keys that start with `sent`.
         row = self._db.execute(
-            f"SELECT {', '.join(Attempt._fields)} FROM attempts WHERE key BETWEEN ? AND ? "
-            "AND status IN ('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable') AND reply != '' "
-            "ORDER BY id DESC",
+            f"SELECT {ATTEMPT_COLUMNS} FROM attempts WHERE key BETWEEN ? AND ? "
+            f"AND status IN {WHOLE_REPLY_STATUSES} AND reply != '' ORDER BY id DESC",
             (sent, f"{sent}~"),
         ).fetchone()
         return None if row is None else Attempt._make(row)._replace(status="ok")
