@@ -11,10 +11,10 @@ from judgeaudit.audit.checks.humans import AltTest
 from judgeaudit.audit.checks.ranking import Ranking
 from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.verdict import WORST_FIRST, Decision, Verdict
+from judgeaudit.audit.verdict import WORST_FIRST, Decision
 from judgeaudit.core.halves import Half
 from judgeaudit.core.provenance import Provenance
-from judgeaudit.core.result import Section
+from judgeaudit.core.result import Section, Verdict
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import ExitCode
 from judgeaudit.stats.estimate import Estimate

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from judgeaudit.core.result import Reason, Section
+from judgeaudit.core.result import Reason, Section, Verdict
 from judgeaudit.core.wording import uncapitalised
 
-Verdict = Literal["trust", "distrust", "inconclusive"]
 Effect = Literal["convicts", "withholds", "supports", "warns", "informs"]
 """What a finding does to the verdict. The first three can decide it: distrust, inconclusive and trust."""
 

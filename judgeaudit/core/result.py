@@ -13,6 +13,7 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
+Verdict = Literal["trust", "distrust", "inconclusive"]
 Status = Literal["flagged", "clear", "inconclusive"]
 GRAVEST_STATUS_FIRST: tuple[Status, ...] = ("flagged", "inconclusive", "clear")
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 from judgeaudit.core.coverage import Coverage
+from judgeaudit.core.result import Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
 class SavedFinding:
-    verdict: Literal["trust", "distrust", "inconclusive"]
+    verdict: Verdict
     where: Mapping[str, list[str]]
     coverage: Coverage | None
     """None where nothing was labelled, and in audits that were saved before it was recorded."""

@@ -23,7 +23,6 @@ KEY_COLUMN = "sheet_key"
 RUBRIC_TAB = "Rubric"
 KEY_PREFIXES = ("ja1_", "ja2_")
 """One for each format; the last is written. Starting with letters, a key is no number, date or formula."""
-TEXT_COLUMNS = ("input", "context", "reference", "output", "output_a", "output_b")
 
 _CHECK_BYTES = 4
 

@@ -1,18 +1,16 @@
 """Reads the verdicts out of a saved `audit --json`."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from judgeaudit.core.coverage import Coverage
 from judgeaudit.core.provenance import rubric_hash
+from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.text import open_text
-
-SavedVerdict = Literal["trust", "distrust", "inconclusive"]
 
 
 class _Counts(BaseModel):
@@ -37,7 +35,7 @@ class _Split(BaseModel):
 
 class _Criterion(BaseModel):
     criterion: str
-    verdict: SavedVerdict
+    verdict: Verdict
     counts: _Counts = _Counts()
     slices: list[_Slice] = []
     coverage: Coverage | None = None

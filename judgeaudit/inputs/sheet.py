@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Rubric, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, TEXT_COLUMNS, SheetKey, text_header
+from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey, text_header
 from judgeaudit.inputs.table import Table
 
 
@@ -19,7 +20,7 @@ def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
         return OpenedSheet(table, [])
     keys = [_key(table, row, text) for row, text in enumerate(table.texts(KEY_COLUMN))]
     criteria = {name_key(criterion.name) for criterion in rubric.criteria}
-    dropped = {KEY_COLUMN, *(text_header(column, criteria) for column in TEXT_COLUMNS)}
+    dropped = {KEY_COLUMN, *(text_header(column, criteria) for column in SHOWN_COLUMNS)}
     columns = {name: cells for name, cells in table.columns.items() if name not in dropped}
     return OpenedSheet(replace(table, columns=columns | {"id": [key.id for key in keys]}), keys)
 

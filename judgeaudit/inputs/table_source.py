@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
-from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB, TEXT_COLUMNS
+from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions, Role
@@ -22,7 +23,7 @@ _SUMMARY_ID = re.compile(
     r"(grand |sub ?|overall )?(average|avg|mean|median|totals?|sum|count|overall|std|stdev)( (score|rate))?:?",
     re.IGNORECASE,
 )
-_TEXT_COLUMNS = (*TEXT_COLUMNS, "changed", "original", "text")
+_TEXT_COLUMNS = (*SHOWN_COLUMNS, "changed", "original", "text")
 _NO_MATCH = "#N/A"
 
 

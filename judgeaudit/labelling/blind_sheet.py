@@ -9,12 +9,12 @@ from typing import Literal
 
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.digest import digest
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import TEXT_COLUMNS, Sheet, SheetKey, SheetRow, Stratum
+from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow, Stratum
 from judgeaudit.labelling.draw import shuffled
 
 
@@ -36,7 +36,7 @@ class RowMaker:
             each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
         }
         answers = {column for criterion in self.criteria.values() for column in criterion.answer_columns}
-        self._columns = [column for column in TEXT_COLUMNS if column in answers or not column.startswith("output")]
+        self._columns = [column for column in SHOWN_COLUMNS if column in answers or not column.startswith("output")]
         # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
         self._is_opaque = paired or any(map(_names_its_system, scores.items.values()))
         asked = {name_key(each.name): question for each in self.criteria.values() if (question := Question.of(each))}

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from judgeaudit.core.asking import fault_meaning
 from judgeaudit.core.digest import digest
+from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, Sheet, SheetRow
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
 from judgeaudit.core.showing import Shown
 from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT, NOTE_COLUMN
 from judgeaudit.labelling.page_choices import scale_data
@@ -21,7 +22,7 @@ from judgeaudit.outputs.writer import Destination, OutputKind
 
 _MARK = "judgeaudit labelling page"
 PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_MARK}">' in start_of(path))
-_OWN_COLUMNS = LAYOUT.union(TEXT_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
+_OWN_COLUMNS = LAYOUT.union(SHOWN_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
 
 
 def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
@@ -99,7 +100,7 @@ def _criterion(sheet: Sheet, column: str, criterion: Criterion) -> dict[str, obj
 
 
 def _example(example: WorkedExample) -> dict[str, object]:
-    given = {column: text for column in TEXT_COLUMNS if (text := getattr(example, column)) is not None}
+    given = {column: text for column in SHOWN_COLUMNS if (text := getattr(example, column)) is not None}
     return {
         "texts": {column: [_step(Shown("message", "", text))] for column, text in given.items()},
         "label": example.score,

@@ -9,11 +9,11 @@ from judgeaudit.audit.checks.conflicts import in_conflict
 from judgeaudit.audit.checks.errors import most_telling_errors
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.digest import digest
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.question import Question
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, AsReviewed, SheetKey
+from judgeaudit.core.sheet import KEY_COLUMN, AsReviewed, SheetKey
 from judgeaudit.core.showing import as_plain_text
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.cells import fit_to_cell
@@ -91,7 +91,7 @@ def _as_labelled(item: Item, criterion: Criterion, labelled: Labelled, answer: i
         "id": item.id,
         "criterion": criterion.name,
         "question": criterion.question if Question.of(criterion) else "",
-        **{column: as_plain_text(item.shown_to_people(column, criterion.shows)) for column in TEXT_COLUMNS},
+        **{column: as_plain_text(item.shown_to_people(column, criterion.shows)) for column in SHOWN_COLUMNS},
         "labels": _by_rater(raters, list(map(criterion.scale.label, labelled.raters.value[own]))),
         "notes": _by_rater(raters, labelled.notes[own].tolist()),
     }

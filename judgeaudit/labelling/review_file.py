@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, SheetKey
+from judgeaudit.core.item import SHOWN_COLUMNS
+from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.cells import fit_to_cell, text_styles
 from judgeaudit.labelling.review import ReviewRow, digest_of_cells
@@ -11,10 +12,10 @@ from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
-_WIDE = (*TEXT_COLUMNS, "judge_explanation", "notes")
-_WHERE_FILLED = (*TEXT_COLUMNS, "question")
+_WIDE = (*SHOWN_COLUMNS, "judge_explanation", "notes")
+_WHERE_FILLED = (*SHOWN_COLUMNS, "question")
 _COLUMNS = (
-    *("id", "criterion", "judge", "question", *TEXT_COLUMNS, "judge_score", "judge_explanation", "labels", "notes"),
+    *("id", "criterion", "judge", "question", *SHOWN_COLUMNS, "judge_score", "judge_explanation", "labels", "notes"),
     *("score", "note", "rater", "blind", FINAL_COLUMN, KEY_COLUMN),
 )
 

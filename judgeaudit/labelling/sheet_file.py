@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Criterion, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, TEXT_COLUMNS, Sheet, SheetRow, text_header
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow, text_header
 from judgeaudit.labelling.cells import fit_to_cell
 from judgeaudit.labelling.sheet_workbook import fill_workbook
 from judgeaudit.outputs.table_file import new_workbook, write_table
@@ -17,7 +18,7 @@ def _is_unfilled_sheet(path: Path) -> bool:
     table = table_at(path)
     if table is None or KEY_COLUMN not in table.columns:
         return False
-    texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in TEXT_COLUMNS)
+    texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in SHOWN_COLUMNS)
     written = {"id", "rater", KEY_COLUMN, *texts}
     return not any(any(table.texts(name)) for name in table.columns.keys() - written)
 
@@ -43,7 +44,7 @@ def _laid_out(sheet: Sheet) -> tuple[list[str], list[list[str]], int]:
     """The header, the rows, and how many columns of text follow the id."""
     taken = set(map(name_key, sheet.criteria))
     # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
-    texts = [name for name in TEXT_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
+    texts = [name for name in SHOWN_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
     rater = {"rater": sheet.rater} if sheet.rater else {}
     notes = ["note"] if any(row.note for row in sheet.rows) else []
     header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *notes, *rater, KEY_COLUMN]

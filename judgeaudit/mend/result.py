@@ -2,9 +2,8 @@
 
 from typing import Literal, Self
 
-from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.result import Reason, Section
+from judgeaudit.core.result import Reason, Section, Verdict
 from judgeaudit.core.status import ABSTAINED
 from judgeaudit.mend.gain import Gain, Member
 from judgeaudit.mend.routing import Routing

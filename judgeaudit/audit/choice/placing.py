@@ -4,7 +4,8 @@ from statistics import fmean
 
 from judgeaudit.audit.checks.contest import Contest
 from judgeaudit.audit.result import JudgeAudit, Placing
-from judgeaudit.audit.verdict import WORST_FIRST, Verdict, worst
+from judgeaudit.audit.verdict import WORST_FIRST, worst
+from judgeaudit.core.result import Verdict
 from judgeaudit.stats.estimate import Estimate
 
 

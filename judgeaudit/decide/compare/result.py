@@ -4,10 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from judgeaudit.audit.verdict import Verdict
 from judgeaudit.core.content import Image
 from judgeaudit.core.provenance import Provenance
-from judgeaudit.core.result import Section
+from judgeaudit.core.result import Section, Verdict
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import ExitCode
 from judgeaudit.stats.estimate import Estimate

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judgeaudit.audit.verdict import Verdict, worst
+from judgeaudit.audit.verdict import worst
 from judgeaudit.core.item import Item
+from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.core.wording import percent
 from judgeaudit.decide.compare.pairing import Pairing

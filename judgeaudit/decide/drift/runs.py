@@ -4,12 +4,11 @@ from collections.abc import Set
 from dataclasses import replace
 
 from judgeaudit.core.answer_record import AnswerRecord, steps_hash
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import TEXT_COLUMNS
 from judgeaudit.decide.drift.advice import next_step, summary
 from judgeaudit.decide.drift.answers import Shift
 from judgeaudit.decide.drift.judge import Rerun
@@ -98,7 +97,7 @@ def _same_text(first: Item | None, second: Item | None) -> bool | None:
     """None where the answer's text is not known on both sides."""
     if first is None or second is None:
         return None
-    known = [name for name in TEXT_COLUMNS if None not in (first.field(name), second.field(name))]
+    known = [name for name in SHOWN_COLUMNS if None not in (first.field(name), second.field(name))]
     if any(first.field(name) != second.field(name) for name in known):
         return False
     if len({steps_hash(first), steps_hash(second)} - {None}) > 1:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from judgeaudit.audit.verdict import Verdict
+from judgeaudit.core.result import Verdict
 from judgeaudit.report.document import Block, Card, Note, Part, Tone
 
 VERDICT_TONES: dict[Verdict, Tone] = {"trust": "good", "distrust": "bad", "inconclusive": "open"}
