@@ -16,10 +16,11 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, source_name
+from judgeaudit.loading.doubts import require_sound_labels
 from judgeaudit.loading.labels import LabelSources, label_tables
 from judgeaudit.loading.recipe import RECIPE, load_recipe, save_recipe
 from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import Sources, load, load_to_derive_from, require_sound_labels
+from judgeaudit.loading.sources import Sources, load, load_to_derive_from
 from judgeaudit.mend.applying import apply_recipe
 from judgeaudit.mend.calibrate import calibrate_scores
 from judgeaudit.mend.recipe import Recipe

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from judgeaudit.core.rubric import Rubric, name_key
-from judgeaudit.core.sheet import KEY_COLUMN
+from judgeaudit.core.sheet_key import KEY_COLUMN
 from judgeaudit.inputs.table import Table
 
 FINAL_COLUMN, FINAL = "final", "true"

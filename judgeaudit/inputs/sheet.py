@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Rubric, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey, text_header
+from judgeaudit.core.sheet import text_header
+from judgeaudit.core.sheet_key import KEY_COLUMN, KEY_PREFIXES, SheetKey
 from judgeaudit.inputs.table import Table
 
 

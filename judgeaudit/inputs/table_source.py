@@ -11,12 +11,14 @@ from typing import Any
 from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
-from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB
+from judgeaudit.core.sheet import RUBRIC_TAB
+from judgeaudit.core.sheet_key import KEY_COLUMN
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import Row, read_rows, read_workbook, records_as_rows
-from judgeaudit.inputs.table import Table, TableSource, quoted, source_name, table_of
+from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.inputs.table_building import table_of
 from judgeaudit.inputs.workbook import ErrorCell
 
 _SUMMARY_ID = re.compile(

@@ -14,7 +14,8 @@ from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow, Stratum
+from judgeaudit.core.sheet import Sheet, SheetRow
+from judgeaudit.core.sheet_key import SheetKey, Stratum
 from judgeaudit.labelling.draw import shuffled
 
 

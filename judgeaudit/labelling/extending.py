@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow
+from judgeaudit.core.sheet import Sheet, SheetRow
+from judgeaudit.core.sheet_key import SheetKey
 from judgeaudit.errors import InputError
 
 

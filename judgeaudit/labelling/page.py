@@ -11,7 +11,8 @@ from judgeaudit.core.asking import fault_meaning
 from judgeaudit.core.digest import digest
 from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.sheet import Sheet, SheetRow
+from judgeaudit.core.sheet_key import KEY_COLUMN
 from judgeaudit.core.showing import Shown
 from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT, NOTE_COLUMN
 from judgeaudit.labelling.page_choices import scale_data

@@ -13,7 +13,7 @@ from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.question import Question
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, AsReviewed, SheetKey
+from judgeaudit.core.sheet_key import KEY_COLUMN, AsReviewed, SheetKey
 from judgeaudit.core.showing import as_plain_text
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.cells import fit_to_cell

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from judgeaudit.core.item import SHOWN_COLUMNS
-from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
+from judgeaudit.core.sheet_key import KEY_COLUMN, SheetKey
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.cells import fit_to_cell, text_styles
 from judgeaudit.labelling.review import ReviewRow, digest_of_cells

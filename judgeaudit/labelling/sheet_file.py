@@ -4,7 +4,8 @@ from pathlib import Path
 
 from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Criterion, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow, text_header
+from judgeaudit.core.sheet import Sheet, SheetRow, text_header
+from judgeaudit.core.sheet_key import KEY_COLUMN
 from judgeaudit.labelling.cells import fit_to_cell
 from judgeaudit.labelling.sheet_workbook import fill_workbook
 from judgeaudit.outputs.table_file import new_workbook, write_table

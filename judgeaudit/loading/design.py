@@ -8,7 +8,7 @@ import numpy as np
 from judgeaudit.core.digest import digest
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.sheet_key import SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
 from judgeaudit.labelling.draw import score_bands

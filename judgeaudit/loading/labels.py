@@ -11,7 +11,7 @@ from judgeaudit.core.answer_record import answer_hash
 from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.sheet_key import SheetKey
 from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.final_labels import FINAL_RATER, with_finals_marked

@@ -16,7 +16,7 @@ from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.sheet_key import SheetKey
 from judgeaudit.core.unseen import has_more_than_its_columns
 from judgeaudit.inputs.final_labels import FINAL, FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions

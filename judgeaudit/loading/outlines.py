@@ -17,7 +17,8 @@ from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import LAYOUT
 from judgeaudit.inputs.rows import read_rows
-from judgeaudit.inputs.table import Table, TableSource, source_name, table_of
+from judgeaudit.inputs.table import Table, TableSource, source_name
+from judgeaudit.inputs.table_building import table_of
 from judgeaudit.study.catalog import names_a_kind
 
 _READ_WHOLE_BYTES = 10**7

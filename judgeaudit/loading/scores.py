@@ -11,7 +11,7 @@ from judgeaudit.core.judge import History
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import KEY_COLUMN
+from judgeaudit.core.sheet_key import KEY_COLUMN
 from judgeaudit.core.versions import of_versions
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory

@@ -20,6 +20,7 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
 from judgeaudit.loading.design import how_drawn
 from judgeaudit.loading.directions import reversing_flags
+from judgeaudit.loading.doubts import notes_on_doubts
 from judgeaudit.loading.halves import in_tune_half, with_split_of_rubric, with_uses, with_uses_in_run
 from judgeaudit.loading.labels import LabelFile, LabelSources, label_tables, merged, read_labels
 from judgeaudit.loading.same_source import is_same_source, refuse_shared_columns
@@ -28,13 +29,7 @@ from judgeaudit.loading.selecting import Names, as_names, ids_where, only_ids, o
 from judgeaudit.loading.sight import as_judged, without_unseen
 from judgeaudit.store.read import read_trail
 from judgeaudit.study.designs import design_named
-from judgeaudit.study.labels import Doubt, Labels
-
-_WHY_LEFT_OUT: dict[Doubt, str] = {
-    "not_blind": "they began as the judge's scores. Draw a blind sheet with `judgeaudit sample`.",
-    "other_question": "they were given for another question. If it was only reworded, give --same-question.",
-    "other_answer": "their text has changed. If the labels are of the text that was scored, give --same-answers.",
-}
+from judgeaudit.study.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -159,32 +154,6 @@ def without_tune_half(scores: Scores, labels: Labels) -> Loaded:
         "If all these answers are newer than it, score them into a new run file with no `split` in the rubric."
     )
     return Loaded(replace(scores, notes=(*scores.notes, note)), labels.where("id", labels.ids - taught))
-
-
-def notes_on_doubts(labels: Labels) -> tuple[str, ...]:
-    return tuple(
-        f"Left out the labels of {count(len(ids), 'answer')} ({quoted(ids)}): {_why_left_out(labels, doubt)}"
-        for doubt, ids in labels.ids_in_doubt().items()
-    )
-
-
-def _why_left_out(labels: Labels, doubt: Doubt) -> str:
-    if doubt == "not_blind" and labels.way_out:
-        return f"their raters may have seen the scores. Draw a blind sheet with `judgeaudit sample`. {labels.way_out}"
-    return _WHY_LEFT_OUT[doubt]
-
-
-def require_sound_labels(labels: Labels) -> None:
-    """For a command that learns from them."""
-    if not len(labels):
-        raise InputError("There are no labels to fit to. Give them with --human, or a saved --recipe to apply.")
-    if not len(labels.sound):
-        raise InputError(f"No label can be fitted to: {_why_left_out(labels, next(iter(labels.ids_in_doubt())))}")
-    if labels.sound.routed.all():
-        raise InputError(
-            "No label can be fitted to: they were routed to people, not drawn at random. Add the labels of a random "
-            "sample (`judgeaudit sample`)."
-        )
 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:

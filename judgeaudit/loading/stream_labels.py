@@ -7,16 +7,17 @@ from functools import cache, cached_property
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.sheet_key import SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, quoted, source_name
 from judgeaudit.loading.design import how_drawn
+from judgeaudit.loading.doubts import notes_on_doubts
 from judgeaudit.loading.feed import Feed
 from judgeaudit.loading.labels import LabelFile, label_tables, merged, read_labels
 from judgeaudit.loading.same_source import is_same_source, refuse_shared_columns
 from judgeaudit.loading.selecting import as_names
-from judgeaudit.loading.sources import notes_on_doubts, notes_on_labels, without_tune_half
+from judgeaudit.loading.sources import notes_on_labels, without_tune_half
 from judgeaudit.loading.succession import Stint, as_one_judge
 from judgeaudit.study.designs import design_named
 from judgeaudit.study.designs.base import Design

@@ -6,8 +6,9 @@ from judgeaudit.core.answer_record import answer_hash
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
+from judgeaudit.loading.doubts import notes_on_doubts
 from judgeaudit.loading.halves import recorded_keys
-from judgeaudit.loading.sources import Sources, load_with_uses, notes_on_doubts
+from judgeaudit.loading.sources import Sources, load_with_uses
 
 
 def answers_to_label(sources: Sources, in_file: Set[str]) -> tuple[Scores, set[str]]:

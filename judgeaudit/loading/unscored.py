@@ -9,10 +9,11 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import draw
+from judgeaudit.loading.doubts import notes_on_doubts
 from judgeaudit.loading.halves import require_same_key, without_regrouped
 from judgeaudit.loading.labels import label_tables
 from judgeaudit.loading.scores import ScoresRead
-from judgeaudit.loading.sources import Loaded, Sources, join, notes_on_doubts
+from judgeaudit.loading.sources import Loaded, Sources, join
 from judgeaudit.store.read import read_run_if_any, read_trail
 
 _UNSCORED = "(unscored)"

@@ -12,7 +12,8 @@ from judgeaudit.inputs.importers.export import Export, Origin
 from judgeaudit.inputs.importers.platforms import read_platform
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import records_as_rows
-from judgeaudit.inputs.table import Table, TableSource, quoted, table_of
+from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.inputs.table_building import table_of
 from judgeaudit.inputs.table_source import read_table
 from judgeaudit.inputs.text import read_json
 

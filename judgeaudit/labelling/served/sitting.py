@@ -8,7 +8,8 @@ from judgeaudit.core.asking import offers_not_applicable
 from judgeaudit.core.digest import digest
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.sheet import Sheet, SheetRow
+from judgeaudit.core.sheet_key import KEY_COLUMN
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.core.wording import count
 from judgeaudit.labelling.blind_sheet import RowMaker
