@@ -1,5 +1,6 @@
 """How the labels were drawn: as their sheets say, or else as the user does."""
 
+import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -133,4 +134,5 @@ def _frame(scores: Scores, where: Mapping[str, list[str]]) -> set[str]:
 
 
 def _flags(where: Mapping[str, list[str]]) -> str:
-    return " ".join(f"--where {name}={','.join(values)}" for name, values in where.items()) or "all answers"
+    conditions = (f"{name}={','.join(values)}" for name, values in where.items())
+    return " ".join(f"--where {shlex.quote(each)}" for each in conditions) or "all answers"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from judgeaudit import audit_judge, best_of_n, check_drift, compare_systems
+from judgeaudit import InputError, audit_judge, best_of_n, check_drift, compare_systems
 from tests.support.tables import drawn_sheet, items, rows
 
 
@@ -99,3 +99,11 @@ def test_best_of_says_which_labels_it_used():
     at_random = best_of_n(scores, rows(good.astype(int))[:121], items=texts).to_markdown()
     assert "On 40 labelled cases" in at_random
     assert "1 partly labelled, whose labels are not used" in at_random
+
+
+def test_the_where_that_a_sheet_was_drawn_with_can_be_pasted():
+    good = np.arange(200) % 3 > 0
+    scores, texts = rows(good.astype(int)), items([5] * 200, topic=["art & design", "maths"] * 100)
+    labels = stratified_labels(scores, good, 40, items=texts, where="topic=art & design")
+    with pytest.raises(InputError, match="drawn from --where 'topic=art & design' only"):
+        audit_judge(scores, labels, items=texts)
