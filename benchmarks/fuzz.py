@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["judgeaudit"]):
     from judgeaudit.inputs.options import ReadOptions
     from judgeaudit.inputs.ratings import read_ratings
     from judgeaudit.inputs.rubrics import load_rubric
-    from judgeaudit.inputs.table import read_table
+    from judgeaudit.inputs.table_source import read_table
     from judgeaudit.judging.reply import read_reply
 
 SEEDS = {
