@@ -2,15 +2,7 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import (
-    count,
-    exact_percent,
-    figure,
-    listed,
-    percent,
-    points,
-    signed,
-)
+from judgeaudit.core.wording import count, exact_percent, figure, listed, percent, points, signed
 from judgeaudit.decide.drift.measures import level_format
 from judgeaudit.decide.drift.result import CriterionDrift, Drift, DriftStatus, Measure, NewAnswers, Run
 from judgeaudit.report.charts import Cells, cell
