@@ -112,3 +112,28 @@ def test_llmbar_has_one_leader(shared_data):
     result = audit_shared(shared_data / "llmbar")
     assert (result.choice.use, result.choice.beats_next) == ("GPT-4/Vanilla", False)
     assert "| 1\\. GPT-4/Vanilla |" in result.to_markdown()
+
+
+def where_right(scores):
+    return [row for row, truth in zip(scores, TRUTH, strict=True) if row["score"] == truth]
+
+
+@pytest.mark.parametrize("error_on_a", [0.02, 0.4])
+def test_a_judge_that_skips_hard_answers_on_one_criterion_is_not_offered_without_a_warning(error_on_a):
+    full = judge("full", 0.02, 1, criterion="a") + judge("full", 0.25, 2, criterion="b")
+    skips = judge("skips", error_on_a, 3, criterion="a") + where_right(judge("skips", 0.25, 2, criterion="b"))
+    choice = choice_among(full, skips, labels=on_two(lambda name: rows(TRUTH, criterion=name)))
+    assert choice.use_for["b"] == "skips"
+    assert 'On "b", the verdict on skips rests on' in " ".join(choice.warnings)
+
+
+def test_skipping_more_than_may_fail_is_warned_of():
+    choice = choice_among(judge("full", 0.2, 1), judge("skips", 0.02, 2)[:370])
+    assert "The verdict on skips rests on 370, and that on full on 400" in " ".join(choice.warnings)
+
+
+@pytest.mark.parametrize("scored", [1, 300])
+def test_the_judge_that_narrows_the_comparison_is_named(scored):
+    choice = choice_among(judge("one", 0.02, 1), judge("two", 0.05, 2), judge("few", 0.4, 3)[:scored])
+    (warning,) = [text for text in choice.warnings if f"few rests on only {scored} of the 400" in text]
+    assert "--judge" in warning

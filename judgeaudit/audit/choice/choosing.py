@@ -33,7 +33,7 @@ def choose(judges: list[JudgeAudit], contests: list[Contest]) -> Choice:
         warnings=[
             *warnings.on_mocks(judges),
             *warnings.on_the_judges(relied_on, first, name_them=several),
-            *warnings.on_unequal_answers(judges, placings),
+            *warnings.on_unequal_answers(judges, placings, use_for),
         ],
         next_step=_next_step(judges, placings, use_for),
         judges=placings,

@@ -1,9 +1,11 @@
 """What could overturn the decision, and so stands beside it."""
 
+from judgeaudit.audit.checks.failures import MOST_FAILED
+from judgeaudit.audit.choice.summary import quoted_criteria
 from judgeaudit.audit.result import CriterionAudit, JudgeAudit, Placing
-from judgeaudit.core.wording import listed
+from judgeaudit.core.wording import listed, uncapitalised
 
-_MUCH_MORE = 1.1
+_NEARLY_ALL = 1 - MOST_FAILED
 
 
 def on_the_judges(relied_on: list[tuple[str, CriterionAudit]], first: JudgeAudit, name_them: bool) -> list[str]:
@@ -16,20 +18,50 @@ def on_the_judges(relied_on: list[tuple[str, CriterionAudit]], first: JudgeAudit
     return warnings
 
 
-def on_unequal_answers(judges: list[JudgeAudit], placings: list[Placing]) -> list[str]:
+def on_unequal_answers(judges: list[JudgeAudit], placings: list[Placing], use_for: dict[str, str | None]) -> list[str]:
     """A verdict rests on all that its judge scored, so a better one may only mean easier answers."""
+    labelled: dict[str, dict[str, int]] = {name: {} for name in use_for}
+    for judge in judges:
+        for each in judge.criteria:
+            labelled[each.criterion][judge.judge] = each.labels.compared
+    found: dict[str, list[str]] = {}
+    for criterion, answers in labelled.items():
+        if text := _on_fewer_answers(use_for[criterion] or placings[0].judge, answers):
+            found.setdefault(text, []).append(criterion)
+    if not found:
+        return _on_few_shared(judges, placings[0])
+    verdicts = [
+        text if len(criteria) == len(use_for) else f"On {quoted_criteria(criteria)}, {uncapitalised(text)}"
+        for text, criteria in found.items()
+    ]
+    shared = " The judges are compared on those that all share." if placings[0].kappa else ""
+    return [f"The judges did not all score the same answers. {' '.join(verdicts)}{shared}"]
+
+
+def _on_fewer_answers(judge: str, labelled: dict[str, int]) -> str | None:
+    own = labelled.get(judge, 0)
+    if not own:
+        return None
+    rival = max(labelled, key=labelled.__getitem__)
+    if own >= _NEARLY_ALL * labelled[rival]:
+        return None
+    return f"The verdict on {judge} rests on {own:,}, and that on {rival} on {labelled[rival]:,}, which may be harder."
+
+
+def _on_few_shared(judges: list[JudgeAudit], first: Placing) -> list[str]:
     labelled = {judge.judge: max(each.labels.compared for each in judge.criteria) for judge in judges}
-    first, own = placings[0], labelled[placings[0].judge]
-    if own and (rival := next((each.judge for each in placings if labelled[each.judge] > _MUCH_MORE * own), None)):
-        return [
-            f"The judges did not all score the same answers. The verdict on {first.judge} rests on {own:,}, and that "
-            f"on {rival} on {labelled[rival]:,}, which may be harder. The judges are compared on those that all share."
-        ]
+    own, entrants = labelled[first.judge], [name for name, answers in labelled.items() if answers]
+    if not own:
+        return []
+    fewest = min(entrants, key=labelled.__getitem__)
+    way_out = " To compare some of them on more, name those with --judge." if len(entrants) > 2 else ""
     if first.kappa and own > 2 * first.kappa.n:
-        fewest = min((name for name, answers in labelled.items() if answers), key=labelled.__getitem__)
+        shared = f"The judges share only {first.kappa.n:,} of the {own:,} labelled answers"
+        return [f"{shared}, and {fewest} scored the fewest.{way_out}"]
+    if labelled[fewest] < _NEARLY_ALL * own and (first.kappa or way_out):
         return [
-            f"The judges share only {first.kappa.n:,} of the {own:,} labelled answers, and {fewest} scored the fewest. "
-            "To compare some of them on more, name those with --judge."
+            f"The verdict on {fewest} rests on only {labelled[fewest]:,} of the {own:,} labelled answers. Judges can "
+            f"be compared only on those that all share, which may be easier.{way_out}"
         ]
     return []
 
