@@ -137,3 +137,21 @@ def test_the_judge_that_narrows_the_comparison_is_named(scored):
     choice = choice_among(judge("one", 0.02, 1), judge("two", 0.05, 2), judge("few", 0.4, 3)[:scored])
     (warning,) = [text for text in choice.warnings if f"few rests on only {scored} of the 400" in text]
     assert "--judge" in warning
+
+
+def test_a_judge_that_lacks_a_criterion_does_not_drop_it_from_the_others_comparison():
+    one = judge("one", 0.01, 1, criterion="a") + judge("one", 0.13, 2, criterion="b")
+    two = judge("two", 0.08, 3, criterion="a") + judge("two", 0.01, 4, criterion="b")
+    labels = on_two(lambda name: rows(TRUTH, criterion=name))
+    alone = choice_among(one, two, labels=labels)
+    beside = choice_among(one, two, judge("part", 0.02, 5, criterion="a"), labels=labels)
+    assert (beside.use, beside.beats_next) == (alone.use, alone.beats_next) == ("two", False)
+    assert beside.judges[2].kappa is None
+
+
+def test_a_lead_on_some_criteria_says_which_it_leaves_out():
+    one = judge("one", 0.01, 1, criterion="a") + judge("one", 0.02, 2, criterion="b")
+    labels = on_two(lambda name: rows(TRUTH, criterion=name))
+    choice = choice_among(one, judge("two", 0.2, 3, criterion="a"), labels=labels)
+    assert 'That leaves out "b"' in choice.comparison
+    assert "mean kappa" not in choice.comparison

@@ -3,7 +3,7 @@
 from judgeaudit.audit.checks.contest import Contest
 from judgeaudit.audit.choice import warnings
 from judgeaudit.audit.choice.comparison import beats_next, comparison
-from judgeaudit.audit.choice.placing import place_judges
+from judgeaudit.audit.choice.placing import deciding_contests, place_judges
 from judgeaudit.audit.choice.summary import quoted_criteria, summary
 from judgeaudit.audit.result import Choice, CriterionAudit, JudgeAudit, Placing, gravest
 from judgeaudit.audit.rules.mending import CALIBRATE
@@ -24,12 +24,13 @@ def choose(judges: list[JudgeAudit], contests: list[Contest]) -> Choice:
         (judge.judge, each) for judge in judges for each in judge.criteria if use_for[each.criterion] == judge.judge
     ]
     as_fit = {judge.judge for judge in judges if _cautions(judge) <= _cautions(first)}
+    compared_on = [contest.criterion for contest in deciding_contests(contests)]
     return Choice(
         use=first.judge if placings[0].verdict == "trust" else None,
         use_for=use_for,
         beats_next=beats_next(placings),
         summary=summary(placings, use_for),
-        comparison=comparison(placings, len(criteria) > 1, as_fit) if several else None,
+        comparison=comparison(placings, criteria, compared_on, as_fit) if several else None,
         warnings=[
             *warnings.on_mocks(judges),
             *warnings.on_the_judges(relied_on, first, name_them=several),

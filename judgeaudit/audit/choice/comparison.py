@@ -3,6 +3,7 @@
 from collections.abc import Set
 
 from judgeaudit.audit.checks.ranking import named_or_counted
+from judgeaudit.audit.choice.summary import quoted_criteria
 from judgeaudit.audit.result import Placing
 from judgeaudit.core.wording import count, decimal, listed
 
@@ -12,13 +13,13 @@ def beats_next(placings: list[Placing]) -> bool | None:
     return gap.below(0) if gap and gap.defined else None
 
 
-def comparison(placings: list[Placing], several_criteria: bool, as_fit: Set[str]) -> str:
+def comparison(placings: list[Placing], criteria: list[str], compared_on: list[str], as_fit: Set[str]) -> str:
     """`as_fit` are the judges with no warning but those on the first."""
     first, second, *rest = placings
     if first.kappa is None or second.kappa is None or (gap := second.gap_to_first) is None:
         return (
             f"{first.judge} and {second.judge} cannot be compared: that takes labelled answers, not all with the same "
-            "label, that every judge has scored."
+            f"label, that every judge has scored{' on the same criteria' if len(criteria) > 1 else ''}."
         )
     if not gap.defined:
         return f"{first.judge} and {second.judge} cannot be compared: {gap.reason}."
@@ -27,9 +28,11 @@ def comparison(placings: list[Placing], several_criteria: bool, as_fit: Set[str]
         outcome = "agrees with people better than"
     elif gap.above(0):
         outcome = "has the better verdicts, but agrees with people less than"
-    name = "mean kappa" if several_criteria else "kappa"
+    name = "mean kappa" if len(compared_on) > 1 else "kappa"
     kappas = f"{name} {decimal(first.kappa.point)} against {decimal(second.kappa.point)}"
     text = f"On {count(gap.n, 'shared answer')}, {first.judge} {outcome} the next ({second.judge}): {kappas}."
+    if left_out := [each for each in criteria if each not in compared_on]:
+        text += f" That leaves out {quoted_criteria(left_out)}, where the judges cannot all be compared."
     if second.verdict == "distrust" and first.verdict != "distrust" and not gap.below(0):
         text += f" But kappa is not all: {second.judge} is shown to be at fault."
     unbeaten = [each for each in (second, *rest) if each.gap_to_first and not each.gap_to_first.below(0)]

@@ -1,5 +1,6 @@
 """Puts the judges in one order, over all the criteria."""
 
+from collections import Counter
 from statistics import fmean
 
 from judgeaudit.audit.checks.contest import Contest
@@ -9,10 +10,19 @@ from judgeaudit.core.result import Verdict
 from judgeaudit.stats.estimate import Estimate
 
 
+def deciding_contests(contests: list[Contest]) -> list[Contest]:
+    """Those shared by the judges that entered the most, so that one with fewer can't drop a criterion for the rest."""
+    entered = Counter(judge for contest in contests for judge in contest.kappas)
+    most = max(entered.values(), default=0)
+    if sum(times == most for times in entered.values()) < 2:
+        most = 0
+    entrants = {judge for judge, times in entered.items() if times >= most}
+    return [contest for contest in contests if contest.kappas.keys() >= entrants]
+
+
 def place_judges(judges: list[JudgeAudit], criteria: list[str], contests: list[Contest]) -> list[Placing]:
     """The best first. Agreement only orders judges with the same verdict: a biased judge may well have the most."""
-    entrants = {judge for contest in contests for judge in contest.kappas}
-    with_all = [contest for contest in contests if contest.kappas.keys() == entrants]
+    with_all = deciding_contests(contests)
     first, *others = sorted((_placing(judge, criteria, with_all) for judge in judges), key=_merit, reverse=True)
 
     def with_gap(other: Placing) -> Placing:
@@ -31,7 +41,7 @@ def _placing(judge: JudgeAudit, criteria: list[str], contests: list[Contest]) ->
         judge=judge.judge,
         verdict=worst([verdicts.get(name, "inconclusive") for name in criteria]),
         trusted_on=[name for name, verdict in verdicts.items() if verdict == "trust"],
-        kappa=_mean(kappas) if kappas else None,
+        kappa=_mean(kappas) if kappas and len(kappas) == len(contests) else None,
         gap_to_first=None,
     )
 

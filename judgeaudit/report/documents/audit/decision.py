@@ -44,7 +44,7 @@ def _standings(audit: Audit, choice: Choice) -> list[Block]:
     ]
     if all(each.kappa is None for each in choice.judges):
         return [Cells(("Judge", "Verdict"), [(judge, verdict) for judge, verdict, _ in rows])]
-    averaged = ", averaged over the criteria" if len(choice.use_for) > 1 else ""
+    averaged = ", averaged over the criteria compared" if len(choice.use_for) > 1 else ""
     caption = (
         f"In order of verdict, then of kappa on the shared answers{averaged}. Kappa is agreement with people: 0 is "
         "guessing and 1 is perfect. A small gap may be chance."
