@@ -187,9 +187,29 @@ def unlike_scored(scores: Scores, items: Mapping[str, Item]) -> set[str]:
 
 def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
     require_common_ids(scores.ids, file.labels.ids, sources, file.name)
+    notes = list(file.notes)
     if unscored := sorted(file.labels.ids - scores.ids):
-        return [*file.notes, f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)})."]
-    return file.notes
+        notes.append(f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)}).")
+    for criterion, ids in _skipped(file.labels, scores).items():
+        notes.append(
+            f'{file.name}: "{criterion}" has no score for {count(len(ids), "labelled id")} scored on other criteria '
+            f"({quoted(ids)}), which may be the hard ones."
+        )
+    return notes
+
+
+def _skipped(labels: Labels, scores: Scores) -> dict[str, list[str]]:
+    """By scored criterion, the ids with a label for it, and a judgment only on others."""
+    judged, labelled = scores.ratings, labels.ratings
+    if len(criteria := set(judged.criterion)) < 2:
+        return {}
+    lacking = set(zip(labelled.criterion, labelled.id, strict=True))
+    lacking.difference_update(zip(judged.criterion, judged.id, strict=True))
+    ids, skipped = set(judged.id), dict[str, list[str]]()
+    for criterion, item_id in sorted(lacking):
+        if criterion in criteria and item_id in ids:
+            skipped.setdefault(criterion, []).append(item_id)
+    return skipped
 
 
 def require_common_ids(scored: set[str], others: Collection[str], sources: Sources, name: str) -> None:

@@ -155,3 +155,9 @@ def test_a_lead_on_some_criteria_says_which_it_leaves_out():
     choice = choice_among(one, judge("two", 0.2, 3, criterion="a"), labels=labels)
     assert 'That leaves out "b"' in choice.comparison
     assert "mean kappa" not in choice.comparison
+
+
+def test_labelled_answers_that_a_lone_judge_skips_on_one_criterion_are_noted():
+    scores = judge("one", 0.02, 1, criterion="a") + judge("one", 0.02, 2, criterion="b")[:300]
+    (note,) = audit_judge(scores, on_two(lambda name: rows(TRUTH, criterion=name))).notes
+    assert '"b" has no score for 100 labelled ids' in note
