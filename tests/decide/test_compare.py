@@ -190,3 +190,8 @@ def test_the_worked_example(cli):
     )
     shown = (docs / "comparing.md").read_text().split("```text\n")[1].split("```")[0]
     assert cli("compare", "code.db", "--baseline", "v1", "--by", "topic").stdout.startswith(shown)
+
+
+def test_not_worse_says_how_much_the_margin_allows(cli):
+    (found,) = cli.json("compare", *files(*outcomes(5, 35, 100, 60)), "--margin", "0.5")["comparisons"]
+    assert found["summary"].startswith("v1 is not worse than v0 by more than the margin of 50 points on")

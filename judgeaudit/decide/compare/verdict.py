@@ -17,7 +17,7 @@ _MOST_ONE_SIDED = 0.2
 _WORDS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
-    "not_worse": "{candidate} is not worse than {baseline} by more than the margin",
+    "not_worse": "{candidate} is not worse than {baseline} by more than the margin of {margin}",
     "inconclusive": "Not enough evidence that {candidate} differs from {baseline}",
 }
 _SOURCES = {
@@ -106,8 +106,18 @@ class Evidence:
         unit = "" if criterion.scale.numeric else " points" if criterion.higher_is_better else " points of pass rate"
         return f"{write(difference.point)}{unit} (likely {span(difference, write)})"
 
+    @property
+    def _margin_in_words(self) -> str:
+        """One number is a small loss on a 1-5 scale, and a great one in a pass rate."""
+        margin = self.margin or 0
+        if self.pairing.panel.criterion.scale.numeric:
+            return f"{margin:g}"
+        return f"{100 * margin:g} point{'' if margin == 0.01 else 's'}"
+
     def summary(self) -> str:
-        finding = _WORDS[self.outcome].format(candidate=self.candidate, baseline=self.baseline)
+        finding = _WORDS[self.outcome].format(
+            candidate=self.candidate, baseline=self.baseline, margin=self._margin_in_words
+        )
         return (
             f'{finding} on "{self.pairing.panel.criterion.name}": {self._in_words(self.basis)}, '
             f"{_SOURCES[self.vouched_by]}.{self._by_luck}"
