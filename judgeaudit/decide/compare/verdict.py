@@ -13,7 +13,6 @@ from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.sample import FEW_GROUPS
 
 _MOSTLY_OPEN = 0.25
-_MOST_ONE_SIDED = 0.2
 _WORDS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
@@ -139,7 +138,7 @@ class Evidence:
         """The cases that only one system has, where they are enough to matter."""
         unpaired = self.pairing.unpaired
         cases = unpaired.baseline_only + unpaired.candidate_only
-        return cases if cases > _MOST_ONE_SIDED * (cases + len(self.pairing.cases)) else 0
+        return cases if cases > MOST_FAILED * (cases + len(self.pairing.cases)) else 0
 
     def _on_missing_cases(self) -> list[str]:
         if not self._one_sided:
