@@ -75,3 +75,12 @@ def test_many_candidates_open_with_the_leader_and_explain_a_bar_that_is_not_enou
     assert opening.count("Next:") == 1
     assert "An interval clear of zero is not always enough" in opening
     assert "The bar is clear of zero, but that is not enough" in compare_systems(*systems).to_html()
+
+
+def test_a_runner_up_that_is_called_better_has_its_warnings_on_the_first_screen(cli):
+    baseline = [0, 1] * 100
+    systems = files(baseline, [1] * 200, [1] * 60 + baseline[60:120])
+    opening = flat(cli("compare", *systems).stdout.partition("== Evidence")[0])
+    assert opening.startswith('2 of 2 candidates are better than v0 on "score". v1 leads.')
+    assert "Mind: v2: 80 cases with a score for only one system" in opening
+    assert opening.count("The judge is unaudited") == 1

@@ -48,6 +48,7 @@ def _among_several(candidates: list[Comparison], result: Comparisons) -> Iterato
     yield verdict_card(leader)
     if differing := [each.candidate for each in candidates[1:] if each.judge_differs]:
         yield Note("Mind", f"The judge and people disagree on {listed(differing)}. The verdicts follow people.")
+    yield from _on_the_others_that_pass(candidates)
     figures = [
         replace(deciding_figure(each, result.margin), name=each.candidate, result=_WORDS[each.verdict])
         for each in candidates
@@ -58,6 +59,17 @@ def _among_several(candidates: list[Comparison], result: Comparisons) -> Iterato
             "An interval clear of zero is not always enough: it is for one candidate alone, and a verdict also allows "
             "for the luck of trying several, and for what is known of the judge."
         )
+
+
+def _on_the_others_that_pass(candidates: list[Comparison]) -> list[Note]:
+    """A good verdict never goes without its warnings, and only the leader has a card."""
+    leader, *others = candidates
+    warned: dict[str, list[str]] = {}
+    for each in others:
+        for warning in each.warnings if _TONES[each.verdict] == "good" else ():
+            if warning not in leader.warnings:
+                warned.setdefault(warning, []).append(each.candidate)
+    return [Note("Mind", f"{listed(names)}: {warning}") for warning, names in warned.items()]
 
 
 def _tally(candidates: list[Comparison]) -> str:
