@@ -102,3 +102,11 @@ def test_many_judges_and_long_answers_stay_small():
     assert len(markdown) < MOST_CHARACTERS + 1000
     assert all(f"| {judge} | " in markdown for judge in range(12))
     assert "left out to fit" in markdown
+
+
+def test_asking_for_more_examples_than_fit_a_comment_keeps_the_evidence():
+    result = audit_judge(rows([0, 1] * 200), rows([0, 0, 1, 1] * 100), items=items([400] * 400), examples=400)
+    markdown = result.to_markdown()
+    assert len(markdown) < MOST_CHARACTERS + 1000
+    assert "of 200, to fit a comment; the HTML report has more" in markdown
+    assert "left out to fit" not in markdown

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import assert_never
 
 from judgeaudit.core.excerpt import both_ends
@@ -26,6 +27,7 @@ from judgeaudit.report.renderers.commands import split_at_commands
 MOST_CHARACTERS = 60_000
 """GitHub refuses a comment of over 65,536."""
 _QUOTED = 400
+_FEWEST_QUOTES = 5
 
 # An underscore inside a word marks nothing up.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.")
@@ -33,9 +35,28 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def as_markdown(document: Document) -> str:
+    document = _with_fewer_quotes(document)
     fitted = document.without(_parts_over_the_limit(document.shown_parts))
     claim = _block(fitted.claim) if fitted.claim else ""
     return _paragraphs([f"## {_escape(fitted.title)}", claim, *map(_part, fitted.shown_parts)]) + "\n"
+
+
+def _with_fewer_quotes(document: Document) -> Document:
+    """Long lists of examples are cut before any part is left out."""
+    lists = [block for part in document.parts for block in part.blocks if isinstance(block, Quotes)]
+    fitted, most = document, max((len(each.quotes) for each in lists), default=0)
+    while most > _FEWEST_QUOTES and _parts_over_the_limit(fitted.shown_parts):
+        most = max(_FEWEST_QUOTES, most // 2)
+        parts = [replace(part, blocks=[_cut(block, most) for block in part.blocks]) for part in document.parts]
+        fitted = replace(document, parts=parts)
+    return fitted
+
+
+def _cut(block: Block, most: int) -> Block:
+    if not isinstance(block, Quotes) or len(block.quotes) <= most:
+        return block
+    shown = f"{most:,} of {block.total or len(block.quotes):,}, to fit a comment; the HTML report has more"
+    return replace(block, title=f"{block.title} ({shown})", quotes=block.quotes[:most], total=None)
 
 
 def _parts_over_the_limit(parts: list[Part]) -> set[int]:
