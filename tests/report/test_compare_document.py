@@ -84,3 +84,9 @@ def test_a_runner_up_that_is_called_better_has_its_warnings_on_the_first_screen(
     assert opening.startswith('2 of 2 candidates are better than v0 on "score". v1 leads.')
     assert "Mind: v2: 80 cases with a score for only one system" in opening
     assert opening.count("The judge is unaudited") == 1
+
+
+def test_a_fall_that_is_a_gain_says_that_lower_is_better(cli):
+    pair = files([4, 5] * 20, [2, 3] * 20)
+    shown = flat(cli("compare", *pair, "--scale", "1-5", "--lower-is-better", "score").stdout)
+    assert shown.startswith('* v1 is better than v0 on "score", where lower is better: -2.00')

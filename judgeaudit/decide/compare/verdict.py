@@ -117,8 +117,10 @@ class Evidence:
         finding = _WORDS[self.outcome].format(
             candidate=self.candidate, baseline=self.baseline, margin=self._margin_in_words
         )
+        criterion = self.pairing.panel.criterion
+        direction = ", where lower is better" if criterion.direction < 0 else ""
         return (
-            f'{finding} on "{self.pairing.panel.criterion.name}": {self._in_words(self.basis)}, '
+            f'{finding} on "{criterion.name}"{direction}: {self._in_words(self.basis)}, '
             f"{_SOURCES[self.vouched_by]}.{self._by_luck}"
         )
 
