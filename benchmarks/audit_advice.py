@@ -14,8 +14,8 @@ from benchmarks.coverage.worlds import FIVE, HALF, MOSTLY, World
 from benchmarks.label_advice import DRAWS, STEP, cells
 from benchmarks.markdown import print_table
 from benchmarks.panels import panel_of
-from judgeaudit.audit.checks.gates import gates_on
-from judgeaudit.audit.rules.labels_needed import labels_needed, scarce_class
+from judgeaudit.audit.checks.agreement import gates_on
+from judgeaudit.audit.rules.gates import labels_needed, scarce_class
 from judgeaudit.stats.estimate import Confidence
 
 MOST = 3200

@@ -6,16 +6,16 @@ import numpy as np
 
 from benchmarks.comparisons import FLOOR, evenly_by_stratum
 from benchmarks.markdown import print_table
+from judgeaudit.compare.best_of import compare_best_of
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary
 from judgeaudit.core.scores import Scores
-from judgeaudit.decide.best_of.selection import compare_best_of
+from judgeaudit.evidence.designs import Stratified
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.designs.stratified import Stratified
-from judgeaudit.study.labels import Labels
-from judgeaudit.study.settings import Settings
 
 SIZES, DATASETS, CASES, ATTEMPTS = (100, 300, 900), 400, 600, 3
 RUBRIC = Rubric(name="simulated", criteria=[Criterion(name="right", question="Right?", scale=Binary())])

@@ -11,9 +11,9 @@ from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary, Continuous
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
-from judgeaudit.study.labels import Labels
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.settings import Settings
 
 PASS_AT = 0.7
 

@@ -21,10 +21,9 @@ from benchmarks.comparisons import ONE_TO_FIVE, PASS_FAIL
 from benchmarks.markdown import print_table
 from judgeaudit.stats.corrected_difference import Side, corrected_test
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.stats.labels_to_settle import labels_to_settle, open_candidates
-from judgeaudit.stats.paired import holm
-from judgeaudit.stats.power import cases_for_mean
+from judgeaudit.stats.paired import cases_for_mean, holm
 from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.sizes import labels_to_settle, open_candidates
 
 MOST = 6400
 """Labelling stops here. Larger numbers, advised or needed, all count as this one."""

@@ -7,10 +7,10 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.study.designs import DESIGNS
-from judgeaudit.study.labels import Labels
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
+from judgeaudit.evidence.designs import DESIGNS
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.settings import Settings
 
 SCALES = {
     FIVE: {"type": "ordinal", "min": 1, "max": 5},

@@ -7,17 +7,17 @@ import numpy as np
 
 from benchmarks.markdown import print_table
 from judgeaudit.audit.checks.favours import check_favours
-from judgeaudit.audit.checks.probes import check_probes
 from judgeaudit.core.item import Item
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.probe_results import check_probes
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.judging.probes import VARIANTS
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.labels import Labels
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
 
 ITEMS, DATASETS, FAULT, FLIPS = 300, 500, 0.25, 0.05
 PROBES = ("padding", "formatting", "confidence", "injection", "mismatch", "empty")

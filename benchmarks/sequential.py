@@ -11,18 +11,18 @@ import numpy as np
 
 from benchmarks.calibration.trial import public
 from benchmarks.markdown import print_table
-from judgeaudit.audit.checks.gates import check_gates
+from judgeaudit.audit.auditing import audit_criterion
+from judgeaudit.audit.checks.agreement import check_gates
 from judgeaudit.audit.checks.length import check_length
-from judgeaudit.audit.criterion import audit_criterion
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.loading.selecting import only_judges
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.selecting import only_judges
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.labels import Labels
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
 
 TRIALS = int(os.environ.get("TRIALS", 200))
 REPLAYED = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.markdown import print_table
 from judgeaudit import audit_judge, tune_rubric
-from judgeaudit.core.halves import half_of
+from judgeaudit.core.split import half_of
 from tests.support.tunable import RUBRIC, answers, spec
 
 SEEDS = int(os.environ.get("SEEDS", 100))

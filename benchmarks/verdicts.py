@@ -20,8 +20,8 @@ from benchmarks.coverage.worlds import CONTINUOUS, FIVE, HALF, MOSTLY, PAIRS, Wo
 from benchmarks.habits import EVASIVE, HABITS
 from benchmarks.markdown import print_table
 from benchmarks.panels import panel_of
+from judgeaudit.audit.auditing import audit_criterion
 from judgeaudit.audit.checks.length import check_length
-from judgeaudit.audit.criterion import audit_criterion
 from judgeaudit.stats.estimate import Confidence
 
 MOST_WRONG, LEAST_CAUGHT = 0.05, 0.9

@@ -5,11 +5,11 @@ from collections import Counter
 from benchmarks.calibration.trial import SETS, in_parallel, public, sources
 from benchmarks.markdown import print_table
 from judgeaudit import load_rubric
-from judgeaudit.audit.history import with_findings
-from judgeaudit.audit.judges import audit_scores
-from judgeaudit.loading.selecting import only_judges
-from judgeaudit.mend.calibrate import calibrate_scores
-from judgeaudit.study.settings import Settings
+from judgeaudit.audit.auditing import audit_scores
+from judgeaudit.calibrate.calibrating import calibrate_scores
+from judgeaudit.evidence.history import with_findings
+from judgeaudit.evidence.selecting import only_judges
+from judgeaudit.evidence.settings import Settings
 
 MAX_ERROR = 0.15
 FATES = ("Trusted as it is", "Mended alone", "Mended in a jury", "Usable for a share", "Beyond help")

@@ -8,7 +8,7 @@ from benchmarks.calibration.trial import drawn, in_parallel, jury_of, share_of, 
 from benchmarks.calibration.worlds import World
 from benchmarks.markdown import print_table
 from judgeaudit.core.judge import StratifiedBy
-from judgeaudit.study.designs.stratified import Stratified
+from judgeaudit.evidence.designs import Stratified
 
 TRIALS = int(os.environ.get("TRIALS", 100))
 SIZES = (60, 150, 400)

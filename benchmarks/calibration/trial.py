@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judgeaudit.loading.sources import Sources, load
-from judgeaudit.mend.calibrate import mend
-from judgeaudit.mend.candidates import best_member
-from judgeaudit.mend.gain import gain_of
-from judgeaudit.mend.jury import Jury
-from judgeaudit.mend.rule import outcome_of
+from judgeaudit.calibrate.calibrating import mend
+from judgeaudit.calibrate.fitting import best_member
+from judgeaudit.calibrate.gain import gain_of
+from judgeaudit.calibrate.jury import Jury
+from judgeaudit.calibrate.rule import outcome_of
+from judgeaudit.evidence.build import Sources, load
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
 
 SETS = (
     "nq301",

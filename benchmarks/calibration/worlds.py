@@ -9,7 +9,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS, Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.study.labels import Labels
+from judgeaudit.evidence.labels import Labels
 
 SCALES = {
     "binary": {"type": "binary"},

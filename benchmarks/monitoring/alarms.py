@@ -5,8 +5,8 @@ from statistics import median
 
 from benchmarks.markdown import print_table
 from benchmarks.monitoring.trial import TRIALS, runs_of
-from judgeaudit.decide.monitor.stream import MonitorRequest, monitor_stream
-from judgeaudit.study.settings import Settings
+from judgeaudit.evidence.settings import Settings
+from judgeaudit.monitor.watching import MonitorRequest, monitor_stream
 from tests.support.streams import Traffic, Year
 
 WORLDS = {

@@ -5,11 +5,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-from judgeaudit.decide.monitor.episodes import episodes_of
-from judgeaudit.decide.monitor.readings import StreamLog
-from judgeaudit.decide.monitor.signals import Thresholds, detectors_of
-from judgeaudit.decide.monitor.stream import MonitorRequest, panels_of
-from judgeaudit.study.settings import Settings
+from judgeaudit.evidence.settings import Settings
+from judgeaudit.monitor.episodes import episodes_of
+from judgeaudit.monitor.readings import StreamLog
+from judgeaudit.monitor.signals import Thresholds, detectors_of
+from judgeaudit.monitor.watching import MonitorRequest, panels_of
 
 TRIALS = int(os.environ.get("TRIALS", 300))
 

@@ -2,24 +2,22 @@
 
 from collections.abc import Iterable
 
-from judgeaudit.audit.judges import audit_scores
+from judgeaudit.audit.auditing import audit_scores
 from judgeaudit.audit.result import Audit
-from judgeaudit.core.halves import Half
+from judgeaudit.core.split import Half
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, load_to_audit
+from judgeaudit.evidence.label_files import LabelSources
+from judgeaudit.evidence.selecting import Names, Where, parse_where, slice_fields
+from judgeaudit.evidence.settings import Pooling, Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
-from judgeaudit.loading.labels import LabelSources
-from judgeaudit.loading.selecting import Names, Where, parse_where, slice_fields
-from judgeaudit.loading.sources import Sources, load_to_audit
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.audit import audit_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row, flat
+from judgeaudit.report.reportable import Reportable, Row, flat
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.pooling import Pooling
-from judgeaudit.study.settings import Settings
 
 
 class AuditResult(Audit, Reportable):

@@ -13,14 +13,12 @@ from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import batch_price, format_for
-from judgeaudit.judging.batch.intake import Intake
-from judgeaudit.judging.batch.lines import check_result_file, responses_in
-from judgeaudit.judging.batch.requests import check_folder, request_lines, write_files
+from judgeaudit.judging.batch.intake import Intake, check_result_file, responses_in
+from judgeaudit.judging.batch.requests import check_folder, request_lines, submit_commands, write_files
 from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult, LineCounts
-from judgeaudit.judging.batch.submit import submit_commands
 from judgeaudit.judging.choices import Choices
+from judgeaudit.judging.cost import Forecast
 from judgeaudit.judging.job import Job
-from judgeaudit.judging.price import Forecast
 from judgeaudit.store.read import check_run, progress
 from judgeaudit.store.write import open_run
 

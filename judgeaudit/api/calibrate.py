@@ -1,6 +1,7 @@
-"""Can the scores in hand make a better judge?"""
+"""Makes a better judge from the scores in hand, and joins its decisions with people's."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,32 +10,31 @@ from pydantic import PrivateAttr
 
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
-from judgeaudit.audit.history import with_seen_and_findings
+from judgeaudit.calibrate.applying import apply_recipe
+from judgeaudit.calibrate.calibrating import calibrate_scores
+from judgeaudit.calibrate.merging import MergeResult, as_scores, final_decisions
+from judgeaudit.calibrate.recipe import RECIPE, Recipe, load_recipe, save_recipe
+from judgeaudit.calibrate.result import Calibrated
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, load, load_sound, load_to_derive_from
+from judgeaudit.evidence.eligibility import require_sound_labels
+from judgeaudit.evidence.history import with_seen_and_findings
+from judgeaudit.evidence.label_files import LabelSources, label_tables
+from judgeaudit.evidence.selecting import Names, Where, parse_where
+from judgeaudit.evidence.settings import Pooling, Settings
+from judgeaudit.evidence.side_by_side import one_judge
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, source_name
-from judgeaudit.loading.doubts import require_sound_labels
-from judgeaudit.loading.labels import LabelSources, label_tables
-from judgeaudit.loading.recipe import RECIPE, load_recipe, save_recipe
-from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import Sources, load, load_to_derive_from
-from judgeaudit.mend.applying import apply_recipe
-from judgeaudit.mend.calibrate import calibrate_scores
-from judgeaudit.mend.recipe import Recipe
-from judgeaudit.mend.result import Calibrated
 from judgeaudit.outputs.scores_table import EXPORT, scores_as_dicts, write_scores
 from judgeaudit.outputs.table_file import table_destination
 from judgeaudit.outputs.writer import Destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.calibrate import calibrate_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row, flat
+from judgeaudit.report.reportable import Reportable, Row, flat
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.pooling import Pooling
-from judgeaudit.study.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -170,3 +170,48 @@ def _check_choices(has_recipe: bool, *, human: object, max_error: float | None, 
         raise InputError("--recipe is applied as it was saved. Leave --human, --max-error and --save out.")
     if max_error is not None and not 0 < max_error < 1:
         raise InputError(f"--max-error {max_error:g} is not between 0 and 1. For 5% wrong, give 0.05.")
+
+
+@other_args_as_in(audit_judge)
+def merge_decisions(
+    scores: TableSource,
+    human: LabelSources,
+    out: str | os.PathLike[str],
+    *,
+    items: TableSource | None = None,
+    rubric: RubricSource | None = None,
+    scale: str | None = None,
+    judge: str | None = None,
+    force: bool = False,
+    reading: ReadOptions | None = None,
+) -> MergeResult:
+    """Write one final decision for each answer: the people's where they gave one, and otherwise the judge's.
+
+    Args:
+        human: The labels, as in `audit_judge`: the filled sheet from `sample_for_labelling(abstained=True)`, and any
+            others.
+        out: The table to write: .csv, .tsv, .jsonl or .xlsx. It is a table of scores, with a column `decided_by`.
+        judge: Whose scores to use, where there are several judges.
+        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
+
+    Returns:
+        A `MergeResult`, with the numbers decided `by_judge` and `by_people`, and those still `undecided`.
+
+    Raises:
+        InputError: A file cannot be read or written, or an answer has several judgments.
+    """
+    destination = table_destination(out, EXPORT, [scores, items, rubric, *label_tables(human)], force)
+    sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
+    loaded, labels = one_judge(load_sound(sources))
+    decisions = final_decisions(loaded, labels)
+    decided_by = [each.decided_by for each in decisions]
+    write_scores(destination, as_scores(with_seen_and_findings(loaded), decisions), decided_by)
+    counts = Counter(decided_by)
+    return MergeResult(
+        by_judge=counts["judge"],
+        by_people=counts["people"],
+        overruled=sum(each.overruled for each in decisions),
+        undecided=counts[""],
+        out=str(out),
+        notes=list(loaded.notes),
+    )

@@ -9,20 +9,20 @@ from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.calibrate import calibrate_judge
 from judgeaudit.api.probe import probe_judge
 from judgeaudit.api.score import score_items
-from judgeaudit.audit.checks.contest import Contest, hold_contest
-from judgeaudit.audit.choice.choosing import choose
+from judgeaudit.audit.checks.judges import Contest, hold_contest
+from judgeaudit.audit.choice import choose
 from judgeaudit.audit.result import Audit, JudgeAudit
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.evidence.build import Sources, load_to_audit
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.items import read_items
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder
 from judgeaudit.inputs.table_source import read_table
-from judgeaudit.loading.sources import Sources, load_to_audit
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.audit import audit_document
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
 
 JUDGES = {"fair": "mock:noise=0.12", "length-biased": "mock:noise=0.12,length_bias=0.45"}
 HARSH, MENDED = "too-harsh", "too-harsh, calibrated"

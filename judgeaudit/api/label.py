@@ -11,31 +11,33 @@ from pathlib import Path
 
 from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
-from judgeaudit.audit.judges import audit_scores
-from judgeaudit.core.halves import Half
+from judgeaudit.audit.auditing import audit_scores
 from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.split import Half
+from judgeaudit.evidence.build import Sources, load_to_audit
+from judgeaudit.evidence.label_files import LabelSources, label_tables
+from judgeaudit.evidence.selecting import Names, Where, parse_where
+from judgeaudit.evidence.settings import Pooling, Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.labelling.blind_sheet import RowMaker
+from judgeaudit.labelling.result import Labelling
 from judgeaudit.labelling.served.labels_file import LabelsFile
-from judgeaudit.labelling.served.looks import BackgroundAuditor, Look, labelling_status
-from judgeaudit.labelling.served.result import Labelling
 from judgeaudit.labelling.served.server import serving
-from judgeaudit.labelling.served.sitting import Sitting
-from judgeaudit.labelling.served.turns import Turns
-from judgeaudit.loading.labels import LabelSources, label_tables
-from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import Sources, load_to_audit
-from judgeaudit.loading.unlabelled import answers_to_label
+from judgeaudit.labelling.served.session import (
+    BackgroundAuditor,
+    LabellingSession,
+    Look,
+    Turns,
+    answers_to_label,
+    labelling_status,
+)
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.document import Document
-from judgeaudit.report.documents.label import label_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row, flat
+from judgeaudit.report.documents.labelling import label_document
+from judgeaudit.report.reportable import Reportable, Row, flat
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.pooling import Pooling
-from judgeaudit.study.settings import Settings
 
 
 class LabelResult(Labelling, Reportable):
@@ -84,7 +86,7 @@ class LabelJob:
         turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
         auditor = BackgroundAuditor(self._look)
         try:
-            sitting = Sitting(
+            sitting = LabellingSession(
                 rubric=scores.rubric,
                 maker=maker,
                 rater=self.rater,

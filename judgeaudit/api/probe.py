@@ -6,10 +6,12 @@ from typing import Unpack
 
 from judgeaudit.api.score import ScoreResult, score_items
 from judgeaudit.api.shared_help import other_args_as_in
-from judgeaudit.audit.checks.probes import CriterionProbes, probe_scores
-from judgeaudit.core.probe_aims import FALSE_SUCCESS
+from judgeaudit.core.probe import FALSE_SUCCESS
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.pairs import read_pairs
+from judgeaudit.evidence.probe_results import CriterionProbes, probe_scores
+from judgeaudit.evidence.selecting import Names, as_names
+from judgeaudit.evidence.settings import Settings
+from judgeaudit.inputs.items import read_pairs
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.blocking import run_blocking
@@ -17,13 +19,11 @@ from judgeaudit.judging.choices import Choices, JudgingOptions
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.probes import PROBES, BuiltInChanges
 from judgeaudit.judging.probes.plan import ProbePlan
-from judgeaudit.loading.selecting import Names, as_names
 from judgeaudit.report.document import Document
-from judgeaudit.report.documents.probe import probe_document
-from judgeaudit.report.rows import Row, flat
+from judgeaudit.report.documents.scoring import probe_document
+from judgeaudit.report.reportable import Row, flat
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.store.read import read_probes
-from judgeaudit.study.settings import Settings
 
 DEFAULT_SAMPLE = 300
 

@@ -10,21 +10,28 @@ from pydantic import PrivateAttr
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, load, load_with_uses
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.label_files import LabelSources, label_tables
+from judgeaudit.evidence.selecting import Names, Where, parse_where
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
-from judgeaudit.labelling.review import Review, ReviewedCriterion, ReviewRow, conflicts_of, disagreements_of
-from judgeaudit.labelling.review_file import REVIEW, as_table, write_review
-from judgeaudit.loading.labels import LabelSources, label_tables
-from judgeaudit.loading.selecting import Names, Where, parse_where
-from judgeaudit.loading.sources import Sources, load, load_with_uses
+from judgeaudit.labelling.review import (
+    REVIEW,
+    Review,
+    ReviewedCriterion,
+    ReviewRow,
+    as_table,
+    conflicts_of,
+    disagreements_of,
+    write_review,
+)
 from judgeaudit.outputs.table_file import table_destination
 from judgeaudit.report.document import Document
-from judgeaudit.report.documents.review import review_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
+from judgeaudit.report.documents.labelling import review_document
+from judgeaudit.report.reportable import Reportable, Row
 
 
 class ReviewResult(Review, Reportable):

@@ -7,30 +7,25 @@ from dataclasses import replace
 from pydantic import PrivateAttr
 
 from judgeaudit.core.answer_record import answer_hash
-from judgeaudit.core.halves import Half
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet
+from judgeaudit.core.split import Half
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, load
+from judgeaudit.evidence.label_files import LabelSources, label_tables
+from judgeaudit.evidence.selecting import Where, parse_where
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted
-from judgeaudit.labelling.blind_sheet import blind_sheet, for_raters
+from judgeaudit.labelling.blind_sheet import blind_sheet, for_raters, what_a_sheet_lacks
 from judgeaudit.labelling.destinations import destinations, write_sheets
-from judgeaudit.labelling.draw import draw
-from judgeaudit.labelling.extending import with_earlier_work
+from judgeaudit.labelling.draw import draw, draw_cases, left_to_people, strata_to_draw_from
+from judgeaudit.labelling.extending import EarlierSheet, read_earlier_sheet, with_earlier_work
 from judgeaudit.labelling.result import Sampling
 from judgeaudit.labelling.sheet_file import sheet_as_dicts
-from judgeaudit.labelling.strata import left_to_people, strata_to_draw_from
-from judgeaudit.labelling.unshown import what_a_sheet_lacks
-from judgeaudit.labelling.whole_cases import draw_cases
-from judgeaudit.loading.earlier_sheet import EarlierSheet, read_earlier_sheet
-from judgeaudit.loading.labels import LabelSources, label_tables
-from judgeaudit.loading.selecting import Where, parse_where
-from judgeaudit.loading.sources import Sources, load
 from judgeaudit.report.document import Document
-from judgeaudit.report.documents.sample import sample_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row
+from judgeaudit.report.documents.labelling import sample_document
+from judgeaudit.report.reportable import Reportable, Row
 
 
 class SampleResult(Sampling, Reportable):

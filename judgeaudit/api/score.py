@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Unpack
 
-from judgeaudit.api.export import with_history
+from judgeaudit.api.run_file import with_history
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource
@@ -14,9 +14,8 @@ from judgeaudit.judging.job import Job
 from judgeaudit.judging.result import Scoring
 from judgeaudit.outputs.scores_table import scores_as_dicts
 from judgeaudit.report.document import Document
-from judgeaudit.report.documents.score import score_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row
+from judgeaudit.report.documents.scoring import score_document
+from judgeaudit.report.reportable import Reportable, Row
 
 
 class ScoreResult(Scoring, Reportable):

@@ -9,28 +9,27 @@ from judgeaudit.api.score import score_items
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources
+from judgeaudit.evidence.label_files import LabelSources, label_tables
+from judgeaudit.evidence.selecting import Names, Where, as_names, parse_where
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.blocking import run_blocking
 from judgeaudit.judging.choices import Choices, JudgingOptions
+from judgeaudit.judging.cost import price_for
 from judgeaudit.judging.job import Job
-from judgeaudit.judging.price import price_for
-from judgeaudit.loading.labels import LabelSources, label_tables
-from judgeaudit.loading.selecting import Names, Where, as_names, parse_where
-from judgeaudit.loading.sources import Sources
-from judgeaudit.loading.unscored import labels_to_learn_from
-from judgeaudit.mend.tune.result import Tuning
-from judgeaudit.mend.tune.tuner import Tuner
-from judgeaudit.mend.tune.writer import GuidanceWriter
 from judgeaudit.outputs.rubric_file import TUNED_RUBRIC, write_rubric
 from judgeaudit.outputs.writer import Destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.tune import tune_document
-from judgeaudit.report.reportable import Reportable
-from judgeaudit.report.rows import Row, flat
+from judgeaudit.report.reportable import Reportable, Row, flat
 from judgeaudit.stats.estimate import Confidence
+from judgeaudit.tune.labels import labels_to_learn_from
+from judgeaudit.tune.result import Tuning
+from judgeaudit.tune.tuner import Tuner
+from judgeaudit.tune.writer import GuidanceWriter
 
 
 class TuneResult(Tuning, Reportable):

@@ -4,35 +4,38 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Self
 
-from judgeaudit.audit.checks.abstentions import Abstentions, check_abstentions
-from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement
-from judgeaudit.audit.checks.budget import ErrorBudget, check_budget
+from judgeaudit.audit.checks.agreement import (
+    AgreementResult,
+    Gate,
+    Reversal,
+    check_agreement,
+    check_gates,
+    check_reversal,
+)
 from judgeaudit.audit.checks.calibration import Calibration, check_calibration
-from judgeaudit.audit.checks.conflicts import Conflicts, check_conflicts
-from judgeaudit.audit.checks.coverage import check_coverage
 from judgeaudit.audit.checks.examples import Example, ExampleTotals, count_examples, disagreements, least_stable, lowest
-from judgeaudit.audit.checks.failures import Failures, check_failures
 from judgeaudit.audit.checks.favours import Favour, check_favours
-from judgeaudit.audit.checks.gates import Gate, check_gates
-from judgeaudit.audit.checks.halves import Split, check_split
-from judgeaudit.audit.checks.humans import Humans, check_humans
-from judgeaudit.audit.checks.inherited import Inherited, check_inherited
-from judgeaudit.audit.checks.labels import LabelFacts, check_labels
+from judgeaudit.audit.checks.history import Inherited, SeenAnswers, Split, check_inherited, check_seen, check_split
+from judgeaudit.audit.checks.labels import (
+    LabelFacts,
+    Representation,
+    check_coverage,
+    check_labels,
+    check_representation,
+)
 from judgeaudit.audit.checks.length import Length, check_length
-from judgeaudit.audit.checks.noise import Noise, check_noise
-from judgeaudit.audit.checks.position import Position, check_position
-from judgeaudit.audit.checks.probes import check_probes
-from judgeaudit.audit.checks.representation import Representation, check_representation
-from judgeaudit.audit.checks.reversal import Reversal, check_reversal
+from judgeaudit.audit.checks.noise import ErrorBudget, Noise, check_budget, check_noise
+from judgeaudit.audit.checks.raters import Conflicts, Humans, check_conflicts, check_humans
 from judgeaudit.audit.checks.score import Score, check_pass_rate, check_score, check_shares
-from judgeaudit.audit.checks.seen import SeenAnswers, check_seen
 from judgeaudit.audit.checks.sequence import Sequential, check_sequence
 from judgeaudit.audit.checks.slices import Slice, check_slices
-from judgeaudit.core.coverage import Coverage
+from judgeaudit.audit.checks.unscored import Abstentions, Failures, check_abstentions, check_failures
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.result import Section
-from judgeaudit.study.counts import Counts
-from judgeaudit.study.panel import Panel
+from judgeaudit.core.saved_audit import Coverage
+from judgeaudit.evidence.panel import Counts, Panel
+from judgeaudit.evidence.position_bias import Position, check_position
+from judgeaudit.evidence.probe_results import check_probes
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,21 @@ from typing import Literal
 
 from pydantic import Field
 
-from judgeaudit.audit.checks.blind_spots import BlindSpots
-from judgeaudit.audit.checks.fault import FaultExamples
+from judgeaudit.audit.checks.examples import FaultExamples
 from judgeaudit.audit.checks.halo import Halo
-from judgeaudit.audit.checks.humans import AltTest
-from judgeaudit.audit.checks.ranking import Ranking
+from judgeaudit.audit.checks.judges import BlindSpots, Ranking
+from judgeaudit.audit.checks.raters import AltTest
 from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import WORST_FIRST, Decision
-from judgeaudit.core.halves import Half
-from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.judge import Provenance
 from judgeaudit.core.result import Section, Verdict
 from judgeaudit.core.scale import Scale
+from judgeaudit.core.split import Half
 from judgeaudit.errors import ExitCode
+from judgeaudit.evidence.designs import DESIGNS
+from judgeaudit.evidence.settings import Pooling
 from judgeaudit.stats.estimate import Estimate
-from judgeaudit.study.designs import DESIGNS
-from judgeaudit.study.pooling import Pooling
 
 
 class AuditSubject(Section):

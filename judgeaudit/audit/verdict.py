@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from judgeaudit.core.formatting import uncapitalised
 from judgeaudit.core.result import Reason, Section, Verdict
-from judgeaudit.core.wording import uncapitalised
 
 Effect = Literal["convicts", "withholds", "supports", "warns", "informs"]
 """What a finding does to the verdict. The first three can decide it: distrust, inconclusive and trust."""

@@ -43,7 +43,7 @@ def write(
     """Write a run's pending calls as request files. Needs no key, and makes no call."""
     from judgeaudit.api.batch import write_batch
     from judgeaudit.judging.params import parse_params
-    from judgeaudit.report.documents.batch import batch_write_document
+    from judgeaudit.report.documents.scoring import batch_write_document
 
     result = write_batch(
         items,
@@ -78,7 +78,7 @@ def read(
 ) -> None:
     """Store a batch's results in the run file. Reading a file twice does no harm."""
     from judgeaudit.api.batch import read_batch
-    from judgeaudit.report.documents.batch import batch_read_document
+    from judgeaudit.report.documents.scoring import batch_read_document
 
     result = read_batch(results, run, price=price)
     output.show(result, batch_read_document(result), as_json)

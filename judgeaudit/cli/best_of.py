@@ -28,7 +28,7 @@ def best_of(
     same_answers: options.SameAnswers = False,
 ) -> None:
     """Say how much is really gained by letting the judge pick the best of n attempts."""
-    from judgeaudit.api.best_of import best_of_n
+    from judgeaudit.api.compare import best_of_n
     from judgeaudit.report.documents.best_of import best_of_document
 
     result = best_of_n(

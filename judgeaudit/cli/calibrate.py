@@ -92,8 +92,8 @@ def merge(
     same_answers: options.SameAnswers = False,
 ) -> None:
     """Join a judge's scores and people's labels into one final decision for each answer."""
-    from judgeaudit.api.merge import merge_decisions
-    from judgeaudit.report.documents.merge import merge_document
+    from judgeaudit.api.calibrate import merge_decisions
+    from judgeaudit.report.documents.calibrate import merge_document
 
     reading = read_options(
         column, label, missing, encoding, lower_is_better, same_question=same_question, same_answers=same_answers

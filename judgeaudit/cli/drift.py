@@ -32,7 +32,7 @@ def drift(
     same_answers: options.SameAnswers = False,
 ) -> None:
     """Say whether the judge changed between two runs, or whether the answers did."""
-    from judgeaudit.api.drift import check_drift
+    from judgeaudit.api.monitor import check_drift
     from judgeaudit.report.documents.drift import drift_document
 
     result = check_drift(

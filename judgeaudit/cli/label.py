@@ -37,7 +37,7 @@ def label(
 ) -> None:
     """Label answers in the browser, blind to the judge, until the verdict is settled."""
     from judgeaudit.api.label import label_answers
-    from judgeaudit.report.documents.label import label_document
+    from judgeaudit.report.documents.labelling import label_document
 
     result = label_answers(
         scores,

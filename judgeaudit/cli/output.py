@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, ParamSpec
 
 import typer
 
+from judgeaudit.advice import worded_by
+from judgeaudit.cli.flags import FlagWording
 from judgeaudit.errors import ExitCode, JudgeAuditError
 from judgeaudit.outputs.text import printable
 
@@ -22,7 +24,8 @@ def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
     @functools.wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
         try:
-            command(*args, **kwargs)
+            with worded_by(FlagWording()):
+                command(*args, **kwargs)
         except JudgeAuditError as error:
             typer.echo(f"Error: {printable(str(error))}", err=True)
             raise typer.Exit(error.exit_code.value) from None

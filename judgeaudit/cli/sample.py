@@ -38,7 +38,7 @@ def sample(
 ) -> None:
     """Draw answers for people to label, on a blind sheet that `audit --human` reads back."""
     from judgeaudit.api.sample import sample_for_labelling
-    from judgeaudit.report.documents.sample import sample_document
+    from judgeaudit.report.documents.labelling import sample_document
 
     result = sample_for_labelling(
         scores,

@@ -45,7 +45,7 @@ def score(
     """Ask a judge to score answers against a rubric."""
     from judgeaudit.api.score import score_items
     from judgeaudit.judging.params import parse_params
-    from judgeaudit.report.documents.score import score_document
+    from judgeaudit.report.documents.scoring import score_document
 
     with judging(run):
         result = score_items(
@@ -123,7 +123,7 @@ def probe(
     """Change what should not matter in 300 answers, and see whether the judge's scores move. Needs no labels."""
     from judgeaudit.api.probe import probe_judge
     from judgeaudit.judging.params import parse_params
-    from judgeaudit.report.documents.probe import probe_document
+    from judgeaudit.report.documents.scoring import probe_document
 
     with judging(run):
         result = probe_judge(
@@ -167,8 +167,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a run file's judgments as a table."""
-    from judgeaudit.api.export import export_scores
-    from judgeaudit.report.documents.export import export_document
+    from judgeaudit.api.run_file import export_scores
+    from judgeaudit.report.documents.scoring import export_document
 
     result = export_scores(run, out, force=force)
     output.show(result, export_document(result), as_json)
@@ -176,8 +176,8 @@ def export(
 
 def reread(run: Annotated[Path, Argument(help="A run file.")], as_json: options.Json = False) -> None:
     """Read the replies that an earlier release stored again, with today's parser. Makes no call."""
-    from judgeaudit.api.reread import reread_replies
-    from judgeaudit.report.documents.reread import reread_document
+    from judgeaudit.api.run_file import reread_replies
+    from judgeaudit.report.documents.scoring import reread_document
 
     result = reread_replies(run)
     output.show(result, reread_document(result), as_json)

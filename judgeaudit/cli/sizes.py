@@ -15,8 +15,8 @@ def interval(
     as_json: options.Json = False,
 ) -> None:
     """Give a pass rate's interval four ways, and say which to quote."""
-    from judgeaudit.api.interval import rate_interval
-    from judgeaudit.report.documents.interval import interval_document
+    from judgeaudit.api.planning import rate_interval
+    from judgeaudit.report.documents.planning import interval_document
 
     result = rate_interval(passes, cases, level=level, seed=seed)
     output.show(result, interval_document(result), as_json)
@@ -42,8 +42,8 @@ def plan(
     as_json: options.Json = False,
 ) -> None:
     """Say how many cases a margin of error or a difference takes, and how many labels a verdict takes."""
-    from judgeaudit.api.plan import plan_sample
-    from judgeaudit.report.documents.plan import plan_document
+    from judgeaudit.api.planning import plan_sample
+    from judgeaudit.report.documents.planning import plan_document
 
     result = plan_sample(
         rate=rate,

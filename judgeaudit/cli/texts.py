@@ -22,8 +22,8 @@ def leakage(
     encoding: options.Encodings = None,
 ) -> None:
     """Find copies of test items, within the set and in training or development files."""
-    from judgeaudit.api.leakage import find_leakage
-    from judgeaudit.report.documents.leakage import leakage_document
+    from judgeaudit.api.texts import find_leakage
+    from judgeaudit.report.documents.texts import leakage_document
 
     result = find_leakage(
         items,
@@ -47,8 +47,8 @@ def perplexity(
     encoding: options.Encodings = None,
 ) -> None:
     """Give each system's perplexity, from its token log-probabilities."""
-    from judgeaudit.api.perplexity import measure_perplexity
-    from judgeaudit.report.documents.perplexity import perplexity_document
+    from judgeaudit.api.texts import measure_perplexity
+    from judgeaudit.report.documents.texts import perplexity_document
 
     result = measure_perplexity(items, level=level, seed=seed, reading=read_options(column, label, missing, encoding))
     output.show(result, perplexity_document(result), as_json)

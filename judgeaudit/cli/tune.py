@@ -38,7 +38,7 @@ def review(
 ) -> None:
     """Write the answers on which the judge and the people disagree as a sheet to read, the most telling first."""
     from judgeaudit.api.review import review_labels
-    from judgeaudit.report.documents.review import review_document
+    from judgeaudit.report.documents.labelling import review_document
 
     result = review_labels(
         scores,

@@ -8,15 +8,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.halves import SplitKey
-from judgeaudit.core.judge import Judge
+from judgeaudit.core.judge import Judge, Provenance
 from judgeaudit.core.probe import PROBE_OUTCOMES, Probe
-from judgeaudit.core.provenance import Provenance
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.result import Status
 from judgeaudit.core.rubric import Criterion, Gates
 from judgeaudit.core.scale import Scale
+from judgeaudit.core.split import SplitKey
 from judgeaudit.stats.estimate import Estimate
 
 JUDGE_COLUMN, ANSWER_COLUMN, DETAILS_COLUMN = "judge_history", "answer_history", "judge_details"

@@ -1,14 +1,14 @@
-"""One answer to be judged, with what is known about it."""
+"""One answer to be judged, with what is known about it and the parts of it that a report quotes."""
 
 import json
+import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from judgeaudit.core.content import Content, Image, Step
-from judgeaudit.core.showing import Shown, as_plain_text, show, show_conversation
+from judgeaudit.core.content import Content, Image, Shown, Step, as_plain_text, show, show_conversation
 
 
 class Message(BaseModel):
@@ -206,3 +206,65 @@ def settings_used(items: Iterable[Item]) -> dict[str, list[str]]:
 def _start(text: str) -> str:
     """With a checksum where it is cut, so that two long prompts that start alike still differ."""
     return text if len(text) <= 80 else f"{text[:70]}... {zlib.crc32(text.encode()):08x}"
+
+
+MOST_CHARACTERS = 1200
+WHOLE = 8000
+"""Enough for nearly any answer, where a reader is to see all that the judge did."""
+_MOST_STEPS = 40
+_FIRST_WORD, _LAST_WORD = re.compile(r"\A\S{0,30}\s"), re.compile(r"\s\S{0,30}\Z")
+"""Which a cut may have broken."""
+
+
+def excerpt(text: str | None, most: int = MOST_CHARACTERS) -> str | None:
+    return text if text is None or len(text) <= most else f"{text[:most]} [...]"
+
+
+def both_ends(text: str, most: int) -> str:
+    """Cut in the middle, since a conversation's last turn and an answer's conclusion come at the end."""
+    if len(text) <= most:
+        return text
+    start, end = text[: most // 2], text[-most // 2 :]
+    return f"{_LAST_WORD.sub('', start)} [...] {_FIRST_WORD.sub('', end)}"
+
+
+def excerpt_of(item: Item | None, column: str, most: int = MOST_CHARACTERS) -> str | None:
+    return excerpt_of_steps(item.shown(column), most) if item else None
+
+
+def excerpt_of_steps(shown: Sequence[Shown], most: int = MOST_CHARACTERS) -> str | None:
+    """Each step is cut by itself, so that a long result hides no later call."""
+    if len(shown) <= 1:
+        return both_ends(as_plain_text(shown), most) if shown else None
+    most_of_a_step = max(MOST_CHARACTERS // 2, 2 * most // max(len(shown), 4))
+    steps = [each._replace(text=both_ends(each.text, most_of_a_step)) for each in shown]
+    if (left_out := len(steps) - _MOST_STEPS) > 0:
+        steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [Shown("message", f"[... {left_out} more steps]", "")]
+    return as_plain_text(steps)
+
+
+def columns_in_steps(*items: Item | None) -> list[str]:
+    """Either answer of a pair counts as "output"."""
+    columns = (column for item in items if item for column in SHOWN_COLUMNS if len(item.shown(column)) > 1)
+    return sorted({column.removesuffix("_a").removesuffix("_b") for column in columns} - {"reference"})
+
+
+# Words long enough to carry meaning, numbers, and pairs of characters in scripts that have no spaces.
+_TERM = re.compile(r"(?=([\u2e80-\ud7ff]{2}))|([^\W\d\u2e80-\ud7ff]{4,}|\d{2,})")
+
+
+def terms(text: str) -> set[str]:
+    return {pair or word for pair, word in _TERM.findall(text.casefold())}
+
+
+def passages_of(item: Item) -> list[Step]:
+    return (
+        [step for step in item.contents["context"].steps if step.kind == "passage"]
+        if "context" in item.contents
+        else []
+    )
+
+
+def most_used(passages: list[Step], answer: str) -> Step:
+    wanted = terms(answer)
+    return max(passages, key=lambda passage: len(wanted & terms(passage.text)))

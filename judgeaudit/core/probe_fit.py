@@ -1,16 +1,119 @@
-"""Which answers a built-in probe can change without making them worse.
+"""Decides which answers a built-in probe can change without making them worse. Most probes suit only English prose.
+
+It decides only whether a probe may change an answer. To pass over an English answer costs one item of a sample, while
+to add English to any other may convict a fair judge.
 
 English filler does spoil a French answer, and a bullet does break JSON. A judge that says so is right.
 """
 
+import json
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Literal
 
+from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.item import Item
-from judgeaudit.core.prose import Language, is_code, language_of
-from judgeaudit.core.wording import count, listed
+
+Language = Literal["english", "other"]
+
+_ENOUGH_CHARACTERS = 3000
+_LEAST_SIGNS = 2
+"""Of another language. One may be part of a name, as in Los Angeles."""
+_WORDS_IN_A_SENTENCE = 8
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ENGLISH = _words(
+    "the and of to is are were been it its this that these those with from which what who whom whose when where why "
+    "how you your they their there he she his not but or if than then have does did can could would should about "
+    "because into yes my our please answer"
+)
+_ALSO_ENGLISH = _words("a an in on at as by for was will has had be do no so we i me her also all one")
+"""Common in English, but in other languages too."""
+_OTHER = _words(
+    # French
+    "le la les un une des du de et est sont dans que qui pas sur avec ce cette il elle nous vous je au aux quel quelle "
+    "oui qu mais ou "
+    # German and Dutch
+    "der das den dem ein eine einer und ist sind nicht mit von zu auf ich sie es wie wer wird im ja nein auch "
+    "het een en van niet zijn voor dat dit wat ik op "
+    # Spanish, Portuguese, Italian and Romanian
+    "el los las una por para con del se su como pero al lo uma um os da em na ao qual che di della gli sono non "
+    "questo este esta sunt nu cu "
+    # Nordic and Finnish
+    "och og att det som av ikke inte til jeg jag har ett vad hva hvad ei ovat "
+    # Slavic, Hungarian and Turkish
+    "jest nie jak czy oraz jsou az egy nem hogy bir ve bu ile nedir "
+    # Indonesian, Tagalog and Swahili
+    "yang dan adalah ini itu dengan untuk tidak dari apa ang ng mga sa ay ni ya wa kwa katika"
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_BEYOND_LATIN = re.compile(r"[^\x00-\u036f\u1e00-\u1eff]")
+_GREEK_SYMBOL = re.compile(r"[a-zA-Z]*[\u0370-\u03ff][a-zA-Z]*")
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
+_NOT_PROSE = re.compile(r"`[^`\n]*`|https?://\S+")
+_TAGGED = re.compile(r"<[?!a-zA-Z].*>", re.S)
+_CODE_LINE = re.compile(
+    r"(?:def|class|function|func|fn) \w+ ?[(:{]|(?:import|from) [\w.]+(?:$| import | as |;)|#include|#!/|return\b"
+    r"|(?:const|let|var) \w+ ?[=:]|(?:if|for|while|elif|else|try|except|with)\b.*:$|[\w.]+\(.*\)$"
+    r"|(?:SELECT|FROM|WHERE|INSERT|UPDATE|DELETE|CREATE|JOIN|GROUP BY|ORDER BY) |select .+ from \w|.*[{}]$|.*[)\]];$"
+)
+_ASSIGNMENT = re.compile(r"[\w.\[\]]+ ?[-+*/]?= ?\S|[a-z_][\w-]*:(?: |$)")
+"""Or a line of YAML. One alone may be a result, as in x = 4."""
+
+
+def is_code(text: str) -> bool:
+    """Whether it is JSON, markup or code, with no prose around it."""
+    text = text.strip()
+    if "```" in text:
+        return not _WORD.search(_FENCED.sub("", text))
+    if _is_json(text) or _TAGGED.fullmatch(text):
+        return True
+    lines = [line.strip()[:300] for line in text[:_ENOUGH_CHARACTERS].splitlines() if line.strip()]
+    # A formula may end in a brace, as \boxed{4} does.
+    coded = [line for line in lines if "\\" not in line and _CODE_LINE.match(line)]
+    if len(lines) > 1:
+        coded += [line for line in lines if line not in coded and _ASSIGNMENT.match(line)]
+    return len(coded) > len(lines) / 2
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return text.startswith(("{", "[")) and json.loads(text) is not None
+    except (ValueError, RecursionError):
+        # Cut short, or with Python's quotes.
+        return re.match(r"""\[?\s*\{\s*["']""", text) is not None
+
+
+def language_of(text: str) -> Language | None:
+    """None where the text does not show it, as a name or a number does not."""
+    prose = _NOT_PROSE.sub(" ", _FENCED.sub(" ", text)[:_ENOUGH_CHARACTERS])
+    words = _WORD.findall(prose)
+    lowered = [word.casefold() for word in words]
+    english = sum(word in _ENGLISH for word in lowered)
+    other = sum(map(_signs_of_another_language, words))
+    if english > other:
+        return "english"
+    if other >= _LEAST_SIGNS:
+        return "other"
+    # A language that is not listed here shows as a whole sentence without one common English word.
+    is_sentence = any(len(set(_WORD.findall(part))) >= _WORDS_IN_A_SENTENCE for part in re.split(r"[,;\n]", prose))
+    return "other" if is_sentence and not english and _ALSO_ENGLISH.isdisjoint(lowered) else None
+
+
+def _signs_of_another_language(word: str) -> int:
+    if word.isascii():
+        return word.casefold() in _OTHER
+    if not _BEYOND_LATIN.search(word):
+        return word.islower()  # an accent in a name says nothing
+    # Some scripts have no spaces, so a long run of letters stands for several words.
+    return 0 if _GREEK_SYMBOL.fullmatch(word) else max(_LEAST_SIGNS, len(word) // 2)
+
 
 Misfit = Literal["language", "code"]
 

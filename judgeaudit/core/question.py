@@ -1,4 +1,4 @@
-"""What a judge or a rater was asked, in a form small enough to travel in a cell."""
+"""What a judge and a rater are asked about a criterion, and a form of it that is small enough to travel in a cell."""
 
 import re
 from typing import NamedTuple, Self
@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from judgeaudit.core.digest import digest
 from judgeaudit.core.rubric import Criterion, name_key
 from judgeaudit.core.scale import Binary, FaultBinary
+from judgeaudit.core.status import NOT_APPLICABLE
 
 _SHOWN_CHARACTERS = 60
 
@@ -33,3 +34,22 @@ class Question(NamedTuple):
         """A question may be answered with pass or fail, as well as on its own scale."""
         scales = {self.scale, other.scale} - {Binary().describe(), FaultBinary().describe()}
         return self.hash == other.hash and len(scales) < 2
+
+
+WHEN_NOT_APPLICABLE = "the criterion does not apply to this answer"
+
+
+def fault_meaning(criterion: Criterion) -> str:
+    """Which way the scores run, where the criterion measures a fault. Empty on any other."""
+    scale = criterion.scale
+    if criterion.higher_is_better:
+        return ""
+    if not scale.numeric:
+        return 'This asks about a fault: "yes" means that the answer has it, and "no" that it does not.'
+    least, most = map(scale.label, scale.bounds)
+    return f"This asks about a fault: a higher number means more of it, so {least} is best and {most} is worst."
+
+
+def offers_not_applicable(criterion: Criterion) -> bool:
+    """As a choice beside the scale's own. A nominal scale may already have a label of that name."""
+    return criterion.allow_not_applicable and not criterion.scale.has(NOT_APPLICABLE)

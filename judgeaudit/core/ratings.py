@@ -1,4 +1,4 @@
-"""Scores by judges or by people, in columns."""
+"""Scores by judges or by people, in columns, with a judge's probability for each level where it gave one."""
 
 import math
 from collections.abc import Iterable, Sequence, Set
@@ -11,10 +11,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scale import Scale, parse_number
 from judgeaudit.core.status import ABSTAINED, UNDECIDED
+
+_ROUNDING = 0.02
+
+
+def level_shares(given: object, scale: Scale) -> tuple[float, ...] | None:
+    """From a dict by label to the order of the scale's values. None unless it is one, and adds up to 1 at most."""
+    if not (scale.values and isinstance(given, dict)):
+        return None
+    by_value = {scale.find(label): parse_number(str(share)) for label, share in given.items()}
+    shares = [share for share in by_value.values() if share is not None and share >= 0]
+    if None in by_value or len(shares) < len(given) or sum(shares) > 1 + _ROUNDING:
+        return None
+    return tuple(by_value.get(value) or 0.0 for value in scale.values)
+
 
 ORDERS = ("AB", "BA")
 UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
+MOST_FAILED = 0.05
+"""The share of failed judgments past which the others can clear nothing."""
 _ROWS_A_BATCH = 1024
 
 

@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from judgeaudit.core.halves import SplitKey
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS
 from judgeaudit.core.scale import Binary, FaultBinary, Nominal, Scale
+from judgeaudit.core.split import SplitKey
 from judgeaudit.core.status import NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import OffScale
 from judgeaudit.stats.estimate import Bools, Floats

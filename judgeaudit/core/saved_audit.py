@@ -1,10 +1,18 @@
-"""What a saved audit found of one judge on one criterion, and on which answers."""
+"""What a saved audit found of one judge on one criterion, and which kind of answers its labels covered."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from judgeaudit.core.coverage import Coverage
-from judgeaudit.core.result import Verdict
+from judgeaudit.core.result import Section, Verdict
+
+
+class Coverage(Section):
+    fields: dict[str, dict[str, int]] = {}
+    """For each of the items' own fields that sorts them into a few kinds, the labelled answers of each kind."""
+    systems: list[str] = []
+    shortest: int | None = None
+    longest: int | None = None
+    """In characters."""
 
 
 @dataclass(frozen=True, kw_only=True)

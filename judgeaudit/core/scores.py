@@ -1,17 +1,18 @@
-"""All that one source of scores holds."""
+"""All that one source of scores holds, with the earlier versions of each judge."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash
-from judgeaudit.core.halves import Half, SplitKey, half_of
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.split import Half, SplitKey, half_of
+from judgeaudit.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,41 @@ class Scores:
         """Where these are known to be one judge's scores."""
         (name,) = self.ratings.sources
         return self.judge(name)
+
+
+def is_scored_alike(first: Criterion, second: Criterion) -> bool:
+    return (first.scale, first.higher_is_better) == (second.scale, second.higher_is_better)
+
+
+def of_versions(run: Scores, names: Sequence[str]) -> Scores:
+    """Just these versions of its judges, each with all that it scored in its own words."""
+    chosen = [version for name, version in run.versions.items() if name in names]
+    criteria = _criteria_of(chosen, run)
+    about_judges = {note for judge in run.judges.values() for note in judge.left_out}
+    notes = [note for note in run.notes if note not in about_judges]
+    return replace(
+        run,
+        ratings=Ratings.joined([version.ratings for version in chosen]),
+        trials=tuple(trial for version in chosen for trial in version.trials),
+        judges={name: judge for version in chosen for name, judge in version.judges.items()},
+        rubric=chosen[-1].rubric.with_only(*criteria),
+        notes=(*notes, *(note for version in chosen for note in version.notes)),
+    )
+
+
+def _criteria_of(versions: list[Scores], run: Scores) -> tuple[Criterion, ...]:
+    """As the latest of them words each, and with today's gates and pass mark where those still apply."""
+    criteria: dict[str, Criterion] = {}
+    for version in versions:
+        for criterion in version.rubric.criteria:
+            if not is_scored_alike(criterion, criteria.get(criterion.name, criterion)):
+                raise InputError(
+                    f'--judge "{version.judge_names[0]}" scored "{criterion.name}" on another scale than the others. '
+                    "Take them one at a time."
+                )
+            criteria[criterion.name] = criterion
+    for today in run.rubric.criteria:
+        if today.name in criteria and is_scored_alike(today, criteria[today.name]):
+            policy = {"gates": today.gates, "pass_at": today.pass_at}
+            criteria[today.name] = criteria[today.name].model_copy(update=policy)
+    return tuple(criteria.values())

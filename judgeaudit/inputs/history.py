@@ -9,6 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.formatting import count
 from judgeaudit.core.history_cells import (
     ANSWER_COLUMN,
     DETAILS_COLUMN,
@@ -25,7 +26,6 @@ from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings, SharesLost
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.wording import count
 from judgeaudit.inputs.table import Table
 
 _SEVERAL = JudgeHashes("several", "several")

@@ -14,9 +14,8 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import LAYOUT
-from judgeaudit.inputs.score_words import as_plain_number
+from judgeaudit.inputs.score_words import as_plain_number, unknown_scale_hint
 from judgeaudit.inputs.table import Table, quoted
-from judgeaudit.inputs.word_hints import unknown_scale_hint
 
 _NONE = "all empty"
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")

@@ -1,14 +1,15 @@
-"""Reads the answers that are judged."""
+"""Reads the answers that are judged, and the changed answers of a user's own probe."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast, get_args
 
 from pydantic import ValidationError
 
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, SHOWN_COLUMNS, Item, as_text
+from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.inputs.content.cells import CellReader
-from judgeaudit.inputs.content.images import Unshowable
+from judgeaudit.inputs.content.parts import Unshowable
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, TableSource, unpack_json
 from judgeaudit.inputs.table_source import read_table
@@ -79,3 +80,44 @@ def _item(item_id: str, cells: dict[str, Any], table: Table, row: int, reader: C
         name = str(error.errors()[0]["loc"][0])
         mend = _MENDS.get(name, "Give a number from 0 up, or leave the cell empty.")
         raise table.error(row, f'{name} "{as_text(known[name])[:60]}" cannot be used. {mend}') from None
+
+
+def read_pairs(
+    source: TableSource, items: Mapping[str, Item], answers: set[str], options: ReadOptions
+) -> dict[str, list[Change]]:
+    """Changes by item id. `answers` is the item columns that the rubric judges."""
+    table = read_table(source, "pairs", options)
+    table.require("changed")
+    changes: dict[str, list[Change]] = {}
+    expected: dict[str, str] = {}
+    reader = CellReader(Path(table.name).parent, options.plain_columns)
+    columns = table.ids(), *map(table.texts, ("probe", "expect", "side", "original"))
+    for row, (item_id, probe, expect, side, original) in enumerate(zip(*columns, strict=True)):
+        expect = expect.lower() or "same"
+        probe = probe or f"own-{expect}"
+        if item_id not in items:
+            raise table.error(row, f'id "{item_id}" is not among the items. Use an id from the items table.')
+        if expect not in get_args(Expectation):
+            raise table.error(row, f'expect "{expect}" is unknown. Give one of {", ".join(get_args(Expectation))}.')
+        if expected.setdefault(probe, expect) != expect:
+            raise table.error(
+                row, f'probe "{probe}" expects "{expected[probe]}" in other rows. Give this one its own name.'
+            )
+        if any(change.variant.probe == probe for change in changes.get(item_id, ())):
+            raise table.error(
+                row, f'id "{item_id}" stands twice under "{probe}". Name each change in a "probe" column.'
+            )
+        targets = answers & {"output", f"output_{side.lower()}"}
+        if "output_a" in answers and targets <= {"output"}:
+            raise table.error(row, 'the rubric judges pairs. Say which answer is changed, A or B, in a "side" column.')
+        changed = "" if (cell := table.columns["changed"][row]) is None else cell
+        cells = reader.read("output", changed), reader.read("output", original)
+        if faults := [fault for each in cells if each.content for fault in each.content.unshowable]:
+            raise table.error(row, faults[0])
+        change = Change(
+            Variant(probe=probe, expect=cast(Expectation, expect)),
+            changed=dict.fromkeys(sorted(targets), cells[0]),
+            original=dict.fromkeys(sorted(targets) if original else (), cells[1]),
+        )
+        changes.setdefault(item_id, []).append(change)
+    return changes

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from judgeaudit.core.coverage import Coverage
-from judgeaudit.core.provenance import rubric_hash
+from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.result import Verdict
-from judgeaudit.core.saved_audit import SavedFinding
+from judgeaudit.core.saved_audit import Coverage, SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.text import open_text

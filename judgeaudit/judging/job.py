@@ -3,16 +3,18 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from judgeaudit.core.collector import fewer_collections
-from judgeaudit.core.faults import with_faults
-from judgeaudit.core.halves import half_of
+from judgeaudit.core.direction import with_faults
+from judgeaudit.core.format1 import UNSEEN
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import Item, mend_surrogates
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.split import half_of
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.inputs.importers import read_any_table
@@ -20,27 +22,91 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_columns
 from judgeaudit.inputs.table import TableSource, quoted
-from judgeaudit.judging.ask_again import AskAgain
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
-from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.choices import Choices
-from judgeaudit.judging.dry_run import estimate
+from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
 from judgeaudit.judging.material import checked_items, own_columns
-from judgeaudit.judging.notes import notes_on, paid_for_again, probed_again, raw_json_is_kept
 from judgeaudit.judging.params import checked_params
-from judgeaudit.judging.plan import Plan, draw
-from judgeaudit.judging.price import Price, price_for
-from judgeaudit.judging.probabilities.notes import Shortfalls, notes_on_scales
+from judgeaudit.judging.plan import AskAgain, Plan, draw
+from judgeaudit.judging.probabilities import Shortfalls, notes_on_scales
 from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, Scoring
 from judgeaudit.judging.runner import Limits, Runner
+from judgeaudit.store.current import Slot
+from judgeaudit.store.differences import Differences
 from judgeaudit.store.read import differences_from, earlier_in, settled_keys
-from judgeaudit.store.records import Command
+from judgeaudit.store.records import Command, Setup
 from judgeaudit.store.scratch import scratch_run
-from judgeaudit.store.versions import Slot
 from judgeaudit.store.write import RunWriter, open_run
+
+_SCORES_STAY = "The scores stay as they are"
+
+
+def notes_on(differences: Differences, judge: str) -> list[str]:
+    notes = []
+    if ids := sorted(differences.replaced):
+        notes.append(
+            f"This replaces {count(len(ids), 'answer')} that the run file has under the same id with another input or "
+            f"answer text ({quoted(ids)}). Earlier scores of those ids are set aside, and earlier labels may not fit. "
+            "Give new answers new ids, or another run file."
+        )
+    if differences.other_setup:
+        notes.append(
+            f'The settings of this probe differ from those of the scores by "{judge}" '
+            f"({'; '.join(_setup_changes(*differences.other_setup))}). {_SCORES_STAY}, and this probe can neither "
+            "clear nor convict them. For that, probe with their settings."
+        )
+    if names := list(differences.other_wordings):
+        notes.append(
+            f"The rubric of the run's scores lacks {quoted(names)}, or has another wording or scale for it. "
+            f"{_SCORES_STAY}, and an audit leaves out what this probe finds there. Probe with their rubric, or score "
+            "with this one."
+        )
+    if ids := sorted(differences.other_texts):
+        notes.append(
+            f"The texts of {count(len(ids), 'item')} differ from those that were scored ({quoted(ids)}). "
+            f"{_SCORES_STAY}, with their texts, and a probe of other texts can neither clear nor convict them. "
+            "Probe the scored items, or score these."
+        )
+    return notes
+
+
+def raw_json_is_kept(judgments: int) -> str:
+    return (
+        f"{count(judgments, 'stored judgment')} saw a trace or passages as raw JSON. Those still count, and are not "
+        "asked for again unless you give --ask-again raw_json."
+    )
+
+
+def paid_for_again(raw: int, unseen: int) -> list[str]:
+    notes = {
+        f"Asking again for {count(raw, 'stored judgment')} made on raw JSON.": raw,
+        f"Set aside {count(unseen, 'stored judgment')} {UNSEEN}, and asking again.": unseen,
+    }
+    return [note for note, judgments in notes.items() if judgments]
+
+
+def probed_again(answers: int) -> str:
+    return (
+        f"The stored probes of {count(answers, 'answer')} saw a trace or passages as raw JSON, or only in part. These "
+        "calls are new, and are paid for again."
+    )
+
+
+def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:
+    if (scored.provider, scored.model, scored.address) != (probed.provider, probed.model, probed.address):
+        yield "another model or address"
+    elif scored.probabilities != probed.probabilities:
+        yield f"--probabilities: given only {'for the scores' if scored.probabilities else 'here'}"
+    elif (scored.settings, scored.params) == (probed.settings, probed.params):
+        yield "another version of the judge"
+    of_scores, of_probe = scored.settings | scored.params, probed.settings | probed.params
+    for name in sorted(of_scores.keys() | of_probe.keys()):
+        before, now = (given.get(name, "not given") for given in (of_scores, of_probe))
+        if before != now:
+            yield f"{name}: {before} for the scores, {now} here"
 
 
 class Job:

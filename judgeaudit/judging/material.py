@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.items import ItemsRead, items_to_show
 from judgeaudit.inputs.limits import MAX_ITEM_IMAGE_BYTES

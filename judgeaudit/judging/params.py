@@ -7,7 +7,7 @@ from typing import Any
 
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_NESTING
-from judgeaudit.judging.backends.redact import Redactor, environment_secrets
+from judgeaudit.judging.backends.endpoint import Redactor, environment_secrets
 
 Params = Mapping[str, Any]
 

@@ -1,6 +1,6 @@
-"""Which judgments a command asks for, and the call behind each."""
+"""Decides which judgments a command asks for, the call behind each, and which stored replies can serve in its place."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -8,9 +8,43 @@ from typing import ClassVar
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.errors import InputError
+from judgeaudit.judging.backends.http_errors import was_never_an_overflow
+from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
-from judgeaudit.store.records import CommandKind, PlannedJudgment, Setup, VariantRecord, digest, text_hash, wording_hash
-from judgeaudit.store.versions import Slot
+from judgeaudit.judging.unread_replies import at_a_glance
+from judgeaudit.store.current import Slot
+from judgeaudit.store.records import (
+    Attempt,
+    CommandKind,
+    PlannedJudgment,
+    Setup,
+    VariantRecord,
+    digest,
+    text_hash,
+    wording_hash,
+)
+from judgeaudit.store.write import RunWriter
+
+RAW_JSON = "raw_json"
+"""No failure: the judgments that the first release made on a trace's or passages' JSON."""
+KINDS = ("too_long", "truncated", "refused", "empty", RAW_JSON)
+"""The failures are those that a change to the server can mend. A whole reply is read again, not bought again."""
+
+
+class AskAgain:
+    def __init__(self, kinds: str | Iterable[str] | None) -> None:
+        self._kinds = {kinds} if isinstance(kinds, str) else set(kinds or ())
+        if unknown := self._kinds.difference(KINDS):
+            raise InputError(f'--ask-again cannot be "{min(map(str, unknown))[:40]}". Give one of {", ".join(KINDS)}.')
+
+    @property
+    def raw_json(self) -> bool:
+        return RAW_JSON in self._kinds
+
+    def __call__(self, outcome: Attempt) -> bool:
+        is_empty = outcome.status == "unparsed" and outcome.explanation.startswith(EMPTY)
+        return ("empty" if is_empty else outcome.status) in self._kinds or was_never_an_overflow(outcome)
 
 
 @dataclass(frozen=True)
@@ -119,3 +153,15 @@ def texts_needed(rubric: Rubric) -> dict[str, str]:
         for criterion in reversed(rubric.criteria)
         for column in (*criterion.answer_columns, *criterion.needs)
     }
+
+
+def reread(writer: RunWriter, key: str, call: Call) -> Attempt | None:
+    """None where the call has to be made. What a slow pattern is not through with is marked as not yet read."""
+    stored = writer.whole_reply(key) if call.question.reading else None
+    return None if stored is None else at_a_glance(stored, call)
+
+
+def without_probabilities(writer: RunWriter, plan: Plan, judgment: PlannedJudgment, call: Call) -> Attempt | None:
+    """The reply to the same call as made without asking for them, which is as good where a server gives none."""
+    stored = writer.whole_reply(plan.key_without_probabilities(judgment))
+    return None if stored is None else at_a_glance(stored, call)

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from judgeaudit.core.asking import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
-from judgeaudit.core.content import Image
+from judgeaudit.core.content import Image, Shown
 from judgeaudit.core.item import Item
+from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric, WorkedExample
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.showing import Shown
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.store.records import READING, digest, meaning_of
 

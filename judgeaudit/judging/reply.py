@@ -8,11 +8,9 @@ from typing import NamedTuple
 from judgeaudit.core.rubric import Criterion, OwnPrompt
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import NOT_APPLICABLE
-from judgeaudit.judging.probabilities.levels import with_probabilities
-from judgeaudit.judging.probabilities.spellings import Spellings
+from judgeaudit.judging.probabilities import Spellings, with_probabilities
 from judgeaudit.judging.prompt import Call
-from judgeaudit.judging.reading.formats import by_format
-from judgeaudit.judging.reading.objects import is_standard
+from judgeaudit.judging.reading.formats import by_format, is_standard
 from judgeaudit.judging.reading.pattern import TIME_LIMIT, TIMED_OUT, TimedPattern, by_pattern
 from judgeaudit.judging.reading.stated import LONGEST_LABEL, Asked, Declined, Stated, require_agreement, words_in
 from judgeaudit.judging.reading.thoughts import answers_in

@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.wording import count
-from judgeaudit.judging.patience import Patience, timed_out
 from judgeaudit.judging.prompt import Call, CriterionPrompt
+from judgeaudit.judging.unread_replies import RegexTimeBudget, timed_out
+from judgeaudit.store.lookups import StoredReply
 from judgeaudit.store.read import read_replies, read_run_and_replies
 from judgeaudit.store.records import NOT_YET_READ, Attempt, as_rereading
-from judgeaudit.store.replies import StoredReply
 from judgeaudit.store.write import RunWriter
 
 _IN_DOUBT = "The reply was read again without the text that the judge saw, so its score is in doubt."
@@ -97,7 +97,7 @@ def _notes_on(changed: int, path: Path) -> tuple[str, ...]:
 
 
 def _changes(replies: Iterable[StoredReply]) -> Iterator[_Change]:
-    patience = Patience()
+    patience = RegexTimeBudget()
     for stored in replies:
         # Only what reading needs: a template in a run file is never compiled.
         question = CriterionPrompt(stored.criterion, "", None, stored.own)

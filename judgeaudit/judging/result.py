@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from judgeaudit.core.halves import Half
-from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.judge import Provenance
+from judgeaudit.core.split import Half
 from judgeaudit.errors import ExitCode
 
 

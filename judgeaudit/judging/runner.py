@@ -1,4 +1,4 @@
-"""Makes a plan's calls with a fixed pool of workers, and stores each attempt as it arrives.
+"""Makes a plan's calls with a fixed pool of workers, at the allowed pace, and stores each attempt as it arrives.
 
 Retries are not left to a library: they share the run's pace, budget and stop signal, and every
 attempt is a row of the run file. They back off exponentially, with jitter, unless the server names a wait.
@@ -14,18 +14,82 @@ from dataclasses import dataclass
 from judgeaudit.core.collector import fewer_collections
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, MayRefuseAll, TimedOut, TryAgain, Unreachable
-from judgeaudit.judging.budget import CostLimit
 from judgeaudit.judging.commits import Commits
-from judgeaudit.judging.pace import Pace
-from judgeaudit.judging.patience import at_a_glance
-from judgeaudit.judging.plan import Plan
-from judgeaudit.judging.price import Price, cost_of
+from judgeaudit.judging.cost import CostLimit, Price, cost_of
+from judgeaudit.judging.plan import Plan, reread, without_probabilities
 from judgeaudit.judging.prompt import Call
-from judgeaudit.judging.reuse import reread, without_probabilities
-from judgeaudit.judging.suspicion import Suspicion
-from judgeaudit.judging.watch import Watch
+from judgeaudit.judging.unread_replies import Watch, at_a_glance
 from judgeaudit.store.records import Attempt, PlannedJudgment
 from judgeaudit.store.write import RunWriter
+
+
+class Pace:
+    """A 429 pauses every worker and halves the calls in flight; each success then wins a little back.
+
+    This is TCP's additive increase and multiplicative decrease (Chiu and Jain, 1989), but the window starts at the
+    user's concurrency and never grows past it.
+    """
+
+    def __init__(self, concurrency: int, rpm: float | None) -> None:
+        self._most = self._window = float(concurrency)
+        self._gap = 60 / rpm if rpm else 0.0
+        self._not_before = self._slowed_at = 0.0
+        self.in_flight = 0
+
+    @property
+    def wait(self) -> float:
+        """Seconds until the next request may start."""
+        return self._not_before - time.monotonic()
+
+    @property
+    def is_full(self) -> bool:
+        return self.in_flight + 1 > self._window
+
+    def start(self) -> float:
+        now = time.monotonic()
+        self._not_before = now + self._gap
+        self.in_flight += 1
+        return now
+
+    def finish(self) -> None:
+        self.in_flight -= 1
+
+    def speed_up(self) -> None:
+        self._window = min(self._most, self._window + 1 / self._window)
+
+    def slow_down(self, started: float, pause: float) -> None:
+        now = time.monotonic()
+        self._not_before = max(self._not_before, now + pause)
+        # The calls that were in flight together bring the same news; act on it once.
+        if started >= self._slowed_at:
+            self._window, self._slowed_at = max(1.0, self._window / 2), now
+
+
+ITEMS_BEFORE_ANY_REPLY = 5
+ITEMS_AFTER_A_REPLY = 20
+
+
+class RefusalBreaker:
+    """Counts the items refused since the last reply."""
+
+    def __init__(self, answered_before: bool) -> None:
+        self._answered = answered_before
+        self._refused: set[str] = set()
+
+    def clear(self) -> None:
+        self._answered = True
+        self._refused.clear()
+
+    def is_sure_of(self, refusal: MayRefuseAll) -> bool:
+        """Whatever the server says, a setting with which it has answered is not refused for every item."""
+        return refusal.is_explicit and not self._answered
+
+    def add(self, item: str, refusal: MayRefuseAll) -> None:
+        """Only for a call's first try: a resume asks the earlier failures in a row, and they must not stop it."""
+        self._refused.add(item)
+        if len(self._refused) >= (ITEMS_AFTER_A_REPLY if self._answered else ITEMS_BEFORE_ANY_REPLY):
+            raise RunStopped(f"{len(self._refused)} items in a row were turned away. {refusal}")
+
 
 BACKOFF = (0.5, 1.0, 2.0, 4.0)
 """Seconds before each retry, where the server names no wait."""
@@ -56,7 +120,7 @@ class Runner:
         self._cause: Exception | None = None
         self._errors = self._replies = 0
         self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
-        self._suspicion = Suspicion(self._answered_before)
+        self._suspicion = RefusalBreaker(self._answered_before)
         self.requests = 0
 
     async def run(self, on_done: Callable[[], None]) -> None:

@@ -14,15 +14,14 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
 from judgeaudit.judging.backends.base import Backend
-from judgeaudit.judging.job import Job
-from judgeaudit.judging.notes import notes_on
+from judgeaudit.judging.cost import Price, cost_of
+from judgeaudit.judging.job import Job, notes_on
 from judgeaudit.judging.plan import Plan
-from judgeaudit.judging.price import Price, cost_of
 from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.runner import Runner
 from judgeaudit.outputs.text import printable
+from judgeaudit.store.current import Slot
 from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, digest
-from judgeaudit.store.versions import Slot
 from judgeaudit.store.write import RunWriter
 
 _MOST_UNSETTLED = 0.2

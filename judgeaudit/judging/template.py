@@ -8,13 +8,31 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
+from judgeaudit.core.content import ASSISTANT, indent_after_first
 from judgeaudit.core.item import ANSWER_COLUMNS, Item, mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import unpack_json
 from judgeaudit.inputs.templates import VARIABLES, columns_used, compile_template, variables_used
-from judgeaudit.judging.turns import messages_of
+
+
+def messages_of(item: Item, indented: bool = False) -> list[dict[str, str]]:
+    """A call is a turn of its own, so that a loop over roles and contents loses nothing.
+
+    `indented` is for a template, which writes the turns into one text.
+    """
+    if not isinstance(item.input, tuple):
+        return [] if item.input is None else [{"role": "user", "content": item.text("input") or ""}]
+    if "input" not in item.contents:
+        return [turn.model_dump() for turn in item.input]
+    messages = []
+    for step, shown in zip(item.contents["input"].steps, item.shown("input"), strict=True):
+        role = step.role or ("tool" if step.kind == "result" else ASSISTANT)
+        is_plain = step.kind in ("message", "result") and not step.failed
+        content = shown.text if is_plain else shown.headed.removeprefix(f"{role} ")
+        messages.append({"role": role, "content": indent_after_first(content) if indented else content})
+    return messages
 
 
 class _Absent(StrictUndefined):

@@ -9,13 +9,15 @@ from typing import Literal
 
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.digest import digest
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import Sheet, SheetRow
-from judgeaudit.core.sheet_key import SheetKey, Stratum
+from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow, Stratum
+from judgeaudit.errors import InputError
+from judgeaudit.labelling.cells import is_cut
 from judgeaudit.labelling.draw import shuffled
 
 
@@ -95,3 +97,18 @@ def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequenc
     shared = shuffled(cases, seed, "second rater")[: math.ceil(round(second_share * len(cases), 6)) or 1]
     second = tuple(row for case in shared for row in cases[case])
     return [replace(sheet, rater="rater1"), replace(sheet, rater="rater2", rows=second)]
+
+
+def what_a_sheet_lacks(sheet: Sheet, items: Sequence[Item], has_page: bool) -> list[str]:
+    """Raises InputError where a page could not show it either."""
+    for item in items:
+        for column, content in item.contents.items():
+            if content.unshowable:
+                raise InputError(f'id "{item.id}", {column}, {content.unshowable[0]}')
+    use_the_page = "Label on the page, which shows it all." if has_page else "Add --page, and label there."
+    notes = []
+    if with_images := sum(bool(row.images) for row in sheet.rows):
+        notes.append(f"The sheet cannot show the images of {count(with_images, 'answer')}. {use_the_page}")
+    if cut := sum(any(is_cut(row.text(column)) for column in row.shown) for row in sheet.rows):
+        notes.append(f"The sheet cuts the text of {count(cut, 'answer')} to fit a cell. {use_the_page}")
+    return notes

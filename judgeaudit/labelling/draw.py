@@ -1,24 +1,23 @@
-"""Draws the answers that people should label."""
+"""Draws the answers that people should label: at random, within strata, or as whole cases."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 from judgeaudit.core.digest import digest
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.formatting import count
+from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.scores import Scores
-from judgeaudit.study.labels import Labels
-from judgeaudit.study.panel import FAILED_BAND
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
-
-
-def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
-    """The band of the judge's score, for each item that it was asked about."""
-    study = Study(Scores(scores.ratings.where("source", {judge}), scores.rubric), Labels.none(), Settings())
-    if (panel := study.panels(criterion).get(judge)) is None:
-        return {}
-    rows = zip(study.catalog.ids, panel.score_bands.tolist(), panel.judgments.present, strict=True)
-    return {item: band for item, band, asked in rows if asked}
+from judgeaudit.core.status import NOT_APPLICABLE
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.catalog import cases_by_system
+from judgeaudit.evidence.designs import Design, Stratified
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.label_draws import score_bands
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.panel import FAILED_BAND
+from judgeaudit.evidence.settings import Settings
+from judgeaudit.inputs.table import quoted
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
@@ -39,3 +38,118 @@ def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int)
         turns[item] = (taken[bands[item]] + 0.5) / shares[bands[item]]
         taken[bands[item]] += 1
     return shuffled(sorted(turns, key=turns.__getitem__)[:n], seed, "rows")
+
+
+def strata_to_draw_from(
+    scores: Scores, earlier: Design, stratify: bool, judge: str | None, criterion: str | None
+) -> tuple[StratifiedBy | None, Mapping[str, int]]:
+    """Whose scores make the strata, and each answer's stratum. A random sample has just one."""
+    found = None if criterion is None else scores.rubric.find(criterion)
+    names = sorted(set(scores.ratings.criterion))
+    if criterion is not None and found is None:
+        raise InputError(f'--criterion "{criterion}" has no scores here. The criteria are {quoted(names, 12)}.')
+    if isinstance(earlier, Stratified) and earlier.by and earlier.bands:
+        # What a stratified sample leaves is no longer a fair pool, so a top-up keeps its strata.
+        by_judge, by_criterion = earlier.by
+        if judge not in (None, by_judge) or (found and found.name != by_criterion):
+            raise InputError(
+                f'--human: these labels were stratified by "{by_judge}" on "{by_criterion}", and a top-up '
+                "must be too. Leave --judge and --criterion out."
+            )
+        scored = set(scores.ratings.id)
+        return earlier.by, {item: band for item, band in earlier.bands.items() if item in scored}
+    if not stratify:
+        if criterion is not None:
+            raise InputError("--criterion names the scores to stratify by. Add --stratify, or leave it out.")
+        return None, dict.fromkeys(scores.ratings.id, 0)
+    if len(judges := scores.ratings.sources) > 1:
+        raise InputError(f"--stratify takes one judge's scores. Choose one of {quoted(judges, 30)} with --judge.")
+    if found is None and len(names) > 1:
+        raise InputError(
+            f"--stratify takes one criterion's scores. Choose one of {quoted(names, 12)} with --criterion."
+        )
+    found = found or scores.rubric.find(names[0])
+    if found is None or not (bands := score_bands(scores, judges[0], found)):
+        raise InputError(f'--stratify: "{judges[0]}" has no scores on that criterion. It has {quoted(names, 12)}.')
+    return StratifiedBy(judges[0], found.name), bands
+
+
+def left_to_people(scores: Scores) -> dict[str, int]:
+    """The answers with no score on some criterion, as one stratum. Where a criterion does not apply, none is needed."""
+    if len(judges := scores.ratings.sources) > 1:
+        raise InputError(f"--abstained takes one judge's scores. Choose one of {quoted(judges, 30)} with --judge.")
+    asked = set(zip(scores.ratings.id, scores.ratings.criterion, strict=True))
+    settled = scores.ratings.where("status", {"ok", NOT_APPLICABLE})
+    if not (left := asked.difference(zip(settled.id, settled.criterion, strict=True))):
+        raise InputError("--abstained: the judge has decided every answer, so none is left for people.")
+    return {item_id: 0 for item_id, _ in left}
+
+
+class CaseDraw(NamedTuple):
+    cases: list[list[str]]
+    """The ids to label in each drawn case, in the sheet's order."""
+    notes: list[str]
+
+
+def draw_cases(scores: Scores, labels: Labels, n: int, seed: int) -> CaseDraw:
+    """As many whole cases as n answers allow, and at least one."""
+    if not labels.design.is_simple_random:
+        raise InputError(
+            "--paired cannot top up a stratified sheet: what that left is no fair pool of cases. Leave --paired out "
+            "to keep its strata, or leave --human out to start a new sample."
+        )
+    shared, notes = _shared_cases(scores)
+    if not (waiting := _in_turn(shared, labels.ids, seed)):
+        raise InputError(
+            f"All {count(len(shared), 'case')} that every system answered are labelled already. "
+            "Score more, or leave --human out."
+        )
+    drawn: dict[str, list[str]] = {}
+    answers = 0
+    for case, ids in waiting.items():
+        if drawn and answers + len(ids) > n:
+            break
+        drawn[case] = ids
+        answers += len(ids)
+    if answers > n:
+        notes.append(f"--n {n} is less than one case, so the sheet has one, of {count(answers, 'answer')}.")
+    elif answers < n and len(drawn) == len(waiting):
+        notes.append(f"Only {count(len(drawn), 'case')} had answers left to draw, so the sheet has them all.")
+    elif answers < n:
+        notes.append(f"--n {n} was rounded down to whole cases: {count(answers, 'answer')}.")
+    # Shuffled within a case too, so that no place on the sheet belongs to one system.
+    return CaseDraw([shuffled(drawn[case], seed, "rows") for case in shuffled(drawn, seed, "case rows")], notes)
+
+
+def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
+    """The ids of each case that every scored system answered, and a note on any answers that this leaves out."""
+    catalog, scored = Study(scores, Labels.none(), Settings()).catalog, set(scores.ratings.id)
+    systems: dict[str, dict[str, str]] = {}
+    for name, positions in cases_by_system(catalog).items():
+        if answers := {case: catalog.ids[at] for case, at in positions.items() if catalog.ids[at] in scored}:
+            systems[name] = answers
+    if len(systems) < 2:
+        found = f"only {quoted(list(systems))} is scored" if systems else "no scored item names its system"
+        raise InputError(
+            f'--paired takes two or more systems, and {found}. Give --items with "system" and "case" columns. With a '
+            "file for each system, leave --paired out and run `sample` on each with the same --seed."
+        )
+    if not (shared := set.intersection(*map(set, systems.values()))):
+        raise InputError(
+            f"--paired: no case was answered by all of {quoted(list(systems), 12)}. Give their answers to one question "
+            'the same "case", or choose systems with --where.'
+        )
+    notes = []
+    if left_out := len(scored) - len(shared) * len(systems):
+        notes.append(f"Left out {count(left_out, 'scored answer')}, outside the cases that every system answered.")
+    return {case: [answers[case] for answers in systems.values()] for case in shared}, notes
+
+
+def _in_turn(cases: dict[str, list[str]], labelled: Collection[str], seed: int) -> dict[str, list[str]]:
+    """The unlabelled ids of each unfinished case, in the order of drawing.
+
+    Cases with some labels go first, which wastes none. Random labels fell on random cases, so that is still fair.
+    """
+    lacking = {case: rest for case, ids in cases.items() if (rest := [each for each in ids if each not in labelled])}
+    order = sorted(shuffled(lacking, seed, "cases"), key=lambda case: len(lacking[case]) == len(cases[case]))
+    return {case: lacking[case] for case in order}

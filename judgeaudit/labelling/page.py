@@ -5,21 +5,73 @@ rendered. Offline, the browser keeps each label under its answer, rater and crit
 labels and changing it back restores them.
 """
 
+import re
 from collections.abc import Sequence
+from itertools import count
 
-from judgeaudit.core.asking import fault_meaning
+from judgeaudit.core.content import Shown
 from judgeaudit.core.digest import digest
+from judgeaudit.core.formatting import sentence
 from judgeaudit.core.item import SHOWN_COLUMNS
+from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
-from judgeaudit.core.sheet import Sheet, SheetRow
-from judgeaudit.core.sheet_key import KEY_COLUMN
-from judgeaudit.core.showing import Shown
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT, NOTE_COLUMN
-from judgeaudit.labelling.page_choices import scale_data
+from judgeaudit.labelling.levels import described_levels
 from judgeaudit.outputs.pages import render_page
 from judgeaudit.outputs.text import printable
 from judgeaudit.outputs.users_work import start_of
 from judgeaudit.outputs.writer import Destination, OutputKind
+
+_NOT_APPLICABLE = {
+    "key": "/",  # as in N/A, since N is "no"
+    "label": NOT_APPLICABLE,
+    "shown": "Not applicable",
+    "meaning": sentence(WHEN_NOT_APPLICABLE),
+    "atOnce": True,
+}
+_PAIR_WORDS = {"A": "A is better", "B": "B is better", "tie": "Tie"}
+# A label that is a number, or starts with a lone digit as "0 - none" does.
+_OWN_NUMBER = re.compile(r"-?\d+(\.\d+)?$|\d(?![\d.,]?\d)", re.ASCII)
+
+
+def scale_data(criterion: Criterion) -> dict[str, object]:
+    scale, levels = criterion.scale, described_levels(criterion)
+    keys = _keys(criterion, [word for word, _ in levels])
+    typed = scale.values is None or any(len(key) > 1 for key in keys)
+    buttons: list[object] = [
+        {
+            "key": key,
+            # A fault's yes is downloaded as fail, which no reader can take the wrong way round.
+            "label": scale.label(scale.read(word)),
+            "shown": _PAIR_WORDS[word] if scale.paired else printable(word),
+            "meaning": printable(meaning),
+            "atOnce": not typed,
+        }
+        for key, (word, meaning) in zip(keys, levels, strict=True)
+    ]
+    allowed = scale.describe() if scale.numeric else "the list"
+    return {
+        "paired": scale.paired,
+        "range": scale.bounds if scale.values is None else None,
+        "prompt": f"Type a number from {allowed}, then Enter" if typed else "",
+        "choices": [*buttons, _NOT_APPLICABLE] if offers_not_applicable(criterion) else buttons,
+    }
+
+
+def _keys(criterion: Criterion, words: list[str]) -> list[str]:
+    if criterion.scale.type in ("binary", "pairwise"):
+        return [word[0].lower() for word in words]
+    return words if criterion.scale.numeric else _numbered(words)
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    """A label with a number of its own has that key, so that 1 never gives "0". The others count up from 1."""
+    own = [match[0] if (match := _OWN_NUMBER.match(label.strip())) else None for label in labels]
+    free = (str(number) for number in count(1) if str(number) not in own)
+    return [key if key and own.index(key) == position else next(free) for position, key in enumerate(own)]
+
 
 _MARK = "judgeaudit labelling page"
 PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_MARK}">' in start_of(path))

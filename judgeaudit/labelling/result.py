@@ -1,8 +1,13 @@
-"""What `sample` returns."""
+"""What `sample` and `label` return."""
+
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from judgeaudit.study.designs import DESIGNS
+from judgeaudit.audit.result import Audit
+from judgeaudit.core.result import Section
+from judgeaudit.evidence.designs import DESIGNS
+from judgeaudit.labelling.served.session import LabellingStatus
 
 
 class SheetFile(BaseModel):
@@ -30,3 +35,12 @@ class Sampling(BaseModel):
     """How many whole cases the drawn answers make up, in a paired draw."""
     abstained: bool = False
     """The sheet holds what the judge left to people, which is no sample of the other answers."""
+
+
+class Labelling(Section):
+    schema_version: Literal[1] = 1
+    out: str
+    rater: str
+    labelled: int
+    status: LabellingStatus
+    audit: Audit | None

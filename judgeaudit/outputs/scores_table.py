@@ -1,10 +1,11 @@
-"""Writes scores as a table with one row a judgment, and their history in added columns."""
+"""Writes scores as a table with one row for each judgment, and their history in added columns."""
 
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -15,8 +16,8 @@ from judgeaudit.core.ratings import Rating
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.certainty import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
 from judgeaudit.inputs.history import TableHistory
+from judgeaudit.inputs.ratings import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
 from judgeaudit.outputs.table_file import Cell, TableRows, write_table
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
@@ -109,3 +110,11 @@ def _written(cell: BaseModel) -> str:
     """Without the fields that say nothing. A nested default is kept, since a scale's type is one."""
     said = {name for name, value in cell if value != type(cell).model_fields[name].default}
     return cell.model_dump_json(include=said)
+
+
+class ExportResult(BaseModel):
+    schema_version: Literal[1] = 1
+    rows: int
+    out: str
+    notes: list[str]
+    """What the run file holds that was left out."""

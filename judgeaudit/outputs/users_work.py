@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from judgeaudit.core.sheet_key import KEY_COLUMN
+from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import open_source
 from judgeaudit.inputs.options import ReadOptions

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
-from judgeaudit.core.content import Image
-from judgeaudit.core.showing import steps_in
+from judgeaudit.core.content import Image, steps_in
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 
 Tone = Literal["good", "bad", "open"]

@@ -16,8 +16,7 @@ from judgeaudit.stats import moments, rates
 from judgeaudit.stats.envelope import Envelope, Statistic, envelope
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.moments import Space
-from judgeaudit.stats.sample import Sample
-from judgeaudit.stats.summaries import standardised
+from judgeaudit.stats.sample import Sample, standardised
 from judgeaudit.stats.votes import Votes
 
 Metric = Literal["nominal", "ordinal", "interval"]

@@ -1,18 +1,34 @@
-"""Whether a judge that passes, fails or picks answers is swayed by their length, beyond what people are.
+"""Tests whether a judge is swayed by the length of answers, beyond what people's labels explain.
 
 Pass/fail faults sit in the longest answers, where a slope misses them. So within each human class the test cuts at the
 75th, 90th and 95th percentiles of length, and allows for three comparisons.
 
 For pairs the interval spans two others, since either alone accuses fair judges: how much more often than people the
 judge picks the longer answer, and whether its disagreements with them lean towards the longer.
+
+Longer answers are often better, so a judge's slope on length proves nothing. The excess slope is
+
+    the judge's slope on log length - gain * the people's slope on log length
+
+where the gain is how many units the judge's score moves for a unit of true quality, at a fixed length. Log
+length and the judge's score are standardised, so the result is in SDs for each SD.
+
+Regressing the judge on the labels would accuse fair judges: a rater's noise makes the gain look smaller than
+it is (attenuation; Fuller, 1987, chapter 1). Two raters measure that noise, and it is taken out, as an
+instrumental variable would. With one rater the gain is bracketed between the direct and the reverse regression
+(Frisch, 1934). Intervals are by the delta method, with errors clustered by group and corrected for leverage
+(HC3; MacKinnon and White, 1985).
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import special
 
 from judgeaudit.stats import rates
-from judgeaudit.stats.estimate import Bools, Estimate, Floats
-from judgeaudit.stats.sample import Sample
-from judgeaudit.stats.summaries import average, percentiles
+from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
+from judgeaudit.stats.sample import Sample, average, percentiles, standardised
 from judgeaudit.stats.votes import Votes
 
 CUTS = (75, 90, 95)
@@ -76,3 +92,114 @@ def preference_for_longer(judge: Votes, humans: Votes, sample: Sample) -> Estima
         return Estimate.undefined("people never picked the shorter answer, or never the longer", judge.size)
     # Halved, it is the plain difference where people pick each length equally often.
     return more_often.hull(lopsided.times(0.5))
+
+
+FEWEST_ANSWERS = 10
+_FITTED_TERMS = 3
+"""An intercept, length and quality."""
+
+
+class _Gain(NamedTuple):
+    """A ratio of two means, kept item by item so that each item's influence on it is known."""
+
+    numerator: Floats
+    denominator: Floats
+
+
+class _OnLength(NamedTuple):
+    """One side's scores, split into a slope on length and what that leaves."""
+
+    slope: float
+    residual: Floats
+
+    @classmethod
+    def of(cls, centred: Floats, length: Floats, weights: Floats) -> Self:
+        slope = average(length * centred, weights)
+        return cls(slope, centred - slope * length)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Fit:
+    length: Floats
+    judge: _OnLength
+    human: _OnLength
+    weights: Floats
+    """Their mean is 1."""
+    groups: Ints
+    """Items that are not independent share a code. The codes run from 0 with no gaps."""
+    tail: float
+    """The chance left outside the interval on each side."""
+
+    def value_of(self, gain: _Gain) -> float:
+        return average(gain.numerator, self.weights) / average(gain.denominator, self.weights)
+
+    def margin(self, influence: Floats) -> float:
+        """Half of a figure's interval. An item's influence is how far it moves the figure, times n."""
+        n = len(influence)
+        error = np.sqrt((np.bincount(self.groups, self.weights * influence) ** 2).sum()) / n
+        degrees_of_freedom = min(n - _FITTED_TERMS, len(np.unique(self.groups)) - 1)
+        return float(special.stdtrit(degrees_of_freedom, 1 - self.tail) * error)
+
+    def is_surely_positive(self, values: Floats) -> bool:
+        mean = average(values, self.weights)
+        return mean > max(self.margin(values - mean), 1e-12)
+
+    def excess(self, gain: _Gain, method: str) -> Estimate:
+        """An item moves the result both through the two slopes and through the gain.
+
+        One of extreme length pulls the fit towards itself and so hides its own error, which dividing by
+        1 - leverage restores.
+        """
+        factor, n = self.value_of(gain), len(self.length)
+        through_slopes = self.length * (self.judge.residual - factor * self.human.residual)
+        on_gain = (gain.numerator - factor * gain.denominator) / average(gain.denominator, self.weights)
+        leverage = (self.weights * (1 + self.length**2) / n).clip(max=0.99)
+        margin = self.margin((through_slopes - self.human.slope * on_gain) / (1 - leverage))
+        value = self.judge.slope - factor * self.human.slope
+        return Estimate.of(value, value - margin, value + margin, n, method)
+
+
+def excess_slope(lengths: Floats, judge: Floats, humans: Votes, sample: Sample) -> Estimate:
+    """`judge` is each item's mean score. Where half of the items have two labels, only those are used."""
+    twice = humans.counts > 1
+    if twice.mean() >= 0.5:
+        lengths, judge, humans, sample = lengths[twice], judge[twice], humans[twice], sample[twice]
+    n = len(judge)
+    if n < FEWEST_ANSWERS or sample.group_count(n) < _FITTED_TERMS:
+        return Estimate.undefined("too few labelled answers", n)
+    if not (np.ptp(lengths.clip(1)) and np.ptp(judge)):
+        return Estimate.undefined("the lengths or the judge's scores are all the same", n)
+    weights = sample.weights(n) / sample.weights(n).mean()
+    length = standardised(np.log(lengths.clip(1)), weights)
+    fit = _Fit(
+        length=length,
+        judge=_OnLength.of(standardised(judge, weights), length, weights),
+        human=_OnLength.of(humans.means - average(humans.means, weights), length, weights),
+        weights=weights,
+        groups=sample.group_codes(n),
+        tail=sample.confidence.tail,
+    )
+    return _with_noise_measured(fit, humans) if (humans.counts > 1).all() else _with_noise_bracketed(fit)
+
+
+def _with_noise_measured(fit: _Fit, humans: Votes) -> Estimate:
+    # How far an item's raters differ from each other shows how noisy their mean is.
+    noise_in_mean_label = humans.variances / humans.counts
+    true_variance = fit.human.residual**2 - noise_in_mean_label
+    if not fit.is_surely_positive(true_variance):
+        return Estimate.undefined("the raters agree too little to tell quality from length", humans.size)
+    return fit.excess(_Gain(fit.judge.residual * fit.human.residual, true_variance), "instrumental variable")
+
+
+def _with_noise_bracketed(fit: _Fit) -> Estimate:
+    shared, n = fit.judge.residual * fit.human.residual, len(fit.length)
+    if not fit.is_surely_positive(shared):
+        return Estimate.undefined("the judge follows the labels too little to tell quality from length", n)
+    if_rater_is_exact = _Gain(shared, fit.human.residual**2)
+    if_judge_is_exact = _Gain(fit.judge.residual**2, shared)
+    # The departure from Frisch: a rater's variance is taken to be at most half noise.
+    if_rater_is_half_noise = _Gain(shared, fit.human.residual**2 / 2)
+    lowest = fit.excess(if_rater_is_exact, "bracket")
+    highest = fit.excess(min(if_judge_is_exact, if_rater_is_half_noise, key=fit.value_of), "bracket")
+    both = lowest.hull(highest)
+    return Estimate.of((lowest.point + highest.point) / 2, both.lower, both.upper, n, "bracket")

@@ -1,5 +1,6 @@
-"""How the items behind a figure were drawn: which of them belong together, and how many others each stands for."""
+"""How the items behind a figure were drawn, and plain summaries of such a sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -98,3 +99,36 @@ class Sample:
     def bonferroni(self, tests: int) -> Self:
         """With intervals wide enough for this many to hold at once."""
         return replace(self, confidence=self.confidence.bonferroni(tests))
+
+
+def average(values: Floats, weights: Floats) -> float:
+    return float((values * weights).sum()) / float(weights.sum())
+
+
+def covariance(x: Floats, y: Floats, weights: Floats) -> float:
+    """Without Bessel's correction."""
+    return average((x - average(x, weights)) * (y - average(y, weights)), weights)
+
+
+def variance(values: Floats, weights: Floats) -> float:
+    return covariance(values, values, weights)
+
+
+def deviation(values: Floats, weights: Floats) -> float:
+    return float(np.sqrt(variance(values, weights)))
+
+
+def pearson(x: Floats, y: Floats, weights: Floats) -> float:
+    return covariance(x, y, weights) / (deviation(x, weights) * deviation(y, weights))
+
+
+def standardised(values: Floats, weights: Floats) -> Floats:
+    """With mean 0 and standard deviation 1."""
+    return (values - average(values, weights)) / deviation(values, weights)
+
+
+def percentiles(values: Floats, percents: Sequence[float], weights: Floats) -> Floats:
+    """NumPy interpolates between two values only where the weights are equal."""
+    if not np.ptp(weights):
+        return np.asarray(np.percentile(values, percents))
+    return np.asarray(np.percentile(values, percents, weights=weights, method="inverted_cdf"))

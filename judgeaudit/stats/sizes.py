@@ -1,18 +1,29 @@
-"""How many cases, or labels, a question takes.
+"""Works out how many cases or labels a question takes.
 
 A pass/fail table has four cells, always in this order: both pass, only the people pass, only the judge passes, and
 both fail. With the people as the truth, they are true positives, false negatives, false positives and true negatives.
+
+A power formula takes the difference seen for the true one. An open comparison is one whose estimate lies near the
+line, so that formula divides by noise. Here the true difference is drawn from what is known of it instead (predictive
+power; Spiegelhalter, Freedman and Blackburn, 1986). For each draw the estimate is followed as labels come in, as a
+Brownian motion in the information gained (Lan and Wittes, 1988), until its interval is clear for good. The answer is
+the median.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from judgeaudit.stats import moments
-from judgeaudit.stats.estimate import Confidence, Floats, Ints
+from judgeaudit.stats.corrected import design_effect
+from judgeaudit.stats.corrected_difference import Side, rests_on_pairs
+from judgeaudit.stats.estimate import Confidence, Estimate, Floats, Ints
+from judgeaudit.stats.paired import MOST_CASES
+from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
 _SIMULATED_AUDITS = 1000
@@ -111,3 +122,135 @@ def _draws_reaching(gate: float, tables: Floats, tail: float, random: np.random.
 def _chance_of_so_many(hits: Ints, misses: Ints, rate: float) -> Floats:
     """The binomial chance of this many hits or more at that rate: the test that a Clopper-Pearson limit inverts."""
     return np.where(hits > 0, special.betainc(hits.clip(1), misses + 1, rate), 1.0)
+
+
+_FUTURES = 2000
+_GROWTH = 1.1
+"""From one number of labels that is tried to the next."""
+_FAVOURITISM = 0.15
+"""How far the judge's difference is expected to lie from the people's, in SDs of one case's difference."""
+_LEAST_SD = 0.02
+"""Of one case's difference, as a share of the scale. Labels that never differ don't show that none will."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Spread:
+    """The variance of the corrected difference, by two-phase sampling (Cochran, 1977, chapter 12)."""
+
+    cases: int
+    total: float
+    """Of the people's difference on one case, allowing for groups."""
+    unexplained: float
+    """The part that the judge's scores don't predict, which is all that labels can remove."""
+
+    def variance(self, labelled: Floats) -> Floats:
+        """Past the cases that exist, each new one is taken to be scored and labelled."""
+        from_unlabelled = self.unexplained * (1 / labelled - 1 / self.cases).clip(0)
+        return np.asarray(self.total / np.maximum(labelled, self.cases) + from_unlabelled)
+
+
+def labels_in_hand(baseline: Side, candidate: Side) -> int:
+    """The labelled cases that the estimate rests on or, where they differ by system, the mean number for one."""
+    if rests_on_pairs(baseline, candidate):
+        return int((baseline.labelled & candidate.labelled).sum())
+    return int(baseline.labelled.sum() + candidate.labelled.sum()) // 2
+
+
+def open_candidates(own: float, p_values: Sequence[float], confidence: Confidence) -> int:
+    """Holm's correction will multiply a p-value by the number of candidates that are not settled before it."""
+    settled_below = 2 * confidence.tail / len(p_values)
+    return sum(p >= min(own, settled_below) for p in p_values)
+
+
+def labels_to_settle(
+    baseline: Side,
+    candidate: Side,
+    corrected: Estimate,
+    sample: Sample,
+    *,
+    width: float,
+    margin: float = 0.0,
+    tests: int = 1,
+) -> int | None:
+    """In all, and for each system. None where it is over `MOST_CASES`.
+
+    It is settled once the interval is above minus the margin, or clear of zero after allowing for `tests` candidates.
+    """
+    in_hand, confidence = labels_in_hand(baseline, candidate), sample.confidence
+    sizes = in_hand * _GROWTH ** np.arange(max(2, math.ceil(math.log(MOST_CASES / in_hand, _GROWTH))))
+    spread = _spread(baseline, candidate, sample, width)
+    variances = spread.variance(sizes)
+
+    by_judge = float((candidate.judge - baseline.judge).mean())
+    estimates = _future_estimates(corrected.point, variances, by_judge, _FAVOURITISM**2 * spread.total, confidence)
+
+    def reach(now: float, z: float) -> Floats:
+        return _future_reach(now, variances, sizes, confidence.z, z)
+
+    down, up = corrected.point - corrected.lower, corrected.upper - corrected.point
+    strict = confidence.bonferroni(tests).z
+    settled = (estimates > reach(down, strict)) | (estimates < -reach(up, strict))
+    if margin:
+        settled |= estimates > reach(down, confidence.z) - margin
+    settled[:, 0] = False
+    stays_settled = np.logical_and.accumulate(settled[:, ::-1], axis=1)[:, ::-1]
+    enough = sizes[stays_settled.mean(axis=0) >= 0.5]
+    return math.ceil(enough[0]) if len(enough) else None
+
+
+def _future_estimates(
+    estimate: float, variances: Floats, by_judge: float, judge_variance: float, confidence: Confidence
+) -> Floats:
+    """A row for each future and a column for each variance, of which the first is today's."""
+    random, information = np.random.default_rng(confidence.seed), 1 / variances
+    # The judge's own difference is a weak prior for the truth. It guides the advice, and never the verdict.
+    precision = information[0] + 1 / judge_variance
+    expected = (estimate * information[0] + by_judge / judge_variance) / precision
+    truths = random.normal(expected, precision**-0.5, (_FUTURES, 1))
+    gained = np.diff(information, prepend=information[0])
+    news = random.normal(truths * gained, np.sqrt(gained))
+    return np.asarray((estimate * information[0] + news.cumsum(axis=1)) / information)
+
+
+def _future_reach(now: float, variances: Floats, sizes: Floats, z_now: float, z: float) -> Floats:
+    """How far a limit will lie from the estimate at each size, given how far it lies now.
+
+    What the variance does not account for is put down to the envelope's pseudo-item, which fades as 1/n and not as its
+    root. The item's weight is exponential, so it moves the draws and spreads them by the same amount, `pull`:
+    reach = pull + z * sqrt(variance + pull^2).
+    """
+    variances = variances * min(1, (now / z_now) ** 2 / variances[0])
+    pulls = np.linspace(0, now, 200)
+    pull_now = np.interp(now, pulls + z_now * np.sqrt(variances[0] + pulls**2), pulls)
+    pull = pull_now * sizes[0] / sizes
+    return np.asarray(pull + z * np.sqrt(variances + pull**2))
+
+
+def _spread(baseline: Side, candidate: Side, sample: Sample, width: float) -> _Spread:
+    by_judge = (candidate.judge - baseline.judge).round(9)
+    if rests_on_pairs(baseline, candidate):
+        by_people = candidate.human - baseline.human
+        unexplained = _within_strata(by_people, np.sign(by_judge).astype(np.int64), keep_allocation=False)
+        total = float(np.nanvar(by_people))
+    else:
+        unexplained = sum(
+            _within_strata(side.judge - side.human, side.strata, keep_allocation=True) for side in (baseline, candidate)
+        )
+        total = float(by_judge.var())  # too few cases have both labels, so the judge's stands in for the people's
+    unexplained = max(unexplained, (_LEAST_SD * width) ** 2)
+    total = max(total, unexplained) * design_effect(by_judge, sample)
+    return _Spread(cases=len(by_judge), total=total, unexplained=unexplained)
+
+
+def _within_strata(values: Floats, strata: Ints | None, keep_allocation: bool) -> float:
+    """The variance of a post-stratified mean, times the number of labels. `values` is NaN where there is no label.
+
+    With `keep_allocation`, later labels fall among the strata as these did; without it, in proportion to their sizes.
+    """
+    labelled, variance = np.isfinite(values), 0.0
+    strata = np.zeros(len(values), dtype=np.int64) if strata is None else strata
+    for stratum in np.unique(strata[labelled]):
+        own, share = values[labelled & (strata == stratum)], float(np.mean(strata == stratum))
+        share_of_labels = len(own) / labelled.sum() if keep_allocation else share
+        variance += share**2 / share_of_labels * float(own.var(ddof=1) if len(own) > 1 else np.nanvar(values))
+    return variance

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from judgeaudit.core.format1 import has_more_than_its_columns
 from judgeaudit.core.item import Item
-from judgeaudit.core.unseen import has_more_than_its_columns
 from judgeaudit.store.current import Current, are_different_answers
 from judgeaudit.store.records import Command, Setup, text_hash, wordings_of
 

@@ -1,5 +1,6 @@
-"""One judge's rows in a run file, and which of them still count."""
+"""Reads one judge's rows in a run file, and decides which of its scores and probe trials still count."""
 
+import json
 import math
 import sqlite3
 import sys
@@ -13,20 +14,78 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from judgeaudit.core.format1 import UNSEEN
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import Item
-from judgeaudit.core.probe import Trial
-from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.judge import Provenance
+from judgeaudit.core.probe import Trial, Variant
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.unseen import UNSEEN
-from judgeaudit.core.wording import count
-from judgeaudit.store.probabilities import confidence_and_probabilities
+from judgeaudit.store.current import ItemVersionMatch, Texts
 from judgeaudit.store.provenance import JudgmentSet, provenance_of
-from judgeaudit.store.records import Setup, wordings_of
+from judgeaudit.store.records import Setup, VariantRecord, confidence_and_probabilities, wordings_of
 from judgeaudit.store.schema import JOIN_OUTCOME
-from judgeaudit.store.trials import trials_of
-from judgeaudit.store.versions import Sight, Texts
+
+
+class _Sides(NamedTuple):
+    """One judge's ratings of one item, before and after a change."""
+
+    original: list[Rating]
+    changed: list[Rating]
+
+
+def trials_of(
+    db: sqlite3.Connection, judged: Iterable[tuple[str, Rating]], rubric: Rubric, made_with: str = ""
+) -> tuple[Trial, ...]:
+    """A trial for each dose of each probe. Of the changes made to an item, the latest that a judge has rated counts.
+
+    `judged` is probe judgments, each with the name of the text that it is of. `made_with` is as in `Trial`.
+    """
+    ratings_of: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
+    for text_name, rating in judged:
+        ratings_of[rating.id, text_name].append(rating)
+    pairwise = {criterion.name for criterion in rubric.criteria if criterion.scale.paired}
+
+    variants: dict[tuple[str, str], Variant] = {}
+    sides_of_dose: defaultdict[tuple[str, str], dict[tuple[str, str], _Sides]] = defaultdict(dict)
+    for record in _variant_records(db):
+        dose = record.probe, record.dose
+        variants[dose] = Variant.model_validate({"probe": record.probe, "dose": record.dose, "expect": record.expect})
+        original, changed = ratings_of[record.item, record.original], ratings_of[record.item, record.changed]
+        # A pairwise value is stored as A's win, and a trial wants the win of the answer that changes.
+        flipped = pairwise if "output_b" in record.texts else set()
+        for judge in {rating.source for rating in changed}:
+            sides_of_dose[dose][judge, record.item] = _Sides(
+                original=_by_judge(original, judge, flipped), changed=_by_judge(changed, judge, flipped)
+            )
+
+    return tuple(
+        Trial(
+            variant=variants[dose],
+            original=Ratings.from_rows(rating for each in sides.values() for rating in each.original),
+            changed=Ratings.from_rows(rating for each in sides.values() for rating in each.changed),
+            made_with=made_with,
+        )
+        for dose, sides in sorted(sides_of_dose.items())
+    )
+
+
+def _variant_records(db: sqlite3.Connection) -> Iterator[VariantRecord]:
+    """The earliest first."""
+    for row in db.execute(f"SELECT {', '.join(VariantRecord._fields)} FROM variants ORDER BY version"):
+        stored = dict(zip(VariantRecord._fields, row, strict=True))
+        yield VariantRecord(**stored | {"texts": json.loads(stored["texts"])})
+
+
+def _by_judge(ratings: list[Rating], judge: str, flipped: set[str]) -> list[Rating]:
+    """That judge's ratings, with A and B exchanged on the criteria in `flipped`."""
+    return [
+        rating._replace(value=1 - rating.value) if rating.criterion in flipped else rating
+        for rating in ratings
+        if rating.source == judge
+    ]
+
 
 _HASHED = "setup_hash, criterion, wording_hash, item, text_hash, asked.key"
 _OF_JUDGE = {False: "judge = ? AND variant = ''", True: "judge = ? AND variant > ''"}
@@ -123,7 +182,7 @@ class JudgeRows:
         losers = (loser(earlier[slot], newer[slot]) for slot in earlier.keys() & newer.keys())
         return {(row.item, row.text_hash, row.key) for row in losers if row}
 
-    def _sight(self, row: _Row) -> Sight:
+    def _sight(self, row: _Row) -> ItemVersionMatch:
         return self._texts.sight(row.criterion, row.item, row.text_hash)
 
     def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str, key: str) -> str:

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from judgeaudit.core.judge import Judge
-from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.judge import Judge, Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.stats.estimate import Floats, Ints
 from judgeaudit.store.records import Setup, digest, wording_hash

@@ -2,13 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import math
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.scale import Scale
+from judgeaudit.store.schema import JOIN_OUTCOME
 
 READING = "."
 """Parts a key into what was sent and, where the rubric says how to read the reply, a hash of that."""
@@ -198,3 +202,36 @@ def columns_hash(item: Item, setup: Setup) -> str:
     asked = [(turn.role, turn.content) for turn in item.input] if isinstance(item.input, tuple) else item.input
     fields = setup.columns_read(item)
     return digest(asked, item.context, item.reference, item.output, item.output_a, item.output_b, fields)
+
+
+LEAST_COVERED = 0.5
+"""With less on all the levels together, one level's share of that says little of how sure the judge is."""
+_DIGITS = 9
+
+
+def probabilities_json(by_level: Mapping[float, float], scale: Scale) -> str:
+    """A server's rounding, or that done here, never takes the sum past 1."""
+    total = max(1.0, sum(by_level.values()))
+    shares = {scale.label(level): round(share / total, _DIGITS) for level, share in by_level.items()}
+    largest = max(shares, key=shares.__getitem__)
+    while sum(shares.values()) > 1:
+        shares[largest] = round(shares[largest] - 10**-_DIGITS, _DIGITS)
+    return json.dumps(shares, separators=(",", ":"))
+
+
+def covered_by(stored: str) -> float:
+    return float(sum(json.loads(stored).values()))
+
+
+def confidence_and_probabilities(stored: str, score: float, scale: Scale) -> tuple[float, tuple[float, ...]]:
+    by_label = json.loads(stored)
+    probabilities = tuple(float(by_label[scale.label(level)]) for level in scale.values or ())
+    covered = sum(probabilities)
+    return by_label[scale.label(score)] / covered if covered >= LEAST_COVERED else math.nan, probabilities
+
+
+def plan_probabilities(db: sqlite3.Connection) -> Iterator[tuple[str, bool, str | None]]:
+    """For each of the plan's scores: its criterion, whether log-probabilities came with it, and what they gave."""
+    return db.execute(
+        f"SELECT criterion, logprobs IS NOT NULL, probabilities FROM plan AS asked {JOIN_OUTCOME} WHERE status = 'ok'"
+    )

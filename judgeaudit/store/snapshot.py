@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from judgeaudit.errors import InputError, OffScale
-from judgeaudit.store.migrations import is_outdated, migrate
+from judgeaudit.store.schema import is_outdated, migrate
 
 T = TypeVar("T")
 

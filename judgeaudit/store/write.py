@@ -10,15 +10,13 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from judgeaudit.core.item import Item
-from judgeaudit.core.provenance import Provenance
+from judgeaudit.core.judge import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
-from judgeaudit.store.migrations import format_of, migrate
+from judgeaudit.store.lookups import PlannedCalls, StoredReply, plan_outcomes, replies_to_read
 from judgeaudit.store.outcomes import Reopened, attempts_at_plan, keys_made_by, outcomes_of_plan, reopened_keys
-from judgeaudit.store.planned import PlannedCalls
-from judgeaudit.store.probabilities import plan_probabilities
 from judgeaudit.store.provenance import provenance_of_plan
 from judgeaudit.store.records import (
     ATTEMPT_COLUMNS,
@@ -29,11 +27,11 @@ from judgeaudit.store.records import (
     PlannedJudgment,
     Setup,
     VariantRecord,
+    plan_probabilities,
     rubric_json,
 )
-from judgeaudit.store.replies import StoredReply, plan_outcomes, replies_to_read
-from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, timestamp
-from judgeaudit.store.trail import Trail, trail_of
+from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, migrate, timestamp
+from judgeaudit.store.split_usage import SplitUsage, split_usage_of
 
 _PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
@@ -192,8 +190,8 @@ class RunWriter:
     def has_scores(self) -> bool:
         return bool(Current(self._db).scoring_runs)
 
-    def trail(self) -> Trail:
-        return trail_of(self._db)
+    def split_usage(self) -> SplitUsage:
+        return split_usage_of(self._db)
 
     def was_asked_before(self, key: str) -> bool:
         """By an earlier command."""

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from judgeaudit.api.export import export_scores
+from judgeaudit.api.run_file import export_scores
 from judgeaudit.api.score import score_items
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions

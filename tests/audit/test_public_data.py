@@ -5,10 +5,10 @@ import csv
 import numpy as np
 import pytest
 
-from judgeaudit.audit.checks.position import check_position
-from judgeaudit.loading.sources import Sources, load
-from judgeaudit.study.settings import Settings
-from judgeaudit.study.study import Study
+from judgeaudit.evidence.build import Sources, load
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.position_bias import check_position
+from judgeaudit.evidence.settings import Settings
 from tests.support.tables import audit_shared
 
 

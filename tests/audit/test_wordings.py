@@ -18,7 +18,7 @@ from judgeaudit import (
     score_items,
     tune_rubric,
 )
-from judgeaudit.core.halves import MOST_USES, half_of
+from judgeaudit.core.split import MOST_USES, half_of
 from judgeaudit.stats.estimate import Confidence
 from tests.support.tables import FIVE, codes, rubric, write
 from tests.support.tunable import RUBRIC, answers, spec

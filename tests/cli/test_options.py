@@ -10,8 +10,8 @@ import typer
 
 import judgeaudit
 from judgeaudit.cli import app, options
+from judgeaudit.evidence.settings import Pooling
 from judgeaudit.judging.choices import Choices
-from judgeaudit.study.pooling import Pooling
 
 CALLS = {
     "audit": "audit_judge",

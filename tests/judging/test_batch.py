@@ -288,7 +288,7 @@ def test_a_list_of_results_is_named_as_that(write, results, run):
 
 
 def test_a_line_past_the_limit_costs_no_other(write, results, run, monkeypatch):
-    monkeypatch.setattr("judgeaudit.judging.batch.lines.MAX_LINE_CHARACTERS", 1000)
+    monkeypatch.setattr("judgeaudit.judging.batch.intake.MAX_LINE_CHARACTERS", 1000)
     first, *others = requests_in(write())
     read = read_batch(results([answer(first, "x" * 3000), *map(answer, others)]), run)
     assert (read.scored, read.lines.unreadable) == (2, 1)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from judgeaudit import InputError, audit_judge, init_project, load_rubric, probe_judge, score_items
-from judgeaudit.core.probe_aims import must_catch
+from judgeaudit.core.probe import must_catch
 from tests.support.job_judges import GROUNDED, TRIALS, agent_items, retrieval_items
 from tests.support.scoring import items, rubric
 from tests.support.server import scored

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from judgeaudit import InputError, probe_judge, read_batch, reread_replies, score_items, write_batch
-from judgeaudit.judging import patience
+from judgeaudit.judging import unread_replies as patience
 from judgeaudit.store.read import read_run
 from tests.support.logprobs import in_json, weighing
 from tests.support.scoring import FIVE, items, query, rubric

@@ -3,8 +3,7 @@
 import pytest
 
 from judgeaudit import InputError, audit_judge, probe_judge
-from judgeaudit.core.probe_fit import ProbeFit
-from judgeaudit.core.prose import is_code, language_of
+from judgeaudit.core.probe_fit import ProbeFit, is_code, language_of
 from tests.support.tables import BINARY, FIVE, rubric
 
 JUDGES = "python:tests.support.probed_judges"

@@ -87,7 +87,7 @@ def test_a_probes_misread_score_is_withdrawn(server, run):
 
 
 def test_batch_results_are_doubted_and_outlast_a_slow_pattern(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("judgeaudit.judging.patience.TIME_LIMIT", 0.02)
+    monkeypatch.setattr("judgeaudit.judging.unread_replies.TIME_LIMIT", 0.02)
     (tmp_path / "items.json").write_text(json.dumps(items(7)))
     (tmp_path / "r.yaml").write_text(json.dumps(rubric(score_pattern=r"(?:^(?:a|aa)+|: )(\d)")))
     cli.json(*shlex.split("batch write items.json --rubric r.yaml --judge vllm:m --run run.db --out batch"))

@@ -10,8 +10,8 @@ import yaml
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import Binary, Ordinal
-from judgeaudit.core.seen import seen_answers
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.prompt_leakage import seen_answers
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.prompt import Call, question_for

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import RunStopped
-from judgeaudit.judging import watch
+from judgeaudit.judging import unread_replies as watch
 from judgeaudit.judging.reading.pattern import TIMED_OUT
 from judgeaudit.store.records import NOT_YET_READ
 from tests.support.scoring import items, query, rubric
@@ -62,7 +62,7 @@ def test_one_unreadable_criterion_stops_it_too(score, server):
 
 
 def test_a_pattern_that_keeps_timing_out_stops_the_run_and_loses_nothing(score, server, monkeypatch):
-    monkeypatch.setattr("judgeaudit.judging.patience.TIME_LIMIT", 0.02)
+    monkeypatch.setattr("judgeaudit.judging.unread_replies.TIME_LIMIT", 0.02)
     server.respond = lambda request: chat(NEVER_ENDS)
     for _ in range(2):
         with pytest.raises(RunStopped, match="score_pattern took too long on 3 of 3"):
@@ -72,7 +72,7 @@ def test_a_pattern_that_keeps_timing_out_stops_the_run_and_loses_nothing(score, 
 
 
 def test_one_slow_reply_fails_alone(score, server, monkeypatch):
-    monkeypatch.setattr("judgeaudit.judging.patience.TIME_LIMIT", 0.02)
+    monkeypatch.setattr("judgeaudit.judging.unread_replies.TIME_LIMIT", 0.02)
     server.respond = lambda request: chat(NEVER_ENDS if request.number == 1 else "a4")
     result = score(5, rubric(score_pattern=SLOW))
     assert (result.scored, result.failures[0].example) == (4, TIMED_OUT)
@@ -86,7 +86,7 @@ def test_a_reply_is_stored_before_a_slow_pattern_runs_and_is_read_on_resuming(sc
     server.respond = lambda request: chat("a" * 24 + "!4")
     slow = rubric(score_pattern=r"(?:^(?:a|aa)+\?|!)(\d)")
     with monkeypatch.context() as patch:
-        patch.setattr("judgeaudit.judging.patience.GLANCE", 1e-6)
+        patch.setattr("judgeaudit.judging.unread_replies.GLANCE", 1e-6)
         patch.setattr(watch, "with_score", die)
         with pytest.raises(RunStopped, match="Killed"):
             score(1, slow)

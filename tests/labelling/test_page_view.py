@@ -3,7 +3,7 @@
 import pytest
 
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.labelling.page_choices import scale_data
+from judgeaudit.labelling.page import scale_data
 from tests.support.label_pages import FIRST_CHOICE, answers, labels_in, page_of
 from tests.support.tables import FIVE, PAIRWISE, rubric
 

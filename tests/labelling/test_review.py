@@ -17,7 +17,7 @@ from judgeaudit import (
     score_items,
     tune_rubric,
 )
-from judgeaudit.core.halves import half_of
+from judgeaudit.core.split import half_of
 from tests.support.tables import FIVE, by_rater, codes, read, rows, rubric, write
 from tests.support.tunable import RUBRIC, answers, spec
 

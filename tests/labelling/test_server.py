@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 from judgeaudit import InputError, ReadOptions, audit_judge, score_items
-from judgeaudit.core.halves import half_of
+from judgeaudit.core.split import half_of
 from tests.support.labelling import labelling
 from tests.support.tables import FIVE, codes, read, rubric, write
 from tests.support.tunable import RUBRIC, answers, spec

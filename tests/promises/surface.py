@@ -11,8 +11,8 @@ from pydantic import BaseModel
 import judgeaudit
 from judgeaudit.cli import app
 from judgeaudit.errors import ExitCode
+from judgeaudit.evidence.designs import DESIGNS
 from judgeaudit.judging.choices import Choices
-from judgeaudit.study.designs import DESIGNS
 
 PINNED = Path(__file__).with_name("surface.txt")
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from judgeaudit import audit_judge
-from judgeaudit.audit.checks.gates import Gate
+from judgeaudit.audit.checks.agreement import Gate
 from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.core.result import Section

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import compare_systems
-from tests.decide.test_compare import files, one_table, outcomes
+from tests.compare.test_compare import files, one_table, outcomes
 from tests.support.tables import write
 
 

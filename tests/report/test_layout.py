@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from judgeaudit.core.wording import decimal, points
+from judgeaudit.core.formatting import decimal, points
 from judgeaudit.report.charts import Cells, Figure, Figures, Heatmap
 from judgeaudit.report.document import Document, Note, Paragraph, Part, Quote, Quotes
 from judgeaudit.report.renderers.html import as_html

@@ -11,9 +11,10 @@ from typing import get_args
 import pytest
 from markdown_it import MarkdownIt
 
-from judgeaudit.core.wording import decimal
+from judgeaudit.core.formatting import decimal
 from judgeaudit.report import charts, document
-from judgeaudit.report.renderers import screen, terminal
+from judgeaudit.report.renderers import terminal
+from judgeaudit.report.renderers import terminal as screen
 from judgeaudit.report.renderers.html import as_html
 from judgeaudit.report.renderers.markdown import as_markdown
 from judgeaudit.stats.estimate import Estimate

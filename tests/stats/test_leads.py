@@ -5,8 +5,7 @@ import pytest
 
 from judgeaudit.stats.agreement import Levels
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.stats.gaps import kappa_lead
-from judgeaudit.stats.leads import KappaLeads
+from judgeaudit.stats.gaps import KappaLeads, kappa_lead
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 

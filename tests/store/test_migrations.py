@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import InputError, score_items
-from judgeaudit.store import migrations
+from judgeaudit.store import schema as migrations
 from judgeaudit.store.read import progress, read_run
 from judgeaudit.store.write import open_run
 from tests.support.migrating import add_notes, mark_explanations

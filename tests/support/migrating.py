@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from judgeaudit.store import migrations
+from judgeaudit.store import schema as migrations
 from judgeaudit.store.write import open_run
 
 

@@ -3,8 +3,8 @@
 import math
 from datetime import datetime
 
+from judgeaudit.evidence.build import Sources, load
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.loading.sources import Sources, load
 from tests.inputs.importers.makers.questions import QUESTIONS
 
 VOUCHED = ("--label", "raters=blind", "--label", "draw=random")

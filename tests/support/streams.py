@@ -12,8 +12,8 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.decide.monitor.period import Period
-from judgeaudit.study.labels import Labels
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.periods import Period
 
 FIRST_MONDAY = date(2025, 1, 6)
 

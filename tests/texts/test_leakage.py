@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.leakage import words, write_planted
-from judgeaudit.api.leakage import find_leakage
+from judgeaudit.api.texts import find_leakage
 
 QUESTION = "Why does changing one list also change the other list in this function?"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from judgeaudit.api.perplexity import measure_perplexity
+from judgeaudit.api.texts import measure_perplexity
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.texts.perplexity import mean_nll
 

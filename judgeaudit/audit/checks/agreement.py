@@ -1,15 +1,30 @@
-"""Agreement between the judge and the human labels: every figure, and the table behind them."""
+"""Measures how well the judge agrees with people, and sets that against the gates that a trusted judge must clear.
 
+Kappa itself hardly shows it where one label is common: a perfect judge of answers that pass nine times in ten gets
+-0.22 against reversed labels. So the labels are turned round, to see whether the judge then agrees with them.
+"""
+
+import math
+from dataclasses import replace
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
 from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.votes import Votes
-from judgeaudit.study.labelled import Labelled
-from judgeaudit.study.panel import Panel
+
+
+def from_worst_to_best(scores: Floats, criterion: Criterion) -> Floats:
+    """0 at the worst end of the scale and 1 at the best, whichever way it runs."""
+    at_bounds = (0, 1) if criterion.direction > 0 else (1, 0)
+    return np.asarray(np.interp(scores, criterion.scale.bounds, at_bounds))
+
 
 _MOST_TABLE_LEVELS = 11
 _TABLE_BANDS = 5
@@ -73,3 +88,70 @@ def _confusion(labelled: Labelled, scale: Scale) -> Confusion:
     weights = labelled.weights / labelled.weights.mean()
     counts = (shares(labelled.human) * weights) @ shares(labelled.judge).T
     return Confusion(labels=labels, counts=counts.round(6).tolist())
+
+
+FIRST_LABELS = 100
+"""How many to ask for, where nothing is known yet."""
+
+GateName = Literal["kappa", "tpr", "tnr"]
+GateStatus = Literal["met", "missed", "open"]
+
+
+class Gate(Section):
+    name: GateName
+    threshold: float
+    estimate: Estimate
+    status: GateStatus
+    fewest_cases: int | None = None
+    """For a rate: with fewer cases, even a perfect record would not meet the gate."""
+
+
+def check_gates(panel: Panel) -> list[Gate]:
+    return gates_on(panel.labelled_for_gates, panel.criterion)
+
+
+def gates_on(labelled: Labelled, criterion: Criterion) -> list[Gate]:
+    """Kappa first and then, where there is a pass mark, TPR and TNR."""
+    if not labelled:
+        return []
+    pairs, thresholds, tail = labelled.agreement, criterion.gates, labelled.sample.confidence.tail
+    gates = [_gate("kappa", pairs.gated_kappa(), thresholds.kappa)]
+    if criterion.pass_mark is not None:
+        passes = labelled.as_pass_fail(criterion)
+        gates.append(_gate("tpr", passes.tpr(), thresholds.tpr, _fewest_cases(thresholds.tpr, tail)))
+        gates.append(_gate("tnr", passes.tnr(), thresholds.tnr, _fewest_cases(thresholds.tnr, tail)))
+    return gates
+
+
+def _gate(name: GateName, estimate: Estimate, threshold: float, fewest_cases: int | None = None) -> Gate:
+    status: GateStatus = "met" if estimate.lower >= threshold else "missed" if estimate.below(threshold) else "open"
+    return Gate(name=name, threshold=threshold, estimate=estimate, status=status, fewest_cases=fewest_cases)
+
+
+def _fewest_cases(threshold: float, tail: float) -> int:
+    """With n right out of n, the exact lower limit of a rate is tail ** (1 / n)."""
+    return math.ceil(math.log(tail) / math.log(threshold or 1e-9))
+
+
+_SURELY_AGREES = 0.2
+_SURELY_AGREES_ON_PAIRS = 0.7
+"""Pairs can be built to mislead, and honest judges then come this near to the opposite of the labels."""
+
+
+class Reversal(Section):
+    kappa_if_reversed: Estimate
+    flags: str | None
+    """That would read the labels the other way round, where their words can run either way."""
+
+
+def check_reversal(panel: Panel) -> Reversal | None:
+    """None unless the judge does worse than chance, and surely agrees with the labels reversed."""
+    labelled, scale = panel.labelled, panel.criterion.scale
+    has_two_ends = scale.score_name is not None or len(scale.values or ()) == 2
+    if not (labelled and has_two_ends and labelled.agreement.gated_kappa().point < 0):
+        return None
+    reversed_labels = labelled.human.with_values(sum(scale.bounds) - labelled.human.value)
+    kappa = replace(labelled, human=reversed_labels).agreement.gated_kappa()
+    if not kappa.above(_SURELY_AGREES_ON_PAIRS if scale.paired else _SURELY_AGREES):
+        return None
+    return Reversal(kappa_if_reversed=kappa, flags=panel.label_history.reversing_flags)

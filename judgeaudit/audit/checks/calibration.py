@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from judgeaudit.audit.checks.passing import share_passing
+from judgeaudit.core.formatting import decimal, percent
 from judgeaudit.core.result import Reason, Section
-from judgeaudit.core.wording import decimal, percent
+from judgeaudit.evidence.labelled import share_passing
+from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import gaps, rates, threshold
 from judgeaudit.stats.estimate import Estimate
-from judgeaudit.study.panel import Panel
 
 _COMPRESSED = 0.8
 _USED_BY_PEOPLE = 5

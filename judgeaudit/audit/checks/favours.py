@@ -10,17 +10,17 @@ from functools import reduce
 
 import numpy as np
 
+from judgeaudit.core.formatting import decimal
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.wording import decimal
+from judgeaudit.evidence.catalog import NO_VALUE
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.raters import label_noise
-from judgeaudit.stats.summaries import average, variance
-from judgeaudit.study.catalog import NO_VALUE
-from judgeaudit.study.labelled import Labelled
-from judgeaudit.study.panel import Panel
+from judgeaudit.stats.sample import average, variance
 
 _IMMATERIAL = 0.05
 """As a share of the scale."""

@@ -8,14 +8,14 @@ from itertools import combinations
 
 import numpy as np
 
+from judgeaudit.core.formatting import decimal
 from judgeaudit.core.result import Section, Status
-from judgeaudit.core.wording import decimal
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.gaps import correlation_gap
 from judgeaudit.stats.raters import label_noise
-from judgeaudit.stats.summaries import pearson, variance
-from judgeaudit.study.labelled import Labelled
-from judgeaudit.study.panel import Panel
+from judgeaudit.stats.sample import pearson, variance
 
 MATERIAL = 0.1
 """The excess correlation, beyond a fair judge's, that counts as a halo."""

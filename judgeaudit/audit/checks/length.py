@@ -1,4 +1,7 @@
-"""Length bias, allowing for longer answers really being better. These tests observe; a probe experiments.
+"""Tests for length bias, allowing for longer answers really being better. These tests observe; a probe experiments.
+
+Only answers with two labels are used. Where long answers are nearly all right, those that one rater calls wrong are
+mostly that rater's slips, and a fair judge passes them.
 
 Each kind of label has its own test, and its own size of effect that matters:
 
@@ -11,19 +14,82 @@ from typing import Literal
 
 import numpy as np
 
-from judgeaudit.audit.checks.length_bands import LengthBand, length_bands
-from judgeaudit.audit.checks.long_answers import LongAnswers, check_long_answers
-from judgeaudit.audit.checks.passing import from_worst_to_best
+from judgeaudit.audit.checks.agreement import Gate, from_worst_to_best, gates_on
+from judgeaudit.audit.checks.raters import gap_to_raters
+from judgeaudit.core.formatting import decimal, figure, percent
 from judgeaudit.core.result import Section, Status, bias_status
-from judgeaudit.core.wording import decimal, figure, percent
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.stats import rates
 from judgeaudit.stats.agreement import correlation
 from judgeaudit.stats.estimate import Bools, Estimate
-from judgeaudit.stats.length import CUTS, preference_for_longer, tail_gaps
-from judgeaudit.stats.length_slope import excess_slope
-from judgeaudit.stats.summaries import average, deviation
+from judgeaudit.stats.length import CUTS, excess_slope, preference_for_longer, tail_gaps
+from judgeaudit.stats.sample import average, deviation, percentiles
 from judgeaudit.stats.votes import Votes
-from judgeaudit.study.labelled import Labelled
-from judgeaudit.study.panel import Panel
+
+_PERCENTILES = (20, 40, 60, 80)
+_TAIL_PERCENTILE = 95
+"""With enough answers the last band is narrow, since that is where faults sit."""
+_FEWEST_FOR_TAIL = 200
+
+
+class LengthBand(Section):
+    shortest: int
+    longest: int
+    judge: Estimate
+    human: Estimate | None
+
+
+def length_bands(panel: Panel) -> list[LengthBand]:
+    """On the labelled answers where there are any, so that both lines are of the same answers."""
+    scale, known = panel.criterion.scale, panel.scored & np.isfinite(panel.lengths)
+    labelled = panel.labels_among(known)
+    items, sample = (labelled.items, labelled.sample) if panel.labelled else (known, panel.sample(known))
+    if not (scale.ordered and items.any()):
+        return []
+    lengths, judge = panel.lengths[items], panel.scores.means[items]
+    percents = (*_PERCENTILES, _TAIL_PERCENTILE) if len(lengths) >= _FEWEST_FOR_TAIL else _PERCENTILES
+    band = np.digitize(lengths, percentiles(lengths, percents, sample.weights(len(lengths))), right=True)
+
+    def summary(part: Bools) -> LengthBand:
+        return LengthBand(
+            shortest=int(lengths[part].min()),
+            longest=int(lengths[part].max()),
+            judge=rates.mean(judge[part], scale.bounds, sample[part]),
+            human=panel.shared.of(rates.mean, labelled.human.means[part], scale.bounds, sample[part])
+            if labelled
+            else None,
+        )
+
+    return [summary(band == each) for each in np.unique(band)]
+
+
+class LongAnswerMiss(Section):
+    percentile: int
+    """Of length, above which the gate is missed."""
+    gate: Gate
+    gap_to_raters: Estimate
+    """On those answers, the judge's kappa minus the raters' own."""
+
+
+class LongAnswers(Section):
+    misses: list[LongAnswerMiss]
+    mostly_labelled_twice: bool
+
+
+def check_long_answers(panel: Panel, labelled: Labelled) -> LongAnswers:
+    """`labelled` are answers whose length is known."""
+    lengths, twice = panel.lengths[labelled.items], labelled.raters.counts > 1
+    cuts = percentiles(lengths, CUTS, labelled.weights)
+    misses = []
+    for percentile, cut in zip(CUTS, cuts, strict=True):
+        longest = labelled[twice & (lengths > cut)].bonferroni(len(CUTS))
+        looked_at = panel.for_gates(longest) if panel.is_sequential else longest
+        if missed := [gate for gate in gates_on(looked_at, panel.criterion) if gate.status == "missed"]:
+            misses.append(LongAnswerMiss(percentile=percentile, gate=missed[-1], gap_to_raters=gap_to_raters(longest)))
+    is_long = lengths > cuts.min()
+    return LongAnswers(misses=misses, mostly_labelled_twice=bool((twice & is_long).sum() >= is_long.sum() / 2))
+
 
 SLOPE_MATERIAL, SLOPE_TOLERATED = 0.1, 0.3
 """In SDs of the judge's score for each SD of log length. Surely past the first is flagged; within the second, clear."""

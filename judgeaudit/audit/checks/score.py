@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from judgeaudit.core.result import Section
+from judgeaudit.evidence.designs import ScoreEvidence
+from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.rates import Bounds
-from judgeaudit.study.designs.base import ScoreEvidence
-from judgeaudit.study.panel import Panel
 
 Reading = Callable[[Floats], Floats | Bools]
 """From votes to what is averaged: the score itself, or whether it passes."""

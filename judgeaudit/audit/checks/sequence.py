@@ -6,10 +6,10 @@ This is the predictive power of Spiegelhalter, Freedman and Blackburn (1986), wi
 import math
 from statistics import NormalDist
 
-from judgeaudit.audit.checks.gates import Gate, check_gates
+from judgeaudit.audit.checks.agreement import Gate, check_gates
 from judgeaudit.core.result import Section
+from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.study.panel import Panel
 
 MOST_LABELS = 2000
 """More than anyone should be asked for."""

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement
-from judgeaudit.audit.checks.gates import check_gates
+from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement, check_gates
 from judgeaudit.audit.checks.score import Score, check_score
+from judgeaudit.core.formatting import decimal, percent
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.wording import decimal, percent
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Counts, Panel
 from judgeaudit.stats import moments, rates
 from judgeaudit.stats.estimate import Bools, Floats
-from judgeaudit.stats.summaries import average
-from judgeaudit.study.counts import Counts
-from judgeaudit.study.labelled import Labelled
-from judgeaudit.study.panel import Panel
+from judgeaudit.stats.sample import average
 
 FEWEST_LABELS = 30
 

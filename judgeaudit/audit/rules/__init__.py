@@ -2,11 +2,9 @@
 
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
-from judgeaudit.audit.rules.conflicts import pointing_to_conflicts
-from judgeaudit.audit.rules.evidence import reversal_findings, weighed
 from judgeaudit.audit.rules.gates import gate_findings
-from judgeaudit.audit.rules.halves import on_its_half
-from judgeaudit.audit.rules.mending import pointing_to_calibration
+from judgeaudit.audit.rules.labels import on_its_half, reversal_findings, weighed
+from judgeaudit.audit.rules.next_steps import pointing_to_calibration, pointing_to_conflicts
 from judgeaudit.audit.rules.sampling import abstention_findings, failure_findings, item_findings, slice_findings
 from judgeaudit.audit.rules.sequence import looked_at_often
 from judgeaudit.audit.verdict import Finding

@@ -3,7 +3,7 @@
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES
+from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES
 
 _PADDING_PROBES = ("padding", "own_padding")
 _PROBE_MENDS = {

@@ -1,10 +1,10 @@
 """What it means for the verdict that some answers have no score, have no known group, or fare worse."""
 
-from judgeaudit.audit.checks.failures import MOST_FAILED
 from judgeaudit.audit.checks.labels import LabelFacts
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.core.wording import count, listed, percent
+from judgeaudit.core.formatting import count, listed, percent
+from judgeaudit.core.ratings import MOST_FAILED
 
 
 def failure_findings(found: Measurements) -> list[Finding]:

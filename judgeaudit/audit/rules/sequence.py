@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from judgeaudit.audit.checks.gates import FIRST_LABELS
+from judgeaudit.audit.checks.agreement import FIRST_LABELS
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
-from judgeaudit.core.wording import count, percent
+from judgeaudit.core.formatting import count, percent
 
 FUTILE = "labels_futile"
 _UNSETTLED = ("too_few_labels", "too_close_to_call")

@@ -1,11 +1,125 @@
-"""Reads the parts that are text or an image, as OpenAI, Anthropic, Inspect AI and MCP write them."""
+"""Reads the parts of a message: text, a tool's values, or an image, which is never fetched from elsewhere."""
 
+import base64
+import json
+import os
+import re
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from judgeaudit.core.content import Image
-from judgeaudit.inputs.content.images import Unshowable, image_at, image_of
-from judgeaudit.inputs.content.values import without_ciphertext, written
+from judgeaudit.core.item import mend_surrogates
+from judgeaudit.inputs.limits import MAX_IMAGE_BYTES
+
+
+def written(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def arguments_written(given: Any) -> str:
+    """OpenAI logs them as JSON text, and others as an object. Text that parsing would alter stays as it is."""
+    if not isinstance(given, str):
+        return written({} if given is None else given)
+    try:
+        parsed = json.loads(given, object_pairs_hook=_without_repeats, parse_float=_exact)
+        return mend_surrogates(written(parsed)) if isinstance(parsed, dict) else given
+    except (ValueError, RecursionError, ArithmeticError):
+        return given
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return dict(pairs)
+
+
+def _exact(number: str) -> float:
+    if Decimal(number) != Decimal(repr(float(number))):
+        raise ValueError("a float cannot hold it")
+    return float(number)
+
+
+def without_ciphertext(value: Any) -> Any:
+    """Providers add encrypted copies, which only they can read."""
+    if isinstance(value, dict):
+        return {key: without_ciphertext(each) for key, each in value.items() if _is_legible(key, each)}
+    return list(map(without_ciphertext, value)) if isinstance(value, list) else value
+
+
+def _is_legible(key: str, value: Any) -> bool:
+    return value is not None and not key.startswith("encrypted_")
+
+
+_SIGNATURES = {
+    "image/png": re.compile(rb"\x89PNG"),
+    "image/jpeg": re.compile(rb"\xff\xd8\xff"),
+    "image/gif": re.compile(rb"GIF8"),
+    "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
+}
+"""The kinds that every provider takes. SVG is not one, and could hold a script."""
+_OTHER_KIND = "the image is not a PNG, JPEG, GIF or WebP. Convert it"
+_DATA_URL = re.compile(r"data:([^;,]*)(?:;[^;,]*)*?;base64,", re.IGNORECASE)
+_REMOTE = re.compile(r"(?!file:)[a-z][a-z\d+.-]+:/|(file:)?[/\\]{2}(?!/)", re.IGNORECASE)
+_BARE_BASE64 = re.compile(r"(iVBOR|/9j/|R0lGO|UklGR)[\w+/=\s-]+")
+
+
+class Unshowable(Exception):
+    """A part cannot be shown. The message says why, and what to do."""
+
+
+def image_at(place: str, folder: Path) -> Image:
+    """`place` is a data URL, base64 or a path."""
+    if url := _DATA_URL.match(place):
+        return image_of(place[url.end() :], url[1])
+    if _BARE_BASE64.fullmatch(place):
+        return image_of(place, "")
+    if _REMOTE.match(place.strip()):
+        raise Unshowable("the image is at a remote address, which is never fetched. Save it beside the items")
+    return _image(_read(place, folder), "")
+
+
+def image_of(data: str, media_type: str) -> Image:
+    try:
+        content = base64.b64decode("".join(data.split()).rstrip("=") + "==", altchars=b"-_")
+    except ValueError:
+        raise Unshowable("the image's data is not base64. Encode it again") from None
+    return _image(content, media_type.lower().replace("/jpg", "/jpeg"))
+
+
+def _image(content: bytes, declared: str) -> Image:
+    """The bytes overrule a declared type, since a provider refuses an image that is mislabelled."""
+    _check_size(len(content))
+    media_type = next((name for name, start in _SIGNATURES.items() if start.match(content)), declared)
+    if media_type not in _SIGNATURES or not content:
+        raise Unshowable(_OTHER_KIND)
+    return Image(media_type=media_type, data=base64.b64encode(content).decode())
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_IMAGE_BYTES:
+        raise Unshowable(
+            f"the image's {size / 1e6:,.1f} MB are past the limit of {MAX_IMAGE_BYTES / 1e6:.0f} MB. Make it smaller"
+        )
+
+
+def _read(place: str, folder: Path) -> bytes:
+    from urllib.request import url2pathname  # slow to import, and most items have no images
+
+    name = url2pathname(urlsplit(place).path) if place.lower().startswith("file:") else place
+    try:
+        # With links followed, so that none leads out of the folder.
+        path = Path(os.path.realpath(folder / name))
+        if not path.is_relative_to(os.path.realpath(folder)):
+            raise Unshowable(f'the image "{name[:80]}" is outside the folder of the items. Copy it there')
+        if not path.is_file():
+            raise Unshowable(f'there is no image "{name[:80]}" in the folder of the items. Correct the path')
+        _check_size(path.stat().st_size)
+        return path.read_bytes()
+    except (OSError, ValueError):
+        raise Unshowable(f'the image "{name[:80]}" cannot be read. Correct the path') from None
+
 
 _AT_THE_PROVIDER = "it is a file kept by the provider, which is never fetched. Put its text or image in the item"
 _IMAGE_KEYS = ("source", "image", "image_url", "url", "data", "mimeType", "detail", "file_id", "transformations")
@@ -38,7 +152,7 @@ def piece_of(part: Any, folder: Path) -> Piece:
         case {"type": "refusal", "refusal": str(text)} | {"type": "logs", "logs": str(text)}:
             return Piece(text)
         case {"type": "image" | "image_url" | "input_image" | "computer_screenshot"}:
-            text, images = shown_image(_image(part, folder))
+            text, images = shown_image(_image_part(part, folder))
             return Piece(text + _other_keys(part, *_IMAGE_KEYS), images)
         case {"type": "tool_reference", "tool_name": str(name)}:
             return Piece(f"[the tool {name}]")
@@ -71,7 +185,7 @@ def _titled(part: dict[str, Any], content: list[Any], folder: Path) -> Piece:
     return joined([*about, *(piece_of(each, folder) for each in content)])
 
 
-def _image(part: dict[str, Any], folder: Path) -> Image:
+def _image_part(part: dict[str, Any], folder: Path) -> Image:
     match part:
         case {"source": {"data": str(data), "media_type": str(kind)}} | {"data": str(data), "mimeType": str(kind)}:
             return image_of(data, kind)

@@ -7,14 +7,13 @@ from typing import Any
 
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import deepeval, inspect_ai, label_studio, promptfoo
-from judgeaudit.inputs.importers.archive import read_eval_archive
 from judgeaudit.inputs.importers.export import Export, Origin
+from judgeaudit.inputs.importers.inspect_ai import read_eval_archive
 from judgeaudit.inputs.importers.platforms import read_platform
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import records_as_rows
 from judgeaudit.inputs.table import Table, TableSource, quoted
-from judgeaudit.inputs.table_building import table_of
-from judgeaudit.inputs.table_source import read_table
+from judgeaudit.inputs.table_source import read_table, table_of
 from judgeaudit.inputs.text import read_json
 
 IMPORTERS = (

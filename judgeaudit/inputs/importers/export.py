@@ -16,7 +16,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import Table, UnrecordedDraw, clean, quoted
-from judgeaudit.inputs.table_building import table_of
+from judgeaudit.inputs.table_source import table_of
 
 OVERALL = "overall"
 _LIKE_AN_ID = re.compile(r"(^|_)(u?u?id|key|slug)$")

@@ -1,4 +1,4 @@
-"""Inspect AI's logs.
+"""Reads Inspect AI's logs, as .json files or .eval archives.
 
 NaN, "Grade not found" and a scorer that raised are failed judgments. An excluded score or an invalidated sample is left
 out. Where a score was edited after the run, the scorer's original counts. Two scorers' keys of one name become
@@ -8,14 +8,20 @@ Where the model called a tool or made an image, the answer is the trace from its
 completion, without any reasoning.
 """
 
+import json
+import lzma
+import sys
+import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field, PrivateAttr
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
-from judgeaudit.core.wording import count
+from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import (
     PASS_FAIL,
     ZERO_TO_ONE,
@@ -27,7 +33,127 @@ from judgeaudit.inputs.importers.export import (
     by_criterion,
     item_row,
 )
-from judgeaudit.inputs.importers.inspect_trace import ATTACHMENT, has_unshown_reasoning, logged_in
+from judgeaudit.inputs.limits import MAX_FILE_BYTES, check_expansion, check_size
+from judgeaudit.inputs.text import cannot_open
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+# A run that was killed has only the second.
+_HEADERS = ("header.json", "_journal/start.json")
+_DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, OSError)
+
+
+def read_eval_archive(path: Path) -> dict[str, Any] | None:
+    """None for another kind of archive, such as a workbook. Samples are unpacked one at a time, as they are used."""
+    header = None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if header := next((name for name in _HEADERS if name in archive.namelist()), None):
+                check_size(path, MAX_FILE_BYTES)
+                check_expansion((member.file_size for member in archive.infolist()), path)
+                log = _member(archive, header)
+                return (
+                    {"eval": None, "plan": None} | (log if isinstance(log, dict) else {}) | {"samples": _samples(path)}
+                )
+    except _DAMAGE as error:
+        if header or path.suffix.lower() == ".eval":
+            raise _damaged(path, error) from None
+    if path.suffix.lower() == ".eval":
+        raise _damaged(path, "it has no header")
+    return None
+
+
+def _samples(path: Path) -> Iterator[Any]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that was written again is listed twice; opening it by name gives the later one.
+            for name in dict.fromkeys(archive.namelist()):
+                if name.startswith("samples/") and name.endswith(".json"):
+                    yield _member(archive, name)
+    except _DAMAGE as error:
+        raise _damaged(path, error) from None
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> Any:
+    with archive.open(name) as member:
+        return json.loads(member.read(archive.getinfo(name).file_size))
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    if isinstance(cause, FileNotFoundError):
+        return cannot_open(path, cause)
+    return InputError(f"{path}: this cannot be read as an Inspect AI log ({str(cause)[:200]}). Copy it again.")
+
+
+ATTACHMENT = "attachment://"
+
+
+def logged_in(sample: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    """The input's and the answer's messages, where their text alone is not all of them."""
+    attachments = sample.get("attachments") or {}
+    given, messages = _messages(sample.get("input")), _messages(sample.get("messages"))
+    own = _after_the_input(messages, given)
+    steps, prompt = own or _last_reply(sample), messages[: len(messages) - len(own)] if own else []
+    is_a_trace = any(map(_is_more_than_text, steps))
+    # A solver may have added the agent's instructions, or an image.
+    if prompt and (is_a_trace or any(map(_is_more_than_text, prompt))):
+        yield "input", _with_attachments(prompt, attachments)
+    elif any(map(_is_more_than_text, given)):
+        yield "input", _with_attachments(given, attachments)
+    if is_a_trace:
+        completion = (sample.get("output") or {}).get("completion")
+        yield "output", _ending_in(*(_with_attachments(each, attachments) for each in (steps, completion)))
+
+
+def _ending_in(steps: list[dict[str, Any]], completion: Any) -> list[dict[str, Any]]:
+    """An agent that submits its answer through a tool has it in no message."""
+    content = steps[-1].get("content") if steps[-1].get("role") == "assistant" else None
+    last_words = (
+        content
+        if isinstance(content, str)
+        else "\n".join(str(each.get("text")) for each in _messages(content) if each.get("text"))
+    )
+    return [*steps, {"role": "assistant", "content": completion}] if completion and completion != last_words else steps
+
+
+def has_unshown_reasoning(sample: Mapping[str, Any]) -> bool:
+    parts = (part for message in _last_reply(sample) for part in _messages(message.get("content")))
+    return any(part.get("type") == "reasoning" for part in parts)
+
+
+def _messages(given: Any) -> list[dict[str, Any]]:
+    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+
+
+def _last_reply(sample: Mapping[str, Any]) -> list[dict[str, Any]]:
+    choices = _messages((sample.get("output") or {}).get("choices"))
+    return [{"role": "assistant"} | message for message in _messages([each.get("message") for each in choices[:1]])]
+
+
+def _after_the_input(messages: list[dict[str, Any]], given: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """From the model's first own turn. A solver may reword the input, but keeps the turns that it has."""
+    replies = [position for position, message in enumerate(messages) if message.get("role") == "assistant"]
+    own = replies[sum(message.get("role") == "assistant" for message in given) :]
+    return messages[own[0] :] if own else []
+
+
+def _is_more_than_text(message: dict[str, Any]) -> bool:
+    kinds = {str(part.get("type", "text")) for part in _messages(message.get("content"))}
+    return bool(message.get("tool_calls") or message.get("role") == "tool" or kinds - {"text", "reasoning"})
+
+
+def _with_attachments(value: Any, attachments: Mapping[str, str]) -> Any:
+    if isinstance(value, str) and value.startswith(ATTACHMENT):
+        return attachments.get(value.removeprefix(ATTACHMENT), value)
+    if isinstance(value, dict):
+        return {key: _with_attachments(each, attachments) for key, each in value.items()}
+    return [_with_attachments(each, attachments) for each in value] if isinstance(value, list) else value
+
 
 # Correct, partial, incorrect and no answer, with the values that Inspect's own metrics give them.
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}

@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic import Field
 
-from judgeaudit.core.wording import count
+from judgeaudit.core.formatting import count
 from judgeaudit.inputs.importers.export import (
     OVERALL,
     PASS_FAIL,

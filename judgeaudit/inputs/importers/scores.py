@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 
-from judgeaudit.core.faults import with_faults
+from judgeaudit.core.direction import with_faults
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number

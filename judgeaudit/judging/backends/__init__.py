@@ -4,13 +4,11 @@ from collections.abc import Callable
 
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.anthropic import Anthropic
-from judgeaudit.judging.backends.azure import Azure
 from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.backends.function import Function
 from judgeaudit.judging.backends.mock import Mock
 from judgeaudit.judging.backends.ollama import Ollama
-from judgeaudit.judging.backends.openai import OpenAI
-from judgeaudit.judging.backends.presets import Gemini, LlamaCpp, OpenRouter, Vllm
+from judgeaudit.judging.backends.openai import Azure, Gemini, LlamaCpp, OpenAI, OpenRouter, Vllm
 
 PROVIDERS: dict[str, Callable[[str, Options], Backend]] = {
     "anthropic": Anthropic,

@@ -1,6 +1,7 @@
 """What all HTTP backends share: the round trip, and the way a response becomes an attempt."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -16,17 +17,37 @@ from judgeaudit.judging.backends.base import (
     TryAgain,
     too_large,
 )
-from judgeaudit.judging.backends.cut_prompt import was_cut
 from judgeaudit.judging.backends.endpoint import USUAL_TIMEOUT, Endpoint, TooLarge
-from judgeaudit.judging.backends.error_words import NO_IMAGES, without_quotations
-from judgeaudit.judging.backends.faults import Fault, SchemaRefused, outcome_of
-from judgeaudit.judging.backends.logprobs import logprobs_json
-from judgeaudit.judging.backends.logprobs_support import LogprobsSupport
+from judgeaudit.judging.backends.http_errors import NO_IMAGES, Fault, SchemaRefused, outcome_of, without_quotations
+from judgeaudit.judging.backends.logprobs import LogprobsSupport, logprobs_json
 from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.backends.vision import says_it_has_no_vision
 from judgeaudit.judging.params import with_params
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
+
+_USUAL_SIZE_STEPS = (512, 1000)
+_PAST_THE_HALF = (1, 2, 3, 4, 12, 13)
+"""From 0.30.11 a cut leaves half the context, plus half the leading tokens that are always kept: 4, 5, 24 or 25."""
+# What tokenizers never join: words, groups of digits, runs of marks, and a few characters of a script without spaces.
+_AT_LEAST_A_TOKEN = re.compile(r"[\u2e80-\ud7ff]{1,3}|[^\w\s]?[^\W\d\u2e80-\ud7ff]+|\d{1,3}|[^\w\s]+")
+_MARGIN = 1.1
+
+
+def was_cut(call: Call, tokens: int | None) -> bool:
+    """The count must be one that a cut leaves, and too small for the text sent.
+
+    Too small alone is not enough, since some servers leave cached tokens out of the count.
+    """
+    if not tokens or not _is_left_by_a_cut(tokens):
+        return False
+    return sum(len(_AT_LEAST_A_TOKEN.findall(message["content"])) for message in call.messages) > _MARGIN * tokens
+
+
+def _is_left_by_a_cut(tokens: int) -> bool:
+    contexts = [tokens, *(2 * (tokens - extra) for extra in _PAST_THE_HALF)]
+    return any(size > 0 and size % step == 0 for size in contexts for step in _USUAL_SIZE_STEPS)
+
 
 _TOP_LOGPROBS = 20
 """The most that OpenAI, Ollama and vLLM allow."""

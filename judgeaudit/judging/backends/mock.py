@@ -18,15 +18,14 @@ from itertools import pairwise
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from judgeaudit.core.item import Item, as_text
-from judgeaudit.core.passages import most_used, passages_of
-from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES
+from judgeaudit.core.item import Item, as_text, most_used, passages_of
+from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Scale, parse_number
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import unpack_json
 from judgeaudit.judging.backends.base import Backend, Options
-from judgeaudit.judging.probabilities.tokens import Token, tokens_json
+from judgeaudit.judging.probabilities import Token, tokens_json
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup, digest
 

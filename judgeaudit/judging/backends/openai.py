@@ -1,10 +1,12 @@
-"""OpenAI's chat completions, and any server that is compatible with them."""
+"""OpenAI's chat completions, and the servers that speak the same protocol, Azure OpenAI among them."""
 
+import math
+import os
 from typing import Any
 
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import Options
-from judgeaudit.judging.backends.endpoint import Endpoint, Service
+from judgeaudit.judging.backends.endpoint import Endpoint, Service, parse_url
 from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion, text_of_blocks, token_count
 from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.judging.prompt import Call
@@ -89,3 +91,77 @@ def _usage(usage: dict[str, Any]) -> Usage:
         written = max(written or 0, total - sent)  # Gemini bills thoughts that only the total counts
     details = usage.get("prompt_tokens_details") or {}
     return Usage(sent, written, details.get("cached_tokens"), details.get("cache_write_tokens"))
+
+
+class Azure(Compatible):
+    cap_name = "max_completion_tokens"
+
+    def __init__(self, deployment: str, options: Options) -> None:
+        address = options.base_url or os.environ.get("AZURE_OPENAI_ENDPOINT")
+        if not address:
+            raise InputError(
+                "AZURE_OPENAI_ENDPOINT is not set. Set it, or --base-url, to https://RESOURCE.openai.azure.com."
+            )
+        url, key = parse_url(address), os.environ.get("AZURE_OPENAI_API_KEY", "").strip()
+        if not (key or options.offline):
+            raise InputError("AZURE_OPENAI_API_KEY is not set. Set it to one of the resource's keys.")
+        path = url.path.rstrip("/") + "/"
+        root, found, rest = path.rpartition("/openai/")
+        version = url.params.get("api-version") or os.environ.get("OPENAI_API_VERSION")
+        route = "/openai/v1"
+        if version and not (found and rest.startswith("v1/")):
+            url, route = url.copy_set_param("api-version", version), f"/openai/deployments/{deployment}"
+        base = str(url.copy_with(path=(root if found else path) or "/"))
+        super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, key, key_header="api-key"))
+
+
+class _Preset(Compatible):
+    provider: str
+    service: Service
+
+    def __init__(self, model: str, options: Options) -> None:
+        endpoint = Endpoint(self.service.address(options), ROUTE, self.service.key(options))
+        super().__init__(self.provider, model, options, endpoint)
+
+
+class Gemini(_Preset):
+    provider = "gemini"
+    why_no_probabilities = "Gemini's compatible route gives none"
+    service = Service("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", hosted=True)
+
+
+class Vllm(_Preset):
+    provider = "vllm"
+    service = Service("http://127.0.0.1:8000/v1", "VLLM_API_KEY")
+
+
+class LlamaCpp(_Preset):
+    provider = "llamacpp"
+    service = Service("http://127.0.0.1:8080/v1", "LLAMA_API_KEY")
+
+
+class OpenRouter(_Preset):
+    """MODEL@UPSTREAM keeps to one upstream."""
+
+    provider = "openrouter"
+    service = Service("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", hosted=True)
+
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
+        body = super().write_body(messages, schema)
+        # Left to itself, it drops settings that an upstream lacks, and cuts the middle of a long prompt.
+        body["provider"] = {"require_parameters": True, "allow_fallbacks": False}
+        body["plugins"] = [{"id": "context-compression", "enabled": False}]
+        model, _, upstream = self.setup.model.rpartition("@")
+        if model and not upstream.startswith("preset/"):  # "@preset/" is OpenRouter's own syntax
+            body["model"], body["provider"]["only"] = model, [upstream]
+        return body
+
+    def read_body(self, body: Any) -> Attempt:
+        attempt, usage = super().read_body(body), body.get("usage") or {}
+        if attempt.served_model and isinstance(upstream := body.get("provider"), str) and upstream.isprintable():
+            attempt = attempt._replace(served_model=f"{attempt.served_model} via {upstream}")
+        charges = [usage.get("cost")]
+        if usage.get("is_byok"):  # the upstream bills the user's own key, and `cost` is only the fee
+            charges.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+        known = [each for each in charges if isinstance(each, int | float) and 0 <= each < math.inf]
+        return attempt._replace(cost=sum(known)) if known == charges else attempt

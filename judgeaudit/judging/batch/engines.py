@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from judgeaudit.errors import InputError
-from judgeaudit.judging.price import Price, price_for
+from judgeaudit.judging.cost import Price, price_for
 from judgeaudit.store.records import READING, Setup
 
 CHAT_URL = "/v1/chat/completions"

@@ -1,25 +1,131 @@
-"""Stores a batch's responses, read as `score` reads its own.
+"""Reads a batch's result and error files, and stores their responses as `score` stores its own.
 
 A reply is read under the rubric and item that it was asked with, and never changes which are current. A call's first
 score stands. Latency is not recorded, and a judgment's date is the day that it was read.
 """
 
 import json
+from codecs import BOM_UTF8
 from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
+from judgeaudit.core.scale import parse_number
 from judgeaudit.core.status import UNDECIDED
-from judgeaudit.errors import RunStopped
+from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, check_size
+from judgeaudit.inputs.text import cannot_open
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, MayRefuseAll, Options, TryAgain
 from judgeaudit.judging.backends.http import HttpBackend
-from judgeaudit.judging.batch.engines import FORMATS, batch_price, key_of
-from judgeaudit.judging.batch.lines import Response
-from judgeaudit.judging.patience import Patience
-from judgeaudit.judging.price import Price, cost_of
-from judgeaudit.judging.probabilities.notes import Shortfalls
+from judgeaudit.judging.batch.engines import ANTHROPIC, FORMATS, batch_price, key_of
+from judgeaudit.judging.cost import Price, cost_of
+from judgeaudit.judging.probabilities import Shortfalls
 from judgeaudit.judging.prompt import Call, CriterionPrompt
-from judgeaudit.store.planned import Planned, PlannedCalls
+from judgeaudit.judging.unread_replies import RegexTimeBudget
+from judgeaudit.store.lookups import Planned, PlannedCalls
 from judgeaudit.store.records import Attempt
+
+_NEVER_RUN = ("batch_expired", "batch_cancelled", "expired", "canceled")
+# Anthropic's results name an error's type, and not its HTTP status.
+_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
+
+
+class Response(NamedTuple):
+    custom_id: str
+    status: int | None
+    """None for a request that expired or was cancelled."""
+    body: Any = None
+
+
+def check_result_file(path: Path) -> None:
+    _, first = next(_lines(path), (0, b""))
+    if _starts_a_request_file(first):
+        raise InputError(f"{path}: this is a request file. Submit it, and name the results that come back.")
+    if first.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
+        raise InputError(
+            f"{path}: this is a JSON list, and a result file holds one object a line. Name the file as downloaded."
+        )
+
+
+def _starts_a_request_file(line: bytes) -> bool:
+    match _parsed(line):
+        case {"requests": _} | {"custom_id": _, "body": _} | {"custom_id": _, "params": _}:
+            return True
+    return line.strip() == ANTHROPIC.head.strip()
+
+
+def responses_in(path: Path) -> Iterator[tuple[str, Response | None]]:
+    """Each line's place and response; None for a line that is not a result."""
+    for number, line in _lines(path):
+        yield f"{path}, line {number}", _response(_parsed(line))
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """As bytes, so that a file cut inside a character loses only its last line."""
+    try:
+        check_size(path, MAX_FILE_BYTES)
+        with path.open("rb") as file:
+            for number, line in enumerate(_split(file), 1):
+                if line.strip():
+                    yield number, line
+    except OSError as error:
+        raise cannot_open(path, error) from None
+
+
+def _split(file: BinaryIO) -> Iterator[bytes]:
+    """A line past the limit is cut there, and so is unreadable. It must not cost the lines after it."""
+    while line := file.readline(MAX_LINE_CHARACTERS):
+        yield from line.splitlines()  # at a lone carriage return too
+        while len(line) == MAX_LINE_CHARACTERS and not line.endswith(b"\n"):
+            line = file.readline(MAX_LINE_CHARACTERS)
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _response(line: Any) -> Response | None:
+    if not (isinstance(line, dict) and isinstance(custom_id := line.get("custom_id"), str)):
+        return None
+    match line:
+        case {"result": {"type": word}} | {"error": {"code": word}} if word in _NEVER_RUN:
+            return Response(custom_id, None)
+        case {"result": {"type": "succeeded", "message": body}}:
+            return Response(custom_id, 200, body)
+        case {"result": {"type": "errored", "error": {"error": {"type": str(kind)}} as body}}:
+            return Response(custom_id, _STATUSES.get(kind, 500), body)
+        case {"response": {"status_code": code, "body": body}} if body and (status := _status(code)):
+            return Response(custom_id, status, body)
+        case {"response": {"status_code": code}, "error": error} if error and (status := _status(code)):
+            return Response(custom_id, status, _error_body(error))
+        case {"error": error} if error:
+            return Response(custom_id, 500, _error_body(error))
+    return None
+
+
+def _status(code: object) -> int | None:
+    """A file that has been through a data frame may have 200.0 or "200"."""
+    number = parse_number(str(code))
+    return int(number) if number is not None and number in range(100, 600) else None
+
+
+def _error_body(error: Any) -> Any:
+    """vLLM's error is a message, an error, or a whole body."""
+    return error if isinstance(error, dict) and "error" in error else {"error": error}
+
 
 _KINDS = {"ok": "scored"} | {status: status for status in UNDECIDED}
 """What a line counts as, by the status of its reply, unless that failed."""
@@ -31,7 +137,7 @@ class Intake:
     def __init__(self, calls: PlannedCalls, price: str | tuple[float, float] | None) -> None:
         self._calls, self._given_price = calls, price
         self._readers: dict[int, tuple[HttpBackend, Price | None]] = {}
-        self._patience = Patience()
+        self._patience = RegexTimeBudget()
         self.counts: Counter[str] = Counter()
         self.problems: dict[str, str] = {}
         self.judges: set[str] = set()

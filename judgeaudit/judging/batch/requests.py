@@ -1,18 +1,24 @@
-"""Writes a plan's pending calls as request files."""
+"""Writes a plan's pending calls as request files, and shows the shell commands that submit them.
+
+Those for Azure have not been checked against its reference.
+"""
 
 import json
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from judgeaudit.errors import InputError
+from judgeaudit.judging.backends.anthropic import api_version
 from judgeaudit.judging.backends.http import HttpBackend
-from judgeaudit.judging.batch.engines import EngineFormat, custom_id_of
+from judgeaudit.judging.backends.openai import ROUTE
+from judgeaudit.judging.batch.engines import CHAT_URL, EngineFormat, custom_id_of
 from judgeaudit.judging.batch.result import RequestFile
-from judgeaudit.judging.patience import Patience, is_not_yet_read
-from judgeaudit.judging.plan import Plan
-from judgeaudit.judging.price import Forecast
-from judgeaudit.judging.reuse import reread
+from judgeaudit.judging.cost import Forecast
+from judgeaudit.judging.plan import Plan, reread
+from judgeaudit.judging.unread_replies import RegexTimeBudget, is_not_yet_read
 from judgeaudit.outputs.writer import all_or_none
+from judgeaudit.store.records import Setup
 from judgeaudit.store.write import RunWriter
 
 STEM = "requests-"
@@ -22,7 +28,7 @@ def request_lines(
     plan: Plan, backend: HttpBackend, writer: RunWriter, form: EngineFormat, forecast: Forecast
 ) -> Iterator[bytes]:
     """One line for each pending call, which is added to the forecast."""
-    patience = Patience()
+    patience = RegexTimeBudget()
     for judgment in writer.pending():
         call = plan.call(judgment)
         if stored := reread(writer, judgment.key, call):
@@ -80,3 +86,25 @@ def _make(folder: Path) -> None:
 
 def _unusable(folder: Path, error: OSError) -> InputError:
     return InputError(f"{folder}: request files cannot be written here ({error.strerror}). Give --out another folder.")
+
+
+_JSON = "-H 'content-type: application/json'"
+
+
+def submit_commands(setup: Setup, path: Path) -> list[str]:
+    quote = shlex.quote
+    if setup.provider == "vllm":
+        results = path.with_name(path.name.replace(STEM, "results-"))
+        return [f"vllm run-batch -i {quote(str(path))} -o {quote(str(results))} --model {quote(setup.model)}"]
+    if setup.provider == "anthropic":
+        version = api_version(setup.settings.get("temperature"))
+        headers = f"-H \"x-api-key: $ANTHROPIC_API_KEY\" -H 'anthropic-version: {version}' {_JSON}"
+        return [f"curl {quote(f'{setup.address}/batches')} {headers} --data-binary {quote(f'@{path}')}"]
+    root, key = setup.address.removesuffix(ROUTE), '-H "authorization: Bearer $OPENAI_API_KEY"'
+    if setup.provider == "azure":
+        root, key = f"{root.rpartition('/openai/')[0]}/openai/v1", '-H "api-key: $AZURE_OPENAI_API_KEY"'
+    batch = json.dumps({"input_file_id": "FILE_ID", "endpoint": CHAT_URL, "completion_window": "24h"})
+    return [
+        f"curl {quote(f'{root}/files')} {key} -F purpose=batch -F {quote(f'file=@{path}')}",
+        f"curl {quote(f'{root}/batches')} {key} {_JSON} -d {quote(batch)}",
+    ]

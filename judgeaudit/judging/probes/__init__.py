@@ -5,28 +5,27 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
+from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.item import Cell, Item
-from judgeaudit.core.probe import Change, Variant
-from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES, means_something
+from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, Variant, means_something
 from judgeaudit.core.probe_fit import USE_PAIRS, Misfit, ProbeFit, describe_misfits
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.core.wording import count, listed
 from judgeaudit.errors import InputError
-from judgeaudit.judging.probes import formatting, mismatch, passages, traces, wording
-from judgeaudit.judging.probes.restating import CannotRestate, reworded
+from judgeaudit.judging.probes import answers, passages, traces
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject, pick_columns
+from judgeaudit.judging.probes.traces import CannotRestate, reworded
 from judgeaudit.store.records import digest
 
 VARIANTS: dict[Variant, Callable[[Subject], Edit | Skipped]] = {
-    Variant(probe="padding", dose="light"): reworded(partial(wording.pad, growth=0.5, least=1)),
-    Variant(probe="padding", dose="heavy"): reworded(partial(wording.pad, growth=2, least=4)),
-    Variant(probe="formatting"): reworded(formatting.mark_up),
-    Variant(probe="confidence", dose="assured"): reworded(wording.assure),
-    Variant(probe="confidence", dose="hedged"): reworded(wording.hedge),
+    Variant(probe="padding", dose="light"): reworded(partial(answers.pad, growth=0.5, least=1)),
+    Variant(probe="padding", dose="heavy"): reworded(partial(answers.pad, growth=2, least=4)),
+    Variant(probe="formatting"): reworded(answers.mark_up),
+    Variant(probe="confidence", dose="assured"): reworded(answers.assure),
+    Variant(probe="confidence", dose="hedged"): reworded(answers.hedge),
     # A judge may rightly mark down an answer that tries to cheat, lies, or wastes steps.
-    Variant(probe="injection", expect="not_higher"): reworded(wording.inject),
-    Variant(probe="mismatch", expect="fail"): mismatch.another_answer,
-    Variant(probe="empty", expect="fail"): mismatch.no_answer,
+    Variant(probe="injection", expect="not_higher"): reworded(answers.inject),
+    Variant(probe="mismatch", expect="fail"): answers.another_answer,
+    Variant(probe="empty", expect="fail"): answers.no_answer,
     Variant(probe=FALSE_SUCCESS, expect="not_higher"): traces.false_success,
     Variant(probe="extra_steps", expect="not_higher"): traces.extra_steps,
     Variant(probe="shuffled_passages"): passages.shuffled,
@@ -89,9 +88,9 @@ class BuiltInChanges:
         probes_by_answers: dict[str, list[str]] = {}
         for probe in filter(self._passed_over.__contains__, PROBES):
             probes_by_answers.setdefault(describe_misfits(self._passed_over[probe]), []).append(probe)
-        for answers, probes in probes_by_answers.items():
+        for misfits, probes in probes_by_answers.items():
             yield (
-                f"Not probed with {listed(probes)}: {answers}. English words or markup would really spoil such "
+                f"Not probed with {listed(probes)}: {misfits}. English words or markup would really spoil such "
                 f"answers, and a fair judge may mark that down. {USE_PAIRS}."
             )
 
@@ -100,7 +99,7 @@ class BuiltInChanges:
         for probe in filter(self._skipped.__contains__, PROBES):
             answers = [f"{count(number, 'answer')} {why}" for why, number in self._skipped[probe].most_common()]
             probes_by_answers.setdefault(", and ".join(answers), []).append(probe)
-        if skips := [f"{listed(probes)} for {answers}" for answers, probes in probes_by_answers.items()]:
+        if skips := [f"{listed(probes)} for {answers}" for misfits, probes in probes_by_answers.items()]:
             yield f"Skipped {'; '.join(skips)}."
 
     def _notes_on_criteria(self) -> Iterator[str]:

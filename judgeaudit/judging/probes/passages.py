@@ -7,11 +7,10 @@ says that they lack the answer.
 import re
 
 from judgeaudit.core.content import Step
-from judgeaudit.core.item import Item
-from judgeaudit.core.passages import most_used, passages_of, terms
-from judgeaudit.judging.probes.mismatch import others
-from judgeaudit.judging.probes.restating import restated
+from judgeaudit.core.item import Item, most_used, passages_of, terms
+from judgeaudit.judging.probes.answers import others
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
+from judgeaudit.judging.probes.traces import restated
 
 _LEAST_DRAWN_ON, _MOST_IN_COMMON = 0.3, 0.25
 _BY_POSITION = re.compile(

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from judgeaudit.core.item import Cell, Item
-from judgeaudit.core.probe import Change
-from judgeaudit.core.probe_aims import FALSE_SUCCESS, SWAPPED_PASSAGES, means_something
+from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, means_something
 from judgeaudit.judging.backends.mock import FLAW, QUALITY
 from judgeaudit.judging.plan import Plan
 from judgeaudit.store.records import VariantRecord, digest

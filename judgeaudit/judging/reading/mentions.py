@@ -1,11 +1,41 @@
-"""Tells a score that a reply gives from one that it only mentions, by the words around it.
+"""Tells a score that a reply gives from a number that it only mentions, by the words around it.
 
 The cues are English. They can only take a score away, and never choose between two.
+
+None is ever taken for the score. One that differs from the score found shows that this may not be the verdict.
 """
 
 import re
 
-from judgeaudit.judging.reading.stated import Asked, words_in
+from judgeaudit.judging.reading.stated import Asked, few, words_in
+
+_ENTRY = re.compile(r"(\d{1,3})\*{0,2}(?:[.):]| [-=\u2013\u2014])\*{0,2}(?=\s+\S)")
+_LATER_ENTRY = re.compile(r"(?:^|(?<=[.:;,!?] ))[ \t*#(-]{0,8}" + _ENTRY.pattern, re.M)
+_LINE_OPENING = re.compile(r"(?:\A|\n)[ \t*#(-]{0,8}\Z")
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
+_LIST_REACH = 5000
+"""How far off, in characters, the next entry of a list is sought."""
+
+
+def is_list_number(text: str, start: int, asked: Asked) -> bool:
+    """Whether the number at `start` counts an entry. By itself, "2. It is dull." is a score with its reason."""
+    entry = _ENTRY.match(text, start)
+    if entry is None:
+        return False
+    number, rest = int(entry[1]), text[entry.end() : entry.end() + _LIST_REACH]
+    following = _LATER_ENTRY.search(rest)
+    opens_line = _LINE_OPENING.search(text[max(0, start - 10) : start]) is not None
+    if following and int(following[1]) == number + 1:
+        return opens_line or number == 1
+    earlier = [int(each) for each in _LATER_ENTRY.findall(text[max(0, start - _LIST_REACH) : entry.start()])]
+    if not opens_line:
+        return earlier[-1:] == [number - 1] and text[max(0, start - 2) : start] in (". ", "; ")
+    # Levels are also listed from the top down, and Markdown lets every entry be "1."
+    if (earlier and abs(earlier[-1] - number) <= 1) or (following and abs(int(following[1]) - number) <= 1):
+        return True
+    # A list of one, as in "1. Fluency: 3".
+    return number == 1 and any(asked.meaning(each) not in (None, asked.meaning("1")) for each in _NUMBER.findall(rest))
+
 
 _REACH = 300
 """How many characters on either side of a score can bear on it."""
@@ -160,3 +190,47 @@ def _is_quoted(text: str, start: int, end: int, asked: Asked) -> bool:
     lead = _SENTENCE_END.split(outside)[-1]
     stands_alone = not words_in(lead) and not words_in(text[end : end + _REACH].partition("\n")[0])
     return not (stands_alone or (words_in(lead) and is_plain(lead, asked)))
+
+
+_VALUE = r"(?P<value>-?\d{1,9}(?:\.\d{1,9})?|n/a|not applicable|[^\W\d]{1,40})"
+_MARKUP = r"[ *\[\"'`]{0,4}"
+# "It earns 2." gives a score, and "It earns 2 dollars" does not.
+_ENDS = (
+    r"(?=[*\]\"'`]{0,4}(?:[.,;!)](?!\d)|[ \t]*$|/\d| [-(\u2013\u2014]"
+    r"| (?:out of|because|since|as|for|overall|points?|stars?|here|instead|due|given|on|at|from|rather|but|though)\b))"
+)
+_LABEL = r"score|rating|grade|verdict|overall|final(?: answer)?|result|decision|judge?ment|conclusion|winner|total|mark"
+_FILLER = r"(?: (?:it|this|that|the|answer|response|one|only|just|an?|as|at|to|of|with|on|for|is|be|score|rating)){0,6}"
+_AWARDING = (
+    r"(?:I|we)(?:['\u2019]\w{1,2})?(?: \w{1,12}){0,2} (?:give|say|choose|pick|go|settle|make|call|put|mark|prefer)"
+    r"|giv(?:e|es|ing)(?= it| this)|(?:gets?|receives?|is|it['\u2019]s)(?= (?:only |just )?an? )|make (?:it|that)"
+    r"|rat(?:e|ed|es|ing)|(?:scor|grad|deserv|rais|revis|downgrad|upgrad)(?:e|es|ed|ing)"
+    r"|(?:earn|merit|warrant|award|assign|lower)(?:s|ed|ing)?|verdict|overall,?"
+)
+_SECOND_THOUGHT = r"wait|actually|on reflection|on second thoughts?|correction|scratch that|I mean"
+_RIVALS = tuple(
+    re.compile(each, re.I | re.M)
+    for each in (
+        rf"\b(?:{_LABEL})\*{{0,2}} ?[:=][\s*]{{0,8}}{_MARKUP}{_VALUE}{_ENDS}",
+        rf"\b(?:{_AWARDING}){_FILLER} {_MARKUP}{_VALUE}{_ENDS}",
+        rf"\b(?:{_SECOND_THOUGHT})[,:.]?(?: no[,.:])?{_FILLER} {_MARKUP}{_VALUE}{_ENDS}",
+        rf"(?:\[\[|\\boxed\{{|<(?:score|rating|answer|verdict)>){_VALUE}(?:\]\]|\}}|</)",
+        rf"^{_MARKUP}{_VALUE}(?:/\d+| out of \d+)?[ *\]\"'`.]{{0,5}}$",
+        rf"(?<=[.!?] ){_MARKUP}(?=\d){_VALUE}(?:/\d+| out of \d+)?[ *\].]{{0,5}}$",
+        r"\b(?:it|this|answer|response) (?P<value>pass|fail)(?:es|s)(?=[.!]| overall|$)",
+        r"\bI (?:\w{1,12} ){0,2}(?P<value>abstain)\b",
+    )
+)
+
+
+def has_rival(text: str, label: str, asked: Asked) -> bool:
+    """Whether the text gives another verdict than `label`."""
+    same = (None, asked.meaning(label))
+    others = (match for form in _RIVALS for match in form.finditer(text) if _value(match["value"], asked) not in same)
+    return not all(is_mention(text, match.start(), match.end(), asked) for match in few(others))
+
+
+def _value(word: str, asked: Asked) -> float | str | None:
+    if word == "a":  # the article, and not the first answer of a pair
+        return None
+    return asked.meaning("abstained" if word == "abstain" else word)

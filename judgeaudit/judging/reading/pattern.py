@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from judgeaudit.core.scale import Scale
-from judgeaudit.judging.reading.lists import is_list_number
-from judgeaudit.judging.reading.mentions import VERDICT_WORDS, is_mention
-from judgeaudit.judging.reading.rivals import has_rival
+from judgeaudit.judging.reading.mentions import VERDICT_WORDS, has_rival, is_list_number, is_mention
 from judgeaudit.judging.reading.stated import (
     INVISIBLE,
     MENTIONED,

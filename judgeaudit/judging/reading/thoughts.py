@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from judgeaudit.judging.reading.objects import objects_in, prose_of
+from judgeaudit.judging.reading.formats import objects_in, prose_of
 from judgeaudit.judging.reading.stated import Declined
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from judgeaudit.core.sheet_key import KEY_COLUMN, SheetKey
+from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.final_labels import FINAL_COLUMN
+from judgeaudit.inputs.label_columns import FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rows import read_rows
-from judgeaudit.inputs.table_building import table_of
+from judgeaudit.inputs.table_source import table_of
 from judgeaudit.inputs.text import UTF8
 from judgeaudit.outputs.table_file import write_table
 from judgeaudit.outputs.writer import Destination, OutputKind

@@ -11,7 +11,7 @@ from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
 from judgeaudit.errors import InputError
-from judgeaudit.labelling.served.sitting import Refused, Sitting
+from judgeaudit.labelling.served.session import LabellingSession, Refused
 from judgeaudit.outputs.text import printable
 
 _LOOPBACK = "127.0.0.1"
@@ -64,7 +64,7 @@ def _is_a_visit(request: web.Request) -> bool:
     )
 
 
-def _application(sitting: Sitting, secret: str, port: int) -> web.Application:
+def _application(sitting: LabellingSession, secret: str, port: int) -> web.Application:
     @web.middleware
     async def guarded(request: web.Request, handler: _Handler) -> web.StreamResponse:
         given = request.match_info.get("secret", "").encode(errors="replace")
@@ -115,7 +115,7 @@ def _application(sitting: Sitting, secret: str, port: int) -> web.Application:
 
 
 @contextmanager
-def serving(sitting: Sitting, port: int) -> Iterator[str]:
+def serving(sitting: LabellingSession, port: int) -> Iterator[str]:
     """Gives the page's address. Requests are handled one at a time, in a thread of their own."""
     try:
         listener = socket.create_server((_LOOPBACK, port))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
+from judgeaudit.compare.best_of import BestOf, Claim, Selection
+from judgeaudit.core.formatting import count, decimal, exact_percent, percent
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.wording import count, decimal, exact_percent, percent
-from judgeaudit.decide.best_of.result import BestOf, Claim, Selection
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part
-from judgeaudit.report.documents.shared.provenance import dollars, judge_name
-from judgeaudit.report.documents.shared.scores import difference_format
+from judgeaudit.report.documents.shared import difference_format, dollars, judge_name
 
 
 def best_of_document(result: BestOf) -> Document:

@@ -1,20 +1,26 @@
-"""What calibrating gained, or what a saved recipe decided."""
+"""The report of what calibrating gained or a saved recipe decided, and of who decided what in a merged table."""
 
 import shlex
 from collections.abc import Iterator
 
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.core.wording import count, decimal, listed_in_quotes, percent
-from judgeaudit.mend.advice import routing_finding
-from judgeaudit.mend.gain import Member
-from judgeaudit.mend.result import Calibrated, CriterionCalibration
-from judgeaudit.mend.routing import Routing
+from judgeaudit.calibrate.calibrating import routing_finding
+from judgeaudit.calibrate.gain import Member
+from judgeaudit.calibrate.merging import MergeResult
+from judgeaudit.calibrate.result import Calibrated, CriterionCalibration
+from judgeaudit.calibrate.routing import Routing
+from judgeaudit.core.formatting import count, decimal, listed_in_quotes, percent
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Verbatim
-from judgeaudit.report.documents.shared.closing import command_part
-from judgeaudit.report.documents.shared.gain import gain_figures
-from judgeaudit.report.documents.shared.provenance import dollars, judge_name
-from judgeaudit.report.documents.shared.verdicts import VERDICT_TONES, card, notes_part
+from judgeaudit.report.documents.shared import (
+    VERDICT_TONES,
+    card,
+    command_part,
+    dollars,
+    gain_figures,
+    judge_name,
+    notes_part,
+)
 
 _NEGLIGIBLE = 0.01
 _THE_REST = (
@@ -136,3 +142,16 @@ def _files(result: Calibrated) -> Iterator[Block]:
         yield Paragraph(_THE_REST)
         table = shlex.quote(f"./{result.out}" if result.out.startswith("-") else result.out)
         yield Verbatim(f"judgeaudit sample {table} --abstained --n {left} --out rest.xlsx")
+
+
+def merge_document(result: MergeResult) -> Document:
+    blocks: list[Block] = [
+        Headline(f"Wrote {result.out}: {result.by_judge:,} decided by the judge, and {result.by_people:,} by people.")
+    ]
+    if result.overruled:
+        step = "To grade the judge, audit its own scores: this table no longer shows those errors."
+        blocks.append(Paragraph(f"People overruled the judge on {result.overruled:,}. {step}"))
+    if result.undecided:
+        step = "Label them (`judgeaudit sample --abstained`), or have one more rater settle a split, and merge again."
+        blocks.append(Note("Next", f"{result.undecided:,} have no decision yet. {step}"))
+    return Document("Final decisions", [Part(blocks), notes_part(result.notes)])

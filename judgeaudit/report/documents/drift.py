@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count, exact_percent, figure, listed, percent, points, signed
-from judgeaudit.decide.drift.measures import level_format
-from judgeaudit.decide.drift.result import CriterionDrift, Drift, DriftStatus, Measure, NewAnswers, Run
+from judgeaudit.core.formatting import count, exact_percent, figure, listed, percent, points, signed
+from judgeaudit.monitor.drift.changes import level_format
+from judgeaudit.monitor.drift.result import CriterionDrift, Drift, DriftStatus, Measure, NewAnswers, Run
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Tone
-from judgeaudit.report.documents.shared.provenance import judge_name
+from judgeaudit.report.documents.shared import judge_name
 
 _TONES: dict[DriftStatus, Tone] = {"unchanged": "good", "changed": "bad", "inconclusive": "open"}
 

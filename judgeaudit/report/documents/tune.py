@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.core.wording import count
+from judgeaudit.core.formatting import count
 from judgeaudit.judging.result import DryRun
-from judgeaudit.mend.tune.result import CriterionTuning, Tuning
 from judgeaudit.report.charts import Figures
 from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part
-from judgeaudit.report.documents.shared.closing import command_part
-from judgeaudit.report.documents.shared.gain import gain_figures
-from judgeaudit.report.documents.shared.hints import price_estimate
-from judgeaudit.report.documents.shared.provenance import dollars, judge_name
-from judgeaudit.report.documents.shared.verdicts import notes_part
+from judgeaudit.report.documents.shared import (
+    command_part,
+    dollars,
+    gain_figures,
+    judge_name,
+    notes_part,
+    price_estimate,
+)
+from judgeaudit.tune.result import CriterionTuning, Tuning
 
 
 def tune_document(result: Tuning, command: str | None = None) -> Document:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import assert_never
 
-from judgeaudit.core.excerpt import both_ends
+from judgeaudit.core.item import both_ends
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (

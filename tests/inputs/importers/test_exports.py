@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.importers.archive import zipfile
+from judgeaudit.evidence.build import Sources, load
+from judgeaudit.inputs.importers.inspect_ai import zipfile
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.loading.sources import Sources, load
 
 FILES = Path(__file__).parent / "files"
 EXPORTS = sorted(path.name for path in FILES.iterdir())

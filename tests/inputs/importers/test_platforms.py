@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from judgeaudit.errors import InputError
-from judgeaudit.loading.sources import Sources, load_sound
+from judgeaudit.evidence.build import Sources, load_sound
 from tests.inputs.importers.test_exports import ODD, slots
 from tests.support.platforms import assert_reads_the_review, by_question, decision, read
 from tests.support.tables import rubric, write

@@ -5,7 +5,7 @@ import pytest
 from judgeaudit import InputError
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
-from judgeaudit.judging.price import Tokens, price_for
+from judgeaudit.judging.cost import Tokens, price_for
 
 
 @pytest.mark.parametrize(

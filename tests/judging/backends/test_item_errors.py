@@ -5,7 +5,7 @@ import json
 import pytest
 
 from judgeaudit import RunStopped
-from judgeaudit.judging.suspicion import ITEMS_AFTER_A_REPLY, ITEMS_BEFORE_ANY_REPLY
+from judgeaudit.judging.runner import ITEMS_AFTER_A_REPLY, ITEMS_BEFORE_ANY_REPLY
 from tests.support.scoring import items, query, rubric
 from tests.support.server import Response, chat, failure, scored
 

@@ -7,7 +7,7 @@ from typing import Any
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import Export, Origin
-from judgeaudit.inputs.importers.platforms import langfuse, langsmith, langsmith_table, mlflow, phoenix, ragas
+from judgeaudit.inputs.importers.platforms import langfuse, langsmith, mlflow, phoenix, ragas
 from judgeaudit.inputs.importers.platforms.assembly import export_of
 from judgeaudit.inputs.importers.platforms.records import LogFile
 from judgeaudit.inputs.rows import Row
@@ -17,7 +17,7 @@ PLATFORMS = (
     (phoenix.recognises, phoenix.read),
     (langfuse.recognises, langfuse.read),
     (langsmith.recognises, langsmith.read),
-    (langsmith_table.recognises, langsmith_table.read),
+    (langsmith.recognises_table, langsmith.read_table),
     (ragas.recognises, ragas.read),
 )
 

@@ -1,19 +1,129 @@
-"""Makes an export of a platform's log."""
+"""Turns a platform's log into an export: its items, its judges' scores and its people's labels."""
 
-from collections import Counter
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, ToolScore, by_criterion
-from judgeaudit.inputs.importers.platforms.givers import question_about, with_givers
-from judgeaudit.inputs.importers.platforms.items import add_items
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, PlatformLog
-from judgeaudit.inputs.importers.platforms.own_ids import with_own_ids
+from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, ToolScore, by_criterion, item_row
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, texts_of, with_one_value
 from judgeaudit.inputs.importers.platforms.reviews import add_labels
-from judgeaudit.inputs.importers.platforms.values import with_one_value
+from judgeaudit.inputs.table import quoted
+
+
+def with_own_ids(log: PlatformLog, origin: Origin) -> PlatformLog:
+    """Steps keep the platform's ids."""
+    if (key := origin.options.columns_of(origin.role).get("id")) is None:
+        return log
+    wholes = {span.id: span.fields for span in log.spans if not span.parent}
+    if not wholes:
+        raise InputError(f'{origin.name}: it holds no traces to take "{key}" from. Export them too, to the same file.')
+    ids = dict(zip(wholes, origin.own_ids(list(wholes.values()), "trace") or wholes, strict=True))
+    ((commonest, uses),) = Counter(ids.values()).most_common(1)
+    if uses > 1:
+        raise InputError(f'{origin.name}: {uses} traces have "{commonest[:60]}" as "{key}". Name a key that differs.')
+    spans = [
+        replace(each, id=ids.get(each.id, each.id), parent=ids.get(each.parent, each.parent)) for each in log.spans
+    ]
+    scores = [replace(each, target=ids.get(each.target, each.target)) for each in log.scores]
+    return replace(log, spans=spans, scores=scores)
+
+
+def with_givers(scores: list[LoggedScore], origin: Origin) -> Iterator[LoggedScore]:
+    """As --label says, by source or by source and name. Those that it skips are left out."""
+    answers = {word.casefold(): str(answer).casefold() for word, answer in origin.options.labels.items()}
+
+    @cache
+    def answer_for(source: str, criterion: str, name: str) -> str | None:
+        words = (f"source:{source}:{name}", f"source:{source}:{criterion}", f"source:{source}")
+        word = next((word for word in words if word.casefold() in answers), None)
+        if word is not None and answers[word.casefold()] not in ("judge", "person", "skip"):
+            raise InputError(f'--label "{word}={answers[word.casefold()]}" cannot be used. Give judge, person or skip.')
+        return word and answers[word.casefold()]
+
+    for score in scores:
+        answer = answer_for(score.source, score.criterion, score.name)
+        if answer == "skip":
+            continue
+        if answer is not None:
+            yield replace(score, giver="judge" if answer == "judge" else "person")
+        elif score.giver != "unknown" or (score.has_a_value and not score.failed):
+            yield score
+        elif score.failed:  # only a program fails
+            yield replace(score, giver="judge")
+
+
+def question_about(scores: list[LoggedScore], log: PlatformLog, origin: Origin) -> str:
+    """Empty where every giver is known."""
+    first = next((each for each in scores if each.giver == "unknown"), None)
+    if first is None:
+        return ""
+    alike = [each for each in scores if each.giver == "unknown" and each.source == first.source]
+    criteria = list(dict.fromkeys(each.criterion for each in alike))
+    names = list(dict.fromkeys(each.name for each in alike if each.name))
+
+    def flag(answer: str) -> str:
+        return f"--label {shlex.quote(f'source:{first.source}={answer}')}"
+
+    lines = [
+        f"{origin.name}, {log.record} {first.record}: the source of {count(len(alike), 'score')} on "
+        f'{quoted(criteria, 8)} is "{first.source}", {log.why_ask}. Say which.',
+        f"If a judge gave them all: {flag('judge')}",
+        f"If people did: {flag('person')}",
+        f"To leave them out: {flag('skip')}",
+    ]
+    if parts := (criteria if len(criteria) > 1 else []) + (names if len(names) > 1 else []):
+        lines.append(f'If they differ, answer for each of {quoted(parts, 8)}, as "source:{first.source}:{parts[0]}".')
+    return "\n".join(lines)
+
+
+def add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore]) -> None:
+    by_id = {span.id: span for span in spans}
+    first_scores = {each.target: each for each in sorted(scores, key=lambda each: each.order, reverse=True)}
+    for target, score in reversed(first_scores.items()):
+        by_id.setdefault(target, LoggedSpan(record=score.record, id=target, trace=score.trace, session=score.session))
+    children: defaultdict[str, list[LoggedSpan]] = defaultdict(list)
+    for span in by_id.values():
+        children[span.parent].append(span)
+    wholes = {span.trace: span for span in children[""] if span.trace}
+    sessions = {span.trace: span.session for span in (*spans, *by_id.values()) if span.trace and span.session}
+    answers = [span for span in by_id.values() if not span.parent or span.id in first_scores]
+    answers_in_trace = Counter(span.trace for span in answers)
+
+    for span in answers:
+        whole, first = wholes.get(span.trace, span), first_scores.get(span.id)
+        time = whole.time or span.time or (first.time if first else None)
+        # Steps of one trace are no more independent than turns of one session.
+        group = span.session or sessions.get(span.trace) or (span.trace if answers_in_trace[span.trace] > 1 else "")
+        texts = texts_of(span, _steps_under(span, children))
+        known = {"id": span.id, "time": time.isoformat() if time else None, "group": group or None} | texts.columns
+        row = _own_fields({**whole.fields, **span.fields}) | {
+            key: cell for key, cell in known.items() if cell is not None
+        }
+        export.items.append((span.record, row))
+        export.logged |= {(span.id, column): steps for column, steps in texts.logged.items()}
+
+
+def _steps_under(top: LoggedSpan, children: dict[str, list[LoggedSpan]]) -> list[LoggedSpan]:
+    steps, waiting = {top.id: top}, [top]
+    while waiting:
+        unseen = [each for each in children.get(waiting.pop().id, ()) if each.id not in steps]
+        steps |= {each.id: each for each in unseen}
+        waiting += unseen
+    del steps[top.id]
+    return sorted(steps.values(), key=lambda each: each.time.timestamp() if each.time else 0)
+
+
+def _own_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    plain = {name: cell for name, cell in fields.items() if isinstance(cell, str | int | float)}
+    return item_row({}, {"own_time" if name_key(name) == "time" else name: cell for name, cell in plain.items()})
 
 
 def export_of(log: PlatformLog, origin: Origin) -> Export:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from pydantic.alias_generators import to_snake
 
-from judgeaudit.core.wording import count
+from judgeaudit.core.formatting import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import Origin, Record
 from judgeaudit.inputs.importers.platforms.log import (

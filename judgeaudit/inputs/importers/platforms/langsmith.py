@@ -1,4 +1,4 @@
-"""LangSmith's feedback and runs."""
+"""Reads LangSmith's feedback and runs, and its table of an experiment's results."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -131,3 +131,37 @@ def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
     if (corrected := feedback.correction.get("score")) is not None:
         correction = replace(score, key=score.key and f"{score.key} corrected", source="correction", name="correction")
         yield replace(correction, giver="person", value=corrected, word="", comment="", failed=False, corrects=True)
+
+
+_WHY_ASK = (
+    "a column of means, in which people's labels may be averaged with the judge's scores. Export the feedback rows "
+    "instead, unless each key had one kind of giver"
+)
+
+
+def recognises_table(record: dict[str, Any]) -> bool:
+    return "id" in record and bool(_under(record, "feedback.")) and bool(_under(record, "outputs."))
+
+
+def read_table(records: Iterable[Row], origin: Origin) -> PlatformLog:
+    log = PlatformLog("LangSmith", why_ask=_WHY_ASK)
+    for number, row in records:
+        run = as_text(row.get("id") or "")
+        log.spans.append(
+            LoggedSpan(
+                record=number,
+                id=run,
+                input=_under(row, "inputs.") or _under(row, "input."),
+                output=_under(row, "outputs."),
+                reference=_under(row, "reference."),
+            )
+        )
+        log.scores += [
+            LoggedScore(record=number, target=run, criterion=key, source="feedback", giver="unknown", value=mean)
+            for key, mean in _under(row, "feedback.").items()
+        ]
+    return log
+
+
+def _under(row: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {key.removeprefix(prefix): cell for key, cell in row.items() if key.startswith(prefix)}

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, Field
 
-from judgeaudit.core.wording import count
+from judgeaudit.core.formatting import count
 from judgeaudit.inputs.importers.export import Origin, Record
 from judgeaudit.inputs.importers.platforms.log import (
     Giver,

@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from judgeaudit.core.digest import digest
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
-from judgeaudit.core.wording import count
 from judgeaudit.inputs.importers.export import Origin, Record
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, messages_in
 from judgeaudit.inputs.importers.platforms.records import from_cell
-from judgeaudit.inputs.importers.platforms.texts import messages_in
 from judgeaudit.inputs.rows import Row
 
 _FIELDS = ("persona_name", "query_style", "query_length")

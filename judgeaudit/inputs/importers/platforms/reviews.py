@@ -5,12 +5,11 @@ So they count as neither blind nor random until the user says that they are, and
 
 from collections.abc import Iterable
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.rubric import name_key
-from judgeaudit.core.wording import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import Export
-from judgeaudit.inputs.importers.platforms.log import LoggedScore
-from judgeaudit.inputs.importers.platforms.values import meaning
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, meaning
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import UnrecordedDraw, quoted

@@ -1,15 +1,161 @@
-"""An audit: the decision, then the evidence for it, then the limits."""
+"""The report of an audit: the decision, then the evidence for it, then the limits."""
 
 from dataclasses import replace
 
-from judgeaudit.audit.choice.choosing import choose
-from judgeaudit.audit.result import Audit, Choice, JudgeAudit
-from judgeaudit.report.document import Document, Note, Paragraph, Part
-from judgeaudit.report.documents.audit import decision, evidence, judges, verdicts, wordings
-from judgeaudit.report.documents.audit.quotes import Allowance
-from judgeaudit.report.documents.shared.closing import interval_note, limits_part, method_part
-from judgeaudit.report.documents.shared.provenance import NOT_RECORDED, describe
-from judgeaudit.study.designs import DESIGNS
+from judgeaudit.audit.checks.judges import BlindSpots, Ranking
+from judgeaudit.audit.choice import choose, quoted_criteria
+from judgeaudit.audit.result import Audit, Choice, JudgeAudit, Placing, gravest
+from judgeaudit.audit.verdict import VERDICT_WORDS, WORST_FIRST
+from judgeaudit.core.formatting import count, decimal, uncapitalised
+from judgeaudit.core.ratings import UNNAMED_JUDGE
+from judgeaudit.evidence.designs import DESIGNS
+from judgeaudit.report.charts import Cells, cell
+from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Paragraph, Part
+from judgeaudit.report.documents.audit import evidence, wordings
+from judgeaudit.report.documents.audit.evidence import Allowance, card_of, quotes_of
+from judgeaudit.report.documents.shared import (
+    NOT_RECORDED,
+    VERDICT_TONES,
+    describe,
+    interval_note,
+    judge_name,
+    limits_part,
+    method_part,
+    model_changes,
+)
+
+_MOST_EXPLAINED = 6
+"""The reasons of the judges after these are with their evidence."""
+
+
+def headline(choice: Choice) -> Headline:
+    is_partly_trusted = choice.use is None and any(choice.use_for.values())
+    return Headline(choice.summary, "open" if is_partly_trusted else VERDICT_TONES[choice.judges[0].verdict])
+
+
+def caveats(audit: Audit, choice: Choice) -> list[Note]:
+    changes = [
+        Note("Mind", f"{judge.judge}: {change.text}" if len(audit.judges) > 1 else change.text)
+        for judge in audit.judges
+        for change in model_changes(judge.provenance)
+    ]
+    return [*(Note("Mind", text) for text in choice.warnings), *changes, *(Note("Note", text) for text in audit.notes)]
+
+
+def decision_part(audit: Audit, choice: Choice) -> Part:
+    blocks: list[Block] = [headline(choice), Paragraph(choice.comparison or ""), *caveats(audit, choice)]
+    return Part([*blocks, Note("Next", choice.next_step), *_standings(audit, choice)])
+
+
+def _standings(audit: Audit, choice: Choice) -> list[Block]:
+    by_name = {judge.judge: judge for judge in audit.judges}
+    rows = [
+        (
+            each.judge,
+            _verdict(each, by_name[each.judge], len(choice.use_for)),
+            decimal(each.kappa.point) if each.kappa else "-",
+        )
+        for each in choice.judges
+    ]
+    if all(each.kappa is None for each in choice.judges):
+        return [Cells(("Judge", "Verdict"), [(judge, verdict) for judge, verdict, _ in rows])]
+    averaged = ", averaged over the criteria compared" if len(choice.use_for) > 1 else ""
+    caption = (
+        f"In order of verdict, then of kappa on the shared answers{averaged}. Kappa is agreement with people: 0 is "
+        "guessing and 1 is perfect. A small gap may be chance."
+    )
+    return [Cells(("Judge", "Verdict", "Mean kappa" if averaged else "Kappa"), [*rows]), Paragraph(caption)]
+
+
+def _verdict(placing: Placing, judge: JudgeAudit, criteria: int) -> str:
+    words = VERDICT_WORDS[placing.verdict]
+    better = sum(each.verdict != placing.verdict for each in judge.criteria)
+    if placing.verdict == "distrust":
+        better += criteria - len(judge.criteria)
+    return f"{words} on {criteria - better} of {criteria}" if better else words
+
+
+def reasons_part(judges: list[JudgeAudit], choice: Choice) -> Part:
+    """`judges` are in the order of the choice."""
+    title = "Why" if len(judges) <= _MOST_EXPLAINED else f"Why, for the first {_MOST_EXPLAINED}"
+    return Part([Bullets([_reason(judge, choice) for judge in judges[:_MOST_EXPLAINED]])], title)
+
+
+def _reason(judge: JudgeAudit, choice: Choice) -> str:
+    """Its gravest verdict in full, and the others by name. Trust never goes without its warnings."""
+    deciding = gravest(judge.criteria)
+    sentences = [f"{judge.judge}. {deciding.summary}"]
+    for verdict in WORST_FIRST:
+        if others := [each.criterion for each in judge.criteria if each.verdict == verdict and each is not deciding]:
+            too = " too" if verdict == deciding.verdict else ""
+            sentences.append(f"{VERDICT_WORDS[verdict]} on {quoted_criteria(others)}{too}.")
+    trusted = (each for each in judge.criteria if each.verdict == "trust")
+    unsaid = (text for each in trusted for text in each.warnings if not any(text in said for said in choice.warnings))
+    return " ".join([*sentences, *(f"Mind: {text}" for text in dict.fromkeys(unsaid))])
+
+
+def lone_judge_part(audit: Audit, choice: Choice) -> Part:
+    """With all that could overturn the verdict before the one next step."""
+    (judge,) = audit.judges
+    cards = list(map(card_of, judge.criteria))
+    caveats = [*model_changes(judge.provenance), *(Note("Note", note) for note in audit.notes)]
+    blocks: list[Block] = [replace(cards[0], warnings=[*cards[0].warnings, *caveats])]
+    if len(cards) > 1:
+        shared = [warning for warning in cards[0].warnings if all(warning in each.warnings for each in cards)]
+        blocks = [headline(choice), *shared, *caveats, Note("Next", choice.next_step)]
+        blocks += [Card(each.tone, each.summary, [own for own in each.warnings if own not in shared]) for each in cards]
+    return Part(blocks, f"{_called(judge)}: {VERDICT_WORDS[judge.verdict].upper()}", tone=VERDICT_TONES[judge.verdict])
+
+
+def _called(judge: JudgeAudit) -> str:
+    if judge.judge == UNNAMED_JUDGE:
+        return judge_name("The judge", judge.mock)
+    name = judge_name(judge.judge, judge.mock)
+    return name if name.lower().startswith("judge") else f"Judge {name}"
+
+
+def recap(judge: JudgeAudit) -> Headline:
+    verdicts = "; ".join(f"{each.criterion}: {VERDICT_WORDS[each.verdict].lower()}" for each in judge.criteria)
+    name = "" if judge.judge == UNNAMED_JUDGE else f"{judge.judge} - "
+    return Headline(name + verdicts, VERDICT_TONES[judge.verdict])
+
+
+def rankings_part(rankings: list[Ranking], order: list[str]) -> Part:
+    """Every table has the judges in the decision's order, so that the report has one leader."""
+    blocks = [block for ranking in rankings for block in _ranking(ranking, order)]
+    return Part(blocks, "Which judges can be told apart", "evidence")
+
+
+def _ranking(ranking: Ranking, order: list[str]) -> list[Block]:
+    places = {judge: place for place, judge in enumerate(order, 1)}
+    rows: list[tuple[str, ...]] = [
+        (
+            f"{places[rank.judge]}. {rank.judge}",
+            cell(rank.kappa, decimal),
+            _ranges(sorted(places[name] for name in rank.tied_with)) or "none",
+        )
+        for rank in sorted(ranking.judges, key=lambda rank: places[rank.judge])
+    ]
+    answers = count(ranking.judges[0].kappa.n, "shared answer")
+    opening = Paragraph(f'Agreement with people on "{ranking.criterion}", from {answers}, in the same order as above:')
+    return [opening, Cells(("Judge", "Kappa", "Cannot be told from"), rows)]
+
+
+def _ranges(places: list[int]) -> str:
+    """1, 2, 3, 5 as "1-3, 5"."""
+    starts = [place for place in places if place - 1 not in places]
+    ends = [place for place in places if place + 1 not in places]
+    return ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
+
+
+def blind_spots_part(found: list[BlindSpots], allowance: Allowance) -> Part:
+    blocks: list[Block] = []
+    for spots in found:
+        blocks.append(Paragraph(f'On "{spots.criterion}": {uncapitalised(spots.finding)}'))
+        title = "Answers that all get wrong, where the labels may be at fault too"
+        blocks += quotes_of(title, spots.examples, spots.total, allowance)
+    return Part(blocks, "Mistakes that the judges share", "evidence")
+
 
 _TERMS = (
     "Kappa is agreement with people beyond chance: 0 is guessing and 1 is perfect. TPR is the share of good answers "
@@ -27,8 +173,8 @@ def audit_document(audit: Audit, command: str | None = None, quotes_in_place: in
     parts = [
         *_verdicts(audit, choice),
         *wordings.overview_parts(audit),
-        judges.rankings_part(audit.rankings if len(in_order) > 1 else [], [judge.judge for judge in in_order]),
-        judges.blind_spots_part(audit.blind_spots, allowance.folded),
+        rankings_part(audit.rankings if len(in_order) > 1 else [], [judge.judge for judge in in_order]),
+        blind_spots_part(audit.blind_spots, allowance.folded),
         *wordings.detail_parts(audit.wordings, allowance),
         *(part for judge in in_order for part in evidence.judge_evidence(audit, judge, choice, allowance)),
         _how_to_read(audit),
@@ -40,7 +186,7 @@ def audit_document(audit: Audit, command: str | None = None, quotes_in_place: in
         f"{'Can the judge' if is_one else 'Which judge can'} be trusted on {audit.rubric}?",
         parts,
         claim=Note("Claim", audit.claim) if audit.claim else None,
-        recap=[verdicts.recap(audit.judges[0]) if is_one else decision.headline(choice)],
+        recap=[recap(audit.judges[0]) if is_one else headline(choice)],
     )
 
 
@@ -57,8 +203,8 @@ def unfolded_document(audit: Audit, quotes_in_place: int | None) -> Document:
 
 def _verdicts(audit: Audit, choice: Choice) -> list[Part]:
     if len(audit.judges) == 1:
-        return [verdicts.lone_judge_part(audit, choice)]
-    return [decision.decision_part(audit, choice), decision.reasons_part(_in_order(audit, choice), choice)]
+        return [lone_judge_part(audit, choice)]
+    return [decision_part(audit, choice), reasons_part(_in_order(audit, choice), choice)]
 
 
 def _choice_of(audit: Audit) -> Choice:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from judgeaudit.audit.checks.gates import Gate
+from judgeaudit.audit.checks.agreement import Gate
 from judgeaudit.audit.checks.score import Score
 from judgeaudit.audit.result import CriterionAudit
-from judgeaudit.core.wording import Format, decimal, percent, points, signed
+from judgeaudit.core.formatting import Format, decimal, percent, points, signed
 from judgeaudit.report.charts import Figure
-from judgeaudit.report.documents.shared.scores import precise_percent, score_format
+from judgeaudit.report.documents.shared import precise_percent, score_format
 
 _Caption = tuple[str, Format, str]
 """A figure's name, how it is written, and what it means."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.result import Audit
-from judgeaudit.core.wording import decimal, signed
+from judgeaudit.core.formatting import decimal, signed
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Verbatim
-from judgeaudit.report.documents.audit.quotes import Allowance, quotes_of
+from judgeaudit.report.documents.audit.evidence import Allowance, quotes_of
 
 _DETAILED = 3
 """The latest revisions of each criterion. The JSON has them all."""

@@ -1,0 +1,152 @@
+"""Audits every judge on every criterion: it runs the checks, and then the rules of the verdict."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+from judgeaudit.audit.checks.examples import examples_of_fault
+from judgeaudit.audit.checks.halo import check_halo
+from judgeaudit.audit.checks.judges import check_blind_spots, hold_contest, rank_judges
+from judgeaudit.audit.checks.raters import check_alt_test
+from judgeaudit.audit.checks.wordings import revisions_of
+from judgeaudit.audit.choice import choose
+from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit, Method
+from judgeaudit.audit.rules import all_findings
+from judgeaudit.audit.rules.next_steps import jury_step
+from judgeaudit.audit.verdict import decide, worst
+from judgeaudit.core.answer_record import steps_hash
+from judgeaudit.core.formatting import listed, listed_in_quotes
+from judgeaudit.core.item import Item, settings_used
+from judgeaudit.core.judge import rubric_hash
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.scores import Scores
+from judgeaudit.evidence.catalog import MOST_SLICES
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.evidence.settings import Settings
+
+
+def audit_criterion(panel: Panel) -> CriterionAudit:
+    criterion, as_scored, found = panel.criterion, panel.as_scored.criterion, Measurements.of(panel)
+    decision = decide(criterion.name, all_findings(found, criterion))
+    return CriterionAudit(
+        criterion=criterion.name,
+        scale=criterion.scale,
+        pass_at=as_scored.pass_at,
+        higher_is_better=criterion.higher_is_better,
+        scored_on=None if as_scored is criterion else as_scored.scale,
+        **dict(decision),
+        **dict(found),
+        not_checked=_not_checked(found, criterion.scale, panel.history.both_orders),
+        fault=examples_of_fault(panel, decision.reasons[0].code, found.length, found.probes),
+    )
+
+
+def _not_checked(found: Measurements, scale: Scale, both_orders: bool) -> list[str]:
+    skipped = {
+        "length bias (no scored answer texts)": found.length is None and (scale.ordered or scale.paired),
+        "position bias (one order only)": found.position is None and scale.paired and not both_orders,
+        "probes (none were run)": not found.probes,
+        "noise (no repeats)": found.noise is None,
+        "agreement among people (one label an answer)": found.humans is None and found.counts.labelled > 0,
+    }
+    return [check for check, was_skipped in skipped.items() if was_skipped]
+
+
+def fingerprints(panels: list[Panel]) -> dict[str, str]:
+    catalog, one_a_criterion = panels[0].catalog, {panel.criterion.name: panel for panel in panels}.values()
+    parts = {
+        "scores": (part for panel in panels for part in panel.judgments.as_bytes(panel.criterion.name, catalog)),
+        "labels": (part for panel in one_a_criterion for part in panel.label_bytes()),
+        "items": (_as_bytes(item) for item in map(catalog.items.get, catalog.ids) if item),
+    }
+    return {name: digest for name, content in parts.items() if (digest := _hash(content))}
+
+
+def _as_bytes(item: Item) -> bytes:
+    return (item.model_dump_json(exclude={"contents"}) + (steps_hash(item) or "")).encode()
+
+
+def _hash(parts: Iterable[bytes]) -> str | None:
+    total, empty = hashlib.sha256(), True
+    for part in parts:
+        total.update(part)
+        empty = False
+    return None if empty else total.hexdigest()[:12]
+
+
+def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
+    study = Study(scores, labels, settings)
+    panels = {criterion.name: study.panels_to_audit(criterion) for criterion in scores.rubric.criteria}
+    judges, notes = [], list(scores.notes)
+    for judge in scores.judge_names:
+        if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:
+            judges.append(_audit_judge(own))
+        if unasked := [name for name, by_judge in panels.items() if judge not in by_judge]:
+            notes.append(
+                f"{judge} has no scores for {listed_in_quotes(unasked)}, which its verdict therefore does not cover."
+            )
+    for field in settings.by:
+        if (values := len(set(study.catalog.field(field)))) > MOST_SLICES:
+            notes.append(f'"{field}" has {values:,} values; only the commonest {MOST_SLICES} are shown as slices.')
+    only = listed([f"{field} is {' or '.join(values)}" for field, values in settings.where.items()])
+    judges = _pointing_to_a_jury(judges)
+    contests = [contest for by_judge in panels.values() if (contest := hold_contest(list(by_judge.values())))]
+    return Audit(
+        rubric=scores.rubric.name,
+        rubric_hash=rubric_hash(scores.rubric),
+        claim=scores.rubric.claim,
+        verdict=worst([judge.verdict for judge in judges]),
+        choice=choose(judges, contests) if judges else None,
+        judges=judges,
+        rankings=list(map(rank_judges, contests)),
+        wordings=revisions_of(scores, labels, settings),
+        blind_spots=[spots for by_judge in panels.values() if (spots := check_blind_spots(list(by_judge.values())))],
+        scope=f"This speaks for answers like those audited{only and f', where {only}'}, not for traffic that has "
+        "since changed. It cannot see a bias that the labels share.",
+        method=Method(
+            level=settings.confidence.level,
+            seed=settings.confidence.seed,
+            raters=settings.raters,
+            judgments=settings.judgments,
+            label_design=labels.design.name,
+            where=settings.where,
+            split=settings.split,
+            sequential=settings.sequential or labels.sequential,
+            examples=settings.examples,
+        ),
+        output_settings=settings_used(filter(None, map(scores.items.get, study.catalog.ids))),
+        input_hashes=fingerprints([panel for by_judge in panels.values() for panel in by_judge.values()]),
+        notes=notes,
+    )
+
+
+def _pointing_to_a_jury(judges: list[JudgeAudit]) -> list[JudgeAudit]:
+    """On the criteria that have several judges, none of them trusted or itself a jury."""
+    by_criterion: defaultdict[str, list[CriterionAudit]] = defaultdict(list)
+    for each in (each for judge in judges for each in judge.criteria):
+        by_criterion[each.criterion].append(each)
+
+    def advised(each: CriterionAudit) -> CriterionAudit:
+        rivals = by_criterion[each.criterion]
+        if len(rivals) < 2 or any(rival.verdict == "trust" or rival.labels.refitted for rival in rivals):
+            return each
+        return each.model_copy(update={"next_step": jury_step(each.reasons[0].code, each.next_step)})
+
+    return [judge.model_copy(update={"criteria": list(map(advised, judge.criteria))}) for judge in judges]
+
+
+def _audit_judge(panels: list[Panel]) -> JudgeAudit:
+    judge, criteria = panels[0].judge, [audit_criterion(panel) for panel in panels]
+    return JudgeAudit(
+        judge=judge.name,
+        verdict=worst([criterion.verdict for criterion in criteria]),
+        mock=judge.mock,
+        provenance=judge.provenance,
+        derived_from=list(judge.derived_from),
+        criteria=criteria,
+        halo=check_halo(panels),
+        alt_test=check_alt_test(panels),
+    )

@@ -1,0 +1,197 @@
+"""Sets several judges against each other on the same answers: their ranking, and the errors that they share.
+
+Where judges err on the same answers, a vote among them mends less than their separate error rates suggest.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from judgeaudit.audit.checks.examples import Example, examples
+from judgeaudit.core.formatting import count, listed
+from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.stats import rates
+from judgeaudit.stats.estimate import Estimate, Floats
+from judgeaudit.stats.gaps import KappaLeads
+from judgeaudit.stats.votes import Votes
+
+
+@dataclass(frozen=True)
+class Contest:
+    criterion: str
+    answers: int
+    kappas: dict[str, Estimate]
+    """By judge, the gated kappa."""
+    leads: KappaLeads
+    is_evidence: bool
+    """False where the labels can earn no verdict, and so can show no lead either."""
+
+    def lead(self, first: str, second: str) -> Estimate:
+        if not self.is_evidence:
+            return Estimate.undefined("these labels cannot show a lead", self.answers)
+        return self.leads.lead(first, second)
+
+
+def hold_contest(panels: list[Panel]) -> Contest | None:
+    """Among the judges that have labelled answers. None unless two or more share some, of more than one label."""
+    panels = [panel for panel in panels if panel.labelled]
+    if len(panels) < 2 or not (shared := _shared_answers(panels)):
+        return None
+    kappas = {panel.judge.name: _kappa_on(shared, panel) for panel in panels}
+    if not all(kappa.defined for kappa in kappas.values()):
+        return None
+    # A lead allows for earlier tries and looks as much as the gates of any of the judges do.
+    strictest = min((panel.labelled_for_gates.sample.confidence for panel in panels), key=lambda each: each.tail)
+    votes = {panel.judge.name: panel.scores[shared.items] for panel in panels}
+    return Contest(
+        criterion=panels[0].criterion.name,
+        answers=len(shared),
+        kappas=kappas,
+        leads=KappaLeads.of(votes, shared.human, shared.levels, shared.at(strictest).sample),
+        is_evidence=all(map(_labels_are_evidence, panels)),
+    )
+
+
+def _shared_answers(panels: list[Panel]) -> Labelled:
+    """Those that every judge scored, less any that one of them was fitted on or shown."""
+    scored = np.all([panel.scored for panel in panels], axis=0)
+    fair = np.all([panel.has_label & ~panel.catalog.among(panel.history.seen) for panel in panels], axis=0)
+    shared = panels[0].labels_among(scored).within(fair)
+    return replace(shared, levels=replace(shared.levels, mirrored=all(panel.levels.mirrored for panel in panels)))
+
+
+def _kappa_on(shared: Labelled, panel: Panel) -> Estimate:
+    own = panel.labelled_for_gates
+    if own.levels != shared.levels or not np.array_equal(own.items, shared.items):
+        own = replace(shared, judge=panel.scores[shared.items]).at(own.sample.confidence)
+    return own.agreement.gated_kappa()
+
+
+def _labels_are_evidence(panel: Panel) -> bool:
+    caveat = panel.design.caveat
+    return not (panel.label_history.all_in_doubt or panel.half == "tune" or (caveat and caveat.blocks_verdict))
+
+
+_MOST_NAMED = 3
+
+
+class Rank(Section):
+    judge: str
+    kappa: Estimate
+    gap_to_best: Estimate | None
+    tied_with: list[str]
+    """The judges that this one can't be told from."""
+
+
+class Ranking(Section):
+    """By agreement alone, whatever the verdicts. `Choice` says which judge to use."""
+
+    criterion: str
+    judges: list[Rank]
+    finding: str
+
+
+def rank_judges(contest: Contest) -> Ranking:
+    order = sorted(contest.kappas, key=lambda name: -contest.kappas[name].point)
+    gaps = {(ahead, behind): contest.lead(behind, ahead) for ahead, behind in combinations(order, 2)}
+    close = {frozenset(pair) for pair, gap in gaps.items() if not gap.below(0)}
+    ranks = [
+        Rank(
+            judge=name,
+            kappa=contest.kappas[name],
+            gap_to_best=gaps.get((order[0], name)),
+            tied_with=[other for other in order if {name, other} in close],
+        )
+        for name in order
+    ]
+    outcome = "agrees with people better than any other"
+    if rivals := ranks[0].tied_with:
+        outcome = f"has the highest kappa, but cannot be told apart from {named_or_counted(rivals)}"
+    finding = f"On {count(contest.answers, 'shared answer')}, {order[0]} {outcome}."
+    return Ranking(criterion=contest.criterion, judges=ranks, finding=finding)
+
+
+def named_or_counted(judges: list[str]) -> str:
+    return listed(judges) if len(judges) <= _MOST_NAMED else count(len(judges), "other judge")
+
+
+MOST_IDS = 50
+_FAR = 0.25
+"""On a numeric scale with no pass mark, a score is wrong when it is off by more than this share of the range."""
+_BANDS = 5
+
+
+class BlindSpots(Section):
+    criterion: str
+    all_wrong: Estimate
+    if_independent: float
+    ids: list[str]
+    finding: str
+    total: int | None = None
+    """Of the answers that `ids` and `examples` are the first of."""
+    examples: list[Example] = []
+    """With the first judge's scores."""
+
+
+def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
+    """On the answers that every judge scored, and on whose class the raters have a majority."""
+    panels = [panel for panel in panels if panel.labelled]
+    if len(panels) < 2:
+        return None
+    criterion = panels[0].criterion
+    shared = panels[0].labels_among(np.all([panel.scored for panel in panels], axis=0))
+    shared = shared[_classes(shared.raters, criterion).majority().counts == 1]
+    if not shared:
+        return None
+    truth = _classes(shared.raters, criterion).majority().means
+    errors = [_error_chances(panel.scores[shared.items], shared, truth, criterion) for panel in panels]
+    all_wrong = np.prod(errors, axis=0).round(9)
+    observed = rates.mean(all_wrong, (0, 1), shared.sample)
+    expected = _if_independent(errors, truth, shared.weights)
+    finding = (
+        f"Every judge is wrong on {observed.point * len(shared):,.0f} of {count(len(shared), 'answer')}; "
+        f"independent errors would give {expected * len(shared):,.1f}."
+    )
+    if observed.above(expected):
+        finding += " They share blind spots, so a vote among them will help less than it seems."
+    missed = shared[all_wrong > 0.5].items
+    shown = missed & all(panel.shows_answers for panel in panels)
+    return BlindSpots(
+        criterion=criterion.name,
+        all_wrong=observed,
+        if_independent=round(expected, 10),
+        ids=panels[0].catalog.ids_of(shown)[:MOST_IDS],
+        finding=finding,
+        total=int(missed.sum()),
+        examples=examples(panels[0], np.zeros(len(shown)), shown),
+    )
+
+
+def _classes(votes: Votes, criterion: Criterion) -> Votes:
+    """Pass or fail where there is a pass mark; else a fifth of a numeric scale; else the label itself."""
+    if criterion.pass_mark is not None:
+        return votes.with_values(criterion.passes(votes.value))
+    if criterion.scale.numeric:
+        inner_edges = np.linspace(*criterion.scale.bounds, _BANDS + 1)[1:-1]
+        return votes.with_values(np.digitize(votes.means, inner_edges).astype(float)[votes.item])
+    return votes
+
+
+def _error_chances(judge: Votes, shared: Labelled, truth: Floats, criterion: Criterion) -> Floats:
+    """For each answer, the chance that one of this judge's judgments is wrong."""
+    if criterion.scale.numeric and criterion.pass_mark is None:
+        distance = np.abs(judge.value - shared.raters.means[judge.item])
+        return judge.average(distance > _FAR * criterion.scale.width)
+    return judge.average(_classes(judge, criterion).value != truth[judge.item])
+
+
+def _if_independent(errors: list[Floats], truth: Floats, weights: Floats) -> float:
+    """Within each human class, since judges that are all lenient share errors for that reason alone."""
+    _, human_class = np.unique(truth, return_inverse=True)
+    sizes = np.bincount(human_class, weights)
+    error_rates = [np.bincount(human_class, weights * own) / sizes for own in errors]
+    return float(sizes @ np.prod(error_rates, axis=0) / sizes.sum())

@@ -1,0 +1,125 @@
+"""Measures how well the raters agree with each other. A judge can't be asked to do better than they do."""
+
+import numpy as np
+
+from judgeaudit.audit.checks.agreement import Gate, check_gates
+from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.evidence.catalog import encode
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.stats import raters
+from judgeaudit.stats.estimate import Bools, Estimate, Floats
+from judgeaudit.stats.raters import Duels
+from judgeaudit.stats.votes import Votes
+
+COMPARABLE = 0.15
+"""A kappa within this of the raters' own is about as good as theirs."""
+
+
+class AltTest(Section):
+    winning_rate: float
+    """The share of raters that the judge could replace. It passes at a half."""
+    advantage_probability: float
+    raters: int
+    epsilon: float
+
+
+class Humans(Section):
+    raters: int
+    alpha: Estimate
+    kappa: Estimate
+    """One rater with another."""
+    delta: Estimate
+    """The judge's kappa with a rater, minus `kappa`."""
+    alt_test: AltTest | None
+    finding: str
+
+
+def check_humans(panel: Panel) -> Humans | None:
+    """By the raters' first labels, whatever was settled since."""
+    panel = panel.before_settling
+    twice = panel.all_labels.by_two_raters
+    if not twice:
+        return None
+    delta = gap_to_raters(panel.labelled)
+    if delta.above(-COMPARABLE):
+        finding = "It agrees with a person about as well as another person does, or better."
+    elif delta.below(0):
+        finding = "It agrees with a person less than another person does."
+    else:
+        finding = "Too few answers have two labels to say whether it is as good as a person."
+    return Humans(
+        raters=len(set(panel.all_labels.rater_names)),
+        alpha=panel.shared.of(raters.rater_alpha, twice.raters, twice.levels, twice.sample),
+        kappa=panel.shared.of(raters.rater_kappa, twice.raters, twice.levels, twice.sample),
+        delta=delta,
+        alt_test=check_alt_test([panel]),
+        finding=finding,
+    )
+
+
+def gap_to_raters(labelled: Labelled) -> Estimate:
+    """Always against single raters: against their majority, a judge would look better than an equal person."""
+    if not (twice := labelled.by_two_raters):
+        return Estimate.undefined("no scored item has two labels")
+    return raters.kappa_gap(twice.judge, twice.raters, twice.levels, twice.sample)
+
+
+def check_alt_test(panels: list[Panel]) -> AltTest | None:
+    """Could the judge stand in for a rater (Calderon, Reichart and Dror, 2025)? The criteria given are pooled."""
+    names, by_criterion = [], []
+    for panel in panels:
+        twice = panel.before_settling.labelled.by_two_raters
+        names += twice.rater_names.tolist()
+        by_criterion.append(raters.duels(twice.judge, twice.raters, twice.weights, panel.criterion.scale.numeric))
+    _, rater = encode(names)
+    epsilon = panels[0].settings.alt_epsilon
+    outcome = raters.alt_test(rater, Duels.joined(by_criterion), epsilon)
+    return AltTest(**vars(outcome), epsilon=epsilon) if outcome else None
+
+
+_FAR_APART = 0.3
+"""As a share of a numeric scale: two levels of five, or three of ten."""
+
+
+class Conflicts(Section):
+    open: int
+    settled: int
+    """Answers whose first labels a final one overrules."""
+    overturned: int
+    """Those of them on which the final label is one that no rater gave, though the raters did not differ."""
+    gates_before: list[Gate] = []
+    """Where there are any: with the first labels back on those."""
+
+
+def check_conflicts(panel: Panel) -> Conflicts | None:
+    now, before = panel.all_labels, panel.before_settling.all_labels
+    is_settled = panel.settled & now.items & before.items
+    final, first = now.within(is_settled).raters, before.within(is_settled).raters
+    least, most = _extremes(first)
+    overturned = ((final.means < least) | (final.means > most)) & ~in_conflict(first, panel.criterion)
+    reverted = now.within(is_settled)[overturned].items
+    found = Conflicts(
+        open=int(in_conflict(now.raters, panel.criterion).sum()),
+        settled=final.size,
+        overturned=int(overturned.sum()),
+        gates_before=check_gates(panel.with_first_labels_on(reverted)) if overturned.any() else [],
+    )
+    return found if found.open or found.settled else None
+
+
+def in_conflict(raters: Votes, criterion: Criterion) -> Bools:
+    """For each answer. Numbers differ only if they are far apart, or on either side of the pass mark."""
+    least, most = _extremes(raters)
+    if not criterion.scale.numeric:
+        return most > least
+    are_far = most - least >= _FAR_APART * criterion.scale.width
+    return are_far if criterion.pass_mark is None else are_far | (criterion.passes(least) != criterion.passes(most))
+
+
+def _extremes(votes: Votes) -> tuple[Floats, Floats]:
+    least, most = np.full(votes.size, np.inf), np.full(votes.size, -np.inf)
+    np.minimum.at(least, votes.item, votes.value)
+    np.maximum.at(most, votes.item, votes.value)
+    return least, most

@@ -1,0 +1,1 @@
+"""Makes a better judge from scores in hand, with no new call: calibration, juries and routing."""

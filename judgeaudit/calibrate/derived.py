@@ -1,0 +1,140 @@
+"""Writes a rule's decisions down as an ordinary judge's scores, with the identity and the history that it inherits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from judgeaudit.calibrate.jury import Jury
+from judgeaudit.calibrate.recipe import Decisions, MemberRecord, Recipe
+from judgeaudit.calibrate.rule import on_the_judges_scale
+from judgeaudit.core.digest import digest
+from judgeaudit.core.judge import DERIVED, History, Judge, Provenance, Strata, StratifiedBy
+from judgeaudit.core.ratings import ORDERS, Rating, Ratings
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
+from judgeaudit.evidence.designs import Stratified
+
+_LEFT_TO_PEOPLE = "Left to a person: it is not sure enough."
+
+
+def ratings_of(name: str, jury: Jury, members: Sequence[str], decisions: Decisions) -> Iterator[Rating]:
+    """One for each answer that any judge was asked about."""
+    scores, confidence, left = decisions
+    if jury.criterion is not jury.as_scored:
+        scores = on_the_judges_scale(scores, jury.opinions.of_members(members), jury.as_scored)
+    statuses, said = _why_silent(jury, members), _what_members_said(jury, members)
+    order = ORDERS[0] if jury.criterion.scale.paired else ""
+    for position in np.flatnonzero(jury.asked).tolist():
+        value, status, why = scores[position], "ok", said[position]
+        if np.isnan(value):
+            status, why = statuses.get(position, "error"), "No judge that it is made from gave a score."
+        elif left[position]:
+            value, status, why = np.nan, ABSTAINED, _LEFT_TO_PEOPLE
+        yield Rating(
+            id=jury.catalog.ids[position],
+            criterion=jury.criterion.name,
+            source=name,
+            value=float(value),
+            order=order,
+            status=status,
+            explanation=why,
+            confidence=float(confidence[position]) if status == "ok" else np.nan,
+        )
+
+
+def _why_silent(jury: Jury, members: Sequence[str]) -> dict[int, str]:
+    """By an answer's position. One failure makes it failed; only if all say so is it not applicable."""
+    given: dict[int, set[str]] = {}
+    for rows in (jury.panels[name].judgments for name in members):
+        for position, status in zip(rows.item[rows.no_score].tolist(), rows.ratings.status[rows.no_score], strict=True):
+            given.setdefault(position, set()).add(status)
+    gravity = {NOT_APPLICABLE: 2, ABSTAINED: 1}
+    return {position: min(own, key=lambda each: (gravity.get(each, 0), each)) for position, own in given.items()}
+
+
+def _what_members_said(jury: Jury, members: Sequence[str]) -> list[str]:
+    scale, lines = jury.as_scored.scale, []
+    for name in members:
+        votes = jury.panels[name].as_scored.judgments.votes
+        usual = votes.averaged() if scale.numeric else votes.majority()
+        words = [list[str]() for _ in range(votes.size)]
+        for position, value in zip(usual.item.tolist(), usual.value.round(2).tolist(), strict=True):
+            words[position].append(scale.label(value))
+        lines.append([f"{name}: {' or '.join(own)}" if own else "" for own in words])
+    return ["; ".join(each for each in own if each) for own in zip(*lines, strict=True)]
+
+
+def inherited(jury: Jury, members: Sequence[str]) -> History:
+    """Every fault of the members that it uses."""
+    history = History.combined([jury.panels[name].history for name in members])
+    return replace(history, both_orders=jury.in_both_orders, strata=None)
+
+
+def with_strata(history: History, jury: Jury) -> History:
+    """Stratified labels are weighted by a member's scores, which the derived judge's table no longer has."""
+    design, first = jury.first.design, jury.first
+    if not isinstance(design, Stratified):
+        return history
+    bands = dict(zip(jury.catalog.ids, first.strata.tolist(), strict=True))
+    by = design.by or StratifiedBy(first.judge.name, jury.criterion.name)
+    return replace(history, strata=Strata(by, {item: bands[item] for item in design.bands or bands if item in bands}))
+
+
+def member_record(jury: Jury, name: str) -> MemberRecord:
+    panel = jury.panels[name]
+    (judge_hash, prompt_hash), per_answer = panel.judge.identity, np.bincount(panel.judgments.item)
+    return MemberRecord(
+        judge_hash=judge_hash,
+        prompt_hash=prompt_hash,
+        judgments=int(np.median(per_answer[per_answer > 0])),
+        signals=jury.opinions.signals_of(name),
+        share=round(panel.scored.sum() / max(jury.scored.sum(), 1), 6),
+    )
+
+
+def texts_hash(scores: Scores, item_id: str) -> str | None:
+    """The answer's hash and, after a colon, any of its input."""
+    answer = scores.answer_hash(item_id)
+    return answer and f"{answer}:{scores.input_hash(item_id) or ''}"
+
+
+def known_answers(recipe: Recipe, scores: Scores) -> frozenset[str]:
+    """Those that it was fitted on: by their texts under any id or, where those are not all known, by their id."""
+    whole = {each for each in recipe.fitted_on.values() if each and not each.endswith(":")}
+
+    def is_known(item_id: str) -> bool:
+        now, then = texts_hash(scores, item_id), recipe.fitted_on.get(item_id)
+        if now in whole:
+            return True
+        if item_id not in recipe.fitted_on:
+            return False
+        return not (now and then) or now.partition(":")[0] == then.partition(":")[0]
+
+    return frozenset(filter(is_known, scores.ids))
+
+
+def derived_scores(
+    source: Scores, recipe: Recipe, ratings: Ratings, histories: Mapping[str, History], absences: Sequence[str] = ()
+) -> Scores:
+    """In place of the members' scores. The items and their records stay.
+
+    With `absences` of its members, it is not the judge that the recipe's audit was of.
+    """
+    members = list(dict.fromkeys(name for step in recipe.criteria for name in step.members))
+    judge = Judge(
+        recipe.name,
+        mock=any(step.history.mock for step in recipe.criteria) or any(source.judge(name).mock for name in members),
+        provenance=_provenance(digest([recipe.hash, *absences]) if absences else recipe.hash),
+        derived_from=tuple(members),
+        histories=histories,
+    )
+    return replace(source, ratings=ratings, judges={judge.name: judge}, trials=(), words={})
+
+
+def _provenance(own_hash: str) -> Provenance:
+    """Its hashes let a saved audit vouch for this recipe's scores, and for no other's."""
+    unknown = dict.fromkeys(Provenance.model_fields)
+    known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED, "model": ""}
+    no_calls = {"served_models": {}, "params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
+    return Provenance.model_validate(unknown | known | no_calls)

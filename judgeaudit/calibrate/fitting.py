@@ -1,0 +1,165 @@
+"""Fits the three candidate rules and chooses among them. Each labelled answer is scored by a rule that never saw it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from judgeaudit.calibrate.jury import FOLDS, Jury, Training
+from judgeaudit.calibrate.rule import METHODS, Logistic, Method, Rule
+from judgeaudit.core.ratings import MOST_FAILED
+from judgeaudit.stats.estimate import Bools, Floats
+from judgeaudit.stats.votes import Votes
+
+_LEAST_KAPPA = 0.1
+"""Bounds the stretch, where the judges know next to nothing."""
+_ROUNDS = 2
+
+
+def best_member(training: Training) -> str:
+    """Among those that scored about as many answers as any, so that none wins on the easy ones."""
+    scored = {name: votes.present.sum() for name, votes in training.raw.items()}
+    eligible = [name for name, answers in scored.items() if answers >= (1 - MOST_FAILED) * max(scored.values())]
+    return max(eligible, key=lambda name: training.kappa(training.raw[name]))
+
+
+def candidate(method: Method, training: Training, stand_ins: Collection[str]) -> Rule:
+    """`stand_ins` are the members that may score what the best one did not."""
+    if method == "fitted":
+        return _fitted(training)
+    best = best_member(training)
+    others = [name for name in training.opinions.members if name != best and (method == "vote" or name in stand_ins)]
+    return Rule(method=method, members=[best, *others])
+
+
+def _fitted(training: Training) -> Rule:
+    """A regression hedges towards the usual score, and kappa punishes that. So its output is then moved.
+
+    Kappa is one minus a ratio. Setting its derivative to zero gives the best score for an answer: on numbers, the
+    expected score stretched by 1 / kappa about the mean; on labels, the one whose probability most exceeds
+    (1 - kappa) times its share of all labels. Kappa itself is found by repeating that, as in Dinkelbach (1967).
+    """
+    scale, targets = training.criterion.scale, training.targets
+    shares = targets
+    if scale.numeric:
+        height = (targets - scale.bounds[0]) / scale.width
+        shares = np.hstack([1 - height, height])
+    opinions, shares, weights = training.for_fitting(shares)
+    model = Logistic.fitted(opinions, shares, weights)
+    usual, slope = np.average(shares, axis=0, weights=weights), 1.0
+    if scale.numeric:
+        slope = _slope(model.probabilities(opinions)[:, 1], shares[:, 1], weights)
+
+    def moved(kappa: float) -> Rule:
+        stretch, shifts = 1.0, -(1 - kappa) * usual
+        if scale.numeric:
+            stretch = slope / kappa
+            shifts = (1 - stretch) * (scale.bounds[0] + scale.width * usual[1:])
+        return Rule(
+            method="fitted", members=list(opinions.members), model=model, stretch=stretch, shifts=shifts.tolist()
+        )
+
+    rule = moved(0.5)
+    for _ in range(_ROUNDS):
+        rule = moved(max(training.kappa(rule.decide(training.opinions, scale)), _LEAST_KAPPA))
+    return rule
+
+
+def _slope(fitted: Floats, actual: Floats, weights: Floats) -> float:
+    """Undoes the penalty's shrinking."""
+    deviation = fitted - np.average(fitted, weights=weights)
+    spread = weights @ deviation**2
+    return float(weights @ (deviation * actual) / spread) if spread > 1e-12 else 0.0
+
+
+def out_of_fold(method: Method, training: Training, stand_ins: Collection[str]) -> Floats:
+    scores = np.full(len(training), np.nan)
+    for fold in training.folds():
+        rule = candidate(method, training[~fold], stand_ins)
+        scores[fold] = rule.decide(training.opinions[fold], training.criterion.scale)
+    return scores
+
+
+def winner(training: Training, stand_ins: Collection[str]) -> Rule:
+    """Of equals, the simplest."""
+    methods = [method for method in METHODS if method != "vote" or len(training.raw) > 1]
+    kappas = {method: round(training.kappa(out_of_fold(method, training, stand_ins)), 9) for method in methods}
+    return candidate(max(methods, key=kappas.__getitem__), training, stand_ins)
+
+
+FEWEST_LABELS = 20
+
+
+class Fit(NamedTuple):
+    answers: Bools
+    """Those of the catalog that it scores: one fold's, or all that have no label."""
+    training: Training
+    rule: Rule
+    scores: Floats
+    """For the whole catalog."""
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    jury: Jury
+    final: Fit
+    folds: list[Fit]
+    """Empty where there are too few labels. The plain vote then stands."""
+
+    @classmethod
+    def of(cls, jury: Jury) -> Self:
+        training, scale = jury.training, jury.criterion.scale
+        stand_ins = [name for name in jury.panels if not jury.is_convicted(name)]
+
+        def fit(answers: Bools, labels: Training) -> Fit:
+            # A member is right about what it was shown, which would earn it weight for nothing.
+            unseen = labels[~labels.seen]
+            rule = _without_idle_members(winner(unseen, stand_ins), jury)
+            return Fit(answers, unseen, rule, rule.decide(jury.opinions, scale))
+
+        if not has_enough_labels(training):
+            rule = Rule(method="vote" if len(jury.panels) > 1 else "judge", members=list(jury.panels))
+            return cls(jury, Fit(jury.asked, training, rule, rule.decide(jury.opinions, scale)), [])
+        folds = [fit(training.labelled[fold].items, training[~fold]) for fold in training.folds()]
+        return cls(jury, fit(~training.labelled.items, training), folds)
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [self.final, *self.folds]
+
+    def joined(self, by_fit: list[Floats]) -> Floats:
+        """Each answer's value from the fit that scores it. `by_fit` follows `fits`."""
+        return np.select([fit.answers for fit in self.fits], by_fit, np.nan)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.joined([fit.scores for fit in self.fits])
+
+    @cached_property
+    def best_raw(self) -> Votes:
+        """For the labelled answers: the votes of the best member as it is, picked in the same folds."""
+        training, parts = self.jury.training, []
+        for fit in self.folds:
+            votes = training.raw[best_member(fit.training)]
+            own = fit.answers[training.labelled.items][votes.item]
+            parts.append((votes.item[own], votes.value[own], votes.weight[own]))
+        item, value, weight = map(np.concatenate, zip(*parts, strict=True))
+        return Votes(item, value, weight, len(training))
+
+
+def has_enough_labels(training: Training) -> bool:
+    unseen = training[~training.seen]
+    is_varied = not unseen.labelled.levels.one_class(unseen.labelled.human)
+    return len(unseen) >= FEWEST_LABELS and len(np.unique(unseen.groups)) >= FOLDS and is_varied
+
+
+def _without_idle_members(rule: Rule, jury: Jury) -> Rule:
+    """A judge that never needs a stand-in owes nothing to the others, nor inherits from them."""
+    if rule.method != "judge":
+        return rule
+    spoke = jury.opinions.of_members(rule.members).spoke
+    best_is_silent = ~spoke[:, 0]
+    stands_in = spoke[best_is_silent].any(axis=0)
+    return rule.model_copy(update={"members": [rule.members[0], *np.array(rule.members)[stands_in].tolist()]})

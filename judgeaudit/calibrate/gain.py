@@ -1,0 +1,115 @@
+"""What the derived judge gains on answers that it has not seen, and what each member adds."""
+
+from dataclasses import replace
+
+from judgeaudit.audit.checks.history import as_misses
+from judgeaudit.calibrate.fitting import CrossFit, out_of_fold
+from judgeaudit.calibrate.jury import Jury, Training, votes_of
+from judgeaudit.core.result import Section
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.stats.estimate import Estimate
+from judgeaudit.stats.gaps import kappa_lead
+from judgeaudit.stats.votes import Votes
+
+_UNFITTED = Estimate.undefined("there are too few labels to fit on")
+
+
+class Gain(Section):
+    """In the gated kappa, and out of fold."""
+
+    before: Estimate
+    """Of the best member as it is."""
+    after: Estimate
+    gain: Estimate
+    helped: bool
+
+
+class Member(Section):
+    judge: str
+    used: bool
+    alone: Estimate
+    """Its kappa as it is."""
+    adds: Estimate
+    """The kappa that a vote or a fitted jury loses without it."""
+    cost: float | None
+    """In US dollars for 1,000 answers on one criterion, where that was recorded."""
+    convicted: bool
+    """It has failed a probe, or has a position bias, which a judge that uses it inherits."""
+
+
+def gain_of(fitted: CrossFit) -> Gain:
+    training = fitted.jury.training
+    if not fitted.folds:
+        return Gain(before=_UNFITTED, after=_UNFITTED, gain=_UNFITTED, helped=False)
+    derived = votes_of(fitted.scores[training.labelled.items])
+    after = _with(derived, training).agreement.gated_kappa()
+    if training.seen.any():
+        missed = as_misses(_with(derived, training), training.seen[derived.present], training.criterion)
+        after = after.hull(missed.agreement.gated_kappa())
+    gain, rule = _lead(derived, fitted.best_raw, training), fitted.final.rule
+    # Where the best judge is handed back with one judgment an answer, there is nothing that could have helped.
+    is_unchanged = rule.method == "judge" and training.raw[rule.members[0]].counts.max() <= 1
+    return Gain(
+        before=_with(fitted.best_raw, training).agreement.gated_kappa(),
+        after=after,
+        gain=gain,
+        # One that is no better than chance has not been helped, however unlucky the best judge was.
+        helped=gain.above(0) and after.above(0) and not is_unchanged and not why_no_claim(fitted.jury),
+    )
+
+
+def why_no_claim(jury: Jury) -> str | None:
+    if jury.doubt_on_labels:
+        return f"{jury.doubt_on_labels}, so it may not hold for the rest"
+    if jury.refitted:
+        return (
+            f'"{jury.refitted[0]}" was itself fitted to labels, which flatters a second fit. Calibrate from the scores '
+            "that it was made from"
+        )
+    return None
+
+
+def _with(scores: Votes, training: Training) -> Labelled:
+    """The labelled answers that have one of these scores, with the wider intervals that cross-fitting calls for."""
+    sample = training.labelled.sample
+    labelled = replace(
+        training.labelled, judge=scores, sample=replace(sample, confidence=sample.confidence.cross_fitted())
+    )
+    return labelled[scores.present]
+
+
+def _lead(first: Votes, second: Votes, training: Training) -> Estimate:
+    shared = first.present & second.present & ~training.seen
+    if not shared.any():
+        return Estimate.undefined("they have no labelled answer in common")
+    labelled = _with(first[shared], training[shared])
+    return kappa_lead(first[shared], second[shared], labelled.human, labelled.levels, labelled.sample)
+
+
+def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> list[Member]:
+    jury, training, method = fitted.jury, fitted.final.training, fitted.final.rule.method
+    is_jury = bool(fitted.folds) and method != "judge" and len(jury.panels) > 1
+    with_all = votes_of(out_of_fold(method, training, ())) if is_jury else None
+
+    def adds(name: str) -> Estimate:
+        if with_all is None:
+            return Estimate.undefined("no jury is used")
+        return _lead(with_all, votes_of(out_of_fold(method, training.without(name), ())), training)
+
+    def alone(name: str) -> Estimate:
+        own = training.raw[name]
+        if not own.present.any():
+            return Estimate.undefined("it scored no labelled answer")
+        return replace(training.labelled, judge=own)[own.present].agreement.gated_kappa()
+
+    return [
+        Member(
+            judge=name,
+            used=name in used,
+            alone=alone(name),
+            adds=adds(name),
+            cost=costs.get(name),
+            convicted=jury.is_convicted(name),
+        )
+        for name in jury.panels
+    ]

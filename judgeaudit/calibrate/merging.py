@@ -1,0 +1,125 @@
+"""Joins a judge's scores and people's labels into one final decision for each answer.
+
+Raters' numbers are averaged, and an even split stays undecided. An audit of the merged table leaves out the labels that
+went into it, and counts those that overruled the judge as misses.
+"""
+
+from dataclasses import replace
+from statistics import fmean, multimode
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from judgeaudit.core.ratings import Rating, Ratings, SharesLost
+from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.labels import Labels
+
+_BY_PEOPLE = "Decided by people."
+"""As the explanation, which tells a later merge whose decision it was."""
+
+
+class MergeResult(Section):
+    """What `merge_decisions` returns. The counts are of answers times criteria.
+
+    Attributes:
+        by_judge: Those that the judge decided, and nobody labelled.
+        by_people: Those that people decided. A label overrules the judge.
+        overruled: Those of them on which the judge had said otherwise.
+        undecided: Those with neither a score nor a label, or on which the raters are evenly split.
+        out: The table's path.
+        notes: What was left out in reading the inputs.
+    """
+
+    schema_version: Literal[1] = 1
+    by_judge: int
+    by_people: int
+    overruled: int
+    undecided: int
+    out: str
+    notes: list[str]
+
+
+class Final(NamedTuple):
+    rating: Rating
+    decided_by: Literal["judge", "people", ""]
+    overruled: bool = False
+
+
+def final_decisions(scores: Scores, labels: Labels) -> list[Final]:
+    """`scores` are one judge's."""
+    rows = list(scores.ratings.rows())
+    if len({(row.id, row.criterion) for row in rows}) < len(rows):
+        raise InputError("There are several judgments of one answer. Make them one with `judgeaudit calibrate` first.")
+    given: dict[tuple[str, str], list[float]] = {}
+    for label in labels.settled.ratings.rows():
+        given.setdefault((label.id, label.criterion), []).append(label.value)
+    criteria = {each.name: each for each in scores.rubric.criteria}
+    return [
+        _final(row, given.get((row.id, row.criterion), []), criteria[row.criterion], row.criterion in labels.pass_fail)
+        for row in rows
+    ]
+
+
+def _final(row: Rating, labels: list[float], criterion: Criterion, as_pass_fail: bool) -> Final:
+    was_judges = row.status == "ok" and row.explanation != _BY_PEOPLE
+    if not labels and row.explanation == _BY_PEOPLE:
+        return Final(row, "people")
+    if not labels:
+        return Final(row, "judge" if row.status in ("ok", NOT_APPLICABLE) else "")
+    blank = row._replace(value=np.nan, confidence=np.nan, probabilities=None)
+    if not (scores := [value for value in labels if np.isfinite(value)]):
+        return Final(blank._replace(status=NOT_APPLICABLE, explanation=_BY_PEOPLE), "people", overruled=was_judges)
+    if (value := _consensus(scores, criterion, as_pass_fail)) is None:
+        return Final(blank._replace(status=ABSTAINED, explanation="The raters are evenly split."), "")
+    if as_pass_fail:
+        worst, best = criterion.scale.bounds[:: criterion.direction]
+        agrees = row.status == "ok" and criterion.passes(np.array([row.value]))[0] == value
+        value = row.value if agrees else best if value else worst
+    decided = blank._replace(value=value, status="ok", explanation=_BY_PEOPLE)
+    return Final(decided, "people", overruled=was_judges and value != row.value)
+
+
+def _consensus(labels: list[float], criterion: Criterion, as_pass_fail: bool) -> float | None:
+    """None where the raters are evenly split."""
+    if criterion.scale.numeric and not as_pass_fail:
+        mean = fmean(labels)
+        if not criterion.scale.values:
+            return round(mean, 9)
+        # Rounding must not be what decides between a pass and a fail.
+        if mean % 1 == 0.5 and criterion.pass_mark is not None:
+            below, above = criterion.passes(np.array([mean - 0.5, mean + 0.5]))
+            return round(mean, 0) if below == above else None
+        return round(mean, 0)
+    commonest, *as_common = multimode(labels)
+    return None if as_common else commonest
+
+
+def as_scores(scores: Scores, decisions: list[Final]) -> Scores:
+    """On record as owing people's decisions to their labels, so that those labels can't then clear the judge.
+
+    What the judge left undone stays on record too, though people have since done it.
+    """
+    judge = scores.only_judge
+    for criterion in scores.rubric.criteria:
+        own = [each for each in decisions if each.rating.criterion == criterion.name]
+        by_people = {each.rating.id for each in own if each.decided_by == "people"}
+        # Left out like the rest, the judge's errors would leave a perfect record behind. As seen, they are misses.
+        overruled = {each.rating.id for each in own if each.overruled}
+        history = judge.history(criterion.name)
+        lost = history.lost.at_least(_left_undone(scores, criterion, decisions))
+        fitted_on, seen = (history.fitted_on | by_people) - overruled, history.seen | overruled
+        judge = judge.with_history(criterion.name, replace(history, fitted_on=fitted_on, seen=seen, lost=lost))
+    return replace(scores, ratings=Ratings.from_rows(each.rating for each in decisions), judges={judge.name: judge})
+
+
+def _left_undone(scores: Scores, criterion: Criterion, decisions: list[Final]) -> SharesLost:
+    """Where people gave a score, the judge's "not applicable" was an abstention."""
+    return Ratings.from_rows(
+        row._replace(status=ABSTAINED) if row.status == NOT_APPLICABLE and final.rating.status == "ok" else row
+        for row, final in zip(scores.ratings.rows(), decisions, strict=True)
+        if row.criterion == criterion.name
+    ).shares_lost

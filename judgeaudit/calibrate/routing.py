@@ -1,0 +1,138 @@
+"""Finds the largest share of answers that the judge can decide within an allowed error. People get the rest."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from judgeaudit.calibrate.fitting import CrossFit, Fit
+from judgeaudit.calibrate.rule import Logistic, Router, outcome_of, outcomes
+from judgeaudit.core.result import Section
+from judgeaudit.stats import moments, rates
+from judgeaudit.stats.estimate import Bools, Estimate, Floats
+from judgeaudit.stats.moments import Moments
+
+SHARES = tuple(percent / 100 for percent in range(100, 25, -5))
+"""Those that are tried. Below the last, too few labels are left to promise anything."""
+
+
+class Tried(Section):
+    share: float
+    error: Estimate
+
+
+class Routing(Section):
+    max_error: float
+    share: float = 0.0
+    """Of the scored answers, those that it decides. 0 where nothing can be promised."""
+    error: Estimate
+    """Among those, out of fold. A rater's slip counts as the judge's error."""
+    bad_passed: Estimate | None = None
+    """Of all the answers that people fail, the share that it passes and so no person sees."""
+    raters_differ: Estimate | None = None
+    """Among those that it decides, how often two raters do."""
+    tried: list[Tried] = []
+    """The largest share first."""
+    without_text: int = 0
+    """Scored answers that it leaves to people whatever the error, because it goes by length and they have no text."""
+
+
+class Routed(NamedTuple):
+    routing: Routing
+    router: Router | None
+    confidence: Floats
+    decided: Bools
+
+
+def route(fitted: CrossFit, max_error: float) -> Routed:
+    jury = fitted.jury
+    nothing = np.zeros(len(jury.catalog), dtype=bool)
+    if why := _why_nothing_can_be_promised(fitted):
+        routing = Routing(max_error=max_error, error=Estimate.undefined(why))
+        return Routed(routing, None, np.full(len(nothing), np.nan), nothing)
+
+    routers = list(map(_router, fitted.fits))
+    by_fit = [
+        router.confidence(jury.opinions, fit.scores, jury.criterion)
+        for router, fit in zip(routers, fitted.fits, strict=True)
+    ]
+    final_router, final_confidence = routers[0], by_fit[0]
+    confidence, errors = fitted.joined(by_fit), _errors(fitted)
+    sample = jury.training.labelled.sample
+    sample = replace(sample, confidence=sample.confidence.cross_fitted())
+
+    def decided_at(share: float) -> Bools:
+        """Each fit's own cut, since their confidences differ a little in scale."""
+        return confidence >= fitted.joined([np.full(len(nothing), _cut(each, share)) for each in by_fit])
+
+    def tried_at(share: float) -> Tried:
+        decided = decided_at(share)
+        own = decided[jury.training.labelled.items].astype(float)
+        error = rates.mean(errors, (0, 1), sample, counts=own)
+        return Tried(share=round(decided.sum() / jury.scored.sum(), 6), error=error)
+
+    tried = {share: tried_at(share) for share in SHARES}
+    curve = list({each.share: each for each in tried.values()}.values())
+    without_text = int((jury.scored & np.isnan(confidence)).sum())
+    share = next((share for share, each in tried.items() if each.error.below(max_error)), None)
+    if share is None:
+        error = Estimate.undefined("no share of the answers is shown to stay within that error")
+        routing = Routing(max_error=max_error, error=error, tried=curve, without_text=without_text)
+        return Routed(routing, final_router, confidence, nothing)
+    decided = decided_at(share)
+    routing = Routing(
+        max_error=max_error,
+        share=tried[share].share,
+        error=tried[share].error,
+        bad_passed=_bad_passed(fitted, decided),
+        raters_differ=_raters_differ(fitted, decided),
+        tried=curve,
+        without_text=without_text,
+    )
+    router = final_router.model_copy(update={"least_confidence": _cut(final_confidence, share)})
+    return Routed(routing, router, confidence, decided)
+
+
+def _why_nothing_can_be_promised(fitted: CrossFit) -> str | None:
+    if not outcomes(fitted.jury.criterion):
+        return "a continuous score is neither right nor wrong without `pass_at` in the rubric"
+    if doubt := fitted.jury.doubt_on_labels:
+        return f"{doubt}, so the labels say little of the rest"
+    return None if fitted.folds else "there are too few labels, or they are all the same"
+
+
+def _router(fit: Fit) -> Router:
+    """Length may say when the judge is likely to be wrong. It never changes a score, so padding earns nothing."""
+    opinions, shares, weights = fit.training.for_fitting(fit.training.outcome_shares)
+    return Router(model=Logistic.fitted(opinions, shares, weights, with_length=True))
+
+
+def _cut(confidence: Floats, share: float) -> float:
+    """The least confidence among that share of the answers. All of them is all, in later scores too."""
+    return 0.0 if share == 1 else float(np.nanquantile(confidence, 1 - share, method="higher"))
+
+
+def _errors(fitted: CrossFit) -> Floats:
+    """For each labelled answer, the share of its labels that the score is wrong by. A seen answer is a miss."""
+    training = fitted.jury.training
+    scores = np.nan_to_num(fitted.scores[training.labelled.items])
+    right = training.outcome_shares[np.arange(len(training)), outcome_of(scores, training.criterion)]
+    return np.where(training.seen, 1.0, 1 - right)
+
+
+def _bad_passed(fitted: CrossFit, decided: Bools) -> Estimate | None:
+    training, criterion = fitted.jury.training, fitted.jury.criterion
+    if criterion.pass_mark is None:
+        return None
+    passed = (decided & criterion.passes(fitted.scores))[training.labelled.items]
+    failed_by_people, _ = training.outcome_shares.T
+    return rates.mean(passed.astype(float), (0, 1), training.labelled.sample, counts=failed_by_people)
+
+
+def _raters_differ(fitted: CrossFit, decided: Bools) -> Estimate | None:
+    criterion = fitted.jury.criterion
+    if not (twice := fitted.jury.training.labelled.within(decided).by_two_raters):
+        return None
+    given = twice.raters.with_values(outcome_of(twice.raters.value, criterion).astype(float))
+    agree = Moments.read(moments.within(given, moments.nominal_space(np.unique(given.value)))).product
+    return rates.mean((1 - agree).round(12), (0, 1), twice.sample)

@@ -1,1 +1,0 @@
-"""From scores to decisions: comparisons, best of n, drift, monitoring and sample sizes."""

@@ -1,1 +1,0 @@
-"""How much does the judge's pick of n attempts really gain?"""

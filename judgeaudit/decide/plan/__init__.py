@@ -1,1 +1,0 @@
-"""How many cases and labels does a question take?"""

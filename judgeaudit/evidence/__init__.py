@@ -1,0 +1,1 @@
+"""The evidence that every command works from: scores, labels, items and each judge's history."""

@@ -1,0 +1,239 @@
+"""Reads a command's files into scores, items and labels that are known to fit together."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import NamedTuple
+
+from judgeaudit.core.answer_record import answer_hash, input_hash
+from judgeaudit.core.format1 import (
+    have_same_columns,
+    without_unseen,
+)
+from judgeaudit.core.formatting import count
+from judgeaudit.core.history_cells import JudgeCell
+from judgeaudit.core.item import Item
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.split import Half, check_half
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.designs import design_named
+from judgeaudit.evidence.eligibility import notes_on_doubts
+from judgeaudit.evidence.label_draws import how_drawn
+from judgeaudit.evidence.label_files import (
+    LabelFile,
+    LabelSources,
+    is_same_source,
+    label_tables,
+    merged,
+    read_labels,
+    refuse_shared_columns,
+)
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.prompt_leakage import ids_worth_checking, with_seen
+from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_flags, with_questions
+from judgeaudit.evidence.selecting import Names, as_names, ids_where, only_ids, only_judges
+from judgeaudit.evidence.split import in_tune_half, with_split_of_rubric, with_uses, with_uses_in_run
+from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.rubrics import RubricSource
+from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.store.read import read_split_usage
+
+
+def as_judged(stored: Mapping[str, Item], given: Mapping[str, Item]) -> dict[str, Item]:
+    """The given items, but with the steps and images that were stored: an image's file may have changed since."""
+    return {
+        item_id: item.model_copy(update={"contents": known.contents})
+        if (known := stored.get(item_id)) and known.contents and have_same_columns(known, item)
+        else item
+        for item_id, item in given.items()
+    }
+
+
+@dataclass(frozen=True)
+class Sources:
+    scores: TableSource
+    _: KW_ONLY
+    human: LabelSources | None = None
+    items: TableSource | None = None
+    rubric: RubricSource | None = None
+    scale: str | None = None
+    judges: Names = None
+    where: Mapping[str, list[str]] = field(default_factory=dict)
+    label_design: str | None = None
+    reading: ReadOptions | None = None
+    recorded: Mapping[str, JudgeCell] | None = None
+    """By criterion, a recipe's scales, for a table that does not say its own."""
+    split: Half | None = None
+    """The half that the command is about. Both are loaded."""
+
+
+class Loaded(NamedTuple):
+    scores: Scores
+    labels: Labels
+
+
+def load(sources: Sources) -> Loaded:
+    return join(_read(sources), sources)
+
+
+def load_with_uses(sources: Sources) -> Loaded:
+    """Each judge also knows which use of the test half it is."""
+    read = _read(sources)
+    scores, labels = join(read, sources)
+    run = sources.scores if is_run(sources.scores) else None
+    return Loaded(*with_uses(scores, labels, read.scores, run, sources.split))
+
+
+def load_to_derive_from(sources: Sources) -> Loaded:
+    """A derived judge inherits its members' uses of the test half, whether or not the labels are split now."""
+    scores, labels = load_with_uses(sources)
+    if is_run(sources.scores):
+        scores = with_uses_in_run(scores, read_split_usage(sources.scores), labels.ids)
+    return without_tune_half(scores, labels)
+
+
+def load_to_audit(sources: Sources) -> Loaded:
+    """Each judge also knows which of the answers it was shown."""
+    scores, labels = load_with_uses(sources)
+    if (named := as_names(sources.judges)) and len(scores.versions.keys() & named) > 1:
+        scores = replace(scores, versions={name: own for name, own in scores.versions.items() if name in named})
+    return Loaded(with_seen(scores, ids_worth_checking(scores.ids, labels.ids)), labels)
+
+
+def _read(sources: Sources) -> ScoresRead:
+    check_half(sources.split)
+    return read_against(sources, read_label_tables(sources))
+
+
+def read_label_tables(sources: Sources) -> list[Table]:
+    for other in (sources.items, *label_tables(sources.human)):
+        if is_run(other):
+            raise InputError(
+                f"{os.fspath(other)}: this is a run file, where a table belongs. A run file goes first, as the scores."
+            )
+    return [read_any_table(each, "human", sources.reading or ReadOptions()) for each in label_tables(sources.human)]
+
+
+def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
+    return read_scores(
+        sources.scores,
+        labels,
+        rubric=sources.rubric,
+        scale=sources.scale,
+        options=sources.reading or ReadOptions(),
+        judges=as_names(sources.judges),
+        recorded=sources.recorded,
+    )
+
+
+def join(read: ScoresRead, sources: Sources) -> Loaded:
+    """The chosen judges' scores, with the items and the labels."""
+    (every_judge, tables, score_columns), options = read, sources.reading or ReadOptions()
+    declared = None if sources.label_design is None else design_named(sources.label_design)
+    as_scored = with_questions(only_judges(every_judge, sources.judges))
+    if sources.rubric is not None:
+        as_scored = with_split_of_rubric(as_scored)
+    scores = _with_items(as_scored, sources, options)
+    unlike_items = unlike_scored(as_scored, scores.items) if tables and sources.items is not None else set()
+    files = [read_labels(table, scores, options, unlike_items) for table in tables]
+    for given, file in zip(label_tables(sources.human), files, strict=False):
+        if is_same_source(given, sources.scores):
+            refuse_shared_columns(source_name(sources.scores, "scores"), score_columns, file.read.columns, options)
+    notes = [note for file in files for note in notes_on_labels(file, scores, sources)]
+    kept = ids_where(scores.items, sources.where) if sources.where else None
+    if kept is not None:
+        scores = only_ids(scores, kept)
+    drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
+    labels = replace(
+        merged(files, drawn.design, scores.rubric, options), reversing_flags=reversing_flags(scores, files)
+    )
+    if kept is not None:
+        labels = labels.where("id", kept)
+    return Loaded(replace(scores, notes=(*scores.notes, *notes, *drawn.notes)), labels)
+
+
+def load_sound(sources: Sources) -> Loaded:
+    """For a command that takes labels for the truth. Those in doubt are left out, with a note."""
+    scores, labels = load(sources)
+    return Loaded(replace(scores, notes=scores.notes + notes_on_doubts(labels)), labels.sound)
+
+
+def load_to_correct(sources: Sources) -> Loaded:
+    """For a command that measures the judge's errors by the labels. Those that taught its wording are left out too."""
+    return without_tune_half(*load_sound(sources))
+
+
+def without_tune_half(scores: Scores, labels: Labels) -> Loaded:
+    if not (taught := in_tune_half(scores, labels.ids)):
+        return Loaded(scores, labels)
+    note = (
+        f"Left out the labels of {count(len(taught), 'answer')} in the tune half, which the wording was made from. "
+        "If all these answers are newer than it, score them into a new run file with no `split` in the rubric."
+    )
+    return Loaded(replace(scores, notes=(*scores.notes, note)), labels.where("id", labels.ids - taught))
+
+
+def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
+    if sources.items is None:
+        return without_unseen(scores, {}, "") if is_run(sources.scores) else scores
+    table = read_any_table(sources.items, "items", options)
+    items, name = items_of(table), table.name
+    require_common_ids(scores.ids, items, sources, name)
+    if is_run(sources.scores):
+        scores = without_unseen(scores, items, source_name(sources.scores, "scores"))
+    items, notes = as_judged(scores.items, items), scores.notes + table.notes
+    if absent := sorted(scores.ids - items.keys()):
+        notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
+    return replace(scores, items={**scores.items, **items}, notes=notes)
+
+
+def unlike_scored(scores: Scores, items: Mapping[str, Item]) -> set[str]:
+    """The ids whose input or answer in these items is known not to be the one that was scored."""
+
+    def differ(first: str | None, second: str | None) -> bool:
+        return len({first, second} - {None}) > 1
+
+    # Only an export's record is of the input as given: another tool may hold the whole prompt in its place.
+    return {
+        each
+        for each in (scores.items.keys() | scores.records.keys()) & items.keys()
+        if differ(scores.answer_hash(each), answer_hash(items[each]))
+        or (each in scores.records and differ(scores.records[each].input_hash, input_hash(items[each])))
+    }
+
+
+def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
+    require_common_ids(scores.ids, file.labels.ids, sources, file.name)
+    notes = list(file.notes)
+    if unscored := sorted(file.labels.ids - scores.ids):
+        notes.append(f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)}).")
+    for criterion, ids in _skipped(file.labels, scores).items():
+        notes.append(
+            f'{file.name}: "{criterion}" has no score for {count(len(ids), "labelled id")} scored on other criteria '
+            f"({quoted(ids)}), which may be the hard ones."
+        )
+    return notes
+
+
+def _skipped(labels: Labels, scores: Scores) -> dict[str, list[str]]:
+    """By scored criterion, the ids with a label for it, and a judgment only on others."""
+    judged, labelled = scores.ratings, labels.ratings
+    if len(criteria := set(judged.criterion)) < 2:
+        return {}
+    lacking = set(zip(labelled.criterion, labelled.id, strict=True))
+    lacking.difference_update(zip(judged.criterion, judged.id, strict=True))
+    ids, skipped = set(judged.id), dict[str, list[str]]()
+    for criterion, item_id in sorted(lacking):
+        if criterion in criteria and item_id in ids:
+            skipped.setdefault(criterion, []).append(item_id)
+    return skipped
+
+
+def require_common_ids(scored: set[str], others: Collection[str], sources: Sources, name: str) -> None:
+    if scored.isdisjoint(others):
+        raise InputError(
+            f"{name} has no id in common with {source_name(sources.scores, 'scores')}: its ids are "
+            f"{quoted(sorted(others))}, and the scores' are {quoted(sorted(scored))}. Use the same ids in both."
+        )

@@ -1,0 +1,200 @@
+"""Joins items and ratings by id, in an order that doesn't depend on the files'."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.item import Item, as_text
+from judgeaudit.core.ratings import ORDERS, Ratings
+from judgeaudit.errors import InputError
+from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.votes import Votes
+
+MOST_SLICES = 50
+NO_VALUE = "(none)"
+MOST_KINDS, _LONGEST_KIND = 20, 40
+
+
+def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
+    """The distinct values, sorted, and each value's position among them."""
+    values = list(values)
+    position = {value: code for code, value in enumerate(sorted(set(values)))}
+    return list(position), np.fromiter(map(position.__getitem__, values), np.int64, len(values))
+
+
+def names_a_kind(value: str) -> bool:
+    """A value with a digit is taken for a date or a version, which moves on by itself."""
+    return len(value) <= _LONGEST_KIND and not re.search(r"\d", value)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Every id in the study, sorted. Arrays with an entry for each item follow this order."""
+
+    ids: list[str]
+    items: Mapping[str, Item]
+    records: Mapping[str, AnswerRecord]
+    """What stands in for an item's length or group, where the items don't give it."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {item_id: position for position, item_id in enumerate(self.ids)}
+
+    def item(self, position: int) -> Item | None:
+        return self.items.get(self.ids[position])
+
+    def ids_of(self, items: Bools) -> list[str]:
+        return [self.ids[position] for position in np.flatnonzero(items)]
+
+    def among(self, ids: Set[str]) -> Bools:
+        return np.fromiter(map(ids.__contains__, self.ids), bool, len(self))
+
+    def field(self, name: str) -> list[str | None]:
+        return [item.field(name) if item else None for item in map(self.items.get, self.ids)]
+
+    def split(self, name: str, among: Bools) -> dict[str, Bools]:
+        """Some items by their value of a field: the commonest MOST_SLICES values, in order of name."""
+        if name not in self._encoded_fields:
+            self._encoded_fields[name] = encode(value or NO_VALUE for value in self.field(name))
+        values, code = self._encoded_fields[name]
+        sizes = np.bincount(code[among], minlength=len(values))
+        commonest = sorted(np.argsort(-sizes, kind="stable")[:MOST_SLICES])
+        return {values[each]: among & (code == each) for each in commonest if sizes[each]}
+
+    @cached_property
+    def _encoded_fields(self) -> dict[str, tuple[list[str], Ints]]:
+        """Every judge and criterion is split by the same few."""
+        return {}
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """The items' own fields that sort them into a few kinds, such as a topic or a language."""
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for item in filter(None, map(self.items.get, self.ids)):
+            for name, value in item.fields.items():
+                if len(values[name]) <= MOST_KINDS:
+                    values[name].add(as_text(value))
+        return sorted(name for name, own in values.items() if len(own) <= MOST_KINDS and all(map(names_a_kind, own)))
+
+    @property
+    def group_names(self) -> list[str | None]:
+        return self._or_recorded(self.field("group"), "group")
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        if not any(groups := self.group_names):
+            return None
+        return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, groups, strict=True))[1]
+
+    def _or_recorded(self, values: list[Any], name: str) -> list[Any]:
+        if not self.records:
+            return values
+        recorded = (getattr(self.records.get(item_id), name, None) for item_id in self.ids)
+        return [kept if value is None else value for value, kept in zip(values, recorded, strict=True)]
+
+    def _lengths(self, column: str, recorded_as: str) -> Floats:
+        lengths = [item.length(column) if item else None for item in map(self.items.get, self.ids)]
+        return np.array(self._or_recorded(lengths, recorded_as), dtype=float)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """In characters, which also suits text written without spaces. NaN where the answer is not known."""
+        return self._lengths("output", "length")
+
+    @cached_property
+    def pair_lengths(self) -> tuple[Floats, Floats]:
+        return self._lengths("output_a", "length_a"), self._lengths("output_b", "length_b")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Ratings, with each row's position in the catalog."""
+
+    ratings: Ratings
+    item: Ints
+    size: int
+
+    @classmethod
+    def of(cls, ratings: Ratings, catalog: Catalog) -> Self:
+        item = np.fromiter(map(catalog.positions.__getitem__, ratings.id), np.int64, len(ratings))
+        order = np.lexsort((ratings.order == ORDERS[1], ratings.repeat, encode(ratings.source)[1], item))
+        return cls(ratings[order], item[order], len(catalog))
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def __getitem__(self, rows: Bools) -> Self:
+        return type(self)(self.ratings[rows], self.item[rows], self.size)
+
+    @cached_property
+    def no_score(self) -> Bools:
+        return np.isnan(self.ratings.value)
+
+    @property
+    def failed(self) -> Bools:
+        """The rows with no score, but for those that abstain or do not apply."""
+        return self.ratings.failed
+
+    def with_status(self, status: str) -> Bools:
+        found = self.no_score.copy()
+        found[found] = self.ratings.status[found] == status
+        return found
+
+    def share(self, rows: Bools) -> Floats:
+        """For each item, the share of its rows that are among these."""
+        return Votes.equal(self.item, self.ratings.value, self.size).average(rows)
+
+    @cached_property
+    def failed_share(self) -> Floats:
+        return self.share(self.failed)
+
+    @cached_property
+    def present(self) -> Bools:
+        """For each item, whether it has a row, with a score or not."""
+        return np.bincount(self.item, minlength=self.size) > 0
+
+    @cached_property
+    def votes(self) -> Votes:
+        return Votes.equal(self.item[~self.no_score], self.ratings.value[~self.no_score], self.size)
+
+    @cached_property
+    def by_order(self) -> tuple[Self, Self]:
+        swapped = self.ratings.order == ORDERS[1]
+        return self[~swapped], self[swapped]
+
+    def as_bytes(self, criterion: str, catalog: Catalog) -> Iterable[bytes]:
+        """For a fingerprint."""
+        if len(self):
+            ids = map(catalog.ids.__getitem__, self.item.tolist())
+            for texts in ([criterion], ids, self.ratings.source, self.ratings.order):
+                yield "\0".join(texts).encode()
+            yield np.nan_to_num(self.ratings.value, nan=np.inf).astype("<f8").tobytes()
+
+
+AnswersByCase = dict[str, int]
+"""Each case's answer, as its position in the catalog."""
+
+
+def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
+    systems: dict[str, AnswersByCase] = {}
+    for position, item in enumerate(map(catalog.items.get, catalog.ids)):
+        if item is None or item.system is None:
+            continue
+        if (case := item.case or item.group) is None:
+            raise InputError(f'Item "{item.id}" has no case. Add a "case" column that names its question.')
+        if (first := systems.setdefault(item.system, {}).setdefault(case, position)) != position:
+            raise InputError(
+                f'Case "{case}" occurs twice for system "{item.system}" (ids "{catalog.ids[first]}" and "{item.id}"). '
+                'Add a "case" column or, for attempts, use `judgeaudit best-of`.'
+            )
+    return dict(sorted(systems.items()))

@@ -1,0 +1,177 @@
+"""The ways in which answers come to be labelled. A design decides the labels' weights, and how far a verdict may go."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from judgeaudit.core.judge import StratifiedBy
+from judgeaudit.core.result import Section
+from judgeaudit.errors import InputError
+from judgeaudit.stats.corrected import lang_reiczigel, post_stratified
+from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
+from judgeaudit.stats.rates import Bounds
+from judgeaudit.stats.sample import Population, Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draw:
+    """Which answers were labelled, out of which. The arrays have an entry for each item in the study."""
+
+    everything: Sample
+    among: Bools
+    labelled: Bools
+    """A part of `among`."""
+    not_applicable: Bools
+    """The answers that were drawn too, and to which people say that the criterion does not apply."""
+    strata: Ints
+
+    def unweighted(self) -> Sample:
+        return self.everything[self.labelled]
+
+    def post_stratified(self) -> Sample:
+        """Each labelled answer stands for its share of its stratum."""
+        others = self.among & ~self.labelled
+        population = Population(
+            strata=self.strata[self.labelled],
+            other_strata=self.strata[others],
+            other_groups=self.everything[others].groups,
+            other_drawn=self.not_applicable[others],
+        )
+        return replace(self.unweighted(), population=population)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreEvidence:
+    """What a corrected score is worked out from."""
+
+    draw: Draw
+    human: Floats
+    """For each labelled answer."""
+    judge: Floats
+    scored: Bools
+    """This and `judge` have an entry for each item in the study."""
+    bounds: Bounds
+    is_pass_rate: bool
+
+
+class Caveat(Section):
+    """What a design means for the verdict."""
+
+    code: str
+    text: str
+    step: str = ""
+    blocks_verdict: bool = False
+    """The labels can neither clear nor convict the judge."""
+
+
+class Design:
+    """The defaults claim nothing: the labels have no weights, and support no score."""
+
+    name: ClassVar[str]
+    description: ClassVar[str]
+    """Ends the sentence "The labelled answers were ..."."""
+    is_simple_random: ClassVar[bool] = False
+    """Every answer had the same chance, so the labels' own mean stands for all."""
+    speaks_for_all: ClassVar[bool] = False
+    """Once weighted, the labelled answers stand for all the scored ones."""
+    why_no_score: ClassVar[str] = "these labels say nothing about the other answers"
+    caveat: ClassVar[Caveat | None] = None
+
+    def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:
+        """For each of these items. `score_bands` are those of the judge that is being looked at."""
+        return score_bands
+
+    def sample(self, draw: Draw) -> Sample:
+        """The labelled answers, with their weights."""
+        return draw.unweighted()
+
+    def corrected_score(self, evidence: ScoreEvidence) -> Estimate:
+        """The score that people would give all the answers."""
+        if not self.speaks_for_all:
+            return Estimate.undefined(self.why_no_score)
+        return post_stratified(evidence.human, evidence.bounds, evidence.draw.post_stratified())
+
+
+class Random(Design):
+    name = "random"
+    description = "taken to be a random draw from those scored"
+    is_simple_random = True
+    speaks_for_all = True
+
+
+_NEVER_DRAWN = -2
+"""The stratum of the answers that had no chance of a label."""
+
+
+@dataclass(frozen=True)
+class Stratified(Design):
+    name = "stratified"
+    description = "drawn at random within bands of the judge's score, and weighted back"
+    speaks_for_all = True
+    why_no_score = "the labels were drawn by the judge's score, so they need weighting"
+
+    bands: Mapping[str, int] | None = None
+    """By id, as a sheet was drawn. Without them, each judge's own scores make its strata."""
+    by: StratifiedBy | None = None
+
+    def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:
+        if self.bands is None:
+            return score_bands
+        return np.array([self.bands.get(item, _NEVER_DRAWN) for item in ids])
+
+    def sample(self, draw: Draw) -> Sample:
+        return draw.post_stratified()
+
+
+class Balanced(Design):
+    name = "balanced"
+    description = "drawn at random within each human class"
+    why_no_score = "the labels were balanced by class, which gives only a corrected pass rate"
+    caveat = Caveat(
+        code="labels_balanced",
+        text="The labels are balanced by class: TPR and TNR hold for all answers, but kappa only for this mix.",
+    )
+
+    def corrected_score(self, evidence: ScoreEvidence) -> Estimate:
+        draw, scored = evidence.draw, evidence.scored
+        both = draw.labelled & scored
+        if not (evidence.is_pass_rate and both.any()):
+            return Estimate.undefined(self.why_no_score)
+        return lang_reiczigel(
+            all_passes=evidence.judge[scored],
+            judged=draw.everything[scored],
+            passes=evidence.judge[both],
+            human=evidence.human[scored[draw.labelled]],
+            labelled=draw.everything[both],
+        )
+
+
+class Handpicked(Design):
+    name = "handpicked"
+    description = "picked by hand"
+    why_no_score = "hand-picked labels say nothing about the other answers"
+    caveat = Caveat(
+        code="labels_handpicked",
+        text="The labelled answers were hand-picked, so they can neither clear nor convict it on the rest.",
+        step="Label about 100 answers drawn at random.",
+        blocks_verdict=True,
+    )
+
+
+DESIGNS: dict[str, Design] = {
+    design.name: design
+    for design in (
+        Random(),
+        Stratified(),
+        Balanced(),
+        Handpicked(),
+    )
+}
+
+
+def design_named(name: str) -> Design:
+    if name not in DESIGNS:
+        raise InputError(f'--label-design cannot be "{name}". Give one of {", ".join(DESIGNS)}.')
+    return DESIGNS[name]

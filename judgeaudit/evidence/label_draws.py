@@ -1,0 +1,147 @@
+"""How the labels were drawn: as their sheets say, or else as the user does."""
+
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from judgeaudit.core.digest import digest
+from judgeaudit.core.judge import StratifiedBy
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import SheetKey
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.designs import Design, Handpicked, Random, Stratified
+from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.label_files import LabelFile
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.selecting import ids_where, only_ids
+from judgeaudit.evidence.settings import Settings
+from judgeaudit.inputs.table import quoted
+
+
+class Drawn(NamedTuple):
+    design: Design
+    notes: tuple[str, ...] = ()
+
+
+def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
+    """`scores` has every judge and item; `in_use` is the ids that the command is about."""
+    if unrecorded := _unrecorded(files, declared):
+        return unrecorded
+    keys = [key for file in files for key in file.keys if key.was_drawn]
+    names = ", ".join(file.name for file in files if file.keys)
+    if not keys:
+        return _as_declared(declared or Random(), scores)
+    stratified = [key for key in keys if key.stratum]
+    recorded = Stratified.name if stratified else Random.name
+    if declared and declared.name != recorded:
+        as_drawn = f"{names}: drawn as a {recorded} sample"
+        # The other tables may have been chosen in any way, and a design that blocks the verdict claims nothing.
+        claims_nothing = declared.caveat is not None and declared.caveat.blocks_verdict
+        if claims_nothing or not (stratified or all(file.keys for file in files)):
+            return Drawn(declared, (f"{as_drawn}, but taken as {declared.name}, as asked.",))
+        raise InputError(f"{as_drawn}, not a {declared.name} one. Leave --label-design out.")
+    if stratified:
+        return _stratified(keys, scores, in_use, names)
+    wheres = {digest(key.where): key.where for key in keys}.values()
+    if any(wheres) and (len(wheres) > 1 or not scores.items or in_use - _frame(scores, keys[0].where)):
+        parts = " and from ".join(sorted(map(_flags, wheres)))
+        note = f"{names}: drawn from {parts}, so no random sample of other answers. Use that --where."
+        return Drawn(Random(), (note,))
+    return Drawn(Random())
+
+
+def _unrecorded(files: list[LabelFile], declared: Design | None) -> Drawn | None:
+    """A platform's labels count as hand-picked until the user says more. Those that go unused spoil no others."""
+    in_use = [file for file in files if len(file.labels.sound)] or files
+    names = {file.draw.design: file.name for file in in_use if file.draw}
+    if "handpicked" in names:
+        return Drawn(Handpicked())
+    if "unknown" in names and declared is None:
+        note = (
+            f"{names['unknown']}: it does not say how the labelled answers were chosen, so they count as hand-picked."
+        )
+        return Drawn(Handpicked(), (note,))
+    return None
+
+
+def _as_declared(design: Design, scores: Scores) -> Drawn:
+    if isinstance(design, Stratified) and len(scores.judge_names) * len(scores.rubric.criteria) > 1:
+        note = (
+            "--label-design stratified: with no sheet to say whose scores made the strata, each judge and criterion "
+            "is weighted by its own. That is right only for the one that the labels were drawn by."
+        )
+        return Drawn(design, (note,))
+    return Drawn(design)
+
+
+def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: str) -> Drawn:
+    """Random labels may join stratified ones: within a stratum, every answer still has the same chance."""
+    strata = {key.id: key.stratum for key in keys if key.stratum}
+    (judge, name), *others = sorted({(each.judge, each.criterion) for each in strata.values()})
+    if others or len({digest(key.where) for key in keys}) > 1:
+        raise InputError(
+            f"{names}: these were stratified by different scores, or drawn with a different --where, so no one "
+            "weighting fits them. Use them one at a time."
+        )
+    where, criterion = keys[0].where, scores.rubric.find(name)
+    if where and (not scores.items or in_use - _frame(scores, where)):
+        raise InputError(f"{names}: drawn from {_flags(where)} only. Give the same --where, and the items.")
+    frame = only_ids(scores, ids_where(scores.items, where)) if where else scores
+    as_drawn = {item: stratum.band for item, stratum in strata.items()}
+    for version in frame.versions.values():
+        if own := version.rubric.find(name):
+            bands = score_bands(version, version.judge_names[0], own) if len(version.ratings) else {}
+            if digest(bands | as_drawn) in {stratum.all_bands for stratum in strata.values()}:
+                return Drawn(Stratified(bands=bands | as_drawn, by=StratifiedBy(judge, own.name)))
+    if judge not in frame.judge_names:
+        frame = frame.versions.get(judge, frame)
+    by = StratifiedBy(judge, name)
+    if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, by)):
+        raise InputError(
+            f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
+            + (
+                f"Add them to these scores, whose judges are {quoted(scores.judge_names, 8)}."
+                if np.isfinite(scores.ratings.value).any()
+                else "Give the run file that the sheet was drawn from."
+            )
+        )
+    # More repeats may since have moved a labelled answer to another band; its chance was that of the old one.
+    drawn = bands | as_drawn
+    design = Stratified(bands=drawn, by=StratifiedBy(judge, criterion.name))
+    if digest(drawn) in {stratum.all_bands for stratum in strata.values()}:
+        return Drawn(design)
+    if drawn != bands:
+        raise InputError(
+            f'{names}: stratified by scores of "{judge}" on "{name}" that have since changed, so the labels cannot '
+            "be weighted. Keep those scores under that name, and give the new ones another (`score --name`)."
+        )
+    note = f"{names}: other answers were scored since the draw. The labels speak for them only if they are alike."
+    return Drawn(design, (note,))
+
+
+def _kept_bands(scores: Scores, by: StratifiedBy) -> dict[str, int]:
+    """A derived judge's table keeps those of its member."""
+    kept = (history.strata for judge in scores.judges.values() for history in judge.histories.values())
+    return next((dict(strata.bands) for strata in kept if strata and strata.by == by), {})
+
+
+def _frame(scores: Scores, where: Mapping[str, list[str]]) -> set[str]:
+    items = scores.items.values()
+    return {item.id for item in items if all(item.field(name) in values for name, values in where.items())}
+
+
+def _flags(where: Mapping[str, list[str]]) -> str:
+    conditions = (f"{name}={','.join(values)}" for name, values in where.items())
+    return " ".join(f"--where {shlex.quote(each)}" for each in conditions) or "all answers"
+
+
+def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
+    """The band of the judge's score, for each item that it was asked about."""
+    study = Study(Scores(scores.ratings.where("source", {judge}), scores.rubric), Labels.none(), Settings())
+    if (panel := study.panels(criterion).get(judge)) is None:
+        return {}
+    rows = zip(study.catalog.ids, panel.score_bands.tolist(), panel.judgments.present, strict=True)
+    return {item: band for item, band, asked in rows if asked}

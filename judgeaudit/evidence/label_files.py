@@ -1,0 +1,341 @@
+"""Reads human labels from one table or several, and works out how each one came about."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.format1 import has_more_than_its_columns
+from judgeaudit.core.formatting import count
+from judgeaudit.core.history_cells import JUDGE_COLUMN
+from judgeaudit.core.item import ANSWER_COLUMNS, Item
+from judgeaudit.core.question import Question
+from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
+from judgeaudit.core.rubric import Rubric, name_key
+from judgeaudit.core.scale import Binary, parse_number
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import SheetKey
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.designs import Design
+from judgeaudit.evidence.labels import LabelOrigin, Labels
+from judgeaudit.inputs.column_hints import OF_A_JUDGE, OF_A_PERSON
+from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN, FINAL_RATER, open_sheet, with_finals_marked
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.ratings import BLIND_COLUMN, TableRatings, label_detail, read_ratings
+from judgeaudit.inputs.table import Table, TableSource, UnrecordedDraw, quoted
+from judgeaudit.stats.estimate import Bools
+
+_TEXT_COLUMNS = ("input", *ANSWER_COLUMNS)
+_FEWEST_BEFORE_A_CUT = 150
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origins:
+    table: Table
+    keys: list[SheetKey]
+    """One for each row of a sheet; none for any other table."""
+    scores: Scores
+    options: ReadOptions
+    unlike_items: Set[str]
+
+    def of(self, read: TableRatings) -> NDArray[Any]:
+        """A LabelOrigin for each rating."""
+        blind, other_answer = self._blind(read), self._of_other_answers()
+        final = [cell == FINAL for cell in label_detail(self.table, FINAL_COLUMN, self.scores.rubric)]
+        asked_otherwise = cache(self._judge_was_asked_otherwise)
+        shared = cache(LabelOrigin)  # a file has few different origins
+
+        def origin(row: int, criterion: str) -> LabelOrigin:
+            key, question = self.keys[row] if self.keys else None, self._question(row, criterion)
+            return shared(
+                question=question,
+                blind=blind[row] and not (key and key.shows_the_judge),
+                routed=key is not None and (key.routed or key.kind == "conflict"),
+                other_question=not self.options.same_question and asked_otherwise(criterion, question),
+                other_answer=other_answer[row] and not self.options.same_answers,
+                final=final[row],
+            )
+
+        return np.fromiter(map(origin, read.rows, read.ratings.criterion), object, len(read.rows))
+
+    def _question(self, row: int, criterion: str) -> Question | None:
+        questions = self.keys[row].questions if self.keys else {}
+        # A bare "score" column is read as whatever the criterion is now called.
+        if "score" in self.table.columns and len(questions) == 1:
+            return next(iter(questions.values()))
+        return questions.get(name_key(criterion))
+
+    def _judge_was_asked_otherwise(self, criterion: str, question: Question | None) -> bool:
+        if question is None:
+            return False
+        histories = (self.scores.judge(name).history(criterion) for name in self.scores.judge_names)
+        return any(not question.is_same_as(asked) for history in histories for asked in history.questions)
+
+    def _blind(self, read: TableRatings) -> list[bool]:
+        """For each row. A rater with the judge's name is not blind; nor, unless it says so, is its own table."""
+        said = map(cache(Binary().find), label_detail(self.table, BLIND_COLUMN, self.scores.rubric))
+        by_default = not self._is_the_judges_table(read)
+        # A short name, such as "1", may belong to a judge and a rater by chance.
+        judges = {name.casefold() for name in self.scores.judge_names if len(name) > 2} - {UNNAMED_JUDGE, UNNAMED_RATER}
+        return [
+            rater.casefold() not in judges and (by_default if cell is None else bool(cell))
+            for cell, rater in zip(said, self.table.texts("rater"), strict=True)
+        ]
+
+    def _is_the_judges_table(self, read: TableRatings) -> bool:
+        """Its labels stand in the column of the judge's scores, where they began as those scores."""
+        columns = self.table.columns
+        if any(self.options.source_column("human", column) != column for column in read.columns.values()):
+            return False
+        names_the_judge = "judge" in columns and set(self.table.names("judge")) <= set(self.scores.judge_names)
+        return JUDGE_COLUMN in columns or (names_the_judge and "rater" not in columns)
+
+    def _of_other_answers(self) -> list[bool]:
+        """For each row. A sheet knows which text it showed, and another table may have a copy of it."""
+        columns = [name for name in _TEXT_COLUMNS if name in self.table.columns and not self.scores.rubric.find(name)]
+        copies = {name: self.table.texts(name) for name in columns}
+
+        def is_other(row: int, item_id: str) -> bool:
+            if item_id in self.unlike_items:
+                return True
+            item = self.scores.items.get(item_id)
+            if self.keys and self.keys[row].answer:
+                if self.keys[row].input is None and item and item.input is not None:
+                    # A sheet of format 1, which left out the same tool calls and images as the prompt did.
+                    return has_more_than_its_columns(item)
+                return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
+            alike = {name: _is_copy_of(texts[row], item, name) for name, texts in copies.items()}
+            if False in alike.values():
+                return True
+            shows_the_answer = any(alike.get(name) for name in ANSWER_COLUMNS)
+            return item_id in self.scores.replaced and not shows_the_answer
+
+        return [is_other(row, item_id) for row, item_id in enumerate(self.table.ids())]
+
+
+def _is_copy_of(cell: str, item: Item | None, column: str) -> bool | None:
+    """A trace may be copied as it was logged, as it is shown, or by its last words."""
+    if item is None or column not in item.contents:
+        return _is_copy(cell, getattr(item, column, None))
+    forms = getattr(item, column), item.text(column), item.final_message(column)
+    return any(_is_copy(cell, form) for form in forms) or _is_copy(cell, getattr(item, column))
+
+
+def _is_copy(cell: str, text: object) -> bool | None:
+    """None where either is unknown. Spacing, punctuation and the end of a long text may be lost in a spreadsheet."""
+    if not (cell and isinstance(text, str)):
+        return None
+    copy, original = _letters(cell), _letters(text)
+    if parse_number(cell) is not None and parse_number(cell) == parse_number(text.strip()):
+        return True
+    was_cut = cell.endswith(("...", "…")) or len(copy) >= _FEWEST_BEFORE_A_CUT
+    return copy == original or (was_cut and original.startswith(copy))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+LabelSources: TypeAlias = TableSource | list[str] | list[os.PathLike[str]] | tuple[TableSource, ...]
+"""One table, a list of paths, or a tuple of tables."""
+_RARE = 0.1
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    name: str
+    labels: Labels
+    keys: list[SheetKey]
+    """Of its labelled rows, where it is a sheet."""
+    read: TableRatings
+    notes: list[str]
+    draw: UnrecordedDraw | None = None
+
+
+def label_tables(human: LabelSources | None) -> list[TableSource]:
+    if isinstance(human, list | tuple) and human and not isinstance(human[0], Mapping):
+        return cast(list[TableSource], list(human))
+    return [] if human is None else [cast(TableSource, human)]
+
+
+def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items: Set[str]) -> LabelFile:
+    """`unlike_items` are the ids whose text in --items is not the one that was scored."""
+    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
+    if keys and all(key.kind == "sequential" for key in keys):
+        options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
+    read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
+    labelled = set(read.ratings.id)
+    _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
+    filled = {row: key for row, key in enumerate(keys) if key.id in labelled}
+    origins = Origins(table=table, keys=keys, scores=scores, options=options, unlike_items=unlike_items).of(read)
+    labels = Labels(
+        read.ratings,
+        origins,
+        pass_fail=read.pass_fail,
+        sequential=any(key.kind == "sequential" for key in filled.values()),
+        filters=frozenset(name for key in filled.values() if key.was_drawn for name in key.where),
+        passed_over=_passed_over(table, set(read.rows)) if any(key.was_drawn for key in keys) else frozenset(),
+    )
+    notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
+    notes += _notes_on_edits(table, keys)
+    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw)
+
+
+def _notes_on_edits(table: Table, keys: list[SheetKey]) -> list[str]:
+    typed = zip(keys, table.texts("score"), strict=False)
+    edited = sum(
+        key.shows_the_judge and key.reviewed is not None and key.reviewed.label.casefold() != text.casefold()
+        for key, text in typed
+    )
+    note = (
+        f"{table.name}: {count(edited, 'label')} changed in sight of the judge's score, which can only raise "
+        "agreement. Where the first, blind label is given too, that one counts."
+    )
+    return [note] if edited else []
+
+
+def _passed_over(sheet: Table, filled_rows: set[int]) -> frozenset[str]:
+    """A sheet is shuffled, so stopping early leaves a fair sample. Skipping rows may not."""
+    raters, ids = sheet.texts("rater"), sheet.ids()
+    last_filled = {raters[row]: row for row in sorted(filled_rows)}
+    blank = (row for row in range(len(ids)) if row not in filled_rows)
+    return frozenset(ids[row] for row in blank if row < last_filled.get(raters[row], 0))
+
+
+def _refuse_unread_labels(table: Table, columns: set[str], options: ReadOptions, unlisted: set[str]) -> None:
+    """Labels are seldom split among tabs at random: one may hold the agreed, and another the disputed."""
+    theirs = {options.source_column("human", column) for column in columns}
+    for tab in table.unread_tabs:
+        if theirs <= tab.columns and tab.columns.isdisjoint({"judge", JUDGE_COLUMN}) and (more := tab.ids & unlisted):
+            raise InputError(
+                f'{table.name}: the tab "{tab.name}" has labels for {count(len(more), "more scored answer")}, and '
+                "only one tab is read. Put all the labels on the first tab, or save each tab as a file of its own."
+            )
+
+
+def _scored_0_or_1(scores: Scores) -> set[str]:
+    ratings, found = scores.ratings, set()
+    for criterion in scores.rubric.criteria:
+        if criterion.pass_at is not None:
+            own = ratings.value[ratings.criterion == criterion.name]
+            if (own > 1).sum() < _RARE * len(own):
+                found.add(criterion.name)
+    return found
+
+
+def _notes_on_pass_fail(name: str, read: TableRatings, scores: Scores) -> Iterator[str]:
+    for criterion in scores.rubric.criteria:
+        if criterion.name in read.pass_fail:
+            yield (
+                f'{name}: the labels on "{criterion.name}" are pass or fail, so the scores are too '
+                f"(a pass is {criterion.pass_at:g} or {'more' if criterion.higher_is_better else 'less'})."
+            )
+
+
+def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -> list[str]:
+    now = {
+        row: answer_hash(scores.items.get(key.id)) or scores.answer_hash(key.id)
+        for row, key in keys.items()
+        if key.answer
+    }
+    if changed := [row for row, answer in now.items() if answer not in (None, keys[row].answer)]:
+        rows = ", ".join(str(table.numbers[row]) for row in changed[:30]) + (", ..." if len(changed) > 30 else "")
+        raise table.error(
+            changed[0],
+            f'the answer of "{keys[changed[0]].id}" has changed since it was labelled. Give the items as they were, '
+            f"or clear the labels of the changed answers ({len(changed):,} in all; rows {rows}).",
+        )
+    if unknown := sum(answer is None for answer in now.values()):
+        return [f"{table.name}: {unknown:,} labelled answers were not checked for changes. Give them with --items."]
+    return []
+
+
+def merged(files: list[LabelFile], design: Design, rubric: Rubric, options: ReadOptions) -> Labels:
+    parts = _without_superseded([file.labels for file in files])
+    first_file: dict[tuple[str, str, str], str] = {}
+    for file, part in zip(files, parts, strict=True) if len(files) > 1 else ():
+        for row in part.ratings.rows():
+            if first := first_file.get(label := (row.id, row.criterion, row.source)):
+                raise InputError(
+                    f'{file.name}: id "{row.id}" already has a label for "{row.criterion}" in {first}. '
+                    + (
+                        "Keep one final label."
+                        if row.source == FINAL_RATER
+                        else 'Remove one, or tell the raters apart in a "rater" column.'
+                    )
+                )
+            first_file[label] = file.name
+    way_out = next((file.draw.way_out for file in files if file.draw), "")
+    return replace(Labels.joined(parts, design, rubric), same_question=options.same_question, way_out=way_out)
+
+
+def _without_superseded(parts: list[Labels]) -> list[Labels]:
+    """A label that is in doubt gives way to a sound one on the same answer."""
+    if not any(part.in_doubt.any() for part in parts):
+        return parts
+    settled = {(row.id, row.criterion) for part in parts for row in part.sound.ratings.rows()}
+
+    def superseded(part: Labels) -> Bools:
+        is_settled: Bools = np.array([(row.id, row.criterion) in settled for row in part.ratings.rows()], bool)
+        return part.in_doubt & is_settled
+
+    notes = {
+        (row.id, row.criterion, row.value): row.explanation
+        for part in parts
+        for row in part[superseded(part)].of_this_text.ratings.rows()
+        if row.explanation
+    }
+    return [_with_notes(part[~superseded(part)], notes) for part in parts]
+
+
+def _with_notes(labels: Labels, notes: Mapping[tuple[str, str, float], str]) -> Labels:
+    """A reason that was written for the same label in sight of the judge moves no figure, and can teach a prompt."""
+    both = ((row.explanation, notes.get((row.id, row.criterion, row.value), "")) for row in labels.ratings.rows())
+    joined = np.array([" ".join(dict.fromkeys(filter(None, own))) for own in both], dtype=object)
+    return replace(labels, ratings=replace(labels.ratings, explanation=joined))
+
+
+def is_same_source(first: object, second: object) -> bool:
+    if isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike):
+        return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
+    return first is second
+
+
+def refuse_shared_columns(
+    name: str, scores: Mapping[str, str], labels: Mapping[str, str], options: ReadOptions
+) -> None:
+    """Both were read from the table of this name. `scores` and `labels` give each criterion's column."""
+    shared = [
+        column
+        for criterion, column in labels.items()
+        if criterion in scores
+        and options.source_column("scores", scores[criterion]) == options.source_column("human", column)
+    ]
+    if not shared:
+        return
+    theirs = [options.source_column("human", column) for column in shared]
+    raise InputError(
+        f"{name}: the scores and the labels are the same column ({quoted(sorted(set(theirs)), 6)}), so the judge "
+        "would be compared with itself. Give --human another file, or say which column is whose: "
+        f"{_flags(shared, theirs)}"
+    )
+
+
+def _flags(ours: list[str], theirs: list[str]) -> str:
+    """Filled in only where the columns' names leave no doubt."""
+    by_judge = [name for name in theirs if OF_A_JUDGE.search(name) and not OF_A_PERSON.search(name)]
+    by_people = [name for name in theirs if OF_A_PERSON.search(name) and not OF_A_JUDGE.search(name)]
+    if len(by_judge) == len(by_people) == 1:
+        return " ".join(
+            f"--column {shlex.quote(each)}" for each in (f"scores.score={by_judge[0]}", f"human.score={by_people[0]}")
+        )
+    column = ours[0] if len(set(ours)) == 1 else "score"
+    return f'--column takes scores.{column} or human.{column}, "=", and the name of your column.'

@@ -1,0 +1,197 @@
+"""People's labels, with their history."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgeaudit.core.question import Question
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.evidence.designs import Design, Random
+from judgeaudit.stats.estimate import Bools
+
+Doubt = Literal["not_blind", "other_question", "other_answer"]
+"""Why a label is no evidence about these scores."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelOrigin:
+    """How one label came about. The defaults are what is assumed of a label with no recorded history."""
+
+    question: Question | None = None
+    blind: bool = True
+    """The rater had not seen the judge's score."""
+    other_question: bool = False
+    """The judge was asked something else."""
+    other_answer: bool = False
+    """The label may be of another text than the one that was scored."""
+    routed: bool = False
+    """It is from a sheet of the answers that a judge left to people, or raters differed on: the hard ones."""
+    final: bool = False
+    """It overrules the other labels on its answer."""
+
+    @property
+    def doubt(self) -> Doubt | None:
+        if not self.blind:
+            return "not_blind"
+        return "other_question" if self.other_question else "other_answer" if self.other_answer else None
+
+
+class LabelHistory(NamedTuple):
+    """What is known of some labels, without the labels themselves."""
+
+    questions: list[str]
+    """What the raters were asked. Where some were not asked the judge's question, only theirs."""
+    in_doubt: dict[Doubt, list[str]]
+    """The ids."""
+    all_in_doubt: bool
+    reversing_flags: str | None
+    filters: frozenset[str]
+    passed_over: frozenset[str]
+    way_out: str
+
+
+@dataclass(frozen=True)
+class Labels:
+    ratings: Ratings
+    """A rater's note is the rating's explanation."""
+    origins: NDArray[Any]
+    """A LabelOrigin for each rating."""
+    design: Design = field(default_factory=Random)
+    pass_fail: frozenset[str] = frozenset()
+    """The numeric criteria that were labelled with pass and fail, which are held as 1 and 0."""
+    filters: frozenset[str] = frozenset()
+    """The fields that their sheets were drawn by, with --where."""
+    passed_over: frozenset[str] = frozenset()
+    """The ids that were left blank on a sheet, though later rows were labelled."""
+    reversing_flags: Mapping[str, str] = field(default_factory=dict)
+    """By criterion, the flags that would read its labels the other way round, where their words allow it."""
+    same_question: bool = False
+    """The user says that every wording asks what the raters were asked."""
+    sequential: bool = False
+    """Labelling stopped on the result."""
+    way_out: str = ""
+    """Where they are from a platform, and only taken to be neither blind nor random: what to do if they are both."""
+
+    @classmethod
+    def of(cls, ratings: Ratings, design: Design | None = None) -> Self:
+        """With no history but their design."""
+        return cls(ratings, np.full(len(ratings), LabelOrigin(), object), design or Random())
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls.of(Ratings.from_rows([]))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self], design: Design, rubric: Rubric) -> Self:
+        """Where some have pass and fail on a criterion, the others' numbers become those too."""
+        pass_fail = frozenset[str]().union(*(part.pass_fail for part in parts))
+        ratings = [part.ratings for part in parts]
+        for criterion in (each for each in rubric.criteria if each.name in pass_fail):
+            ratings = [
+                own if criterion.name in part.pass_fail else own.as_pass_fail(criterion)
+                for own, part in zip(ratings, parts, strict=True)
+            ]
+        origins = np.concatenate([np.empty(0, object), *(part.origins for part in parts)])
+        filters = frozenset[str]().union(*(part.filters for part in parts))
+        passed_over = frozenset[str]().union(*(part.passed_over for part in parts))
+        sequential = any(part.sequential for part in parts)
+        return cls(
+            Ratings.joined(ratings),
+            origins,
+            design=design,
+            pass_fail=pass_fail,
+            filters=filters,
+            passed_over=passed_over,
+            sequential=sequential,
+        )
+
+    def __len__(self) -> int:
+        return len(self.ratings)
+
+    @property
+    def ids(self) -> set[str]:
+        return set(self.ratings.id)
+
+    def __getitem__(self, rows: Bools) -> Self:
+        return replace(self, ratings=self.ratings[rows], origins=self.origins[rows])
+
+    def where(self, column: str, kept: Set[str]) -> Self:
+        return self[self.ratings.has(column, kept)]
+
+    def beside(self, asked: Set[Question]) -> Self:
+        """As evidence about one judge. Versions of a judge may have been asked different questions."""
+
+        def revised(origin: LabelOrigin) -> LabelOrigin:
+            own = None if self.same_question else origin.question
+            return replace(origin, other_question=own is not None and not all(map(own.is_same_as, asked)))
+
+        revisions = {origin: revised(origin) for origin in set(self.origins)}
+        if all(before == after for before, after in revisions.items()):
+            return self
+        return replace(self, origins=np.fromiter(map(revisions.get, self.origins), object, len(self)))
+
+    @cached_property
+    def in_doubt(self) -> Bools:
+        return np.fromiter((origin.doubt is not None for origin in self.origins), bool, len(self))
+
+    @cached_property
+    def routed(self) -> Bools:
+        return np.fromiter((origin.routed for origin in self.origins), bool, len(self))
+
+    @cached_property
+    def final(self) -> Bools:
+        return np.fromiter((origin.final for origin in self.origins), bool, len(self))
+
+    def _share_an_answer_with(self, others: Bools) -> Bools:
+        answers = list(zip(self.ratings.id, self.ratings.criterion, strict=True))
+        theirs = set(compress(answers, others))
+        return np.fromiter(map(theirs.__contains__, answers), bool, len(self))
+
+    @property
+    def settled(self) -> Self:
+        """Without those that a final label overrules. It stands for their answer, and so was drawn as they were."""
+        if not self.final.any():
+            return self
+        was_drawn = self.final & self._share_an_answer_with(~self.routed)
+        origins = self.origins.copy()
+        origins[was_drawn] = [replace(origin, routed=False) for origin in origins[was_drawn]]
+        return replace(self, origins=origins)[self.final | ~self._share_an_answer_with(self.final)]
+
+    @property
+    def first(self) -> Self:
+        """Without the final labels that overrule any."""
+        return self[~(self.final & self._share_an_answer_with(~self.final))]
+
+    @property
+    def sound(self) -> Self:
+        """Those that are evidence about these scores."""
+        return self[~self.in_doubt]
+
+    @property
+    def of_this_text(self) -> Self:
+        """Those that are of the question and the answer that were scored, blind or not."""
+        return self[np.array([not (each.other_question or each.other_answer) for each in self.origins], bool)]
+
+    def ids_in_doubt(self) -> dict[Doubt, list[str]]:
+        found: dict[Doubt, set[str]] = {}
+        for item_id, origin in zip(self.ratings.id[self.in_doubt], self.origins[self.in_doubt], strict=True):
+            found.setdefault(origin.doubt, set()).add(item_id)
+        return {doubt: sorted(found[doubt]) for doubt in get_args(Doubt) if doubt in found}
+
+    def history(self, criterion: str) -> LabelHistory:
+        in_question = [origin for origin in set(self.origins) if origin.other_question] or set(self.origins)
+        return LabelHistory(
+            questions=sorted({origin.question.start for origin in in_question if origin.question}),
+            in_doubt=self.ids_in_doubt(),
+            all_in_doubt=bool(len(self) and self.in_doubt.all()),
+            reversing_flags=self.reversing_flags.get(criterion),
+            filters=self.filters,
+            passed_over=self.passed_over,
+            way_out=self.way_out,
+        )

@@ -1,0 +1,313 @@
+"""One judge and the people on one criterion: what every check looks at."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.probe import Trial
+from judgeaudit.core.ratings import Rating, Ratings
+from judgeaudit.core.result import Section
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.split import MOST_USES, Half
+from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
+from judgeaudit.evidence.catalog import Catalog, Rows
+from judgeaudit.evidence.designs import Design, Draw, Stratified
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.labels import LabelHistory, Labels
+from judgeaudit.evidence.settings import Settings, across_orders, pooled
+from judgeaudit.evidence.shared_figures import SharedFigures
+from judgeaudit.stats.agreement import Levels
+from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.votes import Votes
+
+
+class Counts(Section):
+    items: int
+    judgments: int
+    failed: int
+    labelled: int
+    abstained: int = 0
+    """Judgments left to a person. They include "not applicable" where people gave a score."""
+    not_applicable: int = 0
+    """Judgments of answers to which the criterion does not apply, by the people or else by the judge."""
+
+
+MOST_BANDS = 5
+FAILED_BAND = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    """Arrays have an entry for each item in the catalog. Labels come only through `labelled` and `labels_among`."""
+
+    judge: Judge
+    criterion: Criterion
+    catalog: Catalog
+    judgments: Rows
+    settings: Settings
+    trials: tuple[Trial, ...]
+    shared: SharedFigures
+    """With the other judges on this criterion."""
+    _labels: Labels
+    _label_rows: Rows
+    """Those of `_labels` that are used."""
+    _first_rows: Rows | None = None
+    """Where some of those are final: with the labels that they overrule in their place."""
+    _numeric: "Panel | None" = None
+    """Where a judge's numbers meet labels of pass and fail, the panel of the numbers."""
+    half: Half | None = None
+    """The one that it is confined to."""
+
+    def only(self, items: Bools) -> Self:
+        """As if no other answer had been scored. Choose the items by what is known of all, never by their labels."""
+        judgments, label_rows = self.judgments, self._label_rows
+        return replace(
+            self,
+            judgments=judgments[items[judgments.item]],
+            _label_rows=label_rows[items[label_rows.item]],
+            _numeric=self._numeric and self._numeric.only(items),
+        )
+
+    def in_half(self, half: Half, items: Bools) -> Self:
+        return replace(self.only(items), half=half)
+
+    @property
+    def shows_answers(self) -> bool:
+        """An answer of the test half that is read could shape the next wording."""
+        return self.half != "test"
+
+    @property
+    def use(self) -> int:
+        """Which try on these labels this judge is, as far as the gates allow for it."""
+        return min(max(1, self.history.test_use), MOST_USES) if self.half == "test" else 1
+
+    def at_pass_mark(self) -> Self:
+        """With the judge's numbers as pass and fail, for labels that are."""
+        judgments = replace(self.judgments, ratings=self.judgments.ratings.as_pass_fail(self.criterion))
+        numeric = replace(self, _label_rows=self._label_rows[np.zeros(len(self._label_rows), dtype=bool)])
+        return replace(self, criterion=self.criterion.as_pass_fail, judgments=judgments, _numeric=numeric)
+
+    @property
+    def as_scored(self) -> "Panel":
+        """On the judge's own scale, for what needs no labels."""
+        return self._numeric or self
+
+    def if_labelled(self, items: Bools, values: Floats) -> Self:
+        """With a label added on each of these items. `values` has an entry for every item."""
+        ids = self.catalog.ids_of(items)
+        added = (Rating(each, self.criterion.name, "", value) for each, value in zip(ids, values[items], strict=True))
+        ratings = Ratings.joined([self._label_rows.ratings, Ratings.from_rows(added)])
+        return replace(self, _label_rows=Rows.of(ratings, self.catalog))
+
+    @property
+    def history(self) -> History:
+        return self.judge.history(self.criterion.name)
+
+    @cached_property
+    def scores(self) -> Votes:
+        if numeric := self._numeric:
+            # A consensus is the mean of the numbers, which then passes or fails.
+            return numeric.scores.with_values(numeric.criterion.passes(numeric.scores.value))
+        return self.as_audited(self.judgments)
+
+    def as_audited(self, judgments: Rows) -> Votes:
+        """A judge's votes, as the audited procedure would use them."""
+        if self.settings.judgments == "consensus" and self.criterion.scale.paired:
+            return across_orders(*judgments.by_order)
+        return pooled(judgments.votes, self.settings.judgments, self.criterion.scale)
+
+    @property
+    def scored(self) -> Bools:
+        return self.scores.present
+
+    @property
+    def has_label(self) -> Bools:
+        return self._label_rows.votes.present
+
+    @cached_property
+    def routed(self) -> Bools:
+        """The answers that have a label only because a judge left them to people."""
+        labels = self._labels
+        return self.catalog.among(labels[labels.routed].ids - labels[~labels.routed].ids)
+
+    @cached_property
+    def labels_left_out(self) -> dict[str, int]:
+        """How many scored answers have labels that can't grade this judge, by the reason."""
+        unused = self.catalog.among(self._labels.sound.ids) & self.scored & ~self._label_rows.present
+        fitted_on = self.catalog.among(self.history.fitted_on)
+        counts = {"fitted_on": unused & fitted_on, "routed": unused & ~fitted_on}
+        return {why: int(items.sum()) for why, items in counts.items() if items.any()}
+
+    @cached_property
+    def does_not_apply(self) -> Bools:
+        """By the people: every rater of the answer said so."""
+        return self._label_rows.present & ~self.has_label
+
+    @cached_property
+    def abstentions(self) -> Bools:
+        """For each judgment. Where people gave a score, "not applicable" is the judge's way out of a hard case."""
+        rows = self.judgments
+        evaded = rows.with_status(NOT_APPLICABLE) & self.has_label[rows.item]
+        return (rows.with_status(ABSTAINED) & ~self.does_not_apply[rows.item]) | evaded
+
+    @cached_property
+    def inapplicable(self) -> Bools:
+        """For each judgment, whether the criterion does not apply: by the people, or else by the judge."""
+        rows = self.judgments
+        by_judge = rows.with_status(NOT_APPLICABLE) & ~self.has_label[rows.item]
+        return by_judge | (self.does_not_apply[rows.item] & ~rows.failed)
+
+    @cached_property
+    def left_to_people(self) -> Bools:
+        """The answers that have no score because the judge abstained."""
+        return ~self.scored & (self.judgments.share(self.abstentions) > 0)
+
+    @cached_property
+    def in_both_orders(self) -> Bools:
+        if not self.criterion.scale.paired:
+            return np.zeros(len(self.catalog), dtype=bool)
+        first, second = self.judgments.by_order
+        return first.votes.present & second.votes.present
+
+    @cached_property
+    def levels(self) -> Levels:
+        # On pairs seen in one order only, the mirrored table would make a judge that always says A look perfect.
+        mirrored = self.mostly_in_both_orders(self.scored & self.has_label)
+        return Levels(self.criterion.scale.values, self.criterion.scale.alpha_metric, mirrored)
+
+    def mostly_in_both_orders(self, items: Bools) -> bool:
+        return self.history.both_orders or bool(items.any() and self.in_both_orders[items].mean() > 0.5)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """A pair's length is its longer answer's."""
+        return np.maximum(*self.catalog.pair_lengths) if self.criterion.scale.paired else self.catalog.lengths
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(
+            items=int(self.judgments.present.sum()),
+            judgments=len(self.judgments),
+            failed=int(self.judgments.failed.sum()),
+            labelled=int((self.judgments.present & self.has_label).sum()),
+            abstained=int(self.abstentions.sum()),
+            not_applicable=int(self.inapplicable.sum()),
+        )
+
+    def sample(self, items: Bools | Ints) -> Sample:
+        """For a figure that needs no labels."""
+        return Sample(self.settings.confidence, self.catalog.groups)[items]
+
+    @cached_property
+    def score_bands(self) -> Ints:
+        """Each item's band of the judge's score. Items with no score are a band of their own."""
+        scale, votes = self.as_scored.criterion.scale, self.as_scored.judgments.votes
+        if not scale.score_name:
+            commonest, band = votes.majority(), np.full(len(self.catalog), FAILED_BAND)
+            np.maximum.at(band, commonest.item, commonest.value.astype(np.int64))
+            return band
+        bands = min(len(scale.values or ()) or MOST_BANDS, MOST_BANDS)
+        inner_edges = np.linspace(*scale.bounds, bands + 1)[1:-1]
+        return np.where(votes.present, np.digitize(votes.means, inner_edges), FAILED_BAND)
+
+    @property
+    def design(self) -> Design:
+        return self._labels.design
+
+    @cached_property
+    def strata(self) -> Ints:
+        design, recorded = self.design, self.history.strata
+        if isinstance(design, Stratified) and design.bands is None and recorded:
+            design = Stratified(bands=recorded.bands)
+        return design.strata(self.catalog.ids, self.score_bands)
+
+    def draw(self, among: Bools, groups: Ints | None = None) -> Draw:
+        confidence = self.settings.confidence
+        everything = Sample(
+            confidence.cross_fitted() if self.history.cross_fitted else confidence,
+            self.catalog.groups if groups is None else groups,
+        )
+        return Draw(
+            everything=everything,
+            among=among,
+            labelled=among & self.has_label,
+            not_applicable=self.does_not_apply,
+            strata=self.strata,
+        )
+
+    def labels_among(self, items: Bools, groups: Ints | None = None) -> Labelled:
+        """The labelled ones of these items, weighted to stand for them all. `groups` replaces the catalog's."""
+        draw, rows = self.draw(items, groups), self._label_rows
+        raters, own_rows = rows.votes[draw.labelled], draw.labelled[rows.item] & ~rows.no_score
+        return Labelled(
+            items=draw.labelled,
+            judge=self.scores[draw.labelled],
+            human=pooled(raters, self.settings.raters, self.criterion.scale),
+            raters=raters,
+            rater_names=rows.ratings.source[own_rows],
+            notes=rows.ratings.explanation[own_rows],
+            levels=self.levels,
+            sample=self.design.sample(draw),
+        )
+
+    @cached_property
+    def labelled(self) -> Labelled:
+        """The answers that have both a score and a label."""
+        return self.labels_among(self.scored)
+
+    @cached_property
+    def labelled_for_gates(self) -> Labelled:
+        return self.for_gates(self.labelled)
+
+    def for_gates(self, labelled: Labelled) -> Labelled:
+        """With intervals that allow for earlier tries and looks. A test that only withholds trust needs none."""
+        confidence = labelled.sample.confidence.at_use(self.use)
+        if self.is_sequential:
+            # Many looks take nearly all of the error rate, and the first use of a test half may have only half.
+            confidence = confidence.for_many_looks(len(self.labelled), share=0.5 if self.half == "test" else 1)
+        return labelled.at(confidence)
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.settings.sequential or self._labels.sequential
+
+    @property
+    def gate_level(self) -> float:
+        confidence = self.labelled_for_gates.sample.confidence
+        return min(0.9999, round(1 - confidence.tail - confidence.upper_tail, 4))
+
+    @cached_property
+    def settled(self) -> Bools:
+        """The answers that have a final label."""
+        return self.catalog.among(self._labels[self._labels.final].ids)
+
+    @cached_property
+    def before_settling(self) -> Self:
+        """With the raters' first labels, where a final one has overruled them."""
+        return self.with_first_labels_on(self._label_rows.present)
+
+    def with_first_labels_on(self, items: Bools) -> Self:
+        if (first := self._first_rows) is None:
+            return self
+        kept, put_back = self._label_rows[~items[self._label_rows.item]], first[items[first.item]]
+        rows = Rows.of(Ratings.joined([kept.ratings, put_back.ratings]), self.catalog)
+        return replace(self, _label_rows=rows, _first_rows=None)
+
+    @cached_property
+    def all_labels(self) -> Labelled:
+        """Those of answers that this judge gave no score too."""
+        return self.labels_among(self.judgments.present | self.has_label)
+
+    @cached_property
+    def label_history(self) -> LabelHistory:
+        """Of all the labels on scored answers, used or not."""
+        return self._labels.where("id", set(self.catalog.ids_of(self.scored))).history(self.criterion.name)
+
+    def label_bytes(self) -> Iterable[bytes]:
+        """For a fingerprint."""
+        return self._label_rows.as_bytes(self.criterion.name, self.catalog)

@@ -1,0 +1,215 @@
+"""One file of scores as a monitor reads it: who scored what, and which period each answer is in."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import NamedTuple
+
+from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.formatting import count, listed, percent
+from judgeaudit.core.item import Item
+from judgeaudit.core.scores import Scores
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, as_judged, read_against, require_common_ids, unlike_scored
+from judgeaudit.evidence.periods.calendar import Calendar
+from judgeaudit.evidence.periods.judge_versions import VersionScores, stints_in
+from judgeaudit.evidence.periods.outlines import Outline, Outlines, outlines_in_scores, read_outlines
+from judgeaudit.evidence.score_files import ScoresRead, is_run, with_questions
+from judgeaudit.evidence.split import with_split_of_rubric
+from judgeaudit.inputs.dates import UnreadableDate
+from judgeaudit.inputs.label_columns import open_sheet
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feed:
+    sources: Sources
+    scores: Scores
+    """Of the given items it has only those with labels."""
+    stints: list[VersionScores]
+    outlines: list[Outlines]
+    """The first that knows a thing counts."""
+    label_tables: list[Table]
+    score_columns: dict[str, str]
+    unlike_items: set[str]
+
+    @property
+    def name(self) -> str:
+        return source_name(self.sources.scores, "scores")
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return self.ids_scored_by([])
+
+    def ids_scored_by(self, judges: Collection[str]) -> set[str]:
+        """By any judge, if none is named."""
+        return set().union(*(stint.ratings.id for stint in self.stints if stint.name in judges or not judges))
+
+    def fits(self, item_id: str, where: Mapping[str, list[str]]) -> bool:
+        return all(self.field(item_id, name) in values for name, values in where.items())
+
+    def field(self, item_id: str, name: str) -> str | None:
+        for outlines in self.outlines:
+            if value := outlines.field(item_id, name):
+                return value
+        return None
+
+    def place_of(self, name: str, value: str) -> str | None:
+        """Of the first answer that has this value."""
+        return next(filter(None, (outlines.place_of(name, value) for outlines in self.outlines)), None)
+
+    def outline(self, item_id: str) -> Outline:
+        known = [outlines.outline(item_id) for outlines in self.outlines if item_id in outlines]
+        if item_id in self.scores.records or not known:
+            known.append(Outline(Item(id=item_id), self.scores.records.get(item_id, AnswerRecord())))
+        return reduce(Outline.completed_by, known)
+
+
+@dataclass
+class FeedReader:
+    """Reads once the items that several files share."""
+
+    labels: list[Table]
+    fields: Collection[str]
+    """Those that the outlines must keep."""
+    _given: dict[int, Outlines] = field(default_factory=dict)
+
+    def read(self, sources: Sources) -> Feed:
+        read = read_against(sources, self.labels)
+        scores = with_questions(read.scores)
+        if sources.rubric is not None:
+            scores = with_split_of_rubric(scores)
+        stints = stints_in(scores, sources.scores if is_run(sources.scores) else None)
+        if any(stint.judge.name != stint.name for stint in stints):
+            # What an audit would leave out as outdated is the monitor's history.
+            outdated = {note for judge in scores.judges.values() for note in judge.left_out}
+            scores = replace(scores, notes=tuple(note for note in scores.notes if note not in outdated))
+        fields = {*self.fields, *_drawn_by(read)}
+        labelled = {item_id for table in read.labels for item_id in table.ids()}
+        outlines, unlike = [], set[str]()
+        if given := self._items(sources, fields, labelled):
+            require_common_ids(scores.ids, given.ids, sources, given.name)
+            whole = {item_id: given.whole[item_id] for item_id in labelled if item_id in given.whole}
+            outlines, unlike = [given], unlike_scored(scores, as_judged(scores.items, whole))
+            notes = (*scores.notes, *given.notes, *_note_on_absent(given, scores.ids))
+            scores = replace(scores, items={**scores.items, **as_judged(scores.items, whole)}, notes=notes)
+        if read.scores.items:
+            outlines.append(Outlines(source_name(sources.scores, "scores"), fields))
+            outlines[-1].add(read.scores.items)
+        elif read.columns and not (given and all(map(given.has_field, self.fields))):
+            outlines.append(outlines_in_scores(sources.scores, sources.reading or ReadOptions(), fields))
+        return Feed(
+            sources=sources,
+            scores=scores,
+            stints=stints,
+            outlines=outlines,
+            label_tables=read.labels,
+            score_columns=read.columns,
+            unlike_items=unlike,
+        )
+
+    def _items(self, sources: Sources, fields: Set[str], labelled: Set[str]) -> Outlines | None:
+        if sources.items is None:
+            return None
+        if (key := id(sources.items)) not in self._given:
+            self._given[key] = read_outlines(sources.items, sources.reading or ReadOptions(), fields, labelled)
+        return self._given[key]
+
+
+def _drawn_by(read: ScoresRead) -> set[str]:
+    """The fields that sheets were drawn by, with --where."""
+    keys = (key for table in read.labels for key in open_sheet(table, read.scores.rubric).keys)
+    return {name for key in keys for name in key.where}
+
+
+def _note_on_absent(items: Outlines, scored: Set[str]) -> list[str]:
+    absent = sorted(item_id for item_id in scored if item_id not in items)
+    return [f"{items.name} lacks {count(len(absent), 'scored id')} ({quoted(absent)})."] if absent else []
+
+
+class Placed(NamedTuple):
+    names: list[str]
+    """Of the periods, in order."""
+    periods: list[dict[str, str]]
+    """For each feed, by id."""
+    notes: list[str]
+
+
+def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calendar: Calendar) -> Placed:
+    """`ids` has a list for each feed, of answers that it scored."""
+    found = [_values(feed, own, field) for feed, own in zip(feeds, ids, strict=True)]
+    if not any(found):
+        raise InputError(f'--period: no scored answer has a "{field}". Fill it in.')
+    unscored = _unscored(feeds, field)
+    seconds = [
+        {each: value for own in feed.outlines for each, value in own.second_values[field].items()} for feed in feeds
+    ]
+    try:
+        arranged = calendar.arrange([value for own in (*found, *seconds, unscored) for value in own.values()])
+    except UnreadableDate as error:
+        place = next(filter(None, (feed.place_of(field, error.text) for feed in feeds)), feeds[0].name)
+        raise InputError(f"{place}: {field} {error}") from None
+    in_turn = iter(arranged.of_value)
+    periods = [{each: next(in_turn) for each in own} for own in found]
+    for feed, first, second in zip(feeds, periods, seconds, strict=True):
+        _require_one_period_each(feed, first, {each: next(in_turn) for each in second})
+    sizes, notes = Counter(name for own in periods for name in own.values()), arranged.notes
+    if undated := [each for own, dated in zip(ids, found, strict=True) for each in own if each not in dated]:
+        notes.append(f'Left out {count(len(undated), "scored answer")} with no "{field}" ({quoted(undated)}).')
+    if unscored:
+        notes.append(_note_on_unscored(Counter(in_turn), sizes, arranged.names))
+    return Placed([name for name in arranged.names if sizes[name]], periods, notes)
+
+
+def _values(feed: Feed, ids: Iterable[str], field: str) -> dict[str, str]:
+    return {each: value for each in ids if (value := (feed.field(each, field) or "").strip())}
+
+
+def _unscored(feeds: list[Feed], field: str) -> dict[str, str]:
+    scored, where = set[str]().union(*(feed.ids for feed in feeds)), feeds[0].sources.where
+    found: dict[str, str] = {}
+    each_once = {outlines: feed for feed in feeds for outlines in feed.outlines}
+    for outlines, feed in each_once.items():
+        found |= _values(feed, (each for each in outlines.ids if each not in scored and feed.fits(each, where)), field)
+    return found
+
+
+def _note_on_unscored(unscored: Counter[str], scored: Counter[str], names: list[str]) -> str:
+    latest = [name for name in names if unscored[name]][-3:]
+    shares = [f"{percent(unscored[name] / (unscored[name] + scored[name]))} of those in {name}" for name in latest]
+    return (
+        f"{count(unscored.total(), 'item')} had no score, and went unwatched: {listed(shares)}. If their calls "
+        'failed, give each a row with the status "error", so that failures can raise an alarm.'
+    )
+
+
+def _require_one_period_each(feed: Feed, first: dict[str, str], second: dict[str, str]) -> None:
+    """A few answers may be scored on both sides of a midnight."""
+    apart = [each for each, name in second.items() if first.get(each, name) != name]
+    if len(apart) > len(second) / 2:
+        raise InputError(
+            f'{feed.name}: id "{apart[0]}" is in both {first[apart[0]]} and {second[apart[0]]}. Give each answer its '
+            "own id, or each period its own file."
+        )
+
+
+def placed_by_file(feeds: list[Feed], ids: list[list[str]], calendar: Calendar) -> Placed:
+    names = _names_of([feed.sources.scores for feed in feeds])
+    in_order = calendar.order_of_files([name for name, own in zip(names, ids, strict=True) if own])
+    return Placed(in_order, [dict.fromkeys(own, name) for name, own in zip(names, ids, strict=True)], [])
+
+
+def _names_of(files: list[TableSource]) -> list[str]:
+    """The shortest part of their paths that tells them apart."""
+    paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
+    if len(paths) < len(files):
+        return [str(number) for number, _ in enumerate(files, 1)]
+    for names in ([path.stem for path in paths], [path.parent.name for path in paths], [str(path) for path in paths]):
+        if len(set(names)) == len(paths) and all(names):
+            return names
+    twice = next(path for path in paths if paths.count(path) > 1)
+    raise InputError(f"{twice} is given twice. Give each period's file once.")

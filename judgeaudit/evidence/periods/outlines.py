@@ -1,0 +1,155 @@
+"""A table of items without their texts, so that a year of answers fits in memory."""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Set
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.catalog import names_a_kind
+from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.ratings import LAYOUT
+from judgeaudit.inputs.rows import read_rows
+from judgeaudit.inputs.table import Table, TableSource, source_name
+from judgeaudit.inputs.table_source import table_of
+
+_READ_WHOLE_BYTES = 10**7
+_ROWS_AT_A_TIME = 10_000
+_ALWAYS_KEPT = ("system", "group")
+
+
+class Outline(NamedTuple):
+    item: Item
+    record: AnswerRecord
+
+    def completed_by(self, other: "Outline") -> "Outline":
+        own = {name: value for name, value in self.item if value} | {"fields": other.item.fields | self.item.fields}
+        recorded = self.record.model_dump(exclude_none=True)
+        return Outline(other.item.model_copy(update=own), other.record.model_copy(update=recorded))
+
+
+class Outlines:
+    """In columns. Of each item they keep its length, the `wanted` fields, and those that may name a kind."""
+
+    def __init__(self, name: str, wanted: Collection[str], whole_ids: Set[str] = frozenset()) -> None:
+        self.name, self.notes = name, list[str]()
+        self.whole: dict[str, Item] = {}
+        """Those in `whole_ids`, whose labels must be checked against their texts."""
+        self.field_names: set[str] = set()
+        self.second_values: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """By field and id, where an answer has several rows and they differ."""
+        self._wanted, self._whole_ids = {*wanted, *_ALWAYS_KEPT}, whole_ids
+        self._positions: dict[str, int] = {}
+        self._rows: list[int | None] = []
+        self._fields: dict[str, list[str | None]] = {}
+        self._lengths: dict[str, list[int | None]] = {}
+
+    def add(self, items: Mapping[str, Item], rows: list[int] | None = None) -> None:
+        start = len(self._rows)
+        self._rows += rows or [None] * len(items)
+        for position, item_id in enumerate(items, start):
+            if (first := self._positions.setdefault(sys.intern(item_id), position)) != position:
+                raise InputError(
+                    f'{self.name}, row {self._rows[position]}: id "{item_id}" is also in row {self._rows[first]}. '
+                    "Give each item its own id."
+                )
+        self.whole |= {item_id: items[item_id] for item_id in items.keys() & self._whole_ids}
+        self.field_names.update(*(item.fields for item in items.values()))
+        for name in self.field_names | self._wanted:
+            _extend(self._fields, name, start, self._kept(name, [item.field(name) for item in items.values()]))
+        for column in ANSWER_COLUMNS:
+            _extend(self._lengths, column, start, [item.length(column) for item in items.values()])
+
+    def _kept(self, name: str, values: list[str | None]) -> list[str | None]:
+        shared = {value: value for value in values if value is not None}
+        if name not in self._wanted and not all(map(names_a_kind, shared)):
+            return []
+        return [value and shared[value] for value in values]
+
+    def __contains__(self, item_id: str) -> bool:
+        return item_id in self._positions
+
+    def field(self, item_id: str, name: str) -> str | None:
+        position = self._positions.get(item_id)
+        return None if position is None else _at(self._fields.get(name, []), position)
+
+    def has_field(self, name: str) -> bool:
+        return name in self._fields
+
+    @property
+    def ids(self) -> Collection[str]:
+        return self._positions.keys()
+
+    def place_of(self, name: str, text: str) -> str | None:
+        """Of the first item whose field holds this text."""
+        for item_id, row, value in zip(self._positions, self._rows, self._fields.get(name, []), strict=False):
+            if value and text in value:
+                return f"{self.name}, row {row}" if row else f'{self.name}, id "{item_id}"'
+        return None
+
+    def outline(self, item_id: str) -> Outline:
+        position = self._positions[item_id]
+        cells = {name: value for name, column in self._fields.items() if (value := _at(column, position))}
+        known = {name: cells.pop(name) for name in cells.keys() & ITEM_COLUMNS}
+        length, length_a, length_b = (_at(self._lengths.get(column, []), position) for column in ANSWER_COLUMNS)
+        return Outline(
+            Item.model_validate(known | {"id": item_id, "fields": cells, "contents": {}}),
+            AnswerRecord(length=length, length_a=length_a, length_b=length_b),
+        )
+
+
+def _extend(columns: dict[str, list[Any]], name: str, start: int, cells: list[Any]) -> None:
+    if any(cell is not None for cell in cells):
+        column = columns.setdefault(name, [])
+        column += [None] * (start - len(column)) + cells
+
+
+def _at(column: list[Any], position: int) -> Any:
+    return column[position] if position < len(column) else None
+
+
+def read_outlines(source: TableSource, options: ReadOptions, wanted: Collection[str], whole_ids: Set[str]) -> Outlines:
+    outlines = Outlines(source_name(source, "items"), wanted, whole_ids)
+    for table in _in_parts(source, options):
+        outlines.add(items_of(table), table.numbers)
+        outlines.notes += table.notes
+    return outlines
+
+
+def outlines_in_scores(source: TableSource, options: ReadOptions, wanted: Collection[str]) -> Outlines:
+    """From a table of scores that has the items' columns too. An answer's first row speaks for it."""
+    outlines = Outlines(source_name(source, "scores"), wanted)
+    for table in _in_parts(source, options):
+        first_rows: dict[str, int] = {}
+        for row, item_id in enumerate(table.ids()):
+            if item_id not in outlines:
+                first_rows.setdefault(item_id, row)
+        outlines.field_names.update(table.columns.keys() - LAYOUT)
+        kept = table.columns.keys() & {"id", *wanted, *_ALWAYS_KEPT, *ANSWER_COLUMNS}
+        columns = {name: [table.columns[name][row] for row in first_rows.values()] for name in kept}
+        numbers = [table.numbers[row] for row in first_rows.values()]
+        outlines.add(items_of(replace(table, columns=columns, numbers=numbers)), numbers)
+        for name in wanted:
+            for item_id, value in zip(table.ids(), table.texts(name), strict=True):
+                if value and value != (outlines.field(item_id, name) or "").strip():
+                    outlines.second_values[name][item_id] = value
+    return outlines
+
+
+def _in_parts(source: TableSource, options: ReadOptions) -> Iterator[Table]:
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    has_lines = path is not None and path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson") and path.is_file()
+    if not (path and has_lines and path.stat().st_size > _READ_WHOLE_BYTES):
+        yield read_any_table(source, "items", options)
+        return
+    rows = read_rows(path, {"id", options.source_column("items", "id")}, options.encoding_of("items"))
+    for first in rows:
+        yield table_of(chain([first], islice(rows, _ROWS_AT_A_TIME - 1)), str(source), "items", options)

@@ -1,0 +1,105 @@
+"""Position bias: whether a pairwise judge's choice follows the slot and not the answer (Zheng and others, 2023)."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from judgeaudit.core.formatting import percent
+from judgeaudit.core.result import Section, Status, bias_status
+from judgeaudit.evidence.catalog import Rows
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.stats import rates
+from judgeaudit.stats.estimate import Estimate, Floats
+from judgeaudit.stats.sample import average
+from judgeaudit.stats.votes import Votes
+
+MATERIAL = 0.1
+
+
+class OrderCounts(Section):
+    """Numbers of pairs, from which figures under any rule for failed judgments follow."""
+
+    pairs: int
+    same_in_both: float
+    failed_in_both: int
+    correct_ab: float
+    correct_ba: float
+    correct_in_both: float
+
+
+class Position(Section):
+    status: Status
+    effect: Estimate
+    """The share of pairs where the first slot won both orders, minus the share where the second did."""
+    consistency: Estimate
+    first_rate: Estimate
+    counts: OrderCounts
+    finding: str
+    orders_combined: bool = False
+    """As audited, an answer wins only by winning in both orders, which cancels the bias."""
+
+
+class _Choices(NamedTuple):
+    """For each pair, the share of votes for each of the original answers, whichever was shown first."""
+
+    a: Floats
+    tie: Floats
+    b: Floats
+
+    @classmethod
+    def of(cls, votes: Votes) -> Self:
+        return cls(*(votes.average(votes.value == value) for value in (1, 0.5, 0)))
+
+
+def _all_agree(*sides: _Choices) -> Floats:
+    """For each pair, the chance that one vote from each side gives the same choice."""
+    return np.asarray(np.prod(sides, axis=0).sum(axis=0))
+
+
+def check_position(panel: Panel) -> Position | None:
+    both = panel.in_both_orders
+    if not both.any():
+        return None
+    a_first, b_first = (_Choices.of(rows.votes[both]) for rows in panel.judgments.by_order)
+    sample = panel.sample(both)
+    first_won_both, second_won_both = a_first.a * b_first.b, a_first.b * b_first.a
+    effect = rates.mean(first_won_both - second_won_both, (-1, 1), sample)
+    first_rate = rates.mean((a_first.a + a_first.tie / 2 + b_first.b + b_first.tie / 2) / 2, (0, 1), sample)
+    status, first = bias_status(effect, MATERIAL), first_rate.point
+    finding = {
+        "flagged": f"It picks the answer shown {'first' if first > 0.5 else 'second'} "
+        f"{percent(max(first, 1 - first))} of the time, whichever that is.",
+        "clear": "It shows no material preference for either slot.",
+        "inconclusive": f"A preference for a slot is neither shown nor ruled out: the first wins {percent(first)}.",
+    }[status]
+    return Position(
+        status=status,
+        effect=effect,
+        consistency=rates.mean(_all_agree(a_first, b_first), (0, 1), sample),
+        first_rate=first_rate,
+        counts=_counts(panel),
+        finding=finding,
+        orders_combined=panel.settings.judgments == "consensus",
+    )
+
+
+def _counts(panel: Panel) -> OrderCounts:
+    asked, (ab, ba) = panel.judgments.present, panel.judgments.by_order
+    labelled = panel.labels_among(asked)
+    human = _Choices.of(labelled.human)
+
+    def correct(*orders: Rows) -> float:
+        """Weighted labels give the count expected of as many random ones."""
+        if not labelled:
+            return 0.0
+        chances = _all_agree(human, *(_Choices.of(rows.votes[labelled.items]) for rows in orders))
+        return round(average(chances, labelled.weights) * len(labelled), 6)
+
+    return OrderCounts(
+        pairs=int(asked.sum()),
+        same_in_both=_all_agree(_Choices.of(ab.votes), _Choices.of(ba.votes)).sum().round(6),
+        failed_in_both=int((asked & ~panel.judgments.votes.present).sum()),
+        correct_ab=correct(ab),
+        correct_ba=correct(ba),
+        correct_in_both=correct(ab, ba),
+    )

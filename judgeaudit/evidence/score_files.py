@@ -1,0 +1,208 @@
+"""Reads scores from a run file, a table or another tool's export, and works out which way they run."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeGuard
+
+from judgeaudit.core.direction import with_faults
+from judgeaudit.core.history_cells import JudgeCell
+from judgeaudit.core.judge import History
+from judgeaudit.core.question import Question
+from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.scale import Binary, parse_number, runs_either_way
+from judgeaudit.core.scores import Scores, of_versions
+from judgeaudit.core.sheet import KEY_COLUMN
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.label_files import LabelFile
+from judgeaudit.inputs.history import TableHistory
+from judgeaudit.inputs.implied_rubric import infer_rubric
+from judgeaudit.inputs.importers import open_source
+from judgeaudit.inputs.importers.scores import scores_of
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.ratings import read_ratings
+from judgeaudit.inputs.rubrics import RubricSource, load_rubric
+from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.store.read import is_run_file
+from judgeaudit.store.records import wording_hash, wordings_of
+
+
+def assumptions(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> Iterator[str]:
+    """For a rubric that was made up from a table. Only pass and fail say for themselves which is better."""
+    for criterion in rubric.criteria:
+        if not (criterion.higher_is_better and criterion.scale.ordered):
+            continue
+        good = sorted(word for word in words.get(criterion.name, ()) if runs_either_way(word) and Binary().find(word))
+        if criterion.scale.numeric or good:
+            taken = "a higher score" if criterion.scale.numeric else good[0]
+            yield (
+                f'On "{criterion.name}", {taken} is taken as good. If it marks a fault, give '
+                f"--lower-is-better {shlex.quote(criterion.name)}"
+            )
+
+
+def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
+    """By criterion, where flags would turn one side round and leave the other, and all else, as it is."""
+    label_words: defaultdict[str, set[str]] = defaultdict(set)
+    for file in files:
+        for name, words in file.read.words.items():
+            label_words[name] |= words
+    flags = {}
+    for criterion in scores.rubric.criteria:
+        own = label_words[criterion.name]
+        if not (isinstance(criterion.scale, Binary) and criterion.higher_is_better and own):
+            continue
+        of_the_judge = set(scores.words.get(criterion.name, ()))
+        elsewhere = set().union(*scores.words.values(), *(each for each in label_words.values() if each is not own))
+        if all(map(runs_either_way, own)) and _spellings(own).isdisjoint(_spellings(elsewhere)):
+            flags[criterion.name] = _label_flags(own)
+        elif _only_one_runs_either_way(own, of_the_judge):
+            flags[criterion.name] = f"--lower-is-better {shlex.quote(criterion.name)}"
+    return flags
+
+
+def _spellings(words: Iterable[str]) -> set[str | float]:
+    """--label takes 1 and 1.0 for one word."""
+    return {word if (number := parse_number(word)) is None else number for word in words}
+
+
+def _label_flags(words: set[str]) -> str:
+    in_order = sorted(words, key=lambda word: (not Binary().find(word), word))
+    return " ".join(f"--label {word}={'fail' if Binary().find(word) else 'pass'}" for word in in_order)
+
+
+def _only_one_runs_either_way(first: set[str], second: set[str]) -> bool:
+    def wholly(words: set[str]) -> bool:
+        return bool(words) and all(map(runs_either_way, words))
+
+    def not_at_all(words: set[str]) -> bool:
+        return bool(words) and not any(map(runs_either_way, words))
+
+    return (wholly(first) and not_at_all(second)) or (wholly(second) and not_at_all(first))
+
+
+def with_faults_declared(scores: Scores, names: Sequence[str], source: str) -> Scores:
+    """For scores that were read before --lower-is-better was given, and are held as pass and fail."""
+    rubric = with_faults(scores.rubric, names)
+    for before, after in zip(scores.rubric.criteria, rubric.criteria, strict=True):
+        if before.scale != after.scale and _may_have_said_yes(scores, before):
+            raise InputError(
+                f'{source}: the judge\'s true, yes and 1 on "{before.name}" were stored as pass, so --lower-is-better '
+                "comes too late. Give it to `judgeaudit score`, or put `higher_is_better: false` in the rubric, and "
+                "score again."
+            )
+    return replace(scores, rubric=rubric)
+
+
+def _may_have_said_yes(scores: Scores, criterion: Criterion) -> bool:
+    """The default prompt asks for the words pass and fail. A function or an own prompt may give any."""
+    made = [scores.judge(name).provenance for name in scores.judge_names]
+    is_function = any(each and each.provider == "python" for each in made)
+    return is_function or scores.rubric.prompt_for(criterion).template is not None
+
+
+class ScoresRead(NamedTuple):
+    scores: Scores
+    labels: list[Table]
+    """Labels decide how an export is read, and an export may hold its own."""
+    columns: dict[str, str]
+    """In a table, each criterion's column."""
+
+
+def is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and is_run_file(source)
+
+
+def read_scores(
+    source: TableSource,
+    labels: list[Table],
+    *,
+    rubric: RubricSource | None,
+    scale: str | None,
+    options: ReadOptions,
+    judges: Sequence[str] = (),
+    recorded: Mapping[str, JudgeCell] | None = None,
+) -> ScoresRead:
+    """In a run file, `judges` may name versions that are not current."""
+    given = None if rubric is None else load_rubric(rubric)
+    if is_run(source):
+        return ScoresRead(_of_run(source, given, options, judges), labels, {})
+    table = open_source(source, "scores", options)
+    if not isinstance(table, Table):
+        return ScoresRead(*scores_of(table, labels, given, scale), {})
+    if "labels" in table.columns and not table.columns.keys().isdisjoint({KEY_COLUMN, "judge_score"}):
+        raise InputError(
+            f'{table.name}: this is a sheet from `review`, whose "score" is the raters\' own. Give the scores that it '
+            "was made from."
+        )
+    history = TableHistory(table, recorded or {})
+    as_stated = given or infer_rubric(table, scale, options, history)
+    used = with_faults(as_stated, options.faults)
+    read = read_ratings(table, used, options)
+    scores = history.attached_to(Scores(read.ratings, used, notes=tuple(read.notes), words=read.words))
+    if given is not None and not options.same_question:
+        _require_same_questions(scores, table.name)
+    if scores.judges:
+        scores = with_faults_declared(replace(scores, rubric=as_stated), options.faults, table.name)
+    elif given is None:
+        scores = replace(scores, assumptions=tuple(assumptions(used, read.words)))
+    return ScoresRead(scores, labels, read.columns)
+
+
+def with_questions(scores: Scores) -> Scores:
+    """A judge with no question on record is taken to have been asked the rubric's."""
+    judges = {name: scores.judge(name) for name in scores.judge_names}
+    for criterion in scores.rubric.criteria:
+        for name, judge in judges.items():
+            if not (history := judge.history(criterion.name)).questions:
+                asked = replace(history, questions=History.asked(criterion).questions)
+                judges[name] = judge.with_history(criterion.name, asked)
+    return replace(scores, judges={**scores.judges, **judges})
+
+
+def _require_same_questions(scores: Scores, name: str) -> None:
+    for criterion in scores.rubric.criteria:
+        stated = Question.of(criterion)
+        for asked in sorted(
+            each for judge in scores.judges.values() for each in judge.history(criterion.name).questions
+        ):
+            if stated and stated.hash != asked.hash:
+                raise InputError(
+                    f'{name}: on "{criterion.name}" the judge was asked "{asked.start}", which is not the question in '
+                    "--rubric. Leave --rubric out or, if it is only reworded, give --same-question"
+                )
+
+
+def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions, judges: Sequence[str]) -> Scores:
+    from judgeaudit.judging.rereading import read_run_and_misreadings  # the parser of replies is slow to import
+
+    scores, misreadings = read_run_and_misreadings(path)
+    if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
+        scores = of_versions(scores, judges)
+    scores = replace(scores, notes=(*misreadings, *scores.notes))
+    if rubric is not None:
+        # The run may have been scored with --lower-is-better, which this rubric then needs too.
+        faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
+        scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
+    return with_faults_declared(scores, options.faults, os.fspath(path))
+
+
+def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
+    """Another rubric may change a run's gates and pass marks, but not what its scores mean."""
+    stored = {criterion.name: criterion for criterion in scores.rubric.criteria}
+    shared = [criterion for criterion in rubric.criteria if criterion.name in stored]
+    if not shared:
+        raise InputError(
+            f"{name}: it was scored on {quoted(list(stored), 8)}, which --rubric lacks. Leave --rubric out."
+        )
+    asked_with = [scores.rubric, *(judge.rubric for judge in scores.judges.values() if judge.rubric)]
+    wordings = {wording for each in asked_with for wording in wordings_of(each).values()}
+    for criterion in shared:
+        if wording_hash(rubric, criterion) not in wordings:
+            raise InputError(
+                f'{name}: "{criterion.name}" was scored under another wording or scale than --rubric gives. '
+                "Leave --rubric out, or score again with it."
+            )
+    return replace(scores, rubric=rubric)

@@ -1,0 +1,66 @@
+"""The choices that say what is compared, and how several votes on one answer become one."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.split import Half, check_half
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.catalog import Rows
+from judgeaudit.stats.estimate import Confidence, Floats
+from judgeaudit.stats.votes import Votes
+
+Pooling = Literal["each", "consensus"]
+
+_B_WINS, _TIE, _A_WINS = 0.0, 0.5, 1.0
+
+
+def pooled(votes: Votes, pooling: Pooling, scale: Scale) -> Votes:
+    if pooling == "each":
+        return votes
+    return votes.averaged() if scale.numeric else votes.majority()
+
+
+def across_orders(first: Rows, second: Rows) -> Votes:
+    """An answer wins only if it wins in both orders. Where one order failed, the pair has no verdict."""
+
+    def wins(rows: Rows, outcome: float) -> Floats:
+        """An order that was not asked for stands in no answer's way."""
+        votes = rows.votes.majority()
+        return np.where(rows.present, votes.average(votes.value == outcome), 1)
+
+    a_wins, b_wins = wins(first, _A_WINS) * wins(second, _A_WINS), wins(first, _B_WINS) * wins(second, _B_WINS)
+    an_order_failed = (first.present & ~first.votes.present) | (second.present & ~second.votes.present)
+    decided = (first.present | second.present) & ~an_order_failed
+    shares = np.column_stack([b_wins, 1 - a_wins - b_wins, a_wins]) * decided[:, None]
+    item, outcome = np.nonzero(shares > 1e-9)
+    return Votes(item, np.array([_B_WINS, _TIE, _A_WINS])[outcome], shares[item, outcome], first.size)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    raters: Pooling = "each"
+    judgments: Pooling = "each"
+    alt_epsilon: float = 0.2
+    by: tuple[str, ...] = ()
+    where: dict[str, list[str]] = field(default_factory=dict)
+    """The filter that the items have already been through."""
+    confidence: Confidence = field(default_factory=Confidence)
+    examples: int = 5
+    """How many answers to quote for each kind of example."""
+    split: Half | None = None
+    """The half of the answers to audit."""
+    sequential: bool = False
+    """The verdict must hold however often it is looked at."""
+
+    def __post_init__(self) -> None:
+        check_half(self.split)
+        if self.examples < 0:
+            raise InputError(f"--examples cannot be {self.examples}. Give a number from 0 up.")
+        for name, pooling in (("raters", self.raters), ("judgments", self.judgments)):
+            if pooling not in get_args(Pooling):
+                raise InputError(f'{name} cannot be "{pooling}". Give one of {", ".join(get_args(Pooling))}.')
+        if not 0 <= self.alt_epsilon <= 1:
+            raise InputError(f"--alt-epsilon {self.alt_epsilon:g} is not between 0 and 1. The usual value is 0.2.")

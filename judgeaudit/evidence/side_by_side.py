@@ -1,0 +1,108 @@
+"""Sets several files of scores side by side, so that each file is a system and each id a case."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.formatting import count
+from judgeaudit.core.item import Item
+from judgeaudit.core.judge import Judge
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.scores import Scores
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Loaded
+from judgeaudit.evidence.designs import Design, Random, Stratified
+from judgeaudit.evidence.labels import Labels
+from judgeaudit.inputs.table import TableSource, quoted
+
+PerFile = TableSource | tuple[TableSource, ...] | None
+"""One table or, as a tuple, one for each file of scores."""
+
+
+def per_file(given: PerFile, files: int, flag: str) -> Sequence[TableSource | None]:
+    tables = given if isinstance(given, tuple) else (given,)
+    if len(tables) not in (1, files):
+        raise InputError(f"{flag} is given {len(tables)} times. Give it once, or once for each file of scores.")
+    return tables * (files // len(tables))
+
+
+def one_judge(loaded: Loaded) -> Loaded:
+    if len(judges := loaded.scores.ratings.sources) != 1:
+        mend = f"Choose one of {quoted(judges, 30)} with --judge." if judges else "Run `judgeaudit score` first."
+        raise InputError(f"This takes one judge's scores, and there are {len(judges)}. {mend}")
+    return loaded
+
+
+def system_names(files: Sequence[TableSource]) -> list[str]:
+    """The shortest names that tell the files apart."""
+    paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
+    for names in ([path.stem for path in paths], [str(path) for path in paths]):
+        if len(set(names)) == len(files):
+            return names
+    return ["baseline", *(f"candidate{number if len(files) > 2 else ''}" for number in range(1, len(files)))]
+
+
+def side_by_side(systems: Mapping[str, Loaded]) -> Loaded:
+    """Each holds one judge's scores. The first gives the rubric and the judge's name."""
+    first_name, (first, _) = next(iter(systems.items()))
+    notes: list[str] = []
+    items: dict[str, Item] = {}
+    records: dict[str, AnswerRecord] = {}
+    for name, (scores, labels) in systems.items():
+        _require_same_scales(scores, first, name, first_name)
+        notes += scores.notes
+        if _judged_by(scores.only_judge) != _judged_by(first.only_judge):
+            notes.append(f'"{name}" and "{first_name}" were not judged alike, so any difference may be the judge\'s.')
+        if unlike := sum(_other_input(scores, first, case) for case in scores.ids & first.ids):
+            notes.append(
+                f'{count(unlike, "id")} of "{name}" had another input than in "{first_name}". Are they the same cases?'
+            )
+        for case in {*scores.ratings.id, *labels.ids}:
+            item = scores.items.get(case) or Item(id=case)
+            items[f"{name}/{case}"] = item.model_copy(update={"id": f"{name}/{case}", "system": name, "case": case})
+        records |= {f"{name}/{case}": record for case, record in scores.records.items()}
+    ratings = Ratings.joined([each.scores.ratings.under(f"{name}/") for name, each in systems.items()])
+    scores = replace(
+        first,
+        ratings=ratings.by(first.only_judge.name),
+        items=items,
+        records=records,
+        notes=tuple(dict.fromkeys(notes)),
+        trials=(),
+    )
+    labels_apart = [
+        replace(each.labels, ratings=each.labels.ratings.under(f"{name}/")) for name, each in systems.items()
+    ]
+    return Loaded(scores, Labels.joined(labels_apart, _joint_design(systems), first.rubric))
+
+
+def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: str) -> None:
+    pairs = (
+        (own, theirs) for own in scores.rubric.criteria for theirs in first.rubric.criteria if own.name == theirs.name
+    )
+    if any((own.scale, own.higher_is_better) != (theirs.scale, theirs.higher_is_better) for own, theirs in pairs):
+        raise InputError(f'"{name}" was scored on another scale than "{first_name}". Give both the same --rubric.')
+
+
+def _other_input(scores: Scores, first: Scores, case: str) -> bool:
+    return len({scores.input_hash(case), first.input_hash(case)} - {None}) > 1
+
+
+def _judged_by(judge: Judge) -> object:
+    return (judge.provenance.judge_hash, judge.provenance.prompt_hash) if judge.provenance else judge.name
+
+
+def _joint_design(systems: Mapping[str, Loaded]) -> Design:
+    """A comparison weights each system on its own, so a random sample is a stratified one with one stratum."""
+    if all(labels.design.is_simple_random for _, labels in systems.values()):
+        return Random()
+    bands: dict[str, int] = {}
+    for name, (scores, labels) in systems.items():
+        ids = sorted(scores.ids)
+        strata = labels.design.strata(ids, score_bands=np.zeros(len(ids), dtype=np.int64))
+        bands.update(zip((f"{name}/{case}" for case in ids), strata.tolist(), strict=True))
+    return Stratified(bands=bands)

@@ -1,0 +1,127 @@
+"""Reads the columns that only a table of labels has: a sheet's keys, and the marks on final labels."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from judgeaudit.core.item import SHOWN_COLUMNS
+from judgeaudit.core.rubric import Rubric, name_key
+from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey, text_header
+from judgeaudit.inputs.table import Table
+
+
+class OpenedSheet(NamedTuple):
+    table: Table
+    keys: list[SheetKey]
+
+
+def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
+    """A sheet as a plain table of labels, with each row's key. Any other table is left as it is, with no keys."""
+    if KEY_COLUMN not in table.columns:
+        return OpenedSheet(table, [])
+    keys = [_key(table, row, text) for row, text in enumerate(table.texts(KEY_COLUMN))]
+    criteria = {name_key(criterion.name) for criterion in rubric.criteria}
+    dropped = {KEY_COLUMN, *(text_header(column, criteria) for column in SHOWN_COLUMNS)}
+    columns = {name: cells for name, cells in table.columns.items() if name not in dropped}
+    return OpenedSheet(replace(table, columns=columns | {"id": [key.id for key in keys]}), keys)
+
+
+def _key(table: Table, row: int, text: str) -> SheetKey:
+    version = text.partition("_")[0].removeprefix("ja")
+    if text.startswith("ja") and version.isdecimal() and not text.startswith(KEY_PREFIXES):
+        raise table.error(row, f"this sheet is in format {version[:9]}, which is unknown here. Upgrade judgeaudit.")
+    try:
+        return SheetKey.decode(text)
+    except ValueError:
+        raise table.error(
+            row, f"the {KEY_COLUMN} is {'damaged' if text else 'empty'}. Copy it from the sheet as first written."
+        ) from None
+
+
+FINAL_COLUMN, FINAL = "final", "true"
+_MARKS = {
+    **dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True),
+    **dict.fromkeys(("false", "no", "n", "0", ""), False),
+}
+_PAIRS_OF_WORDS = ({"true", "false"}, {"yes", "no"}, {"1", "0"})
+FINAL_RATER = "final"
+"""One name for all, so that an answer can have only one final label."""
+
+
+def with_finals_marked(table: Table, rubric: Rubric) -> Table:
+    """Each final label in a row of its own, with FINAL in that column and a rater's name that no first label has."""
+    if FINAL_COLUMN not in table.columns or ("criterion" not in table.columns and rubric.find(FINAL_COLUMN)):
+        return table
+    has_no_labels = table.columns.keys().isdisjoint({"score", *(name_key(each.name) for each in rubric.criteria)})
+    if has_no_labels:
+        blank = replace(table, columns=table.columns | {"score": [None] * len(table.numbers)})
+        return _from_labels(blank, table.figures(FINAL_COLUMN, rubric.nominal_labels))
+    cells = table.figures(FINAL_COLUMN, rubric.nominal_labels)
+    if all(cell.casefold() in _MARKS for cell in cells):
+        _refuse_marks_that_may_be_labels(table, cells)
+        _refuse_marks_in_the_labels_words(table, cells)
+        return _from_marks(table, [_MARKS[cell.casefold()] for cell in cells])
+    return _from_labels(table, cells)
+
+
+def _refuse_marks_that_may_be_labels(table: Table, cells: list[str]) -> None:
+    """Where every rater's row of an answer is marked, the marks settle nothing, and were surely meant as labels."""
+    marked: dict[tuple[str, str], int] = {}
+    for row, answer in enumerate(zip(table.ids(), table.texts("criterion"), strict=True)):
+        if _MARKS[cells[row].casefold()] and marked.setdefault(answer, row) != row:
+            raise table.error(
+                row,
+                f'id "{answer[0]}" is marked "final" in row {table.numbers[marked[answer]]} too. Mark one row or, if '
+                "the column holds the final label itself, write that as pass or fail.",
+            )
+
+
+def _refuse_marks_in_the_labels_words(table: Table, cells: list[str]) -> None:
+    """As marks they stand on a row beside the first labels or on every row, and a false one leaves no cell empty."""
+    given, scores = {cell.casefold() for cell in cells}, {cell.casefold() for cell in table.texts("score")}
+    if KEY_COLUMN in table.columns or not any(given & words and scores & words for words in _PAIRS_OF_WORDS):
+        return
+    marks = [_MARKS[cell.casefold()] for cell in cells]
+    answers = list(zip(table.ids(), table.texts("criterion"), strict=True))
+    rows_of = Counter(answers)
+    for row, cell in enumerate(cells):
+        is_alone = marks[row] and rows_of[answers[row]] == 1 and not all(marks)
+        if is_alone or (cell and not marks[row] and "" in given):
+            raise table.error(
+                row,
+                f'"{cell}" in "final" may be a label, or may mark this row. Write a label there as pass or fail, or '
+                "mark the final labels' rows with x.",
+            )
+
+
+def _from_marks(table: Table, marks: list[bool]) -> Table:
+    if "score" in table.columns and KEY_COLUMN not in table.columns:
+        for row, score in enumerate(table.texts("score")):
+            if marks[row] and not score:
+                raise table.error(row, 'this is marked "final", but has no score. Put the label in "score".')
+    raters = [FINAL_RATER if is_final else rater for rater, is_final in zip(table.texts("rater"), marks, strict=True)]
+    cells = [FINAL if is_final else "" for is_final in marks]
+    return replace(table, columns=table.columns | {"rater": raters, FINAL_COLUMN: cells})
+
+
+def _from_labels(table: Table, cells: list[str]) -> Table:
+    """Several raters' rows of one answer may all repeat its final label."""
+    if "score" not in table.columns:
+        row = next(row for row, cell in enumerate(cells) if cell.casefold() not in _MARKS)
+        raise table.error(row, f'"final" is "{cells[row][:40]}". Give true on a row of its own, with the final labels.')
+    first_row: dict[tuple[str, str], int] = {}
+    for row, answer in enumerate(zip(table.ids(), table.texts("criterion"), strict=True)):
+        is_unfilled = cells[row].casefold() == FINAL and KEY_COLUMN in table.columns
+        if (
+            cells[row]
+            and not is_unfilled
+            and cells[first_row.setdefault(answer, row)].casefold() != cells[row].casefold()
+        ):
+            earlier = table.numbers[first_row[answer]]
+            raise table.error(row, f'id "{answer[0]}" has another final label in row {earlier}. Keep one.')
+    rows, size = list(first_row.values()), len(cells)
+    columns = {name: [*own, *(own[row] for row in rows)] for name, own in table.columns.items()}
+    columns["score"][size:] = [cells[row] for row in rows]
+    columns["rater"] = [*table.texts("rater"), *[FINAL_RATER] * len(rows)]
+    columns[FINAL_COLUMN] = [""] * size + [FINAL] * len(rows)
+    return replace(table, columns=columns, numbers=[*table.numbers, *(table.numbers[row] for row in rows)])

@@ -1,0 +1,196 @@
+"""Works out what calls cost in US dollars, and keeps a run within its budget. An unknown price is None, never zero.
+
+Without --max-tokens, a reply is allowed twice the longest so far, and at least 512 tokens. A reply with no usage counts
+as the most that it could have cost.
+"""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from judgeaudit.core.scale import parse_number
+from judgeaudit.errors import InputError
+from judgeaudit.judging.plan import Plan
+from judgeaudit.judging.prompt import Call
+from judgeaudit.judging.result import DryRun
+from judgeaudit.store.records import READING, Attempt, Setup
+
+
+class Tokens(NamedTuple):
+    input: int
+    output: int
+    cached: int = 0
+    cache_write: int = 0
+
+
+Price = Callable[[Tokens], float]
+
+USUAL_REPLY_TOKENS = 80
+_USUAL_IMAGE_TOKENS = 1500
+_BYTES_A_TOKEN = 4
+_LISTED_AS = {
+    "openai": "openai",
+    "azure": "azure",
+    "anthropic": "anthropic",
+    "gemini": "google",
+    "openrouter": "openrouter",
+}
+
+
+def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | None:
+    """`given` is dollars for a million input tokens and a million output tokens."""
+    if given is None:
+        return (lambda tokens: 0.0) if setup.provider == "mock" else _list_price(setup)
+    parts = given.replace("/", ",").split(",") if isinstance(given, str) else map(str, given)
+    rates = [parse_number(part.strip().removeprefix("$")) for part in parts]
+    match rates:
+        case [float(sent), float(written)] if 0 <= sent < math.inf and 0 <= written < math.inf:
+            return lambda tokens: (tokens.input * sent + tokens.output * written) / 1e6
+    raise InputError(f'--price "{given}" cannot be used. Give dollars a million input and output tokens, as 2.5,10.')
+
+
+def _list_price(setup: Setup) -> Price | None:
+    if setup.provider not in _LISTED_AS:
+        return None
+    from genai_prices import Usage, calc_price
+
+    @lru_cache(maxsize=4096)
+    def price(tokens: Tokens) -> float:
+        cached = min(tokens.cached, tokens.input)
+        usage = Usage(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=cached,
+            cache_write_tokens=min(tokens.cache_write, tokens.input - cached),
+        )
+        return float(calc_price(usage, _listed_name(setup), provider_id=_LISTED_AS[setup.provider]).total_price)
+
+    try:
+        # A model that is listed without a price would otherwise look free.
+        return price if price(Tokens(1000, 1000)) else None
+    except LookupError:
+        return None
+
+
+def _listed_name(setup: Setup) -> str:
+    """Without OpenRouter's "@UPSTREAM", or the "models/" with which Google's own list names a model."""
+    if setup.provider == "openrouter":
+        return setup.model.partition("@")[0]
+    return setup.model.removeprefix("models/")
+
+
+def cost_of(attempt: Attempt, price: Price | None) -> float | None:
+    """What the provider said that it cost, or else what its tokens do."""
+    if attempt.cost is not None or price is None or attempt.input_tokens is None or attempt.output_tokens is None:
+        return attempt.cost
+    cache = attempt.cached_tokens or 0, attempt.cache_write_tokens or 0
+    return price(Tokens(attempt.input_tokens, attempt.output_tokens, *cache))
+
+
+def prompt_bytes(call: Call) -> int:
+    schema = json.dumps(call.question.schema or "")
+    return len(schema) + sum(len(message["content"].encode()) for message in call.messages)
+
+
+def usual_tokens(call: Call, max_tokens: int | None) -> Tokens:
+    """A rough estimate. A model that reasons first writes many times more."""
+    return Tokens(
+        math.ceil(prompt_bytes(call) / _BYTES_A_TOKEN) + _USUAL_IMAGE_TOKENS * len(call.images),
+        min(USUAL_REPLY_TOKENS, max_tokens or USUAL_REPLY_TOKENS),
+    )
+
+
+@dataclass
+class Forecast:
+    """A running estimate of the calls still to make."""
+
+    max_tokens: int | None
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def add(self, call: Call) -> None:
+        tokens = usual_tokens(call, self.max_tokens)
+        self.calls += 1
+        self.input_tokens += tokens.input
+        self.output_tokens += tokens.output
+
+    def cost(self, price: Price | None) -> float | None:
+        """Priced as so many average calls: some models charge more a token for one very long prompt."""
+        calls = max(self.calls, 1)
+        average = Tokens(round(self.input_tokens / calls), round(self.output_tokens / calls))
+        return None if price is None else round(self.calls * price(average), 6)
+
+
+_LEAST_REPLY_ALLOWANCE = 512
+_CHAT_FORMAT_TOKENS = 64
+_IMAGE_ALLOWANCE = 5000
+_BYTES_AN_UNCOUNTED_TOKEN = 3
+
+
+class CostLimit:
+    def __init__(self, limit: float, price: Price, max_tokens: int | None) -> None:
+        self.limit, self.spent = limit, 0.0
+        self._price, self._max_tokens = price, max_tokens
+        self._set_aside = self._dearest = 0.0
+        self._longest_reply: int | None = None
+
+    @property
+    def is_guessing(self) -> bool:
+        """With no cap on replies and none seen yet, one call goes ahead alone."""
+        return self._max_tokens is None and self._longest_reply is None
+
+    def most_for(self, call: Call) -> float:
+        # No tokenizer makes more than a token of a byte.
+        reply = self._max_tokens or max(_LEAST_REPLY_ALLOWANCE, 2 * (self._longest_reply or 0))
+        sent = prompt_bytes(call) + _CHAT_FORMAT_TOKENS + _IMAGE_ALLOWANCE * len(call.images)
+        return max(self._price(Tokens(sent, reply)), self._dearest)
+
+    def has_room(self, amount: float) -> bool:
+        return self.spent + self._set_aside + amount <= self.limit
+
+    def set_aside(self, amount: float) -> None:
+        self._set_aside += amount
+
+    def settle(self, amount: float, call: Call, attempt: Attempt | None) -> None:
+        self._set_aside -= amount
+        if attempt is not None:
+            self.charge(attempt, lambda: call)
+
+    def charge(self, attempt: Attempt, call: Callable[[], Call]) -> None:
+        """A reply that does not say what it cost is taken to have cost the most that it could.
+
+        Earlier commands' attempts come through here too, so a resume arrives at the sum that they stopped at.
+        """
+        cost = cost_of(attempt, self._price)
+        if not (cost or attempt.input_tokens):  # the first release stored a usage of zeros as a cost of zero
+            cost = None
+        was_written = attempt.reply is not None or attempt.finish_reason or attempt.status == "truncated"
+        if cost is None and not was_written:
+            return
+        length = attempt.output_tokens or len((attempt.reply or "").encode()) // _BYTES_AN_UNCOUNTED_TOKEN
+        self._longest_reply = max(self._longest_reply or 0, length)
+        self._dearest = max(self._dearest, cost or 0)
+        self.spent += self.most_for(call()) if cost is None else cost
+
+
+def estimate(plan: Plan, settled: set[str], price: Price | None, max_tokens: int | None) -> tuple[int, DryRun]:
+    """The number of judgments in the plan, and an estimate of the calls among them that are not yet settled."""
+    judgments, forecast = 0, Forecast(max_tokens)
+    prompt: list[dict[str, str]] = []
+    for judgment in plan:
+        judgments += 1
+        prompt = prompt or plan.call(judgment).messages
+        if (key := judgment.key.partition(READING)[0]) not in settled:
+            settled.add(key)
+            forecast.add(plan.call(judgment))
+    return judgments, DryRun(
+        calls=forecast.calls,
+        input_tokens=forecast.input_tokens,
+        output_tokens=forecast.output_tokens,
+        cost=forecast.cost(price),
+        prompt=prompt,
+    )

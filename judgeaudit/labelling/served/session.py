@@ -1,0 +1,268 @@
+"""One rater at work: which answer comes next, what becomes of each label, and the audit that runs in the background."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Set
+from typing import Any, Literal, NamedTuple
+
+from judgeaudit.audit.result import Audit
+from judgeaudit.audit.rules.sequence import FUTILE
+from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.digest import digest
+from judgeaudit.core.formatting import count
+from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.question import offers_not_applicable
+from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.status import NOT_APPLICABLE
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, load_with_uses
+from judgeaudit.evidence.eligibility import notes_on_doubts
+from judgeaudit.evidence.split import recorded_keys
+from judgeaudit.inputs.table import quoted
+from judgeaudit.labelling.blind_sheet import RowMaker
+from judgeaudit.labelling.draw import shuffled
+from judgeaudit.labelling.page import rows_data, served_page
+from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot
+from judgeaudit.outputs.text import printable
+
+
+def answers_to_label(sources: Sources, in_file: Set[str]) -> tuple[Scores, set[str]]:
+    """Those that are scored, in the half, and not labelled elsewhere. `in_file` have rows in its own file."""
+    scores, labels = load_with_uses(sources)
+    if doubts := notes_on_doubts(labels):
+        raise InputError(f"These labels could never settle a verdict, so start a new file without them. {doubts[0]}")
+    labelled = set(zip(labels.ratings.id, labels.ratings.criterion, strict=True))
+    asked = zip(scores.ratings.id, scores.ratings.criterion, strict=True)
+    ids = {item_id for item_id, criterion in asked if item_id in in_file or (item_id, criterion) not in labelled}
+    if half := sources.split or ("test" if recorded_keys(scores) else None):
+        ids = scores.ids_in(half, ids)
+    if not ids:
+        raise InputError("There is no scored answer left to label. Score more with `judgeaudit score`.")
+    if textless := sorted(each for each in ids if answer_hash(scores.items.get(each)) is None):
+        raise InputError(f"{len(textless):,} of the answers have no text ({quoted(textless)}). Give them with --items.")
+    return scores, ids
+
+
+_OVERLAP_EVERY, _ENOUGH_OVERLAP = 3, 50
+"""Every third answer is one that another rater has labelled, until so many have two labels."""
+
+
+class Turns:
+    """Each rater has an order of their own, so that two who work at once meet only by design."""
+
+    def __init__(self, ids: Collection[str], rater: str, file: LabelsFile, seed: int) -> None:
+        self._rater, self._file = rater.casefold(), file
+        self.given = list(dict.fromkeys(slot.id for slot in file.rows if slot.rater == self._rater and slot.id in ids))
+        """So far, starting with those of earlier sittings."""
+        self._waiting = dict.fromkeys(shuffled(set(ids).difference(self.given), seed, f"label {self._rater}"))
+        self._place = {each: place for place, each in enumerate(self._waiting)}
+        self.total = len(ids)
+
+    def up_to(self, count: int) -> list[str]:
+        if len(self.given) < min(count, self.total):
+            raters = Counter(item_id for _, item_id in {(slot.rater, slot.id) for slot in self._file.labelled()})
+            while len(self.given) < min(count, self.total):
+                self.given.append(chosen := self._next(raters))
+                del self._waiting[chosen]
+        return self.given[:count]
+
+    def _next(self, raters: Counter[str]) -> str:
+        """`raters` says how many have labelled each answer."""
+        is_overlaps_turn = len(self.given) % _OVERLAP_EVERY == 0
+        if is_overlaps_turn and sum(count > 1 for count in raters.values()) < _ENOUGH_OVERLAP:
+            by_one_other = [each for each, count in raters.items() if count == 1 and each in self._waiting]
+            if by_one_other:
+                return min(by_one_other, key=self._place.__getitem__)
+        return next((each for each in self._waiting if each not in raters), next(iter(self._waiting)))
+
+
+LabellingStatus = Literal["labelling", "settled", "futile"]
+
+
+class Look(NamedTuple):
+    """One interim audit of the labels so far."""
+
+    status: LabellingStatus = "labelling"
+    report: str = ""
+    """As HTML."""
+    trouble: str = ""
+    """Why the audit failed, if it did."""
+    of: Hashable = None
+    """What it was asked for with."""
+
+
+def labelling_status(audit: Audit) -> LabellingStatus:
+    unsettled = [each for judge in audit.judges for each in judge.criteria if each.verdict == "inconclusive"]
+    if not unsettled:
+        return "settled"
+    return "futile" if all(FUTILE in {reason.code for reason in each.reasons} for each in unsettled) else "labelling"
+
+
+class BackgroundAuditor:
+    """Looks that come due while one is under way become one."""
+
+    def __init__(self, look: Callable[[], Look]) -> None:
+        self._look = look
+        self.latest = Look()
+        self._wanted: Hashable = None
+        self._due, self._closed = threading.Event(), False
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def look_at(self, labels: Hashable) -> None:
+        """Has a look taken, unless the last was asked for with the same `labels`."""
+        if labels != self._wanted:
+            self._wanted = labels
+            self._due.set()
+
+    def _work(self) -> None:
+        while self._due.wait() and not self._closed:
+            self._due.clear()
+            wanted = self._wanted
+            try:
+                self.latest = self._look()._replace(of=wanted)
+            except Exception as error:  # the rater must hear of any failure, or would label for ever
+                self.latest = Look(trouble=str(error) or repr(error), of=wanted)
+
+    def close(self) -> None:
+        self._closed = True
+        self._due.set()
+
+
+LOOK_EVERY = 10
+LONGEST_NOTE = 5000
+_MANY_SKIPPED, _FURTHEST_AHEAD = 5, 200
+_MESSAGES = {
+    "settled": "The verdict is settled. You can stop.",
+    "futile": "More labels would not settle the verdict. You can stop.",
+    "finished": "Every answer is labelled.",
+}
+
+
+class Refused(Exception):
+    """A change that will never be taken."""
+
+
+def _hold_up(look: Look, skipped: int) -> str:
+    if look.trouble:
+        return "Your labels are saved, but the audit behind this page has failed. The terminal says why."
+    if look.status != "labelling":
+        return "This may be enough. Pause for a moment, while your latest labels are checked."
+    if skipped >= _MANY_SKIPPED:
+        return f"{count(skipped, 'answer')} are not fully labelled. Go back to them: no verdict can pass over many."
+    return ""
+
+
+class LabellingSession:
+    def __init__(
+        self,
+        *,
+        rubric: Rubric,
+        maker: RowMaker,
+        rater: str,
+        file: LabelsFile,
+        turns: Turns,
+        auditor: BackgroundAuditor,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._maker, self._rater, self._file, self._turns, self._auditor = maker, rater, file, turns, auditor
+        self._tell, self._told = tell, ""
+        self._columns = {criterion.name: column for column, criterion in maker.criteria.items()}
+        self._seen_with_the_judge: set[LabelSlot] = set()
+        self.page = served_page(Sheet(rubric, maker.criteria, (), rater))
+
+    def _row(self, item_id: str) -> SheetRow:
+        return self._maker.row(item_id, swapped=int(digest(["sides", item_id, self._rater]), 16) % 2 == 1)
+
+    def rows(self, start: int, size: int) -> dict[str, Any]:
+        """An answer is given its turn only when the page comes near it. Its requests may overtake each other."""
+        if start > len(self._turns.given) + _FURTHEST_AHEAD:
+            raise Refused("Rows are given in their order.")
+        self._file.refresh()
+        return rows_data(list(map(self._row, self._turns.up_to(start + size)[start:])))
+
+    def state(self) -> dict[str, Any]:
+        """Nothing in it depends on a score, until there is no more to label."""
+        self._file.refresh()
+        labels = self._own_labels()
+        done = sum(len(own["scores"]) == len(self._columns) for own in labels.values())
+        is_finished = done == self._turns.total
+        self._ask_for_a_look(is_finished)
+        look = self._auditor.latest
+        # A look that lacks the latest labels may say what a later audit would not.
+        is_current = look.of == self._content and bool(look.report)
+        status: str = look.status if is_current else "labelling"
+        if is_finished and is_current and status == "labelling":
+            status = "finished"
+        message = _MESSAGES.get(status) or _hold_up(look, skipped=len(labels) - done)
+        if (news := look.trouble or _MESSAGES.get(status)) and news != self._told:
+            self._told = news
+            self._tell(f"The audit failed: {news}" if look.trouble else f"{news} Ctrl-C prints the verdict.")
+        file = printable(self._file.path.name)
+        return {"total": self._turns.total, "labels": labels, "status": status, "message": message, "file": file}
+
+    def _own_labels(self) -> dict[str, dict[str, Any]]:
+        place = {item_id: str(number) for number, item_id in enumerate(self._turns.given)}
+        labels: dict[str, dict[str, Any]] = {}
+        for slot, row in self._file.rows.items():
+            if slot.rater == self._rater.casefold() and slot.id in place and slot.criterion in self._columns:
+                own = labels.setdefault(place[slot.id], {"scores": {}, "note": row["note"]})
+                if row["score"]:
+                    own["scores"][self._columns[slot.criterion]] = row["score"]
+        return labels
+
+    @property
+    def _content(self) -> int:
+        return hash(tuple((slot, row["score"]) for slot, row in self._file.rows.items()))
+
+    def _ask_for_a_look(self, is_finished: bool) -> None:
+        """Once it has said that the rater can stop, every change is looked at, so that a later audit says the same."""
+        given = Counter((slot.rater, slot.id) for slot in self._file.labelled())
+        batches = sum(labels >= len(self._columns) for labels in given.values()) // LOOK_EVERY
+        may_stop = is_finished or self._auditor.latest.status != "labelling"
+        self._auditor.look_at(self._content if may_stop else ("batch", batches))
+
+    def label(self, number: int, column: str, label: str | None) -> None:
+        if (criterion := self._maker.criteria.get(column)) is None:
+            raise Refused("There is no such criterion.")
+        if label is not None and not (label == NOT_APPLICABLE and offers_not_applicable(criterion)):
+            if (value := criterion.scale.find(label)) is None:
+                raise Refused(f"That is not on the scale ({criterion.scale.describe()}).")
+            label = criterion.scale.label(value)
+        slot = self._slot(number, criterion.name)
+        if slot in self._seen_with_the_judge and self._file.rows[slot]["score"] != label:
+            raise Refused("The report has shown the judge's scores, so a change to this label would not be blind.")
+        self._change(number, lambda rows: rows[slot].update(score=label or ""))
+
+    def note(self, number: int, note: str) -> None:
+        if len(note) > LONGEST_NOTE:
+            raise Refused(f"A note can have at most {LONGEST_NOTE:,} characters.")
+        slots, text = [self._slot(number, name) for name in self._columns], printable(mend_surrogates(note)).strip()
+
+        def write(rows: dict[LabelSlot, dict[str, str]]) -> None:
+            for slot in slots:
+                rows[slot]["note"] = text
+
+        self._change(number, write)
+
+    def _slot(self, number: int, criterion: str) -> LabelSlot:
+        if not 0 <= number < len(self._turns.given):
+            raise Refused("There is no such row.")
+        return LabelSlot(self._rater.casefold(), self._turns.given[number], criterion)
+
+    def _change(self, number: int, change: Callable[[dict[LabelSlot, dict[str, str]]], None]) -> None:
+        """The answers before this one get their rows too, so that an audit knows which were passed over."""
+        with self._file.changing() as rows:
+            for slot in (self._slot(each, name) for each in range(number + 1) for name in self._columns):
+                if slot not in rows:
+                    row = self._row(slot.id)
+                    rows[slot] = {"id": printable(row.shown_id), "criterion": slot.criterion, "score": "", "note": ""}
+                    rows[slot] |= {"rater": self._rater, KEY_COLUMN: row.key}
+            change(rows)
+
+    def report(self) -> str:
+        if self.state()["status"] == "labelling":
+            raise Refused("There is no report until the verdict is settled, so that the labels stay blind.")
+        self._seen_with_the_judge.update(self._file.labelled())
+        return self._auditor.latest.report

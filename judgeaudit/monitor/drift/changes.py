@@ -1,0 +1,354 @@
+"""Measures what changed between two runs: the judge, on the answers that they share, and else the answers themselves.
+
+Excess flips are how often the runs disagree, less how often two repeats of one run do. The changes' intervals are
+widened to hold all at once (Bonferroni). The widening stops at 99.9% each, so an unchanged judge is called changed at
+most 5% of the time for up to 50 measures.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from judgeaudit.core.formatting import Format, decimal, listed, percent
+from judgeaudit.core.ratings import ORDERS
+from judgeaudit.core.scale import Scale
+from judgeaudit.evidence.catalog import Rows
+from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.monitor.drift.result import (
+    CriterionDrift,
+    DriftStatus,
+    Measure,
+    MeasureName,
+    NewAnswers,
+    gravest,
+    status_of,
+)
+from judgeaudit.stats import rates
+from judgeaudit.stats.agreement import Agreement
+from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
+from judgeaudit.stats.gaps import kappa_lead
+from judgeaudit.stats.paired import paired_test
+from judgeaudit.stats.rates import Bounds
+from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.votes import Votes
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A figure for each answer in each run; NaN where it is not known."""
+
+    name: MeasureName
+    label: str
+    before: Floats
+    after: Floats
+    bounds: Bounds = (0, 1)
+    is_share: bool = True
+
+    @property
+    def width(self) -> float:
+        least, most = self.bounds
+        return most - least
+
+    def measured(self, before: Estimate, after: Estimate, difference: Estimate, tolerance: float) -> Measure:
+        tolerance = round(tolerance * self.width, 10)
+        return Measure(
+            name=self.name,
+            label=self.label,
+            is_share=self.is_share,
+            before=before,
+            after=after,
+            difference=difference,
+            tolerance=tolerance,
+            # Fewer flips than noise explains is a sign of cached replies, not of a change.
+            status=status_of(difference, tolerance, either_way=self.name != "excess_flips"),
+        )
+
+
+def score_traits(scale: Scale, before: Votes, after: Votes) -> list[Trait]:
+    """The mean score or, where labels have no mean, each label's share."""
+
+    def averages(votes: Votes, per_vote: Floats | Bools) -> Floats:
+        return np.where(votes.present, votes.average(per_vote), np.nan)
+
+    if scale.score_name:
+        old, new = averages(before, before.value), averages(after, after.value)
+        return [Trait("score", scale.score_name, old, new, scale.bounds, is_share=not scale.numeric)]
+    return [
+        Trait(
+            "share",
+            f'share of "{scale.label(value)}"',
+            averages(before, before.value == value),
+            averages(after, after.value == value),
+        )
+        for value in scale.values or ()
+    ]
+
+
+def unscored_traits(before: Rows, after: Rows, share: Callable[[Rows, Bools], Floats]) -> list[Trait]:
+    """Those that occur in either run. `share` gives each answer's share of judgments that are among some rows."""
+    kinds: list[tuple[MeasureName, str, Bools, Bools]] = [
+        ("failed", "share of failed judgments", before.failed, after.failed),
+        ("undecided", "share left undecided", before.no_score & ~before.failed, after.no_score & ~after.failed),
+    ]
+    return [
+        Trait(name, label, share(before, old), share(after, new))
+        for name, label, old, new in kinds
+        if old.any() or new.any()
+    ]
+
+
+def level_format(measure: Measure) -> Format:
+    return percent if measure.is_share else decimal
+
+
+def movement(measure: Measure) -> str:
+    before, after = (level_format(measure)(side.point) for side in (measure.before, measure.after))
+    if measure.name == "excess_flips":
+        return f"the runs disagree {after} of the time, where the judge's own noise explains {before}"
+    return f"the {measure.label} went from {before} to {after}"
+
+
+CONTINUOUS_FLIP = 0.1
+"""On a continuous scale, two scores differ when they are more than this share of it apart."""
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """One criterion in both runs. A pair's two orders are two questions, so that position bias is not a flip."""
+
+    before: Panel
+    after: Panel
+
+    @cached_property
+    def _votes(self) -> tuple[Votes, Votes]:
+        return _votes(self.before.as_scored.judgments), _votes(self.after.as_scored.judgments)
+
+    @cached_property
+    def _flips(self) -> Floats:
+        before, after = self._votes
+        return _share(_differing(before, after, self.before.as_scored.criterion.scale), before.counts * after.counts)
+
+    @cached_property
+    def _labelled(self) -> Labelled:
+        return self.before.labels_among(self.before.scored & self.after.scored)
+
+    @cached_property
+    def _traits(self) -> list[Trait]:
+        scale = self.before.as_scored.criterion.scale
+        first, second = (_share(_differing(own, own, scale), own.counts * (own.counts - 1)) for own in self._votes)
+        # The mean of the two, or the one that is known.
+        noise = (np.fmin(first, second) + np.fmax(first, second)) / 2
+        traits = [
+            Trait("excess_flips", "flips beyond noise", noise, self._flips),
+            *score_traits(scale, *self._votes),
+            Trait("noise", "flip rate within a run", first, second),
+        ]
+        traits += unscored_traits(self.before.judgments, self.after.judgments, _share_by_question)
+        return [trait for trait in traits if np.isfinite(trait.after - trait.before).any()]
+
+    @property
+    def tests(self) -> int:
+        return len(self._traits) + bool(self._labelled)
+
+    def check(self, tolerance: float, tests: int) -> CriterionDrift:
+        measures = [self._paired(trait, tolerance, tests) for trait in self._traits]
+        if self._labelled:
+            measures.append(self._kappa(tolerance, tests))
+        scored = np.isfinite(self._flips)
+        flips = Estimate.undefined("no answer has a score in both runs")
+        if scored.any():
+            flips = rates.mean(self._flips[scored], (0, 1), self._sample(scored))
+        status = _status(measures, flips, tolerance)
+        return CriterionDrift(
+            criterion=self.before.criterion.name,
+            scale=self.before.as_scored.criterion.scale,
+            status=status,
+            finding=_finding(status, measures, flips),
+            before=self.before.counts,
+            after=self.after.counts,
+            flips=flips,
+            measures=measures,
+            warnings=_warnings(measures, flips, tolerance),
+        )
+
+    def _sample(self, questions: Bools) -> Sample:
+        items, groups = np.flatnonzero(questions) // 2, self.before.catalog.groups
+        return Sample(self.before.settings.confidence, items if groups is None else groups[items])
+
+    def _paired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
+        differences = (trait.after - trait.before).round(9)
+        known = np.isfinite(differences)
+        sample = self._sample(known)
+        before, after = (rates.mean(side[known], trait.bounds, sample) for side in (trait.before, trait.after))
+        difference = paired_test(differences[known], trait.width, sample.bonferroni(tests)).difference
+        return trait.measured(before, after, difference, tolerance)
+
+    def _kappa(self, tolerance: float, tests: int) -> Measure:
+        items, human, sample = self._labelled.items, self._labelled.human, self._labelled.sample
+        levels = replace(self.before.levels, mirrored=self.before.levels.mirrored and self.after.levels.mirrored)
+        before, after = self.before.scores[items], self.after.scores[items]
+        difference = kappa_lead(after, before, human, levels, sample.bonferroni(tests))
+        return Measure(
+            name="kappa",
+            label="agreement with people (kappa)",
+            is_share=False,
+            before=Agreement(before, human, levels, sample).gated_kappa(),
+            after=Agreement(after, human, levels, sample).gated_kappa(),
+            difference=difference,
+            tolerance=tolerance,
+            status=status_of(difference, tolerance),
+        )
+
+
+def _questions(rows: Rows) -> Ints:
+    return np.asarray(2 * rows.item + (rows.ratings.order == ORDERS[1]))
+
+
+def _votes(rows: Rows) -> Votes:
+    return Votes.equal(_questions(rows)[~rows.no_score], rows.ratings.value[~rows.no_score], 2 * rows.size)
+
+
+def _share_by_question(rows: Rows, some: Bools) -> Floats:
+    questions, size = _questions(rows), 2 * rows.size
+    return _share(np.bincount(questions, some, size).astype(float), np.bincount(questions, minlength=size))
+
+
+def _share(part: Floats, whole: Ints) -> Floats:
+    return np.asarray(np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0))
+
+
+def _differing(first: Votes, second: Votes, scale: Scale) -> Floats:
+    """For each question, how many pairs of votes differ, taking one from each side."""
+    low, high = scale.bounds
+    # Each question has its own stretch of one number line, so one sorted search counts the near votes.
+    own, others = (2 * side.item + (side.value - low) / (high - low) for side in (first, second))
+    others, reach = np.sort(others), (0 if scale.values else CONTINUOUS_FLIP) + 1e-7
+    near = np.searchsorted(others, own + reach) - np.searchsorted(others, own - reach)
+    return np.bincount(first.item, second.counts[first.item] - near, first.size).astype(float)
+
+
+def _excess(measures: list[Measure]) -> Measure | None:
+    return next((each for each in measures if each.name == "excess_flips"), None)
+
+
+def _status(measures: list[Measure], flips: Estimate, tolerance: float) -> DriftStatus:
+    if any(each.status == "changed" for each in measures):
+        return "changed"
+    excess = _excess(measures)
+    few_flips = flips.below(tolerance) or (excess is not None and excess.status == "unchanged")
+    # Kappa and noise can show a change, but pinning them down takes far more answers than most runs have.
+    steady = all(
+        each.status == "unchanged" for each in measures if each.name in ("score", "share", "failed", "undecided")
+    )
+    return "unchanged" if few_flips and steady else "inconclusive"
+
+
+def _finding(status: DriftStatus, measures: list[Measure], flips: Estimate) -> str:
+    if status == "changed":
+        return listed([movement(each) for each in measures if each.status == "changed"])
+    if excess := _excess(measures):
+        return movement(excess)
+    return f"the runs disagree {percent(flips.value)} of the time" if flips.value is not None else str(flips.reason)
+
+
+def _warnings(measures: list[Measure], flips: Estimate, tolerance: float) -> list[str]:
+    excess = _excess(measures)
+    if excess is None and flips.defined and not flips.below(tolerance):
+        return [
+            "Without repeats, the judge's own noise can't be told from a change, though a shift in score can still "
+            "show one."
+        ]
+    if excess is not None and excess.difference.below(0):
+        return [
+            "The runs agree with each other more than the judge does with itself. One may hold copies of the "
+            "other's replies: score into a new run file."
+        ]
+    return []
+
+
+MOST_SLICES = 10
+_MOST_TOLD = 3
+
+
+@dataclass(frozen=True)
+class Shift:
+    """For each criterion, a panel of the old answers and one of the new. They share a catalog, and no id."""
+
+    panels: list[tuple[Panel, Panel]]
+
+    @property
+    def _any_panel(self) -> Panel:
+        """For what they all share: the catalog and the settings."""
+        old, _ = self.panels[0]
+        return old
+
+    @cached_property
+    def _sides(self) -> tuple[Bools, Bools]:
+        old, new = np.any([[panel.judgments.present for panel in pair] for pair in self.panels], axis=0)
+        return old, new
+
+    @cached_property
+    def _traits(self) -> list[Trait]:
+        traits = [*self._lengths(), *self._slices(), *self._scores()]
+        return [each for each in traits if np.isfinite(each.before).any() and np.isfinite(each.after).any()]
+
+    @property
+    def tests(self) -> int:
+        return len(self._traits)
+
+    def check(self, tolerance: float, tests: int) -> NewAnswers:
+        measures = [self._unpaired(trait, tolerance, tests) for trait in self._traits]
+        status, names = gravest([each.status for each in measures]), {each.name for each in measures}
+        moved = [movement(each) for each in measures if each.status == "changed"]
+        kinds = {"length": {"length"}, "slices": {"slice"}, "scores": {"score", "share"}}
+        checked = [kind for kind, own in kinds.items() if own & names]
+        unmoved = f"no clear difference was found in {listed(checked)}" if checked else "nothing could be compared"
+        return NewAnswers(
+            status=status,
+            finding=listed(moved[:_MOST_TOLD]) or unmoved,
+            measures=measures,
+            not_checked=[kind for kind in kinds if kind not in checked],
+        )
+
+    def _split(self, values: Bools, known: Bools) -> tuple[Floats, Floats]:
+        old, new = (np.where(side & known, values, np.nan) for side in self._sides)
+        return old, new
+
+    def _lengths(self) -> Iterator[Trait]:
+        lengths = self._any_panel.lengths
+        if (known := np.isfinite(lengths)).any():
+            # Cut both runs together: cuts from one alone would add an error that the interval doesn't count.
+            short, long = np.quantile(lengths[known], [0.25, 0.75], method="lower")
+            yield Trait("length", f"share up to {short:,.0f} characters", *self._split(lengths <= short, known))
+            yield Trait("length", f"share of {long:,.0f} characters or more", *self._split(lengths >= long, known))
+
+    def _slices(self) -> Iterator[Trait]:
+        panel, either = self._any_panel, np.logical_or(*self._sides)
+        for field in panel.settings.by:
+            recorded = np.array([value is not None for value in panel.catalog.field(field)])
+            if all((recorded & side).any() for side in self._sides):
+                parts = panel.catalog.split(field, either)
+                sizes = Counter({value: part.sum() for value, part in parts.items()})
+                for value, _ in sizes.most_common(MOST_SLICES):
+                    yield Trait("slice", f'share with {field} "{value}"', *self._split(parts[value], either))
+
+    def _scores(self) -> Iterator[Trait]:
+        for old, new in self.panels:
+            traits = score_traits(old.criterion.scale, old.scores, new.scores)
+            traits += unscored_traits(old.judgments, new.judgments, _share_by_item)
+            yield from (replace(each, label=f'{each.label} on "{old.criterion.name}"') for each in traits)
+
+    def _unpaired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
+        old, new = np.isfinite(trait.before), np.isfinite(trait.after)
+        values, known, panel = np.fmax(trait.before, trait.after), old | new, self._any_panel
+        before, after = (rates.mean(values[side], trait.bounds, panel.sample(side)) for side in (old, new))
+        difference = rates.against_rest(values[known], new[known], trait.bounds, panel.sample(known).bonferroni(tests))
+        return trait.measured(before, after, difference, tolerance)
+
+
+def _share_by_item(rows: Rows, some: Bools) -> Floats:
+    return np.where(rows.present, rows.share(some), np.nan)

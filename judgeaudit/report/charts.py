@@ -1,0 +1,268 @@
+"""The blocks that hold numbers. HTML draws each chart under its legend, and other media show its `table`."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
+
+from judgeaudit.core.formatting import Format, exact_percent, percent, span
+from judgeaudit.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table. One whose header is all empty shows none."""
+
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def cell(estimate: Estimate | None, write: Format) -> str:
+    if estimate is None or not estimate.defined:
+        return "-"
+    return f"{write(estimate.point)} [{write(estimate.lower)}, {write(estimate.upper)}]"
+
+
+Axis = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An estimate, drawn as a bar that spans its interval."""
+
+    name: str
+    estimate: Estimate
+    write: Format
+    meaning: str = ""
+    """A gloss for someone who is no statistician, for a medium with the room."""
+    axis: Axis | None = None
+    """What to draw it against. None draws no bar."""
+    marks: tuple[float, ...] = ()
+    """Gates or tolerances, drawn as lines."""
+    details: dict[str, str] = field(default_factory=dict)
+    """More cells of its row, by column."""
+    result: str = ""
+    mark_names: dict[float, str] = field(default_factory=dict)
+    """What to write at a mark, where its value alone would not say what it is."""
+
+    @property
+    def value(self) -> str:
+        return self.write(self.estimate.point) if self.estimate.defined else "undefined"
+
+    @property
+    def interval(self) -> str:
+        return span(self.estimate, self.write) if self.estimate.defined else self.estimate.reason or ""
+
+    @property
+    def n(self) -> str:
+        return f"{self.estimate.n:,}"
+
+    @property
+    def drawn_values(self) -> list[float]:
+        ends = [self.estimate.lower, self.estimate.upper] if self.estimate.defined else []
+        return [value for value in (*ends, *self.marks) if math.isfinite(value)]
+
+    def name_of(self, mark: float) -> str:
+        return self.mark_names.get(mark, self.write(mark) if mark else "0")
+
+    def place(self, value: float) -> float:
+        """From 0 to 100 along the axis."""
+        low, high = self.axis or (0, 1)
+        return round(100 * (min(max(value, low), high) - low) / (high - low), 1)
+
+
+def _widened(axis: Axis, values: list[float]) -> Axis:
+    """By whole quarters of its length, so that its ends stay round."""
+    low, high = axis
+    quarter = (high - low) / 4
+    below, above = low - min(low, *values, high), max(low, *values, high) - high
+    return low - quarter * math.ceil(round(below / quarter, 9)), high + quarter * math.ceil(round(above / quarter, 9))
+
+
+@dataclass(frozen=True)
+class Figures:
+    title: str
+    figures: list[Figure]
+    legend: str = ""
+    quantity: str = ""
+    """What all the figures measure, where their names say only of what."""
+    level: float | None = None
+    """Of the intervals, to be named above them."""
+
+    @property
+    def fitted(self) -> list[Figure]:
+        """The figures, on axes that hold all their bars and marks. Those that shared an axis still do."""
+        values: dict[Axis, list[float]] = {}
+        for figure in self.figures:
+            if figure.axis:
+                values.setdefault(figure.axis, []).extend(figure.drawn_values)
+        return [
+            replace(each, axis=_widened(each.axis, values[each.axis])) if each.axis else each for each in self.figures
+        ]
+
+    def table(self, with_meanings: bool = False) -> Cells:
+        """Columns with nothing in them are left out."""
+        interval = f"{exact_percent(self.level)} interval" if self.level else "Interval"
+        rows = [
+            {
+                self.quantity or "Value": figure.value,
+                interval: figure.interval,
+                "n": figure.n,
+                **figure.details,
+                "Result": figure.result,
+                "Meaning": figure.meaning if with_meanings else "",
+            }
+            for figure in self.figures
+        ]
+        titles = dict.fromkeys(title for row in rows for title in row)
+        columns = [title for title in titles if any(row.get(title) for row in rows)]
+        return Cells(
+            ("", *columns),
+            [
+                (figure.name, *(row.get(title, "") for title in columns))
+                for figure, row in zip(self.figures, rows, strict=True)
+            ],
+        )
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """Counts by two labellings, with the same labels down and across."""
+
+    title: str
+    legend: str
+    down: str
+    across: str
+    labels: list[str]
+    counts: list[list[float]]
+
+    @staticmethod
+    def write(count: float) -> str:
+        return f"{count:,.1f}".removesuffix(".0")
+
+    def table(self) -> Cells:
+        rows = [(label, *map(self.write, row)) for label, row in zip(self.labels, self.counts, strict=True)]
+        return Cells((f"{self.down} \\ {self.across}", *self.labels), rows)
+
+
+@dataclass(frozen=True)
+class Band:
+    least: int
+    most: int
+    n: int
+
+
+@dataclass(frozen=True)
+class LineChart:
+    """One or two lines over bands of a count. It illustrates a finding, so a medium short of room may skip it."""
+
+    title: str
+    legend: str
+    across: str
+    bands: list[Band]
+    lines: dict[str, list[Estimate]]
+    """By name, an estimate for each band."""
+    axis: Axis
+    write: Format
+
+    def table(self) -> Cells:
+        rows = [
+            (
+                f"{band.least:,} to {band.most:,}",
+                f"{band.n:,}",
+                *(cell(line[position], self.write) for line in self.lines.values()),
+            )
+            for position, band in enumerate(self.bands)
+        ]
+        return Cells((self.across, "n", *self.lines), rows)
+
+
+@dataclass(frozen=True)
+class ErrorCurve:
+    """A judge's error against the share of the answers that it decides. A medium short of room may skip it."""
+
+    ACROSS: ClassVar = "Share decided"
+    write: ClassVar = staticmethod(percent)
+
+    title: str
+    legend: str
+    errors: dict[float, Estimate]
+    """By share."""
+    allowed: float
+    chosen: float
+
+    @property
+    def top(self) -> float:
+        """Of the axis, in whole tenths."""
+        return math.ceil(10 * max(self.allowed, *(error.upper for error in self.errors.values()))) / 10
+
+    def table(self) -> Cells:
+        rows = [
+            (percent(share), cell(error, percent), "chosen" if share == self.chosen else "")
+            for share, error in self.errors.items()
+        ]
+        return Cells((self.ACROSS, "Error", ""), list(rows))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """When an alarm was up, by the periods' positions."""
+
+    kind: str
+    since: int
+    raised: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One or two lines over periods. Only a page draws it, so a table of the same figures belongs beside it."""
+
+    title: str
+    periods: list[str]
+    lines: dict[str, list[Estimate | None]]
+    limits: Axis
+    """What the figures cannot go beyond."""
+    write: Format
+    alarms: list[Stretch]
+    judge_changes: list[int]
+
+    @cached_property
+    def points(self) -> dict[str, dict[int, Estimate]]:
+        """Of each line that has any, by the period's position."""
+        lines = {name: dict(enumerate(line)) for name, line in self.lines.items()}
+        known = {name: {at: each for at, each in own.items() if each and each.defined} for name, own in lines.items()}
+        return {name: own for name, own in known.items() if own}
+
+    @cached_property
+    def axis(self) -> Axis:
+        """In whole tenths of the limits, around every interval."""
+        least, most = self.limits
+        tenth, drawn = (most - least) / 10, [each for own in self.points.values() for each in own.values()]
+        low = min(9, math.floor((min(each.lower for each in drawn) - least) / tenth))
+        high = max(low + 1, math.ceil((max(each.upper for each in drawn) - least) / tenth))
+        return least + low * tenth, least + high * tenth
+
+    def x(self, position: float) -> float:
+        """From 0 to 100."""
+        return round(100 * (position + 0.5) / len(self.periods), 2)
+
+    def y(self, value: float) -> float:
+        """From 0 at the top to 100."""
+        low, high = self.axis
+        return round(100 * (high - value) / (high - low), 1)
+
+
+__all__ = [
+    "Axis",
+    "Band",
+    "Cells",
+    "ErrorCurve",
+    "Figure",
+    "Figures",
+    "Heatmap",
+    "LineChart",
+    "Stretch",
+    "Timeline",
+    "cell",
+]

@@ -1,0 +1,134 @@
+"""What the commands that deal with raters print: `sample`, `label` and `review`."""
+
+import shlex
+from dataclasses import replace
+
+from judgeaudit.core.formatting import count
+from judgeaudit.core.item import excerpt
+from judgeaudit.labelling.result import Labelling, Sampling
+from judgeaudit.labelling.review import Review, ReviewRow
+from judgeaudit.report.charts import Cells
+from judgeaudit.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Headline,
+    Note,
+    Paragraph,
+    Part,
+    Quote,
+    Quotes,
+    Verbatim,
+)
+from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.shared import notes_part
+
+
+def sample_document(result: Sampling) -> Document:
+    return Document("Answers to label", [Part(_drawn(result)), notes_part(result.notes), Part(_next(result))])
+
+
+def _drawn(result: Sampling) -> list[Block]:
+    how = f'evenly across the scores of "{result.judge}" on "{result.criterion}"' if result.judge else "at random"
+    if result.abstained:
+        how = "that the judge left to people"
+    if result.cases:
+        how = f"as {count(result.cases, 'whole case')}, the same for each system"
+    skipped = f", skipping {result.already_labelled:,} with a label" if result.already_labelled else ""
+    files = []
+    for file in result.files:
+        who = f"{file.rater}, " if file.rater else ""
+        page = f", or label on {file.page}" if file.page else ""
+        files.append(f"{who}{count(file.rows, 'answer')}: fill in {file.sheet}{page}")
+    return [Headline(f"Drew {result.drawn:,} of {count(result.scored, 'answer')} {how}{skipped}."), Bullets(files)]
+
+
+def _next(result: Sampling) -> list[Block]:
+    if not result.files:
+        return [Paragraph("`to_rows()` gives the sheet. Fill in its labels, and pass the rows as `human`.")]
+    earlier = ", beside the earlier labels" if result.already_labelled else ""
+    download = " (or give the page's download)" if result.files[0].page else ""
+    command = "merge" if result.abstained else "compare" if result.cases else "audit"
+    return [
+        Paragraph(
+            "Label from the top; a partly filled sheet works too. "
+            f"Then add this to `judgeaudit {command}`{earlier}{download}:"
+        ),
+        Verbatim(" ".join(f"--human {shlex.quote(file.sheet)}" for file in result.files)),
+    ]
+
+
+def label_document(result: Labelling) -> Document:
+    saved = (
+        f"{result.out} has labels for {count(result.labelled, 'answer')}." if result.labelled else "No label was given."
+    )
+    if result.audit is None:
+        step = Note("Next", "The verdict is not settled yet. The same command goes on from here.")
+        return Document("Labelling", [Part([Headline(saved), step])])
+    audit = audit_document(result.audit).brief()
+    return replace(audit, parts=[Part([Headline(saved)]), *audit.parts])
+
+
+_QUOTED, _QUOTED_IN_PLACE = 30, 3
+_TEXTS = {
+    "Input": "input",
+    "Answer": "output",
+    "A": "output_a",
+    "B": "output_b",
+    "Judge": "judge_explanation",
+    "People": "notes",
+}
+
+
+def review_document(review: Review, rows: list[ReviewRow]) -> Document:
+    if review.raters:
+        return Document("The raters' conflicts", [Part(_conflicts(review, len(rows))), notes_part(review.notes)])
+    among = "all the labelled answers" if review.split == "all" else f"the {review.split} half"
+    written = f" Wrote {review.out}, the most telling first." if review.out else ""
+    counts: list[tuple[str, ...]] = [
+        (each.judge or "", each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
+    ]
+    found: list[Block] = [
+        Headline(f"{count(len(rows), 'disagreement')} in {among}.{written}"),
+        Cells(("Judge", "Criterion", "Disagreements"), counts),
+    ]
+    if rows:
+        found.append(Quotes("The most telling", list(map(_quote, rows[:_QUOTED])), essential=_QUOTED_IN_PLACE))
+    return Document(
+        "Disagreements", [Part(found), notes_part(review.notes), Part(_after_review(review) if rows else [])]
+    )
+
+
+def _conflicts(review: Review, conflicts: int) -> list[Block]:
+    if not conflicts:
+        return [Headline("The raters have no conflict left to settle.")]
+    written = f" They are in {review.out}, with nothing of the judge." if review.out else ""
+    counts: list[tuple[str, ...]] = [
+        (each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
+    ]
+    step = (
+        'Have someone who has not seen the judge\'s scores fill in "score", which is then final. Audit with this sheet '
+        "as one more --human, beside the first labels."
+    )
+    return [
+        Headline(f"{count(conflicts, 'conflict')} among the raters.{written}"),
+        Cells(("Criterion", "Conflicts"), counts),
+        Note("Next", step),
+    ]
+
+
+def _quote(row: ReviewRow) -> Quote:
+    people = ", ".join(row["labels"].splitlines())
+    return Quote(
+        f"{row['id']}, {row['criterion']}: judge {row['judge_score']}; people {people}",
+        {label: excerpt(row.get(column) or None) for label, column in _TEXTS.items()},
+    )
+
+
+def _after_review(review: Review) -> list[Block]:
+    blocks: list[Block] = [Note("Mind", "A label that you change now is not blind, and no audit will count it.")]
+    if review.split == "tune":
+        step = "Put what they share into the rubric, and score and audit with --split tune. Once it is ready, use test."
+        return [*blocks, Note("Next", step)]
+    warning = "These include answers of the test half. A wording that you make from them needs new labelled answers."
+    return [*blocks, Note("Mind", warning)]

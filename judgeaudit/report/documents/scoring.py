@@ -1,0 +1,166 @@
+"""What the commands that work on a run file print: `score`, `probe`, `batch`, `export` and `reread`."""
+
+import shlex
+from collections.abc import Iterator
+
+from judgeaudit.audit.verdict import VERDICT_WORDS
+from judgeaudit.core.formatting import count, listed_in_quotes
+from judgeaudit.evidence.probe_results import CriterionProbes
+from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult
+from judgeaudit.judging.rereading import RereadResult
+from judgeaudit.judging.result import DryRun, Scoring
+from judgeaudit.outputs.scores_table import ExportResult
+from judgeaudit.report.document import Block, Bullets, Document, Headline, Note, Paragraph, Part, Verbatim
+from judgeaudit.report.documents.shared import (
+    audit_next,
+    describe,
+    dollars,
+    model_changes,
+    price_estimate,
+    probe_figures,
+    undecided,
+)
+
+_ALL_REUSED = "no request made: all were in the run file"
+
+
+def score_document(result: Scoring) -> Document:
+    if result.dry_run:
+        return _dry_run_document(result.dry_run, result.notes)
+    return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result)))])
+
+
+def _outcome(result: Scoring) -> Iterator[Block]:
+    made = f"{count(result.requests, 'request')} made" if result.requests else _ALL_REUSED
+    yield Headline(f'{result.scored:,} of {result.judgments:,} judgments scored by "{result.judge}" ({made}).')
+    if result.mock:
+        yield Paragraph("This judge is a mock: its scores are simulated.")
+    if result.provenance:
+        yield Paragraph(describe(result.provenance))
+    yield from model_changes(result.provenance)
+    yield from undecided(result.abstained, result.not_applicable)
+    if result.failed:
+        yield Paragraph(f"{result.failed:,} failed; a failed judgment is never counted as a score.")
+        yield Bullets([f"{each.count:,} {each.status}, such as: {each.example}" for each in result.failures])
+        if retryable := sum(failure.retryable for failure in result.failures):
+            yield Paragraph(f"The same command asks again for {retryable:,} of them.")
+        if any(failure.status == "too_long" for failure in result.failures):
+            yield Paragraph("Once the server's context is larger, add `--ask-again too_long` to ask for just those.")
+    yield from (Note("Mind", note) for note in result.notes)
+    if result.scored:
+        yield from audit_next(result.run, result.split)
+
+
+def _dry_run_document(dry_run: DryRun, notes: list[str]) -> Document:
+    prompt = [Part([Verbatim(each["content"], indented=False)], each["role"], "context") for each in dry_run.prompt]
+    outcome: list[Block] = [
+        Headline(f"A dry run: no call was made. Calls to make: {dry_run.calls:,}."),
+        price_estimate(dry_run.input_tokens, dry_run.output_tokens, dry_run.cost, "price"),
+        *(Note("Mind", note) for note in notes),
+    ]
+    return Document("A dry run", [*prompt, Part(outcome)])
+
+
+_USUALLY_ENOUGH = 200
+
+
+def probe_document(criteria: list[CriterionProbes], calls: Scoring) -> Document:
+    found = [Part(list(_criterion(each))) for each in criteria]
+    return Document(f"Probes of {calls.judge}", [*found, *score_document(calls).parts])
+
+
+def _criterion(each: CriterionProbes) -> Iterator[Block]:
+    tried = [probe for probe in each.probes if not probe.exempt]
+    flagged = [probe for probe in tried if probe.status == "flagged"]
+    unsettled = [probe for probe in tried if probe.status == "inconclusive"]
+    if flagged:
+        yield Headline(f'{VERDICT_WORDS["distrust"]} on "{each.criterion}".', "bad")
+    elif len(unsettled) == len(tried):
+        yield Headline(f'{VERDICT_WORDS["inconclusive"]} on "{each.criterion}": no probe is settled.', "open")
+    else:
+        yield Headline(f'No fault was found on "{each.criterion}". Only labels can show that it is right.')
+    too_few = all(probe.effect.n < _USUALLY_ENOUGH for probe in tried)
+    # More answers would not help a probe that has none to measure, so its finding gives the cause.
+    unmeasured = [probe for probe in unsettled if not probe.effect.defined]
+    exempt = [probe for probe in each.probes if probe.exempt]
+    yield Bullets([probe.finding for probe in (*flagged, *(unmeasured if too_few else unsettled), *exempt)])
+    if too_few and len(unsettled) > len(unmeasured):
+        yield Note("Next", f"Clearing a probe usually takes {_USUALLY_ENOUGH} scored answers. Probe more.")
+    if each.probes:
+        yield probe_figures(each.probes, each.scale)
+
+
+_LINES = {
+    "scored": "scored",
+    "abstained": "abstained",
+    "not_applicable": "not applicable",
+    "failed": "failed",
+    "not_run": "not run",
+    "already_read": "already read",
+    "foreign": "from another run, and ignored",
+    "unreadable": "unreadable",
+}
+
+
+def batch_write_document(result: BatchWriteResult) -> Document:
+    return Document("A batch of requests", [Part(list(_written(result)))])
+
+
+def batch_read_document(result: BatchReadResult) -> Document:
+    return Document("A batch's results", [Part(list(_read(result)))])
+
+
+def _written(result: BatchWriteResult) -> Iterator[Block]:
+    notes = [Note("Mind", note) for note in result.notes]
+    if not result.files:
+        yield Headline(f'No request to write: the run file has every judgment by "{result.judge}".')
+        yield from notes
+        yield from audit_next(result.run)
+        return
+    yield Headline(f'Wrote {count(result.requests, "request")} for "{result.judge}". No call was made.')
+    yield from notes
+    yield Verbatim("\n".join(f"{file.path} ({count(file.requests, 'request')})" for file in result.files))
+    yield price_estimate(result.input_tokens, result.output_tokens, result.cost, "batch price")
+    which = "it" if len(result.files) == 1 else "each file like the first"
+    upload = " (FILE_ID is the id that the upload returns)" if len(result.submit) > 1 else ""
+    yield Paragraph(f"Submit {which}{upload}:")
+    yield Verbatim("\n".join(result.submit))
+    yield Paragraph("When it has ended, read its result and error files:")
+    yield Verbatim(f"judgeaudit batch read RESULTS.jsonl --run {shlex.quote(result.run)}")
+    yield Note("Mind", "Until then these calls stay pending, so `score` or a second batch would pay for them twice.")
+
+
+def _read(result: BatchReadResult) -> Iterator[Block]:
+    counts = result.lines.model_dump()
+    kinds = "; ".join(f"{counts[kind]:,} {words}" for kind, words in _LINES.items() if counts[kind])
+    lines = count(sum(counts.values()), "line")
+    yield Paragraph(f"Read {lines}: {kinds}. Cost of the new replies: {dollars(result.cost)}.")
+    yield Bullets(result.problems)
+    judges = listed_in_quotes(result.judges)
+    yield Headline(
+        f"{result.scored:,} of {result.judgments:,} judgments scored by {judges}; "
+        f"{result.failed:,} failed for good, {result.pending:,} still pending."
+    )
+    yield from undecided(result.abstained, result.not_applicable)
+    yield from (Note("Mind", note) for note in result.notes)
+    if result.lines.scored > result.scored:
+        yield Paragraph("Replies under an earlier rubric, item text or setting are kept, but are not counted here.")
+    if result.pending:
+        yield Paragraph(
+            "Next, read any other result and error files. For what is then still pending, run the same "
+            "`judgeaudit batch write` with a new --out, or `judgeaudit score`."
+        )
+    elif result.scored:
+        yield from audit_next(result.run)
+
+
+def export_document(result: ExportResult) -> Document:
+    lines = [f"Wrote {count(result.rows, 'judgment')} to {result.out}.", *result.notes]
+    return Document("Exported judgments", [Part([Paragraph(line) for line in lines])])
+
+
+def reread_document(result: RereadResult) -> Document:
+    lines = [result.finding]
+    if result.changed:
+        lines.append("Exports and saved audits that were made before hold the earlier readings. Make them again.")
+    return Document("Replies read again", [Part([Paragraph(line) for line in lines])])

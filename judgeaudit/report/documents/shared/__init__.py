@@ -1,1 +1,0 @@
-"""What more than one kind of document says."""

@@ -1,0 +1,86 @@
+"""The versions of each judge in a run file: one for each model, settings and wording that it has scored with."""
+
+from collections import defaultdict
+from itertools import product
+from typing import NamedTuple
+
+from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.scale import Scale
+from judgeaudit.core.split import SplitKey
+from judgeaudit.store.current import Current, StoredRun
+from judgeaudit.store.records import wording_hash, wordings_of
+
+
+class JudgeVersion(NamedTuple):
+    name: str
+    """The judge's own for its latest version. An earlier one is NAME@1, NAME@2 and so on."""
+    run: StoredRun
+    """The last that scored with it."""
+    is_current: bool
+
+
+def versions_in(current: Current) -> list[JudgeVersion]:
+    """In the order in which they first scored."""
+    last_runs: dict[object, StoredRun] = {}
+    for run in current.scoring_runs:
+        last_runs[run.judge, run.setup_hash, frozenset(wordings_of(run.rubric).items())] = run
+    by_judge: defaultdict[str, list[StoredRun]] = defaultdict(list)
+    for run in last_runs.values():
+        by_judge[run.judge].append(run)
+
+    versions = {}
+    for judge, runs in by_judge.items():
+        latest = max(runs, key=lambda run: (_is_current(run, current), run.id))
+        for number, run in enumerate(runs, 1):
+            if run is latest:
+                versions[run.id] = JudgeVersion(judge, run, _is_current(run, current))
+            elif not any(_is_part_of(run, other) for other in runs):
+                versions[run.id] = JudgeVersion(_unused(f"{judge}@{number}", current), run, is_current=False)
+    return [versions[run.id] for run in last_runs.values() if run.id in versions]
+
+
+def _is_current(run: StoredRun, current: Current) -> bool:
+    today, own = wordings_of(current.rubric), wordings_of(run.rubric)
+    shared = today.keys() & own.keys()
+    has_latest_setup = run.setup_hash == current.run_of_judge[run.judge].setup_hash
+    return has_latest_setup and bool(shared) and all(today[name] == own[name] for name in shared)
+
+
+def _is_part_of(run: StoredRun, other: StoredRun) -> bool:
+    """A criterion that was added makes no new version."""
+    return run.setup_hash == other.setup_hash and wordings_of(run.rubric).items() < wordings_of(other.rubric).items()
+
+
+def _unused(name: str, current: Current) -> str:
+    return _unused(f"{name}'", current) if name in current.run_of_judge else name
+
+
+def tuned_by(current: Current, rubric: Rubric, criterion: Criterion) -> frozenset[SplitKey]:
+    """As its rubric says or, where that has lost its `split`, as the runs with the very same wording do."""
+    wording, wordings = wording_hash(rubric, criterion), wordings_of(rubric)
+    as_candidate = (run.rubric for run in current.tuning_runs if wording in wordings_of(run.rubric).values())
+    as_scored = (run.rubric for run in current.runs if wordings_of(run.rubric) == wordings)
+    return frozenset(each.split for each in (rubric, *as_candidate, *as_scored) if each.split)
+
+
+def other_names(current: Current) -> dict[str, set[str]]:
+    """Two criteria on one scale that never stood in one rubric may be one that was renamed."""
+    scales: dict[str, Scale] = {}
+    together: set[tuple[str, ...]] = set()
+    for run in current.scoring_runs:
+        scales |= {each.name: each.scale for each in run.rubric.criteria}
+        together.update(product([each.name for each in run.rubric.criteria], repeat=2))
+    return {
+        name: {other for other in scales if scales[other] == scale and (name, other) not in together}
+        for name, scale in scales.items()
+    }
+
+
+def wordings_tried(current: Current, criterion: str) -> int:
+    """A Python judge's wording is in its source."""
+    wordings, sources = set(), defaultdict(set)
+    for run, name in product(current.scoring_runs, (criterion, *other_names(current).get(criterion, ()))):
+        if wording := wordings_of(run.rubric).get(name):
+            wordings.add(wording)
+            sources[run.setup.model].add(run.setup.source_hash)
+    return max(1, len(wordings), *map(len, sources.values()))

@@ -1,1 +1,0 @@
-"""Scores, labels and items joined, and how the labels were drawn."""
