@@ -6,7 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from judgeaudit.core.content import ASSISTANT, TOOL_ROLES
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import SHOWN_COLUMNS, Item
+from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
 
