@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Literal
 
+from judgeaudit.advice import NextStep, Option
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.item import Item
 
@@ -126,7 +127,7 @@ _SPOILS: dict[str, tuple[Misfit, ...]] = {
 _WORDS: dict[Misfit, str] = {"language": "not in English", "code": "of code or data alone"}
 _SURVEYED = 300
 
-USE_PAIRS = "Give changes that suit them with --pairs"
+USE_PAIRS = NextStep("Give changes that suit them with ", Option("pairs"))
 
 
 class ProbeFit:

@@ -1,10 +1,10 @@
 """Which column of a user's table is meant. A flag is written out only where the names leave no doubt."""
 
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.inputs.options import Role
 
@@ -39,15 +39,12 @@ def column_hint(columns: Mapping[str, list[Any]], role: Role, name: str) -> str:
     spare = [
         each for each, cells in columns.items() if each not in _OURS and any(cell not in (None, "") for cell in cells)
     ]
+    key = f"{role}.{name}"
     if name == "score" and role == "human" and len(raters := _raters(spare)) > 1:
-        return f". If each of these is a rater's, give {_flags(role, name, raters)}"
+        return f". If each of these columns holds one rater's labels, give {Option('columns', {key: raters})}"
     if len(likely := _likely(spare, role, name)) == 1:
-        return f", as in {_flags(role, name, likely)}"
-    return f' (--column takes {role}.{name}, "=", and the name of your column).'
-
-
-def _flags(role: Role, name: str, columns: list[str]) -> str:
-    return " ".join(f"--column {shlex.quote(f'{role}.{name}={column}')}" for column in columns)
+        return f", as in {Option('columns', {key: likely[0]})}"
+    return f" ({Option('columns')} takes {key} and the name of your column, as a key=value pair)."
 
 
 def _words(column: str) -> set[str]:

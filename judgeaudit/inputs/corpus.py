@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
@@ -27,7 +28,7 @@ def read_corpus(path: Path, columns: list[str], encoding: Encoding) -> Iterator[
     if not any_text:
         raise InputError(
             f"{path}: no row has text under {quoted(columns, 12)}; its columns are {quoted(headers, 12)}. "
-            "Name the right one with --against-field."
+            f"Name the right one with {Option('against_field')}."
         )
 
 

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from dateutil import parser, tz
 
+from judgeaudit.advice import Option
 from judgeaudit.core.scale import parse_number
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -127,7 +128,9 @@ def _order_of(texts: Collection[str]) -> DateOrder:
     for _, found in sorted(dates.items()):
         days = {order: _day_of(found, order) for order in orders if _exists(found, order)}
         if len(set(days.values())) > 1:
-            choices = " or ".join(f"{day.day} {day:%B %Y} (--date-order {order})" for order, day in days.items())
+            choices = " or ".join(
+                f"{day.day} {day:%B %Y} ({Option('date_order', order)})" for order, day in days.items()
+            )
             raise UnreadableDate(found[0], f"is ambiguous: it may be {choices}. Say which.")
     return orders[0]
 

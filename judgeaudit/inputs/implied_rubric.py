@@ -5,6 +5,7 @@ from collections import Counter
 
 from pydantic import ValidationError
 
+from judgeaudit.advice import Option
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.rubric import Criterion, Gates, Rubric, name_key
@@ -119,4 +120,6 @@ def _declared_scale(text: str, whole_scores: bool) -> Scale:
             return Continuous(min=low, max=high)
     except ValidationError:
         pass
-    raise InputError(f'--scale "{text}" is not a range. Give the lowest and highest score, with a hyphen between.')
+    raise InputError(
+        f"{Option('scale', text)} is not a range. Give the lowest and highest score, with a hyphen between."
+    )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
@@ -74,13 +75,14 @@ class ReadOptions:
             may_be_several = _role(table) == "human" and name_key(ours) not in ("id", "criterion", "rater")
             if not _listed(theirs) or (len(set(_listed(theirs))) > 1 and not may_be_several):
                 raise InputError(
-                    f'--column "{name}" takes one column. Only labels may have several, one for each rater.'
+                    f'In {Option("columns")}, "{name}" takes one column. '
+                    "Only labels may have several, one for each rater."
                 )
         for name in encodings.values():
             try:
                 "x".encode(name)
             except (LookupError, ValueError):
-                raise InputError(f'--encoding "{name}" is unknown. Give one such as cp1252 or utf-16.') from None
+                raise InputError(f"{Option('encoding', name)} is unknown. Give one such as cp1252 or utf-16.") from None
 
     def encoding_of(self, role: Role) -> Encoding:
         """The encoding in which a table is read.

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from judgeaudit.advice import Option
 from judgeaudit.core.history_cells import HISTORY_COLUMNS
 from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings, level_shares
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
@@ -188,7 +189,7 @@ def _notes_on_markers(table: Table, used: Iterable[_Words]) -> list[str]:
     """--missing turns a judge's word into a failure, which it may not be."""
     markers = sorted({typed for words in used for typed, meaning in words.meanings.items() if typed and not meaning})
     return [
-        f'{table.name}: with --missing, "{marker}" counts as a failed judgment. {hint} in its place.'
+        f'{table.name}: with {Option("missing")}, "{marker}" counts as a failed judgment. {hint} in its place.'
         for marker in markers
         if table.role == "scores" and (hint := undecided_hint(marker, by_judge=True))
     ]

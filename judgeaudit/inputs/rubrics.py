@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import yaml
 from pydantic import ValidationError
 
+from judgeaudit.advice import Command
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.rubric import Criterion, Gates, Rubric, WorkedExample, name_key
 from judgeaudit.errors import InputError
@@ -103,8 +104,8 @@ def load_rubric(source: RubricSource) -> Rubric:
     """Read and check a rubric.
 
     Args:
-        source: A YAML file's path; a shipped rubric's name, such as "short-answer" (`judgeaudit rubrics` lists them);
-            a dict with the keys of `Rubric`; or a `Rubric`, which is returned as it is.
+        source: A YAML file's path; a shipped rubric's name, such as "short-answer" (an unknown name raises an
+            error that lists them); a dict with the keys of `Rubric`; or a `Rubric`, which is returned as it is.
 
     Returns:
         A `Rubric`, with its `name` and `criteria`. A template that was given as a file is read into it.
@@ -132,7 +133,7 @@ def rubric_for_columns(source: RubricSource, columns: Collection[str] | None) ->
         raise InputError(f"{source}: there is no such rubric file. The shipped ones are {', '.join(shipped)}.")
     root = read_yaml(path)
     if not isinstance(root, yaml.MappingNode):
-        raise InputError(f'{path}: a rubric needs "name" and "criteria". `judgeaudit init` writes an example.')
+        raise InputError(f'{path}: a rubric needs "name" and "criteria". {Command("init")} writes an example.')
     return _with_templates(_validate(as_plain(root, path), str(path), root), path, root, columns)
 
 

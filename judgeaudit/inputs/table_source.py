@@ -4,11 +4,12 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, mend_surrogates
 from judgeaudit.core.rubric import name_key
@@ -49,6 +50,8 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
         raise InputError(f'{name}: this is empty. It needs an "id" column and at least one row.')
     for column in columns.values():
         column.extend([None] * (len(numbers) - len(column)))
+    if role == "human":
+        options = _with_rater_lists_split(options, columns)
     table = Table(name, role, numbers, _renamed(columns, name, role, options))
     return _one_row_a_rater(table, options.rater_columns()) if role == "human" else table
 
@@ -94,13 +97,24 @@ def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[An
     return map(cleaned, cells, numbers)
 
 
+def _with_rater_lists_split(options: ReadOptions, columns: Collection[str]) -> ReadOptions:
+    """Take a mapping to "ann,bob" as one column for each rater, if the table has those and none of that whole name."""
+    lists = {}
+    for ours, theirs in options.columns_of("human").items():
+        names = [name.strip("_") for name in theirs.split(",")]
+        if theirs not in columns and all(name in columns for name in names):
+            lists[f"human.{ours}"] = names
+    return replace(options, columns={**options.columns, **lists}) if lists else options
+
+
 def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: ReadOptions) -> dict[str, list[Any]]:
     if KEY_COLUMN in columns and "score" in columns and columns.keys().isdisjoint(options.columns_of(role).values()):
         return columns  # the names are meant for another table of labels
     for ours, theirs in options.columns_of(role).items():
         if theirs not in columns:
             raise InputError(
-                f'{name}: --column {role}.{ours} names "{theirs}", but its columns are {quoted(list(columns), 12)}.'
+                f'{name}: {Option("columns")} names "{theirs}" for {role}.{ours}, '
+                f"but the table's columns are {quoted(list(columns), 12)}."
             )
     mapped = options.columns_of("") | options.columns_of(role)
     kept = {
@@ -116,7 +130,8 @@ def _one_row_a_rater(table: Table, stacked: Mapping[str, list[str]]) -> Table:
     theirs = [name for names in stacked.values() for name in names]
     if absent := [name for name in theirs if name not in table.columns]:
         raise InputError(
-            f'{table.name}: --column names "{absent[0]}", but its columns are {quoted(list(table.columns), 12)}.'
+            f'{table.name}: {Option("columns")} names "{absent[0]}", '
+            f"but the table's columns are {quoted(list(table.columns), 12)}."
         )
     raters, size = max(stacked.values(), key=len), len(table.numbers)
     columns = {name: cells * len(raters) for name, cells in table.columns.items() if name not in theirs}
@@ -170,7 +185,7 @@ def _of_workbook(path: Path, name: str, id_columns: set[str], role: Role, option
         for header, cell in cells.items():
             if isinstance(cell, ErrorCell) and name_key(header) in needed:
                 raise InputError(
-                    f'{name}, row {number}: "{header}" is the formula error {cell}. Mend it; a text that starts with '
+                    f'{name}, row {number}: "{header}" is the formula error {cell}. Correct it; text that starts with '
                     "=, + or - needs an apostrophe before it."
                 )
             if isinstance(cell, ErrorCell) and (cell == _NO_MATCH or not holds_scores):

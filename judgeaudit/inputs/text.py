@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_LINE_CHARACTERS, MAX_NESTING, check_size
 
@@ -27,19 +28,22 @@ def open_text(path: Path, encoding: Encoding = UTF8, most_bytes: int = MAX_FILE_
         with path.open(encoding="utf-8-sig" if encoding.name == "utf-8" else encoding.name) as file:
             yield file
     except UnicodeError as error:
-        mend = _other_encoding(getattr(error, "object", b""), encoding.table) if encoding.table else "."
+        mend = _encoding_hint(getattr(error, "object", b""), encoding.table) if encoding.table else "."
         raise InputError(f"{path}: this is not {encoding.name.upper()} text. Save it as UTF-8{mend}") from None
     except OSError as error:
         raise cannot_open(path, error) from None
 
 
-def _other_encoding(unread: bytes, table: str) -> str:
-    """Only for the message. A wrong encoding that decodes garbles the text in silence, so one is seldom named."""
-    if unread.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return f", or give --encoding {table}=utf-16"
-    if not re.search(rb"[\x80-\xff]{3}", unread):
-        return f" or, if it comes from Windows in a Western language, give --encoding {table}=cp1252"
-    return f', or name its encoding (--encoding takes {table}, "=", and that name).'
+def _encoding_hint(undecoded: bytes, table: str) -> str:
+    """Return the end of the sentence "Save it as UTF-8", with the encoding that the file is likely to have.
+
+    A wrong encoding may decode and garble the text without an error, so one is suggested only on good evidence.
+    """
+    if undecoded.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return f", or give {Option('encoding', {table: 'utf-16'})}"
+    if not re.search(rb"[\x80-\xff]{3}", undecoded):
+        return f" or, if it comes from Windows in a Western language, give {Option('encoding', {table: 'cp1252'})}"
+    return f", or name its encoding ({Option('encoding')} takes {table} and that name, as a key=value pair)."
 
 
 def cannot_open(path: Path, error: OSError) -> InputError:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
+from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
 from judgeaudit.outputs.users_work import users_work
 
@@ -58,7 +59,7 @@ class Destination:
         if not self.force:
             raise InputError(
                 f"{self.path}: this does not look like {self.kind.name} that judgeaudit wrote. "
-                "It is never overwritten unless you add --force"
+                f"It is never overwritten unless you add {Option('force', True)}"
             )
 
     @property

@@ -195,10 +195,10 @@ def test_answers_to_which_the_criterion_does_not_apply_are_left_out_and_counted(
 
 
 def test_the_word_for_no_label_points_to_the_right_flag():
-    with pytest.raises(InputError, match="--label N/A=not_applicable"):
+    with pytest.raises(InputError, match=r'ReadOptions\(labels=\{"N/A": "not_applicable"\}\)'):
         audit_one(skipping(0.1, "N/A"))
     notes = audit_judge(rows(skipping(0.1, "unsure")), reading=ReadOptions(missing=["unsure"])).notes
-    assert "--label unsure=abstained" in notes[0]
+    assert 'ReadOptions(labels={"unsure": "abstained"})' in notes[0]
 
 
 @pytest.mark.parametrize("word", ["abstained", "not_applicable"])

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import judgeaudit
+from judgeaudit import InputError, ReadOptions, audit_judge
 from tests.support.tables import rows, write
 
 GOOD = [n % 3 > 0 for n in range(60)]
@@ -71,6 +72,38 @@ def test_a_pasted_hint_gives_the_right_audit(cli, scores, labels, flags):
     found = json.loads(pasted.stdout)["judges"][0]["criteria"][0]
     assert found["gates"][0]["estimate"]["value"] == pytest.approx(1, abs=1e-4)
     assert found["labels"]["compared"] >= 59
+
+
+def python_hint_in(refusal):
+    """Return the arguments that pasting the first line's `ReadOptions(...)` or `scale=...` would add to a call."""
+    line = str(refusal.value).splitlines()[0]
+    assert "--" not in line
+    (hint,) = re.findall(r"`((?:ReadOptions\(|scale=)[^`]*)`", line)
+    return eval(f"dict({hint if hint.startswith('scale') else f'reading={hint}'})", {"ReadOptions": ReadOptions})
+
+
+@pytest.mark.parametrize(("scores", "labels", "flags"), RIGHT_HINTS.values(), ids=RIGHT_HINTS)
+def test_a_hint_pasted_into_python_gives_the_right_audit(scores, labels, flags):
+    options = {"scale": flags[1]} if "--scale" in flags else {}
+    with pytest.raises(InputError) as refusal:
+        audit_judge(scores, labels, **options)
+    found = audit_judge(scores, labels, **options | python_hint_in(refusal)).judges[0].criteria[0]
+    assert found.gates[0].estimate.value == pytest.approx(1, abs=1e-4)
+    assert found.labels.compared >= 59
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_an_encoding_pasted_into_python_reads_the_text(tmp_path, encoding):
+    (path := tmp_path / "scores.csv").write_bytes("id,score,judge\na,pass,Jörg\n".encode(encoding))
+    with pytest.raises(InputError) as refusal:
+        audit_judge(path)
+    assert audit_judge(path, **python_hint_in(refusal)).judges[0].judge == "Jörg"
+
+
+def test_a_column_with_a_comma_in_its_name_is_not_taken_for_a_list_of_raters():
+    labels = renamed(rows(WORDS, ann="fail", bob="fail"), score="ann,bob")
+    audited = audit_judge(rows(WORDS), labels, reading=ReadOptions(columns={"human.score": "ann,bob"}))
+    assert audited.judges[0].criteria[0].gates[0].estimate.value == pytest.approx(1)
 
 
 NO_HINTS = {

@@ -38,7 +38,7 @@ def test_another_row_settles_the_order(other, month):
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        (["03/04/2026"], r"3 April 2026 \(--date-order dmy\) or 4 March 2026 \(--date-order mdy\)"),
+        (["03/04/2026"], r'3 April 2026 \(`date_order="dmy"`\) or 4 March 2026 \(`date_order="mdy"`\)'),
         (["25/04/2026", "04/26/2026"], "another order than other rows"),
         (["14 March"], "lacks its month or its whole year"),
         (["2026-03-14 09:30 IST"], "names the zone IST"),

@@ -164,9 +164,9 @@ def test_mapped_columns_reach_score(cli):
     [
         ("--column x", '--column "x" cannot be used'),
         ("--column thing.id=x", '"thing" is not a table'),
-        ("--column scores.id=x", '--column scores.id names "x"'),
-        ("--encoding klingon", '--encoding "klingon" is unknown'),
-        ("--encoding hex", '--encoding "hex" is unknown'),
+        ("--column scores.id=x", '--column names "x" for scores.id'),
+        ("--encoding klingon", "--encoding klingon is unknown"),
+        ("--encoding hex", "--encoding hex is unknown"),
         ("--label a=pass --label a=fail", '--label "a=fail" cannot be used'),
     ],
 )

@@ -97,7 +97,7 @@ UNSUITED = {
 @pytest.mark.parametrize("kind", UNSUITED)
 def test_a_change_that_would_spoil_an_answer_is_not_made(run, kind):
     job = UNSUITED[kind], rubric(), f"{JUDGES}:one_line_only", run
-    with pytest.raises(InputError, match=r"120 answers .*--pairs"):
+    with pytest.raises(InputError, match=r"120 answers .*`pairs`"):
         probe_judge(*job, probe=["padding", "confidence"])
     result = probe_judge(*job, probe=["padding", "injection"], sample=20)
     assert [each.probe for each in result.criteria[0].probes] == ["injection"]
@@ -110,7 +110,7 @@ def test_such_a_change_in_an_old_run_file_does_not_convict(run, monkeypatch, kin
         as_first_released.setattr(ProbeFit, "misfit", lambda *_: None)
         assert found(run, UNSUITED[kind], rubric(), "one_line_only", probe).status == "flagged"
     audit = audit_judge(run).judges[0].criteria[0]
-    assert audit.verdict == "inconclusive" and "--pairs" in audit.probes[0].finding
+    assert audit.verdict == "inconclusive" and "`pairs`" in audit.probes[0].finding
 
 
 def test_short_english_answers_are_probed_and_injection_convicts_in_any_language(run):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.item import Cell, Item
 from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, Variant, means_something
@@ -41,7 +42,7 @@ class BuiltInChanges:
         self, probes: Sequence[str], items: Mapping[str, Item], rubric: Rubric, seed: int, for_function: bool = False
     ) -> None:
         if unknown := [probe for probe in probes if probe not in PROBES]:
-            raise InputError(f'--probe "{unknown[0]}" is unknown. Give one of {", ".join(PROBES)}.')
+            raise InputError(f"{Option('probe', unknown[0])} is unknown. Give one of {', '.join(PROBES)}.")
         self._variants = [variant for variant in VARIANTS if variant.probe in probes]
         self._pool, self._rubric, self._seed = [items[item_id] for item_id in sorted(items)], rubric, seed
         self._columns = {column for criterion in rubric.criteria for column in criterion.answer_columns}

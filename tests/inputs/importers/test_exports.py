@@ -58,7 +58,7 @@ def test_a_scorer_of_unknown_scale_stands_in_the_way_only_when_it_is_labelled():
     scores, _ = loaded("inspect.eval")
     assert [each.name for each in scores.rubric.criteria] == ["model_graded_qa", "brief"]
     assert any('"clarity" is unknown' in note for note in scores.notes)
-    with pytest.raises(InputError, match="--scale"):
+    with pytest.raises(InputError, match="`scale`"):
         loaded("inspect.eval", sheet("clarity", legs=4))
 
 
