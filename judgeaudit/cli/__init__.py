@@ -11,41 +11,29 @@ from collections.abc import Callable
 
 import typer
 
-from judgeaudit.cli import (
-    audit,
-    batch,
-    best_of,
-    calibrate,
-    compare,
-    drift,
-    label,
-    monitor,
-    sample,
-    score,
-    sizes,
-    start,
-    texts,
-    tune,
-)
-from judgeaudit.cli.output import reporting_errors
+from judgeaudit.cli import scoring, verdicts
 from judgeaudit.core.collector import fewer_collections
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Prepare": (start.demo, start.init, start.rubrics, sizes.plan, texts.leakage, texts.perplexity),
-    "Score": (score.score, score.export, score.reread),
-    "Label": (label.label, sample.sample),
-    "Audit": (audit.audit, score.probe),
-    "Mend": (calibrate.calibrate, calibrate.merge, tune.review, tune.tune),
-    "Ship": (compare.compare, best_of.best_of, sizes.interval),
-    "Watch": (monitor.monitor, drift.drift),
+    "Prepare": (scoring.demo, scoring.init, scoring.rubrics, scoring.plan, scoring.leakage, scoring.perplexity),
+    "Score": (scoring.score, scoring.export, scoring.reread),
+    "Label": (scoring.label, scoring.sample),
+    "Audit": (verdicts.audit, verdicts.probe),
+    "Mend": (verdicts.calibrate, verdicts.merge, verdicts.review, verdicts.tune),
+    "Ship": (verdicts.compare, verdicts.best_of, verdicts.interval),
+    "Watch": (verdicts.monitor, verdicts.drift),
 }
-"""By the steps of the loop, as the README lists the manual."""
+"""The commands by the step of the loop that they serve, as the README lists the manual."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for panel, commands in COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(reporting_errors(command))
-app.add_typer(batch.app, name="batch", rich_help_panel="Score")
+        app.command(rich_help_panel=panel)(command)
+
+_batch = typer.Typer(no_args_is_help=True, help="Score a large job through a provider's batch service, or vLLM.")
+_batch.command("write")(scoring.batch_write)
+_batch.command("read")(scoring.batch_read)
+app.add_typer(_batch, name="batch", rich_help_panel="Score")
 
 
 def _print_version(asked: bool) -> None:
@@ -67,7 +55,7 @@ def _root(
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands freed arrays back to the system, only to fault them in again, until it has freed a larger one."""
+    """Free one large block, after which glibc stops handing arrays back to the system only to fault them in again."""
     bytes(16 * 2**20)
 
 

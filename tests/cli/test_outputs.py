@@ -72,7 +72,7 @@ def quick_demo():
 @pytest.fixture
 def run(cli, project):
     shutil.copytree(project, ".", dirs_exist_ok=True)
-    with patch("judgeaudit.api.demo.run_demo", quick_demo), patch("judgeaudit.cli.output.show"):
+    with patch("judgeaudit.api.demo.run_demo", quick_demo), patch("judgeaudit.cli.command.Call.show"):
         yield lambda command, path, *flags: cli(*command.format(path).split(), *flags)
 
 

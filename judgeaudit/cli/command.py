@@ -1,0 +1,161 @@
+"""Makes a command from declared options, and gives it what all commands do: show a result, and exit with a code."""
+
+import inspect
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
+
+import typer
+
+from judgeaudit.advice import worded_by
+from judgeaudit.cli import reports
+from judgeaudit.cli.flags import FlagWording, flag_of
+from judgeaudit.cli.parsing import READING, python_arguments
+from judgeaudit.errors import ExitCode, JudgeAuditError, RunStopped
+from judgeaudit.options.groups import ForceOption
+from judgeaudit.options.spec import REQUIRED, Declaration, Options, Spec, declarations, group
+from judgeaudit.outputs.text import printable
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from judgeaudit.report.document import Document
+    from judgeaudit.report.reportable import Reportable
+
+_NAMED_OPTION = re.compile(r"`(\w+)`")
+
+
+@group
+class JsonFlag(Options):
+    json: Annotated[bool, Spec("Print the result as JSON.")] = False
+
+
+@group
+class HtmlFlags(ForceOption):
+    html: Annotated[Path | None, Spec("Write a report that opens offline.")] = None
+
+
+@group
+class ReportFlags(HtmlFlags):
+    markdown: Annotated[Path | None, Spec("Write a report for a pull request comment.")] = None
+
+
+@group
+class GateFlag(Options):
+    gate: Annotated[bool, Spec("Exit 3 on a bad verdict, and 4 on not enough evidence.")] = False
+
+
+@group
+class NoExamplesFlag(Options):
+    no_examples: Annotated[bool, Spec("Leave the answers' texts out of every report.")] = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """One run of a command."""
+
+    name: str
+    declared: Sequence[Declaration]
+    flags: dict[str, Any]
+    """The value of every argument and flag, as it was typed, under its Python name."""
+    options: dict[str, Any]
+    """The arguments for the command's Python function."""
+
+    def show(self, result: "BaseModel", document: "Document") -> None:
+        """Print the result as JSON, or its document for people."""
+        if self.flags["json"]:
+            typer.echo(json.dumps(result.model_dump(mode="json"), indent=2, allow_nan=False))
+        else:
+            from judgeaudit.report.renderers.terminal import print_document
+
+            print_document(document)
+
+    def check_reports(self) -> None:
+        """Refuse a report that could not be written. A command that pays for calls does this before it makes any."""
+        reports.check_reports(self.flags, self._words())
+
+    def write_reports(self, result: "Reportable") -> None:
+        reports.write_reports(result, self.name, self.flags, self._words())
+
+    def exit(self, code: ExitCode) -> None:
+        raise typer.Exit(code.value)
+
+    def exit_if_gated(self, code: ExitCode) -> None:
+        if self.flags["gate"]:
+            self.exit(code)
+
+    @contextmanager
+    def judging(self) -> Iterator[None]:
+        """Surround the calls to a judge, so that an interruption says how to resume."""
+        try:
+            # What a python: judge prints must not land in the JSON.
+            with redirect_stdout(sys.stderr):
+                yield
+        except KeyboardInterrupt:
+            run = self.flags["run"]
+            raise RunStopped(f"Interrupted. What was scored is kept in {run}; the same command resumes.") from None
+
+    def _words(self) -> list[str]:
+        changed = [each for each in self.declared if self.flags[each.name] != _default(each)]
+        return reports.words_to_repeat(self.name, changed, self.flags)
+
+
+def command(options: type[Options], *flags: type[Options]) -> Callable[[Callable[[Call], None]], Callable[..., None]]:
+    """Turn a function of a `Call` into one that typer can run. Its name and docstring are the command's.
+
+    Args:
+        options: All that the command's Python function takes.
+        *flags: The groups that the command line adds, for reading files and for showing the result.
+    """
+    by_name: dict[str, Declaration] = {}
+    for each in (each for owner in (options, *flags) for each in declarations(owner)):
+        if not each.spec.python_only:
+            by_name.setdefault(each.name, each)
+    declared = list(by_name.values())
+
+    def decorate(body: Callable[[Call], None]) -> Callable[..., None]:
+        def run(**given: Any) -> None:
+            try:
+                with worded_by(FlagWording()):
+                    body(Call(body.__name__, declared, given, python_arguments(options, given)))
+            except JudgeAuditError as error:
+                typer.echo(f"Error: {printable(str(error))}", err=True)
+                raise typer.Exit(error.exit_code.value) from None
+
+        parameters = [_parameter(each) for each in declared]
+        run.__name__, run.__doc__ = body.__name__, body.__doc__
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def _parameter(option: Declaration) -> inspect.Parameter:
+    spec, default = option.spec, _default(option)
+    typed_as, typer_default = spec.cli or option.type, ... if default is REQUIRED else default
+    help_text = _NAMED_OPTION.sub(lambda match: flag_of(match[1]), spec.help)
+    if spec.argument:
+        info = typer.Argument(typer_default, help=help_text)
+    else:
+        panel = "Reading files" if option.name in READING else None
+        help_text += " May be repeated." if _is_list(option) and not panel else ""
+        flag = flag_of(option.name)
+        info = typer.Option(typer_default, flag, help=help_text, metavar=spec.metavar, rich_help_panel=panel)
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=info, annotation=typed_as)
+
+
+def _default(option: Declaration) -> Any:
+    """Return the flag's default. Where it is None, a flag that is left out leaves Python's default in force."""
+    if option.default is REQUIRED or option.spec.required_flag:
+        return REQUIRED
+    return None if option.spec.unset_flag or _is_list(option) else option.default
+
+
+def _is_list(option: Declaration) -> bool:
+    return get_origin(option.spec.cli) is list

@@ -1,0 +1,76 @@
+"""Turns what was typed into the arguments of a Python function."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from judgeaudit.errors import InputError
+from judgeaudit.options.groups import ItemReading, LabelReading, ScoreReading, TableReading
+from judgeaudit.options.spec import Options, declarations
+
+READS_SCORES = (TableReading, ScoreReading)
+READS_LABELS = (*READS_SCORES, LabelReading)
+READS_ITEMS_TO_JUDGE = (*READS_SCORES, ItemReading)
+
+READING = frozenset(each.name for owner in (*READS_LABELS, ItemReading) for each in declarations(owner))
+"""The flags that Python takes together, as `reading`."""
+
+
+def python_arguments(options: type[Options], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keyword arguments that the flags stand for, among those that `options` declares."""
+    given = {name: _parsed(name, value) for name, value in flags.items() if value not in (None, [], ())}
+    if reading := {name: given[name] for name in READING & given.keys()}:
+        from judgeaudit.inputs.options import ReadOptions
+
+        given["reading"] = ReadOptions(**reading)
+    if given.get("no_examples"):
+        given["examples"] = 0
+    return {each.name: given[each.name] for each in declarations(options) if each.name in given}
+
+
+def _parsed(name: str, value: Any) -> Any:
+    if name in _PARSERS:
+        return _PARSERS[name](value)
+    # To Python a list may be one table of rows, so several values go as a tuple.
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _columns(given: Sequence[str]) -> dict[str, list[str]]:
+    return _assignments("--column", given, "TABLE.COLUMN=YOURS")
+
+
+def _labels(given: Sequence[str]) -> dict[str, str]:
+    labels = {}
+    for word, meanings in _assignments("--label", given, "WORD=LABEL").items():
+        if len(set(meanings)) > 1:
+            raise InputError(f'--label "{word}={meanings[-1]}" cannot be used. Give each word one meaning.')
+        labels[word] = meanings[0]
+    return labels
+
+
+def _assignments(flag: str, given: Sequence[str], form: str) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for each in given:
+        name, _, value = map(str.strip, each.partition("="))
+        if not (name and value):
+            raise InputError(f'{flag} "{each}" cannot be used. It takes {form}.')
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def _encodings(given: Sequence[str]) -> dict[str, str]:
+    """Return the encodings by table. The one for every table stands under the empty name."""
+    return {table: name for table, _, name in (each.rpartition("=") for each in given)}
+
+
+def _params(given: Sequence[str]) -> dict[str, Any]:
+    from judgeaudit.judging.params import parse_params
+
+    return parse_params(given)
+
+
+_PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
+    "columns": _columns,
+    "labels": _labels,
+    "encoding": _encodings,
+    "params": _params,
+}

@@ -1,0 +1,768 @@
+"""All that each command takes, in the order of the manual: its own options, and the groups that it shares."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+
+from judgeaudit.options import groups
+from judgeaudit.options.groups import SCORES, TABLE, FilePath, Names, Price
+from judgeaudit.options.spec import Options, Range, Spec, arguments, group
+
+if TYPE_CHECKING:
+    from judgeaudit.calibrate.recipe import Recipe
+    from judgeaudit.evidence.label_files import LabelSources
+    from judgeaudit.evidence.side_by_side import PerFile
+    from judgeaudit.inputs.table import TableSource
+
+Every = Literal["day", "week", "month"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+PeriodName: TypeAlias = str | int | date
+
+_LABELS = (
+    "A table with `id` and `score` (or a column for each criterion) and optionally `rater` and `note`; a filled sheet "
+    "from `sample_for_labelling`; or a list of such files."
+)
+_TABLE_FORMATS = ".csv, .tsv, .jsonl or .xlsx"
+_NO_SHEET = "Default: none is written, and the result's `to_rows()` gives it."
+_BATCH_PRICE = Spec(
+    "The batch price in US dollars for a million input and a million output tokens. Default: half the list price.",
+    'Give (1.25, 5) or "1.25,5".',
+)
+_SHARE = Range(0, 1, "Give a share, such as 0.9.")
+_GATE = Range(0, 0.999, "Give a share, such as 0.7.")
+
+_RunToAddTo = Annotated[
+    FilePath | None,
+    Spec(
+        "The run file, such as run.db. The same command resumes it.",
+        "It is made if need be, and holds any number of judges. Default: a new temporary one, which is lost when "
+        "Python exits. Give the result as `run` to add to it.",
+        cli=Path,
+        required_flag=True,
+    ),
+]
+_RunToRead = Annotated[FilePath, Spec("A run file.", "`score_items` writes one.", cli=Path, argument=True)]
+
+
+# Prepare
+
+
+@arguments
+class InitOptions(Options):
+    folder: Annotated[
+        FilePath, Spec("The folder to write them to. It is made if need be.", cli=Path, argument=True)
+    ] = "."
+    _: KW_ONLY
+    template: Annotated[
+        str | None,
+        Spec(
+            "Start from agent, retrieval or support.",
+            "These have traces with tool calls, answers from passages, and conversations, in items.jsonl. Default: "
+            "plain questions and answers, in items.csv.",
+        ),
+    ] = None
+
+
+@group
+class PlanOptions(groups.IntervalOptions):
+    rate: Annotated[
+        float | None,
+        Spec(
+            "The pass rate that you expect, such as 0.75.",
+            "With `unpaired` it is the lower system's, and with a judge the share that people pass. Default 0.5, which "
+            "needs the most cases, or 0.75 for a judge and for the table of usual sizes.",
+            limits=Range(0.0001, 0.9999, "For 75%, give 0.75."),
+        ),
+    ] = None
+    cases: Annotated[
+        int | Iterable[int],
+        Spec("Give the interval's half-width for a test set of this size.", "Give one or several.", cli=list[int]),
+    ] = ()
+    half_width: Annotated[float | None, Spec("Give the cases for this margin of error, such as 0.05.")] = None
+    difference: Annotated[
+        float | None, Spec("Give the cases to detect this difference between two systems, such as 0.05.")
+    ] = None
+    discordance: Annotated[
+        float | None,
+        Spec(
+            "The share of cases that only one system passes.",
+            "Default 0.2, or twice `difference` if that is more.",
+            limits=Range(0.0001, 1, "For 20%, give 0.2."),
+        ),
+    ] = None
+    unpaired: Annotated[bool, Spec("The systems answer different cases.")] = False
+    sd: Annotated[
+        float | None,
+        Spec(
+            "The standard deviation of numeric scores, or of paired differences.",
+            "`half_width` and `difference` are then in the same units. Default: scores are pass/fail.",
+            limits=Range(1e-6, 1e6, "Give the scores' standard deviation, such as 1.2."),
+        ),
+    ] = None
+    power: Annotated[
+        float,
+        Spec("The chance of finding the difference, or of a verdict.", limits=Range(0.5, 0.99, "For 80%, give 0.8.")),
+    ] = 0.8
+    tpr: Annotated[
+        float | None, Spec("The share of good answers that the judge passes.", "It goes with `tnr`.", limits=_SHARE)
+    ] = None
+    tnr: Annotated[
+        float | None, Spec("The share of bad answers that the judge fails.", "It goes with `tpr`.", limits=_SHARE)
+    ] = None
+    kappa: Annotated[
+        float | None,
+        Spec(
+            "The judge's kappa, in place of `tpr` and `tnr`.",
+            "The judge is taken to pass as many answers as people do.",
+            limits=_SHARE,
+        ),
+    ] = None
+    kappa_gate: Annotated[
+        float | None,
+        Spec(
+            "Your rubric's kappa gate, if it sets one.",
+            "The lower limit of kappa must reach it. Default 0.6, as in an audit.",
+            limits=_GATE,
+        ),
+    ] = None
+    tpr_gate: Annotated[float | None, Spec("Your rubric's TPR gate, if it sets one.", "Default 0.7.", _GATE)] = None
+    tnr_gate: Annotated[float | None, Spec("Your rubric's TNR gate, if it sets one.", "Default 0.7.", _GATE)] = None
+
+
+@arguments
+class LeakageOptions(groups.ReadingOption):
+    items: Annotated["TableSource", Spec("The test set.", f"{TABLE} It has an `id` column.", cli=Path, argument=True)]
+    against: Annotated[
+        FilePath | Iterable[FilePath],
+        Spec(
+            "A table or .txt file to search.",
+            "Give a path or a list. A .txt or .md file has one text a line. All but .json and .xlsx files are "
+            "streamed. Default: only the items are searched.",
+            cli=list[Path],
+        ),
+    ] = ()
+    _: KW_ONLY
+    field: Annotated[str, Spec("The column of the items to look for.")] = "input"
+    against_field: Annotated[
+        str | None,
+        Spec(
+            "The column to search, if it has an unusual name.",
+            "Default: `field`, and input, text, prompt, question, instruction, content, messages and conversations.",
+        ),
+    ] = None
+    threshold: Annotated[
+        float,
+        Spec(
+            "The share of an item's words that a near copy keeps in order.",
+            "Words of a template that many items share do not count.",
+            limits=Range(0.5, 1, "For 75% of the words, give 0.75."),
+        ),
+    ] = 0.75
+
+
+@arguments
+class PerplexityOptions(groups.IntervalOptions, groups.ReadingOption):
+    items: Annotated[
+        "TableSource",
+        Spec(
+            "A table of items with token_logprobs, as natural logs.",
+            f"{TABLE} Each item has an `id`. Each `system` is reported apart, and intervals allow for items that share "
+            "a `group`. Items without log-probabilities are counted and left out.",
+            cli=Path,
+            argument=True,
+        ),
+    ]
+
+
+# Score
+
+
+@arguments
+class ScoreOptions(groups.JudgeArguments, groups.JudgingOptions):
+    run: _RunToAddTo = None
+
+    REWORDED = {
+        "split": Spec(
+            "Judge only this half of the items.",
+            "An audit of this wording then leaves the tune half out. Each wording that scores the test half uses some "
+            "of it up. Default: both.",
+        )
+    }
+
+
+@arguments
+class ExportOptions(groups.ForceOption):
+    run: _RunToRead
+    out: Annotated[
+        FilePath,
+        Spec(
+            f"The table to write: {_TABLE_FORMATS}.", "It may replace an earlier export that nobody added to.", cli=Path
+        ),
+    ]
+
+
+@arguments
+class RereadOptions(Options):
+    run: _RunToRead
+
+
+@arguments
+class BatchWriteOptions(groups.JudgeArguments, groups.RequestOptions):
+    run: Annotated[FilePath, Spec("The run file, such as run.db. It is made if need be.", cli=Path)]
+    out: Annotated[
+        FilePath, Spec("A new folder for the request files.", "It must hold no requests from before.", cli=Path)
+    ]
+
+    REWORDED = {"judge": Spec("openai:MODEL, anthropic:MODEL, azure:DEPLOYMENT or vllm:MODEL."), "price": _BATCH_PRICE}
+
+
+@arguments
+class BatchReadOptions(groups.PriceOption):
+    results: Annotated[
+        FilePath | Sequence[FilePath],
+        Spec(
+            "Result and error files, in any order.",
+            "Give a path or a list, from OpenAI, Azure, Anthropic or vLLM.",
+            cli=list[Path],
+            argument=True,
+        ),
+    ]
+    run: Annotated[FilePath, Spec("The run file that the requests were written from.", cli=Path)]
+
+    REWORDED = {"price": _BATCH_PRICE}
+
+
+# Label
+
+
+@arguments
+class LabelOptions(
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.JudgesOption,
+    groups.WhereOption,
+    groups.SplitOption,
+    groups.JudgmentsOption,
+    groups.LabelDesignOption,
+    groups.IntervalOptions,
+):
+    out: Annotated[FilePath, Spec("The labels file, as .csv or .tsv. The same command resumes it.", cli=Path)]
+    _: KW_ONLY
+    rater: Annotated[str, Spec("Who is labelling. Raters who share a file get some of the same answers.")] = "rater1"
+    port: Annotated[int, Spec("The page's port. 0 takes any free one.")] = 0
+    open_page: Annotated[bool, Spec("Open the page in the browser.", python_only=True)] = True
+    human: Annotated[
+        "LabelSources | None",
+        Spec(
+            "Labels already in hand.", f"They count, and their answers are not asked again. {_LABELS}", cli=list[Path]
+        ),
+    ] = None
+
+    REWORDED = {
+        "judge": Spec("Settle the verdict of only this judge.", "Give a name or a list. Default: all."),
+        "split": Spec("Label only this half of the answers.", "Default: both or, for a tuned rubric, the test half."),
+        "label_design": Spec("How the labels in `human` were drawn, if no sheet says and it was not at random."),
+        "seed": Spec("The same seed gives the same order of answers, and the same audit."),
+    }
+
+
+@arguments
+class SampleOptions(
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.OneJudgeOption,
+    groups.WhereOption,
+    groups.SplitOption,
+    groups.ForceOption,
+    groups.DrawOption,
+):
+    n: Annotated[int, Spec("How many answers to draw.", limits=Range(1, hint="A first sheet often has 100."))]
+    out: Annotated[
+        FilePath | None,
+        Spec(
+            "The sheet to write: .xlsx, .csv or .tsv.",
+            f"One that holds labels is never overwritten. {_NO_SHEET}",
+            cli=Path,
+            required_flag=True,
+        ),
+    ] = None
+    _: KW_ONLY
+    page: Annotated[FilePath | None, Spec("Also write an offline .html page for labelling by keyboard.", cli=Path)] = (
+        None
+    )
+    human: Annotated[
+        "LabelSources | None",
+        Spec("Skip the answers that have a label here.", f"Their strata are kept. {_LABELS}", cli=list[Path]),
+    ] = None
+    extend: Annotated[
+        "TableSource | None",
+        Spec(
+            "Start with the rows and labels of this earlier sheet.",
+            "It may be its page's download, and `n` counts its rows too. Give the options that it was drawn with.",
+            cli=Path,
+        ),
+    ] = None
+    stratify: Annotated[bool, Spec("Draw evenly from each band of judge score.")] = False
+    paired: Annotated[
+        bool,
+        Spec(
+            "Draw the same cases for each system, to compare.",
+            "`n` still counts answers, and is rounded down to whole cases. Cases that `human` covers in part are "
+            "completed first.",
+        ),
+    ] = False
+    abstained: Annotated[
+        bool,
+        Spec(
+            "Draw what the judge left to people, or failed on.",
+            "These labels are for `merge_decisions`, and the sheet records that it is no random sample.",
+        ),
+    ] = False
+    criterion: Annotated[str | None, Spec("With `stratify`: the criterion that makes the bands.")] = None
+    second_rater: Annotated[
+        float, Spec("The share to put on a second rater's sheet too.", limits=Range(0, 1, "For 30%, give 0.3."))
+    ] = 0.0
+
+    REWORDED = {"judge": Spec("Draw from this judge's scores, where there are several judges.")}
+
+
+# Audit
+
+
+@arguments
+class AuditOptions(
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.JudgesOption,
+    groups.ByOption,
+    groups.WhereOption,
+    groups.SplitOption,
+    groups.PoolingOptions,
+    groups.LabelDesignOption,
+    groups.IntervalOptions,
+    groups.ExamplesOption,
+):
+    human: Annotated[
+        "LabelSources | None",
+        Spec("A table of human labels.", f"{_LABELS} Without labels, no judge is trusted.", cli=list[Path]),
+    ] = None
+    _: KW_ONLY
+    sequential: Annotated[
+        bool,
+        Spec(
+            "Give a verdict that holds however often you look as labels come in.",
+            "It also says when more are futile. Labels from `label_answers` are always audited so.",
+        ),
+    ] = False
+    alt_epsilon: Annotated[
+        float,
+        Spec(
+            "The judge's head start in the alternative annotator test.", limits=Range(0, 1, "The usual value is 0.2.")
+        ),
+    ] = 0.2
+
+    REWORDED = {
+        "judge": Spec(
+            "Audit only this judge or wording.",
+            "Give a name or a list. In a run file they may be earlier wordings, as `wordings` names them.",
+        ),
+        "split": Spec(
+            "tune: the half to read and learn from. test: the other, for the verdict.",
+            "The tune half earns no trust. The test half shows no answer, and allows for each wording that has been "
+            "scored on it. Default: all the answers, or the test half where the rubric was tuned.",
+        ),
+    }
+
+
+@arguments
+class ProbeOptions(groups.JudgeArguments, groups.IntervalOptions, groups.JudgingOptions):
+    run: _RunToAddTo = None
+    _: KW_ONLY
+    probe: Annotated[
+        Names,
+        Spec(
+            "padding, formatting, confidence, injection, mismatch, empty, false_success, extra_steps, "
+            "shuffled_passages or swapped_passages. Default: all or, with `pairs`, none.",
+            "Give a name or a list.",
+            cli=list[str],
+        ),
+    ] = None
+    pairs: Annotated[
+        "TableSource | None",
+        Spec(
+            "Your own probe: a table of id, changed and expect.",
+            "`changed` is the new answer. `expect` (same, lower, higher, not_higher or fail) is optional, as are "
+            '`probe` (a name), `original` and, for a pair of answers, `side` (A or B). "lower" means a worse answer, '
+            "whichever way the scale runs. All of its rows are used.",
+            cli=Path,
+        ),
+    ] = None
+
+    REWORDED = {
+        "sample": Spec("Draw this many items for the built-in probes. Default: 300."),
+        "seed": Spec("The same seed gives the same draw, changes and intervals."),
+    }
+
+
+# Mend
+
+
+@arguments
+class CalibrateOptions(
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.JudgesOption,
+    groups.WhereOption,
+    groups.PoolingOptions,
+    groups.LabelDesignOption,
+    groups.IntervalOptions,
+    groups.ForceOption,
+):
+    human: Annotated[
+        "LabelSources | None",
+        Spec("The human labels to fit to.", f"{_LABELS} Give these or a `recipe`.", cli=list[Path]),
+    ] = None
+    out: Annotated[
+        FilePath | None,
+        Spec(
+            f"The derived judge's scores to write: {_TABLE_FORMATS}.",
+            "Labelled answers have their out-of-fold scores, so it may be audited with the same labels. Default: none "
+            "is written.",
+            cli=Path,
+            required_flag=True,
+        ),
+    ] = None
+    _: KW_ONLY
+    max_error: Annotated[
+        float | None,
+        Spec(
+            "Abstain so that at most this share is wrong, as 0.05.",
+            "Default: the derived judge decides every answer.",
+            limits=Range(0, 1, "For 5% wrong, give 0.05.", includes_low=False, includes_high=False),
+        ),
+    ] = None
+    save: Annotated[FilePath | None, Spec("Also write the recipe to this JSON file.", cli=Path)] = None
+    recipe: Annotated[
+        "FilePath | Recipe | None",
+        Spec("Apply this saved recipe, with no labels.", "Give its path, or a `Recipe`.", cli=Path),
+    ] = None
+    name: Annotated[str, Spec("The derived judge's name.")] = "calibrated"
+
+    REWORDED = {
+        "judge": Spec("Use only this judge.", "Give a name or a list. Default: all."),
+        "judgments": Spec(
+            "Use each repeat and order, or their consensus.", "This is how the best judge is taken in `before`."
+        ),
+    }
+
+
+@arguments
+class MergeOptions(
+    groups.OneSource, groups.ItemsOption, groups.EvidenceOptions, groups.OneJudgeOption, groups.ForceOption
+):
+    human: Annotated[
+        "LabelSources",
+        Spec(
+            "People's labels.",
+            "Give the filled sheet from `sample_for_labelling(abstained=True)`, and any others.",
+            cli=list[Path],
+        ),
+    ]
+    out: Annotated[
+        FilePath,
+        Spec(
+            f"The table of final decisions: {_TABLE_FORMATS}.",
+            "It is a table of scores, with a column `decided_by`.",
+            cli=Path,
+        ),
+    ]
+
+
+@arguments
+class ReviewOptions(
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.JudgesOption,
+    groups.WhereOption,
+    groups.ForceOption,
+):
+    human: Annotated["LabelSources", Spec("A table of human labels.", _LABELS, cli=list[Path])]
+    out: Annotated[
+        FilePath | None,
+        Spec(
+            "The sheet to write: .xlsx, .csv, .tsv or .jsonl.",
+            f"One that has been edited is never overwritten. {_NO_SHEET}",
+            cli=Path,
+            required_flag=True,
+        ),
+    ] = None
+    _: KW_ONLY
+    raters: Annotated[
+        bool,
+        Spec(
+            "List the raters' conflicts instead, blind to the judge, to be settled.",
+            "A label that is given there is final.",
+        ),
+    ] = False
+    split: Annotated[
+        Literal["tune", "test", "all"] | None,
+        Spec("The half to list. Default: tune, which leaves the test half unread; with `raters`, all."),
+    ] = None
+
+
+@arguments
+class TuneOptions(
+    groups.JudgeArguments, groups.WhereOption, groups.IntervalOptions, groups.JudgingOptions, groups.ForceOption
+):
+    human: Annotated[
+        "LabelSources",
+        Spec(
+            "The human labels, with any notes.",
+            f"They come from a random or stratified draw. {_LABELS}",
+            cli=list[Path],
+        ),
+    ]
+    run: _RunToAddTo = None
+    out: Annotated[
+        FilePath | None,
+        Spec(
+            "The rubric to write, as YAML.",
+            "One that has been edited is never overwritten. Default: none is written. The result has the `rubric`.",
+            cli=Path,
+            required_flag=True,
+        ),
+    ] = None
+    _: KW_ONLY
+    writer: Annotated[str | None, Spec("A model that drafts guidance from the errors, named as a judge is.")] = None
+    writer_base_url: Annotated[
+        str | None,
+        Spec(
+            "The writer's server, if not the judge's.",
+            "Default: `base_url` where it has the judge's provider, and else the provider's.",
+            secret=True,
+        ),
+    ] = None
+    writer_price: Annotated[Price, Spec("The writer's price. Default: its list price, or else `price`.", cli=str)] = (
+        None
+    )
+    criterion: Annotated[
+        Names,
+        Spec(
+            "Tune only this criterion.", "Give a name or a list. Default: all that have labels enough.", cli=list[str]
+        ),
+    ] = None
+    rounds: Annotated[
+        int,
+        Spec(
+            "How many times to add examples, and to draft guidance.",
+            "Each round scores the tune half once more, or twice with a writer.",
+            limits=Range(1, 20),
+        ),
+    ] = 4
+
+    REWORDED = {
+        "sample": Spec("Use a seeded draw of this many labelled items."),
+        "dry_run": Spec("Show the most that it could cost, and make no call."),
+        "force": Spec("Replace an unedited rubric from another tuning, or an output file whose kind can't be told."),
+        "only": Spec("Not taken: the labelled items are judged.", python_only=True),
+        "split": Spec("Not taken: both halves are used.", python_only=True),
+    }
+
+
+# Ship
+
+
+@arguments
+class CompareOptions(
+    groups.ItemsPerFileOption,
+    groups.EvidenceOptions,
+    groups.OneJudgeOption,
+    groups.ByOption,
+    groups.WhereOption,
+    groups.PoolingOptions,
+    groups.IntervalOptions,
+    groups.ExamplesOption,
+):
+    scores: Annotated[
+        "TableSource",
+        Spec(
+            "One file of scores with `baseline`, or one for each system, baseline first.",
+            f"Each is a run file or a table. {SCORES}",
+            cli=list[Path],
+            argument=True,
+        ),
+    ]
+    candidates: Annotated[
+        "tuple[TableSource, ...]",
+        Spec("The other systems' scores, where each has a source of its own.", python_only=True, variadic=True),
+    ] = ()
+    _: KW_ONLY
+    baseline: Annotated[str | None, Spec("The system to compare the others with, where one file holds them all.")] = (
+        None
+    )
+    human: Annotated[
+        "PerFile",
+        Spec(
+            "Human labels, which correct the judge's difference. With several files of scores, give one for each.",
+            "Each is a table or a filled sheet, random or stratified. Give several as a tuple.",
+            cli=list[Path],
+        ),
+    ] = None
+    margin: Annotated[
+        float | None, Spec("A loss that you can accept, in the scale's own units: 0.02 is 2 points of pass rate.")
+    ] = None
+    audit: Annotated[
+        FilePath | None,
+        Spec(
+            "An audit of this judge and rubric, saved as JSON.",
+            "Its verdict is carried over if it covers answers like these.",
+            cli=Path,
+        ),
+    ] = None
+    strict: Annotated[
+        bool,
+        Spec(
+            "Make the gate's exit code 4 unless labels or a saved audit vouch for the judge.",
+            "The result has it as `gate_exit_code`.",
+        ),
+    ] = False
+
+
+@arguments
+class BestOfOptions(
+    groups.OneSource, groups.ItemsOption, groups.EvidenceOptions, groups.OneJudgeOption, groups.IntervalOptions
+):
+    human: Annotated[
+        "TableSource | None",
+        Spec(
+            "A table of human labels.",
+            "It covers every attempt at a random sample of cases, or is a filled stratified sheet.",
+            cli=Path,
+        ),
+    ] = None
+    _: KW_ONLY
+    n: Annotated[int | None, Spec("How many attempts to pick from. Default: as many as most cases have.")] = None
+
+    REWORDED = {
+        "items": Spec(
+            "The attempts, where the scores lack them.",
+            "Those at one case share a `case` or a `group`. A run file has its own.",
+        )
+    }
+
+
+@arguments
+class RateOptions(groups.IntervalOptions):
+    passes: Annotated[int, Spec("How many cases passed.", "From 0 to `cases`.", argument=True)]
+    cases: Annotated[int, Spec("How many cases there were.", "From 1 to a billion.", argument=True)]
+
+
+# Watch
+
+
+@arguments
+class MonitorOptions(
+    groups.ItemsPerFileOption,
+    groups.EvidenceOptions,
+    groups.JudgesOption,
+    groups.ByOption,
+    groups.WhereOption,
+    groups.LabelDesignOption,
+    groups.ToleranceOption,
+    groups.IntervalOptions,
+):
+    scores: Annotated[
+        "LabelSources",
+        Spec(
+            "A run file, a table of scores or an export; or one for each period.",
+            f"Give several as a list of paths or a tuple of tables. {TABLE} It has the columns `id` and `score`.",
+            cli=list[Path],
+            argument=True,
+        ),
+    ]
+    human: Annotated[
+        "LabelSources | None",
+        Spec("A table of human labels.", f"{_LABELS} Without them, an export's own are used.", cli=list[Path]),
+    ] = None
+    _: KW_ONLY
+    period: Annotated[
+        str | None,
+        Spec(
+            "The items' column with each answer's period or date.",
+            "Without it, each of several files is a period, and a single file goes by the week of its column `time`.",
+        ),
+    ] = None
+    every: Annotated[Every | None, Spec("Cut dates into periods this long.", "Default: each value is a period.")] = None
+    accept: Annotated[
+        PeriodName | Sequence[PeriodName] | None,
+        Spec(
+            "Start a new baseline at this period, which ends the alarms before it.",
+            "Give one or a list.",
+            cli=list[str],
+            metavar="PERIOD",
+        ),
+    ] = None
+    decline: Annotated[
+        float,
+        Spec(
+            "Say how many labels would catch this rise in the judge's errors.",
+            "It is a share of the scale, and the answer is in `labels_needed`.",
+            limits=Range(0, 0.5, "For 10 points, give 0.1.", includes_low=False),
+        ),
+    ] = 0.1
+    within: Annotated[int, Spec("The number of periods in which to catch that rise.", limits=Range(1))] = 8
+    timezone: Annotated[str | None, Spec("Where days begin, such as Europe/Paris. Default: UTC.")] = None
+    date_order: Annotated[DateOrder | None, Spec("How to read a date such as 03/04/2026.")] = None
+
+    REWORDED = {
+        "judge": Spec(
+            "Whose scores to watch. Give several where one took over from another.",
+            "Where two scored an answer, the first counts.",
+        ),
+        "by": Spec(
+            "Watch the mix of this column of the items.",
+            "Give a name or a list. Default: `system`, and the columns that sort answers into a few kinds.",
+        ),
+        "tolerance": Spec("The least change worth an alarm, as a share of the scale: 0.05 is 5 points in 100."),
+        "level": Spec(
+            "The confidence level of the intervals.", "The chance of any false alarm in a year is 1 less it."
+        ),
+    }
+
+
+@arguments
+class DriftOptions(
+    groups.ItemsPerFileOption,
+    groups.EvidenceOptions,
+    groups.JudgesOption,
+    groups.ByOption,
+    groups.ToleranceOption,
+    groups.IntervalOptions,
+):
+    before: Annotated["TableSource", Spec("The earlier run file, or table of scores.", SCORES, cli=Path, argument=True)]
+    after: Annotated[
+        "TableSource | None", Spec("The later one. Leave it out for two judges of one file.", cli=Path, argument=True)
+    ] = None
+    _: KW_ONLY
+    human: Annotated[
+        "TableSource | None",
+        Spec(
+            "Human labels of the first run's answers, to compare agreement too.",
+            "Give a table or a filled sheet, random or stratified.",
+            cli=Path,
+        ),
+    ] = None
+
+    REWORDED = {
+        "judge": Spec("Whose scores to use: one judge, or the earlier and the later."),
+        "by": Spec(
+            "Compare the mix of this column of the items on new answers.", "Give a name or a list. Default: `system`."
+        ),
+    }

@@ -1,0 +1,173 @@
+"""How an option is declared, listed and checked."""
+
+import inspect
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import MISSING, dataclass, fields, replace
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, Union, cast, dataclass_transform, get_args, get_origin
+
+from judgeaudit.advice import Option
+from judgeaudit.errors import InputError
+
+T = TypeVar("T")
+
+REQUIRED = inspect.Parameter.empty
+"""The default of an option that has none."""
+
+
+class Range(NamedTuple):
+    """The finite numbers that an option takes."""
+
+    low: float
+    high: float = math.inf
+    hint: str = ""
+    """A sentence that ends the error, such as "For 95%, give 0.95."."""
+    includes_low: bool = True
+    includes_high: bool = True
+
+    def includes(self, value: Any) -> bool:
+        try:
+            above = self.low <= value if self.includes_low else self.low < value
+            below = value <= self.high if self.includes_high else value < self.high
+            return bool(above and below and value != math.inf)
+        except TypeError:
+            return False
+
+    def __str__(self) -> str:
+        low, high = f"{self.low:.10g}", f"{self.high:.10g}"
+        if self.high == math.inf:
+            return f"from {low} up" if self.includes_low else f"above {low}"
+        if self.includes_low and self.includes_high:
+            return f"from {low} to {high}"
+        start = f"at least {low}" if self.includes_low else f"above {low}"
+        return f"{start} and {'at most' if self.includes_high else 'below'} {high}"
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """What an option's type and default do not say of it."""
+
+    help: str
+    """What both interfaces show. Another option's name goes between backticks, and the command line shows its flag."""
+    more: str = ""
+    """What Python's `help()` adds, where there is room for detail."""
+    limits: Range | None = None
+    cli: Any = None
+    """The type on the command line, such as `Path`, where Python takes more kinds of value. A list may be repeated."""
+    metavar: str | None = None
+    argument: bool = False
+    """The command line takes it by position, and not by a flag."""
+    required_flag: bool = False
+    """The command line requires it, although Python has a default."""
+    unset_flag: bool = False
+    """The flag's default is None, so that the command can tell whether it was given."""
+    python_only: bool = False
+    variadic: bool = False
+    """Python takes it as `*name`."""
+    secret: bool = False
+    """The value may hold a key, so no report repeats it."""
+
+
+class Declaration(NamedTuple):
+    """One option, as one command takes it."""
+
+    name: str
+    annotation: Any
+    """It is a `ForwardRef` if it names a type of a higher layer."""
+    default: Any
+    keyword_only: bool
+    spec: Spec
+
+    @property
+    def type(self) -> Any:
+        """The annotation, or X if that is `X | None`."""
+        others = [each for each in self._members if each is not NoneType]
+        return others[0] if len(others) == 1 else self.annotation
+
+    @property
+    def _members(self) -> tuple[Any, ...]:
+        return get_args(self.annotation) if get_origin(self.annotation) in (Union, UnionType) else (self.annotation,)
+
+    def check(self, value: Any) -> None:
+        """Raise InputError if the value is not among the option's choices, or is outside its limits."""
+        if value is None and NoneType in self._members:
+            return
+        if get_origin(self.type) is Literal and value not in (choices := get_args(self.type)):
+            mend = f"Give {', '.join(choices[:-1])} or {choices[-1]}."
+        elif (limits := self.spec.limits) and not (limits.includes(value) and (self.type is not int or value % 1 == 0)):
+            mend = f"Give a {'whole ' if self.type is int else ''}number {limits}. {limits.hint}".strip()
+        else:
+            return
+        shown = f'"{value[:40]}"' if isinstance(value, str) else str(value).removesuffix(".0")
+        raise InputError(f"{Option(self.name)} cannot be {shown}. {mend}")
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def group(cls: type[T]) -> type[T]:
+    """Make a frozen dataclass whose fields are given by keyword."""
+    return _dataclass(cls, kw_only=True)
+
+
+@dataclass_transform(frozen_default=True)
+def arguments(cls: type[T]) -> type[T]:
+    """Make a frozen dataclass whose own fields may be given by position, up to `_: KW_ONLY`."""
+    return _dataclass(cls, kw_only=False)
+
+
+def _dataclass(cls: type[T], kw_only: bool) -> type[T]:
+    # Generating a docstring and methods for each of some sixty classes would slow every command's start. They share
+    # `Options.__init__`, and have no repr, since an option may hold a key.
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    return dataclass(frozen=True, kw_only=kw_only, init=False, eq=False, repr=False)(cls)
+
+
+@group
+class Options:
+    """The base of every group of options. Making one checks its values."""
+
+    REWORDED: ClassVar[Mapping[str, Spec]] = {}
+    """Other help for inherited options that mean something else here. One may also be made `python_only`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        given = signature(type(self)).bind(*args, **kwargs)
+        given.apply_defaults()
+        for option in declarations(type(self)):
+            option.check(given.arguments[option.name])
+            object.__setattr__(self, option.name, given.arguments[option.name])
+
+
+def signature(options: type[Options]) -> inspect.Signature:
+    """Return the signature of a function that takes these options."""
+    return inspect.Signature([_parameter(each) for each in declarations(options)])
+
+
+def _parameter(option: Declaration) -> inspect.Parameter:
+    annotation = getattr(option.annotation, "__forward_arg__", option.annotation)
+    if option.spec.variadic:
+        return inspect.Parameter(option.name, inspect.Parameter.VAR_POSITIONAL)
+    kind = inspect.Parameter.KEYWORD_ONLY if option.keyword_only else inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)
+
+
+def declarations(options: type[Options]) -> tuple[Declaration, ...]:
+    """Return a class's options: the positional ones, then its own, then those of each group that it inherits."""
+    return _declarations(cast(Hashable, options))
+
+
+@cache
+def _declarations(options: type[Options]) -> tuple[Declaration, ...]:
+    declared = {each.name: each for each in fields(options)}
+    names = [name for name, each in declared.items() if not each.kw_only]
+    names += [name for owner in options.__mro__ for name in inspect.get_annotations(owner) if name in declared]
+    found = []
+    for name in dict.fromkeys(names):
+        field = declared[name]
+        annotation, spec = get_args(field.type)
+        if other := options.REWORDED.get(name):
+            spec = replace(spec, help=other.help, more=other.more, python_only=spec.python_only or other.python_only)
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        default = REQUIRED if default is MISSING else default
+        found.append(Declaration(name, annotation, default, field.kw_only is True, spec))
+    return tuple(found)
