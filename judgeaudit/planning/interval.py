@@ -1,4 +1,4 @@
-"""A pass rate's interval, four ways.
+"""Works out a pass rate's interval in four ways.
 
 The exact one (Clopper and Pearson, 1934) is the one to quote, since it alone holds its level at every rate and size.
 The others are there to be compared with figures from other tools.
@@ -15,6 +15,8 @@ MOST_CASES = 1_000_000_000
 
 
 class IntervalResult(Section):
+    """A pass rate with its interval by each of four methods."""
+
     schema_version: Literal[1] = 1
     passes: int
     cases: int
@@ -27,17 +29,12 @@ class IntervalResult(Section):
     bootstrap: Estimate
 
 
-def checked_count(name: str, count: int, *, least: int, most: int, mend: str) -> int:
-    """The count as an int; 37.0 will do. `mend` ends the error's message."""
-    if not least <= count <= most or count != int(count):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}. {mend}")
-    return int(count)
-
-
 def intervals(passes: int, cases: int, confidence: Confidence) -> IntervalResult:
-    mend = "For 37 passes in 50 cases, give 37 50."
-    cases = checked_count("CASES", cases, least=1, most=MOST_CASES, mend=mend)
-    passes = checked_count("PASSES", passes, least=0, most=cases, mend=f"It can't be more than CASES. {mend}")
+    hint = "For 37 passes in 50 cases, give 37 and then 50."
+    cases = checked_count("The number of cases", cases, least=1, most=MOST_CASES, hint=hint)
+    passes = checked_count(
+        "The number of passes", passes, least=0, most=cases, hint=f"It can't be more than the number of cases. {hint}"
+    )
     return IntervalResult(
         passes=passes,
         cases=cases,
@@ -48,3 +45,10 @@ def intervals(passes: int, cases: int, confidence: Confidence) -> IntervalResult
         normal=rates.normal(passes, cases, confidence),
         bootstrap=rates.bootstrap(passes, cases, confidence),
     )
+
+
+def checked_count(name: str, count: int, *, least: int, most: int, hint: str) -> int:
+    """Return the count as an int, or refuse it. A whole float such as 37.0 will do. `hint` ends the error's message."""
+    if not least <= count <= most or count != int(count):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}. {hint}")
+    return int(count)

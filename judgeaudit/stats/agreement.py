@@ -1,9 +1,9 @@
-"""How well two sides agree on the same items.
+"""Measures how well a judge agrees with people on the same items.
 
-Every figure compares one vote of the judge's with one of a rater's, averaged over all such pairings on an item.
-Scores are placed in a `Space`, in which squared distance is disagreement, and `moments` works the statistics out from
-sums over the items. Intervals come from `envelope`, a bootstrap that adds a made-up miss ("pseudo-item") to the draws
-of the lower limit and a made-up match to those of the upper, so that a perfect record still leaves some doubt.
+Every figure compares one vote of the judge's with one of a rater's, averaged over all such pairings on an item. Scores
+are placed in a `Space`, in which squared distance is disagreement, and `moments` works the statistics out from sums
+over the items. Intervals come from `envelope`, a bootstrap that adds a made-up miss ("pseudo-item") to the draws of the
+lower limit and a made-up match to those of the upper, so that a perfect record still leaves some doubt.
 """
 
 from dataclasses import dataclass
@@ -20,25 +20,28 @@ from judgeaudit.stats.sample import Sample, standardised
 from judgeaudit.stats.votes import Votes
 
 Metric = Literal["nominal", "ordinal", "interval"]
+"""How far apart two scores are: the same or not (nominal), by their ranks (ordinal), or by their values (interval)."""
 
 _MOST_PSEUDO_VALUES = 11
 
 
 @dataclass(frozen=True)
 class Levels:
-    """What the statistics need to know of a scale."""
+    """The scores that a scale allows, and how the distance between two of them is measured."""
 
     values: tuple[float, ...] | None
+    """The allowed scores, or None for a continuous scale."""
     metric: Metric
     mirrored: bool = False
-    """Pairs judged in both orders, where which answer is called A means nothing."""
+    """Whether the items are pairs judged in both orders, so that it means nothing which answer is called A."""
 
     @property
     def few(self) -> bool:
+        """Whether the scale has so few levels that pseudo-items can take every one."""
         return self.values is not None and len(self.values) <= _MOST_PSEUDO_VALUES
 
     def pseudo_values(self, used: Floats) -> Floats:
-        """The scores that pseudo-items take: every level or, where there are many, five across those in use."""
+        """Return the scores that pseudo-items take: every level or, if there are many, a few across those in use."""
         if self.few:
             return np.array(self.values)
         if self.metric == "nominal":
@@ -46,6 +49,7 @@ class Levels:
         return np.linspace(used.min(), used.max(), 5)
 
     def space(self, metric: Metric, *sides: Votes) -> Space:
+        """Return the mapping from these votes' scores to points whose squared distance is their disagreement."""
         used = np.unique(np.concatenate([side.value for side in sides]))
         if metric == "nominal":
             return moments.nominal_space(np.union1d(used, self.pseudo_values(used)))
@@ -53,31 +57,29 @@ class Levels:
 
     @property
     def kappa_metric(self) -> Metric:
-        """Of the kappa that a trusted judge must reach a threshold (a gate) on."""
+        """The metric of the kappa that is tested against its gate, the least that a trusted judge must reach."""
         return "nominal" if self.metric == "nominal" else "interval"
 
     def mirrored_if_paired(self, statistic: Statistic) -> Statistic:
+        """Return the statistic, made blind to which answer is called A if pairs were judged in both orders."""
         # Each draw is mirrored after it is weighted. Mirroring the data would count every pair twice.
         return (lambda totals: statistic(moments.mirror(totals))) if self.mirrored else statistic
 
     def one_class(self, votes: Votes) -> bool:
+        """Return whether all the votes are the same, which leaves agreement beyond chance undefined."""
         used = np.unique(votes.value)
         return len(np.union1d(used, 1 - used) if self.mirrored else used) < 2
 
 
-def _ranks(votes: Votes) -> Floats:
-    return moments.rank_space(votes)(votes.value).ravel()
-
-
 def unequal_pairs(values: Floats) -> tuple[Floats, Floats]:
-    """Every way to pick two different values, as the first picks and the second picks."""
+    """Return every way to pick two different values, as an array of first picks and an array of second picks."""
     first, second = np.nonzero(~np.eye(len(values), dtype=bool))
     return values[first], values[second]
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """Both sides have votes on every item."""
+    """The agreement figures between a judge and people, who must both have votes on every item."""
 
     judge: Votes
     human: Votes
@@ -90,7 +92,7 @@ class Agreement:
 
     @cached_property
     def _if_matches_are_meaningless(self) -> Estimate | None:
-        """The undefined figure to give, where scores need not be levels: on a continuous scale, or as means."""
+        """An undefined estimate if scores need not be levels (a continuous scale, or means), and otherwise None."""
         if self.levels.values is None:
             return self._undefined("a continuous scale has no exact matches")
         if not np.isin(self._used, self.levels.values).all():
@@ -113,7 +115,7 @@ class Agreement:
 
     @cached_property
     def _as_in_population(self) -> tuple[Votes, Votes]:
-        """Both sides, weighted so that a score's rank is its rank among all judged items."""
+        """Both sides' votes, weighted so that a score's rank is its rank among all judged items."""
         return self.judge.weighted(self._weights), self.human.weighted(self._weights)
 
     @cached_property
@@ -128,29 +130,35 @@ class Agreement:
         return self._envelopes[metric].estimate(self.levels.mirrored_if_paired(statistic))
 
     def accuracy(self) -> Estimate:
+        """Estimate how often the judge gives exactly the score that a person gives."""
         if self._if_matches_are_meaningless:
             return self._if_matches_are_meaningless
         return rates.mean(moments.match_chances(self.judge, self.human), (0, 1), self.sample)
 
     def kappa(self) -> Estimate:
+        """Estimate Cohen's kappa: exact agreement beyond chance, where 0 is guessing and 1 is perfect."""
         return self._if_matches_are_meaningless or self._estimate("nominal", moments.kappa)
 
     def weighted_kappa(self) -> Estimate:
+        """Estimate kappa with quadratic weights, under which a near miss costs less than a far one."""
         return self._estimate("interval", moments.kappa)
 
     def gated_kappa(self) -> Estimate:
-        """Where scores are numbers, a near miss gets some credit."""
+        """Estimate the kappa that the gate tests: the weighted one for numeric scores, and else the plain one."""
         return self.kappa() if self.levels.metric == "nominal" else self.weighted_kappa()
 
     def alpha(self) -> Estimate:
+        """Estimate Krippendorff's alpha, which reads like kappa but takes chance from both sides' scores together."""
         return self._estimate("interval" if self._if_matches_are_meaningless else self.levels.metric, moments.alpha)
 
     def pearson(self) -> Estimate:
+        """Estimate Pearson's correlation: how closely the two sides' scores rise and fall together."""
         if self.levels.few:
             return self._estimate("interval", moments.correlation)
         return self._correlation(self.judge.value, self.human.value)
 
     def spearman(self) -> Estimate:
+        """Estimate Spearman's correlation: how closely the two sides put the items in the same order."""
         judge, human = self._as_in_population
         found = self._correlation(_ranks(judge), _ranks(human))
         if not found.defined or found.n < 3:
@@ -164,7 +172,11 @@ class Agreement:
         return Estimate.of(rho, low, high, found.n, found.method)
 
     def _correlation(self, judge: Floats, human: Floats) -> Estimate:
-        """On standard scores: where a judge is lenient or compressed, equal raw scores would lower a correlation."""
+        """Estimate the correlation, after giving each side a mean of 0 and a standard deviation of 1.
+
+        Pseudo-items need that: where a judge is lenient or uses little of the scale, a made-up match in raw scores
+        would lower the correlation.
+        """
         if self.levels.one_class(self.human):
             return self._undefined("the human labels are all the same")
         if not np.ptp(judge):
@@ -174,11 +186,11 @@ class Agreement:
         return Agreement(x, y, Levels(None, "interval"), self.sample)._estimate("interval", moments.correlation)
 
     def tpr(self, pass_mark: float = 1) -> Estimate:
-        """Of the answers that people pass, the share that the judge passes."""
+        """Estimate the true positive rate: of the answers that people pass, the share that the judge passes."""
         return self._recall(self.judge.value >= pass_mark, self.human.value >= pass_mark, "pass")
 
     def tnr(self, pass_mark: float = 1) -> Estimate:
-        """Of the answers that people fail, the share that the judge fails."""
+        """Estimate the true negative rate: of the answers that people fail, the share that the judge fails."""
         return self._recall(self.judge.value < pass_mark, self.human.value < pass_mark, "fail")
 
     def _recall(self, by_judge: Bools, by_human: Bools, kind: str) -> Estimate:
@@ -187,8 +199,12 @@ class Agreement:
         return rates.mean(self.judge.average(by_judge), (0, 1), self.sample, counts=self.human.average(by_human))
 
 
+def _ranks(votes: Votes) -> Floats:
+    return moments.rank_space(votes)(votes.value).ravel()
+
+
 def correlation(x: Floats, y: Floats, sample: Sample) -> Estimate:
-    """Pearson's correlation of two figures that need not share a scale."""
+    """Estimate Pearson's correlation of two figures that need not share a scale."""
     if len(x) < 3 or not (np.ptp(x) and np.ptp(y)):
         return Estimate.undefined("the data do not vary enough", len(x))
     return Agreement(Votes.of(x), Votes.of(y), Levels(None, "interval"), sample).pearson()

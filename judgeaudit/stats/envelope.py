@@ -21,7 +21,7 @@ from judgeaudit.stats.strata import StratumBlocks
 from judgeaudit.stats.weights import SMALL_SAMPLE, pseudo_totals, sum_by, weighted_totals
 
 Statistic = Callable[[Floats], Floats]
-"""From totals of the features, one set a row, to one figure a row."""
+"""A function from totals of the features, with one set of totals in each row, to one figure for each row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,7 @@ class Envelope:
     method: str
 
     def estimate(self, statistic: Statistic) -> Estimate:
+        """Return the statistic's value on the real totals, with an interval read from its values on the draws."""
         value = _finite(statistic, self.totals)
         low_draws, high_draws = _finite(statistic, self.low_draws), _finite(statistic, self.high_draws)
         if not (len(value) and len(low_draws) and len(high_draws)):
@@ -48,7 +49,7 @@ class Envelope:
         return Estimate.of(float(value[0]), low, high, self.n, self.method)
 
     def p_value(self, statistic: Statistic) -> float:
-        """Two-sided, against the figure being zero."""
+        """Return the two-sided p-value of the statistic being zero. A small one is evidence that it is not."""
         reach_zero = _finite(statistic, self.low_draws) <= 0, _finite(statistic, self.high_draws) >= 0
         share = float(min((draws.sum() + 1) / (len(draws) + 1) for draws in reach_zero))
         if self.group_count < self.n:
@@ -57,9 +58,10 @@ class Envelope:
 
 
 def envelope(features: Floats, low: Floats, high: Floats, sample: Sample, pseudo_total: float = 1) -> Envelope:
-    """`features` has a row for each item. `low` and `high` have a row for each kind of pseudo-item for that limit.
+    """Reweight the items at random many times, and return the totals from which intervals are read.
 
-    The kinds share a weight of `pseudo_total` items between them.
+    `features` has a row for each item. `low` and `high` have a row for each kind of pseudo-item for that limit. The
+    kinds share a weight of `pseudo_total` items between them.
     """
     confidence, n = sample.confidence, len(features)
     groups = None if sample.groups is None else sample.group_codes(n)
@@ -102,7 +104,7 @@ def _finite(statistic: Statistic, totals: Floats) -> Floats:
 
 
 def _quantile(draws: Floats, share: float) -> float:
-    """As `np.quantile`, which takes several times as long because it places three draws and not one."""
+    """Return what `np.quantile` would. That takes several times as long, because it places three draws and not one."""
     place, fraction = divmod(share * (len(draws) - 1), 1)
     below = int(place)
     ordered = np.partition(draws, below)
@@ -111,14 +113,14 @@ def _quantile(draws: Floats, share: float) -> float:
 
 
 def _clustered_tail(tail: float, groups: int) -> float:
-    """Few groups give a rough idea of the spread; widen as Student's t would."""
+    """Return a thinner tail, to widen the interval as Student's t would: few groups show the spread only roughly."""
     if groups < 2:
         return 0.0
     return float(special.ndtr(np.sqrt((groups + 1) / (groups - 1)) * special.stdtrit(groups - 1, tail)))
 
 
 def _unclustered_tail(share: float, groups: int) -> float:
-    """The inverse of `_clustered_tail`."""
+    """Return the tail that `_clustered_tail` would turn into this share."""
     if groups < 2:
         return 1.0
     return float(special.stdtr(groups - 1, special.ndtri(share) / np.sqrt((groups + 1) / (groups - 1))))

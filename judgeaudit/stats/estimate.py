@@ -1,4 +1,4 @@
-"""A figure with its interval, and how sure an interval is to be."""
+"""Defines `Estimate`, a figure with its interval, and `Confidence`, which says how sure an interval must be."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -19,67 +20,82 @@ Bools: TypeAlias = NDArray[np.bool_]
 _DIGITS = 10
 _CROSS_FITTED = 1.15
 _TO_TRUST, _TO_DISTRUST = 0.2, 0.08
-"""At the 95% level, tails of 0.005 and 0.002. Any one of three gates can convict, where trust needs them all."""
+"""The shares of the usual tail that one of many looks gets: at the 95% level, tails of 0.005 and 0.002.
+
+The second is thinner because missing any one of three gates gives distrust, whereas trust needs all three.
+"""
 _STEADY_LABELS = 1000
 _DRAWS_FOR_THIN_TAILS = 40_000
 
 
 @dataclass(frozen=True)
 class Confidence:
+    """How sure an interval must be, and the seed and number of the random draws that make it.
+
+    A tail is the chance that the true value lies beyond one limit of the interval: 0.025 at the 95% level.
+    """
+
     level: float = 0.95
     seed: int = 0
     draws: int = 10_000
     use: int = 1
-    """Which of a series of tries on the same labels this is."""
+    """The number of this try, from 1, in a series of tries on the same labels."""
     thinning: tuple[float, float] = (1, 1)
-    """The shares of the lower and the upper tail that one of many looks gets."""
+    """The shares of the lower and the upper tail that are left when the result is looked at many times."""
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.level <= 0.999:
-            raise InputError(f"--level {self.level:g} is not between 0.5 and 0.999. For 95%, give 0.95.")
+            raise InputError(f"{Option('level', self.level)} is not between 0.5 and 0.999. For 95%, give 0.95.")
         if self.seed < 0:
-            raise InputError(f"--seed {self.seed} is negative. Give a whole number from 0 up.")
+            raise InputError(f"{Option('seed', self.seed)} is negative. Give a whole number from 0 up.")
 
     @property
     def tail(self) -> float:
-        """Below the lower limit and, unless the looks are many, above the upper."""
+        """The chance left below the lower limit. Unless there are many looks, the same is left above the upper."""
         return self._tail_of_use * self.thinning[0]
 
     @property
     def upper_tail(self) -> float:
+        """The chance left above the upper limit."""
         return self._tail_of_use * self.thinning[1]
 
     @property
     def _tail_of_use(self) -> float:
-        """The first try has the usual one. However many follow, all add up to 1 - level."""
+        """The tail of this try. The first has the usual one, and those of all tries add up to 1 - level."""
         return (1 - self.level) / (self.use * (self.use + 1))
 
     @property
     def z(self) -> float:
+        """How many standard errors a limit lies from the estimate, for a normal figure: 1.96 at the 95% level."""
         return -NormalDist().inv_cdf(self.tail)
 
     def cross_fitted(self) -> Self:
-        """Wider. Scores made out of fold are not independent, and are not quite those of the final fit.
+        """Return a higher level, for scores that each come from a fit that left their item out (cross-fitting).
 
-        Bates, Hastie and Tibshirani (2024) show the shortfall. The factor is from benchmarks/calibration.
+        Such scores are not independent, and are not quite those of the final fit, so the usual interval is too narrow
+        (Bates, Hastie and Tibshirani, 2024). The factor is from benchmarks/calibration.
         """
         return replace(self, level=min(0.999, 2 * NormalDist().cdf(_CROSS_FITTED * self.z) - 1))
 
     def at_use(self, use: int) -> Self:
-        """With its share of the error rate (alpha spending), and the draws that so thin a tail needs."""
+        """Return the confidence for this try on the same labels, so that trying again and again does not pay.
+
+        Each try gets a smaller share of the error rate (alpha spending), and the draws that so thin a tail needs.
+        """
         return self if use <= 1 else replace(self, use=use, draws=max(self.draws, _DRAWS_FOR_THIN_TAILS))
 
     def for_many_looks(self, labels: int, share: float = 1) -> Self:
-        """With tails that hold over a look after every label: a constant boundary, as Pocock's (1977), by simulation.
+        """Return a confidence whose intervals still hold when the result is looked at after every label.
 
-        A constant one is crossed sooner or later, so past `_STEADY_LABELS` they shrink fast enough to add little.
+        The tails are a constant boundary, like Pocock's (1977), found by simulation. A constant boundary is crossed
+        sooner or later, so past `_STEADY_LABELS` they shrink fast enough to add little more risk.
         """
         share *= min(1, _STEADY_LABELS / max(labels, 1)) ** 3
         draws = self.draws if labels <= _STEADY_LABELS else max(self.draws, _DRAWS_FOR_THIN_TAILS)
         return replace(self, thinning=(share * _TO_TRUST, share * _TO_DISTRUST), draws=draws)
 
     def bonferroni(self, tests: int) -> Self:
-        """The level at which several intervals hold all at once (Bonferroni), as far as draws can tell."""
+        """Return the level at which this many intervals all hold at once (Bonferroni), as far as draws can tell."""
         return replace(self, level=min(0.999, 1 - (1 - self.level) / tests))
 
 
@@ -106,7 +122,7 @@ class Estimate(BaseModel):
 
     @classmethod
     def of(cls, value: float, low: float, high: float, n: int, method: str) -> Self:
-        """An estimate rounded to ten decimals, whose interval holds its value. Undefined unless all are finite.
+        """Make an estimate whose interval holds its value, to ten decimals. It is undefined unless all are finite.
 
         Args:
             value: The figure.
@@ -122,7 +138,7 @@ class Estimate(BaseModel):
 
     @classmethod
     def undefined(cls, reason: str, n: int = 0) -> Self:
-        """An estimate with no value.
+        """Make an estimate with no value.
 
         Args:
             reason: Why it has none.
@@ -136,44 +152,44 @@ class Estimate(BaseModel):
 
     @property
     def point(self) -> float:
-        """`value` for arithmetic: NaN where undefined, so that no comparison holds."""
+        """The value for use in arithmetic. It is NaN where undefined, so that no comparison holds."""
         return math.nan if self.value is None else self.value
 
     @property
     def lower(self) -> float:
-        """`low`, or NaN."""
+        """The lower limit, or NaN where there is none."""
         return math.nan if self.low is None else self.low
 
     @property
     def upper(self) -> float:
-        """`high`, or NaN."""
+        """The upper limit, or NaN where there is none."""
         return math.nan if self.high is None else self.high
 
     @property
     def numbers(self) -> tuple[float, float, float]:
-        """Value, low and high. NaN where undefined, so that no comparison holds."""
+        """The value and the two limits. All are NaN if any is missing, so that no comparison holds."""
         if self.value is None or self.low is None or self.high is None:
             return math.nan, math.nan, math.nan
         return self.value, self.low, self.high
 
     def above(self, limit: float) -> bool:
-        """Whether the whole interval is above a limit. False where there is no interval.
+        """Return whether the whole interval is above a limit. It is False where there is no interval.
 
         Args:
-            limit: In the figure's own units.
+            limit: The value to compare with, in the figure's own units.
         """
         return self.lower > limit
 
     def below(self, limit: float) -> bool:
-        """Whether the whole interval is below a limit. False where there is no interval.
+        """Return whether the whole interval is below a limit. It is False where there is no interval.
 
         Args:
-            limit: In the figure's own units.
+            limit: The value to compare with, in the figure's own units.
         """
         return self.upper < limit
 
     def hull(self, other: Self) -> Self:
-        """This figure, with an interval that also spans another's. Undefined if either is.
+        """Return this figure with an interval that also spans another's. It is undefined if either is.
 
         Args:
             other: Another estimate of the same figure.
@@ -184,7 +200,7 @@ class Estimate(BaseModel):
         return self.of(self.point, low, high, self.n, f"{self.method}, hull")
 
     def times(self, factor: float) -> Self:
-        """The figure and its interval in other units.
+        """Convert the figure and its interval to other units.
 
         Args:
             factor: What to multiply by, such as 100 for a share in per cent.

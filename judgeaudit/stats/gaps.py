@@ -1,7 +1,7 @@
-"""Differences between agreement figures that were measured on the same items, for two judges or for many at once.
+"""Compares agreement figures that were measured on the same items, such as the kappas of two or more judges.
 
-Every pair gets the interval of `gaps.kappa_lead`, but all are read from one set of draws. Since the intervals hold
-together (Bonferroni), the pair to speak of may be chosen after looking, as the best judge and the next always are.
+A difference gets an interval of its own. Two figures from the same items move together, so whether their own intervals
+overlap settles nothing.
 """
 
 import math
@@ -21,20 +21,14 @@ from judgeaudit.stats.rates import of_halves
 from judgeaudit.stats.sample import Sample, average
 from judgeaudit.stats.votes import Votes
 
-Pair = tuple[Votes, Votes]
+_Pair = tuple[Votes, Votes]
 
-
-def _gap(first: Pair, second: Pair, space: Space, values: Floats, statistic: Statistic, sample: Sample) -> Estimate:
-    """A pseudo-item is one on which one pair agrees and the other differs. It takes its scores from `values`."""
-    one, another = map(Votes.of, unequal_pairs(values))
-    differ, agree = moments.between(one, another, space), moments.between(another, another, space)
-    features = np.hstack([moments.between(*first, space), moments.between(*second, space)])
-    drawn = envelope(features, low=np.hstack([differ, agree]), high=np.hstack([agree, differ]), sample=sample)
-    return drawn.estimate(of_halves(statistic))
+_THINNEST_TAIL = 0.0005
+"""The thinnest tail that draws can place. For a thinner one the interval is stretched, as for a normal figure."""
 
 
 def kappa_lead(first: Votes, second: Votes, human: Votes, levels: Levels, sample: Sample) -> Estimate:
-    """One judge's gated kappa minus another's, against the same labels."""
+    """Estimate one judge's gated kappa minus another's, against the same labels."""
     if levels.one_class(human):
         return Estimate.undefined("the human labels are all the same", human.size)
     space = levels.space(levels.kappa_metric, first, second, human)
@@ -42,13 +36,25 @@ def kappa_lead(first: Votes, second: Votes, human: Votes, levels: Levels, sample
     return _gap((first, human), (second, human), space, values, levels.mirrored_if_paired(moments.kappa), sample)
 
 
+def _gap(first: _Pair, second: _Pair, space: Space, values: Floats, statistic: Statistic, sample: Sample) -> Estimate:
+    """Estimate a statistic on the first pair of sides, minus the same statistic on the second pair.
+
+    A pseudo-item is one on which one pair agrees and the other differs. It takes its scores from `values`.
+    """
+    one, another = map(Votes.of, unequal_pairs(values))
+    differ, agree = moments.between(one, another, space), moments.between(another, another, space)
+    features = np.hstack([moments.between(*first, space), moments.between(*second, space)])
+    drawn = envelope(features, low=np.hstack([differ, agree]), high=np.hstack([agree, differ]), sample=sample)
+    return drawn.estimate(of_halves(statistic))
+
+
 def correlation_gap(first: tuple[Floats, Floats], second: tuple[Floats, Floats], sample: Sample) -> Estimate:
-    """The correlation of the first two figures, minus that of the second two."""
+    """Estimate the correlation of the first two figures, minus that of the second two."""
     figures = (*first, *second)
     if not all(np.ptp(figure) for figure in figures):
         return Estimate.undefined("the data do not vary enough", len(figures[0]))
 
-    def from_0_to_1(pair: tuple[Floats, Floats]) -> Pair:
+    def from_0_to_1(pair: tuple[Floats, Floats]) -> _Pair:
         x, y = pair
         return Votes.of((x - x.min()) / np.ptp(x)), Votes.of((y - y.min()) / np.ptp(y))
 
@@ -59,7 +65,7 @@ def correlation_gap(first: tuple[Floats, Floats], second: tuple[Floats, Floats],
 
 
 def spread_ratio(judge: Votes, human: Votes, levels: Levels, sample: Sample) -> Estimate:
-    """The SD of the judge's scores over the SD of the people's.
+    """Estimate how widely the judge uses the scale: the standard deviation of its scores over that of the people's.
 
     A pseudo-item has one side at an end of the scale and the other at its own mean.
     """
@@ -72,20 +78,23 @@ def spread_ratio(judge: Votes, human: Votes, levels: Levels, sample: Sample) -> 
     return envelope(moments.between(judge, human, space), low, high, sample).estimate(moments.spread_ratio)
 
 
-_THINNEST_TAIL = 0.0005
-"""That the draws can place. A thinner one is reached by stretching the interval, as for a normal figure."""
-
-
 @dataclass(frozen=True)
 class KappaLeads:
+    """The differences in kappa between every two of several judges.
+
+    Every pair gets the interval of `kappa_lead`, but all are read from one set of draws. Since the intervals hold
+    together (Bonferroni), the pair to speak of may be chosen after looking, as the best judge and the next always are.
+    """
+
     judges: list[str]
     kappas: Envelope
-    """Its totals and draws are already kappas, with a column for each judge."""
+    """An envelope whose totals and draws are already kappas, with a column for each judge."""
     stretch: float
+    """The factor by which each interval is widened to reach a tail thinner than `_THINNEST_TAIL`."""
 
     @classmethod
     def of(cls, judges: Mapping[str, Votes], human: Votes, levels: Levels, sample: Sample) -> Self:
-        """All have votes on the same items."""
+        """Draw every judge's kappa. The judges and the people must all have votes on the same items."""
         space = levels.space(levels.kappa_metric, *judges.values(), human)
         used = np.concatenate([side.value for side in (*judges.values(), human)])
         one, another = map(Votes.of, unequal_pairs(levels.pseudo_values(used)))
@@ -113,7 +122,7 @@ class KappaLeads:
         return cls(list(judges), kappas, NormalDist().inv_cdf(wanted_tail) / NormalDist().inv_cdf(tail))
 
     def lead(self, first: str, second: str) -> Estimate:
-        """The first judge's kappa minus the second's."""
+        """Estimate the first judge's kappa minus the second's."""
         one, other, kappas = self.judges.index(first), self.judges.index(second), self.kappas
         gap = replace(
             kappas,

@@ -1,4 +1,4 @@
-"""Agreement statistics as functions of a few sums.
+"""Computes agreement statistics from a few sums over the items, which are called moments.
 
 A score is placed in a space where squared distance is disagreement: a corner of its own for each label
 (nominal), its value (interval), or its rank (ordinal). Kappa, alpha and the correlations then all come
@@ -15,13 +15,13 @@ from judgeaudit.stats.estimate import Floats
 from judgeaudit.stats.votes import Votes
 
 Space = Callable[[Floats], Floats]
-"""From scores to points, one a row."""
+"""A function that places scores as points, with one point in each row."""
 
 _NO_SPREAD = 1e-11
 
 
 class Moments(NamedTuple):
-    """Of two sides, x and y. Each field has a row for each item, or for each draw of the totals."""
+    """The sums that describe two sides, x and y. Each field has a row for each item, or for each draw of the totals."""
 
     weight: Floats
     x_square: Floats
@@ -32,11 +32,12 @@ class Moments(NamedTuple):
     """The centres have a column for each axis of the space."""
 
     def columns(self) -> Floats:
-        """Side by side, as features for the interval engine."""
+        """Return the fields side by side, as features for `envelope`."""
         return np.column_stack(self)
 
     @classmethod
     def read(cls, columns: Floats) -> Self:
+        """Split what `columns` returns, or totals of it, back into fields."""
         weight, x_square, y_square, product = columns[:, :4].T
         axes = (columns.shape[1] - 4) // 2
         x_centre, y_centre = columns[:, 4 : 4 + axes], columns[:, 4 + axes :]
@@ -44,6 +45,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def means_of(cls, totals: Floats) -> Self:
+        """Read totals, and divide them by their weight to make them means."""
         return cls.read(totals / cls.read(totals).weight[:, None])
 
     @property
@@ -65,16 +67,17 @@ def _dot(a: Floats, b: Floats) -> Floats:
 
 
 def nominal_space(labels: Floats) -> Space:
+    """Return a space in which any two different labels are equally far apart."""
     return lambda scores: (scores[:, None] == labels).astype(float)
 
 
 def interval_space(least: float, most: float) -> Space:
-    """From -1/2 to 1/2, so that rounding error does not depend on the scale."""
+    """Return a space that keeps the scores' distances. It runs from -1/2 to 1/2, so rounding is alike on any scale."""
     return lambda scores: ((scores - least) / ((most - least) or 1) - 0.5)[:, None]
 
 
 def rank_space(*sides: Votes) -> Space:
-    """Mid-ranks among these votes, from -1/2 to 1/2."""
+    """Return a space that places a score by its rank among these votes, from -1/2 to 1/2. Ties get their mid-rank."""
     values, code = np.unique(np.concatenate([side.value for side in sides]), return_inverse=True)
     weights = np.bincount(code, np.concatenate([side.weight for side in sides]))
     cumulative_share = np.concatenate([[0], np.cumsum(weights)]) / weights.sum()
@@ -87,32 +90,32 @@ def rank_space(*sides: Votes) -> Space:
     return mid_ranks
 
 
-def _centre_and_square(votes: Votes, space: Space) -> tuple[Floats, Floats]:
-    points = space(votes.value)
-    return np.column_stack([votes.average(axis) for axis in points.T]), votes.average(_dot(points, points))
-
-
 def between(x: Votes, y: Votes, space: Space) -> Floats:
-    """Each item's moments, as columns, over every pairing of a vote from one side with a vote from the other."""
+    """Return each item's moments, as columns, over every pairing of a vote from one side with one from the other."""
     x_centre, x_square = _centre_and_square(x, space)
     y_centre, y_square = _centre_and_square(y, space)
     return Moments(np.ones(x.size), x_square, y_square, _dot(x_centre, y_centre), x_centre, y_centre).columns()
 
 
+def _centre_and_square(votes: Votes, space: Space) -> tuple[Floats, Floats]:
+    points = space(votes.value)
+    return np.column_stack([votes.average(axis) for axis in points.T]), votes.average(_dot(points, points))
+
+
 def within(votes: Votes, space: Space) -> Floats:
-    """Each item's moments, as columns, over every pair of its own votes, of which it needs two or more."""
+    """Return each item's moments, as columns, over every pair of its own votes. It needs two votes or more."""
     centre, square = _centre_and_square(votes, space)
     product = (votes.counts * _dot(centre, centre) - square) / (votes.counts - 1)
     return Moments(np.ones(votes.size), square, square, product, centre, centre).columns()
 
 
 def match_chances(x: Votes, y: Votes) -> Floats:
-    """For each item, the chance that a vote from one side equals a vote from the other."""
+    """Return, for each item, the chance that a vote from one side equals a vote from the other."""
     return Moments.read(between(x, y, nominal_space(np.union1d(x.value, y.value)))).product
 
 
 def mirror(totals: Floats) -> Floats:
-    """A nominal table plus its image with the labels reversed, which swaps A and B."""
+    """Add to nominal totals their image with the labels reversed, so that A and B are interchangeable."""
     both = totals.copy(order="K")
     table, summed = Moments.read(totals), Moments.read(both)
     image = table._replace(x_centre=table.x_centre[:, ::-1], y_centre=table.y_centre[:, ::-1])
@@ -121,13 +124,8 @@ def mirror(totals: Floats) -> Floats:
     return both
 
 
-def _or_nan(spread: Floats) -> Floats:
-    """A figure is undefined where what it is divided by is zero, rounding error aside."""
-    return np.where(spread > _NO_SPREAD, spread, np.nan)
-
-
 def kappa(totals: Floats) -> Floats:
-    """One minus the disagreement seen over that of two independent sides.
+    """Compute agreement beyond chance: one minus the disagreement seen over that of two independent sides.
 
     In a nominal space this is Cohen's (1960) kappa. In an interval one it is kappa with quadratic weights
     (Cohen, 1968), which equals Lin's (1989) concordance.
@@ -137,8 +135,13 @@ def kappa(totals: Floats) -> Floats:
     return 1 - means.disagreement / _or_nan(by_chance)
 
 
+def _or_nan(spread: Floats) -> Floats:
+    """Replace a spread of zero, rounding error aside, with NaN, so that a figure divided by it is undefined."""
+    return np.where(spread > _NO_SPREAD, spread, np.nan)
+
+
 def alpha(totals: Floats) -> Floats:
-    """Krippendorff's (2004) alpha, in which chance pools both sides. A unit of weight is two ratings."""
+    """Compute Krippendorff's (2004) alpha: like kappa, but chance pools both sides. A unit of weight is two ratings."""
     means, ratings = Moments.means_of(totals), np.maximum(2 * Moments.read(totals).weight, 2)
     pooled = means.x_centre + means.y_centre
     by_chance = means.x_square + means.y_square - _dot(pooled, pooled) / 2
@@ -146,13 +149,13 @@ def alpha(totals: Floats) -> Floats:
 
 
 def correlation(totals: Floats) -> Floats:
-    """Pearson's, in a space with one axis."""
+    """Compute Pearson's correlation of x and y. The space must have one axis."""
     means = Moments.means_of(totals)
     covariance = means.product - _dot(means.x_centre, means.y_centre)
     return np.asarray(covariance / np.sqrt(_or_nan(means.x_variance) * _or_nan(means.y_variance))).clip(-1, 1)
 
 
 def spread_ratio(totals: Floats) -> Floats:
-    """The standard deviation of x over that of y."""
+    """Compute the standard deviation of x over that of y."""
     means = Moments.means_of(totals)
     return np.asarray(np.sqrt(means.x_variance.clip(0) / _or_nan(means.y_variance)))

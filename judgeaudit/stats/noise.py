@@ -1,8 +1,4 @@
-"""How much a judge differs from itself when it is asked again. Every item has two or more repeats.
-
-The flip rate is the chance that two runs differ. The SD within an item is the root of its repeats' mean variance. The
-ICC (Shrout and Fleiss, 1979) is the share of a judgment's variance that comes from the item.
-"""
+"""Measures how much a judge differs from itself when it is asked again. Every item must have two or more repeats."""
 
 import numpy as np
 
@@ -15,23 +11,33 @@ from judgeaudit.stats.votes import Votes
 
 
 def flips(repeats: Votes) -> Floats:
-    """For each item, the chance that two of its repeats differ: one minus the index of Simpson (1949)."""
+    """Return, for each item, the chance that two of its repeats differ: one minus the index of Simpson (1949)."""
     shares = repeats.tallied()  # a row for each score that an item got, weighted by its share of the repeats
     same_with_replacement = shares.average(shares.weight)
     return repeats.unbiased(1 - same_with_replacement).round(9)
 
 
 def flip_rate(repeats: Votes, levels: int | None, sample: Sample) -> Estimate:
-    """The mean of `flips` over the items. `levels` is the number of scores on the scale, if it has a number."""
+    """Estimate the chance that asking twice gives two different scores, which is the mean of `flips`.
+
+    `levels` is the number of scores on the scale, or None for a continuous scale.
+    """
     fewest = int(repeats.counts.min())
     (highest_possible,) = flips(_evenly_split_item(fewest, levels or fewest))
     return rates.mean(flips(repeats), (0, highest_possible), sample)
 
 
-def within_sd(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
-    """The within-subject standard deviation (Bland and Altman, 1996): the root of the items' mean variance.
+def _evenly_split_item(repeats: int, levels: int) -> Votes:
+    """Make one item whose repeats take the scores 0, 1, ... in turn."""
+    scores = (np.arange(repeats) % levels).astype(float)
+    return Votes.equal(item=np.zeros(repeats, dtype=int), value=scores, size=1)
 
-    Every item counts once, however many repeats it has.
+
+def within_sd(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
+    """Estimate how far one item's score typically moves between repeats.
+
+    This is the within-subject standard deviation (Bland and Altman, 1996): the root of the items' mean variance. Every
+    item counts once, however many repeats it has.
     """
     least, most = bounds
     (variance_at_extremes,) = _noisiest_item(repeats).variances
@@ -41,8 +47,13 @@ def within_sd(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
     return Estimate.of(value, low=low, high=high, n=variance.n, method=variance.method)
 
 
+def _noisiest_item(repeats: Votes) -> Votes:
+    """Make one item with the fewest repeats that any has, split between the extremes, 0 and 1."""
+    return _evenly_split_item(int(repeats.counts.min()), levels=2)
+
+
 def icc(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
-    """The share of one judgment's variance that comes from the item, and not from the judge's noise.
+    """Estimate the intraclass correlation: the share of a judgment's variance that is due to the item, and not noise.
 
     This is ICC(1,1) of Shrout and Fleiss (1979) where all items have as many repeats. Where they don't, every item
     still counts once. The interval is the envelope and not their F interval, which takes scores to be normal.
@@ -76,17 +87,6 @@ def icc(repeats: Votes, bounds: Bounds, sample: Sample) -> Estimate:
 
 
 def _icc_features(repeats: Votes) -> Floats:
-    """A row for each item, in the order in which `icc` unpacks their sums."""
+    """Return a row for each item, with its columns in the order in which `icc` unpacks their sums."""
     noise_in_means = repeats.variances / repeats.counts
     return np.column_stack([np.ones(repeats.size), repeats.means, repeats.means**2, repeats.variances, noise_in_means])
-
-
-def _noisiest_item(repeats: Votes) -> Votes:
-    """One item with the fewest repeats that any has, split between the extremes, 0 and 1."""
-    return _evenly_split_item(int(repeats.counts.min()), levels=2)
-
-
-def _evenly_split_item(repeats: int, levels: int) -> Votes:
-    """One item whose repeats take the scores 0, 1, ... in turn."""
-    scores = (np.arange(repeats) % levels).astype(float)
-    return Votes.equal(item=np.zeros(repeats, dtype=int), value=scores, size=1)

@@ -1,10 +1,7 @@
 """Measures how well people agree with each other, and whether the judge could stand in for one of them.
 
-The judge is set against one rater, and not against the majority. That is steadier than a person, and would flatter it.
-
-Each rater in turn is left out, and meets the judge in a duel on every item: who is closer to the remaining
-raters? The judge could replace a rater whose lead over it is surely less than epsilon. The paper has one vote
-by the judge and no weights; here repeats share a duel, and an item counts by its weight.
+The judge is set against one rater, and not against the majority, which is steadier than a person and would flatter the
+judge.
 """
 
 from collections.abc import Sequence
@@ -22,11 +19,19 @@ from judgeaudit.stats.rates import of_halves
 from judgeaudit.stats.sample import Sample, average
 from judgeaudit.stats.votes import Votes
 
+_FEWEST_RATERS, _FEWEST_ITEMS = 3, 30
+_FALSE_DISCOVERY_RATE = 0.05
+
+
+def rater_alpha(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
+    """Estimate the raters' agreement beyond chance by Krippendorff's (2004) alpha. An item counts by its ratings."""
+    return _among(humans, levels, sample, metric=levels.metric, statistic=moments.alpha, counts=humans.counts / 2)
+
 
 def _among(
     humans: Votes, levels: Levels, sample: Sample, *, metric: Metric, statistic: Statistic, counts: Floats
 ) -> Estimate:
-    """`counts` is how many pairs of ratings each item is worth."""
+    """Estimate an agreement statistic among the raters. `counts` is how many pairs of ratings each item is worth."""
     if len(np.unique(humans.value)) < 2:
         return Estimate.undefined("the human labels are all the same", humans.size)
     # Krippendorff ranks the ratings themselves, however they are spread over the items.
@@ -39,19 +44,14 @@ def _among(
     return envelope(features, raters_differ, raters_agree, sample).estimate(statistic)
 
 
-def rater_alpha(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
-    """Krippendorff's (2004) alpha, in which an item counts by its number of ratings."""
-    return _among(humans, levels, sample, metric=levels.metric, statistic=moments.alpha, counts=humans.counts / 2)
-
-
 def rater_kappa(humans: Votes, levels: Levels, sample: Sample) -> Estimate:
-    """The gated kappa, between two raters of an item taken at random. On labels it is Fleiss's (1971)."""
+    """Estimate the gated kappa between two of an item's raters, taken at random. On labels it is Fleiss's (1971)."""
     kappa = levels.mirrored_if_paired(moments.kappa)
     return _among(humans, levels, sample, metric=levels.kappa_metric, statistic=kappa, counts=np.ones(humans.size))
 
 
 def kappa_gap(judge: Votes, humans: Votes, levels: Levels, sample: Sample) -> Estimate:
-    """The judge's kappa with one rater, minus one rater's kappa with another."""
+    """Estimate the judge's kappa with one rater, minus one rater's kappa with another."""
     if len(np.unique(humans.value)) < 2:
         return Estimate.undefined("the human labels are all the same", humans.size)
     space = levels.space(levels.kappa_metric, judge, humans)
@@ -67,7 +67,7 @@ def kappa_gap(judge: Votes, humans: Votes, levels: Levels, sample: Sample) -> Es
 
 
 def label_noise(labels: Votes, weights: Floats) -> float | None:
-    """The variance that raters' noise adds to the items' mean labels. None unless half of the items have two."""
+    """Return the variance that raters' noise adds to the items' mean labels, or None unless half have two labels."""
     twice = labels.counts > 1
     if twice.mean() < 0.5:
         return None
@@ -75,12 +75,8 @@ def label_noise(labels: Votes, weights: Floats) -> float | None:
     return of_one_label * average(1 / labels.counts, weights)
 
 
-FEWEST_RATERS, FEWEST_ITEMS = 3, 30
-FALSE_DISCOVERY_RATE = 0.05
-
-
 class Duels(NamedTuple):
-    """An entry for each human vote. A tie is a win for both."""
+    """Whether the judge or a rater came closer to the other raters, for each human vote. A tie is a win for both."""
 
     judge_wins: Floats
     rater_wins: Floats
@@ -93,6 +89,8 @@ class Duels(NamedTuple):
 
 @dataclass(frozen=True)
 class AltTestOutcome:
+    """The result of the alternative annotator test."""
+
     winning_rate: float
     """The share of raters that the judge could replace."""
     advantage_probability: float
@@ -101,7 +99,10 @@ class AltTestOutcome:
 
 
 def duels(judge: Votes, humans: Votes, item_weights: Floats, numeric: bool) -> Duels:
-    """Every item needs a vote by the judge and two by people."""
+    """Leave each rater out in turn, and find on each item whether that rater or the judge is closer to the others.
+
+    Every item needs a vote by the judge and two by people.
+    """
     judge = judge.tallied()
     # Every human vote, beside each of the judge's different scores on its item.
     meetings = judge.counts[humans.item]
@@ -121,14 +122,14 @@ def duels(judge: Votes, humans: Votes, item_weights: Floats, numeric: bool) -> D
 
 
 def _nearness(scores: Floats, humans: Votes, left_out: Ints) -> Floats:
-    """The paper's squared error against the others ranks two scores as their distance from the others' mean does."""
+    """Return minus each score's distance from the others' mean. It ranks scores as the paper's squared error does."""
     raters = humans.counts[humans.item]
     mean_of_others = (humans.means[humans.item] * raters - humans.value) / (raters - 1)
     return np.asarray(-np.abs(scores - mean_of_others[left_out]).round(7))
 
 
 def _matches(scores: Floats, humans: Votes, left_out: Ints) -> Floats:
-    """How many of the others gave that label."""
+    """Return, for each score, how many of the other raters gave that label."""
     labels = np.union1d(humans.value, scores)
     given = np.zeros((humans.size, len(labels)))
     np.add.at(given, (humans.item, np.searchsorted(labels, humans.value)), 1)
@@ -137,10 +138,15 @@ def _matches(scores: Floats, humans: Votes, left_out: Ints) -> Floats:
 
 
 def alt_test(rater: Ints, fought: Duels, epsilon: float) -> AltTestOutcome | None:
-    """`epsilon` is the head start that the judge gets for being cheaper. None where the raters are too few."""
+    """Run the alternative annotator test: how many of the raters could the judge replace?
+
+    It could replace a rater whose lead over it in the duels is surely less than `epsilon`, the head start that the
+    judge gets for being cheaper. The result is None where the raters are too few. The test's paper has one vote by the
+    judge and no weights; here repeats share a duel, and an item counts by its weight.
+    """
     items = np.bincount(rater)
-    tested = np.flatnonzero(items >= FEWEST_ITEMS)
-    if (items > 0).sum() < FEWEST_RATERS or not len(tested):
+    tested = np.flatnonzero(items >= _FEWEST_ITEMS)
+    if (items > 0).sum() < _FEWEST_RATERS or not len(tested):
         return None
     share = fought.weight / np.bincount(rater, fought.weight)[rater]
     lead = fought.rater_wins - fought.judge_wins
@@ -156,7 +162,7 @@ def alt_test(rater: Ints, fought: Duels, epsilon: float) -> AltTestOutcome | Non
 
 
 def _discoveries(p_values: Floats) -> int:
-    """By Benjamini and Yekutieli (2001), since the raters' tests share items."""
+    """Count the tests that succeed, allowing for their number and shared items (Benjamini and Yekutieli, 2001)."""
     ranks = np.arange(1, len(p_values) + 1)
-    allowed = ranks / len(ranks) * FALSE_DISCOVERY_RATE / (1 / ranks).sum()
+    allowed = ranks / len(ranks) * _FALSE_DISCOVERY_RATE / (1 / ranks).sum()
     return int(ranks[np.sort(p_values) <= allowed].max(initial=0))

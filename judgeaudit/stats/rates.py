@@ -1,4 +1,4 @@
-"""Intervals for rates, means and their differences, with the textbook ones for comparison."""
+"""Estimates rates, means and their differences. The textbook intervals for a rate are here too, for comparison."""
 
 import math
 from collections.abc import Iterable
@@ -17,26 +17,26 @@ Bounds = tuple[float, float]
 
 
 def clopper_pearson(hits: int, cases: int, confidence: Confidence) -> Estimate:
-    """The exact interval for a rate (Clopper and Pearson, 1934)."""
+    """Estimate a rate with the exact interval (Clopper and Pearson, 1934), which holds its level at any size."""
     low = special.betaincinv(hits, cases - hits + 1, confidence.tail) if hits else 0.0
     high = special.betaincinv(hits + 1, cases - hits, 1 - confidence.upper_tail) if hits < cases else 1.0
     return Estimate.of(hits / cases, low, high, cases, "Clopper-Pearson")
 
 
 def independent(sample: Sample) -> bool:
-    """Each item is its own group, and stands for itself alone."""
+    """Return whether each item is its own group, and stands for itself alone."""
     groups = sample.groups
     return sample.population is None and (groups is None or sample.group_count(len(groups)) == len(groups))
 
 
 def ratio(totals: Floats) -> Floats:
-    """Of two columns of totals, the second over the first."""
+    """Divide the second column of totals by the first. With a count and a sum, that gives a mean."""
     denominator, numerator = totals.T
     return np.asarray(numerator / denominator)
 
 
 def of_halves(statistic: Statistic) -> Statistic:
-    """The statistic of the first half of the features, minus that of the second."""
+    """Return a new statistic: this one on the first half of the features, minus this one on the second half."""
 
     def gap(totals: Floats) -> Floats:
         half = totals.shape[1] // 2
@@ -46,7 +46,7 @@ def of_halves(statistic: Statistic) -> Statistic:
 
 
 def mean(values: Floats, bounds: Bounds, sample: Sample, counts: Floats | None = None) -> Estimate:
-    """The mean of values that are known to lie within bounds.
+    """Estimate the mean of values that are known to lie within bounds.
 
     `counts` says how far each item is a case at all, as when half of its raters passed it. The sample's own
     weights apply besides.
@@ -67,7 +67,7 @@ def mean(values: Floats, bounds: Bounds, sample: Sample, counts: Floats | None =
 
 
 def contrast(a: Floats, a_counts: Floats, b: Floats, b_counts: Floats, bounds: Bounds, sample: Sample) -> Estimate:
-    """The mean of `a` minus the mean of `b`. The counts say how far each item belongs to that side."""
+    """Estimate the mean of `a` minus the mean of `b`. The counts say how far each item belongs to that side."""
     in_a, in_b = a_counts > 0, b_counts > 0
     if not (in_a.any() and in_b.any()):
         return Estimate.undefined("one side has no items", int((in_a | in_b).sum()))
@@ -77,7 +77,7 @@ def contrast(a: Floats, a_counts: Floats, b: Floats, b_counts: Floats, bounds: B
 
 class _Side(NamedTuple):
     values: Floats
-    """A row for each item: one figure, or several."""
+    """The figure of each item, or a row of several figures for each."""
     counts: Floats
 
     @property
@@ -86,7 +86,10 @@ class _Side(NamedTuple):
 
 
 def _two_sides(a: _Side, b: _Side, least: list[float], most: list[float], sample: Sample) -> Envelope:
-    """`least` and `most` are the values of an item that lowers its side's mean most, and of one that raises it most."""
+    """Draw the totals of two sides together, for an interval of the difference in their means.
+
+    `least` and `most` are the values of an item that lowers its side's mean most, and of one that raises it most.
+    """
     in_a, in_b = a.counts > 0, b.counts > 0
     cases = in_a | in_b
     of_cases = sample if cases.all() else sample[cases]
@@ -105,7 +108,7 @@ def _two_sides(a: _Side, b: _Side, least: list[float], most: list[float], sample
 
 
 def against_rest(values: Floats, part: Bools, bounds: Bounds, sample: Sample, counts: Floats | None = None) -> Estimate:
-    """The mean in one part of the items, minus the mean in all the others."""
+    """Estimate the mean in one part of the items, minus the mean in all the others."""
     counts = np.ones(len(values)) if counts is None else counts
     return contrast(values, counts * part, values, counts * ~part, bounds, sample)
 
@@ -113,9 +116,10 @@ def against_rest(values: Floats, part: Bools, bounds: Bounds, sample: Sample, co
 def residuals_against_rest(
     y: Floats, x: Floats, slopes: Iterable[float], part: Bools, width: float, sample: Sample
 ) -> list[Estimate]:
-    """`against_rest` of `y - slope * x` at each slope. In a large sample they share one set of draws.
+    """Return `against_rest` of `y - slope * x` at each slope. In a large sample they share one set of draws.
 
-    `y` and `x` lie between 0 and `width`, and no slope is negative. So the same two pseudo-items are the worst at all.
+    `y` and `x` lie between 0 and `width`, and no slope is negative. So the same two pseudo-items are the worst at every
+    slope.
     """
     if len(part) <= SMALL_SAMPLE or part.all() or not part.any():
         return [against_rest(y - slope * x, part, (-slope * width, width), sample) for slope in slopes]
@@ -131,7 +135,7 @@ def residuals_against_rest(
 
 
 def wilson(hits: int, cases: int, confidence: Confidence) -> Estimate:
-    """The score interval (Wilson, 1927), with no continuity correction."""
+    """Estimate a rate with the score interval (Wilson, 1927), with no continuity correction."""
     z = confidence.z
     centre = (hits + z**2 / 2) / (cases + z**2)
     half_width = z * math.sqrt(hits * (cases - hits) / cases + z**2 / 4) / (cases + z**2)
@@ -139,14 +143,14 @@ def wilson(hits: int, cases: int, confidence: Confidence) -> Estimate:
 
 
 def normal(hits: int, cases: int, confidence: Confidence) -> Estimate:
-    """The Wald interval, cut off at 0 and 1. It has no width at a rate of 0 or 1."""
+    """Estimate a rate with the normal (Wald) interval, cut off at 0 and 1. It has no width at a rate of 0 or 1."""
     rate = hits / cases
     half_width = confidence.z * math.sqrt(rate * (1 - rate) / cases)
     return Estimate.of(rate, low=max(0, rate - half_width), high=min(1, rate + half_width), n=cases, method="normal")
 
 
 def bootstrap(hits: int, cases: int, confidence: Confidence) -> Estimate:
-    """The percentile bootstrap (Efron and Tibshirani, 1993).
+    """Estimate a rate with the percentile bootstrap's interval (Efron and Tibshirani, 1993).
 
     No cases are resampled: the passes in a resample are binomial, so their number is drawn directly.
     """

@@ -1,4 +1,4 @@
-"""How the items behind a figure were drawn, and plain summaries of such a sample."""
+"""Describes how the items behind a figure were drawn, and computes weighted summaries of such a sample."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import numpy as np
 from judgeaudit.stats.estimate import Bools, Confidence, Floats, Ints
 
 FEW_GROUPS = 10
-"""Below this, it is more groups that narrow an interval, and not more items."""
+"""With fewer groups than this, it is more groups that narrow an interval, and not more items."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class Population:
     """The judged items that a sample is weighted back to, stratum by stratum (Cochran, 1977, chapter 5A)."""
 
     strata: Ints
-    """Of each item in the sample."""
+    """The stratum of each item in the sample."""
     other_strata: Ints
-    """Of each judged item that is not in the sample."""
+    """The stratum of each judged item that is not in the sample."""
     other_groups: Ints | None = None
     other_drawn: Bools | None = None
-    """Which of the others were drawn too, and are only outside the part of the sample that is being looked at."""
+    """Which of the other items were drawn too, and are only outside the part of the sample that is being looked at."""
     adverse_weight: float = 2.0
     """How many pseudo-items the strata share between them, for each one that a simple sample would get."""
 
@@ -46,7 +46,7 @@ class Population:
         return np.asarray(judged[own] / drawn[own])
 
     def part(self, items: Bools | Ints, groups: Ints | None) -> Self:
-        """For some of the sample's items. The rest still count as drawn, so no weight changes."""
+        """Return the population of some of the sample's items. The rest still count as drawn, so no weight changes."""
         left_out = np.ones(len(self.strata), dtype=bool)
         left_out[items] = False
         other_groups = None
@@ -63,28 +63,30 @@ class Population:
 
 @dataclass(frozen=True)
 class Sample:
+    """What an interval must know of its items: which belong together, what each stands for, and how sure to be."""
+
     confidence: Confidence
     groups: Ints | None = None
-    """A code for each item; items with the same code are not independent."""
+    """A code for each item. Items with the same code are not independent."""
     population: Population | None = None
-    """None where each item stands for as many as any other."""
+    """The judged items that the sample stands for, or None where each item stands for as many as any other."""
 
     def __getitem__(self, items: Bools | Ints) -> Self:
-        """Some of the items, each with the weight that it had."""
+        """Return the sample of some of the items, each with the weight that it had."""
         groups = None if self.groups is None else self.groups[items]
         population = None if self.population is None else self.population.part(items, self.groups)
         return replace(self, groups=groups, population=population)
 
     def weights(self, n: int) -> Floats:
-        """For each of its n items. Only their ratios matter."""
+        """Return the weight of each of the sample's n items. Only the ratios of the weights matter."""
         return np.ones(n) if self.population is None else self.population.weights
 
     def group_count(self, n: int) -> int:
-        """Among its n items."""
+        """Return the number of groups among the sample's n items."""
         return n if self.groups is None else int(self._codes.max(initial=-1)) + 1
 
     def group_codes(self, n: int) -> Ints:
-        """For each of its n items, numbered from 0 with no gaps."""
+        """Return the group of each of the sample's n items, numbered from 0 with no gaps."""
         return np.arange(n) if self.groups is None else self._codes
 
     @cached_property
@@ -93,11 +95,11 @@ class Sample:
         return np.unique(self.groups, return_inverse=True)[1]
 
     def pseudo_size(self, n: int) -> float:
-        """A pseudo-item stands for an unseen group, whose items are alike but not copies."""
+        """Return how many items a pseudo-item weighs. It stands for an unseen group, of items alike but not copies."""
         return float(np.sqrt(n / self.group_count(n)))
 
     def bonferroni(self, tests: int) -> Self:
-        """With intervals wide enough for this many to hold at once."""
+        """Return the same sample, with intervals wide enough for this many to hold at once."""
         return replace(self, confidence=self.confidence.bonferroni(tests))
 
 
@@ -106,7 +108,7 @@ def average(values: Floats, weights: Floats) -> float:
 
 
 def covariance(x: Floats, y: Floats, weights: Floats) -> float:
-    """Without Bessel's correction."""
+    """Return the weighted covariance. It divides by n and not n - 1 (no Bessel's correction)."""
     return average((x - average(x, weights)) * (y - average(y, weights)), weights)
 
 
@@ -115,20 +117,22 @@ def variance(values: Floats, weights: Floats) -> float:
 
 
 def deviation(values: Floats, weights: Floats) -> float:
+    """Return the weighted standard deviation."""
     return float(np.sqrt(variance(values, weights)))
 
 
 def pearson(x: Floats, y: Floats, weights: Floats) -> float:
+    """Return Pearson's correlation, weighted and with no interval."""
     return covariance(x, y, weights) / (deviation(x, weights) * deviation(y, weights))
 
 
 def standardised(values: Floats, weights: Floats) -> Floats:
-    """With mean 0 and standard deviation 1."""
+    """Return the values shifted and scaled to a mean of 0 and a standard deviation of 1."""
     return (values - average(values, weights)) / deviation(values, weights)
 
 
 def percentiles(values: Floats, percents: Sequence[float], weights: Floats) -> Floats:
-    """NumPy interpolates between two values only where the weights are equal."""
+    """Return weighted percentiles. NumPy interpolates between two values only where the weights are equal."""
     if not np.ptp(weights):
         return np.asarray(np.percentile(values, percents))
     return np.asarray(np.percentile(values, percents, weights=weights, method="inverted_cdf"))

@@ -1,4 +1,4 @@
-"""Whether a figure is higher in some answers than in others, comparing like with like.
+"""Tests whether a figure is higher in recent answers than in earlier ones, comparing like with like.
 
 This is the permutation test within strata (Mantel and Haenszel, 1959; Mantel, 1963, for more than two levels). A
 monitor looks far out in its tail, where the usual normal approximation raises too many alarms. So the tail comes from
@@ -20,13 +20,16 @@ _MOST_STEPS = 100
 
 
 class Rise(NamedTuple):
+    """The size of a rise, and a rough measure of how sure it is."""
+
     levels: Floats
     """How far the recent mean is above the earlier one, averaged over the strata with Mantel and Haenszel's weights."""
     z: Floats
-    """By the normal approximation: good enough to pass over a tally, and not to raise an alarm."""
+    """The rise in standard errors, by the normal approximation. It can rule an alarm out, but not raise one."""
 
 
 def rise(recent: Floats, earlier: Floats) -> Rise:
+    """Measure how far the recent tally lies above the earlier one."""
     levels = np.arange(recent.shape[-1])
     both = recent + earlier
     recent_count, count = recent.sum(axis=-1), np.maximum(both.sum(axis=-1), _TINY)
@@ -41,29 +44,29 @@ def rise(recent: Floats, earlier: Floats) -> Rise:
 
 
 def p_of_rise(recent: Floats, earlier: Floats) -> float:
-    """The chance of a recent total this high, were the answers of each stratum dealt to the two sides at random.
+    """Return the chance of a recent total this high, were each stratum's answers dealt to the two sides at random.
 
     Any chance of about a half or more is given as 1.
     """
     compared = (recent.sum(axis=1) > _TINY) & (earlier.sum(axis=1) > _TINY)
     recent, both = recent[compared], (recent + earlier)[compared]
     levels = np.arange(both.shape[1], dtype=float)
-    dealing = _Dealing(both, recent.sum(axis=1), total=(recent @ levels).sum() - 0.5)  # corrected for continuity
-    share = dealing.recent_counts / both.sum(axis=1)
-    if dealing.total <= share @ both @ levels + _TINY:
+    model = _SideModel(both, recent.sum(axis=1), total=(recent @ levels).sum() - 0.5)  # corrected for continuity
+    share = model.recent_counts / both.sum(axis=1)
+    if model.total <= share @ both @ levels + _TINY:
         return 1.0
     at_random = np.append(special.logit(share), 0)
-    best = dealing.fit(at_random)
-    deviance_root = np.sqrt(2 * max(dealing.likelihood(best) - dealing.likelihood(at_random), 0))
+    best = model.fit(at_random)
+    deviance_root = np.sqrt(2 * max(model.likelihood(best) - model.likelihood(at_random), 0))
     if deviance_root < 0.1:  # where the formula below is 0/0
         return 1.0
-    information = np.linalg.slogdet(dealing.curvature(best))[1]
-    information -= np.log(np.diag(dealing.curvature(at_random))[:-1]).sum()
+    information = np.linalg.slogdet(model.curvature(best))[1]
+    information -= np.log(np.diag(model.curvature(at_random))[:-1]).sum()
     wald = 2 * np.sinh(best[-1] / 2) * np.exp(information / 2)
     return float(special.ndtr(-(deviance_root + np.log(wald / deviance_root) / deviance_root)))
 
 
-class _Dealing(NamedTuple):
+class _SideModel(NamedTuple):
     """A logistic model of which side an answer is on. Its terms are an intercept for each stratum, and then a slope."""
 
     both: Floats
@@ -93,7 +96,7 @@ class _Dealing(NamedTuple):
         return matrix
 
     def fit(self, terms: Floats) -> Floats:
-        """Newton's method, with each step halved until it climbs."""
+        """Find the likeliest terms by Newton's method, halving each step until it raises the likelihood."""
         for _ in range(_MOST_STEPS):
             step, height = np.linalg.solve(self.curvature(terms), self.gradient(terms)), self.likelihood(terms)
             while self.likelihood(terms + step) < height and abs(step).max() > _TINY:

@@ -1,13 +1,7 @@
-"""Works out how many cases or labels a question takes.
+"""Works out how many cases or labels a question takes: before a study, and to settle a comparison that is still open.
 
-A pass/fail table has four cells, always in this order: both pass, only the people pass, only the judge passes, and
-both fail. With the people as the truth, they are true positives, false negatives, false positives and true negatives.
-
-A power formula takes the difference seen for the true one. An open comparison is one whose estimate lies near the
-line, so that formula divides by noise. Here the true difference is drawn from what is known of it instead (predictive
-power; Spiegelhalter, Freedman and Blackburn, 1986). For each draw the estimate is followed as labels come in, as a
-Brownian motion in the information gained (Lan and Wittes, 1988), until its interval is clear for good. The answer is
-the median.
+A pass/fail table has four cells, always in this order: both pass, only the people pass, only the judge passes, and both
+fail. With the people as the truth, they are true positives, false negatives, false positives and true negatives.
 """
 
 import math
@@ -40,15 +34,29 @@ _MOMENTS_OF_CELLS = moments.between(
 _ONE_DISAGREEMENT = np.array([0, 0.5, 0.5, 0])
 _ONE_AGREEMENT = np.array([0.5, 0, 0, 0.5])
 
+_FUTURES = 2000
+_GROWTH = 1.1
+"""The factor from one number of labels that is tried to the next."""
+_FAVOURITISM = 0.15
+"""How far the judge's difference is expected to lie from the people's, in standard deviations of one case's."""
+_LEAST_SD = 0.02
+"""The least standard deviation of one case's difference, as a share of the scale.
+
+Labels that have never differed don't show that none will.
+"""
+
 
 def least_size(sizes: range, enough: Callable[[int], bool]) -> int | None:
-    """The first size that is enough, or None. Found by bisection, so every larger size is taken to be enough too."""
+    """Return the first size that is enough, or None. It bisects, so every larger size is taken to be enough too."""
     index = bisect_left(sizes, True, key=enough)
     return sizes[index] if index < len(sizes) else None
 
 
 def exact_half_width(rate: float, cases: int, confidence: Confidence) -> float:
-    """Of the interval of Clopper and Pearson (1934), at the expected number of passes, which need not be whole."""
+    """Return half the width of the exact interval (Clopper and Pearson, 1934) at the expected number of passes.
+
+    That number need not be whole.
+    """
     hits, misses = rate * cases, (1 - rate) * cases
     low = special.betaincinv(hits, misses + 1, confidence.tail)
     high = special.betaincinv(hits + 1, misses, 1 - confidence.tail)
@@ -56,9 +64,10 @@ def exact_half_width(rate: float, cases: int, confidence: Confidence) -> float:
 
 
 def cases_for_rates(first: float, second: float, confidence: Confidence, power: float) -> int:
-    """The cases that each of two unpaired systems needs for a two-sided test to tell their rates apart.
+    """Return the cases that each of two unpaired systems needs for a two-sided test to tell their rates apart.
 
-    The normal formula, with the continuity correction that an exact test needs (Casagrande, Pike and Smith, 1978).
+    It uses the normal formula, with the continuity correction that an exact test needs (Casagrande, Pike and Smith,
+    1978).
     """
     difference = abs(second - first)
     pooled = (first + second) / 2
@@ -70,19 +79,19 @@ def cases_for_rates(first: float, second: float, confidence: Confidence, power: 
 
 
 def cell_shares(rate: float, tpr: float, tnr: float) -> Floats:
-    """The table that a judge is expected to give, where people pass a share `rate` of the answers."""
+    """Return the table that a judge is expected to give, where people pass a share `rate` of the answers."""
     return np.array([rate * tpr, rate * (1 - tpr), (1 - rate) * (1 - tnr), (1 - rate) * tnr])
 
 
 def table_kappa(tables: Floats) -> Floats:
-    """Kappa (Cohen, 1960) of each table. The last axis holds the four cells."""
+    """Return the kappa (Cohen, 1960) of each table. The last axis holds the four cells."""
     return moments.kappa(tables.reshape(-1, 4) @ _MOMENTS_OF_CELLS).reshape(tables.shape[:-1])
 
 
 def verdict_chance(
     shares: Floats, labels: int, gates: tuple[float, float, float], trust: bool, confidence: Confidence
 ) -> float:
-    """The share of simulated audits that clear the kappa, TPR and TNR gates or, without `trust`, surely miss one.
+    """Return the share of simulated audits that clear the kappa, TPR and TNR gates or, without `trust`, miss one.
 
     Each audit draws `labels` independent answers from the table `shares`. It uses a real audit's intervals, the
     envelope for kappa and Clopper-Pearson for the rates, but with fewer draws.
@@ -109,7 +118,7 @@ def verdict_chance(
 
 
 def _draws_reaching(gate: float, tables: Floats, tail: float, random: np.random.Generator) -> Floats:
-    """For each table, the share of its Bayesian bootstrap draws (Rubin, 1981) whose kappa reaches the gate."""
+    """Return, for each table, the share of its Bayesian bootstrap draws (Rubin, 1981) whose kappa reaches the gate."""
     draws = max(_LEAST_DRAWS, math.ceil(2 / tail))  # enough for two of them to fall in the tail
     shares = []
     for chunk in np.array_split(tables, _CHUNKS):
@@ -120,44 +129,19 @@ def _draws_reaching(gate: float, tables: Floats, tail: float, random: np.random.
 
 
 def _chance_of_so_many(hits: Ints, misses: Ints, rate: float) -> Floats:
-    """The binomial chance of this many hits or more at that rate: the test that a Clopper-Pearson limit inverts."""
+    """Return the binomial chance of at least this many hits: the test that a Clopper-Pearson limit inverts."""
     return np.where(hits > 0, special.betainc(hits.clip(1), misses + 1, rate), 1.0)
 
 
-_FUTURES = 2000
-_GROWTH = 1.1
-"""From one number of labels that is tried to the next."""
-_FAVOURITISM = 0.15
-"""How far the judge's difference is expected to lie from the people's, in SDs of one case's difference."""
-_LEAST_SD = 0.02
-"""Of one case's difference, as a share of the scale. Labels that never differ don't show that none will."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Spread:
-    """The variance of the corrected difference, by two-phase sampling (Cochran, 1977, chapter 12)."""
-
-    cases: int
-    total: float
-    """Of the people's difference on one case, allowing for groups."""
-    unexplained: float
-    """The part that the judge's scores don't predict, which is all that labels can remove."""
-
-    def variance(self, labelled: Floats) -> Floats:
-        """Past the cases that exist, each new one is taken to be scored and labelled."""
-        from_unlabelled = self.unexplained * (1 / labelled - 1 / self.cases).clip(0)
-        return np.asarray(self.total / np.maximum(labelled, self.cases) + from_unlabelled)
-
-
 def labels_in_hand(baseline: Side, candidate: Side) -> int:
-    """The labelled cases that the estimate rests on or, where they differ by system, the mean number for one."""
+    """Count the labelled cases that the estimate rests on. If the systems' differ, return their mean."""
     if rests_on_pairs(baseline, candidate):
         return int((baseline.labelled & candidate.labelled).sum())
     return int(baseline.labelled.sum() + candidate.labelled.sum()) // 2
 
 
 def open_candidates(own: float, p_values: Sequence[float], confidence: Confidence) -> int:
-    """Holm's correction will multiply a p-value by the number of candidates that are not settled before it."""
+    """Count the candidates that are not settled before this one. Holm's correction multiplies its p-value by that."""
     settled_below = 2 * confidence.tail / len(p_values)
     return sum(p >= min(own, settled_below) for p in p_values)
 
@@ -172,9 +156,15 @@ def labels_to_settle(
     margin: float = 0.0,
     tests: int = 1,
 ) -> int | None:
-    """In all, and for each system. None where it is over `MOST_CASES`.
+    """Predict how many labels each system needs in all to settle a comparison, or None if it is over `MOST_CASES`.
 
     It is settled once the interval is above minus the margin, or clear of zero after allowing for `tests` candidates.
+
+    A power formula takes the difference seen for the true one. An open comparison is one whose estimate lies near the
+    line, so that formula divides by noise. Here the true difference is drawn from what is known of it instead
+    (predictive power; Spiegelhalter, Freedman and Blackburn, 1986). For each draw the estimate is followed as labels
+    come in, as a Brownian motion in the information gained (Lan and Wittes, 1988), until its interval is clear for
+    good. The answer is the median.
     """
     in_hand, confidence = labels_in_hand(baseline, candidate), sample.confidence
     sizes = in_hand * _GROWTH ** np.arange(max(2, math.ceil(math.log(MOST_CASES / in_hand, _GROWTH))))
@@ -198,32 +188,20 @@ def labels_to_settle(
     return math.ceil(enough[0]) if len(enough) else None
 
 
-def _future_estimates(
-    estimate: float, variances: Floats, by_judge: float, judge_variance: float, confidence: Confidence
-) -> Floats:
-    """A row for each future and a column for each variance, of which the first is today's."""
-    random, information = np.random.default_rng(confidence.seed), 1 / variances
-    # The judge's own difference is a weak prior for the truth. It guides the advice, and never the verdict.
-    precision = information[0] + 1 / judge_variance
-    expected = (estimate * information[0] + by_judge / judge_variance) / precision
-    truths = random.normal(expected, precision**-0.5, (_FUTURES, 1))
-    gained = np.diff(information, prepend=information[0])
-    news = random.normal(truths * gained, np.sqrt(gained))
-    return np.asarray((estimate * information[0] + news.cumsum(axis=1)) / information)
+@dataclass(frozen=True, kw_only=True)
+class _Spread:
+    """The variance of the corrected difference, by two-phase sampling (Cochran, 1977, chapter 12)."""
 
+    cases: int
+    total: float
+    """The variance of the people's difference on one case, allowing for groups."""
+    unexplained: float
+    """The part of it that the judge's scores don't predict, which is all that labels can remove."""
 
-def _future_reach(now: float, variances: Floats, sizes: Floats, z_now: float, z: float) -> Floats:
-    """How far a limit will lie from the estimate at each size, given how far it lies now.
-
-    What the variance does not account for is put down to the envelope's pseudo-item, which fades as 1/n and not as its
-    root. The item's weight is exponential, so it moves the draws and spreads them by the same amount, `pull`:
-    reach = pull + z * sqrt(variance + pull^2).
-    """
-    variances = variances * min(1, (now / z_now) ** 2 / variances[0])
-    pulls = np.linspace(0, now, 200)
-    pull_now = np.interp(now, pulls + z_now * np.sqrt(variances[0] + pulls**2), pulls)
-    pull = pull_now * sizes[0] / sizes
-    return np.asarray(pull + z * np.sqrt(variances + pull**2))
+    def variance(self, labelled: Floats) -> Floats:
+        """Return the variance at each number of labels. Past the cases that exist, a new one is scored and labelled."""
+        from_unlabelled = self.unexplained * (1 / labelled - 1 / self.cases).clip(0)
+        return np.asarray(self.total / np.maximum(labelled, self.cases) + from_unlabelled)
 
 
 def _spread(baseline: Side, candidate: Side, sample: Sample, width: float) -> _Spread:
@@ -243,7 +221,7 @@ def _spread(baseline: Side, candidate: Side, sample: Sample, width: float) -> _S
 
 
 def _within_strata(values: Floats, strata: Ints | None, keep_allocation: bool) -> float:
-    """The variance of a post-stratified mean, times the number of labels. `values` is NaN where there is no label.
+    """Return the variance of a post-stratified mean, times the number of labels. An unlabelled case's value is NaN.
 
     With `keep_allocation`, later labels fall among the strata as these did; without it, in proportion to their sizes.
     """
@@ -254,3 +232,34 @@ def _within_strata(values: Floats, strata: Ints | None, keep_allocation: bool) -
         share_of_labels = len(own) / labelled.sum() if keep_allocation else share
         variance += share**2 / share_of_labels * float(own.var(ddof=1) if len(own) > 1 else np.nanvar(values))
     return variance
+
+
+def _future_estimates(
+    estimate: float, variances: Floats, by_judge: float, judge_variance: float, confidence: Confidence
+) -> Floats:
+    """Simulate the estimate as labels come in, with a row for each future and a column for each variance.
+
+    The first variance is today's.
+    """
+    random, information = np.random.default_rng(confidence.seed), 1 / variances
+    # The judge's own difference is a weak prior for the truth. It guides the advice, and never the verdict.
+    precision = information[0] + 1 / judge_variance
+    expected = (estimate * information[0] + by_judge / judge_variance) / precision
+    truths = random.normal(expected, precision**-0.5, (_FUTURES, 1))
+    gained = np.diff(information, prepend=information[0])
+    news = random.normal(truths * gained, np.sqrt(gained))
+    return np.asarray((estimate * information[0] + news.cumsum(axis=1)) / information)
+
+
+def _future_reach(now: float, variances: Floats, sizes: Floats, z_now: float, z: float) -> Floats:
+    """Predict how far a limit will lie from the estimate at each size, given how far it lies now.
+
+    What the variance does not account for is put down to the envelope's pseudo-item, which fades as 1/n and not as its
+    root. The item's weight is exponential, so it moves the draws and spreads them by the same amount, `pull`:
+    reach = pull + z * sqrt(variance + pull^2).
+    """
+    variances = variances * min(1, (now / z_now) ** 2 / variances[0])
+    pulls = np.linspace(0, now, 200)
+    pull_now = np.interp(now, pulls + z_now * np.sqrt(variances[0] + pulls**2), pulls)
+    pull = pull_now * sizes[0] / sizes
+    return np.asarray(pull + z * np.sqrt(variances + pull**2))

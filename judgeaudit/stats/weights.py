@@ -1,10 +1,10 @@
-"""The draws of the Bayesian bootstrap (Rubin, 1981), at a cost that doesn't grow with the number of items.
+"""Makes the draws of the Bayesian bootstrap (Rubin, 1981), at a cost that doesn't grow with the number of items.
 
 A draw gives each item's row of features a random weight, and adds the rows up. It departs from Rubin in two ways:
 
 - The weights are independent Exponential(1), and are not divided by their sum to make them Dirichlet. The caller
   first adds its pseudo-items, and then takes ratios of the totals, in which the sum cancels.
-- Past EXACT_ROWS distinct rows, the total of the ordinary ones is drawn from its normal limit.
+- Past `_EXACT_ROWS` distinct rows, the total of the ordinary ones is drawn from its normal limit.
 
 Making random numbers costs far more than using them, so they are kept and shared between calls. They depend only on
 the seed, the number of draws and how often rows occur, never on what was drawn before.
@@ -17,8 +17,8 @@ import numpy as np
 
 from judgeaudit.stats.estimate import Confidence, Floats, Ints
 
-EXACT_ROWS = 512
-_BLOCK_SIZES = (32, 128, EXACT_ROWS)
+_EXACT_ROWS = 512
+_BLOCK_SIZES = (32, 128, _EXACT_ROWS)
 """Weights are drawn for this many rows at a time, so that calls of about the same size share them."""
 
 SMALL_SAMPLE = 100
@@ -29,16 +29,17 @@ _SINGLE_ROWS_STREAM, _OTHER_ROWS_STREAM, _PSEUDO_ITEMS_STREAM, _REPEATED_ROWS_ST
 
 
 def sum_by(codes: Ints, features: Floats, size: int = 0) -> Floats:
-    """A row for each code, and at least `size` rows: the sum of the feature rows that have that code."""
+    """Add up the feature rows that have the same code. The result has a row for each code, and at least `size` rows."""
     return np.column_stack([np.bincount(codes, column, minlength=size) for column in features.T])
 
 
 def weighted_totals(
-    rows: Floats, confidence: Confidence, exact_rows: int = EXACT_ROWS, *, is_small: bool = False
+    rows: Floats, confidence: Confidence, exact_rows: int = _EXACT_ROWS, *, is_small: bool = False
 ) -> Floats:
-    """Draws x features: each row times its own Exponential(1) weight, summed.
+    """Give each row its own random Exponential(1) weight and add the rows up, once for each draw.
 
-    A feature's draws lie side by side in memory, which makes all arithmetic on them several times quicker.
+    The result has a row for each draw and a column for each feature. A feature's draws lie side by side in memory,
+    which makes all arithmetic on them several times quicker.
     """
     random = np.random.default_rng([confidence.seed, _OTHER_ROWS_STREAM])
     rows, counts = _distinct(rows)
@@ -68,24 +69,21 @@ def weighted_totals(
     return totals
 
 
-def pseudo_totals(rows: Floats, confidence: Confidence, worth: float) -> Floats:
-    """As `weighted_totals`, for pseudo-items that together weigh as much as `worth` items."""
-    return _weighted(rows, _pseudo_weights(confidence.seed, confidence.draws, len(rows), worth))
+def _distinct(rows: Floats) -> tuple[Floats, Ints]:
+    """Return the different rows, and how often each occurs."""
+    # Told apart by a fixed random projection: one number a row sorts far faster than whole rows do.
+    projected = (rows * _direction(rows.shape[1])).sum(axis=1)
+    _, first, counts = np.unique(projected, return_index=True, return_counts=True)
+    return rows[first], counts
 
 
-def _weighted(rows: Floats, weights: Floats) -> Floats:
-    """Draws x features, from weights that are rows x draws."""
-    return (rows.T * weights if len(rows) == 1 else rows.T @ weights).T
-
-
-@lru_cache(maxsize=16)
-def _pseudo_weights(seed: int, draws: int, rows: int, worth: float) -> Floats:
-    random = np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM])
-    return np.ascontiguousarray(random.standard_gamma(worth / rows, (draws, rows)).T)
+@lru_cache(maxsize=64)
+def _direction(features: int) -> Floats:
+    return np.random.default_rng(0).uniform(1, 2, features)
 
 
 def _leverage(rows: Floats, counts: Ints) -> Floats:
-    """How unusual each row is: the diagonal of a regression's hat matrix, summed over the row's copies."""
+    """Return how unusual each row is: the diagonal of a regression's hat matrix, summed over the row's copies."""
     cross_products = rows.T @ (rows * counts[:, None])
     inverse = np.linalg.pinv(cross_products, rcond=1e-12, hermitian=True)
     leverage: Floats = ((rows @ inverse) * rows).sum(axis=1) * counts
@@ -93,7 +91,7 @@ def _leverage(rows: Floats, counts: Ints) -> Floats:
 
 
 def _normal_totals(rows: Floats, counts: Ints, draws: int, random: np.random.Generator) -> Floats:
-    """Normal draws with the mean and covariance of the weighted total. A weight has mean 1 and variance 1."""
+    """Return normal draws with the mean and covariance of the weighted total. A weight has mean 1 and variance 1."""
     counted = rows * counts[:, None]
     mean, covariance = counted.sum(axis=0), rows.T @ counted
     # Not Cholesky's root, since features that depend on each other make the covariance singular.
@@ -107,8 +105,13 @@ def _exponentials(seed: int, draws: int, rows: int) -> Floats:
     return np.random.default_rng([seed, _SINGLE_ROWS_STREAM]).standard_exponential((rows, draws))
 
 
+def _weighted(rows: Floats, weights: Floats) -> Floats:
+    """Return totals as draws x features, from weights that are rows x draws."""
+    return (rows.T * weights if len(rows) == 1 else rows.T @ weights).T
+
+
 def _shared_gammas(counts: list[int], confidence: Confidence) -> Floats:
-    """Rows x draws. Other calls get the same ones, but no two rows of one call do."""
+    """Return weights for repeated rows, as rows x draws. Calls share them, but no two rows of one call do."""
     met: Counter[int] = Counter()
     weights = []
     for count in counts:
@@ -119,18 +122,16 @@ def _shared_gammas(counts: list[int], confidence: Confidence) -> Floats:
 
 @lru_cache(maxsize=512)
 def _gammas(seed: int, draws: int, count: int, nth: int) -> Floats:
-    """For the nth of a call's rows that occur `count` times."""
+    """Return the weights of the nth of a call's rows that occur `count` times."""
     return np.random.default_rng([seed, _REPEATED_ROWS_STREAM, count, nth]).standard_gamma(count, draws)
 
 
-def _distinct(rows: Floats) -> tuple[Floats, Ints]:
-    """The different rows, and how often each occurs."""
-    # Told apart by a fixed random projection: one number a row sorts far faster than whole rows do.
-    projected = (rows * _direction(rows.shape[1])).sum(axis=1)
-    _, first, counts = np.unique(projected, return_index=True, return_counts=True)
-    return rows[first], counts
+def pseudo_totals(rows: Floats, confidence: Confidence, worth: float) -> Floats:
+    """Do as `weighted_totals`, for pseudo-items that together weigh as much as `worth` items."""
+    return _weighted(rows, _pseudo_weights(confidence.seed, confidence.draws, len(rows), worth))
 
 
-@lru_cache(maxsize=64)
-def _direction(features: int) -> Floats:
-    return np.random.default_rng(0).uniform(1, 2, features)
+@lru_cache(maxsize=16)
+def _pseudo_weights(seed: int, draws: int, rows: int, worth: float) -> Floats:
+    random = np.random.default_rng([seed, _PSEUDO_ITEMS_STREAM])
+    return np.ascontiguousarray(random.standard_gamma(worth / rows, (draws, rows)).T)

@@ -1,1 +1,1 @@
-"""What the texts alone can show: leakage and perplexity."""
+"""Checks that need only the texts, and no judge: leakage and perplexity."""

@@ -1,8 +1,9 @@
-"""Copies of test items: among themselves, and in files that a model may have seen."""
+"""Looks for copies of test items, among themselves and in files that a model may have seen."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
 from judgeaudit.errors import InputError
@@ -10,13 +11,18 @@ from judgeaudit.texts.copies import CopyFinder, Passage, start_of_copy
 
 _EXCERPT = 200
 
-CAVEAT = (
+_CAVEAT = (
     "Finding no copy proves nothing about a corpus that was not searched, such as a model's training data. "
     "Paraphrases and translations are not found."
 )
 
+Corpus = Iterable[tuple[int, Sequence[str]]]
+"""A file to search, as each row's number and its texts."""
+
 
 class Duplicate(Section):
+    """Items of the test set whose texts are the same, or nearly so."""
+
     ids: list[str]
     kind: Literal["exact", "near"]
     similarity: float
@@ -25,9 +31,11 @@ class Duplicate(Section):
 
 
 class Match(Section):
+    """A test item of which a searched file holds a copy."""
+
     id: str
     row: int
-    """Of the closest copy in the file."""
+    """The row of the closest copy in the file."""
     kind: Literal["exact", "near"]
     similarity: float
     text: str
@@ -35,6 +43,8 @@ class Match(Section):
 
 
 class Searched(Section):
+    """One file that was searched, and the copies found in it."""
+
     file: str
     rows: int
     without_text: int
@@ -42,47 +52,30 @@ class Searched(Section):
 
 
 class LeakageResult(Section):
+    """The copies found within a test set and in other files."""
+
     schema_version: Literal[1] = 1
     field: str
     threshold: float
     items: int
     without_text: int
     duplicated: int
-    """Items with a copy in the set."""
+    """The number of items with a copy in the test set itself."""
     leaked: int
-    """Items with a copy in another file."""
+    """The number of items with a copy in another file."""
     duplicates: list[Duplicate]
     against: list[Searched]
-    caveat: str = CAVEAT
-
-
-Corpus = Iterable[tuple[int, Sequence[str]]]
-"""Each row's number and its texts."""
-
-
-class _TestSet(NamedTuple):
-    """The items' distinct texts. A text's `place` indexes both lists."""
-
-    texts: list[Passage]
-    items_with: list[list[Item]]
-
-
-class _Pair(NamedTuple):
-    """Two of the test set's texts, by place. They are the same text where items share it exactly."""
-
-    place: int
-    other_place: int
-    similarity: float
+    caveat: str = _CAVEAT
 
 
 def search(items: Sequence[Item], field: str, corpora: Mapping[str, Corpus], threshold: float) -> LeakageResult:
     """Look for each item's `field` among the other items, and in each corpus, which is read once."""
     if not 0.5 <= threshold <= 1:
-        raise InputError(f"--threshold {threshold} is not between 0.5 and 1. For 75% of the words, give 0.75.")
+        raise InputError(f"{Option('threshold', threshold)} is not between 0.5 and 1. For 75% of the words, give 0.75.")
     test_set = _distinct_texts(items, field)
     finder = CopyFinder(test_set.texts, threshold)
-    duplicates = _within(finder, test_set)
-    against = [_against(finder, test_set, name, corpus) for name, corpus in corpora.items()]
+    duplicates = _duplicates_within(finder, test_set)
+    against = [_search_corpus(finder, test_set, name, corpus) for name, corpus in corpora.items()]
     return LeakageResult(
         field=field,
         threshold=threshold,
@@ -95,15 +88,15 @@ def search(items: Sequence[Item], field: str, corpora: Mapping[str, Corpus], thr
     )
 
 
-def text_of(item: Item, field: str) -> str:
-    """A conversation goes without its system message, which many items share."""
-    if field == "input" and isinstance(item.input, tuple):
-        return "\n".join(message.content for message in item.input if message.role != "system")
-    return item.field(field) or ""
+class _TestSet(NamedTuple):
+    """The items' distinct texts. A text's `place` indexes both lists."""
+
+    texts: list[Passage]
+    items_with: list[list[Item]]
 
 
 def _distinct_texts(items: Sequence[Item], field: str) -> _TestSet:
-    """In order of id, so that the result doesn't depend on the order of the rows."""
+    """Collect the distinct texts in order of id, so that the result doesn't depend on the order of the rows."""
     texts: list[Passage] = []
     items_with: dict[str, list[Item]] = {}
     for item in sorted(items, key=lambda item: item.id):
@@ -116,7 +109,7 @@ def _distinct_texts(items: Sequence[Item], field: str) -> _TestSet:
     return _TestSet(texts, list(items_with.values()))
 
 
-def _within(finder: CopyFinder, test_set: _TestSet) -> list[Duplicate]:
+def _duplicates_within(finder: CopyFinder, test_set: _TestSet) -> list[Duplicate]:
     texts = test_set.texts
     exact = [_Pair(text.place, text.place, similarity=1.0) for text in texts]
     near = [
@@ -145,7 +138,15 @@ def _within(finder: CopyFinder, test_set: _TestSet) -> list[Duplicate]:
     return sorted(duplicates, key=lambda each: (-each.similarity, each.kind, each.ids))
 
 
-def _against(finder: CopyFinder, test_set: _TestSet, name: str, corpus: Corpus) -> Searched:
+class _Pair(NamedTuple):
+    """Two of the test set's texts, by place. They are the same text where items share it exactly."""
+
+    place: int
+    other_place: int
+    similarity: float
+
+
+def _search_corpus(finder: CopyFinder, test_set: _TestSet, name: str, corpus: Corpus) -> Searched:
     rows = without_text = 0
 
     def stream() -> Iterator[Passage]:
@@ -169,3 +170,10 @@ def _against(finder: CopyFinder, test_set: _TestSet, name: str, corpus: Corpus) 
     ]
     matches.sort(key=lambda match: (-match.similarity, match.kind, match.id))
     return Searched(file=name, rows=rows, without_text=without_text, matches=matches)
+
+
+def text_of(item: Item, field: str) -> str:
+    """Return the item's text in this field. A conversation goes without its system message, which many items share."""
+    if field == "input" and isinstance(item.input, tuple):
+        return "\n".join(message.content for message in item.input if message.role != "system")
+    return item.field(field) or ""

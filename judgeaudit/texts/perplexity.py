@@ -1,4 +1,4 @@
-"""How surprised a model is by a text, from its token log-probabilities.
+"""Measures how surprised a model is by a text, from its token log-probabilities.
 
 Perplexity (Jelinek, Mercer, Bahl and Baker, 1977) is e to the mean negative log-likelihood (NLL) of a token. The mean
 is over all of a system's tokens, and not over its items. The interval resamples items, or their groups, since the
@@ -20,65 +20,16 @@ from judgeaudit.stats.rates import ratio
 from judgeaudit.stats.sample import Sample
 
 MOST_NLL = 700
-"""A float can't hold e to a much higher power."""
+"""The cap on a mean negative log-likelihood, since a float can't hold e to a much higher power."""
 
-CAVEAT = (
+_CAVEAT = (
     "Perplexity is not accuracy: a model can be sure of a wrong answer. It is not comparable across tokenizers, "
     "or across different texts."
 )
 
 
-class SystemPerplexity(Section):
-    system: str | None
-    items: int
-    without_logprobs: int
-    tokens: int
-    mean_nll: Estimate
-    """Nats a token."""
-    perplexity: Estimate
-
-
-class PerplexityResult(Section):
-    schema_version: Literal[1] = 1
-    level: float
-    seed: int
-    systems: list[SystemPerplexity]
-    caveat: str = CAVEAT
-
-
-def perplexities(items: Iterable[Item], confidence: Confidence) -> PerplexityResult:
-    by_system = defaultdict(list)
-    for item in sorted(items, key=lambda item: (item.system or "", item.id)):
-        by_system[item.system].append(item)
-    systems = [_of_system(system, its_items, confidence) for system, its_items in by_system.items()]
-    return PerplexityResult(level=confidence.level, seed=confidence.seed, systems=systems)
-
-
-def _of_system(system: str | None, items: Sequence[Item], confidence: Confidence) -> SystemPerplexity:
-    tokens, losses, group_names = [], [], []
-    for item in items:
-        if item.token_logprobs:
-            tokens.append(len(item.token_logprobs))
-            losses.append(-math.fsum(item.token_logprobs))
-            group_names.append(f"group {item.group}" if item.group else f"item {item.id}")
-    _, groups = np.unique(group_names, return_inverse=True)
-    nll = mean_nll(np.array(tokens, dtype=float), np.array(losses), groups, confidence)
-    return SystemPerplexity(
-        system=system,
-        items=len(items),
-        without_logprobs=len(items) - len(tokens),
-        tokens=sum(tokens),
-        mean_nll=nll,
-        perplexity=nll.model_copy(update={"value": _exp(nll.value), "low": _exp(nll.low), "high": _exp(nll.high)}),
-    )
-
-
-def _exp(nll: float | None) -> float | None:
-    return None if nll is None else round(math.exp(nll), 8)
-
-
 def mean_nll(tokens: Floats, losses: Floats, groups: Ints, confidence: Confidence) -> Estimate:
-    """Total loss over total tokens. Each array has an entry for each item; a loss is the item's summed NLL."""
+    """Estimate total loss over total tokens. Each array has an entry for each item, whose loss is its summed NLL."""
     if not len(tokens):
         return Estimate.undefined("no item has log-probabilities")
     nll = float(losses.sum() / tokens.sum())
@@ -100,3 +51,56 @@ def mean_nll(tokens: Floats, losses: Floats, groups: Ints, confidence: Confidenc
         sample=Sample(confidence, groups),
     )
     return drawn.estimate(lambda totals: ratio(totals).clip(0, MOST_NLL))
+
+
+class SystemPerplexity(Section):
+    """The perplexity of one system's answers."""
+
+    system: str | None
+    items: int
+    without_logprobs: int
+    tokens: int
+    mean_nll: Estimate
+    """The mean negative log-likelihood of a token, in nats."""
+    perplexity: Estimate
+
+
+class PerplexityResult(Section):
+    """The perplexity of each system."""
+
+    schema_version: Literal[1] = 1
+    level: float
+    seed: int
+    systems: list[SystemPerplexity]
+    caveat: str = _CAVEAT
+
+
+def perplexities(items: Iterable[Item], confidence: Confidence) -> PerplexityResult:
+    by_system = defaultdict(list)
+    for item in sorted(items, key=lambda item: (item.system or "", item.id)):
+        by_system[item.system].append(item)
+    systems = [_system_perplexity(system, its_items, confidence) for system, its_items in by_system.items()]
+    return PerplexityResult(level=confidence.level, seed=confidence.seed, systems=systems)
+
+
+def _system_perplexity(system: str | None, items: Sequence[Item], confidence: Confidence) -> SystemPerplexity:
+    tokens, losses, group_names = [], [], []
+    for item in items:
+        if item.token_logprobs:
+            tokens.append(len(item.token_logprobs))
+            losses.append(-math.fsum(item.token_logprobs))
+            group_names.append(f"group {item.group}" if item.group else f"item {item.id}")
+    _, groups = np.unique(group_names, return_inverse=True)
+    nll = mean_nll(np.array(tokens, dtype=float), np.array(losses), groups, confidence)
+    return SystemPerplexity(
+        system=system,
+        items=len(items),
+        without_logprobs=len(items) - len(tokens),
+        tokens=sum(tokens),
+        mean_nll=nll,
+        perplexity=nll.model_copy(update={"value": _exp(nll.value), "low": _exp(nll.low), "high": _exp(nll.high)}),
+    )
+
+
+def _exp(nll: float | None) -> float | None:
+    return None if nll is None else round(math.exp(nll), 8)

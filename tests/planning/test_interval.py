@@ -18,4 +18,4 @@ def test_37_of_50(cli):
 @pytest.mark.parametrize("counts", [(51, 50), (0, 0), (1, 10**400)])
 def test_bad_counts_are_refused(cli, counts):
     result = cli("interval", *counts)
-    assert result.exit_code == 2 and "give 37 50" in result.stderr
+    assert result.exit_code == 2 and "give 37 and then 50" in result.stderr
