@@ -1,1 +1,4 @@
-"""A result becomes one Document in `documents/`, which `renderers/` lay out. Nothing here computes a statistic."""
+"""Turns results into reports: `documents` builds one Document, and `renderers` lays it out for each medium.
+
+Nothing here computes a statistic.
+"""

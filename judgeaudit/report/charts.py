@@ -1,4 +1,4 @@
-"""The blocks that hold numbers. HTML draws each chart under its legend, and other media show its `table`."""
+"""Defines the report blocks that hold numbers. HTML draws each chart, and other media show its `table`."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -8,22 +8,23 @@ from typing import ClassVar
 from judgeaudit.core.formatting import Format, exact_percent, percent, span
 from judgeaudit.stats.estimate import Estimate
 
+Axis = tuple[float, float]
+"""The lowest and the highest value of an axis."""
+
 
 @dataclass(frozen=True)
 class Cells:
-    """A table. One whose header is all empty shows none."""
+    """A table of text. If every title in its header is empty, no header is shown."""
 
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
 
 
 def cell(estimate: Estimate | None, write: Format) -> str:
+    """Write an estimate and its interval for a table's cell, or a dash where there is none."""
     if estimate is None or not estimate.defined:
         return "-"
     return f"{write(estimate.point)} [{write(estimate.lower)}, {write(estimate.upper)}]"
-
-
-Axis = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,16 @@ class Figure:
     estimate: Estimate
     write: Format
     meaning: str = ""
-    """A gloss for someone who is no statistician, for a medium with the room."""
+    """An explanation for someone who is no statistician, shown by a medium that has the room."""
     axis: Axis | None = None
-    """What to draw it against. None draws no bar."""
+    """The axis to draw the bar on. With None, no bar is drawn."""
     marks: tuple[float, ...] = ()
-    """Gates or tolerances, drawn as lines."""
+    """The gates or tolerances to draw as lines."""
     details: dict[str, str] = field(default_factory=dict)
-    """More cells of its row, by column."""
+    """More cells for the figure's row, by column title."""
     result: str = ""
     mark_names: dict[float, str] = field(default_factory=dict)
-    """What to write at a mark, where its value alone would not say what it is."""
+    """The label of each mark whose value alone would not say what it is."""
 
     @property
     def value(self) -> str:
@@ -66,28 +67,22 @@ class Figure:
         return self.mark_names.get(mark, self.write(mark) if mark else "0")
 
     def place(self, value: float) -> float:
-        """From 0 to 100 along the axis."""
+        """Return a value's position along the axis, from 0 to 100."""
         low, high = self.axis or (0, 1)
         return round(100 * (min(max(value, low), high) - low) / (high - low), 1)
 
 
-def _widened(axis: Axis, values: list[float]) -> Axis:
-    """By whole quarters of its length, so that its ends stay round."""
-    low, high = axis
-    quarter = (high - low) / 4
-    below, above = low - min(low, *values, high), max(low, *values, high) - high
-    return low - quarter * math.ceil(round(below / quarter, 9)), high + quarter * math.ceil(round(above / quarter, 9))
-
-
 @dataclass(frozen=True)
 class Figures:
+    """A group of figures under one title."""
+
     title: str
     figures: list[Figure]
     legend: str = ""
     quantity: str = ""
-    """What all the figures measure, where their names say only of what."""
+    """What all the figures measure, where each one's name says only what it was measured on."""
     level: float | None = None
-    """Of the intervals, to be named above them."""
+    """The confidence level of the intervals, to be named above them."""
 
     @property
     def fitted(self) -> list[Figure]:
@@ -101,7 +96,7 @@ class Figures:
         ]
 
     def table(self, with_meanings: bool = False) -> Cells:
-        """Columns with nothing in them are left out."""
+        """Return the figures as a table, without the columns that have nothing in them."""
         interval = f"{exact_percent(self.level)} interval" if self.level else "Interval"
         rows = [
             {
@@ -125,9 +120,17 @@ class Figures:
         )
 
 
+def _widened(axis: Axis, values: list[float]) -> Axis:
+    """Widen the axis to hold these values, by whole quarters of its length so that its ends stay round."""
+    low, high = axis
+    quarter = (high - low) / 4
+    below, above = low - min(low, *values, high), max(low, *values, high) - high
+    return low - quarter * math.ceil(round(below / quarter, 9)), high + quarter * math.ceil(round(above / quarter, 9))
+
+
 @dataclass(frozen=True)
 class Heatmap:
-    """Counts by two labellings, with the same labels down and across."""
+    """A table of counts by two labellings, with the same labels down and across."""
 
     title: str
     legend: str
@@ -147,6 +150,8 @@ class Heatmap:
 
 @dataclass(frozen=True)
 class Band:
+    """A range of a count, such as length, and the number of answers in it."""
+
     least: int
     most: int
     n: int
@@ -161,7 +166,7 @@ class LineChart:
     across: str
     bands: list[Band]
     lines: dict[str, list[Estimate]]
-    """By name, an estimate for each band."""
+    """Each line by its name, with an estimate for each band."""
     axis: Axis
     write: Format
 
@@ -187,13 +192,13 @@ class ErrorCurve:
     title: str
     legend: str
     errors: dict[float, Estimate]
-    """By share."""
+    """The judge's error at each share decided."""
     allowed: float
     chosen: float
 
     @property
     def top(self) -> float:
-        """Of the axis, in whole tenths."""
+        """The top of the axis, rounded up to a whole tenth."""
         return math.ceil(10 * max(self.allowed, *(error.upper for error in self.errors.values()))) / 10
 
     def table(self) -> Cells:
@@ -205,8 +210,8 @@ class ErrorCurve:
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """When an alarm was up, by the periods' positions."""
+class AlarmSpan:
+    """The periods in which an alarm stood, each given by its position."""
 
     kind: str
     since: int
@@ -222,21 +227,21 @@ class Timeline:
     periods: list[str]
     lines: dict[str, list[Estimate | None]]
     limits: Axis
-    """What the figures cannot go beyond."""
+    """The lowest and the highest value that the figures can take."""
     write: Format
-    alarms: list[Stretch]
+    alarms: list[AlarmSpan]
     judge_changes: list[int]
 
     @cached_property
     def points(self) -> dict[str, dict[int, Estimate]]:
-        """Of each line that has any, by the period's position."""
+        """The defined estimates of each line that has any, by the period's position."""
         lines = {name: dict(enumerate(line)) for name, line in self.lines.items()}
         known = {name: {at: each for at, each in own.items() if each and each.defined} for name, own in lines.items()}
         return {name: own for name, own in known.items() if own}
 
     @cached_property
     def axis(self) -> Axis:
-        """In whole tenths of the limits, around every interval."""
+        """The axis that holds every interval, in whole tenths of the limits."""
         least, most = self.limits
         tenth, drawn = (most - least) / 10, [each for own in self.points.values() for each in own.values()]
         low = min(9, math.floor((min(each.lower for each in drawn) - least) / tenth))
@@ -244,25 +249,10 @@ class Timeline:
         return least + low * tenth, least + high * tenth
 
     def x(self, position: float) -> float:
-        """From 0 to 100."""
+        """Return a period's horizontal position, from 0 to 100."""
         return round(100 * (position + 0.5) / len(self.periods), 2)
 
     def y(self, value: float) -> float:
-        """From 0 at the top to 100."""
+        """Return a value's vertical position, from 0 at the top to 100."""
         low, high = self.axis
         return round(100 * (high - value) / (high - low), 1)
-
-
-__all__ = [
-    "Axis",
-    "Band",
-    "Cells",
-    "ErrorCurve",
-    "Figure",
-    "Figures",
-    "Heatmap",
-    "LineChart",
-    "Stretch",
-    "Timeline",
-    "cell",
-]

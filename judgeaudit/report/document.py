@@ -1,13 +1,32 @@
-"""What a report says, as parts made of blocks. All text is plain: a renderer escapes it."""
+"""Defines what a report says, as parts made of blocks. All text is plain, and a renderer escapes it."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
+from judgeaudit.advice import FUNCTIONS, Option
 from judgeaudit.core.content import Image, steps_in
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 
 Tone = Literal["good", "bad", "open"]
+
+_ONE_WORD_ARGUMENTS = (
+    "abstained accept after against audit baseline before by cases concurrency criterion decline difference "
+    "discordance every examples extend field folder force human items judge judgments kappa level margin n name only "
+    "out page paired pairs params passes period port power price probabilities probe progress rate rater raters "
+    "reading recipe repeats results rounds rpm rubric run sample save scale scores sd seed sequential split stratify "
+    "strict temperature template threshold timeout timezone tnr tolerance tpr unpaired where within writer"
+)
+"""The public functions' arguments that are named by one word. Between backticks, any other lone word is a user's."""
+
+_NAME = rf"(?:{'|'.join(_ONE_WORD_ARGUMENTS.split())}|gates|[a-z]+[_.][a-z_.]+)"
+_CODE_FORMS = (
+    r"(?:judgeaudit |--)[^`\n]*",  # a command line, or a flag
+    rf"(?:{'|'.join(FUNCTIONS.values())}|ReadOptions)\([^`\n]*",  # a call
+    rf"{_NAME}(?:=[^`\n]+|: \w+|\(\))?",  # an argument, a rubric's key or a result's method
+)
+_CODE = re.compile(f"`({'|'.join(_CODE_FORMS)})`")
 
 
 @dataclass(frozen=True)
@@ -40,18 +59,18 @@ class Verbatim:
 
     text: str
     indented: bool = True
-    """False where a margin would change it, as it would a prompt."""
+    """Whether to give the text a margin. A prompt gets none, since that would change it."""
 
 
 @dataclass(frozen=True)
 class Card:
-    """One verdict."""
+    """One verdict, with its warnings and its next step."""
 
     tone: Tone
     summary: str
     warnings: list[Note]
     next_step: Note | None = None
-    """None where several cards have one step between them."""
+    """The next step, or None where several cards have one step between them."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +80,14 @@ class Quote:
     title: str
     texts: dict[str, str | None]
     further_texts: dict[str, str | None] = field(default_factory=dict)
-    """For a medium that can fold them away."""
+    """More texts, shown only by a medium that can fold them away."""
     in_steps: Collection[str] = ()
     """The labels of the texts that are a trace or passages."""
     images: Collection[Image] = ()
-    """For a medium that can show them. The texts have their markers."""
+    """The images, for a medium that can show them. The texts hold a marker for each."""
 
     def lines_of(self, label: str) -> list[str]:
-        """For a medium that puts a text on one line: it gives each step its own."""
+        """Return the text with this label as lines: one for each step if it has steps, and otherwise one in all."""
         text = self.all_texts[label]
         return steps_in(text) if label in self.in_steps else [text]
 
@@ -79,20 +98,24 @@ class Quote:
 
 @dataclass(frozen=True)
 class Quotes:
+    """A list of quoted cases of one kind."""
+
     title: str
     quotes: list[Quote]
     essential: int
-    """How many every medium shows. The rest are for one that can fold them away."""
+    """How many quotes every medium shows. The rest are for one that can fold them away."""
     total: int | None = None
     """How many such cases there are, quoted or not."""
 
     def heading(self, shown: int) -> str:
-        """The title, with how many of the cases a medium shows and the way to the rest."""
+        """Return the title, with how many of the cases are shown and how to get the rest."""
         if self.total is None:
             return self.title
         if shown >= self.total:
             return f"{self.title} ({shown:,})"
-        return f"{self.title} ({shown:,} of {self.total:,}; `--examples {self.total}` gives the rest)"
+        return (
+            f"{self.title} ({shown:,} of {self.total:,}; `{as_typed(Option('examples', self.total))}` gives the rest)"
+        )
 
 
 Chart: TypeAlias = Cells | Figures | Heatmap | LineChart | ErrorCurve | Timeline
@@ -104,17 +127,21 @@ PartRole = Literal["answer", "caveat", "evidence", "context"]
 
 @dataclass(frozen=True)
 class Part:
+    """A section of a report."""
+
     blocks: list[Block]
     title: str = ""
     role: PartRole = "answer"
     tone: Tone | None = None
-    """Set where the title is a verdict."""
+    """The verdict's tone, where the title is a verdict."""
 
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report, before it is laid out for any medium."""
+
     title: str
-    """Names a page. In a terminal, the command above the output does that."""
+    """The title of the page. A terminal does not show it, since the command above the output serves."""
     parts: list[Part]
     claim: Note | None = None
     recap: list[Headline] = field(default_factory=list)
@@ -122,16 +149,30 @@ class Document:
 
     @property
     def shown_parts(self) -> list[Part]:
-        """A part with nothing in it is not shown, so a builder need not ask first."""
+        """The parts that have blocks. An empty part is not shown, so a builder need not check for one."""
         return [part for part in self.parts if part.blocks]
 
     def brief(self) -> Self:
+        """Return the document with only its answer and caveats."""
         return replace(self, parts=[part for part in self.parts if part.role in ("answer", "caveat")], recap=[])
 
     def without(self, positions: Collection[int]) -> Self:
-        """Less those of `shown_parts`, and saying so."""
+        """Return the document without the `shown_parts` at these positions, and with a notice that says so."""
         if not positions:
             return self
         kept = [part for position, part in enumerate(self.shown_parts) if position not in positions]
         notice = Paragraph("Some parts were left out to fit a comment. The HTML report has them all.")
         return replace(self, parts=[*kept, Part([notice], role="caveat")])
+
+
+def split_at_code(text: str) -> list[tuple[str, bool]]:
+    """Split a sentence into pieces, each with whether it is code that our advice put between backticks.
+
+    That is a command, a call, an option or a rubric's key. Other backticks, as in a user's text, stay as they are.
+    """
+    return [(piece, position % 2 == 1) for position, piece in enumerate(_CODE.split(text)) if piece]
+
+
+def as_typed(option: Option) -> str:
+    """Return the option as its reader would type it, without the backticks that it may have in a sentence."""
+    return str(option).strip("`")

@@ -1,4 +1,4 @@
-"""What every result with a report can do: give its tables as rows, and its report as HTML or Markdown."""
+"""Lets a result give its tables as rows, and its report as HTML or Markdown."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,10 @@ Row = dict[str, Any]
 
 
 def flat(section: BaseModel, prefix: str = "") -> Row:
-    """Its single values. An estimate is three, and those of an inner section start with that section's name."""
+    """Flatten a section's single values into one row.
+
+    An estimate takes three columns, and the columns of an inner section start with that section's name.
+    """
     row: Row = {}
     for name, value in section:
         if isinstance(value, Estimate):
@@ -28,8 +31,8 @@ def flat(section: BaseModel, prefix: str = "") -> Row:
     return row
 
 
-def uniform(rows: Iterable[Mapping[str, Any]]) -> list[Row]:
-    """With every column in every row, and one type in each, since polars goes by the first rows."""
+def _uniform(rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+    """Give every row every column, and each column one type, since polars infers both from the first rows."""
     rows = list(rows)
     columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(name for row in rows for name in row)}
     for name, cells in columns.items():
@@ -41,18 +44,20 @@ def uniform(rows: Iterable[Mapping[str, Any]]) -> list[Row]:
 
 
 class Reportable:
+    """The base class of every result that has a report."""
+
     @abstractmethod
     def _document(self, command: str | None) -> Document: ...
 
     @abstractmethod
     def _tables(self) -> dict[str, Iterable[Row]]:
-        """By name, the main one first."""
+        """Return the result's tables by name, with the main one first."""
 
     def to_rows(self, table: str | None = None) -> list[Row]:
-        """One of the result's tables, as a list of dicts that `pandas.DataFrame` and `polars.DataFrame` take.
+        """Return one of the result's tables, as a list of dicts that `pandas.DataFrame` and `polars.DataFrame` take.
 
         Args:
-            table: Its name, as the result's own help gives them. Default: the first.
+            table: The table's name. The result's own help lists them. Default: the first.
 
         Raises:
             InputError: The result has no such table. The message names those that it has.
@@ -60,10 +65,10 @@ class Reportable:
         tables = self._tables()
         if table is not None and table not in tables:
             raise InputError(f'This result has no table "{table}". Its tables are {", ".join(tables)}.')
-        return uniform(tables[table or next(iter(tables))])
+        return _uniform(tables[table or next(iter(tables))])
 
     def to_html(self, command: str | None = None) -> str:
-        """The report as the text of one HTML page, which opens offline.
+        """Return the report as the text of one HTML page, which opens offline.
 
         Args:
             command: A command line to show as the way to make the report again. Default: none is shown.
@@ -71,7 +76,7 @@ class Reportable:
         return as_html(self._document(command))
 
     def to_markdown(self, command: str | None = None) -> str:
-        """The report as Markdown, sized for a pull request comment.
+        """Return the report as Markdown, sized for a pull request comment.
 
         Args:
             command: A command line to show as the way to make the report again. Default: none is shown.

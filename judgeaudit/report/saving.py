@@ -1,4 +1,4 @@
-"""Where a report may be written."""
+"""Decides where a report may be written: it may replace an earlier report, but not a user's own file."""
 
 import re
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ _TITLES = (
 )
 _OPENING = re.compile(rf"## {_TITLES}|<!doctype html>.*?Content-Security-Policy[^>]*>\s*<title>{_TITLES}", re.DOTALL)
 
-REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of(path))))
-"""Told by its title, which is all that every release's reports have in common."""
+_REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of(path))))
+"""A file is recognised as a report by its title, which is all that every release's reports have in common."""
 
 
 def report_destination(path: Path, inputs: Sequence[object], force: bool) -> Destination:
-    return Destination(path, REPORT, inputs, force)
+    return Destination(path, _REPORT, inputs, force)

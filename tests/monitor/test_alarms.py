@@ -26,7 +26,7 @@ def kinds(result):
 def test_a_steady_judge_raises_none_and_is_not_called_trusted():
     result = watch()
     assert (result.status, result.alarms, result.gate_exit_code) == ("quiet", [], 0)
-    assert "No alarm is no verdict" in result.to_markdown()
+    assert "The absence of an alarm is not a verdict" in result.to_markdown()
 
 
 @pytest.mark.parametrize("traffic", [Traffic(), Traffic(numeric=True), Traffic(group_size=3, criteria=2)])

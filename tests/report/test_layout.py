@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from judgeaudit.advice import worded_by
+from judgeaudit.cli.flags import FlagWording
 from judgeaudit.core.formatting import decimal, points
 from judgeaudit.report.charts import Cells, Figure, Figures, Heatmap
 from judgeaudit.report.document import Document, Note, Paragraph, Part, Quote, Quotes
@@ -71,7 +73,9 @@ def test_a_command_is_shown_as_code():
 
 def test_quotes_say_how_many_there_are_in_all():
     quotes = Quotes("Lost", [Quote("q1", {})] * 5, essential=2, total=30)
-    assert quotes.heading(5) == "Lost (5 of 30; `--examples 30` gives the rest)"
+    assert quotes.heading(5) == "Lost (5 of 30; `examples=30` gives the rest)"
+    with worded_by(FlagWording()):
+        assert quotes.heading(5) == "Lost (5 of 30; `--examples 30` gives the rest)"
     assert quotes.heading(30) == "Lost (30)"
 
 

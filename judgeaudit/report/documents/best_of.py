@@ -1,4 +1,4 @@
-"""One attempt against the best of n."""
+"""Builds the report that compares one attempt with the best of n."""
 
 from collections.abc import Iterator
 

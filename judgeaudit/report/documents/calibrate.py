@@ -1,8 +1,8 @@
-"""The report of what calibrating gained or a saved recipe decided, and of who decided what in a merged table."""
+"""Builds the reports of what calibrating gained, what a saved recipe decided, and who decided what in a merge."""
 
-import shlex
 from collections.abc import Iterator
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.calibrate.calibrating import routing_finding
 from judgeaudit.calibrate.gain import Member
@@ -23,10 +23,6 @@ from judgeaudit.report.documents.shared import (
 )
 
 _NEGLIGIBLE = 0.01
-_THE_REST = (
-    "To use them, put the rest on a sheet, and then run `judgeaudit merge` with all the labels. Add --items for the "
-    "answers' text, and --human to skip those that have a label:"
-)
 
 
 def calibrate_document(result: Calibrated, command: str | None = None) -> Document:
@@ -63,6 +59,10 @@ def _overview_row(each: CriterionCalibration) -> tuple[str, ...]:
     return each.criterion, before, after, "shown" if each.helped else "not shown", verdict
 
 
+def _counts(each: CriterionCalibration) -> str:
+    return f"{count(each.decided, 'answer')} decided, {each.abstained:,} left to people, and {each.failed:,} failed."
+
+
 def _outcome(each: CriterionCalibration) -> Iterator[Block]:
     yield Headline(each.finding)
     if each.routing:
@@ -71,7 +71,9 @@ def _outcome(each: CriterionCalibration) -> Iterator[Block]:
         yield Headline(routing_finding(each.routing, all_scored=each.routing.share - of_all < _NEGLIGIBLE))
         if each.routing.share and each.routing.without_text:
             answers = count(each.routing.without_text, "answer")
-            yield Note("Mind", f"It leaves to people the {answers} with no text in --items, as it weighs length too.")
+            yield Note(
+                "Mind", f"It weighs length too, so it leaves to people the {answers} with no text in {Option('items')}."
+            )
     yield card(VERDICT_TONES[each.verdict], each.summary, each.warnings, each.next_step)
 
 
@@ -114,10 +116,10 @@ def _members(each: CriterionCalibration) -> Iterator[Block]:
         columns["1,000 answers"] = ["-" if member.cost is None else dollars(member.cost) for member in each.members]
     yield Cells(tuple(columns), list(zip(*columns.values(), strict=True)))
     if idle := [member for member in each.members if member.adds.point < _NEGLIGIBLE]:
-        dearest = max(idle, key=lambda member: (member.cost or 0, -member.adds.point))
+        costliest = max(idle, key=lambda member: (member.cost or 0, -member.adds.point))
         yield Paragraph(
-            f'"{dearest.judge}" seems to add nothing. Members may stand in for each other, so drop one at a time, '
-            "by naming the others with --judge."
+            f'"{costliest.judge}" seems to add nothing. Members may stand in for each other, so drop one at a time, '
+            f"by naming the others with {Option('judge')}."
         )
 
 
@@ -127,21 +129,20 @@ def _adds(member: Member) -> str:
     return "used" if member.used else "not used"
 
 
-def _counts(each: CriterionCalibration) -> str:
-    return f"{count(each.decided, 'answer')} decided, {each.abstained:,} left to people, and {each.failed:,} failed."
-
-
 def _files(result: Calibrated) -> Iterator[Block]:
     if result.saved:
-        yield Paragraph(f"Saved the recipe as {result.saved}. Apply it to new scores with --recipe.")
+        yield Paragraph(f"Saved the recipe as {result.saved}. Apply it to new scores with {Option('recipe')}.")
     if not result.out:
         return
-    honest = "" if result.from_recipe else " Labelled answers have their scores from fits that did not see them."
-    yield Paragraph(f"Wrote the scores of {judge_name(result.judge, result.mock)} to {result.out}.{honest}")
+    held_out = "" if result.from_recipe else " Labelled answers have their scores from fits that did not see them."
+    yield Paragraph(f"Wrote the scores of {judge_name(result.judge, result.mock)} to {result.out}.{held_out}")
     if left := sum(each.abstained + each.failed for each in result.criteria if each.abstained and each.decided):
-        yield Paragraph(_THE_REST)
-        table = shlex.quote(f"./{result.out}" if result.out.startswith("-") else result.out)
-        yield Verbatim(f"judgeaudit sample {table} --abstained --n {left} --out rest.xlsx")
+        yield Paragraph(
+            f"To use them, put the undecided answers on a sheet, and then run {Command('merge')} with all the labels. "
+            f"Add {Option('items')} for the answers' text, and {Option('human')} to skip those that have a label:"
+        )
+        table = f"./{result.out}" if result.out.startswith("-") else result.out
+        yield Verbatim(Command("sample", table, abstained=True, n=left, out="rest.xlsx").line)
 
 
 def merge_document(result: MergeResult) -> Document:
@@ -152,6 +153,8 @@ def merge_document(result: MergeResult) -> Document:
         step = "To grade the judge, audit its own scores: this table no longer shows those errors."
         blocks.append(Paragraph(f"People overruled the judge on {result.overruled:,}. {step}"))
     if result.undecided:
-        step = "Label them (`judgeaudit sample --abstained`), or have one more rater settle a split, and merge again."
+        step = (
+            f"Label them ({Command('sample', abstained=True)}), or have one more rater settle a split, and merge again."
+        )
         blocks.append(Note("Next", f"{result.undecided:,} have no decision yet. {step}"))
     return Document("Final decisions", [Part(blocks), notes_part(result.notes)])

@@ -1,4 +1,4 @@
-"""The report of a comparison: the decision, then the evidence for each verdict, then the limits."""
+"""Builds the report of a comparison: the decision, then the evidence for each verdict, then the limits."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,38 +30,8 @@ from judgeaudit.report.documents.shared import (
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.paired import EXACT
 
-_REACH = 0.2
-"""Of an axis to each side of zero, as a share of the scale. A longer bar widens it."""
-
-
-def difference_figure(name: str, difference: Estimate, each: Comparison, margin: float | None) -> Figure:
-    write, reach = difference_format(each.scale), _REACH * each.scale.width
-    names = {0.0: "0"}
-    if margin:
-        names[-each.direction * margin] = f"margin {write(-each.direction * margin)}"
-    return Figure(name, difference, write, axis=(-reach, reach), marks=tuple(names), mark_names=names)
-
-
-def deciding_figure(each: Comparison, margin: float | None) -> Figure:
-    name = "Corrected" if each.corrected.defined else "Difference"
-    return difference_figure(name if each.scale.numeric else f"{name}, points", each.basis, each, margin)
-
-
-def is_clear_of_zero(each: Comparison) -> bool:
-    return each.basis.above(0) or each.basis.below(0)
-
-
-def caption(each: Comparison) -> str:
-    if each.verdict == "not_worse":
-        return "Not worse: the whole bar is on the good side of the margin, wherever it lies against zero."
-    if each.verdict != "inconclusive":
-        if not is_clear_of_zero(each):
-            return f"It is {each.verdict} by the test, though the bar, which is a little more cautious, touches zero."
-        return f"It is {each.verdict}: the whole bar lies to that side of zero."
-    if is_clear_of_zero(each):
-        return "The bar is clear of zero, but that is not enough evidence here: the verdict above says why."
-    return "Not enough evidence: the bar crosses zero."
-
+_AXIS_REACH = 0.2
+"""How far an axis runs to each side of zero, as a share of the scale. A longer bar widens it."""
 
 _TONES: dict[Outcome, Tone] = {"better": "good", "not_worse": "good", "inconclusive": "open", "worse": "bad"}
 _WORDS: dict[Outcome, str] = {
@@ -70,15 +40,42 @@ _WORDS: dict[Outcome, str] = {
     "inconclusive": "not enough evidence",
     "worse": "worse",
 }
-"""The best first."""
+"""The words for each verdict, with the best verdict first."""
+
+_USUALLY_IN_PLACE = 2
+_QUOTED_COLUMNS = {"Input": "input", "Baseline": "output", "Candidate": "output"}
+
+_UNRECORDED = "not recorded"
 
 
-def verdict_card(each: Comparison) -> Card:
-    return card(_TONES[each.verdict], each.summary, each.warnings, each.next_step)
+def compare_document(result: Comparisons, command: str | None = None, quotes_in_place: int | None = None) -> Document:
+    opening = _decision(result)
+    parts = [Part([*opening, *model_changes(result.provenance)]), notes_part(result.notes)]
+    has_one_candidate = len({each.candidate for each in result.comparisons}) == 1
+    for each in _in_order(result.comparisons):
+        verdict = [] if has_one_candidate or _verdict_card(each) in opening else [_verdict_card(each)]
+        title = f"Evidence on {each.criterion}: {each.candidate} against {each.baseline}"
+        parts.append(Part([*verdict, *_evidence(each, result, quotes_in_place)], title, "evidence"))
+    parts += [
+        Part(_systems(result.systems), "How the answers were made", "context"),
+        limits_part(_limits(result)),
+        method_part([_judged_by(result)], result.rubric, result.rubric_hash, result.input_hashes, command),
+    ]
+    claim = Note("Claim", result.claim) if result.claim else None
+    return Document(f"Is anything better than {result.comparisons[0].baseline}?", parts, claim)
 
 
-def in_order(comparisons: list[Comparison]) -> list[Comparison]:
-    """Within each criterion, the best candidate first."""
+def _decision(result: Comparisons) -> list[Block]:
+    by_criterion: dict[str, list[Comparison]] = {}
+    for each in _in_order(result.comparisons):
+        by_criterion.setdefault(each.criterion, []).append(each)
+    if len(by_criterion) == len(result.comparisons):
+        return with_shared_warnings_once(list(map(_verdict_card, result.comparisons)))
+    return [block for candidates in by_criterion.values() for block in _among_several(candidates, result)]
+
+
+def _in_order(comparisons: list[Comparison]) -> list[Comparison]:
+    """Sort the comparisons by criterion, with the best candidate first within each."""
     criteria = [each.criterion for each in comparisons]
     return sorted(
         comparisons,
@@ -86,43 +83,27 @@ def in_order(comparisons: list[Comparison]) -> list[Comparison]:
     )
 
 
-def decision(result: Comparisons) -> list[Block]:
-    by_criterion: dict[str, list[Comparison]] = {}
-    for each in in_order(result.comparisons):
-        by_criterion.setdefault(each.criterion, []).append(each)
-    if len(by_criterion) == len(result.comparisons):
-        return with_shared_warnings_once(list(map(verdict_card, result.comparisons)))
-    return [block for candidates in by_criterion.values() for block in _among_several(candidates, result)]
+def _verdict_card(each: Comparison) -> Card:
+    return card(_TONES[each.verdict], each.summary, each.warnings, each.next_step)
 
 
 def _among_several(candidates: list[Comparison], result: Comparisons) -> Iterator[Block]:
     leader = candidates[0]
     yield Headline(_tally(candidates), _TONES[leader.verdict])
-    yield verdict_card(leader)
+    yield _verdict_card(leader)
     if differing := [each.candidate for each in candidates[1:] if each.judge_differs]:
         yield Note("Mind", f"The judge and people disagree on {listed(differing)}. The verdicts follow people.")
-    yield from _on_the_others_that_pass(candidates)
+    yield from _warnings_on_runners_up(candidates)
     figures = [
-        replace(deciding_figure(each, result.margin), name=each.candidate, result=_WORDS[each.verdict])
+        replace(_deciding_figure(each, result.margin), name=each.candidate, result=_WORDS[each.verdict])
         for each in candidates
     ]
     yield Figures(f"Against {leader.baseline}", figures, quantity="Difference", level=result.level)
-    if any(each.verdict == "inconclusive" and is_clear_of_zero(each) for each in candidates):
+    if any(each.verdict == "inconclusive" and _is_clear_of_zero(each) for each in candidates):
         yield Paragraph(
             "An interval clear of zero is not always enough: it is for one candidate alone, and a verdict also allows "
             "for the luck of trying several, and for what is known of the judge."
         )
-
-
-def _on_the_others_that_pass(candidates: list[Comparison]) -> list[Note]:
-    """A good verdict never goes without its warnings, and only the leader has a card."""
-    leader, *others = candidates
-    warned: dict[str, list[str]] = {}
-    for each in others:
-        for warning in each.warnings if _TONES[each.verdict] == "good" else ():
-            if warning not in leader.warnings:
-                warned.setdefault(warning, []).append(each.candidate)
-    return [Note("Mind", f"{listed(names)}: {warning}") for warning, names in warned.items()]
 
 
 def _tally(candidates: list[Comparison]) -> str:
@@ -140,31 +121,53 @@ def _tally(candidates: list[Comparison]) -> str:
     )
 
 
-_USUALLY_IN_PLACE = 2
-_QUOTED_COLUMNS = {"Input": "input", "Baseline": "output", "Candidate": "output"}
+def _warnings_on_runners_up(candidates: list[Comparison]) -> list[Note]:
+    """Return the warnings on the other candidates with a good verdict, since only the leader has a card."""
+    leader, *others = candidates
+    warned: dict[str, list[str]] = {}
+    for each in others:
+        for warning in each.warnings if _TONES[each.verdict] == "good" else ():
+            if warning not in leader.warnings:
+                warned.setdefault(warning, []).append(each.candidate)
+    return [Note("Mind", f"{listed(names)}: {warning}") for warning, names in warned.items()]
 
 
-def evidence(each: Comparison, result: Comparisons, in_place: int | None) -> Iterator[Block]:
+def _deciding_figure(each: Comparison, margin: float | None) -> Figure:
+    name = "Corrected" if each.corrected.defined else "Difference"
+    return _difference_figure(name if each.scale.numeric else f"{name}, points", each.basis, each, margin)
+
+
+def _difference_figure(name: str, difference: Estimate, each: Comparison, margin: float | None) -> Figure:
+    write, reach = difference_format(each.scale), _AXIS_REACH * each.scale.width
+    names = {0.0: "0"}
+    if margin:
+        names[-each.direction * margin] = f"margin {write(-each.direction * margin)}"
+    return Figure(name, difference, write, axis=(-reach, reach), marks=tuple(names), mark_names=names)
+
+
+def _is_clear_of_zero(each: Comparison) -> bool:
+    return each.basis.above(0) or each.basis.below(0)
+
+
+def _evidence(each: Comparison, result: Comparisons, in_place: int | None) -> Iterator[Block]:
     source = "corrected by the human labels" if each.corrected.defined else "by the judge"
-    deciding = replace(deciding_figure(each, result.margin), meaning=f"candidate minus baseline, {source}")
+    deciding = replace(_deciding_figure(each, result.margin), meaning=f"candidate minus baseline, {source}")
     yield Paragraph(_counts_line(each))
-    yield Figures("What the verdict rests on", [deciding], caption(each), level=result.level)
+    yield Figures("What the verdict rests on", [deciding], _caption(each), level=result.level)
     yield _judge_scores(each, result.level)
     if each.slices:
         yield _slices(each, result.margin)
     yield from _cases(each, len(result.comparisons), in_place)
 
 
-def _record(tally: Comparison | LabelledPairs) -> str:
-    return f"{count(tally.wins, 'win')} and {tally.losses:,} loss{'' if tally.losses == 1 else 'es'}"
-
-
 def _counts_line(each: Comparison) -> str:
     sentences = []
     if people := each.by_people:
         labelled = count(people.pairs, "pair")
-        sentences.append(f"On {labelled} with both answers labelled, people give {each.candidate} {_record(people)}.")
-    sentences.append(f"On {count(each.pairs, 'pair')} the judge gives {each.candidate} {_record(each)}.")
+        sentences.append(
+            f"On {labelled} with both answers labelled, people give {each.candidate} {_wins_and_losses(people)}."
+        )
+    sentences.append(f"On {count(each.pairs, 'pair')} the judge gives {each.candidate} {_wins_and_losses(each)}.")
     sentences.append(_p_value_line(each))
     unpaired = {
         f"only for {each.baseline}": each.unpaired.baseline_only,
@@ -182,6 +185,10 @@ def _counts_line(each: Comparison) -> str:
     return " ".join(sentences)
 
 
+def _wins_and_losses(tally: Comparison | LabelledPairs) -> str:
+    return f"{count(tally.wins, 'win')} and {tally.losses:,} loss{'' if tally.losses == 1 else 'es'}"
+
+
 def _p_value_line(each: Comparison) -> str:
     test = "McNemar's exact test" if each.basis.method == EXACT else "The test"
     if each.corrected.defined:
@@ -192,8 +199,20 @@ def _p_value_line(each: Comparison) -> str:
     return f"{line}."
 
 
-def _p_text(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+def _p_text(p: float, equals: str = "= ") -> str:
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
+
+
+def _caption(each: Comparison) -> str:
+    if each.verdict == "not_worse":
+        return "Not worse: the whole bar is on the good side of the margin, wherever it lies against zero."
+    if each.verdict != "inconclusive":
+        if not _is_clear_of_zero(each):
+            return f"It is {each.verdict} by the test, though the bar, which is a little more cautious, touches zero."
+        return f"It is {each.verdict}: the whole bar lies to that side of zero."
+    if _is_clear_of_zero(each):
+        return "The bar is clear of zero, but that is not enough evidence here: the verdict above says why."
+    return "Not enough evidence: the bar crosses zero."
 
 
 def _judge_scores(each: Comparison, level: float) -> Figures:
@@ -205,7 +224,7 @@ def _judge_scores(each: Comparison, level: float) -> Figures:
     legend = "Whether these bars overlap settles nothing: the difference is measured case by case."
     if each.corrected.defined:
         name = "Difference" if each.scale.numeric else "Difference, points"
-        figures.append(difference_figure(name, each.difference, each, margin=None))
+        figures.append(_difference_figure(name, each.difference, each, margin=None))
         legend = "People's labels contradict these figures." if each.judge_differs else "Before any correction."
     return Figures("By the judge alone", [figure for figure in figures if figure.estimate.defined], legend, level=level)
 
@@ -213,8 +232,8 @@ def _judge_scores(each: Comparison, level: float) -> Figures:
 def _slices(each: Comparison, margin: float | None) -> Figures:
     figures = [
         replace(
-            difference_figure(f"{part.field}={part.value}", part.difference, each, margin),
-            details={"Won-lost": f"{part.wins}-{part.losses}", "Holm p": _p_text(part.p_adjusted).removeprefix("= ")},
+            _difference_figure(f"{part.field}={part.value}", part.difference, each, margin),
+            details={"Won-lost": f"{part.wins}-{part.losses}", "Holm p": _p_text(part.p_adjusted, equals="")},
         )
         for part in each.slices
     ]
@@ -222,7 +241,7 @@ def _slices(each: Comparison, margin: float | None) -> Figures:
 
 
 def _cases(each: Comparison, comparisons: int, in_place: int | None) -> Iterator[Quotes]:
-    """People's own, where they overrule the judge."""
+    """Quote the cases that the candidate lost and won. Where people overrule the judge, their labels decide which."""
     people = each.by_people if each.judge_differs else None
     tally = people or each
 
@@ -260,30 +279,10 @@ def _scores(answer: Answer, scale: Scale) -> str:
 
 
 def _score(mean: float, scale: Scale) -> str:
-    """A mean of several judgments or labels may lie between the scale's own words."""
+    """Write a score by its name on the scale, or as a number where a mean falls between the levels."""
     if mean in (scale.values or ()):
         return scale.label(mean)
     return f"{mean:.3g}" if scale.numeric else f"{percent(mean)} pass"
-
-
-_UNRECORDED = "not recorded"
-
-
-def compare_document(result: Comparisons, command: str | None = None, quotes_in_place: int | None = None) -> Document:
-    opening = decision(result)
-    parts = [Part([*opening, *model_changes(result.provenance)]), notes_part(result.notes)]
-    has_one_candidate = len({each.candidate for each in result.comparisons}) == 1
-    for each in in_order(result.comparisons):
-        verdict = [] if has_one_candidate or verdict_card(each) in opening else [verdict_card(each)]
-        title = f"Evidence on {each.criterion}: {each.candidate} against {each.baseline}"
-        parts.append(Part([*verdict, *evidence(each, result, quotes_in_place)], title, "evidence"))
-    parts += [
-        Part(_systems(result.systems), "How the answers were made", "context"),
-        limits_part(_limits(result)),
-        method_part([_judged_by(result)], result.rubric, result.rubric_hash, result.input_hashes, command),
-    ]
-    claim = Note("Claim", result.claim) if result.claim else None
-    return Document(f"Is anything better than {result.comparisons[0].baseline}?", parts, claim)
 
 
 def _systems(systems: list[System]) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Whether the judge changed between two runs, or the answers did."""
+"""Builds the report of whether the judge changed between two runs, or the answers did."""
 
 from collections.abc import Iterator
 
@@ -30,14 +30,6 @@ def _criterion(each: CriterionDrift) -> Part:
     return Part(blocks, f"{each.criterion}: {each.status}", "evidence", _TONES[each.status])
 
 
-def _new_answers(answers: NewAnswers) -> Part:
-    blocks: list[Block] = [_measures(answers.measures)]
-    if answers.not_checked:
-        blocks.append(Paragraph(f"Not checked, for lack of data in one run or both: {listed(answers.not_checked)}."))
-    blocks.append(Paragraph("On different answers, a shift in score may be the answers' or the judge's."))
-    return Part(blocks, f"New answers against the earlier ones: {answers.status}", "evidence", _TONES[answers.status])
-
-
 def _measures(measures: list[Measure]) -> Cells:
     return Cells(("", "Before", "After", "Change", ""), [_measure_row(each) for each in measures])
 
@@ -53,6 +45,14 @@ def _measure_row(each: Measure) -> tuple[str, ...]:
     return each.label, before, after, change, each.status
 
 
+def _new_answers(answers: NewAnswers) -> Part:
+    blocks: list[Block] = [_measures(answers.measures)]
+    if answers.not_checked:
+        blocks.append(Paragraph(f"Not checked, for lack of data in one run or both: {listed(answers.not_checked)}."))
+    blocks.append(Paragraph("On different answers, a shift in score may be the answers' or the judge's."))
+    return Part(blocks, f"New answers against the earlier ones: {answers.status}", "evidence", _TONES[answers.status])
+
+
 def _method(result: Drift) -> Iterator[Block]:
     if result.setup_changes:
         yield Cells(
@@ -60,13 +60,6 @@ def _method(result: Drift) -> Iterator[Block]:
             [(each.setting, each.before, each.after) for each in result.setup_changes],
         )
     yield from map(Paragraph, _footer(result))
-
-
-def _run_line(side: str, run: Run) -> str:
-    return (
-        f"{side}: {judge_name(run.judge, run.mock)}, {count(run.answers, 'answer')}; "
-        f"{run.failed:,} of {count(run.judgments, 'judgment')} failed."
-    )
 
 
 def _footer(result: Drift) -> list[str]:
@@ -87,3 +80,10 @@ def _footer(result: Drift) -> list[str]:
         f"{exact_percent(result.level)} sure over {count(result.looks, 'look')} together."
     )
     return [*lines, method, *result.notes]
+
+
+def _run_line(side: str, run: Run) -> str:
+    return (
+        f"{side}: {judge_name(run.judge, run.mock)}, {count(run.answers, 'answer')}; "
+        f"{run.failed:,} of {count(run.judgments, 'judgment')} failed."
+    )

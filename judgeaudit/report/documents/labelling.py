@@ -1,8 +1,8 @@
-"""What the commands that deal with raters print: `sample`, `label` and `review`."""
+"""Builds the reports of the work with raters: drawing a sample, labelling it, and reviewing disagreements."""
 
-import shlex
 from dataclasses import replace
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import excerpt
 from judgeaudit.labelling.result import Labelling, Sampling
@@ -19,9 +19,20 @@ from judgeaudit.report.document import (
     Quote,
     Quotes,
     Verbatim,
+    as_typed,
 )
 from judgeaudit.report.documents.audit import audit_document
 from judgeaudit.report.documents.shared import notes_part
+
+_QUOTED, _QUOTED_IN_PLACE = 30, 3
+_TEXTS = {
+    "Input": "input",
+    "Answer": "output",
+    "A": "output_a",
+    "B": "output_b",
+    "Judge": "judge_explanation",
+    "People": "notes",
+}
 
 
 def sample_document(result: Sampling) -> Document:
@@ -49,12 +60,13 @@ def _next(result: Sampling) -> list[Block]:
     earlier = ", beside the earlier labels" if result.already_labelled else ""
     download = " (or give the page's download)" if result.files[0].page else ""
     command = "merge" if result.abstained else "compare" if result.cases else "audit"
+    sheets = [file.sheet for file in result.files]
     return [
         Paragraph(
             "Label from the top; a partly filled sheet works too. "
-            f"Then add this to `judgeaudit {command}`{earlier}{download}:"
+            f"Then add this to {Command(command)}{earlier}{download}:"
         ),
-        Verbatim(" ".join(f"--human {shlex.quote(file.sheet)}" for file in result.files)),
+        Verbatim(as_typed(Option("human", sheets if len(sheets) > 1 else sheets[0]))),
     ]
 
 
@@ -63,21 +75,10 @@ def label_document(result: Labelling) -> Document:
         f"{result.out} has labels for {count(result.labelled, 'answer')}." if result.labelled else "No label was given."
     )
     if result.audit is None:
-        step = Note("Next", "The verdict is not settled yet. The same command goes on from here.")
+        step = Note("Next", "The verdict is not settled yet. Start labelling again to go on from here.")
         return Document("Labelling", [Part([Headline(saved), step])])
     audit = audit_document(result.audit).brief()
     return replace(audit, parts=[Part([Headline(saved)]), *audit.parts])
-
-
-_QUOTED, _QUOTED_IN_PLACE = 30, 3
-_TEXTS = {
-    "Input": "input",
-    "Answer": "output",
-    "A": "output_a",
-    "B": "output_b",
-    "Judge": "judge_explanation",
-    "People": "notes",
-}
 
 
 def review_document(review: Review, rows: list[ReviewRow]) -> Document:
@@ -108,7 +109,7 @@ def _conflicts(review: Review, conflicts: int) -> list[Block]:
     ]
     step = (
         'Have someone who has not seen the judge\'s scores fill in "score", which is then final. Audit with this sheet '
-        "as one more --human, beside the first labels."
+        f"added to {Option('human')}, beside the first labels."
     )
     return [
         Headline(f"{count(conflicts, 'conflict')} among the raters.{written}"),
@@ -128,7 +129,10 @@ def _quote(row: ReviewRow) -> Quote:
 def _after_review(review: Review) -> list[Block]:
     blocks: list[Block] = [Note("Mind", "A label that you change now is not blind, and no audit will count it.")]
     if review.split == "tune":
-        step = "Put what they share into the rubric, and score and audit with --split tune. Once it is ready, use test."
+        step = (
+            f"Put what these disagreements share into the rubric, and score and audit with {Option('split', 'tune')}. "
+            f"Once the rubric is ready, use {Option('split', 'test')}."
+        )
         return [*blocks, Note("Next", step)]
     warning = "These include answers of the test half. A wording that you make from them needs new labelled answers."
     return [*blocks, Note("Mind", warning)]

@@ -1,27 +1,56 @@
-"""The report of a judge over time: the alarms that stand, then the figures behind them."""
+"""Builds the report of a judge over time: the alarms that stand, then the figures behind them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.audit.checks.score import Score
 from judgeaudit.core.formatting import Format, count, decimal, exact_percent, listed, percent
 from judgeaudit.monitor.alarms import change_in_words
 from judgeaudit.monitor.result import AlarmKind, Ending, Monitor, PeriodCriterion
-from judgeaudit.report.charts import Axis, Cells, Stretch, Timeline, cell
+from judgeaudit.report.charts import AlarmSpan, Axis, Cells, Timeline, cell
 from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Paragraph, Part
 from judgeaudit.report.documents.shared import command_part, limits_part, notes_part
 from judgeaudit.stats.estimate import Estimate
 
 _Column = Callable[[PeriodCriterion], str]
 
+LATEST_PERIODS = 8
+"""How many of the latest periods a terminal shows."""
+_ENDINGS: dict[Ending, str] = {
+    "accepted": "Accepted from",
+    "recovered": "Back to normal by",
+    "replaced": "Gave way to another alarm in",
+}
+
+
+def monitor_document(result: Monitor, command: str | None = None, most_periods: int | None = None) -> Document:
+    names = list(dict.fromkeys(each.criterion for period in result.periods for each in period.criteria))
+    criteria = [_CriterionOverTime(result, name) for name in names]
+    headline = Headline(result.summary, "bad" if result.standing else None)
+    parts = [
+        Part([headline, *_opening(result)]),
+        notes_part(result.notes),
+        Part([line for each in criteria for line in each.timelines()], role="context"),
+        *(Part(list(each.tables(most_periods)), f"{each.name}, period by period", "evidence") for each in criteria),
+        Part([Bullets(past)] if (past := list(_history(result))) else [], "Earlier alarms and changes", "context"),
+        Part([Bullets([each.finding for each in result.labels_needed])], "Labels needed", "context"),
+        limits_part(_limits(result)),
+        command_part(command, "How this was made"),
+    ]
+    title = f"Has anything moved in {count(len(result.periods), 'period')} of judging?"
+    return Document(title, parts, recap=[headline])
+
 
 class _Quantity(NamedTuple):
+    """Something that is followed over time, with how to read each of its lines from a period."""
+
     title: str
     lines: dict[str, Callable[[PeriodCriterion], Estimate | None]]
     kinds: tuple[AlarmKind, ...]
-    """Of the alarms that are drawn over it."""
+    """The kinds of alarm that are drawn over it."""
     limits: Axis = (0, 1)
     write: Format = percent
 
@@ -33,23 +62,10 @@ class _Quantity(NamedTuple):
         return {name: column(name) for name in self.lines}
 
 
-def _score(title: str, score: Callable[[PeriodCriterion], Score | None]) -> _Quantity:
-    def line(part: str) -> Callable[[PeriodCriterion], Estimate | None]:
-        return lambda each: getattr(score(each), part, None)
-
-    lines = {f"Judge's {title}": line("judge"), "Corrected by labels": line("corrected")}
-    return _Quantity(title, lines, ("score", "answers"))
-
-
-def _share(label: str) -> _Quantity:
-    return _score(f'share of "{label}"', lambda each: (each.shares or {}).get(label))
-
-
-_FAILURES = _Quantity("failed calls", {"Failed": lambda each: each.failures}, ("failures",))
-
-
 @dataclass(frozen=True)
-class CriterionOverTime:
+class _CriterionOverTime:
+    """Builds one criterion's timelines and tables."""
+
     result: Monitor
     name: str
 
@@ -99,7 +115,7 @@ class CriterionOverTime:
             limits=quantity.limits,
             write=quantity.write,
             alarms=[
-                Stretch(alarm.kind, at[alarm.since], at[alarm.period], last.get(number, len(at) - 1))
+                AlarmSpan(alarm.kind, at[alarm.since], at[alarm.period], last.get(number, len(at) - 1))
                 for number, alarm in enumerate(result.alarms)
                 if alarm.kind in quantity.kinds and alarm.criterion in (self.name, None)
             ],
@@ -126,34 +142,22 @@ class CriterionOverTime:
         if columns:
             yield table(columns)
         if earlier := len(periods) - len(shown):
-            yield Paragraph(f"--html and --json also have the {count(earlier, 'earlier period')}.")
+            yield Paragraph(f"{Option('html')} and {Option('json')} also have the {count(earlier, 'earlier period')}.")
 
 
-LATEST_PERIODS = 8
-"""All that a terminal shows."""
-_ENDINGS: dict[Ending, str] = {
-    "accepted": "Accepted from",
-    "recovered": "Back to normal by",
-    "replaced": "Gave way to another alarm in",
-}
+def _score(title: str, score: Callable[[PeriodCriterion], Score | None]) -> _Quantity:
+    def line(part: str) -> Callable[[PeriodCriterion], Estimate | None]:
+        return lambda each: getattr(score(each), part, None)
+
+    lines = {f"Judge's {title}": line("judge"), "Corrected by labels": line("corrected")}
+    return _Quantity(title, lines, ("score", "answers"))
 
 
-def monitor_document(result: Monitor, command: str | None = None, most_periods: int | None = None) -> Document:
-    names = list(dict.fromkeys(each.criterion for period in result.periods for each in period.criteria))
-    criteria = [CriterionOverTime(result, name) for name in names]
-    headline = Headline(result.summary, "bad" if result.standing else None)
-    parts = [
-        Part([headline, *_opening(result)]),
-        notes_part(result.notes),
-        Part([line for each in criteria for line in each.timelines()], role="context"),
-        *(Part(list(each.tables(most_periods)), f"{each.name}, period by period", "evidence") for each in criteria),
-        Part([Bullets(past)] if (past := list(_history(result))) else [], "Earlier alarms and changes", "context"),
-        Part([Bullets([each.finding for each in result.labels_needed])], "Labels needed", "context"),
-        limits_part(_limits(result)),
-        command_part(command, "How this was made"),
-    ]
-    title = f"Has anything moved in {count(len(result.periods), 'period')} of judging?"
-    return Document(title, parts, recap=[headline])
+def _share(label: str) -> _Quantity:
+    return _score(f'share of "{label}"', lambda each: (each.shares or {}).get(label))
+
+
+_FAILURES = _Quantity("failed calls", {"Failed": lambda each: each.failures}, ("failures",))
 
 
 def _opening(result: Monitor) -> Iterator[Block]:
@@ -178,7 +182,8 @@ def _history(result: Monitor) -> Iterator[str]:
 def _limits(result: Monitor) -> list[str]:
     rate = (1 - result.level) * 100
     return [
-        "No alarm is no verdict: a judge that was bad from the start raises none. Only `judgeaudit audit` gives trust.",
+        "The absence of an alarm is not a verdict: a judge that was bad from the start raises none. "
+        f"Only {Command('audit')} can show that it is to be trusted.",
         f"If nothing changes, the chance of any alarm in {result.looks} periods is at most {rate:g}%. One "
         f"period's {exact_percent(result.level)} interval, in brackets, is no such test: some will stray by chance.",
     ]

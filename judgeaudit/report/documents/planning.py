@@ -1,4 +1,4 @@
-"""What `interval` and `plan` print."""
+"""Builds the reports of a pass rate's interval and of a plan's sample sizes."""
 
 from collections.abc import Iterator
 
@@ -54,6 +54,20 @@ def _half_widths(result: PlanResult) -> Iterator[Block]:
     )
 
 
+def _to_within(result: PlanResult, half_width: float, hedge: str = "") -> str:
+    measured = f"a pass rate near {percent(result.rate)}" if result.rate else "the mean score"
+    level = exact_percent(result.level)
+    return f"{measured} to within {hedge}{_amount(result, half_width)} either way ({level} confidence)"
+
+
+def _amount(result: PlanResult, amount: float | None) -> str:
+    if amount is None:
+        return ""
+    if result.sd is not None:
+        return f"{amount:.3g}"
+    return f"{amount * 100:.1f} points" if amount >= 0.01 else f"{amount * 100:.2g} points"
+
+
 def _precision(result: PlanResult) -> Iterator[Block]:
     if (need := result.precision) is None:
         return
@@ -96,17 +110,3 @@ def _labels(result: PlanResult) -> Iterator[Block]:
     ]
     yield Cells(("", "Expected", "Gate"), [(name, decimal(value), decimal(gate)) for name, value, gate in gated])
     yield Paragraph("This counts the gates alone: a bias or many failed judgments also withhold trust.")
-
-
-def _to_within(result: PlanResult, half_width: float, hedge: str = "") -> str:
-    measured = f"a pass rate near {percent(result.rate)}" if result.rate else "the mean score"
-    level = exact_percent(result.level)
-    return f"{measured} to within {hedge}{_amount(result, half_width)} either way ({level} confidence)"
-
-
-def _amount(result: PlanResult, amount: float | None) -> str:
-    if amount is None:
-        return ""
-    if result.sd is not None:
-        return f"{amount:.3g}"
-    return f"{amount * 100:.1f} points" if amount >= 0.01 else f"{amount * 100:.2g} points"

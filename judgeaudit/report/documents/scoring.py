@@ -1,8 +1,8 @@
-"""What the commands that work on a run file print: `score`, `probe`, `batch`, `export` and `reread`."""
+"""Builds the reports of the work on a run file: scoring, probing, batches, exporting and reading replies again."""
 
-import shlex
 from collections.abc import Iterator
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.core.formatting import count, listed_in_quotes
 from judgeaudit.evidence.probe_results import CriterionProbes
@@ -23,11 +23,34 @@ from judgeaudit.report.documents.shared import (
 
 _ALL_REUSED = "no request made: all were in the run file"
 
+_USUALLY_ENOUGH = 200
+
+_LINES = {
+    "scored": "scored",
+    "abstained": "abstained",
+    "not_applicable": "not applicable",
+    "failed": "failed",
+    "not_run": "not run",
+    "already_read": "already read",
+    "foreign": "from another run, and ignored",
+    "unreadable": "unreadable",
+}
+
 
 def score_document(result: Scoring) -> Document:
     if result.dry_run:
         return _dry_run_document(result.dry_run, result.notes)
     return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result)))])
+
+
+def _dry_run_document(dry_run: DryRun, notes: list[str]) -> Document:
+    prompt = [Part([Verbatim(each["content"], indented=False)], each["role"], "context") for each in dry_run.prompt]
+    outcome: list[Block] = [
+        Headline(f"A dry run: no call was made. Calls to make: {dry_run.calls:,}."),
+        price_estimate(dry_run.input_tokens, dry_run.output_tokens, dry_run.cost, "price"),
+        *(Note("Mind", note) for note in notes),
+    ]
+    return Document("A dry run", [*prompt, Part(outcome)])
 
 
 def _outcome(result: Scoring) -> Iterator[Block]:
@@ -43,25 +66,13 @@ def _outcome(result: Scoring) -> Iterator[Block]:
         yield Paragraph(f"{result.failed:,} failed; a failed judgment is never counted as a score.")
         yield Bullets([f"{each.count:,} {each.status}, such as: {each.example}" for each in result.failures])
         if retryable := sum(failure.retryable for failure in result.failures):
-            yield Paragraph(f"The same command asks again for {retryable:,} of them.")
+            yield Paragraph(f"Run this again to retry {retryable:,} of them.")
         if any(failure.status == "too_long" for failure in result.failures):
-            yield Paragraph("Once the server's context is larger, add `--ask-again too_long` to ask for just those.")
+            ask_again = Option("ask_again", "too_long")
+            yield Paragraph(f"Once the server's context is larger, add {ask_again} to ask for just those.")
     yield from (Note("Mind", note) for note in result.notes)
     if result.scored:
         yield from audit_next(result.run, result.split)
-
-
-def _dry_run_document(dry_run: DryRun, notes: list[str]) -> Document:
-    prompt = [Part([Verbatim(each["content"], indented=False)], each["role"], "context") for each in dry_run.prompt]
-    outcome: list[Block] = [
-        Headline(f"A dry run: no call was made. Calls to make: {dry_run.calls:,}."),
-        price_estimate(dry_run.input_tokens, dry_run.output_tokens, dry_run.cost, "price"),
-        *(Note("Mind", note) for note in notes),
-    ]
-    return Document("A dry run", [*prompt, Part(outcome)])
-
-
-_USUALLY_ENOUGH = 200
 
 
 def probe_document(criteria: list[CriterionProbes], calls: Scoring) -> Document:
@@ -85,29 +96,13 @@ def _criterion(each: CriterionProbes) -> Iterator[Block]:
     exempt = [probe for probe in each.probes if probe.exempt]
     yield Bullets([probe.finding for probe in (*flagged, *(unmeasured if too_few else unsettled), *exempt)])
     if too_few and len(unsettled) > len(unmeasured):
-        yield Note("Next", f"Clearing a probe usually takes {_USUALLY_ENOUGH} scored answers. Probe more.")
+        yield Note("Next", f"Clearing a probe usually takes {_USUALLY_ENOUGH} scored answers. Probe more answers.")
     if each.probes:
         yield probe_figures(each.probes, each.scale)
 
 
-_LINES = {
-    "scored": "scored",
-    "abstained": "abstained",
-    "not_applicable": "not applicable",
-    "failed": "failed",
-    "not_run": "not run",
-    "already_read": "already read",
-    "foreign": "from another run, and ignored",
-    "unreadable": "unreadable",
-}
-
-
 def batch_write_document(result: BatchWriteResult) -> Document:
     return Document("A batch of requests", [Part(list(_written(result)))])
-
-
-def batch_read_document(result: BatchReadResult) -> Document:
-    return Document("A batch's results", [Part(list(_read(result)))])
 
 
 def _written(result: BatchWriteResult) -> Iterator[Block]:
@@ -126,8 +121,15 @@ def _written(result: BatchWriteResult) -> Iterator[Block]:
     yield Paragraph(f"Submit {which}{upload}:")
     yield Verbatim("\n".join(result.submit))
     yield Paragraph("When it has ended, read its result and error files:")
-    yield Verbatim(f"judgeaudit batch read RESULTS.jsonl --run {shlex.quote(result.run)}")
-    yield Note("Mind", "Until then these calls stay pending, so `score` or a second batch would pay for them twice.")
+    yield Verbatim(Command("batch read", "RESULTS.jsonl", run=result.run).line)
+    yield Note(
+        "Mind",
+        f"Until then these calls stay pending, so {Command('score')} or a second batch would pay for them twice.",
+    )
+
+
+def batch_read_document(result: BatchReadResult) -> Document:
+    return Document("A batch's results", [Part(list(_read(result)))])
 
 
 def _read(result: BatchReadResult) -> Iterator[Block]:
@@ -148,7 +150,7 @@ def _read(result: BatchReadResult) -> Iterator[Block]:
     if result.pending:
         yield Paragraph(
             "Next, read any other result and error files. For what is then still pending, run the same "
-            "`judgeaudit batch write` with a new --out, or `judgeaudit score`."
+            f"{Command('batch write')} with a new {Option('out')}, or {Command('score')}."
         )
     elif result.scored:
         yield from audit_next(result.run)

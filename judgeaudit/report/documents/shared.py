@@ -1,8 +1,8 @@
-"""The sentences and blocks that more than one kind of report uses."""
+"""Builds the sentences and blocks that more than one kind of report uses."""
 
-import shlex
 from dataclasses import replace
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.formatting import Format, count, decimal, exact_percent, listed, percent, points, signed
 from judgeaudit.core.judge import DERIVED, Provenance
 from judgeaudit.core.probe import Dose, Probe
@@ -11,6 +11,13 @@ from judgeaudit.core.scale import Scale
 from judgeaudit.report.charts import Figure, Figures
 from judgeaudit.report.document import Block, Bullets, Card, Note, Paragraph, Part, Tone, Verbatim
 from judgeaudit.stats.estimate import Estimate
+
+NOT_RECORDED = "The judge's model and settings are not recorded."
+
+_MOST_QUOTES, _MOST_CHARACTERS = 150, 400_000
+"""The most that one report quotes, however many judges and criteria it has."""
+
+VERDICT_TONES: dict[Verdict, Tone] = {"trust": "good", "distrust": "bad", "inconclusive": "open"}
 
 
 def limits_part(limits: list[str]) -> Part:
@@ -36,16 +43,13 @@ def command_part(command: str | None, title: str = "To make this again") -> Part
     return Part([Verbatim(command)] if command else [], title, "context")
 
 
-def gain_figures(original: str, mended: str, before: Estimate, after: Estimate, gain: Estimate) -> list[Figure]:
+def gain_figures(original: str, improved: str, before: Estimate, after: Estimate, gain: Estimate) -> list[Figure]:
     figures = [
         Figure(f"Kappa of {original}", before, decimal, axis=(0, 1)),
-        Figure(f"Kappa of {mended}", after, decimal, axis=(0, 1)),
+        Figure(f"Kappa of {improved}", after, decimal, axis=(0, 1)),
         Figure("Gain", gain, signed, axis=(-0.4, 0.4), marks=(0,)),
     ]
     return [figure for figure in figures if figure.estimate.defined]
-
-
-NOT_RECORDED = "The judge's model and settings are not recorded."
 
 
 def dollars(amount: float | None) -> str:
@@ -55,6 +59,7 @@ def dollars(amount: float | None) -> str:
 
 
 def describe(made: Provenance) -> str:
+    """Say in one line how a judge's scores were made: its model, settings, requests and cost."""
     if made.provider == DERIVED:
         return f"Made from other judges' scores by recipe {made.judge_hash}."
     tokens = "unknown" if made.input_tokens is None else f"{made.input_tokens:,} in, {made.output_tokens or 0:,} out"
@@ -76,6 +81,7 @@ def describe(made: Provenance) -> str:
 
 
 def model_changes(made: Provenance | None) -> list[Note]:
+    """Return a warning if more than one model served the judge during the run."""
     if made is None or len(made.served_models) < 2:
         return []
     served = listed([f"{model} ({replies:,})" for model, replies in made.served_models.items()])
@@ -87,36 +93,39 @@ def judge_name(name: str, mock: bool) -> str:
 
 
 def price_estimate(input_tokens: int, output_tokens: int, cost: float | None, kind: str) -> Paragraph:
+    hint = f"; {Option('price', 'IN,OUT')} gives one" if cost is None else ""
     return Paragraph(
         f"Estimated tokens: {input_tokens:,} in and {output_tokens:,} out. Estimated {kind}: "
-        f"{dollars(cost)}{'; --price IN,OUT gives one' if cost is None else ''}. "
+        f"{dollars(cost)}{hint}. "
         "A model that reasons before it answers writes many times more."
     )
 
 
 def undecided(abstained: int, not_applicable: int) -> list[Block]:
+    """Return a paragraph on the judgments that have no score but did not fail, if there are any."""
     counts = {"left to a person (abstained)": abstained, "not applicable": not_applicable}
     kinds = [f"{number:,} {words}" for words, number in counts.items() if number]
     return [Paragraph(f"With no score, but no failure: {listed(kinds)}.")] if kinds else []
 
 
 def audit_next(run: str, split: str | None = None) -> list[Block]:
+    """Return the advice to audit a run file, with a line that can be copied."""
     return [
         Paragraph("Next, check the judge against your own labels:"),
-        Verbatim(f"judgeaudit audit {shlex.quote(run)} --human LABELS.csv" + (f" --split {split}" if split else "")),
+        Verbatim(Command("audit", run, human="LABELS.csv", split=split).line),
     ]
 
 
 def probe_figures(probes: list[Probe], scale: Scale) -> Figures:
     return Figures(
         "Probes",
-        [_figure(probe, dose, scale) for probe in probes for dose in probe.doses],
+        [_probe_figure(probe, dose, scale) for probe in probes for dose in probe.doses],
         legend="Each changes one thing in an answer and asks again. The dashed lines mark what is tolerated.",
         quantity="Effect",
     )
 
 
-def _figure(probe: Probe, dose: Dose, scale: Scale) -> Figure:
+def _probe_figure(probe: Probe, dose: Dose, scale: Scale) -> Figure:
     name = f"{probe.probe} {dose.dose}".strip()
     result = "exempt" if probe.exempt else dose.status
     if dose.expect == "fail":
@@ -134,16 +143,14 @@ def _figure(probe: Probe, dose: Dose, scale: Scale) -> Figure:
     )
 
 
-MOST_QUOTES, MOST_CHARACTERS = 150, 400_000
-"""In one report, however many judges and criteria it has."""
-
-
 def quotes_for_each(lists: int) -> int:
-    return max(1, MOST_QUOTES // lists)
+    """Return how many quotes each list may have, in a report with this many lists."""
+    return max(1, _MOST_QUOTES // lists)
 
 
 def characters_for_each(lists: int) -> int:
-    return MOST_CHARACTERS // lists
+    """Return how many characters each list may quote, in a report with this many lists."""
+    return _MOST_CHARACTERS // lists
 
 
 def precise_percent(share: float) -> str:
@@ -158,15 +165,12 @@ def difference_format(scale: Scale) -> Format:
     return signed if scale.numeric else points
 
 
-VERDICT_TONES: dict[Verdict, Tone] = {"trust": "good", "distrust": "bad", "inconclusive": "open"}
-
-
 def card(tone: Tone, summary: str, warnings: list[str], next_step: str) -> Card:
     return Card(tone, summary, [Note("Mind", warning) for warning in warnings], Note("Next", next_step))
 
 
 def with_shared_warnings_once(cards: list[Card]) -> list[Block]:
-    """A warning that is on every one of several cards moves to after them."""
+    """Return the cards, with any warning that is on all of them moved to after the last."""
     if len(cards) < 2:
         return [*cards]
     shared = [warning for warning in cards[0].warnings if all(warning in each.warnings for each in cards)]

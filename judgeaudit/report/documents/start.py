@@ -1,8 +1,9 @@
-"""A first run: the demo, the files of `init`, and the shipped rubrics."""
+"""Builds what the command line prints on a first run: the demo, the files to start from, and the shipped rubrics."""
 
 import shlex
 from pathlib import Path
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.report.charts import Cells
@@ -14,14 +15,23 @@ def demo_document(audit: Audit) -> Document:
     opening = Paragraph(
         f"Three mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers: one is fair, "
         "one likes long answers, and one is too harsh. Their scores are simulated from the answers' labels. "
-        "`judgeaudit calibrate` then mended the harsh one."
+        f"{Command('calibrate')} then corrected the harsh one."
     )
     brief = audit_document(audit).brief()
     your_turn = [
         Headline("Now try your own data. Start from files that you can edit:"),
-        *_first_run("judgeaudit init my-eval && cd my-eval"),
+        *_first_run(f"{Command('init', 'my-eval').line} && cd my-eval"),
     ]
     return Document("A demo", [Part([opening]), *brief.parts, Part(your_turn)])
+
+
+def _first_run(*first: str, items: str = "items.csv") -> list[Block]:
+    score = Command("score", items, rubric="rubric.yaml", judge="mock", run="run.db")
+    audit = Command("audit", "run.db", human="labels.csv")
+    return [
+        Verbatim("\n".join([*first, score.line, audit.line])),
+        Paragraph("For a real judge, put openai:MODEL or ollama:MODEL in place of mock."),
+    ]
 
 
 def init_document(folder: Path, written: list[Path]) -> Document:
@@ -39,15 +49,7 @@ def rubrics_document(rubrics: list[Rubric]) -> Document:
     ]
     blocks: list[Block] = [
         Cells(("Rubric", "Criteria"), rows),
-        Paragraph("Use one with --rubric NAME, or copy it to edit:"),
-        Verbatim("judgeaudit rubrics NAME > rubric.yaml"),
+        Paragraph(f"Use one with {Option('rubric', 'NAME')}, or copy it to edit:"),
+        Verbatim(f"{Command('rubrics', 'NAME').line} > rubric.yaml"),
     ]
     return Document("The shipped rubrics", [Part(blocks)])
-
-
-def _first_run(*first: str, items: str = "items.csv") -> list[Block]:
-    score = f"judgeaudit score {items} --rubric rubric.yaml --judge mock --run run.db"
-    return [
-        Verbatim("\n".join([*first, score, "judgeaudit audit run.db --human labels.csv"])),
-        Paragraph("For a real judge, put openai:MODEL or ollama:MODEL in place of mock."),
-    ]

@@ -1,5 +1,6 @@
-"""What `leakage` and `perplexity` print."""
+"""Builds the reports of leakage and perplexity."""
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count, exact_percent, figure, percent
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Document, Headline, Paragraph, Part, Quote, Quotes
@@ -28,21 +29,6 @@ def leakage_document(result: LeakageResult) -> Document:
     return Document("Has the test set leaked?", parts)
 
 
-def _advice(result: LeakageResult) -> list[str]:
-    lines = []
-    if result.without_text:
-        lines.append(f'Not checked: {count(result.without_text, "item")} with no "{result.field}".')
-    if result.leaked:
-        lines.append("Drop the leaked items, or report their score apart: a model may have memorised them.")
-    if result.duplicated:
-        lines.append("Keep one of each duplicate, or give them one group: copies make intervals too narrow.")
-    return [*lines, result.caveat]
-
-
-def _ids(ids: list[str]) -> str:
-    return ", ".join(ids[:_SHOWN]) + (f" and {len(ids) - _SHOWN:,} more" if len(ids) > _SHOWN else "")
-
-
 def _quote(where: str, found: Duplicate | Match) -> Quote:
     if found.kind == "exact":
         return Quote(f"{where}: the same text", {"item": found.text})
@@ -52,8 +38,23 @@ def _quote(where: str, found: Duplicate | Match) -> Quote:
 def _first_few(quotes: list[Quote]) -> list[Block]:
     blocks: list[Block] = [Quotes("", quotes[:_SHOWN], essential=_SHOWN)]
     if len(quotes) > _SHOWN:
-        blocks.append(Paragraph(f"And {len(quotes) - _SHOWN:,} more; --json lists them all."))
+        blocks.append(Paragraph(f"And {len(quotes) - _SHOWN:,} more; {Option('json')} lists them all."))
     return blocks
+
+
+def _ids(ids: list[str]) -> str:
+    return ", ".join(ids[:_SHOWN]) + (f" and {len(ids) - _SHOWN:,} more" if len(ids) > _SHOWN else "")
+
+
+def _advice(result: LeakageResult) -> list[str]:
+    lines = []
+    if result.without_text:
+        lines.append(f'Not checked: {count(result.without_text, "item")} with no "{result.field}".')
+    if result.leaked:
+        lines.append("Drop the leaked items, or report their score apart: a model may have memorised them.")
+    if result.duplicated:
+        lines.append("Keep one of each duplicate, or give them one group: copies make intervals too narrow.")
+    return [*lines, result.caveat]
 
 
 def perplexity_document(result: PerplexityResult) -> Document:

@@ -1,7 +1,8 @@
-"""What tuning gained, and what to do next."""
+"""Builds the report of what tuning gained, and of what to do next."""
 
 from collections.abc import Iterator
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.formatting import count
 from judgeaudit.judging.result import DryRun
 from judgeaudit.report.charts import Figures
@@ -53,13 +54,13 @@ def _closing(result: Tuning) -> Iterator[Block]:
     if any(each.helped for each in result.criteria):
         yield Note(
             "Next",
-            "A gain is no verdict. Run `judgeaudit score` with the new rubric and the same judge and run file, and "
-            "then `judgeaudit audit`, which leaves the tune half out. The labelled answers are not paid for again.",
+            f"A gain is not a verdict. Run {Command('score')} with the new rubric and the same judge and run file, and "
+            f"then {Command('audit')}, which leaves the tune half out. The labelled answers are not paid for again.",
         )
         return
-    ways = ["read the errors with `judgeaudit review`", "try `judgeaudit calibrate` or a stronger judge"]
+    ways = [f"read the errors with {Command('review')}", f"try {Command('calibrate')} or a stronger judge"]
     if not (result.writer or result.mock):
-        ways.insert(0, "let a model draft guidance with --writer")
+        ways.insert(0, f"let a model draft guidance with {Option('writer')}")
     if any(each.gain.point > 0 for each in result.criteria):
         ways.insert(0, "label more answers, which may show this gain")
     yield Note("Next", f"You can {'; '.join(ways[:-1])}; or {ways[-1]}.")

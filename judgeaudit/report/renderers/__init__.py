@@ -1,1 +1,1 @@
-"""A file for each medium. A renderer lays out the words of a Document, and adds none."""
+"""Lays a Document out, with a module for each medium. A renderer adds no words of its own."""

@@ -1,20 +1,19 @@
-"""A document as HTML, with no script and nothing to fetch.
+"""Renders a document as HTML, with no script and nothing to fetch.
 
 Charts are styled HTML and a little SVG, and not a plotting library's pictures, so that their text
 wraps on a phone and follows dark mode.
 """
 
 from judgeaudit.outputs.pages import render_page
-from judgeaudit.report.document import Document, Quotes
-from judgeaudit.report.renderers.commands import split_at_commands
+from judgeaudit.report.document import Document, Quotes, split_at_code
 
 _MOST_PRINTED_PARTS = 12
 _MOST_PRINTED_QUOTATION = 40_000
-"""Parts of evidence, and characters of examples. With more, paper gets only those that the reader has unfolded."""
+"""With more parts of evidence or characters of examples than these, only what the reader has unfolded is printed."""
 
 
 def as_html(document: Document, whole_page: bool = True) -> str:
-    """Not a whole page, it is a fragment whose styles reach nothing outside it, as a notebook needs."""
+    """Render a whole page or else, as a notebook needs, a fragment whose styles reach nothing outside it."""
     folds = sum(part.role == "evidence" for part in document.shown_parts)
     return render_page(
         "judgeaudit.report.renderers",
@@ -23,7 +22,7 @@ def as_html(document: Document, whole_page: bool = True) -> str:
         unfolded=whole_page and folds == 1,
         prints_parts=folds <= _MOST_PRINTED_PARTS,
         prints_quotes=folds <= _MOST_PRINTED_PARTS and _quoted_characters(document) <= _MOST_PRINTED_QUOTATION,
-        split_at_commands=split_at_commands,
+        split_at_code=split_at_code,
     )
 
 

@@ -1,4 +1,4 @@
-"""A document as Markdown for a pull request comment: the verdicts in view, and the evidence folded away."""
+"""Renders a document as Markdown for a pull request comment, with the verdicts in view and the evidence folded away."""
 
 import html
 import re
@@ -21,11 +21,11 @@ from judgeaudit.report.document import (
     Quote,
     Quotes,
     Verbatim,
+    split_at_code,
 )
-from judgeaudit.report.renderers.commands import split_at_commands
 
 MOST_CHARACTERS = 60_000
-"""GitHub refuses a comment of over 65,536."""
+"""The size to stay under, since GitHub refuses a comment of over 65,536 characters."""
 _QUOTED = 400
 _FEWEST_QUOTES = 5
 
@@ -42,7 +42,7 @@ def as_markdown(document: Document) -> str:
 
 
 def _with_fewer_quotes(document: Document) -> Document:
-    """Long lists of examples are cut before any part is left out."""
+    """Shorten the long lists of examples, which is tried before any whole part is left out."""
     lists = [block for part in document.parts for block in part.blocks if isinstance(block, Quotes)]
     fitted, most = document, max((len(each.quotes) for each in lists), default=0)
     while most > _FEWEST_QUOTES and _parts_over_the_limit(fitted.shown_parts):
@@ -60,7 +60,7 @@ def _cut(block: Block, most: int) -> Block:
 
 
 def _parts_over_the_limit(parts: list[Part]) -> set[int]:
-    """Evidence goes first, from the end; then answers, but never the first."""
+    """Return the positions of the parts to drop: evidence from the end, and then any answer but the first."""
     answers = [position for position, part in enumerate(parts) if part.role == "answer"]
     evidence = [position for position, part in enumerate(parts) if part.role == "evidence"]
     droppable = answers[1:] + evidence
@@ -128,7 +128,7 @@ def _table(table: Cells) -> str:
 
 
 def _fenced(text: str) -> str:
-    """The fence is longer than any run of backticks inside, so the text cannot close it."""
+    """Put the text in a code block, whose fence is longer than any run of backticks that could close it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
 
@@ -142,8 +142,8 @@ def _paragraphs(texts: Iterable[str]) -> str:
 
 
 def _prose(text: str) -> str:
-    pieces = split_at_commands(_one_line(text))
-    return "".join(f"`{piece}`" if is_command else _without_markup(piece) for piece, is_command in pieces)
+    pieces = split_at_code(_one_line(text))
+    return "".join(f"`{piece}`" if is_code else _without_markup(piece) for piece, is_code in pieces)
 
 
 def _escape(text: str) -> str:
@@ -151,7 +151,7 @@ def _escape(text: str) -> str:
 
 
 def _without_markup(line: str) -> str:
-    """Nor any link or mention."""
+    """Escape a line so that nothing in it becomes markup, a link or a mention."""
     line = _MARKUP.sub(lambda match: f"\\{match[0]}", line)
     return _escape_html(_LIST_NUMBER.sub(r"\1\\\2", line))
 

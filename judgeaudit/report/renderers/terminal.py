@@ -25,13 +25,31 @@ from judgeaudit.report.document import (
     Quotes,
     Tone,
     Verbatim,
+    split_at_code,
 )
 
 WIDTH = 80
+_UNBREAKABLE_SPACE = "\ufdd0"
+"""Stands for a space in code while a line is wrapped. It is a noncharacter, since rich breaks at a no-break space."""
+
+_COLOURS: dict[Tone | None, str] = {"good": "green", "bad": "red", "open": "yellow", None: ""}
+_QUOTED, _QUOTED_STEPS = 280, 10
 
 
-class Screen:
-    """Takes plain text only: nothing that it is given is read as markup."""
+def print_document(document: Document) -> None:
+    screen = _Screen()
+    if document.claim:
+        _note(screen, document.claim)
+    for part in document.shown_parts:
+        screen.gap()
+        _part(screen, part)
+    screen.gap()
+    for headline in document.recap:
+        _block(screen, headline)
+
+
+class _Screen:
+    """Writes to the terminal. It takes plain text only, and reads nothing that it is given as markup."""
 
     def __init__(self) -> None:
         self._console = Console(width=min(Console().width, WIDTH))
@@ -39,7 +57,7 @@ class Screen:
         self._gap_is_due = False
 
     def gap(self) -> None:
-        """One empty line before whatever comes next, unless that opens the output or follows a heading."""
+        """Leave one empty line before whatever comes next, unless that opens the output or follows a heading."""
         self._gap_is_due = not self._at_a_start
 
     def heading(self, text: str, colour: str = "", indent: int = 0) -> None:
@@ -49,8 +67,10 @@ class Screen:
     def say(self, text: str, style: str = "", indent: int = 0, bullet: str = "") -> None:
         bullet = _one_line(bullet)
         margin = indent + len(bullet)
-        lines = Text(_one_line(text), style).wrap(self._console, max(20, self._console.width - margin))
+        width = max(20, self._console.width - margin)
+        lines = Text(_with_code_unbreakable(_one_line(text), width), style).wrap(self._console, width)
         for number, line in enumerate(lines):
+            line.plain = line.plain.replace(_UNBREAKABLE_SPACE, " ")
             line.rstrip()
             lead = " " * margin if number else " " * indent + bullet
             self._print(Text(lead if line else "") + line)
@@ -84,27 +104,24 @@ class Screen:
 
 
 def _one_line(text: str) -> str:
-    """A line break in a user's text must not start what looks like a line of the report."""
+    """Put text on one line, so that a user's line break cannot start what looks like a line of the report."""
     return printable(text).replace("\n", " ")
 
 
-_COLOURS: dict[Tone | None, str] = {"good": "green", "bad": "red", "open": "yellow", None: ""}
-_QUOTED, _QUOTED_STEPS = 280, 10
+def _with_code_unbreakable(text: str, width: int) -> str:
+    """Join the words of each piece of code, so that it stays on one line. One too long for a line still wraps."""
+    pieces = []
+    for piece, is_code in split_at_code(text):
+        fits = cell_len(piece) + len("(``).") <= width
+        pieces.append(f"`{piece.replace(' ', _UNBREAKABLE_SPACE) if fits else piece}`" if is_code else piece)
+    return "".join(pieces)
 
 
-def print_document(document: Document) -> None:
-    screen = Screen()
-    if document.claim:
-        _note(screen, document.claim)
-    for part in document.shown_parts:
-        screen.gap()
-        _part(screen, part)
-    screen.gap()
-    for headline in document.recap:
-        _block(screen, headline)
+def _note(screen: _Screen, note: Note, indent: int = 0) -> None:
+    screen.say(note.text, indent=indent, bullet=f"{note.label}: ")
 
 
-def _part(screen: Screen, part: Part) -> None:
+def _part(screen: _Screen, part: Part) -> None:
     if part.title:
         screen.heading(part.title if part.tone else f"== {part.title} ==", _COLOURS[part.tone])
     is_introduced = False
@@ -122,7 +139,7 @@ def _part(screen: Screen, part: Part) -> None:
 
 
 def _runs(blocks: list[Block]) -> list[list[Block]]:
-    """Neighbours that take fewer lines together, and every other block alone."""
+    """Group the neighbouring blocks that take fewer lines together. Every other block is a group of its own."""
     runs: list[list[Block]] = []
     for block in blocks:
         if runs and _go_together(runs[-1][-1], block):
@@ -138,7 +155,31 @@ def _go_together(first: Block, second: Block) -> bool:
     return isinstance(first, Card) and isinstance(second, Card)
 
 
-def _block(screen: Screen, block: Block) -> None:
+def _cards(screen: _Screen, cards: list[Card]) -> None:
+    """Print cards. Neighbours with the same next step show it once, under the last of them."""
+    for card, following in zip(cards, [*cards[1:], None], strict=True):
+        screen.say(card.summary, _COLOURS[card.tone], bullet="* ")
+        for warning in card.warnings:
+            _note(screen, warning, indent=2)
+        if card.next_step and (following is None or following.next_step != card.next_step):
+            _note(screen, card.next_step, indent=2)
+
+
+def _figures(screen: _Screen, groups: list[Figures]) -> None:
+    """Print groups of figures as one table, with the first title in its corner and each other on a bold row."""
+    first, *others = groups
+    margin = "  " if others else ""
+    rows: list[tuple[str, ...]] = []
+    title_rows = set()
+    for group in groups:
+        if group is not first:
+            title_rows.add(len(rows))
+            rows.append((group.title,))
+        rows += [(margin + name, *cells) for name, *cells in group.table().rows]
+    screen.table(Cells((first.title, *first.table().header[1:]), rows), title_rows)
+
+
+def _block(screen: _Screen, block: Block) -> None:
     match block:
         case Headline():
             screen.say(block.text, f"bold {_COLOURS[block.tone]}")
@@ -168,35 +209,7 @@ def _block(screen: Screen, block: Block) -> None:
             assert_never(block)
 
 
-def _note(screen: Screen, note: Note, indent: int = 0) -> None:
-    screen.say(note.text, indent=indent, bullet=f"{note.label}: ")
-
-
-def _cards(screen: Screen, cards: list[Card]) -> None:
-    """Neighbours with the same next step show it once, under the last of them."""
-    for card, following in zip(cards, [*cards[1:], None], strict=True):
-        screen.say(card.summary, _COLOURS[card.tone], bullet="* ")
-        for warning in card.warnings:
-            _note(screen, warning, indent=2)
-        if card.next_step and (following is None or following.next_step != card.next_step):
-            _note(screen, card.next_step, indent=2)
-
-
-def _figures(screen: Screen, groups: list[Figures]) -> None:
-    """One table, with the first title in its corner and each other on a bold row."""
-    first, *others = groups
-    margin = "  " if others else ""
-    rows: list[tuple[str, ...]] = []
-    title_rows = set()
-    for group in groups:
-        if group is not first:
-            title_rows.add(len(rows))
-            rows.append((group.title,))
-        rows += [(margin + name, *cells) for name, *cells in group.table().rows]
-    screen.table(Cells((first.title, *first.table().header[1:]), rows), title_rows)
-
-
-def _quotes(screen: Screen, block: Quotes) -> None:
+def _quotes(screen: _Screen, block: Quotes) -> None:
     shown = block.quotes[: block.essential]
     if shown and block.title:
         screen.gap()
@@ -205,7 +218,7 @@ def _quotes(screen: Screen, block: Quotes) -> None:
         _quote(screen, quote)
 
 
-def _quote(screen: Screen, quote: Quote) -> None:
+def _quote(screen: _Screen, quote: Quote) -> None:
     screen.say(quote.title, indent=2)
     labels = [label for label, text in quote.texts.items() if text and text.strip()]
     for label in labels:

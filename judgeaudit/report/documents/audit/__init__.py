@@ -1,18 +1,19 @@
-"""The report of an audit: the decision, then the evidence for it, then the limits."""
+"""Builds the report of an audit: the decision, then the evidence for it, then the limits."""
 
 from dataclasses import replace
 
+from judgeaudit.advice import Option
 from judgeaudit.audit.checks.judges import BlindSpots, Ranking
 from judgeaudit.audit.choice import choose, quoted_criteria
 from judgeaudit.audit.result import Audit, Choice, JudgeAudit, Placing, gravest
 from judgeaudit.audit.verdict import VERDICT_WORDS, WORST_FIRST
-from judgeaudit.core.formatting import count, decimal, uncapitalised
+from judgeaudit.core.formatting import count, decimal
 from judgeaudit.core.ratings import UNNAMED_JUDGE
 from judgeaudit.evidence.designs import DESIGNS
 from judgeaudit.report.charts import Cells, cell
 from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Paragraph, Part
 from judgeaudit.report.documents.audit import evidence, wordings
-from judgeaudit.report.documents.audit.evidence import Allowance, card_of, quotes_of
+from judgeaudit.report.documents.audit.evidence import QuoteBudget, card_of, quotes_of
 from judgeaudit.report.documents.shared import (
     NOT_RECORDED,
     VERDICT_TONES,
@@ -25,15 +26,92 @@ from judgeaudit.report.documents.shared import (
 )
 
 _MOST_EXPLAINED = 6
-"""The reasons of the judges after these are with their evidence."""
+"""How many judges have their reasons beside the decision. The others' reasons are with their evidence."""
+
+_TERMS = (
+    "Kappa is agreement with people beyond chance: 0 is guessing and 1 is perfect. TPR is the share of good answers "
+    "that the judge passes, and TNR the share of bad ones that it catches. A gate is the least "
+    "that each must surely reach."
+)
+_POOLINGS = {"each": "each of {} separately", "consensus": "the consensus of {}"}
 
 
-def headline(choice: Choice) -> Headline:
+def audit_document(audit: Audit, command: str | None = None, quotes_in_place: int | None = None) -> Document:
+    """Build the whole report. `quotes_in_place` is how many examples a medium that cannot fold shows."""
+    choice, budget = _choice_of(audit), QuoteBudget.of(audit, quotes_in_place)
+    in_order = _in_order(audit, choice)
+    parts = [
+        *_verdicts(audit, choice),
+        *wordings.overview_parts(audit),
+        _rankings_part(audit.rankings if len(in_order) > 1 else [], [judge.judge for judge in in_order]),
+        _blind_spots_part(audit.blind_spots, budget.folded),
+        *wordings.detail_parts(audit.wordings, budget),
+        *(part for judge in in_order for part in evidence.judge_evidence(audit, judge, choice, budget)),
+        _how_to_read(audit),
+        limits_part(_limits(audit)),
+        method_part(_method(audit), audit.rubric, audit.rubric_hash, audit.input_hashes, command),
+    ]
+    is_one = len(audit.judges) == 1
+    return Document(
+        f"{'Can the judge' if is_one else 'Which judge can'} be trusted on {audit.rubric}?",
+        parts,
+        claim=Note("Claim", audit.claim) if audit.claim else None,
+        recap=[_recap_of(audit.judges[0]) if is_one else _headline(choice)],
+    )
+
+
+def _choice_of(audit: Audit) -> Choice:
+    """Return the audit's choice of judge. One that an earlier release saved has none, so the verdicts make it."""
+    if audit.choice and {each.judge for each in audit.choice.judges} == {each.judge for each in audit.judges}:
+        return audit.choice
+    by_verdict = choose(audit.judges, contests=[])
+    return by_verdict.model_copy(update={"comparison": "Audit again to learn whether one judge beats the next."})
+
+
+def _in_order(audit: Audit, choice: Choice) -> list[JudgeAudit]:
+    by_name = {judge.judge: judge for judge in audit.judges}
+    return [by_name[each.judge] for each in choice.judges]
+
+
+def _verdicts(audit: Audit, choice: Choice) -> list[Part]:
+    if len(audit.judges) == 1:
+        return [_lone_judge_part(audit, choice)]
+    return [_decision_part(audit, choice), _reasons_part(_in_order(audit, choice), choice)]
+
+
+def _lone_judge_part(audit: Audit, choice: Choice) -> Part:
+    """Give the verdicts on the only judge, with all that could overturn them before the one next step."""
+    (judge,) = audit.judges
+    cards = list(map(card_of, judge.criteria))
+    notes = [*model_changes(judge.provenance), *(Note("Note", note) for note in audit.notes)]
+    blocks: list[Block] = [replace(cards[0], warnings=[*cards[0].warnings, *notes])]
+    if len(cards) > 1:
+        shared = [warning for warning in cards[0].warnings if all(warning in each.warnings for each in cards)]
+        blocks = [_headline(choice), *shared, *notes, Note("Next", choice.next_step)]
+        blocks += [Card(each.tone, each.summary, [own for own in each.warnings if own not in shared]) for each in cards]
+    return Part(
+        blocks, f"{_judge_title(judge)}: {VERDICT_WORDS[judge.verdict].upper()}", tone=VERDICT_TONES[judge.verdict]
+    )
+
+
+def _headline(choice: Choice) -> Headline:
     is_partly_trusted = choice.use is None and any(choice.use_for.values())
     return Headline(choice.summary, "open" if is_partly_trusted else VERDICT_TONES[choice.judges[0].verdict])
 
 
-def caveats(audit: Audit, choice: Choice) -> list[Note]:
+def _judge_title(judge: JudgeAudit) -> str:
+    if judge.judge == UNNAMED_JUDGE:
+        return judge_name("The judge", judge.mock)
+    name = judge_name(judge.judge, judge.mock)
+    return name if name.lower().startswith("judge") else f"Judge {name}"
+
+
+def _decision_part(audit: Audit, choice: Choice) -> Part:
+    blocks: list[Block] = [_headline(choice), Paragraph(choice.comparison or ""), *_caveats(audit, choice)]
+    return Part([*blocks, Note("Next", choice.next_step), *_standings(audit, choice)])
+
+
+def _caveats(audit: Audit, choice: Choice) -> list[Note]:
     changes = [
         Note("Mind", f"{judge.judge}: {change.text}" if len(audit.judges) > 1 else change.text)
         for judge in audit.judges
@@ -42,17 +120,12 @@ def caveats(audit: Audit, choice: Choice) -> list[Note]:
     return [*(Note("Mind", text) for text in choice.warnings), *changes, *(Note("Note", text) for text in audit.notes)]
 
 
-def decision_part(audit: Audit, choice: Choice) -> Part:
-    blocks: list[Block] = [headline(choice), Paragraph(choice.comparison or ""), *caveats(audit, choice)]
-    return Part([*blocks, Note("Next", choice.next_step), *_standings(audit, choice)])
-
-
 def _standings(audit: Audit, choice: Choice) -> list[Block]:
     by_name = {judge.judge: judge for judge in audit.judges}
     rows = [
         (
             each.judge,
-            _verdict(each, by_name[each.judge], len(choice.use_for)),
+            _verdict_words(each, by_name[each.judge], len(choice.use_for)),
             decimal(each.kappa.point) if each.kappa else "-",
         )
         for each in choice.judges
@@ -67,7 +140,7 @@ def _standings(audit: Audit, choice: Choice) -> list[Block]:
     return [Cells(("Judge", "Verdict", "Mean kappa" if averaged else "Kappa"), [*rows]), Paragraph(caption)]
 
 
-def _verdict(placing: Placing, judge: JudgeAudit, criteria: int) -> str:
+def _verdict_words(placing: Placing, judge: JudgeAudit, criteria: int) -> str:
     words = VERDICT_WORDS[placing.verdict]
     better = sum(each.verdict != placing.verdict for each in judge.criteria)
     if placing.verdict == "distrust":
@@ -75,14 +148,14 @@ def _verdict(placing: Placing, judge: JudgeAudit, criteria: int) -> str:
     return f"{words} on {criteria - better} of {criteria}" if better else words
 
 
-def reasons_part(judges: list[JudgeAudit], choice: Choice) -> Part:
-    """`judges` are in the order of the choice."""
+def _reasons_part(judges: list[JudgeAudit], choice: Choice) -> Part:
+    """Explain the verdicts on the first few judges, which must be given best first."""
     title = "Why" if len(judges) <= _MOST_EXPLAINED else f"Why, for the first {_MOST_EXPLAINED}"
-    return Part([Bullets([_reason(judge, choice) for judge in judges[:_MOST_EXPLAINED]])], title)
+    return Part([Bullets([_reasons_for(judge, choice) for judge in judges[:_MOST_EXPLAINED]])], title)
 
 
-def _reason(judge: JudgeAudit, choice: Choice) -> str:
-    """Its gravest verdict in full, and the others by name. Trust never goes without its warnings."""
+def _reasons_for(judge: JudgeAudit, choice: Choice) -> str:
+    """Give the judge's worst verdict in full, the others by criterion, and every warning on a trusted one."""
     deciding = gravest(judge.criteria)
     sentences = [f"{judge.judge}. {deciding.summary}"]
     for verdict in WORST_FIRST:
@@ -94,34 +167,8 @@ def _reason(judge: JudgeAudit, choice: Choice) -> str:
     return " ".join([*sentences, *(f"Mind: {text}" for text in dict.fromkeys(unsaid))])
 
 
-def lone_judge_part(audit: Audit, choice: Choice) -> Part:
-    """With all that could overturn the verdict before the one next step."""
-    (judge,) = audit.judges
-    cards = list(map(card_of, judge.criteria))
-    caveats = [*model_changes(judge.provenance), *(Note("Note", note) for note in audit.notes)]
-    blocks: list[Block] = [replace(cards[0], warnings=[*cards[0].warnings, *caveats])]
-    if len(cards) > 1:
-        shared = [warning for warning in cards[0].warnings if all(warning in each.warnings for each in cards)]
-        blocks = [headline(choice), *shared, *caveats, Note("Next", choice.next_step)]
-        blocks += [Card(each.tone, each.summary, [own for own in each.warnings if own not in shared]) for each in cards]
-    return Part(blocks, f"{_called(judge)}: {VERDICT_WORDS[judge.verdict].upper()}", tone=VERDICT_TONES[judge.verdict])
-
-
-def _called(judge: JudgeAudit) -> str:
-    if judge.judge == UNNAMED_JUDGE:
-        return judge_name("The judge", judge.mock)
-    name = judge_name(judge.judge, judge.mock)
-    return name if name.lower().startswith("judge") else f"Judge {name}"
-
-
-def recap(judge: JudgeAudit) -> Headline:
-    verdicts = "; ".join(f"{each.criterion}: {VERDICT_WORDS[each.verdict].lower()}" for each in judge.criteria)
-    name = "" if judge.judge == UNNAMED_JUDGE else f"{judge.judge} - "
-    return Headline(name + verdicts, VERDICT_TONES[judge.verdict])
-
-
-def rankings_part(rankings: list[Ranking], order: list[str]) -> Part:
-    """Every table has the judges in the decision's order, so that the report has one leader."""
+def _rankings_part(rankings: list[Ranking], order: list[str]) -> Part:
+    """Show which judges can be told apart. Every table is in the decision's order, so the report has one leader."""
     blocks = [block for ranking in rankings for block in _ranking(ranking, order)]
     return Part(blocks, "Which judges can be told apart", "evidence")
 
@@ -142,82 +189,19 @@ def _ranking(ranking: Ranking, order: list[str]) -> list[Block]:
 
 
 def _ranges(places: list[int]) -> str:
-    """1, 2, 3, 5 as "1-3, 5"."""
+    """Write places as ranges, such as 1, 2, 3, 5 as "1-3, 5"."""
     starts = [place for place in places if place - 1 not in places]
     ends = [place for place in places if place + 1 not in places]
     return ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
 
 
-def blind_spots_part(found: list[BlindSpots], allowance: Allowance) -> Part:
+def _blind_spots_part(found: list[BlindSpots], budget: QuoteBudget) -> Part:
     blocks: list[Block] = []
     for spots in found:
-        blocks.append(Paragraph(f'On "{spots.criterion}": {uncapitalised(spots.finding)}'))
+        blocks.append(Paragraph(f'On "{spots.criterion}": {spots.finding}'))
         title = "Answers that all get wrong, where the labels may be at fault too"
-        blocks += quotes_of(title, spots.examples, spots.total, allowance)
+        blocks += quotes_of(title, spots.examples, spots.total, budget)
     return Part(blocks, "Mistakes that the judges share", "evidence")
-
-
-_TERMS = (
-    "Kappa is agreement with people beyond chance: 0 is guessing and 1 is perfect. TPR is the share of good answers "
-    "that the judge passes, and TNR the share of bad ones that it catches. A gate is the least "
-    "that each must surely reach."
-)
-_POOLINGS = {"each": "each of {} separately", "consensus": "the consensus of {}"}
-_WAY_TO_THE_EVIDENCE = "For one judge's evidence and examples, add --judge NAME. For all of them, --html report.html."
-
-
-def audit_document(audit: Audit, command: str | None = None, quotes_in_place: int | None = None) -> Document:
-    """`quotes_in_place` is how many examples a medium with no folds shows."""
-    choice, allowance = _choice_of(audit), Allowance.of(audit, quotes_in_place)
-    in_order = _in_order(audit, choice)
-    parts = [
-        *_verdicts(audit, choice),
-        *wordings.overview_parts(audit),
-        rankings_part(audit.rankings if len(in_order) > 1 else [], [judge.judge for judge in in_order]),
-        blind_spots_part(audit.blind_spots, allowance.folded),
-        *wordings.detail_parts(audit.wordings, allowance),
-        *(part for judge in in_order for part in evidence.judge_evidence(audit, judge, choice, allowance)),
-        _how_to_read(audit),
-        limits_part(_limits(audit)),
-        method_part(_method(audit), audit.rubric, audit.rubric_hash, audit.input_hashes, command),
-    ]
-    is_one = len(audit.judges) == 1
-    return Document(
-        f"{'Can the judge' if is_one else 'Which judge can'} be trusted on {audit.rubric}?",
-        parts,
-        claim=Note("Claim", audit.claim) if audit.claim else None,
-        recap=[recap(audit.judges[0]) if is_one else headline(choice)],
-    )
-
-
-def unfolded_document(audit: Audit, quotes_in_place: int | None) -> Document:
-    """For a terminal, where the evidence on several judges would bury the decision. --by or --examples asks for it."""
-    whole = audit_document(audit, quotes_in_place=quotes_in_place)
-    has_slices = any(each.slices for judge in audit.judges for each in judge.criteria)
-    if len(audit.judges) == 1 or has_slices or quotes_in_place:
-        return whole
-    revisions = wordings.detail_parts(audit.wordings, Allowance.of(audit, quotes_in_place))
-    closing = Part([Paragraph(audit.scope), Paragraph(_WAY_TO_THE_EVIDENCE)], role="context")
-    return replace(whole, parts=[*whole.brief().parts, *revisions, closing])
-
-
-def _verdicts(audit: Audit, choice: Choice) -> list[Part]:
-    if len(audit.judges) == 1:
-        return [lone_judge_part(audit, choice)]
-    return [decision_part(audit, choice), reasons_part(_in_order(audit, choice), choice)]
-
-
-def _choice_of(audit: Audit) -> Choice:
-    """An audit that an earlier release saved has none."""
-    if audit.choice and {each.judge for each in audit.choice.judges} == {each.judge for each in audit.judges}:
-        return audit.choice
-    by_verdict = choose(audit.judges, contests=[])
-    return by_verdict.model_copy(update={"comparison": "Audit again to learn whether one judge beats the next."})
-
-
-def _in_order(audit: Audit, choice: Choice) -> list[JudgeAudit]:
-    by_name = {judge.judge: judge for judge in audit.judges}
-    return [by_name[each.judge] for each in choice.judges]
 
 
 def _how_to_read(audit: Audit) -> Part:
@@ -232,7 +216,7 @@ def _how_to_read(audit: Audit) -> Part:
 def _limits(audit: Audit) -> list[str]:
     if any(each.slices for judge in audit.judges for each in judge.criteria):
         return [audit.scope]
-    return [audit.scope, "There are no slices. --by FIELD splits the results by any column of the items."]
+    return [audit.scope, f"There are no slices. {Option('by', 'FIELD')} splits the results by any column of the items."]
 
 
 def _method(audit: Audit) -> list[str]:
@@ -249,3 +233,27 @@ def _method(audit: Audit) -> list[str]:
         f"The labelled answers were {DESIGNS[method.label_design].description}.",
         f"For an answer, it compares {judgments} with {labels}. Seed {method.seed}.",
     ]
+
+
+def _recap_of(judge: JudgeAudit) -> Headline:
+    verdicts = "; ".join(f"{each.criterion}: {VERDICT_WORDS[each.verdict].lower()}" for each in judge.criteria)
+    name = "" if judge.judge == UNNAMED_JUDGE else f"{judge.judge} - "
+    return Headline(name + verdicts, VERDICT_TONES[judge.verdict])
+
+
+def unfolded_document(audit: Audit, quotes_in_place: int | None) -> Document:
+    """Build the report for a terminal, which cannot fold evidence away.
+
+    The evidence on several judges would bury the decision, so it is left out unless slices or examples were asked for.
+    """
+    whole = audit_document(audit, quotes_in_place=quotes_in_place)
+    has_slices = any(each.slices for judge in audit.judges for each in judge.criteria)
+    if len(audit.judges) == 1 or has_slices or quotes_in_place:
+        return whole
+    revisions = wordings.detail_parts(audit.wordings, QuoteBudget.of(audit, quotes_in_place))
+    more = (
+        f"For one judge's evidence and examples, add {Option('judge', 'NAME')}. "
+        f"For all of them, {Option('html', 'report.html')}."
+    )
+    closing = Part([Paragraph(audit.scope), Paragraph(more)], role="context")
+    return replace(whole, parts=[*whole.brief().parts, *revisions, closing])

@@ -1,10 +1,11 @@
-"""The part of an audit's report that gives the evidence on one judge, criterion by criterion."""
+"""Builds the part of an audit's report that gives the evidence on one judge, criterion by criterion."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
+from judgeaudit.advice import Option
 from judgeaudit.audit.checks.agreement import Confusion
 from judgeaudit.audit.checks.examples import Example
 from judgeaudit.audit.checks.length import LengthBand
@@ -31,7 +32,7 @@ from judgeaudit.report.documents.shared import (
 from judgeaudit.stats.estimate import Estimate
 
 _LAID_OUT = ("length", "position", "humans", "budget")
-"""The sections whose finding `of_criterion` places itself."""
+"""The sections whose finding `_findings` puts in a place of its own."""
 _FAILURES = {
     "unparsed": "could not be read",
     "off_scale": "fell outside the scale",
@@ -40,8 +41,102 @@ _FAILURES = {
     "too_long": "did not fit the model's context",
 }
 
+_SCORE = "Judge's score"
 
-def counts_line(audit: CriterionAudit) -> str:
+_LISTS_PER_CRITERION = 3
+_QUOTES_IN_PLACE = 3
+_QUOTES_OF_A_RUNNER_UP = 2
+_LABELS = {
+    "input": "Input",
+    "reference": "Reference",
+    "output": "Answer",
+    "output_a": "Answer A",
+    "output_b": "Answer B",
+    "context": "Context",
+}
+
+_GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
+
+
+@dataclass(frozen=True)
+class QuoteBudget:
+    """How much of one list of examples a report quotes."""
+
+    quotes: int
+    characters: float
+    in_place: int
+    """How many quotes a medium that cannot fold shows."""
+    was_asked_for: bool = False
+    every_kind: bool = True
+    """Whether to quote every kind of example, or only those that bear on the verdict."""
+
+    @classmethod
+    def of(cls, audit: Audit, in_place: int | None) -> Self:
+        """Share the report's room among its lists, unless a number of examples was asked for: those are all given."""
+        if in_place is not None or audit.method.examples != Settings.examples:
+            return cls(audit.method.examples, float("inf"), in_place or _QUOTES_IN_PLACE, was_asked_for=True)
+        lists = _LISTS_PER_CRITERION * max(1, sum(len(judge.criteria) for judge in audit.judges))
+        return cls(quotes_for_each(lists), characters_for_each(lists), _QUOTES_IN_PLACE)
+
+    @property
+    def folded(self) -> Self:
+        return replace(self, in_place=0)
+
+    @property
+    def for_a_runner_up(self) -> Self:
+        return (
+            self
+            if self.was_asked_for
+            else replace(self, quotes=min(self.quotes, _QUOTES_OF_A_RUNNER_UP), every_kind=False)
+        )
+
+
+def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, budget: QuoteBudget) -> Iterator[Part]:
+    """Yield a part for each criterion. With several judges it opens with its verdict, which a lone judge has above."""
+    is_alone = len(audit.judges) == 1
+    if judge.judge != choice.judges[0].judge:
+        budget = budget.for_a_runner_up
+    for each in judge.criteria:
+        title, step = f"Evidence on {each.criterion}", _own_step(each, choice)
+        opening: list[Block] = [step] if step else []
+        if not is_alone:
+            title += f", for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
+            opening = [replace(card_of(each), next_step=step)]
+        yield Part([*opening, *_criterion_evidence(each, audit.method.level, budget)], title, "evidence")
+    if found := _findings_across_criteria(judge):
+        yield Part([Bullets(found)], "Across the criteria" + ("" if is_alone else f", for {judge.judge}"), "evidence")
+
+
+def _own_step(audit: CriterionAudit, choice: Choice) -> Note | None:
+    """Return the criterion's next step, unless the decision has given it or has said which judge to use.
+
+    The decision may give the step after a colon, so its first letter is not compared.
+    """
+    is_given = audit.next_step[1:] in choice.next_step or (audit.verdict == "trust" and not audit.abstentions)
+    return None if is_given else Note("Next", audit.next_step)
+
+
+def _criterion_evidence(audit: CriterionAudit, level: float, budget: QuoteBudget) -> Iterator[Block]:
+    yield Paragraph(_counts_line(audit))
+    if audit.gates:
+        allowing = audit.sequential or audit.split
+        yield from _note_if_gates_do_not_decide(audit)
+        yield _gates(audit, allowing.level if allowing else level)
+    yield Bullets(_findings(audit))
+    yield from _deciding_quotes(audit, budget)
+    if audit.agreement:
+        yield _confusion(audit.agreement.confusion)
+    if audit.length and audit.length.bands:
+        yield _length_chart(audit.length.bands, audit.scale)
+    if any(probe.doses for probe in audit.probes):
+        yield probe_figures(audit.probes, audit.scored_on or audit.scale)
+    yield from _slice_blocks(audit)
+    for title, group in figures.ungated_figures(audit).items():
+        yield Figures(title, group, level=level)
+    yield from _other_quotes(audit, budget)
+
+
+def _counts_line(audit: CriterionAudit) -> str:
     counts = audit.counts
     unscored = counts.failed + counts.abstained + counts.not_applicable
     parts = [f"Judgments: {counts.judgments - unscored:,} of {counts.judgments:,} scored"]
@@ -67,245 +162,8 @@ def _scale(audit: CriterionAudit) -> str:
     return audit.scale.describe() + ("; lower is better" if audit.scale.numeric and not audit.higher_is_better else "")
 
 
-def of_criterion(audit: CriterionAudit) -> list[str]:
-    """All that was found beyond the leading reason and the warnings."""
-    found = [reason.text for reason in audit.reasons[1:] if reason.text not in audit.warnings]
-    found += [reason.text for reason in audit.calibration.findings] if audit.calibration else []
-    found += [bias.finding for bias in (audit.length, audit.position) if bias and bias.status != "flagged"]
-    if audit.length and audit.length.second_look:
-        found.append(
-            "The finding on length rests on answers with one label, which are worth a second look. "
-            "--json lists them, as length.second_look."
-        )
-    if audit.humans:
-        found += [audit.humans.finding, *_alt_test(audit.humans.alt_test)]
-    # A rule may have given the same sentence as a reason.
-    found += [finding for finding in _of_other_checks(audit) if finding not in found]
-    if audit.budget:
-        found.append(audit.budget.finding)
-    if audit.not_checked:
-        found.append(f"Not checked: {listed(audit.not_checked)}.")
-    return found
-
-
-def _of_other_checks(audit: CriterionAudit) -> list[str]:
-    """The `finding` of each section with no layout of its own, so that a new check needs no edit here."""
-    sections = [getattr(audit, name) for name in type(audit).model_fields if name not in _LAID_OUT]
-    findings = [getattr(section, "finding", "") for section in sections if isinstance(section, Section)]
-    return [finding for finding in findings if finding]
-
-
-def across_criteria(judge: JudgeAudit) -> list[str]:
-    if len(judge.criteria) < 2:
-        return []
-    halo = [each.finding for each in judge.halo if each.status == "flagged"]
-    if judge.halo and not halo:
-        halo = ["Its view of one criterion is not shown to colour another."]
-    return [*halo, *_alt_test(judge.alt_test)]
-
-
-def _alt_test(test: AltTest | None) -> list[str]:
-    if test is None:
-        return []
-    return [
-        f"It {'passes' if test.winning_rate >= 0.5 else 'fails'} the alternative annotator test: it could stand in for "
-        f"{percent(test.winning_rate)} of {count(test.raters, 'rater')} (advantage probability "
-        f"{test.advantage_probability:.2f}). That test is lenient: it gives the judge a head start of "
-        f"{test.epsilon:g}, and is only as strict as the raters are good."
-    ]
-
-
-_SCORE = "Judge's score"
-
-
-def slice_blocks(audit: CriterionAudit) -> Iterator[Block]:
-    for field in dict.fromkeys(part.field for part in audit.slices):
-        title, parts = f"By {field}", [part for part in audit.slices if part.field == field]
-        if any(part.agreement for part in parts):
-            kappas = [_kappa_figure(part, audit) for part in parts]
-            yield Figures(title, kappas, "Kappa in each part of the data, against the gate.", quantity="Kappa")
-        else:
-            scores = [_score_figure(part, audit.scale) for part in parts]
-            yield Figures(title, scores, "There are no labels to set these scores against.", quantity=_SCORE)
-        partly_scored = [part for part in parts if part.counts.labelled > _kappa(part, audit.scale).n]
-        if totals := [f"{part.value} {part.counts.labelled:,}" for part in partly_scored]:
-            yield Paragraph(f"Answers with no score are not in n. With them, the labels come to: {listed(totals)}.")
-
-
-def _score_figure(part: Slice, scale: Scale) -> Figure:
-    return Figure(part.value, _score(part), _score_format(scale), axis=scale.bounds, result=_remarks(part))
-
-
-def _kappa_figure(part: Slice, audit: CriterionAudit) -> Figure:
-    return Figure(
-        part.value,
-        _kappa(part, audit.scale),
-        decimal,
-        axis=(0, 1),
-        marks=tuple(gate.threshold for gate in audit.gates if gate.name == "kappa"),
-        details={_SCORE: cell(_score(part), _score_format(audit.scale))},
-        result=_remarks(part),
-    )
-
-
-def _kappa(part: Slice, scale: Scale) -> Estimate:
-    if part.agreement is None:
-        return Estimate.undefined("no labels")
-    return part.agreement.weighted_kappa if scale.numeric else part.agreement.kappa
-
-
-def _score(part: Slice) -> Estimate:
-    return part.score.judge if part.score else Estimate.undefined("no score")
-
-
-def _score_format(scale: Scale) -> Format:
-    """Whole percents, so that a slice fits on a line."""
-    return decimal if scale.numeric else percent
-
-
-def _remarks(part: Slice) -> str:
-    remarks = {"judge worse": part.status == "flagged", "too small": part.too_small, "scores low": part.scores_lower}
-    return ", ".join(remark for remark, applies in remarks.items() if applies)
-
-
-_USUAL_KINDS = 3
-_IN_PLACE = 3
-_OF_A_RUNNER_UP = 2
-_LABELS = {
-    "input": "Input",
-    "reference": "Reference",
-    "output": "Answer",
-    "output_a": "Answer A",
-    "output_b": "Answer B",
-    "context": "Context",
-}
-
-
-@dataclass(frozen=True)
-class Allowance:
-    """How much of one list of examples a report quotes."""
-
-    quotes: int
-    characters: float
-    in_place: int
-    """The quotes that a medium with no folds shows."""
-    was_asked_for: bool = False
-    every_kind: bool = True
-    """False for only those that bear on the verdict."""
-
-    @classmethod
-    def of(cls, audit: Audit, in_place: int | None) -> Self:
-        """Examples that were asked for are all given."""
-        if in_place is not None or audit.method.examples != Settings.examples:
-            return cls(audit.method.examples, float("inf"), in_place or _IN_PLACE, was_asked_for=True)
-        lists = _USUAL_KINDS * max(1, sum(len(judge.criteria) for judge in audit.judges))
-        return cls(quotes_for_each(lists), characters_for_each(lists), _IN_PLACE)
-
-    @property
-    def folded(self) -> Self:
-        return replace(self, in_place=0)
-
-    @property
-    def for_a_runner_up(self) -> Self:
-        return self if self.was_asked_for else replace(self, quotes=min(self.quotes, _OF_A_RUNNER_UP), every_kind=False)
-
-
-def telling_quotes(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
-    """The answers that bear on the verdict: those that show its fault, or else the worst disagreements."""
-    if fault := audit.fault:
-        return quotes_of(fault.title, fault.examples, fault.total, allowance)
-    return _disagreements(audit, allowance)
-
-
-def other_quotes(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
-    if not allowance.every_kind:
-        return []
-    totals = audit.example_totals
-    lowest = "Lowest scores" if audit.higher_is_better else "Worst scores"
-    return [
-        *(_disagreements(audit, allowance.folded) if audit.fault else []),
-        *quotes_of(lowest, audit.lowest, totals.lowest, allowance.folded),
-        *quotes_of("Least stable", audit.least_stable, totals.least_stable, allowance.folded),
-    ]
-
-
-def _disagreements(audit: CriterionAudit, allowance: Allowance) -> list[Quotes]:
-    return quotes_of("Worst disagreements", audit.disagreements, audit.example_totals.disagreements, allowance)
-
-
-def quotes_of(title: str, examples: list[Example], total: int | None, allowance: Allowance) -> list[Quotes]:
-    """One block, or none where there are no examples. Long ones are kept whole, and fewer of them quoted."""
-    if total == Settings.examples:
-        # Asking for so many would change nothing, and so is no way to the rest.
-        allowance = replace(allowance, quotes=total, characters=float("inf"))
-    quotes = list(map(_quote, examples[: allowance.quotes]))
-    sizes = accumulate(sum(map(len, quote.all_texts.values())) for quote in quotes)
-    fitting = max(1, sum(size <= allowance.characters for size in sizes))
-    return [Quotes(title, quotes[:fitting], allowance.in_place, total)] if quotes else []
-
-
-def _quote(example: Example) -> Quote:
-    is_pair = example.output_a is not None and example.output_b is not None
-    answers = ("output_a", "output_b") if is_pair else ("output",)
-    texts = {_LABELS[column]: getattr(example, column) for column in ("input", "reference", *answers)}
-    in_steps = [*example.in_steps, *(answers if "output" in example.in_steps else ())]
-    people = f"; people {example.human}" if example.human else ""
-    return Quote(
-        f"{example.id}: judge {example.judge}{people}",
-        texts | {"Probe": example.when_changed, "Judge": example.explanation, "People": example.note},
-        {"Context": example.context},
-        in_steps=[_LABELS[column] for column in dict.fromkeys(in_steps) if _LABELS[column] in (*texts, "Context")],
-        images=example.images,
-    )
-
-
-_GATE_OUTCOMES = {"met": "met", "missed": "missed", "open": "not settled"}
-
-
-def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, allowance: Allowance) -> Iterator[Part]:
-    """A lone judge's cards are on the first screen. Those of several open their evidence."""
-    is_alone = len(audit.judges) == 1
-    if judge.judge != choice.judges[0].judge:
-        allowance = allowance.for_a_runner_up
-    for each in judge.criteria:
-        title, step = f"Evidence on {each.criterion}", _own_step(each, choice)
-        opening: list[Block] = [step] if step else []
-        if not is_alone:
-            title += f", for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
-            opening = [replace(card_of(each), next_step=step)]
-        yield Part([*opening, *_criterion_evidence(each, audit.method.level, allowance)], title, "evidence")
-    if found := across_criteria(judge):
-        yield Part([Bullets(found)], "Across the criteria" + ("" if is_alone else f", for {judge.judge}"), "evidence")
-
-
-def _own_step(audit: CriterionAudit, choice: Choice) -> Note | None:
-    """Unless the first screen has given it, there perhaps with a small first letter, or said which judge to use."""
-    is_given = audit.next_step[1:] in choice.next_step or (audit.verdict == "trust" and not audit.abstentions)
-    return None if is_given else Note("Next", audit.next_step)
-
-
-def _criterion_evidence(audit: CriterionAudit, level: float, allowance: Allowance) -> Iterator[Block]:
-    yield Paragraph(counts_line(audit))
-    if audit.gates:
-        allowing = audit.sequential or audit.split
-        yield from _beyond_the_gates(audit)
-        yield _gates(audit, allowing.level if allowing else level)
-    yield Bullets(of_criterion(audit))
-    yield from telling_quotes(audit, allowance)
-    if audit.agreement:
-        yield _confusion(audit.agreement.confusion)
-    if audit.length and audit.length.bands:
-        yield _length_chart(audit.length.bands, audit.scale)
-    if any(probe.doses for probe in audit.probes):
-        yield probe_figures(audit.probes, audit.scored_on or audit.scale)
-    yield from slice_blocks(audit)
-    for title, group in figures.ungated_figures(audit).items():
-        yield Figures(title, group, level=level)
-    yield from other_quotes(audit, allowance)
-
-
-def _beyond_the_gates(audit: CriterionAudit) -> Iterator[Paragraph]:
-    """Says so where the gates alone would give another verdict than the one above them."""
+def _note_if_gates_do_not_decide(audit: CriterionAudit) -> Iterator[Paragraph]:
+    """Point out where the gates alone would give another verdict than the one above them."""
     statuses = {gate.status for gate in audit.gates}
     by_the_gates = "distrust" if "missed" in statuses else "inconclusive" if "open" in statuses else "trust"
     if by_the_gates != audit.verdict:
@@ -326,6 +184,56 @@ def _gates(audit: CriterionAudit, level: float) -> Figures:
         "A gate, the dashed line, is met when the whole bar lies to its right. Trust needs that, and no other fault."
     )
     return Figures("Against the gates", shown, legend, level=level)
+
+
+def _findings(audit: CriterionAudit) -> list[str]:
+    """Return all that was found on a criterion, beyond the leading reason and the warnings."""
+    found = [reason.text for reason in audit.reasons[1:] if reason.text not in audit.warnings]
+    found += [reason.text for reason in audit.calibration.findings] if audit.calibration else []
+    found += [bias.finding for bias in (audit.length, audit.position) if bias and bias.status != "flagged"]
+    if audit.length and audit.length.second_look:
+        found.append(
+            "The finding on length rests on answers with one label, which are worth a second look. "
+            f"{Option('json')} lists them, as length.second_look."
+        )
+    if audit.humans:
+        found += [audit.humans.finding, *_alt_test(audit.humans.alt_test)]
+    # A rule may have given the same sentence as a reason.
+    found += [finding for finding in _findings_of_other_checks(audit) if finding not in found]
+    if audit.budget:
+        found.append(audit.budget.finding)
+    if audit.not_checked:
+        found.append(f"Not checked: {listed(audit.not_checked)}.")
+    return found
+
+
+def _alt_test(test: AltTest | None) -> list[str]:
+    if test is None:
+        return []
+    return [
+        f"It {'passes' if test.winning_rate >= 0.5 else 'fails'} the alternative annotator test: it could stand in for "
+        f"{percent(test.winning_rate)} of {count(test.raters, 'rater')} (advantage probability "
+        f"{test.advantage_probability:.2f}). That test is lenient: it gives the judge a head start of "
+        f"{test.epsilon:g}, and is only as strict as the raters are good."
+    ]
+
+
+def _findings_of_other_checks(audit: CriterionAudit) -> list[str]:
+    """Return the `finding` of each section with no layout of its own, so that a new check needs no edit here."""
+    sections = [getattr(audit, name) for name in type(audit).model_fields if name not in _LAID_OUT]
+    findings = [getattr(section, "finding", "") for section in sections if isinstance(section, Section)]
+    return [finding for finding in findings if finding]
+
+
+def _deciding_quotes(audit: CriterionAudit, budget: QuoteBudget) -> list[Quotes]:
+    """Quote the answers that bear on the verdict: those that show its fault, or else the worst disagreements."""
+    if fault := audit.fault:
+        return quotes_of(fault.title, fault.examples, fault.total, budget)
+    return _disagreements(audit, budget)
+
+
+def _disagreements(audit: CriterionAudit, budget: QuoteBudget) -> list[Quotes]:
+    return quotes_of("Worst disagreements", audit.disagreements, audit.example_totals.disagreements, budget)
 
 
 def _confusion(confusion: Confusion) -> Heatmap:
@@ -355,5 +263,102 @@ def _length_chart(bands: list[LengthBand], scale: Scale) -> LineChart:
     )
 
 
+def _slice_blocks(audit: CriterionAudit) -> Iterator[Block]:
+    for field in dict.fromkeys(part.field for part in audit.slices):
+        title, parts = f"By {field}", [part for part in audit.slices if part.field == field]
+        if any(part.agreement for part in parts):
+            kappas = [_kappa_figure(part, audit) for part in parts]
+            yield Figures(title, kappas, "Kappa in each part of the data, against the gate.", quantity="Kappa")
+        else:
+            scores = [_score_figure(part, audit.scale) for part in parts]
+            yield Figures(title, scores, "There are no labels to set these scores against.", quantity=_SCORE)
+        partly_scored = [part for part in parts if part.counts.labelled > _kappa(part, audit.scale).n]
+        if totals := [f"{part.value} {part.counts.labelled:,}" for part in partly_scored]:
+            yield Paragraph(f"Answers with no score are not in n. With them, the labels come to: {listed(totals)}.")
+
+
+def _kappa_figure(part: Slice, audit: CriterionAudit) -> Figure:
+    return Figure(
+        part.value,
+        _kappa(part, audit.scale),
+        decimal,
+        axis=(0, 1),
+        marks=tuple(gate.threshold for gate in audit.gates if gate.name == "kappa"),
+        details={_SCORE: cell(_score(part), _score_format(audit.scale))},
+        result=_remarks(part),
+    )
+
+
+def _kappa(part: Slice, scale: Scale) -> Estimate:
+    if part.agreement is None:
+        return Estimate.undefined("no labels")
+    return part.agreement.weighted_kappa if scale.numeric else part.agreement.kappa
+
+
+def _score(part: Slice) -> Estimate:
+    return part.score.judge if part.score else Estimate.undefined("no score")
+
+
+def _score_format(scale: Scale) -> Format:
+    """Return a format with whole percents, so that a slice fits on a line."""
+    return decimal if scale.numeric else percent
+
+
+def _remarks(part: Slice) -> str:
+    remarks = {"judge worse": part.status == "flagged", "too small": part.too_small, "scores low": part.scores_lower}
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def _score_figure(part: Slice, scale: Scale) -> Figure:
+    return Figure(part.value, _score(part), _score_format(scale), axis=scale.bounds, result=_remarks(part))
+
+
+def _other_quotes(audit: CriterionAudit, budget: QuoteBudget) -> list[Quotes]:
+    if not budget.every_kind:
+        return []
+    totals = audit.example_totals
+    lowest = "Lowest scores" if audit.higher_is_better else "Worst scores"
+    return [
+        *(_disagreements(audit, budget.folded) if audit.fault else []),
+        *quotes_of(lowest, audit.lowest, totals.lowest, budget.folded),
+        *quotes_of("Least stable", audit.least_stable, totals.least_stable, budget.folded),
+    ]
+
+
+def _findings_across_criteria(judge: JudgeAudit) -> list[str]:
+    if len(judge.criteria) < 2:
+        return []
+    halo = [each.finding for each in judge.halo if each.status == "flagged"]
+    if judge.halo and not halo:
+        halo = ["Its view of one criterion is not shown to colour another."]
+    return [*halo, *_alt_test(judge.alt_test)]
+
+
 def card_of(audit: CriterionAudit) -> Card:
     return card(VERDICT_TONES[audit.verdict], audit.summary, audit.warnings, audit.next_step)
+
+
+def quotes_of(title: str, examples: list[Example], total: int | None, budget: QuoteBudget) -> list[Quotes]:
+    """Return one block of quotes, or none if there are no examples. Long ones are kept whole, and fewer are quoted."""
+    if total == Settings.examples:
+        # Asking for so many would change nothing, and so is no way to the rest.
+        budget = replace(budget, quotes=total, characters=float("inf"))
+    quotes = list(map(_quote, examples[: budget.quotes]))
+    sizes = accumulate(sum(map(len, quote.all_texts.values())) for quote in quotes)
+    fitting = max(1, sum(size <= budget.characters for size in sizes))
+    return [Quotes(title, quotes[:fitting], budget.in_place, total)] if quotes else []
+
+
+def _quote(example: Example) -> Quote:
+    is_pair = example.output_a is not None and example.output_b is not None
+    answers = ("output_a", "output_b") if is_pair else ("output",)
+    texts = {_LABELS[column]: getattr(example, column) for column in ("input", "reference", *answers)}
+    in_steps = [*example.in_steps, *(answers if "output" in example.in_steps else ())]
+    people = f"; people {example.human}" if example.human else ""
+    return Quote(
+        f"{example.id}: judge {example.judge}{people}",
+        texts | {"Probe": example.when_changed, "Judge": example.explanation, "People": example.note},
+        {"Context": example.context},
+        in_steps=[_LABELS[column] for column in dict.fromkeys(in_steps) if _LABELS[column] in (*texts, "Context")],
+        images=example.images,
+    )

@@ -1,4 +1,4 @@
-"""Which figures an audit shows, what they are called, and what each means to someone who is no statistician."""
+"""Chooses the figures that an audit shows, names them, and says what each means to someone who is no statistician."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ _AGREEMENT: dict[str, _Caption] = {
     "spearman": ("Spearman", decimal, "whether the judge ranks the answers as people do"),
 }
 _EXACT_KAPPA = "Exact matches beyond chance", decimal, "stricter than kappa: a near miss counts as a whole miss"
-"""On a numeric scale, where "kappa" means the weighted one that the gate tests."""
+"""The caption of plain kappa on a numeric scale, where "kappa" means the weighted one that the gate tests."""
 _LENGTH: dict[str, _Caption] = {
     "sd": ("Length effect, SDs", signed, "how far the score moves with length at equal quality; 0 is no bias"),
     "pass_rate": ("Length effect, points", points, "the longest answers' pass rate, less that of equally good others"),
@@ -47,6 +47,11 @@ _POSITION: dict[str, _Caption] = {
 }
 
 
+def gate_figure(audit: CriterionAudit, gate: Gate) -> Figure:
+    key = "weighted_kappa" if audit.scale.numeric and gate.name == "kappa" else gate.name
+    return _figures(audit.agreement, _AGREEMENT)[key]
+
+
 def _figures(section: object, table: dict[str, _Caption]) -> dict[str, Figure]:
     if section is None:
         return {}
@@ -56,13 +61,20 @@ def _figures(section: object, table: dict[str, _Caption]) -> dict[str, Figure]:
     }
 
 
-def gate_figure(audit: CriterionAudit, gate: Gate) -> Figure:
-    key = "weighted_kappa" if audit.scale.numeric and gate.name == "kappa" else gate.name
-    return _figures(audit.agreement, _AGREEMENT)[key]
+def ungated_figures(audit: CriterionAudit) -> dict[str, list[Figure]]:
+    """Return the figures that have no gate, by heading. A heading with nothing under it is left out."""
+    groups = {
+        "Agreement with people": _agreement_figures(audit) + _calibration_figures(audit),
+        "People among themselves": _human_figures(audit),
+        "Bias": _length_figures(audit) + _position_figures(audit),
+        "Noise": _noise_figures(audit),
+        "The answers' score": _answer_score_figures(audit),
+    }
+    return {heading: figures for heading, figures in groups.items() if figures}
 
 
-def agreement_figures(audit: CriterionAudit) -> list[Figure]:
-    """Less the gated ones, which stand beside their gates."""
+def _agreement_figures(audit: CriterionAudit) -> list[Figure]:
+    """Return the agreement figures that have no gate. The others are shown beside their gates."""
     gated = [gate_figure(audit, gate) for gate in audit.gates]
     hidden = () if audit.scale.numeric else ("pearson", "spearman")
     names = _AGREEMENT | {"kappa": _EXACT_KAPPA} if audit.scale.numeric else _AGREEMENT
@@ -73,7 +85,23 @@ def agreement_figures(audit: CriterionAudit) -> list[Figure]:
     ]
 
 
-def human_figures(audit: CriterionAudit) -> list[Figure]:
+def _calibration_figures(audit: CriterionAudit) -> list[Figure]:
+    if (calibration := audit.calibration) is None:
+        return []
+    name, write = ("Leniency", signed) if audit.scale.numeric else ("Leniency, points", points)
+    if audit.scale.numeric and not audit.higher_is_better:
+        name = "Harshness"
+    figures = [
+        Figure(name, calibration.leniency, write, "the judge's score less the people's, on the same answers"),
+        Figure("Spread ratio", calibration.spread_ratio, decimal, "how widely it uses the scale; 1 is as people do"),
+    ]
+    if best := calibration.threshold:
+        meaning = "how often pass or fail would match people at the best threshold, on answers not used to choose it"
+        figures.append(Figure(f"Match, passing from {best.best:g}", best.held_out_accuracy, percent, meaning))
+    return [figure for figure in figures if figure.estimate.defined]
+
+
+def _human_figures(audit: CriterionAudit) -> list[Figure]:
     if (humans := audit.humans) is None:
         return []
     return [
@@ -91,15 +119,22 @@ def human_figures(audit: CriterionAudit) -> list[Figure]:
     ]
 
 
-def _score_figures(name: str, score: Score, write: Format, axis: tuple[float, float] = (0, 1)) -> Iterator[Figure]:
-    yield Figure(f"{name}, judge", score.judge, write, "by the judge alone; carries any bias that the judge has", axis)
-    if score.human.defined:
-        yield Figure(f"{name}, people", score.human, write, "by the labelled answers alone", axis)
-    if score.corrected.defined:
-        yield Figure(f"{name}, corrected", score.corrected, write, "the two combined: the figure to quote", axis)
+def _length_figures(audit: CriterionAudit) -> list[Figure]:
+    if (length := audit.length) is None or not length.effect.defined:
+        return []
+    name, write, meaning = _LENGTH[length.unit]
+    return [Figure(name, length.effect, write, meaning)]
 
 
-def score_figures(audit: CriterionAudit) -> list[Figure]:
+def _position_figures(audit: CriterionAudit) -> list[Figure]:
+    return list(_figures(audit.position, _POSITION).values())
+
+
+def _noise_figures(audit: CriterionAudit) -> list[Figure]:
+    return [figure for figure in _figures(audit.noise, _NOISE).values() if figure.estimate.defined]
+
+
+def _answer_score_figures(audit: CriterionAudit) -> list[Figure]:
     figures: list[Figure] = []
     if audit.score and (name := audit.scale.score_name):
         figures += _score_figures(
@@ -113,44 +148,9 @@ def score_figures(audit: CriterionAudit) -> list[Figure]:
     return figures
 
 
-def length_figures(audit: CriterionAudit) -> list[Figure]:
-    if (length := audit.length) is None or not length.effect.defined:
-        return []
-    name, write, meaning = _LENGTH[length.unit]
-    return [Figure(name, length.effect, write, meaning)]
-
-
-def noise_figures(audit: CriterionAudit) -> list[Figure]:
-    return [figure for figure in _figures(audit.noise, _NOISE).values() if figure.estimate.defined]
-
-
-def position_figures(audit: CriterionAudit) -> list[Figure]:
-    return list(_figures(audit.position, _POSITION).values())
-
-
-def calibration_figures(audit: CriterionAudit) -> list[Figure]:
-    if (calibration := audit.calibration) is None:
-        return []
-    name, write = ("Leniency", signed) if audit.scale.numeric else ("Leniency, points", points)
-    if audit.scale.numeric and not audit.higher_is_better:
-        name = "Harshness"
-    figures = [
-        Figure(name, calibration.leniency, write, "the judge's score less the people's, on the same answers"),
-        Figure("Spread ratio", calibration.spread_ratio, decimal, "how widely it uses the scale; 1 is as people do"),
-    ]
-    if best := calibration.threshold:
-        meaning = "how often pass or fail would match people at the best threshold, on answers not used to choose it"
-        figures.append(Figure(f"Match, passing from {best.best:g}", best.held_out_accuracy, percent, meaning))
-    return [figure for figure in figures if figure.estimate.defined]
-
-
-def ungated_figures(audit: CriterionAudit) -> dict[str, list[Figure]]:
-    """By heading, leaving out the headings with nothing under them."""
-    groups = {
-        "Agreement with people": agreement_figures(audit) + calibration_figures(audit),
-        "People among themselves": human_figures(audit),
-        "Bias": length_figures(audit) + position_figures(audit),
-        "Noise": noise_figures(audit),
-        "The answers' score": score_figures(audit),
-    }
-    return {heading: figures for heading, figures in groups.items() if figures}
+def _score_figures(name: str, score: Score, write: Format, axis: tuple[float, float] = (0, 1)) -> Iterator[Figure]:
+    yield Figure(f"{name}, judge", score.judge, write, "by the judge alone; carries any bias that the judge has", axis)
+    if score.human.defined:
+        yield Figure(f"{name}, people", score.human, write, "by the labelled answers alone", axis)
+    if score.corrected.defined:
+        yield Figure(f"{name}, corrected", score.corrected, write, "the two combined: the figure to quote", axis)

@@ -1,17 +1,17 @@
-"""Versions of a judge, side by side."""
+"""Builds the part of an audit's report that sets the versions of a judge side by side."""
 
-import shlex
 from collections.abc import Iterator
 
+from judgeaudit.advice import Option
 from judgeaudit.audit.checks.wordings import Revision
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.formatting import decimal, signed
 from judgeaudit.report.charts import Cells, cell
-from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Verbatim
-from judgeaudit.report.documents.audit.evidence import Allowance, quotes_of
+from judgeaudit.report.document import Block, Bullets, Note, Paragraph, Part, Verbatim, as_typed
+from judgeaudit.report.documents.audit.evidence import QuoteBudget, quotes_of
 
 _DETAILED = 3
-"""The latest revisions of each criterion. The JSON has them all."""
+"""How many of each criterion's latest revisions are shown in detail. The JSON has them all."""
 _HEADER = ("Version", "Gain in kappa", "Before", "After", "Mended", "Broken", "Against", "Edited")
 
 
@@ -24,10 +24,13 @@ def overview_parts(audit: Audit) -> Iterator[Part]:
             if not each.gain.defined
         ]
         if any(each.gain.defined and each.half != "test" for each in revisions):
-            text = "These labels may have taught the edits, so a gain here proves nothing. --split test measures it."
+            text = (
+                "The edits may have been made from these labels, so a gain here proves nothing. "
+                f"{Option('split', 'test')} measures it on other labels."
+            )
             blocks.append(Note("Mind", text))
         blocks.append(Paragraph("For an earlier version's own verdict, add:"))
-        blocks.append(Verbatim(f"--judge={shlex.quote(revisions[-1].earlier)}"))
+        blocks.append(Verbatim(as_typed(Option("judge", revisions[-1].earlier))))
         yield Part(blocks, f"Wordings of {criterion}")
 
 
@@ -43,14 +46,14 @@ def _row(revision: Revision) -> tuple[str, ...]:
     return revision.judge, *figures, revision.earlier, ", ".join(edit.part for edit in revision.edits)
 
 
-def detail_parts(revisions: list[Revision], allowance: Allowance) -> Iterator[Part]:
+def detail_parts(revisions: list[Revision], budget: QuoteBudget) -> Iterator[Part]:
     for criterion, own in _by_criterion(revisions).items():
         for each in own[-_DETAILED:]:
-            blocks = list(_details(each, allowance if each is own[-1] else allowance.folded))
+            blocks = list(_details(each, budget if each is own[-1] else budget.folded))
             yield Part(blocks, f"From {each.earlier} to {each.judge}, on {criterion}", "evidence")
 
 
-def _details(revision: Revision, allowance: Allowance) -> Iterator[Block]:
+def _details(revision: Revision, budget: QuoteBudget) -> Iterator[Block]:
     yield Bullets(
         [
             f"{verb} {edit.part}: {line}"
@@ -60,4 +63,4 @@ def _details(revision: Revision, allowance: Allowance) -> Iterator[Block]:
         ]
     )
     for word, answers in (("Broken", revision.broken), ("Mended", revision.mended)):
-        yield from quotes_of(word, answers.examples, answers.count, allowance)
+        yield from quotes_of(word, answers.examples, answers.count, budget)
