@@ -132,7 +132,7 @@ def test_the_page_shows_the_gain_and_the_error_at_each_share(world):
 def test_a_page_that_decides_nothing_sends_nobody_to_label_it_all(world):
     page = calibrate_judge(world.scores, world.labels[:500], "out.csv", max_error=0.001).to_html()
     assert "None lies wholly under the allowed error" in page
-    assert (page.count("Next:"), "--abstained" in page, 'class="chosen"' in page) == (1, False, False)
+    assert (page.count("Next:"), "abstained=True" in page, 'class="chosen"' in page) == (1, False, False)
 
 
 def test_its_page_can_be_written_again(world, cli):
