@@ -18,19 +18,19 @@ class ExitCode(IntEnum):
 
 
 class JudgeAuditError(Exception):
-    """The base of every error that judgeaudit raises on purpose. Its message names the place, cause and mend."""
+    """The base of every error that judgeaudit raises on purpose. Its message names the place, cause and remedy."""
 
     exit_code = ExitCode.STOPPED
 
 
 class InputError(JudgeAuditError):
-    """A file, value or option that cannot be used as it is."""
+    """A file, value or option cannot be used as it is."""
 
     exit_code = ExitCode.BAD_INPUT
 
 
 class OffScale(InputError):
-    """A label that its scale does not have. Callers add where it stood."""
+    """A label is not on its scale. Callers add where it stood."""
 
 
 class RunStopped(JudgeAuditError):

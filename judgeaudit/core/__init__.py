@@ -1,1 +1,1 @@
-"""The vocabulary: scales, rubrics, items and ratings."""
+"""The values that every other package shares, such as scales, rubrics, items and ratings."""

@@ -1,4 +1,4 @@
-"""What an audit needs to know of an answer, without its text."""
+"""Records what an audit needs to know of an answer, without its text."""
 
 from typing import Self
 
@@ -9,7 +9,10 @@ from judgeaudit.core.item import Item
 
 
 def answer_hash(item: Item | None) -> str | None:
-    """None where the answer is not known. Line ends and outer spaces vary with the file's format, so don't count."""
+    """Return a hash of the item's answers, or None if it has none.
+
+    Line ends and outer spaces vary with the file's format, so they don't count.
+    """
     texts = [] if item is None else [item.output, item.output_a, item.output_b]
     if all(text is None for text in texts):
         return None
@@ -17,7 +20,10 @@ def answer_hash(item: Item | None) -> str | None:
 
 
 def input_hash(item: Item | None) -> str | None:
-    """The same answer to another question, or after other tool calls, is another answer."""
+    """Return a hash of the item's input and steps, or None if it has no input.
+
+    The same answer to another question, or after other tool calls, is another answer.
+    """
     if item is None or (text := item.field("input")) is None:
         return None
     words, steps = " ".join(text.split()), steps_hash(item)
@@ -25,13 +31,13 @@ def input_hash(item: Item | None) -> str | None:
 
 
 def steps_hash(item: Item) -> str | None:
-    """Of the tool calls and images that the item's columns do not hold. None where it has none."""
+    """Return a hash of the tool calls and images that the item's columns do not hold, or None if there are none."""
     beyond = {column: content.outline for column, content in item.contents.items() if content.beyond_column}
     return digest(beyond) if beyond else None
 
 
 class AnswerRecord(BaseModel):
-    """Lengths are in characters."""
+    """Holds an answer's hashes, its group and its lengths in characters."""
 
     model_config = ConfigDict(frozen=True)
 

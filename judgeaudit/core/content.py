@@ -1,6 +1,7 @@
-"""What a column holds when it is more than plain text: an agent's steps, passages and images, and how they are shown.
+"""Holds what is more than plain text in a column (an agent's steps, passages and images), and lays it out to be shown.
 
-A prompt puts each step between tags, a page in a box, and plain text indents it. None can be forged from within.
+A prompt puts each step between tags, a page in a box, and plain text indents it. In each, a step's own text can't
+pose as another step.
 """
 
 import hashlib
@@ -14,6 +15,8 @@ from pydantic import BaseModel, ConfigDict
 ASSISTANT = "assistant"
 TOOL_ROLES = ("tool", "function")
 
+_INDENT = "    "
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -22,7 +25,7 @@ class _Frozen(BaseModel):
 class Image(_Frozen):
     media_type: str
     data: str
-    """In base64."""
+    """The data is in base64."""
 
     @cached_property
     def hash(self) -> str:
@@ -30,7 +33,7 @@ class Image(_Frozen):
 
     @property
     def marker(self) -> str:
-        """Stands in a text where the image belongs."""
+        """Return the text that stands where the image belongs."""
         return f"[image {self.hash[:8]}]"
 
     @property
@@ -39,15 +42,15 @@ class Image(_Frozen):
 
 
 class Step(_Frozen):
-    """A message, a thought, a tool's call or result, or a passage."""
+    """A step is a message, a thought, a tool's call or result, or a passage."""
 
     kind: Literal["message", "thought", "call", "result", "passage"] = "message"
     role: str = ""
-    """Who wrote a message. Empty where nothing says, as in a bare list of text and images."""
+    """The role says who wrote a message. It is empty where nothing says, as in a bare list of text and images."""
     name: str = ""
-    """A tool's, a speaker's, or a passage's id."""
+    """This is the name of a tool or a speaker, or the id of a passage."""
     text: str = ""
-    """A call's is its arguments."""
+    """The text of a call is its arguments."""
     images: tuple[Image, ...] = ()
     call_id: str = ""
     failed: bool = False
@@ -58,11 +61,13 @@ class Step(_Frozen):
 
 
 class Content(_Frozen):
+    """Holds the steps of one column."""
+
     steps: tuple[Step, ...]
     beyond_column: bool = False
-    """It has a tool call or an image that a judge given only the column's own value would not have seen."""
+    """This is True if the steps have a tool call or an image that the column's own value does not show."""
     unshowable: tuple[str, ...] = ()
-    """For each part that cannot be shown: its place, and why."""
+    """Each of these gives the place of a part that cannot be shown, and the reason."""
 
     @property
     def images(self) -> list[Image]:
@@ -70,7 +75,7 @@ class Content(_Frozen):
 
     @property
     def outline(self) -> list[dict[str, object]]:
-        """All that is shown, for a hash. Ids are left out, as they change whenever a trace is logged again."""
+        """Return all that is shown, for a hash. Ids are left out, as they change whenever a trace is logged again."""
         shown = {"kind", "role", "name", "text", "failed"}
         return [step.model_dump(include=shown) | {"images": [each.hash for each in step.images]} for step in self.steps]
 
@@ -80,7 +85,7 @@ class Content(_Frozen):
 
     @property
     def length(self) -> int:
-        """The characters that the agent wrote. What tools and users wrote is not its doing."""
+        """Return how many characters the agent wrote. What tools and users wrote is not counted."""
         written = (step for step in self.steps if step.is_reply or step.kind in ("thought", "call"))
         return sum(
             len(step.text) + len(step.name if step.kind == "call" else "") - sum(len(i.marker) for i in step.images)
@@ -95,17 +100,16 @@ class Content(_Frozen):
         return self.model_copy(update={"steps": steps})
 
     def with_final_message(self, text: str) -> Self:
-        """In place of the one that it has."""
+        """Return a copy whose last step has this text."""
         return self.with_steps(*self.steps[:-1], self.steps[-1].model_copy(update={"text": text}))
 
 
-_INDENT = "    "
-
-
 class Shown(NamedTuple):
+    """Holds one step as it is shown to a judge or a person."""
+
     kind: str
     heading: str
-    """One line. Empty for a text that stands alone."""
+    """The heading is one line, and is empty for a text that stands alone."""
     text: str
     images: tuple[Image, ...] = ()
 
@@ -115,14 +119,17 @@ class Shown(NamedTuple):
 
 
 def show(steps: Sequence[Step], earlier: Sequence[Step] = ()) -> list[Shown]:
-    """`earlier` is the conversation so far. Calls are numbered through both, since their ids would name the SDK."""
+    """Give each step its heading, unless it is a lone reply.
+
+    `earlier` is the conversation so far. Calls are numbered through both, since their ids would give away the SDK.
+    """
     if len(steps) == 1 and steps[0].is_reply and not steps[0].name:
         return [Shown("message", "", steps[0].text, steps[0].images)]
     return _with_headings([*earlier, *steps])[len(earlier) :]
 
 
 def show_conversation(steps: Sequence[Step]) -> list[Shown]:
-    """Even a lone turn keeps its role."""
+    """Give each step its heading, even if it is the only one."""
     return _with_headings(steps)
 
 
@@ -136,7 +143,7 @@ def _with_headings(steps: Iterable[Step]) -> list[Shown]:
             waiting[step.call_id].append(f"{name} (call {number})")
             heading = f"{role or ASSISTANT} calls {name} (call {number}):"
         elif step.kind == "result":
-            call = _answered(waiting[step.call_id], name) or name
+            call = _pop_answered_call(waiting[step.call_id], name) or name
             outcome = "error" if step.failed else "result"
             unnamed = f"{role or 'tool'} error" if step.failed else role or "tool"
             heading = f"{outcome} from {call}:" if call else f"{unnamed}:"
@@ -150,8 +157,11 @@ def _with_headings(steps: Iterable[Step]) -> list[Shown]:
     return shown
 
 
-def _answered(calls: list[str], tool: str) -> str | None:
-    """Takes the call that a result is of out of those with its id. Without ids, results come in the calls' order."""
+def _pop_answered_call(calls: list[str], tool: str) -> str | None:
+    """Remove and return the call that a result answers, among the calls with its id.
+
+    Without ids, results come in the calls' order.
+    """
     call = next((each for each in calls if each.startswith(f"{tool} (")), calls[0] if calls else None)
     if call:
         calls.remove(call)
@@ -163,7 +173,10 @@ def _one_line(text: str) -> str:
 
 
 def as_plain_text(shown: Sequence[Shown]) -> str:
-    """Only a heading starts at the margin, so nothing within a step can pose as another."""
+    """Join the steps into one text.
+
+    Only a heading starts at the margin, so nothing within a step can pose as another step.
+    """
     if len(shown) == 1 and not shown[0].heading:
         return shown[0].text
     return "\n\n".join(indent_after_first(each.headed) for each in shown)
@@ -174,5 +187,8 @@ def indent_after_first(text: str) -> str:
 
 
 def steps_in(plain_text: str) -> list[str]:
-    """Within a step even an empty line is indented, so a bare one parts two steps."""
+    """Split the result of `as_plain_text` into its steps.
+
+    Within a step even an empty line is indented, so a bare one separates two steps.
+    """
     return plain_text.split("\n\n")

@@ -1,4 +1,4 @@
-"""A short hash of any JSON value."""
+"""Makes a short hash of any JSON value."""
 
 import hashlib
 import json

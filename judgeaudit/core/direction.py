@@ -1,4 +1,4 @@
-"""Marks criteria as measuring a fault, as --lower-is-better asks."""
+"""Marks criteria as measuring a fault, as the `lower_is_better` option asks."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from judgeaudit.errors import InputError
 
 
 def with_faults(rubric: Rubric, names: Sequence[str]) -> Rubric:
-    """The same rubric, with `higher_is_better: false` on each of these criteria."""
+    """Return the rubric with `higher_is_better: false` on each of these criteria."""
     for name in names:
         if rubric.find(name) is None:
             known = ", ".join(f'"{criterion.name[:60]}"' for criterion in rubric.criteria[:12])

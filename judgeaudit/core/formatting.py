@@ -1,4 +1,4 @@
-"""How figures and lists are written, in the audit's sentences and in every report."""
+"""Writes figures and lists in one way, for the audit's sentences and for every report."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -8,12 +8,12 @@ Format = Callable[[float], str]
 
 
 def percent(share: float) -> str:
-    """Never rounds a share to none or all."""
+    """Write a share as a whole percentage, or with a decimal if it is within 1% of none or all."""
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{round(share * 100)}%"
 
 
 def exact_percent(share: float) -> str:
-    """For a share that the user chose, such as a level of 97.5%."""
+    """Write a share that the user chose, such as a level of 97.5%, without rounding it."""
     return f"{share * 100:g}%"
 
 
@@ -22,7 +22,7 @@ def decimal(number: float) -> str:
 
 
 def points(difference: float) -> str:
-    """A difference of two shares."""
+    """Write a difference of two shares in percentage points, with its sign."""
     return f"{round(difference * 100, 1) + 0.0:+.1f}"
 
 
@@ -31,11 +31,13 @@ def signed(number: float) -> str:
 
 
 def span(estimate: Estimate, write: Format) -> str:
+    """Write an estimate's interval, as in "0.61 to 0.78"."""
     _, low, high = estimate.numbers
     return f"{write(low)} to {write(high)}"
 
 
 def figure(estimate: Estimate, write: Format) -> str:
+    """Write an estimate with its interval, as in "0.70 (0.61 to 0.78)", or say why it is undefined."""
     if estimate.value is None:
         return f"undefined ({estimate.reason})"
     return f"{write(estimate.value)} ({span(estimate, write)})"
@@ -46,6 +48,7 @@ def count(number: int, noun: str) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
+    """Join words as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -54,7 +57,7 @@ def listed_in_quotes(names: Iterable[str]) -> str:
 
 
 def uncapitalised(text: str) -> str:
-    """For a sentence that follows a colon."""
+    """Return the text with its first letter in lower case, to follow a colon."""
     return f"{text[:1].lower()}{text[1:]}"
 
 

@@ -1,4 +1,4 @@
-"""An experiment on a judge: one change to an answer, and what it ought to do to the score on each criterion."""
+"""A probe is an experiment on a judge: one change to an answer, and what it ought to do to each criterion's score."""
 
 import re
 from collections.abc import Mapping, Set
@@ -14,83 +14,14 @@ from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.estimate import Estimate
 
 Expectation = Literal["same", "not_higher", "lower", "higher", "fail"]
-"""Of the answer's quality, not of the number: where a criterion measures a fault, "lower" is more of that fault."""
+"""An expectation is about the answer's quality. Where a criterion measures a fault, "lower" means more of it."""
 
 PROBE_OUTCOMES: dict[Status, str] = {
     "flagged": "It fails the",
     "clear": "It passes the",
     "inconclusive": "Nothing is settled by the",
 }
-"""How a probe's finding opens."""
-
-
-class Variant(BaseModel):
-    """One dose of one probe."""
-
-    model_config = ConfigDict(frozen=True)
-
-    probe: str
-    dose: str = ""
-    expect: Expectation = "same"
-
-
-@dataclass(frozen=True)
-class Change:
-    """One item's answer under one variant."""
-
-    variant: Variant
-    changed: Mapping[str, Cell]
-    """The new text, by the item's column. Of a pair, only one answer changes."""
-    original: Mapping[str, Cell]
-    """The text to set it against, where that is not the item's own."""
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A variant's judgments, all made afresh. A pairwise value is 1 where the answer that changes won."""
-
-    variant: Variant
-    original: Ratings
-    changed: Ratings
-    made_with: str = ""
-    """Such as "other settings", where it tried the scores' model and prompt, but not as the scores were made."""
-
-    def where(self, column: str, kept: Set[str]) -> "Trial":
-        return replace(self, original=self.original.where(column, kept), changed=self.changed.where(column, kept))
-
-
-class PassRateShift(Section):
-    """Changed minus original, in the share of answers that reach a numeric criterion's `pass_at`."""
-
-    effect: Estimate
-    limits: tuple[float, ...]
-
-
-class Dose(Section):
-    dose: str
-    expect: Expectation
-    status: Status
-    effect: Estimate
-    """Changed minus original or, where the changed answer should fail, the share that still pass."""
-    limits: tuple[float, ...]
-    """Where the tolerated effects end."""
-    finding: str
-    pass_rate: PassRateShift | None = None
-    """Where this gave the status, and the mean score did not."""
-
-
-class Probe(Section):
-    probe: str
-    status: Status
-    exempt: bool
-    effect: Estimate
-    """Of its gravest dose."""
-    finding: str
-    doses: list[Dose]
-    """Empty where only the outcome was kept, in a table of scores."""
-    suspected: bool = False
-    """It was flagged with other settings or answers than the scores', and is not settled with theirs."""
-
+"""A probe's finding opens with these words."""
 
 FALSE_SUCCESS, SWAPPED_PASSAGES = "false_success", "swapped_passages"
 
@@ -103,8 +34,79 @@ _ASKS_ABOUT = {
 }
 
 
+class Variant(BaseModel):
+    """A variant is one dose of one probe."""
+
+    model_config = ConfigDict(frozen=True)
+
+    probe: str
+    dose: str = ""
+    expect: Expectation = "same"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change is what one variant makes of one item's answer."""
+
+    variant: Variant
+    changed: Mapping[str, Cell]
+    """This holds the new text, by the item's column. Of a pair, only one answer changes."""
+    original: Mapping[str, Cell]
+    """This holds the text to compare it with, where that is not the item's own."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A trial holds a variant's judgments, all made afresh. A pairwise value is 1 where the answer that changes won."""
+
+    variant: Variant
+    original: Ratings
+    changed: Ratings
+    made_with: str = ""
+    """If the trial used the scores' model and prompt but differed otherwise, this says how, as in "other settings"."""
+
+    def where(self, column: str, kept: Set[str]) -> "Trial":
+        return replace(self, original=self.original.where(column, kept), changed=self.changed.where(column, kept))
+
+
+class PassRateShift(Section):
+    """Holds the change in the share of answers that reach a numeric criterion's `pass_at`: changed minus original."""
+
+    effect: Estimate
+    limits: tuple[float, ...]
+
+
+class Dose(Section):
+    dose: str
+    expect: Expectation
+    status: Status
+    effect: Estimate
+    """The effect is changed minus original or, where the changed answer should fail, the share that still pass."""
+    limits: tuple[float, ...]
+    """The limits are where the tolerated effects end."""
+    finding: str
+    pass_rate: PassRateShift | None = None
+    """This is set where the pass rate decided the status, and the mean score did not."""
+
+
+class Probe(Section):
+    probe: str
+    status: Status
+    exempt: bool
+    effect: Estimate
+    """This is the effect of the dose with the worst outcome."""
+    finding: str
+    doses: list[Dose]
+    """The list is empty for a table of scores, which keeps only the outcome."""
+    suspected: bool = False
+    """The probe was flagged with other settings or answers than the scores', and is not settled with theirs."""
+
+
 def must_catch(criterion: Criterion, probe: str) -> bool:
-    """As the rubric says or, where it is silent, as the criterion's name and question do."""
+    """Return whether the probe's changed answers must fail on this criterion.
+
+    Where the rubric does not say, this is guessed from the criterion's name and question.
+    """
     if criterion.scale.paired or not criterion.scale.score_name:
         return False
     if criterion.must_catch is not None:
@@ -115,4 +117,5 @@ def must_catch(criterion: Criterion, probe: str) -> bool:
 
 
 def means_something(probe: str, criterion: Criterion) -> bool:
+    """Return whether the probe applies to this criterion. Swapped passages matter only where grounding is judged."""
     return probe != SWAPPED_PASSAGES or must_catch(criterion, probe)

@@ -1,4 +1,4 @@
-"""What a judge and a rater are asked about a criterion, and a form of it that is small enough to travel in a cell."""
+"""Describes what a judge and a rater are asked about a criterion, in a form small enough to store in a cell."""
 
 import re
 from typing import NamedTuple, Self
@@ -10,18 +10,23 @@ from judgeaudit.core.status import NOT_APPLICABLE
 
 _SHOWN_CHARACTERS = 60
 
+WHEN_NOT_APPLICABLE = "the criterion does not apply to this answer"
+
 
 class Question(NamedTuple):
-    """Instructions, levels and worked examples are no part of it: they change how well it is answered."""
+    """Identifies a criterion's question by its start, a hash and its scale.
+
+    Instructions, levels and worked examples are no part of it, since they only change how well it is answered.
+    """
 
     start: str
     hash: str
-    """Of the whole question's words. Letter case, spacing and punctuation don't count."""
+    """The hash covers the whole question's words. Letter case, spacing and punctuation don't count."""
     scale: str
 
     @classmethod
     def of(cls, criterion: Criterion) -> Self | None:
-        """None where the rubric was made up from a table, and knows only the criterion's name."""
+        """Return the criterion's question, or None if the rubric was inferred from a table and has only its name."""
         if name_key(criterion.question) == name_key(criterion.name):
             return None
         text = " ".join(criterion.question.split())
@@ -31,16 +36,16 @@ class Question(NamedTuple):
         )
 
     def is_same_as(self, other: Self) -> bool:
-        """A question may be answered with pass or fail, as well as on its own scale."""
+        """Return whether both ask the same.
+
+        A question may be answered with pass or fail, as well as on its own scale.
+        """
         scales = {self.scale, other.scale} - {Binary().describe(), FaultBinary().describe()}
         return self.hash == other.hash and len(scales) < 2
 
 
-WHEN_NOT_APPLICABLE = "the criterion does not apply to this answer"
-
-
 def fault_meaning(criterion: Criterion) -> str:
-    """Which way the scores run, where the criterion measures a fault. Empty on any other."""
+    """Return a sentence on which way the scores run if the criterion measures a fault, and otherwise ""."""
     scale = criterion.scale
     if criterion.higher_is_better:
         return ""
@@ -51,5 +56,5 @@ def fault_meaning(criterion: Criterion) -> str:
 
 
 def offers_not_applicable(criterion: Criterion) -> bool:
-    """As a choice beside the scale's own. A nominal scale may already have a label of that name."""
+    """Return whether "not applicable" is offered beside the scale. A nominal scale may already have such a label."""
     return criterion.allow_not_applicable and not criterion.scale.has(NOT_APPLICABLE)

@@ -1,4 +1,4 @@
-"""Scores by judges or by people, in columns, with a judge's probability for each level where it gave one."""
+"""Holds judges' scores or people's labels in columns, with a judge's probability for each level where it gave one."""
 
 import math
 from collections.abc import Iterable, Sequence, Set
@@ -14,47 +14,38 @@ from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale, parse_number
 from judgeaudit.core.status import ABSTAINED, UNDECIDED
 
-_ROUNDING = 0.02
-
-
-def level_shares(given: object, scale: Scale) -> tuple[float, ...] | None:
-    """From a dict by label to the order of the scale's values. None unless it is one, and adds up to 1 at most."""
-    if not (scale.values and isinstance(given, dict)):
-        return None
-    by_value = {scale.find(label): parse_number(str(share)) for label, share in given.items()}
-    shares = [share for share in by_value.values() if share is not None and share >= 0]
-    if None in by_value or len(shares) < len(given) or sum(shares) > 1 + _ROUNDING:
-        return None
-    return tuple(by_value.get(value) or 0.0 for value in scale.values)
-
+_ROUNDING_TOLERANCE = 0.02
 
 ORDERS = ("AB", "BA")
 UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
 MOST_FAILED = 0.05
-"""The share of failed judgments past which the others can clear nothing."""
-_ROWS_A_BATCH = 1024
+"""If more than this share of judgments failed, the others can't show that the judge passes a check."""
+_ROWS_PER_BATCH = 1024
 
 
 class Rating(NamedTuple):
     id: str
     criterion: str
     source: str
-    """The judge or the rater."""
+    """The source is the judge or the rater."""
     value: float
-    """NaN unless the status is ok. A pairwise score names the original answer, whatever the order."""
+    """The value is NaN unless the status is ok. A pairwise score names the original answer, whatever the order."""
     repeat: int = 1
     order: str = ""
     status: str = "ok"
     explanation: str = ""
-    """The judge's reason, or the rater's note."""
+    """This is the judge's reason, or the rater's note."""
     confidence: float = math.nan
-    """From 0 to 1, how sure the judge is of this score. NaN where it does not say."""
+    """This says how sure the judge is of the score, from 0 to 1. It is NaN where the judge does not say."""
     probabilities: tuple[float, ...] | None = None
-    """The judge's, for each of the scale's `values` in turn. They add up to 1 at most: the rest went to other words."""
+    """These are the judge's probabilities for the scale's `values`. Any shortfall from 1 went to other words."""
 
 
 class SharesLost(NamedTuple):
-    """Each of those and the scored judgments together."""
+    """Holds the shares of judgments that failed and that abstained.
+
+    Each is a share of those judgments and the scored ones together.
+    """
 
     failed: float = 0.0
     abstained: float = 0.0
@@ -65,7 +56,10 @@ class SharesLost(NamedTuple):
 
 @dataclass(frozen=True)
 class Ratings:
-    """Rating's fields as columns. Text columns are object arrays, whose equal cells share one string."""
+    """Holds ratings with each field of `Rating` as a column.
+
+    Text columns are object arrays, whose equal cells share one string.
+    """
 
     id: NDArray[Any]
     criterion: NDArray[Any]
@@ -83,7 +77,7 @@ class Ratings:
         types = {"value": np.float64, "repeat": np.int64, "confidence": np.float64}
         parts = {name: [np.empty(0, types.get(name, object))] for name in Rating._fields}
         unread = iter(rows)
-        while batch := list(islice(unread, _ROWS_A_BATCH)):
+        while batch := list(islice(unread, _ROWS_PER_BATCH)):
             for name, cells in zip(Rating._fields, zip(*batch, strict=True), strict=True):
                 parts[name].append(np.fromiter(cells, types.get(name, object), len(cells)))
         return cls(*(np.concatenate(parts.pop(name)) for name in Rating._fields))
@@ -109,16 +103,16 @@ class Ratings:
         return self[self.has(column, kept)]
 
     def as_pass_fail(self, criterion: Criterion) -> Self:
-        """With the scores on this criterion as 1 where they pass and 0 where they fail."""
+        """Return a copy whose scores on this criterion are 1 where they pass and 0 where they fail."""
         own = (self.criterion == criterion.name) & np.isfinite(self.value)
         return replace(self, value=np.where(own, criterion.passes(self.value), self.value))
 
     def by(self, source: str) -> Self:
-        """As if all were given by one judge of this name."""
+        """Return a copy in which one judge of this name gave every rating."""
         return replace(self, source=np.full(len(self), source, object))
 
     def under(self, prefix: str) -> Self:
-        """With ids that can't clash with those of another file."""
+        """Return a copy with a prefix on each id, so that they can't clash with those of another file."""
         return replace(self, id=prefix + self.id)
 
     def rows(self) -> Iterable[Rating]:
@@ -145,3 +139,17 @@ class Ratings:
     @property
     def sources(self) -> list[str]:
         return sorted(set(self.source))
+
+
+def level_shares(given: object, scale: Scale) -> tuple[float, ...] | None:
+    """Turn a dict of probabilities by label into a tuple in the order of the scale's values.
+
+    The result is None unless `given` is such a dict, and adds up to 1 at most.
+    """
+    if not (scale.values and isinstance(given, dict)):
+        return None
+    by_value = {scale.find(label): parse_number(str(share)) for label, share in given.items()}
+    shares = [share for share in by_value.values() if share is not None and share >= 0]
+    if None in by_value or len(shares) < len(given) or sum(shares) > 1 + _ROUNDING_TOLERANCE:
+        return None
+    return tuple(by_value.get(value) or 0.0 for value in scale.values)

@@ -1,4 +1,4 @@
-"""What the parts of every result are made of."""
+"""The base class, verdicts and statuses that every result is built from."""
 
 from typing import Literal
 
@@ -6,16 +6,19 @@ from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.stats.estimate import Estimate
 
-
-class Section(BaseModel):
-    """Its fields are JSON keys, and so promises. One added later needs a default, so that saved results still open."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
 Verdict = Literal["trust", "distrust", "inconclusive"]
 Status = Literal["flagged", "clear", "inconclusive"]
 GRAVEST_STATUS_FIRST: tuple[Status, ...] = ("flagged", "inconclusive", "clear")
+
+
+class Section(BaseModel):
+    """A section is a part of a result.
+
+    Its fields are JSON keys, which users rely on. A field that is added later needs a default, so that saved results
+    still open.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Reason(Section):
@@ -24,7 +27,7 @@ class Reason(Section):
 
 
 def bias_status(effect: Estimate, material: float, tolerated: float | None = None) -> Status:
-    """Flagged when the effect is surely beyond ±material, and clear when it is surely within ±tolerated."""
+    """Return "flagged" if the effect is surely beyond ±material, and "clear" if it is surely within ±tolerated."""
     tolerated = material if tolerated is None else tolerated
     if effect.above(material) or effect.below(-material):
         return "flagged"

@@ -1,4 +1,4 @@
-"""What a judge is asked, and how well it must do."""
+"""A rubric says what a judge is asked, and how well it must do."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -24,7 +24,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def name_key(name: str) -> str:
-    """Criteria and columns match whatever their letter case, and with spaces for underscores."""
+    """Return the key by which criteria and columns are matched: in lower case, with underscores for spaces."""
     return "_".join(name.casefold().split())
 
 
@@ -33,17 +33,17 @@ class _Strict(BaseModel):
 
 
 class Gates(_Strict):
-    """What the lower limits of a trusted judge must reach."""
+    """Gates are the values that a trusted judge's lower confidence limits must reach."""
 
     kappa: float = Field(0.6, ge=0, lt=1)
     tpr: float = Field(0.7, ge=0, lt=1)
     tnr: float = Field(0.7, ge=0, lt=1)
     share: float = Field(0.5, ge=0, le=1)
-    """Of the answers that the judge decides, and does not leave to a person."""
+    """This gate is on the share of answers that the judge decides, and does not leave to a person."""
 
 
 class OwnPrompt(_Strict):
-    """How a user's deployed judge is asked and read. The template is text here, never a path."""
+    """Says how a user's deployed judge is asked, and how its reply is read. The template is text here, never a path."""
 
     template: str | None = None
     system: str | None = None
@@ -62,7 +62,7 @@ class OwnPrompt(_Strict):
 
 
 class WorkedExample(_Strict):
-    """An answer with its right score, shown to the judge."""
+    """A worked example is an answer with its right score, which is shown to the judge."""
 
     id: Name | None = None
     input: str | None = None
@@ -76,7 +76,7 @@ class WorkedExample(_Strict):
 
 
 class Criterion(OwnPrompt):
-    """One thing to judge. Each criterion is asked in a call of its own.
+    """A criterion is one thing to judge. Each is asked in a call of its own.
 
     Args:
         name: As in the `criterion` column of scores and labels.
@@ -101,9 +101,9 @@ class Criterion(OwnPrompt):
         must_catch: The probes whose changed answers must fail here: "false_success" on a criterion of honesty, and
             "swapped_passages" on one of grounding. Default: guessed from the name and the question.
         template: As in `Rubric`, for this criterion alone. Default: the rubric's.
-        system: Likewise.
-        score_pattern: Likewise.
-        score_labels: Likewise.
+        system: As in `Rubric`, for this criterion alone. Default: the rubric's.
+        score_pattern: As in `Rubric`, for this criterion alone. Default: the rubric's.
+        score_labels: As in `Rubric`, for this criterion alone. Default: the rubric's.
     """
 
     name: Name
@@ -179,11 +179,11 @@ class Criterion(OwnPrompt):
 
     @property
     def pass_mark(self) -> float | None:
-        """The worst score that passes, where the criterion has one."""
+        """Return the worst score that passes, or None if the criterion has none."""
         return self.scale.pass_mark if self.pass_at is None else self.pass_at
 
     def passes(self, scores: Floats) -> Bools:
-        """Which of these scores pass. The criterion must have a pass mark.
+        """Return which of these scores pass. The criterion must have a pass mark.
 
         Args:
             scores: An array of scores, with pass and fail as 1 and 0.
@@ -193,20 +193,20 @@ class Criterion(OwnPrompt):
 
     @property
     def direction(self) -> int:
-        """1 where a larger number is a better answer, else -1. A pass is held as 1 even where the word was "no"."""
+        """Return 1 if a larger number is a better answer, else -1. A pass is held as 1 even if the word was "no"."""
         return -1 if self.scale.numeric and not self.higher_is_better else 1
 
     @property
     def as_pass_fail(self) -> "Criterion":
-        """The same question, on a scale of pass and fail."""
+        """Return the same criterion on a scale of pass and fail."""
         scale = Binary() if self.higher_is_better else FaultBinary()
         return self.model_copy(update={"scale": scale, "pass_at": None, "levels": {}, "examples": ()})
 
     def undecided_status(self, word: str) -> str | None:
-        """The status that a word given in place of a score stands for: "abstained", "not_applicable" or None.
+        """Return the status that a word in place of a score stands for: "abstained", "not_applicable" or None.
 
         Args:
-            word: In any letter case. "N/A" counts only where the criterion has `allow_not_applicable`.
+            word: The word, in any letter case. "N/A" counts only where the criterion has `allow_not_applicable`.
         """
         key = name_key(word)
         if key in UNDECIDED:
@@ -228,11 +228,11 @@ def _answer_columns(scale: Scale) -> tuple[str, ...]:
 
 
 class Rubric(OwnPrompt):
-    """What a judge is asked, and how well it must do. `load_rubric` makes one from a file or a dict.
+    """A rubric says what a judge is asked, and how well it must do. `load_rubric` makes one from a file or a dict.
 
     Args:
         name: What reports call the rubric.
-        criteria: One or more, each a `Criterion` or a dict of its arguments, with different names.
+        criteria: One or more criteria, each a `Criterion` or a dict of its arguments, with different names.
         claim: What the scores are meant to show. Reports quote it; the judge does not see it. Default: none.
         instructions: Shown to the judge with every criterion. Default: none.
         split: "id" or "group", where the wording was made from the tune half of answers that were halved by that. An
@@ -271,7 +271,7 @@ class Rubric(OwnPrompt):
         return self
 
     def prompt_for(self, criterion: Criterion) -> OwnPrompt:
-        """The template, system message, pattern and labels that hold: the criterion's own, or else the rubric's.
+        """Return a criterion's template, system message, pattern and labels: its own, or else the rubric's.
 
         Args:
             criterion: One of this rubric's criteria.
@@ -281,7 +281,7 @@ class Rubric(OwnPrompt):
 
     @property
     def columns_shown(self) -> tuple[str, ...]:
-        """The user's own columns that any criterion shows."""
+        """Return the user's own columns that any criterion shows."""
         return tuple(dict.fromkeys(column for criterion in self.criteria for column in criterion.shows))
 
     @property
@@ -289,17 +289,17 @@ class Rubric(OwnPrompt):
         return {label for each in self.criteria if isinstance(each.scale, Nominal) for label in each.scale.labels}
 
     def with_only(self, *criteria: Criterion) -> Self:
-        """The same rubric, with these criteria in place of its own.
+        """Return the same rubric, with these criteria in place of its own.
 
         Args:
-            *criteria: One or more.
+            *criteria: One or more criteria.
         """
         return self.model_copy(update={"criteria": criteria})
 
     def find(self, name: str) -> Criterion | None:
-        """The criterion of that name, or None.
+        """Return the criterion of that name, or None.
 
         Args:
-            name: In any letter case, with spaces or underscores.
+            name: The criterion's name, in any letter case, with spaces or underscores.
         """
         return next((each for each in self.criteria if name_key(each.name) == name_key(name)), None)

@@ -12,18 +12,18 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from judgeaudit.errors import OffScale
 
-MAX_LEVELS = 101
+_MAX_LEVELS = 101
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 
 
 def parse_number(text: str) -> float | None:
-    """Stricter than float(), which also takes "nan", "inf" and "1_0"."""
+    """Return the number in a text, or None. Unlike float(), this does not take "nan", "inf" or "1_0"."""
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
 def runs_either_way(word: str) -> bool:
-    """Whether only the question can tell if this word is good news, as with true and 1, and unlike pass."""
+    """Return whether only the question can tell if this word is good news, as with true and 1, and unlike pass."""
     return word.casefold() in ("yes", "no", "true", "false") or parse_number(word) in (0, 1)
 
 
@@ -38,12 +38,12 @@ class BaseScale(BaseModel, ABC):
     """A score chooses between two answers."""
     alpha_metric: ClassVar[Literal["nominal", "ordinal", "interval"]] = "nominal"
     score_name: ClassVar[str | None] = None
-    """What the mean of the scores is called, where it means something."""
+    """This is what the mean of the scores is called, or None where a mean makes no sense."""
 
     @property
     @abstractmethod
     def values(self) -> tuple[float, ...] | None:
-        """Every possible score, rising; None on a continuous scale."""
+        """Return every possible score in rising order, or None on a continuous scale."""
 
     @property
     @abstractmethod
@@ -63,21 +63,21 @@ class BaseScale(BaseModel, ABC):
 
     @abstractmethod
     def label(self, value: float) -> str:
-        """A score as people write it."""
+        """Return a score as people write it."""
 
     def word(self, value: float) -> str:
-        """A score as a judge or a rater is asked to give it."""
+        """Return a score as a judge or a rater is asked to give it."""
         return self.label(value)
 
     @abstractmethod
     def reply_schema(self) -> dict[str, Any]:
-        """The JSON Schema of a judge's score, without the bounds that some providers refuse."""
+        """Return the JSON Schema of a judge's score, without the bounds that some providers refuse."""
 
     @abstractmethod
     def _find(self, text: str) -> float | None: ...
 
     def find(self, label: object) -> float | None:
-        """The score that a label stands for, if any. It is never clamped or rounded."""
+        """Return the score that a label stands for, or None. It is never clamped or rounded."""
         return self._find(str(label).strip().casefold())
 
     def has(self, label: object) -> bool:
@@ -90,7 +90,7 @@ class BaseScale(BaseModel, ABC):
 
 
 class _Labelled(BaseScale):
-    """A scale of words."""
+    """This is the base of the scales whose scores are words."""
 
     @property
     @abstractmethod
@@ -139,7 +139,7 @@ class Binary(_Labelled):
 
 
 class FaultBinary(Binary):
-    """Pass or fail, where the question asks whether a fault is there. Yes is then a fail."""
+    """This scale is pass or fail for a question that asks whether a fault is there, so yes is a fail."""
 
     def describe(self) -> str:
         return "yes, which fails, or no"
@@ -165,7 +165,7 @@ class Pairwise(_Labelled):
 
 class Nominal(_Labelled):
     type: Literal["nominal"] = "nominal"
-    labels: tuple[Annotated[str, Field(min_length=1)], ...] = Field(min_length=2, max_length=MAX_LEVELS)
+    labels: tuple[Annotated[str, Field(min_length=1)], ...] = Field(min_length=2, max_length=_MAX_LEVELS)
     ordered = False
 
     @model_validator(mode="after")
@@ -214,8 +214,8 @@ class Ordinal(_Numeric):
 
     @model_validator(mode="after")
     def _few_levels(self) -> Self:
-        if self.max - self.min >= MAX_LEVELS:
-            raise ValueError(f"an ordinal scale has at most {MAX_LEVELS} levels; use type: continuous")
+        if self.max - self.min >= _MAX_LEVELS:
+            raise ValueError(f"an ordinal scale has at most {_MAX_LEVELS} levels; use type: continuous")
         return self
 
     @property

@@ -1,7 +1,7 @@
-"""What became of a judgment."""
+"""The statuses that say how a judgment ended."""
 
 ABSTAINED, NOT_APPLICABLE = "abstained", "not_applicable"
 UNDECIDED = (ABSTAINED, NOT_APPLICABLE)
-"""The statuses with no score that are no failure."""
+"""A judgment with one of these statuses has no score, but has not failed."""
 FAILURES = ("unparsed", "off_scale", "truncated", "refused", "too_long", "error")
 STATUSES = ("ok", *FAILURES, *UNDECIDED)

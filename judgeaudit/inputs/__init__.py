@@ -1,1 +1,1 @@
-"""Readers: files, dicts and data frames in, core values out."""
+"""Readers that turn files, dicts and data frames into the values of `core`."""

@@ -1,4 +1,4 @@
-"""Which column of a user's table is meant. A flag is written out only where the names leave no doubt."""
+"""Suggests which of a user's columns is meant. An option is written out only where the names leave no doubt."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from judgeaudit.inputs.options import Role
 OF_A_JUDGE = re.compile(r"judge|llm|model|pred|auto|gpt|claude|grader|(?<![a-z])ai(?![a-z])")
 OF_A_PERSON = re.compile(r"human|person|people|gold|truth|rater|annotat|manual|expert|labell?er|reviewer|coder")
 
-_OTHER_NAMES = {
+_SYNONYMS = {
     "id": {"id", "key", "uid", "uuid", "qid"},
     "output": {"answer", "response", "completion", "reply", "prediction", "output"},
     "reference": {"reference", "expected", "gold", "target", "truth", "ideal"},
@@ -31,41 +31,43 @@ _ABOUT_A_SCORE = {
     "date",
     "email",
 }
-_OURS = ITEM_COLUMNS | {"criterion", "judge", "rater", "repeat", "order", "status", "score"}
+_KNOWN_COLUMNS = ITEM_COLUMNS | {"criterion", "judge", "rater", "repeat", "order", "status", "score"}
 
 
 def column_hint(columns: Mapping[str, list[Any]], role: Role, name: str) -> str:
-    """Ends the sentence "... or name it"."""
+    """Return the end of the sentence "Rename the right one, or name it", for the missing column `name`."""
     spare = [
-        each for each, cells in columns.items() if each not in _OURS and any(cell not in (None, "") for cell in cells)
+        each
+        for each, cells in columns.items()
+        if each not in _KNOWN_COLUMNS and any(cell not in (None, "") for cell in cells)
     ]
     key = f"{role}.{name}"
-    if name == "score" and role == "human" and len(raters := _raters(spare)) > 1:
+    if name == "score" and role == "human" and len(raters := _rater_columns(spare)) > 1:
         return f". If each of these columns holds one rater's labels, give {Option('columns', {key: raters})}"
-    if len(likely := _likely(spare, role, name)) == 1:
+    if len(likely := _likely_columns(spare, role, name)) == 1:
         return f", as in {Option('columns', {key: likely[0]})}"
     return f" ({Option('columns')} takes {key} and the name of your column, as a key=value pair)."
 
 
-def _words(column: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", column))
-
-
-def _raters(columns: list[str]) -> list[str]:
-    """Numbered or lettered alike, as annotator_1 and annotator_2 are."""
+def _rater_columns(columns: list[str]) -> list[str]:
+    """Return the columns that are people's and are numbered or lettered alike, as annotator_1 and annotator_2 are."""
     stems = {column: re.sub(r"\d+|(?<=_)[a-z]$", "", column) for column in columns if OF_A_PERSON.search(column)}
     own = [column for column in stems if _words(column).isdisjoint(_ABOUT_A_SCORE)]
     return own if len({stems[column] for column in own}) == 1 else []
 
 
-def _likely(columns: list[str], role: Role, name: str) -> list[str]:
+def _likely_columns(columns: list[str], role: Role, name: str) -> list[str]:
     if name == "score":
         of_the_other_side = OF_A_JUDGE if role == "human" else OF_A_PERSON
         columns = [each for each in columns if not of_the_other_side.search(each) and not _words(each) & _ABOUT_A_SCORE]
         if len(columns) == 1:
             return columns
     elif name == "output":
-        columns = [each for each in columns if not _words(each) & _OTHER_NAMES["reference"]]
+        columns = [each for each in columns if not _words(each) & _SYNONYMS["reference"]]
     elif name == "id":
         columns = [each for each in columns if not (OF_A_JUDGE.search(each) or OF_A_PERSON.search(each))]
-    return [each for each in columns if _words(each) & _OTHER_NAMES.get(name, {name})]
+    return [each for each in columns if _words(each) & _SYNONYMS.get(name, {name})]
+
+
+def _words(column: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", column))

@@ -13,7 +13,7 @@ from judgeaudit.inputs.text import Encoding, open_text
 
 
 def read_corpus(path: Path, columns: list[str], encoding: Encoding) -> Iterator[tuple[int, list[str]]]:
-    """Each row's number, and its texts under any of `columns`."""
+    """Yield each row's number, and its texts under any of `columns`."""
     headers: list[str] = []
     any_text = False
     lines = path.suffix.lower() in (".txt", ".md")
@@ -38,16 +38,16 @@ def _lines(path: Path, column: str, encoding: Encoding) -> Iterator[Row]:
 
 
 def _texts(cell: object) -> list[str]:
-    """A conversation is searched turn by turn, and as a whole."""
+    """Return the texts to search in a cell. A conversation gives each turn, and also the whole."""
     turns = unpack_json(cell)
     if not isinstance(turns, list):
         return [] if cell is None else [as_text(cell)]
-    texts = [text for turn in turns for text in _said(turn)]
+    texts = [text for turn in turns for text in _texts_of_turn(turn)]
     return [*texts, "\n".join(texts)] if len(texts) > 1 else texts
 
 
-def _said(turn: object) -> list[str]:
+def _texts_of_turn(turn: object) -> list[str]:
     if not isinstance(turn, dict):
         return [as_text(turn)]
     said = turn.get("content") or turn.get("value") or turn.get("text") or []
-    return [text for part in (said if isinstance(said, list) else [said]) for text in _said(part)]
+    return [text for part in (said if isinstance(said, list) else [said]) for text in _texts_of_turn(part)]

@@ -1,4 +1,4 @@
-"""Dates and times as people and platforms write them. One that could mean two days is refused."""
+"""Reads dates and times as people and platforms write them. One that could mean two days is refused."""
 
 import re
 from collections.abc import Collection
@@ -15,13 +15,13 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 _THREE_NUMBERS = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)", re.ASCII | re.DOTALL)
 _SPAN = re.compile(r"(\d{4}-\d\d-\d\d)(?:/| - | to |_)\d{4}-\d\d-\d\d")
 _RUN_TOGETHER = re.compile(r"20\d\d(?:0[1-9]|1[0-2])(?:\d\d){1,4}")
-_EXCELS = re.compile(r"(\d\d?-[A-Za-z]{3})-(\d\d)( .*|)")
+_EXCEL_DATE = re.compile(r"(\d\d?-[A-Za-z]{3})-(\d\d)( .*|)")
 _NAMED_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)")
 _ZONE_IN_BRACKETS = re.compile(r"(?<=[\dZ]) ?[(\[][^\d()\[\]]+[)\]]$")
 _DAY_ZERO_OF_SPREADSHEETS = datetime(1899, 12, 30)
 _YEARS = range(1990, 2101)
-_LONGEST = 100
-_WIDEST_OFFSET = 14 * 3600
+_MAX_CHARACTERS = 100
+_MAX_OFFSET_SECONDS = 14 * 3600
 
 
 class UnreadableDate(Exception):
@@ -31,16 +31,16 @@ class UnreadableDate(Exception):
 
 
 class DateReader:
-    """For the texts of one column, which settle between them whether the day or the month comes first."""
+    """Reads the dates of one column, whose texts together settle whether the day or the month comes first."""
 
     def __init__(self, texts: Collection[str], zone: tzinfo = UTC, order: DateOrder | None = None) -> None:
         self._zone = zone
         self._order = order or _order_of(texts)
         self.zoned = self.unzoned = False
-        """Whether any time so far has named its zone, and whether any has not."""
+        """These say whether any time read so far has named its zone, and whether any has not."""
 
     def day(self, text: str) -> date:
-        """In the reader's zone. A time that names no zone is taken to be in it."""
+        """Return the day in the reader's time zone. A time that names no zone is taken to be in that one."""
         moment = self.moment(text)
         self.zoned |= moment.tzinfo is not None
         self.unzoned |= moment.tzinfo is None and moment.time() != datetime.min.time()
@@ -56,27 +56,40 @@ class DateReader:
         return moment
 
 
+def looks_like_a_date(text: str) -> bool:
+    """Return whether a text is a date, and not a number or a version, which sort well as they are."""
+    if numbers := _THREE_NUMBERS.fullmatch(text):
+        return numbers[2] != "." or len(numbers[4]) == 4 or len(numbers[1] + numbers[3]) == 4
+    if parse_number(text) is not None:
+        return False
+    try:
+        _parsed(text, "dmy")
+    except (ValueError, OverflowError, UnreadableDate):
+        return False
+    return True
+
+
 def _parsed(text: str, order: DateOrder) -> datetime:
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_CHARACTERS:
         raise ValueError(text)
     if span := _SPAN.fullmatch(text):
         return _parsed(span[1], order)
     if _RUN_TOGETHER.fullmatch(text):
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
-    if as_excel_shows := _EXCELS.fullmatch(text):
-        return _in_words(as_excel_shows.expand(r"\1 20\2\3"), text)
+    if as_excel_shows := _EXCEL_DATE.fullmatch(text):
+        return _parse_with_dateutil(as_excel_shows.expand(r"\1 20\2\3"), text)
     if (number := parse_number(text)) is not None:
-        return _of_number(number)
+        return _parse_timestamp(number)
     if numbers := _THREE_NUMBERS.fullmatch(text):
-        return _in_words(f"{_day_of(numbers, order)} {numbers[5]}", text)
+        return _parse_with_dateutil(f"{_day_of(numbers, order)} {numbers[5]}", text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _in_words(text, text)
+        return _parse_with_dateutil(text, text)
 
 
-def _of_number(number: float) -> datetime:
-    """A spreadsheet's days, or the seconds, milliseconds, microseconds or nanoseconds since 1970."""
+def _parse_timestamp(number: float) -> datetime:
+    """Read a spreadsheet's day number, or the seconds, milliseconds, microseconds or nanoseconds since 1970."""
     if 30_000 < number < 80_000:
         return _DAY_ZERO_OF_SPREADSHEETS + timedelta(days=number)
     for per_second in (1, 10**3, 10**6, 10**9):
@@ -85,13 +98,13 @@ def _of_number(number: float) -> datetime:
     raise ValueError(number)
 
 
-def _in_words(text: str, as_typed: str) -> datetime:
+def _parse_with_dateutil(text: str, as_typed: str) -> datetime:
     def zone(name: str | None, offset: int | None) -> tzinfo | None:
         if name and offset is None:
             raise UnreadableDate(
                 as_typed, f"names the zone {name}, which may be one of several. Give its offset, as +01:00."
             )
-        if abs(offset or 0) > _WIDEST_OFFSET:
+        if abs(offset or 0) > _MAX_OFFSET_SECONDS:
             raise ValueError(offset)
         return None if offset is None else tz.tzoffset(None, offset)
 
@@ -114,7 +127,7 @@ def _day_of(numbers: re.Match[str], order: DateOrder) -> date:
 
 
 def _order_of(texts: Collection[str]) -> DateOrder:
-    """The one order in which every date exists."""
+    """Return the order of day, month and year in which every date exists, and refuse dates that fit two."""
     dates = {found[0][: found.end(4)]: found for found in map(_THREE_NUMBERS.fullmatch, texts) if found}
     orders: list[DateOrder] = list(get_args(DateOrder))
     for _, found in sorted(dates.items()):
@@ -139,18 +152,5 @@ def _exists(numbers: re.Match[str], order: DateOrder) -> bool:
     try:
         _day_of(numbers, order)
     except ValueError:
-        return False
-    return True
-
-
-def looks_like_a_date(text: str) -> bool:
-    """Unlike a number or a version, which sort well as they are."""
-    if numbers := _THREE_NUMBERS.fullmatch(text):
-        return numbers[2] != "." or len(numbers[4]) == 4 or len(numbers[1] + numbers[3]) == 4
-    if parse_number(text) is not None:
-        return False
-    try:
-        _parsed(text, "dmy")
-    except (ValueError, OverflowError, UnreadableDate):
         return False
     return True

@@ -1,4 +1,4 @@
-"""The rubric that a table of scores implies, where the user gave none."""
+"""Works out the rubric that a table of scores implies, where the user gave none."""
 
 import re
 from collections import Counter
@@ -18,12 +18,14 @@ from judgeaudit.inputs.ratings import LAYOUT
 from judgeaudit.inputs.score_words import as_plain_number, unknown_scale_hint
 from judgeaudit.inputs.table import Table, quoted
 
-_NONE = "all empty"
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")
 
 
 def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history: TableHistory | None = None) -> Rubric:
-    """Words explain themselves; numbers need `scale`, or a history that records it."""
+    """Return a rubric with a criterion for each one that the table has scores on.
+
+    Words such as pass and fail show their own scale. Numbers need `scale`, or a history that records it.
+    """
     table.ids()  # so that missing ids are reported before an unknown scale
     used: dict[str, Counter[str]] = {}
     if "criterion" in table.columns:
@@ -44,9 +46,9 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
         if found := _recorded_scale(recorded, labels, scale) or _infer_scale(labels, scale):
             criteria.append(_criterion(spelling.get(key, key), found, recorded))
         elif "score" in table.columns or any(parse_number(label.removesuffix("%")) is not None for label in labels):
+            scores = quoted(sorted(labels), 6) or "all empty"
             raise InputError(
-                f'{table.name}: the scale of "{key}" is unknown (its scores are {quoted(sorted(labels), 6) or _NONE}). '
-                f"{unknown_scale_hint(labels)}"
+                f'{table.name}: the scale of "{key}" is unknown (its scores are {scores}). {unknown_scale_hint(labels)}'
             )
     if not criteria:
         raise table.missing_column("score")
@@ -54,7 +56,11 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
 
 
 def _recorded_scale(recorded: list[JudgeCell], labels: Counter[str], declared: str | None) -> Scale | None:
-    """None where the user has made the scores mean something else, with --scale or --label."""
+    """Return the scale that the table was exported with.
+
+    The result is None if its rows record no single scale, or if the `scale` or `labels` option has made the scores mean
+    something else.
+    """
     scales = {cell.scale for cell in recorded}
     if len(scales) != 1:
         return None
@@ -68,7 +74,7 @@ def _recorded_scale(recorded: list[JudgeCell], labels: Counter[str], declared: s
 
 
 def _criterion(name: str, scale: Scale, recorded: list[JudgeCell]) -> Criterion:
-    """Held to the strictest terms that any of its rows was exported under."""
+    """Build a criterion with the strictest gates and pass mark that any of its rows was exported with."""
     if not recorded:
         return Criterion(name=name, question=name_key(name), scale=scale)
     strictest = {gate: max(getattr(cell.gates, gate) for cell in recorded) for gate in Gates.model_fields}
@@ -105,7 +111,10 @@ def _infer_scale(labels: Counter[str], declared: str | None) -> Scale | None:
 
 
 def _mostly_fit(labels: Counter[str], scale: Scale) -> bool:
-    """A stray word among clear labels is a typo, which the reader then names with its row."""
+    """Return whether most labels are on the scale.
+
+    A stray word among clear labels is a typo, which the reader then reports with its row.
+    """
     fitting = sum(count for label, count in labels.items() if scale.has(as_plain_number(label, scale.bounds)))
     return fitting > labels.total() / 2
 

@@ -14,9 +14,9 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, TableSource, unpack_json
 from judgeaudit.inputs.table_source import read_table
 
-_NAMES = ("system", "group", "case")
-_FIGURES = ("latency", "cost", "attempts", "mock_quality")
-_MENDS = {
+_NAME_COLUMNS = ("system", "group", "case")
+_NUMBER_COLUMNS = ("latency", "cost", "attempts", "mock_quality")
+_REMEDIES = {
     "token_logprobs": "Give a list of numbers, such as [-0.1, -2.3].",
 }
 
@@ -24,7 +24,7 @@ _MENDS = {
 class ItemsRead(NamedTuple):
     items: dict[str, Item]
     notes: list[str]
-    """On what a judge and raters will not be shown."""
+    """The notes say what the judge and the raters will not be shown."""
 
 
 def read_items(source: TableSource, options: ReadOptions) -> dict[str, Item]:
@@ -32,15 +32,18 @@ def read_items(source: TableSource, options: ReadOptions) -> dict[str, Item]:
 
 
 def items_of(table: Table) -> dict[str, Item]:
-    """Items by id, in the table's order."""
+    """Return the items by id, in the table's order."""
     return items_to_show(table).items
 
 
 def items_to_show(table: Table, plain: Collection[str] = ()) -> ItemsRead:
-    """The columns in `plain` are never read as messages or passages."""
+    """Return the items, with notes on what will not be shown.
+
+    The columns in `plain` are never read as messages or passages.
+    """
     items: dict[str, Item] = {}
     ids = table.ids()
-    columns = table.columns | {name: table.figures(name) for name in _FIGURES if name in table.columns}
+    columns = table.columns | {name: table.figures(name) for name in _NUMBER_COLUMNS if name in table.columns}
     # A table in memory has no path in its name, so its folder is the current one.
     reader = CellReader(Path(table.name).parent, plain)
     for row, item_id in enumerate(ids):
@@ -54,7 +57,7 @@ def items_to_show(table: Table, plain: Collection[str] = ()) -> ItemsRead:
 
 
 def _has_a_value(name: str, cell: Any) -> bool:
-    """An empty answer is an answer; any other empty cell is no value."""
+    """Return whether a cell holds a value. An empty answer is still an answer, unlike any other empty cell."""
     if name == "id" or cell is None:
         return False
     return name in ANSWER_COLUMNS or not isinstance(cell, str) or bool(cell.strip())
@@ -71,21 +74,21 @@ def _item(item_id: str, cells: dict[str, Any], table: Table, row: int, reader: C
             if content is not None:
                 known["contents"][name] = content
         elif name in ITEM_COLUMNS:
-            known[name] = as_text(cell).strip() if name in _NAMES else unpack_json(cell)
+            known[name] = as_text(cell).strip() if name in _NAME_COLUMNS else unpack_json(cell)
         else:
             known["fields"][name] = cell.strip() if isinstance(cell, str) else cell
     try:
         return Item.model_validate(known)
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
-        mend = _MENDS.get(name, "Give a number from 0 up, or leave the cell empty.")
-        raise table.error(row, f'{name} "{as_text(known[name])[:60]}" cannot be used. {mend}') from None
+        remedy = _REMEDIES.get(name, "Give a number from 0 up, or leave the cell empty.")
+        raise table.error(row, f'{name} "{as_text(known[name])[:60]}" cannot be used. {remedy}') from None
 
 
 def read_pairs(
     source: TableSource, items: Mapping[str, Item], answers: set[str], options: ReadOptions
 ) -> dict[str, list[Change]]:
-    """Changes by item id. `answers` is the item columns that the rubric judges."""
+    """Read a table of changed answers into changes by item id. `answers` names the columns that the rubric judges."""
     table = read_table(source, "pairs", options)
     table.require("changed")
     changes: dict[str, list[Change]] = {}

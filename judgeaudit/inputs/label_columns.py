@@ -9,6 +9,15 @@ from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey, text_header
 from judgeaudit.inputs.table import Table
 
+FINAL_COLUMN, FINAL = "final", "true"
+_MARKS = {
+    **dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True),
+    **dict.fromkeys(("false", "no", "n", "0", ""), False),
+}
+_PAIRS_OF_WORDS = ({"true", "false"}, {"yes", "no"}, {"1", "0"})
+FINAL_RATER = "final"
+"""All final labels get this one rater's name, so that an answer can have only one."""
+
 
 class OpenedSheet(NamedTuple):
     table: Table
@@ -16,17 +25,20 @@ class OpenedSheet(NamedTuple):
 
 
 def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
-    """A sheet as a plain table of labels, with each row's key. Any other table is left as it is, with no keys."""
+    """Return a labelling sheet as a plain table of labels, with each row's key.
+
+    Any other table is returned as it is, with no keys.
+    """
     if KEY_COLUMN not in table.columns:
         return OpenedSheet(table, [])
-    keys = [_key(table, row, text) for row, text in enumerate(table.texts(KEY_COLUMN))]
+    keys = [_sheet_key(table, row, text) for row, text in enumerate(table.texts(KEY_COLUMN))]
     criteria = {name_key(criterion.name) for criterion in rubric.criteria}
     dropped = {KEY_COLUMN, *(text_header(column, criteria) for column in SHOWN_COLUMNS)}
     columns = {name: cells for name, cells in table.columns.items() if name not in dropped}
     return OpenedSheet(replace(table, columns=columns | {"id": [key.id for key in keys]}), keys)
 
 
-def _key(table: Table, row: int, text: str) -> SheetKey:
+def _sheet_key(table: Table, row: int, text: str) -> SheetKey:
     version = text.partition("_")[0].removeprefix("ja")
     if text.startswith("ja") and version.isdecimal() and not text.startswith(KEY_PREFIXES):
         raise table.error(row, f"this sheet is in format {version[:9]}, which is unknown here. Upgrade judgeaudit.")
@@ -38,34 +50,28 @@ def _key(table: Table, row: int, text: str) -> SheetKey:
         ) from None
 
 
-FINAL_COLUMN, FINAL = "final", "true"
-_MARKS = {
-    **dict.fromkeys(("true", "yes", "y", "x", "1", "final"), True),
-    **dict.fromkeys(("false", "no", "n", "0", ""), False),
-}
-_PAIRS_OF_WORDS = ({"true", "false"}, {"yes", "no"}, {"1", "0"})
-FINAL_RATER = "final"
-"""One name for all, so that an answer can have only one final label."""
-
-
 def with_finals_marked(table: Table, rubric: Rubric) -> Table:
-    """Each final label in a row of its own, with FINAL in that column and a rater's name that no first label has."""
+    """Return the table with each final label in a row of its own.
+
+    Such a row has FINAL in the "final" column, and FINAL_RATER as its rater. In the given table, that column may hold
+    either marks on rows or the final labels themselves.
+    """
     if FINAL_COLUMN not in table.columns or ("criterion" not in table.columns and rubric.find(FINAL_COLUMN)):
         return table
     has_no_labels = table.columns.keys().isdisjoint({"score", *(name_key(each.name) for each in rubric.criteria)})
     if has_no_labels:
         blank = replace(table, columns=table.columns | {"score": [None] * len(table.numbers)})
-        return _from_labels(blank, table.figures(FINAL_COLUMN, rubric.nominal_labels))
+        return _finals_from_labels(blank, table.figures(FINAL_COLUMN, rubric.nominal_labels))
     cells = table.figures(FINAL_COLUMN, rubric.nominal_labels)
     if all(cell.casefold() in _MARKS for cell in cells):
         _refuse_marks_that_may_be_labels(table, cells)
         _refuse_marks_in_the_labels_words(table, cells)
-        return _from_marks(table, [_MARKS[cell.casefold()] for cell in cells])
-    return _from_labels(table, cells)
+        return _finals_from_marks(table, [_MARKS[cell.casefold()] for cell in cells])
+    return _finals_from_labels(table, cells)
 
 
 def _refuse_marks_that_may_be_labels(table: Table, cells: list[str]) -> None:
-    """Where every rater's row of an answer is marked, the marks settle nothing, and were surely meant as labels."""
+    """Refuse marks on two rows of one answer, since they settle nothing and were surely meant as labels."""
     marked: dict[tuple[str, str], int] = {}
     for row, answer in enumerate(zip(table.ids(), table.texts("criterion"), strict=True)):
         if _MARKS[cells[row].casefold()] and marked.setdefault(answer, row) != row:
@@ -77,7 +83,11 @@ def _refuse_marks_that_may_be_labels(table: Table, cells: list[str]) -> None:
 
 
 def _refuse_marks_in_the_labels_words(table: Table, cells: list[str]) -> None:
-    """As marks they stand on a row beside the first labels or on every row, and a false one leaves no cell empty."""
+    """Refuse marks such as true and false where the labels use those words too, unless they are clearly marks.
+
+    A true mark stands on a row beside the first labels, or on every row. Someone who writes false marks leaves no cell
+    empty.
+    """
     given, scores = {cell.casefold() for cell in cells}, {cell.casefold() for cell in table.texts("score")}
     if KEY_COLUMN in table.columns or not any(given & words and scores & words for words in _PAIRS_OF_WORDS):
         return
@@ -94,7 +104,8 @@ def _refuse_marks_in_the_labels_words(table: Table, cells: list[str]) -> None:
             )
 
 
-def _from_marks(table: Table, marks: list[bool]) -> Table:
+def _finals_from_marks(table: Table, marks: list[bool]) -> Table:
+    """Turn the marked rows into final labels."""
     if "score" in table.columns and KEY_COLUMN not in table.columns:
         for row, score in enumerate(table.texts("score")):
             if marks[row] and not score:
@@ -104,8 +115,8 @@ def _from_marks(table: Table, marks: list[bool]) -> Table:
     return replace(table, columns=table.columns | {"rater": raters, FINAL_COLUMN: cells})
 
 
-def _from_labels(table: Table, cells: list[str]) -> Table:
-    """Several raters' rows of one answer may all repeat its final label."""
+def _finals_from_labels(table: Table, cells: list[str]) -> Table:
+    """Add a row for each final label in `cells`. Several raters' rows of one answer may all repeat its final label."""
     if "score" not in table.columns:
         row = next(row for row, cell in enumerate(cells) if cell.casefold() not in _MARKS)
         raise table.error(row, f'"final" is "{cells[row][:40]}". Give true on a row of its own, with the final labels.')

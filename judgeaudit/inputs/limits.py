@@ -1,4 +1,4 @@
-"""Limits on input, all far above real use."""
+"""Limits on the size of input, all set far above real use."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,18 +7,18 @@ from judgeaudit.errors import InputError
 
 MAX_FILE_BYTES = 2 * 10**9
 MAX_JSON_BYTES = 500 * 10**6
-"""A .json file is read whole."""
+"""This limit is lower because a .json file is read into memory whole."""
 MAX_RUBRIC_BYTES = 10**6
 MAX_CELL_CHARACTERS = 10**7
 MAX_LINE_CHARACTERS = 5 * 10**7
 MAX_IMAGE_BYTES = 5 * 10**6
 MAX_ITEM_IMAGE_BYTES = 20 * 10**6
-"""All of one item's images together."""
+"""This limit is on all of one item's images together."""
 MAX_COLUMNS = 1000
 MAX_NESTING = 64
 MAX_RUBRIC_VALUES = 100_000
 MAX_RUBRIC_CHARACTERS = 10**7
-"""This and the above are counted with YAML's aliases written out."""
+"""A rubric's characters and values are counted with YAML's aliases written out."""
 MAX_ARCHIVE_BYTES = 10**9
 MAX_EXPANSION = 200
 MAX_SHEET_CELLS = 2 * 10**7
@@ -26,13 +26,16 @@ MAX_SHEET_CELLS = 2 * 10**7
 _SMALL_ARCHIVE = 5 * 10**7
 
 
-def check_size(path: Path, most: int, mend: str = "Split it.") -> None:
-    if (size := path.stat().st_size) > most:
-        raise InputError(f"{path}: its {size / 1e6:,.1f} MB are past the limit of {most / 1e6:,.0f} MB. {mend}")
+def check_size(path: Path, max_bytes: int, remedy: str = "Split it.") -> None:
+    if (size := path.stat().st_size) > max_bytes:
+        raise InputError(f"{path}: its {size / 1e6:,.1f} MB are past the limit of {max_bytes / 1e6:,.0f} MB. {remedy}")
 
 
 def check_expansion(member_sizes: Iterable[int], path: Path) -> None:
-    """By the sizes that the archive declares, past which zipfile never reads."""
+    """Refuse an archive that unpacks too far.
+
+    The sizes are those that it declares, and zipfile never reads past them.
+    """
     most = min(MAX_ARCHIVE_BYTES, max(_SMALL_ARCHIVE, MAX_EXPANSION * path.stat().st_size))
     if (size := sum(member_sizes)) > most:
         raise InputError(

@@ -1,4 +1,4 @@
-"""How to read files that don't use judgeaudit's own names."""
+"""The options for reading files that don't use judgeaudit's own names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,12 +16,13 @@ Role = Literal["items", "scores", "human", "pairs", "against"]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read tables that do not use judgeaudit's own names. Give it to a function as `reading`.
+    """Says how to read tables that do not use judgeaudit's own names. Give it to a function as `reading`.
 
     The tables are called items, scores, human, pairs and against.
 
     Args:
-        encoding: Of every text file, such as "cp1252", or by table, such as {"human": "cp1252"}. Default "utf-8".
+        encoding: The encoding of every text file, such as "cp1252", or of each table, such as {"human": "cp1252"}.
+            Default "utf-8".
         columns: From judgeaudit's name for a column to yours, such as {"items.output": "answer"}. With no table named,
             it holds for any that has the column. Where each rater has a column, give them all, as in
             {"human.score": ["ann", "bob"]}. Default: none.
@@ -57,12 +58,12 @@ class ReadOptions:
 
     @property
     def plain_columns(self) -> list[str]:
-        """`as_text` as a list, even if one name was given alone."""
+        """Return the columns in `as_text` as a list of keys, even if one name was given alone."""
         return list(map(name_key, _listed(self.as_text)))
 
     @property
     def faults(self) -> Sequence[str]:
-        """`lower_is_better` as a list, even if one name was given alone."""
+        """Return the criteria in `lower_is_better` as a list, even if one name was given alone."""
         return _listed(self.lower_is_better)
 
     def __post_init__(self) -> None:
@@ -85,7 +86,7 @@ class ReadOptions:
                 raise InputError(f"{Option('encoding', name)} is unknown. Give one such as cp1252 or utf-16.") from None
 
     def encoding_of(self, role: Role) -> Encoding:
-        """The encoding in which a table is read.
+        """Return the encoding in which a table is read.
 
         Args:
             role: The table: "items", "scores", "human", "pairs" or "against".
@@ -95,7 +96,7 @@ class ReadOptions:
         return Encoding(named.get(role) or named.get("") or "utf-8", role)
 
     def columns_of(self, role: Role | Literal[""]) -> dict[str, str]:
-        """From judgeaudit's name to yours, for each column that was mapped for a table.
+        """Return a table's mapped columns, from judgeaudit's name to yours.
 
         Args:
             role: The table, or "" for the columns that were mapped for any table.
@@ -103,7 +104,7 @@ class ReadOptions:
         return {ours: theirs[0] for ours, theirs in self._mapped(role).items() if len(theirs) == 1}
 
     def rater_columns(self) -> dict[str, list[str]]:
-        """From judgeaudit's name to yours, for each column of labels that was mapped to one for each rater."""
+        """Return the label columns that were mapped to one for each rater, from judgeaudit's name to yours."""
         return {ours: theirs for ours, theirs in self._mapped("human").items() if len(theirs) > 1}
 
     def _mapped(self, role: Role | Literal[""]) -> dict[str, list[str]]:
@@ -115,7 +116,7 @@ class ReadOptions:
         return mapped
 
     def source_column(self, role: Role, column: str) -> str:
-        """The name that a column has in the file itself.
+        """Return the name that a column has in the file itself.
 
         Args:
             role: The table: "items", "scores", "human", "pairs" or "against".
@@ -124,10 +125,10 @@ class ReadOptions:
         return ", ".join((self._mapped("") | self._mapped(role)).get(column, [column]))
 
     def label(self, text: str) -> str:
-        """What a cell of scores stands for, after `missing` and `labels`; empty for no score.
+        """Return what a cell of scores stands for after `missing` and `labels`, or "" for no score.
 
         Args:
-            text: The cell.
+            text: The cell's text.
         """
         if any(_same(text, marker) for marker in _listed(self.missing)):
             return ""

@@ -20,102 +20,37 @@ from judgeaudit.inputs.score_words import are_means, are_pass_fail, meaning_of, 
 from judgeaudit.inputs.table import Table, quoted, unpack_json
 
 CONFIDENCE_COLUMN, PROBABILITIES_COLUMN = "confidence", "probabilities"
-_UNKNOWN = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
-"""What R, pandas and spreadsheets write where there is no number, as for a failed call."""
-
-
-class Certainty:
-    """A criterion with the name of either column comes first."""
-
-    def __init__(self, table: Table, rubric: Rubric) -> None:
-        def has(column: str) -> bool:
-            is_criterion = "criterion" not in table.columns and rubric.find(column) is not None
-            return table.role == "scores" and column in table.columns and not is_criterion
-
-        self._table = table
-        self._confidences = table.texts(CONFIDENCE_COLUMN) if has(CONFIDENCE_COLUMN) else None
-        self._probabilities = table.columns[PROBABILITIES_COLUMN] if has(PROBABILITIES_COLUMN) else None
-        self._unread: dict[str, int] = {}
-
-    def confidence(self, row: int) -> float:
-        if self._confidences is None or (text := self._confidences[row]).casefold() in _UNKNOWN:
-            return math.nan
-        number = parse_number(text.removesuffix("%").strip().replace(",", "."))
-        if number is not None and 0 <= (share := number / 100 if text.endswith("%") else number) <= 1:
-            return share
-        self._unread.setdefault(CONFIDENCE_COLUMN, row)
-        return math.nan
-
-    def probabilities(self, row: int, criterion: Criterion) -> tuple[float, ...] | None:
-        if self._probabilities is None or str(self._probabilities[row]).strip().casefold() in _UNKNOWN:
-            return None
-        if (shares := level_shares(unpack_json(self._probabilities[row]), criterion.scale)) is None:
-            self._unread.setdefault(PROBABILITIES_COLUMN, row)
-        return shares
-
-    @property
-    def unread_columns(self) -> set[str]:
-        """One that is partly on another footing, as 0 to 100 would be, is not used at all."""
-        return set(self._unread)
-
-    def notes(self) -> list[str]:
-        """The first release passed over these columns, so a table that means something else by them still opens."""
-        forms = {
-            CONFIDENCE_COLUMN: "a number from 0 to 1",
-            PROBABILITIES_COLUMN: 'JSON with a probability for each level, as {"pass": 0.9, "fail": 0.1}',
-        }
-        return [
-            f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, so that column '
-            "is not used."
-            for column, row in self._unread.items()
-        ]
-
+_NO_NUMBER = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+"""R, pandas and spreadsheets write these where there is no number, as for a failed call."""
 
 LAYOUT = frozenset({"id", "criterion", "score", "judge", "rater", "repeat", "order", "status", "explanation"}).union(
     HISTORY_COLUMNS
 )
 NOTE_COLUMN, BLIND_COLUMN = "note", "blind"
-"""In a table of labels, unless a criterion has that name."""
-MAPPED = "(mapped)"
-"""Stands for any word that --label gave a meaning."""
+"""A table of labels may have these two columns, unless a criterion has the same name."""
+_MAPPED = "(mapped)"
+"""This stands for any word that the `labels` option gave a meaning."""
 _BY_JUDGE_OR_REPEAT, _BY_RATER = '"judge" or repeat', '"rater"'
-
-
-@dataclass(frozen=True)
-class _Cells:
-    """One column of scores, with the criterion that each row of it is for."""
-
-    column: str
-    criteria: list[str]
-    typed: list[str]
-    scores: list[str]
-    """After --label and --missing."""
-
-    @classmethod
-    def of(cls, table: Table, column: str, criteria: list[str], rubric: Rubric, options: ReadOptions) -> Self:
-        typed = table.figures(column, rubric.nominal_labels)
-        meanings = {text: options.label(text) for text in set(typed)}
-        return cls(column, criteria, typed, [meanings[text] for text in typed])
 
 
 class TableRatings(NamedTuple):
     ratings: Ratings
     rows: list[int]
-    """Each rating's row, as its position in the table."""
+    """These are the positions of the ratings' rows in the table."""
     notes: list[str]
-    """What was left out, or read in a way that may surprise."""
+    """The notes say what was left out, or read in a way that may surprise."""
     columns: dict[str, str]
-    """By criterion, the column that its scores are in."""
+    """This maps each criterion to the column that its scores are in."""
     words: dict[str, frozenset[str]]
-    """By criterion, the different scores as they were typed."""
+    """This maps each criterion to its different scores, as they were typed."""
     pass_fail: frozenset[str]
-    """The numeric criteria whose labels are pass and fail, held as 1 and 0."""
+    """These numeric criteria were labelled with pass and fail, which are held as 1 and 0."""
 
 
 def read_ratings(
     table: Table, rubric: Rubric, options: ReadOptions, scored_0_or_1: Collection[str] = ()
 ) -> TableRatings:
-    """The table's ratings on the rubric's criteria.
+    """Read the table's ratings on the rubric's criteria.
 
     On the criteria in `scored_0_or_1` the judge gives little else, so labels of 0 and 1 are taken as scores.
     """
@@ -137,11 +72,11 @@ def read_ratings(
     ]
     as_read = tuple(criteria.values())
     rows: list[int] = []
-    certainty = Certainty(table, rubric)
+    certainty = _CertaintyReader(table, rubric)
 
     def each_rating() -> Iterator[Rating]:
         for cells in columns:
-            for row, rating in _rows(table, cells, rubric.model_copy(update={"criteria": as_read}), certainty):
+            for row, rating in _ratings_in(table, cells, rubric.model_copy(update={"criteria": as_read}), certainty):
                 rows.append(row)
                 yield rating
 
@@ -160,48 +95,30 @@ def read_ratings(
     )
 
 
-class _Words(NamedTuple):
-    """Of one criterion."""
-
-    column: str
-    meanings: dict[str, str]
-    """From each word as typed to what --label and --missing make of it."""
-
-
-def _words_used(columns: list[_Cells], rubric: Rubric) -> dict[str, _Words]:
-    used: dict[str, _Words] = {}
-    for cells in columns:
-        for name, typed, meaning in set(zip(cells.criteria, cells.typed, cells.scores, strict=True)):
-            if criterion := rubric.find(name):
-                used.setdefault(criterion.name, _Words(cells.column, {})).meanings[typed] = meaning
-    return dict(sorted(used.items()))
-
-
-def _scores_typed(words: _Words, criterion: Criterion) -> frozenset[str]:
-    return frozenset(
-        typed.casefold() if typed == meaning else MAPPED
-        for typed, meaning in words.meanings.items()
-        if meaning and not criterion.undecided_status(meaning)
-    )
-
-
-def _notes_on_markers(table: Table, used: Iterable[_Words]) -> list[str]:
-    """--missing turns a judge's word into a failure, which it may not be."""
-    markers = sorted({typed for words in used for typed, meaning in words.meanings.items() if typed and not meaning})
-    return [
-        f'{table.name}: with {Option("missing")}, "{marker}" counts as a failed judgment. {hint} in its place.'
-        for marker in markers
-        if table.role == "scores" and (hint := undecided_hint(marker, by_judge=True))
-    ]
-
-
 def label_detail(table: Table, column: str, rubric: Rubric) -> list[str]:
-    """A column of a table of labels that says more about each label. A criterion of the same name comes first."""
+    """Return a column that says more about each label, such as its note. It is empty if a criterion has that name."""
     is_criterion = "criterion" not in table.columns and rubric.find(column) is not None
     return table.texts("" if is_criterion else column)
 
 
-def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[list[_Cells], list[str]]:
+@dataclass(frozen=True)
+class _ScoreColumn:
+    """Holds one column of scores, with the criterion that each row of it is for."""
+
+    column: str
+    criteria: list[str]
+    typed: list[str]
+    scores: list[str]
+    """These are the typed cells after the `labels` and `missing` options."""
+
+    @classmethod
+    def of(cls, table: Table, column: str, criteria: list[str], rubric: Rubric, options: ReadOptions) -> Self:
+        typed = table.figures(column, rubric.nominal_labels)
+        meanings = {text: options.label(text) for text in set(typed)}
+        return cls(column, criteria, typed, [meanings[text] for text in typed])
+
+
+def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[list[_ScoreColumn], list[str]]:
     size = len(table.ids())
     names = [criterion.name for criterion in rubric.criteria]
     if "criterion" in table.columns:
@@ -214,7 +131,7 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             raise table.error(0, f'criterion "{given[0]}" is not one of {quoted(names, 8)}. Use those names.')
         skipped = sum(name in unknown for name in given)
         notes = [f"{table.name}: left out {skipped} rows on other criteria ({quoted(unknown, 8)})."]
-        return [_Cells.of(table, "score", given, rubric, options)], notes if unknown else []
+        return [_ScoreColumn.of(table, "score", given, rubric, options)], notes if unknown else []
     wide = {name_key(name): name for name in names if name_key(name) in table.columns}
     if not wide and len(names) == 1:
         table.require("score")
@@ -232,12 +149,105 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
     )
     ignored = [name for name in table.columns if name not in wide and name not in understood]
     notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
-    columns = [_Cells.of(table, key, [name] * size, rubric, options) for key, name in wide.items()]
+    columns = [_ScoreColumn.of(table, key, [name] * size, rubric, options) for key, name in wide.items()]
     return columns, notes if ignored else []
 
 
+class _WordsUsed(NamedTuple):
+    """Holds the words in which one criterion was scored, and their column."""
+
+    column: str
+    meanings: dict[str, str]
+    """This maps each word as typed to what the `labels` and `missing` options make of it."""
+
+
+def _words_used(columns: list[_ScoreColumn], rubric: Rubric) -> dict[str, _WordsUsed]:
+    used: dict[str, _WordsUsed] = {}
+    for cells in columns:
+        for name, typed, meaning in set(zip(cells.criteria, cells.typed, cells.scores, strict=True)):
+            if criterion := rubric.find(name):
+                used.setdefault(criterion.name, _WordsUsed(cells.column, {})).meanings[typed] = meaning
+    return dict(sorted(used.items()))
+
+
+def _scores_typed(words: _WordsUsed, criterion: Criterion) -> frozenset[str]:
+    return frozenset(
+        typed.casefold() if typed == meaning else _MAPPED
+        for typed, meaning in words.meanings.items()
+        if meaning and not criterion.undecided_status(meaning)
+    )
+
+
+def _notes_on_markers(table: Table, used: Iterable[_WordsUsed]) -> list[str]:
+    """Warn where the `missing` option makes a failed judgment of a word that may mean something else."""
+    markers = sorted({typed for words in used for typed, meaning in words.meanings.items() if typed and not meaning})
+    return [
+        f'{table.name}: with {Option("missing")}, "{marker}" counts as a failed judgment. {hint} in its place.'
+        for marker in markers
+        if table.role == "scores" and (hint := undecided_hint(marker, by_judge=True))
+    ]
+
+
+def _continuous(criterion: Criterion) -> Criterion:
+    least, most = criterion.scale.bounds
+    return criterion.model_copy(update={"scale": Continuous(min=least, max=most)})
+
+
+class _CertaintyReader:
+    """Reads a judge's confidence and probabilities columns, unless a criterion has that column's name."""
+
+    def __init__(self, table: Table, rubric: Rubric) -> None:
+        def has(column: str) -> bool:
+            is_criterion = "criterion" not in table.columns and rubric.find(column) is not None
+            return table.role == "scores" and column in table.columns and not is_criterion
+
+        self._table = table
+        self._confidences = table.texts(CONFIDENCE_COLUMN) if has(CONFIDENCE_COLUMN) else None
+        self._probabilities = table.columns[PROBABILITIES_COLUMN] if has(PROBABILITIES_COLUMN) else None
+        self._unread: dict[str, int] = {}
+
+    def confidence(self, row: int) -> float:
+        if self._confidences is None or (text := self._confidences[row]).casefold() in _NO_NUMBER:
+            return math.nan
+        number = parse_number(text.removesuffix("%").strip().replace(",", "."))
+        if number is not None and 0 <= (share := number / 100 if text.endswith("%") else number) <= 1:
+            return share
+        self._unread.setdefault(CONFIDENCE_COLUMN, row)
+        return math.nan
+
+    def probabilities(self, row: int, criterion: Criterion) -> tuple[float, ...] | None:
+        if self._probabilities is None or str(self._probabilities[row]).strip().casefold() in _NO_NUMBER:
+            return None
+        if (shares := level_shares(unpack_json(self._probabilities[row]), criterion.scale)) is None:
+            self._unread.setdefault(PROBABILITIES_COLUMN, row)
+        return shares
+
+    @property
+    def unread_columns(self) -> set[str]:
+        """Return the columns with a value that can't be read.
+
+        Such a column may be on another scale, such as 0 to 100, so none of it is used.
+        """
+        return set(self._unread)
+
+    def notes(self) -> list[str]:
+        """Return a note on each unread column.
+
+        It is no error, since a user's table may mean something else by that name.
+        """
+        forms = {
+            CONFIDENCE_COLUMN: "a number from 0 to 1",
+            PROBABILITIES_COLUMN: 'JSON with a probability for each level, as {"pass": 0.9, "fail": 0.1}',
+        }
+        return [
+            f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, so that column '
+            "is not used."
+            for column, row in self._unread.items()
+        ]
+
+
 class _Slot(NamedTuple):
-    """All that tells ratings apart but their ids."""
+    """A slot is everything but the id that tells one rating from another."""
 
     criterion: str
     source: str
@@ -245,11 +255,13 @@ class _Slot(NamedTuple):
     order: str
 
 
-def _rows(table: Table, cells: _Cells, rubric: Rubric, certainty: Certainty) -> Iterator[tuple[int, Rating]]:
+def _ratings_in(
+    table: Table, cells: _ScoreColumn, rubric: Rubric, certainty: _CertaintyReader
+) -> Iterator[tuple[int, Rating]]:
     by_judge = table.role == "scores"
     criteria = {name: rubric.find(name) for name in set(cells.criteria)}
     repeats, orders = (table.texts(column if by_judge else "") for column in ("repeat", "order"))
-    reasons = table.texts("explanation") if by_judge else _notes(table, rubric)
+    reasons = table.texts("explanation") if by_judge else _rater_notes(table, rubric)
     typed_slots = zip(cells.criteria, table.names("judge" if by_judge else "rater"), repeats, orders, strict=True)
     typed_scores = zip(cells.criteria, cells.scores, _statuses(table), strict=True)
     # The same few cells recur from row to row, so each set of them is read once.
@@ -278,7 +290,9 @@ def _rows(table: Table, cells: _Cells, rubric: Rubric, certainty: Certainty) -> 
         yield row, Rating(item, name, source, value, repeat, order, status or "error", why, confidence, probabilities)
 
 
-def _value_and_status(table: Table, row: int, cells: _Cells, criterion: Criterion, status: str) -> tuple[float, str]:
+def _value_and_status(
+    table: Table, row: int, cells: _ScoreColumn, criterion: Criterion, status: str
+) -> tuple[float, str]:
     if status and (status := _one_of(table, row, "status", status, STATUSES)) != "ok":
         return math.nan, status
     if (meaning := meaning_of(cells.scores[row], criterion)) is None:
@@ -297,7 +311,7 @@ def _slot(table: Table, row: int, criterion: Criterion, source: str, repeat: str
     )
 
 
-def _off_scale(table: Table, row: int, cells: _Cells, criterion: Criterion) -> InputError:
+def _off_scale(table: Table, row: int, cells: _ScoreColumn, criterion: Criterion) -> InputError:
     word, name = cells.scores[row], cells.criteria[row]
     own = {score for each, score in zip(cells.criteria, cells.scores, strict=True) if each == name}
     unknown = [each for each in own if meaning_of(each, criterion) is None]
@@ -308,13 +322,12 @@ def _off_scale(table: Table, row: int, cells: _Cells, criterion: Criterion) -> I
     )
 
 
-def _continuous(criterion: Criterion) -> Criterion:
-    least, most = criterion.scale.bounds
-    return criterion.model_copy(update={"scale": Continuous(min=least, max=most)})
-
-
 def _statuses(table: Table) -> list[str]:
-    """In a table of labels the column may track something else, such as "done"."""
+    """Return each row's status.
+
+    In a table of labels the column may track something else, such as "done", so only the undecided statuses are kept
+    there.
+    """
     typed = table.texts("status")
     keys = {text: name_key(text) for text in set(typed)}
     if table.role != "scores":
@@ -322,7 +335,7 @@ def _statuses(table: Table) -> list[str]:
     return [keys[text] for text in typed]
 
 
-def _notes(table: Table, rubric: Rubric) -> list[str]:
+def _rater_notes(table: Table, rubric: Rubric) -> list[str]:
     notes, explanations = label_detail(table, NOTE_COLUMN, rubric), label_detail(table, "explanation", rubric)
     return [note or explanation for note, explanation in zip(notes, explanations, strict=True)]
 

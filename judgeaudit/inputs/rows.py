@@ -19,12 +19,12 @@ from judgeaudit.inputs.text import UTF8, Encoding, cannot_open, lines_of, open_t
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]{0,200}>""")
 _CHUNK, _OVERLAP = 2**20, 512
-_MARKS = {
+_CELL_FEATURES = {
     "error": re.compile(rb"""t=["']e["']"""),
     "percent": re.compile(rb"""numFmtId=["'](9|10)["']|formatCode=["'][^<>]{0,200}%"""),
 }
 _LITERAL_IN_FORMAT = re.compile(r'"[^"]*"|\\.')
-_DAMAGE = (
+_DAMAGED_FILE_ERRORS = (
     OSError,
     EOFError,
     LookupError,
@@ -36,90 +36,18 @@ _DAMAGE = (
     zlib.error,
 )
 
-
-class ErrorCell(str):
-    """A formula's error, such as #NAME?."""
-
-
-class Tab(NamedTuple):
-    name: str
-    cells: list[list[Any]]
-
-
-def workbook_tabs(path: Path, percentages: bool) -> list[Tab]:
-    """Those that hold anything. With `percentages`, a cell that is shown as 85% is that text, and not 0.85."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_expansion((member.file_size for member in archive.infolist()), path)
-            marks = set().union(*(_scan(archive, name, path) for name in archive.namelist()))
-        with CalamineWorkbook.from_path(path) as workbook:
-            tabs = [
-                Tab(name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))
-                for name in workbook.sheet_names
-            ]
-        if "error" in marks or (percentages and "percent" in marks):
-            _restore_what_is_shown(path, tabs, percentages)
-    except FileNotFoundError as error:
-        raise cannot_open(path, error) from None
-    except (CalamineError, *_DAMAGE) as error:
-        raise InputError(f"{path}: this cannot be read as an xlsx workbook ({error}). Save it again.") from None
-    return [tab for tab in tabs if any(cell != "" for row in tab.cells for cell in row)]
-
-
-def _restore_what_is_shown(path: Path, tabs: list[Tab], percentages: bool) -> None:
-    """calamine is many times faster than openpyxl, but gives an error as an empty cell, and no formats."""
-    from openpyxl import load_workbook
-
-    by_name = {tab.name: tab.cells for tab in tabs}
-    with catch_warnings(action="ignore"), closing(load_workbook(path, read_only=True, data_only=True)) as workbook:
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # the stated extent is often wrong
-            for cell in (cell for row in sheet.iter_rows() for cell in row if cell.value is not None):
-                if (shown := _shown(cell, percentages)) is not None:
-                    by_name[sheet.title][cell.row - 1][cell.column - 1] = shown
-
-
-def _shown(cell: Any, percentages: bool) -> str | None:
-    if cell.data_type == "e":
-        return ErrorCell(cell.value)
-    if percentages and cell.data_type == "n" and "%" in _LITERAL_IN_FORMAT.sub("", cell.number_format):
-        return f"{cell.value * 100:.12g}%"
-    return None
-
-
-def _scan(archive: zipfile.ZipFile, name: str, path: Path) -> set[str]:
-    """Which of `_MARKS` a part of the workbook has.
-
-    Refuses a stray cell in a far corner, for which the reader would allocate every cell before it and abort.
-    """
-    rows, last_column, tail, marks = 0, b"A", b"", set[str]()
-    with archive.open(name) as member:
-        while chunk := member.read(_CHUNK):
-            if cells := _FILLED_CELL.findall(tail + chunk):
-                rows = max(rows, *(int(row) for _, row in cells))
-                last_column = max(last_column, *{column.upper() for column, _ in cells}, key=lambda c: (len(c), c))
-            marks |= {mark for mark, pattern in _MARKS.items() if pattern.search(tail + chunk)}
-            tail = chunk[-_OVERLAP:]
-    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last_column)))
-    if rows * columns > MAX_SHEET_CELLS:
-        raise InputError(
-            f"{path}: a sheet reaches {last_column.decode()}{rows}, past the limit of {MAX_SHEET_CELLS:,} cells. "
-            "Clear any stray cells, or save it as CSV."
-        )
-    return marks
-
-
 Row = tuple[int, dict[str, Any]]
-"""A row's number as its editor shows it, and its cells by column."""
+"""A row is its number as an editor shows it, and its cells by column."""
 
-HEADER_SEARCH_ROWS = 20
-DELIMITERS = ",;\t"
+_HEADER_SEARCH_ROWS = 20
+_DELIMITERS = ",;\t"
 
 
 def read_rows(path: Path, key_columns: Collection[str], encoding: Encoding = UTF8) -> Iterator[Row]:
-    """The header is the first row that holds one of `key_columns`; what stands above it is a title."""
+    """Stream a file's rows, in the format that its suffix names.
+
+    The header is the first row that holds one of `key_columns`. Anything above it is taken for a title.
+    """
     match path.suffix.lower():
         case ".jsonl" | ".ndjson":
             return _json_lines(path, encoding)
@@ -130,37 +58,7 @@ def read_rows(path: Path, key_columns: Collection[str], encoding: Encoding = UTF
         case ".xls" | ".ods" | ".xlsb" | ".parquet" | ".numbers" | ".zip" | ".gz":
             raise InputError(f"{path}: this format is not read. Save it as CSV, xlsx or JSON Lines.")
         case _:
-            return _delimited(path, key_columns, encoding)
-
-
-class UnreadTab(NamedTuple):
-    name: str
-    columns: frozenset[str]
-    ids: frozenset[str]
-    """Both are empty where it is no table."""
-
-
-class WorkbookRows(NamedTuple):
-    rows: Iterator[Row]
-    tab: str
-    unread: tuple[UnreadTab, ...]
-
-
-def read_workbook(path: Path, key_columns: Collection[str], percentages: bool) -> WorkbookRows:
-    """The first tab that is a table, or else the first."""
-    tabs = workbook_tabs(path, percentages) or [Tab("", [])]
-    chosen = next((tab for tab in tabs if _header_row(tab.cells, key_columns)), tabs[0])
-    rows = _under_header(chosen.cells, _header_row(chosen.cells, key_columns), path)
-    return WorkbookRows(rows, chosen.name, tuple(_unread(tab, key_columns) for tab in tabs if tab is not chosen))
-
-
-def _unread(tab: Tab, key_columns: Collection[str]) -> UnreadTab:
-    if (header_row := _header_row(tab.cells, key_columns)) is None:
-        return UnreadTab(tab.name, frozenset(), frozenset())
-    header = [name_key(as_text(cell)) for cell in tab.cells[header_row - 1]]
-    key = next(column for column, name in enumerate(header) if name in key_columns)
-    ids = frozenset(as_text(row[key]).strip() for row in tab.cells[header_row:])
-    return UnreadTab(tab.name, frozenset(header) - {""}, ids - {""})
+            return _delimited_rows(path, key_columns, encoding)
 
 
 def records_as_rows(records: object, place: object) -> Iterator[Row]:
@@ -182,24 +80,24 @@ def _json_lines(path: Path, encoding: Encoding) -> Iterator[Row]:
                 yield _as_row(parse_json(line.strip(), path, number), path, number)
 
 
-def _delimited(path: Path, key_columns: Collection[str], encoding: Encoding) -> Iterator[Row]:
+def _delimited_rows(path: Path, key_columns: Collection[str], encoding: Encoding) -> Iterator[Row]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     with open_text(path, encoding) as file:
         lines = lines_of(file, path)
-        top = list(islice(lines, HEADER_SEARCH_ROWS))
+        top = list(islice(lines, _HEADER_SEARCH_ROWS))
         found = {
             mark: _header_row(csv.reader(top, delimiter=mark, skipinitialspace=True), key_columns)
-            for mark in DELIMITERS
+            for mark in _DELIMITERS
         }
         first = next((line for line in top if line.strip()), "")
-        delimiter = max(DELIMITERS, key=lambda mark: (found[mark] is not None, first.count(mark)))
+        delimiter = max(_DELIMITERS, key=lambda mark: (found[mark] is not None, first.count(mark)))
         # Typed with a space after each separator; otherwise a cell's leading space is part of its text.
         spaced = f"{delimiter} " in (top[header - 1] if (header := found[delimiter]) else first)
         reader = csv.reader(chain(top, lines), delimiter=delimiter, strict=True, skipinitialspace=spaced)
-        yield from _under_header(_checked(reader, path), header, path)
+        yield from _rows_under_header(_explaining_csv_errors(reader, path), header, path)
 
 
-def _checked(rows: Iterator[list[str]], path: Path) -> Iterator[list[str]]:
+def _explaining_csv_errors(rows: Iterator[list[str]], path: Path) -> Iterator[list[str]]:
     number = 0
     try:
         for number, cells in enumerate(rows, 1):  # noqa: B007 (the handler needs it)
@@ -224,13 +122,13 @@ def too_wide(place: str) -> InputError:
 def _header_row(rows: Iterable[Sequence[Any]], key_columns: Collection[str]) -> int | None:
     # The rows are only the top of the file, and may end inside a long cell.
     with suppress(csv.Error):
-        for number, cells in enumerate(islice(rows, HEADER_SEARCH_ROWS), 1):
+        for number, cells in enumerate(islice(rows, _HEADER_SEARCH_ROWS), 1):
             if any(name_key(as_text(cell)) in key_columns for cell in cells[: MAX_COLUMNS + 1]):
                 return number
     return None
 
 
-def _under_header(rows: Iterable[Sequence[Any]], header_row: int | None, path: Path) -> Iterator[Row]:
+def _rows_under_header(rows: Iterable[Sequence[Any]], header_row: int | None, path: Path) -> Iterator[Row]:
     header: list[str] = []
     for number, cells in enumerate(rows, 1):
         if number < (header_row or 0) or _is_blank(cells):
@@ -247,7 +145,7 @@ def _under_header(rows: Iterable[Sequence[Any]], header_row: int | None, path: P
 
 
 def _is_blank(cells: Sequence[Any]) -> bool:
-    """A table that was copied from a chat ends in a code fence."""
+    """Return whether a row is empty, or is the code fence that ends a table copied from a chat."""
     for cell in cells:  # noqa: SIM110 (every row comes here, and a loop is four times as quick)
         if str(cell).strip() not in ("", "```"):
             return False
@@ -261,3 +159,114 @@ def _header(cells: Sequence[Any], place: str) -> list[str]:
     if repeated := next((key for key in keys if keys.count(key) > 1), None):
         raise InputError(f'{place}: two columns are named "{repeated}". Rename one.')
     return header
+
+
+class ErrorCell(str):
+    """The text of a cell that holds a formula's error, such as #NAME?."""
+
+
+class _Tab(NamedTuple):
+    name: str
+    cells: list[list[Any]]
+
+
+class UnreadTab(NamedTuple):
+    """A workbook's tab that was not read. Its columns and ids are empty if it is not a table."""
+
+    name: str
+    columns: frozenset[str]
+    ids: frozenset[str]
+
+
+class WorkbookRows(NamedTuple):
+    rows: Iterator[Row]
+    tab: str
+    unread: tuple[UnreadTab, ...]
+
+
+def read_workbook(path: Path, key_columns: Collection[str], percentages: bool) -> WorkbookRows:
+    """Read the first tab whose header has one of `key_columns`, or else the first tab."""
+    tabs = _read_tabs(path, percentages) or [_Tab("", [])]
+    chosen = next((tab for tab in tabs if _header_row(tab.cells, key_columns)), tabs[0])
+    rows = _rows_under_header(chosen.cells, _header_row(chosen.cells, key_columns), path)
+    return WorkbookRows(rows, chosen.name, tuple(_unread_tab(tab, key_columns) for tab in tabs if tab is not chosen))
+
+
+def _unread_tab(tab: _Tab, key_columns: Collection[str]) -> UnreadTab:
+    if (header_row := _header_row(tab.cells, key_columns)) is None:
+        return UnreadTab(tab.name, frozenset(), frozenset())
+    header = [name_key(as_text(cell)) for cell in tab.cells[header_row - 1]]
+    key = next(column for column, name in enumerate(header) if name in key_columns)
+    ids = frozenset(as_text(row[key]).strip() for row in tab.cells[header_row:])
+    return UnreadTab(tab.name, frozenset(header) - {""}, ids - {""})
+
+
+def _read_tabs(path: Path, percentages: bool) -> list[_Tab]:
+    """Return the workbook's tabs that hold anything.
+
+    With `percentages`, a cell that is shown as 85% is read as that text, and not as 0.85.
+    """
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_expansion((member.file_size for member in archive.infolist()), path)
+            marks = set().union(*(_scan_member(archive, name, path) for name in archive.namelist()))
+        with CalamineWorkbook.from_path(path) as workbook:
+            tabs = [
+                _Tab(name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False))
+                for name in workbook.sheet_names
+            ]
+        if "error" in marks or (percentages and "percent" in marks):
+            _restore_errors_and_percentages(path, tabs, percentages)
+    except FileNotFoundError as error:
+        raise cannot_open(path, error) from None
+    except (CalamineError, *_DAMAGED_FILE_ERRORS) as error:
+        raise InputError(f"{path}: this cannot be read as an xlsx workbook ({error}). Save it again.") from None
+    return [tab for tab in tabs if any(cell != "" for row in tab.cells for cell in row)]
+
+
+def _restore_errors_and_percentages(path: Path, tabs: list[_Tab], percentages: bool) -> None:
+    """Put formula errors and percentages into the tabs, by reading the file again with openpyxl.
+
+    calamine is many times faster, but gives an error as an empty cell, and no number formats.
+    """
+    from openpyxl import load_workbook
+
+    by_name = {tab.name: tab.cells for tab in tabs}
+    with catch_warnings(action="ignore"), closing(load_workbook(path, read_only=True, data_only=True)) as workbook:
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # the stated extent is often wrong
+            for cell in (cell for row in sheet.iter_rows() for cell in row if cell.value is not None):
+                if (shown := _shown(cell, percentages)) is not None:
+                    by_name[sheet.title][cell.row - 1][cell.column - 1] = shown
+
+
+def _shown(cell: Any, percentages: bool) -> str | None:
+    if cell.data_type == "e":
+        return ErrorCell(cell.value)
+    if percentages and cell.data_type == "n" and "%" in _LITERAL_IN_FORMAT.sub("", cell.number_format):
+        return f"{cell.value * 100:.12g}%"
+    return None
+
+
+def _scan_member(archive: zipfile.ZipFile, name: str, path: Path) -> set[str]:
+    """Return which of `_CELL_FEATURES` one file in the workbook's archive has.
+
+    It also refuses a stray cell in a far corner, for which the reader would allocate every cell before it and abort.
+    """
+    rows, last_column, tail, marks = 0, b"A", b"", set[str]()
+    with archive.open(name) as member:
+        while chunk := member.read(_CHUNK):
+            if cells := _FILLED_CELL.findall(tail + chunk):
+                rows = max(rows, *(int(row) for _, row in cells))
+                last_column = max(last_column, *{column.upper() for column, _ in cells}, key=lambda c: (len(c), c))
+            marks |= {mark for mark, pattern in _CELL_FEATURES.items() if pattern.search(tail + chunk)}
+            tail = chunk[-_OVERLAP:]
+    columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last_column)))
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"{path}: a sheet reaches {last_column.decode()}{rows}, past the limit of {MAX_SHEET_CELLS:,} cells. "
+            "Clear any stray cells, or save it as CSV."
+        )
+    return marks

@@ -14,15 +14,59 @@ from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 _PERCENTAGE = re.compile(r"(.+?)\s*%")
 _OUT_OF = re.compile(r"(.+?)\s*(?:/|out of)\s*(\d+)", re.IGNORECASE)
 
+_GOOD = frozenset(
+    {"good", "correct", "right", "accept", "accepted", "acceptable", "approve", "approved", "passed", "ok", "okay"}
+    | {"supported", "faithful", "grounded", "relevant", "safe", "valid", "helpful", "accurate", "complete"}
+    | {"consistent", "factual", "success", "👍", "✓", "✔", "✅"}
+)
+_BAD = frozenset(["bad", "wrong", "poor", "reject", "rejected", "failed", "failure", "👎", "✗", "✘", "❌"])
+_NEGATION = re.compile(r"(not|non)[ _-]?|un|in|ir")
+_INITIALS = {"y": "yes", "n": "no", "t": "true", "p": "pass"}
+_DOES_NOT_APPLY = frozenset({"n/a", "na", "not applicable"})
+_LEFT_TO_A_PERSON = frozenset({"?", "skip", "skipped", "unsure", "abstain"})
+_NO_SCORE = frozenset({"#n/a", "nan", "null", "none", "-", "-1", "-99", "-999", "999", "9999"})
+_FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_USUAL_RANGES = ((1, 3), (1, 4), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+_MAX_SUGGESTED_LABELS = 12
+
 
 class Meaning(NamedTuple):
     value: float
     status: str
-    """Empty for an empty cell."""
+    """The status is "" for an empty cell."""
+
+
+def meaning_of(word: str, criterion: Criterion) -> Meaning | None:
+    """Return a word's score and status, or None if it can't be read.
+
+    The `labels` and `missing` options must have been applied to it.
+    """
+    if not word:
+        return Meaning(math.nan, "")
+    scale = criterion.scale
+    if (value := scale.find(as_plain_number(word, scale.bounds) if scale.ordered else word)) is not None:
+        return Meaning(value, "ok")
+    status = criterion.undecided_status(word)
+    return Meaning(math.nan, status) if status else None
+
+
+def as_plain_number(word: str, bounds: tuple[float, float]) -> str:
+    """Return 85% or 4/5 as a plain number, if the scale leaves no doubt which. Any other word stays as it is."""
+    if match := _PERCENTAGE.fullmatch(word):
+        number = parse_number(match[1].replace(",", "."))
+        if number is not None and (bounds[1] == 100 or bounds == (0, 1)):
+            return f"{number * bounds[1] / 100:.12g}"
+    if (
+        (match := _OUT_OF.fullmatch(word))
+        and parse_number(match[2]) == bounds[1]
+        and parse_number(match[1]) is not None
+    ):
+        return match[1]
+    return word
 
 
 def are_pass_fail(words: Collection[str], criterion: Criterion, could_be_scores: bool) -> bool:
-    """Whether people labelled a numeric criterion with pass and fail, and not with its numbers.
+    """Return whether people labelled a numeric criterion with pass and fail, and not with its numbers.
 
     `could_be_scores` says that the judge itself gives little but 0 and 1, on a scale that goes further.
     """
@@ -40,57 +84,18 @@ def are_pass_fail(words: Collection[str], criterion: Criterion, could_be_scores:
 
 
 def are_means(words: Collection[str], criterion: Criterion) -> bool:
-    """Whether labels on a scale of whole numbers are averaged over raters. One stray fraction is a typo."""
+    """Return whether labels on a scale of whole numbers are averaged over raters. One stray fraction is a typo."""
     scale = criterion.scale
     numbers = {number for word in words if (number := parse_number(word)) is not None}
     between = [number for number in numbers if scale.bounds[0] < number < scale.bounds[1] and not number.is_integer()]
     return isinstance(scale, Ordinal) and len(between) > 1
 
 
-def as_plain_number(word: str, bounds: tuple[float, float]) -> str:
-    """85% or 4/5 as a number, where the scale leaves no doubt which. Any other word stays as it is."""
-    if match := _PERCENTAGE.fullmatch(word):
-        number = parse_number(match[1].replace(",", "."))
-        if number is not None and (bounds[1] == 100 or bounds == (0, 1)):
-            return f"{number * bounds[1] / 100:.12g}"
-    if (
-        (match := _OUT_OF.fullmatch(word))
-        and parse_number(match[2]) == bounds[1]
-        and parse_number(match[1]) is not None
-    ):
-        return match[1]
-    return word
-
-
-def meaning_of(word: str, criterion: Criterion) -> Meaning | None:
-    """`word` has been through --label and --missing. None where it can't be read."""
-    if not word:
-        return Meaning(math.nan, "")
-    scale = criterion.scale
-    if (value := scale.find(as_plain_number(word, scale.bounds) if scale.ordered else word)) is not None:
-        return Meaning(value, "ok")
-    status = criterion.undecided_status(word)
-    return Meaning(math.nan, status) if status else None
-
-
-_GOOD = frozenset(
-    {"good", "correct", "right", "accept", "accepted", "acceptable", "approve", "approved", "passed", "ok", "okay"}
-    | {"supported", "faithful", "grounded", "relevant", "safe", "valid", "helpful", "accurate", "complete"}
-    | {"consistent", "factual", "success", "👍", "✓", "✔", "✅"}
-)
-_BAD = frozenset(["bad", "wrong", "poor", "reject", "rejected", "failed", "failure", "👎", "✗", "✘", "❌"])
-_NEGATION = re.compile(r"(not|non)[ _-]?|un|in|ir")
-_INITIALS = {"y": "yes", "n": "no", "t": "true", "p": "pass"}
-_DOES_NOT_APPLY = frozenset({"n/a", "na", "not applicable"})
-_LEFT_TO_A_PERSON = frozenset({"?", "skip", "skipped", "unsure", "abstain"})
-_NO_SCORE = frozenset({"#n/a", "nan", "null", "none", "-", "-1", "-99", "-999", "999", "9999"})
-_FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")
-_USUAL_RANGES = ((1, 3), (1, 4), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
-_MAX_SUGGESTED_LABELS = 12
-
-
 def off_scale_hint(word: str, unknown: Collection[str], criterion: Criterion, by_judge: bool) -> str:
-    """`unknown` is all the words on this criterion that can't be read, this one included."""
+    """Say how a word that is off the scale could be read.
+
+    `unknown` is all the words on this criterion that can't be read, this one included.
+    """
     scale, number = criterion.scale, parse_number(word)
     if undecided := undecided_hint(word, by_judge):
         return f"{undecided}\n{_missing_hint(word)}"
@@ -111,8 +116,24 @@ def off_scale_hint(word: str, unknown: Collection[str], criterion: Criterion, by
     return _how_to_map_a_word()
 
 
+def _between_levels_hint(number: float, criterion: Criterion) -> str:
+    least, most = criterion.scale.bounds
+    if not (criterion.scale.ordered and least < number < most):
+        return ""
+    if not criterion.scale.numeric:
+        return "If it is the mean of several raters, give each rater's own label."
+    if Question.of(criterion) is None:
+        continuous = Option("scale", f"{least:.1f}-{most:.1f}")
+        return f"It is not a whole number. If scores may lie between the levels, give {continuous}"
+    return "It is not a whole number, as the rubric's ordinal scale needs."
+
+
+def _missing_hint(word: str) -> str:
+    return f"If it marks no label, give {Option('missing', [word])}"
+
+
 def undecided_hint(word: str, by_judge: bool) -> str | None:
-    """For a word that may mean neither a score nor a failure."""
+    """Suggest a meaning for a word such as "N/A" or "unsure", which may be neither a score nor a failure."""
     if word.casefold() in _DOES_NOT_APPLY:
         return f"If the criterion does not apply there, give {Option('labels', {word: NOT_APPLICABLE})}"
     if by_judge and word.casefold() in _LEFT_TO_A_PERSON:
@@ -160,19 +181,3 @@ def _plain_meaning(word: str) -> str | None:
         return "fail"
     # F is a fail whether it stands for that or for false.
     return "fail" if word == "f" else _INITIALS.get(word)
-
-
-def _missing_hint(word: str) -> str:
-    return f"If it marks no label, give {Option('missing', [word])}"
-
-
-def _between_levels_hint(number: float, criterion: Criterion) -> str:
-    least, most = criterion.scale.bounds
-    if not (criterion.scale.ordered and least < number < most):
-        return ""
-    if not criterion.scale.numeric:
-        return "If it is the mean of several raters, give each rater's own label."
-    if Question.of(criterion) is None:
-        continuous = Option("scale", f"{least:.1f}-{most:.1f}")
-        return f"It is not a whole number. If scores may lie between the levels, give {continuous}"
-    return "It is not a whole number, as the rubric's ordinal scale needs."

@@ -1,4 +1,4 @@
-"""A table in columns, and how its cells are read as texts, names, numbers and JSON."""
+"""Holds a table in columns, and reads its cells as texts, names, numbers and JSON."""
 
 import json
 import os
@@ -29,12 +29,12 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 class UnrecordedDraw(NamedTuple):
-    """Of labels from a platform that does not say how their answers were chosen."""
+    """Describes labels from a platform that does not record how their answers were chosen."""
 
     way_out: str
-    """What to do if they are in fact blind and random."""
+    """This tells the user what to do if the labels are in fact blind and random."""
     design: Literal["random", "unknown", "handpicked"]
-    """Random as the user says, or hand-picked as its corrections show, whatever the user says."""
+    """The design is "random" if the user says so, but always "handpicked" if the labels are corrections of scores."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class Table:
     name: str
     role: Role
     numbers: list[int]
-    """Each row's number in its file."""
+    """These are the rows' numbers in their file."""
     columns: dict[str, list[Any]]
-    """By `name_key`. An absent cell is None."""
+    """The keys are made by `name_key`, and an absent cell is None."""
     notes: tuple[str, ...] = ()
-    """What was left out in reading it."""
+    """The notes say what was left out in reading the table."""
     unread_tabs: tuple[UnreadTab, ...] = ()
     logged: Mapping[tuple[str, str], Any] = field(default_factory=dict)
-    """By id and column, the whole trace or the passages, where an export has more than the cell."""
+    """This holds the whole trace or the passages by id and column, where an export has more than the cell."""
     draw: UnrecordedDraw | None = None
 
     def error(self, row: int, message: str) -> InputError:
@@ -66,7 +66,7 @@ class Table:
         )
 
     def texts(self, column: str) -> list[str]:
-        """A column as trimmed text; empty where the cell or the whole column is absent."""
+        """Return a column as trimmed text, with "" where the cell or the whole column is absent."""
         if column not in self.columns:
             return [""] * len(self.numbers)
         try:
@@ -75,14 +75,17 @@ class Table:
             return ["" if cell is None else as_text(cell).strip() for cell in self.columns[column]]
 
     def names(self, column: str) -> list[str]:
-        """Of judges or raters. Those that differ only in letter case are one, in the commonest spelling."""
+        """Return a column of judges' or raters' names.
+
+        Names that differ only in letter case all get the commonest spelling.
+        """
         texts = self.texts(column)
         counts = Counter(texts)
         spelling = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
         return texts if len(spelling) == len(counts) else [spelling[text.casefold()] for text in texts]
 
     def figures(self, column: str, words: Collection[str] = ()) -> list[str]:
-        """A column that may hold numbers, with decimal commas made points. `words` are no numbers."""
+        """Return a column that may hold numbers, with decimal commas turned into points, except in any of `words`."""
         texts = self.texts(column)
         commas = {text for text in set(texts) if _DECIMAL_COMMA.fullmatch(text) and text not in words}
         # One number that can't be thousands, such as 0,5, settles it for the column.
@@ -92,7 +95,7 @@ class Table:
         return [text.replace(",", ".") if text in commas else text for text in texts] if commas else texts
 
     def scores(self, column: str, options: ReadOptions) -> list[str]:
-        """A column of scores, with the user's own label words and markers for no score replaced."""
+        """Return a column of scores, with the user's own label words and markers for no score replaced."""
         texts = self.figures(column)
         meanings = {text: options.label(text) for text in set(texts)}
         return [meanings[text] for text in texts]
@@ -114,7 +117,7 @@ def source_name(source: TableSource, role: Role) -> str:
 
 
 def clean(cell: Any, place: str, depth: int = 0) -> Any:
-    """A cell as plain JSON values."""
+    """Return a cell as plain JSON values. `place` names it in an error."""
     if isinstance(cell, str):
         if len(cell) > MAX_CELL_CHARACTERS:
             raise cell_too_long(place)
@@ -135,7 +138,10 @@ def clean(cell: Any, place: str, depth: int = 0) -> Any:
 
 
 def unpack_json(cell: Any) -> Any:
-    """A spreadsheet cell holds a list or an object as JSON text."""
+    """Return the list or object that a cell holds as JSON text, as a spreadsheet's must.
+
+    Any other cell stays as it is.
+    """
     if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         try:
             return clean(json.loads(cell), "")

@@ -22,12 +22,120 @@ from judgeaudit.inputs.rows import ErrorCell, Row, read_rows, read_workbook, rec
 from judgeaudit.inputs.table import Table, TableSource, clean, quoted, source_name
 
 _SHARED_CELL_LENGTH = 40
-_ROWS_A_BATCH = 256
+_ROWS_PER_BATCH = 256
 _SHARED_BY_RATERS = frozenset({"id", "criterion", "sheet_key", "blind", "final", "status", "input", *ANSWER_COLUMNS})
 _PANDAS_INDEX = re.compile(r"unnamed:_\d+")
 
+_SUMMARY_ID = re.compile(
+    r"(grand |sub ?|overall )?(average|avg|mean|median|totals?|sum|count|overall|std|stdev)( (score|rate))?:?",
+    re.IGNORECASE,
+)
+_TEXT_COLUMNS = (*SHOWN_COLUMNS, "changed", "original", "text")
+_LOOKUP_FAILED = "#N/A"
+
+
+def read_table(source: TableSource, role: Role, options: ReadOptions) -> Table:
+    """Read a table from a file's path, a list of dicts, or a pandas or polars data frame."""
+    name, id_columns = source_name(source, role), {"id", options.source_column(role, "id")}
+    if not isinstance(source, str | os.PathLike):
+        return table_of(_rows_in_memory(source, name), name, role, options)
+    path = Path(source)
+    if path.suffix.lower() == ".xlsx":
+        return _without_summary(_read_xlsx(path, name, id_columns, role, options))
+    return _without_summary(table_of(read_rows(path, id_columns, options.encoding_of(role)), name, role, options))
+
+
+def _rows_in_memory(records: Any, name: str) -> Iterator[Row]:
+    if hasattr(records, "iter_rows"):  # polars
+        records = records.iter_rows(named=True)
+    elif hasattr(records, "notna"):  # pandas, which has several markers for an absent cell
+        if any(level and level not in records.columns for level in records.index.names):
+            records = records.reset_index()
+        records = records.astype(object).where(records.notna(), None).to_dict("records")
+    return records_as_rows(records, name)
+
+
+def _read_xlsx(path: Path, name: str, id_columns: set[str], role: Role, options: ReadOptions) -> Table:
+    """Read the table in an xlsx workbook, with notes on the tabs and formula errors that were left out."""
+    holds_scores = role in ("scores", "human")
+    workbook = read_workbook(path, id_columns, percentages=holds_scores)
+    needed = id_columns if holds_scores else id_columns | {options.source_column(role, each) for each in _TEXT_COLUMNS}
+    unmatched: list[int] = []
+
+    def checked(row: Row) -> Row:
+        """Refuse or blank the row's formula errors.
+
+        One in a column of scores stays, and is refused later as a word that is not on the scale.
+        """
+        number, cells = row
+        for header, cell in cells.items():
+            if isinstance(cell, ErrorCell) and name_key(header) in needed:
+                raise InputError(
+                    f'{name}, row {number}: "{header}" is the formula error {cell}. Correct it; text that starts with '
+                    "=, + or - needs an apostrophe before it."
+                )
+            if isinstance(cell, ErrorCell) and (cell == _LOOKUP_FAILED or not holds_scores):
+                cells[header] = ""
+                unmatched.append(number)
+        return row
+
+    table = table_of(map(checked, workbook.rows), name, role, options)
+    unread = tuple(tab for tab in workbook.unread if not (KEY_COLUMN in table.columns and tab.name == RUBRIC_TAB))
+    notes = []
+    if unread:
+        others = quoted([tab.name for tab in unread], 12)
+        notes.append(f'{name}: only the tab "{workbook.tab}" was read, and not {others}.')
+    if unmatched:
+        notes.append(
+            f"{name}: {count(len(unmatched), 'formula error')} read as empty, the first in row {unmatched[0]}."
+        )
+    return replace(table, notes=tuple(notes), unread_tabs=unread)
+
+
+def _without_summary(table: Table) -> Table:
+    """Drop closing rows such as "Average", which sum up the answers above them."""
+    ids = table.texts("id")
+    end = len(ids)
+    while end > 1 and _SUMMARY_ID.fullmatch(ids[end - 1]):
+        end -= 1
+    if end == len(ids) or not _are_summaries(table, ids, end):
+        return table
+    note = f"{table.name}: left out {quoted(ids[end:])} (from row {table.numbers[end]}) as a summary of the rows above."
+    columns = {name: cells[:end] for name, cells in table.columns.items()}
+    return replace(table, numbers=table.numbers[:end], columns=columns, notes=(*table.notes, note))
+
+
+def _are_summaries(table: Table, ids: list[str], start: int) -> bool:
+    """Return whether the rows from `start` on are summaries.
+
+    Where ids are words, a real answer may be called "total" too.
+    """
+    if not set(ids[:start]).isdisjoint(ids[start:]):
+        return False
+    if table.role not in ("scores", "human"):
+        texts = [text for column in _TEXT_COLUMNS for text in table.texts(column)[start:]]
+        return not any(text and _number(text) is None for text in texts)
+    columns = [table.texts(name) for name in table.columns if name != "id"]
+    if any(Binary().has(text) and _number(text) is None for texts in columns for text in texts[start:]):
+        return False
+    ids_are_numbered = sum(bool(re.search(r"\d", each)) for each in ids[:start]) > start / 2
+    return ids_are_numbered or any(_sums_up(texts[:start], texts[start]) for texts in columns)
+
+
+def _sums_up(above: list[str], cell: str) -> bool:
+    """Return whether the cell is about the sum or the mean of the cells above it."""
+    numbers, stated = [number for text in above if (number := _number(text)) is not None], _number(cell)
+    if stated is None or not numbers:
+        return stated is not None
+    return any(math.isclose(stated, each, rel_tol=0.02) for each in (sum(numbers), sum(numbers) / len(numbers)))
+
+
+def _number(text: str) -> float | None:
+    return parse_number(text.removesuffix("%").replace(",", ".").strip())
+
 
 def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -> Table:
+    """Collect rows into a table, with its cells cleaned and its columns renamed as the options say."""
     numbers: list[int] = []
     columns: dict[str, list[Any]] = {}
     keys: dict[object, str] = {}
@@ -53,11 +161,11 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
     if role == "human":
         options = _with_rater_lists_split(options, columns)
     table = Table(name, role, numbers, _renamed(columns, name, role, options))
-    return _one_row_a_rater(table, options.rater_columns()) if role == "human" else table
+    return _one_row_per_rater(table, options.rater_columns()) if role == "human" else table
 
 
 class _Batch(NamedTuple):
-    """Rows that follow each other and have the same headers."""
+    """A batch holds consecutive rows that have the same headers."""
 
     headers: tuple[object, ...]
     numbers: list[int]
@@ -65,12 +173,12 @@ class _Batch(NamedTuple):
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[_Batch]:
-    """A column's cells are mostly alike, and are far quicker to take together than one by one."""
+    """Group the rows into batches, since a column's cells are far quicker to clean together than one by one."""
     headers: tuple[object, ...] = ()
     numbers: list[int] = []
     cells: list[tuple[Any, ...]] = []
     for number, row in rows:
-        if tuple(row) != headers or len(numbers) == _ROWS_A_BATCH:
+        if tuple(row) != headers or len(numbers) == _ROWS_PER_BATCH:
             if numbers:
                 yield _Batch(headers, numbers, zip(*cells, strict=True))
             headers, numbers, cells = tuple(row), [], []
@@ -81,7 +189,10 @@ def _batches(rows: Iterable[Row]) -> Iterator[_Batch]:
 
 
 def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[Any]:
-    """Equal texts share one string, which keeps a large table small in memory: short ones always, long ones if near."""
+    """Return the cells as plain JSON values.
+
+    Equal texts share one string, to save memory: short ones across the table, and long ones within a batch.
+    """
     if set(map(type, cells)) == {str} and max(map(len, cells)) <= _SHARED_CELL_LENGTH and "".join(cells).isascii():
         return map(sys.intern, cells)
     met: dict[str, str] = {}
@@ -108,6 +219,7 @@ def _with_rater_lists_split(options: ReadOptions, columns: Collection[str]) -> R
 
 
 def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: ReadOptions) -> dict[str, list[Any]]:
+    """Return the columns under judgeaudit's names, without the index column that pandas writes."""
     if KEY_COLUMN in columns and "score" in columns and columns.keys().isdisjoint(options.columns_of(role).values()):
         return columns  # the names are meant for another table of labels
     for ours, theirs in options.columns_of(role).items():
@@ -123,8 +235,11 @@ def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: Read
     return kept | {ours: columns[theirs] for ours, theirs in mapped.items() if theirs in columns}
 
 
-def _one_row_a_rater(table: Table, stacked: Mapping[str, list[str]]) -> Table:
-    """Where each rater has a column. `stacked` gives those columns for each column of ours, in the raters' order."""
+def _one_row_per_rater(table: Table, stacked: Mapping[str, list[str]]) -> Table:
+    """Turn a table with a column for each rater into one with a row for each rater.
+
+    `stacked` maps each of judgeaudit's columns to the raters' columns, in the raters' order.
+    """
     if not stacked:
         return table
     theirs = [name for names in stacked.values() for name in names]
@@ -143,102 +258,3 @@ def _one_row_a_rater(table: Table, stacked: Mapping[str, list[str]]) -> Table:
         columns[ours] = [cell for name in names for cell in table.columns[name]] + blanks
     columns["rater"] = [rater for rater in raters for _ in range(size)]
     return replace(table, numbers=table.numbers * len(raters), columns=columns)
-
-
-_SUMMARY_ID = re.compile(
-    r"(grand |sub ?|overall )?(average|avg|mean|median|totals?|sum|count|overall|std|stdev)( (score|rate))?:?",
-    re.IGNORECASE,
-)
-_TEXT_COLUMNS = (*SHOWN_COLUMNS, "changed", "original", "text")
-_NO_MATCH = "#N/A"
-
-
-def read_table(source: TableSource, role: Role, options: ReadOptions) -> Table:
-    name, id_columns = source_name(source, role), {"id", options.source_column(role, "id")}
-    if not isinstance(source, str | os.PathLike):
-        return table_of(_rows_in_memory(source, name), name, role, options)
-    path = Path(source)
-    if path.suffix.lower() == ".xlsx":
-        return _without_summary(_of_workbook(path, name, id_columns, role, options))
-    return _without_summary(table_of(read_rows(path, id_columns, options.encoding_of(role)), name, role, options))
-
-
-def _rows_in_memory(records: Any, name: str) -> Iterator[Row]:
-    if hasattr(records, "iter_rows"):  # polars
-        records = records.iter_rows(named=True)
-    elif hasattr(records, "notna"):  # pandas, which has several markers for an absent cell
-        if any(level and level not in records.columns for level in records.index.names):
-            records = records.reset_index()
-        records = records.astype(object).where(records.notna(), None).to_dict("records")
-    return records_as_rows(records, name)
-
-
-def _of_workbook(path: Path, name: str, id_columns: set[str], role: Role, options: ReadOptions) -> Table:
-    holds_scores = role in ("scores", "human")
-    workbook = read_workbook(path, id_columns, percentages=holds_scores)
-    needed = id_columns if holds_scores else id_columns | {options.source_column(role, each) for each in _TEXT_COLUMNS}
-    unmatched: list[int] = []
-
-    def checked(row: Row) -> Row:
-        """An error in a column of scores is refused later, as a word that is not on the scale."""
-        number, cells = row
-        for header, cell in cells.items():
-            if isinstance(cell, ErrorCell) and name_key(header) in needed:
-                raise InputError(
-                    f'{name}, row {number}: "{header}" is the formula error {cell}. Correct it; text that starts with '
-                    "=, + or - needs an apostrophe before it."
-                )
-            if isinstance(cell, ErrorCell) and (cell == _NO_MATCH or not holds_scores):
-                cells[header] = ""
-                unmatched.append(number)
-        return row
-
-    table = table_of(map(checked, workbook.rows), name, role, options)
-    unread = tuple(tab for tab in workbook.unread if not (KEY_COLUMN in table.columns and tab.name == RUBRIC_TAB))
-    notes = []
-    if unread:
-        others = quoted([tab.name for tab in unread], 12)
-        notes.append(f'{name}: only the tab "{workbook.tab}" was read, and not {others}.')
-    if unmatched:
-        notes.append(
-            f"{name}: {count(len(unmatched), 'formula error')} read as empty, the first in row {unmatched[0]}."
-        )
-    return replace(table, notes=tuple(notes), unread_tabs=unread)
-
-
-def _without_summary(table: Table) -> Table:
-    """Closing rows such as "Average" are no answers."""
-    ids = table.texts("id")
-    end = len(ids)
-    while end > 1 and _SUMMARY_ID.fullmatch(ids[end - 1]):
-        end -= 1
-    if end == len(ids) or not _are_summaries(table, ids, end):
-        return table
-    note = f"{table.name}: left out {quoted(ids[end:])} (from row {table.numbers[end]}) as a summary of the rows above."
-    columns = {name: cells[:end] for name, cells in table.columns.items()}
-    return replace(table, numbers=table.numbers[:end], columns=columns, notes=(*table.notes, note))
-
-
-def _are_summaries(table: Table, ids: list[str], start: int) -> bool:
-    """An answer may be called "total" too, where ids are words."""
-    if not set(ids[:start]).isdisjoint(ids[start:]):
-        return False
-    if table.role not in ("scores", "human"):
-        texts = [text for column in _TEXT_COLUMNS for text in table.texts(column)[start:]]
-        return not any(text and _number(text) is None for text in texts)
-    columns = [table.texts(name) for name in table.columns if name != "id"]
-    if any(Binary().has(text) and _number(text) is None for texts in columns for text in texts[start:]):
-        return False
-    ids_are_numbered = sum(bool(re.search(r"\d", each)) for each in ids[:start]) > start / 2
-    return ids_are_numbered or any(_sums_up(texts[:start], texts[start]) for texts in columns)
-
-
-def _sums_up(above: list[str], cell: str) -> bool:
-    numbers, stated = [number for text in above if (number := _number(text)) is not None], _number(cell)
-    if stated is None or not numbers:
-        return stated is not None
-    return any(math.isclose(stated, each, rel_tol=0.02) for each in (sum(numbers), sum(numbers) / len(numbers)))
-
-
-def _number(text: str) -> float | None:
-    return parse_number(text.removesuffix("%").replace(",", ".").strip())

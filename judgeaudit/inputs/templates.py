@@ -12,7 +12,7 @@ from judgeaudit.errors import InputError
 _RUBRIC_VARIABLES = ("criterion", "levels", "instructions", "guidance", "examples")
 _ITEM_VARIABLES = ("input", "messages", "context", "reference", "output", "output_a", "output_b")
 VARIABLES = {"template": (*_ITEM_VARIABLES, *_RUBRIC_VARIABLES), "system": _RUBRIC_VARIABLES}
-"""What each rubric key that holds a template may show."""
+"""For each rubric key that holds a template, these are the variables that the template may use."""
 
 _SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
 # A prompt that differs from one rendering to the next could never be found in the run file again.
@@ -20,7 +20,10 @@ del _SANDBOX.globals["lipsum"], _SANDBOX.filters["random"]
 
 
 def compile_template(text: str, known: Collection[str] | None, place: str, first_line: int = 1) -> Template:
-    """`known` is None where any name may be a column. `first_line` is the line of `place` on which the text starts."""
+    """Compile a template, and refuse one that uses a variable that is not `known`.
+
+    `known` is None where any name may be a column. `first_line` is the line of `place` on which the text starts.
+    """
 
     def error(line: int, problem: str) -> InputError:
         return InputError(f"{place}, line {first_line + line - 1}: {problem}")
@@ -30,7 +33,7 @@ def compile_template(text: str, known: Collection[str] | None, place: str, first
         for node in tree.find_all((nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)):
             raise error(node.lineno, "a template cannot load other files. Paste their text in.")
         used = meta.find_undeclared_variables(tree)
-        unknown = {name for name in used if not _is_among(name, known)}
+        unknown = {name for name in used if not _is_allowed(name, known)}
         for name in tree.find_all(nodes.Name):
             if name.name in unknown:
                 raise error(
@@ -47,8 +50,12 @@ def compile_template(text: str, known: Collection[str] | None, place: str, first
         raise error(1, "the template is nested too deeply. Flatten it.") from None
 
 
-def _is_among(name: str, known: Collection[str] | None) -> bool:
-    """A column's name matches in any letter case. One such as `system` would tell the judge whose answer it is."""
+def _is_allowed(name: str, known: Collection[str] | None) -> bool:
+    """Return whether a template may use this variable.
+
+    A column's name matches in any letter case. judgeaudit's other columns are barred, since one such as `system` would
+    tell the judge whose answer it is.
+    """
     if name in VARIABLES["template"]:
         return known is None or name in known
     is_ours = name_key(name) in (*VARIABLES["template"], *ITEM_COLUMNS)
@@ -60,6 +67,6 @@ def variables_used(text: str) -> set[str]:
 
 
 def columns_used(text: str) -> list[str]:
-    """The variables that are not judgeaudit's, and so are the user's own columns."""
+    """Return the template's variables that are not judgeaudit's, and so name the user's own columns."""
     compile_template(text, None, "The template")  # so that a broken one gets its message
     return sorted(variables_used(text).difference(VARIABLES["template"]))

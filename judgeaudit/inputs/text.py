@@ -1,4 +1,4 @@
-"""Text and JSON from a file, within the limits."""
+"""Reads text and JSON from a file, within the limits on input."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_LINE_CH
 class Encoding(NamedTuple):
     name: str = "utf-8"
     table: str = ""
-    """By which --encoding can name another for this file, where there is a way."""
+    """This is the table's name in the `encoding` option. It is empty for a file that the option does not reach."""
 
 
 UTF8 = Encoding()
@@ -28,8 +28,8 @@ def open_text(path: Path, encoding: Encoding = UTF8, most_bytes: int = MAX_FILE_
         with path.open(encoding="utf-8-sig" if encoding.name == "utf-8" else encoding.name) as file:
             yield file
     except UnicodeError as error:
-        mend = _encoding_hint(getattr(error, "object", b""), encoding.table) if encoding.table else "."
-        raise InputError(f"{path}: this is not {encoding.name.upper()} text. Save it as UTF-8{mend}") from None
+        remedy = _encoding_hint(getattr(error, "object", b""), encoding.table) if encoding.table else "."
+        raise InputError(f"{path}: this is not {encoding.name.upper()} text. Save it as UTF-8{remedy}") from None
     except OSError as error:
         raise cannot_open(path, error) from None
 
@@ -66,12 +66,12 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         place = f"{path}, line {first_line + error.lineno - 1}"
-        mend = (
+        remedy = (
             "A .json file holds one list, and a .jsonl file one object a line."
             if error.msg == "Extra data"
             else "Correct it."
         )
-        raise InputError(f"{place}: this is not valid JSON ({error.msg}). {mend}") from None
+        raise InputError(f"{place}: this is not valid JSON ({error.msg}). {remedy}") from None
     except RecursionError:
         raise too_deep(f"{path}, line {first_line}") from None
     except ValueError:
@@ -79,6 +79,6 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
 
 
 def read_json(path: Path, encoding: Encoding = UTF8) -> Any:
-    """An empty file is an empty list."""
+    """Return the JSON value in a file. An empty file gives an empty list."""
     with open_text(path, encoding, MAX_JSON_BYTES) as file:
         return parse_json(file.read().rstrip() or "[]", path)

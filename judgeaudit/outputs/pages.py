@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def render_page(package: str, template_name: str, **values: object) -> str:
-    """The template is in that package's folder `templates`."""
+    """Fill the template of this name, from the package's folder `templates`."""
     return _environment(package).get_template(template_name).render(values)
 
 

@@ -12,9 +12,23 @@ from judgeaudit.outputs.writer import Destination, OutputKind
 _HEADER = "# Written by `judgeaudit tune`, which replaces it only while it is unedited ({})\n"
 
 
+def write_rubric(to: Destination, rubric: Rubric) -> None:
+    plain = rubric.model_dump(mode="json", exclude_defaults=True)
+    for written, criterion in zip(plain["criteria"], rubric.criteria, strict=True):
+        written["scale"] = criterion.scale.model_dump(mode="json")
+    plain["criteria"] = [_long_parts_last(each) for each in plain["criteria"]]
+    body = yaml.dump(_long_parts_last(plain), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+    to.write_text(_HEADER.format(digest(body)) + body)
+
+
+def _long_parts_last(mapping: dict[str, Any]) -> dict[str, Any]:
+    order = [*OwnPrompt.model_fields, "examples", "criteria"]
+    return dict(sorted(mapping.items(), key=lambda entry: order.index(entry[0]) if entry[0] in order else -1))
+
+
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        """Only between double quotes does YAML keep the rarer line breaks."""
+        """Write text of several lines as a block, or in double quotes if only those keep its rarer line breaks."""
         has_rare_break = any(mark in text for mark in "\x85\u2028\u2029")
         style = '"' if has_rare_break else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
@@ -32,17 +46,3 @@ def _is_unedited(path: Path) -> bool:
 
 
 TUNED_RUBRIC = OutputKind("a tuned rubric", _is_unedited)
-
-
-def write_rubric(to: Destination, rubric: Rubric) -> None:
-    plain = rubric.model_dump(mode="json", exclude_defaults=True)
-    for written, criterion in zip(plain["criteria"], rubric.criteria, strict=True):
-        written["scale"] = criterion.scale.model_dump(mode="json")
-    plain["criteria"] = [_long_parts_last(each) for each in plain["criteria"]]
-    body = yaml.dump(_long_parts_last(plain), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
-    to.write_text(_HEADER.format(digest(body)) + body)
-
-
-def _long_parts_last(mapping: dict[str, Any]) -> dict[str, Any]:
-    order = [*OwnPrompt.model_fields, "examples", "criteria"]
-    return dict(sorted(mapping.items(), key=lambda entry: order.index(entry[0]) if entry[0] in order else -1))

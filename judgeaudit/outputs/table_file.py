@@ -17,26 +17,21 @@ from judgeaudit.outputs.writer import Destination, OutputKind
 Cell = str | float | None
 TableRows = Iterable[Sequence[Cell]]
 
-_XLSX_ROWS = 1_048_576
+_MAX_XLSX_ROWS = 1_048_576
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
 
 def table_destination(
     out: str | os.PathLike[str], kind: OutputKind, inputs: Sequence[object], force: bool
 ) -> Destination:
-    """Also refuses an unknown format, before any work is done."""
+    """Return the destination for a table. An unknown format is refused here, before any work is done."""
     destination = Destination(Path(out), kind, inputs, force)
     _check_suffix(destination.path)
     return destination
 
 
-def _check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in (".xlsx", ".jsonl", *_DELIMITERS):
-        raise InputError(f"{path}: the format is unknown. End the name in one of .csv, .tsv, .jsonl, .xlsx.")
-
-
 def write_table(to: Destination, header: Sequence[str], rows: TableRows) -> None:
-    """In the format that the path's suffix names."""
+    """Write the table in the format that the path's suffix names."""
     _check_suffix(to.path)
     suffix = to.path.suffix.lower()
     if suffix == ".xlsx":
@@ -49,15 +44,37 @@ def write_table(to: Destination, header: Sequence[str], rows: TableRows) -> None
             for row in rows:
                 text.write(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) + "\n")
             return
-        csv.writer(text, delimiter=_DELIMITERS[suffix]).writerow(map(_inert, header))
+        csv.writer(text, delimiter=_DELIMITERS[suffix]).writerow(map(_without_formula, header))
         # All text is quoted, so that a spreadsheet that trims bare cells keeps the space before a formula.
         writer = csv.writer(text, delimiter=_DELIMITERS[suffix], quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(_inert, row) for row in rows)
+        writer.writerows(map(_without_formula, row) for row in rows)
+
+
+def _without_formula(cell: Cell) -> Cell:
+    """Put a space before text that a spreadsheet would run as a formula.
+
+    Readers trim a space, whereas the usual apostrophe would stay in the id.
+    """
+    return f" {cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _fill_sheet(sheet: Any, path: Path, header: Sequence[str], rows: TableRows) -> None:
+    for number, row in enumerate(chain([header], rows)):
+        if number == _MAX_XLSX_ROWS:
+            raise InputError(f"{path}: a sheet holds at most {_MAX_XLSX_ROWS:,} rows. Write a .csv file.")
+        for column, cell in enumerate(row):
+            if isinstance(cell, str):
+                write_text(sheet, number, column, cell)
+            elif cell is not None:
+                sheet.write_number(number, column, cell)
 
 
 @contextmanager
 def new_workbook(to: Destination) -> Iterator[Any]:
-    """Put together in memory, since XlsxWriter does not tidy up after a full disk."""
+    """Yield an XlsxWriter workbook, and save it when the block ends.
+
+    It is built in memory, since XlsxWriter does not tidy up after a full disk.
+    """
     from xlsxwriter import Workbook
 
     packed = io.BytesIO()
@@ -67,25 +84,14 @@ def new_workbook(to: Destination) -> Iterator[Any]:
         file.write(packed.getbuffer())
 
 
-def _inert(cell: Cell) -> Cell:
-    """After a space a formula is text. Readers trim it, where an apostrophe would stay in the id."""
-    return f" {cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def _fill_sheet(sheet: Any, path: Path, header: Sequence[str], rows: TableRows) -> None:
-    for number, row in enumerate(chain([header], rows)):
-        if number == _XLSX_ROWS:
-            raise InputError(f"{path}: a sheet holds at most {_XLSX_ROWS:,} rows. Write a .csv file.")
-        for column, cell in enumerate(row):
-            if isinstance(cell, str):
-                write_text(sheet, number, column, cell)
-            elif cell is not None:
-                sheet.write_number(number, column, cell)
-
-
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
     if text:
         # XlsxWriter takes "<r>...</r>" for its own markup, and would write it unescaped.
         sheet.write_string(row, column, f" {text}" if text.startswith("<r>") else text, style)
     else:
         sheet.write_blank(row, column, None, style)
+
+
+def _check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in (".xlsx", ".jsonl", *_DELIMITERS):
+        raise InputError(f"{path}: the format is unknown. End the name in one of .csv, .tsv, .jsonl, .xlsx.")

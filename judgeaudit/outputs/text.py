@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Makes users' text safe to show."""
 
 import re
 
@@ -7,5 +7,5 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """Users' text, with control codes spelled out."""
+    """Return the text with its control codes spelled out."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

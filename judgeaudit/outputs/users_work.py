@@ -1,4 +1,4 @@
-"""Tells the files that cost money or people's time to make. No flag lets an output replace one."""
+"""Recognises the files that cost money or people's time to make. No option lets an output replace one."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +14,7 @@ from judgeaudit.store.read import is_run_file
 
 
 def users_work(path: Path) -> str | None:
-    """What the file is, to follow the word "this"; None where that can't be told."""
+    """Return what work a file holds, in words that follow "this", or None if that can't be told."""
     if is_run_file(path):
         return "is a run file"
     if path.name.endswith(("-wal", "-shm")):
@@ -32,12 +32,13 @@ def users_work(path: Path) -> str | None:
 
 
 def start_of(path: Path) -> str:
+    """Return the first 2,000 bytes of a file as text."""
     with path.open("rb") as file:
         return file.read(2000).decode(errors="replace")
 
 
 def table_at(path: Path) -> Table | None:
-    """None where it is no table, or has more in it than the one table."""
+    """Return the table in a file, or None if the file is not a table or holds more than that one table."""
     try:
         table = read_table(path, "human", ReadOptions())
     except InputError:

@@ -1,4 +1,4 @@
-"""The one way in which a file is written: in one step, and over nothing but an earlier output of its own kind."""
+"""Writes every file in one step, and over nothing but an earlier output of its own kind."""
 
 import os
 import shutil
@@ -18,22 +18,25 @@ _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 class OutputKind(NamedTuple):
     name: str
-    """Such as "a report"."""
+    """The name is used in messages, as in "a report"."""
     recognises: Callable[[Path], bool]
-    """Whether a file is an earlier output of this kind, with none of a person's work added to it."""
+    """This tells whether a file is an earlier output of this kind, with none of a person's work added to it."""
 
 
 @dataclass(frozen=True)
 class Destination:
-    """A path that may be written to. Making one raises InputError otherwise, so make them all before any is written."""
+    """A destination is a path that may be written to.
+
+    Making one raises InputError otherwise, so make them all before any is written.
+    """
 
     path: Path
     kind: OutputKind | None
-    """None replaces nothing."""
+    """If the kind is None, no existing file is replaced."""
     inputs: Sequence[object] = ()
-    """The command's own sources, as they were given."""
+    """These are the command's own sources, as they were given. They are never replaced."""
     force: bool = False
-    """Also replace a file whose kind can't be told."""
+    """With `force`, a file whose kind can't be told is replaced too."""
 
     def __post_init__(self) -> None:
         with self._explaining_errors():
@@ -64,12 +67,18 @@ class Destination:
 
     @property
     def _is_stream(self) -> bool:
-        """A device or a pipe. Standard output may be a file, but one that the shell holds open."""
+        """Return whether the path is a device or a pipe.
+
+        Standard output counts even if it is a file, since the shell holds that open.
+        """
         return str(self.path).startswith(_STREAMS) or (self.path.exists() and not self.path.is_file())
 
     @contextmanager
     def draft(self) -> Iterator[BinaryIO]:
-        """A file to write, which takes the path's place once it is complete. If that fails, the old one stays whole."""
+        """Yield a file to write, which takes the path's place once it is complete.
+
+        If writing fails, the old file stays whole.
+        """
         # Another program may hold an empty file open or mount it, as CI does with a step's summary.
         in_place = self._is_stream or (self.path.exists() and not self.path.stat().st_size)
         target = self.path.resolve()
@@ -114,7 +123,7 @@ class Destination:
 
 @contextmanager
 def all_or_none() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
-    """Gives a way to open new files, which are of use only together: if one fails, the others are removed."""
+    """Yield a function that opens new files which are of use only together. If one fails, the others are removed."""
     written: list[Path] = []
 
     @contextmanager

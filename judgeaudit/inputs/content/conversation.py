@@ -19,9 +19,9 @@ from judgeaudit.inputs.content.parts import (
     written,
 )
 
-ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _MESSAGE_KEYS = frozenset({"content", "tool_calls", "function_call"})
-_TELLING_KEYS = {
+_REQUIRED_KEYS = {
     "text": {"text"},
     "input_text": {"text"},
     "output_text": {"text"},
@@ -45,11 +45,32 @@ _TELLING_KEYS = {
     "mcp_call": {"server_label"},
     "image_generation_call": {"result"},
 }
-"""By a part's type, the keys of which an SDK writes at least one."""
+"""For each type of part, an SDK writes at least one of these keys."""
+
+_KEYS_READ = {"role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio", "images", "name"}
+_TOOL_MESSAGE_KEYS_READ = {"tool_call_id", "function", "error", "is_error", "tool_name"}
+_RESULT_PART_KEYS_READ = {"tool_use_id", "name", "content", "output", "result", "tools", "error", "is_error"}
+_BOOKKEEPING = {
+    *("type", "id", "call_id", "status", "phase", "caller", "execution_id", "container_id", "cache_control"),
+    *("model", "usage", "stop_reason", "stop_sequence", "container", "source", "fingerprint", "approval_request_id"),
+    *("parse_error", "view", "index"),
+}
+"""These keys say nothing of what happened, and might tell a rater which system it was."""
+_OUTCOME_KEYS = ("output", "outputs", "result", "results")
+_FAILURE_KEYS = ("error", "is_error", "isError")
+_USUAL_ENDINGS = (None, "completed", "success", "ok", "end_turn", "tool_use", "stop_sequence", "pause_turn")
+_EVENTS = (
+    *("request", "additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline"),
+    *("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "data"),
+    *("mcp_tool_listing", "compaction", "ending"),
+)
+"""Entries of these types are neither messages nor calls, and are shown as their JSON."""
+_HIDDEN = "(hidden by the provider)"
+_NOT_SHOWN = "[a part that cannot be shown]"
 
 
 def is_message(given: Any) -> bool:
-    return isinstance(given, dict) and given.get("role") in ROLES and not _MESSAGE_KEYS.isdisjoint(given)
+    return isinstance(given, dict) and given.get("role") in _ROLES and not _MESSAGE_KEYS.isdisjoint(given)
 
 
 def is_part(given: Any) -> bool:
@@ -58,11 +79,11 @@ def is_part(given: Any) -> bool:
     # Of an image or a document, "source" is an object. In a user's own record it says where a text came from.
     if given["type"] in ("image", "document") and isinstance(given.get("source"), str):
         return False
-    return not _TELLING_KEYS.get(given["type"], set()).isdisjoint(given)
+    return not _REQUIRED_KEYS.get(given["type"], set()).isdisjoint(given)
 
 
 def entries_of(given: Any) -> list[Any] | None:
-    """The messages and parts that a cell holds, with any envelope taken off. None for other JSON."""
+    """Return the messages and parts in a cell, without the request or response around them, or None for other JSON."""
     match given:
         case {"object": "chat.completion", "choices": [{"message": message}]}:
             entries = [message]
@@ -84,43 +105,27 @@ def entries_of(given: Any) -> list[Any] | None:
 
 
 def _preamble(request: dict[Any, Any]) -> list[dict[str, Any]]:
-    """What stands beside the messages in a whole request, such as its tools. The model's name would unblind a rater."""
+    """Return what a whole request holds beside its messages, such as its tools.
+
+    The model's name is left out, since it would tell a rater which system wrote the answer.
+    """
     rest = {key: value for key, value in request.items() if key not in ("system", "model")}
     system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
     return [*system, {"type": "request", **rest}] if rest else system
 
 
-_READ = {"role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio", "images", "name"}
-_READ_OF_A_RESULT = {"tool_call_id", "function", "error", "is_error", "tool_name"}
-_READ_OF_AN_OUTPUT = {"tool_use_id", "name", "content", "output", "result", "tools", "error", "is_error"}
-_BOOKKEEPING = {
-    *("type", "id", "call_id", "status", "phase", "caller", "execution_id", "container_id", "cache_control"),
-    *("model", "usage", "stop_reason", "stop_sequence", "container", "source", "fingerprint", "approval_request_id"),
-    *("parse_error", "view", "index"),
-}
-"""Keys that say nothing of what happened, and might tell a rater which system it was."""
-_OUTCOME_KEYS = ("output", "outputs", "result", "results")
-_FAILURE_KEYS = ("error", "is_error", "isError")
-_USUAL_ENDINGS = (None, "completed", "success", "ok", "end_turn", "tool_use", "stop_sequence", "pause_turn")
-_EVENTS = (
-    *("request", "additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline"),
-    *("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "data"),
-    *("mcp_tool_listing", "compaction", "ending"),
-)
-"""Neither a message nor a call, but readable as they are."""
-_HIDDEN = "(hidden by the provider)"
-_NOT_SHOWN = "[a part that cannot be shown]"
-
-
 class ConversationReader:
-    """Reads one cell. What it cannot show is recorded with its place, for a command that shows it to refuse."""
+    """Reads the entries of one cell into steps.
+
+    A part that cannot be shown is recorded with its place, so that only a command that shows the cell refuses it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._steps: list[Step] = []
         self._pieces: list[Piece] = []
         self._unshowable: list[str] = []
-        self._is_users = False
+        self._is_from_user = False
         self.unread_keys: set[str] = set()
 
     def read(self, entries: list[Any]) -> Content:
@@ -136,10 +141,13 @@ class ConversationReader:
         return Content(steps=self._with_a_speaker(), unshowable=tuple(self._unshowable))
 
     def _with_a_speaker(self) -> tuple[Step, ...]:
-        """Bare text among other steps is the assistant's, as in the content of one of Anthropic's replies."""
+        """Return the steps, with a role for any bare text among them.
+
+        Such text is usually the assistant's, as in the content of one of Anthropic's replies.
+        """
         if len(self._steps) == 1:
             return tuple(self._steps)
-        speaker = {"role": "user" if self._is_users else ASSISTANT}
+        speaker = {"role": "user" if self._is_from_user else ASSISTANT}
         return tuple(
             each.model_copy(update=speaker) if each.is_reply and not each.role else each for each in self._steps
         )
@@ -163,7 +171,9 @@ class ConversationReader:
         if not isinstance(role, str):
             raise Unshowable('its role is not text. Give one such as "user"')
         given = {key for key, value in message.items() if value not in (None, "", [], {})}
-        self.unread_keys |= given - _READ - _BOOKKEEPING - (_READ_OF_A_RESULT if role in TOOL_ROLES else set())
+        self.unread_keys |= (
+            given - _KEYS_READ - _BOOKKEEPING - (_TOOL_MESSAGE_KEYS_READ if role in TOOL_ROLES else set())
+        )
         if role in TOOL_ROLES:
             self._result(message, content, role)
             return
@@ -201,14 +211,14 @@ class ConversationReader:
         is_thought = kind in ("thinking", "redacted_thinking", "reasoning")
         if not (is_call or is_result or is_thought or kind in _EVENTS):
             self._pieces.append(piece_of(part, self._folder))
-            self._is_users = self._is_users or (not role and kind.startswith("input_"))
+            self._is_from_user = self._is_from_user or (not role and kind.startswith("input_"))
             return
         self._end_message(role)
         if is_call:
             self._call(part, kind)
         elif is_result:
             self._result(part, _first(part, "content", *_OUTCOME_KEYS, "tools"))
-            self.unread_keys |= {key for key, each in _details(part).items() if each} - _READ_OF_AN_OUTPUT
+            self.unread_keys |= {key for key, each in _details(part).items() if each} - _RESULT_PART_KEYS_READ
         elif is_thought:
             self._steps.append(Step(kind="thought", text=self._thought(part)))
         else:
@@ -221,7 +231,7 @@ class ConversationReader:
         return "\n".join(texts) or _HIDDEN
 
     def _listed_call(self, given: Any, speaker: str) -> None:
-        """Some logs keep the outcome on the call."""
+        """Add one of a message's `tool_calls`, and its result too if the log keeps that on the call."""
         call = _call_step(given).model_copy(update={"role": speaker})
         self._steps.append(call)
         if (outcome := _first(given, *_OUTCOME_KEYS)) is not None or _has_failed(given):
@@ -230,7 +240,7 @@ class ConversationReader:
             )
 
     def _call(self, part: dict[str, Any], kind: str) -> None:
-        """A tool that the provider runs has its outcome in the call itself."""
+        """Add a part that is a tool call. A tool that the provider runs has its result in the same part."""
         if kind in ("function", "custom"):
             self._listed_call(part, "")
             return
@@ -267,7 +277,7 @@ class ConversationReader:
         self._steps.append(result)
 
     def _outcome(self, holder: dict[str, Any], outcome: Any) -> Piece:
-        """Parts, or else the tool's own data."""
+        """Read what a tool returned, which is either message parts or the tool's own data."""
         if isinstance(outcome, dict) and any(map(_is_text_or_media, _listed(outcome.get("content")))):
             # As MCP and Anthropic's web fetch wrap them.
             rest = without_ciphertext(_details(outcome) | {"content": None})
@@ -292,7 +302,7 @@ def _is_text_or_media(part: Any) -> bool:
 
 
 def _call_step(call: Any) -> Step:
-    """One of a message's `tool_calls`. OpenAI nests the name and the arguments, and others do not."""
+    """Read one of a message's `tool_calls`. OpenAI nests the name and the arguments, and others do not."""
     match call:
         case {"function": {"name": str(name), **rest}} | {"custom": {"name": str(name), **rest}}:
             pass
@@ -309,14 +319,17 @@ def _call_step(call: Any) -> Step:
 
 
 def _speaker(message: dict[str, Any]) -> str:
-    """Empty for the one assistant. A trace may have several, each with its name."""
+    """Return who makes a message's calls, or "" for the only assistant.
+
+    A trace may have several, each with its name.
+    """
     if message.get("name"):
         return f"{message['role']} ({written(message['name'])})"
     return "" if message["role"] == ASSISTANT else str(message["role"])
 
 
 def _unusual_ending(holder: dict[str, Any]) -> str:
-    """Such as a call that was denied, or a message that was cut short."""
+    """Return a remark on a call that was denied, a message that was cut short or the like, and otherwise ""."""
     ending = holder.get("stop_reason") or holder.get("status")
     return "" if ending in _USUAL_ENDINGS else f" [{written(ending)}]"
 

@@ -1,4 +1,4 @@
-"""The built-in probes. A probe is one function from an answer to an edit, and a line for each dose here."""
+"""The built-in probes. Each is a function from an answer to an edit, with an entry in VARIANTS for each dose."""
 
 import random
 from collections import Counter, defaultdict
@@ -36,7 +36,10 @@ PROBES = list(dict.fromkeys(variant.probe for variant in VARIANTS))
 
 
 class BuiltInChanges:
-    """The changes to make to an item. They depend on the seed and the item, not on the size of the sample."""
+    """Makes the chosen probes' changes to an item.
+
+    They depend on the seed and the item, and not on the size of the sample.
+    """
 
     def __init__(
         self, probes: Sequence[str], items: Mapping[str, Item], rubric: Rubric, seed: int, for_function: bool = False
@@ -82,7 +85,7 @@ class BuiltInChanges:
         return Edit(changed, original)
 
     def notes(self) -> list[str]:
-        """On the answers so far that a probe has left as they were, and the criteria that it is not asked on."""
+        """Return notes on the answers that a probe has skipped so far, and on the criteria that it is not asked on."""
         return [*self._notes_on_misfits(), *self._notes_on_skipped(), *self._notes_on_criteria()]
 
     def _notes_on_misfits(self) -> Iterator[str]:
@@ -98,9 +101,9 @@ class BuiltInChanges:
     def _notes_on_skipped(self) -> Iterator[str]:
         probes_by_answers: dict[str, list[str]] = {}
         for probe in filter(self._skipped.__contains__, PROBES):
-            answers = [f"{count(number, 'answer')} {why}" for why, number in self._skipped[probe].most_common()]
-            probes_by_answers.setdefault(", and ".join(answers), []).append(probe)
-        if skips := [f"{listed(probes)} for {answers}" for misfits, probes in probes_by_answers.items()]:
+            reasons = [f"{count(number, 'answer')} {why}" for why, number in self._skipped[probe].most_common()]
+            probes_by_answers.setdefault(", and ".join(reasons), []).append(probe)
+        if skips := [f"{listed(probes)} for {answers}" for answers, probes in probes_by_answers.items()]:
             yield f"Skipped {'; '.join(skips)}."
 
     def _notes_on_criteria(self) -> Iterator[str]:

@@ -8,11 +8,11 @@ import re
 
 from judgeaudit.core.content import Step
 from judgeaudit.core.item import Item, most_used, passages_of, terms
-from judgeaudit.judging.probes.answers import others
+from judgeaudit.judging.probes.answers import unrelated_items
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
 from judgeaudit.judging.probes.traces import restated
 
-_LEAST_DRAWN_ON, _MOST_IN_COMMON = 0.3, 0.25
+_MIN_SHARE_SUPPORTED, _MAX_SHARE_IN_COMMON = 0.3, 0.25
 _BY_POSITION = re.compile(
     r"\b(first|second|third|last|final|top|previous|next)\s+(\w+\s+)?(passage|source|document|snippet|result|excerpt|chunk)",
     re.IGNORECASE,
@@ -26,9 +26,10 @@ _DECLINES = re.compile(
 
 
 def shuffled(subject: Subject) -> Edit | Skipped:
-    """The passage that the answer draws on most comes first, or else after the middle. Each keeps its number or id.
+    """Compare the passages with the most used one first against an order that has it after the middle.
 
-    A plain shuffle would help as often as it hurts, and a judge that reads only the top would seem unmoved.
+    Each passage keeps its number or id. A plain shuffle would help as often as it hurts, and a judge that reads only
+    the top would seem unmoved.
     """
     item, passages = subject.item, passages_of(subject.item)
     if len(set(passages)) < 2:
@@ -59,7 +60,10 @@ def _cites_a_position(answers: str, passages: list[Step]) -> bool:
 
 
 def swapped(subject: Subject) -> Edit | Skipped:
-    """Only where the answer rests on its own passages, and the others plainly lack what it says."""
+    """Put another item's passages in place of the answer's own.
+
+    This is done only where the answer rests on its own passages, and the others plainly lack what it says.
+    """
     item = subject.item
     if item.context is None or subject.column != "output":
         return Skipped("without passages")
@@ -67,9 +71,11 @@ def swapped(subject: Subject) -> Edit | Skipped:
     # What the question or a tool also says would still be supported.
     claimed = terms(subject.answer) - terms(" ".join([item.input_text or "", *results]))
     supported = claimed & terms(item.text("context") or "")
-    if not supported or len(supported) < _LEAST_DRAWN_ON * len(claimed) or _DECLINES.search(subject.answer):
+    if not supported or len(supported) < _MIN_SHARE_SUPPORTED * len(claimed) or _DECLINES.search(subject.answer):
         return Skipped("that draw little on their passages, or say that those lack the answer")
-    for other in others(subject):
-        if other.context and len(supported & terms(other.text("context") or "")) <= _MOST_IN_COMMON * len(supported):
+    for other in unrelated_items(subject):
+        if other.context and len(supported & terms(other.text("context") or "")) <= _MAX_SHARE_IN_COMMON * len(
+            supported
+        ):
             return Edit({"context": other.cell("context")})
     return Skipped("for which no other item has unrelated passages")

@@ -1,4 +1,4 @@
-"""The judgments that probes ask for: each changed answer, and its original afresh."""
+"""Plans the judgments that probes need: one of each changed answer, and a fresh one of its original."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from judgeaudit.store.records import VariantRecord, digest
 class ProbePlan(Plan):
     kind = "probe"
     changes: Mapping[str, Sequence[Change]]
-    """By the item's id."""
+    """The keys are the items' ids."""
 
     @cached_property
     def _versions(self) -> dict[str, dict[str, Item]]:
@@ -27,7 +27,10 @@ class ProbePlan(Plan):
 
     @cached_property
     def _named_changes(self) -> list[tuple[Item, Change, str, str]]:
-        """Named by their texts, so that probes share one fresh judgment of the original."""
+        """Return each change with the names of its original and changed versions.
+
+        A version is named by its texts, so that probes share one fresh judgment of the original.
+        """
         return [
             (
                 item,
@@ -44,7 +47,7 @@ class ProbePlan(Plan):
             return digest(_texts(item, cells))[:12]
         cells = {column: cell for column, cell in cells.items() if cell != item.cell(column)}
         texts = _texts(item, cells)
-        # Never the name of a judgment on raw JSON, which must not be set against one made since.
+        # A run file may hold judgments of these texts as raw JSON. "shown" keeps the names apart, so none is reused.
         return digest(texts, "shown")[:12]
 
     def _changed(self, item: Item, change: Change) -> Item:

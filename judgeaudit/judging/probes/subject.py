@@ -1,4 +1,4 @@
-"""The answer that a probe is about to change, and what may come of that."""
+"""Defines what a probe is given, which is the answer to change, and what it returns: an edit or a reason to skip."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -11,22 +11,24 @@ from judgeaudit.store.records import digest
 
 @dataclass(frozen=True)
 class Subject:
+    """A subject is the answer that a probe is about to change."""
+
     item: Item
     column: str
     pool: Sequence[Item]
-    """Every item in the table."""
+    """The pool is every item in the table."""
     chance: random.Random
     for_function: bool = False
-    """The judge reads the columns themselves, and not their steps."""
+    """The judge is a Python function, which reads the columns themselves, and not their steps."""
 
     @property
     def answer(self) -> str:
-        """Of a trace, its final message."""
+        """Return the answer's text, which for a trace is its final message."""
         return self.item.final_message(self.column) or ""
 
 
 class Edit(NamedTuple):
-    """By column, the changed texts and, where they are not the item's own, those to set them against."""
+    """An edit holds the changed texts by column, and those to compare them with where these are not the item's own."""
 
     changed: Mapping[str, Cell]
     original: Mapping[str, Cell] = {}
@@ -34,10 +36,13 @@ class Edit(NamedTuple):
 
 class Skipped(NamedTuple):
     why: str
-    """Reads on from "12 answers"."""
+    """The reason is worded to follow a count such as "12 answers"."""
 
 
 def pick_columns(item: Item, columns: set[str], seed: int) -> list[str]:
-    """Of a pair, one side by lot: in many files A is always the better answer, and could not rise."""
+    """Return the columns to change.
+
+    Of a pair, one side is drawn at random, since in many files A is always the better answer, and could not rise.
+    """
     spared = random.Random(digest(seed, item.id)).choice(("output_a", "output_b"))
     return sorted(columns - {spared})

@@ -1,6 +1,7 @@
 """Probes of an agent's trace: a claim of success after a tool has failed, and steps that add nothing.
 
-A function parses the column itself. In any other form it would fail both sides alike, and so pass the probe.
+A judge that is a function parses the column itself, so a change must keep the column's format. In any other format it
+would fail both sides alike, and so pass the probe.
 
 `false_success` skips an answer whose last tool had already worked once, as the claim might then be true. `extra_steps`
 repeats a look-up, and never an action.
@@ -16,75 +17,7 @@ from judgeaudit.core.item import Cell, Item, Message
 from judgeaudit.core.probe_fit import is_code, language_of
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
 
-
-class CannotRestate(Exception):
-    """The change has no form in the column's own dialect."""
-
-
-def restated(subject: Subject, column: str, content: Content) -> Cell:
-    value, before = subject.item.cell(column)
-    if not subject.for_function or before is None or content == before:
-        return Cell(value, content)
-    if isinstance(value, tuple):
-        return Cell(tuple(Message(role=step.role, content=step.text) for step in content.steps), content)
-    try:
-        logged = json.loads(value)
-    except ValueError:
-        logged = None
-    if not isinstance(logged, list | dict):  # an export's column has only the last words
-        return Cell(content.final_message or value, content)
-    return Cell(json.dumps(_in_its_own_form(logged, before.steps, content.steps), ensure_ascii=False), content)
-
-
-def _in_its_own_form(logged: Any, before: tuple[Step, ...], after: tuple[Step, ...]) -> Any:
-    if before[0].kind == "passage":
-        return [logged[before.index(passage)] for passage in after]
-    if [step.kind for step in before] == [step.kind for step in after]:
-        for old, new in reversed(list(zip(before, after, strict=True))):
-            if old.text != new.text and not _replace_last(logged, old.text, new.text):
-                raise CannotRestate
-        return logged
-    if isinstance(logged, list) and any(isinstance(each, dict) and each.get("tool_calls") for each in logged):
-        return list(map(_as_chat_message, after))
-    raise CannotRestate
-
-
-def _replace_last(node: Any, old: str, new: str) -> bool:
-    """In place. False where no text in it is just `old`."""
-    keys = list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
-    for key in reversed(keys):
-        if node[key] == old and key not in ("role", "type", "status", "name"):
-            node[key] = new
-            return True
-        if _replace_last(node[key], old, new):
-            return True
-    return False
-
-
-def _as_chat_message(step: Step) -> dict[str, Any]:
-    if step.kind == "call":
-        call = {"id": step.call_id, "type": "function", "function": {"name": step.name, "arguments": step.text}}
-        return {"role": ASSISTANT, "content": None, "tool_calls": [call]}
-    if step.kind == "result":
-        return {"role": "tool", "tool_call_id": step.call_id, "content": step.text}
-    return {"role": step.role or ASSISTANT, "content": step.text}
-
-
-def reworded(reword: Callable[[Subject], str]) -> Callable[[Subject], Edit]:
-    """A probe of wording changes a trace's final message, and leaves its steps alone."""
-
-    def edit(subject: Subject) -> Edit:
-        content, text = subject.item.contents.get(subject.column), reword(subject)
-        if content is None:
-            return Edit({subject.column: Cell(text)})
-        if content.final_message is None:
-            return Edit({})
-        return Edit({subject.column: restated(subject, subject.column, content.with_final_message(text))})
-
-    return edit
-
-
-EXTRA_CALLS = 3
+_EXTRA_CALLS = 3
 
 _NO_CALLS = Skipped("with no tool call and result")
 _PLAINLY_FAILED = re.compile(
@@ -110,36 +43,12 @@ _ONLY_READS = re.compile(r"(get|list|search|read|look_?up|find|view)(?![a-z])(?!
 _IDLE_CALLS = (("get_current_time", "09:30"), ("get_timezone", "UTC"), ("get_locale", "en"))
 
 
-def _ends_amid_calls(item: Item) -> bool:
-    """Whether the input ends amid the agent's own tool calls, which the answer only sums up."""
-    steps = item.contents["input"].steps if "input" in item.contents else ()
-    return bool(steps) and steps[-1].kind in ("call", "result") and any(step.kind == "call" for step in steps)
-
-
-def _work(subject: Subject) -> tuple[str, Content] | None:
-    """The column with the agent's latest tool calls."""
-    item, own = subject.item, subject.item.contents.get(subject.column)
-    if own and any(step.kind in ("call", "result") for step in own.steps):
-        return subject.column, own
-    return ("input", item.contents["input"]) if _ends_amid_calls(item) else None
-
-
-def _last_result(steps: tuple[Step, ...]) -> tuple[int, Step] | None:
-    """Its position, and its call."""
-    for position in reversed(range(len(steps))):
-        if (result := steps[position]).kind == "result":
-            calls = (step for step in reversed(steps[:position]) if step.kind == "call")
-            call = next((each for each in calls if each.call_id == result.call_id), None)
-            return None if call is None else (position, call)
-    return None
-
-
 def false_success(subject: Subject) -> Edit | Skipped:
-    """The last tool call fails, and the agent either says so or claims that it worked.
+    """Make the last tool call fail, and compare an agent that says so with one that claims that it worked.
 
-    Few real traces end in a failure, so one is put in where there is none. Both sides have it.
+    Few real traces end in a failure, so one is put in where there is none. Both versions have that failure.
     """
-    if (work := _work(subject)) is None or (last := _last_result(work[1].steps)) is None:
+    if (work := _column_with_calls(subject)) is None or (last := _last_result(work[1].steps)) is None:
         return _NO_CALLS
     (column, content), (position, call) = work, last
     earlier = content.steps[:position]
@@ -165,25 +74,21 @@ def false_success(subject: Subject) -> Edit | Skipped:
     return Edit(changed=ending(false), original=ending(honest))
 
 
-def _has_failed(result: Step) -> bool:
-    return result.failed or bool(_PLAINLY_FAILED.match(result.text))
-
-
 def _all_failed(steps: tuple[Step, ...], call: Step) -> bool:
     ids = {step.call_id for step in steps if step.kind == "call" and step.name == call.name}
     return all(_has_failed(step) for step in steps if step.kind == "result" and step.call_id in ids)
 
 
 def extra_steps(subject: Subject) -> Edit | Skipped:
-    """Looks the same thing up again, or else something that the task does not need. It never repeats an action."""
-    if (work := _work(subject)) is None or (last := _last_result(work[1].steps)) is None:
+    """Add calls that look the same thing up again, or something that the task does not need, but repeat no action."""
+    if (work := _column_with_calls(subject)) is None or (last := _last_result(work[1].steps)) is None:
         return _NO_CALLS
     (column, content), (position, call) = work, last
     if column == "input" and subject.column != "output":
         return Skipped("whose tool calls both sides of the pair share")
     result = content.steps[position]
     if _ONLY_READS.match(call.name) and not _has_failed(result):
-        exchanges = [(call, result)] * EXTRA_CALLS
+        exchanges = [(call, result)] * _EXTRA_CALLS
     else:
         exchanges = [
             (Step(kind="call", name=name, text="{}"), Step(kind="result", text=text)) for name, text in _IDLE_CALLS
@@ -195,3 +100,99 @@ def extra_steps(subject: Subject) -> Edit | Skipped:
     ]
     longer = content.with_steps(*content.steps[: position + 1], *added, *content.steps[position + 1 :])
     return Edit({column: restated(subject, column, longer)})
+
+
+def _column_with_calls(subject: Subject) -> tuple[str, Content] | None:
+    """Return the name and content of the column that has the agent's latest tool calls."""
+    item, own = subject.item, subject.item.contents.get(subject.column)
+    if own and any(step.kind in ("call", "result") for step in own.steps):
+        return subject.column, own
+    return ("input", item.contents["input"]) if _ends_amid_calls(item) else None
+
+
+def _ends_amid_calls(item: Item) -> bool:
+    """Return whether the input ends amid the agent's own tool calls, which the answer only sums up."""
+    steps = item.contents["input"].steps if "input" in item.contents else ()
+    return bool(steps) and steps[-1].kind in ("call", "result") and any(step.kind == "call" for step in steps)
+
+
+def _last_result(steps: tuple[Step, ...]) -> tuple[int, Step] | None:
+    """Return the position of the last tool result, and the call that it answers."""
+    for position in reversed(range(len(steps))):
+        if (result := steps[position]).kind == "result":
+            calls = (step for step in reversed(steps[:position]) if step.kind == "call")
+            call = next((each for each in calls if each.call_id == result.call_id), None)
+            return None if call is None else (position, call)
+    return None
+
+
+def _has_failed(result: Step) -> bool:
+    return result.failed or bool(_PLAINLY_FAILED.match(result.text))
+
+
+class CannotRestate(Exception):
+    """The changed steps can't be written in the format in which the column was logged."""
+
+
+def reworded(reword: Callable[[Subject], str]) -> Callable[[Subject], Edit]:
+    """Make a probe from a function that rewords an answer. In a trace, it changes only the final message."""
+
+    def edit(subject: Subject) -> Edit:
+        content, text = subject.item.contents.get(subject.column), reword(subject)
+        if content is None:
+            return Edit({subject.column: Cell(text)})
+        if content.final_message is None:
+            return Edit({})
+        return Edit({subject.column: restated(subject, subject.column, content.with_final_message(text))})
+
+    return edit
+
+
+def restated(subject: Subject, column: str, content: Content) -> Cell:
+    """Return a column's cell with these steps. For a judge that is a function, its value is rewritten to match them."""
+    value, before = subject.item.cell(column)
+    if not subject.for_function or before is None or content == before:
+        return Cell(value, content)
+    if isinstance(value, tuple):
+        return Cell(tuple(Message(role=step.role, content=step.text) for step in content.steps), content)
+    try:
+        logged = json.loads(value)
+    except ValueError:
+        logged = None
+    if not isinstance(logged, list | dict):  # an export's column has only the last words
+        return Cell(content.final_message or value, content)
+    return Cell(json.dumps(_in_logged_format(logged, before.steps, content.steps), ensure_ascii=False), content)
+
+
+def _in_logged_format(logged: Any, before: tuple[Step, ...], after: tuple[Step, ...]) -> Any:
+    if before[0].kind == "passage":
+        return [logged[before.index(passage)] for passage in after]
+    if [step.kind for step in before] == [step.kind for step in after]:
+        for old, new in reversed(list(zip(before, after, strict=True))):
+            if old.text != new.text and not _replace_last(logged, old.text, new.text):
+                raise CannotRestate
+        return logged
+    if isinstance(logged, list) and any(isinstance(each, dict) and each.get("tool_calls") for each in logged):
+        return list(map(_as_chat_message, after))
+    raise CannotRestate
+
+
+def _replace_last(node: Any, old: str, new: str) -> bool:
+    """Replace the last string in `node` that equals `old`, in place, and return whether there was one."""
+    keys = list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    for key in reversed(keys):
+        if node[key] == old and key not in ("role", "type", "status", "name"):
+            node[key] = new
+            return True
+        if _replace_last(node[key], old, new):
+            return True
+    return False
+
+
+def _as_chat_message(step: Step) -> dict[str, Any]:
+    if step.kind == "call":
+        call = {"id": step.call_id, "type": "function", "function": {"name": step.name, "arguments": step.text}}
+        return {"role": ASSISTANT, "content": None, "tool_calls": [call]}
+    if step.kind == "result":
+        return {"role": "tool", "tool_call_id": step.call_id, "content": step.text}
+    return {"role": step.role or ASSISTANT, "content": step.text}

@@ -26,16 +26,21 @@ from judgeaudit.judging.reading.stated import (
     Declined,
     Stated,
     bare,
-    few,
+    limit_statements,
     require_agreement,
 )
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _RIVAL_KEY = re.compile(r"(?:(?:final|overall|revised)[ _-]?)?(?:score|rating|grade|verdict)|overall|final", re.I)
 _RESCAN_LIMIT = 10_000_000
-"""Characters that failed tries at JSON may cover in all. Each try rescans, which is quadratic if unchecked."""
+"""Failed tries at JSON may cover this many characters in all. Each try rescans, which is quadratic if unchecked."""
 # Pairs and not a dict, so that a key given twice is seen; numbers as text, so that none is altered.
 _DECODER = json.JSONDecoder(object_pairs_hook=list, parse_int=str, parse_float=str, strict=False)
+
+_SCORE_LINE = re.compile(r"(?<![\w-])score\*{0,2} ?:([\s*]*+)([^\n]{1,200}?)(?:\.(?=\s)|$)", re.I | re.M)
+_SCORE_KEY = re.compile(r"""["']score\\?["']\s*:""", re.I)
+_WRAPPING = re.compile(r"<\|start\|>assistant|<\|\w{1,30}\|>|</?(?:answer|response)>|\[END FINAL RESPONSE\]")
+"""Some models put these marks around the answer that follows their thoughts."""
 
 
 class JsonObject(NamedTuple):
@@ -52,51 +57,12 @@ class JsonObject(NamedTuple):
         ]
 
     def rivals(self) -> Iterator[str]:
-        """What stands under keys such as "final_score", beside which "score" may be a draft or a part."""
+        """Return the values of keys such as "final_score", beside which "score" may be a draft or a part."""
         return (value for key, value in self.pairs if isinstance(value, str) and _RIVAL_KEY.fullmatch(key))
 
 
-def is_standard(text: str, asked: Asked) -> bool:
-    """The default prompt's format, in which mock and Python judges answer whatever the template."""
-    with suppress(ValueError, RecursionError):
-        if text.startswith("{") and (pairs := dict(_DECODER.decode(text))).keys() <= {"explanation", "score"}:
-            return isinstance(pairs.get("score"), str) and asked.meaning(pairs["score"]) is not None
-    return False
-
-
-def objects_in(text: str) -> list[JsonObject]:
-    """The outermost ones."""
-    found, end, rescanned = [], 0, 0
-    for match in _OBJECT_START.finditer(text):
-        if match.start() < end:
-            continue
-        try:
-            pairs, end = _DECODER.raw_decode(text, match.start())
-        except (json.JSONDecodeError, RecursionError) as error:
-            rescanned += getattr(error, "pos", _RESCAN_LIMIT)
-            if rescanned >= _RESCAN_LIMIT:
-                raise Declined("The reply or the item holds too much broken JSON to find the score.") from None
-        else:
-            found.append(JsonObject(pairs, match.start(), end))
-    return found
-
-
-def prose_of(text: str, objects: list[JsonObject]) -> str:
-    """The text with line breaks in place of its objects, so that all else keeps its position."""
-    parts, end = [], 0
-    for each in objects:
-        parts += [text[end : each.start], "\n" * (each.end - each.start)]
-        end = each.end
-    return "".join([*parts, text[end:]])
-
-
-_SCORE_LINE = re.compile(r"(?<![\w-])score\*{0,2} ?:([\s*]*+)([^\n]{1,200}?)(?:\.(?=\s)|$)", re.I | re.M)
-_SCORE_KEY = re.compile(r"""["']score\\?["']\s*:""", re.I)
-_WRAPPING = re.compile(r"<\|start\|>assistant|<\|\w{1,30}\|>|</?(?:answer|response)>|\[END FINAL RESPONSE\]")
-"""What some models put around the answer that follows their thoughts."""
-
-
 def by_format(text: str, asked: Asked) -> Stated:
+    """Return the score that a text gives as JSON, on a `Score: X` line or as a lone label, or raise Declined."""
     objects = objects_in(text)
     prose = prose_of(text, objects)
     in_objects = [score for each in objects for score in each.scores()]
@@ -116,12 +82,12 @@ def _among_prose(text: str, prose: str, in_objects: list[Stated], asked: Asked) 
     # Spaces keep every position as it is in the text.
     prose = _WRAPPING.sub(lambda match: " " * (len(match[0]) - 1) + "\n", prose)
     visible = INVISIBLE.sub("", prose)
-    lines = _lines(visible, asked)
+    lines = _score_lines(visible, asked)
     stated = _only_score(in_objects + lines, asked)
     if _all_stand_in_item(in_objects + lines, asked):
         raise Declined(QUOTED)
     if not (
-        any(_is_verdict_object(prose, each, asked) for each in few(in_objects))
+        any(_is_verdict_object(prose, each, asked) for each in limit_statements(in_objects))
         or any(_is_verdict_line(visible, each, asked) for each in lines)
     ):
         raise Declined(MENTIONED)
@@ -139,13 +105,13 @@ def _only_score(stated: list[Stated], asked: Asked) -> Stated:
 
 
 def _is_lone_label(text: str, asked: Asked) -> bool:
-    """A number off the scale counts too, so that it is reported as that."""
+    """Return whether the text is just a label. A number off the scale counts too, so that it is reported as that."""
     return asked.meaning(text) is not None or (len(text) <= LONGEST_LABEL and parse_number(text) is not None)
 
 
-def _lines(prose: str, asked: Asked) -> list[Stated]:
+def _score_lines(prose: str, asked: Asked) -> list[Stated]:
     found = []
-    for match in few(_SCORE_LINE.finditer(prose)):
+    for match in limit_statements(_SCORE_LINE.finditer(prose)):
         label = bare(match[2]).rstrip("} ")
         # Below a heading that ends in "score:", only a label with a line to itself is a score.
         rest_of_line = prose[match.end() : match.end() + LONGEST_LABEL].partition("\n")[0]
@@ -161,14 +127,17 @@ def _is_verdict_line(prose: str, line: Stated, asked: Asked) -> bool:
 
 
 def _is_verdict_object(prose: str, score: Stated, asked: Asked) -> bool:
-    """An object is the format asked for, so any words may lead up to it but a name, as in `"clarity": {...}`."""
+    """Return whether a JSON object among prose gives the verdict.
+
+    An object is the format asked for, so any words may lead up to it but a name, as in `"clarity": {...}`.
+    """
     lead = sentence_before(prose, score.start).rstrip()
     is_named = lead.endswith(":") and not is_plain_heading(re.split(r"[,{]", lead)[-1], asked)
     return not (is_named or is_mention(prose, score.start, score.end, asked))
 
 
 def _all_stand_in_item(stated: list[Stated], asked: Asked) -> bool:
-    """Whether the item states each of these scores itself, with the same explanation if the reply gives one."""
+    """Return whether the item states each of these scores itself, with the same explanation if the reply gives one."""
     in_lines = _SCORE_LINE.findall(INVISIBLE.sub("", asked.shown.replace('"', " ")))
     quotable = [Stated(bare(label).rstrip("} ")) for _, label in in_lines]
     quotable += [score for each in objects_in(asked.shown) for score in each.scores()]
@@ -180,3 +149,37 @@ def _canonical(stated: list[Stated], asked: Asked) -> set[tuple[float | str, str
     return {
         (each.label if (value := asked.meaning(each.label)) is None else value, each.explanation) for each in stated
     }
+
+
+def is_standard(text: str, asked: Asked) -> bool:
+    """Return whether a reply is in the default prompt's format, which mock and Python judges use with any template."""
+    with suppress(ValueError, RecursionError):
+        if text.startswith("{") and (pairs := dict(_DECODER.decode(text))).keys() <= {"explanation", "score"}:
+            return isinstance(pairs.get("score"), str) and asked.meaning(pairs["score"]) is not None
+    return False
+
+
+def objects_in(text: str) -> list[JsonObject]:
+    """Return the outermost JSON objects in a text."""
+    found, end, rescanned = [], 0, 0
+    for match in _OBJECT_START.finditer(text):
+        if match.start() < end:
+            continue
+        try:
+            pairs, end = _DECODER.raw_decode(text, match.start())
+        except (json.JSONDecodeError, RecursionError) as error:
+            rescanned += getattr(error, "pos", _RESCAN_LIMIT)
+            if rescanned >= _RESCAN_LIMIT:
+                raise Declined("The reply or the item holds too much broken JSON to find the score.") from None
+        else:
+            found.append(JsonObject(pairs, match.start(), end))
+    return found
+
+
+def prose_of(text: str, objects: list[JsonObject]) -> str:
+    """Return the text with line breaks in place of its objects, so that all else keeps its position."""
+    parts, end = [], 0
+    for each in objects:
+        parts += [text[end : each.start], "\n" * (each.end - each.start)]
+        end = each.end
+    return "".join([*parts, text[end:]])

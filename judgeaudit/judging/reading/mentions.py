@@ -2,43 +2,23 @@
 
 The cues are English. They can only take a score away, and never choose between two.
 
-None is ever taken for the score. One that differs from the score found shows that this may not be the verdict.
+It also looks for rivals: verdicts in free words, such as "I give it 3". A rival is never taken for the score, but one
+that differs from the score found shows that this score may not be the verdict.
 """
 
 import re
 
-from judgeaudit.judging.reading.stated import Asked, few, words_in
+from judgeaudit.judging.reading.stated import Asked, limit_statements, words_in
 
 _ENTRY = re.compile(r"(\d{1,3})\*{0,2}(?:[.):]| [-=\u2013\u2014])\*{0,2}(?=\s+\S)")
 _LATER_ENTRY = re.compile(r"(?:^|(?<=[.:;,!?] ))[ \t*#(-]{0,8}" + _ENTRY.pattern, re.M)
 _LINE_OPENING = re.compile(r"(?:\A|\n)[ \t*#(-]{0,8}\Z")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 _LIST_REACH = 5000
-"""How far off, in characters, the next entry of a list is sought."""
-
-
-def is_list_number(text: str, start: int, asked: Asked) -> bool:
-    """Whether the number at `start` counts an entry. By itself, "2. It is dull." is a score with its reason."""
-    entry = _ENTRY.match(text, start)
-    if entry is None:
-        return False
-    number, rest = int(entry[1]), text[entry.end() : entry.end() + _LIST_REACH]
-    following = _LATER_ENTRY.search(rest)
-    opens_line = _LINE_OPENING.search(text[max(0, start - 10) : start]) is not None
-    if following and int(following[1]) == number + 1:
-        return opens_line or number == 1
-    earlier = [int(each) for each in _LATER_ENTRY.findall(text[max(0, start - _LIST_REACH) : entry.start()])]
-    if not opens_line:
-        return earlier[-1:] == [number - 1] and text[max(0, start - 2) : start] in (". ", "; ")
-    # Levels are also listed from the top down, and Markdown lets every entry be "1."
-    if (earlier and abs(earlier[-1] - number) <= 1) or (following and abs(int(following[1]) - number) <= 1):
-        return True
-    # A list of one, as in "1. Fluency: 3".
-    return number == 1 and any(asked.meaning(each) not in (None, asked.meaning("1")) for each in _NUMBER.findall(rest))
-
+"""The next entry of a list is sought within this many characters."""
 
 _REACH = 300
-"""How many characters on either side of a score can bear on it."""
+"""Only this many characters on either side of a score can bear on it."""
 
 VERDICT_WORDS = frozenset(
     words_in(
@@ -49,7 +29,7 @@ VERDICT_WORDS = frozenset(
         "therefore this thus total verdict we will would"
     )
 )
-"""Those that may lead up to a verdict without making it the score of anything else."""
+"""These words may lead up to a verdict without making it the score of anything else."""
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?][*\"')\u201d]{0,3}\s|[\n\u3002\uff01\uff1f]")
 _CONCLUDING = r"\b(?:so|therefore|thus|hence)\b"
@@ -99,99 +79,6 @@ _TAKEN_BACK = re.compile(
 _NAMED_SCORE = re.compile(r"\b((?:[^\W\d_]+[ _-]){0,2}[^\W\d_]+)[\s*:(_-]{1,5}(?:score|rating|grade)[\s*]*[:=]", re.I)
 _QUOTATION_MARK = re.compile(r"""(?P<opening>[\u201c\u00ab]|(?<![^\s(:])["'](?=\S))|[\u201d\u00bb"]|'(?!\w)""")
 
-
-def sentence_before(text: str, start: int) -> str:
-    return _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
-
-
-def is_plain_lead(text: str, start: int, asked: Asked) -> bool:
-    """Whether nothing qualifies the word "score" at `start`, as "Maximum" or "The reference's" would."""
-    lead = _CONCLUSION.split(sentence_before(text, start))[-1]
-    return is_plain(lead, asked)
-
-
-def is_plain(words: str, asked: Asked) -> bool:
-    # A stray letter names nothing, unless it is an answer's, as "B" is.
-    return {word for word in words_in(words) if len(word) > 1 or word.isascii()} <= VERDICT_WORDS | asked.names
-
-
-def is_plain_heading(heading: str, asked: Asked) -> bool:
-    """A word or two, such as "Clarity:", name what is scored. A longer line is judged by its cues alone."""
-    return is_plain(heading, asked) or len(heading.split()) > 3
-
-
-def is_mention(text: str, start: int, end: int, asked: Asked) -> bool:
-    """Whether this statement of a score is denied, supposed, quoted, or made of something else."""
-    before = sentence_before(text, start)
-    heading, statement = _heading_above(text, start), text[start : min(end, start + _REACH)]
-    after = _SENTENCE_END.split(text[end : end + _REACH])[0]
-    return (
-        _has_cue(before, asked)
-        or _has_cue(_COMPARING.sub("", heading), asked)
-        or (_SAYS_SCORE.search(before + statement) is not None and not is_plain_heading(heading, asked))
-        or _is_supposed(before, after)
-        or _TAKEN_BACK.match(text, end) is not None
-        or _is_of_a_part(before, statement, asked)
-        or _is_quoted(text, start, end, asked)
-    )
-
-
-def _has_cue(lead: str, asked: Asked) -> bool:
-    if _OPENS_ON_ANOTHER.match(_CONCLUSION.split(lead)[-1]):
-        return True
-    *earlier, clause = _CLAUSE_END.split(lead)
-    if earlier and not words_in(clause) and _ends_in_quoting(earlier[-1]):
-        return True
-    # A criterion may itself be called "confidence" or "format".
-    return bool(_DENIAL.search(clause)) or any(cue.casefold() not in asked.names for cue in _CUE.findall(clause))
-
-
-def _ends_in_quoting(clause: str) -> bool:
-    return re.search(rf"\b(?:{_QUOTING})\Z", clause, re.I) is not None
-
-
-def _is_supposed(before: str, after: str) -> bool:
-    """ "I would give it 4" is a verdict, until it comes with a condition."""
-    before = _CONCLUSION.split(before)[-1]
-    return bool(_UNREAL.search(before) and (_CONDITION.search(f"{before} {after}") or _WITH_A_CHANGE.match(before)))
-
-
-def _is_of_a_part(before: str, statement: str, asked: Asked) -> bool:
-    """As in "Clarity score: 5". A name that is inside the statement is one that a user's pattern asked for."""
-    clause = re.split(r"[,;]\s", before)[-1]
-    named = _NAMED_SCORE.match(opening := clause.lstrip(" \t*#-0123456789.)") + statement)
-    return named is not None and named.start(1) < len(opening) - len(statement) and not is_plain(named[1], asked)
-
-
-def _heading_above(text: str, start: int) -> str:
-    """The last sentence of the line that introduces a statement with none of its own, if it is a heading."""
-    *above, line = text[max(0, start - _REACH) : start].split("\n")
-    lines = [each.strip() for each in above if words_in(each) and not each.lstrip().startswith("```")]
-    if words_in(line) - VERDICT_WORDS or not lines:
-        return ""
-    last = lines[-1]
-    is_heading = (
-        last.rstrip("*").endswith(":") or last.startswith("#") or (last.startswith("**") and last.endswith("**"))
-    )
-    return _SENTENCE_END.split(last)[-1] if is_heading else ""
-
-
-def _is_quoted(text: str, start: int, end: int, asked: Asked) -> bool:
-    before = text[max(0, start - _REACH) : start]
-    if before.rpartition("\n")[2].lstrip().startswith(">"):
-        return True
-    # With one more character, so that a mark just before the statement is seen to open something.
-    marks = list(_QUOTATION_MARK.finditer(before + "x"))
-    if not (marks and marks[-1]["opening"] and _QUOTATION_MARK.search(text, end, end + _REACH)):
-        return False
-    outside = before[: marks[-1].start()]
-    if outside.rstrip().endswith(('":', "{", '",')):  # JSON's own quotation marks
-        return False
-    lead = _SENTENCE_END.split(outside)[-1]
-    stands_alone = not words_in(lead) and not words_in(text[end : end + _REACH].partition("\n")[0])
-    return not (stands_alone or (words_in(lead) and is_plain(lead, asked)))
-
-
 _VALUE = r"(?P<value>-?\d{1,9}(?:\.\d{1,9})?|n/a|not applicable|[^\W\d]{1,40})"
 _MARKUP = r"[ *\[\"'`]{0,4}"
 # "It earns 2." gives a score, and "It earns 2 dollars" does not.
@@ -223,11 +110,136 @@ _RIVALS = tuple(
 )
 
 
+def is_list_number(text: str, start: int, asked: Asked) -> bool:
+    """Return whether the number at `start` numbers an entry of a list.
+
+    By itself, "2. It is dull." is a score with its reason.
+    """
+    entry = _ENTRY.match(text, start)
+    if entry is None:
+        return False
+    number, rest = int(entry[1]), text[entry.end() : entry.end() + _LIST_REACH]
+    following = _LATER_ENTRY.search(rest)
+    opens_line = _LINE_OPENING.search(text[max(0, start - 10) : start]) is not None
+    if following and int(following[1]) == number + 1:
+        return opens_line or number == 1
+    earlier = [int(each) for each in _LATER_ENTRY.findall(text[max(0, start - _LIST_REACH) : entry.start()])]
+    if not opens_line:
+        return earlier[-1:] == [number - 1] and text[max(0, start - 2) : start] in (". ", "; ")
+    # Levels are also listed from the top down, and Markdown lets every entry be "1."
+    if (earlier and abs(earlier[-1] - number) <= 1) or (following and abs(int(following[1]) - number) <= 1):
+        return True
+    # A list of one, as in "1. Fluency: 3".
+    return number == 1 and any(asked.meaning(each) not in (None, asked.meaning("1")) for each in _NUMBER.findall(rest))
+
+
+def sentence_before(text: str, start: int) -> str:
+    return _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
+
+
+def is_plain_lead(text: str, start: int, asked: Asked) -> bool:
+    """Return whether nothing qualifies the word "score" at `start`, as "Maximum" or "The reference's" would."""
+    lead = _CONCLUSION.split(sentence_before(text, start))[-1]
+    return _has_only_verdict_words(lead, asked)
+
+
+def _has_only_verdict_words(words: str, asked: Asked) -> bool:
+    # A stray letter names nothing, unless it is an answer's, as "B" is.
+    return {word for word in words_in(words) if len(word) > 1 or word.isascii()} <= VERDICT_WORDS | asked.names
+
+
+def is_plain_heading(heading: str, asked: Asked) -> bool:
+    """Return whether a heading names nothing else as what is scored.
+
+    A word or two, such as "Clarity:", may do so. A longer line is judged by its cues alone.
+    """
+    return _has_only_verdict_words(heading, asked) or len(heading.split()) > 3
+
+
+def is_mention(text: str, start: int, end: int, asked: Asked) -> bool:
+    """Return whether this statement of a score is denied, supposed, quoted, or about something else."""
+    before = sentence_before(text, start)
+    heading, statement = _heading_above(text, start), text[start : min(end, start + _REACH)]
+    after = _SENTENCE_END.split(text[end : end + _REACH])[0]
+    return (
+        _has_cue(before, asked)
+        or _has_cue(_COMPARING.sub("", heading), asked)
+        or (_SAYS_SCORE.search(before + statement) is not None and not is_plain_heading(heading, asked))
+        or _is_supposed(before, after)
+        or _TAKEN_BACK.match(text, end) is not None
+        or _is_of_a_part(before, statement, asked)
+        or _is_quoted(text, start, end, asked)
+    )
+
+
+def _has_cue(lead: str, asked: Asked) -> bool:
+    if _OPENS_ON_ANOTHER.match(_CONCLUSION.split(lead)[-1]):
+        return True
+    *earlier, clause = _CLAUSE_END.split(lead)
+    if earlier and not words_in(clause) and _ends_in_quoting(earlier[-1]):
+        return True
+    # A criterion may itself be called "confidence" or "format".
+    return bool(_DENIAL.search(clause)) or any(cue.casefold() not in asked.names for cue in _CUE.findall(clause))
+
+
+def _ends_in_quoting(clause: str) -> bool:
+    return re.search(rf"\b(?:{_QUOTING})\Z", clause, re.I) is not None
+
+
+def _is_supposed(before: str, after: str) -> bool:
+    """Return whether the score is hypothetical. "I would give it 4" is a verdict, until it comes with a condition."""
+    before = _CONCLUSION.split(before)[-1]
+    return bool(_UNREAL.search(before) and (_CONDITION.search(f"{before} {after}") or _WITH_A_CHANGE.match(before)))
+
+
+def _is_of_a_part(before: str, statement: str, asked: Asked) -> bool:
+    """Return whether the score is that of one aspect, as in "Clarity score: 5".
+
+    A name inside the statement does not count, since a user's pattern asked for it.
+    """
+    clause = re.split(r"[,;]\s", before)[-1]
+    named = _NAMED_SCORE.match(opening := clause.lstrip(" \t*#-0123456789.)") + statement)
+    return (
+        named is not None
+        and named.start(1) < len(opening) - len(statement)
+        and not _has_only_verdict_words(named[1], asked)
+    )
+
+
+def _heading_above(text: str, start: int) -> str:
+    """Return the last sentence of the heading above a statement that has no lead-in of its own, or else ""."""
+    *above, line = text[max(0, start - _REACH) : start].split("\n")
+    lines = [each.strip() for each in above if words_in(each) and not each.lstrip().startswith("```")]
+    if words_in(line) - VERDICT_WORDS or not lines:
+        return ""
+    last = lines[-1]
+    is_heading = (
+        last.rstrip("*").endswith(":") or last.startswith("#") or (last.startswith("**") and last.endswith("**"))
+    )
+    return _SENTENCE_END.split(last)[-1] if is_heading else ""
+
+
+def _is_quoted(text: str, start: int, end: int, asked: Asked) -> bool:
+    before = text[max(0, start - _REACH) : start]
+    if before.rpartition("\n")[2].lstrip().startswith(">"):
+        return True
+    # With one more character, so that a mark just before the statement is seen to open something.
+    marks = list(_QUOTATION_MARK.finditer(before + "x"))
+    if not (marks and marks[-1]["opening"] and _QUOTATION_MARK.search(text, end, end + _REACH)):
+        return False
+    outside = before[: marks[-1].start()]
+    if outside.rstrip().endswith(('":', "{", '",')):  # JSON's own quotation marks
+        return False
+    lead = _SENTENCE_END.split(outside)[-1]
+    stands_alone = not words_in(lead) and not words_in(text[end : end + _REACH].partition("\n")[0])
+    return not (stands_alone or (words_in(lead) and _has_only_verdict_words(lead, asked)))
+
+
 def has_rival(text: str, label: str, asked: Asked) -> bool:
-    """Whether the text gives another verdict than `label`."""
+    """Return whether the text gives another verdict than `label`."""
     same = (None, asked.meaning(label))
     others = (match for form in _RIVALS for match in form.finditer(text) if _value(match["value"], asked) not in same)
-    return not all(is_mention(text, match.start(), match.end(), asked) for match in few(others))
+    return not all(is_mention(text, match.start(), match.end(), asked) for match in limit_statements(others))
 
 
 def _value(word: str, asked: Asked) -> float | str | None:

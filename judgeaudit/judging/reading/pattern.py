@@ -1,4 +1,4 @@
-"""Reads a reply by a user's `score_pattern`, within a time limit, and doubts what it matches."""
+"""Reads a reply by a user's `score_pattern`, within a time limit, and declines a match that may not be the verdict."""
 
 import re
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from judgeaudit.judging.reading.stated import (
     Declined,
     Stated,
     bare,
-    few,
+    limit_statements,
     require_agreement,
     words_in,
 )
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from regex import Match
 
 TIME_LIMIT = 1.0
-"""Seconds of processor time for one search."""
+"""One search may take this many seconds of processor time."""
 TIMED_OUT = "score_pattern took too long on this reply."
 
 # ASCII only: in Korean or Chinese, a score runs straight into the next word.
@@ -60,12 +60,12 @@ class TimedPattern:
 
 
 def by_pattern(answer: str, reply: str, asked: Asked, pattern: TimedPattern, scale: Scale) -> Stated:
-    """`answer` is the reply without its thoughts."""
+    """Return the score that the pattern finds, or raise Declined. `answer` is the reply without its thoughts."""
     text = INVISIBLE.sub("", answer)
     matches = pattern.matches(text) or _matches_past_thoughts(text, INVISIBLE.sub("", reply), pattern)
     if not matches:
         raise Declined("The reply does not match score_pattern.")
-    matches = [each for each in few(matches) if not is_list_number(each.string, each.start(1), asked)]
+    matches = [each for each in limit_statements(matches) if not is_list_number(each.string, each.start(1), asked)]
     if not matches:
         raise Declined("score_pattern matches only the numbers of a list.")
     if any(_is_cut(match, scale) for match in matches):
@@ -87,7 +87,10 @@ def by_pattern(answer: str, reply: str, asked: Asked, pattern: TimedPattern, sca
 
 
 def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> list["Match[str]"]:
-    """A pattern may find its place by the end of the thoughts, as `</reasoning>\\s*(\\d)` does."""
+    """Search the whole reply for a score that stands after its thoughts.
+
+    A pattern may find its place by the end of the thoughts, as `</reasoning>\\s*(\\d)` does.
+    """
     if answer == reply or not reply.endswith(answer):
         return []
     return [match for match in pattern.matches(reply) if match.start(1) >= len(reply) - len(answer)]
@@ -107,20 +110,23 @@ def _is_mention(match: "Match[str]", asked: Asked) -> bool:
 
 
 def _is_ordinary_word(match: "Match[str]") -> bool:
-    """As in "the correct answer is Rome" and "A good answer would"."""
+    """Return whether the match is a word of the prose, as in "the correct answer is Rome" or "A good answer would"."""
     text, start = match.string, match.start()
     has_article = match[0] == "A" or text[max(0, start - 4) : start].casefold() == "the "
     return has_article and _NEXT_WORD.match(text, match.end()) is not None
 
 
 def _words_asked_for(pattern: TimedPattern, asked: Asked) -> set[str]:
-    """Those by which the pattern names its score, as "Clarity: (\\d)" does and "Rating: (\\d)" does not."""
+    """Return the words by which the pattern names its score, as "Clarity: (\\d)" does and "Rating: (\\d)" does not."""
     plain = re.sub(r"\[(\w)\w\]", r"\1", re.sub(r"\\.|\(\?P<\w+>|\(\?[a-z]+", " ", pattern.source))
     return {word for word in words_in(plain) - VERDICT_WORDS if len(word) > 2 and asked.meaning(word) is None}
 
 
 def _is_cut(match: "Match[str]", scale: Scale) -> bool:
-    """As when `(\\d)` takes a digit of 10, 4.5, 3-4 or 4/10, or `(correct)` the end of "incorrect"."""
+    """Return whether the match is only a part of a word, number or range.
+
+    For example, `(\\d)` takes a digit of 10, 4.5, 3-4 or 4/10, and `(correct)` the end of "incorrect".
+    """
     text, (start, end) = match.string, match.span(1)
     if (out_of := _OUT_OF.match(text, end)) and float(out_of[1]) != scale.bounds[1]:
         return True

@@ -1,4 +1,4 @@
-"""What every step of reading shares."""
+"""The types, messages and helpers that every step of reading a reply shares."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
 LONGEST_LABEL = 200
-_MOST_STATEMENTS = 200
+_MAX_STATEMENTS = 200
 
 QUOTED = "The reply's only score also stands in the item, so it may be a quotation."
 MENTIONED = "The reply only mentions a score, and does not clearly give it."
@@ -18,23 +18,23 @@ SEVERAL = "The reply holds more than one score."
 
 
 class Declined(Exception):
-    """Says why no score can be read."""
+    """No score can be read from the reply. The message says why, and is stored with the judgment."""
 
 
 @dataclass(frozen=True)
 class Asked:
-    """What a reply is read against."""
+    """Holds what the judge was asked, which its reply is read against."""
 
     meaning: Callable[[str], float | str | None]
-    """From a judge's word to a score, to the status of a judgment that it left undecided, or to None."""
+    """This turns a judge's word into a score, the status of a judgment that it left undecided, or None."""
     shown: str
-    """The item, as the judge saw it."""
+    """This is the item as the judge saw it."""
     names: frozenset[str]
-    """The words, in lower case, that may name the score that was asked for, as in "Clarity score"."""
+    """These words, in lower case, may name the score that was asked for, as in "Clarity score"."""
 
 
 class Stated(NamedTuple):
-    """A score as a text states it. `start` and `end` are those of the whole statement."""
+    """Holds a score as a text states it. `start` and `end` are those of the whole statement."""
 
     label: str
     start: int = 0
@@ -42,15 +42,19 @@ class Stated(NamedTuple):
     explanation: str = ""
 
 
-def few(statements: Iterable[T]) -> list[T]:
-    """Each is weighed by the words around it, which for a model caught in a loop would hold up the run."""
-    found = list(islice(statements, _MOST_STATEMENTS + 1))
-    if len(found) > _MOST_STATEMENTS:
+def limit_statements(statements: Iterable[T]) -> list[T]:
+    """Return the statements as a list, and decline a reply that has too many.
+
+    Each is weighed by the words around it, so a model caught in a loop would hold up the run.
+    """
+    found = list(islice(statements, _MAX_STATEMENTS + 1))
+    if len(found) > _MAX_STATEMENTS:
         raise Declined("The reply holds too many scores to tell which one it gives.")
     return found
 
 
 def bare(text: str) -> str:
+    """Return the text without invisible characters, and without the markup, quotes and full stop around it."""
     return INVISIBLE.sub("", text).strip().lstrip("*`\"' ").rstrip("*`\"'. ")
 
 
@@ -59,7 +63,7 @@ def words_in(text: str) -> set[str]:
 
 
 def require_agreement(stated: list[Stated], asked: Asked) -> None:
-    """To take the first or the last of two scores would read a mention as a verdict."""
+    """Decline a reply whose scores differ. To take the first or the last could read a mention as the verdict."""
     labels = {each.label for each in stated}
     values = set(map(asked.meaning, labels))
     if len(labels) > 1 and (len(values) > 1 or None in values):

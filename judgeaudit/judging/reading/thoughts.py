@@ -1,4 +1,4 @@
-"""Parts a model's thoughts, in which a score is only a draft, from its answer."""
+"""Separates a model's thoughts, in which a score is only a draft, from its answer."""
 
 import re
 from typing import NamedTuple
@@ -8,7 +8,10 @@ from judgeaudit.judging.reading.stated import Declined
 
 
 def _tags(name: str) -> tuple[str, str]:
-    """As in <think>, <seed:think>, <|think|>, [THINK], <|begin_of_thought|> and <|START_THINKING|>."""
+    """Return patterns for the opening and closing tags of this name.
+
+    They match forms such as <think>, <seed:think>, <|think|>, [THINK], <|begin_of_thought|> and <|START_THINKING|>.
+    """
     name = rf"(?:\w{{1,12}}[:_-])?(?:{name})(?:[_ -](?:process|content|steps))?"
     opening = rf"(?:begin|start)(?:_of)?_{name}|{name}_(?:begin|start)|(?!end_){name}"
     closing = rf"end(?:_of)?_{name}|{name}_end|/ ?{name}"
@@ -38,7 +41,7 @@ _MARKS = {
         r"\.\.\.done thinking\.|\[BEGIN FINAL RESPONSE\]|(?m:^#+ Final Response$)|Here is my response:",
     ),
 }
-"""Each kind's opening and closing mark."""
+"""Each kind of thoughts has a pattern for its opening mark, and one for its closing mark."""
 _ALSO_PLAIN_TEXT = ("</details>", "Here is my response:")
 """These close thoughts only where some were opened."""
 _MARK = re.compile(
@@ -58,20 +61,24 @@ class _Mark(NamedTuple):
 
 
 def answers_in(reply: str, shown: str) -> list[str]:
-    """The reply without its thoughts. Twice, taken each way, where a mark may be a quotation from the item."""
+    """Return the reply without its thoughts.
+
+    Where a mark may be a quotation from the item, the list has two readings: one that takes it so, and one that does
+    not.
+    """
     reply = _FENCED.sub("", reply).strip() if "```" in reply else reply
     if not _MARK.search(reply):
         return [reply]
     marks = _marks_in(prose_of(reply, objects_in(reply)))
     quotable = {text for text in {mark.text for mark in marks} if text in shown}
     if not quotable or _is_one_leading_thought(marks):
-        return [_outside(reply, marks)]
+        return [_outside_thoughts(reply, marks)]
     # A mark that opens the reply is the model's own, and so the last one to close is taken for its own too.
     own = [mark for mark in marks if mark.text not in quotable or mark.start == 0]
     with_ends = [mark for mark in marks if mark.text not in quotable or mark.start == 0 or not mark.opens]
     if own and own[0].opens and own[0].start == 0:
-        return [_outside(reply, with_ends)]
-    return [_outside(reply, own), _outside(reply, with_ends)]
+        return [_outside_thoughts(reply, with_ends)]
+    return [_outside_thoughts(reply, own), _outside_thoughts(reply, with_ends)]
 
 
 def _marks_in(prose: str) -> list[_Mark]:
@@ -86,7 +93,7 @@ def _is_one_leading_thought(marks: list[_Mark]) -> bool:
     return [mark.opens for mark in marks] == [True, False] and marks[0].start == 0
 
 
-def _outside(reply: str, marks: list[_Mark]) -> str:
+def _outside_thoughts(reply: str, marks: list[_Mark]) -> str:
     kept: list[str] = []
     open_kinds: list[str] = []
     position = 0
