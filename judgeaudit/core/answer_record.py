@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.digest import digest
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import SHOWN_COLUMNS, Item
 
 
 def answer_hash(item: Item | None) -> str | None:
@@ -34,6 +34,11 @@ def steps_hash(item: Item) -> str | None:
     """Return a hash of the tool calls and images that the item's columns do not hold, or None if there are none."""
     beyond = {column: content.outline for column, content in item.contents.items() if content.beyond_column}
     return digest(beyond) if beyond else None
+
+
+def have_same_columns(first: Item, second: Item) -> bool:
+    """Tell whether two items have the same value in every column that a judge is shown."""
+    return all(getattr(first, column) == getattr(second, column) for column in SHOWN_COLUMNS)
 
 
 class AnswerRecord(BaseModel):

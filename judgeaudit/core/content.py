@@ -5,6 +5,7 @@ pose as another step.
 """
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ConfigDict
 
 ASSISTANT = "assistant"
 TOOL_ROLES = ("tool", "function")
+_IMAGE_IN_JSON = re.compile(r'"image": ?"data:image/|"media_type": ?"image/|"type": ?"(image_url|input_image)"')
 
 _INDENT = "    "
 
@@ -192,3 +194,13 @@ def steps_in(plain_text: str) -> list[str]:
     Within a step even an empty line is indented, so a bare one separates two steps.
     """
     return plain_text.split("\n\n")
+
+
+def is_json_text(value: object) -> bool:
+    """Tell whether a value is text that starts as a JSON list or object does."""
+    return isinstance(value, str) and value.lstrip().startswith(("[", "{"))
+
+
+def has_image_in_json(value: object) -> bool:
+    """Tell whether a value is JSON text with an image in it, which a judge given that text would not see."""
+    return is_json_text(value) and bool(_IMAGE_IN_JSON.search(str(value)))

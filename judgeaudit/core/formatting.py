@@ -52,6 +52,11 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def quoted(names: Sequence[str], most: int = 3) -> str:
+    """List the first few names in quotes, each cut to a length that fits a message."""
+    return ", ".join(f'"{name[:60]}"' for name in names[:most]) + (", ..." if len(names) > most else "")
+
+
 def listed_in_quotes(names: Iterable[str]) -> str:
     return listed([f'"{name}"' for name in names])
 

@@ -20,11 +20,15 @@ from judgeaudit.core.rubric import Criterion, Rubric
 
 KEY_COLUMN = "sheet_key"
 KEY_PREFIXES = ("ja1_", "ja2_")
-"""One for each format; the last is written. Starting with letters, a key is no number, date or formula."""
+"""Each format has a prefix, and the last is written. Letters keep a key from being read as a number or formula."""
 _CHECK_BYTES = 4
+
+RUBRIC_TAB = "Rubric"
 
 
 class Stratum(NamedTuple):
+    """The band of a judge's scores from which a row of a stratified sample was drawn."""
+
     judge: str
     criterion: str
     band: int
@@ -33,39 +37,51 @@ class Stratum(NamedTuple):
 
 
 class AsReviewed(NamedTuple):
-    """A row as it was written."""
+    """A row of a review sheet as it was written, so that later edits can be noticed."""
 
     label: str
     cells: str
-    """A digest of those that a reader may type in."""
+    """A digest of the cells that a reviewer may type in."""
 
 
 class SheetKey(NamedTuple):
+    """What one row of a sheet showed and asked, and how it was drawn."""
+
     id: str
     answer: str | None
+    """The hash of the answer that was shown, if it is known."""
     where: dict[str, list[str]]
     stratum: Stratum | None
-    """None in a simple random sample."""
+    """The stratum is None in a simple random sample."""
     questions: Mapping[str, Question] = {}
-    """What the rater was asked, by the `name_key` of each criterion. Format 1 has none."""
+    """What the rater was asked, by the `name_key` of each criterion. It is empty if that is not known."""
     input: str | None = None
-    """A hash. Format 1 has none."""
+    """The hash of the input, tool calls and images that were shown, if it is known."""
     routed: bool = False
-    """It is on the sheet because a judge left it to people, and by no random draw."""
+    """Whether the row is on the sheet because a judge left it to people, and by no random draw."""
     reviewed: AsReviewed | None = None
-    """Only on a sheet from `review`."""
+    """Only a row of a review sheet has this."""
     kind: Literal["conflict", "sequential"] | None = None
-    """Of the raters' conflicts, which does not show the judge; or from `label`, which stops on the result."""
+    """The kind is "conflict" on a sheet of raters' disputes, which does not show the judge.
+
+    It is "sequential" in a labelling session, which stops as soon as the result is clear.
+    """
 
     @property
     def shows_the_judge(self) -> bool:
         return self.reviewed is not None and self.kind != "conflict"
 
     @property
+    def showed_calls_and_images(self) -> bool:
+        """Whether the rater is known to have been shown the item's tool calls and images, which `input` covers."""
+        return self.input is not None
+
+    @property
     def was_drawn(self) -> bool:
         return not self.routed and self.reviewed is None
 
     def encode(self) -> str:
+        # The last fields are left out while they are unset.
         fields = self if self.kind else self[:-1] if self.reviewed else self[:-2]
         plain = json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
         check = hashlib.sha256(plain).digest()[:_CHECK_BYTES]
@@ -73,7 +89,11 @@ class SheetKey(NamedTuple):
 
     @classmethod
     def decode(cls, text: str) -> Self:
-        """Raises ValueError on anything but a whole key of a known format."""
+        """Read a key of any format. Raise ValueError on anything but a whole key of a known one.
+
+        A key of format 1 ends after `stratum`, and its sheet left out tool calls and images. It is read as a key whose
+        questions and input are not known, and for which `showed_calls_and_images` is false.
+        """
         if not text.startswith(KEY_PREFIXES):
             raise ValueError("the format is unknown")
         packed = base64.urlsafe_b64decode(text.partition("_")[2] + "==")
@@ -81,23 +101,15 @@ class SheetKey(NamedTuple):
         plain = _masked(packed[_CHECK_BYTES:], check)
         if hashlib.sha256(plain).digest()[:_CHECK_BYTES] != check:
             raise ValueError("the checksum differs")
-        return cls(*_KEY.validate_json(plain))
+        return cls(*_KEY_ADAPTER.validate_json(plain))
 
 
-_KEY = TypeAdapter(SheetKey)
+_KEY_ADAPTER = TypeAdapter(SheetKey)
 
 
 def _masked(data: bytes, check: bytes) -> bytes:
-    """No secret: it only keeps the keys of one system or band from looking alike."""
+    """Mask or unmask a payload. This hides no secret: it only keeps one system's or band's keys from looking alike."""
     return bytes(a ^ b for a, b in zip(data, hashlib.shake_128(check).digest(len(data)), strict=True))
-
-
-RUBRIC_TAB = "Rubric"
-
-
-def text_header(column: str, taken: Collection[str]) -> str:
-    """A criterion may be called "context"; the text then gives way."""
-    return f"{column}_text" if column in taken else column
 
 
 @dataclass(frozen=True)
@@ -105,11 +117,11 @@ class SheetRow:
     shown_id: str
     key: str
     shown: Mapping[str, Sequence[Shown]]
-    """By column. The user's own columns follow the context."""
+    """The steps to show, by column. The user's own columns follow the context."""
     swapped: bool
     """Whether the page shows a pair's second answer first."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    """By column, those that it had on an earlier sheet, as the scale's own labels."""
+    """The labels that the row had on an earlier sheet, by column, in the scale's own words."""
     note: str = ""
 
     def text(self, column: str) -> str:
@@ -124,6 +136,11 @@ class SheetRow:
 class Sheet:
     rubric: Rubric
     criteria: Mapping[str, Criterion]
-    """By the column that takes their labels."""
+    """The criteria, each by the column that takes its labels."""
     rows: tuple[SheetRow, ...]
     rater: str | None = None
+
+
+def text_header(column: str, taken: Collection[str]) -> str:
+    """Return the header for a column of text, which gives way to a criterion of the same name, such as "context"."""
+    return f"{column}_text" if column in taken else column

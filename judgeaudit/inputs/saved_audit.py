@@ -1,9 +1,13 @@
-"""Reads the verdicts out of a saved `audit --json`."""
+"""Reads the verdicts out of an audit that was saved as JSON.
+
+The models here name only the keys that are needed. Their defaults stand for keys that an earlier release did not save.
+"""
 
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from judgeaudit.advice import Command
 from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import Coverage, SavedFinding
@@ -59,12 +63,14 @@ class _Audit(BaseModel):
 
 
 def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
-    """By criterion. Refused unless the audit was of this very judge and rubric."""
+    """Return the audit's findings by criterion. An audit of any other judge or rubric is refused."""
     with open_text(path) as file:
         try:
             saved = _Audit.model_validate_json(file.read())
         except ValidationError:
-            raise InputError(f"{path}: this is not a saved audit. Save one with `judgeaudit audit --json`.") from None
+            raise InputError(
+                f"{path}: this is not a saved audit. Save one with {Command('audit', json=True)}."
+            ) from None
     judge, current = scores.only_judge, rubric_hash(scores.rubric)
     if saved.rubric_hash not in (current, _hash_without_history(scores)):
         raise InputError(f"{path}: it audited another rubric (hash {saved.rubric_hash}, now {current}). Audit again.")
@@ -102,7 +108,7 @@ def _finding(saved: _Criterion, method: _Method, scores: Scores) -> SavedFinding
 
 
 def _hash_without_history(scores: Scores) -> str:
-    """An audit may have been saved from a table that did not yet carry its pass marks."""
+    """Hash the rubric as it was for an audit that was saved from a table which did not yet carry its pass marks."""
     if not scores.records:
         return rubric_hash(scores.rubric)
     criteria = tuple(each.model_copy(update={"pass_at": None}) for each in scores.rubric.criteria)

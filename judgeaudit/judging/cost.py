@@ -1,6 +1,6 @@
 """Works out what calls cost in US dollars, and keeps a run within its budget. An unknown price is None, never zero.
 
-Without --max-tokens, a reply is allowed twice the longest so far, and at least 512 tokens. A reply with no usage counts
+Without `max_tokens`, a reply is allowed twice the longest so far, and at least 512 tokens. A reply with no usage counts
 as the most that it could have cost.
 """
 
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from judgeaudit.advice import Option
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
 from judgeaudit.judging.plan import Plan
@@ -18,17 +19,7 @@ from judgeaudit.judging.prompt import Call
 from judgeaudit.judging.result import DryRun
 from judgeaudit.store.records import READING, Attempt, Setup
 
-
-class Tokens(NamedTuple):
-    input: int
-    output: int
-    cached: int = 0
-    cache_write: int = 0
-
-
-Price = Callable[[Tokens], float]
-
-USUAL_REPLY_TOKENS = 80
+_USUAL_REPLY_TOKENS = 80
 _USUAL_IMAGE_TOKENS = 1500
 _BYTES_A_TOKEN = 4
 _LISTED_AS = {
@@ -39,9 +30,25 @@ _LISTED_AS = {
     "openrouter": "openrouter",
 }
 
+_LEAST_REPLY_ALLOWANCE = 512
+_CHAT_FORMAT_TOKENS = 64
+_IMAGE_ALLOWANCE = 5000
+_BYTES_AN_UNCOUNTED_TOKEN = 3
+
+
+class Tokens(NamedTuple):
+    input: int
+    output: int
+    cached: int = 0
+    cache_write: int = 0
+
+
+Price = Callable[[Tokens], float]
+"""A price gives the dollars that a call with these tokens costs."""
+
 
 def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | None:
-    """`given` is dollars for a million input tokens and a million output tokens."""
+    """Return the `given` price, in dollars for a million input and output tokens, or else the model's list price."""
     if given is None:
         return (lambda tokens: 0.0) if setup.provider == "mock" else _list_price(setup)
     parts = given.replace("/", ",").split(",") if isinstance(given, str) else map(str, given)
@@ -49,7 +56,10 @@ def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | 
     match rates:
         case [float(sent), float(written)] if 0 <= sent < math.inf and 0 <= written < math.inf:
             return lambda tokens: (tokens.input * sent + tokens.output * written) / 1e6
-    raise InputError(f'--price "{given}" cannot be used. Give dollars a million input and output tokens, as 2.5,10.')
+    raise InputError(
+        f'{Option("price")} cannot be "{given}". Give the dollars for a million input and a million output tokens, '
+        f"as in {Option('price', '2.5,10')}."
+    )
 
 
 def _list_price(setup: Setup) -> Price | None:
@@ -76,109 +86,22 @@ def _list_price(setup: Setup) -> Price | None:
 
 
 def _listed_name(setup: Setup) -> str:
-    """Without OpenRouter's "@UPSTREAM", or the "models/" with which Google's own list names a model."""
+    """Return the model's name without OpenRouter's "@UPSTREAM", or the "models/" that Google's own list adds."""
     if setup.provider == "openrouter":
         return setup.model.partition("@")[0]
     return setup.model.removeprefix("models/")
 
 
 def cost_of(attempt: Attempt, price: Price | None) -> float | None:
-    """What the provider said that it cost, or else what its tokens do."""
+    """Return what the provider said that the attempt cost, or else the price of its tokens."""
     if attempt.cost is not None or price is None or attempt.input_tokens is None or attempt.output_tokens is None:
         return attempt.cost
     cache = attempt.cached_tokens or 0, attempt.cache_write_tokens or 0
     return price(Tokens(attempt.input_tokens, attempt.output_tokens, *cache))
 
 
-def prompt_bytes(call: Call) -> int:
-    schema = json.dumps(call.question.schema or "")
-    return len(schema) + sum(len(message["content"].encode()) for message in call.messages)
-
-
-def usual_tokens(call: Call, max_tokens: int | None) -> Tokens:
-    """A rough estimate. A model that reasons first writes many times more."""
-    return Tokens(
-        math.ceil(prompt_bytes(call) / _BYTES_A_TOKEN) + _USUAL_IMAGE_TOKENS * len(call.images),
-        min(USUAL_REPLY_TOKENS, max_tokens or USUAL_REPLY_TOKENS),
-    )
-
-
-@dataclass
-class Forecast:
-    """A running estimate of the calls still to make."""
-
-    max_tokens: int | None
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def add(self, call: Call) -> None:
-        tokens = usual_tokens(call, self.max_tokens)
-        self.calls += 1
-        self.input_tokens += tokens.input
-        self.output_tokens += tokens.output
-
-    def cost(self, price: Price | None) -> float | None:
-        """Priced as so many average calls: some models charge more a token for one very long prompt."""
-        calls = max(self.calls, 1)
-        average = Tokens(round(self.input_tokens / calls), round(self.output_tokens / calls))
-        return None if price is None else round(self.calls * price(average), 6)
-
-
-_LEAST_REPLY_ALLOWANCE = 512
-_CHAT_FORMAT_TOKENS = 64
-_IMAGE_ALLOWANCE = 5000
-_BYTES_AN_UNCOUNTED_TOKEN = 3
-
-
-class CostLimit:
-    def __init__(self, limit: float, price: Price, max_tokens: int | None) -> None:
-        self.limit, self.spent = limit, 0.0
-        self._price, self._max_tokens = price, max_tokens
-        self._set_aside = self._dearest = 0.0
-        self._longest_reply: int | None = None
-
-    @property
-    def is_guessing(self) -> bool:
-        """With no cap on replies and none seen yet, one call goes ahead alone."""
-        return self._max_tokens is None and self._longest_reply is None
-
-    def most_for(self, call: Call) -> float:
-        # No tokenizer makes more than a token of a byte.
-        reply = self._max_tokens or max(_LEAST_REPLY_ALLOWANCE, 2 * (self._longest_reply or 0))
-        sent = prompt_bytes(call) + _CHAT_FORMAT_TOKENS + _IMAGE_ALLOWANCE * len(call.images)
-        return max(self._price(Tokens(sent, reply)), self._dearest)
-
-    def has_room(self, amount: float) -> bool:
-        return self.spent + self._set_aside + amount <= self.limit
-
-    def set_aside(self, amount: float) -> None:
-        self._set_aside += amount
-
-    def settle(self, amount: float, call: Call, attempt: Attempt | None) -> None:
-        self._set_aside -= amount
-        if attempt is not None:
-            self.charge(attempt, lambda: call)
-
-    def charge(self, attempt: Attempt, call: Callable[[], Call]) -> None:
-        """A reply that does not say what it cost is taken to have cost the most that it could.
-
-        Earlier commands' attempts come through here too, so a resume arrives at the sum that they stopped at.
-        """
-        cost = cost_of(attempt, self._price)
-        if not (cost or attempt.input_tokens):  # the first release stored a usage of zeros as a cost of zero
-            cost = None
-        was_written = attempt.reply is not None or attempt.finish_reason or attempt.status == "truncated"
-        if cost is None and not was_written:
-            return
-        length = attempt.output_tokens or len((attempt.reply or "").encode()) // _BYTES_AN_UNCOUNTED_TOKEN
-        self._longest_reply = max(self._longest_reply or 0, length)
-        self._dearest = max(self._dearest, cost or 0)
-        self.spent += self.most_for(call()) if cost is None else cost
-
-
 def estimate(plan: Plan, settled: set[str], price: Price | None, max_tokens: int | None) -> tuple[int, DryRun]:
-    """The number of judgments in the plan, and an estimate of the calls among them that are not yet settled."""
+    """Return the number of judgments in the plan, and an estimate of its calls that are not yet settled."""
     judgments, forecast = 0, Forecast(max_tokens)
     prompt: list[dict[str, str]] = []
     for judgment in plan:
@@ -194,3 +117,88 @@ def estimate(plan: Plan, settled: set[str], price: Price | None, max_tokens: int
         cost=forecast.cost(price),
         prompt=prompt,
     )
+
+
+@dataclass
+class Forecast:
+    """A running estimate of the calls still to make."""
+
+    max_tokens: int | None
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def add(self, call: Call) -> None:
+        tokens = _usual_tokens(call, self.max_tokens)
+        self.calls += 1
+        self.input_tokens += tokens.input
+        self.output_tokens += tokens.output
+
+    def cost(self, price: Price | None) -> float | None:
+        """Price the calls as so many average ones, since some models charge more a token for one very long prompt."""
+        calls = max(self.calls, 1)
+        average = Tokens(round(self.input_tokens / calls), round(self.output_tokens / calls))
+        return None if price is None else round(self.calls * price(average), 6)
+
+
+def _usual_tokens(call: Call, max_tokens: int | None) -> Tokens:
+    """Estimate a call's tokens roughly. A model that reasons first writes many times more."""
+    return Tokens(
+        math.ceil(_prompt_bytes(call) / _BYTES_A_TOKEN) + _USUAL_IMAGE_TOKENS * len(call.images),
+        min(_USUAL_REPLY_TOKENS, max_tokens or _USUAL_REPLY_TOKENS),
+    )
+
+
+def _prompt_bytes(call: Call) -> int:
+    schema = json.dumps(call.question.schema or "")
+    return len(schema) + sum(len(message["content"].encode()) for message in call.messages)
+
+
+class CostLimit:
+    """Keeps a run within its budget, by setting aside the most that each call in flight could cost."""
+
+    def __init__(self, limit: float, price: Price, max_tokens: int | None) -> None:
+        self.limit, self.spent = limit, 0.0
+        self._price, self._max_tokens = price, max_tokens
+        self._set_aside = self._highest_cost = 0.0
+        self._longest_reply: int | None = None
+
+    @property
+    def is_guessing(self) -> bool:
+        """Whether replies have no cap and none has been seen yet, so that one call must go ahead alone."""
+        return self._max_tokens is None and self._longest_reply is None
+
+    def most_for(self, call: Call) -> float:
+        """Return the most that this call could cost."""
+        # No tokenizer makes more than a token of a byte.
+        reply = self._max_tokens or max(_LEAST_REPLY_ALLOWANCE, 2 * (self._longest_reply or 0))
+        sent = _prompt_bytes(call) + _CHAT_FORMAT_TOKENS + _IMAGE_ALLOWANCE * len(call.images)
+        return max(self._price(Tokens(sent, reply)), self._highest_cost)
+
+    def has_room(self, amount: float) -> bool:
+        return self.spent + self._set_aside + amount <= self.limit
+
+    def set_aside(self, amount: float) -> None:
+        self._set_aside += amount
+
+    def settle(self, amount: float, call: Call, attempt: Attempt | None) -> None:
+        """Free the amount that was set aside for a call, and charge what it did cost."""
+        self._set_aside -= amount
+        if attempt is not None:
+            self.charge(attempt, lambda: call)
+
+    def charge(self, attempt: Attempt, call: Callable[[], Call]) -> None:
+        """Add an attempt's cost. A reply that does not say what it cost is taken to have cost the most that it could.
+
+        Earlier commands' attempts come through here too, so a resume arrives at the sum that they stopped at.
+        """
+        cost = cost_of(attempt, self._price)
+        if not (cost or attempt.input_tokens):  # a cost of zero for no tokens means that the usage is unknown
+            cost = None
+        was_written = attempt.reply is not None or attempt.finish_reason or attempt.status == "truncated"
+        if cost is None and not was_written:
+            return
+        length = attempt.output_tokens or len((attempt.reply or "").encode()) // _BYTES_AN_UNCOUNTED_TOKEN
+        self._longest_reply = max(self._longest_reply or 0, length)
+        self._highest_cost = max(self._highest_cost, cost or 0)
+        self.spent += self.most_for(call()) if cost is None else cost

@@ -1,17 +1,16 @@
-"""What `score` and `probe` share: a judge, items that suit it, and the making of a plan's calls."""
+"""Sets up a judge with the items that suit it, and makes a plan's calls. Scoring, probing and tuning share this."""
 
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
 from judgeaudit.core.direction import with_faults
-from judgeaudit.core.format1 import UNSEEN
-from judgeaudit.core.formatting import count
 from judgeaudit.core.item import Item, mend_surrogates
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.split import half_of
@@ -30,87 +29,20 @@ from judgeaudit.judging.material import checked_items, own_columns
 from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import AskAgain, Plan, draw
 from judgeaudit.judging.probabilities import Shortfalls, notes_on_scales
-from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, Scoring
-from judgeaudit.judging.runner import Limits, Runner
-from judgeaudit.store.current import Slot
-from judgeaudit.store.differences import Differences
-from judgeaudit.store.read import differences_from, earlier_in, settled_keys
-from judgeaudit.store.records import Command, Setup
+from judgeaudit.judging.runner import Limits, Runner, progress_bar
+from judgeaudit.store.read import differences_from, read_carryover, read_probe_warnings, settled_keys
+from judgeaudit.store.records import RunCommand
 from judgeaudit.store.scratch import scratch_run
 from judgeaudit.store.write import RunWriter, open_run
 
-_SCORES_STAY = "The scores stay as they are"
-
-
-def notes_on(differences: Differences, judge: str) -> list[str]:
-    notes = []
-    if ids := sorted(differences.replaced):
-        notes.append(
-            f"This replaces {count(len(ids), 'answer')} that the run file has under the same id with another input or "
-            f"answer text ({quoted(ids)}). Earlier scores of those ids are set aside, and earlier labels may not fit. "
-            "Give new answers new ids, or another run file."
-        )
-    if differences.other_setup:
-        notes.append(
-            f'The settings of this probe differ from those of the scores by "{judge}" '
-            f"({'; '.join(_setup_changes(*differences.other_setup))}). {_SCORES_STAY}, and this probe can neither "
-            "clear nor convict them. For that, probe with their settings."
-        )
-    if names := list(differences.other_wordings):
-        notes.append(
-            f"The rubric of the run's scores lacks {quoted(names)}, or has another wording or scale for it. "
-            f"{_SCORES_STAY}, and an audit leaves out what this probe finds there. Probe with their rubric, or score "
-            "with this one."
-        )
-    if ids := sorted(differences.other_texts):
-        notes.append(
-            f"The texts of {count(len(ids), 'item')} differ from those that were scored ({quoted(ids)}). "
-            f"{_SCORES_STAY}, with their texts, and a probe of other texts can neither clear nor convict them. "
-            "Probe the scored items, or score these."
-        )
-    return notes
-
-
-def raw_json_is_kept(judgments: int) -> str:
-    return (
-        f"{count(judgments, 'stored judgment')} saw a trace or passages as raw JSON. Those still count, and are not "
-        "asked for again unless you give --ask-again raw_json."
-    )
-
-
-def paid_for_again(raw: int, unseen: int) -> list[str]:
-    notes = {
-        f"Asking again for {count(raw, 'stored judgment')} made on raw JSON.": raw,
-        f"Set aside {count(unseen, 'stored judgment')} {UNSEEN}, and asking again.": unseen,
-    }
-    return [note for note, judgments in notes.items() if judgments]
-
-
-def probed_again(answers: int) -> str:
-    return (
-        f"The stored probes of {count(answers, 'answer')} saw a trace or passages as raw JSON, or only in part. These "
-        "calls are new, and are paid for again."
-    )
-
-
-def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:
-    if (scored.provider, scored.model, scored.address) != (probed.provider, probed.model, probed.address):
-        yield "another model or address"
-    elif scored.probabilities != probed.probabilities:
-        yield f"--probabilities: given only {'for the scores' if scored.probabilities else 'here'}"
-    elif (scored.settings, scored.params) == (probed.settings, probed.params):
-        yield "another version of the judge"
-    of_scores, of_probe = scored.settings | scored.params, probed.settings | probed.params
-    for name in sorted(of_scores.keys() | of_probe.keys()):
-        before, now = (given.get(name, "not given") for given in (of_scores, of_probe))
-        if before != now:
-            yield f"{name}: {before} for the scores, {now} here"
-
 
 class Job:
-    """Raises InputError on anything that is wrong, before any call is made."""
+    """A judge, a rubric and items, ready to be run into one run file.
+
+    Making one raises InputError on anything that is wrong, before any call is made.
+    """
 
     def __init__(
         self, items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str] | None, choices: Choices
@@ -136,8 +68,8 @@ class Job:
         self.price = price_for(self.backend.setup, choices.price)
         if choices.max_cost is not None and self.price is None:
             raise InputError(
-                f"--max-cost: the price of {judge} is unknown. "
-                "Give it as --price IN,OUT, in dollars for a million input and a million output tokens."
+                f"{Option('max_cost')}: the price of {judge} is unknown. Give it as {Option('price', 'IN,OUT')}, "
+                "in dollars for a million input and a million output tokens."
             )
         with fewer_collections():
             table = read_any_table(items, "items", self.reading)
@@ -147,76 +79,77 @@ class Job:
             self.notes += self._ask_for_probabilities()
 
     def _ask_for_probabilities(self) -> list[str]:
-        """Where none can be had the setup stays as it is, so that no stored score is paid for again."""
+        """Ask the backend for probabilities, and return notes on where none can be had.
+
+        If there are none at all the setup stays as it is, so that no stored score is paid for again.
+        """
         if cause := self.backend.why_no_probabilities:
-            return [f"No probabilities are recorded: {cause}. The judge scores as it does without --probabilities."]
+            return [
+                f"No probabilities are recorded: {cause}. "
+                f"The judge scores as it does without {Option('probabilities')}."
+            ]
         if any(criterion.scale.values for criterion in self.rubric.criteria):
             self.backend.ask_for_probabilities()
         return notes_on_scales(self.rubric)
 
     def record_split(self) -> None:
-        """Whoever scores one half apart is editing the wording by the tune half."""
+        """Mark the rubric as tuned if one half is scored apart, as is done to edit a wording on the tune half."""
         if self.choices.split and not self.rubric.split:
             key = "group" if any(item.group for item in self.items.values()) else "id"
             self.rubric = self.rubric.model_copy(update={"split": key})
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
-        """The items to judge: those that `only` has labels for, in the half `split`, and a draw of `sample`."""
+        """Return the items to judge: those that `only` has labels for, in the half `split`, and a draw of `sample`."""
         only, size = self.choices.only, self.choices.sample or default_sample
-        items = self.items if only is None else _labelled(self.items, only, self.rubric, self.reading)
+        items = self.items if only is None else _labelled_items(self.items, only, self.rubric, self.reading)
         if half := self.choices.split:
             items = {item_id: item for item_id, item in items.items() if half_of(item_id, item.group) == half}
             if not items:
-                raise InputError(f"--split: none of these items is in the {half} half.")
+                raise InputError(f"{Option('split')}: none of these items is in the {half} half.")
         return items if size is None else draw(items, size, self.choices.seed)
 
     def plan(self, items: dict[str, Item]) -> Plan:
-        plan = self._plan(items)
-        earlier = earlier_in(self.run, self.command(plan), self.ask_again)
-        if not (earlier.raw or earlier.unseen):
-            return plan
-        keys = {Slot.of(judgment): judgment.key for judgment in plan}
-        raw = {slot: each for slot, each in earlier.raw.items() if keys.get(slot, each.key) != each.key}
-        if raw and not self.ask_again.raw_json:
-            self.notes.append(raw_json_is_kept(len(raw)))
-        self._say_first(paid_for_again(len(raw) * self.ask_again.raw_json, len(earlier.unseen & keys.keys())))
-        return plan if self.ask_again.raw_json else replace(plan, kept=raw)
+        """Plan the scoring of these items. A stored judgment of an item in another layout may stand in."""
+        plan = Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
+        carryover = read_carryover(self.run, self.command(plan), plan, self.ask_again, renew=self.ask_again.renews)
+        self.notes += carryover.notes
+        self._warn(carryover.warnings)
+        return replace(plan, kept=carryover.kept)
 
     def warn_of_earlier_probes(self, ids: Set[str]) -> None:
-        earlier = earlier_in(self.run, self.command(self._plan(self.items)), self.ask_again)
-        if again := len(earlier.probed & ids):
-            self._say_first([probed_again(again)])
+        """Warn if these items were probed in an outdated form, so that their calls are paid for again."""
+        command = RunCommand("probe", self.name, self.backend.setup, self.rubric, self.items)
+        self._warn(read_probe_warnings(self.run, command, ids))
 
-    def _say_first(self, notes: list[str]) -> None:
-        """Before any call, so that there is time to stop the command."""
+    def _warn(self, notes: Sequence[str]) -> None:
+        """Add these notes, and print them before any call, so that there is time to stop the command."""
         self.notes += notes
         if self.choices.progress and not self.choices.dry_run:
             for note in notes:
                 print(note, file=sys.stderr)
 
-    def _plan(self, items: dict[str, Item]) -> Plan:
-        return Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
-
-    def command(self, plan: Plan) -> Command:
-        return Command(kind=plan.kind, judge=self.name, setup=plan.setup, rubric=self.rubric, items=self.items)
+    def command(self, plan: Plan) -> RunCommand:
+        """Return what carrying out this plan brings to the run file."""
+        return RunCommand(kind=plan.kind, judge=self.name, setup=plan.setup, rubric=self.rubric, items=self.items)
 
     def begin(self, writer: RunWriter, plan: Plan) -> tuple[int, list[str]]:
-        """Records the plan. Gives the number of calls still to make, and notes on how it differs from the file."""
+        """Record the plan. Return the number of calls still to make, and notes on how it differs from the file."""
         command = self.command(plan)
         differences = writer.differences(command)
-        notes = [*self.notes, *notes_on(differences, self.name)]
+        notes = [*self.notes, *differences.notes(self.name)]
         if (reread := reread_stored(writer, self.run)).changed:
             notes.append(reread.finding)
         calls = writer.begin(command, plan, kept=differences.other_texts)
         return calls + writer.queue_again(self.ask_again), notes
 
     async def carry_out(self, plan: Plan) -> Scoring:
+        """Make the plan's calls or, in a dry run, only estimate them."""
         choices, setup = self.choices, self.backend.setup
         result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run), split=choices.split)
         if choices.dry_run:
             settled = settled_keys(self.run, self.ask_again)
             judgments, dry_run = estimate(plan, settled, self.price, choices.max_tokens)
-            notes = [*self.notes, *notes_on(differences_from(self.run, self.command(plan)), self.name)]
+            notes = [*self.notes, *differences_from(self.run, self.command(plan)).notes(self.name)]
             notes += misreading_notes(self.run) if self.run.exists() else ()
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
         try:
@@ -251,7 +184,7 @@ class Job:
             "requests": runner.requests,
             "failures": failures,
             "provenance": provenance,
-            "notes": notes + runner.watch.notes(),
+            "notes": notes + runner.reply_guard.notes(),
         }
         return result.model_copy(update=outcome)
 
@@ -262,6 +195,7 @@ class Job:
             raise self.stopped(str(error)) from None
 
     def stopped(self, cause: str) -> RunStopped:
+        """Return the error that ends a run early, with word of how to resume it."""
         return RunStopped(f"{cause}\nWhat was scored is kept in {self.run}; the same command resumes.")
 
     def _notes_on_probabilities(self, writer: RunWriter) -> list[str]:
@@ -273,6 +207,7 @@ class Job:
         return shortfalls.notes(self.backend.refusal_of_probabilities)
 
     def limits(self, writer: RunWriter, plan: Plan, calls: int, price: Price | None) -> Limits:
+        """Return the limits for a run of this plan. What earlier runs spent on it counts against the budget."""
         choices, budget = self.choices, None
         if choices.max_cost is not None and price is not None:
             max_tokens = choices.max_tokens if plan.setup == self.backend.setup else None
@@ -288,7 +223,9 @@ class Job:
         )
 
 
-def _labelled(items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions) -> dict[str, Item]:
+def _labelled_items(
+    items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions
+) -> dict[str, Item]:
     table = read_any_table(labels, "human", reading)
     ids = set(read_ratings(table, rubric, reading).ratings.id)
     if ids.isdisjoint(items):

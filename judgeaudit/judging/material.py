@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric
@@ -10,7 +11,6 @@ from judgeaudit.inputs.items import ItemsRead, items_to_show
 from judgeaudit.inputs.limits import MAX_ITEM_IMAGE_BYTES
 from judgeaudit.inputs.table import Table, quoted
 from judgeaudit.judging.backends.base import Backend
-from judgeaudit.judging.plan import texts_needed
 
 _LIKELY_MATERIAL = (
     *("tool_calls", "tools_called", "tool_results", "trace", "steps", "intermediate_steps", "trajectory", "messages"),
@@ -20,14 +20,17 @@ _LIKELY_IMAGES = ("image", "images", "image_url", "image_path", "screenshot")
 
 
 def own_columns(table: Table) -> list[str]:
+    """Return the table's columns that are the user's own, and none of an item's standard ones."""
     return [name for name in table.columns if name not in ITEM_COLUMNS]
 
 
 def checked_items(table: Table, rubric: Rubric, backend: Backend, plain: Collection[str]) -> ItemsRead:
-    """`plain` are the columns to show as the text that they are."""
+    """Read the items, and refuse any that the judge cannot be shown. The columns in `plain` are shown as text."""
     if unknown := set(plain).difference(SHOWN_COLUMNS):
-        raise InputError(f'--as-text cannot be "{min(unknown)[:40]}". Give one of {", ".join(SHOWN_COLUMNS)}.')
-    (items, notes), needed = items_to_show(table, plain), texts_needed(rubric)
+        raise InputError(
+            f'{Option("as_text")} cannot be "{min(unknown)[:40]}". Give one of {", ".join(SHOWN_COLUMNS)}.'
+        )
+    (items, notes), needed = items_to_show(table, plain), _texts_needed(rubric)
     for column in (*needed, *rubric.columns_shown):
         table.require(column)
     for row, item in enumerate(items.values()):
@@ -37,16 +40,25 @@ def checked_items(table: Table, rubric: Rubric, backend: Backend, plain: Collect
                     row,
                     f'id "{item.id}" has no {column}, which "{criterion}" needs. Add it, or remove the row.',
                 )
-        if objection := _unshowable(item) or backend.objection(item, rubric):
+        if objection := _why_unshowable(item) or backend.objection(item, rubric):
             raise table.error(row, objection)
-    return ItemsRead(items, [*table.notes, *notes, *_left_unshown(table, items.values(), rubric, backend)])
+    return ItemsRead(items, [*table.notes, *notes, *_notes_on_unshown(table, items.values(), rubric, backend)])
 
 
-def _unshowable(item: Item) -> str | None:
+def _texts_needed(rubric: Rubric) -> dict[str, str]:
+    """Return the item columns without which the rubric cannot be asked, each with a criterion that needs it."""
+    return {
+        column: criterion.name
+        for criterion in reversed(rubric.criteria)
+        for column in (*criterion.answer_columns, *criterion.needs)
+    }
+
+
+def _why_unshowable(item: Item) -> str | None:
     for column, content in item.contents.items():
         if content.unshowable:
             is_data = not (content.beyond_column or isinstance(getattr(item, column), tuple))
-            otherwise = f" If this is plain data, give --as-text {column}" if is_data else ""
+            otherwise = f" If this is plain data, give {Option('as_text', column)}" if is_data else ""
             return f'id "{item.id}", {column}, {content.unshowable[0]}{otherwise}'
     if (size := sum(len(image.data) for image in item.images) * 3 // 4) > MAX_ITEM_IMAGE_BYTES:
         return (
@@ -56,7 +68,7 @@ def _unshowable(item: Item) -> str | None:
     return None
 
 
-def _left_unshown(table: Table, items: Collection[Item], rubric: Rubric, backend: Backend) -> Iterator[str]:
+def _notes_on_unshown(table: Table, items: Collection[Item], rubric: Rubric, backend: Backend) -> Iterator[str]:
     if backend.setup.reads_whole_item:
         return
     unshown = [name for name in own_columns(table) if name not in rubric.columns_shown]
@@ -69,16 +81,16 @@ def _left_unshown(table: Table, items: Collection[Item], rubric: Rubric, backend
         yield f"The judge sees no image from the column {quoted(images)}. Give images as parts of input or output."
     if backend.setup.provider == "mock" and (with_images := sum(bool(item.images) for item in items)):
         yield f"The mock takes no images, so those of {count(with_images, 'item')} are not shown to it."
-    yield from _left_out_by_templates(items, rubric)
+    yield from _notes_on_templates(items, rubric)
 
 
-def _left_out_by_templates(items: Collection[Item], rubric: Rubric) -> Iterator[str]:
-    telling = {column for item in items for column, each in item.contents.items() if each.has_calls or each.images}
+def _notes_on_templates(items: Collection[Item], rubric: Rubric) -> Iterator[str]:
+    with_steps = {column for item in items for column, each in item.contents.items() if each.has_calls or each.images}
     for criterion in rubric.criteria:
-        if (template := rubric.prompt_for(criterion).template) is None or not telling:
+        if (template := rubric.prompt_for(criterion).template) is None or not with_steps:
             continue
         from judgeaudit.inputs.templates import variables_used
 
         used = {"input" if name == "messages" else name for name in variables_used(template)}
-        for column in sorted((telling - used) & {"input", "context", "reference"}):
+        for column in sorted((with_steps - used) & {"input", "context", "reference"}):
             yield f'The template of "{criterion.name}" leaves out {column}, which has tool calls or images.'

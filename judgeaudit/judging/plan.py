@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.http_errors import was_never_an_overflow
 from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
-from judgeaudit.judging.unread_replies import at_a_glance
-from judgeaudit.store.current import Slot
+from judgeaudit.judging.unread_replies import read_quickly
 from judgeaudit.store.records import (
     Attempt,
     CommandKind,
     PlannedJudgment,
     Setup,
+    Slot,
     VariantRecord,
     digest,
     text_hash,
@@ -26,30 +26,15 @@ from judgeaudit.store.records import (
 )
 from judgeaudit.store.write import RunWriter
 
-RAW_JSON = "raw_json"
-"""No failure: the judgments that the first release made on a trace's or passages' JSON."""
-KINDS = ("too_long", "truncated", "refused", "empty", RAW_JSON)
-"""The failures are those that a change to the server can mend. A whole reply is read again, not bought again."""
-
-
-class AskAgain:
-    def __init__(self, kinds: str | Iterable[str] | None) -> None:
-        self._kinds = {kinds} if isinstance(kinds, str) else set(kinds or ())
-        if unknown := self._kinds.difference(KINDS):
-            raise InputError(f'--ask-again cannot be "{min(map(str, unknown))[:40]}". Give one of {", ".join(KINDS)}.')
-
-    @property
-    def raw_json(self) -> bool:
-        return RAW_JSON in self._kinds
-
-    def __call__(self, outcome: Attempt) -> bool:
-        is_empty = outcome.status == "unparsed" and outcome.explanation.startswith(EMPTY)
-        return ("empty" if is_empty else outcome.status) in self._kinds or was_never_an_overflow(outcome)
+_FAILURE_KINDS = ("too_long", "truncated", "refused", "empty")
+"""A change to the server can cure these failures. A whole reply is read again instead, and never bought again."""
+_RENEW = "raw_json"
+"""This kind is no failure. It asks again for the judgments that saw an item in another layout."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Lazy: judgments are made as they are iterated over, and prompts are not kept."""
+    """The judgments that a command asks for. They are worked out as it is iterated over, and no prompt is kept."""
 
     kind: ClassVar[CommandKind] = "score"
     items: Mapping[str, Item]
@@ -57,7 +42,7 @@ class Plan:
     setup: Setup
     repeats: int
     kept: Mapping[Slot, PlannedJudgment] = field(default_factory=dict, kw_only=True)
-    """Judgments made on raw JSON, which stand in for new ones."""
+    """These stored judgments take the place of the ones that would be planned for their slots."""
 
     @cached_property
     def _questions(self) -> dict[str, CriterionPrompt]:
@@ -74,7 +59,7 @@ class Plan:
                     if not self.asks(item, variant, name):
                         continue
                     call = Call(question, shown, order=order)
-                    sent = self._sent(call, setup_hashes[name])
+                    sent = self._request_hash(call, setup_hashes[name])
                     for repeat in range(1, self.repeats + 1):
                         judgment = PlannedJudgment(
                             criterion=name,
@@ -89,10 +74,11 @@ class Plan:
                         yield self.kept.get(Slot.of(judgment), judgment) if self.kept else judgment
 
     def asks(self, item: Item, variant: str, criterion: str) -> bool:
+        """Tell whether this form of the item is to be judged on this criterion."""
         return True
 
-    def _sent(self, call: Call, setup_hash: str) -> str:
-        """A key covers all that can change the reply and nothing else, so that it says what can be reused."""
+    def _request_hash(self, call: Call, setup_hash: str) -> str:
+        """Hash all that can change the reply and nothing else, so that a key says which replies can be reused."""
         images = (image.hash for image in (call.item.images if self.setup.reads_whole_item else call.images))
         prompt_hash = self._prompt_hashes[call.question.criterion.name]
         return digest(setup_hash, prompt_hash, call.user, self.setup.columns_read(call.item), *images)
@@ -104,13 +90,15 @@ class Plan:
         return {name: self._prompt_hash(question) for name, question in self._questions.items()}
 
     def _setup_for(self, criterion: Criterion) -> Setup:
-        """On a continuous scale the request is the same with probabilities as without, and so is its key."""
+        """Return the setup for a criterion. On a continuous scale, probabilities change neither request nor key."""
         return self.setup if self.setup.asks_probabilities(criterion) else self.setup.without_probabilities()
 
     def key_without_probabilities(self, judgment: PlannedJudgment) -> str:
-        """That of the same judgment in a command that does not ask for them."""
+        """Return the key that this judgment has in a command that does not ask for probabilities."""
         call = self.call(judgment)
-        return _key(self._sent(call, self.setup.without_probabilities().hash()), call, call.repeat, judgment.variant)
+        return _key(
+            self._request_hash(call, self.setup.without_probabilities().hash()), call, call.repeat, judgment.variant
+        )
 
     def _prompt_hash(self, question: CriterionPrompt) -> str:
         # The mock takes the direction from the criterion, where a model would take it from a template's words.
@@ -119,16 +107,17 @@ class Plan:
         return question.hash()
 
     def _questions_in_each_order(self) -> Iterator[tuple[str, CriterionPrompt, str]]:
-        """Each criterion's name and prompt: once for a single answer, and in both orders for a pair."""
+        """Yield each criterion's name and prompt: once for a single answer, and in both orders for a pair."""
         for name, question in self._questions.items():
             for order in ORDERS if question.criterion.scale.paired else ("",):
                 yield name, question, order
 
     def versions(self, item: Item) -> Mapping[str, Item]:
-        """The forms of the item to judge, by variant. Scores have the empty one."""
+        """Return the forms of the item to judge, by variant. A plain score has the empty variant."""
         return {"": item}
 
     def variants(self) -> Iterator[VariantRecord]:
+        """Yield the changes made to items, for the run file. Only a probe makes any."""
         return iter(())
 
     def call(self, judgment: PlannedJudgment) -> Call:
@@ -140,28 +129,39 @@ def _key(sent: str, call: Call, repeat: int, variant: str) -> str:
     return digest(sent, repeat, call.order, variant) + call.question.reading
 
 
+class AskAgain:
+    """The kinds of stored judgments to ask for again. Call it to learn whether a final failure is one of them."""
+
+    def __init__(self, kinds: str | Iterable[str] | None) -> None:
+        self._kinds = {kinds} if isinstance(kinds, str) else set(kinds or ())
+        self.renews = _RENEW in self._kinds
+        known = (*_FAILURE_KINDS, _RENEW)
+        if unknown := self._kinds.difference(known):
+            raise InputError(
+                f'{Option("ask_again")} cannot be "{min(map(str, unknown))[:40]}". Give one of {", ".join(known)}.'
+            )
+
+    def __call__(self, outcome: Attempt) -> bool:
+        is_empty = outcome.status == "unparsed" and outcome.explanation.startswith(EMPTY)
+        return ("empty" if is_empty else outcome.status) in self._kinds
+
+
 def draw(items: Mapping[str, Item], size: int, seed: int) -> dict[str, Item]:
-    """A seeded sample that ignores row order. A larger one contains a smaller."""
+    """Draw a seeded sample that ignores row order. A larger one contains a smaller."""
     chosen = set(sorted(items, key=lambda item_id: digest(seed, item_id))[:size])
     return {item_id: item for item_id, item in items.items() if item_id in chosen}
 
 
-def texts_needed(rubric: Rubric) -> dict[str, str]:
-    """The item columns without which the rubric cannot be asked, each with a criterion that needs it."""
-    return {
-        column: criterion.name
-        for criterion in reversed(rubric.criteria)
-        for column in (*criterion.answer_columns, *criterion.needs)
-    }
-
-
 def reread(writer: RunWriter, key: str, call: Call) -> Attempt | None:
-    """None where the call has to be made. What a slow pattern is not through with is marked as not yet read."""
+    """Return a stored reply to this call, read with today's pattern, or None if the call has to be made.
+
+    A reply that a slow pattern has not finished with is marked as not yet read.
+    """
     stored = writer.whole_reply(key) if call.question.reading else None
-    return None if stored is None else at_a_glance(stored, call)
+    return None if stored is None else read_quickly(stored, call)
 
 
-def without_probabilities(writer: RunWriter, plan: Plan, judgment: PlannedJudgment, call: Call) -> Attempt | None:
-    """The reply to the same call as made without asking for them, which is as good where a server gives none."""
+def reply_without_probabilities(writer: RunWriter, plan: Plan, judgment: PlannedJudgment, call: Call) -> Attempt | None:
+    """Return the stored reply to this call as made without probabilities, which is as good if a server gives none."""
     stored = writer.whole_reply(plan.key_without_probabilities(judgment))
-    return None if stored is None else at_a_glance(stored, call)
+    return None if stored is None else read_quickly(stored, call)

@@ -21,6 +21,8 @@ _NO_OWN_PROMPT = OwnPrompt()
 
 
 class Reading(NamedTuple):
+    """What was read from a reply: its status, its score if it has one, and the judge's explanation or the cause."""
+
     status: str
     value: float | None
     explanation: str
@@ -58,7 +60,7 @@ def with_score(attempt: Attempt, call: Call, seconds: float = TIME_LIMIT) -> Att
 
 
 def _score_in_time(read: Callable[[str], Reading], reply: str) -> float | None:
-    """Raises TimeoutError, since a pattern that ran out of time says nothing of what the reply holds."""
+    """Return a reply's score. Raise TimeoutError if the pattern ran out of time, which says nothing of the reply."""
     reading = read(reply)
     if reading.value is None and reading.explanation == TIMED_OUT:
         raise TimeoutError
@@ -66,14 +68,17 @@ def _score_in_time(read: Callable[[str], Reading], reply: str) -> float | None:
 
 
 def _undecided_status(criterion: Criterion, word: str) -> str | None:
-    """A judge may always abstain, but only the rubric can say that a criterion need not apply."""
+    """Return the status that a word stands for, if any.
+
+    A judge may always abstain, but only the rubric can say that a criterion need not apply.
+    """
     status = criterion.undecided_status(word)
     return None if status == NOT_APPLICABLE and not criterion.allow_not_applicable else status
 
 
 @lru_cache(256)
 def _names_of_score(criterion: str, system: str | None, template: str | None) -> frozenset[str]:
-    """The criterion's name, and what a user's prompt calls the score, if it asks for just one."""
+    """Return the words of the criterion's name, and what a user's prompt calls the score if it asks for just one."""
     in_prompt = {name.casefold() for name in _SCORE_NAME.findall(f"{system}\n{template}")}
     return frozenset(words_in(criterion) | (in_prompt if len(in_prompt) == 1 else set()))
 
@@ -89,7 +94,7 @@ def read_reply(
     names: frozenset[str] = frozenset(),
     seconds: float = TIME_LIMIT,
 ) -> Reading:
-    """`shown` is the item as the judge saw it. A score that may be a quotation from it is declined.
+    """Read the score from a reply. One that may be a quotation from `shown`, the item as judged, is declined.
 
     `undecided` gives the status of a word that may stand in place of a score. Such a word is doubted as a score is.
     `names` are the words, in lower case, by which the reply may call the score that was asked for.

@@ -1,13 +1,13 @@
 """Reads again, with no call, the stored replies that an earlier parser read."""
 
 import os
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from judgeaudit.advice import Command
 from judgeaudit.core.formatting import count
 from judgeaudit.core.scores import Scores
 from judgeaudit.judging.prompt import Call, CriterionPrompt
@@ -40,7 +40,7 @@ class RereadResult(BaseModel):
 
     @property
     def finding(self) -> str:
-        """What changed, in words."""
+        """A sentence that says what changed."""
         if not self.changed:
             return "Every stored reply reads as it did."
         kinds = {
@@ -60,7 +60,7 @@ class _Change(NamedTuple):
 
 
 def reread_stored(writer: RunWriter, path: Path) -> RereadResult:
-    """Adds a row for each reply that reads differently. No earlier row is touched."""
+    """Add a row for each stored reply that now reads differently. No earlier row is touched."""
     result = RereadResult(run=str(path))
     for stored, now in _changes(writer.replies_to_read()):
         writer.add(stored.key, as_rereading(now), stored.run)
@@ -72,12 +72,12 @@ def reread_stored(writer: RunWriter, path: Path) -> RereadResult:
 
 
 def misreading_notes(path: Path) -> tuple[str, ...]:
-    """For a command that only reads, and so goes by the scores as they are stored."""
+    """Return a note if stored replies now read differently, for a command that takes the scores as they are stored."""
     return _notes_on(read_replies(path, _count_changes), path)
 
 
 def read_run_and_misreadings(path: str | os.PathLike[str]) -> tuple[Scores, tuple[str, ...]]:
-    """The scores as they are stored, and the `misreading_notes`."""
+    """Return a run file's scores as they are stored, and its `misreading_notes`."""
     scores, changed = read_run_and_replies(path, _count_changes)
     return scores, _notes_on(changed, Path(path))
 
@@ -92,16 +92,16 @@ def _notes_on(changed: int, path: Path) -> tuple[str, ...]:
     named = f"./{path}" if str(path).startswith("-") else str(path)
     return (
         f"{count(changed, 'stored judgment')} may be misread: today's parser reads the same replies differently. "
-        f"Run `judgeaudit reread {shlex.quote(named)}`, which makes no call.",
+        f"Run {Command('reread', named)}, which makes no call.",
     )
 
 
 def _changes(replies: Iterable[StoredReply]) -> Iterator[_Change]:
-    patience = RegexTimeBudget()
+    time_budget = RegexTimeBudget()
     for stored in replies:
         # Only what reading needs: a template in a run file is never compiled.
         question = CriterionPrompt(stored.criterion, "", None, stored.own)
-        now = patience.read(stored.unread, Call(question, stored.item, order=stored.order))
+        now = time_budget.read(stored.unread, Call(question, stored.item, order=stored.order))
         is_first_reading = stored.unread.explanation == NOT_YET_READ
         if not is_first_reading and (timed_out(now) or (now.status, now.score) == (stored.status, stored.score)):
             continue

@@ -1,4 +1,4 @@
-"""What `score` reports."""
+"""The results of scoring, and of a dry run."""
 
 from typing import Literal
 
@@ -10,6 +10,8 @@ from judgeaudit.errors import ExitCode
 
 
 class Failure(BaseModel):
+    """The judgments that failed with one status."""
+
     status: str
     count: int
     retryable: int
@@ -18,12 +20,14 @@ class Failure(BaseModel):
 
 
 class DryRun(BaseModel):
+    """An estimate of what a run would send and cost."""
+
     calls: int
-    """Still to make: those in the run file are not counted."""
+    """The calls still to make. Those that the run file has settled are not counted."""
     input_tokens: int
     output_tokens: int
     cost: float | None
-    """An estimate in US dollars; None where the price is unknown."""
+    """The estimated cost in US dollars, or None if the price is unknown."""
     prompt: list[dict[str, str]]
     """The messages of the first call."""
 
@@ -47,6 +51,6 @@ class Scoring(BaseModel):
 
     @property
     def exit_code(self) -> ExitCode:
-        """What the command exits with: STOPPED if every judgment failed."""
+        """The command's exit code, which is STOPPED if every judgment failed."""
         answered = self.scored + self.abstained + self.not_applicable
         return ExitCode.DONE if answered or self.dry_run else ExitCode.STOPPED

@@ -8,23 +8,218 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, MayRefuseAll, TimedOut, TryAgain, Unreachable
-from judgeaudit.judging.commits import Commits
 from judgeaudit.judging.cost import CostLimit, Price, cost_of
-from judgeaudit.judging.plan import Plan, reread, without_probabilities
+from judgeaudit.judging.plan import Plan, reply_without_probabilities, reread
 from judgeaudit.judging.prompt import Call
-from judgeaudit.judging.unread_replies import Watch, at_a_glance
+from judgeaudit.judging.unread_replies import ReplyGuard, read_quickly
 from judgeaudit.store.records import Attempt, PlannedJudgment
 from judgeaudit.store.write import RunWriter
 
+ITEMS_BEFORE_ANY_REPLY = 5
+ITEMS_AFTER_A_REPLY = 20
+"""A run stops when this many items in a row are refused, or sooner if the server has never replied."""
 
-class Pace:
-    """A 429 pauses every worker and halves the calls in flight; each success then wins a little back.
+BACKOFF = (0.5, 1.0, 2.0, 4.0)
+"""These are the seconds to wait before each retry, where the server names no wait."""
+_THROTTLED_RETRIES = 7
+"""With waits that double, this many retries outlast a limit by the minute."""
+_TIMED_OUT_RETRIES = 1
+_LONGEST_WAIT = 600.0
+HOPELESS_AFTER = 20
+"""A run stops after this many errors if no call has yet had any other outcome."""
+
+CHECKPOINT_SECONDS = 1.0
+"""A reply stays at most this long in SQLite's log alone, which a copy of the run file lacks."""
+
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits on a run's pace and cost, and whether it may go on with replies that cannot be read."""
+
+    concurrency: int
+    rpm: float | None = None
+    price: Price | None = None
+    budget: CostLimit | None = None
+    allow_unparsed: bool = False
+
+
+class Runner:
+    """Makes the pending calls of one plan."""
+
+    def __init__(self, plan: Plan, backend: Backend, writer: RunWriter, limits: Limits) -> None:
+        self._plan, self._backend, self._writer, self._limits = plan, backend, writer, limits
+        self._pace = _Pace(limits.concurrency, limits.rpm)
+        self._commits = _GroupCommits(writer)
+        self.reply_guard = ReplyGuard(plan.rubric, writer.reply_counts(), limits.allow_unparsed)
+        self._stopping, self._call_ended = asyncio.Event(), asyncio.Event()
+        self._cause: Exception | None = None
+        self._errors = self._replies = 0
+        self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
+        self._refusals = _RefusalBreaker(self._answered_before)
+        self.requests = 0
+
+    async def run(self, on_done: Callable[[], None]) -> None:
+        """Make every pending call. After a fatal error none is started, but those in flight are awaited."""
+        pending = self._writer.pending()
+        # Calls in flight outlive the collector's usual rounds, which then take a seventh of the CPU for nothing.
+        with fewer_collections():
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(self._limits.concurrency):
+                    workers.create_task(self._work(pending, on_done))
+        if self._cause:
+            raise self._cause
+
+    async def _work(self, pending: Iterator[PlannedJudgment], on_done: Callable[[], None]) -> None:
+        try:
+            while not self._stopping.is_set() and (judgment := next(pending, None)):
+                await self._settle(judgment)
+                on_done()
+        except Exception as error:
+            self._cause = self._cause or error
+            self._stopping.set()
+            self._call_ended.set()
+
+    async def _settle(self, judgment: PlannedJudgment) -> None:
+        """Make one call, with its retries, unless a stored reply will do or the run stops first."""
+        call = self._plan.call(judgment)
+        retries, replies_seen = 0, self._replies
+        while True:
+            # Before each retry too: the last request may have shown that the server gives no probabilities.
+            if stored := self._stored_reply(judgment, call):
+                await self.reply_guard.store(judgment.key, stored, call, self._commits.add)
+                return
+            allowance = await self._wait_for_turn(call)
+            if allowance is None:
+                return
+            started = self._pace.start()
+            attempt, trouble = await self._request(judgment, call, started, allowance)
+            if trouble is None:
+                break
+            throttled = isinstance(trouble, TryAgain) and trouble.throttled
+            if throttled and self._replies > replies_seen:
+                # Other calls get through, so this one is only waiting its turn.
+                retries, replies_seen = 0, self._replies
+            if retries >= _most_retries(trouble, throttled):
+                break
+            pause = _pause_before_retry(trouble, retries, throttled)
+            retries += 1
+            if throttled:
+                self._pace.slow_down(started, pause)
+            await self._pause(pause)
+        if attempt is None:  # the server was never reached
+            raise RunStopped(str(trouble))
+        self._stop_if_hopeless(attempt)
+
+    def _stored_reply(self, judgment: PlannedJudgment, call: Call) -> Attempt | None:
+        stored = reread(self._writer, judgment.key, call)
+        if stored is None and self._backend.withholds_probabilities:
+            return reply_without_probabilities(self._writer, self._plan, judgment, call)
+        return stored
+
+    def _stop_if_hopeless(self, last_attempt: Attempt) -> None:
+        self._errors += last_attempt.status == "error"
+        if not (self._replies or self._answered_before) and self._errors >= HOPELESS_AFTER:
+            raise RunStopped(f"The first {self._errors} calls all failed. {last_attempt.explanation}")
+
+    async def _wait_for_turn(self, call: Call) -> float | None:
+        """Wait until the call may start, and return the money set aside for it, or None if the run has stopped."""
+        pace, budget = self._pace, self._limits.budget
+        while not self._stopping.is_set():
+            self.reply_guard.before_paying(call)
+            allowance = budget.most_for(call) if budget else 0.0
+            over_budget = budget is not None and not budget.has_room(allowance)
+            # A call that ends frees what it did not spend, and shows how long a reply is.
+            budget_may_change = budget is not None and pace.in_flight > 0 and (over_budget or budget.is_guessing)
+            if pace.wait > 0:
+                await self._pause(pace.wait)
+            elif pace.is_full or budget_may_change:
+                self._call_ended.clear()
+                await self._call_ended.wait()
+            elif budget and over_budget:
+                limit = budget.limit if budget.limit % 1 else int(budget.limit)
+                raise RunStopped(
+                    f"Stopped at ${budget.spent:.4g}, since one more call could pass "
+                    f"{Option('max_cost', limit)}. Raise it to go on."
+                )
+            else:
+                if budget:
+                    budget.set_aside(allowance)
+                return allowance
+        return None
+
+    async def _request(
+        self, judgment: PlannedJudgment, call: Call, started: float, allowance: float
+    ) -> tuple[Attempt | None, TryAgain | Unreachable | None]:
+        """Send one request. Return the attempt, if the server was reached, and any error that a retry may cure."""
+        attempt: Attempt | None = None
+        trouble: TryAgain | Unreachable | None = None
+        refusal: MayRefuseAll | None = None
+        try:
+            attempt = read_quickly(await self._backend.ask(call), call)
+        except TryAgain as error:
+            attempt, trouble = Attempt("error", str(error), retryable=True), error
+        except Unreachable as error:
+            trouble = error
+        except MayRefuseAll as error:
+            if self._refusals.refuses_every_item(error):
+                raise RunStopped(str(error)) from None
+            attempt, refusal = error.attempt, error
+        finally:
+            self._pace.finish()
+            self._call_ended.set()
+        if attempt is not None:
+            attempt = attempt._replace(latency=time.monotonic() - started, cost=cost_of(attempt, self._limits.price))
+            self.requests += 1
+            if attempt.status != "error":
+                self._replies += 1
+                self._refusals.clear()
+                self._pace.speed_up()
+        if self._limits.budget:
+            self._limits.budget.settle(allowance, call, attempt)
+        if attempt is not None:
+            await self.reply_guard.store(judgment.key, attempt, call, self._commits.add)
+        if refusal and not self._writer.was_asked_before(judgment.key):
+            self._refusals.add(judgment.item, refusal)
+        return attempt, trouble
+
+    async def _pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._stopping.wait()
+
+
+def _most_retries(trouble: TryAgain | Unreachable, throttled: bool) -> int:
+    if isinstance(trouble, TimedOut):
+        return _TIMED_OUT_RETRIES
+    return _THROTTLED_RETRIES if throttled else len(BACKOFF)
+
+
+def _pause_before_retry(trouble: TryAgain | Unreachable, retries: int, throttled: bool) -> float:
+    """Return the seconds to wait. Jitter keeps calls that failed together from coming back together."""
+    if isinstance(trouble, TryAgain) and trouble.wait is not None:
+        pause = trouble.wait
+    else:
+        backoff = BACKOFF[0] * 2**retries if throttled else BACKOFF[retries]
+        pause = backoff * random.uniform(0.75, 1)
+    if pause > _LONGEST_WAIT:
+        raise RunStopped(f"The server asks for a wait of {pause / 60:.0f} minutes. Try again after that.")
+    return pause
+
+
+class _Pace:
+    """Paces the calls. A 429 pauses every worker and halves the calls in flight; each success wins a little back.
 
     This is TCP's additive increase and multiplicative decrease (Chiu and Jain, 1989), but the window starts at the
     user's concurrency and never grows past it.
@@ -38,7 +233,7 @@ class Pace:
 
     @property
     def wait(self) -> float:
-        """Seconds until the next request may start."""
+        """The seconds until the next request may start."""
         return self._not_before - time.monotonic()
 
     @property
@@ -65,12 +260,8 @@ class Pace:
             self._window, self._slowed_at = max(1.0, self._window / 2), now
 
 
-ITEMS_BEFORE_ANY_REPLY = 5
-ITEMS_AFTER_A_REPLY = 20
-
-
-class RefusalBreaker:
-    """Counts the items refused since the last reply."""
+class _RefusalBreaker:
+    """Stops a run when the server refuses one item after another."""
 
     def __init__(self, answered_before: bool) -> None:
         self._answered = answered_before
@@ -80,191 +271,83 @@ class RefusalBreaker:
         self._answered = True
         self._refused.clear()
 
-    def is_sure_of(self, refusal: MayRefuseAll) -> bool:
-        """Whatever the server says, a setting with which it has answered is not refused for every item."""
+    def refuses_every_item(self, refusal: MayRefuseAll) -> bool:
+        """Tell whether a refusal holds for all items. It cannot if the server has answered with these settings."""
         return refusal.is_explicit and not self._answered
 
     def add(self, item: str, refusal: MayRefuseAll) -> None:
-        """Only for a call's first try: a resume asks the earlier failures in a row, and they must not stop it."""
+        """Count a refused item, and raise RunStopped after too many.
+
+        Only a call's first try is counted, since a resumed run asks the earlier failures in a row.
+        """
         self._refused.add(item)
         if len(self._refused) >= (ITEMS_AFTER_A_REPLY if self._answered else ITEMS_BEFORE_ANY_REPLY):
             raise RunStopped(f"{len(self._refused)} items in a row were turned away. {refusal}")
 
 
-BACKOFF = (0.5, 1.0, 2.0, 4.0)
-"""Seconds before each retry, where the server names no wait."""
-THROTTLED_RETRIES = 7
-"""With waits that double, enough to outlast a limit by the minute."""
-TIMED_OUT_RETRIES = 1
-LONGEST_WAIT = 600.0
-HOPELESS_AFTER = 20
-"""A run stops after this many errors if no call has yet had any other outcome."""
+class _GroupCommits:
+    """Commits the replies that arrive at the same moment in one transaction."""
 
+    def __init__(self, writer: RunWriter) -> None:
+        self._writer = writer
+        self._arrived: list[tuple[str, Attempt]] = []
+        self._waiting: list[asyncio.Future[None]] = []
+        self._checkpoint_due: asyncio.TimerHandle | None = None
 
-@dataclass(frozen=True)
-class Limits:
-    concurrency: int
-    rpm: float | None = None
-    price: Price | None = None
-    budget: CostLimit | None = None
-    allow_unparsed: bool = False
+    async def add(self, key: str, attempt: Attempt) -> None:
+        """Return once the attempt is committed, so that a kill loses at most one paid call for each worker."""
+        loop = asyncio.get_running_loop()
+        if not self._arrived:
+            loop.call_soon(self._commit)
+        self._arrived.append((key, attempt))
+        self._waiting.append(committed := loop.create_future())
+        await committed
 
-
-class Runner:
-    def __init__(self, plan: Plan, backend: Backend, writer: RunWriter, limits: Limits) -> None:
-        self._plan, self._backend, self._writer, self._limits = plan, backend, writer, limits
-        self._pace = Pace(limits.concurrency, limits.rpm)
-        self._commits = Commits(writer)
-        self.watch = Watch(plan.rubric, writer.plan_outcomes(), limits.allow_unparsed)
-        self._stopping, self._landed = asyncio.Event(), asyncio.Event()
-        self._cause: Exception | None = None
-        self._errors = self._replies = 0
-        self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
-        self._suspicion = RefusalBreaker(self._answered_before)
-        self.requests = 0
-
-    async def run(self, on_done: Callable[[], None]) -> None:
-        """After a fatal error no call is started, but those in flight are paid for, and are awaited."""
-        pending = self._writer.pending()
-        # Calls in flight outlive the collector's usual rounds, which then take a seventh of the CPU for nothing.
-        with fewer_collections():
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(self._limits.concurrency):
-                    workers.create_task(self._work(pending, on_done))
-        if self._cause:
-            raise self._cause
-
-    async def _work(self, pending: Iterator[PlannedJudgment], on_done: Callable[[], None]) -> None:
+    def _commit(self) -> None:
+        arrived, waiting, self._arrived, self._waiting = self._arrived, self._waiting, [], []
+        failure = None
         try:
-            while not self._stopping.is_set() and (judgment := next(pending, None)):
-                await self._settle(judgment)
-                on_done()
+            self._writer.add_all(arrived)
         except Exception as error:
-            self._cause = self._cause or error
-            self._stopping.set()
-            self._landed.set()
-
-    async def _settle(self, judgment: PlannedJudgment) -> None:
-        """Makes one call, with its retries, unless a stored reply will do or the run stops first."""
-        call = self._plan.call(judgment)
-        retries, replies_seen = 0, self._replies
-        while True:
-            # Before each retry too: the last request may have shown that the server gives no probabilities.
-            if stored := self._stored_reply(judgment, call):
-                await self.watch.store(judgment.key, stored, call, self._commits)
-                return
-            allowance = await self._turn(call)
-            if allowance is None:
-                return
-            started = self._pace.start()
-            attempt, trouble = await self._request(judgment, call, started, allowance)
-            if trouble is None:
-                break
-            throttled = isinstance(trouble, TryAgain) and trouble.throttled
-            if throttled and self._replies > replies_seen:
-                # Other calls get through, so this one is only waiting its turn.
-                retries, replies_seen = 0, self._replies
-            if retries >= _most_retries(trouble, throttled):
-                break
-            pause = _pause_before_retry(trouble, retries, throttled)
-            retries += 1
-            if throttled:
-                self._pace.slow_down(started, pause)
-            await self._pause(pause)
-        if attempt is None:  # the server was never reached
-            raise RunStopped(str(trouble))
-        self._stop_if_hopeless(attempt)
-
-    def _stored_reply(self, judgment: PlannedJudgment, call: Call) -> Attempt | None:
-        stored = reread(self._writer, judgment.key, call)
-        if stored is None and self._backend.withholds_probabilities:
-            return without_probabilities(self._writer, self._plan, judgment, call)
-        return stored
-
-    def _stop_if_hopeless(self, last_attempt: Attempt) -> None:
-        self._errors += last_attempt.status == "error"
-        if not (self._replies or self._answered_before) and self._errors >= HOPELESS_AFTER:
-            raise RunStopped(f"The first {self._errors} calls all failed. {last_attempt.explanation}")
-
-    async def _turn(self, call: Call) -> float | None:
-        """Waits until the call may start, and gives the money set aside for it. None if the run stopped."""
-        pace, budget = self._pace, self._limits.budget
-        while not self._stopping.is_set():
-            self.watch.before_paying(call)
-            allowance = budget.most_for(call) if budget else 0.0
-            over_budget = budget is not None and not budget.has_room(allowance)
-            # A call that lands frees what it did not spend, and shows how long a reply is.
-            budget_may_change = budget is not None and pace.in_flight > 0 and (over_budget or budget.is_guessing)
-            if pace.wait > 0:
-                await self._pause(pace.wait)
-            elif pace.is_full or budget_may_change:
-                self._landed.clear()
-                await self._landed.wait()
-            elif budget and over_budget:
-                raise RunStopped(
-                    f"Stopped at ${budget.spent:.4g}, since one more call could pass --max-cost {budget.limit:g}. "
-                    "Raise it to go on."
-                )
+            failure = error
+        if self._checkpoint_due is None:
+            self._checkpoint_due = asyncio.get_running_loop().call_later(CHECKPOINT_SECONDS, self._checkpoint)
+        for committed in waiting:
+            if committed.cancelled():
+                continue
+            if failure:
+                committed.set_exception(failure)
             else:
-                if budget:
-                    budget.set_aside(allowance)
-                return allowance
-        return None
+                committed.set_result(None)
 
-    async def _request(
-        self, judgment: PlannedJudgment, call: Call, started: float, allowance: float
-    ) -> tuple[Attempt | None, TryAgain | Unreachable | None]:
-        """What came back, if anything was sent, and the trouble that a retry may mend."""
-        attempt: Attempt | None = None
-        trouble: TryAgain | Unreachable | None = None
-        refusal: MayRefuseAll | None = None
-        try:
-            attempt = at_a_glance(await self._backend.ask(call), call)
-        except TryAgain as error:
-            attempt, trouble = Attempt("error", str(error), retryable=True), error
-        except Unreachable as error:
-            trouble = error
-        except MayRefuseAll as error:
-            if self._suspicion.is_sure_of(error):
-                raise RunStopped(str(error)) from None
-            attempt, refusal = error.attempt, error
-        finally:
-            self._pace.finish()
-            self._landed.set()
-        if attempt is not None:
-            attempt = attempt._replace(latency=time.monotonic() - started, cost=cost_of(attempt, self._limits.price))
-            self.requests += 1
-            if attempt.status != "error":
-                self._replies += 1
-                self._suspicion.clear()
-                self._pace.speed_up()
-        if self._limits.budget:
-            self._limits.budget.settle(allowance, call, attempt)
-        if attempt is not None:
-            await self.watch.store(judgment.key, attempt, call, self._commits)
-        if refusal and not self._writer.was_asked_before(judgment.key):
-            self._suspicion.add(judgment.item, refusal)
-        return attempt, trouble
-
-    async def _pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._stopping.wait()
+    def _checkpoint(self) -> None:
+        self._checkpoint_due = None
+        self._writer.checkpoint()
 
 
-def _most_retries(trouble: TryAgain | Unreachable, throttled: bool) -> int:
-    if isinstance(trouble, TimedOut):
-        return TIMED_OUT_RETRIES
-    return THROTTLED_RETRIES if throttled else len(BACKOFF)
+@contextmanager
+def progress_bar(calls: int, shown: bool, title: str = "Scoring") -> Iterator[Callable[[], None]]:
+    """Draw a bar on standard error, unless that is a log file, and yield the function to call as each call ends."""
+    console = Console(stderr=True)
+    if not (shown and calls and (console.is_terminal or console.is_jupyter)):
+        yield lambda: None
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        "calls",
+        TimeRemainingColumn(),
+    )
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(title, total=calls)
+        done, due = 0, 0.0
 
+        def advance() -> None:
+            nonlocal done, due
+            done += 1
+            if (now := time.monotonic()) >= due:
+                due = now + _SECONDS_BETWEEN_UPDATES
+                bar.update(task, completed=done)
 
-def _pause_before_retry(trouble: TryAgain | Unreachable, retries: int, throttled: bool) -> float:
-    """In seconds, after so many retries. Jitter keeps calls that failed together from coming back together."""
-    if isinstance(trouble, TryAgain) and trouble.wait is not None:
-        pause = trouble.wait
-    else:
-        backoff = BACKOFF[0] * 2**retries if throttled else BACKOFF[retries]
-        pause = backoff * random.uniform(0.75, 1)
-    if pause > LONGEST_WAIT:
-        raise RunStopped(f"The server asks for a wait of {pause / 60:.0f} minutes. Try again after that.")
-    return pause
+        yield advance

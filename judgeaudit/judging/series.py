@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
@@ -15,45 +16,47 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
 from judgeaudit.judging.backends.base import Backend
 from judgeaudit.judging.cost import Price, cost_of
-from judgeaudit.judging.job import Job, notes_on
+from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import Plan
-from judgeaudit.judging.progress import progress_bar
-from judgeaudit.judging.runner import Runner
+from judgeaudit.judging.runner import Runner, progress_bar
 from judgeaudit.outputs.text import printable
-from judgeaudit.store.current import Slot
-from judgeaudit.store.records import READING, Attempt, Command, PlannedJudgment, digest
+from judgeaudit.store.differences import Differences
+from judgeaudit.store.records import READING, Attempt, PlannedJudgment, RunCommand, Slot, digest
 from judgeaudit.store.write import RunWriter
 
 _MOST_UNSETTLED = 0.2
-"""The share of a step's calls that may end in an error that could pass. With more, its result would say little."""
+"""At most this share of a step's calls may end in an error that could pass, or its result would say little."""
 
 
 class Series:
+    """Carries out one plan after another for a job, and adds up their requests, cost and notes."""
+
     def __init__(self, job: Job, writer: RunWriter) -> None:
         self.job, self.writer = job, writer
         self.requests, self.notes = 0, list(job.notes)
         self.cost: float | None = 0.0
-        """Of the replies that it used, stored ones too. None where any is unknown."""
+        """The cost of the replies that the series used, stored ones too. It is None if any is unknown."""
         self._charged = 0.0
         self._unstored = job.items
         self._check_texts()
 
     def _check_texts(self) -> None:
         job = self.job
-        differences = self.writer.differences(Command("tune", job.name, job.backend.setup, job.rubric, job.items))
+        differences = self.writer.differences(RunCommand("tune", job.name, job.backend.setup, job.rubric, job.items))
         if ids := sorted(differences.other_texts):
             raise InputError(
                 f"{job.run}: it has scores of other texts under these ids ({quoted(ids)}). Score these items first, or "
-                "give another --run."
+                f"give another {Option('run')}."
             )
-        self.notes += notes_on(type(differences)(replaced=differences.replaced), job.name)
+        self.notes += Differences(replaced=differences.replaced).notes(job.name)
 
     async def scores(
         self, rubric: Rubric, items: Mapping[str, Item], title: str, *, afresh: bool = False, may_fail: bool = False
     ) -> Ratings:
-        """`afresh` takes no reply from another kind of command, whose model may since have changed.
+        """Score these items under this rubric, and return the ratings.
 
-        With `may_fail`, replies that cannot be read do not stop the series.
+        With `afresh`, no reply is taken from another kind of command, whose model may since have changed. With
+        `may_fail`, replies that cannot be read do not stop the series.
         """
         job = self.job
         plan = Plan(items, rubric, job.backend.setup, job.choices.repeats)
@@ -79,9 +82,10 @@ class Series:
     async def carry_out(
         self, plan: Plan, backend: Backend, price: Price | None, title: str, may_fail: bool
     ) -> list[tuple[PlannedJudgment, Attempt]]:
+        """Make the plan's calls, and return each judgment with its outcome."""
         job, writer = self.job, self.writer
         # Under a name of its own, so that a judge's scores are never mixed with these.
-        command = Command("tune", f"{job.name} (tune)", plan.setup, plan.rubric, self._unstored)
+        command = RunCommand("tune", f"{job.name} (tune)", plan.setup, plan.rubric, self._unstored)
         calls = writer.begin(command, plan) + writer.queue_again(job.ask_again)
         self._unstored = {}
         limits = job.limits(writer, plan, calls, price)
@@ -107,11 +111,11 @@ class Series:
             self.cost = None if cost is None or self.cost is None else self.cost + cost
 
     def keep_as_scores(self, rubric: Rubric, items: Mapping[str, Item]) -> None:
-        """In a run file with no scores, these become the first, so that it can be audited. No call is made."""
+        """Record these as the run file's scores if it has none, so that it can be audited. No call is made."""
         if not self.writer.has_scores():
             job = self.job
             plan = Plan(items, rubric, job.backend.setup, job.choices.repeats)
-            self.writer.begin(Command("score", job.name, plan.setup, rubric, {}), plan)
+            self.writer.begin(RunCommand("score", job.name, plan.setup, rubric, {}), plan)
 
 
 def _under_a_new_key(judgment: PlannedJudgment) -> PlannedJudgment:

@@ -17,40 +17,6 @@ from judgeaudit.inputs.table import unpack_json
 from judgeaudit.inputs.templates import VARIABLES, columns_used, compile_template, variables_used
 
 
-def messages_of(item: Item, indented: bool = False) -> list[dict[str, str]]:
-    """A call is a turn of its own, so that a loop over roles and contents loses nothing.
-
-    `indented` is for a template, which writes the turns into one text.
-    """
-    if not isinstance(item.input, tuple):
-        return [] if item.input is None else [{"role": "user", "content": item.text("input") or ""}]
-    if "input" not in item.contents:
-        return [turn.model_dump() for turn in item.input]
-    messages = []
-    for step, shown in zip(item.contents["input"].steps, item.shown("input"), strict=True):
-        role = step.role or ("tool" if step.kind == "result" else ASSISTANT)
-        is_plain = step.kind in ("message", "result") and not step.failed
-        content = shown.text if is_plain else shown.headed.removeprefix(f"{role} ")
-        messages.append({"role": role, "content": indent_after_first(content) if indented else content})
-    return messages
-
-
-class _Absent(StrictUndefined):
-    """False in `{% if reference %}`, and an error when shown, where None would print as "None"."""
-
-    def __bool__(self) -> bool:  # type: ignore[override]
-        return False
-
-
-@dataclass(frozen=True)
-class _Asked:
-    name: str
-    question: str
-
-    def __str__(self) -> str:
-        return self.question
-
-
 class PromptTemplate:
     """A rubric's template and system text, for one criterion."""
 
@@ -58,8 +24,8 @@ class PromptTemplate:
         own = rubric.prompt_for(criterion)
         self._place = f'The template of "{criterion.name}"'
         self._answers = criterion.answer_columns
-        self._fixed = _values(
-            criterion=_Asked(criterion.name, criterion.question),
+        self._fixed = _template_values(
+            criterion=_CriterionValue(criterion.name, criterion.question),
             levels=criterion.rising_levels,
             instructions=rubric.instructions,
             guidance=criterion.guidance,
@@ -72,10 +38,10 @@ class PromptTemplate:
         self.system = _render(compile_template(own.system or "", VARIABLES["system"], place), self._fixed, place)
 
     def fill(self, item: Item, columns: Sequence[str]) -> str:
-        """`columns` are those of the answers, in the order shown."""
+        """Render the template for one item. `columns` are those of its answers, in the order shown."""
         answers = {name: item.text(column) or "" for name, column in zip(self._answers, columns, strict=True)}
-        values = _values(
-            **{name: _printable(unpack_json(item.fields.get(name_key(name)))) for name in self._own_columns},
+        values = _template_values(
+            **{name: _template_value_of(unpack_json(item.fields.get(name_key(name)))) for name in self._own_columns},
             **dict.fromkeys(ANSWER_COLUMNS) | answers,
             input=item.input_text,
             messages=messages_of(item, indented=True) or None,
@@ -97,6 +63,53 @@ class PromptTemplate:
                 raise InputError(f"{self._place} never shows the answer. Add {{{{ {column} }}}} to it.")
 
 
+def _render(template: Template, values: Mapping[str, Any], place: str) -> str:
+    try:
+        return mend_surrogates(template.render(values))
+    except Exception as error:  # The user's expressions can raise anything.
+        raise InputError(
+            f"{place}: {str(error).rstrip('.')}. Correct the template, or put what may be missing inside {{% if %}}."
+        ) from None
+
+
+def _template_values(**given: object) -> dict[str, Any]:
+    return {name: _Absent(f"there is no {name}") if value is None else value for name, value in given.items()}
+
+
+def _example(example: WorkedExample, scale: Scale) -> dict[str, Any]:
+    return _template_values(**example.model_dump(exclude={"id"}) | {"score": scale.word(scale.read(example.score))})
+
+
+class _Absent(StrictUndefined):
+    """A missing value. It is false in `{% if reference %}`, and an error if shown, where None would print "None"."""
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return False
+
+
+@dataclass(frozen=True)
+class _CriterionValue:
+    """The `criterion` of a template, which prints as its question."""
+
+    name: str
+    question: str
+
+    def __str__(self) -> str:
+        return self.question
+
+
+def _template_value_of(value: Any) -> Any:
+    """Return a cell in a form that a template can loop over, and that prints as JSON.
+
+    A number prints alike from any kind of file.
+    """
+    if isinstance(value, list):
+        return _JsonList(map(_template_value_of, value))
+    if isinstance(value, dict):
+        return _JsonObject({key: _template_value_of(each) for key, each in value.items()})
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class _JsonList(list[Any]):
     def __str__(self) -> str:
         return json.dumps(self, ensure_ascii=False)
@@ -107,27 +120,19 @@ class _JsonObject(dict[str, Any]):
         return json.dumps(self, ensure_ascii=False)
 
 
-def _printable(value: Any) -> Any:
-    """A list or an object can be looped over, and prints as JSON. A number prints alike from any kind of file."""
-    if isinstance(value, list):
-        return _JsonList(map(_printable, value))
-    if isinstance(value, dict):
-        return _JsonObject({key: _printable(each) for key, each in value.items()})
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def messages_of(item: Item, indented: bool = False) -> list[dict[str, str]]:
+    """Return the item's input as chat messages. A tool call is a turn of its own, so a loop over them loses nothing.
 
-
-def _example(example: WorkedExample, scale: Scale) -> dict[str, Any]:
-    return _values(**example.model_dump(exclude={"id"}) | {"score": scale.word(scale.read(example.score))})
-
-
-def _values(**given: object) -> dict[str, Any]:
-    return {name: _Absent(f"there is no {name}") if value is None else value for name, value in given.items()}
-
-
-def _render(template: Template, values: Mapping[str, Any], place: str) -> str:
-    try:
-        return mend_surrogates(template.render(values))
-    except Exception as error:  # The user's expressions can raise anything.
-        raise InputError(
-            f"{place}: {str(error).rstrip('.')}. Correct the template, or put what may be missing inside {{% if %}}."
-        ) from None
+    `indented` is for a template, which writes the turns into one text.
+    """
+    if not isinstance(item.input, tuple):
+        return [] if item.input is None else [{"role": "user", "content": item.text("input") or ""}]
+    if "input" not in item.contents:
+        return [turn.model_dump() for turn in item.input]
+    messages = []
+    for step, shown in zip(item.contents["input"].steps, item.shown("input"), strict=True):
+        role = step.role or ("tool" if step.kind == "result" else ASSISTANT)
+        is_plain = step.kind in ("message", "result") and not step.failed
+        content = shown.text if is_plain else shown.headed.removeprefix(f"{role} ")
+        messages.append({"role": role, "content": indent_after_first(content) if indented else content})
+    return messages

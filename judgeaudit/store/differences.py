@@ -1,26 +1,73 @@
-"""How a command differs from what its run file already holds."""
+"""Finds how a command differs from what its run file already holds, and words the notes that say so."""
 
 import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from judgeaudit.core.format1 import has_more_than_its_columns
+from judgeaudit.advice import Option
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import Item
+from judgeaudit.store import format1
 from judgeaudit.store.current import Current, are_different_answers
-from judgeaudit.store.records import Command, Setup, text_hash, wordings_of
+from judgeaudit.store.records import RunCommand, Setup, text_hash, wordings_of
+
+_SCORES_STAY = "The scores stay as they are"
 
 
 class Differences(NamedTuple):
-    """All but `replaced` are a probe's or a tuning's, from the scores."""
+    """How a command differs from the run file. Only a probe or a tuning can differ in more than `replaced`."""
 
     replaced: frozenset[str] = frozenset()
     """The ids whose input or answer the command replaces."""
     other_texts: frozenset[str] = frozenset()
-    """The scored ids of which a judge would read something else. They stay as they were scored."""
+    """The scored ids for which a judge would now read another text. They stay as they were scored."""
     other_setup: tuple[Setup, Setup] | None = None
-    """That of the judge's scores, and that of the probe."""
+    """The setup of the judge's scores and that of the probe, if they differ."""
     other_wordings: tuple[str, ...] = ()
-    """The criteria that the scores' rubric words otherwise or lacks, where the probe's cannot take its place."""
+    """The probe's criteria that the scored rubric lacks or words differently, if the probe's cannot replace it."""
+
+    def notes(self, judge: str) -> list[str]:
+        """Tell the user of each difference, and of what follows from it."""
+        notes = []
+        if ids := sorted(self.replaced):
+            notes.append(
+                f"This replaces {count(len(ids), 'answer')} that the run file has under the same id with another input "
+                f"or answer text ({quoted(ids)}). Earlier scores of those ids are set aside, and earlier labels may "
+                "not fit. Give new answers new ids, or another run file."
+            )
+        if self.other_setup:
+            notes.append(
+                f'The settings of this probe differ from those of the scores by "{judge}" '
+                f"({'; '.join(_setup_changes(*self.other_setup))}). {_SCORES_STAY}, and this probe is no evidence for "
+                "or against them. To test them, probe with their settings."
+            )
+        if names := list(self.other_wordings):
+            notes.append(
+                f"The rubric of the run's scores lacks {quoted(names)}, or has another wording or scale for it. "
+                f"{_SCORES_STAY}, and an audit leaves out what this probe finds there. Probe with their rubric, or "
+                "score with this one."
+            )
+        if ids := sorted(self.other_texts):
+            notes.append(
+                f"The texts of {count(len(ids), 'item')} differ from those that were scored ({quoted(ids)}). "
+                f"{_SCORES_STAY}, with their texts, and a probe of other texts is no evidence for or against them. "
+                "Probe the scored items, or score these."
+            )
+        return notes
+
+
+def _setup_changes(scored: Setup, probed: Setup) -> Iterator[str]:
+    if (scored.provider, scored.model, scored.address) != (probed.provider, probed.model, probed.address):
+        yield "another model or address"
+    elif scored.probabilities != probed.probabilities:
+        yield f"{Option('probabilities')}: given only {'for the scores' if scored.probabilities else 'here'}"
+    elif (scored.settings, scored.params) == (probed.settings, probed.params):
+        yield "another version of the judge"
+    of_scores, of_probe = scored.settings | scored.params, probed.settings | probed.params
+    for name in sorted(of_scores.keys() | of_probe.keys()):
+        before, now = (given.get(name, "not given") for given in (of_scores, of_probe))
+        if before != now:
+            yield f"{name}: {before} for the scores, {now} here"
 
 
 class _Edit(NamedTuple):
@@ -28,7 +75,7 @@ class _Edit(NamedTuple):
     given: Item
 
 
-def differences(db: sqlite3.Connection, command: Command) -> Differences:
+def differences(db: sqlite3.Connection, command: RunCommand) -> Differences:
     current = Current(db)
     edits = dict(_edits(current, command))
     replaced = frozenset(item_id for item_id, edit in edits.items() if are_different_answers(edit))
@@ -43,7 +90,7 @@ def differences(db: sqlite3.Connection, command: Command) -> Differences:
     )
 
 
-def _edits(current: Current, command: Command) -> Iterator[tuple[str, _Edit]]:
+def _edits(current: Current, command: RunCommand) -> Iterator[tuple[str, _Edit]]:
     for item_id, stored in current.stored_items():
         given = command.items.get(item_id)
         if given and given.model_dump_json(exclude_defaults=True) != stored:
@@ -58,21 +105,20 @@ def _scored_otherwise(db: sqlite3.Connection, current: Current, edits: dict[str,
     own_columns = current.rubric.columns_shown
 
     def is_other(stored: Item, given: Item) -> bool:
-        if not (stored.contents or has_more_than_its_columns(given)):
-            given = given.model_copy(update={"contents": {}})  # scores made on its raw JSON still count
+        given = format1.comparable_with(stored, given)
         return any(text_hash(stored, each, own_columns) != text_hash(given, each, own_columns) for each in setups)
 
     return frozenset(item_id for item_id, edit in edits.items() if item_id in scored and is_other(*edit))
 
 
-def _other_setup(current: Current, command: Command) -> tuple[Setup, Setup] | None:
+def _other_setup(current: Current, command: RunCommand) -> tuple[Setup, Setup] | None:
     run = current.run_of_judge.get(command.judge)
     if run is None or run.kind != "score" or run.setup_hash == command.setup.hash():
         return None
     return run.setup, command.setup
 
 
-def _other_wordings(current: Current, command: Command) -> tuple[str, ...]:
+def _other_wordings(current: Current, command: RunCommand) -> tuple[str, ...]:
     scored, probed = wordings_of(current.scoring_runs[-1].rubric), wordings_of(command.rubric)
     if scored.items() <= probed.items():
         return ()

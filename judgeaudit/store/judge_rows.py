@@ -14,18 +14,261 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from judgeaudit.core.format1 import UNSEEN
-from judgeaudit.core.formatting import count
+from judgeaudit.advice import Command
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.probe import Trial, Variant
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import Scale
-from judgeaudit.store.current import ItemVersionMatch, Texts
+from judgeaudit.store import format1
 from judgeaudit.store.provenance import JudgmentSet, provenance_of
-from judgeaudit.store.records import Setup, VariantRecord, confidence_and_probabilities, wordings_of
+from judgeaudit.store.records import Setup, TextMatch, VariantRecord, confidence_and_probabilities, wordings_of
 from judgeaudit.store.schema import JOIN_OUTCOME
+
+_HASHED = "setup_hash, criterion, wording_hash, item, text_hash, asked.key"
+_OF_JUDGE = {False: "judge = ? AND variant = ''", True: "judge = ? AND variant > ''"}
+_ROWS_A_BATCH = 1024
+
+_STALE_BY_MATCH = {"different": "text", "incomplete": "unshown"}
+_WHY_LEFT_OUT = {
+    "setup": "made with another model, address or settings",
+    "criterion": "on criteria that the latest rubric does not have",
+    "wording": "made under an earlier wording or scale of a criterion",
+    "text": "of an earlier text of an item",
+    "unmade": "planned but never made; the same command makes them",
+    "unshown": format1.WHY_INCOMPLETE,
+}
+_WHY_PROBES_LEFT_OUT = _WHY_LEFT_OUT | {
+    "criterion": "on criteria that the current rubric does not have",
+    "wording": "made under another wording or scale of a criterion",
+    "text": "of another text of an item",
+}
+"""A probe may be later than the scores, so these do not call its wording or text "earlier"."""
+
+
+_hashed_columns = attrgetter("setup_hash", "criterion", "wording_hash", "item", "text_hash", "key")
+
+
+class _Row(NamedTuple):
+    """A judgment and its outcome. The last five fields are NULL if it was never made."""
+
+    setup_hash: str
+    criterion: str
+    wording_hash: str
+    item: str
+    text_hash: str
+    key: str
+    variant: str
+    repeat: int
+    shown_order: str
+    attempt: Any
+    status: Any
+    score: Any
+    explanation: Any
+    probabilities: Any
+
+
+class JudgeRows:
+    """One judge's rows in a run file, read under one setup, rubric and set of items.
+
+    For an earlier version of the judge, `called` is the name to give it. The rows of its other versions then get no
+    note.
+    """
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        name: str,
+        *,
+        setup_hash: str,
+        setup: Setup,
+        rubric: Rubric,
+        items: Mapping[str, Item],
+        called: str | None = None,
+    ) -> None:
+        self.name, self.setup, self.rubric = called or name, setup, rubric
+        self.stored_name, self.is_earlier = name, called is not None
+        self._left_out: Counter[tuple[bool, str]] = Counter()
+        self._asked = {False: JudgmentSet(), True: JudgmentSet()}
+        self._db, self._setup_hash, self._ids = db, setup_hash, {item_id: item.id for item_id, item in items.items()}
+        self._wordings = wordings_of(rubric)
+        self._scales = {each.name: each.scale for each in rubric.criteria}
+        # A few labels recur in every row, so each is read once.
+        self._value = lru_cache(1024)(partial(_value_of, self._scales))
+        self._texts = format1.text_matcher(items, setup, rubric)
+        self._superseded = self._superseded_judgments() if self._texts.has_outdated_forms else set()
+        self._in_other_layout = 0
+
+    def _superseded_judgments(self) -> set[tuple[str, str, str]]:
+        """Return the item, text hash and key of each judgment that gives way to one on another form of its item.
+
+        The judgment on today's form counts, unless it has not been made yet and the other one has.
+        """
+        outdated, newer = {}, {}
+        for row in (*self._rows(probes=False), *self._rows(probes=True)):
+            if row.setup_hash == self._setup_hash and row.wording_hash == self._wordings.get(row.criterion):
+                slot = row.criterion, row.item, row.repeat, row.shown_order, row.variant
+                if self._match(row) in ("other_layout", "incomplete"):
+                    outdated[slot] = row
+                elif self._match(row) == "same":
+                    newer[slot] = row
+
+        def superseded(old: _Row, new: _Row) -> _Row | None:
+            if new.status is not None or old.status is None:
+                return old
+            return new if self._match(old) == "other_layout" else None
+
+        rows = (superseded(outdated[slot], newer[slot]) for slot in outdated.keys() & newer.keys())
+        return {(row.item, row.text_hash, row.key) for row in rows if row}
+
+    def _match(self, row: _Row) -> TextMatch:
+        return self._texts.match(row.criterion, row.item, row.text_hash)
+
+    def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str, key: str) -> str:
+        """Return why a judgment does not count: "superseded" or a key of `_WHY_LEFT_OUT`. Return "" if it counts."""
+        if setup != self._setup_hash:
+            return "setup"
+        if criterion not in self._wordings:
+            return "criterion"
+        if wording != self._wordings[criterion]:
+            return "wording"
+        match = self._texts.match(criterion, item, text)
+        if self._superseded and (item, text, key) in self._superseded:
+            return "superseded"
+        return _STALE_BY_MATCH.get(match, "")
+
+    def _rows(self, probes: bool) -> Iterator[_Row]:
+        """Yield each of the judge's scores, or each of its probe judgments, whether current or not."""
+        condition, values = self._condition(probes)
+        rows = self._db.execute(
+            f"SELECT {_HASHED}, variant, repeat, shown_order, attempts.id, status, score, explanation, probabilities "
+            f"FROM judgments AS asked {JOIN_OUTCOME} "
+            f"WHERE {condition} ORDER BY variant, criterion, item, repeat, shown_order",
+            values,
+        )
+        return map(partial(tuple.__new__, _Row), rows)  # as `_Row._make`, but without a Python call for each row
+
+    def _condition(self, probes: bool) -> tuple[str, list[str]]:
+        """Return the SQL condition that selects the judge's rows, and its parameters.
+
+        A probe under other settings may still bear on an earlier version, so probes are not filtered by setup.
+        """
+        condition, values = _OF_JUDGE[probes], [self.stored_name]
+        if self.is_earlier:
+            condition += f" AND wording_hash IN ({', '.join('?' * len(self._wordings))})"
+            values += self._wordings.values()
+        if self.is_earlier and not probes:
+            condition += " AND setup_hash = ?"
+            values.append(self._setup_hash)
+        return condition, values
+
+    def _as_ratings(self, rows: Sequence[_Row]) -> Ratings:
+        """Convert one or more rows a column at a time, which is several times as quick as a row at a time."""
+        columns = _Row._make(zip(*rows, strict=True))
+
+        def texts(cells: Iterable[str]) -> NDArray[Any]:
+            return np.fromiter(cells, object, len(rows))
+
+        # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
+        ratings = Ratings(
+            id=texts(map(self._ids.__getitem__, columns.item)),
+            criterion=texts(map(sys.intern, columns.criterion)),
+            source=texts([self.name] * len(rows)),
+            value=np.array(list(map(self._value, columns.criterion, columns.status, columns.score)), float),
+            repeat=np.array(columns.repeat, np.int64),
+            order=texts(map(sys.intern, columns.shown_order)),
+            status=texts(map(sys.intern, columns.status)),
+            explanation=texts(map(str.strip, columns.explanation)),  # a TypeError, and so a damaged row, unless text
+            confidence=np.full(len(rows), math.nan),
+            probabilities=np.full(len(rows), None, object),
+        )
+        if set(columns.probabilities) != {None}:
+            for place, row in enumerate(rows):
+                if row.probabilities is not None and row.status == "ok":
+                    ratings.confidence[place], ratings.probabilities[place] = confidence_and_probabilities(
+                        row.probabilities, float(ratings.value[place]), self._scales[row.criterion]
+                    )
+        return ratings
+
+    def _current_rows(self, probes: bool) -> Iterator[list[_Row]]:
+        """Yield in batches the rows that count and were made. The others are tallied for `notes`."""
+        asked, rows = JudgmentSet(), self._rows(probes)
+        self._asked[probes] = asked
+        while batch := list(islice(rows, _ROWS_A_BATCH)):
+            causes = list(starmap(self._why_stale, map(_hashed_columns, batch)))
+            if any(causes):
+                stale = ((row, why) for row, why in zip(batch, causes, strict=True) if why not in ("", "superseded"))
+                self._left_out.update((probes, why) for row, why in stale if row.status is not None)
+                batch = [row for row, why in zip(batch, causes, strict=True) if not why]
+            made = [row for row in batch if row.status is not None]
+            if len(made) < len(batch):
+                self._left_out[probes, "unmade"] += len(batch) - len(made)
+            asked.repeats = max([asked.repeats, *map(attrgetter("repeat"), batch)])
+            asked.outcomes.extend(map(attrgetter("attempt"), made))
+            if self._texts.has_outdated_forms and not probes:
+                self._in_other_layout += sum(self._match(row) == "other_layout" for row in made)
+            if made:
+                yield made
+
+    def scores(self) -> Iterator[Ratings]:
+        """Yield the judge's current scores, in batches."""
+        return map(self._as_ratings, self._current_rows(probes=False))
+
+    def probe_ratings(self) -> Iterator[tuple[str, Rating]]:
+        """Yield the current probe judgments, each with its variant."""
+        return chain.from_iterable(map(self._with_variants, self._current_rows(probes=True)))
+
+    def _with_variants(self, rows: Sequence[_Row]) -> Iterator[tuple[str, Rating]]:
+        return zip((row.variant for row in rows), self._as_ratings(rows).rows(), strict=True)
+
+    def notes(self) -> Iterator[str]:
+        """Yield notes on the judgments that `scores` and `probe_ratings` have left out."""
+        for (probes, why), number in sorted(self._left_out.items()):
+            noun, causes = ("probe judgment", _WHY_PROBES_LEFT_OUT) if probes else ("judgment", _WHY_LEFT_OUT)
+            remedy = f"; {Command('score')} asks for them again" if why == "unshown" and not probes else ""
+            yield f'Left out {number} {noun}{"" if number == 1 else "s"} by "{self.name}" {causes[why]}{remedy}.'
+        if self._in_other_layout:
+            yield format1.note_on_other_layout(self._in_other_layout, self.name)
+
+    def trials_made_otherwise(self, setups: Mapping[str, Setup]) -> Iterator[Trial]:
+        """Yield the probes of this model and wording that are stale only for their sampling settings or texts."""
+        model = self.setup.without_sampling()
+        alike = {setup_hash for setup_hash, setup in setups.items() if setup.without_sampling() == model}
+        judged: defaultdict[tuple[str, bool], list[_Row]] = defaultdict(list)
+        other_text: dict[tuple[str, str], str] = {}
+        for row in self._rows(probes=True):
+            is_alike = row.setup_hash in alike and row.wording_hash == self._wordings.get(row.criterion)
+            if not is_alike or row.status is None or self._match(row) == "incomplete":
+                continue
+            if (row.item, row.text_hash, row.key) in self._superseded:
+                continue
+            same_text = self._match(row) in ("same", "other_layout")
+            # One text of each item, so that a changed answer is set against its own original.
+            if same_text or row.text_hash == other_text.setdefault((row.setup_hash, row.item), row.text_hash):
+                judged[row.setup_hash, same_text].append(row)
+        judged.pop((self._setup_hash, True), None)
+        for (setup_hash, _), rows in sorted(judged.items()):
+            made_with = "other texts" if setup_hash == self._setup_hash else "other settings"
+            yield from trials_of(self._db, self._with_variants(rows), self.rubric, made_with)
+
+    def progress(self) -> Counter[str]:
+        """Count the current judgments by how far they have got."""
+        rows = self._db.execute(
+            f"SELECT {_HASHED}, CASE WHEN status IS NULL OR retryable THEN 'pending' "
+            "WHEN status = 'ok' THEN 'scored' WHEN status IN ('abstained', 'not_applicable') THEN status "
+            f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
+            (self.stored_name,),
+        )
+        return Counter(state for *hashed, state in rows if not self._why_stale(*hashed))
+
+    def provenance(self, probes: bool) -> Provenance:
+        """Return the provenance of the judgments that `scores` or `probe_ratings` has yielded."""
+        return provenance_of(self._db, self._asked[probes], self.setup, self.rubric)
+
+
+def _value_of(scales: Mapping[str, Scale], criterion: str, status: str, label: str) -> float:
+    return scales[criterion].read(label) if status == "ok" else math.nan
 
 
 class _Sides(NamedTuple):
@@ -38,9 +281,9 @@ class _Sides(NamedTuple):
 def trials_of(
     db: sqlite3.Connection, judged: Iterable[tuple[str, Rating]], rubric: Rubric, made_with: str = ""
 ) -> tuple[Trial, ...]:
-    """A trial for each dose of each probe. Of the changes made to an item, the latest that a judge has rated counts.
+    """Return a trial for each dose of each probe. Of the changes made to an item, the latest rated one counts.
 
-    `judged` is probe judgments, each with the name of the text that it is of. `made_with` is as in `Trial`.
+    `judged` holds probe judgments, each with its `variant`. `made_with` is passed on to each `Trial`.
     """
     ratings_of: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
     for text_name, rating in judged:
@@ -72,256 +315,16 @@ def trials_of(
 
 
 def _variant_records(db: sqlite3.Connection) -> Iterator[VariantRecord]:
-    """The earliest first."""
+    """Yield every change that a probe made to an item, the earliest first."""
     for row in db.execute(f"SELECT {', '.join(VariantRecord._fields)} FROM variants ORDER BY version"):
         stored = dict(zip(VariantRecord._fields, row, strict=True))
         yield VariantRecord(**stored | {"texts": json.loads(stored["texts"])})
 
 
 def _by_judge(ratings: list[Rating], judge: str, flipped: set[str]) -> list[Rating]:
-    """That judge's ratings, with A and B exchanged on the criteria in `flipped`."""
+    """Return that judge's ratings, with A and B exchanged on the criteria in `flipped`."""
     return [
         rating._replace(value=1 - rating.value) if rating.criterion in flipped else rating
         for rating in ratings
         if rating.source == judge
     ]
-
-
-_HASHED = "setup_hash, criterion, wording_hash, item, text_hash, asked.key"
-_OF_JUDGE = {False: "judge = ? AND variant = ''", True: "judge = ? AND variant > ''"}
-_ROWS_A_BATCH = 1024
-_STALE_BY_SIGHT = {"other": "text", "unseen": "unseen"}
-_LEFT_OUT = {
-    "setup": "made with another model, address or settings",
-    "criterion": "on criteria that the latest rubric does not have",
-    "wording": "made under an earlier wording or scale of a criterion",
-    "text": "of an earlier text of an item",
-    "unseen": f"{UNSEEN}; `judgeaudit score` asks for them again",
-    "unmade": "planned but never made; the same command makes them",
-}
-_PROBES_LEFT_OUT = {
-    "criterion": "on criteria that the current rubric does not have",
-    "wording": "made under another wording or scale of a criterion",
-    "text": "of another text of an item",
-    "unseen": UNSEEN,
-}
-"""Where the words differ: these may be later than the scores."""
-
-
-class _Row(NamedTuple):
-    """A judgment and its outcome. The last five are NULL if it was never made."""
-
-    setup_hash: str
-    criterion: str
-    wording_hash: str
-    item: str
-    text_hash: str
-    key: str
-    variant: str
-    repeat: int
-    shown_order: str
-    attempt: Any
-    status: Any
-    score: Any
-    explanation: Any
-    probabilities: Any
-
-
-_hashed_columns = attrgetter("setup_hash", "criterion", "wording_hash", "item", "text_hash", "key")
-
-
-def _value_of(scales: Mapping[str, Scale], criterion: str, status: str, label: str) -> float:
-    return scales[criterion].read(label) if status == "ok" else math.nan
-
-
-class JudgeRows:
-    def __init__(
-        self,
-        db: sqlite3.Connection,
-        name: str,
-        *,
-        setup_hash: str,
-        setup: Setup,
-        rubric: Rubric,
-        items: Mapping[str, Item],
-        called: str | None = None,
-    ) -> None:
-        """`called` names an earlier version of the judge. The rows of its other versions then get no note."""
-        self.name, self.setup, self.rubric = called or name, setup, rubric
-        self.stored_name, self.is_earlier = name, called is not None
-        self._left_out: Counter[tuple[bool, str]] = Counter()
-        self._asked = {False: JudgmentSet(), True: JudgmentSet()}
-        self._db, self._setup_hash, self._ids = db, setup_hash, {item_id: item.id for item_id, item in items.items()}
-        self._wordings = wordings_of(rubric)
-        self._scales = {each.name: each.scale for each in rubric.criteria}
-        # A few labels recur in every row, so each is read once.
-        self._value = lru_cache(1024)(partial(_value_of, self._scales))
-        self._texts = Texts(items, setup, rubric)
-        self._outdated = set() if self._texts.are_all_plain else self._asked_again()
-        self._on_raw_json = 0
-
-    def _asked_again(self) -> set[tuple[str, str, str]]:
-        """The item, text and key of each judgment that gives way to the same one on another form of its item.
-
-        Today's form wins, unless only the first release's call has been made.
-        """
-        earlier, newer = {}, {}
-        for row in (*self._rows(probes=False), *self._rows(probes=True)):
-            if row.setup_hash == self._setup_hash and row.wording_hash == self._wordings.get(row.criterion):
-                slot = row.criterion, row.item, row.repeat, row.shown_order, row.variant
-                if self._sight(row) in ("raw", "unseen"):
-                    earlier[slot] = row
-                elif self._sight(row) == "whole":
-                    newer[slot] = row
-
-        def loser(old: _Row, new: _Row) -> _Row | None:
-            if new.status is not None or old.status is None:
-                return old
-            return new if self._sight(old) == "raw" else None
-
-        losers = (loser(earlier[slot], newer[slot]) for slot in earlier.keys() & newer.keys())
-        return {(row.item, row.text_hash, row.key) for row in losers if row}
-
-    def _sight(self, row: _Row) -> ItemVersionMatch:
-        return self._texts.sight(row.criterion, row.item, row.text_hash)
-
-    def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str, key: str) -> str:
-        """Given a judgment's _HASHED columns: a key of _LEFT_OUT, "outdated", or "" if the judgment is current."""
-        if setup != self._setup_hash:
-            return "setup"
-        if criterion not in self._wordings:
-            return "criterion"
-        if wording != self._wordings[criterion]:
-            return "wording"
-        sight = self._texts.sight(criterion, item, text)
-        if self._outdated and (item, text, key) in self._outdated:
-            return "outdated"
-        return _STALE_BY_SIGHT.get(sight, "")
-
-    def _rows(self, probes: bool) -> Iterator[_Row]:
-        """Each judgment, current or not."""
-        among, values = self._among(probes)
-        rows = self._db.execute(
-            f"SELECT {_HASHED}, variant, repeat, shown_order, attempts.id, status, score, explanation, probabilities "
-            f"FROM judgments AS asked {JOIN_OUTCOME} "
-            f"WHERE {among} ORDER BY variant, criterion, item, repeat, shown_order",
-            values,
-        )
-        return map(partial(tuple.__new__, _Row), rows)  # `_Row._make`, without a Python call for each row
-
-    def _among(self, probes: bool) -> tuple[str, list[str]]:
-        """The condition for its rows, and its parameters. A probe under other settings may still bear on a version."""
-        condition, values = _OF_JUDGE[probes], [self.stored_name]
-        if self.is_earlier:
-            condition += f" AND wording_hash IN ({', '.join('?' * len(self._wordings))})"
-            values += self._wordings.values()
-        if self.is_earlier and not probes:
-            condition += " AND setup_hash = ?"
-            values.append(self._setup_hash)
-        return condition, values
-
-    def _as_ratings(self, rows: Sequence[_Row]) -> Ratings:
-        """A column at a time, which is several times as quick as a row at a time. There is at least one row."""
-        columns = _Row._make(zip(*rows, strict=True))
-
-        def texts(cells: Iterable[str]) -> NDArray[Any]:
-            return np.fromiter(cells, object, len(rows))
-
-        # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
-        ratings = Ratings(
-            id=texts(map(self._ids.__getitem__, columns.item)),
-            criterion=texts(map(sys.intern, columns.criterion)),
-            source=texts([self.name] * len(rows)),
-            value=np.array(list(map(self._value, columns.criterion, columns.status, columns.score)), float),
-            repeat=np.array(columns.repeat, np.int64),
-            order=texts(map(sys.intern, columns.shown_order)),
-            status=texts(map(sys.intern, columns.status)),
-            explanation=texts(map(str.strip, columns.explanation)),  # a TypeError, and so a damaged row, unless text
-            confidence=np.full(len(rows), math.nan),
-            probabilities=np.full(len(rows), None, object),
-        )
-        if set(columns.probabilities) != {None}:
-            for place, row in enumerate(rows):
-                if row.probabilities is not None and row.status == "ok":
-                    ratings.confidence[place], ratings.probabilities[place] = confidence_and_probabilities(
-                        row.probabilities, float(ratings.value[place]), self._scales[row.criterion]
-                    )
-        return ratings
-
-    def _current_rows(self, probes: bool) -> Iterator[list[_Row]]:
-        """Those that count and were made, in batches. The others are tallied for `notes`."""
-        asked, rows = JudgmentSet(), self._rows(probes)
-        self._asked[probes] = asked
-        while batch := list(islice(rows, _ROWS_A_BATCH)):
-            causes = list(starmap(self._why_stale, map(_hashed_columns, batch)))
-            if any(causes):
-                stale = ((row, why) for row, why in zip(batch, causes, strict=True) if why not in ("", "outdated"))
-                self._left_out.update((probes, why) for row, why in stale if row.status is not None)
-                batch = [row for row, why in zip(batch, causes, strict=True) if not why]
-            made = [row for row in batch if row.status is not None]
-            if len(made) < len(batch):
-                self._left_out[probes, "unmade"] += len(batch) - len(made)
-            asked.repeats = max([asked.repeats, *map(attrgetter("repeat"), batch)])
-            asked.outcomes.extend(map(attrgetter("attempt"), made))
-            if not (probes or self._texts.are_all_plain):
-                self._on_raw_json += sum(self._sight(row) == "raw" for row in made)
-            if made:
-                yield made
-
-    def scores(self) -> Iterator[Ratings]:
-        """The current ones, in parts."""
-        return map(self._as_ratings, self._current_rows(probes=False))
-
-    def probe_ratings(self) -> Iterator[tuple[str, Rating]]:
-        """The current probe judgments, each with its variant."""
-        return chain.from_iterable(map(self._with_variants, self._current_rows(probes=True)))
-
-    def _with_variants(self, rows: Sequence[_Row]) -> Iterator[tuple[str, Rating]]:
-        return zip((row.variant for row in rows), self._as_ratings(rows).rows(), strict=True)
-
-    def notes(self) -> Iterator[str]:
-        """On what `scores` and `probe_ratings` have passed over."""
-        for (probes, why), number in sorted(self._left_out.items()):
-            noun = "probe judgment" if probes else "judgment"
-            judgments = f"{number} {noun}{'' if number == 1 else 's'}"
-            cause = _PROBES_LEFT_OUT.get(why, _LEFT_OUT[why]) if probes else _LEFT_OUT[why]
-            yield f'Left out {judgments} by "{self.name}" {cause}.'
-        if self._on_raw_json:
-            yield (
-                f'{count(self._on_raw_json, "judgment")} by "{self.name}" saw a trace or passages as raw JSON, and '
-                "count. To have them made as people are now shown them, score with --ask-again raw_json."
-            )
-
-    def trials_made_otherwise(self, setups: Mapping[str, Setup]) -> Iterator[Trial]:
-        """The probes of this very model and wording that are stale only for their sampling settings or texts."""
-        model = self.setup.without_sampling()
-        alike = {setup_hash for setup_hash, setup in setups.items() if setup.without_sampling() == model}
-        judged: defaultdict[tuple[str, bool], list[_Row]] = defaultdict(list)
-        other_text: dict[tuple[str, str], str] = {}
-        for row in self._rows(probes=True):
-            is_alike = row.setup_hash in alike and row.wording_hash == self._wordings.get(row.criterion)
-            if not is_alike or row.status is None or self._sight(row) == "unseen":
-                continue
-            if (row.item, row.text_hash, row.key) in self._outdated:
-                continue
-            same_text = self._sight(row) in ("whole", "raw")
-            # One text of each item, so that a changed answer is set against its own original.
-            if same_text or row.text_hash == other_text.setdefault((row.setup_hash, row.item), row.text_hash):
-                judged[row.setup_hash, same_text].append(row)
-        judged.pop((self._setup_hash, True), None)
-        for (setup_hash, _), rows in sorted(judged.items()):
-            made_with = "other texts" if setup_hash == self._setup_hash else "other settings"
-            yield from trials_of(self._db, self._with_variants(rows), self.rubric, made_with)
-
-    def progress(self) -> Counter[str]:
-        rows = self._db.execute(
-            f"SELECT {_HASHED}, CASE WHEN status IS NULL OR retryable THEN 'pending' "
-            "WHEN status = 'ok' THEN 'scored' WHEN status IN ('abstained', 'not_applicable') THEN status "
-            f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
-            (self.stored_name,),
-        )
-        return Counter(state for *hashed, state in rows if not self._why_stale(*hashed))
-
-    def provenance(self, probes: bool) -> Provenance:
-        """Of the judgments that `scores` or `probe_ratings` has gone through."""
-        return provenance_of(self._db, self._asked[probes], self.setup, self.rubric)

@@ -7,20 +7,20 @@ from typing import NamedTuple
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.split import SplitKey
-from judgeaudit.store.current import Current, StoredRun
-from judgeaudit.store.records import wording_hash, wordings_of
+from judgeaudit.store.current import Current
+from judgeaudit.store.records import StoredRun, wording_hash, wordings_of
 
 
 class JudgeVersion(NamedTuple):
     name: str
-    """The judge's own for its latest version. An earlier one is NAME@1, NAME@2 and so on."""
+    """The latest version has the judge's own name. An earlier one is NAME@1, NAME@2 and so on."""
     run: StoredRun
-    """The last that scored with it."""
+    """The last run that scored with this version."""
     is_current: bool
 
 
 def versions_in(current: Current) -> list[JudgeVersion]:
-    """In the order in which they first scored."""
+    """Return every version of every judge, in the order in which they first scored."""
     last_runs: dict[object, StoredRun] = {}
     for run in current.scoring_runs:
         last_runs[run.judge, run.setup_hash, frozenset(wordings_of(run.rubric).items())] = run
@@ -47,16 +47,20 @@ def _is_current(run: StoredRun, current: Current) -> bool:
 
 
 def _is_part_of(run: StoredRun, other: StoredRun) -> bool:
-    """A criterion that was added makes no new version."""
+    """Tell whether the other run only adds criteria to this one, which makes no new version."""
     return run.setup_hash == other.setup_hash and wordings_of(run.rubric).items() < wordings_of(other.rubric).items()
 
 
 def _unused(name: str, current: Current) -> str:
+    """Return the name, with primes added until no judge has it."""
     return _unused(f"{name}'", current) if name in current.run_of_judge else name
 
 
 def tuned_by(current: Current, rubric: Rubric, criterion: Criterion) -> frozenset[SplitKey]:
-    """As its rubric says or, where that has lost its `split`, as the runs with the very same wording do."""
+    """Return the keys of the splits on whose tune halves this criterion's wording was tuned.
+
+    The rubric may have lost its `split`, so the runs with the very same wording count too.
+    """
     wording, wordings = wording_hash(rubric, criterion), wordings_of(rubric)
     as_candidate = (run.rubric for run in current.tuning_runs if wording in wordings_of(run.rubric).values())
     as_scored = (run.rubric for run in current.runs if wordings_of(run.rubric) == wordings)
@@ -64,7 +68,10 @@ def tuned_by(current: Current, rubric: Rubric, criterion: Criterion) -> frozense
 
 
 def other_names(current: Current) -> dict[str, set[str]]:
-    """Two criteria on one scale that never stood in one rubric may be one that was renamed."""
+    """Return, for each criterion, the others that may be the same one renamed.
+
+    Those are the criteria on the same scale that never stood in one rubric with it.
+    """
     scales: dict[str, Scale] = {}
     together: set[tuple[str, ...]] = set()
     for run in current.scoring_runs:
@@ -77,7 +84,7 @@ def other_names(current: Current) -> dict[str, set[str]]:
 
 
 def wordings_tried(current: Current, criterion: str) -> int:
-    """A Python judge's wording is in its source."""
+    """Count the wordings of a criterion that have scored. Each source of a Python judge counts as a wording."""
     wordings, sources = set(), defaultdict(set)
     for run, name in product(current.scoring_runs, (criterion, *other_names(current).get(criterion, ()))):
         if wording := wordings_of(run.rubric).get(name):

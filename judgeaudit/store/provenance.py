@@ -49,12 +49,18 @@ FROM attempts AS asked {JOIN_OUTCOME} WHERE asked.key IN (SELECT key FROM attemp
 
 @dataclass
 class JudgmentSet:
-    """As much of some judgments as their provenance needs."""
+    """What a provenance needs to know of a set of judgments."""
 
     outcomes: MutableSequence[int] = field(default_factory=partial(array, "q"))
-    """For each that was made, the id of the attempt that counts."""
+    """The id of the attempt that counts, for each judgment that was made."""
     repeats: int = 0
-    """The highest among them, made or not."""
+    """The highest repeat number among the judgments, made or not."""
+
+
+def provenance_of_plan(db: sqlite3.Connection, setup: Setup, rubric: Rubric) -> Provenance:
+    outcomes = db.execute(f"SELECT attempts.id FROM plan AS asked {JOIN_OUTCOME} WHERE attempts.id IS NOT NULL")
+    (repeats,) = db.execute("SELECT coalesce(max(repeat), 0) FROM plan").fetchone()
+    return provenance_of(db, JudgmentSet(array("q", (outcome for (outcome,) in outcomes)), repeats), setup, rubric)
 
 
 class _Group(NamedTuple):
@@ -68,12 +74,6 @@ class _Group(NamedTuple):
     input_tokens: float | None
     output_tokens: float | None
     cost: float | None
-
-
-def provenance_of_plan(db: sqlite3.Connection, setup: Setup, rubric: Rubric) -> Provenance:
-    outcomes = db.execute(f"SELECT attempts.id FROM plan AS asked {JOIN_OUTCOME} WHERE attempts.id IS NOT NULL")
-    (repeats,) = db.execute("SELECT coalesce(max(repeat), 0) FROM plan").fetchone()
-    return provenance_of(db, JudgmentSet(array("q", (outcome for (outcome,) in outcomes)), repeats), setup, rubric)
 
 
 def provenance_of(db: sqlite3.Connection, asked: JudgmentSet, setup: Setup, rubric: Rubric) -> Provenance:
@@ -113,7 +113,7 @@ def provenance_of(db: sqlite3.Connection, asked: JudgmentSet, setup: Setup, rubr
 
 
 def _attempts_and_retries(db: sqlite3.Connection, outcomes: Ints) -> tuple[Ints, int]:
-    """The ids of all attempts at the calls that have these outcomes, in order, and how many of them were retries."""
+    """Return the sorted ids of all attempts at the calls with these outcomes, and how many were retries."""
     columns = [("id", np.int64), ("outcome", np.int64), ("is_retry", np.bool_)]
     repeated = np.fromiter(db.execute(_AT_REPEATED_CALLS), columns)
     own = repeated[np.isin(repeated["outcome"], outcomes)]
@@ -123,13 +123,24 @@ def _attempts_and_retries(db: sqlite3.Connection, outcomes: Ints) -> tuple[Ints,
 
 
 def _select(db: sqlite3.Connection, query: str, ids: Ints) -> Iterator[Any]:
-    """By id, the table is read from start to end. By key it would be read at random, which takes far longer."""
+    """Run the query on these attempt ids in order, which is far quicker than reading the table at random by key."""
     for start in range(0, len(ids), _IDS_A_QUERY):
         yield from db.execute(query, [json.dumps(ids[start : start + _IDS_A_QUERY].tolist())])
 
 
+def _total(amounts: list[float | None]) -> float | None:
+    """Return the sum, or None if any part is unknown, since the sum of the rest would pass for the whole."""
+    known = [amount for amount in amounts if amount is not None]
+    return math.fsum(known) if known and len(known) == len(amounts) else None
+
+
+def _latency_percentile(latencies: Floats, percent: int) -> float | None:
+    """Return the percentile to the millisecond. It goes by nearest rank, so it is a latency that was seen."""
+    return round(float(np.percentile(latencies, percent, method="inverted_cdf")), 3) if len(latencies) else None
+
+
 def answers_by_served_model(db: sqlite3.Connection, judge: Judge) -> dict[str, set[str]]:
-    """The ids that each model scored, for one version of a judge that was read from this run file."""
+    """Return the ids that each served model scored, for one version of a judge that was read from this run file."""
     assert judge.provenance and judge.rubric
     wordings = [wording_hash(judge.rubric, criterion) for criterion in judge.rubric.criteria]
     rows = db.execute(
@@ -141,14 +152,3 @@ def answers_by_served_model(db: sqlite3.Connection, judge: Judge) -> dict[str, s
     for model, item in rows:
         answers[model].add(item)
     return dict(answers)
-
-
-def _total(amounts: list[float | None]) -> float | None:
-    """Unknown if any part is, since the sum of the rest would pass for the whole."""
-    known = [amount for amount in amounts if amount is not None]
-    return math.fsum(known) if known and len(known) == len(amounts) else None
-
-
-def _latency_percentile(latencies: Floats, percent: int) -> float | None:
-    """By nearest rank, so it is a latency that was seen. To the millisecond."""
-    return round(float(np.percentile(latencies, percent, method="inverted_cdf")), 3) if len(latencies) else None

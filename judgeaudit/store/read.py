@@ -3,24 +3,26 @@
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from judgeaudit.advice import Command
+from judgeaudit.core.item import Item
 from judgeaudit.core.judge import History, Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.store.current import Current, Earlier, StoredRun, earlier_judgments
+from judgeaudit.store import format1
+from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.judge_rows import JudgeRows, trials_of
 from judgeaudit.store.judge_versions import JudgeVersion, tuned_by, versions_in, wordings_tried
-from judgeaudit.store.lookups import StoredReply, replies_to_read
-from judgeaudit.store.outcomes import Reopened, reopened_keys
+from judgeaudit.store.lookups import StoredReply, reopened_keys, replies_to_read
 from judgeaudit.store.provenance import answers_by_served_model
-from judgeaudit.store.records import READING, Command
+from judgeaudit.store.records import READING, PlannedJudgment, Reopened, RunCommand, StoredRun
 from judgeaudit.store.snapshot import log_of, read_snapshot
 from judgeaudit.store.split_usage import SplitUsage, split_usage_of
 
@@ -89,18 +91,18 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 class Progress(NamedTuple):
-    """Counts of current judgments."""
+    """The current judgments of some judges, counted by how far they have got."""
 
     scored: int
     failed: int
-    """For good: the same command would not ask them again."""
+    """These failed for good: the same command would not ask for them again."""
     pending: int
     abstained: int
     not_applicable: int
 
 
 def is_run_file(path: str | os.PathLike[str]) -> bool:
-    """True of any SQLite database, so that `read_run` gets to say what is wrong with a foreign one."""
+    """Tell whether this is any SQLite database, so that `read_run` gets to say what is wrong with a foreign one."""
     try:
         if not Path(path).is_file():
             return False
@@ -114,13 +116,13 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
 
 
 def read_run(path: str | os.PathLike[str]) -> Scores:
-    """Each judge's judgments under its current settings, the current rubric and each item's current text."""
+    """Read each judge's judgments under its current settings, the current rubric and each item's current text."""
     scores, _ = read_run_and_replies(path, lambda replies: None)
     return scores
 
 
 def read_run_and_replies(path: str | os.PathLike[str], read: Callable[[Iterator[StoredReply]], T]) -> tuple[Scores, T]:
-    """`read_run` and `read_replies` at one opening, since each opening copies a file of an earlier format."""
+    """Do `read_run` and `read_replies` at one opening, since each opening may have to upgrade a copy of the file."""
 
     def both(db: sqlite3.Connection) -> tuple[Scores, T]:
         return run_scores(db, _current(db, Path(path))), read(replies_to_read(db))
@@ -132,7 +134,7 @@ def read_run_and_replies(path: str | os.PathLike[str], read: Callable[[Iterator[
 
 
 def read_run_if_any(path: Path) -> Scores | None:
-    """For a command that may be the first to write to it."""
+    """Read the run file, or return None if there is none yet or it holds no runs."""
 
     def read(db: sqlite3.Connection) -> Scores | None:
         current = Current(db)
@@ -149,8 +151,8 @@ def read_served_models(path: str | os.PathLike[str], judge: Judge) -> dict[str, 
     return _reading(Path(path), lambda db: answers_by_served_model(db, judge))
 
 
-def read_probes(path: Path, command: Command) -> Scores:
-    """A judge's probes under the settings, rubric and texts of this command, whether or not those are current."""
+def read_probes(path: Path, command: RunCommand) -> Scores:
+    """Read a judge's probes under the settings, rubric and texts of this command, even if those are not current."""
 
     def read(db: sqlite3.Connection) -> Scores:
         setup, rubric, items = command.setup, command.rubric, {**_current(db, path).items, **command.items}
@@ -161,23 +163,42 @@ def read_probes(path: Path, command: Command) -> Scores:
 
 
 def read_replies(path: Path, read: Callable[[Iterator[StoredReply]], T]) -> T:
-    """What `read` makes of the replies that today's parser has not read."""
+    """Return what `read` makes of the replies that today's parser has not read."""
     return _reading(path, lambda db: read(replies_to_read(db)))
 
 
-def differences_from(path: Path, command: Command) -> Differences:
-    """For a command that is not going to write."""
+def differences_from(path: Path, command: RunCommand) -> Differences:
+    """Find how a command differs from the run file, without opening the file for writing."""
     return _reading(path, lambda db: differences(db, command)) if path.exists() else Differences()
 
 
-def earlier_in(path: Path, command: Command, reopened: Reopened) -> Earlier:
-    if not (any(item.contents for item in command.items.values()) and is_run_file(path)):
-        return Earlier()
-    return _reading(path, lambda db: earlier_judgments(db, command, reopened))
+def read_carryover(
+    path: Path, command: RunCommand, plan: Iterable[PlannedJudgment], reopened: Reopened, *, renew: bool
+) -> format1.Carryover:
+    """Find the stored judgments that saw these items in an outdated form, and say which of them the plan keeps."""
+    if not (format1.has_outdated_forms(command) and is_run_file(path)):
+        return format1.Carryover()
+    return _reading(path, lambda db: format1.carryover(db, command, plan, reopened, renew))
+
+
+def read_probe_warnings(path: Path, command: RunCommand, ids: Set[str]) -> list[str]:
+    """Return a warning if any of these items was probed in an outdated form, and so is paid for again."""
+    if not (format1.has_outdated_forms(command) and is_run_file(path)):
+        return []
+    return _reading(path, lambda db: format1.probe_warnings(db, command, ids))
+
+
+def without_outdated(run: Scores, items: Mapping[str, Item], name: str) -> Scores:
+    """Leave out those of a run's judgments that the user's own items show to be outdated, and add a note on them.
+
+    The items may be empty. A judgment that only its missing item could vouch for is kept, with a note. `name` is
+    what an error calls the run file, if no judgment is left.
+    """
+    return format1.without_incomplete(run, items, name)
 
 
 def settled_keys(path: Path, reopened: Reopened) -> set[str]:
-    """The calls that a run would not make again."""
+    """Return the keys of the calls that a run would not make again, without the part on how to read the reply."""
     if not path.exists():
         return set()
 
@@ -189,12 +210,12 @@ def settled_keys(path: Path, reopened: Reopened) -> set[str]:
 
 
 def check_run(path: Path) -> None:
-    """Raises InputError unless this is a run file that can be read."""
+    """Raise InputError unless this is a run file that can be read."""
     _reading(path, lambda db: None)
 
 
 def progress(path: Path, names: Collection[str]) -> Progress:
-    """How far these judges have got, all together."""
+    """Count how far these judges have got, all together."""
 
     def count(db: sqlite3.Connection) -> Progress:
         judges = current_judges(db, _current(db, path))
@@ -207,24 +228,26 @@ def progress(path: Path, names: Collection[str]) -> Progress:
 def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
     if not is_run_file(path):
         problem = "this is not a run file" if os.path.exists(path) else "there is no such file"  # noqa: PTH110
-        raise InputError(f"{path}: {problem}. Name the file that `judgeaudit score --run` wrote.")
+        raise InputError(f"{path}: {problem}. Name the file that {Command('score')} wrote.")
     return read_snapshot(path, read)
 
 
 def _current(db: sqlite3.Connection, path: Path) -> Current:
     current = Current(db)
     if current.tuning_runs and not current.runs:
-        raise InputError(f"{path}: this run file holds only an unfinished `tune`. The same command resumes it.")
+        raise InputError(
+            f"{path}: this run file holds only an unfinished {Command('tune')}. The same command resumes it."
+        )
     if not current.runs:
-        raise InputError(f"{path}: this run file holds no judgments. {_mend_for_empty(path)}")
+        raise InputError(f"{path}: this run file holds no judgments. {_advice_on_empty(path)}")
     return current
 
 
-def _mend_for_empty(path: Path) -> str:
+def _advice_on_empty(path: Path) -> str:
     if log_of(path).exists():
-        return "Run `judgeaudit score` first."
+        return f"Run {Command('score')} first."
     return (
         "If it was copied during a run or after a killed one, the replies are in the file beside the original whose "
         f"name ends in -wal: copy both again, that one as {path.name}-wal, or they are paid for twice. "
-        "If not, run `judgeaudit score` first."
+        f"If not, run {Command('score')} first."
     )

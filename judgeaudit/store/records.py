@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
@@ -12,22 +13,29 @@ from pydantic import BaseModel, ConfigDict
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Scale
-from judgeaudit.store.schema import JOIN_OUTCOME
 
 READING = "."
-"""Parts a key into what was sent and, where the rubric says how to read the reply, a hash of that."""
+"""This mark splits a key into a hash of what was sent and, if the rubric has one, of how to read the reply."""
 
 KIND_KEY = "command"
 PARSER_KEY, PARSER = "parser", 2
 """Raise this when a reply may read differently than before: those that are stored are then read again."""
 NOT_YET_READ = "The reply is stored but not read, since score_pattern is slow."
+"""This explanation is stored with a reply until a slow pattern has read it. Never reword it."""
 _SAMPLING_SETTINGS = ("temperature", "max_tokens")
 _MEANING_KEYS = ("higher_is_better", "allow_not_applicable")
+WHOLE_REPLY_STATUSES = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
+"""A reply with a status in this SQL list came whole, and can be read again."""
+
+LEAST_COVERED = 0.5
+"""If the levels together have less probability than this, the score's share of it is no measure of confidence."""
+_DIGITS = 9
+
 _encode = json.JSONEncoder(sort_keys=True).encode
 
 
 class Setup(BaseModel):
-    """All about a judge that can change its replies. It holds no credential."""
+    """Everything about a judge that can change its replies. It holds no credential."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -42,18 +50,18 @@ class Setup(BaseModel):
     """The item's other columns that the judge sees, beyond its texts."""
     reads_whole_item: bool = False
     source_hash: str = ""
-    """Of a judge that is a Python function."""
+    """The hash of the source code, if the judge is a Python function."""
     probabilities: bool = False
-    """Log-probabilities are asked for, on the criteria that have levels."""
+    """Whether log-probabilities are asked for, on the criteria that have levels."""
 
     def columns_read(self, item: Item) -> list[Any]:
-        """What the judge sees of an item, beyond its texts."""
+        """Return what the judge sees of an item besides its texts."""
         if self.reads_whole_item:
             return [item.model_dump(mode="json", exclude={"contents"}, exclude_defaults=True)]
         return [item.field(name) for name in self.fields_read]
 
     def without_sampling(self) -> "Setup":
-        """Equal for two setups that ask one model, whatever their temperatures and token limits."""
+        """Return a copy that is equal for setups that differ only in temperature, token limit or probabilities."""
         settings = {name: value for name, value in self.settings.items() if name not in _SAMPLING_SETTINGS}
         return self.without_probabilities().model_copy(update={"settings": settings})
 
@@ -71,8 +79,8 @@ class Setup(BaseModel):
 CommandKind = Literal["score", "probe", "tune"]
 
 
-class Command(NamedTuple):
-    """What one command brings to a run file. Writing a batch is scoring."""
+class RunCommand(NamedTuple):
+    """The judge, rubric and items that one command brings to a run file. Writing a batch counts as scoring."""
 
     kind: CommandKind
     judge: str
@@ -81,10 +89,36 @@ class Command(NamedTuple):
     items: Mapping[str, Item]
 
     def setup_json(self) -> str:
-        """With the kind and the parser, which are no part of its hash, and which the first release passes over."""
-        unused = {name for name in ("params", "probabilities") if not getattr(self.setup, name)}
-        setup = self.setup.model_dump(mode="json", exclude=unused)
+        """Return the setup as it is stored: with the command's kind and the parser's version, which are not hashed."""
+        setup = self.setup.model_dump(mode="json")
         return json.dumps(setup | {KIND_KEY: self.kind, PARSER_KEY: PARSER}, separators=(",", ":"))
+
+
+class StoredRun(NamedTuple):
+    """A row of `runs`: one command, with the judge and rubric that it used."""
+
+    id: int
+    judge: str
+    setup_hash: str
+    setup: Setup
+    rubric: Rubric
+    kind: CommandKind
+
+
+class ItemVersion(NamedTuple):
+    number: int
+    item: Item
+
+
+def edited_items(db: sqlite3.Connection) -> dict[str, list[ItemVersion]]:
+    """Return the stored versions of each id that has more than one, the earliest first."""
+    versions = defaultdict(list)
+    for item_id, number, item_json in db.execute(
+        "SELECT id, version, item FROM items WHERE id IN (SELECT id FROM items GROUP BY id HAVING count(*) > 1) "
+        "ORDER BY version"
+    ):
+        versions[item_id].append(ItemVersion(number, Item.model_validate_json(item_json)))
+    return versions
 
 
 class PlannedJudgment(NamedTuple):
@@ -100,6 +134,20 @@ class PlannedJudgment(NamedTuple):
     key: str
 
 
+class Slot(NamedTuple):
+    """One question to a judge, whatever the wording and text that it was asked with."""
+
+    criterion: str
+    item: str
+    repeat: int
+    shown_order: str
+    variant: str
+
+    @classmethod
+    def of(cls, judgment: PlannedJudgment) -> "Slot":
+        return cls(judgment.criterion, judgment.item, judgment.repeat, judgment.shown_order, judgment.variant)
+
+
 class VariantRecord(NamedTuple):
     """One item under one dose of a probe."""
 
@@ -109,7 +157,7 @@ class VariantRecord(NamedTuple):
     expect: str
     original: str
     changed: str
-    """This and `original` are the `variant` of the judgments to compare."""
+    """The `variant` of the changed answer's judgments, which are compared with those of `original`."""
     texts: dict[str, str]
     """The changed answer, by the item's column."""
 
@@ -121,7 +169,7 @@ class Attempt(NamedTuple):
     explanation: str = ""
     """The judge's reason or, for a failure, its cause."""
     score: str | None = None
-    """As a label. A pairwise one names the original answer."""
+    """The score, as a label of its scale. A pairwise one names the answer as it is in the item, not as shown."""
     retryable: bool = False
     reply: str | None = None
     finish_reason: str | None = None
@@ -130,23 +178,31 @@ class Attempt(NamedTuple):
     input_tokens: int | None = None
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
-    """Like `cached_tokens`, a part of `input_tokens`."""
+    """These tokens are counted in `input_tokens` too, as `cached_tokens` are."""
     output_tokens: int | None = None
     latency: float | None = None
     cost: float | None = None
     logprobs: str | None = None
-    """JSON: tokens of the reply, with what else the model weighed at each. None if the server sent none."""
+    """The reply's tokens as JSON, with the alternatives to each. It is None if the server sent none."""
     probabilities: str | None = None
-    """JSON: by label, as `score` is. Only an attempt with a score has them."""
+    """The probability of each label, as JSON. Only an attempt with a score has them."""
 
 
 ATTEMPT_COLUMNS = ", ".join(Attempt._fields)
-WHOLE_REPLY_STATUSES = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
-"""As SQL. A reply with one of these can be read again."""
+
+
+Reopened = Callable[[Attempt], bool]
+"""A test of whether a final failure is to be asked again."""
+
+
+def judgment_and_attempt(row: tuple[Any, ...]) -> tuple[PlannedJudgment, Attempt]:
+    """Split a row that has a judgment's columns and then an attempt's."""
+    size = len(PlannedJudgment._fields)
+    return PlannedJudgment._make(row[:size]), Attempt._make(row[size:])
 
 
 def as_rereading(attempt: Attempt) -> Attempt:
-    """A row that is no request: it gives a new reading of the reply before it, which keeps the text and the cost."""
+    """Return the row that records a new reading of a stored reply. The earlier row keeps the text and the cost."""
     row = Attempt(attempt.status, attempt.explanation, attempt.score, output_mode="reread", cost=0.0)
     return (
         row if attempt.score is None else row._replace(logprobs=attempt.logprobs, probabilities=attempt.probabilities)
@@ -158,24 +214,13 @@ def digest(*parts: object) -> str:
 
 
 def meaning_of(criterion: Criterion) -> list[dict[str, bool]]:
-    """What a hash must cover of how a reply is understood. Nothing at the defaults, so that older hashes stand."""
+    """Return the settings that say what a score means, for a hash. Defaults add nothing, so stored hashes stand."""
     meaning = criterion.model_dump(include=set(_MEANING_KEYS), exclude_defaults=True)
     return [meaning] if meaning else []
 
 
-def rubric_json(rubric: Rubric) -> str:
-    """As it is stored. The first release refuses keys that it does not know, so later ones appear only when used."""
-    unused: dict[int, Any] = {}
-    for position, criterion in enumerate(rubric.criteria):
-        used = criterion.model_dump(exclude_defaults=True)
-        unused[position] = {key: True for key in (*_MEANING_KEYS, "shows", "must_catch", "guidance") if key not in used}
-        if "share" not in used.get("gates", {}):
-            unused[position]["gates"] = {"share": True}
-    return rubric.model_dump_json(exclude={"criteria": unused, **({} if rubric.split else {"split": True})})
-
-
 def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
-    """Covers what a judge reads of the rubric; gates, `pass_at` and the claim are no part of it."""
+    """Hash what a judge reads of the rubric. Gates, `pass_at` and the claim are no part of it."""
     scale = criterion.scale.model_dump()
     own = rubric.prompt_for(criterion).model_dump(exclude_none=True)
     examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
@@ -185,12 +230,12 @@ def wording_hash(rubric: Rubric, criterion: Criterion) -> str:
 
 
 def wordings_of(rubric: Rubric) -> dict[str, str]:
-    """Each criterion's `wording_hash`, by its name."""
+    """Return each criterion's `wording_hash`, by its name."""
     return {criterion.name: wording_hash(rubric, criterion) for criterion in rubric.criteria}
 
 
 def text_hash(item: Item, setup: Setup, own_columns: Iterable[str] = ()) -> str:
-    """Covers what this judge reads of the item, on a criterion that shows `own_columns`."""
+    """Hash what this judge reads of the item, on a criterion that shows `own_columns`."""
     beyond = {column: content.outline for column, content in item.contents.items()}
     beside = {name: item.field(name) for name in own_columns}
     of_columns = columns_hash(item, setup)
@@ -198,19 +243,45 @@ def text_hash(item: Item, setup: Setup, own_columns: Iterable[str] = ()) -> str:
 
 
 def columns_hash(item: Item, setup: Setup) -> str:
-    """What `text_hash` was in the first release, which showed a trace or passages as raw JSON."""
+    """Hash the plain values of the item's columns. For an item of plain texts, this is its `text_hash`."""
     asked = [(turn.role, turn.content) for turn in item.input] if isinstance(item.input, tuple) else item.input
     fields = setup.columns_read(item)
     return digest(asked, item.context, item.reference, item.output, item.output_a, item.output_b, fields)
 
 
-LEAST_COVERED = 0.5
-"""With less on all the levels together, one level's share of that says little of how sure the judge is."""
-_DIGITS = 9
+TextMatch = Literal["same", "other_layout", "incomplete", "different"]
+"""How the text that a judge saw compares with the item as it is shown today.
+
+A judgment counts if it saw the "same" text, or all of it in an "other_layout". It is outdated if the text was
+"incomplete" or "different".
+"""
+
+
+class TextMatcher:
+    """Compares the text behind a stored judgment with today's items, as one judge reads them.
+
+    `outdated` gives, by id and text hash, the forms in which an unchanged item was once shown.
+    """
+
+    def __init__(
+        self, items: Mapping[str, Item], setup: Setup, rubric: Rubric, outdated: Mapping[tuple[str, str], TextMatch]
+    ) -> None:
+        by_columns = {
+            shows: {item_id: text_hash(item, setup, shows) for item_id, item in items.items()}
+            for shows in {criterion.shows for criterion in rubric.criteria}
+        }
+        self._today = {criterion.name: by_columns[criterion.shows] for criterion in rubric.criteria}
+        self._outdated = outdated
+        self.has_outdated_forms = bool(outdated)
+
+    def match(self, criterion: str, item_id: str, hashed: str) -> TextMatch:
+        if self._outdated and (match := self._outdated.get((item_id, hashed))):
+            return match
+        return "same" if hashed == self._today[criterion][item_id] else "different"
 
 
 def probabilities_json(by_level: Mapping[float, float], scale: Scale) -> str:
-    """A server's rounding, or that done here, never takes the sum past 1."""
+    """Return the levels' probabilities as they are stored. Rounding never takes their sum past 1."""
     total = max(1.0, sum(by_level.values()))
     shares = {scale.label(level): round(share / total, _DIGITS) for level, share in by_level.items()}
     largest = max(shares, key=shares.__getitem__)
@@ -220,18 +291,13 @@ def probabilities_json(by_level: Mapping[float, float], scale: Scale) -> str:
 
 
 def covered_by(stored: str) -> float:
+    """Return the total probability of all levels in a stored `probabilities` value."""
     return float(sum(json.loads(stored).values()))
 
 
 def confidence_and_probabilities(stored: str, score: float, scale: Scale) -> tuple[float, tuple[float, ...]]:
+    """Return the score's share of the levels' probability (NaN if they cover too little), and each level's own."""
     by_label = json.loads(stored)
     probabilities = tuple(float(by_label[scale.label(level)]) for level in scale.values or ())
     covered = sum(probabilities)
     return by_label[scale.label(score)] / covered if covered >= LEAST_COVERED else math.nan, probabilities
-
-
-def plan_probabilities(db: sqlite3.Connection) -> Iterator[tuple[str, bool, str | None]]:
-    """For each of the plan's scores: its criterion, whether log-probabilities came with it, and what they gave."""
-    return db.execute(
-        f"SELECT criterion, logprobs IS NOT NULL, probabilities FROM plan AS asked {JOIN_OUTCOME} WHERE status = 'ok'"
-    )

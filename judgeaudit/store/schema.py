@@ -89,16 +89,16 @@ JOIN_OUTCOME = """
 LEFT JOIN attempts ON attempts.id =
     (SELECT id FROM attempts WHERE key = asked.key ORDER BY retryable, id DESC LIMIT 1)
 """
-"""Joins a table called `asked` to the attempt that counts: the latest final one, else the latest."""
+"""This SQL joins a table called `asked` to the attempt that counts: the latest final one, or else the latest."""
 
 
 def timestamp() -> str:
-    """Now, as a run file stores times."""
+    """Return the present time, as a run file stores times."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 Step = Callable[[sqlite3.Connection], None]
-"""Turns one format into the next, with `execute` and `executemany`. It may not commit, as `executescript` does."""
+"""A step turns one format into the next. It must not commit, so it cannot use `executescript`."""
 
 
 def _add_probabilities(db: sqlite3.Connection) -> None:
@@ -115,7 +115,7 @@ VERSION = 1 + len(STEPS)
 
 
 def format_of(db: sqlite3.Connection, path: Path) -> int:
-    """The file's format. Refuses another program's database, and a format from a later release."""
+    """Return the file's format. Another program's database, or a format from a later release, is refused."""
     (application,) = db.execute("PRAGMA application_id").fetchone()
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if application != APPLICATION_ID or version < 1:
@@ -149,13 +149,13 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
     except (sqlite3.Error, ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"{path}: this run file could not be brought to format {VERSION} ({error}), and is as it was. "
-            "Mend that, or go on with the judgeaudit that wrote it."
+            "Fix that, or go on with the version of judgeaudit that wrote it."
         ) from error
 
 
 @contextmanager
 def _commits_refused(db: sqlite3.Connection) -> Iterator[None]:
-    """A step that committed would let a kill leave the file between two formats."""
+    """Refuse commits within the block, since a kill after one would leave the file between two formats."""
     db.set_authorizer(
         lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else sqlite3.SQLITE_OK
     )

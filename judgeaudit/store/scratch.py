@@ -1,4 +1,4 @@
-"""Run files for a notebook that names none."""
+"""Makes temporary run files, for a caller that names none, as in a notebook."""
 
 import atexit
 import os
@@ -13,7 +13,7 @@ def is_scratch(run: str | os.PathLike[str]) -> bool:
 
 
 def scratch_run() -> Path:
-    """A new path, in a private folder that is removed when Python exits."""
+    """Return a new path, in a private folder that is removed when Python exits."""
     folder = TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     return Path(folder.name, "run.db")

@@ -12,16 +12,16 @@ from judgeaudit.store.schema import is_outdated, migrate
 T = TypeVar("T")
 
 _LARGE_CACHE = "PRAGMA cache_size = -64000"
-"""64 MB. The index of attempts is read at random, and that of a million fits."""
+"""A cache of 64 MB holds the index of a million attempts, which is read at random."""
 
 
 def log_of(path: Path) -> Path:
-    """SQLite's write-ahead log. It is there during a run, and after a killed one."""
+    """Return the path of SQLite's write-ahead log, which is there during a run and after a killed one."""
     return Path(f"{path.resolve()}-wal")
 
 
 def read_snapshot(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
-    """What `read` makes of the file. It is called again if a run wrote to the file under it."""
+    """Return what `read` makes of the file. `read` is called again if a run wrote to the file meanwhile."""
     while True:
         # With no log beside it the file is at rest. SQLite would create one, unless told `immutable`.
         # An immutable read takes no lock, so its result or error stands only if nothing wrote meanwhile.

@@ -9,59 +9,70 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
-from judgeaudit.store.lookups import PlannedCalls, StoredReply, plan_outcomes, replies_to_read
-from judgeaudit.store.outcomes import Reopened, attempts_at_plan, keys_made_by, outcomes_of_plan, reopened_keys
+from judgeaudit.store.lookups import (
+    PlannedCalls,
+    StoredReply,
+    attempts_at_plan,
+    keys_settled_by,
+    outcomes_of_plan,
+    plan_probabilities,
+    reopened_keys,
+    replies_to_read,
+    reply_counts,
+)
 from judgeaudit.store.provenance import provenance_of_plan
 from judgeaudit.store.records import (
     ATTEMPT_COLUMNS,
     READING,
     WHOLE_REPLY_STATUSES,
     Attempt,
-    Command,
     PlannedJudgment,
+    Reopened,
+    RunCommand,
     Setup,
     VariantRecord,
-    plan_probabilities,
-    rubric_json,
 )
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, migrate, timestamp
 from judgeaudit.store.split_usage import SplitUsage, split_usage_of
 
-_PAGE = 500
+_PENDING_A_PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
 _ADD_ATTEMPT = (
     f"INSERT INTO attempts (key, run, finished_at, {ATTEMPT_COLUMNS}) VALUES (?, ?, ?{', ?' * len(Attempt._fields)})"
 )
 
 
-class Tally(NamedTuple):
+class StatusCount(NamedTuple):
+    """The number of a plan's judgments that have one status, and an example of their explanations."""
+
     status: str | None
-    """None for judgments that were never attempted."""
+    """The status is None for judgments that were never attempted."""
     judgments: int
     retryable: int
     example: str
 
 
 class RunWriter:
-    """One command's run. Its plan lives in temporary tables, so a large one stays out of memory."""
+    """Writes one command's run. Its plan lives in temporary tables, so a large one stays out of memory."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._run: int | None = None
 
-    def differences(self, command: Command) -> Differences:
+    def differences(self, command: RunCommand) -> Differences:
         try:
             return differences(self._db, command)
         except (ValueError, LookupError, TypeError):
             raise sqlite3.DataError("a row is not valid") from None
 
-    def begin(self, command: Command, plan: Iterable[PlannedJudgment], kept: Set[str] = frozenset()) -> int:
+    def begin(self, command: RunCommand, plan: Iterable[PlannedJudgment], kept: Set[str] = frozenset()) -> int:
         """Record what is asked for, all or nothing. Returns the number of calls still to make.
 
         The items with the ids in `kept` stay as the run file has them.
@@ -71,7 +82,7 @@ class RunWriter:
         return self._queue_pending_calls()
 
     def _load_plan(self, plan: Iterable[PlannedJudgment]) -> None:
-        """Before the run file's write lock is taken, since planning renders every prompt."""
+        """Fill the plan's table before the run file's write lock is taken, since planning renders every prompt."""
         with self._db as db:
             for table in ("plan", "pending"):  # those of an earlier step of the same command
                 db.execute(f"DROP TABLE IF EXISTS temp.{table}")
@@ -79,14 +90,14 @@ class RunWriter:
             db.execute("BEGIN")
             db.executemany(f"INSERT INTO plan VALUES ({', '.join('?' * len(PlannedJudgment._fields))})", plan)
 
-    def _record_run(self, command: Command, items: Iterable[Item]) -> None:
-        """The run, the items that are new or edited, and the judgments that were not asked for before."""
+    def _record_run(self, command: RunCommand, items: Iterable[Item]) -> None:
+        """Store the run, the items that are new or edited, and the judgments that were not asked for before."""
         judge, setup = command.judge, command.setup
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             self._run = db.execute(
                 "INSERT INTO runs (started_at, judge, setup_hash, setup, rubric) VALUES (?, ?, ?, ?, ?)",
-                (timestamp(), judge, setup.hash(), command.setup_json(), rubric_json(command.rubric)),
+                (timestamp(), judge, setup.hash(), command.setup_json(), command.rubric.model_dump_json()),
             ).lastrowid
             db.executemany(
                 "INSERT INTO items (id, item) SELECT :id, :item WHERE :item IS NOT "
@@ -99,7 +110,10 @@ class RunWriter:
             )
 
     def _queue_pending_calls(self) -> int:
-        """One for each key with no final outcome. Those that failed before go last, so as not to hold up new ones."""
+        """Queue a call for each key with no final outcome, and return their number.
+
+        Those that failed before go last, so as not to hold up new ones.
+        """
         self._db.execute(
             f"CREATE TEMP TABLE pending AS SELECT min(asked.rowid) AS place "
             f"FROM plan AS asked {JOIN_OUTCOME} "
@@ -109,7 +123,7 @@ class RunWriter:
         return int(calls)
 
     def queue_again(self, reopened: Reopened) -> int:
-        """Adds the final failures that are to be asked again to the pending calls, and counts them."""
+        """Add the final failures that are to be asked again to the pending calls, and return their number."""
         keys = json.dumps(list(reopened_keys(self._db, "plan", reopened)))
         return self._db.execute(
             "INSERT INTO pending SELECT min(rowid) AS place FROM plan WHERE key IN (SELECT value FROM json_each(?)) "
@@ -118,7 +132,7 @@ class RunWriter:
         ).rowcount
 
     def add_variants(self, variants: Iterable[VariantRecord]) -> None:
-        """Each is added unless it is already the latest change to its item under that probe and dose."""
+        """Store each variant, unless it is already the latest change to its item under that probe and dose."""
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             db.executemany(
@@ -130,22 +144,22 @@ class RunWriter:
             )
 
     def pending(self) -> Iterator[PlannedJudgment]:
-        """One judgment for each call to make. Read in pages: an open cursor would hold up commits."""
+        """Yield one judgment for each call to make. They are read in pages, as an open cursor would hold up commits."""
         done = 0
         while page := self._db.execute(
             "SELECT plan.* FROM pending JOIN plan ON plan.rowid = place "
             "WHERE pending.rowid > ? ORDER BY pending.rowid LIMIT ?",
-            (done, _PAGE),
+            (done, _PENDING_A_PAGE),
         ).fetchall():
             done += len(page)
             yield from map(PlannedJudgment._make, page)
 
     def add(self, key: str, attempt: Attempt, run: int | None = None) -> None:
-        """Committed before this returns. `run` is the one that asked, if not this one."""
+        """Store and commit one attempt. `run` is the run that asked for it, if that is not this one."""
         self._db.execute(_ADD_ATTEMPT, (key, run or self._run, timestamp(), *attempt))
 
     def add_all(self, attempts: Iterable[tuple[str, Attempt]]) -> None:
-        """By key, in one transaction."""
+        """Store these attempts, each under its key, in one transaction."""
         now = timestamp()
         with self._db as db:
             db.execute("BEGIN")
@@ -160,14 +174,14 @@ class RunWriter:
         except (ValueError, LookupError, TypeError):
             raise sqlite3.DataError("a row is not valid") from None
 
-    def plan_outcomes(self) -> Iterator[tuple[str, Attempt, int]]:
-        return plan_outcomes(self._db)
+    def reply_counts(self) -> Iterator[tuple[str, Attempt, int]]:
+        return reply_counts(self._db)
 
     def plan_probabilities(self) -> Iterator[tuple[str, bool, str | None]]:
         return plan_probabilities(self._db)
 
     def whole_reply(self, key: str) -> Attempt | None:
-        """An unread copy of a reply to the same call, which was stored under another way of reading it."""
+        """Return an unread copy of a reply to the same call, even one stored under another way of reading it."""
         sent, _, _ = key.partition(READING)
         # "~" sorts after every character of a key, so the range is all the keys that start with `sent`.
         row = self._db.execute(
@@ -181,11 +195,10 @@ class RunWriter:
         return attempts_at_plan(self._db)
 
     def outcomes(self) -> list[tuple[PlannedJudgment, Attempt]]:
-        """Of the plan's judgments that have been made."""
         return outcomes_of_plan(self._db)
 
     def keys_scored_outside_tuning(self) -> set[str]:
-        return keys_made_by(self._db, [run.id for run in Current(self._db).runs])
+        return keys_settled_by(self._db, [run.id for run in Current(self._db).runs])
 
     def has_scores(self) -> bool:
         return bool(Current(self._db).scoring_runs)
@@ -194,24 +207,24 @@ class RunWriter:
         return split_usage_of(self._db)
 
     def was_asked_before(self, key: str) -> bool:
-        """By an earlier command."""
+        """Tell whether an earlier command made an attempt at this call."""
         return bool(self._db.execute("SELECT 1 FROM attempts WHERE key = ? AND run != ?", (key, self._run)).fetchone())
 
     def checkpoint(self) -> None:
-        """Copies the log into the run file itself. If that fails, or the run has ended, nothing is lost."""
+        """Copy the log into the run file itself. If that fails, or the run has ended, nothing is lost."""
         with suppress(sqlite3.Error):
             self._db.execute("PRAGMA main.wal_checkpoint(PASSIVE)").fetchall()
 
     def provenance(self, setup: Setup, rubric: Rubric) -> Provenance:
         return provenance_of_plan(self._db, setup, rubric)
 
-    def tally(self) -> list[Tally]:
-        """The whole plan by status, reused judgments included."""
+    def tally(self) -> list[StatusCount]:
+        """Count the whole plan's judgments by status, reused ones included."""
         rows = self._db.execute(
             "SELECT status, count(*), coalesce(sum(retryable), 0), coalesce(min(explanation), '') "
             f"FROM plan AS asked {JOIN_OUTCOME} GROUP BY status ORDER BY count(*) DESC, status"
         )
-        return list(map(Tally._make, rows))
+        return list(map(StatusCount._make, rows))
 
 
 @contextmanager
@@ -222,13 +235,13 @@ def open_run(path: Path) -> Iterator[RunWriter]:
             yield RunWriter(connection)
         except sqlite3.Error as error:
             raise RunStopped(
-                f"{path}: the run file cannot be written ({error}). Mend that, and run the same command."
+                f"{path}: the run file cannot be written ({error}). Fix that, and run the same command."
             ) from None
 
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """Two runs at once would both pay for the same calls. The system frees the lock of a killed process."""
+    """Lock the run file, since two runs would both pay for the same calls. A killed process loses its lock."""
     lock = FileLock(f"{path.resolve()}.lock", blocking=False)
     try:
         lock.acquire()
@@ -236,7 +249,7 @@ def _locked(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: another process is scoring into this run file. Wait for it, or stop it.") from None
     except OSError as error:
         raise InputError(
-            f"{path}: this cannot be used as a run file ({error.strerror}). Give --run a new path."
+            f"{path}: this cannot be used as a run file ({error.strerror}). Give {Option('run')} a new path."
         ) from None
     try:
         yield
@@ -267,6 +280,6 @@ def _connect(path: Path) -> sqlite3.Connection:
         if isinstance(error, InputError):
             raise
         raise InputError(
-            f"{path}: this cannot be used as a run file ({error}). Give --run a new path, such as run.db."
+            f"{path}: this cannot be used as a run file ({error}). Give {Option('run')} a new path, such as run.db."
         ) from None
     return connection

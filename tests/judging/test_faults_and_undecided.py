@@ -79,12 +79,12 @@ def test_the_mock_gives_a_good_answer_the_good_end(run, scale, best, own):
     assert read_run(run).ratings.value.tolist() == [best]
 
 
-def test_the_new_keys_are_stored_only_where_they_are_used(run):
+def test_a_rubric_is_stored_whole(run):
     used = {"name": "rude", "question": "Rude?", "scale": BINARY, **FAULT, **MAY_NOT_APPLY, "gates": {"share": 0.8}}
     asked = {"name": "r", "criteria": [*rubric(gates={"kappa": 0.7})["criteria"], used]}
     score_items(items(1), asked, "mock", run)
     plain, _ = json.loads(query(run, "SELECT rubric FROM runs")[0][0])["criteria"]
-    assert {"higher_is_better", "allow_not_applicable"}.isdisjoint(plain) and "share" not in plain["gates"]
+    assert (plain["higher_is_better"], plain["allow_not_applicable"]) == (True, False)
     assert read_run(run).rubric == load_rubric(asked)
 
 

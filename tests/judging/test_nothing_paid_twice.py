@@ -5,7 +5,7 @@ import time
 import pytest
 
 from judgeaudit import InputError, RunStopped
-from judgeaudit.judging import commits
+from judgeaudit.judging import runner
 from judgeaudit.store.read import read_run
 from judgeaudit.store.write import open_run
 from tests.support.scoring import query
@@ -36,7 +36,7 @@ def test_a_budget_counts_calls_that_were_made_before_a_price_was_given(server, s
 
 
 def test_a_copy_without_the_log_has_the_replies_even_while_a_call_hangs(server, score, run, monkeypatch):
-    monkeypatch.setattr(commits, "CHECKPOINT_SECONDS", 0.01)
+    monkeypatch.setattr(runner, "CHECKPOINT_SECONDS", 0.01)
     copy, copied = run.with_name("copy.db"), threading.Event()
 
     def respond(request):

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import InputError, RunStopped, audit_judge
+from judgeaudit.advice import worded_by
+from judgeaudit.cli.flags import FlagWording
 from judgeaudit.judging.params import parse_params
 from tests.support.scoring import items, query, rubric
 from tests.support.server import claude, failure
@@ -21,7 +23,7 @@ def flags(server, cli):
 
 def test_fields_are_sent_and_make_another_judge_only_when_given(server, score, run):
     plain = score()
-    assert score(params={}).requests == 0 and "params" not in query(run, "SELECT setup FROM runs")[0][0]
+    assert score(params={}).requests == 0 and '"params":{}' in query(run, "SELECT setup FROM runs")[0][0]
     tuned = score(params=EFFORT | {"stop": ("a", "b")})
     assert server.requests[1].body == server.requests[0].body | EFFORT | {"stop": ["a", "b"]}
     assert tuned.provenance.judge_hash != plain.provenance.judge_hash
@@ -55,15 +57,15 @@ def test_a_refused_field_beside_the_schema_is_not_taken_for_the_schema(server, s
 @pytest.mark.parametrize(
     ("judge", "params", "cause"),
     [
-        ("openai:m", {"model": "other"}, "--judge"),
-        ("openai:m", {"temperature": 1}, "--temperature"),
-        ("openai:m", {"n": 3}, "--repeats"),
+        ("openai:m", {"model": "other"}, "`judge`"),
+        ("openai:m", {"temperature": 1}, "`temperature`"),
+        ("openai:m", {"n": 3}, "`repeats`"),
         ("openai:m", {"max_completion_tokens": 3}, "--max-tokens"),
         ("openai:m", {"stream": True}, "stream"),
         ("openai:m", {"response_format": {"type": "text"}}, "response_format"),
         ("anthropic:m", {"output_config": None}, "output_config"),
         ("ollama:m", {"truncate": True}, "truncate"),
-        ("ollama:m", {"options": {"num_predict": 3}}, "--max-tokens"),
+        ("ollama:m", {"options": {"num_predict": 3}}, "`max_tokens`"),
         ("ollama:m", {"options.num_ctx": 3}, "JSON object"),
         ("openrouter:m", {"provider": {"allow_fallbacks": True}}, "provider.allow_fallbacks"),
         ("openai:m", {"top_p": float("nan")}, "not JSON"),
@@ -96,12 +98,12 @@ def test_a_secret_is_neither_stored_nor_shown(cli, flags, server, monkeypatch, f
 
 @pytest.mark.parametrize("given", [["a"], ["=1"], ["a="], ["a={b"], ["a=True"], ["a=1", "a=2"]])
 def test_a_flag_that_cannot_be_read(given):
-    with pytest.raises(InputError, match="--param") as caught:
+    with worded_by(FlagWording()), pytest.raises(InputError, match="--param") as caught:
         parse_params(given)
     assert "'a=" not in str(caught.value)
 
 
 def test_the_hint_for_a_bare_word_works_when_pasted():
-    with pytest.raises(InputError) as caught:
+    with worded_by(FlagWording()), pytest.raises(InputError) as caught:
         parse_params(["reasoning_effort=low"])
     assert parse_params(shlex.split(str(caught.value).rpartition("--param")[2])) == EFFORT

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from judgeaudit import InputError, probe_judge, read_batch, reread_replies, score_items, write_batch
-from judgeaudit.judging import unread_replies as patience
+from judgeaudit.judging import unread_replies
 from judgeaudit.store.read import read_run
 from tests.support.logprobs import in_json, weighing
 from tests.support.scoring import FIVE, items, query, rubric
@@ -45,7 +45,7 @@ def test_the_flag_adds_two_fields_and_makes_another_setup(score, server, run):
     server.respond = lambda request: USUAL
     plain = score()
     assert probabilities(run) == [None]
-    assert "probabilities" not in query(run, "SELECT setup FROM runs")[0][0]
+    assert query(run, "SELECT json_extract(setup, '$.probabilities') FROM runs") == [(0,)]
     assert score(probabilities=True, dry_run=True).dry_run.calls == 1
     asked = score(probabilities=True)
     assert server.requests[1].body == server.requests[0].body | {"logprobs": True, "top_logprobs": 20}
@@ -148,7 +148,7 @@ def test_another_way_of_reading_gives_its_own_probabilities_with_no_call(score, 
 
 
 def test_a_reply_that_a_slow_pattern_reads_later_has_them(score, server, run, monkeypatch):
-    monkeypatch.setattr(patience, "GLANCE", 0)
+    monkeypatch.setattr(unread_replies, "QUICK_READ_SECONDS", 0)
     server.respond = lambda request: weighing("Tone ", FOUR)
     score(1, rubric(template="Rate {{ output }}", score_pattern=r"Tone (\d)"), probabilities=True)
     assert query(run, "SELECT output_mode FROM attempts") == [("text",), ("reread",)]

@@ -5,8 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from judgeaudit.core.content import TOOL_ROLES, Content, Step
-from judgeaudit.core.format1 import is_image_as_text
+from judgeaudit.core.content import TOOL_ROLES, Content, Step, has_image_in_json, is_json_text
 from judgeaudit.core.item import Cell, Message, as_text
 from judgeaudit.inputs.content.conversation import ConversationReader, entries_of, is_part
 from judgeaudit.inputs.content.parts import Piece, Unshowable, joined, piece_of, written
@@ -15,50 +14,16 @@ from judgeaudit.inputs.table import unpack_json
 _ID_KEYS = ("id", "doc_id", "document_id", "passage_id", "chunk_id", "source_id", "_id", "id_")
 _TEXT_KEYS = ("text", "content", "page_content", "pageContent", "passage", "chunk", "snippet", "body")
 
-
-def are_passages(given: Any) -> bool:
-    """A list of other records, such as the rows of a table, stays the JSON that it is."""
-    return isinstance(given, list) and any(
-        isinstance(each, str) or is_part(each) or (isinstance(each, dict) and _text_key(each)) for each in given
-    )
-
-
-def read_passages(given: list[Any], folder: Path) -> Content:
-    steps, unshowable = [], []
-    for number, passage in enumerate(given, 1):
-        key = next((key for key in _ID_KEYS if isinstance(passage, dict) and passage.get(key) not in (None, "")), None)
-        try:
-            text, images = _piece(passage, key, folder)
-        except Unshowable as error:
-            unshowable.append(f"passage {number}: {error}.")
-            text, images = Piece("[a passage that cannot be shown]")
-        steps.append(Step(kind="passage", name=written(passage[key] if key else number), text=text, images=images))
-    return Content(steps=tuple(steps), unshowable=tuple(unshowable))
-
-
-def _piece(passage: Any, id_key: str | None, folder: Path) -> Piece:
-    """Its text, and under that whatever else it has, since an answer may cite a title or an address."""
-    if is_part(passage) and not isinstance(passage.get("text"), str):
-        return piece_of(passage, folder)
-    if not (isinstance(passage, dict) and (text_key := _text_key(passage))):
-        return Piece(written(passage))
-    rest = {key: each for key, each in passage.items() if key not in (id_key, text_key) and each not in (None, "", {})}
-    if rest.get("type") == "text":
-        del rest["type"]
-    return joined([Piece(passage[text_key]), *([Piece(written(rest))] if rest else [])])
-
-
-def _text_key(passage: dict[str, Any]) -> str | None:
-    return next((key for key in _TEXT_KEYS if isinstance(passage.get(key), str)), None)
-
-
 _IMAGE_DATA = re.compile(r'data:image/\w+;base64,|"(iVBORw0KGgo|/9j/)[\w+/]{80}')
 _STARTS_OF_IMAGE_DATA = ("data:image/", "iVBORw0KGgo", "/9j/")
 _NOT_IN_A_PLAIN_TURN = ("name", "refusal", "annotations", "error", "is_error")
 
 
 class CellReader:
-    """Reads the texts of one table, and gathers what should be said about them."""
+    """Reads the texts of one table, and gathers notes on what a judge will not be shown.
+
+    Image paths are relative to `folder`. The columns in `plain` are shown as the text that they are.
+    """
 
     def __init__(self, folder: Path, plain: Collection[str] = ()) -> None:
         self._folder, self._plain = folder, plain
@@ -66,7 +31,10 @@ class CellReader:
         self._images_as_text: set[str] = set()
 
     def read(self, column: str, cell: Any, logged: Any = None) -> Cell:
-        """`logged` is all that another tool's export has of it. Raises Unshowable for a broken conversation."""
+        """Read one cell. Raise Unshowable for a broken conversation.
+
+        `logged` is the full record of the same text in another tool's export, with its tool calls and images.
+        """
         if logged is None and _is_prose(cell):
             return Cell(cell)
         given = unpack_json(cell)
@@ -77,13 +45,13 @@ class CellReader:
         content = self._content(column, given if logged is None else logged)
         if content is not None and column not in self._plain:
             was_left_out = logged is not None and (content.has_calls or bool(content.unshowable))
-            is_beyond = was_left_out or bool(content.images) or is_image_as_text(text)
+            is_beyond = was_left_out or bool(content.images) or has_image_in_json(text)
             return Cell(text, content.model_copy(update={"beyond_column": is_beyond}))
-        if is_image_as_text(text) or _IMAGE_DATA.search(text):
+        if has_image_in_json(text) or _IMAGE_DATA.search(text):
             self._images_as_text.add(column)
-        if content is None and not is_image_as_text(text):
+        if content is None and not has_image_in_json(text):
             return Cell(text)
-        # On record, so that it is not taken for an item that the first release misread.
+        # The content records that this JSON is shown as plain text on purpose.
         return Cell(text, Content(steps=(Step(text=text),)))
 
     def _content(self, column: str, given: Any) -> Content | None:
@@ -91,8 +59,8 @@ class CellReader:
             return None
         entries = entries_of(given)
         has_turns = any(isinstance(each, dict) and "role" in each for each in entries or ())
-        if column == "context" and not has_turns and are_passages(given):
-            return read_passages(given, self._folder)
+        if column == "context" and not has_turns and _are_passages(given):
+            return _read_passages(given, self._folder)
         return None if entries is None else self._steps(entries)
 
     def _steps(self, entries: list[Any]) -> Content:
@@ -121,11 +89,11 @@ class CellReader:
         return Cell(messages, content.model_copy(update={"beyond_column": is_beyond}))
 
     def _plain_conversation(self, turns: list[Any], messages: tuple[Message, ...]) -> Cell:
-        """Shown exactly as the first release showed it, so that its judgments count."""
+        """Read a conversation of plain turns, which is shown turn by turn with nothing added."""
         self._unread_keys |= {key for turn in turns for key in _NOT_IN_A_PLAIN_TURN if turn.get(key)}
         if not any(each.role in TOOL_ROLES for each in messages):
             return Cell(messages)
-        # On record, so that it is not taken for one whose calls the first release dropped.
+        # The content records that the conversation is whole: its results came with no calls.
         steps = (
             Step(kind="result" if each.role in TOOL_ROLES else "message", role=each.role, text=each.content)
             for each in messages
@@ -145,8 +113,8 @@ class CellReader:
 
 
 def _is_prose(cell: Any) -> bool:
-    """A quick test that most cells pass: text that is neither JSON nor an image's data."""
-    if not isinstance(cell, str) or cell.lstrip().startswith(("[", "{")):
+    """Tell quickly whether a cell is text that is neither JSON nor an image's data, as most are."""
+    if not isinstance(cell, str) or is_json_text(cell):
         return False
     return not any(map(cell.__contains__, _STARTS_OF_IMAGE_DATA))
 
@@ -156,13 +124,49 @@ def _is_plain_turn(turn: Any) -> bool:
 
 
 def _has_parts(turn: Any) -> bool:
-    """A part that cannot be shown stops only the commands that show it."""
+    """Tell whether a turn is made of parts. A part that cannot be shown stops only the commands that show it."""
     return isinstance(turn, dict) and (isinstance(turn.get("content"), list) or "type" in turn)
 
 
 def _words_of(turn: dict[str, Any]) -> Message:
-    """Its text alone, which does not depend on whether an image's file can be found."""
+    """Return a turn's text alone, which does not depend on whether an image's file can be found."""
     content = turn.get("content")
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     return Message(role=as_text(turn["role"]), content="\n".join(text for text in texts if isinstance(text, str)))
+
+
+def _are_passages(given: Any) -> bool:
+    """Tell whether this is a list of passages. A list of other records, such as a table's rows, stays JSON."""
+    return isinstance(given, list) and any(
+        isinstance(each, str) or is_part(each) or (isinstance(each, dict) and _text_key(each)) for each in given
+    )
+
+
+def _read_passages(given: list[Any], folder: Path) -> Content:
+    steps, unshowable = [], []
+    for number, passage in enumerate(given, 1):
+        key = next((key for key in _ID_KEYS if isinstance(passage, dict) and passage.get(key) not in (None, "")), None)
+        try:
+            text, images = _passage_piece(passage, key, folder)
+        except Unshowable as error:
+            unshowable.append(f"passage {number}: {error}.")
+            text, images = Piece("[a passage that cannot be shown]")
+        steps.append(Step(kind="passage", name=written(passage[key] if key else number), text=text, images=images))
+    return Content(steps=tuple(steps), unshowable=tuple(unshowable))
+
+
+def _passage_piece(passage: Any, id_key: str | None, folder: Path) -> Piece:
+    """Return a passage's text with its other fields under it, since an answer may cite a title or an address."""
+    if is_part(passage) and not isinstance(passage.get("text"), str):
+        return piece_of(passage, folder)
+    if not (isinstance(passage, dict) and (text_key := _text_key(passage))):
+        return Piece(written(passage))
+    rest = {key: each for key, each in passage.items() if key not in (id_key, text_key) and each not in (None, "", {})}
+    if rest.get("type") == "text":
+        del rest["type"]
+    return joined([Piece(passage[text_key]), *([Piece(written(rest))] if rest else [])])
+
+
+def _text_key(passage: dict[str, Any]) -> str | None:
+    return next((key for key in _TEXT_KEYS if isinstance(passage.get(key), str)), None)
