@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from judgeaudit.core.content import Image, Shown
+from judgeaudit.core.content import ASSISTANT, Image, Shown, indent_after_first
 from judgeaudit.core.item import Item
 from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric, WorkedExample
@@ -230,3 +230,21 @@ def _worked_example(example: WorkedExample, scale: Scale) -> str:
 
 def _json_without_nulls(fields: Mapping[str, object]) -> str:
     return json.dumps({key: value for key, value in fields.items() if value is not None}, ensure_ascii=False)
+
+
+def messages_of(item: Item, indented: bool = False) -> list[dict[str, str]]:
+    """Return the item's input as chat messages. A tool call is a turn of its own, so a loop over them loses nothing.
+
+    `indented` is for a template, which writes the turns into one text.
+    """
+    if not isinstance(item.input, tuple):
+        return [] if item.input is None else [{"role": "user", "content": item.text("input") or ""}]
+    if "input" not in item.contents:
+        return [turn.model_dump() for turn in item.input]
+    messages = []
+    for step, shown in zip(item.contents["input"].steps, item.shown("input"), strict=True):
+        role = step.role or ("tool" if step.kind == "result" else ASSISTANT)
+        is_plain = step.kind in ("message", "result") and not step.failed
+        content = shown.text if is_plain else shown.headed.removeprefix(f"{role} ")
+        messages.append({"role": role, "content": indent_after_first(content) if indented else content})
+    return messages

@@ -8,13 +8,13 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
-from judgeaudit.core.content import ASSISTANT, indent_after_first
 from judgeaudit.core.item import ANSWER_COLUMNS, Item, mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import unpack_json
 from judgeaudit.inputs.templates import VARIABLES, columns_used, compile_template, variables_used
+from judgeaudit.judging.prompt import messages_of
 
 
 class PromptTemplate:
@@ -118,21 +118,3 @@ class _JsonList(list[Any]):
 class _JsonObject(dict[str, Any]):
     def __str__(self) -> str:
         return json.dumps(self, ensure_ascii=False)
-
-
-def messages_of(item: Item, indented: bool = False) -> list[dict[str, str]]:
-    """Return the item's input as chat messages. A tool call is a turn of its own, so a loop over them loses nothing.
-
-    `indented` is for a template, which writes the turns into one text.
-    """
-    if not isinstance(item.input, tuple):
-        return [] if item.input is None else [{"role": "user", "content": item.text("input") or ""}]
-    if "input" not in item.contents:
-        return [turn.model_dump() for turn in item.input]
-    messages = []
-    for step, shown in zip(item.contents["input"].steps, item.shown("input"), strict=True):
-        role = step.role or ("tool" if step.kind == "result" else ASSISTANT)
-        is_plain = step.kind in ("message", "result") and not step.failed
-        content = shown.text if is_plain else shown.headed.removeprefix(f"{role} ")
-        messages.append({"role": role, "content": indent_after_first(content) if indented else content})
-    return messages

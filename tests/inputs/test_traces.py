@@ -183,7 +183,7 @@ def test_an_answer_that_is_other_json_stays_as_it_is(data):
 
 def test_data_that_looks_like_parts_can_be_declared_text():
     blocks = {"output": [{"type": "text", "text": "Hi"}, {"type": "divider"}]}
-    with pytest.raises(InputError, match=r"--as-text output$"):
+    with pytest.raises(InputError, match=r'as_text="output"\)`$'):
         dry_run(blocks)
     assert json.dumps(blocks["output"], sort_keys=True) in prompt(blocks, reading=ReadOptions(as_text=["output"]))
 

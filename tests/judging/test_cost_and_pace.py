@@ -32,7 +32,7 @@ def test_a_dry_run_counts_only_what_is_left(score, server):
 
 
 def test_an_unknown_price_is_not_zero_and_a_budget_asks_for_it(score, server):
-    with pytest.raises(InputError, match="--price"):
+    with pytest.raises(InputError, match="`price="):
         score(max_cost=1)
     assert not server.requests
     assert score().provenance.cost is None
@@ -47,7 +47,7 @@ def test_a_listed_price_counts_cached_tokens(score):
 def test_a_budget_is_never_passed_even_when_the_command_is_run_again(score, server, max_tokens):
     options = {"price": PRICE, "max_tokens": max_tokens, "concurrency": 32}
     for _ in range(2):
-        with pytest.raises(RunStopped, match="--max-cost"):
+        with pytest.raises(RunStopped, match="`max_cost="):
             score(200, max_cost=0.2, **options)
         assert 0.13 < len(server.requests) * CALL <= 0.2
     result = score(200, max_cost=1, **options)

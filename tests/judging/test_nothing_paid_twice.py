@@ -22,7 +22,7 @@ def test_a_budget_holds_across_resumes_when_no_usage_is_reported(server, score, 
     server.respond = lambda request: response
     made = []
     for budget in (0.1, 0.1, 0.1, 0.2):
-        with pytest.raises(RunStopped, match="--max-cost"):
+        with pytest.raises(RunStopped, match="`max_cost="):
             score(40, max_cost=budget, price="10,30", max_tokens=max_tokens)
         made.append(len(server.requests))
     assert 0 < made[0] == made[1] == made[2] < made[3] <= 2 * made[0] + 1

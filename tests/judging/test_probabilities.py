@@ -207,7 +207,7 @@ def test_the_mock_keeps_its_scores_and_finds_each_the_likeliest(tmp_path, criter
 def test_a_probe_needs_the_flag_that_the_scores_had(run):
     job = items(3), rubric(), "mock", run
     score_items(*job, probabilities=True)
-    assert "--probabilities: given only for the scores" in probe_judge(*job, probe="empty").notes[0]
+    assert "`probabilities`: given only for the scores" in probe_judge(*job, probe="empty").notes[0]
     assert probe_judge(*job, probe="empty", probabilities=True).notes == []
 
 

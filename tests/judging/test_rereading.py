@@ -59,8 +59,9 @@ def test_readers_warn_without_writing_and_their_hint_mends_it(first, score, run,
     assert note.startswith("3 stored judgments may be misread")
     assert note in audit_judge(run).notes
     assert note in score(4, dry_run=True).notes
+    (hint,) = cli.json("export", run, "--out", "scores.csv")["notes"]
     assert run.read_bytes() == before
-    done = cli.json(*shlex.split(re.search("`judgeaudit (.*)`", note)[1]))
+    done = cli.json(*shlex.split(re.search("`judgeaudit (.*)`", hint)[1]))
     assert [done[key] for key in ("changed", "corrected", "withdrawn", "recovered")] == [3, 1, 1, 1]
     assert export_scores(run, "scores.csv").notes == []
 

@@ -86,7 +86,7 @@ def test_a_reply_is_stored_before_a_slow_pattern_runs_and_is_read_on_resuming(sc
     server.respond = lambda request: chat("a" * 24 + "!4")
     slow = rubric(score_pattern=r"(?:^(?:a|aa)+\?|!)(\d)")
     with monkeypatch.context() as patch:
-        patch.setattr("judgeaudit.judging.unread_replies.GLANCE", 1e-6)
+        patch.setattr("judgeaudit.judging.unread_replies.QUICK_READ_SECONDS", 1e-6)
         patch.setattr(watch, "with_score", die)
         with pytest.raises(RunStopped, match="Killed"):
             score(1, slow)

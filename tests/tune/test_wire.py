@@ -142,7 +142,7 @@ def test_the_cost_limit_holds_over_all_steps_and_resumes(tmp_path):
     each_call = (120 + 9) / 1e6
     with serving(provider()) as server:
         for _ in range(2):
-            with pytest.raises(RunStopped, match="--max-cost"):
+            with pytest.raises(RunStopped, match="`max_cost="):
                 tune(server, tmp_path / "run.db", price=(1, 1), max_cost=0.03)
             assert 0.025 < len(server.requests) * each_call <= 0.03
         result = tune(server, tmp_path / "run.db", price=(1, 1), max_cost=1)

@@ -16,8 +16,7 @@ from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, mend_surrogates
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, Backend, Options, TimedOut
 from judgeaudit.judging.backends.endpoint import Redactor, environment_secrets
-from judgeaudit.judging.prompt import PROMPT_VERSION, Call
-from judgeaudit.judging.template import messages_of
+from judgeaudit.judging.prompt import PROMPT_VERSION, Call, messages_of
 from judgeaudit.store.records import Attempt, Setup, digest
 
 _LOADED: dict[int, tuple[object, str]] = {}
