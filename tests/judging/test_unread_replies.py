@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import RunStopped
-from judgeaudit.judging import unread_replies as watch
 from judgeaudit.judging.reading.pattern import TIMED_OUT
 from judgeaudit.store.records import NOT_YET_READ
 from tests.support.scoring import items, query, rubric
@@ -87,7 +86,7 @@ def test_a_reply_is_stored_before_a_slow_pattern_runs_and_is_read_on_resuming(sc
     slow = rubric(score_pattern=r"(?:^(?:a|aa)+\?|!)(\d)")
     with monkeypatch.context() as patch:
         patch.setattr("judgeaudit.judging.unread_replies.QUICK_READ_SECONDS", 1e-6)
-        patch.setattr(watch, "with_score", die)
+        patch.setattr("asyncio.to_thread", die)  # which the slow reading runs in
         with pytest.raises(RunStopped, match="Killed"):
             score(1, slow)
     assert query(run, "SELECT explanation, length(reply) FROM attempts") == [(NOT_YET_READ, 26)]
