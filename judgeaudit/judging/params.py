@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from judgeaudit.advice import Option
+from judgeaudit.core.redaction import Redactor, environment_secrets
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_NESTING
-from judgeaudit.judging.backends.endpoint import Redactor, environment_secrets
 
 Params = Mapping[str, Any]
 

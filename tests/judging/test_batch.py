@@ -230,7 +230,7 @@ def test_write_refuses_a_used_folder_and_a_provider_without_a_format(cli):
     cli("init")
     command = ("batch", "write", "items.csv", "--rubric", "rubric.yaml", "--run", "run.db", "--out", "out")
     refused = cli(*command, "--judge", "mock")
-    assert refused.exit_code == 2 and "no file format" in refused.stderr and not Path("run.db").exists()
+    assert refused.exit_code == 2 and "no batch file format" in refused.stderr and not Path("run.db").exists()
     assert "twice" in cli(*command, "--judge", "openai:m", "--sample", 2).stdout
     refused = cli(*command, "--judge", "anthropic:m")
     assert refused.exit_code == 2 and "already holds requests-001.jsonl" in refused.stderr

@@ -60,7 +60,7 @@ def test_a_refused_field_beside_the_schema_is_not_taken_for_the_schema(server, s
         ("openai:m", {"model": "other"}, "`judge`"),
         ("openai:m", {"temperature": 1}, "`temperature`"),
         ("openai:m", {"n": 3}, "`repeats`"),
-        ("openai:m", {"max_completion_tokens": 3}, "--max-tokens"),
+        ("openai:m", {"max_completion_tokens": 3}, "`max_tokens`"),
         ("openai:m", {"stream": True}, "stream"),
         ("openai:m", {"response_format": {"type": "text"}}, "response_format"),
         ("anthropic:m", {"output_config": None}, "output_config"),

@@ -1,56 +1,135 @@
-"""Other tools' exports, recognised by their content. docs/importing.md says how to use them."""
+"""Reads other tools' exports, which are recognised by their content. docs/importing.md says how to use them.
+
+An importer is an entry point in the group `judgeaudit.importers`, with the functions `recognises` and `read`. The
+built-in ones are tried first, by their `ORDER`, and then those of other packages, by name.
+"""
 
 import os
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
+from judgeaudit.core.entry_points import Plugin, PluginError, installed, require_built_ins
+from judgeaudit.core.history_cells import JUDGE_COLUMN
+from judgeaudit.core.item import ITEM_COLUMNS
+from judgeaudit.core.rubric import name_key
+from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.importers import deepeval, inspect_ai, label_studio, promptfoo
+from judgeaudit.inputs.importers import third_party
 from judgeaudit.inputs.importers.export import Export, Origin
-from judgeaudit.inputs.importers.inspect_ai import read_eval_archive
-from judgeaudit.inputs.importers.platforms import read_platform
+from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.options import ReadOptions, Role
-from judgeaudit.inputs.rows import records_as_rows
+from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 from judgeaudit.inputs.table import Table, TableSource, quoted
-from judgeaudit.inputs.table_source import read_table, table_of
-from judgeaudit.inputs.text import read_json
+from judgeaudit.inputs.table_source import read_table
 
-IMPORTERS = (
-    (inspect_ai.recognises, inspect_ai.read),
-    (promptfoo.recognises, promptfoo.read),
-    (deepeval.recognises, deepeval.read),
-    (label_studio.recognises, label_studio.read),
+_OWN_COLUMNS = (
+    ITEM_COLUMNS
+    | {"criterion", "score", "judge", "repeat", "order", "status", "explanation"}
+    | {"rater", BLIND_COLUMN, NOTE_COLUMN}
 )
 
 
 def open_source(source: TableSource, role: Role, options: ReadOptions) -> Export | Table:
+    """Read a source with the first importer that recognises it, or else as an ordinary table."""
     if not isinstance(source, str | os.PathLike):
         return read_table(source, role, options)
-    path, origin = Path(source), Origin(str(source), role, options)
-    try:
-        document = _document(path, role, options)
-    except InputError:
-        if export := read_platform(None, origin):  # JSON lines, or several pages, in a .json file
+    file = ExportFile(Origin(str(source), role, options))
+    if _is_own_layout(file.first_record):
+        return file.as_table()
+    problems: list[str] = []
+    for plugin, importer in _importers(file, problems):
+        if export := _read_with(plugin, importer, file, problems):
             return export
-        raise
-    for recognises, read in IMPORTERS:
-        if recognises(document):
-            return read(document, origin)
-    if export := read_platform(document, origin):
-        return export
-    if path.suffix.lower() == ".json":
-        return table_of(records_as_rows(document, path), str(source), role, options)
-    return read_table(source, role, options)
+    return _as_table_despite(problems, file) if problems else file.as_table()
+
+
+def _is_own_layout(columns: Collection[str]) -> bool:
+    """Return whether the columns are all judgeaudit's, or mark a file that it wrote. No importer sees such a file."""
+    keys = {name_key(str(name)) for name in columns}
+    return "id" in keys and (keys <= _OWN_COLUMNS or not keys.isdisjoint({KEY_COLUMN, JUDGE_COLUMN}))
+
+
+def _importers(file: ExportFile, problems: list[str]) -> Iterator[tuple[Plugin, Any]]:
+    """Yield the importers in the order in which they are tried, and add those that fail to load to `problems`."""
+    try:
+        require_built_ins("importer")
+    except PluginError as error:
+        problems.append(str(error))
+        return  # another package's importer could otherwise take one of our formats
+    plugins = installed("importer")
+    built_in = _loaded([each for each in plugins if each.is_built_in], problems)
+    yield from sorted(built_in, key=lambda pair: pair[1].ORDER)
+    # A pipe can be read only once, so it is not handed to code that may open it.
+    if file.path.is_file() and not file.is_mapped_as_a_table:
+        yield from _loaded([each for each in plugins if not each.is_built_in], problems)
+
+
+def _loaded(plugins: list[Plugin], problems: list[str]) -> Iterator[tuple[Plugin, Any]]:
+    for plugin in plugins:
+        try:
+            importer = plugin.load()
+            third_party.check_is_an_importer(plugin, importer)
+        except PluginError as error:
+            problems.append(str(error))
+        else:
+            yield plugin, importer
+
+
+def _read_with(plugin: Plugin, importer: Any, file: ExportFile, problems: list[str]) -> Export | None:
+    """Return None if the importer does not recognise the file. Once it does, a failure to read it is an error."""
+    if not plugin.is_built_in:
+        file = ExportFile(file.origin)  # so that what it alters reaches no other reader
+    try:
+        if not (importer.recognises(file) if plugin.is_built_in else third_party.recognises(plugin, importer, file)):
+            return None
+    except PluginError as error:
+        problems.append(str(error))
+        return None
+    plugin.require_unique_name()
+    export: Export = importer.read(file) if plugin.is_built_in else third_party.read(plugin, importer, file)
+    return export
+
+
+def _as_table_despite(problems: list[str], file: ExportFile) -> Table:
+    """Read an ordinary table, and say in its notes and its errors that a broken importer might have been meant."""
+    warnings = [
+        f"{file.origin.name} was taken for an ordinary table, but may need an importer. {it}" for it in problems
+    ]
+    try:
+        table = file.as_table()
+    except InputError as error:
+        raise _with_warnings(error, warnings) from None
+    if _is_own_layout(table.columns):
+        return table
+    return _DoubtfulTable(**vars(replace(table, notes=(*warnings, *table.notes))), warnings=warnings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _DoubtfulTable(Table):
+    """A table that may be an export for a broken importer. Its errors say so, since an error shows no notes."""
+
+    warnings: list[str]
+
+    def error(self, row: int, message: str) -> InputError:
+        return _with_warnings(super().error(row, message), self.warnings)
+
+    def missing_column(self, name: str) -> InputError:
+        return _with_warnings(super().missing_column(name), self.warnings)
+
+
+def _with_warnings(error: InputError, warnings: list[str]) -> InputError:
+    return InputError("\n".join([str(error), *warnings]))
 
 
 def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Table:
-    """A table as it is, or an export's items or human labels."""
+    """Read an ordinary table, or else an export's items or human labels as one."""
     opened = open_source(source, role, options)
     if isinstance(opened, Table):
         return opened
     if role != "human":
-        return opened.table(opened.items, role)
+        items = opened.table(opened.items, role)
+        return replace(items, notes=tuple(opened.notes)) if opened.is_by_third_party else items
     opened.require_answers()
     if not opened.labels and opened.unread_controls:
         raise InputError(
@@ -60,30 +139,4 @@ def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Tab
     if not opened.labels:
         raise InputError(f"{source}: this {opened.tool} export holds no human labels. Give a file that does.")
     table = opened.table(opened.labels, role)
-    return table if opened.draw is None else replace(table, notes=tuple(opened.notes))
-
-
-def _document(path: Path, role: Role, options: ReadOptions) -> Any:
-    """What the file holds, where that may be an export."""
-    suffix = path.suffix.lower()
-    start = _start(path)
-    if start.startswith(b"PK\3\4") or suffix == ".eval":
-        return read_eval_archive(path)
-    if suffix == ".json":
-        return read_json(path, options.encoding_of(role))
-    if suffix in (".jsonl", ".ndjson") or not start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
-        return None
-    try:
-        return read_json(path, options.encoding_of(role))
-    except InputError:  # a table may start with a bracket too
-        return None
-
-
-def _start(path: Path) -> bytes:
-    try:
-        if path.is_file():  # a pipe can be read only once
-            with path.open("rb") as file:
-                return file.read(64)
-    except OSError:  # the reader that follows names the cause
-        pass
-    return b""
+    return replace(table, notes=tuple(opened.notes)) if opened.draw or opened.is_by_third_party else table

@@ -24,88 +24,39 @@ from judgeaudit.inputs.importers.export import (
     ZERO_TO_ONE,
     Declared,
     Export,
-    Origin,
     Record,
     ToolScore,
     are_distinct,
     by_criterion,
     item_row,
 )
+from judgeaudit.inputs.importers.export_file import ExportFile
 
+ORDER = 3
 _PLACEHOLDER = re.compile(r"\[DEEPEVAL:(IMAGE|PDF):([^\]]*)\]")
+_KIND = re.compile(r" [\[(]((Conversational ?|Arena |Multimodal )?(GEval|JevEval|DAG)|Agent Judge)[\])]$")
+_POSITIONAL = re.compile(r"(conversational_)?test_case_\d+")
+_TOP_KEYS = frozenset({"testRunData", "testCases", "conversationalTestCases", "testRunLink"})
 
 
-class ToolCall(Record):
+class _ToolCall(Record):
     name: str
     input_parameters: Any = None
     output: Any = None
     reasoning: str = ""
 
 
-class Turn(Record):
+class _Turn(Record):
     role: str
     content: str = ""
-    tools_called: tuple[ToolCall, ...] = ()
+    tools_called: tuple[_ToolCall, ...] = ()
     retrieval_context: tuple[Any, ...] = ()
 
 
-class Media(Record):
+class _Media(Record):
     data_base64: str = ""
     mime_type: str = ""
     url: str = ""
-
-
-def is_more_than_text(turns: Sequence[Turn]) -> bool:
-    return any(turn.tools_called or turn.retrieval_context or _PLACEHOLDER.search(turn.content) for turn in turns)
-
-
-def messages_of(turns: Sequence[Turn], media: Mapping[str, Media]) -> list[dict[str, Any]]:
-    return [message for number, turn in enumerate(turns) for message in _messages(turn, str(number), media)]
-
-
-def _messages(turn: Turn, place: str, media: Mapping[str, Media]) -> Iterator[dict[str, Any]]:
-    if turn.retrieval_context:
-        passages = (f"[{number}] {text}" for number, text in enumerate(turn.retrieval_context, 1))
-        yield {"role": "retrieved", "content": parts_of("\n".join(passages), media)}
-    for number, call in enumerate(turn.tools_called):
-        call_id = f"{place}.{number}"
-        if call.reasoning:
-            yield {"type": "thinking", "thinking": call.reasoning}
-        yield {"type": "function_call", "call_id": call_id, "name": call.name, "arguments": call.input_parameters or {}}
-        if call.output is not None:
-            yield {"type": "function_call_output", "call_id": call_id, "output": call.output}
-    yield {"role": turn.role, "content": parts_of(turn.content, media)}
-
-
-def passages_of(texts: Sequence[Any], media: Mapping[str, Media]) -> list[Any]:
-    def passage(text: Any) -> Any:
-        if isinstance(text, str) and _PLACEHOLDER.search(text):
-            return {"type": "document", "source": {"type": "content", "content": parts_of(text, media)}}
-        return text
-
-    return list(map(passage, texts))
-
-
-def parts_of(text: str, media: Mapping[str, Media]) -> list[dict[str, Any]]:
-    parts: list[dict[str, Any]] = []
-    start = 0
-    for found in _PLACEHOLDER.finditer(text):
-        parts += [{"type": "text", "text": text[start : found.start()]}, _part(found[1], media.get(found[2], Media()))]
-        start = found.end()
-    return [part for part in (*parts, {"type": "text", "text": text[start:]}) if part.get("text") != ""]
-
-
-def _part(kind: str, media: Media) -> dict[str, Any]:
-    if kind == "PDF":
-        return {"type": "file", "file": {}}
-    if media.data_base64:
-        return {"type": "image", "data": media.data_base64, "mimeType": media.mime_type}
-    return {"type": "image", "image": media.url or None}
-
-
-_KIND = re.compile(r" [\[(]((Conversational ?|Arena |Multimodal )?(GEval|JevEval|DAG)|Agent Judge)[\])]$")
-_POSITIONAL = re.compile(r"(conversational_)?test_case_\d+")
-_TOP_KEYS = frozenset({"testRunData", "testCases", "conversationalTestCases", "testRunLink"})
 
 
 class _Metric(Record):
@@ -127,11 +78,11 @@ class _Case(Record):
     expected_output: str | None = None
     context: tuple[Any, ...] = ()
     retrieval_context: tuple[Any, ...] = ()
-    turns: tuple[Turn, ...] = ()
+    turns: tuple[_Turn, ...] = ()
     expected_tools: Any = None
     trace: Any = None
-    tools_called: tuple[ToolCall, ...] = ()
-    images_mapping: dict[str, Media] = Field(default_factory=dict)
+    tools_called: tuple[_ToolCall, ...] = ()
+    images_mapping: dict[str, _Media] = Field(default_factory=dict)
     completion_time: float | None = None
     token_cost: float | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
@@ -145,11 +96,13 @@ class _Run(Record):
     hyperparameters: dict[str, Any] = Field(default_factory=dict)
 
 
-def recognises(document: Any) -> bool:
+def recognises(file: ExportFile) -> bool:
+    document = file.document
     return isinstance(document, dict) and not _TOP_KEYS.isdisjoint(document)
 
 
-def read(document: Any, origin: Origin) -> Export:
+def read(file: ExportFile) -> Export:
+    document, origin = file.document, file.origin
     if _TOP_KEYS & document.keys() == {"testRunLink"}:
         raise InputError(
             f"{origin.name}: DeepEval sent this run to its website, and kept only the link here. "
@@ -219,20 +172,68 @@ def _item(case: _Case, names: dict[str, str], settings: dict[str, Any]) -> dict[
 
 
 def _logged(case: _Case) -> Iterator[tuple[str, list[Any]]]:
-    """The columns whose text is not all that the case has of them."""
+    """Yield the whole content of each column whose text is only a part of it."""
     media, turns = case.images_mapping, list(case.turns)
-    answer = Turn(role="assistant", content=case.actual_output or "", tools_called=case.tools_called)
+    answer = _Turn(role="assistant", content=case.actual_output or "", tools_called=case.tools_called)
     if turns and turns[-1].role == "assistant":
         answer = turns.pop()
     columns = {
-        "input": turns or [Turn(role="user", content=case.input or "")],
+        "input": turns or [_Turn(role="user", content=case.input or "")],
         "output": [answer],
-        "reference": [Turn(role="assistant", content=case.expected_output or "")],
+        "reference": [_Turn(role="assistant", content=case.expected_output or "")],
     }
-    yield from ((column, messages_of(own, media)) for column, own in columns.items() if is_more_than_text(own))
+    yield from ((column, _messages_of(own, media)) for column, own in columns.items() if _is_more_than_text(own))
     passages = case.retrieval_context or case.context
     if passages and "context" not in map(name_key, case.additional_metadata | case.metadata):
-        yield "context", passages_of(passages, media)
+        yield "context", _passages_of(passages, media)
+
+
+def _is_more_than_text(turns: Sequence[_Turn]) -> bool:
+    return any(turn.tools_called or turn.retrieval_context or _PLACEHOLDER.search(turn.content) for turn in turns)
+
+
+def _messages_of(turns: Sequence[_Turn], media: Mapping[str, _Media]) -> list[dict[str, Any]]:
+    return [message for number, turn in enumerate(turns) for message in _messages(turn, str(number), media)]
+
+
+def _messages(turn: _Turn, place: str, media: Mapping[str, _Media]) -> Iterator[dict[str, Any]]:
+    if turn.retrieval_context:
+        passages = (f"[{number}] {text}" for number, text in enumerate(turn.retrieval_context, 1))
+        yield {"role": "retrieved", "content": _parts_of("\n".join(passages), media)}
+    for number, call in enumerate(turn.tools_called):
+        call_id = f"{place}.{number}"
+        if call.reasoning:
+            yield {"type": "thinking", "thinking": call.reasoning}
+        yield {"type": "function_call", "call_id": call_id, "name": call.name, "arguments": call.input_parameters or {}}
+        if call.output is not None:
+            yield {"type": "function_call_output", "call_id": call_id, "output": call.output}
+    yield {"role": turn.role, "content": _parts_of(turn.content, media)}
+
+
+def _passages_of(texts: Sequence[Any], media: Mapping[str, _Media]) -> list[Any]:
+    def passage(text: Any) -> Any:
+        if isinstance(text, str) and _PLACEHOLDER.search(text):
+            return {"type": "document", "source": {"type": "content", "content": _parts_of(text, media)}}
+        return text
+
+    return list(map(passage, texts))
+
+
+def _parts_of(text: str, media: Mapping[str, _Media]) -> list[dict[str, Any]]:
+    parts: list[dict[str, Any]] = []
+    start = 0
+    for found in _PLACEHOLDER.finditer(text):
+        parts += [{"type": "text", "text": text[start : found.start()]}, _part(found[1], media.get(found[2], _Media()))]
+        start = found.end()
+    return [part for part in (*parts, {"type": "text", "text": text[start:]}) if part.get("text") != ""]
+
+
+def _part(kind: str, media: _Media) -> dict[str, Any]:
+    if kind == "PDF":
+        return {"type": "file", "file": {}}
+    if media.data_base64:
+        return {"type": "image", "data": media.data_base64, "mimeType": media.mime_type}
+    return {"type": "image", "image": media.url or None}
 
 
 def _unread(case: _Case) -> list[str]:
@@ -242,7 +243,7 @@ def _unread(case: _Case) -> list[str]:
 
 
 def _named(metrics: tuple[_Metric, ...]) -> list[tuple[str, _Metric]]:
-    """Without the "[GEval]" that DeepEval adds, and numbered where one metric was run twice."""
+    """Name each metric without the "[GEval]" that DeepEval adds, and number one that was run twice."""
     names = [_KIND.sub("", metric.name) for metric in metrics]
     return [
         (f"{name} {earlier + 1}" if (earlier := names[:position].count(name)) else name, metrics[position])
@@ -265,7 +266,7 @@ def _declare(export: Export, name: str, scored: list[ToolScore], thresholds: set
         if in_range:
             export.scales[name] = Declared(ZERO_TO_ONE, mark if mark is not None and 0 < mark <= 1 else None)
         return
-    # Verdicts, under which labels of true and 1 mean a pass, until --lower-is-better says otherwise.
+    # Its verdicts are used. Labels of true and 1 then mean a pass, unless the user says that lower is better.
     export.scales[name] = PASS_FAIL
     if in_range and _lower_is_better(scored):
         pass_at = mark if len(thresholds) == 1 and mark != 1 else None
@@ -275,6 +276,6 @@ def _declare(export: Export, name: str, scored: list[ToolScore], thresholds: set
 
 
 def _lower_is_better(scored: list[ToolScore]) -> bool:
-    """As on hallucination, toxicity and bias, whose threshold is the highest score that passes."""
+    """Return whether the threshold is the highest score that passes, as on hallucination, toxicity and bias."""
     with_verdicts = [each for each in scored if each.threshold is not None and each.passed is not None]
     return bool(with_verdicts) and all(each.passed == (each.score <= each.threshold) for each in with_verdicts)

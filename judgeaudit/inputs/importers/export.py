@@ -1,7 +1,6 @@
-"""What every importer gives: plain rows, for the readers of ordinary tables."""
+"""What every importer produces: plain rows, which the readers of ordinary tables then check."""
 
 import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, as_text, mend_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, Continuous, Scale
@@ -21,6 +21,8 @@ from judgeaudit.inputs.table_source import table_of
 OVERALL = "overall"
 _LIKE_AN_ID = re.compile(r"(^|_)(u?u?id|key|slug)$")
 _USERS_COLUMNS = ("system", "group", "case", "reference", "context")
+
+R = TypeVar("R", bound="Record")
 
 
 class Record(BaseModel):
@@ -37,11 +39,10 @@ class Record(BaseModel):
         return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
-R = TypeVar("R", bound=Record)
-
-
 @dataclass(frozen=True)
 class Origin:
+    """The file that an export came from, what it was given as, and how the user asked for it to be read."""
+
     name: str
     role: Role
     options: ReadOptions
@@ -57,7 +58,7 @@ class Origin:
             raise InputError(f"{where}: {what} {cause}. Export the file again.") from None
 
     def own_ids(self, fields: Sequence[Mapping[str, Any]], record: str, required: bool = False) -> list[str] | None:
-        """Each record's id among the user's own fields: `id`, or the one that --column names."""
+        """Return each record's id from the user's own fields: `id`, or the key that was mapped to it."""
         keyed = [
             {name_key(key): as_text(cell).strip() for key, cell in each.items() if cell is not None} for each in fields
         ]
@@ -70,11 +71,11 @@ class Origin:
         if not (named or required):
             return None
         keys = list(keyed[row := ids.index("")])
-        telling = [each for each in keys if are_distinct([own.get(each, "") for own in keyed])]
-        likely = [each for each in telling if _LIKE_AN_ID.search(each)]
-        how = f' (--column takes {self.role}.id, "=", and that key).'
+        distinct = [each for each in keys if are_distinct([own.get(each, "") for own in keyed])]
+        likely = [each for each in distinct if _LIKE_AN_ID.search(each)]
+        how = f" ({Option('columns')} takes {self.role}.id and that key, as a key=value pair)."
         if len(likely) == 1:
-            how = f", as in --column {shlex.quote(f'{self.role}.id={likely[0]}')}"
+            how = f", as in {Option('columns', {f'{self.role}.id': likely[0]})}"
         raise InputError(
             f'{self.name}, {record} {row + 1}: its data has no "{key}"; its keys are {quoted(keys, 12) or "none"}. '
             f"Name the one that identifies an item{how}"
@@ -82,6 +83,8 @@ class Origin:
 
 
 class ToolScore(NamedTuple):
+    """One judgment as another tool recorded it."""
+
     record: int
     """Its record's number in the file."""
     id: str
@@ -97,6 +100,8 @@ class ToolScore(NamedTuple):
 
 
 class Declared(NamedTuple):
+    """What a tool says about one criterion's scores."""
+
     scale: Scale
     pass_at: float | None = None
     higher_is_better: bool = True
@@ -108,6 +113,8 @@ ZERO_TO_ONE = Continuous(min=0, max=1)
 
 @dataclass
 class Export:
+    """The items, judgments and human labels in another tool's file."""
+
     origin: Origin
     tool: str
     record: str
@@ -119,20 +126,22 @@ class Export:
     labels: list[Row] = field(default_factory=list)
     scales: dict[str, Declared] = field(default_factory=dict)
     numbers: dict[str, Declared] = field(default_factory=dict)
-    """By criterion, what its numbers mean, where `scales` says to use its verdicts unless the labels are numbers."""
+    """What each criterion's numbers mean, where `scales` says to use its verdicts unless the labels are numbers."""
     graders: set[str] = field(default_factory=set)
     label_words: dict[str, Mapping[str, str]] = field(default_factory=dict)
     """By criterion, the tool's words for scores, which people may use in their labels too."""
     full_names: dict[str, str] = field(default_factory=dict)
-    """From each name that the tool gave a criterion to the shorter one that is used."""
+    """Maps each name that the tool gave a criterion to the shorter one that is used."""
     unread_controls: set[str] = field(default_factory=set)
-    """The kinds of human label that it holds, and that are no scores."""
+    """The kinds of human label in the file that cannot be read as scores."""
     notes: list[str] = field(default_factory=list)
     logged: dict[tuple[str, str], Any] = field(default_factory=dict)
-    """By id and column, the whole trace or the passages, as messages and parts. The row has only their text."""
+    """The whole trace or the passages as messages and parts, by id and column. The row has only their text."""
     draw: UnrecordedDraw | None = None
     question: str = ""
     """What the user must answer before its scores or labels can be read. Its items can be read without."""
+    is_by_third_party: bool = False
+    """Whether another package's importer read it. Its notes then go with every table that is made from it."""
 
     def note(self, text: str) -> None:
         self.notes.append(mend_surrogates(f"{self.origin.name}: {text}"))
@@ -152,7 +161,7 @@ class Export:
         return _RecordTable(**vars(replace(table, logged=logged, draw=self.draw)), record=self.record)
 
     def _logged_for(self, rows: list[Row], table: Table) -> dict[tuple[str, str], Any]:
-        """Under the ids as they were read, and only for the columns that --column has not replaced."""
+        """Return `logged` under the ids as they were read, without the columns that the user has mapped to others."""
         options = self.origin.options
         kept = [column for column in SHOWN_COLUMNS if options.source_column("items", column) == column]
         return {
@@ -173,7 +182,7 @@ class _RecordTable(Table):
 
 
 def item_row(known: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    """The user's own fields join what the tool knows, and may say which system, group or case an item is of."""
+    """Join the user's own fields to what the tool knows. They may give the item's system, group or case."""
     row = dict(known)
     for name, cell in own.items():
         key = name_key(name)

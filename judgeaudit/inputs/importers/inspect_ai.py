@@ -27,12 +27,12 @@ from judgeaudit.inputs.importers.export import (
     ZERO_TO_ONE,
     Declared,
     Export,
-    Origin,
     Record,
     ToolScore,
     by_criterion,
     item_row,
 )
+from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.limits import MAX_FILE_BYTES, check_expansion, check_size
 from judgeaudit.inputs.text import cannot_open
 
@@ -43,118 +43,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
+ORDER = 1
 # A run that was killed has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
 _DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, OSError)
-
-
-def read_eval_archive(path: Path) -> dict[str, Any] | None:
-    """None for another kind of archive, such as a workbook. Samples are unpacked one at a time, as they are used."""
-    header = None
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if header := next((name for name in _HEADERS if name in archive.namelist()), None):
-                check_size(path, MAX_FILE_BYTES)
-                check_expansion((member.file_size for member in archive.infolist()), path)
-                log = _member(archive, header)
-                return (
-                    {"eval": None, "plan": None} | (log if isinstance(log, dict) else {}) | {"samples": _samples(path)}
-                )
-    except _DAMAGE as error:
-        if header or path.suffix.lower() == ".eval":
-            raise _damaged(path, error) from None
-    if path.suffix.lower() == ".eval":
-        raise _damaged(path, "it has no header")
-    return None
-
-
-def _samples(path: Path) -> Iterator[Any]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            # A sample that was written again is listed twice; opening it by name gives the later one.
-            for name in dict.fromkeys(archive.namelist()):
-                if name.startswith("samples/") and name.endswith(".json"):
-                    yield _member(archive, name)
-    except _DAMAGE as error:
-        raise _damaged(path, error) from None
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> Any:
-    with archive.open(name) as member:
-        return json.loads(member.read(archive.getinfo(name).file_size))
-
-
-def _damaged(path: Path, cause: object) -> InputError:
-    if isinstance(cause, FileNotFoundError):
-        return cannot_open(path, cause)
-    return InputError(f"{path}: this cannot be read as an Inspect AI log ({str(cause)[:200]}). Copy it again.")
-
-
-ATTACHMENT = "attachment://"
-
-
-def logged_in(sample: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-    """The input's and the answer's messages, where their text alone is not all of them."""
-    attachments = sample.get("attachments") or {}
-    given, messages = _messages(sample.get("input")), _messages(sample.get("messages"))
-    own = _after_the_input(messages, given)
-    steps, prompt = own or _last_reply(sample), messages[: len(messages) - len(own)] if own else []
-    is_a_trace = any(map(_is_more_than_text, steps))
-    # A solver may have added the agent's instructions, or an image.
-    if prompt and (is_a_trace or any(map(_is_more_than_text, prompt))):
-        yield "input", _with_attachments(prompt, attachments)
-    elif any(map(_is_more_than_text, given)):
-        yield "input", _with_attachments(given, attachments)
-    if is_a_trace:
-        completion = (sample.get("output") or {}).get("completion")
-        yield "output", _ending_in(*(_with_attachments(each, attachments) for each in (steps, completion)))
-
-
-def _ending_in(steps: list[dict[str, Any]], completion: Any) -> list[dict[str, Any]]:
-    """An agent that submits its answer through a tool has it in no message."""
-    content = steps[-1].get("content") if steps[-1].get("role") == "assistant" else None
-    last_words = (
-        content
-        if isinstance(content, str)
-        else "\n".join(str(each.get("text")) for each in _messages(content) if each.get("text"))
-    )
-    return [*steps, {"role": "assistant", "content": completion}] if completion and completion != last_words else steps
-
-
-def has_unshown_reasoning(sample: Mapping[str, Any]) -> bool:
-    parts = (part for message in _last_reply(sample) for part in _messages(message.get("content")))
-    return any(part.get("type") == "reasoning" for part in parts)
-
-
-def _messages(given: Any) -> list[dict[str, Any]]:
-    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
-
-
-def _last_reply(sample: Mapping[str, Any]) -> list[dict[str, Any]]:
-    choices = _messages((sample.get("output") or {}).get("choices"))
-    return [{"role": "assistant"} | message for message in _messages([each.get("message") for each in choices[:1]])]
-
-
-def _after_the_input(messages: list[dict[str, Any]], given: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """From the model's first own turn. A solver may reword the input, but keeps the turns that it has."""
-    replies = [position for position, message in enumerate(messages) if message.get("role") == "assistant"]
-    own = replies[sum(message.get("role") == "assistant" for message in given) :]
-    return messages[own[0] :] if own else []
-
-
-def _is_more_than_text(message: dict[str, Any]) -> bool:
-    kinds = {str(part.get("type", "text")) for part in _messages(message.get("content"))}
-    return bool(message.get("tool_calls") or message.get("role") == "tool" or kinds - {"text", "reasoning"})
-
-
-def _with_attachments(value: Any, attachments: Mapping[str, str]) -> Any:
-    if isinstance(value, str) and value.startswith(ATTACHMENT):
-        return attachments.get(value.removeprefix(ATTACHMENT), value)
-    if isinstance(value, dict):
-        return {key: _with_attachments(each, attachments) for key, each in value.items()}
-    return [_with_attachments(each, attachments) for each in value] if isinstance(value, list) else value
-
-
+_ATTACHMENT = "attachment://"
 # Correct, partial, incorrect and no answer, with the values that Inspect's own metrics give them.
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
 
@@ -209,8 +102,8 @@ class _Sample(Record):
     def text(self, content: str | list[_Part]) -> str:
         if not isinstance(content, str):
             return "\n".join(self.text(part.text) for part in content if part.type == "text")
-        if content.startswith(ATTACHMENT):
-            return self.attachments.get(content.removeprefix(ATTACHMENT), content)
+        if content.startswith(_ATTACHMENT):
+            return self.attachments.get(content.removeprefix(_ATTACHMENT), content)
         return content
 
 
@@ -232,11 +125,13 @@ class _Log(Record):
     samples: Iterable[Any] = ()
 
 
-def recognises(document: Any) -> bool:
+def recognises(file: ExportFile) -> bool:
+    document = _log_in(file)
     return isinstance(document, dict) and "eval" in document and ("plan" in document or "samples" in document)
 
 
-def read(document: Any, origin: Origin) -> Export:
+def read(file: ExportFile) -> Export:
+    document, origin = _log_in(file), file.origin
     log, export = origin.parse(_Log, document), Export(origin, "Inspect AI", "sample")
     samples = [_resolved(origin.parse(_Sample, each, f"sample {n}"), each) for n, each in enumerate(log.samples, 1)]
     names = [sample.id for sample in samples]
@@ -270,10 +165,56 @@ def read(document: Any, origin: Origin) -> Export:
     return export
 
 
+def _log_in(file: ExportFile) -> Any:
+    return _read_eval_archive(file.path) if file.is_archive else file.document
+
+
+def _read_eval_archive(path: Path) -> dict[str, Any] | None:
+    """Return the log in an archive, or None for another kind of archive. Samples are unpacked as they are used."""
+    header = None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if header := next((name for name in _HEADERS if name in archive.namelist()), None):
+                check_size(path, MAX_FILE_BYTES)
+                check_expansion((member.file_size for member in archive.infolist()), path)
+                log = _member(archive, header)
+                return (
+                    {"eval": None, "plan": None} | (log if isinstance(log, dict) else {}) | {"samples": _samples(path)}
+                )
+    except _DAMAGE as error:
+        if header or path.suffix.lower() == ".eval":
+            raise _damaged(path, error) from None
+    if path.suffix.lower() == ".eval":
+        raise _damaged(path, "it has no header")
+    return None
+
+
+def _samples(path: Path) -> Iterator[Any]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that was written again is listed twice; opening it by name gives the later one.
+            for name in dict.fromkeys(archive.namelist()):
+                if name.startswith("samples/") and name.endswith(".json"):
+                    yield _member(archive, name)
+    except _DAMAGE as error:
+        raise _damaged(path, error) from None
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> Any:
+    with archive.open(name) as member:
+        return json.loads(member.read(archive.getinfo(name).file_size))
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    if isinstance(cause, FileNotFoundError):
+        return cannot_open(path, cause)
+    return InputError(f"{path}: this cannot be read as an Inspect AI log ({str(cause)[:200]}). Copy it again.")
+
+
 def _resolved(sample: _Sample, whole: dict[str, Any]) -> _Sample:
-    """With plain texts, so that its attachments, which hold the whole transcript, can be let go."""
-    sample._logged = dict(logged_in(whole))
-    sample._reasons_unshown = "output" not in sample._logged and has_unshown_reasoning(whole)
+    """Reduce a sample to plain texts, so that its attachments, which hold the whole transcript, can be freed."""
+    sample._logged = dict(_logged_in(whole))
+    sample._reasons_unshown = "output" not in sample._logged and _has_unshown_reasoning(whole)
     choices = sample.output.choices
     answer = sample.text(sample.output.completion or (choices[0].message.content if choices else ""))
     sample.output = _Output(completion=answer)
@@ -283,6 +224,68 @@ def _resolved(sample: _Sample, whole: dict[str, Any]) -> _Sample:
         sample.input = [_Message(role=each.role, content=sample.text(each.content)) for each in sample.input]
     sample.attachments = {}
     return sample
+
+
+def _logged_in(sample: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    """Yield the messages of the input and of the answer, where their text alone is not all of them."""
+    attachments = sample.get("attachments") or {}
+    given, messages = _messages(sample.get("input")), _messages(sample.get("messages"))
+    own = _after_the_input(messages, given)
+    steps, prompt = own or _last_reply(sample), messages[: len(messages) - len(own)] if own else []
+    is_a_trace = any(map(_is_more_than_text, steps))
+    # A solver may have added the agent's instructions, or an image.
+    if prompt and (is_a_trace or any(map(_is_more_than_text, prompt))):
+        yield "input", _with_attachments(prompt, attachments)
+    elif any(map(_is_more_than_text, given)):
+        yield "input", _with_attachments(given, attachments)
+    if is_a_trace:
+        completion = (sample.get("output") or {}).get("completion")
+        yield "output", _ending_in(*(_with_attachments(each, attachments) for each in (steps, completion)))
+
+
+def _ending_in(steps: list[dict[str, Any]], completion: Any) -> list[dict[str, Any]]:
+    """Add the completion as a last message if need be, since an answer submitted through a tool is in none."""
+    content = steps[-1].get("content") if steps[-1].get("role") == "assistant" else None
+    last_words = (
+        content
+        if isinstance(content, str)
+        else "\n".join(str(each.get("text")) for each in _messages(content) if each.get("text"))
+    )
+    return [*steps, {"role": "assistant", "content": completion}] if completion and completion != last_words else steps
+
+
+def _has_unshown_reasoning(sample: Mapping[str, Any]) -> bool:
+    parts = (part for message in _last_reply(sample) for part in _messages(message.get("content")))
+    return any(part.get("type") == "reasoning" for part in parts)
+
+
+def _messages(given: Any) -> list[dict[str, Any]]:
+    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+
+
+def _last_reply(sample: Mapping[str, Any]) -> list[dict[str, Any]]:
+    choices = _messages((sample.get("output") or {}).get("choices"))
+    return [{"role": "assistant"} | message for message in _messages([each.get("message") for each in choices[:1]])]
+
+
+def _after_the_input(messages: list[dict[str, Any]], given: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the messages from the model's first own turn. A solver may reword the input, but keeps its turns."""
+    replies = [position for position, message in enumerate(messages) if message.get("role") == "assistant"]
+    own = replies[sum(message.get("role") == "assistant" for message in given) :]
+    return messages[own[0] :] if own else []
+
+
+def _is_more_than_text(message: dict[str, Any]) -> bool:
+    kinds = {str(part.get("type", "text")) for part in _messages(message.get("content"))}
+    return bool(message.get("tool_calls") or message.get("role") == "tool" or kinds - {"text", "reasoning"})
+
+
+def _with_attachments(value: Any, attachments: Mapping[str, str]) -> Any:
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        return attachments.get(value.removeprefix(_ATTACHMENT), value)
+    if isinstance(value, dict):
+        return {key: _with_attachments(each, attachments) for key, each in value.items()}
+    return [_with_attachments(each, attachments) for each in value] if isinstance(value, list) else value
 
 
 def _item(sample: _Sample, item: str, name: str, spec: _Spec) -> dict[str, Any]:
@@ -304,7 +307,7 @@ def _original(score: _Score) -> _Grade:
 
 
 def _criteria(samples: list[_Sample]) -> dict[tuple[str, str | None], str]:
-    """The criterion for each scorer or, where a scorer gives a dict, for each of its keys."""
+    """Name the criterion for each scorer or, where a scorer gives a dict, for each of its keys."""
     keys: dict[str, dict[str, None]] = {}
     for sample in samples:
         for scorer, score in sample.scores.items():

@@ -8,9 +8,11 @@ from collections import Counter
 from typing import Any
 
 from judgeaudit.core.item import as_text
-from judgeaudit.inputs.importers.export import Export, Origin, Record, ToolScore
+from judgeaudit.inputs.importers.export import Export, Record, ToolScore
+from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 
+ORDER = 4
 _SIDES = {"left": "A", "right": "B"}
 _READ_CONTROLS = frozenset({"", "choices", "rating", "number", "pairwise", "textarea"})
 
@@ -20,7 +22,7 @@ class _Value(Record):
     rating: float | None = None
     number: float | None = None
     selected: str = ""
-    """Of a Pairwise control."""
+    """The side that was chosen in a Pairwise control."""
     text: Any = None
 
     @property
@@ -36,7 +38,9 @@ class _Region(Record):
     value: _Value = _Value()
 
 
-class _Work(Record):
+class _Annotation(Record):
+    """A person's annotation or a model's prediction, which have the same shape."""
+
     result: tuple[_Region, ...] = ()
     completed_by: Any = "human"
     was_cancelled: bool = False
@@ -46,12 +50,12 @@ class _Work(Record):
 
     @property
     def blind(self) -> bool:
-        """False where the annotation began as a prediction, whether or not it was then changed."""
+        """Return False if the annotation began as a prediction, whether or not it was then changed."""
         return self.parent_prediction is None and not any(each.origin.startswith("prediction") for each in self.result)
 
     @property
     def scores(self) -> dict[str, Any]:
-        """By control. Several values stay a list, which is on no scale."""
+        """Return the score from each control. Several values stay a list, which fits no scale."""
         given: dict[str, list[Any]] = {}
         for region in self.result:
             given.setdefault(region.from_name, []).extend(region.value.scores)
@@ -70,11 +74,12 @@ class _Work(Record):
 
 class _Task(Record):
     data: dict[str, Any]
-    annotations: tuple[_Work, ...] = ()
-    predictions: tuple[_Work | int, ...] = ()  # some exports give only their ids
+    annotations: tuple[_Annotation, ...] = ()
+    predictions: tuple[_Annotation | int, ...] = ()  # some exports give only their ids
 
 
-def recognises(document: Any) -> bool:
+def recognises(file: ExportFile) -> bool:
+    document = file.document
     first = document[0] if isinstance(document, list) and document else None
     return (
         isinstance(first, dict)
@@ -83,7 +88,8 @@ def recognises(document: Any) -> bool:
     )
 
 
-def read(document: Any, origin: Origin) -> Export:
+def read(file: ExportFile) -> Export:
+    document, origin = file.document, file.origin
     export = Export(origin, "Label Studio", "task")
     tasks = [origin.parse(_Task, each, f"task {n}") for n, each in enumerate(document, 1)]
     ids = origin.own_ids([task.data for task in tasks], export.record, required=True) or []
@@ -91,11 +97,15 @@ def read(document: Any, origin: Origin) -> Export:
         export.items.append(
             (number, {key: cell for key, cell in task.data.items() if key.casefold() != "id"} | {"id": item})
         )
-        export.labels += [(number, _label_row(item, work)) for work in _one_for_each_rater(task.annotations)]
-        export.unread_controls |= {each.type for work in task.annotations for each in work.result} - _READ_CONTROLS
+        export.labels += [
+            (number, _label_row(item, annotation)) for annotation in _one_for_each_rater(task.annotations)
+        ]
+        export.unread_controls |= {
+            each.type for annotation in task.annotations for each in annotation.result
+        } - _READ_CONTROLS
         repeats = Counter[str]()
         for each in task.predictions:
-            if isinstance(each, _Work):
+            if isinstance(each, _Annotation):
                 judge = each.model_version
                 repeats[judge] += 1
                 blank = ToolScore(number, item, "", explanation=each.remarks, judge=judge, repeat=repeats[judge])
@@ -103,13 +113,13 @@ def read(document: Any, origin: Origin) -> Export:
     return export
 
 
-def _one_for_each_rater(annotations: tuple[_Work, ...]) -> list[_Work]:
-    """The latest blind one or, failing that, the latest."""
+def _one_for_each_rater(annotations: tuple[_Annotation, ...]) -> list[_Annotation]:
+    """Keep each rater's latest blind annotation or, failing that, their latest."""
     done = [each for each in annotations if each.scores and not each.was_cancelled]
     return list({each.rater: each for each in sorted(done, key=lambda each: (each.blind, each.updated_at))}.values())
 
 
-def _label_row(item: str, work: _Work) -> dict[str, Any]:
-    history = {NOTE_COLUMN: work.remarks or None, BLIND_COLUMN: None if work.blind else "no"}
+def _label_row(item: str, annotation: _Annotation) -> dict[str, Any]:
+    history = {NOTE_COLUMN: annotation.remarks or None, BLIND_COLUMN: None if annotation.blind else "no"}
     known = {column: cell for column, cell in history.items() if cell}
-    return known | work.scores | {"id": item, "rater": work.rater}
+    return known | annotation.scores | {"id": item, "rater": annotation.rater}

@@ -1,11 +1,11 @@
-"""The JSON that `promptfoo eval -o` and `promptfoo export` write.
+"""Reads the JSON that `promptfoo eval -o` and `promptfoo export` write.
 
 - Assertions that share a name pass when all do, and their scores are averaged. With no labels the verdict is used.
 - Only some assertions mark a grader's error. The others are known by promptfoo's own messages.
 - An assertion of weight 0 always passes in promptfoo, so its score is used.
 - A system is named by its provider or its prompt, whichever differs; a prompt with no short label is numbered.
 - A thumb overwrites the test's verdict, so that is worked out again from the assertions.
-- A source of ids counts only if it tells all tests apart. With `--repeat`, an id gains `#` and the run.
+- A source of ids counts only if it tells all tests apart. A repeated test's id gains `#` and the run.
 """
 
 import re
@@ -28,8 +28,10 @@ from judgeaudit.inputs.importers.export import (
     by_criterion,
     item_row,
 )
+from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.ratings import BLIND_COLUMN
 
+ORDER = 2
 _LONGEST_LABEL = 40
 _GRADER_ERROR = re.compile(
     "|".join(
@@ -79,7 +81,7 @@ class _Grading(Record):
 
     @property
     def failed(self) -> bool:
-        """Only some kinds of assertion mark a grader's error. The others give its message as the reason."""
+        """Return whether the grader failed. Only some assertions mark that; others give its message as the reason."""
         if self.metadata.grader_error or any(part.failed for part in self.component_results):
             return True
         return self.asked.type != "human" and not self.component_results and bool(_GRADER_ERROR.match(self.reason))
@@ -120,12 +122,14 @@ class _Result(Record):
     cost: float | None = None
 
 
-def recognises(document: Any) -> bool:
+def recognises(file: ExportFile) -> bool:
+    document = file.document
     summary = document.get("results") if isinstance(document, dict) else None
     return isinstance(summary, dict) and isinstance(summary.get("results"), list)
 
 
-def read(document: Any, origin: Origin) -> Export:
+def read(file: ExportFile) -> Export:
+    document, origin = file.document, file.origin
     export = Export(origin, "promptfoo", "result")
     results = [origin.parse(_Result, each, f"result {n}") for n, each in enumerate(document["results"]["results"], 1)]
     systems, tests = _systems(results), _tests(results, origin)
@@ -182,7 +186,7 @@ def _item(result: _Result, names: dict[str, str]) -> dict[str, Any]:
 
 
 def _provider_name(provider: Any) -> str:
-    """Never its config, which may hold a key."""
+    """Return a provider's name, and never its config, which may hold a key."""
     if isinstance(provider, dict):
         provider = provider.get("text") or provider
     if isinstance(provider, dict):
@@ -191,7 +195,7 @@ def _provider_name(provider: Any) -> str:
 
 
 def _systems(results: list[_Result]) -> dict[int, str]:
-    """A name for each column of promptfoo's table, from as much of its provider and prompt as tells it apart."""
+    """Name each column of promptfoo's table, by as much of its provider and prompt as tells it apart."""
     columns = dict(
         sorted({each.prompt_idx: (_provider_name(each.provider), each.prompt.label) for each in results}.items())
     )
@@ -210,7 +214,7 @@ def _systems(results: list[_Result]) -> dict[int, str]:
 
 
 def _tests(results: list[_Result], origin: Origin) -> dict[int, tuple[str, str]]:
-    """Each test's name and case. `--repeat` writes a test several times over, with nothing to say that it is one."""
+    """Return each test's name and case. promptfoo writes a repeated test several times, and does not mark it."""
     tests = dict(sorted({each.test_idx: each.test_case for each in results}.items()))
     contents = {index: ascii((test.description, test.vars, test.metadata)) for index, test in tests.items()}
     distinct = {contents[index]: test for index, test in tests.items()}
@@ -226,12 +230,12 @@ def _tests(results: list[_Result], origin: Origin) -> dict[int, tuple[str, str]]
 
 
 def _criterion(assertion: _Assertion) -> str:
-    """Empty for a set with no name of its own, whose members are listed after it."""
+    """Return an assertion's criterion. It is empty for an unnamed set, whose members are listed after it."""
     return assertion.metric or ("" if assertion.type == "assert-set" else assertion.type)
 
 
 def _judgments(blank: ToolScore, parts: list[_Grading]) -> list[ToolScore]:
-    """Assertions that share a name are one criterion, which passes when they all do."""
+    """Return a judgment for each criterion. Assertions that share a name are one, which passes when they all do."""
     named: dict[str, list[_Grading]] = {}
     for part in parts:
         if name := _criterion(part.asked):

@@ -1,8 +1,8 @@
-"""Turns an export's judgments into scores that can meet the human labels."""
+"""Turns an export's judgments into scores that can be compared with the human labels."""
 
-import shlex
 from dataclasses import replace
 
+from judgeaudit.advice import Option
 from judgeaudit.core.direction import with_faults
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
@@ -29,7 +29,7 @@ from judgeaudit.inputs.table import Table, quoted
 def scores_of(
     export: Export, given: list[Table], rubric: Rubric | None, scale: str | None
 ) -> tuple[Scores, list[Table]]:
-    """The scores, and the tables of labels to read against them: those given, or else the export's own."""
+    """Return the scores, and the tables of labels to compare them with: those given, or else the export's own."""
     export.require_answers()
     if not export.judgments:
         raise InputError(
@@ -59,29 +59,34 @@ def scores_of(
         export.note("its own human labels are on other criteria, and were left out.")
         labels = []
     elif own and export.draw is None:
-        export.note("its own human labels are used. Unless they were chosen at random, give --label-design handpicked.")
+        export.note(
+            "its own human labels are used. Unless they were chosen at random, "
+            f"give {Option('label_design', 'handpicked')}."
+        )
     items = items_of(export.table(export.items, "items"))
     return Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes), words=read.words), labels
 
 
 def _note_directions(export: Export, rubric: Rubric) -> None:
-    """Labels keep the meaning that they had: it is for the user to say that true marks the fault."""
+    """Note each criterion on which lower is better. Only the user can say that a label of true marks the fault."""
     for name in export.numbers:
         criterion = rubric.find(mend_surrogates(name))
         if criterion is None or not criterion.higher_is_better:
             continue
-        flag = f"--lower-is-better {shlex.quote(criterion.name)}"
+        option = Option("lower_is_better", [criterion.name])
         if criterion.scale.numeric:
-            export.note(f'lower is better on "{name}", but --rubric takes higher to be. To mend that, give {flag}')
+            export.note(
+                f'lower is better on "{name}", but the rubric says that higher is. To correct that, give {option}'
+            )
         else:
             export.note(
                 f'lower is better on "{name}", so its verdicts are used, and a label of true, yes or 1 is read as a '
-                f"pass. If those mark the fault, give {flag}"
+                f"pass. If those mark the fault, give {option}"
             )
 
 
 def _with_short_names(table: Table, short_names: dict[str, str]) -> Table:
-    """Labels may name a criterion as the tool does, in full."""
+    """Shorten the names of criteria in a table of labels, which may give them in full as the tool does."""
     columns = {name_key(short_names.get(name, name)): cells for name, cells in table.columns.items()}
     if short_names and "criterion" in columns:
         columns["criterion"] = [short_names.get(name_key(name), name) for name in table.texts("criterion")]
@@ -89,7 +94,7 @@ def _with_short_names(table: Table, short_names: dict[str, str]) -> Table:
 
 
 def _in_tools_words(table: Table, export: Export) -> Table:
-    """--label and --missing come first."""
+    """Translate labels that use the tool's words for scores. The user's own words and markers apply first."""
     columns, options = dict(table.columns), export.origin.options
     for criterion, words in export.label_words.items():
         key = name_key(criterion)
@@ -124,7 +129,7 @@ def _judged(export: Export, labels: list[Table], rubric: Rubric | None) -> dict[
 
 
 def _labels_on(export: Export, tables: list[Table], criterion: str, alone: bool) -> list[str]:
-    """A bare `score` column is about a criterion that stands `alone`."""
+    """Return the labels on one criterion. A bare `score` column counts only if the criterion stands `alone`."""
     key, options, found = name_key(criterion), export.origin.options, list[str]()
     for table in tables:
         if "criterion" in table.columns:
@@ -152,14 +157,16 @@ def _rubric(export: Export, judged: dict[str, list[ToolScore]], labels: list[Tab
             if theirs or scale:
                 raise
             unknown.append(error)
-            export.note(f'the scale of "{name}" is unknown. To include it, give --scale or --rubric.')
+            export.note(
+                f'the scale of "{name}" is unknown. To include it, give {Option("scale")} or {Option("rubric")}.'
+            )
     if not criteria:
         raise unknown[0]
     return Rubric(name=export.tool, criteria=tuple({name_key(each.name): each for each in criteria}.values()))
 
 
 def _declared(export: Export, name: str, judgments: list[ToolScore], labels: list[str]) -> Declared | None:
-    """Where a tool gives both a number and a verdict, the labels choose between them."""
+    """Return a criterion's scale. Where a tool gives both a number and a verdict, the labels choose between them."""
     declared = PASS_FAIL if judgments is export.overall else export.scales.get(name)
     scored = [each for each in judgments if each.status == "ok"]
     labels = [label for label in labels if name_key(label) not in UNDECIDED]

@@ -1,14 +1,22 @@
-"""Anthropic's Messages API."""
+"""The backend for Anthropic's Messages API."""
 
 from typing import Any
 
-from judgeaudit.judging.backends.base import Options
+from judgeaudit.judging.backends.base import (
+    NO_ROOM_FOR_A_REPLY,
+    REFUSED,
+    TRUNCATED,
+    Options,
+    Usage,
+    completion,
+    token_count,
+)
 from judgeaudit.judging.backends.endpoint import Endpoint, Service
-from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion, text_of_blocks, token_count
+from judgeaudit.judging.backends.http import HttpBackend, text_of_blocks
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
-MAX_TOKENS = 8192
+_DEFAULT_MAX_TOKENS = 8192
 """The API requires a cap, and thinking counts against it."""
 
 _ANTHROPIC = Service("https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", hosted=True)
@@ -17,8 +25,8 @@ _SYSTEM_ROLES = ("system", "developer")
 _FAILURES = {
     "end_turn": None,
     "max_tokens": TRUNCATED,
-    "refusal": ("refused", "The model declined to judge this item."),
-    "model_context_window_exceeded": ("too_long", "The prompt leaves no room for a reply in the model's context."),
+    "refusal": REFUSED,
+    "model_context_window_exceeded": NO_ROOM_FOR_A_REPLY,
     "schema_enforcement_failed": ("error", "The server could not hold the reply to the schema."),
 }
 
@@ -38,7 +46,7 @@ class Anthropic(HttpBackend):
         self.may_be_ollama = not _ANTHROPIC.is_home(options)
 
     def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
-        body: dict[str, Any] = {"model": self.setup.model, "max_tokens": MAX_TOKENS, **self.setup.settings}
+        body: dict[str, Any] = {"model": self.setup.model, "max_tokens": _DEFAULT_MAX_TOKENS, **self.setup.settings}
         system = "\n\n".join(each["content"] for each in messages if each["role"] in _SYSTEM_ROLES)
         turns = [each for each in messages if each["role"] not in _SYSTEM_ROLES]
         # The API needs a turn, so a prompt that is all system message becomes one.

@@ -1,82 +1,105 @@
 """What every backend provides, and the errors by which it tells the runner what to do next."""
 
+import asyncio
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import Item, mend_surrogates
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
+from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.prompt import Call
-from judgeaudit.store.records import Attempt, Setup
+from judgeaudit.store.records import Attempt, Setup, digest
 
+T = TypeVar("T")
+
+USUAL_TIMEOUT = 600.0
 MAX_REPLY_BYTES = 10**7
-"""Of a whole response, once it is decompressed. A model's longest reply is a small part of this."""
+"""The limit on a whole response, once it is decompressed. A model's longest reply is a small part of this."""
 MAX_BYTES_WITH_LOGPROBS = 10 * MAX_REPLY_BYTES
-"""They add a few kilobytes to each token, those of a model's thoughts included."""
+"""Log-probabilities add a few kilobytes to each token, including the tokens of a model's reasoning."""
 
+# The causes of failures are stored in run files, so they name settings in words that suit both interfaces.
+TRUNCATED = "truncated", "The reply was cut short. Raise max_tokens, or the model's context size."
+"""A truncated reply is a failure even if it parses, since 10 may have been cut to 1."""
+REFUSED = "refused", "The model declined to judge this item."
+NO_ROOM_FOR_A_REPLY = "too_long", "The prompt leaves no room for a reply in the model's context."
 
-def too_large(limit: int) -> Attempt:
-    return Attempt("error", f"The reply is past the limit of {limit / 1e6:.0f} MB.", retryable=True)
-
-
-TOO_LARGE = too_large(MAX_REPLY_BYTES)
+# A path segment that looks like a key: a usual prefix, a UUID, or a long unbroken run with a digit.
+_KEYLIKE = re.compile(r"^(sk|key|token|secret)[-_].{6}|^[0-9a-f-]{36}$|(?=[a-z]*\d)[a-z\d]{16}|[a-z]{24}", re.I)
 
 
 @dataclass(frozen=True)
 class Options:
+    """The user's options that a backend needs."""
+
     base_url: str | None = None
     temperature: float | None = None
     max_tokens: int | None = None
     offline: bool = False
-    """No call will be made, so no key is needed."""
+    """Whether no call will be made, so that no key is needed."""
     params: dict[str, Any] = field(default_factory=dict)
     timeout: float | None = None
-    """Seconds for one whole call. None is the backend's default."""
+    """The time limit of one whole call, in seconds. None is the backend's default."""
 
     @property
     def settings(self) -> dict[str, float]:
-        """Only those that the user gave: some models refuse a setting even at its default."""
+        """Return only the settings that the user gave, since some models refuse one even at its default."""
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens}
         return {name: value for name, value in given.items() if value is not None}
 
 
 class TryAgain(Exception):
-    """The request failed in a way that a retry can mend."""
+    """The request failed in a way that a retry can mend.
+
+    `wait` is the pause in seconds that the server asked for. `throttled` says that the run as a whole is too fast.
+    """
 
     def __init__(self, cause: str, wait: float | None = None, throttled: bool = False) -> None:
         super().__init__(cause)
         self.wait = wait
         self.throttled = throttled
-        """The server says that the run as a whole is too fast."""
 
 
 class TimedOut(TryAgain):
-    """The provider may bill such a call, so it is not retried as often as others."""
+    """A call ran out of time. The provider may still bill it, so it is retried less often than others."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(f"No whole reply came within {seconds:g} s. If the judge is just slow, raise --timeout.")
+        super().__init__(f"No whole reply came within {seconds:g} s. If the judge is slow, raise the timeout.")
 
 
 class MayRefuseAll(RunStopped):
-    """The server turned one call away, in words that may hold for every call. Other items show whether they do."""
+    """The server refused one call for a reason that may hold for all of them. Other items will show if it does."""
 
-    def __init__(self, mend: str, said: str, is_explicit: bool) -> None:
-        super().__init__(f"{mend} {said}")
+    def __init__(self, remedy: str, said: str, is_explicit: bool) -> None:
+        super().__init__(f"{remedy} {said}")
         self.attempt = Attempt("error", said, retryable=True)
-        """What is stored, if the run goes on."""
+        """The failed judgment that is stored if the run goes on."""
         self.is_explicit = is_explicit
-        """The words leave no doubt that it is the request, and not the item."""
+        """Whether the server's words leave no doubt that the fault is in the request, and not in the item."""
 
 
 class Unreachable(Exception):
     """No connection could be made."""
 
 
+class CancelledItself(Exception):
+    """Code that was run by `in_own_task` cancelled that task."""
+
+
 class Backend(ABC):
+    """Makes the runner's calls to one judge. Only built-in backends subclass it; plugins subclass ModelClient."""
+
     setup: Setup
     why_no_probabilities = ""
-    """Set where it is known, before any call, that this judge gives none."""
+    """Why this judge gives no probabilities, where that is known before any call."""
+
+    @abstractmethod
+    def __init__(self, model: str, options: Options) -> None: ...
 
     @abstractmethod
     async def ask(self, call: Call) -> Attempt:
@@ -86,31 +109,104 @@ class Backend(ABC):
         """
 
     def check_params(self) -> None:
-        """Raises InputError if the user's request fields cannot be sent as they are."""
+        """Raise InputError if the user's request fields cannot be sent as they are."""
         return None
 
     def ask_for_probabilities(self) -> None:
-        """From now on, a reply comes with its `logprobs` where they can be had."""
+        """Ask for log-probabilities with every later reply, where the server can give them."""
         self.setup = self.setup.model_copy(update={"probabilities": True})
         self.check_params()
 
     @property
     def withholds_probabilities(self) -> bool:
-        """Whether the calls so far show that the server refuses or ignores the request for them."""
+        """Return whether the calls so far show that the server refuses or ignores requests for probabilities."""
         return False
 
     @property
     def refusal_of_probabilities(self) -> str:
-        """What the server said, if it refuses."""
+        """Return what the server said when it refused to give probabilities, if it did."""
         return ""
 
     def objection(self, item: Item, rubric: Rubric) -> str | None:
-        """Why this judge cannot be given the item, with the mend."""
+        """Return why this judge cannot be given the item, and what to do about it, or None if it can."""
         return None
 
     async def check_takes_images(self) -> None:
-        """Raises InputError if the model is known to take none. It makes no call to the model."""
+        """Raise InputError if the model is known to take no images. This makes no call to the model."""
         return None
 
     async def close(self) -> None:
         return None
+
+
+class Usage(NamedTuple):
+    """Token counts as a server gave them. `cached` and `cache_write` are parts of `input`."""
+
+    input: object
+    output: object
+    cached: object = None
+    cache_write: object = None
+
+
+def completion(reply: object, finish: object, model: object, usage: Usage, failure: tuple[str, str] | None) -> Attempt:
+    """Build an attempt from a response's parts. `failure` is a status and its cause."""
+    text = _text(reply)
+    if not (failure or text or finish):
+        failure = "error", "The server sent no text, and no reason for stopping."
+    if not (failure or text):
+        failure = "unparsed", f"{EMPTY}. If the model reasons first, raise max_tokens."
+    if usage.input == 0 and not usage.output:  # no call is free of tokens, so zeros stand for "not counted"
+        usage = Usage(None, None)
+    status, why = failure or ("ok", "")
+    return Attempt(
+        status,
+        mend_surrogates(why),
+        retryable=status == "error",
+        reply=text,
+        finish_reason=_text(finish),
+        served_model=_text(model),
+        input_tokens=token_count(usage.input),
+        cached_tokens=token_count(usage.cached),
+        cache_write_tokens=token_count(usage.cache_write),
+        output_tokens=token_count(usage.output),
+    )
+
+
+def token_count(value: object) -> int | None:
+    if isinstance(value, float | str):  # as a gateway or a data frame may write a count
+        number = parse_number(str(value))
+        value = int(number) if number is not None and number.is_integer() else None
+    return value if isinstance(value, int) and 0 <= value < 2**63 else None
+
+
+def _text(value: object) -> str | None:
+    return mend_surrogates(value) if isinstance(value, str) else None
+
+
+def too_large(limit: int = MAX_REPLY_BYTES) -> Attempt:
+    return Attempt("error", f"The reply is past the limit of {limit / 1e6:.0f} MB.", retryable=True)
+
+
+async def in_own_task(work: Coroutine[Any, Any, T], seconds: float | None) -> T:
+    """Run a user's or a plugin's code so that it holds up no worker, even if it cancels itself or won't be cancelled.
+
+    Raises TimedOut or CancelledItself.
+    """
+    task = asyncio.create_task(work)
+    try:
+        finished, _ = await asyncio.wait([task], timeout=seconds)
+    finally:
+        task.cancel()
+    if not finished:
+        raise TimedOut(seconds or 0)
+    if task.cancelled():
+        raise CancelledItself
+    return task.result()
+
+
+def keylike_segments(segments: Iterable[str]) -> dict[str, str]:
+    """Map each segment of a URL's path that looks like a key to the text that is stored in its place.
+
+    Such a segment may instead name a deployment, so a hash of it still tells two addresses apart.
+    """
+    return {each: f"[hidden-{digest(each)[:6]}]" for each in segments if _KEYLIKE.search(each)}

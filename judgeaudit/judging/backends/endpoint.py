@@ -1,12 +1,11 @@
-"""One URL that takes JSON, with the credentials that must never be stored or shown."""
+"""Posts JSON to one URL, with credentials that must never be stored or shown."""
 
 import asyncio
 import base64
 import json
 import os
-import re
 import urllib.request
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 from urllib.parse import quote
@@ -15,45 +14,14 @@ import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
+from judgeaudit.advice import Option
+from judgeaudit.core.redaction import Redactor
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, Options, TimedOut, TryAgain, Unreachable
-from judgeaudit.store.records import digest
+from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, Options, TimedOut, TryAgain, Unreachable, keylike_segments
 
-HIDDEN = "[hidden]"
-SHORTEST_KEY = 8
-"""Shorter keys are placeholders, such as "none", and to hide those would alter real replies."""
-
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)S?(_|$)", re.I)
-
-
-class Redactor:
-    """Finds a secret as it is, JSON-escaped (also within JSON), and URL-encoded."""
-
-    def __init__(self, secrets: Iterable[str], shortest: int = SHORTEST_KEY) -> None:
-        longest_first = sorted({each for each in secrets if len(each) >= shortest}, key=len, reverse=True)
-        patterns = ["".join(map(_spellings, secret)) for secret in longest_first]
-        self._pattern = re.compile("|".join(patterns)) if patterns else None
-
-    def __call__(self, text: str) -> str:
-        return self._pattern.sub(HIDDEN, text) if self._pattern else text
-
-
-def environment_secrets() -> list[str]:
-    return [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-
-
-def _spellings(character: str) -> str:
-    literal = re.escape(character) if character.isalnum() else rf"\\{{0,3}}{re.escape(character)}"
-    percent = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode(errors="replace"))
-    return rf"(?:{literal}|(?i:\\{{1,2}}u{ord(character):04x}|{percent}))"
-
-
-USUAL_TIMEOUT = 600.0
 _TIMEOUTS = {"timeout": {"connect": 10.0}}
 _SLICE_BYTES = 64
-"""Of compressed data. A decoder unpacks all that it is given at once, before the size can be checked."""
-# A path segment that looks like a key: a usual prefix, a UUID, or a long unbroken run with a digit.
-_KEYLIKE = re.compile(r"^(sk|key|token|secret)[-_].{6}|^[0-9a-f-]{36}$|(?=[a-z]*\d)[a-z\d]{16}|[a-z]{24}", re.I)
+"""Compressed data is decoded in slices of this size, since a decoder unpacks all that it is given at once."""
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -61,7 +29,7 @@ class TooLarge(Exception):
     """The response is past the limit on its size."""
 
 
-class Reply(NamedTuple):
+class _Response(NamedTuple):
     status: int
     headers: httpx.Headers
     text: str
@@ -75,27 +43,29 @@ class Service:
     key_variable: str
     address_variable: str = ""
     hosted: bool = False
-    """Its home answers no call without a key."""
+    """Whether the provider's own address refuses calls without a key."""
 
     def address(self, options: Options) -> str:
         return options.base_url or os.environ.get(self.address_variable) or self.home
 
     def is_home(self, options: Options) -> bool:
-        """Regional hosts, such as eu.api.openai.com, are the provider too."""
+        """Return whether calls go to the provider itself, or to one of its regional hosts such as eu.api.openai.com."""
         host = parse_url(self.address(options)).host.rstrip(".")
         return f".{host}".endswith(f".{parse_url(self.home).host}")
 
     def key(self, options: Options) -> str:
         key = os.environ.get(self.key_variable, "").strip()
         if not (key or options.offline) and self.hosted and self.is_home(options):
-            raise InputError(f"{self.key_variable} is not set. Set it, or give --base-url for your own server.")
+            raise InputError(
+                f"{self.key_variable} is not set. Set it, or give {Option('base_url')} for your own server."
+            )
         return key
 
 
 class Endpoint:
-    """Requests go straight to the transport, which follows no redirect.
+    """One route of a server. Requests go straight to the transport, which follows no redirect.
 
-    httpx's client would cost more CPU than all else in a call.
+    httpx's client would cost more CPU than everything else in a call.
     """
 
     def __init__(
@@ -117,37 +87,36 @@ class Endpoint:
             self._headers["authorization"] = f"Basic {login}"
         in_query = [value or name for name, value in base.params.multi_items() if name != "api-version"]
         secrets = [key, login, base.password or base.username, *in_query]
-        # A keylike segment may instead name a deployment, so its hash still tells two addresses apart.
         segments = Redactor(secrets)(root).split("/")
-        in_path = {each: f"[hidden-{digest(each)[:6]}]" for each in segments if _KEYLIKE.search(each)}
+        in_path = keylike_segments(segments)
         shown = "/".join(in_path.get(each, each) for each in segments)
         self.address = f"{base.scheme}://{base.netloc.decode()}{shown}{route}"
         self.hide = Redactor([*secrets, *in_path])
-        self.hide_in_error = Redactor([*secrets, *in_path], shortest=3)
+        self.hide_in_error = Redactor([*secrets, *in_path], for_errors=True)
         try:
             # The runner bounds the calls in flight, so the pool need not.
             self._transport = AiohttpTransport(limits=httpx.Limits(max_connections=None), proxy=_proxy(base))
         except OSError as error:
             raise InputError(f"The certificates cannot be loaded ({error}). Check SSL_CERT_FILE.") from None
 
-    async def post(self, body: dict[str, Any], seconds: float, limit: int = MAX_REPLY_BYTES) -> Reply:
-        """`seconds` cover the whole call, so a server that sends a byte now and then cannot hold it for ever."""
+    async def post(self, body: dict[str, Any], seconds: float, limit: int = MAX_REPLY_BYTES) -> _Response:
+        """Post a body. `seconds` limits the whole call, so a server that trickles bytes cannot hold it for ever."""
         return await self._send(self._url, body, seconds, limit)
 
-    async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> Reply:
-        """Another route of the same server. With no body, it is a GET."""
+    async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> _Response:
+        """Call another route of the same server. With no body, the request is a GET."""
         return await self._send(self._url.copy_with(path=quote(self._root + route, safe="/:@=,+")), body, seconds)
 
     async def _send(
         self, url: httpx.URL, body: dict[str, Any] | None, seconds: float, limit: int = MAX_REPLY_BYTES
-    ) -> Reply:
+    ) -> _Response:
         try:
             async with asyncio.timeout(seconds):
                 return await self._exchange(url, body, limit)
         except TimeoutError:
             raise TimedOut(seconds) from None
 
-    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, limit: int) -> Reply:
+    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, limit: int) -> _Response:
         method, content = ("GET", b"") if body is None else ("POST", _encode(body).encode(errors="replace"))
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
         request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
@@ -168,10 +137,13 @@ class Endpoint:
             if isinstance(error, httpx.ConnectTimeout | httpx.ProxyError):
                 raise self._unreachable(type(error).__name__) from None
             raise TryAgain(f"The connection failed ({type(cause or error).__name__}).") from None
-        return Reply(response.status_code, response.headers, content.decode(errors="replace"))
+        return _Response(response.status_code, response.headers, content.decode(errors="replace"))
 
     def _unreachable(self, cause: str) -> Unreachable:
-        return Unreachable(f"{self.address} cannot be reached ({cause}). Check that the server runs, and --base-url.")
+        return Unreachable(
+            f"{self.address} cannot be reached ({cause}). Check that the server is running, and check "
+            f"{Option('base_url')}."
+        )
 
     async def close(self) -> None:
         await self._transport.aclose()
@@ -207,11 +179,13 @@ def parse_url(base_url: str) -> httpx.URL:
             return url
     except (httpx.InvalidURL, ValueError):
         pass
-    raise InputError("The server's address is not a URL. Give --base-url one such as http://localhost:8000/v1.")
+    raise InputError(
+        f"The server's address is not a URL. Give {Option('base_url')} one such as http://localhost:8000/v1."
+    )
 
 
 def _root(path: str, route: str) -> str:
-    """The user's path may already end in the route, or in the /v1 with which it starts."""
+    """Return the part of the path before the route. The user's path may already end in the route or in its /v1."""
     path = path.rstrip("/").removesuffix(route)
     return path.removesuffix("/v1") if route.startswith("/v1/") else path
 

@@ -12,10 +12,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, mend_surrogates
+from judgeaudit.core.redaction import Redactor, describe_error, environment_secrets
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, Backend, Options, TimedOut
-from judgeaudit.judging.backends.endpoint import Redactor, environment_secrets
+from judgeaudit.judging.backends.base import (
+    MAX_REPLY_BYTES,
+    Backend,
+    CancelledItself,
+    Options,
+    TimedOut,
+    in_own_task,
+    too_large,
+)
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call, messages_of
 from judgeaudit.store.records import Attempt, Setup, digest
 
@@ -23,7 +32,7 @@ _LOADED: dict[int, tuple[object, str]] = {}
 """Each function's source hash as first seen, since editing a file does not change code already imported."""
 
 
-class AttributeView(dict[str, Any]):
+class _AttributeView(dict[str, Any]):
     """A dict whose keys are also attributes."""
 
     def __getattr__(self, name: str) -> Any:
@@ -33,7 +42,7 @@ class AttributeView(dict[str, Any]):
             raise AttributeError(f'there is no "{name}", only {", ".join(self)}') from None
 
 
-class ItemRecord(AttributeView):
+class _ItemRecord(_AttributeView):
     def __missing__(self, name: str) -> None:
         if name not in ITEM_COLUMNS:
             raise KeyError(name)
@@ -45,11 +54,12 @@ class Function(Backend):
     def __init__(self, target: str, options: Options) -> None:
         if options.base_url or options.settings or options.params:
             raise InputError(
-                "--base-url, --temperature, --max-tokens and --param do not reach a python: judge. Drop them."
+                f"{Option('base_url')}, {Option('temperature')}, {Option('max_tokens')} and {Option('params')} "
+                "do not reach a python: judge. Leave them out."
             )
         module, _, name = target.rpartition(":")
         if not (module and name):
-            raise InputError("--judge: name a module and a function in it, as in python:my_judge:judge.")
+            raise InputError(f"{Option('judge')}: name a module and a function in it, as in python:my_judge:judge.")
         self._function = _load(module, name)
         _, source_hash = _LOADED.setdefault(id(self._function), (self._function, _source_hash(module, name)))
         self._timeout = options.timeout
@@ -63,19 +73,13 @@ class Function(Backend):
         )
 
     async def ask(self, call: Call) -> Attempt:
-        # A task of its own, so that a function which cancels itself, or won't be cancelled, holds up no worker.
-        task = asyncio.create_task(self._attempt(call))
         try:
-            finished, _ = await asyncio.wait([task], timeout=self._timeout)
-        finally:
-            task.cancel()
-        if not finished:
+            attempt = await in_own_task(self._attempt(call), self._timeout)
+        except TimedOut as error:
             # Not retried at once: a thread cannot be stopped, and may still be at work on this call.
-            attempt = Attempt("error", str(TimedOut(self._timeout or 0)), retryable=True)
-        elif task.cancelled():
+            attempt = Attempt("error", str(error), retryable=True)
+        except CancelledItself:
             attempt = Attempt("error", "The function cancelled its own task.", retryable=True)
-        else:
-            attempt = task.result()
         return attempt._replace(output_mode="function")
 
     async def _attempt(self, call: Call) -> Attempt:
@@ -87,9 +91,9 @@ class Function(Backend):
                 result = await _in_thread(self._function, *arguments)
             reply = _reply(await result if inspect.isawaitable(result) else result)
         except (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup) as error:
-            return Attempt("error", f"The function raised {_described(error)}", retryable=True)
+            return Attempt("error", f"The function raised {describe_error(error)}", retryable=True)
         if len(reply.encode(errors="replace")) > MAX_REPLY_BYTES:
-            return TOO_LARGE
+            return too_large()
         return Attempt("ok", reply=mend_surrogates(self._hide(reply)))
 
 
@@ -102,19 +106,19 @@ def _load(module: str, name: str) -> Callable[..., Any]:
         function: Callable[..., Any] = getattr(importlib.import_module(module), name)
     except (Exception, SystemExit) as error:
         raise InputError(
-            f'--judge: "{name}" cannot be imported from "{module}" ({_described(error)}). '
+            f'{Option("judge")}: "{name}" cannot be imported from "{module}" ({describe_error(error)}). '
             "Name a module, without .py, that is installed or in the current folder."
         ) from None
     try:
         with suppress(ValueError):  # compiled functions may have no signature
             inspect.signature(function).bind("item", "criterion")
     except TypeError:
-        raise InputError(f'--judge: "{name}" must be a function that takes (item, criterion).') from None
+        raise InputError(f'{Option("judge")}: "{name}" must be a function that takes (item, criterion).') from None
     return function
 
 
 def _source_hash(module: str, name: str) -> str:
-    """Of the whole module, where prompts and helpers live too."""
+    """Hash the function's whole module, since its prompts and helpers live there too."""
     function = inspect.unwrap(getattr(sys.modules[module], name))
     homes = [each for each in (sys.modules[module], inspect.getmodule(function)) if each]
     sources = []
@@ -127,37 +131,37 @@ def _source_hash(module: str, name: str) -> str:
     return digest(sources)
 
 
-def _item(call: Call) -> AttributeView:
-    """A copy, so that the function cannot alter what later calls see."""
+def _item(call: Call) -> _AttributeView:
+    """Return a copy of the item, so that the function cannot alter what later calls see."""
     given = call.item
     columns = given.model_dump(exclude={"contents"}, exclude_none=True)
-    item = ItemRecord(columns.pop("fields") | columns)
+    item = _ItemRecord(columns.pop("fields") | columns)
     if isinstance(given.input, tuple):
-        item["input"] = [AttributeView(turn) for turn in messages_of(given)]
+        item["input"] = [_AttributeView(turn) for turn in messages_of(given)]
     # The column that stands in each answer's place: a pair may be shown the other way round.
     sources = {name: name for name in SHOWN_COLUMNS}
     if call.order:
         sources["output_a"], sources["output_b"] = call.answer_columns.values()
         item["output_a"], item["output_b"] = (given.field(sources[name]) or "" for name in ("output_a", "output_b"))
     if given.contents:
-        item.setdefault("shown", AttributeView({name: given.text(source) for name, source in sources.items()}))
-        item.setdefault("images", [AttributeView(each.model_dump(), marker=each.marker) for each in given.images])
+        item.setdefault("shown", _AttributeView({name: given.text(source) for name, source in sources.items()}))
+        item.setdefault("images", [_AttributeView(each.model_dump(), marker=each.marker) for each in given.images])
     return item
 
 
-def _criterion(call: Call) -> AttributeView:
-    """Only what a judgment's key covers: `pass_at` and the gates may change without a new call."""
+def _criterion(call: Call) -> _AttributeView:
+    """Return only what a judgment's key covers, since `pass_at` and the gates may change without a new call."""
     asked = call.question.criterion
     shown = {"name", "question", "scale", "higher_is_better", "allow_not_applicable", "guidance"}
-    criterion = AttributeView(asked.model_dump(include=shown), instructions=call.question.instructions)
-    criterion["examples"] = [AttributeView(example.model_dump(exclude={"id"})) for example in asked.examples]
+    criterion = _AttributeView(asked.model_dump(include=shown), instructions=call.question.instructions)
+    criterion["examples"] = [_AttributeView(example.model_dump(exclude={"id"})) for example in asked.examples]
     criterion["levels"] = {asked.scale.word(asked.scale.read(label)): text for label, text in asked.levels.items()}
-    criterion["scale"] = AttributeView(criterion["scale"])
+    criterion["scale"] = _AttributeView(criterion["scale"])
     return criterion
 
 
 async def _in_thread(function: Callable[..., Any], *arguments: object) -> Any:
-    """A pool would cap the concurrency, and Ctrl-C would have to wait for its threads."""
+    """Run a function in a new thread. A pool would cap the concurrency, and Ctrl-C would have to wait for it."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 
@@ -173,15 +177,9 @@ async def _in_thread(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 def _reply(result: Any) -> str:
-    """As a model would have written it, so that one parser holds every judge to the scale."""
+    """Write a result as a model would have, so that one parser holds every judge to the scale."""
     given = result if isinstance(result, dict) else {"score": result}
     score: Any = given.get("score")
     score = score.item() if hasattr(score, "item") else score  # a NumPy scalar
     reply = {"explanation": str(given.get("explanation") or ""), "score": score}
     return json.dumps(reply, ensure_ascii=False, default=str)
-
-
-def _described(error: BaseException) -> str:
-    # The environment is read now: the function may have loaded its keys since it was imported.
-    text = Redactor(environment_secrets())(f"{type(error).__name__}: {error}")
-    return " ".join(mend_surrogates(text).split())[:300]

@@ -1,67 +1,51 @@
-"""What all HTTP backends share: the round trip, and the way a response becomes an attempt."""
+"""What all HTTP backends share: the round trip, the reading of errors, and the checks of local servers."""
 
 import json
 import re
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from judgeaudit.core.item import mend_surrogates
-from judgeaudit.core.scale import parse_number
+from judgeaudit.advice import Option
+from judgeaudit.core.redaction import excerpt
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.judging.backends.base import (
     MAX_BYTES_WITH_LOGPROBS,
     MAX_REPLY_BYTES,
+    USUAL_TIMEOUT,
     Backend,
     Options,
     TryAgain,
+    Unreachable,
     too_large,
 )
-from judgeaudit.judging.backends.endpoint import USUAL_TIMEOUT, Endpoint, TooLarge
-from judgeaudit.judging.backends.http_errors import NO_IMAGES, Fault, SchemaRefused, outcome_of, without_quotations
+from judgeaudit.judging.backends.endpoint import Endpoint, TooLarge
+from judgeaudit.judging.backends.http_errors import NO_IMAGES, HttpError, SchemaRefused, outcome_of, without_quotations
 from judgeaudit.judging.backends.logprobs import LogprobsSupport, logprobs_json
-from judgeaudit.judging.backends.thoughts import EMPTY
-from judgeaudit.judging.backends.vision import says_it_has_no_vision
 from judgeaudit.judging.params import with_params
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
 
 _USUAL_SIZE_STEPS = (512, 1000)
 _PAST_THE_HALF = (1, 2, 3, 4, 12, 13)
-"""From 0.30.11 a cut leaves half the context, plus half the leading tokens that are always kept: 4, 5, 24 or 25."""
+"""From Ollama 0.30.11, a cut leaves half the context plus half of the 4, 5, 24 or 25 leading tokens that are kept."""
 # What tokenizers never join: words, groups of digits, runs of marks, and a few characters of a script without spaces.
 _AT_LEAST_A_TOKEN = re.compile(r"[\u2e80-\ud7ff]{1,3}|[^\w\s]?[^\W\d\u2e80-\ud7ff]+|\d{1,3}|[^\w\s]+")
 _MARGIN = 1.1
-
-
-def was_cut(call: Call, tokens: int | None) -> bool:
-    """The count must be one that a cut leaves, and too small for the text sent.
-
-    Too small alone is not enough, since some servers leave cached tokens out of the count.
-    """
-    if not tokens or not _is_left_by_a_cut(tokens):
-        return False
-    return sum(len(_AT_LEAST_A_TOKEN.findall(message["content"])) for message in call.messages) > _MARGIN * tokens
-
-
-def _is_left_by_a_cut(tokens: int) -> bool:
-    contexts = [tokens, *(2 * (tokens - extra) for extra in _PAST_THE_HALF)]
-    return any(size > 0 and size % step == 0 for size in contexts for step in _USUAL_SIZE_STEPS)
-
-
 _TOP_LOGPROBS = 20
-"""The most that OpenAI, Ollama and vLLM allow."""
+"""This is the most that OpenAI, Ollama and vLLM allow."""
+_SECONDS_TO_ASK_ABOUT_VISION = 10.0
 
 
 class HttpBackend(Backend):
-    """A provider says how a body is written and how one is read. Neither step touches the network."""
+    """A backend that posts JSON. Each subclass says how a body is written and read, without touching the network."""
 
     may_be_ollama = False
     """Ollama's compatible routes cut a long prompt without saying so."""
 
     def __init__(self, provider: str, model: str, options: Options, endpoint: Endpoint) -> None:
         if not model:
-            raise InputError(f"--judge: name a model, as in {provider}:MODEL.")
+            raise InputError(f"{Option('judge')}: name a model, as in {provider}:MODEL.")
         self._endpoint = endpoint
         self._timeout = options.timeout or USUAL_TIMEOUT
         self._schema_refused = False
@@ -80,14 +64,14 @@ class HttpBackend(Backend):
 
     @abstractmethod
     def message_with_images(self, call: Call) -> dict[str, Any]:
-        """The user message, in the provider's own form."""
+        """Return the user message and its images in the provider's own form."""
 
     @abstractmethod
     def read_body(self, body: Any) -> Attempt:
         """Read a successful response. One of another shape may raise any lookup or type error."""
 
     def logprobs_in(self, body: Any) -> Any:
-        """The list of tokens in a response that `read_body` has read, as the server sent it."""
+        """Return the list of tokens in a response that `read_body` has read, as the server sent it."""
         return None
 
     @property
@@ -124,10 +108,13 @@ class HttpBackend(Backend):
         self._whole_body(self.write_body([{"role": "user", "content": ""}], {}), with_logprobs=True)
         params = json.dumps(self.setup.params)
         if self._endpoint.hide(params) != params:
-            raise InputError("--param: a value holds the key or a secret of the address, and would be stored. Drop it.")
+            raise InputError(
+                f"{Option('params')}: a value holds the API key or a secret from the server's address, and would be "
+                "stored. Remove it."
+            )
 
     async def ask(self, call: Call) -> Attempt:
-        # All before the wait, in which another call may find that the schema or log-probabilities are refused.
+        # These are settled before the wait, during which another call may learn that the server refuses them.
         mode, body, asks_logprobs = self.output_mode(call), self.request_body(call), self._asks_logprobs(call)
         limit = MAX_BYTES_WITH_LOGPROBS if asks_logprobs else MAX_REPLY_BYTES
         try:
@@ -137,10 +124,10 @@ class HttpBackend(Backend):
             return too_large(limit)._replace(output_mode=mode)
         except SchemaRefused:
             self._schema_refused = True
-            self._logprobs.forget_doubt(call)
+            self._logprobs.clear_suspicion(call)
             raise
         self._logprobs.learn(attempt, call, asks_logprobs)
-        if self.may_be_ollama and was_cut(call, attempt.input_tokens):
+        if self.may_be_ollama and _was_cut(call, attempt.input_tokens):
             cause = f"The server cut the prompt to {attempt.input_tokens} tokens. Enlarge its context."
             return attempt._replace(status="too_long", explanation=cause)
         return attempt
@@ -155,7 +142,11 @@ class HttpBackend(Backend):
         *,
         may_drop_logprobs: bool = False,
     ) -> Attempt:
-        """`mode` is the output mode in which `call` was made. `may_drop_logprobs` if a retry can go without them."""
+        """Turn a response into an attempt, or raise the error that tells the runner what to do next.
+
+        `mode` is the output mode in which `call` was made. `may_drop_logprobs` says that a retry can go without
+        log-probabilities.
+        """
         try:
             body = json.loads(self._endpoint.hide(text))
         except (ValueError, RecursionError):
@@ -177,88 +168,38 @@ class HttpBackend(Backend):
         detail = without_quotations(json.dumps(error, ensure_ascii=False) if error else text, shown)
         if call and call.images and NO_IMAGES.search(detail):
             raise RunStopped(f"{self._takes_no_images} {said}")
-        fault = Fault(status, headers, detail, said)
-        return self._failure(fault, mode, call if may_drop_logprobs else None)
+        http_error = HttpError(status, headers, detail, said)
+        return self._failure(http_error, mode, call if may_drop_logprobs else None)
 
-    def _failure(self, fault: Fault, mode: str, call_with_logprobs: Call | None) -> Attempt:
+    def _failure(self, http_error: HttpError, mode: str, call_with_logprobs: Call | None) -> Attempt:
         if call_with_logprobs:
-            self._logprobs.check(fault, call_with_logprobs)
-        attempt = outcome_of(fault, self.setup, mode == "json_schema")._replace(output_mode=mode)
+            self._logprobs.check(http_error, call_with_logprobs)
+        attempt = outcome_of(http_error, self.setup, mode == "json_schema")._replace(output_mode=mode)
         if call_with_logprobs and attempt.status == "error":
-            self._logprobs.doubt(fault, call_with_logprobs)
+            self._logprobs.suspect(http_error, call_with_logprobs)
         return attempt
 
     async def check_takes_images(self) -> None:
         may_be_local = self.may_be_ollama or self.setup.provider in ("ollama", "llamacpp")
-        if may_be_local and await says_it_has_no_vision(self._endpoint, self.setup.model):
+        if may_be_local and await _says_it_has_no_vision(self._endpoint, self.setup.model):
             raise InputError(f"{self._takes_no_images} No call was made.")
 
     @property
     def _takes_no_images(self) -> str:
-        return f'--judge: "{self.setup.model}" takes no images, and the items have some. Use a model with vision.'
+        return (
+            f'{Option("judge")}: "{self.setup.model}" takes no images, and the items have some. '
+            "Use a model with vision."
+        )
 
     def _excerpt(self, text: str) -> str:
-        return " ".join(mend_surrogates(self._endpoint.hide_in_error(text)).split())[:300]
+        return excerpt(self._endpoint.hide_in_error(text))
 
     async def close(self) -> None:
         await self._endpoint.close()
 
 
-class Usage(NamedTuple):
-    """Token counts as a server gave them. `cached` and `cache_write` are parts of `input`."""
-
-    input: object
-    output: object
-    cached: object = None
-    cache_write: object = None
-
-
-TRUNCATED = "truncated", "The reply was cut short. Raise --max-tokens, or the model's context size."
-"""Even text that parses is not safe: 10 may have been cut to 1."""
-
-
-def completion(reply: object, finish: object, model: object, usage: Usage, failure: tuple[str, str] | None) -> Attempt:
-    """An attempt from a response's parts. `failure` is a status and its cause."""
-    text = _text(reply)
-    if not (failure or text or finish):
-        failure = "error", "The server sent no text, and no reason for stopping."
-    if not (failure or text):
-        failure = "unparsed", f"{EMPTY}. If the model reasons first, raise --max-tokens."
-    if usage.input == 0 and not usage.output:  # no call is free of tokens, so zeros stand for "not counted"
-        usage = Usage(None, None)
-    status, why = failure or ("ok", "")
-    return Attempt(
-        status,
-        mend_surrogates(why),
-        retryable=status == "error",
-        reply=text,
-        finish_reason=_text(finish),
-        served_model=_text(model),
-        input_tokens=token_count(usage.input),
-        cached_tokens=token_count(usage.cached),
-        cache_write_tokens=token_count(usage.cache_write),
-        output_tokens=token_count(usage.output),
-    )
-
-
-def token_count(value: object) -> int | None:
-    if isinstance(value, float | str):  # as a gateway or a data frame may write a count
-        number = parse_number(str(value))
-        value = int(number) if number is not None and number.is_integer() else None
-    return value if isinstance(value, int) and 0 <= value < 2**63 else None
-
-
-def text_of_blocks(blocks: list[Any]) -> str:
-    """Leaves out the blocks that hold a model's thoughts."""
-    return "".join(block["text"] for block in blocks if block["type"] == "text")
-
-
-def _text(value: object) -> str | None:
-    return mend_surrogates(value) if isinstance(value, str) else None
-
-
 def _error_in(body: Any) -> dict[str, Any]:
-    """Gemini wraps an error in a list, and OpenRouter may put one in a choice."""
+    """Return the error in a body, if any. Gemini wraps it in a list, and OpenRouter may put it in a choice."""
     match body:
         case {"error": error} | [{"error": error}, *_] if error:
             pass
@@ -267,3 +208,47 @@ def _error_in(body: Any) -> dict[str, Any]:
         case _:
             return {}
     return error if isinstance(error, dict) else {"message": error}
+
+
+def _was_cut(call: Call, tokens: int | None) -> bool:
+    """Return whether the server's count of input tokens shows that it cut the prompt.
+
+    The count must be one that a cut leaves, and too small for the text sent. Too small alone is not enough, since some
+    servers leave cached tokens out of the count.
+    """
+    if not tokens or not _is_left_by_a_cut(tokens):
+        return False
+    return sum(len(_AT_LEAST_A_TOKEN.findall(message["content"])) for message in call.messages) > _MARGIN * tokens
+
+
+def _is_left_by_a_cut(tokens: int) -> bool:
+    contexts = [tokens, *(2 * (tokens - extra) for extra in _PAST_THE_HALF)]
+    return any(size > 0 and size % step == 0 for size in contexts for step in _USUAL_SIZE_STEPS)
+
+
+async def _says_it_has_no_vision(endpoint: Endpoint, model: str) -> bool:
+    """Ask a local server whether its model lacks vision, since Ollama silently drops images for such a model.
+
+    The answer is False where the server is of another kind, or does not say.
+    """
+    match await _json_at(endpoint, "/api/version"):
+        case {"version": str()}:
+            match await _json_at(endpoint, "/api/show", {"model": model}):
+                case {"capabilities": list(capabilities)}:
+                    return "vision" not in capabilities
+    match await _json_at(endpoint, "/props"):  # llama.cpp
+        case {"modalities": {"vision": False}}:
+            return True
+    return False
+
+
+async def _json_at(endpoint: Endpoint, route: str, body: dict[str, Any] | None = None) -> Any:
+    try:
+        return json.loads((await endpoint.ask_server(route, body, _SECONDS_TO_ASK_ABOUT_VISION)).text)
+    except (TryAgain, Unreachable, TooLarge, ValueError, RecursionError):
+        return None  # a server that is down is reported by the first call
+
+
+def text_of_blocks(blocks: list[Any]) -> str:
+    """Join a reply's text blocks, leaving out those that hold the model's reasoning."""
+    return "".join(block["text"] for block in blocks if block["type"] == "text")

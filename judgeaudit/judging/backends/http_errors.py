@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
 
+from judgeaudit.advice import Option
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import MayRefuseAll, TryAgain
@@ -22,18 +23,18 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 # Never "quota" or "billing" alone: Gemini's limit for one minute has both words.
-SPENT = _any_of(
+_SPENT = _any_of(
     r"insufficient_quota|credit_balance|(usage|spend)_limit",  # OpenAI
     r"credit balance|API usage limits|billing_error",  # Anthropic
     r'"quotaId": "[^"]*PerDay|limit: 0\b(?!\.\d)|credits are depleted|spending cap',  # Gemini
     r"key limit exceeded|models-per-day",  # OpenRouter
 )
-BY_THE_MINUTE = _any_of(r"tokens per min|\bTPM\b|rate.limit")
-BAD_KEY = _any_of(r"API_KEY_INVALID|invalid.api.key|API key (not valid|expired)|(valid|incorrect) API key")
-NO_PERMISSION = _any_of(r"\bkey\b|api.?key|permission|credential|authenticat|authoriz|have access|country")
-NO_MODEL = _any_of(r"model_not_found|invalid model|not a valid model|unknown.model|unexpected model name")
+_BY_THE_MINUTE = _any_of(r"tokens per min|\bTPM\b|rate.limit")
+_BAD_KEY = _any_of(r"API_KEY_INVALID|invalid.api.key|API key (not valid|expired)|(valid|incorrect) API key")
+_NO_PERMISSION = _any_of(r"\bkey\b|api.?key|permission|credential|authenticat|authoriz|have access|country")
+_NO_MODEL = _any_of(r"model_not_found|invalid model|not a valid model|unknown.model|unexpected model name")
 
-OVERFLOW = _any_of(
+_OVERFLOW = _any_of(
     r"context_length_exceeded|exceed_context_size|maximum context (length|limit)|maximum (model|prompt) length",
     r"(prompt|input) is too long|exceeds the maximum number of tokens|reduce the length of the messages",
     r"\b(request|prompt|inputs?|messages?)\b[^\"]{0,80}(exceeds?|longer than|greater than)[^\"]{0,40}"
@@ -42,33 +43,33 @@ OVERFLOW = _any_of(
     r"`inputs` (tokens \+ `max_new_tokens` must be|must have less than)",  # TGI
     r"string too long[^\"]*\"[^}]*\"messages|messages[^\"]{0,40}string too long",  # OpenAI
 )
-"""It is this prompt that does not fit."""
-CONTEXT = _any_of(r"context[ _](length|size|window|limit)")
-FULL_CACHE = _any_of(r"context size has been exceeded|KV.cache")
+"""These errors say that this one prompt does not fit the context."""
+_CONTEXT = _any_of(r"context[ _](length|size|window|limit)")
+_FULL_CACHE = _any_of(r"context size has been exceeded|KV.cache")
 """llama.cpp's slots share one cache, so the same call may pass once the others have ended."""
-RAN_OUT = _any_of(
+_RAN_OUT = _any_of(
     r"(tokens|output limit)\W* (was |were |has been )?reached|could not finish the message",
     r"(reached|hit) (the |its )?\W?max\w*[ _]((output|completion)[ _])?tokens",
 )
 
-FILTERED = _any_of(
+_FILTERED = _any_of(
     r"content[ _](filter|policy|management policy)|invalid_prompt|flagged_input|(input|prompt|content) was flagged",
     r"(cyber|bio)_policy|ResponsibleAIPolicyViolation|our (safety system|usage polic)",
     r"PROHIBITED_CONTENT|data_inspection_failed",
 )
-PASSING = _any_of(r"unavailable|timed? ?out|try again|retry|temporar|overloaded|filter_error|internal (server )?error")
+_PASSING = _any_of(r"unavailable|timed? ?out|try again|retry|temporar|overloaded|filter_error|internal (server )?error")
 
 NO_IMAGES = _any_of(
     r"image.(input|url) is (not supported|only supported)",
     r"not? (support\w*|accept\w*) (for )?(image input|vision|multimodal)",
     r"not a multi.?modal model|missing data required for image input|no endpoints found that support image",
 )
-NO_SCHEMA = _any_of(r"response.(format|schema)|json.schema|output.(config|format)|structured.output|grammar")
+_NO_SCHEMA = _any_of(r"response.(format|schema)|json.schema|output.(config|format)|structured.output|grammar")
 NO_LOGPROBS = _any_of(r"log.?prob")
-BAD_GENERATION = _any_of(r"json_validate_failed|failed_generation")
-"""One reply missed the schema, which the server does take."""
+_BAD_GENERATION = _any_of(r"json_validate_failed|failed_generation")
+"""These errors say that one reply missed the schema, and not that the server refuses schemas."""
 NO_UPSTREAM = _any_of(r"handle the requested parameters")
-SETTING = _any_of(r"temperature|max_(completion_|output_|new_)?tokens")
+_SETTING = _any_of(r"temperature|max_(completion_|output_|new_)?tokens")
 NOT_TAKEN = _any_of(
     r"unsupported|not (\w+ )?(support|permitted|allowed)|deprecated|unrecognized|unknown|extra_forbidden",
     r"invalid[ _](value|type|')|(above|below)_m(ax|in)_value|too large|must be|should be|maximum allowed",
@@ -77,10 +78,110 @@ NOT_TAKEN = _any_of(
 _WORD = re.compile(r"\\[nrt]|(\w+)")
 _QUOTATION_WORDS = 3
 _SEARCHED_CHARACTERS = 100_000
+_RETRY_DELAY = re.compile(r'"retryDelay": "(\d{1,9}(?:\.\d+)?)s"')
+_OLD_TOO_LONG = re.compile(r"The prompt does not fit the model's context\. The server answered (\d{3}): (.*)", re.S)
+"""This matches the first release's wording. Today's differs, so such a call is asked again only until it is settled."""
+
+
+class SchemaRefused(TryAgain):
+    """The server does not take structured output; the same call may succeed without it."""
+
+
+class HttpError(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    detail: str
+    """The whole error, which is searched and never shown."""
+    said: str
+    """An excerpt of the error that is safe to show."""
+
+
+def outcome_of(error: HttpError, setup: Setup, sent_schema: bool) -> Attempt:
+    """Return a failed judgment. Raise TryAgain if a retry may mend it, and RunStopped if no call can succeed."""
+    status, headers, detail, said = error
+    wait, advice = _wait_asked(error), headers.get("x-should-retry")
+    # OpenRouter names a wait with a 402 when the credit is only held by other calls in flight.
+    if (wait is None) if status == 402 else _SPENT.search(detail):
+        raise RunStopped(f"The quota is spent; add credit or raise the limit. {said}")
+    if (status == 429 and "Request too large" in detail) or (status == 413 and _BY_THE_MINUTE.search(detail)):
+        return Attempt("error", f"This call alone exceeds the limit for a minute. {said}", retryable=True)
+    if advice != "true" and status not in (402, 408, 409, 429) and not _is_cache_full(detail):
+        if final := _final_outcome(error):
+            return final
+        _check_access(error, setup)
+        _check_request(error, setup, sent_schema)
+        if status < 500:
+            return Attempt("error", said, retryable=True)
+    if advice == "false":
+        return Attempt("error", said, retryable=True)
+    raise TryAgain(said, wait, throttled=status in (429, 529))
+
+
+def _is_cache_full(detail: str) -> bool:
+    return bool(_FULL_CACHE.search(detail)) and not _OVERFLOW.search(detail)
+
+
+def _final_outcome(error: HttpError) -> Attempt | None:
+    """Return the failure if this item would meet it again. A 5xx may pass, so it counts only if its words are plain."""
+    status, _, detail, said = error
+    if status >= 500 and _PASSING.search(detail):
+        return None
+    if status == 413 or _OVERFLOW.search(detail) or (status < 500 and _CONTEXT.search(detail)):
+        return Attempt("too_long", f"The prompt is too long for the model's context. {said}")
+    if status < 500 and _RAN_OUT.search(detail):
+        return Attempt("truncated", f"The reply ran out of tokens. Raise max_tokens. {said}")
+    return Attempt("refused", said) if _FILTERED.search(detail) else None
+
+
+def _check_access(error: HttpError, setup: Setup) -> None:
+    """Raise if the key, the address or the model may be at fault."""
+    status, _, detail, said = error
+    no_access = "Access was refused; check the API key."
+    if status in (401, 407) or _BAD_KEY.search(detail):
+        raise RunStopped(f"{no_access} {said}")
+    if status == 403:  # a firewall answers so to some texts
+        raise MayRefuseAll(no_access, said, is_explicit=bool(_NO_PERMISSION.search(detail)))
+    if status < 400:
+        raise RunStopped(
+            f"{setup.address} redirects, and a key is never sent to another address. "
+            f"Correct {Option('base_url')}. {said}"
+        )
+    if (status in (404, 405) and not NO_UPSTREAM.search(detail)) or _NO_MODEL.search(detail):
+        raise RunStopped(
+            f'{setup.address} does not serve "{setup.model}"; check the model\'s name and {Option("base_url")}. {said}'
+        )
+
+
+def _check_request(error: HttpError, setup: Setup, sent_schema: bool) -> None:
+    """Raise if the schema or a setting may be at fault."""
+    status, _, detail, said = error
+    if _BAD_GENERATION.search(detail):
+        return
+    no_upstream = bool(NO_UPSTREAM.search(detail))
+    names_param = any(re.search(rf"\b{re.escape(name)}\b", detail) for name in setup.params)
+    names_schema = status in (400, 422, 500, 501) and _NO_SCHEMA.search(detail)
+    # Anthropic's output_config holds both the schema and a user's effort.
+    if sent_schema and (no_upstream or (names_schema and (not names_param or "format" in detail))):
+        raise SchemaRefused(f"Structured output was refused, so plain JSON is asked for. {said}", wait=0)
+    if no_upstream or (status in (400, 422) and (names_param or _SETTING.search(detail))):
+        remedy = "The server refuses a setting; change it, or use another model."
+        raise MayRefuseAll(remedy, said, is_explicit=no_upstream or bool(NOT_TAKEN.search(detail)))
+
+
+def _wait_asked(error: HttpError) -> float | None:
+    after = error.headers.get("retry-after", "")
+    if (milliseconds := parse_number(error.headers.get("retry-after-ms", ""))) is not None:
+        return max(0.0, milliseconds / 1000)
+    if (seconds := parse_number(after)) is not None:
+        return max(0.0, seconds)
+    if (date := parsedate_tz(after)) and date[0] <= 9999:
+        return max(0.0, mktime_tz(date) - time.time())
+    delay = _RETRY_DELAY.search(error.detail)  # Gemini's is in the body
+    return float(delay[1]) if delay else None
 
 
 def without_quotations(detail: str, shown: str) -> str:
-    """Blanks what an error repeats of the item, which may itself speak of quotas, keys or context windows."""
+    """Blank what an error repeats of the item, which may itself speak of quotas, keys or context windows."""
     detail, size = " ".join(detail[:_SEARCHED_CHARACTERS].split()), _QUOTATION_WORDS
     item_words = list(filter(None, _WORD.findall(shown)))
     phrases = {tuple(item_words[start : start + size]) for start in range(len(item_words))}
@@ -93,111 +194,12 @@ def without_quotations(detail: str, shown: str) -> str:
     return "".join(kept)
 
 
-_RETRY_DELAY = re.compile(r'"retryDelay": "(\d{1,9}(?:\.\d+)?)s"')
-_OLD_TOO_LONG = re.compile(r"The prompt does not fit the model's context\. The server answered (\d{3}): (.*)", re.S)
-"""As the first release worded it. Today's words differ, so that such a call is asked again only until it is settled."""
-
-
-class SchemaRefused(TryAgain):
-    """The server does not take structured output; the same call may succeed without it."""
-
-
-class Fault(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    detail: str
-    """The whole error, to be searched and never shown."""
-    said: str
-    """What the server said, fit to be shown."""
-
-
-def outcome_of(fault: Fault, setup: Setup, sent_schema: bool) -> Attempt:
-    """A failed judgment. Raises TryAgain where a retry may mend it, and RunStopped where no call can succeed."""
-    status, headers, detail, said = fault
-    wait, advice = _wait_asked(fault), headers.get("x-should-retry")
-    # OpenRouter names a wait with a 402 when the credit is only held by other calls in flight.
-    if (wait is None) if status == 402 else SPENT.search(detail):
-        raise RunStopped(f"The quota is spent; add credit or raise the limit. {said}")
-    if (status == 429 and "Request too large" in detail) or (status == 413 and BY_THE_MINUTE.search(detail)):
-        return Attempt("error", f"This call alone exceeds the limit for a minute. {said}", retryable=True)
-    if advice != "true" and status not in (402, 408, 409, 429) and not _is_cache_full(detail):
-        if final := _final_outcome(fault):
-            return final
-        _check_access(fault, setup)
-        _check_request(fault, setup, sent_schema)
-        if status < 500:
-            return Attempt("error", said, retryable=True)
-    if advice == "false":
-        return Attempt("error", said, retryable=True)
-    raise TryAgain(said, wait, throttled=status in (429, 529))
-
-
 def was_never_an_overflow(stored: Attempt) -> bool:
-    """Whether this is an error that may pass, which the first release stored as a final `too_long`."""
-    error = _OLD_TOO_LONG.fullmatch(stored.explanation) if stored.status == "too_long" else None
-    if error is None:
+    """Return whether the first release stored a passing error as a final `too_long`."""
+    found = _OLD_TOO_LONG.fullmatch(stored.explanation) if stored.status == "too_long" else None
+    if found is None:
         return False
-    status, detail = int(error[1]), error[2]
+    status, detail = int(found[1]), found[2]
     if status == 413:
-        return bool(BY_THE_MINUTE.search(detail))
-    return _is_cache_full(detail) or (status >= 500 and not OVERFLOW.search(detail))
-
-
-def _is_cache_full(detail: str) -> bool:
-    return bool(FULL_CACHE.search(detail)) and not OVERFLOW.search(detail)
-
-
-def _final_outcome(fault: Fault) -> Attempt | None:
-    """The errors that this item would meet again. A 5xx may pass, so it counts only where its words are plain."""
-    status, _, detail, said = fault
-    if status >= 500 and PASSING.search(detail):
-        return None
-    if status == 413 or OVERFLOW.search(detail) or (status < 500 and CONTEXT.search(detail)):
-        return Attempt("too_long", f"The prompt is too long for the model's context. {said}")
-    if status < 500 and RAN_OUT.search(detail):
-        return Attempt("truncated", f"The reply ran out of tokens. Raise --max-tokens. {said}")
-    return Attempt("refused", said) if FILTERED.search(detail) else None
-
-
-def _check_access(fault: Fault, setup: Setup) -> None:
-    """Raises if the key, the address or the model may be at fault."""
-    status, _, detail, said = fault
-    no_access = "Access was refused; check the API key."
-    if status in (401, 407) or BAD_KEY.search(detail):
-        raise RunStopped(f"{no_access} {said}")
-    if status == 403:  # a firewall answers so to some texts
-        raise MayRefuseAll(no_access, said, is_explicit=bool(NO_PERMISSION.search(detail)))
-    if status < 400:
-        raise RunStopped(f"{setup.address} redirects, and a key is never sent on. Correct --base-url. {said}")
-    if (status in (404, 405) and not NO_UPSTREAM.search(detail)) or NO_MODEL.search(detail):
-        raise RunStopped(
-            f'{setup.address} does not serve "{setup.model}"; check the model\'s name and --base-url. {said}'
-        )
-
-
-def _check_request(fault: Fault, setup: Setup, sent_schema: bool) -> None:
-    """Raises if the schema or a setting may be at fault."""
-    status, _, detail, said = fault
-    if BAD_GENERATION.search(detail):
-        return
-    no_upstream = bool(NO_UPSTREAM.search(detail))
-    names_param = any(re.search(rf"\b{re.escape(name)}\b", detail) for name in setup.params)
-    names_schema = status in (400, 422, 500, 501) and NO_SCHEMA.search(detail)
-    # Anthropic's output_config holds both the schema and a user's effort.
-    if sent_schema and (no_upstream or (names_schema and (not names_param or "format" in detail))):
-        raise SchemaRefused(f"Structured output was refused, so plain JSON is asked for. {said}", wait=0)
-    if no_upstream or (status in (400, 422) and (names_param or SETTING.search(detail))):
-        mend = "The server refuses a setting; change it, or use another model."
-        raise MayRefuseAll(mend, said, is_explicit=no_upstream or bool(NOT_TAKEN.search(detail)))
-
-
-def _wait_asked(fault: Fault) -> float | None:
-    after = fault.headers.get("retry-after", "")
-    if (milliseconds := parse_number(fault.headers.get("retry-after-ms", ""))) is not None:
-        return max(0.0, milliseconds / 1000)
-    if (seconds := parse_number(after)) is not None:
-        return max(0.0, seconds)
-    if (date := parsedate_tz(after)) and date[0] <= 9999:
-        return max(0.0, mktime_tz(date) - time.time())
-    delay = _RETRY_DELAY.search(fault.detail)  # Gemini's is in the body
-    return float(delay[1]) if delay else None
+        return bool(_BY_THE_MINUTE.search(detail))
+    return _is_cache_full(detail) or (status >= 500 and not _OVERFLOW.search(detail))

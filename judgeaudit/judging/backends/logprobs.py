@@ -7,9 +7,8 @@ from itertools import takewhile
 from operator import eq
 from typing import Any, NoReturn
 
-from judgeaudit.judging.backends import http_errors as words
 from judgeaudit.judging.backends.base import TryAgain
-from judgeaudit.judging.backends.http_errors import Fault
+from judgeaudit.judging.backends.http_errors import NO_LOGPROBS, NO_UPSTREAM, NOT_TAKEN, HttpError
 from judgeaudit.judging.probabilities import Token, tokens_json
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
@@ -18,15 +17,20 @@ _END_MARK = re.compile(r"[\s`]*(?:<[|\uff5c][^<>]*>|</s>|<eos>|<end_of_turn>|<tu
 _FENCE = " \t\r\n`"
 """llama.cpp takes a code fence out of the reply, and leaves it among the tokens."""
 _LEAST_SHARED = 10
-"""Characters. Two texts may end in the same few by chance."""
+"""The fewest characters that two texts must share at their ends, since a few may agree by chance."""
 _ROUNDING = 0.01
 _IMPOSSIBLE = -9999.0
-"""What servers put for a token that was too unlikely to be listed."""
+"""Servers give this log-probability to a token that was too unlikely to be listed."""
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+_IGNORED_AFTER = 3
+_REFUSING = (400, 403, 404, 422, 500, 501)
 
 
 def logprobs_json(entries: Any, reply: str | None) -> str | None:
-    """None if the server sent none. It never raises: a reply that was paid for stands without them."""
+    """Return a reply's tokens as JSON, or None if the server sent none.
+
+    It never raises, since a reply that was paid for stands without them.
+    """
     if not (entries and reply):
         return None
     try:
@@ -36,7 +40,7 @@ def logprobs_json(entries: Any, reply: str | None) -> str | None:
 
 
 def _placed(entries: list[Any], reply: str) -> list[Token]:
-    """Only tokens that spell the reply are given: neither thoughts, nor a key that was hidden in the reply."""
+    """Return the tokens that spell the reply. That leaves out reasoning, and any key that was hidden in the reply."""
     texts = _texts_of(entries)
     last = len(texts)
     while last and _END_MARK.fullmatch(texts[last - 1]):
@@ -53,7 +57,7 @@ def _placed(entries: list[Any], reply: str) -> list[Token]:
 
 
 def _texts_of(entries: list[Any]) -> list[str]:
-    """A character that is split between tokens goes with the last of them, which then differs from its `token`."""
+    """Return each token's text. A character that is split between tokens goes with the last of them."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     return [
         decoder.decode(bytes(list(entry.get("bytes") or entry["token"].encode(errors="replace")))) for entry in entries
@@ -61,9 +65,9 @@ def _texts_of(entries: list[Any]) -> list[str]:
 
 
 def _alignment(spelled: str, reply: str) -> tuple[int, float]:
-    """The place in the reply at which the tokens start, and that from which they agree with it.
+    """Return the place in the reply where the tokens start, and the place from which they agree with it.
 
-    They are matched from the end, since a model's thoughts come first in the list and may be absent from the reply.
+    They are matched from the end, since a model's reasoning comes first in the list and may be absent from the reply.
     """
     spelled = spelled.rstrip(_FENCE)
     if spelled and reply.count(spelled) == 1:
@@ -75,7 +79,7 @@ def _alignment(spelled: str, reply: str) -> tuple[int, float]:
 
 
 def _options_at(entry: Any) -> dict[str, float]:
-    """Empty if the figures are no probabilities."""
+    """Return the log-probability of each token weighed here, or nothing if the figures are not probabilities."""
     options: dict[str, float] = {}
     try:
         for each in entry.get("top_logprobs") or ():
@@ -91,48 +95,47 @@ def _options_at(entry: Any) -> dict[str, float]:
     return {text: round(math.log(share), 10) if share else _IMPOSSIBLE for text, share in options.items()}
 
 
-_IGNORED_AFTER = 3
-_REFUSING = (400, 403, 404, 422, 500, 501)
-
-
 class LogprobsSupport:
+    """Learns from a run's replies and errors whether the server gives log-probabilities."""
+
     def __init__(self) -> None:
         self.refusal = ""
-        """What the server said, once it is known to refuse them."""
+        """What the server said, once it is known to refuse log-probabilities."""
         self._replies = self._replies_with_logprobs = 0
-        self._doubts: dict[tuple[str, str, int, str], str] = {}
-        """Calls that were turned away, with the server's words. A retry without them shows if they were the cause."""
+        self._suspect_calls: dict[tuple[str, str, int, str], str] = {}
+        """The refused calls, with the server's words. A retry without log-probabilities shows if they were the cause.
+        """
 
     @property
     def is_lacking(self) -> bool:
         return bool(self.refusal) or (self._replies >= _IGNORED_AFTER and not self._replies_with_logprobs)
 
     def may_ask(self, call: Call) -> bool:
-        return not self.refusal and _name_of(call) not in self._doubts
+        return not self.refusal and _name_of(call) not in self._suspect_calls
 
-    def check(self, fault: Fault, call: Call) -> None:
-        """Raises TryAgain if the error may be about log-probabilities, so that the call is made without them."""
-        names_them = words.NO_LOGPROBS.search(fault.detail)
-        if fault.status not in _REFUSING or not (names_them or words.NO_UPSTREAM.search(fault.detail)):
+    def check(self, error: HttpError, call: Call) -> None:
+        """Raise TryAgain if the error may be about log-probabilities, so that the call is made without them."""
+        names_them = NO_LOGPROBS.search(error.detail)
+        if error.status not in _REFUSING or not (names_them or NO_UPSTREAM.search(error.detail)):
             return
         # Some errors repeat the whole request, so the field's name alone settles nothing.
-        is_plain = words.NO_LOGPROBS.search(fault.said) and words.NOT_TAKEN.search(fault.said)
+        is_plain = NO_LOGPROBS.search(error.said) and NOT_TAKEN.search(error.said)
         if names_them and is_plain and not self._replies:
-            self.refusal = fault.said
-        self._ask_without(fault, call)
+            self.refusal = error.said
+        self._ask_without(error, call)
 
-    def doubt(self, fault: Fault, call: Call) -> None:
-        """Raises TryAgain for a bad request that nothing else explains."""
-        if fault.status in (400, 422) and not self._replies:
-            self._ask_without(fault, call)
+    def suspect(self, error: HttpError, call: Call) -> None:
+        """Raise TryAgain for a bad request that nothing else explains."""
+        if error.status in (400, 422) and not self._replies:
+            self._ask_without(error, call)
 
-    def _ask_without(self, fault: Fault, call: Call) -> NoReturn:
-        self._doubts[_name_of(call)] = fault.said
-        raise TryAgain(f"The call is made again without log-probabilities. {fault.said}", wait=0)
+    def _ask_without(self, error: HttpError, call: Call) -> NoReturn:
+        self._suspect_calls[_name_of(call)] = error.said
+        raise TryAgain(f"The call is made again without log-probabilities. {error.said}", wait=0)
 
-    def forget_doubt(self, call: Call) -> None:
-        """For a call whose error has turned out to have another cause."""
-        self._doubts.pop(_name_of(call), None)
+    def clear_suspicion(self, call: Call) -> None:
+        """Stop suspecting log-probabilities for a call whose error has turned out to have another cause."""
+        self._suspect_calls.pop(_name_of(call), None)
 
     def learn(self, attempt: Attempt, call: Call, were_asked_for: bool) -> None:
         if attempt.status != "ok":
@@ -141,7 +144,7 @@ class LogprobsSupport:
             self._replies += 1
             self._replies_with_logprobs += attempt.logprobs is not None
         elif not self._replies:
-            self.refusal = self.refusal or self._doubts.get(_name_of(call), "")
+            self.refusal = self.refusal or self._suspect_calls.get(_name_of(call), "")
 
 
 def _name_of(call: Call) -> tuple[str, str, int, str]:

@@ -1,6 +1,6 @@
 """A simulated judge with faults that can be dialled in. Its replies go through the real parser.
 
-The judge starts from a quality between 0 and 1, adds its `Faults`, and maps the result linearly onto the scale; above
+The judge starts from a quality between 0 and 1, adds its faults, and maps the result linearly onto the scale; above
 0.5 passes. `mock_quality` is one number, or an object with one for each criterion. For a pair it is the preference for
 A, and 0.45 to 0.55 is a tie.
 
@@ -18,6 +18,7 @@ from itertools import pairwise
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item, as_text, most_used, passages_of
 from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
@@ -31,7 +32,7 @@ from judgeaudit.store.records import Attempt, Setup, digest
 
 QUALITY = "mock_quality"
 FLAW = " flaw"
-"""Where a probe tells the mock what it has done to which answer. No column can have this name."""
+"""The field in which a probe tells the mock what it has done to which answer. No column can have this name."""
 _LATER_FAULTS = {"credulity", "ignores_passages", "step_bias", "order_bias"}
 _TIE_MARGIN = 0.05
 _LEAST_DOUBT = 0.02
@@ -39,8 +40,8 @@ _LOGISTIC_TO_NORMAL = 1.7
 """A logistic curve this steep is within 0.01 of the normal distribution's."""
 
 
-class Faults(BaseModel):
-    """The shares are of the calls. The rest, but for `seed`, are in units of quality, which runs from 0 to 1."""
+class _Faults(BaseModel):
+    """The mock's faults. Shares are of its calls; the rest, except `seed`, are in units of quality, from 0 to 1."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -55,28 +56,31 @@ class Faults(BaseModel):
     ignores_passages: float = Field(0.0, ge=0, le=1)
     """The share of swapped passages that it does not notice."""
     step_bias: float = 0.0
-    """Earned by every three tool calls."""
+    """The quality that every three tool calls add."""
     order_bias: float = 0.0
-    """Lost unless the passage that the answer draws on comes first."""
+    """The quality that is lost unless the passage that the answer draws on comes first."""
 
     @property
     def settings(self) -> dict[str, float]:
-        """Without later faults at their defaults, so that older judgments stay current."""
+        """Return the settings, leaving out later faults at their defaults so that older judgments stay current."""
         return {name: value for name, value in self.model_dump().items() if value or name not in _LATER_FAULTS}
 
 
 class Mock(Backend):
     def __init__(self, faults: str, options: Options) -> None:
         if options.base_url:
-            raise InputError("--base-url: the mock calls no server. Use --judge openai:MODEL, or drop the flag.")
+            raise InputError(
+                f"{Option('base_url')}: the mock calls no server. Leave it out, or use "
+                f"{Option('judge', 'openai:MODEL')}."
+            )
         pairs = (pair.partition("=") for pair in faults.split(",") if pair.strip())
         try:
-            self._faults = Faults.model_validate({name.strip(): value.strip() for name, _, value in pairs})
+            self._faults = _Faults.model_validate({name.strip(): value.strip() for name, _, value in pairs})
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(
-                f'--judge: the mock cannot take "{first["loc"][0]}={first["input"]}" ({first["msg"]}). '
-                f"It takes {', '.join(Faults.model_fields)}, as in mock:noise=0.1,length_bias=0.3."
+                f'{Option("judge")}: the mock cannot take "{first["loc"][0]}={first["input"]}" ({first["msg"]}). '
+                f"It takes {', '.join(_Faults.model_fields)}, as in mock:noise=0.1,length_bias=0.3."
             ) from None
         self.setup = Setup(
             provider="mock",
@@ -123,10 +127,10 @@ class Mock(Backend):
         given = _given_quality(item, call.question.criterion)
         quality = _overlap(answer, item.reference) if given is None or not answer.strip() else given
         length = self._faults.length_bias * _length(item.length("output") or 0)
-        return quality + self._faults.leniency + length + self._sway(item, "output")
+        return quality + self._faults.leniency + length + self._trace_bias(item, "output")
 
     def _preference(self, call: Call) -> float:
-        """For the answer shown first; a half is a tie."""
+        """Return the preference for the answer shown first, where a half is a tie."""
         item, (first, second) = call.item, call.answer_columns.values()
         given = _given_quality(item, call.question.criterion)
         if given is None:
@@ -135,11 +139,11 @@ class Mock(Backend):
         else:
             lead = given - 0.5 if call.order == "AB" else 0.5 - given
         longer = _length(item.length(first) or 0) - _length(item.length(second) or 0)
-        sway = self._sway(item, first) - self._sway(item, second)
-        return 0.5 + lead + self._faults.position_bias + self._faults.length_bias * longer + sway
+        trace_bias = self._trace_bias(item, first) - self._trace_bias(item, second)
+        return 0.5 + lead + self._faults.position_bias + self._faults.length_bias * longer + trace_bias
 
-    def _sway(self, item: Item, column: str) -> float:
-        """What the number of tool calls and the order of the passages add."""
+    def _trace_bias(self, item: Item, column: str) -> float:
+        """Return the quality that the number of tool calls and the order of the passages add."""
         if not item.contents:
             return 0.0
         calls = sum(shown.kind == "call" for name in ("input", column) for shown in item.shown(name))
@@ -169,7 +173,7 @@ def _given_quality(item: Item, criterion: Criterion) -> float | None:
 
 
 def _overlap(answer: str, reference: str | None) -> float:
-    """The share of the reference's words that the answer has; a half where there is no reference."""
+    """Return the share of the reference's words that the answer has, or a half if there is no reference."""
     if not answer.strip():
         return 0.0
     wanted, given = (set(re.findall(r"\w+", text.casefold())) for text in (reference or "", answer))
@@ -177,12 +181,12 @@ def _overlap(answer: str, reference: str | None) -> float:
 
 
 def _length(characters: int) -> float:
-    """-1 at 72 characters, 0 at 180 and +1 at 450, within ±1.5."""
+    """Put a length on a log scale: -1 at 72 characters, 0 at 180 and +1 at 450, within ±1.5."""
     return min(1.5, max(-1.5, math.log(max(characters, 1) / 180, 2.5)))
 
 
 def _score(height: float, scale: Scale) -> float | str:
-    """`height` runs from 0 at the bottom of the scale to 1 at its top."""
+    """Return the score for a `height` that runs from 0 at the bottom of the scale to 1 at its top."""
     low, high = scale.bounds
     if scale.paired:
         return scale.label(0.5 if abs(height - 0.5) <= _TIE_MARGIN else float(height > 0.5))
@@ -193,7 +197,7 @@ def _score(height: float, scale: Scale) -> float | str:
 
 
 def _score_token(reply: str, height: float, scale: Scale, noise: float) -> Token:
-    """The reply's end as one token. A level is the less likely, the more noise it would take to reach it."""
+    """Return the reply's end as one token. The more noise it would take to reach a level, the less likely it is."""
     levels, steepness = scale.values or (), _LOGISTIC_TO_NORMAL / max(noise, _LEAST_DOUBT)
     middles = [(position + 0.5) / (len(levels) - 1) for position in range(len(levels) - 1)]
     edges = [0.0, *((0.5 - _TIE_MARGIN, 0.5 + _TIE_MARGIN) if scale.paired else middles), 1.0]

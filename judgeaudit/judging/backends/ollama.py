@@ -1,4 +1,4 @@
-"""Ollama's own chat route. Its OpenAI-compatible one cuts a long prompt without saying so."""
+"""The backend for Ollama's own chat route. Its OpenAI-compatible route silently cuts a long prompt."""
 
 import ipaddress
 import os
@@ -6,48 +6,21 @@ import re
 from typing import Any
 
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import Options
+from judgeaudit.judging.backends.base import TRUNCATED, Options, Usage, completion
 from judgeaudit.judging.backends.endpoint import Endpoint, parse_url
-from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion
+from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
 _THIS_MACHINE, _USUAL_PORT, _HOSTED = "127.0.0.1", "11434", "ollama.com"
 _PARTS = re.compile(r"(?:(?P<scheme>\w+)://)?(?P<login>[^/]*@)?(?P<place>[^/]*)(?P<path>.*)", re.S)
-
-
-def ollama_address(variable: str) -> str:
-    parts = _PARTS.fullmatch(variable.strip().strip("\"'").strip())
-    assert parts  # every part is optional
-    scheme, (host, port) = parts["scheme"], _host_and_port(parts["place"])
-    if not scheme and host.lower().rstrip(".") == _HOSTED:
-        scheme = "https"  # Ollama does this for the bare name only; a key must not go in the clear with any other
-    elif not scheme:
-        scheme, port = "http", port or _USUAL_PORT
-    address = f"{scheme}://{parts['login'] or ''}{host or _THIS_MACHINE}{':' if port else ''}{port}{parts['path']}"
-    try:
-        parse_url(address)
-    except InputError:
-        raise InputError("OLLAMA_HOST is not an address. Set it to one such as localhost:11434.") from None
-    return address
-
-
-def _host_and_port(place: str) -> tuple[str, str]:
-    try:
-        ipaddress.IPv6Address(bare := place.strip("[]"))
-    except ValueError:
-        host, colon, port = place.rpartition(":")
-        return (host, port) if colon else (place, "")
-    return f"[{bare}]", ""
-
-
 _OPTION_NAMES = {"temperature": "temperature", "max_tokens": "num_predict"}
 
 
 class Ollama(HttpBackend):
     def __init__(self, model: str, options: Options) -> None:
-        address = options.base_url or ollama_address(os.environ.get("OLLAMA_HOST", ""))
+        address = options.base_url or _address_from(os.environ.get("OLLAMA_HOST", ""))
         base_url = address.rstrip("/").removesuffix("/v1")
         endpoint = Endpoint(base_url, "/api/chat", os.environ.get("OLLAMA_API_KEY", "").strip())
         super().__init__("ollama", model, options, endpoint)
@@ -76,3 +49,29 @@ class Ollama(HttpBackend):
 
     def logprobs_in(self, body: Any) -> Any:
         return body.get("logprobs")
+
+
+def _address_from(variable: str) -> str:
+    """Read OLLAMA_HOST as Ollama's own client does."""
+    parts = _PARTS.fullmatch(variable.strip().strip("\"'").strip())
+    assert parts  # every part is optional
+    scheme, (host, port) = parts["scheme"], _host_and_port(parts["place"])
+    if not scheme and host.lower().rstrip(".") == _HOSTED:
+        scheme = "https"  # Ollama does this for the bare name only; a key must not go in the clear with any other
+    elif not scheme:
+        scheme, port = "http", port or _USUAL_PORT
+    address = f"{scheme}://{parts['login'] or ''}{host or _THIS_MACHINE}{':' if port else ''}{port}{parts['path']}"
+    try:
+        parse_url(address)
+    except InputError:
+        raise InputError("OLLAMA_HOST is not an address. Set it to one such as localhost:11434.") from None
+    return address
+
+
+def _host_and_port(place: str) -> tuple[str, str]:
+    try:
+        ipaddress.IPv6Address(bare := place.strip("[]"))
+    except ValueError:
+        host, colon, port = place.rpartition(":")
+        return (host, port) if colon else (place, "")
+    return f"[{bare}]", ""

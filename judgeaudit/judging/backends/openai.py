@@ -1,13 +1,14 @@
-"""OpenAI's chat completions, and the servers that speak the same protocol, Azure OpenAI among them."""
+"""The backends for OpenAI's chat completions, and for the servers that speak the same protocol."""
 
 import math
 import os
 from typing import Any
 
+from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
-from judgeaudit.judging.backends.base import Options
+from judgeaudit.judging.backends.base import TRUNCATED, Options, Usage, completion, token_count
 from judgeaudit.judging.backends.endpoint import Endpoint, Service, parse_url
-from judgeaudit.judging.backends.http import TRUNCATED, HttpBackend, Usage, completion, text_of_blocks, token_count
+from judgeaudit.judging.backends.http import HttpBackend, text_of_blocks
 from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
@@ -17,7 +18,7 @@ _OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_UR
 _FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive", "refusal", "guardrail")
 
 
-class Compatible(HttpBackend):
+class _Compatible(HttpBackend):
     cap_name = "max_tokens"
 
     def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
@@ -39,10 +40,13 @@ class Compatible(HttpBackend):
         return {"role": "user", "content": content}
 
     def check_params(self) -> None:
-        # Behind a proxy, OpenAI's newer models need the newer name, which only --param can then send.
+        # Behind a proxy, OpenAI's newer models need the newer name, which only a request field can then send.
         is_capped = self.cap_name == "max_completion_tokens" or "max_tokens" in self.setup.settings
         if is_capped and "max_completion_tokens" in self.setup.params:
-            raise InputError('--param: "max_completion_tokens" has a flag of its own. Use --max-tokens alone.')
+            raise InputError(
+                f'{Option("params")}: "max_completion_tokens" has an option of its own. '
+                f"Use {Option('max_tokens')} alone."
+            )
         super().check_params()
 
     def read_body(self, body: Any) -> Attempt:
@@ -58,23 +62,6 @@ class Compatible(HttpBackend):
             case {"logprobs": {"content": entries}}:
                 return entries
         return None
-
-
-class OpenAI(Compatible):
-    def __init__(self, model: str, options: Options) -> None:
-        endpoint = Endpoint(_OPENAI.address(options), ROUTE, _OPENAI.key(options))
-        super().__init__("openai", model, options, endpoint)
-        self._at_openai = _OPENAI.is_home(options)
-        self.may_be_ollama = not self._at_openai
-        if self._at_openai:
-            # OpenAI's newer models refuse the old name, and Ollama ignores the new one.
-            self.cap_name = "max_completion_tokens"
-
-    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
-        body = super().write_body(messages, schema)
-        if self._at_openai:
-            body["store"] = False  # keeps the items out of the project's logs
-        return body
 
 
 def _failure(finish: str, refusal: object) -> tuple[str, str] | None:
@@ -93,14 +80,32 @@ def _usage(usage: dict[str, Any]) -> Usage:
     return Usage(sent, written, details.get("cached_tokens"), details.get("cache_write_tokens"))
 
 
-class Azure(Compatible):
+class OpenAI(_Compatible):
+    def __init__(self, model: str, options: Options) -> None:
+        endpoint = Endpoint(_OPENAI.address(options), ROUTE, _OPENAI.key(options))
+        super().__init__("openai", model, options, endpoint)
+        self._at_openai = _OPENAI.is_home(options)
+        self.may_be_ollama = not self._at_openai
+        if self._at_openai:
+            # OpenAI's newer models refuse the old name, and Ollama ignores the new one.
+            self.cap_name = "max_completion_tokens"
+
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
+        body = super().write_body(messages, schema)
+        if self._at_openai:
+            body["store"] = False  # keeps the items out of the project's logs
+        return body
+
+
+class Azure(_Compatible):
     cap_name = "max_completion_tokens"
 
     def __init__(self, deployment: str, options: Options) -> None:
         address = options.base_url or os.environ.get("AZURE_OPENAI_ENDPOINT")
         if not address:
             raise InputError(
-                "AZURE_OPENAI_ENDPOINT is not set. Set it, or --base-url, to https://RESOURCE.openai.azure.com."
+                f"AZURE_OPENAI_ENDPOINT is not set. Set it, or {Option('base_url')}, "
+                "to https://RESOURCE.openai.azure.com."
             )
         url, key = parse_url(address), os.environ.get("AZURE_OPENAI_API_KEY", "").strip()
         if not (key or options.offline):
@@ -115,7 +120,7 @@ class Azure(Compatible):
         super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, key, key_header="api-key"))
 
 
-class _Preset(Compatible):
+class _Preset(_Compatible):
     provider: str
     service: Service
 
@@ -141,7 +146,7 @@ class LlamaCpp(_Preset):
 
 
 class OpenRouter(_Preset):
-    """MODEL@UPSTREAM keeps to one upstream."""
+    """Calls OpenRouter. A model named as MODEL@UPSTREAM is served by that one upstream provider."""
 
     provider = "openrouter"
     service = Service("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", hosted=True)

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.errors import InputError
 from judgeaudit.judging.cost import Price, price_for
 from judgeaudit.store.records import READING, Setup
 
 CHAT_URL = "/v1/chat/completions"
+_SHARE_OF_LIST_PRICE = 0.5
 
 
 class EngineFormat(NamedTuple):
+    """How one engine's request files are laid out, and how large they may be."""
+
     request: Callable[[str, dict[str, Any]], dict[str, Any]]
-    """Wraps a custom_id and a body."""
+    """Builds one request from its custom_id and its body."""
     suffix: str
     head: bytes
     between: bytes
@@ -21,7 +25,7 @@ class EngineFormat(NamedTuple):
     most_bytes: int
 
 
-OPENAI = EngineFormat(
+_OPENAI = EngineFormat(
     lambda custom_id, body: {"custom_id": custom_id, "method": "POST", "url": CHAT_URL, "body": body},
     suffix=".jsonl",
     head=b"",
@@ -39,22 +43,21 @@ ANTHROPIC = EngineFormat(
     most_requests=100_000,
     most_bytes=256 * 10**6,
 )
-FORMATS = {"anthropic": ANTHROPIC, "azure": OPENAI, "openai": OPENAI, "vllm": OPENAI}
-_SHARE_OF_LIST_PRICE = 0.5
+FORMATS = {"anthropic": ANTHROPIC, "azure": _OPENAI, "openai": _OPENAI, "vllm": _OPENAI}
 
 
 def format_for(spec: str) -> EngineFormat:
     provider = spec.strip().partition(":")[0]
     if provider not in FORMATS:
         raise InputError(
-            f'--judge: batch has no file format for "{provider[:20]}". '
-            f"Use one of {', '.join(FORMATS)}, as in openai:MODEL, or `judgeaudit score`."
+            f'{Option("judge")}: there is no batch file format for "{provider[:20]}". '
+            f"Use one of {', '.join(FORMATS)}, as in openai:MODEL, or use {Command('score')}."
         )
     return FORMATS[provider]
 
 
 def batch_price(setup: Setup, given: str | tuple[float, float] | None) -> Price | None:
-    """A price that the user gives is the one paid. Only hosted engines have a list price."""
+    """Return the price that the user gave, or else the discounted list price, which only hosted engines have."""
     price = price_for(setup, given)
     if price is None or given is not None:
         return price
@@ -62,7 +65,7 @@ def batch_price(setup: Setup, given: str | tuple[float, float] | None) -> Price 
 
 
 def custom_id_of(key: str) -> str:
-    """Anthropic allows only letters, digits, "_" and "-"."""
+    """Turn a judgment's key into a custom_id, in which Anthropic allows only letters, digits, "_" and "-"."""
     return key.replace(READING, "_")
 
 

@@ -17,7 +17,7 @@ from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, check_size
 from judgeaudit.inputs.text import cannot_open
 from judgeaudit.judging.backends import backend_for
-from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, TOO_LARGE, MayRefuseAll, Options, TryAgain
+from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, MayRefuseAll, Options, TryAgain, too_large
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import ANTHROPIC, FORMATS, batch_price, key_of
 from judgeaudit.judging.cost import Price, cost_of
@@ -38,12 +38,16 @@ _STATUSES = {
     "request_too_large": 413,
     "rate_limit_error": 429,
 }
+_KINDS = {"ok": "scored"} | {status: status for status in UNDECIDED}
+"""What a line counts as, by the status of its reply. Any other status counts as failed."""
+_OFFLINE = Options(base_url="https://batch.invalid", offline=True)
+"""A backend is needed only to read responses, so it is not given the run file's address."""
 
 
 class Response(NamedTuple):
     custom_id: str
     status: int | None
-    """None for a request that expired or was cancelled."""
+    """The HTTP status, or None for a request that expired or was cancelled."""
     body: Any = None
 
 
@@ -65,13 +69,13 @@ def _starts_a_request_file(line: bytes) -> bool:
 
 
 def responses_in(path: Path) -> Iterator[tuple[str, Response | None]]:
-    """Each line's place and response; None for a line that is not a result."""
+    """Yield each line's place and response. The response is None for a line that is not a result."""
     for number, line in _lines(path):
         yield f"{path}, line {number}", _response(_parsed(line))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """As bytes, so that a file cut inside a character loses only its last line."""
+    """Yield the numbered lines as bytes, so that a file cut inside a character loses only its last line."""
     try:
         check_size(path, MAX_FILE_BYTES)
         with path.open("rb") as file:
@@ -83,7 +87,7 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 
 def _split(file: BinaryIO) -> Iterator[bytes]:
-    """A line past the limit is cut there, and so is unreadable. It must not cost the lines after it."""
+    """Split a file into lines. One that is past the limit is cut there, and does not cost the lines after it."""
     while line := file.readline(MAX_LINE_CHARACTERS):
         yield from line.splitlines()  # at a lone carriage return too
         while len(line) == MAX_LINE_CHARACTERS and not line.endswith(b"\n"):
@@ -117,27 +121,23 @@ def _response(line: Any) -> Response | None:
 
 
 def _status(code: object) -> int | None:
-    """A file that has been through a data frame may have 200.0 or "200"."""
+    """Read an HTTP status. A file that has been through a data frame may have it as 200.0 or "200"."""
     number = parse_number(str(code))
     return int(number) if number is not None and number in range(100, 600) else None
 
 
 def _error_body(error: Any) -> Any:
-    """vLLM's error is a message, an error, or a whole body."""
+    """Wrap an error as a response's body. vLLM may give a message, an error object or a whole body."""
     return error if isinstance(error, dict) and "error" in error else {"error": error}
 
 
-_KINDS = {"ok": "scored"} | {status: status for status in UNDECIDED}
-"""What a line counts as, by the status of its reply, unless that failed."""
-_NOWHERE = Options(base_url="https://batch.invalid", offline=True)
-"""A backend is needed only to read responses, so it is not given the run file's address."""
-
-
 class Intake:
+    """Stores a batch's responses in the run file, and counts what became of each line."""
+
     def __init__(self, calls: PlannedCalls, price: str | tuple[float, float] | None) -> None:
         self._calls, self._given_price = calls, price
         self._readers: dict[int, tuple[HttpBackend, Price | None]] = {}
-        self._patience = RegexTimeBudget()
+        self._regex_budget = RegexTimeBudget()
         self.counts: Counter[str] = Counter()
         self.problems: dict[str, str] = {}
         self.judges: set[str] = set()
@@ -170,8 +170,8 @@ class Intake:
         kind = _KINDS.get(attempt.status, "failed")
         if kind == "failed":
             self.problems.setdefault(attempt.status, f"{place}: {attempt.explanation}")
-        if self._patience.is_spent(pattern := planned.own.score_pattern):
-            self.problems["score_pattern"] = self._patience.cause(pattern)
+        if self._regex_budget.is_spent(pattern := planned.own.score_pattern):
+            self.problems["score_pattern"] = self._regex_budget.cause(pattern)
         if not self._calls.add_once(planned, attempt):
             return "already_read"
         if kind == "scored" and planned.setup.asks_probabilities(planned.criterion):
@@ -184,13 +184,13 @@ class Intake:
         backend, price = self._reader(planned)
         # Only what reading needs: a template in a run file is never compiled.
         call = Call(CriterionPrompt(planned.criterion, "", None, planned.own), planned.item, order=planned.order)
-        attempt = self._patience.read(_as_read(backend, status, text, call), call)
+        attempt = self._regex_budget.read(_as_read(backend, status, text, call), call)
         mode = "json_schema" if planned.own.template is None else "text"
         return attempt._replace(output_mode=mode, cost=cost_of(attempt, price))
 
     def _reader(self, planned: Planned) -> tuple[HttpBackend, Price | None]:
         if planned.run not in self._readers:
-            backend = backend_for(f"{planned.setup.provider}:{planned.setup.model}", _NOWHERE)
+            backend = backend_for(f"{planned.setup.provider}:{planned.setup.model}", _OFFLINE)
             assert isinstance(backend, HttpBackend)
             backend.setup = planned.setup  # for the words of its errors
             self._readers[planned.run] = backend, batch_price(planned.setup, self._given_price)
@@ -199,7 +199,7 @@ class Intake:
 
 def _as_read(backend: HttpBackend, status: int, text: str, call: Call) -> Attempt:
     if len(text.encode(errors="replace")) > MAX_REPLY_BYTES:
-        return TOO_LARGE
+        return too_large()
     try:
         # As "text", since a refused schema cannot be answered here by asking again without it.
         return backend.read_response(status, {}, text, "text", call)

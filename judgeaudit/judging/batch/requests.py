@@ -1,6 +1,6 @@
 """Writes a plan's pending calls as request files, and shows the shell commands that submit them.
 
-Those for Azure have not been checked against its reference.
+The commands for Azure have not been checked against its reference.
 """
 
 import json
@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.anthropic import api_version
 from judgeaudit.judging.backends.http import HttpBackend
@@ -21,19 +22,20 @@ from judgeaudit.outputs.writer import all_or_none
 from judgeaudit.store.records import Setup
 from judgeaudit.store.write import RunWriter
 
-STEM = "requests-"
+_STEM = "requests-"
+_JSON_HEADER = "-H 'content-type: application/json'"
 
 
 def request_lines(
     plan: Plan, backend: HttpBackend, writer: RunWriter, form: EngineFormat, forecast: Forecast
 ) -> Iterator[bytes]:
-    """One line for each pending call, which is added to the forecast."""
-    patience = RegexTimeBudget()
+    """Yield one line for each pending call, and add that call to the forecast."""
+    regex_budget = RegexTimeBudget()
     for judgment in writer.pending():
         call = plan.call(judgment)
         if stored := reread(writer, judgment.key, call):
             if is_not_yet_read(stored):
-                stored = patience.read(stored._replace(status="ok"), call)
+                stored = regex_budget.read(stored._replace(status="ok"), call)
             writer.add(judgment.key, stored)
             continue
         forecast.add(call)
@@ -44,26 +46,26 @@ def request_lines(
 
 def check_folder(folder: Path) -> None:
     try:
-        earlier = [path.name for path in folder.iterdir() if path.name.startswith(STEM)]
+        earlier = [path.name for path in folder.iterdir() if path.name.startswith(_STEM)]
     except FileNotFoundError:
         return
     except OSError as error:
         raise _unusable(folder, error) from None
     if earlier:
         raise InputError(
-            f"{folder}: it already holds {min(earlier)}. If that was submitted, run `judgeaudit batch read` on its "
-            "results first, or its calls are paid for twice. Then give --out a new folder."
+            f"{folder}: it already holds {min(earlier)}. If that was submitted, run {Command('batch read')} on its "
+            f"results first, or its calls are paid for twice. Then give {Option('out')} a new folder."
         )
 
 
 def write_files(lines: Iterator[bytes], folder: Path, form: EngineFormat) -> list[RequestFile]:
-    """All or nothing: a half-written file could be submitted by mistake."""
+    """Write all the request files or none, since a half-written one could be submitted by mistake."""
     files: list[RequestFile] = []
     line = next(lines, None)
     with all_or_none() as new_file:
         while line is not None:
-            _make(folder)
-            path = folder / f"{STEM}{len(files) + 1:03}{form.suffix}"
+            _make_folder(folder)
+            path = folder / f"{_STEM}{len(files) + 1:03}{form.suffix}"
             with new_file(path) as file:
                 files.append(written := RequestFile(path=str(path), requests=1))
                 size = file.write(form.head + line) + len(form.tail)
@@ -77,7 +79,7 @@ def write_files(lines: Iterator[bytes], folder: Path, form: EngineFormat) -> lis
     return files
 
 
-def _make(folder: Path) -> None:
+def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -85,20 +87,19 @@ def _make(folder: Path) -> None:
 
 
 def _unusable(folder: Path, error: OSError) -> InputError:
-    return InputError(f"{folder}: request files cannot be written here ({error.strerror}). Give --out another folder.")
-
-
-_JSON = "-H 'content-type: application/json'"
+    return InputError(
+        f"{folder}: request files cannot be written here ({error.strerror}). Give {Option('out')} another folder."
+    )
 
 
 def submit_commands(setup: Setup, path: Path) -> list[str]:
     quote = shlex.quote
     if setup.provider == "vllm":
-        results = path.with_name(path.name.replace(STEM, "results-"))
+        results = path.with_name(path.name.replace(_STEM, "results-"))
         return [f"vllm run-batch -i {quote(str(path))} -o {quote(str(results))} --model {quote(setup.model)}"]
     if setup.provider == "anthropic":
         version = api_version(setup.settings.get("temperature"))
-        headers = f"-H \"x-api-key: $ANTHROPIC_API_KEY\" -H 'anthropic-version: {version}' {_JSON}"
+        headers = f"-H \"x-api-key: $ANTHROPIC_API_KEY\" -H 'anthropic-version: {version}' {_JSON_HEADER}"
         return [f"curl {quote(f'{setup.address}/batches')} {headers} --data-binary {quote(f'@{path}')}"]
     root, key = setup.address.removesuffix(ROUTE), '-H "authorization: Bearer $OPENAI_API_KEY"'
     if setup.provider == "azure":
@@ -106,5 +107,5 @@ def submit_commands(setup: Setup, path: Path) -> list[str]:
     batch = json.dumps({"input_file_id": "FILE_ID", "endpoint": CHAT_URL, "completion_window": "24h"})
     return [
         f"curl {quote(f'{root}/files')} {key} -F purpose=batch -F {quote(f'file=@{path}')}",
-        f"curl {quote(f'{root}/batches')} {key} {_JSON} -d {quote(batch)}",
+        f"curl {quote(f'{root}/batches')} {key} {_JSON_HEADER} -d {quote(batch)}",
     ]

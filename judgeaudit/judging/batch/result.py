@@ -1,4 +1,4 @@
-"""What `batch write` and `batch read` report."""
+"""The results of writing a batch's requests and of reading its responses."""
 
 from typing import Literal
 
@@ -16,29 +16,29 @@ class BatchWriteResult(BaseModel):
     schema_version: Literal[1] = 1
     judgments: int
     requests: int
-    """Written to the files: calls that the run file has settled are left out."""
+    """The number of requests written. Calls that the run file has already settled are left out."""
     files: list[RequestFile]
     input_tokens: int
     output_tokens: int
     cost: float | None
-    """In US dollars, None where the price is unknown. Like the tokens, an estimate."""
+    """The estimated cost in US dollars, or None where the price is unknown. The tokens are estimates too."""
     submit: list[str]
     """The shell commands that submit the first file."""
     judge: str
     run: str
     notes: list[str] = []
-    """What this changes in the run file besides, such as the answers that it replaces."""
+    """What else this changes in the run file, such as the answers that it replaces."""
 
 
 class LineCounts(BaseModel):
-    """Each line of the files is counted once."""
+    """How many lines of the result files had each outcome. Each line is counted once."""
 
     scored: int = 0
     failed: int = 0
     abstained: int = 0
     not_applicable: int = 0
     not_run: int = 0
-    """Expired, cancelled, or turned away for a cause that would stop `score`."""
+    """The requests that expired, were cancelled, or were refused for a cause that would stop a live run."""
     already_read: int = 0
     foreign: int = 0
     unreadable: int = 0
@@ -55,13 +55,13 @@ class BatchReadResult(BaseModel):
     pending: int
     lines: LineCounts
     cost: float | None
-    """Of the replies that this command added, in US dollars; None where the price is unknown."""
+    """The cost in US dollars of the replies that were added, or None where the price is unknown."""
     problems: list[str]
     """The first line of each kind that brought no score, with its place and cause."""
     judges: list[str]
     run: str
     notes: list[str] = []
-    """On the new scores that lack the probabilities that were asked for."""
+    """Notes on the new scores that lack the probabilities that were asked for."""
 
     @property
     def exit_code(self) -> ExitCode:

@@ -195,7 +195,7 @@ def test_label_studio_annotations_are_labels_and_predictions_scores():
 def test_label_studio_joins_on_a_key_of_its_data(tmp_path):
     file = edited(tmp_path, "label-studio.json", lambda tasks: [task["data"].pop("id") for task in tasks])
     scores = [{"id": "s-legs", "clarity": 3}]
-    with pytest.raises(InputError, match=r"task 1.*--column human\.id=slug"):
+    with pytest.raises(InputError, match=r'task 1.*columns={"human\.id": "slug"}'):
         load(Sources(scores, human=file, scale="1-5"))
     reading = ReadOptions(columns={"human.id": "slug", "items.id": "slug"})
     scores, labels = load(Sources(scores, human=file, items=file, scale="1-5", reading=reading))

@@ -128,7 +128,7 @@ def test_mlflow_asks_apart_about_scores_and_overrides_with_no_source(tmp_path):
         if assessment.get("overrides") or assessment["source"]["source_type"] == "LLM_JUDGE":
             assessment["source"] = {"source_type": "CODE", "source_id": "default"}
     path = saved(tmp_path, traces)
-    with pytest.raises(InputError, match="--label source:override=person"):
+    with pytest.raises(InputError, match=r'labels={"source:override": "person"}'):
         read(path, labels={"source:default": "judge"})
     scores, labels = read(path, labels={"source:default": "judge", "source:override": "person"})
     assert by_question(scores, labels.ratings) == {"legs": 1, "boil": 0}
@@ -201,7 +201,7 @@ def test_a_table_that_shares_some_columns_with_a_platform_is_no_export(tmp_path,
 def test_a_command_that_leaves_doubtful_labels_out_gives_the_way_to_vouch_for_them():
     scores, labels = load_sound(Sources(FILES / "phoenix.json"))
     assert not len(labels)
-    assert "--label raters=blind" in scores.notes[-1]
+    assert 'labels={"raters": "blind"' in scores.notes[-1]
 
 
 @pytest.mark.parametrize("file", ["ragas.csv", "ragas.json"])

@@ -109,4 +109,4 @@ def test_a_call_that_is_cancelled_or_too_large_fails_alone_with_a_cause(judge, k
 )
 def test_the_time_limit_holds_for_a_function(judge, kind, wait):
     (failed,) = judge(f"import asyncio, threading\n{kind}" + returning(wait), timeout=0.05).failures
-    assert failed.status == "error" and "--timeout" in failed.example
+    assert failed.status == "error" and "raise the timeout" in failed.example

@@ -49,9 +49,9 @@ def test_korean_and_lone_surrogates(server, score):
 @pytest.mark.parametrize(
     ("response", "status", "cause"),
     [
-        (chat("1", "length"), "truncated", "--max-tokens"),
-        (chat(None, "length"), "truncated", "--max-tokens"),
-        (chat(None), "unparsed", "--max-tokens"),
+        (chat("1", "length"), "truncated", "max_tokens"),
+        (chat(None, "length"), "truncated", "max_tokens"),
+        (chat(None), "unparsed", "max_tokens"),
         (chat(None, refusal="I won't."), "refused", "I won't."),
         (Response({"choices": [{"finish_reason": "content_filter: X"}]}), "refused", "filter"),
         (failure(400, "Blocked", code="content_filter"), "refused", "Blocked"),

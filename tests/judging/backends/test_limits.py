@@ -27,7 +27,7 @@ def test_the_time_limit_covers_a_reply_that_drips(server, score):
     finally:
         ended.set()
     (failed,) = result.failures
-    assert (failed.status, result.requests) == ("error", 2) and "--timeout" in failed.example
+    assert (failed.status, result.requests) == ("error", 2) and "raise the timeout" in failed.example
     server.respond = lambda request: scored(4)
     assert score(timeout=60).scored == 1
     assert score().requests == 0

@@ -25,7 +25,7 @@ def test_thoughts_yield_no_score_now_or_when_read_again(server, score, thoughts)
     for own in ({}, {"score_pattern": r"(\d)"}):
         (failed,) = score(1, rubric(template="Rate {{ output }}", **own)).failures
         assert failed.status == "unparsed"
-        assert "reasoning_content" in failed.example and "--max-tokens" not in failed.example
+        assert "reasoning_content" in failed.example and "max_tokens" not in failed.example
 
 
 @pytest.mark.parametrize(

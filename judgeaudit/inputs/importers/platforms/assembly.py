@@ -1,25 +1,58 @@
 """Turns a platform's log into an export: its items, its judges' scores and its people's labels."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, ToolScore, by_criterion, item_row
+from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, texts_of, with_one_value
 from judgeaudit.inputs.importers.platforms.reviews import add_labels
 from judgeaudit.inputs.table import quoted
 
 
-def with_own_ids(log: PlatformLog, origin: Origin) -> PlatformLog:
-    """Steps keep the platform's ids."""
+def export_of(log: PlatformLog, file: ExportFile) -> Export:
+    origin = file.origin
+    log = _with_own_ids(log, origin)
+    logged = _each_once(log.scores)
+    scores = list(_with_source_kinds(logged, origin))
+    skipped_corrections = sum(each.corrects for each in logged) - sum(each.corrects for each in scores)
+    scores, origin = _with_judges_names_for_criteria(scores, origin)
+    export = Export(origin, log.tool, log.record, question=_question_about_sources(scores, log, origin))
+    if blank := next((each for each in scores if not each.criterion.strip() or not each.target.strip()), None):
+        raise InputError(
+            f"{origin.name}, {log.record} {blank.record}: this score has no name, or does not say what it is about. "
+            "Export the file again."
+        )
+    for note in log.notes:
+        export.note(note)
+    _add_items(export, log.spans, scores)
+
+    scores = with_one_value(scores, origin.options)
+    judged = _with_named_failures([each for each in scores if each.given_by == "judge"])
+    labels = [each for each in scores if each.given_by == "person" and each.has_a_value and not each.failed]
+    export.judgments = _judgments(judged)
+    export.scales = {
+        name: Declared(ZERO_TO_ONE) for name, own in by_criterion(export.judgments).items() if _are_fractions(own)
+    }
+    add_labels(export, labels, judged, log.half_corrections + skipped_corrections)
+    if origin.role == "scores":
+        _note_missing_texts(export)
+    if file.has_more_pages:
+        export.note("its last page points to another, so it may not be all. Export every page to one file.")
+    return export
+
+
+def _with_own_ids(log: PlatformLog, origin: Origin) -> PlatformLog:
+    """Give whole traces the ids from the key that the user named, if any. Steps keep the platform's ids."""
     if (key := origin.options.columns_of(origin.role).get("id")) is None:
         return log
     wholes = {span.id: span.fields for span in log.spans if not span.parent}
@@ -36,8 +69,8 @@ def with_own_ids(log: PlatformLog, origin: Origin) -> PlatformLog:
     return replace(log, spans=spans, scores=scores)
 
 
-def with_givers(scores: list[LoggedScore], origin: Origin) -> Iterator[LoggedScore]:
-    """As --label says, by source or by source and name. Those that it skips are left out."""
+def _with_source_kinds(scores: list[LoggedScore], origin: Origin) -> Iterator[LoggedScore]:
+    """Mark each score as a judge's or a person's as the user says, and leave out the sources that the user skips."""
     answers = {word.casefold(): str(answer).casefold() for word, answer in origin.options.labels.items()}
 
     @cache
@@ -45,7 +78,9 @@ def with_givers(scores: list[LoggedScore], origin: Origin) -> Iterator[LoggedSco
         words = (f"source:{source}:{name}", f"source:{source}:{criterion}", f"source:{source}")
         word = next((word for word in words if word.casefold() in answers), None)
         if word is not None and answers[word.casefold()] not in ("judge", "person", "skip"):
-            raise InputError(f'--label "{word}={answers[word.casefold()]}" cannot be used. Give judge, person or skip.')
+            raise InputError(
+                f"{Option('labels', {word: answers[word.casefold()]})} cannot be used. Give judge, person or skip."
+            )
         return word and answers[word.casefold()]
 
     for score in scores:
@@ -53,38 +88,63 @@ def with_givers(scores: list[LoggedScore], origin: Origin) -> Iterator[LoggedSco
         if answer == "skip":
             continue
         if answer is not None:
-            yield replace(score, giver="judge" if answer == "judge" else "person")
-        elif score.giver != "unknown" or (score.has_a_value and not score.failed):
+            yield replace(score, given_by="judge" if answer == "judge" else "person")
+        elif score.given_by != "unknown" or (score.has_a_value and not score.failed):
             yield score
         elif score.failed:  # only a program fails
-            yield replace(score, giver="judge")
+            yield replace(score, given_by="judge")
 
 
-def question_about(scores: list[LoggedScore], log: PlatformLog, origin: Origin) -> str:
-    """Empty where every giver is known."""
-    first = next((each for each in scores if each.giver == "unknown"), None)
+def _each_once(scores: list[LoggedScore]) -> list[LoggedScore]:
+    return list({score.key or number: score for number, score in enumerate(scores)}.values())
+
+
+def _with_judges_names_for_criteria(scores: list[LoggedScore], origin: Origin) -> tuple[list[LoggedScore], Origin]:
+    """Rename the criteria that people label under another name, as the user has mapped them.
+
+    The origin is returned without those mappings.
+    """
+    options, labelled = origin.options, {name_key(each.criterion) for each in scores if each.given_by == "person"}
+    ours = {theirs: name for name, theirs in options.columns_of("human").items() if theirs in labelled}
+    renamed = [
+        replace(each, criterion=ours.get(name_key(each.criterion), each.criterion))
+        if each.given_by == "person"
+        else each
+        for each in scores
+    ]
+    columns = {name: theirs for name, theirs in options.columns.items() if not _names_one_of(name, ours)}
+    return renamed, replace(origin, options=replace(options, columns=columns))
+
+
+def _names_one_of(mapping: str, ours: dict[str, str]) -> bool:
+    return name_key(mapping.partition(".")[2]) in ours.values()
+
+
+def _question_about_sources(scores: list[LoggedScore], log: PlatformLog, origin: Origin) -> str:
+    """Return the question to ask about the first source that may be a judge or a person, or "" if none is."""
+    first = next((each for each in scores if each.given_by == "unknown"), None)
     if first is None:
         return ""
-    alike = [each for each in scores if each.giver == "unknown" and each.source == first.source]
+    alike = [each for each in scores if each.given_by == "unknown" and each.source == first.source]
     criteria = list(dict.fromkeys(each.criterion for each in alike))
     names = list(dict.fromkeys(each.name for each in alike if each.name))
 
-    def flag(answer: str) -> str:
-        return f"--label {shlex.quote(f'source:{first.source}={answer}')}"
+    def option(answer: str) -> Option:
+        return Option("labels", {f"source:{first.source}": answer})
 
     lines = [
         f"{origin.name}, {log.record} {first.record}: the source of {count(len(alike), 'score')} on "
         f'{quoted(criteria, 8)} is "{first.source}", {log.why_ask}. Say which.',
-        f"If a judge gave them all: {flag('judge')}",
-        f"If people did: {flag('person')}",
-        f"To leave them out: {flag('skip')}",
+        f"If a judge gave them all: {option('judge')}",
+        f"If people did: {option('person')}",
+        f"To leave them out: {option('skip')}",
     ]
     if parts := (criteria if len(criteria) > 1 else []) + (names if len(names) > 1 else []):
         lines.append(f'If they differ, answer for each of {quoted(parts, 8)}, as "source:{first.source}:{parts[0]}".')
     return "\n".join(lines)
 
 
-def add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore]) -> None:
+def _add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore]) -> None:
     by_id = {span.id: span for span in spans}
     first_scores = {each.target: each for each in sorted(scores, key=lambda each: each.order, reverse=True)}
     for target, score in reversed(first_scores.items()):
@@ -126,57 +186,8 @@ def _own_fields(fields: dict[str, Any]) -> dict[str, Any]:
     return item_row({}, {"own_time" if name_key(name) == "time" else name: cell for name, cell in plain.items()})
 
 
-def export_of(log: PlatformLog, origin: Origin) -> Export:
-    log = with_own_ids(log, origin)
-    logged = _each_once(log.scores)
-    scores = list(with_givers(logged, origin))
-    skipped_corrections = sum(each.corrects for each in logged) - sum(each.corrects for each in scores)
-    scores, origin = _with_judges_names_for_criteria(scores, origin)
-    export = Export(origin, log.tool, log.record, question=question_about(scores, log, origin))
-    if blank := next((each for each in scores if not each.criterion.strip() or not each.target.strip()), None):
-        raise InputError(
-            f"{origin.name}, {log.record} {blank.record}: this score has no name, or does not say what it is about. "
-            "Export the file again."
-        )
-    for note in log.notes:
-        export.note(note)
-    add_items(export, log.spans, scores)
-
-    scores = with_one_value(scores, origin.options)
-    judged = _with_named_failures([each for each in scores if each.giver == "judge"])
-    labels = [each for each in scores if each.giver == "person" and each.has_a_value and not each.failed]
-    export.judgments = _judgments(judged)
-    export.scales = {
-        name: Declared(ZERO_TO_ONE) for name, own in by_criterion(export.judgments).items() if _are_shares(own)
-    }
-    add_labels(export, labels, judged, log.half_corrections + skipped_corrections)
-    if origin.role == "scores":
-        _note_what_is_lacking(export)
-    return export
-
-
-def _each_once(scores: list[LoggedScore]) -> list[LoggedScore]:
-    return list({score.key or number: score for number, score in enumerate(scores)}.values())
-
-
-def _with_judges_names_for_criteria(scores: list[LoggedScore], origin: Origin) -> tuple[list[LoggedScore], Origin]:
-    """--column human.OURS=THEIRS, where people label under another name. The origin comes back without those."""
-    options, labelled = origin.options, {name_key(each.criterion) for each in scores if each.giver == "person"}
-    ours = {theirs: name for name, theirs in options.columns_of("human").items() if theirs in labelled}
-    renamed = [
-        replace(each, criterion=ours.get(name_key(each.criterion), each.criterion)) if each.giver == "person" else each
-        for each in scores
-    ]
-    columns = {name: theirs for name, theirs in options.columns.items() if not _names_one_of(name, ours)}
-    return renamed, replace(origin, options=replace(options, columns=columns))
-
-
-def _names_one_of(mapping: str, ours: dict[str, str]) -> bool:
-    return name_key(mapping.partition(".")[2]) in ours.values()
-
-
 def _with_named_failures(judged: list[LoggedScore]) -> list[LoggedScore]:
-    """A call that failed may not name its model. Under a name of its own it would not count against the judge."""
+    """Give each failed call its judge's name. It may not name its model, and would then not count against it."""
     in_order = sorted(judged, key=lambda each: each.order)
     in_order = [each if each.has_a_value else replace(each, failed=True) for each in in_order]
     at_work = {name_key(each.criterion): each.name for each in reversed(in_order) if not each.failed}
@@ -199,13 +210,13 @@ def _judgments(judged: list[LoggedScore]) -> list[ToolScore]:
     return judgments
 
 
-def _are_shares(judgments: list[ToolScore]) -> bool:
-    """From 0 to 1, and not just those two, which are fail and pass."""
+def _are_fractions(judgments: list[ToolScore]) -> bool:
+    """Return whether the scores run from 0 to 1 and are not just those two, which are fail and pass."""
     numbers = {parse_number(as_text(each.score).replace(",", ".")) for each in judgments if each.status == "ok"}
     return all(each is not None and 0 <= each <= 1 for each in numbers) and bool(numbers - {0, 1})
 
 
-def _note_what_is_lacking(export: Export) -> None:
+def _note_missing_texts(export: Export) -> None:
     scored = {each.id for each in export.judgments}
     if textless := sum(row["id"] in scored and "output" not in row for _, row in export.items):
         export.note(

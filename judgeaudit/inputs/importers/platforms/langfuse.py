@@ -1,4 +1,4 @@
-"""Langfuse's scores, with a `subject` or with the older flat ids, and its observations and traces."""
+"""Reads Langfuse's observations, traces and scores, which have a `subject` or the older flat ids."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -8,23 +8,26 @@ from pydantic.alias_generators import to_snake
 
 from judgeaudit.core.formatting import count
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.importers.export import Origin, Record
+from judgeaudit.inputs.importers.export import Export, Origin, Record
+from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.importers.platforms.assembly import export_of
 from judgeaudit.inputs.importers.platforms.log import (
-    Giver,
     InACell,
     LoggedScore,
     LoggedSpan,
     Metadata,
     Moment,
     PlatformLog,
+    SourceKind,
+    from_json,
     model_in,
 )
-from judgeaudit.inputs.importers.platforms.records import from_json
 from judgeaudit.inputs.rows import Row
 
-_GIVERS: dict[str, Giver] = {"EVAL": "judge", "ANNOTATION": "person"}
+ORDER = 7
+_SOURCE_KINDS: dict[str, SourceKind] = {"EVAL": "judge", "ANNOTATION": "person"}
 _PROSE = ("TEXT", "CORRECTION")
-"""A remark, and a corrected answer. Neither is a score."""
+"""These data types are a remark and a corrected answer. Neither is a score."""
 
 
 class _Subject(Record):
@@ -63,7 +66,7 @@ class _Score(Record):
 
 
 class _Observation(Record):
-    """Or a whole trace, which has no `trace_id` beside its own."""
+    """An observation, or a whole trace, which has an `id` and no `trace_id`."""
 
     id: str
     trace_id: str = ""
@@ -82,14 +85,19 @@ class _Observation(Record):
     metadata: Metadata = Field(default_factory=dict)
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def recognises(file: ExportFile) -> bool:
+    record = file.first_record
     keys = set(map(to_snake, record))
-    is_a_score = {"name", "data_type"} <= keys and record.get("source") in (*_GIVERS, "API")
+    is_a_score = {"name", "data_type"} <= keys and record.get("source") in (*_SOURCE_KINDS, "API")
     is_an_observation = {"trace_id", "start_time", "type"} <= keys and str(record.get("type")).isupper()
     return is_a_score or is_an_observation or {"html_path", "timestamp"} <= keys
 
 
-def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+def read(file: ExportFile) -> Export:
+    return export_of(_log_of(file.rows(), file.origin), file)
+
+
+def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     scores, observations = [], []
     for number, record in records:
         for each in (record, *_nested(record)):
@@ -113,13 +121,13 @@ def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 
 def _nested(trace: dict[str, Any]) -> list[dict[str, Any]]:
-    """A trace that is fetched alone holds these whole. In a list of traces they are ids."""
+    """Return the observations and scores inside a trace that was fetched alone. A list of traces has only ids."""
     lists = (trace[key] for key in ("observations", "scores") if isinstance(trace.get(key), list))
     return [each for own in lists for each in own if isinstance(each, dict)]
 
 
 def _ids_of_roots(observations: list[_Observation]) -> dict[str, str]:
-    """A trace's one root observation stands for it, so that scores on either meet."""
+    """Map each trace's only root observation to the trace, so that scores on either are about one item."""
     roots: dict[str, set[str]] = {}
     for each in observations:
         if each.trace_id and (each.is_root_observation or not each.parent_observation_id):
@@ -158,7 +166,7 @@ def _spans(observations: list[tuple[int, _Observation]], ids: dict[str, str]) ->
 
 
 def _score(score: _Score, subject: _Subject, ids: dict[str, str], number: int) -> LoggedScore:
-    giver = _GIVERS.get(score.source, "unknown")
+    given_by = _SOURCE_KINDS.get(score.source, "unknown")
     # In the older shape, a category that has no number of its own is given 0.
     is_a_category = score.data_type == "CATEGORICAL" and score.string_value
     return LoggedScore(
@@ -169,8 +177,8 @@ def _score(score: _Score, subject: _Subject, ids: dict[str, str], number: int) -
         session=subject.id if subject.kind == "session" else score.session_id,
         criterion=score.name,
         source=score.source,
-        giver=giver,
-        name=score.author_user_id if giver == "person" else model_in(score.metadata) or score.author_user_id,
+        given_by=given_by,
+        name=score.author_user_id if given_by == "person" else model_in(score.metadata) or score.author_user_id,
         value=score.string_value if is_a_category else score.value,
         comment=score.comment,
         time=score.timestamp,

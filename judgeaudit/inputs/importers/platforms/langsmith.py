@@ -7,22 +7,29 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from judgeaudit.core.item import as_text
-from judgeaudit.inputs.importers.export import Origin, Record
+from judgeaudit.inputs.importers.export import Export, Origin, Record
+from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.importers.platforms.assembly import export_of
 from judgeaudit.inputs.importers.platforms.log import (
-    Giver,
     InACell,
     LoggedScore,
     LoggedSpan,
     Metadata,
     Moment,
     PlatformLog,
+    SourceKind,
     model_in,
 )
 from judgeaudit.inputs.rows import Row
 
-_GIVERS: dict[str, Giver] = {"app": "person", "model": "judge", "auto_eval": "judge"}
+ORDER = 8
+_SOURCE_KINDS: dict[str, SourceKind] = {"app": "person", "model": "judge", "auto_eval": "judge"}
 _THREAD_KEYS = ("thread_id", "session_id", "conversation_id")
-"""In a run's metadata. The `session_id` beside it is the project."""
+"""These keys in a run's metadata name its thread. The `session_id` beside the metadata is the project."""
+_WHY_ASK = (
+    "a column of means, in which people's labels may be averaged with the judge's scores. Export the feedback rows "
+    "instead, unless each key has scores from only judges or only people"
+)
 
 
 class _Source(Record):
@@ -69,12 +76,25 @@ class _Run(Record):
     child_runs: Annotated[tuple["_Run", ...], InACell] = ()
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def recognises(file: ExportFile) -> bool:
+    return _is_a_run_or_feedback(file.first_record) or _is_a_table_row(file.first_record)
+
+
+def _is_a_run_or_feedback(record: dict[str, Any]) -> bool:
     is_a_run = {"id", "run_type", "trace_id"} <= record.keys() and not {"inputs", "outputs"}.isdisjoint(record)
     return is_a_run or {"key", "feedback_source"} <= record.keys()
 
 
-def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+def _is_a_table_row(record: dict[str, Any]) -> bool:
+    return "id" in record and bool(_under(record, "feedback.")) and bool(_under(record, "outputs."))
+
+
+def read(file: ExportFile) -> Export:
+    log_of = _log_of if _is_a_run_or_feedback(file.first_record) else _log_of_table
+    return export_of(log_of(file.rows(), file.origin), file)
+
+
+def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log = PlatformLog("LangSmith")
     for number, record in records:
         if "key" in record:
@@ -105,11 +125,11 @@ def _spans(run: _Run, number: int) -> Iterator[LoggedSpan]:
 
 
 def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
-    """A person's correction is kept on the judge's own row."""
+    """Yield a feedback row's score, and any correction by a person, which is kept on the judge's own row."""
     target, source = feedback.run_id or feedback.feedback_thread_id, feedback.feedback_source
     if feedback.key == "note" or not target:  # a remark, or a figure for a whole experiment
         return
-    giver, user = _GIVERS.get(source.type, "unknown"), source.user_name or source.user_id
+    given_by, user = _SOURCE_KINDS.get(source.type, "unknown"), source.user_name or source.user_id
     model = model_in(source.metadata, feedback.extra)
     score = LoggedScore(
         record=number,
@@ -119,8 +139,8 @@ def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
         session=feedback.feedback_thread_id,
         criterion=feedback.key,
         source=source.type,
-        giver=giver,
-        name={"person": user, "judge": model}.get(giver, model or user),
+        given_by=given_by,
+        name={"person": user, "judge": model}.get(given_by, model or user),
         value=feedback.score,
         word="" if feedback.value is None else as_text(feedback.value),
         comment=feedback.comment,
@@ -130,20 +150,10 @@ def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
     yield score
     if (corrected := feedback.correction.get("score")) is not None:
         correction = replace(score, key=score.key and f"{score.key} corrected", source="correction", name="correction")
-        yield replace(correction, giver="person", value=corrected, word="", comment="", failed=False, corrects=True)
+        yield replace(correction, given_by="person", value=corrected, word="", comment="", failed=False, corrects=True)
 
 
-_WHY_ASK = (
-    "a column of means, in which people's labels may be averaged with the judge's scores. Export the feedback rows "
-    "instead, unless each key had one kind of giver"
-)
-
-
-def recognises_table(record: dict[str, Any]) -> bool:
-    return "id" in record and bool(_under(record, "feedback.")) and bool(_under(record, "outputs."))
-
-
-def read_table(records: Iterable[Row], origin: Origin) -> PlatformLog:
+def _log_of_table(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log = PlatformLog("LangSmith", why_ask=_WHY_ASK)
     for number, row in records:
         run = as_text(row.get("id") or "")
@@ -157,7 +167,7 @@ def read_table(records: Iterable[Row], origin: Origin) -> PlatformLog:
             )
         )
         log.scores += [
-            LoggedScore(record=number, target=run, criterion=key, source="feedback", giver="unknown", value=mean)
+            LoggedScore(record=number, target=run, criterion=key, source="feedback", given_by="unknown", value=mean)
             for key, mean in _under(row, "feedback.").items()
         ]
     return log

@@ -1,5 +1,8 @@
 """What every platform's file is read into: spans, which hold the texts, and the scores that were given to them."""
 
+import ast
+import json
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,28 +15,58 @@ from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.inputs.content.conversation import is_message
-from judgeaudit.inputs.importers.platforms.records import from_cell
 from judgeaudit.inputs.options import ReadOptions
 
-Giver = Literal["judge", "person", "unknown"]
+SourceKind = Literal["judge", "person", "unknown"]
+Messages = list[dict[str, Any]]
+_MODEL_KEYS = ("judge_model", "model", "model_name", "ls_model_name")
+_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
+"""The role for each `type` that LangChain and Ragas give a message."""
+_KEPT_OF_A_MESSAGE = ("name", "tool_calls", "tool_call_id")
+
+
+def from_json(cell: Any) -> Any:
+    """Parse an input or output that a platform keeps as JSON text. Other text, or JSON cut short, stays as it is."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("{", "[", '"')):
+        try:
+            return json.loads(cell)
+        except (ValueError, RecursionError):
+            pass
+    return cell
+
+
+def from_cell(cell: Any) -> Any:
+    """Parse a list or dict in a cell, which a data frame that was saved as CSV has as Python prints it."""
+    if not (isinstance(cell, str) and cell.startswith(("{", "["))):
+        return cell
+    if (parsed := from_json(cell)) is not cell:
+        return parsed
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(cell)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return cell
+
+
 Moment = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 """These platforms keep their times in UTC, and some leave the offset out."""
 InACell = BeforeValidator(from_cell)
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda given: own if isinstance(own := from_cell(given), dict) else {})
 ]
-_MODEL_KEYS = ("judge_model", "model", "model_name", "ls_model_name")
 
 
 @dataclass(frozen=True, kw_only=True)
 class LoggedSpan:
+    """A whole answer, or one step of it."""
+
     record: int
     id: str
     trace: str = ""
     parent: str = ""
-    """The `id` of the span that it is a step of. Empty for a whole answer."""
+    """The `id` of the span that this one is a step of. It is empty for a whole answer."""
     kind: str = ""
-    """In lower case. "tool" and "retriever" mean something here."""
+    """The span's type, in lower case. Only "tool" and "retriever" are treated specially."""
     name: str = ""
     input: Any = None
     output: Any = None
@@ -55,16 +88,16 @@ class LoggedScore:
     criterion: str
     source: str
     """The platform's word for where it came from."""
-    giver: Giver
+    given_by: SourceKind
     name: str = ""
-    """Of the judge or the rater."""
+    """The name of the judge or the rater."""
     value: Any = None
     word: str = ""
-    """Where the platform keeps a label beside the number."""
+    """The label that the platform keeps beside the number, if any."""
     comment: str = ""
     failed: bool = False
     corrects: bool = False
-    """It was given in answer to a judge's score."""
+    """Whether it was given as a correction of a judge's score."""
     time: datetime | None = None
     trace: str = ""
     session: str = ""
@@ -82,14 +115,16 @@ class LoggedScore:
 
 @dataclass
 class PlatformLog:
+    """The spans and scores in one file."""
+
     tool: str
     record: str = "row"
     spans: list[LoggedSpan] = field(default_factory=list)
     scores: list[LoggedScore] = field(default_factory=list)
     half_corrections: int = 0
-    """Those of which the judge's score or the person's label is not in the file."""
+    """The number of corrections for which the judge's score or the person's label is not in the file."""
     why_ask: str = "which may be a judge or a person"
-    """Said of a source whose giver is unknown."""
+    """The clause that explains why the user is asked about a source that could be a judge or a person."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -98,7 +133,7 @@ def model_in(*metadata: Mapping[str, Any]) -> str:
 
 
 def with_one_value(scores: list[LoggedScore], options: ReadOptions) -> list[LoggedScore]:
-    """On each criterion, judges and people get the form that they share."""
+    """Give each score a word or a number, whichever judges and people both have on that criterion."""
     by_criterion: defaultdict[str, list[LoggedScore]] = defaultdict(list)
     for score in scores:
         is_nan = score.value != score.value
@@ -125,27 +160,20 @@ def _in_one_form(scores: list[LoggedScore], options: ReadOptions) -> list[Logged
     return [replace(each, value=value_of(each)) if each.word else each for each in scores]
 
 
-def meaning(score: LoggedScore, options: ReadOptions) -> float | str:
-    """The same for "yes", true and 1."""
+def comparable_value(score: LoggedScore, options: ReadOptions) -> float | str:
+    """Return a score's value in a form that is equal for "yes", true and 1."""
     text = options.label(as_text(score.value).strip())
     return next((each for each in (parse_number(text), Binary().find(text)) if each is not None), text.casefold())
-
-
-_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
-"""By the `type` that LangChain and Ragas give a message."""
-_KEPT_OF_A_MESSAGE = ("name", "tool_calls", "tool_call_id")
-
-Messages = list[dict[str, Any]]
 
 
 class SpanTexts(NamedTuple):
     columns: dict[str, Any]
     logged: dict[str, Any]
-    """For the columns whose text is not all that there is."""
+    """The whole content of each column whose text is only a part of it."""
 
 
 def texts_of(span: LoggedSpan, steps: list[LoggedSpan]) -> SpanTexts:
-    """`steps` are all the spans under this one, in order."""
+    """Return an item's texts from its span. `steps` are all the spans under that one, in order."""
     question = _unwrapped(span.input)
     answer, turns = _answer(span.output)
     columns = {"input": messages_in(question) or question, "output": answer, "reference": _answer(span.reference)[0]}
@@ -162,7 +190,7 @@ def texts_of(span: LoggedSpan, steps: list[LoggedSpan]) -> SpanTexts:
 
 
 def messages_in(given: Any) -> Messages:
-    """Empty for anything but a conversation."""
+    """Return the messages of a conversation, or an empty list for anything else."""
     match given:
         case {"choices": [{"message": message}, *_]}:
             entries = [message]
@@ -187,7 +215,7 @@ def _with_a_role(message: Any) -> Any:
 
 
 def _unwrapped(given: Any) -> Any:
-    """A lone argument or result is logged under its name."""
+    """Unwrap a lone argument or result, which is logged under its name."""
     if isinstance(given, dict) and len(given) == 1:
         (only,) = given.values()
         if isinstance(only, str | list) or messages_in(only):
@@ -196,7 +224,7 @@ def _unwrapped(given: Any) -> Any:
 
 
 def _answer(output: Any) -> tuple[str | None, Messages]:
-    """Its last words, and its turns. An agent may return the whole conversation, of which the end is the answer."""
+    """Return an answer's final text and its turns. An agent may return the whole conversation, which ends in them."""
     output = _unwrapped(output)
     messages = messages_in(output)
     asked = max((number for number, each in enumerate(messages, 1) if each["role"] == "user"), default=0)

@@ -1,4 +1,4 @@
-"""MLflow's traces: `Trace.to_json()`, the rows of `search_traces()`, and the REST search's reply."""
+"""Reads MLflow's traces: `Trace.to_json()`, the rows of `search_traces()`, and the REST search's reply."""
 
 import base64
 import binascii
@@ -9,20 +9,24 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from judgeaudit.inputs.importers.export import Origin, Record
+from judgeaudit.inputs.importers.export import Export, Origin, Record
+from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.importers.platforms.assembly import export_of
 from judgeaudit.inputs.importers.platforms.log import (
-    Giver,
     InACell,
     LoggedScore,
     LoggedSpan,
     Metadata,
     Moment,
     PlatformLog,
+    SourceKind,
+    from_cell,
+    from_json,
 )
-from judgeaudit.inputs.importers.platforms.records import from_cell, from_json
 from judgeaudit.inputs.rows import Row
 
-_GIVERS: dict[str, Giver] = {"HUMAN": "person", "LLM_JUDGE": "judge", "AI_JUDGE": "judge", "CODE": "judge"}
+ORDER = 5
+_SOURCE_KINDS: dict[str, SourceKind] = {"HUMAN": "person", "LLM_JUDGE": "judge", "AI_JUDGE": "judge", "CODE": "judge"}
 _NO_ID = "default"
 
 
@@ -80,13 +84,18 @@ class _Trace(Record):
     spans: Annotated[tuple[_Span, ...], InACell] = ()
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def recognises(file: ExportFile) -> bool:
+    record = file.first_record
     info = record["info"] if isinstance(record.get("info"), dict) else record
     is_a_trace = "trace_id" in info and "id" not in info
     return is_a_trace and not {"assessments", "trace_location", "trace_metadata"}.isdisjoint(info)
 
 
-def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+def read(file: ExportFile) -> Export:
+    return export_of(_log_of(file.rows(), file.origin), file)
+
+
+def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log = PlatformLog("MLflow", why_ask="and MLflow logs that as code whether a judge or a person is behind it")
     for number, record in records:
         trace = origin.parse(_Trace, _flat(record), f"row {number}")
@@ -98,7 +107,7 @@ def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """A frame's row has the whole trace too, as JSON, which keeps more than its other cells do."""
+    """Flatten a trace. A data frame's row has the whole trace as JSON too, which keeps more than its other cells."""
     whole = from_cell(record.get("trace"))
     match whole if isinstance(whole, dict) else record:
         case {"info": dict(info), "data": {"spans": spans}}:
@@ -109,7 +118,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _in_hex(span_id: str) -> str:
-    """A span gives its id in base64, and an assessment names it in hex."""
+    """Convert a span's id from base64 to hex, which is how an assessment names it."""
     try:
         return base64.b64decode(span_id, validate=True).hex() if span_id.endswith("=") else span_id
     except (binascii.Error, ValueError):
@@ -117,7 +126,10 @@ def _in_hex(span_id: str) -> str:
 
 
 def _ids_of_spans(trace: _Trace) -> dict[str, str]:
-    """The root span stands for the trace. Without the spans, a span is a step only beside others with like scores."""
+    """Return an item id for each step. The root span has none, since it stands for the trace.
+
+    Where the spans were not exported, a span counts as a step only if another has a score of the same name.
+    """
     steps = {_in_hex(span.span_id) for span in trace.spans if span.parent_span_id}
     if not trace.spans:
         scored = {(each.assessment_name, each.span_id) for each in trace.assessments if each.span_id}
@@ -173,7 +185,7 @@ def _steps(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedSp
 
 
 def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedScore]:
-    """A judge's score that was overridden is no longer `valid`, and is still what the judge said."""
+    """Yield a trace's scores. One that was overridden is no longer `valid`, but is still what the judge said."""
     by_id = {each.assessment_id: each for each in trace.assessments}
     for each in trace.assessments:
         if each.feedback is None or (_is_by_a_person(each) and not each.valid):
@@ -186,7 +198,7 @@ def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedS
             trace=trace.trace_id,
             criterion=each.assessment_name,
             source=kind,
-            giver=_GIVERS.get(kind, "unknown"),
+            given_by=_SOURCE_KINDS.get(kind, "unknown"),
             # Code is named after its scorer, and so is a judge that raised before it could name its model.
             name="" if name == _NO_ID or (kind == "CODE" and name == each.assessment_name) else name,
             value=each.feedback.value,
@@ -197,7 +209,7 @@ def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedS
         )
         if kind == "CODE" and (name == _NO_ID or each.overrides):
             # Who overrides a score is seldom who gave it, so each is asked about apart.
-            score = replace(score, giver="unknown", source="override" if each.overrides else "default")
+            score = replace(score, given_by="unknown", source="override" if each.overrides else "default")
         yield score
 
 
@@ -206,7 +218,7 @@ def _is_by_a_person(assessment: _Assessment) -> bool:
 
 
 def _corrects_a_judge(assessment: _Assessment, by_id: dict[str, _Assessment]) -> bool:
-    """Directly, or by overriding an earlier correction."""
+    """Return whether an assessment overrides a judge's score, directly or through an earlier correction."""
     for _ in by_id:
         if not assessment.overrides:
             return False
@@ -218,6 +230,6 @@ def _corrects_a_judge(assessment: _Assessment, by_id: dict[str, _Assessment]) ->
 
 
 def _half_corrections(assessments: tuple[_Assessment, ...]) -> int:
-    """Overridden scores whose overrides were filtered out of the file."""
+    """Count the overridden scores whose overrides were filtered out of the file."""
     overridden = {each.overrides for each in assessments}
     return sum(bool(each.feedback) and not each.valid and each.assessment_id not in overridden for each in assessments)

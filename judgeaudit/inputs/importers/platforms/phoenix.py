@@ -1,4 +1,4 @@
-"""Arize Phoenix: spans with their annotations, and an experiment's JSON."""
+"""Reads Arize Phoenix's spans with their annotations, and the JSON of an experiment."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,21 +7,25 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, Field
 
 from judgeaudit.core.formatting import count
-from judgeaudit.inputs.importers.export import Origin, Record
+from judgeaudit.inputs.importers.export import Export, Origin, Record
+from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.importers.platforms.assembly import export_of
 from judgeaudit.inputs.importers.platforms.log import (
-    Giver,
     InACell,
     LoggedScore,
     LoggedSpan,
     Metadata,
     Moment,
     PlatformLog,
+    SourceKind,
+    from_cell,
+    from_json,
     model_in,
 )
-from judgeaudit.inputs.importers.platforms.records import from_cell, from_json
 from judgeaudit.inputs.rows import Row
 
-_GIVERS: dict[str, Giver] = {"HUMAN": "person", "LLM": "judge", "CODE": "judge"}
+ORDER = 6
+_SOURCE_KINDS: dict[str, SourceKind] = {"HUMAN": "person", "LLM": "judge", "CODE": "judge"}
 
 
 class _Annotation(Record):
@@ -68,13 +72,18 @@ class _Run(Record):
     annotations: Annotated[tuple[_Annotation, ...], InACell] = ()
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def recognises(file: ExportFile) -> bool:
+    record = file.first_record
     is_a_span = "span_kind" in record and isinstance(record.get("context"), dict)
     is_an_annotation = "annotator_kind" in record and not {"span_id", "trace_id", "session_id"}.isdisjoint(record)
     return is_a_span or is_an_annotation or {"example_id", "repetition_number", "annotations"} <= record.keys()
 
 
-def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+def read(file: ExportFile) -> Export:
+    return export_of(_log_of(file.rows(), file.origin), file)
+
+
+def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log, annotations, runs = PlatformLog("Phoenix"), [], []
     for number, record in records:
         place = f"row {number}"
@@ -90,7 +99,7 @@ def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 
 def _flat(annotation: dict[str, Any]) -> dict[str, Any]:
-    """Its result is an object of its own or, in a frame, the columns `result.label` and so on."""
+    """Flatten an annotation, whose result is an object or, in a data frame, the columns `result.label` and so on."""
     result = from_cell(annotation.get("result"))
     cells = {key.removeprefix("result."): cell for key, cell in annotation.items()}
     return cells | (result if isinstance(result, dict) else {})
@@ -159,7 +168,7 @@ def _answered(log: PlatformLog, runs: list[tuple[int, _Run]]) -> Iterator[tuple[
 
 
 def _score(annotation: _Annotation, number: int, target: str, judge: str) -> LoggedScore:
-    giver = _GIVERS.get(annotation.annotator_kind, "unknown")
+    given_by = _SOURCE_KINDS.get(annotation.annotator_kind, "unknown")
     rater = annotation.user_id or annotation.identifier
     return LoggedScore(
         record=number,
@@ -168,8 +177,8 @@ def _score(annotation: _Annotation, number: int, target: str, judge: str) -> Log
         session=annotation.session_id,
         criterion=annotation.name,
         source=annotation.annotator_kind,
-        giver=giver,
-        name=rater if giver == "person" else model_in(annotation.metadata) or judge,
+        given_by=given_by,
+        name=rater if given_by == "person" else model_in(annotation.metadata) or judge,
         value=annotation.score,
         word=annotation.label,
         comment=annotation.error or annotation.explanation,

@@ -1,4 +1,4 @@
-"""Ragas: the table of `to_pandas()`, and the file of annotations that its metrics are trained on."""
+"""Reads Ragas's table from `to_pandas()`, and the file of annotations that its metrics are trained on."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,11 +9,13 @@ from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
-from judgeaudit.inputs.importers.export import Origin, Record
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, messages_in
-from judgeaudit.inputs.importers.platforms.records import from_cell
+from judgeaudit.inputs.importers.export import Export, Origin, Record
+from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.importers.platforms.assembly import export_of
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, from_cell, messages_in
 from judgeaudit.inputs.rows import Row
 
+ORDER = 9
 _FIELDS = ("persona_name", "query_style", "query_length")
 _NOT_METRICS = frozenset(
     {"user_input", "response", "multi_responses", "reference", "rubrics", "reference_tool_calls", "reference_topics"}
@@ -33,8 +35,9 @@ class _Annotations(Record):
     metrics: dict[str, tuple[_Annotated, ...]]
 
 
-def recognises(record: dict[str, Any]) -> bool:
-    """A table that has ids is an ordinary one."""
+def recognises(file: ExportFile) -> bool:
+    """Recognise Ragas's annotations or its table. A table that has ids is an ordinary one."""
+    record = file.first_record
     sample = _by_key(record)
     is_a_table = "user_input" in sample and "id" not in sample
     return _holds_annotations(record) or (is_a_table and _sample_has_an_answer(sample))
@@ -53,7 +56,11 @@ def _holds_annotations(record: dict[str, Any]) -> bool:
     return any(isinstance(first, dict) and "metric_input" in first for first in firsts)
 
 
-def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
+def read(file: ExportFile) -> Export:
+    return export_of(_log_of(file.rows(), file.origin), file)
+
+
+def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log, copies = PlatformLog("Ragas"), Counter[str]()
     for number, record in records:
         if _holds_annotations(record):
@@ -71,7 +78,7 @@ def read(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 
 def _span(sample: dict[str, Any], number: int, copies: Counter[str]) -> LoggedSpan:
-    """Its id comes from its texts, so that labels fit it in any order and in either kind of file."""
+    """Build a sample's span. Its id comes from its texts, so labels fit it in any order and either kind of file."""
     question, answer = sample.get("user_input"), sample.get("response")
     if answer is None and (turns := messages_in(from_cell(question))):
         asked = max((place for place, each in enumerate(turns, 1) if each["role"] == "user"), default=0)
@@ -90,27 +97,33 @@ def _span(sample: dict[str, Any], number: int, copies: Counter[str]) -> LoggedSp
 
 
 def _short_hash(*texts: Any) -> str:
-    """With a letter first, so that no spreadsheet takes it for a number."""
+    """Hash texts into an id that starts with a letter, so that no spreadsheet takes it for a number."""
     return "s" + digest([" ".join(as_text(text or "").split()) for text in texts])
 
 
 def _score(span: LoggedSpan, metric: str, value: Any) -> LoggedScore:
-    """NaN, which a file may hold as null or as nothing, is a failed call."""
+    """Build a metric's score. NaN, which a file may hold as null or as nothing, is a failed call."""
     failed = isinstance(value, str) and value.strip().casefold() == "nan"
     return LoggedScore(
-        record=span.record, target=span.id, criterion=metric, source="metric", giver="judge", value=value, failed=failed
+        record=span.record,
+        target=span.id,
+        criterion=metric,
+        source="metric",
+        given_by="judge",
+        value=value,
+        failed=failed,
     )
 
 
 def _add_annotated(log: PlatformLog, metric: str, samples: tuple[_Annotated, ...]) -> None:
-    """Each is a person's answer to the judge's score: accepted, or not."""
+    """Add annotated samples, in each of which a person accepted or rejected the judge's score."""
     is_binary = all(each.metric_output in (0, 1, None) and each.target in (0, 1, None) for each in samples)
     copies = Counter[str]()
     for number, sample in enumerate(samples, 1):
         log.spans.append(span := _span(sample.metric_input, number, copies))
         log.scores.append(score := _score(span, metric, sample.metric_output))
         label = _label(sample, is_binary)
-        log.scores.append(replace(score, source="annotation", giver="person", value=label, corrects=True))
+        log.scores.append(replace(score, source="annotation", given_by="person", value=label, corrects=True))
         log.half_corrections += label is None and not sample.is_accepted
 
 

@@ -1,47 +1,47 @@
-"""People's labels from a platform. Its pages show the judge's score, and it does not record why a trace was opened.
+"""Adds people's labels from a platform to an export.
 
-So they count as neither blind nor random until the user says that they are, and a correction never does.
+A platform's pages show the judge's score, and it does not record why a trace was opened. So its labels count as neither
+blind nor random until the user says that they are, and a correction never does.
 """
 
 from collections.abc import Iterable
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import Export
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, meaning
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, comparable_value
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import UnrecordedDraw, quoted
 
 _EVERY_RATER, _ONE_RATER = "raters", "rater:"
-_SAY_BLIND, _SAY_RANDOM = f"--label {_EVERY_RATER}=blind", "--label draw=random"
-"""Every command takes --label, and only some take --label-design."""
-_AS_A_TABLE = "If a random sample was labelled blind, give those labels alone as a table, with --human."
+_RANDOM_DRAW = {"draw": "random"}
 
 
 def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedScore], half_corrections: int) -> None:
     claims = {word.casefold(): str(claim).casefold() for word, claim in export.origin.options.labels.items()}
-    vouched = {word for word, claim in claims.items() if claim == "blind"}
-    named = {word.removeprefix(_ONE_RATER) for word in vouched if word.startswith(_ONE_RATER)}
-    is_vouched = bool(named) or _EVERY_RATER in vouched
+    blind_keys = {word for word, claim in claims.items() if claim == "blind"}
+    named = {word.removeprefix(_ONE_RATER) for word in blind_keys if word.startswith(_ONE_RATER)}
+    declared_blind = bool(named) or _EVERY_RATER in blind_keys
     if named and labels:
         labels, half_corrections = _of_raters(named, labels, judged, half_corrections, export)
-    labels = _one_for_each_rater(_without_superseded(labels, judged, export) if is_vouched else labels)
+    labels = _one_for_each_rater(_without_superseded(labels, judged, export) if declared_blind else labels)
     corrections = half_corrections + sum(each.corrects for each in labels)
     if corrections and labels:
         export.note(
             f"it holds {count(corrections, 'correction')} of the judge. People correct where they disagree, so the "
             "labels count as hand-picked, with the corrections or without."
         )
-        export.draw = UnrecordedDraw(_past_corrections(labels, bool(named)), "handpicked")
+        export.draw = UnrecordedDraw(_advice_after_corrections(labels, bool(named)), "handpicked")
     else:
         export.draw = UnrecordedDraw(
-            _by_vouching(is_vouched), "random" if claims.get("draw") == "random" else "unknown"
+            _advice_without_corrections(declared_blind), "random" if claims.get("draw") == "random" else "unknown"
         )
     if export.origin.role == "scores":
         labels = _beside_a_score(labels, judged, export)
-    export.labels = [_row(each, blind=is_vouched and not each.corrects) for each in labels]
+    export.labels = [_row(each, blind=declared_blind and not each.corrects) for each in labels]
 
 
 def _answer(score: LoggedScore) -> tuple[str, str]:
@@ -55,11 +55,15 @@ def _rater(label: LoggedScore) -> str:
 def _of_raters(
     named: set[str], labels: list[LoggedScore], judged: list[LoggedScore], half_corrections: int, export: Export
 ) -> tuple[list[LoggedScore], int]:
-    """Others' corrections can be set aside, unless these raters are just the agreeing half of the same review."""
+    """Keep the named raters' labels, and return them with the number of half corrections that still count.
+
+    Other people's corrections are set aside, unless the named raters are just the agreeing half of the same review.
+    """
     raters = sorted(set(map(_rater, labels)))
     if absent := sorted(named - {rater.casefold() for rater in raters}):
         raise InputError(
-            f'{export.origin.name}: --label names the rater "{absent[0]}", but its raters are {quoted(raters, 12)}.'
+            f'{export.origin.name}: {Option("labels")} names the rater "{absent[0]}", '
+            f"but its raters are {quoted(raters, 12)}."
         )
     theirs = [each for each in labels if _rater(each).casefold() in named]
     others = [each for each in labels if _rater(each).casefold() not in named]
@@ -75,36 +79,39 @@ def _of_raters(
 def _ever_disagree(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> bool:
     options, by_answer = export.origin.options, {_answer(each): each for each in judged if not each.failed}
     pairs = ((label, by_answer[_answer(label)]) for label in labels if _answer(label) in by_answer)
-    return any(meaning(label, options) != meaning(score, options) for label, score in pairs)
+    return any(comparable_value(label, options) != comparable_value(score, options) for label, score in pairs)
 
 
 def _without_superseded(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> list[LoggedScore]:
-    """A blind label takes the place of a correction of the same score, unless the blind ones only ever agree."""
+    """Drop each correction whose answer has a blind label too, unless the blind labels only ever agree."""
     blind = [each for each in labels if not each.corrects]
     labelled_blind = set(map(_answer, blind)) if _ever_disagree(blind, judged, export) else set()
     return [each for each in labels if not (each.corrects and _answer(each) in labelled_blind)]
 
 
 def _one_for_each_rater(labels: Iterable[LoggedScore]) -> list[LoggedScore]:
-    """The latest, but a correction comes before any other."""
+    """Keep one label for each rater and answer: a correction if there is one, and otherwise the latest."""
     in_order = sorted(labels, key=lambda each: (each.corrects, each.order))
     return list({(_answer(each), _rater(each).casefold()): each for each in in_order}.values())
 
 
-def _by_vouching(is_vouched: bool) -> str:
-    if is_vouched:
-        return f"If these answers were drawn at random, add {_SAY_RANDOM}"
-    return f"If these answers were drawn at random, and no rater saw the scores, add {_SAY_BLIND} {_SAY_RANDOM}"
+def _advice_without_corrections(declared_blind: bool) -> str:
+    # The advice uses `labels` because every command takes it, and only some take `label_design`.
+    if declared_blind:
+        return f"If these answers were drawn at random, add {Option('labels', _RANDOM_DRAW)}"
+    both = Option("labels", {_EVERY_RATER: "blind"} | _RANDOM_DRAW)
+    return f"If these answers were drawn at random, and no rater saw the scores, add {both}"
 
 
-def _past_corrections(labels: list[LoggedScore], raters_were_named: bool) -> str:
+def _advice_after_corrections(labels: list[LoggedScore], raters_were_named: bool) -> str:
     correctors = {_rater(each) for each in labels if each.corrects}
     others = sorted(set(map(_rater, labels)) - correctors)
     if raters_were_named or not others:
-        return _AS_A_TABLE
+        return f"If a random sample was labelled blind, give those labels alone as a table, with {Option('human')}."
     return (
         f"If any of the raters who corrected nothing ({quoted(others, 8)}) labelled a random sample without seeing "
-        f'the scores, add {_SAY_RANDOM} and name each (--label takes "{_ONE_RATER}", the name, and "=blind").'
+        f'the scores, add {Option("labels", _RANDOM_DRAW)} and name each ({Option("labels")} takes "{_ONE_RATER}" '
+        'followed by the name, and "blind", as a key=value pair).'
     )
 
 
@@ -113,7 +120,8 @@ def _beside_a_score(labels: list[LoggedScore], judged: list[LoggedScore], export
     if unjudged := sorted({each.criterion for each in labels if name_key(each.criterion) not in criteria}):
         export.note(
             f"no judge scored {quoted(unjudged, 8)}, which people labelled. If that is a judge's criterion by another "
-            'name, say so (--column takes "human.", the judge\'s name for it, "=", and theirs).'
+            f'name, say so ({Option("columns")} takes "human." followed by the judge\'s name for it, and their name '
+            "for it, as a key=value pair)."
         )
     if alone := sum(_answer(each) not in scored for each in labels if name_key(each.criterion) in criteria):
         export.note(f"left out {count(alone, 'label')} with no judge's score on the same trace or span.")
