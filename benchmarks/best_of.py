@@ -13,6 +13,7 @@ from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary
 from judgeaudit.core.scores import Scores
 from judgeaudit.evidence.designs import Stratified
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Confidence
@@ -45,7 +46,7 @@ def estimates(labels, seed):
     )
     drawn = Labels.of(by_people[evenly_by_stratum(random, passed, labels)], Stratified())
     settings = Settings(confidence=Confidence(seed=seed, draws=1000))
-    (found,) = compare_best_of(Scores(by_judge, RUBRIC, ITEMS), drawn, ATTEMPTS, settings).selections
+    (found,) = compare_best_of(Evidence(Scores(by_judge, RUBRIC, ITEMS), drawn, settings), ATTEMPTS).selections
     return dict(found.by_human) | dict(found.claim)
 
 

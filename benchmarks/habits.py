@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary, Continuous
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.settings import Settings
 
@@ -66,10 +67,10 @@ class Habits:
             Rating(str(n), "good", "judge", value) if decided[n] else self._skip(n) for n, value in enumerate(values)
         )
         by_people = Ratings.from_rows(Rating(str(n), "good", "rater", float(good[n])) for n in np.flatnonzero(labelled))
-        judge = Judge("judge", histories={"good": History(seen=frozenset(map(str, seen)))})
+        judge = Judge("judge", records={"good": RecordedHistory(in_prompt=frozenset(map(str, seen)))})
         scores = Scores(by_judge, Rubric(name="simulated", criteria=[criterion]), judges={"judge": judge})
         given = replace(Labels.of(by_people), pass_fail=frozenset(["good"] if self.numeric else []))
-        return Study(scores, given, Settings(confidence=confidence)).panels(criterion)["judge"]
+        return Evidence(scores, given, Settings(confidence=confidence)).panels(criterion, Purpose.AUDIT)["judge"]
 
     def _skip(self, n):
         return Rating(str(n), "good", "judge", np.nan, status=self.skips_as)

@@ -8,7 +8,8 @@ from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.evidence.designs import DESIGNS
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.settings import Settings
 
@@ -45,5 +46,5 @@ def panel_of(data, design=None):
     scores = Scores(
         _ratings(ids, judged.judge, "judge"), Rubric(name="simulated", criteria=[criterion]), _items(judged)
     )
-    study = Study(scores, Labels.of(labels, DESIGNS[design or "random"]), Settings(confidence=data.confidence))
-    return study.panels(criterion)["judge0"]
+    evidence = Evidence(scores, Labels.of(labels, DESIGNS[design or "random"]), Settings(confidence=data.confidence))
+    return evidence.panels(criterion, Purpose.AUDIT)["judge0"]

@@ -12,7 +12,8 @@ from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.probe_results import check_probes
 from judgeaudit.evidence.settings import Settings
@@ -33,8 +34,8 @@ def ratings(values):
 
 def panel(criterion, seed, judgments=NOTHING, labels=NOTHING, items=None, trials=()):
     scores = Scores(judgments, Rubric(name="simulated", criteria=[criterion]), items or {}, trials=trials)
-    study = Study(scores, Labels.of(labels), Settings(confidence=Confidence(seed=seed, draws=1000)))
-    return study.panels(criterion)["judge"]
+    evidence = Evidence(scores, Labels.of(labels), Settings(confidence=Confidence(seed=seed, draws=1000)))
+    return evidence.panels(criterion, Purpose.AUDIT)["judge"]
 
 
 def probe_status(probe, criterion, fault, seed):

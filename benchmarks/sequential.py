@@ -18,7 +18,8 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.selecting import only_judges
 from judgeaudit.evidence.settings import Settings
@@ -51,7 +52,7 @@ class World:
     rater_error: float = 0.0
     """With any, there are two raters and the answers' texts."""
 
-    def study(self, seed, size=LOOKS[-1]):
+    def evidence(self, seed, size=LOOKS[-1]):
         random = np.random.default_rng(seed)
         group = np.arange(size) // self.group_size
         follows_its_group = random.random(size) < 0.5
@@ -93,7 +94,7 @@ class World:
 def looks(scores, labels, order, seed, sizes=LOOKS, sequential=True):
     """The judge's panel as each of these numbers of answers has been labelled."""
     settings = Settings(confidence=Confidence(seed=seed), examples=0, sequential=sequential)
-    (panel,) = Study(scores, labels, settings).panels(scores.rubric.criteria[0]).values()
+    (panel,) = Evidence(scores, labels, settings).panels(scores.rubric.criteria[0], Purpose.AUDIT).values()
     turn = dict(zip(order, range(len(order)), strict=True))
     rows = panel._label_rows
     turns = np.array([turn.get(each, len(order)) for each in panel.catalog.ids])[rows.item]
@@ -101,7 +102,7 @@ def looks(scores, labels, order, seed, sizes=LOOKS, sequential=True):
 
 
 def simulated_looks(world, seed):
-    scores, labels = world.study(seed)
+    scores, labels = world.evidence(seed)
     return looks(scores, labels, sorted(labels.ids), seed)
 
 

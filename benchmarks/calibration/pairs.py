@@ -5,18 +5,17 @@ from collections import Counter
 from benchmarks.calibration.trial import SETS, in_parallel, public, sources
 from benchmarks.markdown import print_table
 from judgeaudit import load_rubric
-from judgeaudit.audit.auditing import audit_scores
+from judgeaudit.audit.auditing import audit_evidence
 from judgeaudit.calibrate.calibrating import calibrate_scores
-from judgeaudit.evidence.history import with_findings
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.selecting import only_judges
-from judgeaudit.evidence.settings import Settings
 
 MAX_ERROR = 0.15
 FATES = ("Trusted as it is", "Mended alone", "Mended in a jury", "Usable for a share", "Beyond help")
 
 
 def calibrated(scores, labels, max_error=None):
-    return calibrate_scores(with_findings(scores), labels, Settings(), "derived", max_error).result.criteria[0]
+    return calibrate_scores(Evidence(scores, labels), "derived", max_error).result.criteria[0]
 
 
 def fates(name, criterion):
@@ -26,7 +25,7 @@ def fates(name, criterion):
 
     def fate(judge):
         own = only_judges(scores, judge)
-        if audit_scores(own, labels, Settings()).verdict == "trust":
+        if audit_evidence(Evidence(own, labels)).verdict == "trust":
             return FATES[0]
         if calibrated(own, labels).verdict == "trust":
             return FATES[1]

@@ -14,8 +14,9 @@ from judgeaudit.calibrate.fitting import best_member
 from judgeaudit.calibrate.gain import gain_of
 from judgeaudit.calibrate.jury import Jury
 from judgeaudit.calibrate.rule import outcome_of
-from judgeaudit.evidence.build import Sources, load
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Confidence
 
@@ -53,7 +54,8 @@ def sources(name):
 
 @cache
 def public(name, criterion, grouped=True):
-    scores, labels = load(sources(name))
+    evidence = build_evidence(sources(name))
+    scores, labels = evidence.scores, evidence.labels(Purpose.DECIDE)
     items = (
         scores.items
         if grouped
@@ -67,7 +69,7 @@ def public(name, criterion, grouped=True):
 
 def jury_of(scores, labels, seed=0):
     settings = Settings(confidence=Confidence(seed=seed, draws=DRAWS))
-    return Jury(Study(scores, labels, settings).panels(scores.rubric.criteria[0]))
+    return Jury(Evidence(scores, labels, settings).panels(scores.rubric.criteria[0], Purpose.FIT))
 
 
 def drawn(scores, labels, size, seed, whole_groups=False):

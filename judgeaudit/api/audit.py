@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from judgeaudit.audit.auditing import audit_scores
+from judgeaudit.audit.auditing import audit_evidence
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.split import Half
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load_to_audit
+from judgeaudit.evidence.build import Sources, build_evidence
 from judgeaudit.evidence.label_files import LabelSources
-from judgeaudit.evidence.selecting import Names, Where, parse_where, slice_fields
+from judgeaudit.evidence.selecting import Names, Where, as_names, parse_where
 from judgeaudit.evidence.settings import Pooling, Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
@@ -148,30 +148,25 @@ def audit_judge(
         >>> audit.verdict
         'inconclusive'
     """
-    confidence, conditions = Confidence(level, seed), parse_where(where)
-    loaded = load_to_audit(
-        Sources(
-            scores,
-            human=human,
-            items=items,
-            rubric=rubric,
-            scale=scale,
-            judges=judge,
-            where=conditions,
-            label_design=label_design,
-            reading=reading,
-            split=split,
-        )
+    sources = Sources(
+        scores,
+        human=human,
+        items=items,
+        rubric=rubric,
+        scale=scale,
+        judges=judge,
+        where=parse_where(where),
+        label_design=label_design,
+        reading=reading,
     )
     settings = Settings(
         raters=raters,
         judgments=judgments,
         alt_epsilon=alt_epsilon,
-        by=slice_fields(by, loaded.scores.items),
-        where=conditions,
-        confidence=confidence,
+        by=tuple(as_names(by)),
+        confidence=Confidence(level, seed),
         examples=examples,
         sequential=sequential,
         split=split,
     )
-    return AuditResult(**dict(audit_scores(loaded.scores, loaded.labels, settings)))
+    return AuditResult(**dict(audit_evidence(build_evidence(sources, settings))))

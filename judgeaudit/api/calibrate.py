@@ -18,9 +18,8 @@ from judgeaudit.calibrate.result import Calibrated
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load, load_sound, load_to_derive_from
-from judgeaudit.evidence.eligibility import require_sound_labels
-from judgeaudit.evidence.history import with_seen_and_findings
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.selecting import Names, Where, parse_where
 from judgeaudit.evidence.settings import Pooling, Settings
@@ -127,7 +126,7 @@ def calibrate_judge(
     """
     _check_choices(recipe is not None, human=human, max_error=max_error, save=save)
     conditions = parse_where(where)
-    settings = Settings(raters=raters, judgments=judgments, where=conditions, confidence=Confidence(level, seed))
+    settings = Settings(raters=raters, judgments=judgments, confidence=Confidence(level, seed))
     inputs = [scores, items, rubric, recipe, *label_tables(human)]
     table = None if out is None else table_destination(out, EXPORT, inputs, force)
     saved = None if save is None else Destination(Path(save), RECIPE, inputs, force)
@@ -146,15 +145,13 @@ def calibrate_judge(
         reading=reading,
         recorded=None if given is None else {step.criterion: step.history for step in given.criteria},
     )
-    loaded, labels = load_to_derive_from(sources) if given is None else load(sources)
-    if not len(loaded.ratings):
+    evidence = build_evidence(sources, settings)
+    if not len(evidence.scores.ratings):
         raise InputError("There are no scores to calibrate. Run `judgeaudit score` first.")
-    members = with_seen_and_findings(loaded)
     if given is None:
-        require_sound_labels(labels)
-        derived = calibrate_scores(members, labels, settings, mend_surrogates(name).strip() or "calibrated", max_error)
+        derived = calibrate_scores(evidence, mend_surrogates(name).strip() or "calibrated", max_error)
     else:
-        derived = apply_recipe(given, members, settings, source_name(scores, "scores"))
+        derived = apply_recipe(given, evidence, source_name(scores, "scores"))
     if table:
         write_scores(table, derived.scores)
     if saved:
@@ -202,10 +199,10 @@ def merge_decisions(
     """
     destination = table_destination(out, EXPORT, [scores, items, rubric, *label_tables(human)], force)
     sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
-    loaded, labels = one_judge(load_sound(sources))
-    decisions = final_decisions(loaded, labels)
+    evidence = one_judge(build_evidence(sources))
+    decisions = final_decisions(evidence)
     decided_by = [each.decided_by for each in decisions]
-    write_scores(destination, as_scores(with_seen_and_findings(loaded), decisions), decided_by)
+    write_scores(destination, as_scores(evidence.recorded(), decisions), decided_by)
     counts = Counter(decided_by)
     return MergeResult(
         by_judge=counts["judge"],
@@ -213,5 +210,5 @@ def merge_decisions(
         overruled=sum(each.overruled for each in decisions),
         undecided=counts[""],
         out=str(out),
-        notes=list(loaded.notes),
+        notes=evidence.notes(Purpose.DECIDE),
     )

@@ -10,8 +10,8 @@ from judgeaudit.compare.best_of import BestOf, compare_best_of
 from judgeaudit.compare.result import Comparisons
 from judgeaudit.compare.systems import CompareRequest, compare
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load_to_correct
-from judgeaudit.evidence.history import with_findings
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.label_files import is_same_source
 from judgeaudit.evidence.selecting import Names, Where, parse_where, slice_fields
 from judgeaudit.evidence.settings import Pooling, Settings
@@ -116,12 +116,12 @@ def compare_systems(
     humans = per_file(human, len(files), "--human") if candidates else [human]
     tables = zip(files, humans, per_file(items, len(files), "--items"), strict=True)
     loaded = [
-        one_judge(load_to_correct(replace(common, scores=own, human=labels, items=texts)))
+        one_judge(build_evidence(replace(common, scores=own, human=labels, items=texts)))
         for own, labels, texts in tables
     ]
-    audits = [saved_findings(Path(audit), with_findings(each.scores)) for each in loaded] if audit else []
+    audits = [saved_findings(Path(audit), each.recorded()) for each in loaded] if audit else []
     names = system_names(files)
-    joined = side_by_side(dict(zip(names, loaded, strict=True))) if candidates else loaded[0]
+    joined = side_by_side(dict(zip(names, loaded, strict=True)), Purpose.CORRECT) if candidates else loaded[0]
     settings = Settings(
         raters=raters,
         judgments=judgments,
@@ -132,7 +132,7 @@ def compare_systems(
     request = CompareRequest(
         baseline=baseline or names[0], margin=margin, audits=audits, strict=strict, separate_files=bool(candidates)
     )
-    return CompareResult(**dict(compare(joined.scores, joined.labels, request, settings)))
+    return CompareResult(**dict(compare(joined.with_settings(settings), request)))
 
 
 class BestOfResult(BestOf, Reportable):
@@ -192,5 +192,4 @@ def best_of_n(
     """
     settings = Settings(confidence=Confidence(level, seed))
     sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
-    loaded = one_judge(load_to_correct(sources))
-    return BestOfResult(**dict(compare_best_of(loaded.scores, loaded.labels, n, settings)))
+    return BestOfResult(**dict(compare_best_of(one_judge(build_evidence(sources, settings)), n)))

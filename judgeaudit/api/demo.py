@@ -13,9 +13,8 @@ from judgeaudit.audit.checks.judges import Contest, hold_contest
 from judgeaudit.audit.choice import choose
 from judgeaudit.audit.result import Audit, JudgeAudit
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.evidence.build import Sources, load_to_audit
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.settings import Settings
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.inputs.items import read_items
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
@@ -73,9 +72,9 @@ def run_demo() -> DemoResult:
 
 def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:
     """Among the judges of several files, all of which hold the same answers."""
-    studies = [Study(*load_to_audit(replace(each, rubric=rubric)), Settings()) for each in sources]
+    evidence = [build_evidence(replace(each, rubric=rubric)) for each in sources]
     held = (
-        hold_contest([panel for study in studies for panel in study.panels_to_audit(criterion).values()])
+        hold_contest([panel for each in evidence for panel in each.panels(criterion, Purpose.AUDIT).values()])
         for criterion in rubric.criteria
     )
     return [contest for contest in held if contest]

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
-from judgeaudit.audit.auditing import audit_scores
+from judgeaudit.audit.auditing import audit_evidence
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.split import Half
-from judgeaudit.evidence.build import Sources, load_to_audit
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.selecting import Names, Where, parse_where
 from judgeaudit.evidence.settings import Pooling, Settings
@@ -67,12 +68,13 @@ class LabelJob:
     file: LabelsFile
     rater: str
 
-    def _with_the_file(self) -> Sources:
+    def _evidence(self) -> Evidence:
         own = [self.file.path] if any(self.file.labelled()) else []
-        return replace(self.sources, human=(*label_tables(self.sources.human), *own) or None)
+        human = (*label_tables(self.sources.human), *own) or None
+        return build_evidence(replace(self.sources, human=human), self.settings)
 
     def audit(self) -> AuditResult:
-        return AuditResult(**dict(audit_scores(*load_to_audit(self._with_the_file()), self.settings)))
+        return AuditResult(**dict(audit_evidence(self._evidence())))
 
     def _look(self) -> Look:
         audit = self.audit()
@@ -81,7 +83,8 @@ class LabelJob:
     @contextmanager
     def served(self, port: int) -> Iterator[str]:
         in_file = {slot.id for slot in self.file.rows}
-        scores, ids = answers_to_label(self._with_the_file(), in_file)
+        evidence = self._evidence()
+        scores, ids = evidence.scores, answers_to_label(evidence, in_file)
         maker = RowMaker(scores, dict(self.sources.where), kind="sequential")
         turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
         auditor = BackgroundAuditor(self._look)
@@ -186,11 +189,8 @@ def label_answers(
             where=conditions,
             label_design=label_design,
             reading=reading,
-            split=split,
         ),
-        Settings(
-            judgments=judgments, where=conditions, confidence=Confidence(level, seed), split=split, sequential=True
-        ),
+        Settings(judgments=judgments, confidence=Confidence(level, seed), split=split, sequential=True),
         LabelsFile(Path(out), [scores, items, rubric, *label_tables(human)]),
         " ".join(printable(mend_surrogates(rater)).split()) or "rater1",
     )

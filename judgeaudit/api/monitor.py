@@ -6,7 +6,7 @@ from datetime import date
 
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load_to_correct
+from judgeaudit.evidence.build import Sources, build_evidence
 from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.periods.calendar import Calendar, Every
 from judgeaudit.evidence.periods.stream import TIME_FIELD, open_stream
@@ -135,7 +135,7 @@ def monitor_judge(
         )
         for own_scores, own_items in zip(files, per_file(items, len(files), "--items"), strict=True)
     ]
-    stream = open_stream(sources, period and name_key(period), calendar, settings.by)
+    stream = open_stream(sources, period and name_key(period), calendar, settings)
     to_accept = [accept] if isinstance(accept, str | int | date) else accept or ()
     accepted = {calendar.period_named(str(name), stream.names) for name in to_accept}
     return MonitorResult(**dict(monitor_stream(stream, replace(request, accepted=accepted), settings)))
@@ -214,7 +214,7 @@ def check_drift(
         before, human=human, items=old_items, rubric=rubric, scale=scale, judges=judges[:1], reading=reading
     )
     second = replace(first, scores=before if after is None else after, human=None, items=new_items, judges=judges[-1:])
-    old, new = one_judge(load_to_correct(first)), one_judge(load_to_correct(second))
+    old, new = one_judge(build_evidence(first)), one_judge(build_evidence(second))
     fields = slice_fields(by, {**old.scores.items, **new.scores.items}) or ("system",)
     settings = Settings(by=fields, confidence=confidence)
-    return DriftResult(**dict(measure_drift(old.scores, new.scores, old.labels, tolerance, settings)))
+    return DriftResult(**dict(measure_drift(old, new.scores, tolerance, settings)))

@@ -7,8 +7,11 @@ from typing import Unpack
 from judgeaudit.api.score import ScoreResult, score_items
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.core.probe import FALSE_SUCCESS
+from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.probe_results import CriterionProbes, probe_scores
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.probe_results import CriterionProbes, check_probes
 from judgeaudit.evidence.selecting import Names, as_names
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.items import read_pairs
@@ -94,7 +97,7 @@ def probe_judge(
     settings = Settings(confidence=Confidence(level, job.choices.seed))
     plan, passed_over = _plan(job, as_names(probe), pairs)
     outcome = run_blocking(job.carry_out(plan))
-    found = [] if outcome.dry_run else probe_scores(read_probes(job.run, job.command(plan)), settings)
+    found = [] if outcome.dry_run else _findings(read_probes(job.run, job.command(plan)), settings)
     return ProbeResult(**dict(outcome) | {"notes": [*outcome.notes, *passed_over]}, criteria=found)
 
 
@@ -119,3 +122,13 @@ def _plan(job: Job, probes: list[str], pairs: TableSource | None) -> tuple[Probe
         causes = built_in.notes() or ["mismatch needs items with different questions."]
         raise InputError(" ".join(["These probes change none of the answers.", *causes]))
     return plan, built_in.notes()
+
+
+def _findings(scores: Scores, settings: Settings) -> list[CriterionProbes]:
+    """Return what one judge's probes show on each criterion."""
+    evidence = Evidence(scores, settings=settings)
+    return [
+        CriterionProbes(criterion=criterion.name, scale=criterion.scale, probes=check_probes(panel))
+        for criterion in scores.rubric.criteria
+        for panel in evidence.panels(criterion, Purpose.DECIDE).values()
+    ]

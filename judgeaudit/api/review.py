@@ -10,8 +10,8 @@ from pydantic import PrivateAttr
 from judgeaudit.api.audit import audit_judge
 from judgeaudit.api.shared_help import other_args_as_in
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load, load_with_uses
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.selecting import Names, Where, parse_where
 from judgeaudit.evidence.settings import Settings
@@ -108,12 +108,10 @@ def review_labels(
         judges=judge,
         where=parse_where(where),
         reading=reading,
-        split=half,
     )
-    loaded, labels = load_with_uses(sources) if half == "tune" else load(sources)
-    study = Study(loaded, labels, Settings(split=half))
-    panels_on = study.panels_to_audit if half else study.panels
-    panels = [panel for each in loaded.rubric.criteria for panel in panels_on(each).values() if panel.labelled]
+    evidence = build_evidence(sources, Settings(split=half))
+    by_criterion = (evidence.panels(criterion, Purpose.REVIEW) for criterion in evidence.scores.rubric.criteria)
+    panels = [panel for own in by_criterion for panel in own.values() if panel.labelled]
     if not panels:
         among = f" of the {half} half" if half else ""
         raise InputError(f"No answer{among} has both a score and a label. Label more, or give --split all.")
@@ -137,7 +135,7 @@ def review_labels(
             for panel, own in zip(panels, found, strict=True)
         ],
         out=str(sheet.path) if sheet and rows else None,
-        notes=list(loaded.notes),
+        notes=list(evidence.scores.notes),
     )
     result._rows = rows
     return result

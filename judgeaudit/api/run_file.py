@@ -3,14 +3,12 @@
 import os
 from pathlib import Path
 
-from judgeaudit.core.format1 import without_unseen
 from judgeaudit.core.scores import Scores
-from judgeaudit.evidence.history import with_seen_and_findings
-from judgeaudit.evidence.split import with_uses_in_run
-from judgeaudit.judging.rereading import RereadResult, misreading_notes, reread_stored
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.judging.rereading import RereadResult, reread_stored
 from judgeaudit.outputs.scores_table import EXPORT, ExportResult, write_scores
 from judgeaudit.outputs.table_file import table_destination
-from judgeaudit.store.read import check_run, read_run, read_split_usage
+from judgeaudit.store.read import check_run
 from judgeaudit.store.write import open_run
 
 
@@ -34,14 +32,13 @@ def export_scores(run: str | os.PathLike[str], out: str | os.PathLike[str], *, f
     destination = table_destination(out, EXPORT, inputs=(), force=force)
     scores = with_history(run)
     write_scores(destination, scores)
-    return ExportResult(rows=len(scores.ratings), out=str(out), notes=[*misreading_notes(Path(run)), *scores.notes])
+    return ExportResult(rows=len(scores.ratings), out=str(out), notes=list(scores.notes))
 
 
 def with_history(run: str | os.PathLike[str]) -> Scores:
     """A run's current scores, whose judges carry all that a table could not otherwise show."""
-    scores = without_unseen(read_run(run), {}, os.fspath(run))
-    scores = with_uses_in_run(scores, read_split_usage(run), set(scores.items))
-    return with_seen_and_findings(scores)
+    check_run(Path(run))
+    return build_evidence(Sources(run)).recorded()
 
 
 def reread_replies(run: str | os.PathLike[str]) -> RereadResult:

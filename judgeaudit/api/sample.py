@@ -11,9 +11,11 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.core.split import Half
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.selecting import Where, parse_where
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import TableSource, quoted
@@ -139,24 +141,26 @@ def sample_for_labelling(
         judges=judge,
         where=conditions,
         reading=reading,
-        split=split,
     )
-    loaded, labels = load(sources)
+    settings = Settings(split=split)
+    evidence = build_evidence(sources, settings)
+    loaded = evidence.scores
     earlier = (
         EarlierSheet("", {}, None) if extend is None else read_earlier_sheet(extend, loaded, reading or ReadOptions())
     )
     if extend is not None and earlier.has_labels:
-        loaded, labels = load(replace(sources, human=(*label_tables(human), extend)))
+        evidence = build_evidence(replace(sources, human=(*label_tables(human), extend)), settings)
+    loaded, labels = evidence.scores, evidence.labels(Purpose.DECIDE)
     if not len(loaded.ratings):
         raise InputError("There are no scored answers to draw from. Run `judgeaudit score` first.")
     by, bands = strata_to_draw_from(loaded, labels.design, stratify, judge, criterion)
     if abstained:
         by, bands = None, left_to_people(loaded)
-    frame = {each: bands[each] for each in loaded.ids_in(split, bands)} if split else bands
-    labelled = frame.keys() & labels.sound.ids
+    frame = {each: bands[each] for each in evidence.ids_in(split) & bands.keys()} if split else bands
+    labelled = frame.keys() & labels.ids
     _check_extension(earlier, bands, n)
     if paired:
-        cases, on_the_draw = draw_cases(loaded, labels.sound, n, seed)
+        cases, on_the_draw = draw_cases(loaded, labels, n, seed)
         ids = [each for case in cases for each in case]
     else:
         cases, ids = [], _draw_answers(frame, labelled, list(earlier.rows), n, seed)

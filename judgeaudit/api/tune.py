@@ -26,7 +26,7 @@ from judgeaudit.report.document import Document
 from judgeaudit.report.documents.tune import tune_document
 from judgeaudit.report.reportable import Reportable, Row, flat
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.tune.labels import labels_to_learn_from
+from judgeaudit.tune.labels import evidence_to_learn_from
 from judgeaudit.tune.result import Tuning
 from judgeaudit.tune.tuner import Tuner
 from judgeaudit.tune.writer import GuidanceWriter
@@ -118,13 +118,10 @@ def tune_rubric(
     job = Job(items, rubric, judge, run, choices)
     if destination and destination.path.resolve() == job.run.resolve():
         raise InputError("--out and --run name the same file. Give each its own.")
-    frame, labels = labels_to_learn_from(
-        job, Sources(items, human=human, where=parse_where(where), reading=job.reading)
-    )
+    evidence = evidence_to_learn_from(job, Sources(items, human=human, where=parse_where(where), reading=job.reading))
     tuner = Tuner(
         job=job,
-        frame=frame,
-        labels=labels,
+        evidence=evidence,
         criteria=_criteria(job.rubric, as_names(criterion)),
         writer=_writer(writer.strip(), writer_base_url, writer_price, job) if writer else None,
         rounds=rounds,

@@ -20,12 +20,10 @@ from judgeaudit.core.formatting import listed, listed_in_quotes
 from judgeaudit.core.item import Item, settings_used
 from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.scores import Scores
 from judgeaudit.evidence.catalog import MOST_SLICES
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence, notes_on_tries
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.settings import Settings
 
 
 def audit_criterion(panel: Panel) -> CriterionAudit:
@@ -77,10 +75,10 @@ def _hash(parts: Iterable[bytes]) -> str | None:
     return None if empty else total.hexdigest()[:12]
 
 
-def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
-    study = Study(scores, labels, settings)
-    panels = {criterion.name: study.panels_to_audit(criterion) for criterion in scores.rubric.criteria}
-    judges, notes = [], list(scores.notes)
+def audit_evidence(evidence: Evidence) -> Audit:
+    scores, settings = evidence.scores, evidence.settings
+    panels = {criterion.name: evidence.panels(criterion, Purpose.AUDIT) for criterion in scores.rubric.criteria}
+    judges, notes = [], [*scores.notes, *notes_on_tries(evidence)]
     for judge in scores.judge_names:
         if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:
             judges.append(_audit_judge(own))
@@ -89,7 +87,7 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
                 f"{judge} has no scores for {listed_in_quotes(unasked)}, which its verdict therefore does not cover."
             )
     for field in settings.by:
-        if (values := len(set(study.catalog.field(field)))) > MOST_SLICES:
+        if (values := len(set(evidence.catalog.field(field)))) > MOST_SLICES:
             notes.append(f'"{field}" has {values:,} values; only the commonest {MOST_SLICES} are shown as slices.')
     only = listed([f"{field} is {' or '.join(values)}" for field, values in settings.where.items()])
     judges = _pointing_to_a_jury(judges)
@@ -102,7 +100,7 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
         choice=choose(judges, contests) if judges else None,
         judges=judges,
         rankings=list(map(rank_judges, contests)),
-        wordings=revisions_of(scores, labels, settings),
+        wordings=revisions_of(evidence),
         blind_spots=[spots for by_judge in panels.values() if (spots := check_blind_spots(list(by_judge.values())))],
         scope=f"This speaks for answers like those audited{only and f', where {only}'}, not for traffic that has "
         "since changed. It cannot see a bias that the labels share.",
@@ -111,13 +109,13 @@ def audit_scores(scores: Scores, labels: Labels, settings: Settings) -> Audit:
             seed=settings.confidence.seed,
             raters=settings.raters,
             judgments=settings.judgments,
-            label_design=labels.design.name,
+            label_design=evidence.design.name,
             where=settings.where,
             split=settings.split,
-            sequential=settings.sequential or labels.sequential,
+            sequential=evidence.is_sequential,
             examples=settings.examples,
         ),
-        output_settings=settings_used(filter(None, map(scores.items.get, study.catalog.ids))),
+        output_settings=settings_used(filter(None, map(scores.items.get, evidence.catalog.ids))),
         input_hashes=fingerprints([panel for by_judge in panels.values() for panel in by_judge.values()]),
         notes=notes,
     )

@@ -12,14 +12,13 @@ from judgeaudit.calibrate.recipe import CriterionRecipe, Recipe
 from judgeaudit.calibrate.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.core.formatting import count, listed, listed_in_quotes, percent
 from judgeaudit.core.history_cells import DetailsCell, recorded_probes
-from judgeaudit.core.judge import History
+from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.ratings import MOST_FAILED, Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Estimate
 
@@ -28,17 +27,18 @@ _AGAIN = "Score with the recipe's own judges, or calibrate again."
 _PROMISED_UNDER = ("pass_at", "gates", "exempt_from")
 
 
-def apply_recipe(recipe: Recipe, scores: Scores, settings: Settings, source: str) -> Derivation:
+def apply_recipe(recipe: Recipe, evidence: Evidence, source: str) -> Derivation:
     """`source` names the scores, for a message."""
-    scores = _named_as_in(recipe, scores)
+    # The history is put on record first, since the criteria may be renamed and changed below.
+    scores, settings = _named_as_in(recipe, evidence.recorded()), evidence.settings
     criteria = [_criterion_for(step, scores, source) for step in recipe.criteria]
     set_aside = list(_set_aside(scores, criteria))
     scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria)}))
-    study, known = Study(scores, Labels.none(), settings), known_answers(recipe, scores)
+    evidence, known = evidence.with_scores(scores), known_answers(recipe, scores)
     ratings, histories, notes = [], {}, [*scores.notes, *set_aside]
     absences: list[str] = []
     for step, criterion in zip(recipe.criteria, criteria, strict=True):
-        jury = _jury_for(step, study, criterion, source)
+        jury = _jury_for(step, evidence, criterion, source)
         notes += _check_members(step, jury, source, scores.notes)
         absences += _absences(step, jury)
         decided = step.decide(jury.opinions)
@@ -66,7 +66,7 @@ def _named_as_in(recipe: Recipe, scores: Scores) -> Scores:
         return scores
     ratings = replace(scores.ratings, criterion=np.full(len(scores.ratings), step.criterion, object))
     rubric = scores.rubric.model_copy(update={"criteria": (criterion.model_copy(update={"name": step.criterion}),)})
-    judges = {name: each.with_history(step.criterion, each.history("score")) for name, each in scores.judges.items()}
+    judges = {name: each.with_record(step.criterion, each.recorded("score")) for name, each in scores.judges.items()}
     return replace(scores, ratings=ratings, rubric=rubric, judges=judges)
 
 
@@ -98,8 +98,8 @@ def _set_aside(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
                 yield f'On "{own.name}", the recipe has its own `{name}`, which replaces that of these scores.'
 
 
-def _jury_for(step: CriterionRecipe, study: Study, criterion: Criterion, source: str) -> Jury:
-    panels = member_panels(study, criterion)
+def _jury_for(step: CriterionRecipe, evidence: Evidence, criterion: Criterion, source: str) -> Jury:
+    panels = member_panels(evidence, criterion)
     if lacking := [name for name in step.needed if name not in panels]:
         here = listed_in_quotes(panels) or "none"
         raise InputError(
@@ -150,7 +150,7 @@ def _absences(step: CriterionRecipe, jury: Jury) -> Iterator[str]:
             )
 
 
-def _with_known_faults(history: History, step: CriterionRecipe) -> History:
+def _with_known_faults(history: RecordedHistory, step: CriterionRecipe) -> RecordedHistory:
     """New scores come without the probes of the old. What those found stands, until a member is probed again."""
     probes = {probe.probe: probe for probe in recorded_probes(step.history, DetailsCell())}
     probes |= {

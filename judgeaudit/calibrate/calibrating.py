@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from judgeaudit.advice import Option
 from judgeaudit.audit.auditing import audit_criterion
 from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.audit.rules.next_steps import BEYOND_CALIBRATION
@@ -21,15 +22,14 @@ from judgeaudit.calibrate.routing import Routed, Routing, route
 from judgeaudit.calibrate.rule import Method, Rule, outcomes
 from judgeaudit.core.formatting import decimal, exact_percent, listed_in_quotes, percent, span
 from judgeaudit.core.history_cells import judge_cell
-from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Stratified
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
-from judgeaudit.evidence.settings import Settings
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence, notes_on_tries
 
 
 def described(rule: Rule) -> str:
@@ -159,12 +159,12 @@ class Mended:
         return list(dict.fromkeys([*self.members, *(name for fit in self.fitted.folds for name in fit.rule.members)]))
 
     @cached_property
-    def history(self) -> History:
+    def history(self) -> RecordedHistory:
         jury = self.fitted.jury
         own, behind_the_folds = inherited(jury, self.members), inherited(jury, self._in_any_fold)
         history = replace(
             own,
-            seen=behind_the_folds.seen,
+            in_prompt=behind_the_folds.in_prompt,
             fitted_on=behind_the_folds.fitted_on,
             cross_fitted=bool(self.fitted.folds) or own.cross_fitted,
         )
@@ -173,7 +173,7 @@ class Mended:
     def step(self) -> CriterionRecipe:
         jury = self.fitted.jury
         mock = any(jury.panels[name].judge.mock for name in self.members)
-        judge = Judge(self.name, mock=mock, histories={jury.criterion.name: inherited(jury, self.members)})
+        judge = Judge(self.name, mock=mock, records={jury.criterion.name: inherited(jury, self.members)})
         return CriterionRecipe(
             criterion=jury.criterion.name,
             history=judge_cell(judge, jury.as_scored, Ratings.from_rows([])),
@@ -190,29 +190,28 @@ def mend(jury: Jury, name: str, max_error: float | None) -> Mended:
     return Mended(name, fitted, None if max_error is None else route(fitted, max_error))
 
 
-def calibrate_scores(
-    scores: Scores, labels: Labels, settings: Settings, name: str, max_error: float | None
-) -> Derivation:
-    """The members' histories must already hold what their probes and positions show."""
-    if isinstance(design := labels.design, Stratified) and design.by and design.by.judge == name:
+def calibrate_scores(evidence: Evidence, name: str, max_error: float | None) -> Derivation:
+    """Fit one judge of this name to the scores of all the evidence's judges, and audit it out of fold."""
+    scores, settings = evidence.scores, evidence.settings
+    _require_labels(evidence)
+    if isinstance(design := evidence.design, Stratified) and design.by and design.by.judge == name:
         raise InputError(f'The labels were drawn by the scores of "{name}". Give the new judge another --name.')
-    study = Study(scores, labels, settings)
     juries = [
-        eligible_members(Jury(panels)) for each in scores.rubric.criteria if (panels := member_panels(study, each))
+        eligible_members(Jury(panels)) for each in scores.rubric.criteria if (panels := member_panels(evidence, each))
     ]
     mended = {jury.criterion.name: mend(jury, name, max_error) for jury, _ in juries}
     fitted_on = {
         item_id: texts_hash(scores, item_id)
         for each in mended.values()
-        for item_id in study.catalog.ids_of(each.fitted.jury.training.labelled.items)
+        for item_id in evidence.catalog.ids_of(each.fitted.jury.training.labelled.items)
     }
     steps = [each.step() for each in mended.values()]
     recipe = Recipe(name=name, criteria=steps, where=settings.where, fitted_on=fitted_on)
     ratings, histories = [each.ratings for each in mended.values()], {key: each.history for key, each in mended.items()}
     derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories)
-    audited, costs = Study(derived, labels, settings), _costs(scores)
+    audited, costs = evidence.with_scores(derived), _costs(scores)
     criteria = [
-        _reported(each, audit_criterion(audited.panels_to_audit(each.fitted.jury.as_scored)[name]), costs)
+        _reported(each, audit_criterion(audited.panels(each.fitted.jury.as_scored, Purpose.AUDIT)[name]), costs)
         for each in mended.values()
     ]
     result = Calibrated(
@@ -223,9 +222,22 @@ def calibrate_scores(
         recipe_hash=recipe.hash,
         from_recipe=False,
         level=settings.confidence.level,
-        notes=[*scores.notes, *(note for _, notes in juries for note in notes)],
+        notes=[
+            *evidence.notes(Purpose.FIT),
+            *notes_on_tries(evidence),
+            *(note for _, notes in juries for note in notes),
+        ],
     )
     return Derivation(result, derived, recipe)
+
+
+def _require_labels(evidence: Evidence) -> None:
+    if not evidence.has_labels:
+        raise InputError(
+            f"There are no labels to fit to. Give them with {Option('human')}, or a saved {Option('recipe')} to apply."
+        )
+    if not len(evidence.labels(Purpose.FIT)) and (why := evidence.notes_on(evidence.left_out(Purpose.FIT))):
+        raise InputError(" ".join(["No label can be fitted to.", *why]))
 
 
 def _costs(scores: Scores) -> dict[str, float]:

@@ -9,7 +9,7 @@ from judgeaudit.calibrate.jury import Jury
 from judgeaudit.calibrate.recipe import Decisions, MemberRecord, Recipe
 from judgeaudit.calibrate.rule import on_the_judges_scale
 from judgeaudit.core.digest import digest
-from judgeaudit.core.judge import DERIVED, History, Judge, Provenance, Strata, StratifiedBy
+from judgeaudit.core.judge import DERIVED, Judge, Provenance, RecordedHistory, Strata, StratifiedBy
 from judgeaudit.core.ratings import ORDERS, Rating, Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
@@ -65,13 +65,13 @@ def _what_members_said(jury: Jury, members: Sequence[str]) -> list[str]:
     return ["; ".join(each for each in own if each) for own in zip(*lines, strict=True)]
 
 
-def inherited(jury: Jury, members: Sequence[str]) -> History:
+def inherited(jury: Jury, members: Sequence[str]) -> RecordedHistory:
     """Every fault of the members that it uses."""
-    history = History.combined([jury.panels[name].history for name in members])
+    history = RecordedHistory.combined([jury.panels[name].history.record() for name in members])
     return replace(history, both_orders=jury.in_both_orders, strata=None)
 
 
-def with_strata(history: History, jury: Jury) -> History:
+def with_strata(history: RecordedHistory, jury: Jury) -> RecordedHistory:
     """Stratified labels are weighted by a member's scores, which the derived judge's table no longer has."""
     design, first = jury.first.design, jury.first
     if not isinstance(design, Stratified):
@@ -115,7 +115,11 @@ def known_answers(recipe: Recipe, scores: Scores) -> frozenset[str]:
 
 
 def derived_scores(
-    source: Scores, recipe: Recipe, ratings: Ratings, histories: Mapping[str, History], absences: Sequence[str] = ()
+    source: Scores,
+    recipe: Recipe,
+    ratings: Ratings,
+    histories: Mapping[str, RecordedHistory],
+    absences: Sequence[str] = (),
 ) -> Scores:
     """In place of the members' scores. The items and their records stay.
 
@@ -127,9 +131,10 @@ def derived_scores(
         mock=any(step.history.mock for step in recipe.criteria) or any(source.judge(name).mock for name in members),
         provenance=_provenance(digest([recipe.hash, *absences]) if absences else recipe.hash),
         derived_from=tuple(members),
-        histories=histories,
+        records=histories,
     )
-    return replace(source, ratings=ratings, judges={judge.name: judge}, trials=(), words={})
+    own = {judge.name: judge}
+    return replace(source, ratings=ratings, judges=own, trials=(), words={}, versions={}, whole_table=None)
 
 
 def _provenance(own_hash: str) -> Provenance:

@@ -14,7 +14,8 @@ from judgeaudit.core.formatting import count, percent
 from judgeaudit.core.ratings import MOST_FAILED
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.evidence.catalog import Catalog
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import moments, rates
@@ -156,9 +157,9 @@ class Jury:
 
     def is_convicted(self, member: str) -> bool:
         """Of a fault that needs no labels to show, and that a judge made from it would inherit."""
-        history, exempt = self.panels[member].history, self.criterion.exempt_from
-        failed = (probe for probe in history.probes if probe.status == "flagged" or probe.suspected)
-        return bool(history.position_bias) or any(probe.probe not in exempt for probe in failed)
+        biases, exempt = self.panels[member].history.biases, self.criterion.exempt_from
+        failed = (probe for probe in biases.probes if probe.status == "flagged" or probe.suspected)
+        return bool(biases.position) or any(probe.probe not in exempt for probe in failed)
 
     @cached_property
     def doubt_on_labels(self) -> str | None:
@@ -184,16 +185,13 @@ class Jury:
 
     @cached_property
     def training(self) -> Training:
-        histories = [panel.history for panel in self.panels.values()]
-        # An answer that a member was itself fitted on has no label for that member, and so none here.
-        usable = self.scored & ~self.catalog.among(frozenset[str]().union(*(each.fitted_on for each in histories)))
-        labelled = self.first.labels_among(usable & ~self.first.routed)
+        labelled = self.first.labels_among(self.scored)
         labelled = replace(
             labelled,
             levels=replace(labelled.levels, mirrored=self.in_both_orders),
             sample=replace(labelled.sample, confidence=self.first.settings.confidence),
         )
-        seen = self.catalog.among(frozenset[str]().union(*(each.seen for each in histories)))
+        seen = np.logical_or.reduce([panel.counted_as_misses for panel in self.panels.values()])
         return Training(
             criterion=self.criterion,
             labelled=labelled,
@@ -203,9 +201,9 @@ class Jury:
         )
 
 
-def member_panels(study: Study, criterion: Criterion) -> dict[str, Panel]:
+def member_panels(evidence: Evidence, criterion: Criterion) -> dict[str, Panel]:
     """A judge that has only been probed is no member."""
-    return {name: panel for name, panel in study.panels(criterion).items() if len(panel.judgments)}
+    return {name: panel for name, panel in evidence.panels(criterion, Purpose.FIT).items() if len(panel.judgments)}
 
 
 def eligible_members(jury: Jury) -> tuple[Jury, list[str]]:

@@ -16,7 +16,8 @@ from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 
 _BY_PEOPLE = "Decided by people."
 """As the explanation, which tells a later merge whose decision it was."""
@@ -49,13 +50,14 @@ class Final(NamedTuple):
     overruled: bool = False
 
 
-def final_decisions(scores: Scores, labels: Labels) -> list[Final]:
-    """`scores` are one judge's."""
+def final_decisions(evidence: Evidence) -> list[Final]:
+    """Decide each answer that the evidence's one judge was asked about."""
+    scores, labels = evidence.scores, evidence.labels(Purpose.DECIDE)
     rows = list(scores.ratings.rows())
     if len({(row.id, row.criterion) for row in rows}) < len(rows):
         raise InputError("There are several judgments of one answer. Make them one with `judgeaudit calibrate` first.")
     given: dict[tuple[str, str], list[float]] = {}
-    for label in labels.settled.ratings.rows():
+    for label in labels.ratings.rows():
         given.setdefault((label.id, label.criterion), []).append(label.value)
     criteria = {each.name: each for each in scores.rubric.criteria}
     return [
@@ -109,11 +111,13 @@ def as_scores(scores: Scores, decisions: list[Final]) -> Scores:
         by_people = {each.rating.id for each in own if each.decided_by == "people"}
         # Left out like the rest, the judge's errors would leave a perfect record behind. As seen, they are misses.
         overruled = {each.rating.id for each in own if each.overruled}
-        history = judge.history(criterion.name)
+        history = judge.recorded(criterion.name)
         lost = history.lost.at_least(_left_undone(scores, criterion, decisions))
-        fitted_on, seen = (history.fitted_on | by_people) - overruled, history.seen | overruled
-        judge = judge.with_history(criterion.name, replace(history, fitted_on=fitted_on, seen=seen, lost=lost))
-    return replace(scores, ratings=Ratings.from_rows(each.rating for each in decisions), judges={judge.name: judge})
+        fitted_on, seen = (history.fitted_on | by_people) - overruled, history.in_prompt | overruled
+        judge = judge.with_record(criterion.name, replace(history, fitted_on=fitted_on, in_prompt=seen, lost=lost))
+    return replace(
+        scores, ratings=Ratings.from_rows(each.rating for each in decisions), judges={judge.name: judge}, versions={}
+    )
 
 
 def _left_undone(scores: Scores, criterion: Criterion, decisions: list[Final]) -> SharesLost:

@@ -16,13 +16,11 @@ import numpy as np
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labelled import Labelled
-from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats import rates
 from judgeaudit.stats.envelope import envelope
 from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
@@ -317,10 +315,11 @@ def advice(
     return summary, step
 
 
-def compare_best_of(scores: Scores, labels: Labels, n: int | None, settings: Settings) -> BestOf:
-    """`scores` holds one judge's. `n` defaults to the commonest number of attempts."""
-    judge, study = scores.only_judge, Study(replace(scores, trials=()), labels, settings)
-    panels = [panel for criterion in scores.rubric.criteria for panel in study.panels(criterion).values()]
+def compare_best_of(evidence: Evidence, n: int | None) -> BestOf:
+    """Measure the picks of the evidence's one judge. `n` defaults to the commonest number of attempts."""
+    evidence = evidence.with_scores(replace(evidence.scores, trials=()))
+    scores, settings, judge = evidence.scores, evidence.settings, evidence.scores.only_judge
+    panels = [panel for each in scores.rubric.criteria for panel in evidence.panels(each, Purpose.CORRECT).values()]
     ranked = [panel for panel in panels if panel.criterion.scale.ordered]
     if not ranked:
         raise InputError("Pairwise and nominal scores don't rank attempts. Score them on a binary or numeric scale.")
@@ -343,7 +342,7 @@ def compare_best_of(scores: Scores, labels: Labels, n: int | None, settings: Set
         selections=[_selection(panel, system, cases, n, judging) for panel, system, cases in systems],
         level=settings.confidence.level,
         seed=settings.confidence.seed,
-        notes=[*scores.notes, *scores.assumptions, *notes],
+        notes=[*evidence.notes(Purpose.CORRECT), *scores.assumptions, *notes],
     )
 
 

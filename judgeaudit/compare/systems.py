@@ -17,19 +17,17 @@ from judgeaudit.compare.pairing import (
     system_score,
 )
 from judgeaudit.compare.result import Comparison, Comparisons, System
-from judgeaudit.compare.verdict import Evidence
+from judgeaudit.compare.verdict import Contrast
 from judgeaudit.compare.vouching import carried_over
 from judgeaudit.core.formatting import listed
 from judgeaudit.core.item import Item, settings_used
 from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.saved_audit import SavedFinding
-from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import AnswersByCase, cases_by_system
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats import paired
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.paired import Tested
@@ -83,29 +81,30 @@ class CompareRequest:
     """Each system's scores came in a file of their own, which changes how more labels are drawn."""
 
 
-def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: Settings) -> Comparisons:
-    """`scores` is by one judge."""
-    study, judge = Study(replace(scores, trials=()), labels, settings), scores.only_judge
+def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
+    """Compare the systems by the scores of the evidence's one judge."""
+    evidence = evidence.with_scores(replace(evidence.scores, trials=()))
+    scores, judge = evidence.scores, evidence.scores.only_judge
     scored = set(scores.ratings.id)
     cases = {
         name: own
-        for name, own in cases_by_system(study.catalog).items()
-        if any(study.catalog.ids[position] in scored for position in own.values())
+        for name, own in cases_by_system(evidence.catalog).items()
+        if any(evidence.catalog.ids[position] in scored for position in own.values())
     }
     if request.baseline not in cases or len(cases) < 2:
         found = f"The scored systems are {', '.join(cases)}." if cases else 'Give --items with a "system" column.'
         raise InputError(f'--baseline "{request.baseline}" must be one of two or more systems. {found}')
     systems = {
-        name: describe_system(name, [scores.items[study.catalog.ids[position]] for position in own.values()])
+        name: describe_system(name, [scores.items[evidence.catalog.ids[position]] for position in own.values()])
         for name, own in cases.items()
     }
-    comparisons, panels, notes = [], [], [*scores.notes, *scores.assumptions]
+    comparisons, panels, notes = [], [], [*evidence.notes(Purpose.CORRECT), *scores.assumptions]
     if unnamed := sum(item_id not in scores.items or scores.items[item_id].system is None for item_id in scored):
         notes.append(f"Left out {unnamed:,} scored items that name no system.")
     for criterion in scores.rubric.criteria:
         if not criterion.scale.ordered:
             notes.append(f'"{criterion.name}" has no better or worse score; `judgeaudit audit` gives its shares.')
-        elif panel := study.panels(criterion).get(judge.name):
+        elif panel := evidence.panels(criterion, Purpose.CORRECT).get(judge.name):
             panels.append(panel)
             comparisons += _on_criterion(panel, cases, systems, request)
     if not comparisons:
@@ -117,7 +116,7 @@ def compare(scores: Scores, labels: Labels, request: CompareRequest, settings: S
         provenance=judge.provenance,
         rubric=scores.rubric.name,
         rubric_hash=rubric_hash(scores.rubric),
-        level=settings.confidence.level,
+        level=evidence.settings.confidence.level,
         margin=request.margin,
         strict=request.strict,
         comparisons=comparisons,
@@ -145,7 +144,7 @@ def _on_criterion(
             )
         basis, is_corrected = bases[name], corrected[name] is not None
         audit = carried_over([saved.get(criterion.name) for saved in request.audits], pairing)
-        evidence = Evidence(
+        contrast = Contrast(
             pairing=pairing,
             baseline=baseline,
             candidate=name,
@@ -159,14 +158,14 @@ def _on_criterion(
         )
         advice = Advice(
             pairing=pairing,
-            basis=Tested(evidence.gain, basis.p_value),
+            basis=Tested(contrast.gain, basis.p_value),
             is_corrected=is_corrected,
             margin=request.margin,
             pairings=list(pairings.values()),
             p_values=p_values,
             separate_files=request.separate_files,
         )
-        comparisons.append(_reported(evidence, advice, not_run_alike(systems[baseline], systems[name])))
+        comparisons.append(_reported(contrast, advice, not_run_alike(systems[baseline], systems[name])))
     return comparisons
 
 
@@ -183,35 +182,35 @@ def _require_shared_cases(pairings: dict[str, Pairing], baseline: str) -> None:
         raise InputError(f'"{name}" and "{baseline}" have no scored case in common on "{criterion}". {mend}')
 
 
-def _reported(evidence: Evidence, advice: Advice, on_conditions: list[str]) -> Comparison:
-    pairing, criterion = evidence.pairing, evidence.pairing.panel.criterion
-    unsettled = evidence.outcome == "inconclusive" and not (evidence.obstacle or evidence.waits_on_people)
+def _reported(contrast: Contrast, advice: Advice, on_conditions: list[str]) -> Comparison:
+    pairing, criterion = contrast.pairing, contrast.pairing.panel.criterion
+    unsettled = contrast.outcome == "inconclusive" and not (contrast.obstacle or contrast.waits_on_people)
     return Comparison(
         criterion=criterion.name,
         scale=criterion.scale,
         higher_is_better=criterion.higher_is_better,
-        baseline=evidence.baseline,
-        candidate=evidence.candidate,
+        baseline=contrast.baseline,
+        candidate=contrast.candidate,
         pairs=len(pairing.cases),
         wins=int((pairing.gains > 0).sum()),
         losses=int((pairing.gains < 0).sum()),
         unpaired=pairing.unpaired,
         baseline_score=system_score(pairing, pairing.baseline, pairing.open_baseline),
         candidate_score=system_score(pairing, pairing.candidate, pairing.open_candidate),
-        difference=evidence.by_judge,
-        corrected=evidence.basis if evidence.is_corrected else Estimate.undefined("it needs labels for both systems"),
+        difference=contrast.by_judge,
+        corrected=contrast.basis if contrast.is_corrected else Estimate.undefined("it needs labels for both systems"),
         p_value=advice.basis.p_value,
-        p_adjusted=evidence.p_adjusted,
-        verdict=evidence.outcome,
-        judge_verdict=evidence.audit.verdict,
-        audit_gap=evidence.audit.gap,
-        vouched_by=evidence.vouched_by,
+        p_adjusted=contrast.p_adjusted,
+        verdict=contrast.outcome,
+        judge_verdict=contrast.audit.verdict,
+        audit_gap=contrast.audit.gap,
+        vouched_by=contrast.vouched_by,
         cases_needed=advice.cases_needed if unsettled else None,
-        summary=evidence.summary(),
-        warnings=[*evidence.warnings(), *on_conditions],
-        next_step=evidence.next_step(advice),
+        summary=contrast.summary(),
+        warnings=[*contrast.warnings(), *on_conditions],
+        next_step=contrast.next_step(advice),
         slices=slice_differences(pairing),
         disagreements=lost_and_won(pairing, pairing.gains),
         by_people=labelled_pairs(pairing),
-        judge_differs=evidence.judge_differs,
+        judge_differs=contrast.judge_differs,
     )

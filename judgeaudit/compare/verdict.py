@@ -31,7 +31,7 @@ def _side_of_zero(difference: Estimate) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class Contrast:
     pairing: Pairing
     baseline: str
     candidate: str

@@ -3,7 +3,7 @@
 All that bears on a verdict is in every row, so that it survives sorting and filtering.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -56,23 +56,83 @@ class JudgeCell(BaseModel):
     wordings: int = Field(1, ge=1)
 
 
-class AnswerCell(AnswerRecord):
+class TableJudgeCell(JudgeCell):
+    """The cell as a table has it. A recipe holds the plain `JudgeCell`."""
+
+    run: str | None = None
+    """A hash of the run file. Each answer's `tried_by` is then complete, and more exact than `test_use`."""
+
+
+class AnswerMarks(BaseModel):
+    """What the history of one judge says about one answer."""
+
+    model_config = ConfigDict(frozen=True)
+
     seen: bool = False
     """The judge was shown this answer's right score."""
     fitted_on: bool = False
     """The score owes something to this answer's own label."""
     band: int | None = None
+    regrouped: bool = False
+    """It is in the test half, and an earlier group put it in the tune half."""
+    tried_by: tuple[str, ...] = ()
+    """On the test half, short hashes of the wordings that scored this answer before this judge did."""
+    served: tuple[str, ...] = ()
+    """The models that scored it, where the provider served more than one."""
+
+    @classmethod
+    def recorded_by(cls, judge: Judge, criterion: str, item_id: str) -> "AnswerMarks":
+        record = judge.recorded(criterion)
+        return AnswerMarks.model_construct(
+            seen=item_id in record.in_prompt,
+            fitted_on=item_id in record.fitted_on,
+            band=record.strata.bands.get(item_id) if record.strata else None,
+            regrouped=item_id in record.regrouped,
+            tried_by=tuple(sorted(wording for wording, ids in record.earlier_tries.items() if item_id in ids)),
+            served=tuple(sorted(model for model, ids in judge.served.items() if item_id in ids)),
+        )
+
+
+class EarlierJudgment(NamedTuple):
+    value: float | None
+    status: str
+    repeat: int
+    order: str
+
+
+class EarlierScores(AnswerMarks):
+    """What a version of a judge that has since been replaced made of the row's answer."""
+
+    judgments: tuple[EarlierJudgment, ...]
+
+
+class AnswerCell(AnswerMarks, AnswerRecord):
     replaced: bool = False
     """Its id once belonged to another answer."""
     score: float | str | None = None
     """As it was written, which shows whether someone has since typed over it."""
+    earlier: dict[str, EarlierScores] = {}
+    """By the version's name. It stands in the first row of each answer and criterion."""
 
 
 class DetailsCell(BaseModel):
-    """What is too long to repeat, in the first row of each judge and criterion. Only reports need it."""
+    """What is too long to repeat. It stands in the first row of each judge and criterion."""
 
     provenance: Provenance | None = None
     probes: tuple[Probe, ...] = ()
+    wording: dict[str, str] = {}
+    """A hash of each part of the prompt, where the judge has earlier versions to be set against."""
+    versions: tuple["VersionCell", ...] = ()
+    """Every version of every judge, the earliest first. Only a criterion's first row has them."""
+
+
+class VersionCell(BaseModel):
+    """A version of a judge. A current one has rows of its own, and so needs only its name here."""
+
+    name: str
+    version_of: str | None = None
+    history: TableJudgeCell | None = None
+    details: DetailsCell | None = None
 
 
 def recorded_probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
@@ -92,7 +152,7 @@ def recorded_probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
 
 
 def judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCell:
-    history, (judge_hash, prompt_hash) = judge.history(criterion.name), judge.identity
+    history, (judge_hash, prompt_hash) = judge.recorded(criterion.name), judge.identity
     own = ratings.of(judge.name, criterion.name)
     lost = history.lost.at_least(own.shares_lost)
     return JudgeCell(

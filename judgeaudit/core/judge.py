@@ -2,19 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import listed
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import SharesLost
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST
-from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
 from judgeaudit.core.split import SplitKey
 
 DERIVED = "recipe"
@@ -108,12 +109,15 @@ class Strata(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class History:
-    """Of one judge on one criterion: what can limit trust in it, and can't be seen in a table of its scores."""
+class RecordedHistory:
+    """What a source of scores says about one judge on one criterion, beyond the scores themselves.
+
+    It may be only a part of the truth, so an empty field means "not recorded". `evidence.history.History` is the whole.
+    """
 
     questions: frozenset[Question] = frozenset()
     """What it was asked: several for a judge made from others, and none where that was not recorded."""
-    seen: frozenset[str] = frozenset()
+    in_prompt: frozenset[str] = frozenset()
     """The ids of the answers whose right score it was shown."""
     probes: tuple[Probe, ...] = ()
     """As measured, before a rubric's exemptions."""
@@ -135,7 +139,15 @@ class History:
     test_use: int = 0
     """Which use of the test half it is: 1 for the first wording that was scored there. 0 where that is not known."""
     wordings: int = 1
-    """How many have been tried in its run file, `tune`'s candidates aside."""
+    """How many wordings have been tried in its run file, apart from the candidates of `tune`."""
+    regrouped: frozenset[str] = frozenset()
+    """The ids in the test half that an earlier group put in the tune half."""
+    run: str | None = None
+    """A hash of the run file that it was exported from. `earlier_tries` is then complete, and replaces `test_use`."""
+    earlier_tries: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """For each other wording in that run file, the ids in the test half that it scored before this one did."""
+    wording: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each part of its prompt and settings, which shows the parts in which two versions differ."""
 
     @classmethod
     def asked(cls, criterion: Criterion) -> Self:
@@ -153,7 +165,7 @@ class History:
                 probes.append(gravest)
         return cls(
             questions=frozenset().union(*(history.questions for history in histories)),
-            seen=frozenset().union(*(history.seen for history in histories)),
+            in_prompt=frozenset().union(*(history.in_prompt for history in histories)),
             probes=tuple(probes),
             position_bias=next((history.position_bias for history in histories if history.position_bias), None),
             rows_removed=any(history.rows_removed for history in histories),
@@ -165,6 +177,7 @@ class History:
             tuned_by=frozenset().union(*(history.tuned_by for history in histories)),
             test_use=max(history.test_use for history in histories),
             wordings=max(history.wordings for history in histories),
+            regrouped=frozenset().union(*(history.regrouped for history in histories)),
         )
 
 
@@ -175,7 +188,7 @@ class Judge:
     """Its scores are simulated."""
     provenance: Provenance | None = None
     derived_from: tuple[str, ...] = ()
-    histories: Mapping[str, History] = field(default_factory=dict)
+    records: Mapping[str, RecordedHistory] = field(default_factory=dict)
     """By criterion."""
     hashes: JudgeHashes = field(default_factory=JudgeHashes)
     """From a table that may have lost the row with its provenance."""
@@ -185,6 +198,8 @@ class Judge:
     """Those of its scores' notes that are about it."""
     version_of: str | None = None
     """Where its wording or settings have since been replaced in its run file: the name that it scored under."""
+    served: Mapping[str, Set[str]] = field(default_factory=dict)
+    """The ids that each model scored, where the provider served more than one under the same name."""
 
     @property
     def is_current(self) -> bool:
@@ -197,18 +212,55 @@ class Judge:
     @classmethod
     def derived(cls, name: str, members: Sequence[Self]) -> Self:
         """A judge whose scores come from these, and which so inherits their faults."""
-        criteria = sorted({criterion for member in members for criterion in member.histories})
+        criteria = sorted({criterion for member in members for criterion in member.records})
         return cls(
             name,
             mock=any(member.mock for member in members),
             derived_from=tuple(dict.fromkeys(member.name for member in members)),
-            histories={
-                criterion: History.combined([member.history(criterion) for member in members]) for criterion in criteria
+            records={
+                criterion: RecordedHistory.combined([member.recorded(criterion) for member in members])
+                for criterion in criteria
             },
         )
 
-    def history(self, criterion: str) -> History:
-        return self.histories.get(criterion, History())
+    def recorded(self, criterion: str) -> RecordedHistory:
+        return self.records.get(criterion, RecordedHistory())
 
-    def with_history(self, criterion: str, history: History) -> Self:
-        return replace(self, histories={**self.histories, criterion: history})
+    def with_record(self, criterion: str, record: RecordedHistory) -> Self:
+        return replace(self, records={**self.records, criterion: record})
+
+    def wording(self, name: str) -> dict[str, list[str]]:
+        """Return the lines of each part that can change its replies on a criterion. Only a run file holds them."""
+        rubric, made = self.rubric, self.provenance
+        if not (rubric and made and (criterion := rubric.find(name))):
+            return {}
+        own = rubric.prompt_for(criterion)
+        texts = {
+            "model": f"{made.asked}, with the settings {made.judge_hash}",
+            "instructions": rubric.instructions,
+            "question": criterion.question,
+            "levels": "\n".join(f"{label}: {text}" for label, text in criterion.rising_levels.items()),
+            "guidance": criterion.guidance,
+            "examples": "\n".join(map(_described, criterion.examples)),
+            "shows": "\n".join(criterion.shows),
+            "allow_not_applicable": str(criterion.allow_not_applicable).lower(),
+            "template": own.template,
+            "system": own.system,
+            "score_pattern": own.score_pattern,
+            "score_labels": "\n".join(f"{word}: {label}" for word, label in (own.score_labels or {}).items()),
+        }
+        return {part: (text or "").splitlines() for part, text in texts.items()}
+
+    def wording_hashes(self, name: str) -> Mapping[str, str]:
+        """Return a hash of each part of `wording`. An export records these, and none of the prompt's text."""
+        if not (parts := self.wording(name)):
+            return self.recorded(name).wording
+        criterion = self.rubric and self.rubric.find(name)
+        examples = [example.model_dump(mode="json") for example in criterion.examples] if criterion else []
+        return {part: digest(examples if part == "examples" else lines) for part, lines in parts.items()}
+
+
+def _described(example: WorkedExample) -> str:
+    """Name a worked example without quoting it."""
+    length = sum(map(len, example.model_dump(exclude={"id", "score"}, exclude_none=True).values()))
+    return f"{' '.join((example.id or 'an answer').split())}, scored {example.score} ({length:,} characters)"

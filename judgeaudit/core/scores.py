@@ -1,6 +1,6 @@
 """All that one source of scores holds, with the earlier versions of each judge."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,7 @@ from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
-from judgeaudit.core.split import Half, SplitKey, half_of
+from judgeaudit.core.split import Half, SplitKey, SplitUsage, half_of
 from judgeaudit.errors import InputError
 
 
@@ -38,6 +38,10 @@ class Scores:
     """Which way the scores were taken to run, where nothing said. For a report that calls one answer better."""
     versions: Mapping[str, "Scores"] = field(default_factory=dict)
     """Each version of each judge, by name and the earliest first. Empty unless some are no longer current."""
+    split_usage: Callable[[], SplitUsage] | None = None
+    """Reads, once, when each wording scored each answer. It is None unless the scores are from a run file."""
+    whole_table: Ratings | None = None
+    """The ratings of every judge in the table, before any was chosen. It is None unless the scores are from a table."""
 
     @property
     def judge_names(self) -> list[str]:
@@ -74,6 +78,18 @@ class Scores:
 
     def ids_in(self, half: Half, ids: Iterable[str]) -> set[str]:
         return {each for each in ids if half_of(each, self.group(each)) == half}
+
+    def rivals(self, criterion: str) -> set[str]:
+        """Return the names of the table's judges that have been tried on the test half. A run file knows better."""
+        if self.whole_table is None:
+            return set()
+        own = self.whole_table.where("criterion", {criterion})
+        return set(own.where("id", self.ids_in("test", set(own.id))).source)
+
+    def as_version(self, version: "Scores") -> Self:
+        """Return one version's judgments, with all that these scores know of the answers."""
+        own = {name: getattr(version, name) for name in ("ratings", "trials", "judges", "rubric", "notes")}
+        return replace(self, versions={}, **own)
 
     def judge(self, name: str) -> Judge:
         return self.judges.get(name) or Judge(name)

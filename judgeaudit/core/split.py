@@ -1,24 +1,76 @@
-"""Splits answers into a half to learn from and a half to test on."""
+"""Splits answers into a half to learn from and a half to test on, and counts the tries on the test half."""
 
 import hashlib
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, get_args
 
+from judgeaudit.advice import Option
+from judgeaudit.core.digest import digest
 from judgeaudit.errors import InputError
 
 Half = Literal["tune", "test"]
 SplitKey = Literal["id", "group"]
-"""What the answers were halved by. With "group", an answer that has none goes by its id."""
-
+"""What the answers were halved by. With "group", an answer that has no group goes by its id."""
+Asked = tuple[str, str]
+"""How a judge was asked about one criterion: the start of its setup's hash, and the hash of the wording."""
 MOST_USES = 40
-"""Of one test half. A later wording's share of the error rate is finer than an interval's draws can tell."""
+"""The most tries on one test half. A later wording's share of the error rate is finer than an interval can resolve."""
 
 
 def half_of(item_id: str, group: str | None) -> Half:
-    """Stored rubrics rely on this: it takes no seed, and can never change."""
+    """Return the half that an answer is in. Stored rubrics rely on this, so it takes no seed and can never change."""
     first_byte = hashlib.sha256((group or item_id).encode(errors="replace")).digest()[0]
     return "test" if first_byte % 2 else "tune"
 
 
 def check_half(split: str | None) -> None:
     if split is not None and split not in get_args(Half):
-        raise InputError(f'--split cannot be "{split}". Give tune or test.')
+        raise InputError(f'{Option("split")} cannot be "{split}". Give tune or test.')
+
+
+@dataclass(frozen=True)
+class SplitUsage:
+    """When each wording in a run file first scored each answer. The uses of the test half are counted from this."""
+
+    first_scored: dict[str, dict[Asked, dict[str, int]]]
+    """The number of the first attempt that gave a score, by criterion, by how it was asked and by id."""
+    split_keys: frozenset[SplitKey]
+    """The splits that the run file's rubrics record."""
+    renamed: dict[str, set[str]]
+    """For each criterion, the others that may be the same one under another name."""
+    once_in_tune_half: frozenset[str]
+    """The ids that are in the tune half under any group that they were ever stored with."""
+    is_temporary: bool = False
+    """The run file was made for one call from Python, and so knows of no try before it."""
+
+    @cached_property
+    def run(self) -> str:
+        """A hash that tells this run file's tries from another's."""
+        tries = self.first_scored.items()
+        return digest(sorted((name, *asked, min(ids.values())) for name, own in tries for asked, ids in own.items()))
+
+    def _on(self, criterion: str) -> dict[Asked, dict[str, int]]:
+        names = criterion, *self.renamed.get(criterion, ())
+        return {asked: attempts for name in names for asked, attempts in self.first_scored.get(name, {}).items()}
+
+    def uses(self, criterion: str, ids: Set[str]) -> list[Asked]:
+        """Return the wordings that have scored any of these answers, in the order in which they began to."""
+        since = {
+            asked: min(attempts[each] for each in ids & attempts.keys())
+            for asked, attempts in self._on(criterion).items()
+            if not ids.isdisjoint(attempts)
+        }
+        return sorted(since, key=lambda asked: (since[asked], asked))
+
+    def earlier_tries(self, criterion: str, asked: Asked) -> dict[str, set[str]]:
+        """Return, by a short hash of each other wording, the ids that it had scored before this one scored them."""
+        tries = self._on(criterion)
+        own = tries.get(asked, {})
+        earlier = {
+            digest(other)[:8]: {each for each, attempt in attempts.items() if attempt < own.get(each, 0)}
+            for other, attempts in tries.items()
+            if other != asked
+        }
+        return {wording: ids for wording, ids in earlier.items() if ids}

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import NamedTuple
 
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.format1 import (
@@ -14,10 +13,9 @@ from judgeaudit.core.formatting import count
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.split import Half, check_half
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import design_named
-from judgeaudit.evidence.eligibility import notes_on_doubts
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_draws import how_drawn
 from judgeaudit.evidence.label_files import (
     LabelFile,
@@ -29,16 +27,14 @@ from judgeaudit.evidence.label_files import (
     refuse_shared_columns,
 )
 from judgeaudit.evidence.labels import Labels
-from judgeaudit.evidence.prompt_leakage import ids_worth_checking, with_seen
-from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_flags, with_questions
-from judgeaudit.evidence.selecting import Names, as_names, ids_where, only_ids, only_judges
-from judgeaudit.evidence.split import in_tune_half, with_split_of_rubric, with_uses, with_uses_in_run
+from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_flags, with_rubric_on_record
+from judgeaudit.evidence.selecting import Names, as_names, ids_where, only_ids, only_judges, slice_fields
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
-from judgeaudit.store.read import read_split_usage
 
 
 def as_judged(stored: Mapping[str, Item], given: Mapping[str, Item]) -> dict[str, Item]:
@@ -65,46 +61,14 @@ class Sources:
     reading: ReadOptions | None = None
     recorded: Mapping[str, JudgeCell] | None = None
     """By criterion, a recipe's scales, for a table that does not say its own."""
-    split: Half | None = None
-    """The half that the command is about. Both are loaded."""
 
 
-class Loaded(NamedTuple):
-    scores: Scores
-    labels: Labels
+def build_evidence(sources: Sources, settings: Settings | None = None) -> Evidence:
+    """Read a command's files, check that they fit together, and return all that they show.
 
-
-def load(sources: Sources) -> Loaded:
-    return join(_read(sources), sources)
-
-
-def load_with_uses(sources: Sources) -> Loaded:
-    """Each judge also knows which use of the test half it is."""
-    read = _read(sources)
-    scores, labels = join(read, sources)
-    run = sources.scores if is_run(sources.scores) else None
-    return Loaded(*with_uses(scores, labels, read.scores, run, sources.split))
-
-
-def load_to_derive_from(sources: Sources) -> Loaded:
-    """A derived judge inherits its members' uses of the test half, whether or not the labels are split now."""
-    scores, labels = load_with_uses(sources)
-    if is_run(sources.scores):
-        scores = with_uses_in_run(scores, read_split_usage(sources.scores), labels.ids)
-    return without_tune_half(scores, labels)
-
-
-def load_to_audit(sources: Sources) -> Loaded:
-    """Each judge also knows which of the answers it was shown."""
-    scores, labels = load_with_uses(sources)
-    if (named := as_names(sources.judges)) and len(scores.versions.keys() & named) > 1:
-        scores = replace(scores, versions={name: own for name, own in scores.versions.items() if name in named})
-    return Loaded(with_seen(scores, ids_worth_checking(scores.ids, labels.ids)), labels)
-
-
-def _read(sources: Sources) -> ScoresRead:
-    check_half(sources.split)
-    return read_against(sources, read_label_tables(sources))
+    `settings.by` may name the fields as the user typed them. `settings.where` is taken from the sources.
+    """
+    return evidence_from(read_against(sources, read_label_tables(sources)), sources, settings)
 
 
 def read_label_tables(sources: Sources) -> list[Table]:
@@ -128,13 +92,11 @@ def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
     )
 
 
-def join(read: ScoresRead, sources: Sources) -> Loaded:
-    """The chosen judges' scores, with the items and the labels."""
+def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None = None) -> Evidence:
+    """Join scores that have been read with the items and the labels, and keep the chosen judges and answers."""
     (every_judge, tables, score_columns), options = read, sources.reading or ReadOptions()
     declared = None if sources.label_design is None else design_named(sources.label_design)
-    as_scored = with_questions(only_judges(every_judge, sources.judges))
-    if sources.rubric is not None:
-        as_scored = with_split_of_rubric(as_scored)
+    as_scored = with_rubric_on_record(only_judges(every_judge, sources.judges), sources.rubric is not None)
     scores = _with_items(as_scored, sources, options)
     unlike_items = unlike_scored(as_scored, scores.items) if tables and sources.items is not None else set()
     files = [read_labels(table, scores, options, unlike_items) for table in tables]
@@ -151,28 +113,11 @@ def join(read: ScoresRead, sources: Sources) -> Loaded:
     )
     if kept is not None:
         labels = labels.where("id", kept)
-    return Loaded(replace(scores, notes=(*scores.notes, *notes, *drawn.notes)), labels)
-
-
-def load_sound(sources: Sources) -> Loaded:
-    """For a command that takes labels for the truth. Those in doubt are left out, with a note."""
-    scores, labels = load(sources)
-    return Loaded(replace(scores, notes=scores.notes + notes_on_doubts(labels)), labels.sound)
-
-
-def load_to_correct(sources: Sources) -> Loaded:
-    """For a command that measures the judge's errors by the labels. Those that taught its wording are left out too."""
-    return without_tune_half(*load_sound(sources))
-
-
-def without_tune_half(scores: Scores, labels: Labels) -> Loaded:
-    if not (taught := in_tune_half(scores, labels.ids)):
-        return Loaded(scores, labels)
-    note = (
-        f"Left out the labels of {count(len(taught), 'answer')} in the tune half, which the wording was made from. "
-        "If all these answers are newer than it, score them into a new run file with no `split` in the rubric."
-    )
-    return Loaded(replace(scores, notes=(*scores.notes, note)), labels.where("id", labels.ids - taught))
+    if len(named := scores.versions.keys() & as_names(sources.judges)) > 1:
+        scores = replace(scores, versions={name: own for name, own in scores.versions.items() if name in named})
+    settings = settings or Settings()
+    settings = replace(settings, by=slice_fields(settings.by, scores.items), where=dict(sources.where))
+    return Evidence(replace(scores, notes=(*scores.notes, *notes, *drawn.notes)), labels, settings)
 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:

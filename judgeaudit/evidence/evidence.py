@@ -1,116 +1,300 @@
-"""Scores, labels and items, joined."""
+"""The evidence that every command works from: scores, labels, items and each judge's whole history, joined.
 
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple
+`build.build_evidence` reads it from a command's files. Labels leave it only for a stated purpose, through the table in
+`eligibility.py`, so a command can't forget a rule that another one knows.
+"""
 
-from judgeaudit.core.judge import Judge
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import get_args
+
+from judgeaudit.advice import Command, Option
+from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.probe import Trial
-from judgeaudit.core.question import Question
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.split import Half
 from judgeaudit.core.status import ABSTAINED
+from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Catalog, Rows
+from judgeaudit.evidence.designs import Design
+from judgeaudit.evidence.eligibility import (
+    DOUBT,
+    HALVE,
+    Eligible,
+    Exclusion,
+    Graded,
+    Purpose,
+    eligible,
+    notes_on,
+    treatment,
+)
+from judgeaudit.evidence.history import Biases, History
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.settings import Settings
+from judgeaudit.evidence.position_bias import check_position
+from judgeaudit.evidence.probe_results import probes_of
+from judgeaudit.evidence.prompt_leakage import answers_in_prompt
+from judgeaudit.evidence.settings import Pooling, Settings
 from judgeaudit.evidence.shared_figures import SharedFigures
 from judgeaudit.stats.estimate import Bools
 
 
-class _Usable(NamedTuple):
-    """A criterion's labels, for all the judges that were asked the same question."""
+class Evidence:
+    """All that is known for one command. Whatever is costly to work out is worked out on first use."""
 
-    given: Labels
-    usable: Labels
-    rows: Rows
-    first_rows: Rows | None
+    def __init__(self, scores: Scores, labels: Labels | None = None, settings: Settings | None = None) -> None:
+        self.scores, self.settings = scores, settings or Settings()
+        self._labels = Labels.none() if labels is None else labels
+        self._histories: dict[tuple[str, str], History] = {}
+        self._prompt_searches: dict[tuple[int, str], frozenset[str]] = {}
+        self._judgments_on: dict[str, dict[str, Rows]] = {}
 
+    def with_scores(self, scores: Scores) -> "Evidence":
+        """Return the same labels and settings as evidence about other scores, such as those of a derived judge."""
+        return Evidence(scores, self._labels, self.settings)
 
-@dataclass(frozen=True)
-class Study:
-    """All that one command looks at."""
+    def with_settings(self, settings: Settings) -> "Evidence":
+        return Evidence(self.scores, self._labels, settings)
 
-    scores: Scores
-    labels: Labels
-    settings: Settings
+    def with_labels_on(self, ids: Set[str]) -> "Evidence":
+        """Return the same evidence as if only these answers had been labelled."""
+        return Evidence(self.scores, self._labels.where("id", ids), self.settings)
+
+    # The answers
 
     @cached_property
     def catalog(self) -> Catalog:
-        ids = set(self.scores.ratings.id) | self.labels.ids
+        """Every answer that has a judgment or a label, with its item and its group."""
+        ids = set(self.scores.ratings.id) | self._labelled
         for trial in self.scores.trials:
             ids.update(trial.original.id, trial.changed.id)
         return Catalog(sorted(ids), self.scores.items, self.scores.records)
 
-    def panels_to_audit(self, criterion: Criterion) -> dict[str, Panel]:
-        """Each on the half that was asked for. By default a tuned judge is on the test half, and any other on all."""
+    def missing_rows(self, judge: str, criterion: Criterion) -> Bools:
+        """Mark the answers that have a label on this criterion, and no row at all from this judge."""
+        labelled = self.catalog.among(self._labels.where("criterion", {criterion.name}).ids)
+        return labelled & ~self._judgments(criterion)[judge].present
 
-        def in_its_half(panel: Panel) -> Panel:
-            half = self.settings.split or ("test" if panel.history.tuned_by else None)
-            return panel.in_half(half, self._halves[half]) if half else panel
+    def ids_in(self, half: Half) -> set[str]:
+        """Return the ids in one half of the answers. Refuses if the halves are not those that a tuning used."""
+        scores = self.scores
+        keys = {
+            key for name in scores.judge_names for own in scores.judge(name).records.values() for key in own.tuned_by
+        }
+        if (keys | (scores.split_usage().split_keys if scores.split_usage else set())) - {scores.split_key}:
+            was, now, mend = "id", "have a group", 'Give the items without their "group"'
+            if scores.split_key == "id":
+                was, now, mend = "group", "have none", "Give the items with their groups"
+            raise InputError(
+                f"The answers were split by {was} when the wording was tuned, and these {now}. Other halves would put "
+                f"answers that taught it into the test half. {mend} or, if these are all new answers, score them into "
+                "a new run file with `split` taken out of the rubric."
+            )
+        return scores.ids_in(half, self.catalog.ids)
 
-        return {name: in_its_half(panel) for name, panel in self.panels(criterion, by_own_question=True).items()}
+    def half_for(self, purpose: Purpose, histories: Sequence[History]) -> Half | None:
+        """Return the half that a command is confined to: the one asked for, or else the test half of a tuned judge."""
+        is_tuned = any(history.tuned_by for history in histories)
+        is_halved = is_tuned and treatment(Exclusion.TUNE_HALF, purpose) is HALVE
+        return self.settings.split or ("test" if is_halved else None)
+
+    # The judges
+
+    def history(self, judge: str, criterion: Criterion) -> History:
+        if (key := (judge, criterion.name)) not in self._histories:
+            self._histories[key] = History(
+                judge=self.scores.judge(judge),
+                criterion=criterion,
+                _scores=self.scores,
+                _labelled=self._labelled,
+                _is_split_asked=self.settings.split is not None,
+                _measure_biases=partial(self._biases, judge, criterion),
+                _search_prompt=self._search_prompt,
+            )
+        return self._histories[key]
+
+    @property
+    def histories(self) -> list[History]:
+        """The history of every judge on every criterion."""
+        return [self.history(name, each) for name in self.scores.judge_names for each in self.scores.rubric.criteria]
+
+    def recorded(self, record: Callable[[History], RecordedHistory] = History.record) -> Scores:
+        """Return the scores with each judge's history on record, so that it can travel without its source."""
+        judges: dict[str, Judge] = {}
+        for history in self.histories:
+            judge = judges.get(history.judge.name, history.judge)
+            judges[judge.name] = judge.with_record(history.criterion.name, record(history))
+        scores = replace(self.scores, judges={**self.scores.judges, **judges})
+        versions = {
+            name: replace(version, judges={name: judges[name]})
+            if name in judges
+            else self.with_scores(scores.as_version(version)).recorded(record)
+            for name, version in scores.versions.items()
+        }
+        return replace(scores, versions=versions)
+
+    def _search_prompt(self, rubric: Rubric, criterion: Criterion) -> frozenset[str]:
+        if (key := (id(rubric), criterion.name)) not in self._prompt_searches:
+            self._prompt_searches[key] = answers_in_prompt(rubric, criterion, self.scores.ids, self.scores.items)
+        return self._prompt_searches[key]
+
+    def _biases(self, judge: str, criterion: Criterion) -> Biases:
+        """A later audit may pool the judgments in either way, so the graver outcome of the two is kept."""
+        recorded = self.history(judge, criterion).recorded
+        if not (self.scores.trials or recorded.probes or criterion.scale.paired):
+            return Biases((), recorded.position_bias)
+        found = []
+        for panels in self._unlabelled_panels(criterion):
+            if panel := panels.get(judge):
+                position = check_position(panel)
+                flagged = position.finding if position and position.status == "flagged" else recorded.position_bias
+                found.append(RecordedHistory(probes=tuple(probes_of(panel)), position_bias=flagged))
+        gravest = RecordedHistory.combined(found or [recorded])
+        return Biases(gravest.probes, gravest.position_bias)
+
+    def _unlabelled_panels(self, criterion: Criterion) -> list[dict[str, Panel]]:
+        return [each.panels(criterion, Purpose.DECIDE) for each in self._without_labels]
+
+    @cached_property
+    def _without_labels(self) -> list["Evidence"]:
+        return [Evidence(self.scores, settings=Settings(judgments=pooling)) for pooling in get_args(Pooling)]
+
+    def _judgments(self, criterion: Criterion) -> dict[str, Rows]:
+        """Return the rows of each judge that was asked about this criterion, or probed on it."""
+        if criterion.name not in self._judgments_on:
+            rows = Rows.of(self.scores.ratings.where("criterion", {criterion.name}), self.catalog)
+            judges = set(rows.ratings.source).union(*(trial.changed.source for trial in self._trials(criterion)))
+            self._judgments_on[criterion.name] = {name: rows[rows.ratings.source == name] for name in sorted(judges)}
+        return self._judgments_on[criterion.name]
+
+    def _trials(self, criterion: Criterion) -> list[Trial]:
+        return [trial.where("criterion", {criterion.name}) for trial in self.scores.trials]
+
+    # The labels
+
+    @property
+    def design(self) -> Design:
+        """How the labelled answers were drawn."""
+        return self._labels.design
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether the verdict must hold however often it is looked at, as when labelling stopped on the result."""
+        return self.settings.sequential or self._labels.sequential
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether any label was given, eligible or not."""
+        return bool(self._labelled)
+
+    @cached_property
+    def _labelled(self) -> set[str]:
+        return self._labels.ids
+
+    def panels(self, criterion: Criterion, purpose: Purpose) -> dict[str, Panel]:
+        """Return a panel for each judge that was asked about this criterion, with the labels that may grade it."""
+        trials, shared, panels = self._trials(criterion), SharedFigures(), {}
+        label_rows: dict[int, Rows] = {}
+
+        def rows_of(labels: Labels) -> Rows:
+            if id(labels) not in label_rows:  # most judges have the very same labels
+                label_rows[id(labels)] = Rows.of(labels.ratings, self.catalog)
+            return label_rows[id(labels)]
+
+        for name, labels in self._eligible_by_judge(criterion, purpose).items():
+            own_trials = (trial.where("source", {name}) for trial in trials)
+            panel = Panel(
+                history=self.history(name, criterion),
+                criterion=criterion,
+                purpose=purpose,
+                catalog=self.catalog,
+                judgments=self._judgments(criterion)[name],
+                missing_rows=self.missing_rows(name, criterion),
+                settings=self.settings,
+                trials=tuple(trial for trial in own_trials if len(trial.changed)),
+                shared=shared,
+                _eligible=labels,
+                _label_rows=rows_of(labels.used),
+                _first_rows=None if labels.first is None else rows_of(labels.first),
+            )
+            if criterion.name in self._labels.pass_fail:
+                panel = panel.at_pass_mark()
+            half = self.half_for(purpose, [panel.history])
+            panels[name] = panel.in_half(half, self._halves[half]) if half else panel
+        return panels
 
     @cached_property
     def _halves(self) -> dict[Half, Bools]:
-        test = self.catalog.among(self.scores.ids_in("test", self.catalog.ids))
-        return {"tune": ~test, "test": test}
+        test = self.catalog.among(self.ids_in("test"))
+        halves: dict[Half, Bools] = {"tune": ~test, "test": test}
+        half = self.settings.split or "test"
+        if not (halves[half] & self.catalog.among(set(self.scores.ratings.id))).any():
+            raise InputError(f"No answer of the {half} half has a score. Score it with {Command('score', split=half)}.")
+        return halves
 
-    def panels(self, criterion: Criterion, by_own_question: bool = False) -> dict[str, Panel]:
-        """A panel for each judge that was asked about this criterion.
+    def labels(self, purpose: Purpose) -> Labels:
+        """Return the labels that are eligible for every judge, on all criteria, for a command that needs no panel."""
+        parts = [self._eligible_for_all(criterion, purpose).used for criterion in self.scores.rubric.criteria]
+        return self._labels.made_of(parts)
 
-        A label that was given for another question than any one of them was asked is in doubt for all, or
-        `by_own_question` only for that one.
-        """
-        only_this = {criterion.name}
-        judgments = Rows.of(self.scores.ratings.where("criterion", only_this), self.catalog)
-        given = self.labels.where("criterion", only_this)
-        trials = [trial.where("criterion", only_this) for trial in self.scores.trials]
-        shared = SharedFigures()
+    def left_out(self, purpose: Purpose) -> dict[Exclusion, set[str]]:
+        """Return, for each reason, the ids of the answers that lose a label to it on any criterion."""
+        left_out = defaultdict[Exclusion, set[str]](set)
+        for criterion in self.scores.rubric.criteria if self.has_labels else ():
+            for exclusion, ids in self._eligible_for_all(criterion, purpose).left_out.items():
+                left_out[exclusion] |= ids
+        return dict(left_out)
 
-        @cache
-        def labels_beside(asked: frozenset[Question]) -> _Usable:
-            labels = given.beside(asked) if by_own_question else given
-            # Where all labels are in doubt, an audit still gives their figures, and says that those decide nothing.
-            usable = labels.sound or labels
-            first = Rows.of(usable.first.ratings, self.catalog) if usable.final.any() else None
-            return _Usable(labels, usable.settled, Rows.of(usable.settled.ratings, self.catalog), first)
+    def notes(self, purpose: Purpose) -> list[str]:
+        """Say what was assumed in reading the files, and which labels are left out for this purpose."""
+        return [*self.scores.notes, *self.notes_on(self.left_out(purpose))]
 
-        def panel(judge: Judge) -> Panel:
-            own = judgments[judgments.ratings.source == judge.name]
-            labels, usable, label_rows, first_rows = labels_beside(judge.history(criterion.name).questions)
-            barred = self._barred(usable, judge, own, criterion.name)
-            return Panel(
-                judge=judge,
-                criterion=criterion,
-                catalog=self.catalog,
-                judgments=own,
-                settings=self.settings,
-                trials=_trials_of(judge.name, trials),
-                shared=shared,
-                _labels=labels,
-                _label_rows=Rows.of(usable[~barred].ratings, self.catalog) if barred.any() else label_rows,
-                _first_rows=first_rows,
-            )
+    def notes_on(self, left_out: Mapping[Exclusion, Set[str]]) -> list[str]:
+        return notes_on(left_out, self._labels.remedy)
 
-        judges = set(judgments.ratings.source).union(*(trial.changed.source for trial in trials))
-        panels = {judge: panel(self.scores.judge(judge)) for judge in sorted(judges)}
-        if criterion.name in given.pass_fail:
-            return {judge: panel.at_pass_mark() for judge, panel in panels.items()}
-        return panels
+    def _eligible_by_judge(self, criterion: Criterion, purpose: Purpose) -> dict[str, Eligible]:
+        """Judges that are fitted together share their labels. Otherwise each is graded by its own."""
+        if purpose is Purpose.FIT:
+            return dict.fromkeys(self._judgments(criterion), self._eligible_for_all(criterion, purpose))
+        given = self._labels.where("criterion", {criterion.name})
+        # Versions of a judge may have been asked different questions, and each has a verdict of its own.
+        by_own_question = treatment(Exclusion.OTHER_QUESTION, purpose) is DOUBT
+        return {
+            name: eligible(given.beside(judge.history.questions) if by_own_question else given, [judge], purpose)
+            for name, judge in self._graded(criterion).items()
+        }
 
-    def _barred(self, labels: Labels, judge: Judge, judgments: Rows, criterion: str) -> Bools:
-        """The labels that it was fitted on, and those from a routed sheet, unless it left their answers to people."""
-        barred = labels.ratings.has("id", judge.history(criterion).fitted_on)
-        if not labels.routed.any():
-            return barred
-        left = ~judgments.votes.present
-        if not judge.derived_from:
-            left &= judgments.share(judgments.with_status(ABSTAINED)) > 0
-        return barred | (labels.routed & ~labels.ratings.has("id", set(self.catalog.ids_of(left))))
+    def _eligible_for_all(self, criterion: Criterion, purpose: Purpose) -> Eligible:
+        given = self._labels.where("criterion", {criterion.name})
+        return eligible(given, list(self._graded(criterion).values()), purpose)
+
+    def _graded(self, criterion: Criterion) -> dict[str, Graded]:
+        def left_to_people(judge: str, rows: Rows) -> set[str]:
+            left = ~rows.votes.present
+            if not self.scores.judge(judge).derived_from:
+                left &= rows.share(rows.with_status(ABSTAINED)) > 0
+            return set(self.catalog.ids_of(left))
+
+        return {
+            name: Graded(self.history(name, criterion), partial(left_to_people, name, rows))
+            for name, rows in self._judgments(criterion).items()
+        }
 
 
-def _trials_of(judge: str, trials: list[Trial]) -> tuple[Trial, ...]:
-    own = (trial.where("source", {judge}) for trial in trials)
-    return tuple(trial for trial in own if len(trial.changed))
+def notes_on_tries(evidence: Evidence) -> list[str]:
+    """Say so where the test half is used, and the source can't show how often it has been tried before."""
+    scores = evidence.scores
+    tested = [each for each in evidence.histories if evidence.half_for(Purpose.AUDIT, [each]) == "test"]
+    if tested and scores.split_usage is None and not all(each.recorded.run for each in tested):
+        return [
+            "The judges in this table count as the uses of the test half. Earlier tries are unknown: if there were "
+            "any, add their scores to it under other names."
+        ]
+    if tested and scores.split_usage and scores.split_usage().is_temporary and not scores.versions:
+        return [
+            f"Earlier tries are unknown to a new run file. Score each wording with the last result as {Option('run')}."
+        ]
+    return []

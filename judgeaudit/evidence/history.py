@@ -1,39 +1,195 @@
-"""Puts on a judge's record what only its source can show, so that it can travel with the scores."""
+"""All that can limit trust in a judge and can't be seen in its scores, whichever source the scores came from.
 
-from dataclasses import replace
-from typing import get_args
+A source records only a part of this. An export lists the answers that stand in the judge's prompt, for instance, while
+a run file holds the prompt itself. `History` gives the whole either way, and works out the costly parts on first use.
+So an empty set here always means that there are none.
+"""
 
-from judgeaudit.core.judge import History
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from judgeaudit.core.judge import Judge, RecordedHistory, Strata
+from judgeaudit.core.probe import Probe
+from judgeaudit.core.question import Question
+from judgeaudit.core.ratings import SharesLost
+from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
-from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.position_bias import check_position
-from judgeaudit.evidence.probe_results import probes_of
-from judgeaudit.evidence.prompt_leakage import with_seen
-from judgeaudit.evidence.settings import Pooling, Settings
+from judgeaudit.core.split import SplitKey, SplitUsage, half_of
+from judgeaudit.evidence.prompt_leakage import answers_in_prompt, without_prompt
+from judgeaudit.store.records import wording_hash
+
+_FEW_LABELLED = 0.02
+"""Below this share of labelled answers, one without a label has next to no chance of counting in an audit."""
 
 
-def with_seen_and_findings(scores: Scores) -> Scores:
-    """For scores that are written out or derived from: any of their answers may be labelled later."""
-    return with_findings(with_seen(scores, scores.ids))
+class Biases(NamedTuple):
+    """What a judge's own judgments show against it, with no label."""
+
+    probes: tuple[Probe, ...]
+    position: str | None
 
 
-def with_findings(scores: Scores) -> Scores:
-    """The same scores, whose judges' histories now hold their probes' outcomes and any position bias."""
-    # A later audit may pool the judgments either way, so the graver outcome is kept.
-    studies = [Study(scores, Labels.none(), Settings(judgments=pooling)) for pooling in get_args(Pooling)]
-    judges = {name: scores.judge(name) for name in scores.judge_names}
-    for criterion in scores.rubric.criteria:
-        by_pooling = [study.panels(criterion) for study in studies]
-        for name in by_pooling[0]:
-            history = History.combined([_found(panels[name]) for panels in by_pooling])
-            judges[name] = judges[name].with_history(criterion.name, history)
-    return replace(scores, judges=judges)
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """The whole history of one judge on one criterion. `RecordedHistory` describes the parts that are plain records."""
+
+    judge: Judge
+    criterion: Criterion
+    _scores: Scores
+    _labelled: Set[str]
+    _is_split_asked: bool
+    _measure_biases: Callable[[], Biases]
+    _search_prompt: Callable[[Rubric, Criterion], frozenset[str]]
+    """Searches all the scored answers. Judges that were asked in the same words share the work."""
+
+    @cached_property
+    def recorded(self) -> RecordedHistory:
+        """Only what the source says. A check reads this to tell an inherited fault from one that it can measure."""
+        return self.judge.recorded(self.criterion.name)
+
+    @property
+    def questions(self) -> frozenset[Question]:
+        return self.recorded.questions
+
+    @property
+    def fitted_on(self) -> frozenset[str]:
+        return self.recorded.fitted_on
+
+    @property
+    def cross_fitted(self) -> bool:
+        return self.recorded.cross_fitted
+
+    @property
+    def both_orders(self) -> bool:
+        return self.recorded.both_orders
+
+    @property
+    def lost(self) -> SharesLost:
+        return self.recorded.lost
+
+    @property
+    def rows_removed(self) -> bool:
+        return self.recorded.rows_removed
+
+    @property
+    def strata(self) -> Strata | None:
+        return self.recorded.strata
+
+    @property
+    def tuned_by(self) -> frozenset[SplitKey]:
+        return self.recorded.tuned_by
+
+    @property
+    def wordings(self) -> int:
+        return self.recorded.wordings
+
+    @cached_property
+    def biases(self) -> Biases:
+        """The outcomes of its probes and any position bias, whether measured here or at the source."""
+        return self._measure_biases()
+
+    @cached_property
+    def in_prompt(self) -> frozenset[str]:
+        """The ids of the answers whose right score the judge was shown.
+
+        Searching a large run takes long. So where few of its answers are labelled, and nothing suggests that the prompt
+        quotes any answer, only the labelled ones are searched.
+        """
+        scores, (rubric, criterion) = self._scores, self._asked_with
+        has_few_labels = len(self._labelled) < _FEW_LABELLED * len(scores.ids)
+        is_suspect = criterion.examples or not has_few_labels
+        if is_suspect or answers_in_prompt(rubric, criterion, self._labelled, scores.items):
+            return self._all_in_prompt
+        return self.recorded.in_prompt
+
+    @cached_property
+    def _all_in_prompt(self) -> frozenset[str]:
+        return self.recorded.in_prompt | self._search_prompt(*self._asked_with)
+
+    @cached_property
+    def _asked_with(self) -> tuple[Rubric, Criterion]:
+        own = self.judge.rubric
+        criterion = own and own.find(self.criterion.name)
+        return (own, criterion) if own and criterion else (self._scores.rubric, self.criterion)
+
+    @property
+    def is_split(self) -> bool:
+        """Whether the halves matter here, because the judge was tuned or the user asked for one of them."""
+        return bool(self.tuned_by) or self._is_split_asked
+
+    def in_tune_half(self, ids: Iterable[str]) -> set[str]:
+        """Return those of these answers that may have taught the wording, by the split that it records."""
+        group = self._scores.group
+        return {
+            each
+            for key in self.tuned_by
+            for each in ids
+            if half_of(each, group(each) if key == "group" else None) == "tune"
+        }
+
+    @cached_property
+    def regrouped(self) -> frozenset[str]:
+        """The ids in the test half that were in the tune half under an earlier group, and may have taught a wording."""
+        usage = self._usage
+        moved = self._scores.ids_in("test", usage.once_in_tune_half) if usage and usage.split_keys else set()
+        return self.recorded.regrouped | moved
+
+    @cached_property
+    def test_use(self) -> int:
+        """Which try on the labelled answers of the test half this judge is: 1 for the first wording that scored them.
+
+        A table does not say in which order its judges were tried, so each is taken to have come after the others.
+        """
+        rivals = self._scores.rivals(self.criterion.name) - {self.judge.name} if self.is_split else set()
+        if run := self.recorded.run:
+            rivals = {name for name in rivals if self._scores.judge(name).recorded(self.criterion.name).run != run}
+        tested = self._scores.ids_in("test", self._labelled or self._scores.ids)
+        earlier = sum(not ids.isdisjoint(tested) for ids in self._earlier_tries.values())
+        return max(1 + earlier, 1 + len(rivals), 0 if run else self.recorded.test_use)
+
+    @cached_property
+    def _earlier_tries(self) -> Mapping[str, frozenset[str]]:
+        if self._usage is None or self.judge.rubric is None:
+            return self.recorded.earlier_tries
+        asked = self.judge.identity.setup or "", wording_hash(*self._asked_with)
+        tries = self._usage.earlier_tries(self.criterion.name, asked)
+        return {wording: frozenset(self._scores.ids_in("test", ids)) for wording, ids in tries.items()}
+
+    @property
+    def _usage(self) -> SplitUsage | None:
+        return self._scores.split_usage() if self._scores.split_usage else None
+
+    def record_for_labels(self) -> RecordedHistory:
+        """Return a record of all that bears on the labels in hand, for scores that are cut off from their source."""
+        regrouped = self.regrouped if self.is_split else frozenset()
+        return replace(self.recorded, in_prompt=self.in_prompt, regrouped=regrouped)
+
+    def record(self) -> RecordedHistory:
+        """Return a record of the whole history, for scores that are written out. Any of them may be labelled later."""
+        is_from_a_run = self._usage is not None and self.judge.rubric is not None
+        return replace(
+            self.recorded,
+            in_prompt=self._all_in_prompt,
+            probes=self.biases.probes,
+            position_bias=self.biases.position,
+            regrouped=self.regrouped,
+            test_use=self.test_use,
+            earlier_tries=self._earlier_tries,
+            run=self._usage.run if self._usage and is_from_a_run else self.recorded.run,
+            wording=self.judge.wording_hashes(self.criterion.name),
+        )
 
 
-def _found(panel: Panel) -> History:
-    history, position = panel.history, check_position(panel)
-    if position and position.status == "flagged":
-        history = replace(history, position_bias=position.finding)
-    return replace(history, probes=tuple(probes_of(panel)))
+def without_answer_history(judge: Judge, rubric: Rubric) -> Judge:
+    """Return the judge without what it records about single answers, for labels that the table was already applied to.
+
+    Those records go by id, so they would be wrong once the answers have been given other ids.
+    """
+    none = frozenset[str]()
+    records = {
+        criterion: replace(record, in_prompt=none, fitted_on=none, regrouped=none, tuned_by=frozenset())
+        for criterion, record in judge.records.items()
+    }
+    return replace(judge, records=records, rubric=without_prompt(rubric))

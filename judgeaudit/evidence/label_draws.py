@@ -13,11 +13,10 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design, Handpicked, Random, Stratified
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import LabelFile
-from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.selecting import ids_where, only_ids
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.table import quoted
 
 
@@ -55,7 +54,7 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
 
 def _unrecorded(files: list[LabelFile], declared: Design | None) -> Drawn | None:
     """A platform's labels count as hand-picked until the user says more. Those that go unused spoil no others."""
-    in_use = [file for file in files if len(file.labels.sound)] or files
+    in_use = [file for file in files if len(file.labels.eligible)] or files
     names = {file.draw.design: file.name for file in in_use if file.draw}
     if "handpicked" in names:
         return Drawn(Handpicked())
@@ -124,7 +123,7 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
 
 def _kept_bands(scores: Scores, by: StratifiedBy) -> dict[str, int]:
     """A derived judge's table keeps those of its member."""
-    kept = (history.strata for judge in scores.judges.values() for history in judge.histories.values())
+    kept = (history.strata for judge in scores.judges.values() for history in judge.records.values())
     return next((dict(strata.bands) for strata in kept if strata and strata.by == by), {})
 
 
@@ -140,8 +139,8 @@ def _flags(where: Mapping[str, list[str]]) -> str:
 
 def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
     """The band of the judge's score, for each item that it was asked about."""
-    study = Study(Scores(scores.ratings.where("source", {judge}), scores.rubric), Labels.none(), Settings())
-    if (panel := study.panels(criterion).get(judge)) is None:
+    evidence = Evidence(Scores(scores.ratings.where("source", {judge}), scores.rubric))
+    if (panel := evidence.panels(criterion, Purpose.DECIDE).get(judge)) is None:
         return {}
-    rows = zip(study.catalog.ids, panel.score_bands.tolist(), panel.judgments.present, strict=True)
+    rows = zip(evidence.catalog.ids, panel.score_bands.tolist(), panel.judgments.present, strict=True)
     return {item: band for item, band, asked in rows if asked}

@@ -76,7 +76,7 @@ class Origins:
     def _judge_was_asked_otherwise(self, criterion: str, question: Question | None) -> bool:
         if question is None:
             return False
-        histories = (self.scores.judge(name).history(criterion) for name in self.scores.judge_names)
+        histories = (self.scores.judge(name).recorded(criterion) for name in self.scores.judge_names)
         return any(not question.is_same_as(asked) for history in histories for asked in history.questions)
 
     def _blind(self, read: TableRatings) -> list[bool]:
@@ -273,19 +273,19 @@ def merged(files: list[LabelFile], design: Design, rubric: Rubric, options: Read
                     )
                 )
             first_file[label] = file.name
-    way_out = next((file.draw.way_out for file in files if file.draw), "")
-    return replace(Labels.joined(parts, design, rubric), same_question=options.same_question, way_out=way_out)
+    remedy = next((file.draw.way_out for file in files if file.draw), "")
+    return replace(Labels.joined(parts, design, rubric), same_question=options.same_question, remedy=remedy)
 
 
 def _without_superseded(parts: list[Labels]) -> list[Labels]:
     """A label that is in doubt gives way to a sound one on the same answer."""
-    if not any(part.in_doubt.any() for part in parts):
+    if not any(part.has_unfit_origin.any() for part in parts):
         return parts
-    settled = {(row.id, row.criterion) for part in parts for row in part.sound.ratings.rows()}
+    settled = {(row.id, row.criterion) for part in parts for row in part.eligible.ratings.rows()}
 
     def superseded(part: Labels) -> Bools:
         is_settled: Bools = np.array([(row.id, row.criterion) in settled for row in part.ratings.rows()], bool)
-        return part.in_doubt & is_settled
+        return part.has_unfit_origin & is_settled
 
     notes = {
         (row.id, row.criterion, row.value): row.explanation

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,8 @@ from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.evidence.designs import Design, Random
+from judgeaudit.evidence.eligibility import Exclusion
 from judgeaudit.stats.estimate import Bools
-
-Doubt = Literal["not_blind", "other_question", "other_answer"]
-"""Why a label is no evidence about these scores."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,10 +34,13 @@ class LabelOrigin:
     """It overrules the other labels on its answer."""
 
     @property
-    def doubt(self) -> Doubt | None:
+    def exclusion(self) -> Exclusion | None:
+        """The reason why the label can grade no judge of these scores, if its origin gives one."""
         if not self.blind:
-            return "not_blind"
-        return "other_question" if self.other_question else "other_answer" if self.other_answer else None
+            return Exclusion.NOT_BLIND
+        if self.other_question:
+            return Exclusion.OTHER_QUESTION
+        return Exclusion.OTHER_ANSWER if self.other_answer else None
 
 
 class LabelHistory(NamedTuple):
@@ -47,13 +48,13 @@ class LabelHistory(NamedTuple):
 
     questions: list[str]
     """What the raters were asked. Where some were not asked the judge's question, only theirs."""
-    in_doubt: dict[Doubt, list[str]]
+    in_doubt: dict[Exclusion, list[str]]
     """The ids."""
     all_in_doubt: bool
     reversing_flags: str | None
     filters: frozenset[str]
     passed_over: frozenset[str]
-    way_out: str
+    remedy: str
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Labels:
     """The user says that every wording asks what the raters were asked."""
     sequential: bool = False
     """Labelling stopped on the result."""
-    way_out: str = ""
+    remedy: str = ""
     """Where they are from a platform, and only taken to be neither blind nor random: what to do if they are both."""
 
     @classmethod
@@ -111,6 +112,11 @@ class Labels:
             sequential=sequential,
         )
 
+    def made_of(self, parts: Sequence[Self]) -> Self:
+        """Join parts of these labels again, keeping what is known of them as a whole."""
+        origins = np.concatenate([np.empty(0, object), *(part.origins for part in parts)])
+        return replace(self, ratings=Ratings.joined([part.ratings for part in parts]), origins=origins)
+
     def __len__(self) -> int:
         return len(self.ratings)
 
@@ -137,8 +143,12 @@ class Labels:
         return replace(self, origins=np.fromiter(map(revisions.get, self.origins), object, len(self)))
 
     @cached_property
-    def in_doubt(self) -> Bools:
-        return np.fromiter((origin.doubt is not None for origin in self.origins), bool, len(self))
+    def has_unfit_origin(self) -> Bools:
+        """Marks the labels that were not blind, or are of another question or another answer."""
+        return np.fromiter((origin.exclusion is not None for origin in self.origins), bool, len(self))
+
+    def with_origin(self, exclusion: Exclusion) -> Bools:
+        return np.fromiter((origin.exclusion is exclusion for origin in self.origins), bool, len(self))
 
     @cached_property
     def routed(self) -> Bools:
@@ -169,29 +179,31 @@ class Labels:
         return self[~(self.final & self._share_an_answer_with(~self.final))]
 
     @property
-    def sound(self) -> Self:
-        """Those that are evidence about these scores."""
-        return self[~self.in_doubt]
+    def eligible(self) -> Self:
+        """The labels whose origin is fit. A judge's history may exclude more of them, as `eligibility.py` decides."""
+        return self[~self.has_unfit_origin]
 
     @property
     def of_this_text(self) -> Self:
         """Those that are of the question and the answer that were scored, blind or not."""
         return self[np.array([not (each.other_question or each.other_answer) for each in self.origins], bool)]
 
-    def ids_in_doubt(self) -> dict[Doubt, list[str]]:
-        found: dict[Doubt, set[str]] = {}
-        for item_id, origin in zip(self.ratings.id[self.in_doubt], self.origins[self.in_doubt], strict=True):
-            found.setdefault(origin.doubt, set()).add(item_id)
-        return {doubt: sorted(found[doubt]) for doubt in get_args(Doubt) if doubt in found}
+    def excluded_by_origin(self) -> dict[Exclusion, list[str]]:
+        """Return, for each reason, the ids of the answers that have a label of unfit origin."""
+        found: dict[Exclusion, set[str]] = {}
+        unfit = self.has_unfit_origin
+        for item_id, origin in zip(self.ratings.id[unfit], self.origins[unfit], strict=True):
+            found.setdefault(origin.exclusion, set()).add(item_id)
+        return {exclusion: sorted(found[exclusion]) for exclusion in Exclusion if exclusion in found}
 
     def history(self, criterion: str) -> LabelHistory:
         in_question = [origin for origin in set(self.origins) if origin.other_question] or set(self.origins)
         return LabelHistory(
             questions=sorted({origin.question.start for origin in in_question if origin.question}),
-            in_doubt=self.ids_in_doubt(),
-            all_in_doubt=bool(len(self) and self.in_doubt.all()),
+            in_doubt=self.excluded_by_origin(),
+            all_in_doubt=bool(len(self) and self.has_unfit_origin.all()),
             reversing_flags=self.reversing_flags.get(criterion),
             filters=self.filters,
             passed_over=self.passed_over,
-            way_out=self.way_out,
+            remedy=self.remedy,
         )

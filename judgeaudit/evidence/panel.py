@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.judge import Judge
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.result import Section
@@ -16,8 +16,10 @@ from judgeaudit.core.split import MOST_USES, Half
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.evidence.catalog import Catalog, Rows
 from judgeaudit.evidence.designs import Design, Draw, Stratified
+from judgeaudit.evidence.eligibility import MISS, Eligible, Exclusion, Purpose, treatment
+from judgeaudit.evidence.history import History
 from judgeaudit.evidence.labelled import Labelled
-from judgeaudit.evidence.labels import LabelHistory, Labels
+from judgeaudit.evidence.labels import LabelHistory
 from judgeaudit.evidence.settings import Settings, across_orders, pooled
 from judgeaudit.evidence.shared_figures import SharedFigures
 from judgeaudit.stats.agreement import Levels
@@ -45,17 +47,21 @@ FAILED_BAND = -1
 class Panel:
     """Arrays have an entry for each item in the catalog. Labels come only through `labelled` and `labels_among`."""
 
-    judge: Judge
+    history: History
     criterion: Criterion
+    purpose: Purpose
+    """What the labels are for, which decided those that are here."""
     catalog: Catalog
     judgments: Rows
+    missing_rows: Bools
+    """Marks the labelled answers for which the judge's scores have no row at all."""
     settings: Settings
     trials: tuple[Trial, ...]
     shared: SharedFigures
     """With the other judges on this criterion."""
-    _labels: Labels
+    _eligible: Eligible
     _label_rows: Rows
-    """Those of `_labels` that are used."""
+    """The rows of the eligible labels."""
     _first_rows: Rows | None = None
     """Where some of those are final: with the labels that they overrule in their place."""
     _numeric: "Panel | None" = None
@@ -84,7 +90,7 @@ class Panel:
     @property
     def use(self) -> int:
         """Which try on these labels this judge is, as far as the gates allow for it."""
-        return min(max(1, self.history.test_use), MOST_USES) if self.half == "test" else 1
+        return min(self.history.test_use, MOST_USES) if self.half == "test" else 1
 
     def at_pass_mark(self) -> Self:
         """With the judge's numbers as pass and fail, for labels that are."""
@@ -105,8 +111,14 @@ class Panel:
         return replace(self, _label_rows=Rows.of(ratings, self.catalog))
 
     @property
-    def history(self) -> History:
-        return self.judge.history(self.criterion.name)
+    def judge(self) -> Judge:
+        return self.history.judge
+
+    @cached_property
+    def counted_as_misses(self) -> Bools:
+        """Marks the answers whose labels are kept only on condition that the judge is taken to have missed them."""
+        is_miss = treatment(Exclusion.IN_PROMPT, self.purpose) is MISS
+        return self.catalog.among(self.history.in_prompt if is_miss else frozenset())
 
     @cached_property
     def scores(self) -> Votes:
@@ -130,18 +142,12 @@ class Panel:
         return self._label_rows.votes.present
 
     @cached_property
-    def routed(self) -> Bools:
-        """The answers that have a label only because a judge left them to people."""
-        labels = self._labels
-        return self.catalog.among(labels[labels.routed].ids - labels[~labels.routed].ids)
-
-    @cached_property
-    def labels_left_out(self) -> dict[str, int]:
-        """How many scored answers have labels that can't grade this judge, by the reason."""
-        unused = self.catalog.among(self._labels.sound.ids) & self.scored & ~self._label_rows.present
-        fitted_on = self.catalog.among(self.history.fitted_on)
-        counts = {"fitted_on": unused & fitted_on, "routed": unused & ~fitted_on}
-        return {why: int(items.sum()) for why, items in counts.items() if items.any()}
+    def labels_left_out(self) -> dict[Exclusion, int]:
+        """For each reason in the judge's history, how many of its scored answers were left with no label."""
+        bare, left_out = self.scored & ~self._label_rows.present, self._eligible.left_out
+        reasons = Exclusion.FITTED_ON, Exclusion.REGROUPED, Exclusion.ROUTED
+        counts = {why: int((self.catalog.among(left_out[why]) & bare).sum()) for why in reasons if why in left_out}
+        return {why: answers for why, answers in counts.items() if answers}
 
     @cached_property
     def does_not_apply(self) -> Bools:
@@ -217,7 +223,7 @@ class Panel:
 
     @property
     def design(self) -> Design:
-        return self._labels.design
+        return self._eligible.given.design
 
     @cached_property
     def strata(self) -> Ints:
@@ -274,7 +280,7 @@ class Panel:
 
     @property
     def is_sequential(self) -> bool:
-        return self.settings.sequential or self._labels.sequential
+        return self.settings.sequential or self._eligible.given.sequential
 
     @property
     def gate_level(self) -> float:
@@ -284,7 +290,7 @@ class Panel:
     @cached_property
     def settled(self) -> Bools:
         """The answers that have a final label."""
-        return self.catalog.among(self._labels[self._labels.final].ids)
+        return self.catalog.among((labels := self._eligible.used)[labels.final].ids)
 
     @cached_property
     def before_settling(self) -> Self:
@@ -306,7 +312,7 @@ class Panel:
     @cached_property
     def label_history(self) -> LabelHistory:
         """Of all the labels on scored answers, used or not."""
-        return self._labels.where("id", set(self.catalog.ids_of(self.scored))).history(self.criterion.name)
+        return self._eligible.given.where("id", set(self.catalog.ids_of(self.scored))).history(self.criterion.name)
 
     def label_bytes(self) -> Iterable[bytes]:
         """For a fingerprint."""

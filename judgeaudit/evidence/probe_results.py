@@ -29,18 +29,14 @@ from judgeaudit.core.probe import (
     must_catch,
 )
 from judgeaudit.core.probe_fit import USE_PAIRS, ProbeFit, describe_misfits
-from judgeaudit.core.ratings import MOST_FAILED, Ratings
+from judgeaudit.core.ratings import MOST_FAILED
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section, Status
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import UNDECIDED
 from judgeaudit.evidence.catalog import Rows
-from judgeaudit.evidence.evidence import Study
 from judgeaudit.evidence.labelled import share_passing
-from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.votes import Votes
@@ -222,16 +218,6 @@ class CriterionProbes(Section):
     probes: list[Probe]
 
 
-def probe_scores(scores: Scores, settings: Settings) -> list[CriterionProbes]:
-    """The probes' findings on their own, for one judge."""
-    study = Study(replace(scores, ratings=Ratings.from_rows([])), Labels.none(), settings)
-    return [
-        CriterionProbes(criterion=criterion.name, scale=criterion.scale, probes=check_probes(panel))
-        for criterion in scores.rubric.criteria
-        for panel in study.panels(criterion).values()
-    ]
-
-
 def check_probes(panel: Panel) -> list[Probe]:
     return [
         _exempted(probe, f"The rubric exempts it from the {probe.probe} probe.")
@@ -243,7 +229,7 @@ def check_probes(panel: Panel) -> list[Probe]:
 
 def probes_of(panel: Panel) -> list[Probe]:
     """What is on record for this judge stands until it is given that probe again, as its scores were made."""
-    probes = {probe.probe: probe for probe in panel.history.probes}
+    probes = {probe.probe: probe for probe in panel.history.recorded.probes}
     for made_with, probe in _measured(panel):
         if not made_with:
             probes[probe.probe] = probe

@@ -3,40 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
-from judgeaudit.core.scores import Scores
 
 _LONG_QUOTE, _STRIDE = 50, 25
 """A run of this many characters in common is a quotation. One is looked for at every stride through an answer."""
 _SHORTEST_QUOTE = 8
-_FEW_LABELLED = 0.02
 _MOST_SHARING = 0.05
 
 
-def ids_worth_checking(scored: set[str], labelled: set[str]) -> set[str]:
-    """A seen answer with no label counts by its chance of having one, which in a large run is next to none."""
-    return scored if len(labelled) >= _FEW_LABELLED * len(scored) else labelled
-
-
-def with_seen(scores: Scores, ids: Collection[str]) -> Scores:
-    """The same scores, whose judges' histories now hold those of `ids` that their rubric shows them."""
-    judges = {name: scores.judge(name) for name in scores.judge_names}
-    found: dict[tuple[int, str], frozenset[str]] = {}
-    for name in judges:
-        rubric = judges[name].rubric or scores.rubric
-        for criterion in (each for each in rubric.criteria if scores.rubric.find(each.name)):
-            if (asked := (id(rubric), criterion.name)) not in found:
-                found[asked] = seen_answers(rubric, criterion, ids, scores.items)
-            history = judges[name].history(criterion.name)
-            judges[name] = judges[name].with_history(criterion.name, replace(history, seen=history.seen | found[asked]))
-    versions = {name: with_seen(replace(own, items=scores.items), ids) for name, own in scores.versions.items()}
-    return replace(scores, judges={**scores.judges, **judges}, versions=versions)
-
-
-def seen_answers(
+def answers_in_prompt(
     rubric: Rubric, criterion: Criterion, ids: Collection[str], items: Mapping[str, Item]
 ) -> frozenset[str]:
     columns = criterion.answer_columns
@@ -48,6 +25,14 @@ def seen_answers(
     # A worked example gives away its own answer, and not every other answer to its input.
     named = _inputs_quoted(_wording(rubric, criterion.model_copy(update={"examples": ()})), known)
     return frozenset(by_id | _worked_examples(criterion, known) | quoted | named)
+
+
+def without_prompt(rubric: Rubric) -> Rubric:
+    """Return the rubric with only what its scores mean, and none of the words that could quote an answer."""
+    own: dict[str, object] = {"template": None, "system": None}
+    bare = own | {"question": "", "guidance": None, "examples": (), "levels": {}}
+    criteria = tuple(each.model_copy(update=bare) for each in rubric.criteria)
+    return rubric.model_copy(update=own | {"instructions": None, "criteria": criteria})
 
 
 def _worked_examples(criterion: Criterion, items: list[Item]) -> set[str]:

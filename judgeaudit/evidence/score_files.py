@@ -5,11 +5,12 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple, TypeGuard
 
 from judgeaudit.core.direction import with_faults
 from judgeaudit.core.history_cells import JudgeCell
-from judgeaudit.core.judge import History
+from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary, parse_number, runs_either_way
@@ -25,8 +26,9 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource, quoted
-from judgeaudit.store.read import is_run_file
+from judgeaudit.store.read import is_run_file, read_served_models, read_split_usage
 from judgeaudit.store.records import wording_hash, wordings_of
+from judgeaudit.store.scratch import is_scratch
 
 
 def assumptions(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> Iterator[str]:
@@ -125,13 +127,14 @@ def read_scores(
     judges: Sequence[str] = (),
     recorded: Mapping[str, JudgeCell] | None = None,
 ) -> ScoresRead:
-    """In a run file, `judges` may name versions that are not current."""
+    """Read one source of scores. In a run file or its export, `judges` may name versions that are not current."""
     given = None if rubric is None else load_rubric(rubric)
     if is_run(source):
         return ScoresRead(_of_run(source, given, options, judges), labels, {})
     table = open_source(source, "scores", options)
     if not isinstance(table, Table):
-        return ScoresRead(*scores_of(table, labels, given, scale), {})
+        scores, labels = scores_of(table, labels, given, scale)
+        return ScoresRead(replace(scores, whole_table=scores.ratings), labels, {})
     if "labels" in table.columns and not table.columns.keys().isdisjoint({KEY_COLUMN, "judge_score"}):
         raise InputError(
             f'{table.name}: this is a sheet from `review`, whose "score" is the raters\' own. Give the scores that it '
@@ -148,17 +151,24 @@ def read_scores(
         scores = with_faults_declared(replace(scores, rubric=as_stated), options.faults, table.name)
     elif given is None:
         scores = replace(scores, assumptions=tuple(assumptions(used, read.words)))
-    return ScoresRead(scores, labels, read.columns)
+    return ScoresRead(_with_named_versions(replace(scores, whole_table=scores.ratings), judges), labels, read.columns)
 
 
-def with_questions(scores: Scores) -> Scores:
-    """A judge with no question on record is taken to have been asked the rubric's."""
+def with_rubric_on_record(scores: Scores, is_given: bool) -> Scores:
+    """Record what the rubric says about its judges, where their source does not.
+
+    A judge with no question on record is taken to have been asked the rubric's. And a rubric that the user gives may
+    be the only record that the current wording was tuned.
+    """
     judges = {name: scores.judge(name) for name in scores.judge_names}
     for criterion in scores.rubric.criteria:
         for name, judge in judges.items():
-            if not (history := judge.history(criterion.name)).questions:
-                asked = replace(history, questions=History.asked(criterion).questions)
-                judges[name] = judge.with_history(criterion.name, asked)
+            record = judge.recorded(criterion.name)
+            if not record.questions:
+                record = replace(record, questions=RecordedHistory.asked(criterion).questions)
+            if is_given and scores.rubric.split and judge.is_current:
+                record = replace(record, tuned_by=record.tuned_by | {scores.rubric.split})
+            judges[name] = judge.with_record(criterion.name, record)
     return replace(scores, judges={**scores.judges, **judges})
 
 
@@ -166,7 +176,7 @@ def _require_same_questions(scores: Scores, name: str) -> None:
     for criterion in scores.rubric.criteria:
         stated = Question.of(criterion)
         for asked in sorted(
-            each for judge in scores.judges.values() for each in judge.history(criterion.name).questions
+            each for judge in scores.judges.values() for each in judge.recorded(criterion.name).questions
         ):
             if stated and stated.hash != asked.hash:
                 raise InputError(
@@ -179,14 +189,35 @@ def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOp
     from judgeaudit.judging.rereading import read_run_and_misreadings  # the parser of replies is slow to import
 
     scores, misreadings = read_run_and_misreadings(path)
-    if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
-        scores = of_versions(scores, judges)
+    scores = _with_named_versions(linked_to_run(scores, path), judges)
     scores = replace(scores, notes=(*misreadings, *scores.notes))
     if rubric is not None:
         # The run may have been scored with --lower-is-better, which this rubric then needs too.
         faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
         scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
     return with_faults_declared(scores, options.faults, os.fspath(path))
+
+
+def linked_to_run(scores: Scores, path: str | os.PathLike[str]) -> Scores:
+    """Give a run's scores the parts of their history that take another reading of the file."""
+
+    def with_served_models(own: Scores) -> Scores:
+        changed = (each for each in own.judges.values() if each.provenance and len(each.provenance.served_models) > 1)
+        served = {judge.name: replace(judge, served=read_served_models(path, judge)) for judge in changed}
+        return replace(own, judges={**own.judges, **served})
+
+    return replace(
+        with_served_models(scores),
+        versions={name: with_served_models(own) for name, own in scores.versions.items()},
+        split_usage=cache(lambda: replace(read_split_usage(path), is_temporary=is_scratch(path))),
+    )
+
+
+def _with_named_versions(scores: Scores, judges: Sequence[str]) -> Scores:
+    """Where a version that is no longer current is asked for by name, take the named versions for the judges."""
+    if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
+        return of_versions(scores, judges)
+    return scores
 
 
 def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:

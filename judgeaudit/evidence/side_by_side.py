@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import Item
@@ -14,8 +15,10 @@ from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Loaded
 from judgeaudit.evidence.designs import Design, Random, Stratified
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.history import without_answer_history
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.inputs.table import TableSource, quoted
 
@@ -30,11 +33,16 @@ def per_file(given: PerFile, files: int, flag: str) -> Sequence[TableSource | No
     return tables * (files // len(tables))
 
 
-def one_judge(loaded: Loaded) -> Loaded:
-    if len(judges := loaded.scores.ratings.sources) != 1:
-        mend = f"Choose one of {quoted(judges, 30)} with --judge." if judges else "Run `judgeaudit score` first."
+def one_judge(evidence: Evidence) -> Evidence:
+    """Return the evidence, after checking that it has the scores of exactly one judge."""
+    if len(judges := evidence.scores.ratings.sources) != 1:
+        mend = (
+            f"Choose one of {quoted(judges, 30)} with {Option('judge')}."
+            if judges
+            else f"Run {Command('score')} first."
+        )
         raise InputError(f"This takes one judge's scores, and there are {len(judges)}. {mend}")
-    return loaded
+    return evidence
 
 
 def system_names(files: Sequence[TableSource]) -> list[str]:
@@ -46,15 +54,20 @@ def system_names(files: Sequence[TableSource]) -> list[str]:
     return ["baseline", *(f"candidate{number if len(files) > 2 else ''}" for number in range(1, len(files)))]
 
 
-def side_by_side(systems: Mapping[str, Loaded]) -> Loaded:
-    """Each holds one judge's scores. The first gives the rubric and the judge's name."""
-    first_name, (first, _) = next(iter(systems.items()))
+def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
+    """Join the evidence of several systems, each with one judge's scores. The first gives the rubric and the judge.
+
+    Each system's labels are checked against its own judge's history first, since the ids change here.
+    """
+    first_name, first_evidence = next(iter(systems.items()))
+    first, eligible = first_evidence.scores, {name: each.labels(purpose) for name, each in systems.items()}
     notes: list[str] = []
     items: dict[str, Item] = {}
     records: dict[str, AnswerRecord] = {}
-    for name, (scores, labels) in systems.items():
+    for name, evidence in systems.items():
+        scores, labels = evidence.scores, eligible[name]
         _require_same_scales(scores, first, name, first_name)
-        notes += scores.notes
+        notes += evidence.notes(purpose)
         if _judged_by(scores.only_judge) != _judged_by(first.only_judge):
             notes.append(f'"{name}" and "{first_name}" were not judged alike, so any difference may be the judge\'s.')
         if unlike := sum(_other_input(scores, first, case) for case in scores.ids & first.ids):
@@ -73,11 +86,13 @@ def side_by_side(systems: Mapping[str, Loaded]) -> Loaded:
         records=records,
         notes=tuple(dict.fromkeys(notes)),
         trials=(),
+        judges={first.only_judge.name: without_answer_history(first.only_judge, first.rubric)},
+        versions={},
+        split_usage=None,
+        whole_table=None,
     )
-    labels_apart = [
-        replace(each.labels, ratings=each.labels.ratings.under(f"{name}/")) for name, each in systems.items()
-    ]
-    return Loaded(scores, Labels.joined(labels_apart, _joint_design(systems), first.rubric))
+    apart = [replace(labels, ratings=labels.ratings.under(f"{name}/")) for name, labels in eligible.items()]
+    return Evidence(scores, Labels.joined(apart, _joint_design(systems), first.rubric), first_evidence.settings)
 
 
 def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: str) -> None:
@@ -96,13 +111,13 @@ def _judged_by(judge: Judge) -> object:
     return (judge.provenance.judge_hash, judge.provenance.prompt_hash) if judge.provenance else judge.name
 
 
-def _joint_design(systems: Mapping[str, Loaded]) -> Design:
+def _joint_design(systems: Mapping[str, Evidence]) -> Design:
     """A comparison weights each system on its own, so a random sample is a stratified one with one stratum."""
-    if all(labels.design.is_simple_random for _, labels in systems.values()):
+    if all(evidence.design.is_simple_random for evidence in systems.values()):
         return Random()
     bands: dict[str, int] = {}
-    for name, (scores, labels) in systems.items():
-        ids = sorted(scores.ids)
-        strata = labels.design.strata(ids, score_bands=np.zeros(len(ids), dtype=np.int64))
+    for name, evidence in systems.items():
+        ids = sorted(evidence.scores.ids)
+        strata = evidence.design.strata(ids, score_bands=np.zeros(len(ids), dtype=np.int64))
         bands.update(zip((f"{name}/{case}" for case in ids), strata.tolist(), strict=True))
     return Stratified(bands=bands)

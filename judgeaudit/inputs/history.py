@@ -16,13 +16,17 @@ from judgeaudit.core.history_cells import (
     HISTORY_COLUMNS,
     JUDGE_COLUMN,
     AnswerCell,
+    AnswerMarks,
     DetailsCell,
+    EarlierScores,
     JudgeCell,
+    TableJudgeCell,
+    VersionCell,
     recorded_probes,
 )
 from judgeaudit.core.item import as_text
-from judgeaudit.core.judge import History, Judge, JudgeHashes, Strata, StratifiedBy
-from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings, SharesLost
+from judgeaudit.core.judge import Judge, JudgeHashes, RecordedHistory, Strata, StratifiedBy
+from judgeaudit.core.ratings import UNNAMED_JUDGE, Rating, Ratings, SharesLost
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.core.scores import Scores
@@ -36,12 +40,31 @@ CellModel = TypeVar("CellModel", bound=BaseModel)
 class _Recorded:
     """All that the rows of one judge and criterion say. Tables joined end to end may say several things."""
 
-    cells: dict[str, JudgeCell] = field(default_factory=dict)
+    cells: dict[str, TableJudgeCell] = field(default_factory=dict)
     details: dict[str, DetailsCell] = field(default_factory=dict)
-    """Both by the text of the judge's cell."""
-    seen: set[str] = field(default_factory=set)
+    """Both this and `cells` go by the text of the judge's cell."""
+    in_prompt: set[str] = field(default_factory=set)
     fitted_on: set[str] = field(default_factory=set)
+    regrouped: set[str] = field(default_factory=set)
     bands: dict[str, int] = field(default_factory=dict)
+    earlier_tries: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    served: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    lacks_marks: bool = False
+    """A row has lost its answer's cell, so what the answers' cells say together is not complete."""
+
+    def add(self, item_id: str, marks: AnswerMarks) -> None:
+        if marks.seen:
+            self.in_prompt.add(item_id)
+        if marks.fitted_on:
+            self.fitted_on.add(item_id)
+        if marks.regrouped:
+            self.regrouped.add(item_id)
+        if marks.band is not None:
+            self.bands[item_id] = marks.band
+        for wording in marks.tried_by:
+            self.earlier_tries[wording].add(item_id)
+        for model in marks.served:
+            self.served[model].add(item_id)
 
 
 class TableHistory:
@@ -55,6 +78,8 @@ class TableHistory:
         """By the judge, and the `name_key` of the criterion."""
         self._records: dict[str, AnswerRecord] = {}
         self._replaced: set[str] = set()
+        self._earlier: defaultdict[tuple[str, str], dict[str, EarlierScores]] = defaultdict(dict)
+        """What replaced versions made of each id, by the version and the `name_key` of the criterion."""
         self.edited_rows: list[int] = []
         """Those whose score is not the one that was exported."""
         if JUDGE_COLUMN in table.columns:
@@ -70,7 +95,7 @@ class TableHistory:
                 continue
             recorded = self._recorded[judge or UNNAMED_JUDGE, name_key(criterion)]
             if of_judge not in recorded.cells:
-                recorded.cells[of_judge] = self._parsed(JudgeCell, of_judge, row, JUDGE_COLUMN)
+                recorded.cells[of_judge] = self._parsed(TableJudgeCell, of_judge, row, JUDGE_COLUMN)
             if details:
                 recorded.details[of_judge] = self._parsed(DetailsCell, details, row, DETAILS_COLUMN)
             if of_answer:
@@ -83,12 +108,11 @@ class TableHistory:
                 self._records[item] = answer
                 if typed[row] != answer.score and not _is_as_written(scores[row], answer.score):
                     self.edited_rows.append(table.numbers[row])
-                if answer.seen:
-                    recorded.seen.add(item)
-                if answer.fitted_on:
-                    recorded.fitted_on.add(item)
-                if answer.band is not None:
-                    recorded.bands[item] = answer.band
+                recorded.add(item, answer)
+                for version, earlier in answer.earlier.items():
+                    self._earlier[version, name_key(criterion)][item] = earlier
+            else:
+                recorded.lacks_marks = True
 
     def _parsed(self, model: type[CellModel], text: str, row: int, column: str) -> CellModel:
         try:
@@ -101,7 +125,7 @@ class TableHistory:
     def cells_on(self, criterion: str) -> list[JudgeCell]:
         """Of every judge."""
         own = (recorded for (_, name), recorded in self._recorded.items() if name in (name_key(criterion), ""))
-        cells = [cell for recorded in own for cell in recorded.cells.values()]
+        cells: list[JudgeCell] = [cell for recorded in own for cell in recorded.cells.values()]
         return cells or self._otherwise.get(name_key(criterion), [])
 
     def attached_to(self, scores: Scores) -> Scores:
@@ -120,13 +144,43 @@ class TableHistory:
                         f'{self._table.name}: the rows of "{name}" come from different models, settings or prompts. '
                         'Give each its own name in the "judge" column.'
                     )
-        return replace(
+        scores = replace(
             scores,
             judges=judges,
             records=self._records,
             replaced=frozenset(self._replaced),
             notes=(*scores.notes, *notes),
         )
+        return replace(scores, versions=self._versions(scores))
+
+    def _versions(self, scores: Scores) -> dict[str, Scores]:
+        """Rebuild the run file's versions of each judge, as far as they scored the answers in this table."""
+        described = defaultdict[str, dict[str, VersionCell]](dict)
+        for judge in scores.judges:
+            for criterion, recorded in self._of_judge(judge, scores.rubric):
+                for cell in (cell for details in recorded.details.values() for cell in details.versions):
+                    described[cell.name][criterion] = cell
+        versions = {name: self._version(name, cells, scores) for name, cells in described.items()}
+        versions = {name: own for name, own in versions.items() if len(own.ratings)}
+        return versions if any(not own.judge(name).is_current for name, own in versions.items()) else {}
+
+    def _version(self, name: str, cells: Mapping[str, VersionCell], scores: Scores) -> Scores:
+        if name in scores.judges:
+            return replace(scores.where("source", {name}), judges={name: scores.judges[name]}, notes=())
+        rows, by_criterion, version_of = list[Rating](), dict[str, _Recorded](), None
+        for criterion, cell in cells.items():
+            if cell.history and cell.details:
+                by_criterion[criterion] = recorded = _Recorded({"": cell.history}, {"": cell.details})
+                version_of = cell.version_of
+                for item_id, earlier in self._earlier[name, name_key(criterion)].items():
+                    recorded.add(item_id, earlier)
+                    rows += (
+                        Rating(item_id, criterion, name, math.nan if value is None else value, repeat, order, status)
+                        for value, status, repeat, order in earlier.judgments
+                    )
+        ratings = Ratings.from_rows(rows)
+        judges = {name: replace(_judge(name, by_criterion, ratings), version_of=version_of)} if rows else {}
+        return replace(scores, ratings=ratings, judges=judges, notes=())
 
     def _of_judge(self, judge: str, rubric: Rubric) -> Iterator[tuple[str, _Recorded]]:
         for criterion in rubric.criteria:
@@ -151,23 +205,27 @@ def _setups(by_criterion: dict[str, _Recorded]) -> set[JudgeHashes]:
 def _judge(name: str, by_criterion: dict[str, _Recorded], ratings: Ratings) -> Judge:
     cells = [cell for own in by_criterion.values() for cell in own.cells.values()]
     provenances = [each.provenance for own in by_criterion.values() for each in own.details.values()]
-    setups = _setups(by_criterion)
+    setups, served = _setups(by_criterion), defaultdict[str, set[str]](set)
+    for model, ids in (each for own in by_criterion.values() for each in own.served.items()):
+        served[model] |= ids
     return Judge(
         name,
         mock=any(cell.mock for cell in cells),
         provenance=provenances[0] if provenances and len(setups) == 1 else None,
         hashes=next(iter(setups)) if len(setups) == 1 else _SEVERAL,
         derived_from=tuple(dict.fromkeys(member for cell in cells for member in cell.derived_from)),
-        histories={criterion: _history(own, ratings.of(name, criterion)) for criterion, own in by_criterion.items()},
+        served=dict(served),
+        records={criterion: _history(own, ratings.of(name, criterion)) for criterion, own in by_criterion.items()},
     )
 
 
-def _history(recorded: _Recorded, here: Ratings) -> History:
+def _history(recorded: _Recorded, here: Ratings) -> RecordedHistory:
     lost_here = here.shares_lost
     histories = [
-        History(
+        RecordedHistory(
             questions=frozenset(cell.questions),
-            seen=frozenset(recorded.seen),
+            in_prompt=frozenset(recorded.in_prompt),
+            regrouped=frozenset(recorded.regrouped),
             probes=recorded_probes(cell, recorded.details.get(text, DetailsCell())),
             position_bias=cell.position_bias,
             cross_fitted=cell.cross_fitted,
@@ -185,4 +243,11 @@ def _history(recorded: _Recorded, here: Ratings) -> History:
         )
         for text, cell in recorded.cells.items()
     ]
-    return History.combined(histories)
+    history = RecordedHistory.combined(histories)
+    if len(recorded.cells) > 1 or recorded.lacks_marks:
+        return history
+    ((text, cell),) = recorded.cells.items()
+    tries = {wording: frozenset(ids) for wording, ids in recorded.earlier_tries.items()}
+    return replace(
+        history, run=cell.run, earlier_tries=tries, wording=recorded.details.get(text, DetailsCell()).wording
+    )

@@ -92,7 +92,7 @@ def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
 def _finding(saved: _Criterion, method: _Method, scores: Scores) -> SavedFinding:
     criterion, counts = scores.rubric.find(saved.criterion), saved.counts
     exempt = criterion.exempt_from if criterion else ()
-    history = scores.only_judge.history(saved.criterion)
+    history = scores.only_judge.recorded(saved.criterion)
     probes = history.probes
     return SavedFinding(
         verdict=saved.verdict,

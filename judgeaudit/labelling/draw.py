@@ -12,11 +12,10 @@ from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import cases_by_system
 from judgeaudit.evidence.designs import Design, Stratified
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_draws import score_bands
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import FAILED_BAND
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.table import quoted
 
 
@@ -123,7 +122,7 @@ def draw_cases(scores: Scores, labels: Labels, n: int, seed: int) -> CaseDraw:
 
 def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
     """The ids of each case that every scored system answered, and a note on any answers that this leaves out."""
-    catalog, scored = Study(scores, Labels.none(), Settings()).catalog, set(scores.ratings.id)
+    catalog, scored = Evidence(scores).catalog, set(scores.ratings.id)
     systems: dict[str, dict[str, str]] = {}
     for name, positions in cases_by_system(catalog).items():
         if answers := {case: catalog.ids[at] for case, at in positions.items() if catalog.ids[at] in scored}:

@@ -144,7 +144,7 @@ def _of_labels(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
     caveat, scale = panel.design.caveat, panel.criterion.scale
     if not panel.has_label.any() or (caveat and caveat.blocks_verdict):
         return {}
-    labelled = panel.labels_among(panel.scored & ~panel.catalog.among(panel.history.seen))
+    labelled = panel.labelled
     if not labelled:
         return {}
     judge, human, weights = labelled.judge.tallied(), labelled.human.tallied(), labelled.weights

@@ -1,12 +1,14 @@
 """Takes the periods one at a time, works out their figures, and raises the alarms."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from judgeaudit.audit.checks.score import check_pass_rate, check_score, check_shares
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Exclusion, Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.periods import Period
 from judgeaudit.evidence.settings import Settings
@@ -70,21 +72,25 @@ class MonitorRequest:
         check_tolerance(self.tolerance)
 
 
-def panels_of(period: Period, settings: Settings) -> list[Panel]:
-    study = Study(period.scores, period.labels, settings)
-    return [panel for criterion in period.scores.rubric.criteria for panel in study.panels(criterion).values()]
+def panels_of(evidence: Evidence) -> list[Panel]:
+    criteria = evidence.scores.rubric.criteria
+    return [panel for criterion in criteria for panel in evidence.panels(criterion, Purpose.MONITOR).values()]
 
 
 def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings: Settings) -> Monitor:
     log, setups = StreamLog(settings.by), SetupLog()
     figures: list[PeriodFigures] = []
     notes: dict[str, None] = {}
+    left_out, on_labels_left_out = defaultdict[Exclusion, set[str]](set), list[str]()
     mock = False
     for period in periods:
-        log.add(panels := panels_of(period, settings))
+        log.add(panels := panels_of(period.evidence))
         figures.append(figures_of(period.name, panels, log))
         setups.add(period.name, period.setup)
-        notes |= dict.fromkeys(period.scores.notes)
+        notes |= dict.fromkeys(period.evidence.scores.notes)
+        for exclusion, ids in period.evidence.left_out(Purpose.MONITOR).items():
+            left_out[exclusion] |= ids
+        on_labels_left_out = period.evidence.notes_on(left_out)
         mock |= panels[0].judge.mock
     names, confidence = [each.period for each in figures], settings.confidence
     accepted = {number for number, name in enumerate(names) if name in request.accepted}
@@ -118,7 +124,7 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
         looks=request.looks,
         level=confidence.level,
         seed=confidence.seed,
-        notes=list(notes),
+        notes=[*notes, *on_labels_left_out],
     )
 
 

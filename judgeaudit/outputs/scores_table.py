@@ -2,19 +2,32 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.history_cells import HISTORY_COLUMNS, AnswerCell, DetailsCell, judge_cell
-from judgeaudit.core.ratings import Rating
+from judgeaudit.core.history_cells import (
+    HISTORY_COLUMNS,
+    AnswerCell,
+    AnswerMarks,
+    DetailsCell,
+    EarlierJudgment,
+    EarlierScores,
+    TableJudgeCell,
+    VersionCell,
+    judge_cell,
+)
+from judgeaudit.core.judge import Judge
+from judgeaudit.core.ratings import Rating, Ratings
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.scores import Scores
+from judgeaudit.core.scores import Scores, is_scored_alike
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.ratings import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
@@ -76,28 +89,73 @@ def _probabilities_cell(row: Rating, scale: Scale) -> Cell:
 def _rows(scores: Scores) -> Iterator[list[Cell]]:
     criteria = {criterion.name: criterion for criterion in scores.rubric.criteria}
     judge_cells: dict[tuple[str, str], str] = {}
+    versions = {name: _version_cells(scores, criterion) for name, criterion in criteria.items()}
+    earlier = _earlier_scores(scores, versions)
 
     @lru_cache(maxsize=8)  # an answer's repeats follow each other
-    def answer_cell(item_id: str, score: Cell, **marks: object) -> str:
+    def answer_fields(judge: str, criterion: str, item_id: str) -> dict[str, Any]:
         item = scores.items.get(item_id)
         record = AnswerRecord.of(item) if item else scores.records.get(item_id, AnswerRecord())
-        return _written(AnswerCell(**dict(record) | {"replaced": item_id in scores.replaced, "score": score} | marks))
+        marks = AnswerMarks.recorded_by(scores.judge(judge), criterion, item_id)
+        own = {name: getattr(record, name) for name in AnswerRecord.model_fields}
+        return own | dict(marks) | {"replaced": item_id in scores.replaced}
 
     for row in scores.ratings.rows():
         judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
-        history = judge.history(criterion.name)
         if (judge.name, criterion.name) not in judge_cells:
-            judge_cells[judge.name, criterion.name] = _written(judge_cell(judge, criterion, scores.ratings))
-            details = _written(DetailsCell(provenance=judge.provenance, probes=history.probes))
+            judge_cells[judge.name, criterion.name] = _written(_table_cell(judge, criterion, scores.ratings))
+            details = _written(_details(judge, criterion, bool(scores.versions), versions.pop(criterion.name, ())))
         score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
-        band = history.strata.bands.get(row.id) if history.strata else None
-        of_answer = answer_cell(
-            row.id, score, seen=row.id in history.seen, fitted_on=row.id in history.fitted_on, band=band
+        of_answer = AnswerCell(
+            **answer_fields(row.source, row.criterion, row.id),
+            score=score,
+            earlier=earlier.pop((row.id, row.criterion), {}),
         )
         yield [
             *(row.id, row.criterion, score, row.source, row.repeat, row.order, row.status, row.explanation),
-            *(judge_cells[judge.name, criterion.name], of_answer, details),
+            *(judge_cells[judge.name, criterion.name], _written(of_answer), details),
         ]
+
+
+def _table_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> TableJudgeCell:
+    return TableJudgeCell(**dict(judge_cell(judge, criterion, ratings)), run=judge.recorded(criterion.name).run)
+
+
+def _details(
+    judge: Judge, criterion: Criterion, has_versions: bool, versions: tuple[VersionCell, ...] = ()
+) -> DetailsCell:
+    record = judge.recorded(criterion.name)
+    wording = dict(record.wording) if has_versions else {}
+    return DetailsCell(provenance=judge.provenance, probes=record.probes, wording=wording, versions=versions)
+
+
+def _version_cells(scores: Scores, criterion: Criterion) -> tuple[VersionCell, ...]:
+    """Describe the versions that scored this criterion on today's scale. There are none unless one was replaced."""
+    cells = []
+    for name, version in scores.versions.items():
+        judge, own = version.judge(name), version.rubric.find(criterion.name)
+        if judge.is_current:
+            cells.append(VersionCell(name=name))
+        elif own and is_scored_alike(own, criterion):
+            history, details = _table_cell(judge, own, version.ratings), _details(judge, own, has_versions=True)
+            cells.append(VersionCell(name=name, version_of=judge.version_of, history=history, details=details))
+    return tuple(cells) if any(cell.version_of for cell in cells) else ()
+
+
+def _earlier_scores(
+    scores: Scores, versions: Mapping[str, tuple[VersionCell, ...]]
+) -> dict[tuple[str, str], dict[str, EarlierScores]]:
+    """Gather the judgments of replaced versions, by id and criterion and then by the version's name."""
+    found = defaultdict[tuple[str, str], dict[str, EarlierScores]](dict)
+    for criterion, name in ((key, cell.name) for key, cells in versions.items() for cell in cells if cell.version_of):
+        version, by_id = scores.versions[name], defaultdict(list)
+        for row in version.ratings.where("criterion", {criterion}).rows():
+            value = None if math.isnan(row.value) else row.value
+            by_id[row.id].append(EarlierJudgment(value, row.status, row.repeat, row.order))
+        for item_id, judgments in by_id.items():
+            marks = AnswerMarks.recorded_by(version.judge(name), criterion, item_id)
+            found[item_id, criterion][name] = EarlierScores(**dict(marks), judgments=tuple(judgments))
+    return found
 
 
 def _score_cell(value: float, scale: Scale) -> Cell:
@@ -107,9 +165,15 @@ def _score_cell(value: float, scale: Scale) -> Cell:
 
 
 def _written(cell: BaseModel) -> str:
-    """Without the fields that say nothing. A nested default is kept, since a scale's type is one."""
-    said = {name for name, value in cell if value != type(cell).model_fields[name].default}
+    """Write a cell without the fields that say nothing. A scale's defaults are kept, since its type is one of them."""
+    said: dict[str, Any] = dict.fromkeys(_fields_that_speak(cell), True)
+    if isinstance(cell, AnswerCell) and cell.earlier:
+        said["earlier"] = {name: _fields_that_speak(own) for name, own in cell.earlier.items()}
     return cell.model_dump_json(include=said)
+
+
+def _fields_that_speak(cell: BaseModel) -> set[str]:
+    return {name for name, value in cell if value != type(cell).model_fields[name].default}
 
 
 class ExportResult(BaseModel):

@@ -10,10 +10,11 @@ from typing import NamedTuple, TypeVar
 
 from judgeaudit.advice import Command
 from judgeaudit.core.item import Item
-from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.split import SplitUsage
 from judgeaudit.errors import InputError
 from judgeaudit.store import format1
 from judgeaudit.store.current import Current
@@ -24,7 +25,7 @@ from judgeaudit.store.lookups import StoredReply, reopened_keys, replies_to_read
 from judgeaudit.store.provenance import answers_by_served_model
 from judgeaudit.store.records import READING, PlannedJudgment, Reopened, RunCommand, StoredRun
 from judgeaudit.store.snapshot import log_of, read_snapshot
-from judgeaudit.store.split_usage import SplitUsage, split_usage_of
+from judgeaudit.store.split_usage import split_usage_of
 
 
 def current_judges(db: sqlite3.Connection, current: Current) -> list[JudgeRows]:
@@ -64,7 +65,9 @@ def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]
         trials += tuple(trial for judge in judges for trial in judge.trials_made_otherwise(current.setups))
     histories = {
         each.name: replace(
-            History.asked(each), tuned_by=tuned_by(current, rubric, each), wordings=wordings_tried(current, each.name)
+            RecordedHistory.asked(each),
+            tuned_by=tuned_by(current, rubric, each),
+            wordings=wordings_tried(current, each.name),
         )
         for each in rubric.criteria
     }
@@ -74,7 +77,7 @@ def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]
             judge.name,
             mock=judge.setup.provider == "mock",
             provenance=judge.provenance(probes=judge.name not in scoring),
-            histories=histories,
+            records=histories,
             rubric=rubric,
             left_out=tuple(judge.notes()),
             version_of=judge.stored_name if judge.is_earlier else None,

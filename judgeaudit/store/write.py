@@ -13,6 +13,7 @@ from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.split import SplitUsage
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
@@ -40,7 +41,7 @@ from judgeaudit.store.records import (
     VariantRecord,
 )
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, migrate, timestamp
-from judgeaudit.store.split_usage import SplitUsage, split_usage_of
+from judgeaudit.store.split_usage import split_usage_of
 
 _PENDING_A_PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)

@@ -9,14 +9,17 @@ import numpy as np
 
 from judgeaudit.audit.checks.history import worst_scores
 from judgeaudit.core.item import Item
+from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.split import Half
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.evidence.prompt_leakage import without_prompt
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Bools, Confidence
 from judgeaudit.stats.votes import Votes
@@ -46,15 +49,25 @@ class Bench:
     confidence: Confidence
 
     @classmethod
-    def of(cls, half: Half, frame: Scores, labels: Labels, criterion: Criterion, confidence: Confidence) -> Self:
-        ids = frame.ids_in(half, frame.ids)
+    def of(cls, half: Half, evidence: Evidence, criterion: Criterion, confidence: Confidence) -> Self:
+        frame, labels = evidence.scores, evidence.labels(Purpose.TUNE)
+        ids = evidence.ids_in(half) & frame.ids
         ratings = frame.ratings.where("criterion", {criterion.name}).where("id", ids).by(_FRAME)
         own = Scores(ratings, frame.rubric.with_only(criterion), {each: frame.items[each] for each in ids})
         return cls(own, labels.where("criterion", {criterion.name}).where("id", ids), criterion, confidence)
 
-    def _panel(self, ratings: Ratings, name: str) -> Panel:
-        scores = replace(self.frame, ratings=Ratings.joined([self.frame.ratings, ratings]))
-        return Study(scores, self.labels, Settings(confidence=self.confidence)).panels(self.criterion)[name]
+    def _panel(self, ratings: Ratings, name: str, wording: Rubric | None = None) -> Panel:
+        """Without a `wording`, no label is left out for standing in the prompt, so that all marks line up."""
+        asked = without_prompt(self.frame.rubric)
+        judges = {each: Judge(each, rubric=wording or asked) for each in (_FRAME, name)}
+        scores = replace(self.frame, ratings=Ratings.joined([self.frame.ratings, ratings]), judges=judges)
+        evidence = Evidence(scores, self.labels, Settings(confidence=self.confidence))
+        return evidence.panels(self.criterion, Purpose.TUNE)[name]
+
+    def excluded_under(self, wording: Rubric) -> set[str]:
+        """Return the ids of the labelled answers that can't grade this wording, because it gives their scores away."""
+        panel = self._panel(Ratings.from_rows([]), _FRAME, wording)
+        return self.items.keys() - panel.catalog.ids_of(panel.has_label)
 
     @cached_property
     def _blank(self) -> Panel:

@@ -3,48 +3,45 @@
 import math
 from dataclasses import replace
 
+from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Loaded, Sources, join
-from judgeaudit.evidence.eligibility import notes_on_doubts
+from judgeaudit.evidence.build import Sources, evidence_from
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
-from judgeaudit.evidence.score_files import ScoresRead
-from judgeaudit.evidence.split import require_same_key, without_regrouped
+from judgeaudit.evidence.prompt_leakage import without_prompt
+from judgeaudit.evidence.score_files import ScoresRead, linked_to_run
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import draw
-from judgeaudit.store.read import read_run_if_any, read_split_usage
+from judgeaudit.store.read import read_run_if_any
 
 _UNSCORED = "(unscored)"
 
 
-def labels_to_learn_from(job: Job, sources: Sources) -> Loaded:
-    """The sound labels of a fair sample, with a placeholder for a score of each item on each criterion."""
-    stored = read_run_if_any(job.run)
+def evidence_to_learn_from(job: Job, sources: Sources) -> Evidence:
+    """Return the labels as evidence about a placeholder judge, which has an empty row for each item and criterion."""
     names = [criterion.name for criterion in job.rubric.criteria]
     blank = (Rating(each, name, _UNSCORED, math.nan, status="error") for name in names for each in job.items)
-    frame = Scores(Ratings.from_rows(blank), job.rubric, job.items)
-    if stored:
+    tuned = RecordedHistory(tuned_by=frozenset([job.rubric.split] if job.rubric.split else []))
+    # It has no prompt, since each wording that is tried gives away answers of its own.
+    judge = Judge(_UNSCORED, rubric=without_prompt(job.rubric), records=dict.fromkeys(names, tuned))
+    frame = Scores(Ratings.from_rows(blank), job.rubric, job.items, judges={judge.name: judge})
+    if stored := read_run_if_any(job.run):
         # A stratified sheet is weighted by the scores that it was drawn from.
         versions = stored.versions or {name: stored.where("source", {name}) for name in stored.judge_names}
-        frame = replace(frame, versions=versions, replaced=stored.replaced)
+        frame = linked_to_run(replace(frame, versions=versions, replaced=stored.replaced), job.run)
     tables = [read_any_table(each, "human", job.reading) for each in label_tables(sources.human)]
-    frame, labels = join(ScoresRead(frame, tables, {}), sources)
+    evidence = evidence_from(ScoresRead(frame, tables, {}), sources)
+    evidence.ids_in("tune")  # refuses, before any call, halves other than those of an earlier tuning
 
-    trail = read_split_usage(job.run) if stored else None
-    recorded = trail.split_keys if trail else frozenset()
-    if trail:
-        frame, labels = without_regrouped(frame, labels, trail)
-    require_same_key(recorded | {job.rubric.split} if job.rubric.split else recorded, frame)
-    notes = notes_on_doubts(labels)
-    labels = labels.sound.settled
-    labels = labels[~labels.routed]
-    if not len(labels):
-        why = notes or ("They were routed to people, not drawn at random. Draw a sheet with `judgeaudit sample`.",)
+    notes, ids = evidence.notes(Purpose.TUNE), evidence.labels(Purpose.TUNE).ids
+    if not ids:
+        why = evidence.notes_on(evidence.left_out(Purpose.TUNE))
         raise InputError(" ".join(("None of the labels can be learnt from.", *why)))
-    ids = labels.ids
     labelled = {each: item for each, item in job.items.items() if each in ids}
     if job.choices.sample:
         labelled = draw(labelled, job.choices.sample, job.choices.seed)
-    return Loaded(replace(frame, notes=frame.notes + notes), labels.where("id", labelled.keys()))
+    return evidence.with_scores(replace(evidence.scores, notes=tuple(notes))).with_labels_on(labelled.keys())

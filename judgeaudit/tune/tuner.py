@@ -11,11 +11,9 @@ from typing import get_args
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.formatting import count, decimal, listed, signed, span
 from judgeaudit.core.rubric import Criterion, Rubric
-from judgeaudit.core.scores import Scores
 from judgeaudit.core.split import MOST_USES, Half, SplitKey
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.labels import Labels
-from judgeaudit.evidence.prompt_leakage import seen_answers
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.judging.cost import estimate
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import Plan
@@ -43,7 +41,7 @@ async def on_test_half(series: Series, bench: Bench, rubric: Rubric, split: Spli
     if found.winner:
         new = bench.marks(await series.scores(tuned, bench.items, f"{title}, the winner", afresh=True, may_fail=True))
 
-    fair = old.scored & bench.without(seen_answers(tuned, tuned.criteria[0], bench.items, bench.items))
+    fair = old.scored & bench.without(bench.excluded_under(tuned))
     if not fair.any():
         return untried(criterion.name, "the original wording scored no answer of the test half")
     old_use, new_use = (_use(series, bench, each) for each in (original, tuned))
@@ -145,9 +143,8 @@ MOST_ROUNDS = 20
 @dataclass(frozen=True, kw_only=True)
 class Tuner:
     job: Job
-    frame: Scores
-    """A placeholder for each item and criterion."""
-    labels: Labels
+    evidence: Evidence
+    """The labels, with a placeholder for each item and criterion in place of the scores."""
     criteria: list[Criterion]
     writer: GuidanceWriter | None
     rounds: int
@@ -165,7 +162,7 @@ class Tuner:
     @cached_property
     def _benches(self) -> dict[str, Mapping[Half, Bench]]:
         return {
-            each.name: {half: Bench.of(half, self.frame, self.labels, each, self.confidence) for half in get_args(Half)}
+            each.name: {half: Bench.of(half, self.evidence, each, self.confidence) for half in get_args(Half)}
             for each in self.criteria
         }
 
@@ -180,9 +177,9 @@ class Tuner:
             judge=job.name,
             mock=job.backend.setup.provider == "mock",
             writer=":".join(filter(None, (drafts_by.provider, drafts_by.model))) if drafts_by else None,
-            split=self.frame.split_key,
+            split=self.evidence.scores.split_key,
             run=str(job.run),
-            notes=[*job.notes, *self.frame.notes],
+            notes=[*job.notes, *self.evidence.scores.notes],
             rubric=job.rubric,
         )
         if job.choices.dry_run:
@@ -219,14 +216,14 @@ class Tuner:
         )
         if kept:
             criteria = tuple(kept.get(each.name, each) for each in rubric.criteria)
-            rubric = rubric.model_copy(update={"criteria": criteria, "split": self.frame.split_key})
+            rubric = rubric.model_copy(update={"criteria": criteria, "split": self.evidence.scores.split_key})
         spent = {"requests": series.requests, "cost": series.cost and round(series.cost, 9)}
-        notes = list(dict.fromkeys([*series.notes, *self.frame.notes]))
+        notes = list(dict.fromkeys([*series.notes, *self.evidence.scores.notes]))
         return result.model_copy(update={"criteria": outcomes, "rubric": rubric, "notes": notes, **spent})
 
     async def _tune(self, series: Series, halves: Mapping[Half, Bench]) -> tuple[CriterionTuning, Criterion]:
-        rubric, split, bench = self.job.rubric, self.frame.split_key, halves["tune"]
-        barred = seen_answers(rubric, bench.criterion, bench.items, bench.items) | _copies_of_test_answers(halves)
+        rubric, split, bench = self.job.rubric, self.evidence.scores.split_key, halves["tune"]
+        barred = bench.excluded_under(rubric) | _copies_of_test_answers(halves)
         search = Search(series=series, bench=bench, rubric=rubric, split=split, writer=self.writer, barred=barred)
         found = await search.run(self.rounds)
         outcome = await on_test_half(series, halves["test"], rubric, split, found)

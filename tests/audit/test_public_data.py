@@ -5,10 +5,9 @@ import csv
 import numpy as np
 import pytest
 
-from judgeaudit.evidence.build import Sources, load
-from judgeaudit.evidence.evidence import Study
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.position_bias import check_position
-from judgeaudit.evidence.settings import Settings
 from tests.support.tables import audit_shared
 
 
@@ -62,9 +61,12 @@ def test_llmbar(shared_data):
         published = list(csv.DictReader(file))
     folder = shared_data / "llmbar"
     files = {"human": folder / "human.csv", "items": folder / "items.jsonl", "rubric": folder / "rubric.yaml"}
-    scores, labels = load(Sources(folder / "judge.csv", **files))
-    study = Study(scores, labels, Settings())
-    panels, subsets = study.panels(scores.rubric.criteria[0]), np.array(study.catalog.field("subset"))
+    evidence = build_evidence(Sources(folder / "judge.csv", **files))
+    scores = evidence.scores
+    panels, subsets = (
+        evidence.panels(scores.rubric.criteria[0], Purpose.AUDIT),
+        np.array(evidence.catalog.field("subset")),
+    )
     assert len(published) == 144
     for row in published:
         counts = check_position(panels[row["judge"]].only(subsets == row["subset"])).counts

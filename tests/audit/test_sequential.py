@@ -55,7 +55,7 @@ def test_a_look_after_every_label_without_end_stays_within_five_percent(share_of
 )
 def test_a_judge_at_a_gate_seldom_gets_a_verdict_in_a_small_simulation(world):
     def ever_settled(seed):
-        scores, labels = world.study(seed, 200)
+        scores, labels = world.evidence(seed, 200)
         return any(
             by_the_gates(panel) for _, panel in looks(scores, labels, sorted(labels.ids), seed, range(25, 201, 25))
         )

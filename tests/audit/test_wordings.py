@@ -181,7 +181,7 @@ def use_of(run, labels=LABELS):
 
 def test_uses_are_counted_from_the_scores_in_the_order_that_they_met_the_test_half():
     run = scored(edit(1), edit(2), edit(3), split="tune")
-    with pytest.raises(InputError, match="score --split test"):
+    with pytest.raises(InputError, match=r'score_items\(split="test"\)'):
         use_of(run)
     assert [use_of(scored(edit(number), run=run)) for number in (3, 3, 1, 4, 3)] == [1, 1, 2, 3, 1]
     assert use_of(scored(edit(5), run=run, name="renamed").to_rows()[-300:]) == 4
@@ -234,7 +234,7 @@ def test_a_wording_scored_on_the_tune_half_alone_is_never_trusted_from_it(cli):
         *f"score items.csv --rubric r.yaml --judge {spec('reshuffler')} --run run.db --split tune".split()
     ).stdout
     assert "--human LABELS.csv --split tune" in printed
-    with pytest.raises(InputError, match="score --split test"):
+    with pytest.raises(InputError, match=r'score_items\(split="test"\)'):
         audit_judge("run.db", LABELS)
     score_items(ITEMS, RUBRIC, spec("reshuffler"), "run.db")
     assert only(audit_judge("run.db", LABELS)).counts.labelled == len(TESTED)

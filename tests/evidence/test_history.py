@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from judgeaudit import InputError, audit_judge, export_scores, probe_judge, score_items
-from judgeaudit.core.judge import History, Judge
+from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.probe import Probe
 from judgeaudit.stats.estimate import Estimate
 from tests.support.tables import BINARY, FIVE, PAIRWISE, codes, drawn_sheet, read, rows, rubric, write
@@ -155,12 +155,12 @@ def test_a_derived_judge_inherits_every_fault_and_only_shared_passes():
     def probe(name, status):
         return Probe(probe=name, status=status, exempt=False, effect=Estimate.undefined("-"), finding="", doses=[])
 
-    first = History(seen=frozenset("a"), probes=(probe("empty", "clear"), probe("padding", "clear")))
-    second = History(seen=frozenset("b"), probes=(probe("empty", "flagged"),), position_bias="First.")
-    members = [Judge("one", histories={"q": first}), Judge("two", mock=True, histories={"q": second})]
+    first = RecordedHistory(in_prompt=frozenset("a"), probes=(probe("empty", "clear"), probe("padding", "clear")))
+    second = RecordedHistory(in_prompt=frozenset("b"), probes=(probe("empty", "flagged"),), position_bias="First.")
+    members = [Judge("one", records={"q": first}), Judge("two", mock=True, records={"q": second})]
     jury = Judge.derived("jury", members)
     assert (jury.derived_from, jury.mock) == (("one", "two"), True)
-    assert jury.history("q") == replace(second, seen=frozenset("ab"))
+    assert jury.recorded("q") == replace(second, in_prompt=frozenset("ab"))
 
 
 def test_labels_know_their_question_and_whether_they_were_blind():

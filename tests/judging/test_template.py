@@ -11,7 +11,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import Binary, Ordinal
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.prompt_leakage import seen_answers
+from judgeaudit.evidence.prompt_leakage import answers_in_prompt
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.prompt import Call, question_for
@@ -153,7 +153,7 @@ def test_labelled_items_that_are_examples_are_found():
     texts = {"copy": ("2+2?", " FIVE. "), "other": ("2 + 3?", "Five."), "unlabelled": ("2 + 2?", "Five.")}
     known = {name: Item(id=name, input=asked, output=answer) for name, (asked, answer) in texts.items()}
     loaded = load_rubric(rubric(examples=[EXAMPLE]))
-    assert seen_answers(loaded, loaded.criteria[0], ["e1", "copy", "other"], known) == {"copy", "e1"}
+    assert answers_in_prompt(loaded, loaded.criteria[0], ["e1", "copy", "other"], known) == {"copy", "e1"}
 
 
 @pytest.mark.parametrize(

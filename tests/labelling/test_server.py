@@ -145,8 +145,8 @@ def test_with_every_answer_labelled_the_report_is_shown_though_unsettled(out):
 def test_a_label_is_taken_while_an_audit_is_under_way(run, out, monkeypatch):
     from judgeaudit.api import label
 
-    started, go_on, audit = threading.Event(), threading.Event(), label.audit_scores
-    monkeypatch.setattr(label, "audit_scores", lambda *given: (started.set(), go_on.wait(), audit(*given))[-1])
+    started, go_on, audit = threading.Event(), threading.Event(), label.audit_evidence
+    monkeypatch.setattr(label, "audit_evidence", lambda *given: (started.set(), go_on.wait(), audit(*given))[-1])
     with labelling(run, out) as address:
         try:
             Rater(address).state()
@@ -251,12 +251,12 @@ def test_the_command_loses_no_saved_label_however_it_ends(run, out, how):
 def test_a_look_that_lacks_the_latest_labels_unlocks_nothing(run, out, monkeypatch):
     from judgeaudit.api import label
 
-    go_on, audit = threading.Event(), label.audit_scores
+    go_on, audit = threading.Event(), label.audit_evidence
     with labelling(run, out) as address:
         rater = Rater(address)
         rater.label(100)
         rater.wait_for(lambda state: state["status"] == "settled")
-        monkeypatch.setattr(label, "audit_scores", lambda *given: (go_on.wait(), audit(*given))[-1])
+        monkeypatch.setattr(label, "audit_evidence", lambda *given: (go_on.wait(), audit(*given))[-1])
         try:
             state = rater.give(5, None).json()
             assert (state["status"], "Pause" in state["message"]) == ("labelling", True)

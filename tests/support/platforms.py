@@ -3,9 +3,10 @@
 import math
 from datetime import datetime
 
-from judgeaudit.evidence.build import Sources, load
+from judgeaudit.evidence.build import Sources
 from judgeaudit.inputs.options import ReadOptions
 from tests.inputs.importers.makers.questions import QUESTIONS
+from tests.support.tables import as_read
 
 VOUCHED = ("--label", "raters=blind", "--label", "draw=random")
 KEYS = {answer: key for key, _, _, answer in QUESTIONS}
@@ -13,7 +14,7 @@ KEYS = {answer: key for key, _, _, answer in QUESTIONS}
 
 def read(path, human=None, items=None, labels=None, columns=None):
     reading = ReadOptions(labels={"source:api": "skip"} if labels is None else labels, columns=columns or {})
-    return load(Sources(path, human=human, items=items, reading=reading))
+    return as_read(Sources(path, human=human, items=items, reading=reading))
 
 
 def by_question(scores, ratings, criterion="correct"):

@@ -12,6 +12,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.periods import Period
 
@@ -118,7 +119,7 @@ class Year:
                 for each, value in zip(ids, own.tolist(), strict=False)
             )
             scored = Scores(Ratings.from_rows(judged), rubric, items, records=records)
-            yield Period(str(number), scored, Labels.of(Ratings.from_rows(rated)))
+            yield Period(str(number), Evidence(scored, Labels.of(Ratings.from_rows(rated))))
 
     def rows(self, seed=0):
         """As a user has it: the scores, the labels and the items."""

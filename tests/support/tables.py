@@ -2,10 +2,12 @@
 
 import csv
 import json
+from collections import namedtuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from judgeaudit import audit_judge, sample_for_labelling
+from judgeaudit.evidence.build import build_evidence
 
 BINARY = {"type": "binary"}
 FIVE = {"type": "ordinal", "min": 1, "max": 5}
@@ -72,3 +74,12 @@ def drawn_sheet(scores, n, **options):
     with TemporaryDirectory() as folder:
         sample_for_labelling(scores, n, Path(folder, "sheet.csv"), **options)
         return read(Path(folder, "sheet.csv"))
+
+
+AsRead = namedtuple("AsRead", "scores labels")
+
+
+def as_read(sources):
+    """The scores and every label as the readers gave them, before any label is found ineligible."""
+    evidence = build_evidence(sources)
+    return AsRead(evidence.scores, evidence._labels)

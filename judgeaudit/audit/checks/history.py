@@ -27,7 +27,7 @@ class SeenAnswers(Section):
 
 
 def check_seen(panel: Panel) -> SeenAnswers | None:
-    seen = panel.catalog.among(panel.history.seen) & panel.scored
+    seen = panel.counted_as_misses & panel.scored
     if not (seen.any() and panel.labelled):
         return None
     counted = _as_if_drawn(panel, seen)
@@ -89,7 +89,7 @@ class Inherited(Section):
 
 
 def check_inherited(panel: Panel) -> Inherited | None:
-    history = panel.history
+    history = panel.history.recorded
     if not (history.position_bias or history.lost.failed):
         return None
     return Inherited(
@@ -119,7 +119,7 @@ def check_split(panel: Panel) -> Split | None:
     return Split(
         half=panel.half,
         tuned=bool(history.tuned_by),
-        use=max(1, history.test_use) if panel.half == "test" else None,
+        use=history.test_use if panel.half == "test" else None,
         level=panel.gate_level,
         wordings=history.wordings,
     )

@@ -59,7 +59,7 @@ def hold_contest(panels: list[Panel]) -> Contest | None:
 def _shared_answers(panels: list[Panel]) -> Labelled:
     """Those that every judge scored, less any that one of them was fitted on or shown."""
     scored = np.all([panel.scored for panel in panels], axis=0)
-    fair = np.all([panel.has_label & ~panel.catalog.among(panel.history.seen) for panel in panels], axis=0)
+    fair = np.all([panel.has_label & ~panel.counted_as_misses for panel in panels], axis=0)
     shared = panels[0].labels_among(scored).within(fair)
     return replace(shared, levels=replace(shared.levels, mirrored=all(panel.levels.mirrored for panel in panels)))
 

@@ -12,7 +12,6 @@ from judgeaudit.core.result import Section
 from judgeaudit.core.saved_audit import Coverage
 from judgeaudit.evidence.catalog import MOST_KINDS, MOST_SLICES, NO_VALUE, encode
 from judgeaudit.evidence.designs import Caveat
-from judgeaudit.evidence.labels import Doubt
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 
@@ -39,14 +38,14 @@ class LabelFacts(Section):
     questions: list[str] = []
     """The start of what the raters are known to have been asked."""
     judge_questions: list[str] = []
-    in_doubt: dict[Doubt, list[str]] = {}
+    in_doubt: dict[str, list[str]] = {}
     """The ids of scored answers whose labels are no evidence, by the reason. They are left out of the figures."""
     all_in_doubt: bool = False
     """The figures are then of those labels after all, and decide nothing."""
     refitted: bool = False
     """The judge was made from others' scores, by fitting to labels."""
     left_out: dict[str, int] = {}
-    """Scored answers whose labels can't grade this judge: it was `fitted_on` them, or they were `routed` to people."""
+    """How many scored answers have only labels that can't grade this judge, by the reason."""
     way_out: str = ""
     """For labels from a tracing platform: what to do if they are in fact blind and random."""
 
@@ -74,11 +73,11 @@ def check_labels(panel: Panel) -> LabelFacts:
         unlike_the_rest=unlike_the_rest(panel) if panel.design.is_simple_random else None,
         questions=history.questions,
         judge_questions=sorted(question.start for question in panel.history.questions),
-        in_doubt=history.in_doubt,
+        in_doubt={why.value: ids for why, ids in history.in_doubt.items()},
         all_in_doubt=history.all_in_doubt,
         refitted=bool(panel.judge.derived_from),
-        left_out=panel.labels_left_out,
-        way_out=history.way_out,
+        left_out={why.value: answers for why, answers in panel.labels_left_out.items()},
+        way_out=history.remedy,
     )
 
 
@@ -137,7 +136,7 @@ def check_representation(panel: Panel) -> Representation | None:
         passed_over=int((panel.catalog.among(history.passed_over) & panel.scored & ~looked_at).sum()),
         reweighted_gates=_reweighted_gates(panel),
         copies=_copies(panel),
-        removed=int((panel.has_label & ~panel.judgments.present).sum()) if panel.history.rows_removed else 0,
+        removed=int((panel.has_label & panel.missing_rows).sum()) if panel.history.rows_removed else 0,
     )
 
 

@@ -1,7 +1,6 @@
 """Sets each version of a judge against the one before it: what changed, and what that gained on the same answers."""
 
 import difflib
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +9,12 @@ from judgeaudit.audit.checks.examples import Example, are_errors, examples
 from judgeaudit.core.item import excerpt
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.result import Section
-from judgeaudit.core.rubric import Criterion, WorkedExample
-from judgeaudit.core.scores import Scores, is_scored_alike, of_versions
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scores import is_scored_alike, of_versions
 from judgeaudit.core.split import Half
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Bools, Estimate
 from judgeaudit.stats.gaps import kappa_lead
 
@@ -32,16 +30,11 @@ class WordingEdit(Section):
 
 
 def edits_between(before: Judge, after: Judge, criterion: str) -> list[WordingEdit]:
-    old, new = _parts(before, criterion), _parts(after, criterion)
-    edits = [_edit(part, old[part], new[part]) for part in old if old[part] != new[part]]
-    if old["examples"] == new["examples"] and _examples(before, criterion) != _examples(after, criterion):
-        edits.append(WordingEdit(part="examples", removed=[], added=[]))
-    return edits
-
-
-def _examples(judge: Judge, name: str) -> tuple[WorkedExample, ...]:
-    criterion = judge.rubric and judge.rubric.find(name)
-    return criterion.examples if criterion else ()
+    """List the parts that differ. An export knows only their hashes, so its edits have no lines."""
+    old, new = before.wording_hashes(criterion), after.wording_hashes(criterion)
+    old_lines, new_lines = before.wording(criterion), after.wording(criterion)
+    changed = [part for part in old if old[part] != new.get(part)]
+    return [_edit(part, old_lines.get(part, []), new_lines.get(part, [])) for part in changed]
 
 
 def _edit(part: str, old: list[str], new: list[str]) -> WordingEdit:
@@ -57,35 +50,6 @@ def _edit(part: str, old: list[str], new: list[str]) -> WordingEdit:
 def _shortened(lines: list[str]) -> list[str]:
     shown = [excerpt(line, _LONGEST_LINE) or "" for line in lines[:_MOST_LINES]]
     return [*shown, f"[... {len(lines) - _MOST_LINES} more]"] if len(lines) > _MOST_LINES else shown
-
-
-def _parts(judge: Judge, name: str) -> dict[str, list[str]]:
-    """All that can change its replies, as lines."""
-    assert judge.rubric and judge.provenance
-    criterion, made = judge.rubric.find(name), judge.provenance
-    assert criterion
-    own = judge.rubric.prompt_for(criterion)
-    texts = {
-        "model": f"{made.asked}, with the settings {made.judge_hash}",
-        "instructions": judge.rubric.instructions,
-        "question": criterion.question,
-        "levels": "\n".join(f"{label}: {text}" for label, text in criterion.rising_levels.items()),
-        "guidance": criterion.guidance,
-        "examples": "\n".join(_named(criterion.examples)),
-        "shows": "\n".join(criterion.shows),
-        "allow_not_applicable": str(criterion.allow_not_applicable).lower(),
-        "template": own.template,
-        "system": own.system,
-        "score_pattern": own.score_pattern,
-        "score_labels": "\n".join(f"{word}: {label}" for word, label in (own.score_labels or {}).items()),
-    }
-    return {part: (text or "").splitlines() for part, text in texts.items()}
-
-
-def _named(examples: tuple[WorkedExample, ...]) -> Iterator[str]:
-    for example in examples:
-        length = sum(map(len, example.model_dump(exclude={"id", "score"}, exclude_none=True).values()))
-        yield f"{' '.join((example.id or 'an answer').split())}, scored {example.score} ({length:,} characters)"
 
 
 class Answers(Section):
@@ -130,7 +94,7 @@ def _kinship(first: Panel, second: Panel) -> tuple[bool, bool]:
 
 
 def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revision:
-    unseen = ~later.catalog.among(earlier.history.seen | later.history.seen)
+    unseen = ~(earlier.counted_as_misses | later.counted_as_misses)
     shared = earlier.scored & later.scored & earlier.has_label & unseen
     if earlier.label_history.all_in_doubt or later.label_history.all_in_doubt:
         shared, lack = np.zeros_like(shared), "the labels are not evidence about both"
@@ -166,15 +130,12 @@ def _answers(panel: Panel, items: Bools) -> Answers:
     return Answers(count=int(items.sum()), ids=ids, examples=examples(panel, np.zeros(len(items)), items))
 
 
-def revisions_of(scores: Scores, labels: Labels, settings: Settings) -> list[Revision]:
-    return [
-        revision
-        for criterion in scores.rubric.criteria
-        for revision in _on_criterion(criterion, scores, labels, settings)
-    ]
+def revisions_of(evidence: Evidence) -> list[Revision]:
+    return [revision for each in evidence.scores.rubric.criteria for revision in _on_criterion(each, evidence)]
 
 
-def _on_criterion(criterion: Criterion, scores: Scores, labels: Labels, settings: Settings) -> list[Revision]:
+def _on_criterion(criterion: Criterion, evidence: Evidence) -> list[Revision]:
+    scores = evidence.scores
     versions = {
         name: replace(version.where("criterion", {criterion.name}), rubric=version.rubric.with_only(own))
         for name, version in scores.versions.items()
@@ -184,5 +145,5 @@ def _on_criterion(criterion: Criterion, scores: Scores, labels: Labels, settings
     if len(versions) < 2:
         return []
     together = of_versions(replace(scores, versions=versions), list(versions))
-    panels = Study(together, labels, settings).panels_to_audit(criterion)
+    panels = evidence.with_scores(together).panels(criterion, Purpose.AUDIT)
     return check_revisions([panels[name] for name in versions if name in panels])

@@ -101,6 +101,9 @@ def _left_out(labels: LabelFacts) -> list[Finding]:
         text = f"The labels of {count(answers, 'answer')} are left out: the judge's scores were made from them."
         again = f"{step} Or audit the table that `judgeaudit calibrate --human` wrote, which is scored out of fold."
         findings.append(Finding(effect, "labels_seen", text, again, None if labels.compared else _FRESH_LABELS))
+    if answers := labels.left_out.get("regrouped"):
+        text = f"The labels of {count(answers, 'answer')} are left out: an earlier group put them in the tune half."
+        findings.append(Finding(effect, "labels_seen", text, step, None if labels.compared else _FRESH_LABELS))
     if answers := labels.left_out.get("routed"):
         text = (
             f"The labels of {count(answers, 'answer')} are left out: they were routed to people, not drawn at random."

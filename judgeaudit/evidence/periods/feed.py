@@ -17,8 +17,7 @@ from judgeaudit.evidence.build import Sources, as_judged, read_against, require_
 from judgeaudit.evidence.periods.calendar import Calendar
 from judgeaudit.evidence.periods.judge_versions import VersionScores, stints_in
 from judgeaudit.evidence.periods.outlines import Outline, Outlines, outlines_in_scores, read_outlines
-from judgeaudit.evidence.score_files import ScoresRead, is_run, with_questions
-from judgeaudit.evidence.split import with_split_of_rubric
+from judgeaudit.evidence.score_files import ScoresRead, with_rubric_on_record
 from judgeaudit.inputs.dates import UnreadableDate
 from judgeaudit.inputs.label_columns import open_sheet
 from judgeaudit.inputs.options import ReadOptions
@@ -80,10 +79,8 @@ class FeedReader:
 
     def read(self, sources: Sources) -> Feed:
         read = read_against(sources, self.labels)
-        scores = with_questions(read.scores)
-        if sources.rubric is not None:
-            scores = with_split_of_rubric(scores)
-        stints = stints_in(scores, sources.scores if is_run(sources.scores) else None)
+        scores = with_rubric_on_record(read.scores, sources.rubric is not None)
+        stints = stints_in(scores)
         if any(stint.judge.name != stint.name for stint in stints):
             # What an audit would leave out as outdated is the monitor's history.
             outdated = {note for judge in scores.judges.values() for note in judge.left_out}

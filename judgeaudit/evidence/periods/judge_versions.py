@@ -1,10 +1,9 @@
 """Judges that took over from one another, as the one judge that a monitor watches."""
 
-import os
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +14,6 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores, is_scored_alike
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
-from judgeaudit.store.read import read_served_models
 
 _SERVED = "model served"
 
@@ -27,8 +25,6 @@ class VersionScores:
     judge: Judge
     ratings: Ratings
     """Their source is the name that it scored under."""
-    served: Mapping[str, Set[str]] = field(default_factory=dict)
-    """Where the provider changed the model behind its back: the ids that each model scored."""
 
     @property
     def name(self) -> str:
@@ -51,12 +47,12 @@ class VersionScores:
         if made:
             del settings["reply format"]  # of all its replies together, so a later one would change it
             ids = set(self.ratings.id)
-            served = [model for model, own in self.served.items() if not ids.isdisjoint(own)]
-            settings[_SERVED] = set(served if self.served else made.served_models)
+            served = [model for model, own in self.judge.served.items() if not ids.isdisjoint(own)]
+            settings[_SERVED] = set(served if self.judge.served else made.served_models)
         return {setting: values for setting, values in settings.items() if values}
 
 
-def stints_in(scores: Scores, run: str | os.PathLike[str] | None) -> list[VersionScores]:
+def stints_in(scores: Scores) -> list[VersionScores]:
     """With a run file's earlier versions of each judge, in the order in which they first scored."""
     stints, current = [], scores.ratings.sources
     for name in dict.fromkeys([*scores.versions, *current]):
@@ -65,20 +61,13 @@ def stints_in(scores: Scores, run: str | os.PathLike[str] | None) -> list[Versio
             stints.append(VersionScores(scores.judge(name), own))
         else:
             stints.append(_of_earlier_version(scores.versions[name], name, scores.rubric))
-    return [_with_served_models(stint, run) for stint in stints if len(stint.ratings)]
+    return [stint for stint in stints if len(stint.ratings)]
 
 
 def _of_earlier_version(version: Scores, name: str, rubric: Rubric) -> VersionScores:
     judge, criteria = version.judge(name), version.rubric.criteria
     alike = {each.name for each in criteria if (today := rubric.find(each.name)) and is_scored_alike(each, today)}
     return VersionScores(judge, version.ratings.where("criterion", alike).by(judge.version_of or name))
-
-
-def _with_served_models(stint: VersionScores, run: str | os.PathLike[str] | None) -> VersionScores:
-    made = stint.judge.provenance
-    if run and made and len(made.served_models) > 1:
-        return replace(stint, served=read_served_models(run, stint.judge))
-    return stint
 
 
 def first_of_each_judge(stints: Sequence[VersionScores]) -> list[VersionScores]:

@@ -14,9 +14,10 @@ from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores, is_scored_alike
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, notes_on_labels, read_label_tables, without_tune_half
+from judgeaudit.evidence.build import Sources, notes_on_labels, read_label_tables
 from judgeaudit.evidence.designs import Design, Random, Stratified, design_named
-from judgeaudit.evidence.eligibility import notes_on_doubts
+from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.history import History
 from judgeaudit.evidence.label_draws import how_drawn
 from judgeaudit.evidence.label_files import (
     LabelFile,
@@ -37,8 +38,11 @@ from judgeaudit.evidence.periods.judge_versions import (
     in_succession,
     notes_on_versions,
     settings_of,
+    stints_in,
 )
+from judgeaudit.evidence.prompt_leakage import without_prompt
 from judgeaudit.evidence.selecting import as_names, no_such_field, require_values, unknown_judge
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, quoted, source_name
 from judgeaudit.stats.estimate import Ints
@@ -46,7 +50,7 @@ from judgeaudit.stats.estimate import Ints
 
 @dataclass(frozen=True)
 class LabelPool:
-    """The sound labels of some feeds, in which an id means one answer."""
+    """The labels of some feeds, in which an id means one answer."""
 
     labels: Labels
     files: list[LabelFile]
@@ -64,8 +68,8 @@ class LabelPool:
         design, notes = how_drawn(parts, every_judge, ids, self.declared)
         if isinstance(design, Stratified) and any(key.id not in ids for file in files for key in file.keys):
             notes = ()  # one period is not all that the sheet was drawn from, and nothing is amiss in that
-        if design.caveat and design.caveat.blocks_verdict and self.labels.way_out:
-            notes = (f"The labels count as hand-picked, so they grade nothing. {self.labels.way_out}",)
+        if design.caveat and design.caveat.blocks_verdict and self.labels.remedy:
+            notes = (f"The labels count as hand-picked, so they grade nothing. {self.labels.remedy}",)
         return replace(self.labels.where("id", ids), design=design), notes
 
 
@@ -127,9 +131,8 @@ def _pool(feeds: Sequence[Feed], tables: list[Table], rubric: Rubric) -> LabelPo
     if sources.human is None:
         files = _latest_exports(files)
     labels = _beside_own_question(merged(files, Random(), rubric, options), stints)
-    usable = without_tune_half(scores, labels.sound)
     declared = None if sources.label_design is None else design_named(sources.label_design)
-    return LabelPool(usable.labels, files, declared, (*notes, *notes_on_doubts(labels), *usable.scores.notes))
+    return LabelPool(labels, files, declared, tuple(notes))
 
 
 def _together(feeds: Sequence[Feed], stints: list[VersionScores], rubric: Rubric) -> Scores:
@@ -159,7 +162,7 @@ def _beside_own_question(labels: Labels, stints: list[VersionScores]) -> Labels:
     origins = labels.origins.copy()
     for stint in stints if any(origin.other_question for origin in origins) else ():
         scored = labels.ratings.has("id", set(stint.ratings.id))
-        for criterion, history in stint.judge.histories.items():
+        for criterion, history in stint.judge.records.items():
             rows = scored & (labels.ratings.criterion == criterion)
             origins[rows] = labels[rows].beside(history.questions).origins
     return replace(labels, origins=origins)
@@ -183,6 +186,7 @@ class Stream:
     names: list[str]
     notes: tuple[str, ...]
     _rubric: Rubric
+    _settings: Settings
     _chosen: list[str]
     _shares: Mapping[str, list[_Share]]
 
@@ -208,15 +212,22 @@ class Stream:
         watched = in_succession(stints, self._chosen)
         ratings = Ratings.joined([stint.ratings for stint in watched]).by(UNNAMED_JUDGE)
         labels, notes = shares[0].pool.of_period(every_judge, set(ratings.id))
-        judges = {UNNAMED_JUDGE: as_one_judge([stint.judge for stint in watched])}
-        scores = replace(every_judge, ratings=ratings, judges=judges, notes=self.notes + on_versions + notes)
-        return Period(name, scores, labels, settings_of(watched))
+        # Each version's own prompt has been searched already. The latest rubric says nothing of the earlier ones.
+        judge = replace(as_one_judge([stint.judge for stint in watched]), rubric=without_prompt(self._rubric))
+        scores = replace(
+            every_judge, ratings=ratings, judges={judge.name: judge}, notes=self.notes + on_versions + notes
+        )
+        return Period(name, Evidence(scores, labels, self._settings), settings_of(watched))
 
 
-def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar, by: Sequence[str]) -> Stream:
+def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar, settings: Settings) -> Stream:
     """Without a `field` that gives each answer's period, each file is a period."""
     first, chosen = files[0], as_names(files[0].judges)
-    wanted = dict.fromkeys(first.where, "--where") | dict.fromkeys(by, "--by") | ({field: "--period"} if field else {})
+    wanted = (
+        dict.fromkeys(first.where, "--where")
+        | dict.fromkeys(settings.by, "--by")
+        | ({field: "--period"} if field else {})
+    )
     reader = FeedReader(read_label_tables(first), wanted)
     feeds = [reader.read(sources) for sources in files]
     _require_fields(feeds, wanted)
@@ -229,11 +240,19 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
     pools = label_pools(feeds, rubric, _in_several_periods(placed.periods))
     shares = defaultdict(list)
     for feed, pool, period_of in zip(feeds, pools, placed.periods, strict=True):
-        for stint in _without_drafts(feed.stints, period_of, placed.names[0]):
+        with_histories = Evidence(feed.scores, pool.labels).recorded(History.record_for_labels)
+        for stint in _without_drafts(stints_in(with_histories), period_of, placed.names[0]):
             for name, rows in _rows_by_period(stint.ratings, period_of, placed.names):
                 shares[name].append(_Share(feed, pool, stint, rows))
     notes = chain(*(feed.scores.notes for feed in feeds), *(pool.notes for pool in pools), placed.notes)
-    return Stream(names=placed.names, notes=tuple(dict.fromkeys(notes)), _rubric=rubric, _chosen=chosen, _shares=shares)
+    return Stream(
+        names=placed.names,
+        notes=tuple(dict.fromkeys(notes)),
+        _rubric=rubric,
+        _settings=settings,
+        _chosen=chosen,
+        _shares=shares,
+    )
 
 
 def _require_fields(feeds: list[Feed], flags: Mapping[str, str]) -> None:

@@ -13,13 +13,11 @@ from judgeaudit.core.formatting import count
 from judgeaudit.core.item import mend_surrogates
 from judgeaudit.core.question import offers_not_applicable
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load_with_uses
-from judgeaudit.evidence.eligibility import notes_on_doubts
-from judgeaudit.evidence.split import recorded_keys
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.inputs.table import quoted
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
@@ -28,21 +26,19 @@ from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot
 from judgeaudit.outputs.text import printable
 
 
-def answers_to_label(sources: Sources, in_file: Set[str]) -> tuple[Scores, set[str]]:
+def answers_to_label(evidence: Evidence, in_file: Set[str]) -> set[str]:
     """Those that are scored, in the half, and not labelled elsewhere. `in_file` have rows in its own file."""
-    scores, labels = load_with_uses(sources)
-    if doubts := notes_on_doubts(labels):
-        raise InputError(f"These labels could never settle a verdict, so start a new file without them. {doubts[0]}")
+    scores, labels = evidence.scores, evidence.labels(Purpose.CONTINUE)
     labelled = set(zip(labels.ratings.id, labels.ratings.criterion, strict=True))
     asked = zip(scores.ratings.id, scores.ratings.criterion, strict=True)
     ids = {item_id for item_id, criterion in asked if item_id in in_file or (item_id, criterion) not in labelled}
-    if half := sources.split or ("test" if recorded_keys(scores) else None):
-        ids = scores.ids_in(half, ids)
+    if half := evidence.half_for(Purpose.CONTINUE, evidence.histories):
+        ids &= evidence.ids_in(half)
     if not ids:
         raise InputError("There is no scored answer left to label. Score more with `judgeaudit score`.")
     if textless := sorted(each for each in ids if answer_hash(scores.items.get(each)) is None):
         raise InputError(f"{len(textless):,} of the answers have no text ({quoted(textless)}). Give them with --items.")
-    return scores, ids
+    return ids
 
 
 _OVERLAP_EVERY, _ENOUGH_OVERLAP = 3, 50

@@ -11,8 +11,8 @@ from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.evidence import Study
-from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.monitor.drift.changes import Rerun, Shift
@@ -67,9 +67,13 @@ UNPAIRED_SLACK = 2
 _SIDES = ("before", "after")
 
 
-def measure_drift(before: Scores, after: Scores, labels: Labels, tolerance: float, settings: Settings) -> Drift:
-    """Each of `before` and `after` holds one judge's scores."""
+def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: Settings) -> Drift:
+    """Compare one judge's later scores with one judge's earlier evidence, whose labels grade them both."""
     check_tolerance(tolerance)
+    before = earlier.scores
+    # A label that either judge may have learnt from would favour that one.
+    later = Evidence(after, earlier.labels(Purpose.CORRECT))
+    labels = later.labels(Purpose.CORRECT)
     criteria, notes = _shared_criteria(before, after)
     old, new = set(before.ratings.id), set(after.ratings.id)
     alike = {each: _same_answer(before, after, each) for each in old & new}
@@ -79,8 +83,7 @@ def measure_drift(before: Scores, after: Scores, labels: Labels, tolerance: floa
         ratings = before.ratings.where("id", same), after.ratings.where("id", same)
         items, records = {**after.items, **before.items}, {**after.records, **before.records}
         both = Scores(_joined(*ratings), before.rubric, items, records=records)
-        study = Study(both, labels.where("id", same), settings)
-        reruns = [Rerun(*pair) for pair in _panels(study, criteria)]
+        reruns = [Rerun(*pair) for pair in _panels(Evidence(both, labels.where("id", same), settings), criteria)]
     elif len(labels):
         notes.append("The human labels were not used, as the runs share too few answers.")
     if len(same) < len(new) / 2 and (pairs := _panels(_apart(before, after, new - same, settings), criteria)):
@@ -107,7 +110,7 @@ def measure_drift(before: Scores, after: Scores, labels: Labels, tolerance: floa
         looks=tests,
         level=settings.confidence.level,
         seed=settings.confidence.seed,
-        notes=list(dict.fromkeys([*before.notes, *after.notes, *notes])),
+        notes=list(dict.fromkeys([*earlier.notes(Purpose.CORRECT), *later.notes(Purpose.CORRECT), *notes])),
     )
 
 
@@ -150,7 +153,7 @@ def _joined(*sides: Ratings) -> Ratings:
     return Ratings.joined([own.by(name) for name, own in zip(_SIDES, sides, strict=True)])
 
 
-def _apart(before: Scores, after: Scores, new: Set[str], settings: Settings) -> Study:
+def _apart(before: Scores, after: Scores, new: Set[str], settings: Settings) -> Evidence:
     """Each run's answers under ids of their own. Two answers that had one id are in one group."""
     sides, items, records = [], {}, {}
     for side, scores in zip(_SIDES, (before, replace(after, ratings=after.ratings.where("id", new))), strict=True):
@@ -160,11 +163,12 @@ def _apart(before: Scores, after: Scores, new: Set[str], settings: Settings) -> 
             item = scores.items.get(each) or Item(id=each)
             records[f"{side}/{each}"] = record = scores.records.get(each, AnswerRecord())
             items[f"{side}/{each}"] = item.model_copy(update={"group": item.group or record.group or each})
-    return Study(Scores(_joined(*sides), before.rubric, items, records=records), Labels.none(), settings)
+    return Evidence(Scores(_joined(*sides), before.rubric, items, records=records), settings=settings)
 
 
-def _panels(study: Study, criteria: list[Criterion]) -> list[tuple[Panel, Panel]]:
-    return [(each["before"], each["after"]) for each in map(study.panels, criteria) if len(each) == len(_SIDES)]
+def _panels(evidence: Evidence, criteria: list[Criterion]) -> list[tuple[Panel, Panel]]:
+    by_side = (evidence.panels(criterion, Purpose.CORRECT) for criterion in criteria)
+    return [(each["before"], each["after"]) for each in by_side if len(each) == len(_SIDES)]
 
 
 def _run(scores: Scores) -> Run:

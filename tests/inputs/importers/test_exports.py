@@ -9,16 +9,17 @@ from pathlib import Path
 import pytest
 
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load
+from judgeaudit.evidence.build import Sources
 from judgeaudit.inputs.importers.inspect_ai import zipfile
 from judgeaudit.inputs.options import ReadOptions
+from tests.support.tables import as_read
 
 FILES = Path(__file__).parent / "files"
 EXPORTS = sorted(path.name for path in FILES.iterdir())
 
 
 def loaded(file, human=None, scale=None, rubric=None, **reading):
-    scores, labels = load(
+    scores, labels = as_read(
         Sources(FILES / file, human=human, scale=scale, rubric=rubric, reading=ReadOptions(**reading))
     )
     return scores, labels.ratings
@@ -196,16 +197,16 @@ def test_label_studio_joins_on_a_key_of_its_data(tmp_path):
     file = edited(tmp_path, "label-studio.json", lambda tasks: [task["data"].pop("id") for task in tasks])
     scores = [{"id": "s-legs", "clarity": 3}]
     with pytest.raises(InputError, match=r'task 1.*columns={"human\.id": "slug"}'):
-        load(Sources(scores, human=file, scale="1-5"))
+        as_read(Sources(scores, human=file, scale="1-5"))
     reading = ReadOptions(columns={"human.id": "slug", "items.id": "slug"})
-    scores, labels = load(Sources(scores, human=file, items=file, scale="1-5", reading=reading))
+    scores, labels = as_read(Sources(scores, human=file, items=file, scale="1-5", reading=reading))
     assert sorted(labels.ratings.where("id", {"s-legs"}).value) == [4, 5]
     assert scores.items["s-legs"].reference == "Eight"
 
 
 def test_an_error_names_the_file_and_the_record():
     with pytest.raises(InputError, match=r'label-studio\.json, task 1 \("legs"\): score "5"'):
-        load(Sources([{"id": "legs", "clarity": 3}], human=FILES / "label-studio.json", scale="1-3"))
+        as_read(Sources([{"id": "legs", "clarity": 3}], human=FILES / "label-studio.json", scale="1-3"))
 
 
 @pytest.mark.parametrize("file", EXPORTS)
@@ -229,7 +230,7 @@ def slots(node):
 
 def outcome(path):
     try:
-        load(Sources(path, items=path))
+        as_read(Sources(path, items=path))
     except InputError as error:
         assert path.name in str(error)
         return "refused"

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, load_sound
+from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.eligibility import Purpose
 from tests.inputs.importers.test_exports import ODD, slots
 from tests.support.platforms import assert_reads_the_review, by_question, decision, read
 from tests.support.tables import rubric, write
@@ -199,9 +200,9 @@ def test_a_table_that_shares_some_columns_with_a_platform_is_no_export(tmp_path,
 
 
 def test_a_command_that_leaves_doubtful_labels_out_gives_the_way_to_vouch_for_them():
-    scores, labels = load_sound(Sources(FILES / "phoenix.json"))
-    assert not len(labels)
-    assert 'labels={"raters": "blind"' in scores.notes[-1]
+    evidence = build_evidence(Sources(FILES / "phoenix.json"))
+    assert not len(evidence.labels(Purpose.CORRECT))
+    assert 'labels={"raters": "blind"' in evidence.notes(Purpose.CORRECT)[-1]
 
 
 @pytest.mark.parametrize("file", ["ragas.csv", "ragas.json"])
@@ -210,7 +211,7 @@ def test_ragas_nan_is_a_failure_and_annotations_meet_their_samples(file):
     assert by_question(scores, scores.ratings) == {"legs": 1, "boil": 1, "kettle": 1, "moon": "error"}
     assert by_question(scores, scores.ratings, "faithfulness") == {"legs": 1, "boil": 0.25, "kettle": 0.5, "moon": 0}
     assert by_question(scores, labels.ratings) == {"legs": 1, "boil": 0, "kettle": 1}
-    assert labels.in_doubt.all()
+    assert labels.has_unfit_origin.all()
     legs = next(iter(scores.items.values()))
     assert [step.text for step in legs.contents["context"].steps] == ["Eight", "It's so."]
 
