@@ -4,11 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 
-from judgeaudit.core.answer_record import answer_hash, input_hash
-from judgeaudit.core.format1 import (
-    have_same_columns,
-    without_unseen,
-)
+from judgeaudit.core.answer_record import answer_hash, have_same_columns, input_hash
 from judgeaudit.core.formatting import count
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import Item
@@ -35,6 +31,7 @@ from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.store.read import without_outdated
 
 
 def as_judged(stored: Mapping[str, Item], given: Mapping[str, Item]) -> dict[str, Item]:
@@ -122,12 +119,12 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
     if sources.items is None:
-        return without_unseen(scores, {}, "") if is_run(sources.scores) else scores
+        return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
     table = read_any_table(sources.items, "items", options)
     items, name = items_of(table), table.name
     require_common_ids(scores.ids, items, sources, name)
     if is_run(sources.scores):
-        scores = without_unseen(scores, items, source_name(sources.scores, "scores"))
+        scores = without_outdated(scores, items, source_name(sources.scores, "scores"))
     items, notes = as_judged(scores.items, items), scores.notes + table.notes
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)

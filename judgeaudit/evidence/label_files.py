@@ -12,8 +12,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from judgeaudit.core.answer_record import answer_hash
-from judgeaudit.core.format1 import has_more_than_its_columns
+from judgeaudit.core.answer_record import answer_hash, steps_hash
 from judgeaudit.core.formatting import count
 from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.item import ANSWER_COLUMNS, Item
@@ -108,9 +107,8 @@ class Origins:
                 return True
             item = self.scores.items.get(item_id)
             if self.keys and self.keys[row].answer:
-                if self.keys[row].input is None and item and item.input is not None:
-                    # A sheet of format 1, which left out the same tool calls and images as the prompt did.
-                    return has_more_than_its_columns(item)
+                if not self.keys[row].showed_calls_and_images and item and item.input is not None:
+                    return steps_hash(item) is not None
                 return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
             alike = {name: _is_copy_of(texts[row], item, name) for name, texts in copies.items()}
             if False in alike.values():

@@ -27,21 +27,66 @@ from judgeaudit.store.records import READING, PlannedJudgment, Reopened, RunComm
 from judgeaudit.store.snapshot import log_of, read_snapshot
 from judgeaudit.store.split_usage import split_usage_of
 
+T = TypeVar("T")
 
-def current_judges(db: sqlite3.Connection, current: Current) -> list[JudgeRows]:
-    return [_rows_of(db, current, run, current.rubric) for _, run in sorted(current.run_of_judge.items())]
-
-
-def _rows_of(
-    db: sqlite3.Connection, current: Current, run: StoredRun, rubric: Rubric, called: str | None = None
-) -> JudgeRows:
-    return JudgeRows(
-        db, run.judge, setup_hash=run.setup_hash, setup=run.setup, rubric=rubric, items=current.items, called=called
-    )
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 
-def run_scores(db: sqlite3.Connection, current: Current) -> Scores:
-    scores, versions = _scores_of(db, current, current_judges(db, current)), versions_in(current)
+def is_run_file(path: str | os.PathLike[str]) -> bool:
+    """Tell whether this is any SQLite database, so that `read_run` gets to say what is wrong with a foreign one."""
+    try:
+        if not Path(path).is_file():
+            return False
+        # Closing a file drops this process's locks on it, those of a run in progress too.
+        if log_of(Path(path)).exists():
+            return True
+        with Path(path).open("rb") as file:
+            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    except OSError:
+        return False
+
+
+def check_run(path: Path) -> None:
+    """Raise InputError unless this is a run file that can be read."""
+    _reading(path, lambda db: None)
+
+
+def read_run(path: str | os.PathLike[str]) -> Scores:
+    """Read each judge's judgments under its current settings, the current rubric and each item's current text."""
+    scores, _ = read_run_and_replies(path, lambda replies: None)
+    return scores
+
+
+def read_run_if_any(path: Path) -> Scores | None:
+    """Read the run file, or return None if there is none yet or it holds no runs."""
+
+    def read(db: sqlite3.Connection) -> Scores | None:
+        current = Current(db)
+        return _run_scores(db, current) if current.runs else None
+
+    return _reading(path, read) if is_run_file(path) else None
+
+
+def read_run_and_replies(path: str | os.PathLike[str], read: Callable[[Iterator[StoredReply]], T]) -> tuple[Scores, T]:
+    """Do `read_run` and `read_replies` at one opening, since each opening may have to upgrade a copy of the file."""
+
+    def both(db: sqlite3.Connection) -> tuple[Scores, T]:
+        return _run_scores(db, _current(db, Path(path))), read(replies_to_read(db))
+
+    scores, of_replies = _reading(Path(path), both)
+    if not scores.judge_names:
+        raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *scores.notes)))
+    return scores, of_replies
+
+
+def read_replies(path: Path, read: Callable[[Iterator[StoredReply]], T]) -> T:
+    """Return what `read` makes of the replies that today's parser has not read."""
+    return _reading(path, lambda db: read(replies_to_read(db)))
+
+
+def _run_scores(db: sqlite3.Connection, current: Current) -> Scores:
+    """Read the current scores, with every version of each judge if some are no longer current."""
+    scores, versions = _scores_of(db, current, _current_judges(db, current)), versions_in(current)
     if all(version.is_current for version in versions):
         return scores
 
@@ -56,8 +101,20 @@ def run_scores(db: sqlite3.Connection, current: Current) -> Scores:
     return replace(scores, versions={name: own for name, own in by_name.items() if len(own.ratings)})
 
 
+def _current_judges(db: sqlite3.Connection, current: Current) -> list[JudgeRows]:
+    return [_rows_of(db, current, run, current.rubric) for _, run in sorted(current.run_of_judge.items())]
+
+
+def _rows_of(
+    db: sqlite3.Connection, current: Current, run: StoredRun, rubric: Rubric, called: str | None = None
+) -> JudgeRows:
+    return JudgeRows(
+        db, run.judge, setup_hash=run.setup_hash, setup=run.setup, rubric=rubric, items=current.items, called=called
+    )
+
+
 def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]) -> Scores:
-    """These judges were all asked with one rubric."""
+    """Read the scores and probes of these judges, which were all asked with one rubric."""
     rubric = judges[0].rubric
     ratings = Ratings.joined([part for judge in judges for part in judge.scores()])
     trials = trials_of(db, (row for judge in judges for row in judge.probe_ratings()), rubric)
@@ -88,69 +145,22 @@ def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]
     return Scores(ratings, rubric, current.items, judges=known, replaced=current.replaced, trials=trials, notes=notes)
 
 
-T = TypeVar("T")
+def without_outdated(run: Scores, items: Mapping[str, Item], name: str) -> Scores:
+    """Leave out those of a run's judgments that the user's own items show to be outdated, and add a note on them.
 
-_SQLITE_HEADER = b"SQLite format 3\0"
-
-
-class Progress(NamedTuple):
-    """The current judgments of some judges, counted by how far they have got."""
-
-    scored: int
-    failed: int
-    """These failed for good: the same command would not ask for them again."""
-    pending: int
-    abstained: int
-    not_applicable: int
-
-
-def is_run_file(path: str | os.PathLike[str]) -> bool:
-    """Tell whether this is any SQLite database, so that `read_run` gets to say what is wrong with a foreign one."""
-    try:
-        if not Path(path).is_file():
-            return False
-        # Closing a file drops this process's locks on it, those of a run in progress too.
-        if log_of(Path(path)).exists():
-            return True
-        with Path(path).open("rb") as file:
-            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
-    except OSError:
-        return False
-
-
-def read_run(path: str | os.PathLike[str]) -> Scores:
-    """Read each judge's judgments under its current settings, the current rubric and each item's current text."""
-    scores, _ = read_run_and_replies(path, lambda replies: None)
-    return scores
-
-
-def read_run_and_replies(path: str | os.PathLike[str], read: Callable[[Iterator[StoredReply]], T]) -> tuple[Scores, T]:
-    """Do `read_run` and `read_replies` at one opening, since each opening may have to upgrade a copy of the file."""
-
-    def both(db: sqlite3.Connection) -> tuple[Scores, T]:
-        return run_scores(db, _current(db, Path(path))), read(replies_to_read(db))
-
-    scores, of_replies = _reading(Path(path), both)
-    if not scores.judge_names:
-        raise InputError(" ".join((f"{path}: this run file holds no current judgments.", *scores.notes)))
-    return scores, of_replies
-
-
-def read_run_if_any(path: Path) -> Scores | None:
-    """Read the run file, or return None if there is none yet or it holds no runs."""
-
-    def read(db: sqlite3.Connection) -> Scores | None:
-        current = Current(db)
-        return run_scores(db, current) if current.runs else None
-
-    return _reading(path, read) if is_run_file(path) else None
+    The items may be empty. A judgment that only its missing item could vouch for is kept, with a note. `name` is
+    what an error calls the run file, if no judgment is left.
+    """
+    return format1.without_incomplete(run, items, name)
 
 
 def read_split_usage(path: str | os.PathLike[str]) -> SplitUsage:
+    """Read when each wording was first scored on each answer."""
     return _reading(Path(path), split_usage_of)
 
 
 def read_served_models(path: str | os.PathLike[str], judge: Judge) -> dict[str, set[str]]:
+    """Read the ids that each served model scored, for one version of a judge from this run file."""
     return _reading(Path(path), lambda db: answers_by_served_model(db, judge))
 
 
@@ -163,11 +173,6 @@ def read_probes(path: Path, command: RunCommand) -> Scores:
         return Scores(Ratings.from_rows([]), rubric, items, trials=trials_of(db, judge.probe_ratings(), rubric))
 
     return _reading(path, read)
-
-
-def read_replies(path: Path, read: Callable[[Iterator[StoredReply]], T]) -> T:
-    """Return what `read` makes of the replies that today's parser has not read."""
-    return _reading(path, lambda db: read(replies_to_read(db)))
 
 
 def differences_from(path: Path, command: RunCommand) -> Differences:
@@ -191,15 +196,6 @@ def read_probe_warnings(path: Path, command: RunCommand, ids: Set[str]) -> list[
     return _reading(path, lambda db: format1.probe_warnings(db, command, ids))
 
 
-def without_outdated(run: Scores, items: Mapping[str, Item], name: str) -> Scores:
-    """Leave out those of a run's judgments that the user's own items show to be outdated, and add a note on them.
-
-    The items may be empty. A judgment that only its missing item could vouch for is kept, with a note. `name` is
-    what an error calls the run file, if no judgment is left.
-    """
-    return format1.without_incomplete(run, items, name)
-
-
 def settled_keys(path: Path, reopened: Reopened) -> set[str]:
     """Return the keys of the calls that a run would not make again, without the part on how to read the reply."""
     if not path.exists():
@@ -212,16 +208,22 @@ def settled_keys(path: Path, reopened: Reopened) -> set[str]:
     return _reading(path, read)
 
 
-def check_run(path: Path) -> None:
-    """Raise InputError unless this is a run file that can be read."""
-    _reading(path, lambda db: None)
+class Progress(NamedTuple):
+    """The current judgments of some judges, counted by how far they have got."""
+
+    scored: int
+    failed: int
+    """These failed for good: the same command would not ask for them again."""
+    pending: int
+    abstained: int
+    not_applicable: int
 
 
 def progress(path: Path, names: Collection[str]) -> Progress:
     """Count how far these judges have got, all together."""
 
     def count(db: sqlite3.Connection) -> Progress:
-        judges = current_judges(db, _current(db, path))
+        judges = _current_judges(db, _current(db, path))
         states = sum((judge.progress() for judge in judges if judge.name in names), Counter[str]())
         return Progress(*(states[state] for state in Progress._fields))
 

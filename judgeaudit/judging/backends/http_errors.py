@@ -79,8 +79,6 @@ _WORD = re.compile(r"\\[nrt]|(\w+)")
 _QUOTATION_WORDS = 3
 _SEARCHED_CHARACTERS = 100_000
 _RETRY_DELAY = re.compile(r'"retryDelay": "(\d{1,9}(?:\.\d+)?)s"')
-_OLD_TOO_LONG = re.compile(r"The prompt does not fit the model's context\. The server answered (\d{3}): (.*)", re.S)
-"""This matches the first release's wording. Today's differs, so such a call is asked again only until it is settled."""
 
 
 class SchemaRefused(TryAgain):
@@ -192,14 +190,3 @@ def without_quotations(detail: str, shown: str) -> str:
             first, last = phrase[0].start(), phrase[-1].end()
             kept[first:last] = " " * (last - first)
     return "".join(kept)
-
-
-def was_never_an_overflow(stored: Attempt) -> bool:
-    """Return whether the first release stored a passing error as a final `too_long`."""
-    found = _OLD_TOO_LONG.fullmatch(stored.explanation) if stored.status == "too_long" else None
-    if found is None:
-        return False
-    status, detail = int(found[1]), found[2]
-    if status == 413:
-        return bool(_BY_THE_MINUTE.search(detail))
-    return _is_cache_full(detail) or (status >= 500 and not _OVERFLOW.search(detail))
