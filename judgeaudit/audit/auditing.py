@@ -18,7 +18,6 @@ from judgeaudit.audit.verdict import decide, worst
 from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.formatting import listed, listed_in_quotes
 from judgeaudit.core.item import Item, settings_used
-from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.scale import Scale
 from judgeaudit.evidence.catalog import MOST_SLICES
 from judgeaudit.evidence.eligibility import Purpose
@@ -94,7 +93,7 @@ def audit_evidence(evidence: Evidence) -> Audit:
     contests = [contest for by_judge in panels.values() if (contest := hold_contest(list(by_judge.values())))]
     return Audit(
         rubric=scores.rubric.name,
-        rubric_hash=rubric_hash(scores.rubric),
+        rubric_hash=scores.rubric_hash,
         claim=scores.rubric.claim,
         verdict=worst([judge.verdict for judge in judges]),
         choice=choose(judges, contests) if judges else None,

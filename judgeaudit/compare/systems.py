@@ -21,7 +21,6 @@ from judgeaudit.compare.verdict import Contrast
 from judgeaudit.compare.vouching import carried_over
 from judgeaudit.core.formatting import listed
 from judgeaudit.core.item import Item, settings_used
-from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import AnswersByCase, cases_by_system
@@ -115,7 +114,7 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         mock=judge.mock,
         provenance=judge.provenance,
         rubric=scores.rubric.name,
-        rubric_hash=rubric_hash(scores.rubric),
+        rubric_hash=scores.rubric_hash,
         level=evidence.settings.confidence.level,
         margin=request.margin,
         strict=request.strict,

@@ -61,6 +61,8 @@ class TableJudgeCell(JudgeCell):
 
     run: str | None = None
     """A hash of the run file. Each answer's `tried_by` is then complete, and more exact than `test_use`."""
+    rubric: tuple[str, str] | None = None
+    """The name and the hash of that run file's rubric."""
 
 
 class AnswerMarks(BaseModel):

@@ -7,7 +7,7 @@ from typing import Self
 
 from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash
 from judgeaudit.core.item import Item
-from judgeaudit.core.judge import Judge
+from judgeaudit.core.judge import Judge, rubric_hash
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
@@ -42,6 +42,8 @@ class Scores:
     """Reads, once, when each wording scored each answer. It is None unless the scores are from a run file."""
     whole_table: Ratings | None = None
     """The ratings of every judge in the table, before any was chosen. It is None unless the scores are from a table."""
+    exported_rubric_hash: str | None = None
+    """The hash of the run's rubric, where these scores are its export and `rubric` is only what that implies."""
 
     @property
     def judge_names(self) -> list[str]:
@@ -78,6 +80,12 @@ class Scores:
 
     def ids_in(self, half: Half, ids: Iterable[str]) -> set[str]:
         return {each for each in ids if half_of(each, self.group(each)) == half}
+
+    @property
+    def rubric_hash(self) -> str:
+        """The hash by which a saved audit knows the rubric. An export has that of the run that it came from."""
+        is_derived = any(judge.derived_from for judge in self.judges.values())
+        return (not is_derived and self.exported_rubric_hash) or rubric_hash(self.rubric)
 
     def rivals(self, criterion: str) -> set[str]:
         """Return the names of the table's judges that have been tried on the test half. A run file knows better."""

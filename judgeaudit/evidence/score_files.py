@@ -151,6 +151,9 @@ def read_scores(
         scores = with_faults_declared(replace(scores, rubric=as_stated), options.faults, table.name)
     elif given is None:
         scores = replace(scores, assumptions=tuple(assumptions(used, read.words)))
+    if history.rubric and given is None and scale is None and scores.rubric == as_stated:
+        name, hashed = history.rubric
+        scores = replace(scores, rubric=as_stated.model_copy(update={"name": name}), exported_rubric_hash=hashed)
     return ScoresRead(_with_named_versions(replace(scores, whole_table=scores.ratings), judges), labels, read.columns)
 
 

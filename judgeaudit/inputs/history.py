@@ -128,6 +128,12 @@ class TableHistory:
         cells: list[JudgeCell] = [cell for recorded in own for cell in recorded.cells.values()]
         return cells or self._otherwise.get(name_key(criterion), [])
 
+    @property
+    def rubric(self) -> tuple[str, str] | None:
+        """The name and the hash of the rubric that every row was scored under, if they all record the same one."""
+        recorded = {cell.rubric for own in self._recorded.values() for cell in own.cells.values()}
+        return recorded.pop() if len(recorded) == 1 else None
+
     def attached_to(self, scores: Scores) -> Scores:
         """`scores` are those that were read from the same table."""
         judges, notes = {}, []

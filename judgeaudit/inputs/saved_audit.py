@@ -71,8 +71,8 @@ def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
             raise InputError(
                 f"{path}: this is not a saved audit. Save one with {Command('audit', json=True)}."
             ) from None
-    judge, current = scores.only_judge, rubric_hash(scores.rubric)
-    if saved.rubric_hash not in (current, _hash_without_history(scores)):
+    judge, current = scores.only_judge, scores.rubric_hash
+    if saved.rubric_hash not in (current, rubric_hash(scores.rubric), _hash_without_history(scores)):
         raise InputError(f"{path}: it audited another rubric (hash {saved.rubric_hash}, now {current}). Audit again.")
     made = judge.provenance
     hashes = made and _Hashes(judge_hash=made.judge_hash, prompt_hash=made.prompt_hash)

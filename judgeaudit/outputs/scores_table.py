@@ -24,7 +24,7 @@ from judgeaudit.core.history_cells import (
     judge_cell,
 )
 from judgeaudit.core.judge import Judge
-from judgeaudit.core.ratings import Rating, Ratings
+from judgeaudit.core.ratings import Rating
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores, is_scored_alike
@@ -103,7 +103,7 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
     for row in scores.ratings.rows():
         judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
         if (judge.name, criterion.name) not in judge_cells:
-            judge_cells[judge.name, criterion.name] = _written(_table_cell(judge, criterion, scores.ratings))
+            judge_cells[judge.name, criterion.name] = _written(_table_cell(judge, criterion, scores))
             details = _written(_details(judge, criterion, bool(scores.versions), versions.pop(criterion.name, ())))
         score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
         of_answer = AnswerCell(
@@ -117,8 +117,10 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
         ]
 
 
-def _table_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> TableJudgeCell:
-    return TableJudgeCell(**dict(judge_cell(judge, criterion, ratings)), run=judge.recorded(criterion.name).run)
+def _table_cell(judge: Judge, criterion: Criterion, scores: Scores) -> TableJudgeCell:
+    run = judge.recorded(criterion.name).run
+    rubric = (scores.rubric.name, scores.rubric_hash) if run else None
+    return TableJudgeCell(**dict(judge_cell(judge, criterion, scores.ratings)), run=run, rubric=rubric)
 
 
 def _details(
@@ -137,7 +139,7 @@ def _version_cells(scores: Scores, criterion: Criterion) -> tuple[VersionCell, .
         if judge.is_current:
             cells.append(VersionCell(name=name))
         elif own and is_scored_alike(own, criterion):
-            history, details = _table_cell(judge, own, version.ratings), _details(judge, own, has_versions=True)
+            history, details = _table_cell(judge, own, version), _details(judge, own, has_versions=True)
             cells.append(VersionCell(name=name, version_of=judge.version_of, history=history, details=details))
     return tuple(cells) if any(cell.version_of for cell in cells) else ()
 
