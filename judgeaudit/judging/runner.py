@@ -170,6 +170,9 @@ class Runner:
             attempt = read_quickly(await self._backend.ask(call), call)
         except TryAgain as error:
             attempt, trouble = Attempt("error", str(error), retryable=True), error
+            if error.throttled:
+                # Before its place is freed, or a waiting worker would start a call while this one is being stored.
+                self._pace.slow_down(started, min(BACKOFF[0] if error.wait is None else error.wait, LONGEST_WAIT))
         except Unreachable as error:
             trouble = error
         except MayRefuseAll as error:

@@ -60,16 +60,48 @@ def test_rpm_spaces_the_requests(score):
     assert time.monotonic() - started >= 8 * 0.05
 
 
-def test_a_429_pauses_every_worker(score, server):
+def wait_until_stored(run, errors):
+    """The deadline only keeps a broken run from hanging."""
+    deadline = time.monotonic() + 60
+    while scoring.query(run, "SELECT count(*) FROM attempts WHERE status = 'error'")[0][0] < errors:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_a_429_pauses_every_worker(score, server, run):
+    together = threading.Barrier(4, timeout=60)
+
     def respond(request):
+        if request.number <= 4:
+            together.wait()
         if request.number == 1:
             return failure(429, "Slow down", {"retry-after": "0.5"})
-        time.sleep(0.2)
+        wait_until_stored(run, errors=1)
         return scored(4)
 
     server.respond = respond
     assert score(8, concurrency=4).scored == 8
     assert min(request.at for request in server.requests[4:]) - server.requests[0].at >= 0.5
+
+
+def test_a_429_does_not_hand_its_place_to_a_waiting_worker(score, server, run):
+    """The first four refusals halve the calls in flight, so two workers are waiting when the fifth comes."""
+    four, two = threading.Barrier(4, timeout=60), threading.Barrier(2, timeout=60)
+
+    def respond(request):
+        if request.number <= 4:
+            four.wait()
+            return failure(429, "Too many at once")
+        if request.number <= 6:
+            two.wait()
+        if request.number == 5:
+            return failure(429, "Slow down", {"retry-after": "0.5"})
+        wait_until_stored(run, errors=5)
+        return scored(4)
+
+    server.respond = respond
+    assert score(4, concurrency=4).scored == 4
+    assert min(request.at for request in server.requests[6:]) - server.requests[4].at >= 0.5
 
 
 def test_a_server_that_takes_few_calls_at_once_fails_none(score, server):
@@ -98,6 +130,8 @@ def test_a_second_run_on_the_same_file_is_refused(score, server, run):
 def test_a_full_disk_loses_nothing_that_was_committed(score, server, run, tmp_path):
     resource = pytest.importorskip("resource")
     score(1)
+    # The limit is on each file, and a slow run empties its log every second. These replies overfill both files.
+    server.respond = lambda request: scored(4, "Because. " * 1000)
     write(tmp_path / "items.jsonl", scoring.items(150))
     (tmp_path / "r.yaml").write_text(read_run(run).rubric.model_dump_json(exclude_none=True))
     command = f"score items.jsonl --rubric r.yaml --judge openai:m --run run.db --base-url {server.url}"
