@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test test-live lint
+.PHONY: demo test test-quick test-live lint
 
 demo: $(READY)
 	@$(BIN)/judgeaudit demo
 
 test: $(READY)-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+
+test-quick: $(READY)-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto -m 'not live and not slow'
 
 test-live: $(READY)-dev
 	PYTHON=$(BIN)/python scripts/test-live

@@ -18,7 +18,7 @@ from tests.support.server import scored
 from tests.support.tables import write
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 RUN_HERE = [page for page in PAGES if page.name != "plugins.md"]
 """The examples of plugins need their package installed, so tests/test_plugins.py runs them."""
 EXPORTS = ROOT / "tests/inputs/importers/files"
@@ -173,7 +173,7 @@ def test_the_readme_leads_to_a_trusted_judge_on_summeval(cli, shared_data):
 
 def test_the_readme_links_to_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in readme] == []
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"](docs/{page.name})" not in readme] == []
 
 
 def test_pages_that_the_code_names_exist():
