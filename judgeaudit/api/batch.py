@@ -1,62 +1,30 @@
 """Scores through a batch engine: request files out, result files back in."""
 
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from judgeaudit.api.score import score_items
-from judgeaudit.api.shared_help import other_args_as_in
+from judgeaudit.advice import Command, Option
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.rubrics import RubricSource
-from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import batch_price, format_for
 from judgeaudit.judging.batch.intake import Intake, check_result_file, responses_in
 from judgeaudit.judging.batch.requests import check_folder, request_lines, submit_commands, write_files
 from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult, LineCounts
-from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.cost import Forecast
 from judgeaudit.judging.job import Job
+from judgeaudit.options.commands import BatchReadOptions, BatchWriteOptions
+from judgeaudit.options.groups import JudgingOptions, RequestOptions
+from judgeaudit.options.spec import takes, values_for
 from judgeaudit.store.read import check_run, progress
 from judgeaudit.store.write import open_run
 
-FilePath = str | os.PathLike[str]
 
-
-@other_args_as_in(score_items)
-def write_batch(
-    items: TableSource,
-    rubric: RubricSource,
-    judge: str,
-    run: FilePath,
-    out: FilePath,
-    *,
-    name: str | None = None,
-    repeats: int = 1,
-    base_url: str | None = None,
-    only: TableSource | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    temperature: float | None = None,
-    max_tokens: int | None = None,
-    params: Mapping[str, Any] | None = None,
-    probabilities: bool = False,
-    ask_again: str | Sequence[str] | None = None,
-    price: str | tuple[float, float] | None = None,
-    reading: ReadOptions | None = None,
-) -> BatchWriteResult:
+@takes(BatchWriteOptions)
+def write_batch(options: BatchWriteOptions) -> BatchWriteResult:
     """Write the calls that `score_items` would make as request files for a batch service. Needs no key, sends nothing.
 
     The plan is recorded in the run file, and calls that it has already settled are left out. Submit the files, and
     give what comes back to `read_batch`.
-
-    Args:
-        judge: "openai:MODEL", "anthropic:MODEL", "azure:DEPLOYMENT" or "vllm:MODEL".
-        out: The folder for the request files. It is made if need be, and must hold none from before.
-        price: The batch price in US dollars for a million input and a million output tokens, as (1.25, 5) or
-            "1.25,5". Default: half the model's list price, where that is known.
 
     Returns:
         A result with the `files` written, the number of `requests` in them, estimates of `input_tokens`,
@@ -72,26 +40,13 @@ def write_batch(
         >>> write_batch("items.csv", "rubric.yaml", "vllm:my-model", "run.db", "batch-1").requests
         24
     """
-    form, folder = format_for(judge), Path(out)
+    form, folder = format_for(options.judge), Path(options.out)
     check_folder(folder)
-    choices = Choices(
-        name=name,
-        repeats=repeats,
-        base_url=base_url,
-        only=only,
-        sample=sample,
-        seed=seed,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        params=params,
-        probabilities=probabilities,
-        ask_again=ask_again,
-        reading=reading,
-        dry_run=True,  # so that no key is needed
-    )
-    job = Job(items, rubric, judge, run, choices)
+    # As a dry run, the job needs no key. The price is a batch price, which the job has no use for.
+    judging = JudgingOptions(**values_for(RequestOptions, options, price=None), dry_run=True)
+    job = Job(options.items, options.rubric, options.judge, options.run, judging)
     assert isinstance(job.backend, HttpBackend)
-    plan, discounted = job.plan(job.chosen()), batch_price(job.backend.setup, price)
+    plan, discounted = job.plan(job.chosen()), batch_price(job.backend.setup, options.price)
     with open_run(job.run) as writer:
         _, notes = job.begin(writer, plan)
         forecast = Forecast(plan.setup.settings.get("max_tokens"))
@@ -111,19 +66,12 @@ def write_batch(
     )
 
 
-def read_batch(
-    results: FilePath | Sequence[FilePath], run: FilePath, *, price: str | tuple[float, float] | None = None
-) -> BatchReadResult:
+@takes(BatchReadOptions)
+def read_batch(options: BatchReadOptions) -> BatchReadResult:
     """Store a batch's results in the run file that its requests were written from.
 
     Lines may come in any order, and reading a file twice does no harm. To ask again for what is still pending, call
     `write_batch` with a new folder.
-
-    Args:
-        results: The path of a result or error file from OpenAI, Azure, Anthropic or vLLM, or a list of paths.
-        run: The path of the run file that `write_batch` was given.
-        price: The batch price in US dollars for a million input and a million output tokens, as (1.25, 5) or
-            "1.25,5". Default: half the model's list price, where that is known.
 
     Returns:
         A result with how many of the run's `judgments` are now `scored`, `abstained`, `not_applicable`, `failed` and
@@ -135,13 +83,14 @@ def read_batch(
         InputError: A file cannot be opened or is a request file, or no line answers a call in this run file.
         RunStopped: The run file cannot be written to.
     """
+    results, run = options.results, Path(options.run)
     paths = [Path(each) for each in ([results] if isinstance(results, str | os.PathLike) else results)]
-    check_run(run := Path(run))
+    check_run(run)
     for path in paths:
         check_result_file(path)
     with open_run(run) as writer:
         try:
-            intake = Intake(writer.planned_calls(), price)
+            intake = Intake(writer.planned_calls(), options.price)
             for path in paths:
                 for place, response in responses_in(path):
                     intake.take(place, response)
@@ -172,6 +121,6 @@ def _nothing_belongs(paths: list[Path], run: Path, lines: LineCounts, intake: In
     if lines.foreign:
         return InputError(
             f"{named}: none of the results ({lines.foreign:,}) answers a call in {run}. "
-            "Give --run the file that `judgeaudit batch write` was given."
+            f"Give {Option('run')} the file that {Command('batch write')} was given."
         )
     return InputError(intake.problems.get("unreadable", f"{named}: there are no results. Name a batch's result file."))

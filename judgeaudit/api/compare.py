@@ -1,30 +1,31 @@
 """Is a candidate better than the baseline, and what does picking the best of n attempts gain?"""
 
-import os
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
+from typing import Any, ParamSpec, Protocol, cast, overload
 
+from judgeaudit.advice import Option
+from judgeaudit.api.arguments import settings_of, sources_of
 from judgeaudit.compare.best_of import BestOf, compare_best_of
 from judgeaudit.compare.result import Comparisons
 from judgeaudit.compare.systems import CompareRequest, compare
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.label_files import is_same_source
-from judgeaudit.evidence.selecting import Names, Where, parse_where, slice_fields
-from judgeaudit.evidence.settings import Pooling, Settings
+from judgeaudit.evidence.selecting import slice_fields
 from judgeaudit.evidence.side_by_side import PerFile, one_judge, per_file, side_by_side, system_names
-from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.saved_audit import saved_findings
 from judgeaudit.inputs.table import TableSource
+from judgeaudit.options.commands import BestOfOptions, CompareOptions
+from judgeaudit.options.spec import takes
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.best_of import best_of_document
 from judgeaudit.report.documents.compare import compare_document
 from judgeaudit.report.reportable import Reportable, Row, flat
-from judgeaudit.stats.estimate import Confidence
+
+P = ParamSpec("P")
 
 
 class CompareResult(Comparisons, Reportable):
@@ -45,94 +46,80 @@ class CompareResult(Comparisons, Reportable):
         return compare_document(self, command)
 
 
-def compare_systems(
-    scores: TableSource,
-    *candidates: TableSource,
-    baseline: str | None = None,
-    items: PerFile = None,
-    human: PerFile = None,
-    rubric: RubricSource | None = None,
-    scale: str | None = None,
-    judge: str | None = None,
-    by: Names = None,
-    where: Where = None,
-    margin: float | None = None,
-    audit: str | os.PathLike[str] | None = None,
-    strict: bool = False,
-    raters: Pooling = "each",
-    judgments: Pooling = "each",
-    examples: int = 5,
-    level: float = 0.95,
-    seed: int = 0,
-    reading: ReadOptions | None = None,
-) -> CompareResult:
+class _TakesCandidates(Protocol[P]):
+    """Tells type checkers that more sources may follow the first, which a dataclass's fields cannot say."""
+
+    @overload
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> CompareResult: ...
+
+    @overload
+    def __call__(self, baseline_scores: TableSource, /, *args: P.args, **kwargs: P.kwargs) -> CompareResult: ...
+
+    @overload
+    def __call__(
+        self, first: TableSource, second: TableSource, third: TableSource, /, *more: TableSource, **options: Any
+    ) -> CompareResult: ...
+
+
+def _takes_candidates(function: Callable[P, CompareResult]) -> _TakesCandidates[P]:
+    return cast(_TakesCandidates[P], function)
+
+
+@_takes_candidates
+@takes(CompareOptions)
+def compare_systems(options: CompareOptions) -> CompareResult:
     """Say whether each candidate system is better than the baseline, on the cases that both answered.
 
     Give either one source of scores whose items have a `system` and a `case`, with `baseline`; or one source for each
     system, baseline first, whose ids are the cases.
-
-    Args:
-        scores: A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or MLflow. A table is
-            a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
-            `score`.
-        *candidates: The other systems' scores, where each has a source of its own.
-        baseline: The system to compare the others with, where one source holds them all.
-        items: A table of the answers, with `id` and `output`, and optionally `input`, `group`, `system` and `case`. A
-            run file has its own. With several sources, one table for all or a tuple of one for each.
-        human: Human labels, which correct the judge's difference: a table or a filled sheet, random or stratified. With
-            one source, a tuple gives several; with several sources, a tuple of one for each.
-        rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
-        scale: The range of numeric scores where there is no rubric, such as "1-5".
-        judge: Whose scores to use, where there are several judges.
-        by: An item field, or several, to break the figures down by.
-        where: Use only the items with these values, as `{"topic": ["a", "b"]}` or "topic=a,b".
-        margin: The loss that is still "not worse", in the scale's own units: 0.02 is 2 points of pass rate.
-        audit: The path of a saved `judgeaudit audit --json` of this judge, whose verdict is carried over
-            if it covers answers like these.
-        strict: Make `gate_exit_code` 4 where neither labels nor the saved audit vouch for the judge.
-        raters: "each" compares with every rater's own label; "consensus" with their majority or mean.
-        judgments: "each" uses every repeat and order as it is; "consensus" their majority or mean.
-        examples: How many answers to quote for each kind of example. 0 keeps their texts out of the result.
-        level: The confidence level of the intervals, from 0.5 to 0.999.
-        seed: The same seed gives the same result.
-        reading: Other column names, label words and encodings, as `ReadOptions`.
 
     Returns:
         A `CompareResult`, whose `comparisons` has an entry for each candidate and criterion: its `verdict` ("better",
         "worse", "not_worse" or "inconclusive"), `difference`, `corrected`, `summary` and `next_step`.
 
     Raises:
-        InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
+        InputError: A file cannot be read, or the files do not fit together. The message says where, and what to do.
     """
-    files, conditions = (scores, *candidates), parse_where(where)
-    if bool(candidates) == (baseline is not None):
-        raise InputError("Give either one file of scores with --baseline SYSTEM, or a file for each system.")
-    if candidates and human is not None and not (isinstance(human, tuple) and len(human) == len(files)):
-        raise InputError("--human: these files share their ids, so give each file its own labels, in the same order.")
-    if candidates and isinstance(human, tuple) and any(is_same_source(*pair) for pair in combinations(human, 2)):
-        raise InputError("--human: the same labels are given for two systems. Each system's answers need their own.")
-    common = Sources(scores, rubric=rubric, scale=scale, judges=judge, where=conditions, reading=reading)
+    files, human, baseline = (options.scores, *options.candidates), options.human, options.baseline
+    separate = bool(options.candidates)
+    if separate == (baseline is not None):
+        raise InputError(
+            f"Give either one file of scores with {Option('baseline', 'SYSTEM')}, or a file for each system."
+        )
     # One file takes every table of labels, so that a top-up can go beside the first sheet.
-    humans = per_file(human, len(files), "--human") if candidates else [human]
-    tables = zip(files, humans, per_file(items, len(files), "--items"), strict=True)
+    humans = _labels_of_each(human, len(files)) if separate else [human]
+    tables = zip(files, humans, per_file(options.items, len(files), str(Option("items"))), strict=True)
     loaded = [
-        one_judge(build_evidence(replace(common, scores=own, human=labels, items=texts)))
+        one_judge(build_evidence(sources_of(options, scores=own, human=labels, items=texts)))
         for own, labels, texts in tables
     ]
-    audits = [saved_findings(Path(audit), each.recorded()) for each in loaded] if audit else []
+    audits = [saved_findings(Path(options.audit), each.recorded()) for each in loaded] if options.audit else []
     names = system_names(files)
-    joined = side_by_side(dict(zip(names, loaded, strict=True)), Purpose.CORRECT) if candidates else loaded[0]
-    settings = Settings(
-        raters=raters,
-        judgments=judgments,
-        by=slice_fields(by, joined.scores.items),
-        confidence=Confidence(level, seed),
-        examples=examples,
-    )
+    joined = side_by_side(dict(zip(names, loaded, strict=True)), Purpose.CORRECT) if separate else loaded[0]
+    settings = settings_of(options, by=slice_fields(options.by, joined.scores.items), where={})
     request = CompareRequest(
-        baseline=baseline or names[0], margin=margin, audits=audits, strict=strict, separate_files=bool(candidates)
+        baseline=baseline or names[0],
+        margin=options.margin,
+        audits=audits,
+        strict=options.strict,
+        separate_files=separate,
     )
     return CompareResult(**dict(compare(joined.with_settings(settings), request)))
+
+
+def _labels_of_each(human: PerFile, files: int) -> Sequence[TableSource | None]:
+    """Return the labels for each system's file of scores. The files share their ids, so none can share labels."""
+    if human is None:
+        return [None] * files
+    if not (isinstance(human, tuple) and len(human) == files):
+        raise InputError(
+            f"{Option('human')}: these files share their ids, so give each file its own labels, in the same order."
+        )
+    if any(is_same_source(*pair) for pair in combinations(human, 2)):
+        raise InputError(
+            f"{Option('human')}: the same labels are given for two systems. Each system's answers need their own."
+        )
+    return human
 
 
 class BestOfResult(BestOf, Reportable):
@@ -152,44 +139,18 @@ class BestOfResult(BestOf, Reportable):
         return best_of_document(self)
 
 
-def best_of_n(
-    scores: TableSource,
-    human: TableSource | None = None,
-    *,
-    n: int | None = None,
-    items: TableSource | None = None,
-    rubric: RubricSource | None = None,
-    scale: str | None = None,
-    judge: str | None = None,
-    level: float = 0.95,
-    seed: int = 0,
-    reading: ReadOptions | None = None,
-) -> BestOfResult:
+@takes(BestOfOptions)
+def best_of_n(options: BestOfOptions) -> BestOfResult:
     """Say how much the judge's pick of n attempts at a case gains over one attempt.
 
     The judge grades its own pick, so only human labels show how much of that gain is real.
-
-    Args:
-        scores: A run file, a table of scores, or an export of a tool such as promptfoo, Inspect or MLflow. A table is
-            a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts or a data frame, with the columns `id` and
-            `score`.
-        human: Human labels: of every attempt at a random sample of cases, or a filled stratified sheet.
-        n: How many attempts to pick from. By default the commonest number that the cases have.
-        items: A table of the attempts, in which those at one case share a `case` or a `group`. A run file has its own.
-        rubric: A YAML file, the name of a shipped rubric, or a `Rubric`. Without one, the scores imply it.
-        scale: The range of numeric scores where there is no rubric, such as "1-5".
-        judge: Whose scores to use, where there are several judges.
-        level: The confidence level of the intervals, from 0.5 to 0.999.
-        seed: The same seed gives the same result.
-        reading: Other column names, label words and encodings, as `ReadOptions`.
 
     Returns:
         A `BestOfResult`, whose `selections` has an entry for each criterion and system: its `summary`, `next_step`, and
         the figures `by_judge`, `by_human` and `claim`.
 
     Raises:
-        InputError: A file cannot be read, or the files do not fit together. The message names the place and the mend.
+        InputError: A file cannot be read, or the files do not fit together. The message says where, and what to do.
     """
-    settings = Settings(confidence=Confidence(level, seed))
-    sources = Sources(scores, human=human, items=items, rubric=rubric, scale=scale, judges=judge, reading=reading)
-    return BestOfResult(**dict(compare_best_of(one_judge(build_evidence(sources, settings)), n)))
+    evidence = one_judge(build_evidence(sources_of(options), settings_of(options)))
+    return BestOfResult(**dict(compare_best_of(evidence, options.n)))

@@ -40,7 +40,7 @@ class DemoResult(AuditResult):
         return audit_document(self.with_all_judges(), command)
 
     def with_all_judges(self) -> Audit:
-        """Less what was measured across only two of them."""
+        """Return an audit of all four judges, without what was measured across only the first two."""
         return self.model_copy(update={"judges": [*self.judges, *self.mended], "rankings": [], "blind_spots": []})
 
 
@@ -71,7 +71,7 @@ def run_demo() -> DemoResult:
 
 
 def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:
-    """Among the judges of several files, all of which hold the same answers."""
+    """Compare the judges of several files, all of which hold the same answers, on each criterion."""
     evidence = [build_evidence(replace(each, rubric=rubric)) for each in sources]
     held = (
         hold_contest([panel for each in evidence for panel in each.panels(criterion, Purpose.AUDIT).values()])
@@ -81,7 +81,7 @@ def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:
 
 
 def _items_with_quality(folder: Path, rubric: Rubric) -> list[dict[str, Any]]:
-    """The mocks start from the labels, and add their own noise and bias."""
+    """Return the items with their labels as `mock_quality`, to which the mocks add their own noise and bias."""
     options = ReadOptions()
     items = {
         item.id: {**item.model_dump(exclude={"fields"}, exclude_none=True), **item.fields, "mock_quality": {}}

@@ -1,6 +1,5 @@
-"""Label until the verdict is settled."""
+"""Serves the labelling page until the verdict is settled."""
 
-import os
 import sys
 import time
 import webbrowser
@@ -9,19 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from judgeaudit.api.audit import AuditResult, audit_judge
-from judgeaudit.api.shared_help import other_args_as_in
+from judgeaudit.api.arguments import input_files, settings_of, sources_of
+from judgeaudit.api.audit import AuditResult
 from judgeaudit.audit.auditing import audit_evidence
 from judgeaudit.core.item import mend_surrogates
-from judgeaudit.core.split import Half
 from judgeaudit.evidence.build import Sources, build_evidence
 from judgeaudit.evidence.evidence import Evidence
-from judgeaudit.evidence.label_files import LabelSources, label_tables
-from judgeaudit.evidence.selecting import Names, Where, parse_where
-from judgeaudit.evidence.settings import Pooling, Settings
-from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.rubrics import RubricSource
-from judgeaudit.inputs.table import TableSource
+from judgeaudit.evidence.label_files import label_tables
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.result import Labelling
 from judgeaudit.labelling.served.labels_file import LabelsFile
@@ -34,11 +28,12 @@ from judgeaudit.labelling.served.session import (
     answers_to_label,
     labelling_status,
 )
+from judgeaudit.options.commands import LabelOptions
+from judgeaudit.options.spec import takes
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.labelling import label_document
 from judgeaudit.report.reportable import Reportable, Row, flat
-from judgeaudit.stats.estimate import Confidence
 
 
 class LabelResult(Labelling, Reportable):
@@ -60,8 +55,8 @@ class LabelResult(Labelling, Reportable):
 
 
 @dataclass(frozen=True)
-class LabelJob:
-    """`sources` has the earlier labels, but not the file's."""
+class _LabelJob:
+    """One rater's labelling into `file`. `sources` has the labels that were in hand before, and not the file's."""
 
     sources: Sources
     settings: Settings
@@ -89,7 +84,7 @@ class LabelJob:
         turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
         auditor = BackgroundAuditor(self._look)
         try:
-            sitting = LabellingSession(
+            session = LabellingSession(
                 rubric=scores.rubric,
                 maker=maker,
                 rater=self.rater,
@@ -98,7 +93,7 @@ class LabelJob:
                 auditor=auditor,
                 tell=_tell,
             )
-            with serving(sitting, port) as address:
+            with serving(session, port) as address:
                 yield address
         finally:
             auditor.close()
@@ -120,7 +115,7 @@ class LabelJob:
 
 
 def _with_labelled_examples_only(audit: AuditResult) -> AuditResult:
-    """The others may yet be labelled."""
+    """Return the audit without its quotes of unlabelled answers, which the rater may yet be asked about."""
     unquoted: dict[str, object] = {"lowest": [], "least_stable": []}
     judges = [
         judge.model_copy(update={"criteria": [each.model_copy(update=unquoted) for each in judge.criteria]})
@@ -133,43 +128,12 @@ def _tell(news: str) -> None:
     print(printable(news), file=sys.stderr)
 
 
-@other_args_as_in(audit_judge)
-def label_answers(
-    scores: TableSource,
-    out: str | os.PathLike[str],
-    *,
-    rater: str = "rater1",
-    split: Half | None = None,
-    port: int = 0,
-    open_page: bool = True,
-    human: LabelSources | None = None,
-    items: TableSource | None = None,
-    rubric: RubricSource | None = None,
-    scale: str | None = None,
-    judge: Names = None,
-    where: Where = None,
-    judgments: Pooling = "each",
-    label_design: str | None = None,
-    level: float = 0.95,
-    seed: int = 0,
-    reading: ReadOptions | None = None,
-) -> LabelResult:
+@takes(LabelOptions)
+def label_answers(options: LabelOptions) -> LabelResult:
     """Serve a blind labelling page on this machine, which says when the verdict is settled. It runs until interrupted.
 
     Answers come in a random order, and each label is saved as it is given, so the same call resumes. The page's address
     is printed on standard error.
-
-    Args:
-        out: The labels file: .csv or .tsv. Several raters may share it, and then get some of the same answers.
-        rater: Who is labelling. Default "rater1".
-        split: Label only the "tune" half of the answers, or the "test" half. Default: both or, where the rubric was
-            tuned, the test half.
-        port: Default 0, for any free one.
-        open_page: Open the page in the browser. Default True.
-        human: Labels already in hand, as in `audit_judge`. They count, and their answers are not asked again.
-        judge: Settle the verdict of only this judge, or these. Default: all.
-        label_design: How those in `human` were chosen, if no sheet says and it was not at random.
-        seed: Of the order, and of the audit.
 
     Returns:
         A `LabelResult`, with the `status` and, unless there is more to label, the `audit`.
@@ -177,26 +141,15 @@ def label_answers(
     Raises:
         InputError: A file cannot be read or written, the answers' texts are not known, or the port is taken.
     """
-    conditions = parse_where(where)
-    job = LabelJob(
-        Sources(
-            scores,
-            human=human,
-            items=items,
-            rubric=rubric,
-            scale=scale,
-            judges=judge,
-            where=conditions,
-            label_design=label_design,
-            reading=reading,
-        ),
-        Settings(judgments=judgments, confidence=Confidence(level, seed), split=split, sequential=True),
-        LabelsFile(Path(out), [scores, items, rubric, *label_tables(human)]),
-        " ".join(printable(mend_surrogates(rater)).split()) or "rater1",
+    job = _LabelJob(
+        sources_of(options),
+        settings_of(options, sequential=True),
+        LabelsFile(Path(options.out), input_files(options)),
+        " ".join(printable(mend_surrogates(options.rater)).split()) or LabelOptions.rater,
     )
-    with job.served(port) as address, suppress(KeyboardInterrupt):
+    with job.served(options.port) as address, suppress(KeyboardInterrupt):
         print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)
-        if open_page:
+        if options.open_page:
             webbrowser.open(address)
         while True:
             time.sleep(3600)

@@ -1,23 +1,16 @@
 """Where does the judge go wrong?"""
 
-import os
 from collections.abc import Iterable
 from itertools import chain, zip_longest
-from typing import Literal
 
 from pydantic import PrivateAttr
 
-from judgeaudit.api.audit import audit_judge
-from judgeaudit.api.shared_help import other_args_as_in
+from judgeaudit.advice import Option
+from judgeaudit.api.arguments import input_files, sources_of
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
-from judgeaudit.evidence.label_files import LabelSources, label_tables
-from judgeaudit.evidence.selecting import Names, Where, parse_where
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.rubrics import RubricSource
-from judgeaudit.inputs.table import TableSource
 from judgeaudit.labelling.review import (
     REVIEW,
     Review,
@@ -28,6 +21,8 @@ from judgeaudit.labelling.review import (
     disagreements_of,
     write_review,
 )
+from judgeaudit.options.commands import ReviewOptions
+from judgeaudit.options.spec import takes
 from judgeaudit.outputs.table_file import table_destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.labelling import review_document
@@ -53,37 +48,12 @@ class ReviewResult(Review, Reportable):
         return review_document(self, self._rows)
 
 
-@other_args_as_in(audit_judge)
-def review_labels(
-    scores: TableSource,
-    human: LabelSources,
-    out: str | os.PathLike[str] | None = None,
-    *,
-    raters: bool = False,
-    split: Literal["tune", "test", "all"] | None = None,
-    items: TableSource | None = None,
-    rubric: RubricSource | None = None,
-    scale: str | None = None,
-    judge: Names = None,
-    where: Where = None,
-    force: bool = False,
-    reading: ReadOptions | None = None,
-) -> ReviewResult:
+@takes(ReviewOptions)
+def review_labels(options: ReviewOptions) -> ReviewResult:
     """List the answers on which a judge and the people disagree, the most telling first.
 
     Each has its question and texts, the judge's score and explanation, and the raters' labels and notes. A label that
     is edited there is not blind: an audit goes by the first one.
-
-    Args:
-        human: The human labels, as in `audit_judge`.
-        out: The sheet to write: .xlsx, .csv, .tsv or .jsonl. One that has been edited is never overwritten. Default:
-            none is written, and the result's `to_rows()` gives it.
-        raters: List the answers on which the raters differ instead, with nothing of the judge. A label that is given
-            there is final. Default False.
-        split: "tune" leaves the test half unread, so that it can check the next wording. "test" and "all" do not.
-            Default: "tune" or, with `raters`, "all".
-        judge: Only this judge, or these.
-        force: Also replace a file whose kind can't be told. Labels, rubrics and run files are never replaced.
 
     Returns:
         A `ReviewResult`, with the number of `disagreements` in each of its `criteria`.
@@ -95,26 +65,18 @@ def review_labels(
         >>> review_labels([{"id": "q1", "score": "pass"}], [{"id": "q1", "score": "fail"}], split="all").criteria
         [ReviewedCriterion(judge='judge', criterion='score', labelled=1, disagreements=1)]
     """
-    inputs = [scores, items, rubric, *label_tables(human)]
-    sheet = None if out is None else table_destination(out, REVIEW, inputs, force)
-    split = split or ("all" if raters else "tune")
+    raters, out = options.raters, options.out
+    sheet = None if out is None else table_destination(out, REVIEW, input_files(options), options.force)
+    split = options.split or ("all" if raters else "tune")
     half = None if split == "all" else split
-    sources = Sources(
-        scores,
-        human=human,
-        items=items,
-        rubric=rubric,
-        scale=scale,
-        judges=judge,
-        where=parse_where(where),
-        reading=reading,
-    )
-    evidence = build_evidence(sources, Settings(split=half))
+    evidence = build_evidence(sources_of(options), Settings(split=half))
     by_criterion = (evidence.panels(criterion, Purpose.REVIEW) for criterion in evidence.scores.rubric.criteria)
     panels = [panel for own in by_criterion for panel in own.values() if panel.labelled]
     if not panels:
         among = f" of the {half} half" if half else ""
-        raise InputError(f"No answer{among} has both a score and a label. Label more, or give --split all.")
+        raise InputError(
+            f"No answer{among} has both a score and a label. Label more, or give {Option('split', 'all')}."
+        )
     if raters:
         panels = list({panel.criterion.name: panel for panel in panels}.values())
     found = [list(conflicts_of(panel) if raters else disagreements_of(panel)) for panel in panels]

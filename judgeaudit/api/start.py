@@ -2,21 +2,20 @@
 
 from pathlib import Path
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.rubrics import load_rubric, shipped_folder, shipped_rubrics
+from judgeaudit.options.commands import InitOptions
+from judgeaudit.options.spec import takes
 from judgeaudit.outputs.writer import all_or_none
 
 TEMPLATES = ("agent", "retrieval", "support")
 
 
-def init_project(folder: str | Path = ".", *, template: str | None = None) -> list[Path]:
+@takes(InitOptions)
+def init_project(options: InitOptions) -> list[Path]:
     """Write an example rubric, items and labels, which run as they are and are meant to be edited.
-
-    Args:
-        folder: Where to write them. It is made if need be. Default: the current folder.
-        template: "agent" for traces with tool calls, "retrieval" for answers from passages, or "support" for
-            conversations. Their items are in items.jsonl. Default: plain questions and answers, in items.csv.
 
     Returns:
         The paths of the three files.
@@ -25,11 +24,14 @@ def init_project(folder: str | Path = ".", *, template: str | None = None) -> li
         InputError: There is no such template; one of the files is there already, in which case nothing is written; or
             the folder cannot be written to.
     """
-    copies = {Path(folder) / name: source for name, source in sorted(_starter_files(template).items())}
+    folder = Path(options.folder)
+    copies = {folder / name: source for name, source in sorted(_starter_files(options.template).items())}
     if taken := next((target for target in copies if target.exists()), None):
-        raise InputError(f"{taken} is there already, so nothing was written. Name a new folder: judgeaudit init DIR")
+        raise InputError(
+            f"{taken} is there already, so nothing was written. Name a new folder: {Command('init', 'DIR').line}"
+        )
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Name a folder that you can write to.") from None
     with all_or_none() as new_file:
@@ -41,7 +43,7 @@ def init_project(folder: str | Path = ".", *, template: str | None = None) -> li
 
 def _starter_files(template: str | None) -> dict[str, Path]:
     if template is not None and template not in TEMPLATES:
-        raise InputError(f'--template "{template[:40]}" is unknown. Give one of {", ".join(TEMPLATES)}.')
+        raise InputError(f'{Option("template")} "{template[:40]}" is unknown. Give one of {", ".join(TEMPLATES)}.')
     files = {path.name: path for path in (shipped_folder("fixtures") / (template or "starter")).iterdir()}
     return files if template is None else files | {"rubric.yaml": shipped_rubrics()[template]}
 

@@ -1,48 +1,30 @@
 """The functions that look only at texts: finding copies of test items, and measuring perplexity."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
+from judgeaudit.advice import Option
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.corpus import read_corpus
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.inputs.table import quoted
+from judgeaudit.options.commands import LeakageOptions, PerplexityOptions
+from judgeaudit.options.spec import takes
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.texts.leakage import LeakageResult, search, text_of
 from judgeaudit.texts.perplexity import MOST_NLL, PerplexityResult, perplexities
 
 _TEXT_COLUMNS = ("input", "text", "prompt", "question", "instruction", "content", "messages", "conversations")
 
-File = str | os.PathLike[str]
 
-
-def find_leakage(
-    items: TableSource,
-    against: File | Iterable[File] = (),
-    *,
-    field: str = "input",
-    against_field: str | None = None,
-    threshold: float = 0.75,
-    reading: ReadOptions | None = None,
-) -> LeakageResult:
+@takes(LeakageOptions)
+def find_leakage(options: LeakageOptions) -> LeakageResult:
     """Find exact and near copies of test items, among themselves and in files that a model may have seen.
 
     Paraphrases and translations are not found. Items in one `group` or `case` are not duplicates of each other.
-
-    Args:
-        items: The test set, with an `id` column: a path, a list of dicts, or a pandas or polars frame.
-        against: A path or a list of paths to search: tables, or .txt or .md files with one text a line. All but .json
-            and .xlsx files are streamed. Default: only the items are searched.
-        field: The column of the items to look for. Default "input".
-        against_field: The column to search in those tables. Default: `field`, and input, text, prompt, question,
-            instruction, content, messages and conversations.
-        threshold: The share of an item's own words that a near copy keeps in order, from 0.5 to 1. Words of a template
-            that many items share do not count. Default 0.75.
-        reading: A `ReadOptions`, for tables with other column names or encodings.
 
     Returns:
         A result with the number of items `duplicated` in the set and `leaked` into other files, the `duplicates`,
@@ -57,40 +39,28 @@ def find_leakage(
         >>> find_leakage(items).duplicates[0].ids
         ['a', 'b']
     """
-    reading, field = reading or ReadOptions(), name_key(field)
-    table = read_any_table(items, "items", reading)
+    reading, field, against = options.reading or ReadOptions(), name_key(options.field), options.against
+    table = read_any_table(options.items, "items", reading)
     loaded = list(items_of(table).values())
     if not any(text_of(item, field).strip() for item in loaded):
         raise InputError(
             f'{table.name}: no item has text under "{field}"; its columns are {quoted(list(table.columns), 12)}. '
-            "Name the right one with --field."
+            f"Name the right one with {Option('field')}."
         )
     paths = [Path(each) for each in ([against] if isinstance(against, str | os.PathLike) else against)]
     if missing := next((path for path in paths if not path.exists()), None):
         raise InputError(f"{missing}: there is no such file. Check the path.")
-    columns = [name_key(against_field)] if against_field else list(dict.fromkeys([field, *_TEXT_COLUMNS]))
-    return search(
-        loaded,
-        field,
-        {str(path): read_corpus(path, columns, reading.encoding_of("against")) for path in paths},
-        threshold,
-    )
+    named = options.against_field
+    columns = [name_key(named)] if named else list(dict.fromkeys([field, *_TEXT_COLUMNS]))
+    corpora = {str(path): read_corpus(path, columns, reading.encoding_of("against")) for path in paths}
+    return search(loaded, field, corpora, options.threshold)
 
 
-def measure_perplexity(
-    items: TableSource, *, level: float = 0.95, seed: int = 0, reading: ReadOptions | None = None
-) -> PerplexityResult:
+@takes(PerplexityOptions)
+def measure_perplexity(options: PerplexityOptions) -> PerplexityResult:
     """Give each system's perplexity, from the log-probabilities of its tokens. Every token weighs the same.
 
     Perplexity is not accuracy, and is not comparable across tokenizers or across different texts.
-
-    Args:
-        items: A path, a list of dicts, or a pandas or polars frame, with `id` and `token_logprobs`, a list of natural
-            logs. Each `system` is reported apart, and intervals allow for items that share a `group`. Items without
-            log-probabilities are counted and left out.
-        level: The confidence level, from 0.5 to 0.999. Default 0.95.
-        seed: Of the intervals' draws, from 0 up. Default 0.
-        reading: A `ReadOptions`, for a table with other column names or another encoding.
 
     Returns:
         A result whose `systems` each have two `Estimate`s, `perplexity` and `mean_nll` (nats a token), and the counts
@@ -104,7 +74,7 @@ def measure_perplexity(
         >>> round(result.systems[0].perplexity.value, 1)
         4.0
     """
-    confidence, table = Confidence(level, seed), read_any_table(items, "items", reading or ReadOptions())
+    table = read_any_table(options.items, "items", options.reading or ReadOptions())
     loaded = list(items_of(table).values())
     for row, item in enumerate(loaded):
         if (most := max(item.token_logprobs or [0])) > 0:
@@ -119,4 +89,4 @@ def measure_perplexity(
             )
     if not any(item.token_logprobs for item in loaded):
         raise InputError(f'{table.name}: no item has "token_logprobs". Give each a list, such as [-0.1, -2.3].')
-    return perplexities(loaded, confidence)
+    return perplexities(loaded, Confidence(options.level, options.seed))

@@ -17,7 +17,7 @@ from judgeaudit.core.scale import Scale
 from judgeaudit.core.split import Half
 from judgeaudit.errors import ExitCode
 from judgeaudit.evidence.designs import DESIGNS
-from judgeaudit.evidence.settings import Pooling
+from judgeaudit.options.groups import Pooling
 from judgeaudit.stats.estimate import Estimate
 
 

@@ -4,13 +4,11 @@ import hashlib
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal
 
-from judgeaudit.advice import Option
 from judgeaudit.core.digest import digest
-from judgeaudit.errors import InputError
+from judgeaudit.options.groups import Half as Half
 
-Half = Literal["tune", "test"]
 SplitKey = Literal["id", "group"]
 """What the answers were halved by. With "group", an answer that has no group goes by its id."""
 Asked = tuple[str, str]
@@ -23,11 +21,6 @@ def half_of(item_id: str, group: str | None) -> Half:
     """Return the half that an answer is in. Stored rubrics rely on this, so it takes no seed and can never change."""
     first_byte = hashlib.sha256((group or item_id).encode(errors="replace")).digest()[0]
     return "test" if first_byte % 2 else "tune"
-
-
-def check_half(split: str | None) -> None:
-    if split is not None and split not in get_args(Half):
-        raise InputError(f'{Option("split")} cannot be "{split}". Give tune or test.')
 
 
 @dataclass(frozen=True)

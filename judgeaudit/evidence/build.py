@@ -24,13 +24,14 @@ from judgeaudit.evidence.label_files import (
 )
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_flags, with_rubric_on_record
-from judgeaudit.evidence.selecting import Names, as_names, ids_where, only_ids, only_judges, slice_fields
+from judgeaudit.evidence.selecting import as_names, ids_where, only_ids, only_judges, slice_fields
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.options.groups import Names
 from judgeaudit.store.read import without_outdated
 
 

@@ -37,8 +37,9 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.position_bias import check_position
 from judgeaudit.evidence.probe_results import probes_of
 from judgeaudit.evidence.prompt_leakage import answers_in_prompt
-from judgeaudit.evidence.settings import Pooling, Settings
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.evidence.shared_figures import SharedFigures
+from judgeaudit.options.groups import Pooling
 from judgeaudit.stats.estimate import Bools
 
 

@@ -1,18 +1,14 @@
 """Choosing among judges and items: --judge, --where and --by."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.table import quoted
-
-Names: TypeAlias = str | Sequence[str] | None
-Where: TypeAlias = Mapping[str, object] | Names
-"""{"topic": ["a", "b"]}, or as on the command line: "topic=a,b"."""
+from judgeaudit.options.groups import Names, Where
 
 
 def as_names(names: Names) -> list[str]:

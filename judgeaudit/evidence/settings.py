@@ -1,18 +1,16 @@
 """The choices that say what is compared, and how several votes on one answer become one."""
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
 
 import numpy as np
 
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.split import Half, check_half
-from judgeaudit.errors import InputError
+from judgeaudit.core.split import Half
 from judgeaudit.evidence.catalog import Rows
+from judgeaudit.options.commands import AuditOptions
+from judgeaudit.options.groups import Pooling
 from judgeaudit.stats.estimate import Confidence, Floats
 from judgeaudit.stats.votes import Votes
-
-Pooling = Literal["each", "consensus"]
 
 _B_WINS, _TIE, _A_WINS = 0.0, 0.5, 1.0
 
@@ -41,26 +39,16 @@ def across_orders(first: Rows, second: Rows) -> Votes:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    raters: Pooling = "each"
-    judgments: Pooling = "each"
-    alt_epsilon: float = 0.2
+    raters: Pooling = AuditOptions.raters
+    judgments: Pooling = AuditOptions.judgments
+    alt_epsilon: float = AuditOptions.alt_epsilon
     by: tuple[str, ...] = ()
     where: dict[str, list[str]] = field(default_factory=dict)
     """The filter that the items have already been through."""
     confidence: Confidence = field(default_factory=Confidence)
-    examples: int = 5
+    examples: int = AuditOptions.examples
     """How many answers to quote for each kind of example."""
     split: Half | None = None
     """The half of the answers to audit."""
     sequential: bool = False
     """The verdict must hold however often it is looked at."""
-
-    def __post_init__(self) -> None:
-        check_half(self.split)
-        if self.examples < 0:
-            raise InputError(f"--examples cannot be {self.examples}. Give a number from 0 up.")
-        for name, pooling in (("raters", self.raters), ("judgments", self.judgments)):
-            if pooling not in get_args(Pooling):
-                raise InputError(f'{name} cannot be "{pooling}". Give one of {", ".join(get_args(Pooling))}.')
-        if not 0 <= self.alt_epsilon <= 1:
-            raise InputError(f"--alt-epsilon {self.alt_epsilon:g} is not between 0 and 1. The usual value is 0.2.")

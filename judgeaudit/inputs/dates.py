@@ -3,14 +3,13 @@
 import re
 from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from typing import Literal, get_args
+from typing import get_args
 
 from dateutil import parser, tz
 
 from judgeaudit.advice import Option
 from judgeaudit.core.scale import parse_number
-
-DateOrder = Literal["dmy", "mdy", "ymd"]
+from judgeaudit.options.commands import DateOrder
 
 _THREE_NUMBERS = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)", re.ASCII | re.DOTALL)
 _SPAN = re.compile(r"(\d{4}-\d\d-\d\d)(?:/| - | to |_)\d{4}-\d\d-\d\d")

@@ -1,7 +1,7 @@
 """The options for reading files that don't use judgeaudit's own names."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from judgeaudit.advice import Option
@@ -10,33 +10,17 @@ from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.text import Encoding
+from judgeaudit.options.groups import ItemReading, LabelReading, ScoreReading, TableReading
+from judgeaudit.options.spec import with_args_section
 
 Role = Literal["items", "scores", "human", "pairs", "against"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(TableReading, ScoreReading, ItemReading, LabelReading):
     """Says how to read tables that do not use judgeaudit's own names. Give it to a function as `reading`.
 
     The tables are called items, scores, human, pairs and against.
-
-    Args:
-        encoding: The encoding of every text file, such as "cp1252", or of each table, such as {"human": "cp1252"}.
-            Default "utf-8".
-        columns: From judgeaudit's name for a column to yours, such as {"items.output": "answer"}. With no table named,
-            it holds for any that has the column. Where each rater has a column, give them all, as in
-            {"human.score": ["ann", "bob"]}. Default: none.
-        labels: From your label words to the scale's, such as {"good": "pass"}, in any letter case. For a tracing
-            platform's export also who gave what, such as {"source:API": "judge", "raters": "blind"}. Default: none.
-        missing: Markers that stand for no score, such as ["-1", "n/a"]. Default: none.
-        lower_is_better: The criteria that measure a fault, such as ["toxicity"]. On those, true, yes and 1 mean that
-            the fault is there, and a lower number is better. Default: as the rubric says, or else none.
-        same_question: The question has only been reworded since the labels were given, so they still count.
-            Default False.
-        same_answers: The labels are of the answers as they were scored, though those have changed at some time.
-            Default False.
-        as_text: The items' columns, such as ["output"], whose JSON is data to show as it is, and no trace or list of
-            passages. Default: none.
 
     Raises:
         InputError: A table's name or an encoding is unknown.
@@ -46,15 +30,6 @@ class ReadOptions:
         >>> audit_judge([{"id": 1, "grade": "good"}], reading=reading).verdict
         'inconclusive'
     """
-
-    encoding: str | Mapping[str, str] = "utf-8"
-    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
-    labels: Mapping[str, str] = field(default_factory=dict)
-    missing: Sequence[str] = ()
-    lower_is_better: Sequence[str] = ()
-    same_question: bool = False
-    same_answers: bool = False
-    as_text: Sequence[str] = ()
 
     @property
     def plain_columns(self) -> list[str]:
@@ -133,6 +108,9 @@ class ReadOptions:
         if any(_same(text, marker) for marker in _listed(self.missing)):
             return ""
         return next((as_text(ours) for theirs, ours in self.labels.items() if _same(text, theirs)), text)
+
+
+ReadOptions.__doc__ = with_args_section(ReadOptions.__doc__, ReadOptions)
 
 
 def _listed(names: str | Sequence[str]) -> Sequence[str]:

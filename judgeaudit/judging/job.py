@@ -23,7 +23,6 @@ from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_colu
 from judgeaudit.inputs.table import TableSource, quoted
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
-from judgeaudit.judging.choices import Choices
 from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
 from judgeaudit.judging.material import checked_items, own_columns
 from judgeaudit.judging.params import checked_params
@@ -32,6 +31,7 @@ from judgeaudit.judging.probabilities import Shortfalls, notes_on_scales
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, Scoring
 from judgeaudit.judging.runner import Limits, Runner, progress_bar
+from judgeaudit.options.groups import JudgingOptions
 from judgeaudit.store.read import differences_from, read_carryover, read_probe_warnings, settled_keys
 from judgeaudit.store.records import RunCommand
 from judgeaudit.store.scratch import scratch_run
@@ -45,28 +45,33 @@ class Job:
     """
 
     def __init__(
-        self, items: TableSource, rubric: RubricSource, judge: str, run: str | os.PathLike[str] | None, choices: Choices
+        self,
+        items: TableSource,
+        rubric: RubricSource,
+        judge: str,
+        run: str | os.PathLike[str] | None,
+        options: JudgingOptions,
     ) -> None:
-        self.choices = choices
+        self.options = options
         self.run = scratch_run() if run is None else Path(run)
-        self.reading = choices.reading or ReadOptions()
+        self.reading = options.reading or ReadOptions()
         load_rubric(rubric)  # so that a fault in it is found before a large table is read
         judge = mend_surrogates(judge.strip())
-        self.name = mend_surrogates(choices.name or "").strip() or judge
+        self.name = mend_surrogates(options.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
-        temperature = None if choices.temperature is None else float(choices.temperature)
-        options = Options(
-            base_url=choices.base_url,
+        temperature = None if options.temperature is None else float(options.temperature)
+        backend_options = Options(
+            base_url=options.base_url,
             temperature=temperature,
-            max_tokens=choices.max_tokens,
-            offline=choices.dry_run,
-            params=checked_params(choices.params),
-            timeout=choices.timeout,
+            max_tokens=options.max_tokens,
+            offline=options.dry_run,
+            params=checked_params(options.params),
+            timeout=options.timeout,
         )
-        self.backend = backend_for(judge, options)
-        self.ask_again = AskAgain(choices.ask_again)
-        self.price = price_for(self.backend.setup, choices.price)
-        if choices.max_cost is not None and self.price is None:
+        self.backend = backend_for(judge, backend_options)
+        self.ask_again = AskAgain(options.ask_again)
+        self.price = price_for(self.backend.setup, options.price)
+        if options.max_cost is not None and self.price is None:
             raise InputError(
                 f"{Option('max_cost')}: the price of {judge} is unknown. Give it as {Option('price', 'IN,OUT')}, "
                 "in dollars for a million input and a million output tokens."
@@ -75,7 +80,7 @@ class Job:
             table = read_any_table(items, "items", self.reading)
             self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
             self.items, self.notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
-        if choices.probabilities:
+        if options.probabilities:
             self.notes += self._ask_for_probabilities()
 
     def _ask_for_probabilities(self) -> list[str]:
@@ -94,23 +99,23 @@ class Job:
 
     def record_split(self) -> None:
         """Mark the rubric as tuned if one half is scored apart, as is done to edit a wording on the tune half."""
-        if self.choices.split and not self.rubric.split:
+        if self.options.split and not self.rubric.split:
             key = "group" if any(item.group for item in self.items.values()) else "id"
             self.rubric = self.rubric.model_copy(update={"split": key})
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
         """Return the items to judge: those that `only` has labels for, in the half `split`, and a draw of `sample`."""
-        only, size = self.choices.only, self.choices.sample or default_sample
+        only, size = self.options.only, self.options.sample or default_sample
         items = self.items if only is None else _labelled_items(self.items, only, self.rubric, self.reading)
-        if half := self.choices.split:
+        if half := self.options.split:
             items = {item_id: item for item_id, item in items.items() if half_of(item_id, item.group) == half}
             if not items:
                 raise InputError(f"{Option('split')}: none of these items is in the {half} half.")
-        return items if size is None else draw(items, size, self.choices.seed)
+        return items if size is None else draw(items, size, self.options.seed)
 
     def plan(self, items: dict[str, Item]) -> Plan:
         """Plan the scoring of these items. A stored judgment of an item in another layout may stand in."""
-        plan = Plan(items, self.rubric, self.backend.setup, self.choices.repeats)
+        plan = Plan(items, self.rubric, self.backend.setup, self.options.repeats)
         carryover = read_carryover(self.run, self.command(plan), plan, self.ask_again, renew=self.ask_again.renews)
         self.notes += carryover.notes
         self._warn(carryover.warnings)
@@ -124,7 +129,7 @@ class Job:
     def _warn(self, notes: Sequence[str]) -> None:
         """Add these notes, and print them before any call, so that there is time to stop the command."""
         self.notes += notes
-        if self.choices.progress and not self.choices.dry_run:
+        if self.options.progress and not self.options.dry_run:
             for note in notes:
                 print(note, file=sys.stderr)
 
@@ -144,11 +149,11 @@ class Job:
 
     async def carry_out(self, plan: Plan) -> Scoring:
         """Make the plan's calls or, in a dry run, only estimate them."""
-        choices, setup = self.choices, self.backend.setup
-        result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run), split=choices.split)
-        if choices.dry_run:
+        options, setup = self.options, self.backend.setup
+        result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run), split=options.split)
+        if options.dry_run:
             settled = settled_keys(self.run, self.ask_again)
-            judgments, dry_run = estimate(plan, settled, self.price, choices.max_tokens)
+            judgments, dry_run = estimate(plan, settled, self.price, options.max_tokens)
             notes = [*self.notes, *differences_from(self.run, self.command(plan)).notes(self.name)]
             notes += misreading_notes(self.run) if self.run.exists() else ()
             return result.model_copy(update={"judgments": judgments, "dry_run": dry_run, "notes": notes})
@@ -158,14 +163,14 @@ class Job:
             await self.backend.close()
 
     async def _make_calls(self, plan: Plan, result: Scoring) -> Scoring:
-        choices, setup = self.choices, self.backend.setup
+        options, setup = self.options, self.backend.setup
         if any(item.images for item in plan.items.values()):
             await self.backend.check_takes_images()
         with open_run(self.run) as writer:
             calls, notes = self.begin(writer, plan)
             writer.add_variants(plan.variants())
             runner = Runner(plan, self.backend, writer, self.limits(writer, plan, calls, self.price))
-            with progress_bar(calls, shown=choices.progress) as advance:
+            with progress_bar(calls, shown=options.progress) as advance:
                 await self.run_to_the_end(runner, advance)
             tallies, provenance = writer.tally(), writer.provenance(setup, self.rubric)
             notes += self._notes_on_probabilities(writer) if setup.probabilities else ()
@@ -208,18 +213,18 @@ class Job:
 
     def limits(self, writer: RunWriter, plan: Plan, calls: int, price: Price | None) -> Limits:
         """Return the limits for a run of this plan. What earlier runs spent on it counts against the budget."""
-        choices, budget = self.choices, None
-        if choices.max_cost is not None and price is not None:
-            max_tokens = choices.max_tokens if plan.setup == self.backend.setup else None
-            budget = CostLimit(choices.max_cost, price, max_tokens)
+        options, budget = self.options, None
+        if options.max_cost is not None and price is not None:
+            max_tokens = options.max_tokens if plan.setup == self.backend.setup else None
+            budget = CostLimit(options.max_cost, price, max_tokens)
             for judgment, attempt in writer.attempts_so_far():
                 budget.charge(attempt, partial(plan.call, judgment))
         return Limits(
-            concurrency=min(choices.concurrency, calls),
-            rpm=choices.rpm,
+            concurrency=min(options.concurrency, calls),
+            rpm=options.rpm,
             price=price,
             budget=budget,
-            allow_unparsed=choices.allow_unparsed,
+            allow_unparsed=options.allow_unparsed,
         )
 
 

@@ -59,7 +59,7 @@ class Series:
         `may_fail`, replies that cannot be read do not stop the series.
         """
         job = self.job
-        plan = Plan(items, rubric, job.backend.setup, job.choices.repeats)
+        plan = Plan(items, rubric, job.backend.setup, job.options.repeats)
         if afresh:
             old = self.writer.keys_scored_outside_tuning()
             plan = replace(plan, kept={Slot.of(each): _under_a_new_key(each) for each in plan if each.key in old})
@@ -91,10 +91,10 @@ class Series:
         limits = job.limits(writer, plan, calls, price)
         if limits.budget:
             limits.budget.spent += self._charged
-        if job.choices.progress:
+        if job.options.progress:
             print(printable(f"{title}: {calls:,} to ask." if calls else f"{title}: in the run file."), file=sys.stderr)
         runner = Runner(plan, backend, writer, replace(limits, allow_unparsed=may_fail or limits.allow_unparsed))
-        with progress_bar(calls, job.choices.progress, printable(title)) as advance:
+        with progress_bar(calls, job.options.progress, printable(title)) as advance:
             await job.run_to_the_end(runner, advance)
         self.requests += runner.requests
         self._charged = limits.budget.spent if limits.budget else 0.0
@@ -114,7 +114,7 @@ class Series:
         """Record these as the run file's scores if it has none, so that it can be audited. No call is made."""
         if not self.writer.has_scores():
             job = self.job
-            plan = Plan(items, rubric, job.backend.setup, job.choices.repeats)
+            plan = Plan(items, rubric, job.backend.setup, job.options.repeats)
             self.writer.begin(RunCommand("score", job.name, plan.setup, rubric, {}), plan)
 
 

@@ -10,10 +10,10 @@ from scipy import special
 
 from judgeaudit.core.formatting import count
 from judgeaudit.core.scale import Binary, Scale
-from judgeaudit.errors import InputError
 from judgeaudit.monitor.episodes import WINDOWS
 from judgeaudit.monitor.result import LabelsToCatch
 from judgeaudit.monitor.series import Sides, TimeSeries
+from judgeaudit.options.commands import MonitorOptions
 from judgeaudit.stats.estimate import Floats
 from judgeaudit.stats.shift import p_of_rise
 
@@ -27,14 +27,8 @@ _SIZES = range(5, 100_000, 5)
 
 @dataclass(frozen=True)
 class Decline:
-    size: float = 0.1
-    within: int = 8
-
-    def __post_init__(self) -> None:
-        if not 0 < self.size <= 0.5:
-            raise InputError(f"--decline {self.size:g} is not above 0 and at most 0.5. For 10 points, give 0.1.")
-        if self.within < 1:
-            raise InputError(f"--within {self.within} is too few periods. Give 1 or more.")
+    size: float = MonitorOptions.decline
+    within: int = MonitorOptions.within
 
 
 @dataclass(frozen=True, kw_only=True)

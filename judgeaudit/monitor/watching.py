@@ -19,7 +19,7 @@ from judgeaudit.monitor.readings import StreamLog
 from judgeaudit.monitor.result import AlarmEnd, AlarmKind, LabelsToCatch, Monitor, PeriodCriterion, PeriodFigures
 from judgeaudit.monitor.series import Readings
 from judgeaudit.monitor.signals import Detector, Thresholds, detectors_of
-from judgeaudit.monitor.tolerance import check_tolerance
+from judgeaudit.options.commands import MonitorOptions
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.sample import Sample
@@ -62,14 +62,11 @@ _GRAVEST_FIRST: tuple[AlarmKind, ...] = ("agreement", "failures", "score", "answ
 class MonitorRequest:
     """How closely to watch."""
 
-    tolerance: float = 0.05
+    tolerance: float = MonitorOptions.tolerance
     looks: int = 52
     """The number of periods that share the chance of a false alarm."""
     decline: Decline = field(default_factory=Decline)
     accepted: Set[str] = frozenset()
-
-    def __post_init__(self) -> None:
-        check_tolerance(self.tolerance)
 
 
 def panels_of(evidence: Evidence) -> list[Panel]:

@@ -1,17 +1,33 @@
-"""How an option is declared, listed and checked."""
+"""How options are declared and checked, and how a function takes them."""
 
+import functools
 import inspect
+import json
 import math
-from collections.abc import Hashable, Mapping
+import textwrap
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
-from functools import cache
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar, Union, cast, dataclass_transform, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    ParamSpec,
+    TypeVar,
+    Union,
+    cast,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
 from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
 
+P = ParamSpec("P")
 T = TypeVar("T")
+R = TypeVar("R")
 
 REQUIRED = inspect.Parameter.empty
 """The default of an option that has none."""
@@ -138,6 +154,41 @@ class Options:
             object.__setattr__(self, option.name, given.arguments[option.name])
 
 
+def takes(options: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R]]:
+    """Turn a function of one object of options into one that takes each option as an argument.
+
+    Callers, type checkers and `help()` all see the class's fields as the function's own arguments.
+    """
+    declared = cast(type[Options], options)
+
+    def decorate(body: Callable[[T], R]) -> Callable[P, R]:
+        def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+            try:
+                return options(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{body.__name__}() {error}") from None
+
+        def function(*args: P.args, **kwargs: P.kwargs) -> R:
+            return body(checked(*args, **kwargs))
+
+        async def coroutine_function(*args: P.args, **kwargs: P.kwargs) -> Any:
+            return await cast(Awaitable[Any], function(*args, **kwargs))
+
+        public: Any = functools.wraps(body)(coroutine_function if inspect.iscoroutinefunction(body) else function)
+        public.__annotations__ = {"return": body.__annotations__["return"]}
+        public.__signature__ = signature(declared).replace(return_annotation=body.__annotations__["return"])
+        public.__doc__ = with_args_section(body.__doc__, declared)
+        return cast(Callable[P, R], public)
+
+    return decorate
+
+
+def values_for(target: type, options: Options, **instead: Any) -> dict[str, Any]:
+    """Return the values of those options that are also fields of the dataclass `target`, updated by `instead`."""
+    wanted = {each.name for each in fields(target)}
+    return {each.name: getattr(options, each.name) for each in fields(options) if each.name in wanted} | instead
+
+
 def signature(options: type[Options]) -> inspect.Signature:
     """Return the signature of a function that takes these options."""
     return inspect.Signature([_parameter(each) for each in declarations(options)])
@@ -151,12 +202,32 @@ def _parameter(option: Declaration) -> inspect.Parameter:
     return inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)
 
 
+def with_args_section(docstring: str | None, options: type[Options]) -> str | None:
+    """Return the docstring with an `Args:` section for the options, before its `Returns:` or `Raises:`."""
+    if docstring is None:  # python -OO drops docstrings
+        return None
+    text = inspect.cleandoc(docstring)
+    place = min((text.index(title) for title in ("\nReturns:\n", "\nRaises:\n") if title in text), default=len(text))
+    return "\n".join([text[:place], "Args:", *map(_described, declarations(options)), text[place:]])
+
+
+def _described(option: Declaration) -> str:
+    spec, default = option.spec, option.default
+    sentences = [f"{'*' * spec.variadic}{option.name}:", spec.help, spec.more]
+    if spec.limits:
+        sentences.append(f"{str(spec.limits).capitalize()}.")
+    if isinstance(default, str | int | float):
+        sentences.append(f"Default {json.dumps(default) if isinstance(default, str) else default}.")
+    text = " ".join(filter(None, sentences))
+    return textwrap.fill(text, 112, initial_indent=" " * 4, subsequent_indent=" " * 8, break_on_hyphens=False)
+
+
 def declarations(options: type[Options]) -> tuple[Declaration, ...]:
     """Return a class's options: the positional ones, then its own, then those of each group that it inherits."""
     return _declarations(cast(Hashable, options))
 
 
-@cache
+@functools.cache
 def _declarations(options: type[Options]) -> tuple[Declaration, ...]:
     declared = {each.name: each for each in fields(options)}
     names = [name for name, each in declared.items() if not each.kw_only]

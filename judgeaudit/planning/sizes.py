@@ -69,14 +69,6 @@ class PlanRequest:
                 most=MOST_CASES,
                 hint="Give the size of the test set, such as 200.",
             )
-        _check_range("rate", self.rate, (_LEAST_SHARE, 1 - _LEAST_SHARE), "For 75%, give 0.75.")
-        _check_range("power", self.power, (0.5, 0.99), "For 80%, give 0.8.")
-        _check_range("sd", self.sd, (1e-6, 1e6), "Give the scores' standard deviation, such as 1.2.")
-        _check_range("discordance", self.discordance, (_LEAST_SHARE, 1), "For 20%, give 0.2.")
-        for name, value in (("tpr", self.tpr), ("tnr", self.tnr), ("kappa", self.kappa)):
-            _check_range(name, value, (0, 1), "Give a share, such as 0.9.")
-        for name, value in self.gates.items():
-            _check_range(f"{name}_gate", value, (0, 0.999), "Give a share, such as 0.7.")
         if self.sd is None:
             hint = f"For 5 points of pass rate, give 0.05. For numeric scores, add {Option('sd')}."
             _check_range("half_width", self.half_width, (_LEAST_SHARE, 0.5), hint)

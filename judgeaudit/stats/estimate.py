@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from judgeaudit.advice import Option
-from judgeaudit.errors import InputError
+from judgeaudit.options.groups import IntervalOptions
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -35,19 +34,13 @@ class Confidence:
     A tail is the chance that the true value lies beyond one limit of the interval: 0.025 at the 95% level.
     """
 
-    level: float = 0.95
-    seed: int = 0
+    level: float = IntervalOptions.level
+    seed: int = IntervalOptions.seed
     draws: int = 10_000
     use: int = 1
     """The number of this try, from 1, in a series of tries on the same labels."""
     thinning: tuple[float, float] = (1, 1)
     """The shares of the lower and the upper tail that are left when the result is looked at many times."""
-
-    def __post_init__(self) -> None:
-        if not 0.5 <= self.level <= 0.999:
-            raise InputError(f"{Option('level', self.level)} is not between 0.5 and 0.999. For 95%, give 0.95.")
-        if self.seed < 0:
-            raise InputError(f"{Option('seed', self.seed)} is negative. Give a whole number from 0 up.")
 
     @property
     def tail(self) -> float:

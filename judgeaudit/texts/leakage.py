@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
-from judgeaudit.errors import InputError
 from judgeaudit.texts.copies import CopyFinder, Passage, start_of_copy
 
 _EXCERPT = 200
@@ -70,8 +68,6 @@ class LeakageResult(Section):
 
 def search(items: Sequence[Item], field: str, corpora: Mapping[str, Corpus], threshold: float) -> LeakageResult:
     """Look for each item's `field` among the other items, and in each corpus, which is read once."""
-    if not 0.5 <= threshold <= 1:
-        raise InputError(f"{Option('threshold', threshold)} is not between 0.5 and 1. For 75% of the words, give 0.75.")
     test_set = _distinct_texts(items, field)
     finder = CopyFinder(test_set.texts, threshold)
     duplicates = _duplicates_within(finder, test_set)

@@ -42,6 +42,6 @@ def evidence_to_learn_from(job: Job, sources: Sources) -> Evidence:
         why = evidence.notes_on(evidence.left_out(Purpose.TUNE))
         raise InputError(" ".join(("None of the labels can be learnt from.", *why)))
     labelled = {each: item for each, item in job.items.items() if each in ids}
-    if job.choices.sample:
-        labelled = draw(labelled, job.choices.sample, job.choices.seed)
+    if job.options.sample:
+        labelled = draw(labelled, job.options.sample, job.options.seed)
     return evidence.with_scores(replace(evidence.scores, notes=tuple(notes))).with_labels_on(labelled.keys())

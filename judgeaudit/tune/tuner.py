@@ -112,7 +112,7 @@ def forecast(job: Job, benches: list[Mapping[Half, Bench]], writer: GuidanceWrit
 
 
 def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None, rounds: int) -> list[DryRun]:
-    criterion, most_tokens = halves["tune"].criterion, job.choices.max_tokens
+    criterion, most_tokens = halves["tune"].criterion, job.options.max_tokens
     stand_ins = [
         Lesson(item, as_example(item, criterion, criterion.scale.bounds[0]), judge_said="", explanation="")
         for item in halves["tune"].items.values()
@@ -121,7 +121,7 @@ def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None
 
     def scoring(additions: Additions, half: Half, settled: set[str]) -> DryRun:
         rubric = job.rubric.with_only(additions.to(criterion, job.rubric))
-        plan = Plan(halves[half].items, rubric, job.backend.setup, job.choices.repeats)
+        plan = Plan(halves[half].items, rubric, job.backend.setup, job.options.repeats)
         _, dry_run = estimate(plan, settled, job.price, most_tokens)
         return dry_run
 
@@ -137,7 +137,6 @@ def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None
 
 
 FEWEST_A_HALF = 15
-MOST_ROUNDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,8 +150,6 @@ class Tuner:
     confidence: Confidence
 
     def __post_init__(self) -> None:
-        if not 1 <= self.rounds <= MOST_ROUNDS:
-            raise InputError(f"--rounds cannot be {self.rounds}. Give a number from 1 to {MOST_ROUNDS}.")
         if not self._tunable:
             raise InputError(
                 f"There is nothing to tune on: {_lack(self._benches[self.criteria[0].name])}. Label more answers "
@@ -182,7 +179,7 @@ class Tuner:
             notes=[*job.notes, *self.evidence.scores.notes],
             rubric=job.rubric,
         )
-        if job.choices.dry_run:
+        if job.options.dry_run:
             dry_run = forecast(job, list(self._tunable.values()), self.writer, self.rounds)
             return result.model_copy(update={"dry_run": dry_run})
         try:

@@ -5,7 +5,6 @@ import inspect
 import re
 import subprocess
 import sys
-from typing import get_args, get_type_hints
 
 import pytest
 
@@ -34,14 +33,7 @@ def described(documented, title):
 
 
 def parameters(function):
-    """With the keys of `**options`."""
-    names = set()
-    for name, each in inspect.signature(function).parameters.items():
-        if each.kind is each.VAR_KEYWORD:
-            (options,) = get_args(get_type_hints(function)[name])
-            names |= options.__annotations__.keys()
-        names.add(name)
-    return names - {"self"}
+    return inspect.signature(function).parameters.keys() - {"self"}
 
 
 def test_the_names_and_options_are_found():

@@ -45,10 +45,10 @@ def test_a_sample_is_seeded_nested_and_blind_to_row_order(tmp_path):
         ({"judge": "mock:nois=1"}, "nois"),
         ({"judge": "mock:fail_rate=2"}, "fail_rate"),
         ({"judge": "openai:m", "base_url": "localhost:80"}, "not a URL"),
-        ({"repeats": 0}, "--repeats"),
-        ({"concurrency": 0}, "--concurrency"),
-        ({"sample": -1}, "--sample"),
-        ({"temperature": float("nan")}, "--temperature"),
+        ({"repeats": 0}, "`repeats` cannot be"),
+        ({"concurrency": 0}, "`concurrency` cannot be"),
+        ({"sample": -1}, "`sample` cannot be"),
+        ({"temperature": float("nan")}, "`temperature` cannot be"),
     ],
 )
 def test_bad_input_is_refused_before_a_run_file_is_made(tmp_path, change, message):

@@ -76,7 +76,7 @@ def audits():
     drawn = [row for row in labels if row["id"] in failed or row["id"].endswith("-0")]
     sheets = {"full": labels, "stratified": [row | {"sheet_key": keys[row["id"]]} for row in drawn], "bare": drawn}
     # Only values are compared, so the intervals can be rough.
-    with patch("judgeaudit.api.audit.Confidence", partial(Confidence, draws=400)):
+    with patch("judgeaudit.api.arguments.Confidence", partial(Confidence, draws=400)):
         found = {name: audit_judge(scores, own, by="system", **given) for name, own in sheets.items()}
     return {name: figures(audit.model_dump()) for name, audit in found.items()}
 

@@ -167,7 +167,7 @@ def test_only_an_unfilled_sheet_is_overwritten():
     ("flags", "message"),
     [
         (("--n", 0), "--n cannot be 0"),
-        (("--second-rater", 2), "--second-rater 2 is not between"),
+        (("--second-rater", 2), "--second-rater cannot be 2"),
         (("--out", "s.txt"), "s.txt: the format is unknown"),
         (("--page", "p.html"), "--page: 5 of the drawn answers have no text"),
     ],

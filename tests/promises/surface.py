@@ -12,16 +12,12 @@ import judgeaudit
 from judgeaudit.cli import app
 from judgeaudit.errors import ExitCode
 from judgeaudit.evidence.designs import DESIGNS
-from judgeaudit.judging.choices import Choices
 
 PINNED = Path(__file__).with_name("surface.txt")
 
 
 def _parameters(name, function):
     for position, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.kind is each.VAR_KEYWORD:
-            yield from _parameters(name, Choices)
-            continue
         place = "keyword" if each.kind is each.KEYWORD_ONLY else f"position {position}"
         default = "required" if each.default is each.empty else f"default {each.default!r}"
         yield f"{name}: {each.name}, {place}, {default}"

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil.parser import parserinfo
 
 from judgeaudit.core.formatting import count
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.dates import DateOrder, DateReader, UnreadableDate, looks_like_a_date
+from judgeaudit.inputs.dates import DateReader, UnreadableDate, looks_like_a_date
 from judgeaudit.inputs.table import quoted
+from judgeaudit.options.commands import DateOrder, Every
 
 Moments = Callable[[Collection[str]], dict[str, datetime]]
 """Reads texts that are all dates."""
@@ -96,7 +97,6 @@ def _share_skipped_in_year(names: Collection[str]) -> float:
     return max(later - earlier - 1 for earlier, later in pairwise(places)) / (places[-1] - 1)
 
 
-Every = Literal["day", "week", "month"]
 MOST_PERIODS = 2000
 
 
@@ -113,11 +113,6 @@ class Calendar:
     every: Every | None = None
     timezone: str | None = None
     date_order: DateOrder | None = None
-
-    def __post_init__(self) -> None:
-        for flag, given, choices in (("--every", self.every, Every), ("--date-order", self.date_order, DateOrder)):
-            if given not in (None, *get_args(choices)):
-                raise InputError(f'{flag} "{given}" is unknown. Give one of {", ".join(get_args(choices))}.')
 
     @cached_property
     def _zone(self) -> tzinfo:

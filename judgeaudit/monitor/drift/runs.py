@@ -17,7 +17,6 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.monitor.drift.changes import Rerun, Shift
 from judgeaudit.monitor.drift.result import CriterionDrift, Drift, DriftStatus, NewAnswers, Run, SetupChange, gravest
-from judgeaudit.monitor.tolerance import check_tolerance
 
 
 def summary(judged: list[CriterionDrift], answers: NewAnswers | None, same_answers: int, tolerance: float) -> str:
@@ -69,7 +68,6 @@ _SIDES = ("before", "after")
 
 def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: Settings) -> Drift:
     """Compare one judge's later scores with one judge's earlier evidence, whose labels grade them both."""
-    check_tolerance(tolerance)
     before = earlier.scores
     # A label that either judge may have learnt from would favour that one.
     later = Evidence(after, earlier.labels(Purpose.CORRECT))

@@ -35,7 +35,7 @@ def test_the_time_limit_covers_a_reply_that_drips(server, score):
 
 @pytest.mark.parametrize("seconds", [0, -1, float("nan"), float("inf")])
 def test_a_time_limit_is_a_positive_number(score, seconds):
-    with pytest.raises(InputError, match="--timeout"):
+    with pytest.raises(InputError, match="`timeout` cannot be"):
         score(timeout=seconds)
 
 
