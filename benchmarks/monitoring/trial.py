@@ -6,9 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.monitor.episodes import episodes_of
+from judgeaudit.monitor.episodes import find_episodes
 from judgeaudit.monitor.readings import StreamLog
-from judgeaudit.monitor.signals import Thresholds, detectors_of
+from judgeaudit.monitor.signals import Thresholds, build_detectors
 from judgeaudit.monitor.watching import MonitorRequest, panels_of
 
 TRIALS = int(os.environ.get("TRIALS", 300))
@@ -24,9 +24,11 @@ class Raised(NamedTuple):
 def alarms_in(year, seed):
     log, request, settings = StreamLog(by=()), MonitorRequest(), Settings()
     for period in year.stream(seed):
-        log.add(panels_of(period, settings))
-    detectors = detectors_of(log, request.tolerance)
-    episodes = episodes_of(detectors, Thresholds(detectors, 1 - settings.confidence.level, request.looks), frozenset())
+        log.add(panels_of(period.evidence))
+    detectors = build_detectors(log, request.tolerance)
+    episodes = find_episodes(
+        detectors, Thresholds(detectors, 1 - settings.confidence.level, request.looks), frozenset()
+    )
     return [Raised(each.raised + 1, each.detector.kind, each.detector.criterion) for each in episodes]
 
 

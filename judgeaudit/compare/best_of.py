@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
@@ -27,18 +28,27 @@ from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
 from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Sample, average
 
+_NO_CLAIM = "the judge claims no gain"
+_Cases = list[Ints]
+"""The attempts at each case, as positions in the catalog."""
+
 
 class Strategies(Section):
+    """The mean score under each way of choosing an answer, by the judge or by people."""
+
     one_attempt: Estimate
     oracle: Estimate
-    """The best of n by the same scores that grade it: pass@n on a binary scale."""
+    """The score of the best of n, picked by the same scores that grade it. On a binary scale, this is pass@n."""
     judge_pick: Estimate
     gain: Estimate
-    """`judge_pick` minus `one_attempt`, paired; the other way round where a lower number is better."""
+    """The paired difference `judge_pick` minus `one_attempt`, or the other way round where lower is better."""
 
 
 class Costs(Section):
-    """For one case; None where it is not recorded. Nobody can buy an oracle, so its cost is the attempts' alone."""
+    """What each strategy costs for one case, or None where that is not recorded.
+
+    Nobody can buy an oracle, so its cost is that of the attempts alone.
+    """
 
     one_attempt: float | None
     oracle: float | None
@@ -46,7 +56,10 @@ class Costs(Section):
 
 
 class Claim(Section):
-    """On the fully labelled cases that have a score or, with stratified labels, on all cases."""
+    """The gain that the judge's own scores claim, against the gain that people's labels show.
+
+    It is measured on the fully labelled cases that have a score or, with stratified labels, on all cases.
+    """
 
     claimed_gain: Estimate
     real_gain: Estimate
@@ -55,33 +68,41 @@ class Claim(Section):
 
 
 class CaseCounts(Section):
+    """How many cases and judgments a selection rests on, and how many it leaves out."""
+
     cases: int
     too_few_attempts: int
     unscored: int
-    """Cases with enough attempts, all of whose judgments failed."""
+    """These cases have enough attempts, but all their judgments failed."""
     labelled: int
-    """Cases with enough attempts, all of them labelled."""
+    """These cases have enough attempts, and every attempt has a label."""
     partly_labelled: int
     judgments: int
     failed: int
 
 
 class Selection(Section):
+    """What picking the best of n gains for one system, on one criterion."""
+
     criterion: str
     system: str | None
     scale: Scale
     summary: str
     next_step: str
+    next_command: Command | None = None
+    """The command that `next_step` says to run first, if it names one."""
     counts: CaseCounts
     by_judge: Strategies | None
     by_human: Strategies | None
     claim: Claim | None
     cost: Costs
     stratified: bool = False
-    """`by_human` rests on every labelled attempt, weighted, and not on the fully labelled cases alone."""
+    """Whether `by_human` rests on every labelled attempt, weighted, and not on the fully labelled cases alone."""
 
 
 class BestOf(Section):
+    """What picking the best of n gains, for every system and criterion."""
+
     schema_version: Literal[1] = 1
     n: int
     judge: str
@@ -92,29 +113,146 @@ class BestOf(Section):
     notes: list[str]
 
 
-Cases = list[Ints]
-"""For each case, its attempts' positions in the catalog."""
+def compare_best_of(evidence: Evidence, n: int | None) -> BestOf:
+    """Measure the picks of the evidence's one judge. `n` defaults to the commonest number of attempts."""
+    evidence = evidence.with_scores(replace(evidence.scores, trials=()))
+    scores, settings, judge = evidence.scores, evidence.settings, evidence.scores.only_judge
+    panels = [panel for each in scores.rubric.criteria for panel in evidence.panels(each, Purpose.CORRECT).values()]
+    ranked = [panel for panel in panels if panel.criterion.scale.ordered]
+    if not ranked:
+        raise InputError("Pairwise and nominal scores don't rank attempts. Score them on a binary or numeric scale.")
+    systems = [(panel, system, cases) for panel in ranked for system, cases in _cases_by_system(panel).items()]
+    n = _attempts_to_use(n, [len(case) for _, _, cases in systems for case in cases])
+    provenance = judge.provenance
+    judging_cost = None
+    if provenance is not None and provenance.cost is not None:
+        judging_cost = provenance.cost / sum(each.counts.items for each in panels)
+    notes = [
+        f'"{panel.criterion.name}" is left out: its scores don\'t rank attempts.'
+        for panel in panels
+        if not panel.criterion.scale.ordered
+    ]
+    placed = {item_id for item_id, item in scores.items.items() if item.case or item.group}
+    if caseless := len(set(scores.ratings.id) - placed):
+        notes.append(f"Left out for having no case or group: {count(caseless, 'answer')}.")
+    return BestOf(
+        n=n,
+        judge=judge.name,
+        mock=judge.mock,
+        selections=[_selection(panel, system, cases, n, judging_cost) for panel, system, cases in systems],
+        level=settings.confidence.level,
+        seed=settings.confidence.seed,
+        notes=[*evidence.notes(Purpose.CORRECT), *scores.assumptions, *notes],
+    )
 
 
-def pick_chances(ranks: Floats, n: int) -> Floats:
-    """Each attempt's chance of being the top of n drawn without replacement, with ties split evenly.
-
-    Weighting passes by their own chances gives the unbiased pass@k of Chen et al. (2021).
-    """
-    _, level, tied = np.unique(ranks, return_inverse=True, return_counts=True)
-    subsets = comb(len(ranks), n)
-    at_most = [comb(int(attempts), n) / subsets for attempts in np.cumsum(tied)]
-    return np.asarray((np.diff(at_most, prepend=0) / tied)[level])
+def _cases_by_system(panel: Panel) -> dict[str | None, _Cases]:
+    found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position in np.flatnonzero(panel.judgments.present).tolist():
+        if (item := panel.catalog.item(position)) and (case := item.case or item.group):
+            found[item.system or ""][case].append(position)
+    return {system or None: [np.array(case) for case in found[system].values()] for system in sorted(found)}
 
 
-class Outcomes(NamedTuple):
-    """An entry for each case; NaN where none of its attempts has a value."""
+def _attempts_to_use(n: int | None, sizes: list[int]) -> int:
+    """Check the n that was asked for, or choose the commonest number of attempts above one."""
+    several = sorted(size for size in sizes if size > 1)
+    if not several:
+        raise InputError(
+            f"No case has two attempts by one system. Give {Option('items')}, in which attempts at one case share a "
+            '"case" or a "group", and the same "system" if they name one.'
+        )
+    if n is not None and not 2 <= n <= max(several):
+        raise InputError(
+            f"{Option('n')} cannot be {n}. Give at least 2 and at most {max(several)}, the most attempts at any case."
+        )
+    return n or mode(several)
+
+
+def _selection(panel: Panel, system: str | None, every_case: _Cases, n: int, judging_cost: float | None) -> Selection:
+    scale, cases = panel.criterion.scale, [case for case in every_case if len(case) >= n]
+    attempts = _Attempts(panel, cases, n)
+    by_judge = attempts.by_judge
+    by_human, claim, stratified = _human_figures(attempts)
+    labelled_share = np.array([panel.has_label[case].mean() for case in cases])
+    rows = panel.judgments[np.isin(panel.judgments.item, np.concatenate(every_case))]
+    summary, step = _summary_and_step(by_judge, by_human, claim, scale, n)
+    return Selection(
+        criterion=panel.criterion.name,
+        system=system,
+        scale=scale,
+        summary=summary,
+        next_step=str(step),
+        next_command=step.command,
+        counts=CaseCounts(
+            cases=len(every_case),
+            too_few_attempts=len(every_case) - len(cases),
+            unscored=int((~attempts.claimed.known).sum()),
+            labelled=int((labelled_share == 1).sum()),
+            partly_labelled=int(((labelled_share > 0) & (labelled_share < 1)).sum()),
+            judgments=len(rows),
+            failed=int(rows.failed.sum()),
+        ),
+        by_judge=by_judge,
+        by_human=by_human,
+        claim=claim,
+        cost=_costs(panel, cases, n, judging_cost),
+        stratified=stratified,
+    )
+
+
+def _summary_and_step(
+    by_judge: Strategies | None, by_human: Strategies | None, claim: Claim | None, scale: Scale, n: int
+) -> tuple[str, NextStep]:
+    """Say what was found, and what to do next."""
+
+    def change(figures: Strategies) -> str:
+        write = decimal if scale.numeric else percent
+        one, pick = write(figures.one_attempt.point), write(figures.judge_pick.point)
+        return f"takes the {scale.score_name} from {one} to {pick}"
+
+    if by_judge is None:
+        return f"No case has {n} attempts and a score.", NextStep("Lower ", Option("n"), ", or score more attempts.")
+    if by_human is None:
+        return (
+            f"By the judge's own scores, its pick of {n} {change(by_judge)}. That is circular: the judge grades its "
+            "own pick, so even a judge that guesses shows a gain.",
+            NextStep("Label every attempt at a random sample of cases, and give the labels as ", Option("human"), "."),
+        )
+    if by_human.gain.above(0):
+        lead = "really is better than one attempt"
+        step = NextStep(f"Use it if that gain is worth paying for {n} attempts.")
+    elif by_human.gain.below(0):
+        lead = "is worse than one attempt"
+        step = NextStep("Don't pick with this judge. Run ", Command("audit"), " to see what it rewards.")
+    else:
+        lead = "is not shown to beat one attempt"
+        step = NextStep("Label every attempt at more cases before you rely on it.")
+    summary = f"The judge's pick of {n} {lead}: by human labels it {change(by_human)}."
+    if claim and claim.overstated_by.above(0):
+        share = claim.real_share
+        real = f": about {percent(share.point)} of what it claims is real" if share.above(0) else ""
+        summary += f" The judge overstates the gain{real}."
+    return summary, step
+
+
+def _costs(panel: Panel, cases: _Cases, n: int, judging_cost: float | None) -> Costs:
+    """Work out each strategy's mean cost for a case. `judging_cost` is the cost of judging one attempt."""
+    costs = [np.array([panel.catalog.items[panel.catalog.ids[at]].cost for at in case], float).mean() for case in cases]
+    if not costs or np.isnan(one := float(np.mean(costs))):
+        return Costs(one_attempt=None, oracle=None, judge_pick=None)
+    picked = None if judging_cost is None else round(n * (one + judging_cost), 10)
+    return Costs(one_attempt=round(one, 10), oracle=round(n * one, 10), judge_pick=picked)
+
+
+class _CaseScores(NamedTuple):
+    """Each strategy's expected score on each case. It is NaN where none of the case's attempts has a value."""
 
     one_attempt: Floats
     oracle: Floats
     judge_pick: Floats
     gain: Floats
-    """How much better the pick is than one attempt."""
+    """How much better the judge's pick is than one attempt."""
 
     @property
     def known(self) -> Bools:
@@ -122,40 +260,43 @@ class Outcomes(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Attempts:
+class _Attempts:
     """One system's cases that have at least n attempts."""
 
     panel: Panel
-    cases: Cases
+    cases: _Cases
     n: int
 
     @cached_property
     def sample(self) -> Sample:
-        """Of the cases."""
+        """The sample whose units are the cases."""
         return self.panel.sample(np.array([case[0] for case in self.cases], dtype=np.int64))
 
     @cached_property
     def ranks(self) -> Floats:
-        """For each item. The highest is picked, and an attempt with no score last."""
+        """Each item's rank by the judge. The highest is picked first, and an attempt with no score is picked last."""
         own = self.panel.as_scored
         return np.where(own.scored, own.criterion.direction * own.scores.means, -np.inf)
 
     @property
     def largest_gain(self) -> float:
-        """One attempt is the pick once in n times, so no gain spans the whole scale."""
+        """The most that a pick can gain. It is less than the scale's width, as one attempt is the pick once in n."""
         return self.panel.criterion.scale.width * (1 - 1 / self.n)
 
     @cached_property
-    def claimed(self) -> Outcomes:
-        """By the judge's own scores."""
+    def claimed(self) -> _CaseScores:
+        """The outcomes as the judge's own scores grade them."""
         return self.outcomes(np.where(self.panel.scored, self.panel.scores.means, np.nan))
 
     @cached_property
     def by_judge(self) -> Strategies | None:
         return self.strategies(self.claimed, gain_bounds=(0, self.largest_gain))
 
-    def outcomes(self, values: Floats) -> Outcomes:
-        """`values` has an entry for each item. NaN is never a score: each outcome is given that it has a value."""
+    def outcomes(self, values: Floats) -> _CaseScores:
+        """Grade each strategy on each case by `values`, which has an entry for each item.
+
+        NaN is never taken as a score: each outcome is the mean over the attempts that have a value.
+        """
         one_attempt, oracle, judge_pick = np.full((3, len(self.cases)), np.nan)
         direction = self.panel.criterion.direction
         for row, case in enumerate(self.cases):
@@ -163,12 +304,13 @@ class Attempts:
             if known.any():
                 true_ranks = np.where(known, direction * own, -np.inf)
                 one_attempt[row] = own[known].mean()
-                oracle[row] = average(own[known], pick_chances(true_ranks, self.n)[known])
-                judge_pick[row] = average(own[known], pick_chances(self.ranks[case], self.n)[known])
+                oracle[row] = average(own[known], _pick_chances(true_ranks, self.n)[known])
+                judge_pick[row] = average(own[known], _pick_chances(self.ranks[case], self.n)[known])
         one_attempt, oracle, judge_pick = one_attempt.round(10), oracle.round(10), judge_pick.round(10)
-        return Outcomes(one_attempt, oracle, judge_pick, gain=(direction * (judge_pick - one_attempt)).round(10))
+        return _CaseScores(one_attempt, oracle, judge_pick, gain=(direction * (judge_pick - one_attempt)).round(10))
 
-    def strategies(self, outcomes: Outcomes, gain_bounds: Bounds) -> Strategies | None:
+    def strategies(self, outcomes: _CaseScores, gain_bounds: Bounds) -> Strategies | None:
+        """Average the outcomes over the cases. Return None if no case has one."""
         if not (known := outcomes.known).any():
             return None
         bounds, sample = self.panel.criterion.scale.bounds, self.sample[known]
@@ -180,16 +322,25 @@ class Attempts:
         )
 
 
-_NO_CLAIM = "the judge claims no gain"
+def _pick_chances(ranks: Floats, n: int) -> Floats:
+    """Return each attempt's chance of being the top of n drawn without replacement, with ties split evenly.
+
+    Weighting passes by their own chances gives the unbiased pass@k of Chen et al. (2021).
+    """
+    _, level, tied = np.unique(ranks, return_inverse=True, return_counts=True)
+    subsets = comb(len(ranks), n)
+    at_most = [comb(int(attempts), n) / subsets for attempts in np.cumsum(tied)]
+    return np.asarray((np.diff(at_most, prepend=0) / tied)[level])
 
 
-class ByPeople(NamedTuple):
+class _HumanFigures(NamedTuple):
     strategies: Strategies | None
     claim: Claim | None
     stratified: bool = False
 
 
-def by_people(attempts: Attempts) -> ByPeople:
+def _human_figures(attempts: _Attempts) -> _HumanFigures:
+    """Grade the strategies by people's labels, and check the judge's claimed gain against them."""
     panel, case_of = attempts.panel, np.full(len(attempts.panel.catalog), -1)
     for number, case in enumerate(attempts.cases):
         case_of[case] = number
@@ -207,12 +358,12 @@ def by_people(attempts: Attempts) -> ByPeople:
     return _from_weighted_attempts(attempts, labelled, on_whole_cases)
 
 
-def _from_whole_cases(attempts: Attempts, real: Outcomes) -> ByPeople:
-    """Only the cases whose attempts all have labels count."""
+def _from_whole_cases(attempts: _Attempts, real: _CaseScores) -> _HumanFigures:
+    """Use only the cases whose attempts all have labels."""
     most = attempts.largest_gain
     strategies = attempts.strategies(real, gain_bounds=(-most, most))
     if not (both := attempts.claimed.known & real.known).any():
-        return ByPeople(strategies, None)
+        return _HumanFigures(strategies, None)
     claimed_gain, real_gain, sample = attempts.claimed.gain[both], real.gain[both], attempts.sample[both]
     share = Estimate.undefined(_NO_CLAIM, len(real_gain))
     if claimed_gain.any():
@@ -225,37 +376,37 @@ def _from_whole_cases(attempts: Attempts, real: Outcomes) -> ByPeople:
         overstated_by=rates.mean(claimed_gain - real_gain, (-most, 2 * most), sample),
         real_share=share,
     )
-    return ByPeople(strategies, claim)
+    return _HumanFigures(strategies, claim)
 
 
-def _from_weighted_attempts(attempts: Attempts, labelled: Labelled, on_whole_cases: Outcomes) -> ByPeople:
-    """A stratified sheet seldom holds a whole case, and one that it does hold is no fair pick.
+def _from_weighted_attempts(attempts: _Attempts, labelled: Labelled, on_whole_cases: _CaseScores) -> _HumanFigures:
+    """Use every labelled attempt, since a stratified sheet seldom holds a whole case, and not at random if it does.
 
-    One attempt and the judge's pick are means over attempts, each counting by its chance of being taken. Those
-    chances follow from the judge's scores alone, so every label serves.
+    One attempt and the judge's pick are means over attempts, each weighted by its chance of being taken. Those chances
+    follow from the judge's scores alone, so every label can be used.
     """
     as_one, as_pick = np.zeros(len(labelled.items)), np.zeros(len(labelled.items))
     for case in attempts.cases:
-        # Times n, so that an attempt counts for about as much as a pseudo-item.
+        # Multiplied by n, so that an attempt counts for about as much as a pseudo-item.
         as_one[case] = attempts.n / len(case)
-        as_pick[case] = attempts.n * pick_chances(attempts.ranks[case], attempts.n)
+        as_pick[case] = attempts.n * _pick_chances(attempts.ranks[case], attempts.n)
     as_one, as_pick = as_one[labelled.items], as_pick[labelled.items]
     human, bounds, sample = labelled.human.means, attempts.panel.criterion.scale.bounds, labelled.sample
     real_gain = rates.contrast(human, as_pick, human, as_one, bounds, sample).times(attempts.panel.criterion.direction)
     if not real_gain.defined:
-        return ByPeople(None, None)
+        return _HumanFigures(None, None)
     strategies = Strategies(
         one_attempt=rates.mean(human, bounds, sample, as_one),
         oracle=_weighted_oracle(attempts, labelled, on_whole_cases),
         judge_pick=rates.mean(human, bounds, sample, as_pick),
         gain=real_gain,
     )
-    claim = _claim_against(attempts.by_judge.gain, real_gain) if attempts.by_judge else None
-    return ByPeople(strategies, claim, stratified=True)
+    claim = _weighted_claim(attempts.by_judge.gain, real_gain) if attempts.by_judge else None
+    return _HumanFigures(strategies, claim, stratified=True)
 
 
-def _weighted_oracle(attempts: Attempts, labelled: Labelled, on_whole_cases: Outcomes) -> Estimate:
-    """The best of n needs whole cases. Each counts by one over its chance of being whole (Hájek, 1971)."""
+def _weighted_oracle(attempts: _Attempts, labelled: Labelled, on_whole_cases: _CaseScores) -> Estimate:
+    """Estimate the best of n from the fully labelled cases, each weighted by 1 / its chance of that (Hájek, 1971)."""
     if not (whole := on_whole_cases.known).any():
         return Estimate.undefined("no case has a label on every attempt")
     strata = attempts.panel.strata
@@ -271,8 +422,8 @@ def _weighted_oracle(attempts: Attempts, labelled: Labelled, on_whole_cases: Out
     return rates.mean(on_whole_cases.oracle[whole], bounds, attempts.sample[whole], counts)
 
 
-def _claim_against(claimed: Estimate, real: Estimate) -> Claim:
-    """The claim is known on every case, and far more closely. The intervals span the worst of both."""
+def _weighted_claim(claimed: Estimate, real: Estimate) -> Claim:
+    """Compare the claimed gain on all cases with the real gain on a sample. The intervals span the worst of both."""
     overstated = Estimate.of(
         claimed.point - real.point, claimed.lower - real.upper, claimed.upper - real.lower, real.n, real.method
     )
@@ -281,126 +432,3 @@ def _claim_against(claimed: Estimate, real: Estimate) -> Claim:
         corners = [gain / claim for gain in (real.lower, real.upper) for claim in (claimed.lower, claimed.upper)]
         share = Estimate.of(real.point / claimed.point, min(corners), max(corners), real.n, real.method)
     return Claim(claimed_gain=claimed, real_gain=real, overstated_by=overstated, real_share=share)
-
-
-def advice(
-    by_judge: Strategies | None, by_human: Strategies | None, claim: Claim | None, scale: Scale, n: int
-) -> tuple[str, str]:
-    """What was found, and the next step."""
-
-    def change(figures: Strategies) -> str:
-        write = decimal if scale.numeric else percent
-        one, pick = write(figures.one_attempt.point), write(figures.judge_pick.point)
-        return f"takes the {scale.score_name} from {one} to {pick}"
-
-    if by_judge is None:
-        return f"No case has {n} attempts and a score.", "Lower --n, or score more attempts."
-    if by_human is None:
-        return (
-            f"By the judge's own scores, its pick of {n} {change(by_judge)}. That is circular: the judge grades its "
-            "own pick, so even a judge that guesses shows a gain.",
-            "Label every attempt at a random sample of cases, and give the labels with --human.",
-        )
-    if by_human.gain.above(0):
-        lead, step = "really is better than one attempt", f"Use it if that gain is worth paying for {n} attempts."
-    elif by_human.gain.below(0):
-        lead, step = "is worse than one attempt", "Don't pick with this judge. Audit it to see what it rewards."
-    else:
-        lead, step = "is not shown to beat one attempt", "Label every attempt at more cases before you rely on it."
-    summary = f"The judge's pick of {n} {lead}: by human labels it {change(by_human)}."
-    if claim and claim.overstated_by.above(0):
-        share = claim.real_share
-        real = f": about {percent(share.point)} of what it claims is real" if share.above(0) else ""
-        summary += f" The judge overstates the gain{real}."
-    return summary, step
-
-
-def compare_best_of(evidence: Evidence, n: int | None) -> BestOf:
-    """Measure the picks of the evidence's one judge. `n` defaults to the commonest number of attempts."""
-    evidence = evidence.with_scores(replace(evidence.scores, trials=()))
-    scores, settings, judge = evidence.scores, evidence.settings, evidence.scores.only_judge
-    panels = [panel for each in scores.rubric.criteria for panel in evidence.panels(each, Purpose.CORRECT).values()]
-    ranked = [panel for panel in panels if panel.criterion.scale.ordered]
-    if not ranked:
-        raise InputError("Pairwise and nominal scores don't rank attempts. Score them on a binary or numeric scale.")
-    systems = [(panel, system, cases) for panel in ranked for system, cases in _cases_by_system(panel).items()]
-    n = _attempts_to_use(n, [len(case) for _, _, cases in systems for case in cases])
-    made = judge.provenance
-    judging = None if made is None or made.cost is None else made.cost / sum(each.counts.items for each in panels)
-    notes = [
-        f'"{panel.criterion.name}" is left out: its scores don\'t rank attempts.'
-        for panel in panels
-        if not panel.criterion.scale.ordered
-    ]
-    placed = {item_id for item_id, item in scores.items.items() if item.case or item.group}
-    if caseless := len(set(scores.ratings.id) - placed):
-        notes.append(f"Left out for having no case or group: {count(caseless, 'answer')}.")
-    return BestOf(
-        n=n,
-        judge=judge.name,
-        mock=judge.mock,
-        selections=[_selection(panel, system, cases, n, judging) for panel, system, cases in systems],
-        level=settings.confidence.level,
-        seed=settings.confidence.seed,
-        notes=[*evidence.notes(Purpose.CORRECT), *scores.assumptions, *notes],
-    )
-
-
-def _cases_by_system(panel: Panel) -> dict[str | None, Cases]:
-    found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for position in np.flatnonzero(panel.judgments.present).tolist():
-        if (item := panel.catalog.item(position)) and (case := item.case or item.group):
-            found[item.system or ""][case].append(position)
-    return {system or None: [np.array(case) for case in found[system].values()] for system in sorted(found)}
-
-
-def _attempts_to_use(n: int | None, sizes: list[int]) -> int:
-    several = sorted(size for size in sizes if size > 1)
-    if not several:
-        raise InputError(
-            'No case has two attempts by one system. Give --items, in which attempts at one case share a "case" or '
-            'a "group", and the same "system" if they name one.'
-        )
-    if n is not None and not 2 <= n <= max(several):
-        raise InputError(f"--n {n} cannot be used. Give at least 2 and at most {max(several)}, the most at any case.")
-    return n or mode(several)
-
-
-def _selection(panel: Panel, system: str | None, every_case: Cases, n: int, judging: float | None) -> Selection:
-    scale, cases = panel.criterion.scale, [case for case in every_case if len(case) >= n]
-    attempts = Attempts(panel, cases, n)
-    by_judge = attempts.by_judge
-    by_human, claim, stratified = by_people(attempts)
-    labelled_share = np.array([panel.has_label[case].mean() for case in cases])
-    rows = panel.judgments[np.isin(panel.judgments.item, np.concatenate(every_case))]
-    summary, next_step = advice(by_judge, by_human, claim, scale, n)
-    return Selection(
-        criterion=panel.criterion.name,
-        system=system,
-        scale=scale,
-        summary=summary,
-        next_step=next_step,
-        counts=CaseCounts(
-            cases=len(every_case),
-            too_few_attempts=len(every_case) - len(cases),
-            unscored=int((~attempts.claimed.known).sum()),
-            labelled=int((labelled_share == 1).sum()),
-            partly_labelled=int(((labelled_share > 0) & (labelled_share < 1)).sum()),
-            judgments=len(rows),
-            failed=int(rows.failed.sum()),
-        ),
-        by_judge=by_judge,
-        by_human=by_human,
-        claim=claim,
-        cost=_costs(panel, cases, n, judging),
-        stratified=stratified,
-    )
-
-
-def _costs(panel: Panel, cases: Cases, n: int, judging: float | None) -> Costs:
-    """`judging` is the cost of judging one attempt."""
-    costs = [np.array([panel.catalog.items[panel.catalog.ids[at]].cost for at in case], float).mean() for case in cases]
-    if not costs or np.isnan(one := float(np.mean(costs))):
-        return Costs(one_attempt=None, oracle=None, judge_pick=None)
-    picked = None if judging is None else round(n * (one + judging), 10)
-    return Costs(one_attempt=round(one, 10), oracle=round(n * one, 10), judge_pick=picked)

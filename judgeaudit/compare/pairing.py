@@ -19,33 +19,38 @@ from judgeaudit.stats.sample import Sample
 
 @dataclass(frozen=True, kw_only=True)
 class Pairing:
-    """Each array of integers holds answers, as their positions in the catalog."""
+    """The baseline's and one candidate's answers to the same cases, on one criterion.
+
+    A case is complete if both its answers have a score. It is open if it lacks one only because the judge left an
+    answer to a person, who has not labelled it. Each array of integers holds answers, as positions in the catalog.
+    """
 
     panel: Panel
     scores: Floats
-    """For each item, the judge's score or, where it abstained, the people's. NaN where there is neither."""
+    """Each item's score from the judge or, where the judge abstained, from people. It is NaN where there is neither."""
     cases: list[str]
+    """The names of the complete cases. `baseline` and `candidate` hold their answers, in the same order."""
     baseline: Ints
     candidate: Ints
-    """These three are of the cases that have both scores."""
     open_baseline: Ints
     open_candidate: Ints
-    """Of the cases that lack a score only because the judge left an answer to a person who has not labelled it."""
+    """`open_baseline` and `open_candidate` hold the answers to the open cases."""
     unpaired: Unpaired
 
     @cached_property
     def differences(self) -> Floats:
+        """The candidate's score minus the baseline's, on each complete case."""
         return np.asarray(self.scores[self.candidate] - self.scores[self.baseline]).round(9)
 
     @cached_property
     def labels(self) -> Floats:
-        """For each item that the judge was asked about, the mean of its labels. NaN where it has none."""
+        """The mean label of each item that the judge was asked about, or NaN where it has none."""
         labelled = self.panel.labels_among(self.panel.judgments.present)
         return labelled.for_every_item(labelled.human.means)
 
     @property
     def gains(self) -> Floats:
-        """Positive where the candidate is better."""
+        """The differences, signed so that they are positive where the candidate is better."""
         return self.panel.criterion.direction * self.differences
 
     @cached_property
@@ -54,10 +59,12 @@ class Pairing:
 
     @property
     def all_baseline(self) -> Ints:
+        """The baseline's answers to the complete cases, and then to the open ones."""
         return np.concatenate([self.baseline, self.open_baseline])
 
     @property
     def all_candidate(self) -> Ints:
+        """The candidate's answers to the complete cases, and then to the open ones."""
         return np.concatenate([self.candidate, self.open_candidate])
 
     @property
@@ -66,10 +73,11 @@ class Pairing:
 
 
 def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pairing:
+    """Match two systems' answers by case, and count the cases that can't be matched."""
     rows = panel.judgments
-    of_baseline = {case for case, position in baseline.items() if rows.present[position]}
-    of_candidate = {case for case, position in candidate.items() if rows.present[position]}
-    shared = sorted(of_baseline & of_candidate)
+    baseline_cases = {case for case, position in baseline.items() if rows.present[position]}
+    candidate_cases = {case for case, position in candidate.items() if rows.present[position]}
+    shared = sorted(baseline_cases & candidate_cases)
     first = np.array([baseline[case] for case in shared], dtype=np.int64)
     second = np.array([candidate[case] for case in shared], dtype=np.int64)
 
@@ -77,8 +85,8 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
     scores = np.where(panel.scored, panel.scores.means, left_to_people.for_every_item(left_to_people.human.means))
     judge_says_na = ~panel.scored & (rows.share(panel.inapplicable) > 0)
     failed = np.isnan(scores) & ~judge_says_na & ~panel.left_to_people
-    # The judge's word alone drops a case only where it holds for both answers. Dropping one system's hard answers
-    # would flatter that system.
+    # The judge's "not applicable" drops a case only if it says so of both answers, since dropping one system's hard
+    # answers would flatter that system.
     not_applicable = panel.does_not_apply[first] | panel.does_not_apply[second]
     not_applicable |= judge_says_na[first] & judge_says_na[second]
     lost = ~not_applicable & (failed[first] | failed[second])
@@ -93,8 +101,8 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
         open_baseline=first[is_open],
         open_candidate=second[is_open],
         unpaired=Unpaired(
-            baseline_only=len(of_baseline - of_candidate),
-            candidate_only=len(of_candidate - of_baseline),
+            baseline_only=len(baseline_cases - candidate_cases),
+            candidate_only=len(candidate_cases - baseline_cases),
             failed=int(lost.sum()),
             abstained=int(is_open.sum()),
             not_applicable=int(not_applicable.sum()),
@@ -102,51 +110,51 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
     )
 
 
-def by_judge(pairing: Pairing) -> Tested:
-    """Where answers were left to a person and have no label, it holds whatever scores they would get."""
+def judged_difference(pairing: Pairing) -> Tested:
+    """Test the difference by the judge's scores. The result holds whatever scores the open cases would get."""
     complete = paired.paired_test(pairing.differences, pairing.width, pairing.sample)
     if not len(pairing.open_baseline):
         return complete
     baseline, candidate = pairing.scores[pairing.all_baseline], pairing.scores[pairing.all_candidate]
     least, most = pairing.panel.criterion.scale.bounds
 
-    def if_the_rest_were(of_baseline: float, of_candidate: float) -> Tested:
-        differences = np.nan_to_num(candidate, nan=of_candidate) - np.nan_to_num(baseline, nan=of_baseline)
+    def with_missing_scores_at(baseline_score: float, candidate_score: float) -> Tested:
+        differences = np.nan_to_num(candidate, nan=candidate_score) - np.nan_to_num(baseline, nan=baseline_score)
         return paired.paired_test(differences.round(9), pairing.width, pairing.panel.sample(pairing.all_baseline))
 
-    lowest, highest = if_the_rest_were(most, least), if_the_rest_were(least, most)
+    lowest, highest = with_missing_scores_at(most, least), with_missing_scores_at(least, most)
     agree_in_sign = lowest.difference.point * highest.difference.point > 0
     p_value = max(lowest.p_value, highest.p_value) if agree_in_sign else 1.0
-    return Tested(_between(complete.difference, lowest.difference, highest.difference), p_value)
+    return Tested(_bounded(complete.difference, lowest.difference, highest.difference), p_value)
 
 
 def system_score(pairing: Pairing, complete: Ints, left_open: Ints) -> Estimate:
-    """Of one system, given its answers to the complete cases and to the open ones."""
+    """Estimate one system's mean score, from its answers to the complete cases and to the open ones."""
     bounds, answers = pairing.panel.criterion.scale.bounds, np.concatenate([complete, left_open])
     on_complete = rates.mean(pairing.scores[complete], bounds, pairing.sample)
     if not len(left_open):
         return on_complete
     sample = pairing.panel.sample(pairing.all_baseline)
     lowest, highest = (rates.mean(np.nan_to_num(pairing.scores[answers], nan=end), bounds, sample) for end in bounds)
-    return _between(on_complete, lowest, highest)
+    return _bounded(on_complete, lowest, highest)
 
 
-def _between(on_complete: Estimate, lowest: Estimate, highest: Estimate) -> Estimate:
-    """The worst case each way (Manski, 1989), around the figure from the complete cases as far as that lies within."""
+def _bounded(on_complete: Estimate, lowest: Estimate, highest: Estimate) -> Estimate:
+    """Span the worst case each way (Manski, 1989). The value is that of the complete cases, clipped to fit."""
     value = float(np.clip(on_complete.point, lowest.point, highest.point))
     return Estimate.of(value, lowest.lower, highest.upper, lowest.n, f"{lowest.method}, bounded")
 
 
-def corrected_by_labels(pairing: Pairing) -> Tested | None:
-    """None unless both systems have labels on answers that the judge scored."""
+def corrected_difference(pairing: Pairing) -> Tested | None:
+    """Test the difference as corrected by labels. Return None unless both systems have labels on scored answers."""
     panel, answers = pairing.panel, (pairing.all_baseline, pairing.all_candidate)
     if not all(panel.labelled.items[own].any() for own in answers):
         return None
-    return corrected_test(*sides(pairing), panel.criterion.scale.bounds, panel.sample(pairing.all_baseline))
+    return corrected_test(*correction_sides(pairing), panel.criterion.scale.bounds, panel.sample(pairing.all_baseline))
 
 
-def sides(pairing: Pairing) -> tuple[Side, Side]:
-    """The baseline's scores and labels, and the candidate's, on the open cases too."""
+def correction_sides(pairing: Pairing) -> tuple[Side, Side]:
+    """Return the baseline's scores and labels, and the candidate's, on the complete and the open cases."""
     panel, bounds = pairing.panel, pairing.panel.criterion.scale.bounds
     baseline, candidate = pairing.all_baseline, pairing.all_candidate
     # People may label all that the judge left to them, or none of it, so those answers are a stratum of their own.
@@ -164,6 +172,7 @@ def sides(pairing: Pairing) -> tuple[Side, Side]:
 
 
 def slice_differences(pairing: Pairing) -> list[SliceDifference]:
+    """Test the judge's difference within each slice, with Holm's adjustment for the number of slices."""
     panel, among = pairing.panel, np.zeros(len(pairing.panel.catalog), dtype=bool)
     among[pairing.baseline] = True
     parts = [
@@ -186,6 +195,7 @@ def slice_differences(pairing: Pairing) -> list[SliceDifference]:
 
 
 def labelled_pairs(pairing: Pairing) -> LabelledPairs | None:
+    """Count the wins and losses by people's labels. Return None if no case has labels on both answers."""
     differences = pairing.labels[pairing.candidate] - pairing.labels[pairing.baseline]
     gains = pairing.panel.criterion.direction * differences.round(9)
     if np.isnan(gains).all():
@@ -194,34 +204,34 @@ def labelled_pairs(pairing: Pairing) -> LabelledPairs | None:
         pairs=int(np.isfinite(gains).sum()),
         wins=int((gains > 0).sum()),
         losses=int((gains < 0).sum()),
-        disagreements=lost_and_won(pairing, gains),
+        disagreements=largest_losses_and_wins(pairing, gains),
     )
 
 
-def lost_and_won(pairing: Pairing, gains: Floats) -> list[Disagreement]:
-    """The candidate's heaviest losses, and then its largest wins."""
+def largest_losses_and_wins(pairing: Pairing, gains: Floats) -> list[Disagreement]:
+    """Quote the candidate's heaviest losses, and then its largest wins."""
     return [
-        _case(pairing, int(row))
+        _quoted_case(pairing, int(row))
         for sign in (1, -1)
         for row in np.argsort(sign * gains, kind="stable")[: pairing.panel.settings.examples]
         if sign * gains[row] < 0
     ]
 
 
-def _case(pairing: Pairing, row: int) -> Disagreement:
+def _quoted_case(pairing: Pairing, row: int) -> Disagreement:
     items = [pairing.panel.catalog.item(side[row]) for side in (pairing.baseline, pairing.candidate)]
     return Disagreement(
         case=pairing.cases[row],
         input=excerpt_of(items[0], "input"),
         reference=excerpt_of(items[0], "reference"),
-        baseline=_answer(pairing, pairing.baseline[row]),
-        candidate=_answer(pairing, pairing.candidate[row]),
+        baseline=_quoted_answer(pairing, pairing.baseline[row]),
+        candidate=_quoted_answer(pairing, pairing.candidate[row]),
         in_steps=columns_in_steps(*items),
         images=list(dict.fromkeys(image for item in items if item for image in item.images)),
     )
 
 
-def _answer(pairing: Pairing, position: int) -> Answer:
+def _quoted_answer(pairing: Pairing, position: int) -> Answer:
     rows, label = pairing.panel.judgments, pairing.labels[position]
     explanation = rows.ratings.explanation[(rows.item == position) & ~rows.failed][0]
     return Answer(

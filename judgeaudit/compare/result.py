@@ -1,9 +1,10 @@
-"""What a comparison returns. The JSON report is this model, dumped."""
+"""The models that a comparison returns. The JSON report is a dump of `Comparisons`."""
 
 from typing import Literal
 
 from pydantic import Field
 
+from judgeaudit.advice import Command
 from judgeaudit.core.content import Image
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.result import Section, Verdict
@@ -15,26 +16,30 @@ Outcome = Literal["better", "worse", "not_worse", "inconclusive"]
 
 
 class Answer(Section):
+    """One system's answer to a quoted case."""
+
     score: float
     output: str | None
     explanation: str | None
     human: float | None = None
-    """The mean of its labels."""
+    """The mean of the answer's human labels."""
 
 
 class Disagreement(Section):
+    """A case on which the two systems' answers got different scores."""
+
     case: str
     input: str | None
     reference: str | None = None
     baseline: Answer
     candidate: Answer
     in_steps: list[str] = []
-    """Which of "input" and "output" are a trace, with an empty line between steps."""
+    """The columns, of "input" and "output", that hold a trace. An empty line separates its steps."""
     images: list[Image] = Field([], exclude=True, repr=False)
 
 
 class LabelledPairs(Section):
-    """The cases in which both answers have labels, counted as they are and not weighted by how they were drawn."""
+    """The cases in which both answers have labels. They are counted as they are, with no sampling weights."""
 
     pairs: int
     wins: int
@@ -43,30 +48,36 @@ class LabelledPairs(Section):
 
 
 class SliceDifference(Section):
+    """The comparison on the cases that share one value of an item field."""
+
     field: str
     value: str
     wins: int
     losses: int
     difference: Estimate
-    """By the judge."""
+    """The candidate's score minus the baseline's, by the judge."""
     p_adjusted: float
 
 
 class Unpaired(Section):
+    """Counts of the cases that lack a score for one system or both, by the reason."""
+
     baseline_only: int
     candidate_only: int
     failed: int
-    """Cases that both answered, where a failed judgment leaves one without a score."""
+    """Both systems answered these cases, but a failed judgment leaves one without a score."""
     abstained: int = 0
-    """Cases with an answer that the judge left to a person, and that has no label. The intervals span any score."""
+    """The judge left an answer to a person, who has not labelled it. The intervals allow for any score there."""
     not_applicable: int = 0
 
 
 class Comparison(Section):
+    """One candidate against the baseline, on one criterion."""
+
     criterion: str
     scale: Scale
     higher_is_better: bool = True
-    """Where it is False, a lower number wins. A pass rate is always the share without the fault."""
+    """Where this is False, a lower number wins. A pass rate is always the share without the fault."""
     baseline: str
     candidate: str
     pairs: int
@@ -76,27 +87,29 @@ class Comparison(Section):
     baseline_score: Estimate
     candidate_score: Estimate
     difference: Estimate
-    """Candidate minus baseline, by the judge. Intervals are not adjusted for the number of candidates."""
+    """The candidate's score minus the baseline's, by the judge. No interval is widened for several candidates."""
     corrected: Estimate
-    """The same by the people, as far as their labels tell. Where it is defined, the verdict rests on it."""
+    """The same difference, corrected by human labels. Where it is defined, the verdict rests on it."""
     p_value: float
     p_adjusted: float
     verdict: Outcome
     judge_verdict: Verdict | None
-    """Carried over from a saved audit that covers these answers."""
+    """The verdict on the judge from a saved audit, if that audit covers these answers."""
     audit_gap: str | None = None
-    """Why the saved audit does not cover them."""
+    """The reason why the saved audit does not cover these answers."""
     vouched_by: Literal["labels", "audit"] | None = None
     cases_needed: int | None
     summary: str
     warnings: list[str]
     next_step: str
+    next_command: Command | None = None
+    """The command that `next_step` says to run first, if it names one."""
     slices: list[SliceDifference]
     disagreements: list[Disagreement]
-    """The heaviest losses and the largest wins, by the judge."""
+    """The candidate's heaviest losses and largest wins, by the judge."""
     by_people: LabelledPairs | None = None
     judge_differs: bool = False
-    """The judge's own scores point to another conclusion than the labels do."""
+    """Whether the judge's own scores point to another conclusion than the labels do."""
 
     @property
     def basis(self) -> Estimate:
@@ -110,11 +123,12 @@ class Comparison(Section):
 
     @property
     def gain(self) -> Estimate:
+        """The difference that the verdict rests on, signed so that it is positive where the candidate is better."""
         return self.basis.times(self.direction)
 
 
 class System(Section):
-    """How a system's answers were made. None is not recorded."""
+    """How a system's answers were made. A figure that the items do not record is None."""
 
     system: str
     answers: int
@@ -126,6 +140,8 @@ class System(Section):
 
 
 class Comparisons(Section):
+    """Every candidate against the baseline, on every criterion."""
+
     schema_version: Literal[1] = 1
     claim: str | None
     judge: str
@@ -143,9 +159,9 @@ class Comparisons(Section):
 
     @property
     def gate_exit_code(self) -> ExitCode:
-        """What the command exits with under --gate."""
+        """The code that the command exits with when it is used as a gate."""
         verdicts = {each.verdict if each.vouched_by or not self.strict else "inconclusive" for each in self.comparisons}
-        # Human labels speak for themselves; without them the judge's own verdict counts too.
+        # Where no labels correct the difference, the saved audit's verdict on the judge counts too.
         on_judge = {each.judge_verdict for each in self.comparisons if not each.corrected.defined}
         if "worse" in verdicts or "distrust" in on_judge:
             return ExitCode.GATE_FAILED

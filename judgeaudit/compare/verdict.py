@@ -1,19 +1,21 @@
-"""A comparison's verdict, and the sentences that give it."""
+"""Reaches the verdict on one candidate, and words its summary, warnings and next step."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from judgeaudit.compare.advice import Advice
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Outcome
-from judgeaudit.compare.vouching import Carried
+from judgeaudit.compare.sample_size import SampleSizeAdvice
+from judgeaudit.compare.vouching import CarriedVerdict
 from judgeaudit.core.formatting import Format, count, listed, points, signed, span
 from judgeaudit.core.ratings import MOST_FAILED
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.sample import FEW_GROUPS
 
-_MOSTLY_OPEN = 0.25
-_WORDS: dict[Outcome, str] = {
+_MAX_OPEN_SHARE = 0.25
+"""Where unlabelled abstentions make up more than this share of the interval, more cases would not settle it."""
+_FINDINGS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
     "not_worse": "{candidate} is not worse than {baseline} by more than the margin of {margin}",
@@ -26,56 +28,61 @@ _SOURCES = {
 }
 
 
-def _side_of_zero(difference: Estimate) -> int:
-    return 1 if difference.above(0) else -1 if difference.below(0) else 0
-
-
 @dataclass(frozen=True, kw_only=True)
-class Contrast:
+class CandidateAssessment:
+    """What was measured of one candidate against the baseline on one criterion, and the verdict that follows."""
+
     pairing: Pairing
     baseline: str
     candidate: str
-    basis: Estimate
-    by_judge: Estimate
+    difference: Estimate
+    """The candidate's score minus the baseline's, corrected by labels if `is_corrected`. The verdict rests on it."""
+    judge_difference: Estimate
+    """The same difference by the judge's scores alone."""
     is_corrected: bool
     p_adjusted: float
     margin: float | None
-    audit: Carried
+    audit: CarriedVerdict
     candidates: int
+    """The number of candidates that are compared with this baseline."""
 
     @property
     def gain(self) -> Estimate:
-        """`basis`, positive where the candidate is better."""
-        return self.basis.times(self.pairing.panel.criterion.direction)
+        """The difference, signed so that it is positive where the candidate is better."""
+        return self.difference.times(self.pairing.panel.criterion.direction)
 
     @property
     def vouched_by(self) -> Literal["labels", "audit"] | None:
         return "labels" if self.is_corrected else "audit" if self.audit.verdict == "trust" else None
 
     @property
-    def obstacle(self) -> str | None:
-        """The next step, where the judge's scores can't carry a verdict at all."""
+    def blocking_step(self) -> NextStep | None:
+        """What must be done before there can be any verdict, or None if the judge's scores can support one."""
         failed = self.pairing.unpaired.failed
         if failed > MOST_FAILED * (failed + len(self.pairing.cases)):
-            return (
-                f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference. Mend those."
+            return NextStep(
+                f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference. "
+                "Fix the cause, and score those answers again."
             )
-        if self.audit.gap and not self.is_corrected:
-            return "Audit the judge on answers like these, or label both systems and pass --human."
-        if self.audit.verdict == "distrust" and not self.is_corrected:
-            return "The saved audit says not to trust this judge. Mend it, or label both systems and pass --human."
+        if self.is_corrected:
+            return None
+        or_label = ", or label both systems' answers and give the labels as ", Option("human"), "."
+        if self.audit.gap:
+            return NextStep("Run ", Command("audit"), " on answers like these", *or_label)
+        if self.audit.verdict == "distrust":
+            return NextStep("The saved audit says not to trust this judge. Improve the judge", *or_label)
         return None
 
     @property
-    def waits_on_people(self) -> bool:
-        """Unlabelled abstentions make up so much of the interval that more cases would not settle it."""
+    def needs_abstentions_labelled(self) -> bool:
+        """Whether unlabelled abstentions make up so much of the interval that more cases would not settle it."""
         left_open, complete = self.pairing.unpaired.abstained, len(self.pairing.cases)
         spanned = left_open / (left_open + complete) * self.pairing.width
-        return spanned > _MOSTLY_OPEN * (self.basis.upper - self.basis.lower)
+        return spanned > _MAX_OPEN_SHARE * (self.difference.upper - self.difference.lower)
 
     @property
     def outcome(self) -> Outcome:
-        if self.obstacle:
+        if self.blocking_step:
             return "inconclusive"
         is_sure, value = self.p_adjusted < 2 * self.pairing.sample.confidence.tail, self.gain.point
         if is_sure and value > 0:
@@ -86,16 +93,29 @@ class Contrast:
 
     @property
     def judge_differs(self) -> bool:
-        """One of the two shows a difference that the other does not, and the labels rule out the judge's figure."""
-        if not self.is_corrected or self.basis.lower <= self.by_judge.point <= self.basis.upper:
+        """Whether the judge and the labels point to different conclusions, and the labels rule out its figure."""
+        if not self.is_corrected or self.difference.lower <= self.judge_difference.point <= self.difference.upper:
             return False
-        return _side_of_zero(self.basis) != _side_of_zero(self.by_judge)
+        return _side_of_zero(self.difference) != _side_of_zero(self.judge_difference)
+
+    def summary(self) -> str:
+        finding = _FINDINGS[self.outcome].format(
+            candidate=self.candidate, baseline=self.baseline, margin=self._margin_in_words
+        )
+        criterion = self.pairing.panel.criterion
+        direction = ", where lower is better" if criterion.direction < 0 else ""
+        return (
+            f'{finding} on "{criterion.name}"{direction}: {self._in_words(self.difference)}, '
+            f"{_SOURCES[self.vouched_by]}.{self._luck_caveat}"
+        )
 
     @property
-    def _by_luck(self) -> str:
-        """Why an interval that leaves out zero is not enough."""
+    def _luck_caveat(self) -> str:
+        """A sentence on why an interval that leaves out zero is still inconclusive, or nothing."""
         looks_sure = (
-            self.outcome == "inconclusive" and not self.obstacle and (self.basis.above(0) or self.basis.below(0))
+            self.outcome == "inconclusive"
+            and not self.blocking_step
+            and (self.difference.above(0) or self.difference.below(0))
         )
         return f" Among {self.candidates} candidates, that can be luck." if looks_sure and self.candidates > 1 else ""
 
@@ -107,51 +127,17 @@ class Contrast:
 
     @property
     def _margin_in_words(self) -> str:
-        """One number is a small loss on a 1-5 scale, and a great one in a pass rate."""
+        """The margin with its unit, since 0.5 is a small loss on a 1-5 scale and a great one in a pass rate."""
         margin = self.margin or 0
         if self.pairing.panel.criterion.scale.numeric:
             return f"{margin:g}"
         return f"{100 * margin:g} point{'' if margin == 0.01 else 's'}"
 
-    def summary(self) -> str:
-        finding = _WORDS[self.outcome].format(
-            candidate=self.candidate, baseline=self.baseline, margin=self._margin_in_words
-        )
-        criterion = self.pairing.panel.criterion
-        direction = ", where lower is better" if criterion.direction < 0 else ""
-        return (
-            f'{finding} on "{criterion.name}"{direction}: {self._in_words(self.basis)}, '
-            f"{_SOURCES[self.vouched_by]}.{self._by_luck}"
-        )
-
     def warnings(self) -> list[str]:
-        return [*self._on_vouching(), *self._on_differing(), *self._on_missing_cases()]
+        return [*self._audit_warnings(), *self._disagreement_warnings(), *self._missing_case_warnings()]
 
-    def _on_differing(self) -> list[str]:
-        if not self.judge_differs:
-            return []
-        return [
-            f"The judge and people disagree: by the judge alone, the difference is {self._in_words(self.by_judge)}. "
-            "The verdict follows people. Do not compare these systems by this judge without labels."
-        ]
-
-    @property
-    def _one_sided(self) -> int:
-        """The cases that only one system has, where they are enough to matter."""
-        unpaired = self.pairing.unpaired
-        cases = unpaired.baseline_only + unpaired.candidate_only
-        return cases if cases > MOST_FAILED * (cases + len(self.pairing.cases)) else 0
-
-    def _on_missing_cases(self) -> list[str]:
-        if not self._one_sided:
-            return []
-        return [
-            f"{count(self._one_sided, 'case')} with a score for only one system are left out. If they are missing "
-            "because of how they turned out, the difference is wrong."
-        ]
-
-    def _on_vouching(self) -> list[str]:
-        """Where nothing vouches for the judge, they say so."""
+    def _audit_warnings(self) -> list[str]:
+        """Warn where neither labels nor a saved audit fully vouch for the judge."""
         if self.is_corrected:
             return []
         if self.audit.gap:
@@ -164,26 +150,55 @@ class Contrast:
         return {
             "trust": [],
             "distrust": ["Nothing vouches for this judge: the saved audit says not to trust it."],
-            "inconclusive": ["The saved audit had not enough evidence to trust this judge."],
+            "inconclusive": ["The saved audit did not have enough evidence to trust this judge."],
             None: [
-                "The judge is unaudited: this may be its taste and not quality. "
-                "Give --human labels, or a saved --audit."
+                "The judge is unaudited, so the difference may show what it prefers and not which is better. "
+                f"Give labels as {Option('human')}, or a saved audit as {Option('audit')}."
             ],
         }[self.audit.verdict]
 
-    def next_step(self, advice: Advice) -> str:
-        if self.obstacle:
-            return self.obstacle
-        if self.outcome == "inconclusive" and self.waits_on_people:
-            return (
-                f"The judge left an answer to a person in {count(self.pairing.unpaired.abstained, 'case')}, and any "
-                "scores there are allowed for. Label those answers, and pass the labels with --human."
+    def _disagreement_warnings(self) -> list[str]:
+        if not self.judge_differs:
+            return []
+        by_judge = self._in_words(self.judge_difference)
+        return [
+            f"The judge and people disagree: by the judge alone, the difference is {by_judge}. "
+            "The verdict follows people. Do not compare these systems by this judge without labels."
+        ]
+
+    def _missing_case_warnings(self) -> list[str]:
+        one_sided = self.pairing.unpaired.baseline_only + self.pairing.unpaired.candidate_only
+        if one_sided <= MOST_FAILED * (one_sided + len(self.pairing.cases)):
+            return []
+        return [
+            f"{count(one_sided, 'case')} with a score for only one system are left out. If they are missing "
+            "because of how they turned out, the difference is wrong."
+        ]
+
+    def next_step(self, advice: SampleSizeAdvice) -> NextStep:
+        if self.blocking_step:
+            return self.blocking_step
+        if self.outcome == "inconclusive" and self.needs_abstentions_labelled:
+            return NextStep(
+                f"The judge left an answer to a person in {count(self.pairing.unpaired.abstained, 'case')}, and the "
+                "interval allows for any score there. Label those answers, and give the labels as ",
+                Option("human"),
+                ".",
             )
         if self.outcome == "inconclusive":
             pairs = len(self.pairing.cases)
             if (groups := self.pairing.sample.group_count(pairs)) < min(pairs, FEW_GROUPS):
-                return f"The cases fall in only {count(groups, 'group')}, which say little. Add cases from new groups."
+                return NextStep(
+                    f"The cases fall in only {count(groups, 'group')}, which is too few to tell. "
+                    "Add cases from new groups."
+                )
             return advice.next_step()
         if self.outcome == "better" and self.candidates > 1:
-            return f"Confirm the winner on held-out cases: the best of {self.candidates} looks better than it is."
-        return "Read the cases that it lost before you decide."
+            return NextStep(
+                f"Confirm the winner on held-out cases: the best of {self.candidates} looks better than it is."
+            )
+        return NextStep("Read the cases that it lost before you decide.")
+
+
+def _side_of_zero(difference: Estimate) -> int:
+    return 1 if difference.above(0) else -1 if difference.below(0) else 0

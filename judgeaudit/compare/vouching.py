@@ -1,8 +1,9 @@
-"""Whether a saved audit speaks for the answers that are being compared.
+"""Decides whether a saved audit's verdict holds for the answers that are being compared.
 
-It does not where over a fifth of them are of a kind that it hardly labelled, where most of a system's are far longer or
-shorter than the labelled ones, or where most are in a slice on which the judge was found worse. Nor does an audit of a
-consensus of more judgments, or of a judge that has since failed a probe.
+It does not hold where over a fifth of them are of a kind that the audit hardly labelled, where most of a system's are
+far longer or shorter than the labelled ones, or where most are in a slice on which the judge was found worse. Nor does
+it hold if the audit pooled more judgments per answer, or if the judge has since failed a probe. Each such reason is a
+gap, worded as a clause in which "it" is the audit.
 """
 
 from collections import Counter
@@ -20,73 +21,78 @@ from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Floats
 
-_MOST_UNCOVERED = 0.2
+_MAX_UNCOVERED_SHARE = 0.2
 """The share of the compared answers that may be of kinds that the audit hardly saw."""
-_ENOUGH_LABELS, _MOST_RARER = 10, 4
-"""A kind is covered by this many labels, or by being no more than so many times rarer among the labels than here."""
+_ENOUGH_LABELS, _MAX_TIMES_RARER = 10, 4
+"""A kind of answer is covered if it had this many labels, or was at most so many times rarer among them than here."""
 _LENGTH_SLACK = 1.5
+"""An answer is covered if its length is within this factor of the range of the labelled ones."""
 
 
 @dataclass(frozen=True)
-class Carried:
+class CarriedVerdict:
     """What the saved audit means for one comparison."""
 
     verdict: Verdict | None = None
-    """None where there is no audit, or it does not cover these answers."""
+    """The audit's verdict on the judge, or None if there is no audit that covers these answers."""
     gap: str | None = None
-    """Why it does not."""
+    """The reason why the audit does not cover these answers."""
     new_systems: tuple[str, ...] = ()
-    """Those none of whose answers were labelled in it."""
+    """The systems that had no labelled answer in the audit."""
 
 
-def carried_over(findings: Sequence[SavedFinding | None], pairing: Pairing) -> Carried:
-    """`findings` has an entry for each file of scores, and none without an audit. None is a criterion that it lacks."""
+def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing) -> CarriedVerdict:
+    """Return the saved audit's verdict if it covers the paired answers, and otherwise the first reason why not.
+
+    `findings` has an entry for each file of scores, which is None if the audit lacks this criterion. It is empty where
+    no audit was given.
+    """
     if not findings:
-        return Carried()
+        return CarriedVerdict()
     known = [each for each in findings if each]
     if len(known) < len(findings):
-        return Carried(gap=f'it has no verdict on "{pairing.panel.criterion.name}"')
+        return CarriedVerdict(gap=f'it has no verdict on "{pairing.panel.criterion.name}"')
     panel = pairing.panel
     sides = pairing.baseline, pairing.candidate
     items = [item for item in map(panel.catalog.item, np.concatenate(sides).tolist()) if item]
     verdict = worst([each.verdict for each in known])
     for saved in known:
-        gaps = [*_outside_the_filter(saved, items), *_of_other_kinds(saved, items)]
-        gaps += [gap for side in sides for gap in _of_other_lengths(saved, panel.lengths[side])]
+        gaps = [*_filter_gaps(saved, items), *_field_gaps(saved, items)]
+        gaps += [gap for side in sides for gap in _length_gaps(saved, panel.lengths[side])]
         if verdict == "trust":
-            gaps += [*_since_convicted(saved), *_on_weak_slices(saved, items), *_pooled_less(saved, panel)]
+            gaps += [*_history_gaps(saved), *_weak_slice_gaps(saved, items), *_pooling_gaps(saved, panel)]
         if gaps:
-            return Carried(gap=gaps[0])
+            return CarriedVerdict(gap=gaps[0])
     audited = known[0].coverage.systems if known[0].coverage else []
     new_systems = sorted({item.system for item in items if item.system and audited} - set(audited))
-    return Carried(verdict, new_systems=tuple(new_systems))
+    return CarriedVerdict(verdict, new_systems=tuple(new_systems))
 
 
-def _outside_the_filter(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
+def _filter_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     for name, values in saved.where.items():
         if outside := sum(item.field(name) not in values for item in items):
             yield (
-                f"it was of answers whose {name} is {' or '.join(values)}, and {outside:,} of these {len(items):,} "
-                "are not known to be"
+                f"it covered only answers whose {name} is {' or '.join(values)}, and {outside:,} of these "
+                f"{len(items):,} are not known to be among them"
             )
 
 
-def _of_other_kinds(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
+def _field_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     for name, labelled in saved.coverage.fields.items() if saved.coverage else ():
         here = Counter(value for item in items if (value := item.field(name)) is not None)
         rarely_labelled = [
             value
             for value, answers in sorted(here.items())
             if labelled.get(value, 0) < _ENOUGH_LABELS
-            and answers / len(items) > _MOST_RARER * labelled.get(value, 0) / sum(labelled.values())
+            and answers / len(items) > _MAX_TIMES_RARER * labelled.get(value, 0) / sum(labelled.values())
         ]
-        if (share := sum(here[value] for value in rarely_labelled) / len(items)) > _MOST_UNCOVERED:
+        if (share := sum(here[value] for value in rarely_labelled) / len(items)) > _MAX_UNCOVERED_SHARE:
             kinds = " or ".join(value[:40] for value in rarely_labelled[:3])
             yield f"it had few or no labels where {name} is {kinds}, as it is for {percent(share)} of these answers"
 
 
-def _of_other_lengths(saved: SavedFinding, lengths: Floats) -> Iterator[str]:
-    """`lengths` are one system's."""
+def _length_gaps(saved: SavedFinding, lengths: Floats) -> Iterator[str]:
+    """Yield a gap if most of one system's answers are far longer or shorter than the labelled ones."""
     coverage = saved.coverage
     if coverage is None or coverage.shortest is None or coverage.longest is None:
         return
@@ -102,19 +108,19 @@ def _of_other_lengths(saved: SavedFinding, lengths: Floats) -> Iterator[str]:
             )
 
 
-def _since_convicted(saved: SavedFinding) -> Iterator[str]:
+def _history_gaps(saved: SavedFinding) -> Iterator[str]:
     if saved.includes_tune_half:
         yield "it used the labels of the tune half, which the wording was made from"
     if saved.failed_probes:
         yield f"the judge has since failed the {saved.failed_probes[0]} probe"
 
 
-def _on_weak_slices(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
+def _weak_slice_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     for name, value in saved.weak_slices:
         if sum(item.field(name) == value for item in items) > len(items) / 2:
             yield f"it found the judge worse where {name} is {value}, as it is for most of these answers"
 
 
-def _pooled_less(saved: SavedFinding, panel: Panel) -> Iterator[str]:
+def _pooling_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:
     if round(panel.counts.judgments / panel.counts.items) < round(saved.pooled_judgments):
-        yield f"it was of the consensus of {saved.pooled_judgments:.0f} judgments an answer, and these have fewer"
+        yield f"it graded the consensus of {saved.pooled_judgments:.0f} judgments per answer, and these have fewer"

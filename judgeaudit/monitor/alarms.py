@@ -1,133 +1,140 @@
-"""Puts what the monitor found in words: what moved, since when and by how much, and what to do about it."""
+"""Puts what the monitor difference in words: what moved, since when and by how much, and what to do about it."""
 
-import shlex
-from collections.abc import Mapping, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.formatting import count, decimal, listed, percent, points, signed, span
 from judgeaudit.core.scale import Scale
 from judgeaudit.monitor.episodes import Episode
 from judgeaudit.monitor.readings import LENGTH_DOUBLINGS, StreamLog
-from judgeaudit.monitor.result import Alarm, AlarmKind, JudgeChange, LabelsToCatch
+from judgeaudit.monitor.result import Alarm, JudgeChange, LabelsToCatch
 from judgeaudit.monitor.series import Difference
 from judgeaudit.monitor.signals import Detector
 from judgeaudit.stats.estimate import Confidence, Estimate
 
-
-@dataclass
-class SetupLog:
-    changes: list[JudgeChange] = field(default_factory=list)
-    _latest: dict[str, Set[str]] = field(default_factory=dict)
-
-    def add(self, period: str, setup: Mapping[str, Set[str]]) -> None:
-        """An old value that runs on into a period, or stops, is no news."""
-        found = []
-        for setting, values in setup.items():
-            before = self._latest.get(setting, values)
-            if new := values - before:
-                old, now = listed(sorted(before)), listed(sorted(new))
-                found.append(JudgeChange(period=period, setting=setting, before=old, after=now))
-            self._latest[setting] = values
-        # The hash covers the other settings, so it is news only where they show nothing.
-        self.changes += [each for each in found if each.setting != "judge hash"] or found
+_CHANGE_LEVEL = 0.999
+"""This level is about as strict as the test that picked the periods, so a change's interval holds despite that."""
+_HUMAN_SCORE_LEVEL = 0.99
+_DATING_SLACK = 2
+"""The start of a change may be dated up to this many periods late."""
+_RECENT_PERIODS = 4
+"""A criterion with no label in this many of the latest periods gets a warning."""
+_MAX_CHANGES_MENTIONED = 3
 
 
-def change_in_words(change: JudgeChange) -> str:
-    return f"In {change.period} the judge's {change.setting} went from {change.before} to {change.after}."
+class _Diagnosis(NamedTuple):
+    """What may have caused an alarm, and what to do about it."""
 
-
-CHANGE_LEVEL = 0.999
-"""About as strict as the test that picked the data, so that the interval holds although they were picked."""
-_PEOPLE_LEVEL = 0.99
-_SLACK = 2
-"""The start of a change may be dated so many periods late."""
-
-
-class _Advice(NamedTuple):
     cause: str
-    step: str
+    step: NextStep
 
 
 @dataclass(frozen=True, kw_only=True)
 class AlarmWriter:
-    names: list[str]
-    """Of the periods."""
+    """Turns episodes into alarms. It holds them all, since one alarm bears on what another one means."""
+
+    period_names: list[str]
     episodes: list[Episode]
     judge_changes: list[JudgeChange]
     confidence: Confidence
 
     def alarm(self, episode: Episode, now: int) -> Alarm:
-        """From what was known after the period `now`."""
-        found = episode.signal.series.difference(episode.split_at(now), replace(self.confidence, level=CHANGE_LEVEL))
-        assert found is not None  # or there had been no alarm
-        found, since = _in_own_units(found, episode), self.names[episode.moved[0]]
-        advice = self._advice(episode, now, accept=f"--accept {shlex.quote(since)}")
+        """Describe an episode from what was known after the period `now`."""
+        confidence = replace(self.confidence, level=_CHANGE_LEVEL)
+        difference = episode.signal.series.difference(episode.split_at(now), confidence)
+        assert difference is not None  # the two sides share a stratum, or there would have been no alarm
+        difference, since = _in_own_units(difference, episode), self.period_names[episode.moved[0]]
+        cause, step = self._diagnose(episode, now, since)
         return Alarm(
-            period=self.names[episode.raised],
+            period=self.period_names[episode.raised],
             criterion=episode.detector.criterion,
             kind=episode.detector.kind,
             watched=episode.signal.watched,
             since=since,
-            before=round(found.before, 6),
-            after=round(found.after, 6),
-            change=found.change,
-            finding=f"{_finding(episode, found, since)} ({_change(episode, found.change)}).",
-            cause=" ".join(filter(None, [advice.cause, self._judge_changes_near(episode, now)])),
-            next_step=advice.step,
+            before=round(difference.before, 6),
+            after=round(difference.after, 6),
+            change=difference.change,
+            finding=f"{_finding(episode, difference, since)} ({_interval_in_words(episode, difference.change)}).",
+            cause=" ".join([cause, *map(change_in_words, self.judge_changes_near(episode, now))]),
+            next_step=str(step),
+            next_command=step.command,
         )
 
-    def _advice(self, episode: Episode, now: int, accept: str) -> _Advice:
+    def judge_changes_near(self, episode: Episode, now: int) -> list[JudgeChange]:
+        """Return the changes to the judge that this episode's alarm mentions as possible causes."""
+        if episode.detector.kind == "answers":
+            return []
+        near = self.period_names[max(0, episode.moved[0] - _DATING_SLACK) : now + 1]
+        return [each for each in self.judge_changes if each.period in near][:_MAX_CHANGES_MENTIONED]
+
+    def _diagnose(self, episode: Episode, now: int, since: str) -> _Diagnosis:
+        # The option ends its sentence with no full stop, so that it can be copied.
+        accept = Option("accept", since)
         match episode.signal.watched:
             case "error" | "leniency":
-                return _Advice(
+                cause = (
                     "Answers are compared only with those that people graded alike, so a change in how many are good "
                     "does not explain it. New raters or a new kind of answer could."
-                    if not self._stands("answers", None, now)
-                    else "The answers changed too, so the judge may be the same and less fit for them.",
-                    "Don't rely on its scores since then. Audit it on those periods, and mend it with "
-                    f"`judgeaudit calibrate` or `judgeaudit tune`. Once an audit trusts it, give {accept}",
                 )
+                if self._stands("answers", None, now):
+                    cause = "The answers changed too, so the judge may be unchanged, but worse at these new answers."
+                step = NextStep(
+                    f"Don't rely on the judge's scores from {since} on. Run ",
+                    Command("audit"),
+                    " on those periods, and improve the judge with ",
+                    Command("calibrate"),
+                    " or ",
+                    Command("tune"),
+                    ".",
+                ).then("Once an audit trusts it, give ", accept)
             case "score":
-                return self._on_score(episode, now, accept)
+                return self._diagnose_score(episode, now, since)
             case "failed":
-                return _Advice(
-                    "A failed call has no score, and may be of a harder answer than the rest.",
-                    "Read the failures' status in the scores, mend the cause, and score those answers again.",
-                )
+                cause = "A failed call gives no score, and the answers that fail may be harder than the rest."
+                step = NextStep("Read the failures' status in the scores, fix the cause, and score those again.")
             case "abstained":
-                return _Advice(
-                    "The judge's score is of the answers that it decides, so it is not comparable across this change.",
-                    f"Have people label the undecided answers. If the change is expected, give {accept}",
+                cause = (
+                    "The judge's score covers only the answers that it decides, so scores from before and after this "
+                    "change can't be compared."
                 )
-        return _Advice(
-            "An audit speaks only for answers like those that it saw.",
-            f"Label a sample of the new answers and audit the judge on them. If it is trusted, give {accept}",
-        )
+                step = NextStep("Have people label the undecided answers. If the change is expected, give ", accept)
+            case "length" | "mix":
+                cause = "An audit holds only for answers like those that it saw."
+                step = NextStep("Label a sample of the new answers, and run ", Command("audit"), " on them.").then(
+                    "If it trusts the judge, give ", accept
+                )
+        return _Diagnosis(cause, step)
 
-    def _on_score(self, episode: Episode, now: int, accept: str) -> _Advice:
-        detector, since = episode.detector, self.names[episode.moved[0]]
+    def _diagnose_score(self, episode: Episode, now: int, since: str) -> _Diagnosis:
+        """Tell, as far as the labels can, whether the judge or the system moved a score."""
+        detector = episode.detector
         if self._stands("agreement", detector.criterion, now):
-            return _Advice(
-                "The judge moved against people too, so this says nothing sure of the system.",
-                "Go by the corrected score, and see to the judge first.",
+            return _Diagnosis(
+                "The judge's agreement with people changed too, so this may come from the judge and not the system.",
+                NextStep("Use the score that is corrected by labels, and deal with the alarm about the judge first."),
             )
-        confidence = replace(self.confidence, level=_PEOPLE_LEVEL)
-        people = detector.people and detector.people.difference(episode.split_at(now), confidence)
-        if people and people.change.times(episode.direction).above(0):
-            return _Advice(
+        if_expected = NextStep("If the change is expected, give ", Option("accept", since))
+        confidence = replace(self.confidence, level=_HUMAN_SCORE_LEVEL)
+        by_people = detector.human_scores and detector.human_scores.difference(episode.split_at(now), confidence)
+        if by_people and by_people.change.times(episode.direction).above(0):
+            return _Diagnosis(
                 "People's labels moved the same way, so the answers really did change.",
-                f"Look at what changed in the system, or in what it is asked. If that is expected, give {accept}",
+                NextStep("Look at what changed in the system, or in what it is asked.").then(if_expected),
             )
-        lack = "The labels so far are too few to tell" if people else "Without labels on both sides, nothing can tell"
+        lack = "Without labels from both before and after, nothing can tell"
+        if by_people:
+            lack = "The labels so far are too few to tell"
         cause = f"{lack} whether the judge or the system moved."
         if self._stands("failures", detector.criterion, now):
             cause += " The failed calls may explain it."
-        return _Advice(
-            cause,
+        step = NextStep(
             f"Label about 100 random answers from {since} on, and as many from before. Or score some earlier answers "
-            f"again, and run `judgeaudit drift`. If the change is expected, give {accept}",
+            "again, and run ",
+            Command("drift"),
+            ".",
         )
+        return _Diagnosis(cause, step.then(if_expected))
 
     def _stands(self, kind: str, criterion: str | None, now: int) -> bool:
         return any(
@@ -136,122 +143,160 @@ class AlarmWriter:
             if (each.detector.kind, each.detector.criterion) == (kind, criterion)
         )
 
-    def _judge_changes_near(self, episode: Episode, now: int) -> str:
-        if episode.detector.kind == "answers":
-            return ""
-        near = self.names[max(0, episode.moved[0] - _SLACK) : now + 1]
-        return " ".join([change_in_words(each) for each in self.judge_changes if each.period in near][:3])
 
-
-def _numeric_scale(episode: Episode) -> Scale | None:
-    scale = episode.detector.scale
-    return scale if scale is not None and scale.numeric else None
-
-
-def _undo_logarithm(reading: float) -> float:
-    """A reading becomes one more than its length, and a difference of two becomes their ratio."""
-    return float(2 ** (reading * LENGTH_DOUBLINGS))
-
-
-def _in_own_units(found: Difference, episode: Episode) -> Difference:
-    change = found.change
+def _in_own_units(difference: Difference, episode: Episode) -> Difference:
+    """Convert a difference from the series' range of 0 to 1 into characters, or into the units of the scale."""
+    change = difference.change
     if episode.signal.watched == "length":
         value, low, high = map(_undo_logarithm, change.numbers)
         ratio = Estimate.of(value, low, high, change.n, change.method)
-        return Difference(_undo_logarithm(found.before) - 1, _undo_logarithm(found.after) - 1, ratio)
+        return Difference(_undo_logarithm(difference.before) - 1, _undo_logarithm(difference.after) - 1, ratio)
     if (scale := _numeric_scale(episode)) is None:
-        return found
+        return difference
     start = 0 if episode.signal.watched == "error" else scale.bounds[0]
-    return Difference(start + found.before * scale.width, start + found.after * scale.width, change.times(scale.width))
+    return Difference(
+        start + difference.before * scale.width, start + difference.after * scale.width, change.times(scale.width)
+    )
 
 
-def _change(episode: Episode, change: Estimate) -> str:
-    if episode.signal.watched == "length":
-        return f"likely {span(change, decimal)} times as long"
-    return f"likely {span(change, signed)}" if _numeric_scale(episode) else f"likely {span(change, points)} points"
+def _undo_logarithm(reading: float) -> float:
+    """Turn a length's reading into the length plus one, or a difference of two readings into their ratio."""
+    return float(2 ** (reading * LENGTH_DOUBLINGS))
 
 
-def _finding(episode: Episode, found: Difference, since: str) -> str:
+def _finding(episode: Episode, difference: Difference, since: str) -> str:
+    """Say what changed, since when and by how much."""
     detector, signal, up = episode.detector, episode.signal, episode.direction > 0
     write = decimal if _numeric_scale(episode) else percent
-    before, after = write(found.before), write(found.after)
+    before, after = write(difference.before), write(difference.after)
     on, score = f'on "{detector.criterion}" since {since}', detector.scale and detector.scale.score_name
     match signal.watched:
+        case "error" if _numeric_scale(episode):
+            return f"The judge's scores are further from people's {on}: {after} apart on average, up from {before}"
         case "error":
-            errs = (
-                f"it is {after} from their labels on average"
-                if write is decimal
-                else f"it differs on {after} of labels"
-            )
-            return f"The judge agrees less with people {on}: {errs}, against {before} before"
+            return f"The judge disagrees with people more often {on}: {after} of labels, up from {before}"
         case "leniency":
             return (
                 f"The judge scores {'higher' if up else 'lower'} than it did {on}: on answers that people grade alike, "
                 f"its {score} went from {before} to {after}"
             )
         case "score":
-            what = score or f'share of "{signal.value}"'
-            return f"The {what} {'rose' if up else 'fell'} {on}, from {before} to {after}"
+            return f"The {_score_name(episode)} {'rose' if up else 'fell'} {on}, from {before} to {after}"
         case "failed":
-            return f"More calls fail {on}: {after}, against {before} before"
+            return f"More calls fail {on}: {after}, up from {before}"
         case "abstained":
-            return f"The judge leaves {after} of answers undecided {on}, against {before} before"
+            return f"The judge leaves {after} of answers undecided {on}, {'up' if up else 'down'} from {before}"
         case "length":
             return (
                 f"The answers are {'longer' if up else 'shorter'} since {since}: a typical one has "
-                f"{found.after:,.0f} characters, against {found.before:,.0f} before"
+                f"{difference.after:,.0f} characters, {'up' if up else 'down'} from {difference.before:,.0f}"
             )
-    return f'The answers changed since {since}: {after} have {detector.field} "{signal.value}", against {before} before'
+        case "mix":
+            return (
+                f'The mix of answers has changed since {since}: {after} have {detector.field} "{signal.value}", '
+                f"{'up' if up else 'down'} from {before}"
+            )
 
 
-_WHAT_MOVED: dict[AlarmKind, str] = {
-    "agreement": "the judge moved against people",
-    "failures": "more calls fail",
-    "score": "the score moved",
-    "answers": "the answers changed",
-}
-_RECENT = 4
+def _interval_in_words(episode: Episode, change: Estimate) -> str:
+    if episode.signal.watched == "length":
+        return f"likely {span(change, decimal)} times as long"
+    return f"likely {span(change, signed)}" if _numeric_scale(episode) else f"likely {span(change, points)} points"
 
 
-def summary(standing: list[Alarm], names: list[str]) -> str:
+def _numeric_scale(episode: Episode) -> Scale | None:
+    """Return the scale of the episode's figure if it is numeric, and otherwise None."""
+    scale = episode.detector.scale
+    return scale if scale is not None and scale.numeric else None
+
+
+def _score_name(episode: Episode) -> str:
+    scale = episode.detector.scale
+    return (scale and scale.score_name) or f'share of "{episode.signal.value}"'
+
+
+def summary(standing: list[Episode], period_names: list[str]) -> str:
+    """Sum up the standing alarms in one sentence. The periods are those since the baseline began."""
+    first, last = period_names[0], period_names[-1]
     if standing:
-        return f"Alarm, as of {names[-1]}: {listed(list(dict.fromkeys(_WHAT_MOVED[each.kind] for each in standing)))}."
-    if len(names) == 1:
-        return f"No alarm: {names[0]} is the baseline, and there is no later period to set against it."
-    return f"No alarm stands after {count(len(names), 'period')}, from {names[0]} to {names[-1]}."
+        return f"Alarm, as of {last}: {listed(list(dict.fromkeys(map(_headline, standing))))}."
+    if len(period_names) == 1:
+        return f"No alarm: {first} is the baseline, and there is no later period to compare with it."
+    return f"No alarm stands after {count(len(period_names), 'period')}, from {first} to {last}."
 
 
-def step_when_quiet(needed: list[LabelsToCatch], changes: list[JudgeChange]) -> str:
+def _headline(episode: Episode) -> str:
+    """Say what changed in one clause, with no criterion or figures, so that alike alarms share it."""
+    up = episode.direction > 0
+    match episode.signal.watched:
+        case "error" if _numeric_scale(episode):
+            return "the judge's scores are now further from people's"
+        case "error":
+            return "the judge now disagrees with people more often"
+        case "leniency":
+            return f"the judge now gives {'higher' if up else 'lower'} scores to equally good answers"
+        case "score":
+            return f"the {_score_name(episode)} {'rose' if up else 'fell'}"
+        case "failed":
+            return "more calls to the judge fail"
+        case "abstained":
+            return f"the judge leaves {'more' if up else 'fewer'} answers undecided"
+        case "length":
+            return f"the answers are {'longer' if up else 'shorter'}"
+        case "mix":
+            return "the mix of answers has changed"
+
+
+def step_when_quiet(needed: list[LabelsToCatch], changes: list[JudgeChange]) -> NextStep:
+    """Say what to do next when no alarm stands."""
     if changes:
-        return f"Audit the judge on answers from {changes[-1].period} on: an earlier audit does not vouch for it."
+        return NextStep(
+            f"Audit the judge on answers from {changes[-1].period} on, with ",
+            Command("audit"),
+            ": it changed then, so an earlier audit does not hold for it.",
+        )
     short = [each.per_period for each in needed if each.per_period and each.per_period > each.now_per_period]
     if short:
-        return f"Label about {max(short):,} random answers a period, and run this again after each."
-    return "Keep labelling as you do, and run this again after the next period."
+        return NextStep(f"Label about {max(short):,} random answers a period, and run this again after each.")
+    return NextStep("Keep labelling as you do, and run this again after the next period.")
 
 
-def blind_spots(log: StreamLog, on_labels: dict[str | None, Detector], names: list[str], baseline: range) -> list[str]:
+def blind_spots(
+    log: StreamLog, agreement_detectors: dict[str | None, Detector], period_names: list[str], baseline: range
+) -> list[str]:
+    """Warn of what can't be watched, for lack of labels, scores or the answers' texts."""
     warnings, unlabelled = [], []
     for name in sorted(log.criteria):
-        labelled = [each for each in baseline if name in on_labels and on_labels[name].series.sizes[each]]
+        labelled = [
+            each for each in baseline if name in agreement_detectors and agreement_detectors[name].series.sizes[each]
+        ]
         if not labelled:
             unlabelled.append(f'"{name}"')
-        elif len(baseline) > 1 and (len(labelled) == 1 or labelled[-1] < baseline.stop - _RECENT):
-            which = f"only in {names[labelled[0]]}" if len(labelled) == 1 else f"only up to {names[labelled[-1]]}"
+        elif len(baseline) > 1 and (len(labelled) == 1 or labelled[-1] < baseline.stop - _RECENT_PERIODS):
+            which = (
+                f"only in {period_names[labelled[0]]}"
+                if len(labelled) == 1
+                else f"only up to {period_names[labelled[-1]]}"
+            )
             warnings.append(f'"{name}" has labels {which}, so a change in the judge\'s agreement would go unseen.')
         if (last := max(log.criteria[name].readings["failed"])) < baseline[-1]:
-            warnings.append(f'"{name}" has not been scored since {names[last]}.')
+            warnings.append(f'"{name}" has not been scored since {period_names[last]}.')
     if unlabelled:
         warnings.append(
             f"With no usable labels on {listed(unlabelled)}, this cannot tell whether the judge still agrees with "
             "people, nor whether the judge or the system moved a score."
         )
     if not log.lengths:
-        warnings.append("The answers' texts are not known, so their length is not watched. Give them with --items.")
+        warnings.append(
+            f"The answers' texts are not known, so their length is not watched. Give them as {Option('items')}."
+        )
     return warnings
 
 
-def untold_changes(changes: list[JudgeChange], standing: list[Alarm]) -> list[str]:
-    """The latest few that no alarm names."""
-    told = " ".join(alarm.cause for alarm in standing)
-    return [words for words in map(change_in_words, changes[-3:]) if words not in told]
+def unmentioned_changes(changes: list[JudgeChange], mentioned: list[JudgeChange]) -> list[str]:
+    """Describe those of the latest few changes to the judge that no alarm mentions."""
+    return [change_in_words(each) for each in changes[-_MAX_CHANGES_MENTIONED:] if each not in mentioned]
+
+
+def change_in_words(change: JudgeChange) -> str:
+    return f"In {change.period} the judge's {change.setting} went from {change.before} to {change.after}."

@@ -1,4 +1,4 @@
-"""How many labels a period it takes to catch a given rise in the judge's errors."""
+"""Works out how many labels each period needs to catch a given rise in the judge's errors."""
 
 import math
 from bisect import bisect_left
@@ -12,64 +12,25 @@ from judgeaudit.core.formatting import count
 from judgeaudit.core.scale import Binary, Scale
 from judgeaudit.monitor.episodes import WINDOWS
 from judgeaudit.monitor.result import LabelsToCatch
-from judgeaudit.monitor.series import Sides, TimeSeries
+from judgeaudit.monitor.series import PeriodSplit, TimeSeries
 from judgeaudit.options.commands import MonitorOptions
 from judgeaudit.stats.estimate import Floats
 from judgeaudit.stats.shift import p_of_rise
 
 _POWER = 0.8
-_RECENT = 4
-"""The periods that show how many labels one has these days."""
-_ASSUMED = np.array([[0.9, 0.1]])
-"""Without labels: a judge that differs from people on a tenth of the answers."""
+_RECENT_PERIODS = 4
+"""The current rate of labelling is the mean over this many of the latest periods."""
+_ASSUMED_ERRORS = np.array([[0.9, 0.1]])
+"""Without labels, the judge is assumed to differ from people on a tenth of the answers."""
 _SIZES = range(5, 100_000, 5)
 
 
 @dataclass(frozen=True)
 class Decline:
+    """The rise in errors to catch, as a share of the scale, and the number of periods in which to catch it."""
+
     size: float = MonitorOptions.decline
     within: int = MonitorOptions.within
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Plan:
-    errors: Floats
-    """Each level's share of the labels today, as a tally."""
-    decline: Decline
-    threshold: float
-    design_effect: float
-
-    @cached_property
-    def worse(self) -> Floats | None:
-        """The errors, once enough of them have grown by a step or two. None where they can't."""
-        steps = self.errors.shape[1] - 1
-        jump = min(steps, math.ceil(2 * self.decline.size * steps))
-        movable = self.errors[:, :-jump]
-        if (share := self.decline.size * steps / jump / max(movable.sum(), 1e-9)) > 1:
-            return None
-        worse = self.errors.copy()
-        worse[:, :-jump] -= share * movable
-        worse[:, jump:] += share * movable
-        return worse
-
-    @property
-    def window(self) -> int:
-        return max(each for each in WINDOWS if each <= self.decline.within)
-
-    def catches(self, per_period: float, baseline: float) -> bool:
-        """The test's normal deviate varies by about 1 around that of the expected tallies."""
-        assert self.worse is not None
-        recent, earlier = self.worse * per_period * self.window, self.errors * baseline
-        expected = special.ndtri(p_of_rise(recent / self.design_effect, earlier / self.design_effect))
-        return bool(expected <= special.ndtri(self.threshold) - special.ndtri(_POWER))
-
-    def sizes(self, baseline: float) -> tuple[int, int]:
-        """Labels a period, and more for the baseline. One that is smaller than the window would waste them."""
-        position = bisect_left(
-            _SIZES, True, hi=len(_SIZES) - 1, key=lambda n: self.catches(n, max(baseline, n * self.window))
-        )
-        per_period = _SIZES[position]
-        return per_period, 10 * math.ceil(max(0, per_period * self.window - baseline) / 10)
 
 
 def labels_to_catch(
@@ -81,15 +42,18 @@ def labels_to_catch(
     decline: Decline,
     threshold: float,
 ) -> LabelsToCatch:
-    """`periods` are those of the present baseline. `scale` and `errors` are None without labels."""
-    baseline, now, shares, effect = 0.0, 0, _ASSUMED, 1.0
+    """Work out the labels needed on one criterion.
+
+    `periods` are those of the present baseline. `scale` and `errors` are None where there are no labels.
+    """
+    baseline, now, shares, effect = 0.0, 0, _ASSUMED_ERRORS, 1.0
     if errors is not None and (baseline := float(errors.sizes[periods].sum())):
-        shares, effect = errors.tally(periods) / baseline, errors.design_effect(Sides(periods, []))
+        shares, effect = errors.tally(periods) / baseline, errors.design_effect(PeriodSplit(periods, []))
         # The first period may hold a whole audit's labels, and so counts only while it is alone.
-        recent = periods[1:][-_RECENT:] or periods
+        recent = periods[1:][-_RECENT_PERIODS:] or periods
         now = round(float(errors.sizes[recent].mean()))
-    plan = _Plan(errors=shares, decline=decline, threshold=threshold, design_effect=effect)
-    per_period, more = (None, 0) if plan.worse is None else plan.sizes(baseline)
+    analysis = _PowerAnalysis(errors=shares, decline=decline, threshold=threshold, design_effect=effect)
+    per_period, more = (None, 0) if analysis.risen_errors is None else analysis.labels_needed(baseline)
     rise = _rise_in_words(decline, scale if baseline and scale else Binary())
     finding = f'On "{criterion}" the errors are already too many to grow by {rise}.'
     if per_period is not None:
@@ -114,3 +78,49 @@ def _rise_in_words(decline: Decline, scale: Scale) -> str:
     if scale.numeric:
         return f"{decline.size * scale.width:.3g} on its scale of {scale.describe()}"
     return f"{decline.size * 100:.3g} points in 100"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PowerAnalysis:
+    """Finds the number of labels at which the monitor's test on errors catches a decline four times in five."""
+
+    errors: Floats
+    """The share of today's labels at each size of error, as a tally of strata x levels."""
+    decline: Decline
+    threshold: float
+    design_effect: float
+
+    @cached_property
+    def risen_errors(self) -> Floats | None:
+        """The tally after the decline, in which enough errors have grown. It is None if they can't grow so far."""
+        steps = self.errors.shape[1] - 1
+        jump = min(steps, math.ceil(2 * self.decline.size * steps))
+        movable = self.errors[:, :-jump]
+        if (share := self.decline.size * steps / jump / max(movable.sum(), 1e-9)) > 1:
+            return None
+        worse = self.errors.copy()
+        worse[:, :-jump] -= share * movable
+        worse[:, jump:] += share * movable
+        return worse
+
+    @property
+    def window(self) -> int:
+        return max(each for each in WINDOWS if each <= self.decline.within)
+
+    def catches(self, per_period: float, baseline: float) -> bool:
+        """Say whether these labels give enough power. The test's z varies by about 1 around its expected value."""
+        assert self.risen_errors is not None
+        recent, earlier = self.risen_errors * per_period * self.window, self.errors * baseline
+        expected = special.ndtri(p_of_rise(recent / self.design_effect, earlier / self.design_effect))
+        return bool(expected <= special.ndtri(self.threshold) - special.ndtri(_POWER))
+
+    def labels_needed(self, baseline: float) -> tuple[int, int]:
+        """Return the labels needed in each period, and how many more the baseline needs.
+
+        The baseline is topped up to the size of the window, since a smaller one would waste the new labels.
+        """
+        position = bisect_left(
+            _SIZES, True, hi=len(_SIZES) - 1, key=lambda n: self.catches(n, max(baseline, n * self.window))
+        )
+        per_period = _SIZES[position]
+        return per_period, 10 * math.ceil(max(0, per_period * self.window - baseline) / 10)

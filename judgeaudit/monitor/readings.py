@@ -1,15 +1,18 @@
-"""What is kept of each period for the tests: a few numbers for each answer, and none of its text."""
+"""Keeps what the tests need of each period: a few numbers for each answer, and none of its text."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal
 
 import numpy as np
 
+from judgeaudit.core.formatting import listed
 from judgeaudit.core.scale import Scale
 from judgeaudit.evidence.catalog import MOST_KINDS, NO_VALUE, Catalog
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.monitor.result import JudgeChange
 from judgeaudit.monitor.series import Readings
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.votes import Votes
@@ -26,102 +29,39 @@ ReadingKind = Literal[
     "failed",
     "abstained",
 ]
+"""The figures that are kept. In a name such as "judge_by_label", the second part is what the strata are made of.
 
-_MOST_STEPS, _MOST_CLASSES = 20, 11
+"error" is stratified by the human label, and "error_by_judge" by the judge's score.
+"""
+
 LENGTH_DOUBLINGS = 24
-"""A length is held as its logarithm, over this. No cell is longer."""
-OTHER_VALUES = "(any other)"
-
-
-def steps_of(scale: Scale) -> int:
-    return min(len(scale.values) - 1, _MOST_STEPS) if scale.values else _MOST_STEPS
-
-
-def error_steps_of(scale: Scale) -> int:
-    return steps_of(scale) if scale.score_name else 1
+"""A length is kept as its base-2 logarithm divided by this, which is at most 1 for any text that a cell can hold."""
+_MAX_STEPS, _MAX_STRATA = 20, 11
+_OTHER_VALUES = "(any other)"
 
 
 @dataclass
 class CriterionLog:
+    """The readings of one criterion, over all periods so far."""
+
     scale: Scale
     label_scale: Scale
-    """Pass or fail, where the labels are, though the scores be numbers."""
+    """The scale of the labels. It is pass or fail where they are, even if the judge's scores are numbers."""
     readings: defaultdict[ReadingKind, dict[int, Readings]] = field(default_factory=lambda: defaultdict(dict))
-    """By the period's number."""
+    """The readings of each kind, by the period's number."""
 
     def add(self, period: int, panel: Panel, groups: Ints) -> None:
-        own = _of_judgments(panel.as_scored, groups)
-        if of_labels := _of_labels(panel, groups):
+        own = _judgment_readings(panel.as_scored, groups)
+        if from_labels := _label_readings(panel, groups):
             self.label_scale = panel.criterion.scale
-        for kind, readings in (own | of_labels).items():
+        for kind, readings in (own | from_labels).items():
             self.readings[kind][period] = readings
 
 
-@dataclass
-class MixLog:
-    """Which value of a field each answer has."""
-
-    codes: dict[str, int] = field(default_factory=dict)
-    """In the order of their coming, so that a later period changes none."""
-    readings: dict[int, Readings] = field(default_factory=dict)
-
-    def add(self, period: int, values: list[str], groups: Ints) -> None:
-        names, sizes = np.unique(np.array(values, object), return_counts=True)
-        for name in names[np.argsort(-sizes, kind="stable")]:
-            self.codes.setdefault(name if len(self.codes) < MOST_KINDS else OTHER_VALUES, len(self.codes))
-        coded = np.array([self.codes.get(value, MOST_KINDS) for value in values], np.float32)
-        self.readings[period] = Readings(coded, np.ones(len(coded), np.float32), groups)
-
-
-@dataclass
-class StreamLog:
-    by: tuple[str, ...]
-    """The fields whose mix is watched. Without any, those that sort the first period's answers into a few kinds."""
-    periods: int = 0
-    criteria: dict[str, CriterionLog] = field(default_factory=dict)
-    lengths: dict[int, Readings] = field(default_factory=dict)
-    mixes: dict[str, MixLog] = field(default_factory=dict)
-    _group_codes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
-
-    def add(self, panels: list[Panel]) -> None:
-        """The next period, as a panel for each criterion."""
-        catalog, period = panels[0].catalog, self.periods
-        names = zip(catalog.group_names, catalog.ids, strict=True)
-        groups = np.array([self._group_codes[f"\0{group}" if group else each] for group, each in names], np.int32)
-        for panel in panels:
-            new = CriterionLog(panel.as_scored.criterion.scale, panel.criterion.scale)
-            self.criteria.setdefault(panel.criterion.name, new).add(period, panel, groups)
-        judged = np.logical_or.reduce([panel.judgments.present for panel in panels])
-        if (known := judged & np.isfinite(panels[0].lengths)).any():
-            doublings = np.log2(1 + np.nan_to_num(panels[0].lengths)) / LENGTH_DOUBLINGS
-            self.lengths[period] = _one_each(doublings.clip(max=1), known, groups)
-        if not period:
-            self.mixes = {name: MixLog() for name in self.by or _fields_that_vary(catalog)}
-        for name, mix in self.mixes.items():
-            values = [value for value, own in zip(catalog.field(name), judged, strict=True) if own]
-            if any(values):
-                mix.add(period, [value or NO_VALUE for value in values], groups[judged])
-        self.periods += 1
-
-
-def _fields_that_vary(catalog: Catalog) -> list[str]:
-    """One that is the same all through a period may only be another name for it, such as its month."""
-    return ["system", *(name for name in catalog.kinds if len(set(catalog.field(name))) > 1)]
-
-
-def _one_each(values: Floats, answers: Bools, groups: Ints) -> Readings:
-    return Readings(values[answers].astype(np.float32), np.ones(answers.sum(), np.float32), groups[answers])
-
-
-def _from_0_to_1(values: Floats, scale: Scale) -> Floats:
-    """Labels with no order stay codes."""
-    return (values - scale.bounds[0]) / scale.width if scale.score_name else values
-
-
-def _of_judgments(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
-    """Each vote stands apart from its repeats, so that a change in their number changes nothing."""
+def _judgment_readings(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
+    """Read the scores, failures and abstentions. Repeats are not pooled, so a change in their number moves nothing."""
     rows, votes = panel.judgments, panel.scores.tallied()
-    scores = _from_0_to_1(votes.value, panel.criterion.scale).astype(np.float32)
+    scores = _rescaled(votes.value, panel.criterion.scale).astype(np.float32)
 
     def share(some: Bools) -> Readings:
         flags = Votes.equal(rows.item, some.astype(float), rows.size).tallied()
@@ -139,8 +79,11 @@ def _of_judgments(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
     return readings
 
 
-def _of_labels(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
-    """A row for each pairing of a judge's vote with a rater's. A consensus would change with the number of raters."""
+def _label_readings(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
+    """Read the labels and the judge's errors, with a row for each pairing of a judge's vote with a rater's.
+
+    The raters are not pooled, because a consensus would change with their number.
+    """
     caveat, scale = panel.design.caveat, panel.criterion.scale
     if not panel.has_label.any() or (caveat and caveat.blocks_verdict):
         return {}
@@ -148,14 +91,14 @@ def _of_labels(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
     if not labelled:
         return {}
     judge, human, weights = labelled.judge.tallied(), labelled.human.tallied(), labelled.weights
-    of_judge, of_human = _pairings(judge, human)
+    of_judge, of_human = _vote_pairs(judge, human)
     answer = judge.item[of_judge]
     # Unequal weights add up to the number of equal ones that would be as precise.
     weight = judge.weight[of_judge] * human.weight[of_human] * (weights * weights.sum() / (weights**2).sum())[answer]
     group = groups[labelled.items][answer]
-    score, label = _from_0_to_1(judge.value[of_judge], scale), _from_0_to_1(human.value[of_human], scale)
+    score, label = _rescaled(judge.value[of_judge], scale), _rescaled(human.value[of_human], scale)
     error = abs(score - label) if scale.score_name else (score != label).astype(float)
-    steps = min(steps_of(scale), _MOST_CLASSES - 1) if scale.score_name else 1
+    steps = min(score_steps(scale), _MAX_STRATA - 1) if scale.score_name else 1
     score_class, label_class = np.rint(np.array([score, label]) * steps).astype(int)
     readings: dict[ReadingKind, Readings] = {
         "error": Readings(error, weight, group, label_class),
@@ -171,9 +114,102 @@ def _of_labels(panel: Panel, groups: Ints) -> dict[ReadingKind, Readings]:
     return readings
 
 
-def _pairings(first: Votes, second: Votes) -> tuple[Ints, Ints]:
-    """The rows of every two votes on one item. Both are in the order of their items."""
+def _rescaled(values: Floats, scale: Scale) -> Floats:
+    """Map scores onto 0 to 1. The codes of labels with no order are left as they are."""
+    return (values - scale.bounds[0]) / scale.width if scale.score_name else values
+
+
+def _vote_pairs(first: Votes, second: Votes) -> tuple[Ints, Ints]:
+    """Return the rows of every two votes on one item, one from each set. Both sets must be sorted by item."""
     partners = second.counts[first.item]
     of_first = np.repeat(np.arange(len(first.item)), partners)
     nth_partner = np.arange(len(of_first)) - np.repeat(np.cumsum(partners) - partners, partners)
     return of_first, np.searchsorted(second.item, first.item[of_first]) + nth_partner
+
+
+@dataclass
+class _MixLog:
+    """The value of one item field on each answer, over all periods so far."""
+
+    codes: dict[str, int] = field(default_factory=dict)
+    """A code for each value, given in order of first appearance so that a later period changes none."""
+    readings: dict[int, Readings] = field(default_factory=dict)
+
+    def add(self, period: int, values: list[str], groups: Ints) -> None:
+        names, sizes = np.unique(np.array(values, object), return_counts=True)
+        for name in names[np.argsort(-sizes, kind="stable")]:
+            self.codes.setdefault(name if len(self.codes) < MOST_KINDS else _OTHER_VALUES, len(self.codes))
+        coded = np.array([self.codes.get(value, MOST_KINDS) for value in values], np.float32)
+        self.readings[period] = Readings(coded, np.ones(len(coded), np.float32), groups)
+
+
+@dataclass
+class StreamLog:
+    """The readings of every criterion, and of the answers' lengths and fields, over all periods so far."""
+
+    by: tuple[str, ...]
+    """The fields whose mix is watched. By default, those that sort the first period's answers into a few kinds."""
+    periods: int = 0
+    criteria: dict[str, CriterionLog] = field(default_factory=dict)
+    lengths: dict[int, Readings] = field(default_factory=dict)
+    mixes: dict[str, _MixLog] = field(default_factory=dict)
+    _group_codes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
+
+    def add(self, panels: list[Panel]) -> None:
+        """Add the next period, given as a panel for each criterion."""
+        catalog, period = panels[0].catalog, self.periods
+        names = zip(catalog.group_names, catalog.ids, strict=True)
+        groups = np.array([self._group_codes[f"\0{group}" if group else each] for group, each in names], np.int32)
+        for panel in panels:
+            new = CriterionLog(panel.as_scored.criterion.scale, panel.criterion.scale)
+            self.criteria.setdefault(panel.criterion.name, new).add(period, panel, groups)
+        judged = np.logical_or.reduce([panel.judgments.present for panel in panels])
+        if (known := judged & np.isfinite(panels[0].lengths)).any():
+            doublings = np.log2(1 + np.nan_to_num(panels[0].lengths)) / LENGTH_DOUBLINGS
+            self.lengths[period] = _one_reading_per_answer(doublings.clip(max=1), known, groups)
+        if not period:
+            self.mixes = {name: _MixLog() for name in self.by or _fields_that_vary(catalog)}
+        for name, mix in self.mixes.items():
+            values = [value for value, own in zip(catalog.field(name), judged, strict=True) if own]
+            if any(values):
+                mix.add(period, [value or NO_VALUE for value in values], groups[judged])
+        self.periods += 1
+
+
+def _fields_that_vary(catalog: Catalog) -> list[str]:
+    """List the fields to watch by default. One that is constant in a period may only name it, as a month does."""
+    return ["system", *(name for name in catalog.kinds if len(set(catalog.field(name))) > 1)]
+
+
+def _one_reading_per_answer(values: Floats, answers: Bools, groups: Ints) -> Readings:
+    return Readings(values[answers].astype(np.float32), np.ones(answers.sum(), np.float32), groups[answers])
+
+
+@dataclass
+class SetupLog:
+    """The changes in the judge's settings, over all periods so far."""
+
+    changes: list[JudgeChange] = field(default_factory=list)
+    _latest: dict[str, Set[str]] = field(default_factory=dict)
+
+    def add(self, period: str, setup: Mapping[str, Set[str]]) -> None:
+        """Record the settings that take a new value in this period. An old value that goes on or stops is ignored."""
+        found = []
+        for setting, values in setup.items():
+            before = self._latest.get(setting, values)
+            if new := values - before:
+                old, now = listed(sorted(before)), listed(sorted(new))
+                found.append(JudgeChange(period=period, setting=setting, before=old, after=now))
+            self._latest[setting] = values
+        # The hash covers the other settings, so it is reported only if none of them changed.
+        self.changes += [each for each in found if each.setting != "judge hash"] or found
+
+
+def score_steps(scale: Scale) -> int:
+    """Return the number of steps that the tests round a score on this scale to."""
+    return min(len(scale.values) - 1, _MAX_STEPS) if scale.values else _MAX_STEPS
+
+
+def error_steps(scale: Scale) -> int:
+    """Return the number of steps that the tests round an error to. On a scale with no order, an error is 0 or 1."""
+    return score_steps(scale) if scale.score_name else 1

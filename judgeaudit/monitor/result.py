@@ -1,7 +1,8 @@
-"""What a monitor returns."""
+"""The models that the monitor returns. The JSON report is a dump of `Monitor`."""
 
 from typing import Literal
 
+from judgeaudit.advice import Command
 from judgeaudit.audit.checks.score import Score
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
@@ -15,13 +16,15 @@ Watched = Literal["error", "leniency", "score", "abstained", "failed", "length",
 
 
 class PeriodCriterion(Section):
+    """One period's figures on one criterion."""
+
     criterion: str
     scale: Scale
     counts: Counts
     score: Score | None
-    """By the judge, by the labels alone and corrected by them. None where labels have no mean: see `shares`."""
+    """The score by the judge, by the labels and corrected by them. It is None on a scale with no mean: see `shares`."""
     pass_rate: Score | None
-    """On a numeric scale with `pass_at`."""
+    """The share of answers that pass, on a numeric scale with `pass_at`."""
     shares: dict[str, Score] | None
     kappa: Estimate
     error: Estimate
@@ -36,10 +39,12 @@ class PeriodFigures(Section):
 
 
 class Alarm(Section):
+    """A change in one watched figure that is both statistically sure and large enough to matter."""
+
     period: str
-    """The one after which it was raised."""
+    """The period after which the alarm was raised."""
     criterion: str | None
-    """None for the answers themselves."""
+    """The criterion whose figure changed, or None if the change is in the answers themselves."""
     kind: AlarmKind
     watched: Watched
     since: str
@@ -47,21 +52,30 @@ class Alarm(Section):
     before: float
     after: float
     change: Estimate
-    """After minus before or, of a length, their ratio. The interval is wider than usual, as an alarm picks its data."""
+    """The figure after minus the figure before or, for a length, their ratio.
+
+    The interval is wider than usual, because the periods were chosen for showing a change.
+    """
     finding: str
     cause: str
-    """What can and cannot be told of it."""
+    """What can and cannot be told about why the figure changed."""
     next_step: str
+    next_command: Command | None = None
+    """The command that `next_step` says to run first, if it names one."""
 
 
 class AlarmEnd(Section):
+    """When and how an alarm ended."""
+
     alarm: int
-    """Its position in `alarms`."""
+    """The alarm's position in `Monitor.alarms`."""
     period: str
     how: Ending
 
 
 class JudgeChange(Section):
+    """A setting of the judge that took a new value in a period."""
+
     period: str
     setting: str
     before: str
@@ -73,29 +87,33 @@ class LabelsToCatch(Section):
 
     criterion: str
     decline: float
-    """As a share of the labels or, on a numeric scale, of the scale."""
+    """The size of the rise, as a share of the labels or, on a numeric scale, of the scale."""
     within: int
-    """Periods."""
+    """The number of periods in which to catch it."""
     per_period: int | None
-    """None where the errors cannot rise so far."""
+    """The labels needed in each period, or None where the errors cannot rise so far."""
     more_in_baseline: int
-    """Labels to add on the periods so far."""
+    """The number of labels to add to the periods so far."""
     now_per_period: int
     finding: str
 
 
 class Monitor(Section):
+    """Every period's figures, and the alarms that they raised."""
+
     schema_version: Literal[1] = 1
     status: Literal["alarm", "quiet"]
     summary: str
     next_step: str
+    next_command: Command | None = None
+    """The command that `next_step` says to run first, if it names one."""
     warnings: list[str]
-    """What the monitor cannot tell."""
+    """What the monitor cannot tell from these inputs, and recent changes to the judge that no alarm mentions."""
     periods: list[PeriodFigures]
     alarms: list[Alarm]
-    """Each as it was when it was raised."""
+    """Every alarm, as it was when it was raised."""
     standing: list[Alarm]
-    """Those that have not ended, with their figures brought up to the last period."""
+    """The alarms that have not ended, with their figures brought up to the last period."""
     ended: list[AlarmEnd]
     judge_changes: list[JudgeChange]
     labels_needed: list[LabelsToCatch]
@@ -110,5 +128,5 @@ class Monitor(Section):
 
     @property
     def gate_exit_code(self) -> ExitCode:
-        """What the command exits with under --gate."""
+        """The code that the command exits with when it is used as a gate."""
         return ExitCode.GATE_FAILED if self.standing else ExitCode.DONE

@@ -1,4 +1,4 @@
-"""One figure for each answer over time, and how it differs between two sets of periods."""
+"""Holds one figure for each answer over time, and tests how it differs between two sets of periods."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,33 +15,35 @@ from judgeaudit.stats.shift import p_of_rise
 
 
 class Readings(NamedTuple):
-    """Of one period. An answer with several votes has a row for each, and its weight is shared among them."""
+    """One period's values of one figure. An answer with several votes has a row for each, and they share its weight."""
 
     value: Floats
-    """From 0 to 1."""
+    """Each value runs from 0 to 1, unless it is the code of a category."""
     weight: Floats
     group: Ints
-    """A code that is the same in every period."""
+    """The code of the answer's group, which is the same in every period."""
     stratum: Ints | None = None
 
 
-class Sides(NamedTuple):
-    """Periods by their numbers."""
+class PeriodSplit(NamedTuple):
+    """The two sets of periods that a test compares, by their numbers."""
 
     earlier: Sequence[int]
     recent: Sequence[int]
 
 
 class Difference(NamedTuple):
+    """A figure in the earlier and in the recent periods, and the change between them."""
+
     before: float
-    """With the strata mixed as they are in the recent periods."""
+    """The earlier figure, reweighted so that its strata are mixed as they are in the recent periods."""
     after: float
     change: Estimate
 
 
 @dataclass(frozen=True, kw_only=True)
 class TimeSeries:
-    """The `Readings` of every period, end to end."""
+    """The `Readings` of every period, joined end to end."""
 
     period: Ints
     value: Floats | Bools
@@ -50,7 +52,7 @@ class TimeSeries:
     stratum: Ints
     periods: int
     steps: int
-    """The tests round each value to one of so many steps above 0."""
+    """The tests round each value to one of this many equal steps above 0."""
 
     @classmethod
     def of(cls, readings: dict[int, Readings], periods: int, steps: int = 1) -> Self:
@@ -67,7 +69,7 @@ class TimeSeries:
         )
 
     def share_of(self, value: float) -> Self:
-        """Where the values are only codes."""
+        """Turn a series of category codes into the series of one category's share."""
         return replace(self, value=self.value == value, steps=1)
 
     def without_strata(self) -> Self:
@@ -75,7 +77,7 @@ class TimeSeries:
 
     @cached_property
     def tallies(self) -> Floats:
-        """Periods x strata x levels."""
+        """The total weight in each cell of an array of periods x strata x levels."""
         shape = (self.periods, int(self.stratum.max(initial=0)) + 1, self.steps + 1)
         level = np.rint(self.value * float(self.steps)).astype(int)
         cell = np.ravel_multi_index((self.period, self.stratum, level), shape)
@@ -83,37 +85,44 @@ class TimeSeries:
 
     @cached_property
     def sizes(self) -> Floats:
-        """Of each period, in answers."""
+        """The number of answers in each period."""
         return np.asarray(self.tallies.sum(axis=(1, 2)))
 
     def tally(self, periods: Sequence[int]) -> Floats:
+        """Sum the tallies of these periods into one array of strata x levels."""
         return np.asarray(self.tallies[list(periods)].sum(axis=0))
 
-    def p_value(self, split: Sides, direction: int, wanted: float) -> float:
-        """One-sided, of a rise (1) or a fall (-1). One that is above `wanted` may be too low."""
+    def p_value(self, split: PeriodSplit, direction: int, threshold: float) -> float:
+        """Return the one-sided p-value of a rise (`direction` 1) or a fall (-1).
+
+        A p-value above `threshold` may be too low, since the costly allowance for groups is then skipped.
+        """
         recent, earlier = (self.tally(periods)[:, ::direction] for periods in (split.recent, split.earlier))
-        if (as_if_independent := p_of_rise(recent, earlier)) > wanted:
+        if (as_if_independent := p_of_rise(recent, earlier)) > threshold:
             return as_if_independent
         effect = self.design_effect(split)
         return p_of_rise(recent / effect, earlier / effect)
 
     def p_of_steady_strata(self, periods: Sequence[int]) -> float:
-        """That their mix is the same before and after a cut, by Pearson's chi-squared. The least, over every cut."""
+        """Test whether the mix of strata stays the same across these periods, by Pearson's chi-squared.
+
+        Every cut into earlier and later periods is tried, and the least p-value is returned.
+        """
         sizes = np.cumsum(self.tallies[list(periods)].sum(axis=2), axis=0)
         early, total = sizes[:-1], sizes[-1]
         share = early.sum(axis=1, keepdims=True) / total.sum()
         chi_squared = ((early - share * total) ** 2 / np.maximum(share * (1 - share) * total, 1e-9)).sum(axis=1)
         return float(special.chdtrc(max(1, np.count_nonzero(total) - 1), chi_squared.max()))
 
-    def _rows_of(self, split: Sides) -> tuple[Ints, Bools]:
-        """The rows of either side, and which of them are recent."""
+    def _rows_of(self, split: PeriodSplit) -> tuple[Ints, Bools]:
+        """Return the rows on either side of the split, and mark those that are recent."""
         side = np.zeros(self.periods, np.int8)
         side[list(split.earlier)], side[list(split.recent)] = -1, 1
         rows = np.flatnonzero(side[self.period])
         return rows, side[self.period[rows]] > 0
 
-    def design_effect(self, split: Sides) -> float:
-        """How many answers are worth one independent answer (Kish, 1965).
+    def design_effect(self, split: PeriodSplit) -> float:
+        """Return how many answers are worth one independent answer (Kish, 1965).
 
         The recent groups alone may be too few to show it, so it is at least what the groups of every period show.
         """
@@ -129,8 +138,8 @@ class TimeSeries:
         within_a_period = np.unique(group * self.periods + self.period[rows], return_inverse=True)[1]
         return max(1, inflation(residual, within_a_period), inflation(residual * contrast, group))
 
-    def difference(self, split: Sides, confidence: Confidence) -> Difference | None:
-        """None where the two sides share no stratum."""
+    def difference(self, split: PeriodSplit, confidence: Confidence) -> Difference | None:
+        """Estimate the change across the split. Return None where the two sides share no stratum."""
         rows, is_recent = self._rows_of(split)
         earlier, recent = (self.tally(periods).sum(axis=1) for periods in split)
         if not (shared := (earlier > 0) & (recent > 0)).any():

@@ -109,7 +109,7 @@ def incomparable(scores, options):
     """The refusal that a comparison owes usable tables, if they call for one."""
     asked = {row["id"] for row in scores if row["judge"] == "a"}
     if len({item["system"] for item in options["items"] if item["id"] in asked}) < 2:
-        return '--baseline "s0" must be one of two or more systems'
+        return 'The baseline "s0" must be one of two or more systems'
     if options["rubric"]["criteria"][0]["scale"]["type"] in ("nominal", "pairwise"):
         return '"p" has no better or worse score'
     for name, differences in case_differences(scores, options).items():

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks import label_advice
-from judgeaudit import compare_systems, sample_for_labelling
+from judgeaudit import CompareResult, compare_systems, sample_for_labelling
+from judgeaudit.advice import Command
 from tests.support.tables import read, write
 
 
@@ -51,8 +52,10 @@ def filled(scores, truth, n, out, **options):
     return write(out, [row | {"score": label[row["output"]]} for row in read(out)])
 
 
-def n_in(step):
-    return int(re.search(r"--n (\d+)", step)[1])
+def n_in(comparison):
+    n = comparison.next_command.options["n"]
+    assert f"n={n})`" in comparison.next_step
+    return n
 
 
 @pytest.mark.parametrize("margin", [0.05, 0.1, None])
@@ -60,7 +63,7 @@ def test_a_loss_near_the_margin_is_settled_by_being_a_loss(margin):
     found = compared(*hidden_losses(50), margin=margin)
     assert (found.verdict, compared(*hidden_losses(100), margin=margin).verdict) == ("inconclusive", "worse")
     assert 50 < found.cases_needed <= 200
-    assert "`judgeaudit sample --paired`" in found.next_step
+    assert "`sample_for_labelling(paired=True, n=" in found.next_step
 
 
 def test_an_estimate_near_zero_does_not_blow_up_the_advice():
@@ -76,7 +79,7 @@ def test_it_says_when_there_are_not_that_many_cases():
     scores, truth = alike(60)
     found = compared(scores, first(truth, 40))
     assert found.cases_needed > 60
-    assert re.search(r"only 60 cases\. Label them all.* --n 40\. .*add new cases", found.next_step)
+    assert re.search(r"only 60 cases\. Label them all.* n=40\).*add new cases", found.next_step)
 
 
 def test_with_every_case_labelled_it_takes_new_ones():
@@ -84,6 +87,17 @@ def test_with_every_case_labelled_it_takes_new_ones():
     assert found.cases_needed > 60
     assert "takes new cases" in found.next_step
     assert "sample" not in found.next_step
+    assert found.next_command is None
+
+
+def test_the_command_line_gets_the_draw_as_flags_and_as_data(cli):
+    scores, truth = alike(60)
+    tables = write("s.csv", scores), "--items", write("i.csv", items_of(scores))
+    result = cli.json("compare", *tables, "--human", write("h.csv", first(truth, 40)), "--baseline", "old")
+    (found,) = result["comparisons"]
+    assert "`judgeaudit sample --paired --n 40`" in found["next_step"]
+    assert found["next_command"] == {"name": "sample", "arguments": [], "options": {"paired": True, "n": 40}}
+    assert CompareResult.model_validate(result).comparisons[0].next_command == Command("sample", paired=True, n=40)
 
 
 @pytest.mark.parametrize("paired", [True, False])
@@ -93,14 +107,14 @@ def test_following_the_advice_gives_the_cases_that_it_named(systems, paired):
     sheet = filled(scores, truth, 60, "first.csv", paired=paired)
     found = compared(scores, sheet, margin=0.05)
     assert found.cases_needed < 1500
-    more = filled(scores, truth, n_in(found.next_step), "more.csv", paired=True, human=sheet)
+    more = filled(scores, truth, n_in(found), "more.csv", paired=True, human=sheet)
     assert compared(scores, (sheet, more)).corrected.n == found.cases_needed
 
 
 def test_a_candidate_with_few_cases_is_left_out_of_the_draw():
     scores, truth = alike(600)
     found = compared(scores + table(third=[0, 1] * 5), first(truth, 40))
-    assert "a --where that keeps only these two systems" in found.next_step
+    assert "a `where` that keeps only these two systems" in found.next_step
 
 
 def test_stratified_labels_are_counted_and_topped_up_in_their_strata():
@@ -108,8 +122,8 @@ def test_stratified_labels_are_counted_and_topped_up_in_their_strata():
     found = compared(scores, filled(scores, truth, 60, "first.csv", stratify=True), margin=0.05)
     assert found.cases_needed < 1500
     assert "labels for each system, not 30." in found.next_step
-    assert "--paired" not in found.next_step
-    assert n_in(found.next_step) == 2 * found.cases_needed - 60
+    assert "paired" not in found.next_step
+    assert n_in(found) == 2 * found.cases_needed - 60
 
 
 def test_separate_files_are_each_drawn_with_one_seed():
@@ -118,8 +132,8 @@ def test_separate_files_are_each_drawn_with_one_seed():
 
     scores, labels = hidden_losses(50)
     (found,) = compare_systems(*apart(scores), human=apart(labels)).comparisons
-    assert "on each file, with its own --human, one --seed" in found.next_step
-    assert n_in(found.next_step) == found.cases_needed - 50
+    assert "on each file, with its own `human` and one `seed`" in found.next_step
+    assert n_in(found) == found.cases_needed - 50
 
 
 def test_more_candidates_take_more_labels():

@@ -65,7 +65,7 @@ def test_command_exposes_a_guessing_judge_in_any_row_order(cli):
 
 
 def test_bad_input_names_the_mend():
-    with pytest.raises(InputError, match="Give --items"):
+    with pytest.raises(InputError, match="Give `items`"):
         best_of_n(rows([1, 0]))
     with pytest.raises(InputError, match="at most 2"):
         best_of_n(rows([1, 0]), n=3, items=attempts(1, 2))

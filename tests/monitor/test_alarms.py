@@ -7,6 +7,7 @@ from scipy import stats
 
 from benchmarks.monitoring.trial import alarms_in
 from judgeaudit import monitor_judge
+from judgeaudit.advice import Command
 from tests.support.streams import Traffic, Year
 from tests.support.tables import FIVE, rows, rubric
 
@@ -35,6 +36,10 @@ def test_a_worse_judge_is_named_with_its_start_and_size(traffic):
     (alarm,) = (each for each in result.standing if each.kind == "agreement")
     assert (alarm.criterion, alarm.since, result.gate_exit_code) == ("correct", "7", 3)
     assert alarm is result.standing[0]
+    assert result.next_command == alarm.next_command == Command("audit")
+    assert alarm.next_step.endswith('give `accept="7"`')
+    headline = "scores are now further from people's" if traffic.numeric else "now disagrees with people more often"
+    assert headline in result.summary
     if not traffic.numeric:
         assert alarm.change.low < 0.35 - 0.08 < alarm.change.high
 

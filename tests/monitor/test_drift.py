@@ -3,6 +3,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
+from judgeaudit.advice import Command
 from judgeaudit.api.monitor import check_drift
 from tests.support.tables import items, rows, rubric, write
 
@@ -73,6 +74,7 @@ def test_without_repeats_only_a_shift_shows_a_change():
     noisy = check_drift(before, rows([1, 0] * 20 + [0, 1] * 80))
     assert noisy.status == "inconclusive"
     assert "Without repeats" in noisy.criteria[0].warnings[0]
+    assert noisy.next_command == Command("score", repeats=2)
     assert check_drift(before, rows([1] * 60 + [0, 1] * 70)).status == "changed"
     assert check_drift(before, before).status == "unchanged"
 

@@ -1,1 +1,1 @@
-"""Did the judge change, or did the answers?"""
+"""Compares two runs, and says whether the judge changed or the answers did."""

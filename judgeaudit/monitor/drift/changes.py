@@ -1,8 +1,8 @@
-"""Measures what changed between two runs: the judge, on the answers that they share, and else the answers themselves.
+"""Measures what changed between two runs: the judge, on the answers that they share, or else the answers themselves.
 
-Excess flips are how often the runs disagree, less how often two repeats of one run do. The changes' intervals are
-widened to hold all at once (Bonferroni). The widening stops at 99.9% each, so an unchanged judge is called changed at
-most 5% of the time for up to 50 measures.
+A flip is a disagreement between two judgments of one answer. Excess flips are how often the runs disagree, less how
+often two repeats within a run do. The changes' intervals are widened to hold all at once (Bonferroni). The widening
+stops at 99.9% each, so an unchanged judge is called changed at most 5% of the time for up to 50 measures.
 """
 
 from collections import Counter
@@ -24,8 +24,8 @@ from judgeaudit.monitor.drift.result import (
     Measure,
     MeasureName,
     NewAnswers,
-    gravest,
     status_of,
+    worst_status,
 )
 from judgeaudit.stats import rates
 from judgeaudit.stats.agreement import Agreement
@@ -36,10 +36,15 @@ from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
+_CONTINUOUS_FLIP = 0.1
+"""On a continuous scale, two scores differ when they are more than this share of it apart."""
+_MAX_SLICES = 10
+_MAX_CHANGES_MENTIONED = 3
+
 
 @dataclass(frozen=True)
-class Trait:
-    """A figure for each answer in each run; NaN where it is not known."""
+class _Figure:
+    """A value for each answer in each run, which is NaN where it is not known."""
 
     name: MeasureName
     label: str
@@ -54,6 +59,7 @@ class Trait:
         return most - least
 
     def measured(self, before: Estimate, after: Estimate, difference: Estimate, tolerance: float) -> Measure:
+        """Make the measure from this figure's estimates. `tolerance` is a share of the figure's range."""
         tolerance = round(tolerance * self.width, 10)
         return Measure(
             name=self.name,
@@ -68,94 +74,56 @@ class Trait:
         )
 
 
-def score_traits(scale: Scale, before: Votes, after: Votes) -> list[Trait]:
-    """The mean score or, where labels have no mean, each label's share."""
-
-    def averages(votes: Votes, per_vote: Floats | Bools) -> Floats:
-        return np.where(votes.present, votes.average(per_vote), np.nan)
-
-    if scale.score_name:
-        old, new = averages(before, before.value), averages(after, after.value)
-        return [Trait("score", scale.score_name, old, new, scale.bounds, is_share=not scale.numeric)]
-    return [
-        Trait(
-            "share",
-            f'share of "{scale.label(value)}"',
-            averages(before, before.value == value),
-            averages(after, after.value == value),
-        )
-        for value in scale.values or ()
-    ]
-
-
-def unscored_traits(before: Rows, after: Rows, share: Callable[[Rows, Bools], Floats]) -> list[Trait]:
-    """Those that occur in either run. `share` gives each answer's share of judgments that are among some rows."""
-    kinds: list[tuple[MeasureName, str, Bools, Bools]] = [
-        ("failed", "share of failed judgments", before.failed, after.failed),
-        ("undecided", "share left undecided", before.no_score & ~before.failed, after.no_score & ~after.failed),
-    ]
-    return [
-        Trait(name, label, share(before, old), share(after, new))
-        for name, label, old, new in kinds
-        if old.any() or new.any()
-    ]
-
-
-def level_format(measure: Measure) -> Format:
-    return percent if measure.is_share else decimal
-
-
-def movement(measure: Measure) -> str:
-    before, after = (level_format(measure)(side.point) for side in (measure.before, measure.after))
-    if measure.name == "excess_flips":
-        return f"the runs disagree {after} of the time, where the judge's own noise explains {before}"
-    return f"the {measure.label} went from {before} to {after}"
-
-
-CONTINUOUS_FLIP = 0.1
-"""On a continuous scale, two scores differ when they are more than this share of it apart."""
-
-
 @dataclass(frozen=True)
-class Rerun:
-    """One criterion in both runs. A pair's two orders are two questions, so that position bias is not a flip."""
+class SharedAnswersCheck:
+    """Checks whether the judge changed on one criterion, by the answers that both runs scored.
+
+    Its unit is the question: an answer, or a pair of answers in one order. Position bias is thus not taken for a flip.
+    """
 
     before: Panel
     after: Panel
 
     @cached_property
     def _votes(self) -> tuple[Votes, Votes]:
-        return _votes(self.before.as_scored.judgments), _votes(self.after.as_scored.judgments)
+        return _votes_by_question(self.before.as_scored.judgments), _votes_by_question(self.after.as_scored.judgments)
 
     @cached_property
     def _flips(self) -> Floats:
+        """The share of pairs of judgments, one from each run, that differ on each question."""
         before, after = self._votes
-        return _share(_differing(before, after, self.before.as_scored.criterion.scale), before.counts * after.counts)
+        return _share(
+            _count_differing_pairs(before, after, self.before.as_scored.criterion.scale), before.counts * after.counts
+        )
 
     @cached_property
     def _labelled(self) -> Labelled:
         return self.before.labels_among(self.before.scored & self.after.scored)
 
     @cached_property
-    def _traits(self) -> list[Trait]:
+    def _figures(self) -> list[_Figure]:
         scale = self.before.as_scored.criterion.scale
-        first, second = (_share(_differing(own, own, scale), own.counts * (own.counts - 1)) for own in self._votes)
-        # The mean of the two, or the one that is known.
+        first, second = (
+            _share(_count_differing_pairs(own, own, scale), own.counts * (own.counts - 1)) for own in self._votes
+        )
+        # The noise is the mean of the two runs' flip rates, or the one that is known.
         noise = (np.fmin(first, second) + np.fmax(first, second)) / 2
-        traits = [
-            Trait("excess_flips", "flips beyond noise", noise, self._flips),
-            *score_traits(scale, *self._votes),
-            Trait("noise", "flip rate within a run", first, second),
+        figures = [
+            _Figure("excess_flips", "flips beyond noise", noise, self._flips),
+            *_score_figures(scale, *self._votes),
+            _Figure("noise", "flip rate within a run", first, second),
         ]
-        traits += unscored_traits(self.before.judgments, self.after.judgments, _share_by_question)
-        return [trait for trait in traits if np.isfinite(trait.after - trait.before).any()]
+        figures += _unscored_figures(self.before.judgments, self.after.judgments, _share_by_question)
+        return [figure for figure in figures if np.isfinite(figure.after - figure.before).any()]
 
     @property
     def tests(self) -> int:
-        return len(self._traits) + bool(self._labelled)
+        """The number of tests that `check` makes."""
+        return len(self._figures) + bool(self._labelled)
 
     def check(self, tolerance: float, tests: int) -> CriterionDrift:
-        measures = [self._paired(trait, tolerance, tests) for trait in self._traits]
+        """Test each figure for a change. `tests` counts those of all checks, which the intervals are widened for."""
+        measures = [self._paired(figure, tolerance, tests) for figure in self._figures]
         if self._labelled:
             measures.append(self._kappa(tolerance, tests))
         scored = np.isfinite(self._flips)
@@ -179,13 +147,13 @@ class Rerun:
         items, groups = np.flatnonzero(questions) // 2, self.before.catalog.groups
         return Sample(self.before.settings.confidence, items if groups is None else groups[items])
 
-    def _paired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
-        differences = (trait.after - trait.before).round(9)
+    def _paired(self, figure: _Figure, tolerance: float, tests: int) -> Measure:
+        differences = (figure.after - figure.before).round(9)
         known = np.isfinite(differences)
         sample = self._sample(known)
-        before, after = (rates.mean(side[known], trait.bounds, sample) for side in (trait.before, trait.after))
-        difference = paired_test(differences[known], trait.width, sample.bonferroni(tests)).difference
-        return trait.measured(before, after, difference, tolerance)
+        before, after = (rates.mean(side[known], figure.bounds, sample) for side in (figure.before, figure.after))
+        difference = paired_test(differences[known], figure.width, sample.bonferroni(tests)).difference
+        return figure.measured(before, after, difference, tolerance)
 
     def _kappa(self, tolerance: float, tests: int) -> Measure:
         items, human, sample = self._labelled.items, self._labelled.human, self._labelled.sample
@@ -204,16 +172,17 @@ class Rerun:
         )
 
 
-def _questions(rows: Rows) -> Ints:
+def _question_numbers(rows: Rows) -> Ints:
+    """Number each row's question. Every item has two numbers, one for each order of a pair."""
     return np.asarray(2 * rows.item + (rows.ratings.order == ORDERS[1]))
 
 
-def _votes(rows: Rows) -> Votes:
-    return Votes.equal(_questions(rows)[~rows.no_score], rows.ratings.value[~rows.no_score], 2 * rows.size)
+def _votes_by_question(rows: Rows) -> Votes:
+    return Votes.equal(_question_numbers(rows)[~rows.no_score], rows.ratings.value[~rows.no_score], 2 * rows.size)
 
 
 def _share_by_question(rows: Rows, some: Bools) -> Floats:
-    questions, size = _questions(rows), 2 * rows.size
+    questions, size = _question_numbers(rows), 2 * rows.size
     return _share(np.bincount(questions, some, size).astype(float), np.bincount(questions, minlength=size))
 
 
@@ -221,24 +190,20 @@ def _share(part: Floats, whole: Ints) -> Floats:
     return np.asarray(np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0))
 
 
-def _differing(first: Votes, second: Votes, scale: Scale) -> Floats:
-    """For each question, how many pairs of votes differ, taking one from each side."""
+def _count_differing_pairs(first: Votes, second: Votes, scale: Scale) -> Floats:
+    """Count, for each question, the pairs of votes that differ, taking one vote from each side."""
     low, high = scale.bounds
     # Each question has its own stretch of one number line, so one sorted search counts the near votes.
     own, others = (2 * side.item + (side.value - low) / (high - low) for side in (first, second))
-    others, reach = np.sort(others), (0 if scale.values else CONTINUOUS_FLIP) + 1e-7
+    others, reach = np.sort(others), (0 if scale.values else _CONTINUOUS_FLIP) + 1e-7
     near = np.searchsorted(others, own + reach) - np.searchsorted(others, own - reach)
     return np.bincount(first.item, second.counts[first.item] - near, first.size).astype(float)
-
-
-def _excess(measures: list[Measure]) -> Measure | None:
-    return next((each for each in measures if each.name == "excess_flips"), None)
 
 
 def _status(measures: list[Measure], flips: Estimate, tolerance: float) -> DriftStatus:
     if any(each.status == "changed" for each in measures):
         return "changed"
-    excess = _excess(measures)
+    excess = _excess_flips(measures)
     few_flips = flips.below(tolerance) or (excess is not None and excess.status == "unchanged")
     # Kappa and noise can show a change, but pinning them down takes far more answers than most runs have.
     steady = all(
@@ -249,14 +214,14 @@ def _status(measures: list[Measure], flips: Estimate, tolerance: float) -> Drift
 
 def _finding(status: DriftStatus, measures: list[Measure], flips: Estimate) -> str:
     if status == "changed":
-        return listed([movement(each) for each in measures if each.status == "changed"])
-    if excess := _excess(measures):
-        return movement(excess)
+        return listed([_change_in_words(each) for each in measures if each.status == "changed"])
+    if excess := _excess_flips(measures):
+        return _change_in_words(excess)
     return f"the runs disagree {percent(flips.value)} of the time" if flips.value is not None else str(flips.reason)
 
 
 def _warnings(measures: list[Measure], flips: Estimate, tolerance: float) -> list[str]:
-    excess = _excess(measures)
+    excess = _excess_flips(measures)
     if excess is None and flips.defined and not flips.below(tolerance):
         return [
             "Without repeats, the judge's own noise can't be told from a change, though a shift in score can still "
@@ -270,46 +235,50 @@ def _warnings(measures: list[Measure], flips: Estimate, tolerance: float) -> lis
     return []
 
 
-MOST_SLICES = 10
-_MOST_TOLD = 3
+def _excess_flips(measures: list[Measure]) -> Measure | None:
+    return next((each for each in measures if each.name == "excess_flips"), None)
 
 
 @dataclass(frozen=True)
-class Shift:
-    """For each criterion, a panel of the old answers and one of the new. They share a catalog, and no id."""
+class NewAnswersCheck:
+    """Checks whether the new answers look like the earlier ones, in their lengths, slices and scores."""
 
     panels: list[tuple[Panel, Panel]]
+    """A panel of the old answers and one of the new, for each criterion. They share a catalog, but no id."""
 
     @property
     def _any_panel(self) -> Panel:
-        """For what they all share: the catalog and the settings."""
+        """One of the panels, for the catalog and the settings that they all share."""
         old, _ = self.panels[0]
         return old
 
     @cached_property
     def _sides(self) -> tuple[Bools, Bools]:
+        """Masks of the old answers and of the new ones."""
         old, new = np.any([[panel.judgments.present for panel in pair] for pair in self.panels], axis=0)
         return old, new
 
     @cached_property
-    def _traits(self) -> list[Trait]:
-        traits = [*self._lengths(), *self._slices(), *self._scores()]
-        return [each for each in traits if np.isfinite(each.before).any() and np.isfinite(each.after).any()]
+    def _figures(self) -> list[_Figure]:
+        figures = [*self._lengths(), *self._slices(), *self._scores()]
+        return [each for each in figures if np.isfinite(each.before).any() and np.isfinite(each.after).any()]
 
     @property
     def tests(self) -> int:
-        return len(self._traits)
+        """The number of tests that `check` makes."""
+        return len(self._figures)
 
     def check(self, tolerance: float, tests: int) -> NewAnswers:
-        measures = [self._unpaired(trait, tolerance, tests) for trait in self._traits]
-        status, names = gravest([each.status for each in measures]), {each.name for each in measures}
-        moved = [movement(each) for each in measures if each.status == "changed"]
+        """Test each figure for a change. `tests` counts those of all checks, which the intervals are widened for."""
+        measures = [self._unpaired(figure, tolerance, tests) for figure in self._figures]
+        status, names = worst_status([each.status for each in measures]), {each.name for each in measures}
+        moved = [_change_in_words(each) for each in measures if each.status == "changed"]
         kinds = {"length": {"length"}, "slices": {"slice"}, "scores": {"score", "share"}}
         checked = [kind for kind, own in kinds.items() if own & names]
         unmoved = f"no clear difference was found in {listed(checked)}" if checked else "nothing could be compared"
         return NewAnswers(
             status=status,
-            finding=listed(moved[:_MOST_TOLD]) or unmoved,
+            finding=listed(moved[:_MAX_CHANGES_MENTIONED]) or unmoved,
             measures=measures,
             not_checked=[kind for kind in kinds if kind not in checked],
         )
@@ -318,37 +287,85 @@ class Shift:
         old, new = (np.where(side & known, values, np.nan) for side in self._sides)
         return old, new
 
-    def _lengths(self) -> Iterator[Trait]:
+    def _lengths(self) -> Iterator[_Figure]:
         lengths = self._any_panel.lengths
         if (known := np.isfinite(lengths)).any():
             # Cut both runs together: cuts from one alone would add an error that the interval doesn't count.
             short, long = np.quantile(lengths[known], [0.25, 0.75], method="lower")
-            yield Trait("length", f"share up to {short:,.0f} characters", *self._split(lengths <= short, known))
-            yield Trait("length", f"share of {long:,.0f} characters or more", *self._split(lengths >= long, known))
+            yield _Figure("length", f"share up to {short:,.0f} characters", *self._split(lengths <= short, known))
+            yield _Figure("length", f"share of {long:,.0f} characters or more", *self._split(lengths >= long, known))
 
-    def _slices(self) -> Iterator[Trait]:
+    def _slices(self) -> Iterator[_Figure]:
         panel, either = self._any_panel, np.logical_or(*self._sides)
         for field in panel.settings.by:
             recorded = np.array([value is not None for value in panel.catalog.field(field)])
             if all((recorded & side).any() for side in self._sides):
                 parts = panel.catalog.split(field, either)
                 sizes = Counter({value: part.sum() for value, part in parts.items()})
-                for value, _ in sizes.most_common(MOST_SLICES):
-                    yield Trait("slice", f'share with {field} "{value}"', *self._split(parts[value], either))
+                for value, _ in sizes.most_common(_MAX_SLICES):
+                    yield _Figure("slice", f'share with {field} "{value}"', *self._split(parts[value], either))
 
-    def _scores(self) -> Iterator[Trait]:
+    def _scores(self) -> Iterator[_Figure]:
         for old, new in self.panels:
-            traits = score_traits(old.criterion.scale, old.scores, new.scores)
-            traits += unscored_traits(old.judgments, new.judgments, _share_by_item)
-            yield from (replace(each, label=f'{each.label} on "{old.criterion.name}"') for each in traits)
+            figures = _score_figures(old.criterion.scale, old.scores, new.scores)
+            figures += _unscored_figures(old.judgments, new.judgments, _share_by_item)
+            yield from (replace(each, label=f'{each.label} on "{old.criterion.name}"') for each in figures)
 
-    def _unpaired(self, trait: Trait, tolerance: float, tests: int) -> Measure:
-        old, new = np.isfinite(trait.before), np.isfinite(trait.after)
-        values, known, panel = np.fmax(trait.before, trait.after), old | new, self._any_panel
-        before, after = (rates.mean(values[side], trait.bounds, panel.sample(side)) for side in (old, new))
-        difference = rates.against_rest(values[known], new[known], trait.bounds, panel.sample(known).bonferroni(tests))
-        return trait.measured(before, after, difference, tolerance)
+    def _unpaired(self, figure: _Figure, tolerance: float, tests: int) -> Measure:
+        old, new = np.isfinite(figure.before), np.isfinite(figure.after)
+        values, known, panel = np.fmax(figure.before, figure.after), old | new, self._any_panel
+        before, after = (rates.mean(values[side], figure.bounds, panel.sample(side)) for side in (old, new))
+        difference = rates.against_rest(values[known], new[known], figure.bounds, panel.sample(known).bonferroni(tests))
+        return figure.measured(before, after, difference, tolerance)
 
 
 def _share_by_item(rows: Rows, some: Bools) -> Floats:
     return np.where(rows.present, rows.share(some), np.nan)
+
+
+def _score_figures(scale: Scale, before: Votes, after: Votes) -> list[_Figure]:
+    """Return the mean score or, on a scale with no mean, each label's share."""
+
+    def averages(votes: Votes, per_vote: Floats | Bools) -> Floats:
+        return np.where(votes.present, votes.average(per_vote), np.nan)
+
+    if scale.score_name:
+        old, new = averages(before, before.value), averages(after, after.value)
+        return [_Figure("score", scale.score_name, old, new, scale.bounds, is_share=not scale.numeric)]
+    return [
+        _Figure(
+            "share",
+            f'share of "{scale.label(value)}"',
+            averages(before, before.value == value),
+            averages(after, after.value == value),
+        )
+        for value in scale.values or ()
+    ]
+
+
+def _unscored_figures(before: Rows, after: Rows, share: Callable[[Rows, Bools], Floats]) -> list[_Figure]:
+    """Return the shares of failed and of undecided judgments, leaving out a kind that neither run has.
+
+    `share` gives, for each answer, the share of its judgments that are among the marked rows.
+    """
+    kinds: list[tuple[MeasureName, str, Bools, Bools]] = [
+        ("failed", "share of failed judgments", before.failed, after.failed),
+        ("undecided", "share left undecided", before.no_score & ~before.failed, after.no_score & ~after.failed),
+    ]
+    return [
+        _Figure(name, label, share(before, old), share(after, new))
+        for name, label, old, new in kinds
+        if old.any() or new.any()
+    ]
+
+
+def _change_in_words(measure: Measure) -> str:
+    before, after = (level_format(measure)(side.point) for side in (measure.before, measure.after))
+    if measure.name == "excess_flips":
+        return f"the runs disagree {after} of the time, where the judge's own noise explains {before}"
+    return f"the {measure.label} went from {before} to {after}"
+
+
+def level_format(measure: Measure) -> Format:
+    """Return the function that writes this measure's values before and after."""
+    return percent if measure.is_share else decimal

@@ -1,7 +1,8 @@
-"""What a check for drift returns."""
+"""The models that a check for drift returns, and the rules that give their statuses."""
 
 from typing import Literal
 
+from judgeaudit.advice import Command
 from judgeaudit.core.result import Section
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import ExitCode
@@ -13,7 +14,7 @@ MeasureName = Literal["excess_flips", "noise", "score", "share", "failed", "unde
 
 
 class Measure(Section):
-    """One figure in both runs."""
+    """One figure, as measured in each of the two runs."""
 
     name: MeasureName
     label: str
@@ -21,13 +22,16 @@ class Measure(Section):
     before: Estimate
     after: Estimate
     difference: Estimate
-    """After minus before. For `excess_flips`, `before` is the judge's own noise and `after` the flips between runs."""
+    """The figure after minus the figure before.
+
+    For `excess_flips`, `before` is the judge's own noise, and `after` is the flip rate between the runs.
+    """
     tolerance: float
     status: DriftStatus
 
 
 class CriterionDrift(Section):
-    """On the answers that both runs hold."""
+    """Whether the judge changed on one criterion, going by the answers that both runs hold."""
 
     criterion: str
     scale: Scale
@@ -36,13 +40,13 @@ class CriterionDrift(Section):
     before: Counts
     after: Counts
     flips: Estimate
-    """The chance that a judgment from each run differ."""
+    """The chance that two judgments of one answer, one from each run, differ."""
     measures: list[Measure]
     warnings: list[str]
 
 
 class NewAnswers(Section):
-    """The answers that only the second run holds, against all those of the first."""
+    """How the answers that only the second run holds compare with all those of the first."""
 
     status: DriftStatus
     finding: str
@@ -51,6 +55,8 @@ class NewAnswers(Section):
 
 
 class Run(Section):
+    """The judge and the size of one of the two runs."""
+
     judge: str
     mock: bool
     answers: int
@@ -59,48 +65,58 @@ class Run(Section):
 
 
 class SetupChange(Section):
+    """A setting of the judge that differs between the runs."""
+
     setting: str
     before: str
     after: str
 
 
 class Drift(Section):
+    """Whether the judge or the answers changed between two runs."""
+
     schema_version: Literal[1] = 1
     status: DriftStatus
     summary: str
     next_step: str
+    next_command: Command | None = None
+    """The command that `next_step` says to run first, if it names one."""
     before: Run
     after: Run
     same_answers: int
     text_changed: int
-    """Ids in both runs whose text differs. They are not the same answers."""
+    """The number of ids that are in both runs with different texts. They do not count as the same answers."""
     text_unknown: int
-    """Of the same answers, those that were matched by id alone."""
+    """How many of the same answers were matched by id alone."""
     criteria: list[CriterionDrift]
     new_answers: NewAnswers | None
     setup_changes: list[SetupChange] | None
-    """None unless both runs record how they were made."""
+    """The settings that differ, or None unless both runs record how they were made."""
     tolerance: float
     looks: int
     """The number of comparisons, which the intervals are widened for."""
     level: float
-    """Of all the differences at once."""
+    """The confidence level at which all the differences' intervals hold at once."""
     seed: int
     notes: list[str]
 
     @property
     def gate_exit_code(self) -> ExitCode:
-        """What the command exits with under --gate."""
+        """The code that the command exits with when it is used as a gate."""
         codes = {"unchanged": ExitCode.DONE, "changed": ExitCode.GATE_FAILED, "inconclusive": ExitCode.GATE_UNDECIDED}
         return codes[self.status]
 
 
 def status_of(difference: Estimate, tolerance: float, either_way: bool = True) -> DriftStatus:
+    """Return "unchanged" if a difference is surely within the tolerance, or else "changed" if it is surely not 0.
+
+    Unless `either_way` is set, only a rise counts as a change.
+    """
     if difference.above(-tolerance) and difference.below(tolerance):
         return "unchanged"
     return "changed" if difference.above(0) or (either_way and difference.below(0)) else "inconclusive"
 
 
-def gravest(statuses: list[DriftStatus]) -> DriftStatus:
+def worst_status(statuses: list[DriftStatus]) -> DriftStatus:
     order: list[DriftStatus] = ["changed", "inconclusive", "unchanged"]
     return min(statuses, key=order.index, default="inconclusive")

@@ -1,8 +1,9 @@
-"""Lines two runs up, has their shared and their new answers checked, and says what was found."""
+"""Matches two runs' answers, checks the shared ones and the new ones, and puts the result in words."""
 
 from collections.abc import Set
 from dataclasses import replace
 
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.answer_record import AnswerRecord, steps_hash
 from judgeaudit.core.formatting import count, listed_in_quotes, sentence
 from judgeaudit.core.item import SHOWN_COLUMNS, Item
@@ -15,53 +16,20 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.monitor.drift.changes import Rerun, Shift
-from judgeaudit.monitor.drift.result import CriterionDrift, Drift, DriftStatus, NewAnswers, Run, SetupChange, gravest
+from judgeaudit.monitor.drift.changes import NewAnswersCheck, SharedAnswersCheck
+from judgeaudit.monitor.drift.result import (
+    CriterionDrift,
+    Drift,
+    DriftStatus,
+    NewAnswers,
+    Run,
+    SetupChange,
+    worst_status,
+)
 
-
-def summary(judged: list[CriterionDrift], answers: NewAnswers | None, same_answers: int, tolerance: float) -> str:
-    return " ".join(filter(None, [_judge_summary(judged, same_answers, tolerance), _answers_summary(answers)]))
-
-
-def _judge_summary(judged: list[CriterionDrift], same: int, tolerance: float) -> str:
-    if not judged:
-        return ""
-    status = gravest([each.status for each in judged])
-    if status == "unchanged":
-        return f"The judge is unchanged on {count(same, 'answer')}, to within {tolerance * 100:g} points in 100."
-    worst = [each for each in judged if each.status == status]
-    names = listed_in_quotes(each.criterion for each in worst)
-    lead = "the judge changed" if status == "changed" else "not enough evidence to say whether the judge changed"
-    return sentence(f"{lead} on {names}" + (f": {worst[0].finding}" if len(worst) == 1 else ""))
-
-
-def _answers_summary(answers: NewAnswers | None) -> str:
-    if answers is None:
-        return ""
-    lead = {
-        "changed": "the new answers do not look like the earlier ones",
-        "unchanged": "the new answers look like the earlier ones",
-        "inconclusive": "not enough evidence to say whether the new answers look like the earlier ones",
-    }
-    return sentence(f"{lead[answers.status]}: {answers.finding}")
-
-
-def next_step(status: DriftStatus, judged: list[CriterionDrift]) -> str:
-    if any(each.status == "changed" for each in judged):
-        return "Audit the judge again, and don't compare its scores from before and after the change."
-    if status == "changed":
-        return "Label a sample of the new answers and audit the judge on them: an earlier audit may not hold here."
-    if status == "unchanged":
-        return "Nothing to do." if judged else "To check the judge itself, score the earlier answers again."
-    open_ = [each for each in judged if each.status == "inconclusive"]
-    if any(all(measure.name != "excess_flips" for measure in each.measures) for each in open_):
-        return "Score more of the same answers, with --repeats 2 or more so that noise can be measured."
-    return f"Score more {'of the same answers in both runs' if open_ else 'answers'}, or allow a wider --tolerance."
-
-
-FEWEST_SHARED = 30
-"""So many shared answers are worth comparing even where they are a small part of both runs."""
-UNPAIRED_SLACK = 2
+_MIN_SHARED = 30
+"""This many shared answers are worth comparing, even where they are a small part of both runs."""
+_UNPAIRED_SLACK = 2
 """Different answers differ by chance far more than two runs on the same ones, so their tolerance is wider."""
 _SIDES = ("before", "after")
 
@@ -76,28 +44,35 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
     old, new = set(before.ratings.id), set(after.ratings.id)
     alike = {each: _same_answer(before, after, each) for each in old & new}
     same = {each for each, verdict in alike.items() if verdict is not False}
-    reruns, shift = [], None
-    if len(same) >= min(FEWEST_SHARED, len(old) / 2, len(new) / 2):
+    shared_checks, new_check = [], None
+    if len(same) >= min(_MIN_SHARED, len(old) / 2, len(new) / 2):
         ratings = before.ratings.where("id", same), after.ratings.where("id", same)
         items, records = {**after.items, **before.items}, {**after.records, **before.records}
         both = Scores(_joined(*ratings), before.rubric, items, records=records)
-        reruns = [Rerun(*pair) for pair in _panels(Evidence(both, labels.where("id", same), settings), criteria)]
+        shared_checks = [
+            SharedAnswersCheck(*pair)
+            for pair in _panel_pairs(Evidence(both, labels.where("id", same), settings), criteria)
+        ]
     elif len(labels):
         notes.append("The human labels were not used, as the runs share too few answers.")
-    if len(same) < len(new) / 2 and (pairs := _panels(_apart(before, after, new - same, settings), criteria)):
-        shift = Shift(pairs)
-    if not (reruns or shift):
+    if len(same) < len(new) / 2 and (
+        pairs := _panel_pairs(_unpaired_evidence(before, after, new - same, settings), criteria)
+    ):
+        new_check = NewAnswersCheck(pairs)
+    if not (shared_checks or new_check):
         raise InputError("No answers of the two runs were judged on the same criterion. Use one rubric for both.")
-    tests = max(1, sum(each.tests for each in reruns) + (shift.tests if shift else 0))
-    judged = [each.check(tolerance, tests) for each in reruns]
-    answers = shift.check(UNPAIRED_SLACK * tolerance, tests) if shift else None
-    status = gravest([each.status for each in judged] + ([answers.status] if answers else []))
+    tests = max(1, sum(each.tests for each in shared_checks) + (new_check.tests if new_check else 0))
+    judged = [each.check(tolerance, tests) for each in shared_checks]
+    answers = new_check.check(_UNPAIRED_SLACK * tolerance, tests) if new_check else None
+    status = worst_status([each.status for each in judged] + ([answers.status] if answers else []))
+    step = _next_step(status, judged)
     return Drift(
         status=status,
-        summary=summary(judged, answers, len(same), tolerance),
-        next_step=next_step(status, judged),
-        before=_run(before),
-        after=_run(after),
+        summary=_summary(judged, answers, len(same), tolerance),
+        next_step=str(step),
+        next_command=step.command,
+        before=_describe_run(before),
+        after=_describe_run(after),
         same_answers=len(same),
         text_changed=len(alike) - len(same),
         text_unknown=sum(verdict is None for verdict in alike.values()),
@@ -120,13 +95,17 @@ def _shared_criteria(before: Scores, after: Scores) -> tuple[list[Criterion], li
         if each.scale != scales[each.name]:
             raise InputError(
                 f'"{each.name}" is scored {each.scale.describe()} in the first run and '
-                f"{scales[each.name].describe()} in the second. Give both the same scale, with --rubric or --scale."
+                f"{scales[each.name].describe()} in the second. Give both the same scale, with "
+                f"{Option('rubric')} or {Option('scale')}."
             )
     return shared, [f'Only one run scored "{name}", so it is left out.' for name in sorted(old ^ new)]
 
 
 def _same_answer(before: Scores, after: Scores, item_id: str) -> bool | None:
-    """By the texts or else, for an exported table, by their hashes. None where neither is known on both sides."""
+    """Say whether an id is the same answer in both runs, by its texts or else by an exported table's hashes.
+
+    Return None where neither is known on both sides.
+    """
     by_text = _same_text(before.items.get(item_id), after.items.get(item_id))
     if by_text is not None or not (before.records or after.records):
         return by_text
@@ -135,7 +114,7 @@ def _same_answer(before: Scores, after: Scores, item_id: str) -> bool | None:
 
 
 def _same_text(first: Item | None, second: Item | None) -> bool | None:
-    """None where the answer's text is not known on both sides."""
+    """Say whether two items have the same texts. Return None where the answer's text is not known on both sides."""
     if first is None or second is None:
         return None
     known = [name for name in SHOWN_COLUMNS if None not in (first.field(name), second.field(name))]
@@ -147,12 +126,12 @@ def _same_text(first: Item | None, second: Item | None) -> bool | None:
 
 
 def _joined(*sides: Ratings) -> Ratings:
-    """Both runs as one table, in which each is a judge."""
+    """Join both runs into one table, in which they are the judges "before" and "after"."""
     return Ratings.joined([own.by(name) for name, own in zip(_SIDES, sides, strict=True)])
 
 
-def _apart(before: Scores, after: Scores, new: Set[str], settings: Settings) -> Evidence:
-    """Each run's answers under ids of their own. Two answers that had one id are in one group."""
+def _unpaired_evidence(before: Scores, after: Scores, new: Set[str], settings: Settings) -> Evidence:
+    """Put the old and the new answers under separate ids. Two answers that had one id stay in one group."""
     sides, items, records = [], {}, {}
     for side, scores in zip(_SIDES, (before, replace(after, ratings=after.ratings.where("id", new))), strict=True):
         ratings = scores.ratings
@@ -164,12 +143,61 @@ def _apart(before: Scores, after: Scores, new: Set[str], settings: Settings) -> 
     return Evidence(Scores(_joined(*sides), before.rubric, items, records=records), settings=settings)
 
 
-def _panels(evidence: Evidence, criteria: list[Criterion]) -> list[tuple[Panel, Panel]]:
+def _panel_pairs(evidence: Evidence, criteria: list[Criterion]) -> list[tuple[Panel, Panel]]:
+    """Return the two runs' panels for each criterion that both scored."""
     by_side = (evidence.panels(criterion, Purpose.CORRECT) for criterion in criteria)
     return [(each["before"], each["after"]) for each in by_side if len(each) == len(_SIDES)]
 
 
-def _run(scores: Scores) -> Run:
+def _summary(judged: list[CriterionDrift], answers: NewAnswers | None, same_answers: int, tolerance: float) -> str:
+    return " ".join(filter(None, [_judge_summary(judged, same_answers, tolerance), _answers_summary(answers)]))
+
+
+def _judge_summary(judged: list[CriterionDrift], same: int, tolerance: float) -> str:
+    if not judged:
+        return ""
+    status = worst_status([each.status for each in judged])
+    if status == "unchanged":
+        return f"The judge is unchanged on {count(same, 'answer')}, to within {tolerance * 100:g} points in 100."
+    worst = [each for each in judged if each.status == status]
+    names = listed_in_quotes(each.criterion for each in worst)
+    lead = "the judge changed" if status == "changed" else "not enough evidence to say whether the judge changed"
+    return sentence(f"{lead} on {names}" + (f": {worst[0].finding}" if len(worst) == 1 else ""))
+
+
+def _answers_summary(answers: NewAnswers | None) -> str:
+    if answers is None:
+        return ""
+    lead = {
+        "changed": "the new answers do not look like the earlier ones",
+        "unchanged": "the new answers look like the earlier ones",
+        "inconclusive": "not enough evidence to say whether the new answers look like the earlier ones",
+    }
+    return sentence(f"{lead[answers.status]}: {answers.finding}")
+
+
+def _next_step(status: DriftStatus, judged: list[CriterionDrift]) -> NextStep:
+    audit = Command("audit")
+    if any(each.status == "changed" for each in judged):
+        return NextStep("Run ", audit, " again, and don't compare the judge's scores from before and after the change.")
+    if status == "changed":
+        return NextStep(
+            "Label a sample of the new answers, and run ", audit, " on them: an earlier audit may not hold here."
+        )
+    if status == "unchanged":
+        return NextStep("Nothing to do." if judged else "To check the judge itself, score the earlier answers again.")
+    unsettled = [each for each in judged if each.status == "inconclusive"]
+    if any(all(measure.name != "excess_flips" for measure in each.measures) for each in unsettled):
+        return NextStep(
+            "Score more of the same answers with ",
+            Command("score", repeats=2),
+            ". It takes 2 or more repeats to measure the judge's own noise.",
+        )
+    answers = "of the same answers in both runs" if unsettled else "answers"
+    return NextStep(f"Score more {answers}, or allow a wider ", Option("tolerance"), ".")
+
+
+def _describe_run(scores: Scores) -> Run:
     ratings = scores.ratings
     judge, failed = scores.only_judge, int(ratings.failed.sum())
     return Run(judge=judge.name, mock=judge.mock, answers=len(set(ratings.id)), judgments=len(ratings), failed=failed)
