@@ -1,4 +1,4 @@
-"""Can this judge be trusted?"""
+"""Audits a judge against human labels."""
 
 from collections.abc import Iterable
 

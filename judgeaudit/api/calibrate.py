@@ -34,7 +34,7 @@ from judgeaudit.report.reportable import Reportable, Row, flat
 
 @dataclass(frozen=True)
 class _Derived:
-    """Keeps the scores' arrays out of a comparison of two results."""
+    """Holds the derived scores, and keeps their arrays out of a comparison of two results."""
 
     scores: Scores = field(compare=False)
 

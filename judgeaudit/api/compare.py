@@ -1,4 +1,4 @@
-"""Is a candidate better than the baseline, and what does picking the best of n attempts gain?"""
+"""Compares systems with a baseline, and the judge's best of n attempts with one attempt."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations

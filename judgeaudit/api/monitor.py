@@ -1,4 +1,4 @@
-"""Has the judge changed, over many periods or between two runs?"""
+"""Looks for change in a judge, over many periods or between two runs."""
 
 from collections.abc import Iterable
 from dataclasses import replace

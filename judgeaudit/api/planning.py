@@ -1,4 +1,4 @@
-"""How sure is a pass rate, and how much evidence does a question take?"""
+"""Gives a pass rate's interval, and the cases and labels that a question takes."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Experiments on a judge: change what should not matter, and ask again."""
+"""Probes a judge: changes what should not matter in the answers, and asks again."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Where does the judge go wrong?"""
+"""Lists the answers on which a judge and the people disagree."""
 
 from collections.abc import Iterable
 from itertools import chain, zip_longest

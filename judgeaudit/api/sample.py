@@ -1,4 +1,4 @@
-"""Which answers should people label?"""
+"""Draws answers for people to label."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Where a project starts: files to edit, and the shipped rubrics."""
+"""Writes a new project's files, and lists the shipped rubrics."""
 
 from pathlib import Path
 

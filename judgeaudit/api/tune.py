@@ -1,4 +1,4 @@
-"""Can a better wording be found, without fooling ourselves?"""
+"""Looks for a better wording of a rubric, and measures it on labels that the search did not see."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +17,6 @@ from judgeaudit.judging.blocking import run_blocking
 from judgeaudit.judging.cost import price_for
 from judgeaudit.judging.job import Job
 from judgeaudit.options.commands import TuneOptions
-from judgeaudit.options.groups import Price
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.rubric_file import TUNED_RUBRIC, write_rubric
 from judgeaudit.outputs.writer import Destination
@@ -92,9 +91,7 @@ def tune_rubric(options: TuneOptions) -> TuneResult:
         job=job,
         evidence=evidence,
         criteria=_criteria(job.rubric, as_names(options.criterion)),
-        writer=_writer(options.writer.strip(), options.writer_base_url, options.writer_price, job)
-        if options.writer
-        else None,
+        writer=_writer(options, job),
         rounds=options.rounds,
         confidence=confidence,
     )
@@ -122,14 +119,16 @@ def _criteria(rubric: Rubric, names: list[str]) -> list[Criterion]:
     return [each for each in rubric.criteria if not names or each in map(rubric.find, names)]
 
 
-def _writer(spec: str, base_url: str | None, price: Price, job: Job) -> GuidanceWriter:
+def _writer(options: TuneOptions, job: Job) -> GuidanceWriter | None:
     """Set up the writer without the judge's sampling settings: a token limit for a score would cut a draft short."""
-    options = job.options
+    if not options.writer:
+        return None
+    spec, base_url = options.writer.strip(), options.writer_base_url
     if spec.partition(":")[0].replace(".", "") == job.backend.setup.provider:
         base_url = base_url or options.base_url
     try:
         backend = backend_for(spec, Options(base_url=base_url, offline=options.dry_run, timeout=options.timeout))
-        known = price_for(backend.setup, price) or price_for(backend.setup, options.price)
+        known = price_for(backend.setup, options.writer_price) or price_for(backend.setup, options.price)
     except InputError as error:
         raise InputError(f"{Option('writer')} is set up as a judge is, and that failed. {error}") from None
     if options.max_cost is not None and known is None:

@@ -64,7 +64,7 @@ class Call:
     flags: dict[str, Any]
     """The value of every argument and flag, as it was typed, under its Python name."""
     options: dict[str, Any]
-    """The arguments for the command's Python function."""
+    """The keyword arguments for the command's Python function."""
 
     def show(self, result: "BaseModel", document: "Document") -> None:
         """Print the result as JSON, or its document for people."""

@@ -172,7 +172,7 @@ class Runner:
             attempt, trouble = Attempt("error", str(error), retryable=True), error
             if error.throttled:
                 # Before its place is freed, or a waiting worker would start a call while this one is being stored.
-                self._pace.slow_down(started, min(BACKOFF[0] if error.wait is None else error.wait, LONGEST_WAIT))
+                self._pace.slow_down(started, min(BACKOFF[0] if error.wait is None else error.wait, _LONGEST_WAIT))
         except Unreachable as error:
             trouble = error
         except MayRefuseAll as error:

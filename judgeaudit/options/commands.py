@@ -21,8 +21,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 PeriodName: TypeAlias = str | int | date
 
 _LABELS = (
-    "A table with `id` and `score` (or a column for each criterion) and optionally `rater` and `note`; a filled sheet "
-    "from `sample_for_labelling`; or a list of such files."
+    "Give a table with `id` and `score` (or a column for each criterion) and optionally `rater` and `note`; a filled "
+    "sheet from `sample_for_labelling`; or a list of such files."
 )
 _TABLE_FORMATS = ".csv, .tsv, .jsonl or .xlsx"
 _NO_SHEET = "Default: none is written, and the result's `to_rows()` gives it."
@@ -280,7 +280,7 @@ class SampleOptions(
     groups.ForceOption,
     groups.DrawOption,
 ):
-    n: Annotated[int, Spec("How many answers to draw.", limits=Range(1, hint="A first sheet often has 100."))]
+    n: Annotated[int, Spec("How many answers to draw.", limits=Range(1))]
     out: Annotated[
         FilePath | None,
         Spec(

@@ -23,7 +23,7 @@ Pooling = Literal["each", "consensus"]
 
 TABLE = "A table is a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts, or a pandas or polars frame."
 SCORES = f"{TABLE} It has the columns `id` and `score`. Exports of promptfoo, Inspect, MLflow and the like work too."
-ITEMS = "A table with `id` and `output`, and optionally `input`, `group`, `system` and `case`. A run file has its own."
+_ITEMS = "Each has `id` and `output`, and optionally `input`, `group`, `system` and `case`. A run file has its own."
 _RUBRIC = "A rubric file, or a shipped rubric's name."
 
 
@@ -132,7 +132,9 @@ class OneSource(Options):
 
 @group
 class ItemsOption(Options):
-    items: Annotated["TableSource | None", Spec("The answers, where the scores lack them.", ITEMS, cli=Path)] = None
+    items: Annotated[
+        "TableSource | None", Spec("A table of the answers, where the scores lack them.", _ITEMS, cli=Path)
+    ] = None
 
 
 @group
@@ -141,7 +143,7 @@ class ItemsPerFileOption(Options):
         "PerFile",
         Spec(
             "The answers: one table for all, or one for each file of scores.",
-            f"{ITEMS} Give several as a tuple.",
+            f"{_ITEMS} Give several tables as a tuple.",
             cli=list[Path],
         ),
     ] = None

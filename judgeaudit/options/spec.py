@@ -111,13 +111,13 @@ class Declaration(NamedTuple):
         if value is None and NoneType in self._members:
             return
         if get_origin(self.type) is Literal and value not in (choices := get_args(self.type)):
-            mend = f"Give {', '.join(choices[:-1])} or {choices[-1]}."
+            remedy = f"Give {', '.join(choices[:-1])} or {choices[-1]}."
         elif (limits := self.spec.limits) and not (limits.includes(value) and (self.type is not int or value % 1 == 0)):
-            mend = f"Give a {'whole ' if self.type is int else ''}number {limits}. {limits.hint}".strip()
+            remedy = f"Give a {'whole ' if self.type is int else ''}number {limits}. {limits.hint}".strip()
         else:
             return
         shown = f'"{value[:40]}"' if isinstance(value, str) else str(value).removesuffix(".0")
-        raise InputError(f"{Option(self.name)} cannot be {shown}. {mend}")
+        raise InputError(f"{Option(self.name)} cannot be {shown}. {remedy}")
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
