@@ -146,8 +146,10 @@ def test_a_spelled_out_flag_is_found():
 
 
 def test_no_flag_or_command_line_is_spelled_out_below_the_command_line():
-    found = [f"{name}:{line}: {words}" for name, source in sources().items() for line, words in spelled_out(*source)]
-    assert found == []
+    # A tuned rubric is recognised by its stored header, which therefore cannot change.
+    stored = {("outputs/rubric_file.py", "judgeaudit tune")}
+    spelled = ((name, *each) for name, source in sources().items() for each in spelled_out(*source))
+    assert [f"{name}:{line}: {words}" for name, line, words in spelled if (name, words) not in stored] == []
 
 
 def python_names(command):
