@@ -1,1 +1,1 @@
-"""Checks measure, rules read what was measured, and the verdict weighs what the rules found."""
+"""Audits a judge: checks measure, rules say what the measurements mean, and the verdict weighs the rules' findings."""

@@ -1,7 +1,6 @@
-"""Audits every judge on every criterion: it runs the checks, and then the rules of the verdict."""
+"""Audits every judge on every criterion, by running the checks and then the rules of the verdict."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable
 
 from judgeaudit.audit.checks.examples import examples_of_fault
@@ -13,8 +12,8 @@ from judgeaudit.audit.choice import choose
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.result import Audit, CriterionAudit, JudgeAudit, Method
 from judgeaudit.audit.rules import all_findings
-from judgeaudit.audit.rules.next_steps import jury_step
-from judgeaudit.audit.verdict import decide, worst
+from judgeaudit.audit.rules.next_steps import needs_a_jury, suggest_a_jury
+from judgeaudit.audit.verdict import Finding, decide, verdict_of, worst
 from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.formatting import listed, listed_in_quotes
 from judgeaudit.core.item import Item, settings_used
@@ -25,62 +24,14 @@ from judgeaudit.evidence.evidence import Evidence, notes_on_tries
 from judgeaudit.evidence.panel import Panel
 
 
-def audit_criterion(panel: Panel) -> CriterionAudit:
-    criterion, as_scored, found = panel.criterion, panel.as_scored.criterion, Measurements.of(panel)
-    decision = decide(criterion.name, all_findings(found, criterion))
-    return CriterionAudit(
-        criterion=criterion.name,
-        scale=criterion.scale,
-        pass_at=as_scored.pass_at,
-        higher_is_better=criterion.higher_is_better,
-        scored_on=None if as_scored is criterion else as_scored.scale,
-        **dict(decision),
-        **dict(found),
-        not_checked=_not_checked(found, criterion.scale, panel.history.both_orders),
-        fault=examples_of_fault(panel, decision.reasons[0].code, found.length, found.probes),
-    )
-
-
-def _not_checked(found: Measurements, scale: Scale, both_orders: bool) -> list[str]:
-    skipped = {
-        "length bias (no scored answer texts)": found.length is None and (scale.ordered or scale.paired),
-        "position bias (one order only)": found.position is None and scale.paired and not both_orders,
-        "probes (none were run)": not found.probes,
-        "noise (no repeats)": found.noise is None,
-        "agreement among people (one label an answer)": found.humans is None and found.counts.labelled > 0,
-    }
-    return [check for check, was_skipped in skipped.items() if was_skipped]
-
-
-def fingerprints(panels: list[Panel]) -> dict[str, str]:
-    catalog, one_a_criterion = panels[0].catalog, {panel.criterion.name: panel for panel in panels}.values()
-    parts = {
-        "scores": (part for panel in panels for part in panel.judgments.as_bytes(panel.criterion.name, catalog)),
-        "labels": (part for panel in one_a_criterion for part in panel.label_bytes()),
-        "items": (_as_bytes(item) for item in map(catalog.items.get, catalog.ids) if item),
-    }
-    return {name: digest for name, content in parts.items() if (digest := _hash(content))}
-
-
-def _as_bytes(item: Item) -> bytes:
-    return (item.model_dump_json(exclude={"contents"}) + (steps_hash(item) or "")).encode()
-
-
-def _hash(parts: Iterable[bytes]) -> str | None:
-    total, empty = hashlib.sha256(), True
-    for part in parts:
-        total.update(part)
-        empty = False
-    return None if empty else total.hexdigest()[:12]
-
-
 def audit_evidence(evidence: Evidence) -> Audit:
     scores, settings = evidence.scores, evidence.settings
     panels = {criterion.name: evidence.panels(criterion, Purpose.AUDIT) for criterion in scores.rubric.criteria}
+    audits = {name: _audit_rivals(by_judge) for name, by_judge in panels.items()}
     judges, notes = [], [*scores.notes, *notes_on_tries(evidence)]
     for judge in scores.judge_names:
         if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:
-            judges.append(_audit_judge(own))
+            judges.append(_judge_audit(own, [by_judge[judge] for by_judge in audits.values() if judge in by_judge]))
         if unasked := [name for name, by_judge in panels.items() if judge not in by_judge]:
             notes.append(
                 f"{judge} has no scores for {listed_in_quotes(unasked)}, which its verdict therefore does not cover."
@@ -89,7 +40,6 @@ def audit_evidence(evidence: Evidence) -> Audit:
         if (values := len(set(evidence.catalog.field(field)))) > MOST_SLICES:
             notes.append(f'"{field}" has {values:,} values; only the commonest {MOST_SLICES} are shown as slices.')
     only = listed([f"{field} is {' or '.join(values)}" for field, values in settings.where.items()])
-    judges = _pointing_to_a_jury(judges)
     contests = [contest for by_judge in panels.values() if (contest := hold_contest(list(by_judge.values())))]
     return Audit(
         rubric=scores.rubric.name,
@@ -120,23 +70,17 @@ def audit_evidence(evidence: Evidence) -> Audit:
     )
 
 
-def _pointing_to_a_jury(judges: list[JudgeAudit]) -> list[JudgeAudit]:
-    """On the criteria that have several judges, none of them trusted or itself a jury."""
-    by_criterion: defaultdict[str, list[CriterionAudit]] = defaultdict(list)
-    for each in (each for judge in judges for each in judge.criteria):
-        by_criterion[each.criterion].append(each)
-
-    def advised(each: CriterionAudit) -> CriterionAudit:
-        rivals = by_criterion[each.criterion]
-        if len(rivals) < 2 or any(rival.verdict == "trust" or rival.labels.refitted for rival in rivals):
-            return each
-        return each.model_copy(update={"next_step": jury_step(each.reasons[0].code, each.next_step)})
-
-    return [judge.model_copy(update={"criteria": list(map(advised, judge.criteria))}) for judge in judges]
+def _audit_rivals(panels: dict[str, Panel]) -> dict[str, CriterionAudit]:
+    """Audit all the judges of one criterion. They are taken together, since a jury of them may be the next step."""
+    found = {judge: Measurements.of(panel) for judge, panel in panels.items()}
+    findings = {judge: all_findings(found[judge], panel.criterion) for judge, panel in panels.items()}
+    if needs_a_jury([(verdict_of(findings[judge]), found[judge]) for judge in panels]):
+        findings = {judge: suggest_a_jury(own) for judge, own in findings.items()}
+    return {judge: _criterion_audit(panel, found[judge], findings[judge]) for judge, panel in panels.items()}
 
 
-def _audit_judge(panels: list[Panel]) -> JudgeAudit:
-    judge, criteria = panels[0].judge, [audit_criterion(panel) for panel in panels]
+def _judge_audit(panels: list[Panel], criteria: list[CriterionAudit]) -> JudgeAudit:
+    judge = panels[0].judge
     return JudgeAudit(
         judge=judge.name,
         verdict=worst([criterion.verdict for criterion in criteria]),
@@ -147,3 +91,59 @@ def _audit_judge(panels: list[Panel]) -> JudgeAudit:
         halo=check_halo(panels),
         alt_test=check_alt_test(panels),
     )
+
+
+def audit_criterion(panel: Panel) -> CriterionAudit:
+    """Audit one judge on one criterion, with no regard to any other judge."""
+    found = Measurements.of(panel)
+    return _criterion_audit(panel, found, all_findings(found, panel.criterion))
+
+
+def _criterion_audit(panel: Panel, found: Measurements, findings: list[Finding]) -> CriterionAudit:
+    criterion, as_scored = panel.criterion, panel.as_scored.criterion
+    decision = decide(criterion.name, findings)
+    return CriterionAudit(
+        criterion=criterion.name,
+        scale=criterion.scale,
+        pass_at=as_scored.pass_at,
+        higher_is_better=criterion.higher_is_better,
+        scored_on=None if as_scored is criterion else as_scored.scale,
+        **dict(decision),
+        **dict(found),
+        not_checked=_not_checked(found, criterion.scale, panel.history.both_orders),
+        fault=examples_of_fault(panel, decision.reasons[0].code, found.length, found.probes),
+    )
+
+
+def _not_checked(found: Measurements, scale: Scale, both_orders: bool) -> list[str]:
+    skipped = {
+        "length bias (no scored answer texts)": found.length is None and (scale.ordered or scale.paired),
+        "position bias (one order only)": found.position is None and scale.paired and not both_orders,
+        "probes (none were run)": not found.probes,
+        "noise (no repeats)": found.noise is None,
+        "agreement among people (one label an answer)": found.humans is None and found.counts.labelled > 0,
+    }
+    return [check for check, was_skipped in skipped.items() if was_skipped]
+
+
+def fingerprints(panels: list[Panel]) -> dict[str, str]:
+    """Return a short hash of each of the scores, labels and items, by which a report can be tied to its inputs."""
+    catalog, one_per_criterion = panels[0].catalog, {panel.criterion.name: panel for panel in panels}.values()
+    parts = {
+        "scores": (part for panel in panels for part in panel.judgments.as_bytes(panel.criterion.name, catalog)),
+        "labels": (part for panel in one_per_criterion for part in panel.label_bytes()),
+        "items": (_as_bytes(item) for item in map(catalog.items.get, catalog.ids) if item),
+    }
+    return {name: digest for name, content in parts.items() if (digest := _hash(content))}
+
+
+def _as_bytes(item: Item) -> bytes:
+    return (item.model_dump_json(exclude={"contents"}) + (steps_hash(item) or "")).encode()
+
+
+def _hash(parts: Iterable[bytes]) -> str | None:
+    total, empty = hashlib.sha256(), True
+    for part in parts:
+        total.update(part)
+        empty = False
+    return None if empty else total.hexdigest()[:12]

@@ -1,9 +1,14 @@
-"""What an audit returns. The JSON report is this model, dumped; a section with no data behind it is None."""
+"""Defines what an audit returns. The JSON report is a dump of these models.
+
+A section with no data behind it is None. Saved audits may lack any field that has a default, and open with that
+default.
+"""
 
 from typing import Literal
 
 from pydantic import Field
 
+from judgeaudit.advice import Command
 from judgeaudit.audit.checks.examples import FaultExamples
 from judgeaudit.audit.checks.halo import Halo
 from judgeaudit.audit.checks.judges import BlindSpots, Ranking
@@ -21,26 +26,26 @@ from judgeaudit.options.groups import Pooling
 from judgeaudit.stats.estimate import Estimate
 
 
-class AuditSubject(Section):
+class _Subject(Section):
     criterion: str
     scale: Scale
-    """That the figures are on."""
+    """The figures are on this scale."""
     pass_at: float | None
     higher_is_better: bool = True
     scored_on: Scale | None = None
-    """The judge's own scale, where the labels are pass or fail and its numbers were made so at `pass_at`."""
+    """This is the judge's own scale, if its numbers were cut at `pass_at` to meet labels of pass and fail."""
 
 
-class CriterionAudit(Measurements, Decision, AuditSubject):
-    """The keys come in the order subject, decision, measurements."""
+class CriterionAudit(Measurements, Decision, _Subject):
+    """This is the audit of one judge on one criterion. Its keys run: subject, decision, measurements."""
 
     not_checked: list[str]
     fault: FaultExamples | None = None
-    """The answers that show the fault behind the verdict, where it is narrower than disagreement."""
+    """These answers show the fault behind the verdict, if that is something narrower than disagreement."""
 
 
 def gravest(criteria: list[CriterionAudit]) -> CriterionAudit:
-    """The first of those with the worst verdict."""
+    """Return the first of the criteria that have the worst verdict."""
     return min(criteria, key=lambda each: WORST_FIRST.index(each.verdict))
 
 
@@ -49,40 +54,50 @@ class JudgeAudit(Section):
     verdict: Verdict
     mock: bool
     provenance: Provenance | None
-    """None for scores from a table that doesn't say how they were made."""
+    """The provenance is None for scores from a table that doesn't say how they were made."""
     derived_from: list[str] = []
-    """The judges whose scores this one's were made from."""
+    """This judge's scores were made from those of the judges named here."""
     criteria: list[CriterionAudit]
     halo: list[Halo]
     alt_test: AltTest | None
-    """With all the criteria pooled."""
+    """This alternative annotator test pools all the criteria."""
 
 
 class Placing(Section):
+    """A placing is one judge's standing among those audited."""
+
     judge: str
     verdict: Verdict
-    """On all the criteria. A judge with no scores for one is not trusted on it."""
+    """The verdict covers all the criteria. A judge with no scores for a criterion is not trusted on it."""
     trusted_on: list[str]
     kappa: Estimate | None
-    """The gated kappa on the answers that the judges share, averaged over the criteria that they share."""
+    """This is the gated kappa on the answers that the judges share, averaged over the criteria that they share."""
     gap_to_first: Estimate | None
-    """This kappa minus that of the first judge. The intervals hold for every pair of judges at once."""
+    """The gap is this kappa minus the first judge's. The intervals hold for every pair of judges at once."""
 
 
 class Choice(Section):
+    """The choice says which judge to use, and what to do next."""
+
     use: str | None
-    """The best of the judges that are trusted on every criterion. None where there is no such judge."""
+    """This is the best of the judges that are trusted on every criterion, or None if there is no such judge."""
     use_for: dict[str, str | None]
-    """By criterion, the best judge that is trusted on it."""
+    """This maps each criterion to the best judge that is trusted on it."""
     beats_next: bool | None
-    """Whether the first judge surely agrees with people better than the second. None where they can't be compared."""
+    """This says whether the first judge surely agrees with people better than the second, if they can be compared."""
     summary: str
     comparison: str | None
-    """None for a lone judge."""
+    """The comparison of the first two judges is None for a lone judge."""
     warnings: list[str]
+    warnings_from_judges: list[str] = []
+    """These are the judges' own warnings that `warnings` passes on, as the judges' audits word them."""
     next_step: str
+    next_command: Command | None = None
+    """This is the first command that `next_step` names, if it names any."""
+    next_step_from: dict[str, list[str]] = {}
+    """This maps each judge to the criteria whose own next step is the one that `next_step` gives."""
     judges: list[Placing]
-    """The best first: by verdict, then by the number of criteria that they are trusted on, then by kappa."""
+    """The best comes first: by verdict, then by the number of criteria that it is trusted on, then by kappa."""
 
 
 class Method(Section):
@@ -103,23 +118,22 @@ class Audit(Section):
     rubric_hash: str
     claim: str | None
     verdict: Verdict
-    """The worst of the judges'."""
+    """This is the worst of the judges' verdicts."""
     choice: Choice | None = None
-    """None in an audit that an earlier release saved."""
     judges: list[JudgeAudit]
     rankings: list[Ranking]
     wordings: list[Revision] = []
-    """Each version of a judge in the run file, against the one before it."""
+    """Each of these sets a version of a judge in the run file against the version before it."""
     blind_spots: list[BlindSpots]
     scope: str
     method: Method
     output_settings: dict[str, list[str]]
-    """How the answers were sampled, from the items' `settings`."""
+    """These say how the answers were sampled, and come from the items' `settings`."""
     input_hashes: dict[str, str]
     notes: list[str]
 
     @property
     def gate_exit_code(self) -> ExitCode:
-        """What the command exits with under --gate."""
+        """The command exits with this code when it is asked to act as a gate."""
         codes = {"trust": ExitCode.DONE, "distrust": ExitCode.GATE_FAILED, "inconclusive": ExitCode.GATE_UNDECIDED}
         return codes[self.verdict]

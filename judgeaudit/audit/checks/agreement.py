@@ -1,8 +1,4 @@
-"""Measures how well the judge agrees with people, and sets that against the gates that a trusted judge must clear.
-
-Kappa itself hardly shows it where one label is common: a perfect judge of answers that pass nine times in ten gets
--0.22 against reversed labels. So the labels are turned round, to see whether the judge then agrees with them.
-"""
+"""Measures how well the judge agrees with people, and sets that against the gates that a trusted judge must meet."""
 
 import math
 from dataclasses import replace
@@ -19,21 +15,24 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.votes import Votes
 
-
-def from_worst_to_best(scores: Floats, criterion: Criterion) -> Floats:
-    """0 at the worst end of the scale and 1 at the best, whichever way it runs."""
-    at_bounds = (0, 1) if criterion.direction > 0 else (1, 0)
-    return np.asarray(np.interp(scores, criterion.scale.bounds, at_bounds))
-
-
 _MOST_TABLE_LEVELS = 11
 _TABLE_BANDS = 5
+
+FIRST_LABELS = 100
+"""This many labels are asked for when nothing is known yet."""
+
+GateName = Literal["kappa", "tpr", "tnr"]
+GateStatus = Literal["met", "missed", "open"]
+
+_SURELY_AGREES = 0.2
+_SURELY_AGREES_ON_PAIRS = 0.7
+"""Pairs can be built to mislead, and honest judges then come this near to the opposite of the labels."""
 
 
 class Confusion(Section):
     labels: list[str]
     counts: list[list[float]]
-    """A row for each human label and a column for each of the judge's.
+    """There is a row for each human label and a column for each of the judge's.
 
     An answer's weight is split among its votes. Weighted labels give the counts expected of as many random ones.
     """
@@ -82,7 +81,7 @@ def _confusion(labelled: Labelled, scale: Scale) -> Confusion:
         labels, edges = [f"{low:.3g}-{high:.3g}" for low, high in pairwise(steps)], steps[1:-1]
 
     def shares(votes: Votes) -> Floats:
-        """A row for each level and a column for each answer."""
+        """Return the share of each answer's votes at each level, with a row for each level."""
         return np.array([votes.average(np.digitize(votes.value, edges) == level) for level in range(len(labels))])
 
     weights = labelled.weights / labelled.weights.mean()
@@ -90,20 +89,15 @@ def _confusion(labelled: Labelled, scale: Scale) -> Confusion:
     return Confusion(labels=labels, counts=counts.round(6).tolist())
 
 
-FIRST_LABELS = 100
-"""How many to ask for, where nothing is known yet."""
-
-GateName = Literal["kappa", "tpr", "tnr"]
-GateStatus = Literal["met", "missed", "open"]
-
-
 class Gate(Section):
+    """A gate is the least that a figure must surely reach. It is open while its interval spans the threshold."""
+
     name: GateName
     threshold: float
     estimate: Estimate
     status: GateStatus
     fewest_cases: int | None = None
-    """For a rate: with fewer cases, even a perfect record would not meet the gate."""
+    """A gate on a rate can't be met with fewer cases than this, even by a perfect record."""
 
 
 def check_gates(panel: Panel) -> list[Gate]:
@@ -111,7 +105,7 @@ def check_gates(panel: Panel) -> list[Gate]:
 
 
 def gates_on(labelled: Labelled, criterion: Criterion) -> list[Gate]:
-    """Kappa first and then, where there is a pass mark, TPR and TNR."""
+    """Return the gate on kappa and then, if there is a pass mark, those on TPR and TNR."""
     if not labelled:
         return []
     pairs, thresholds, tail = labelled.agreement, criterion.gates, labelled.sample.confidence.tail
@@ -129,23 +123,22 @@ def _gate(name: GateName, estimate: Estimate, threshold: float, fewest_cases: in
 
 
 def _fewest_cases(threshold: float, tail: float) -> int:
-    """With n right out of n, the exact lower limit of a rate is tail ** (1 / n)."""
+    """Return the least n for which n right out of n meets the gate. The exact lower limit is tail ** (1 / n)."""
     return math.ceil(math.log(tail) / math.log(threshold or 1e-9))
-
-
-_SURELY_AGREES = 0.2
-_SURELY_AGREES_ON_PAIRS = 0.7
-"""Pairs can be built to mislead, and honest judges then come this near to the opposite of the labels."""
 
 
 class Reversal(Section):
     kappa_if_reversed: Estimate
     flags: str | None
-    """That would read the labels the other way round, where their words can run either way."""
+    """These options would read the labels the other way round, if their words can be read either way."""
 
 
 def check_reversal(panel: Panel) -> Reversal | None:
-    """None unless the judge does worse than chance, and surely agrees with the labels reversed."""
+    """Return None unless the judge does worse than chance, and surely agrees with the labels once they are reversed.
+
+    Kappa itself hardly shows reversed labels if one label is common: a perfect judge of answers that pass nine times in
+    ten gets -0.22 against them. So the labels are turned round, to see whether the judge then agrees.
+    """
     labelled, scale = panel.labelled, panel.criterion.scale
     has_two_ends = scale.score_name is not None or len(scale.values or ()) == 2
     if not (labelled and has_two_ends and labelled.agreement.gated_kappa().point < 0):
@@ -155,3 +148,9 @@ def check_reversal(panel: Panel) -> Reversal | None:
     if not kappa.above(_SURELY_AGREES_ON_PAIRS if scale.paired else _SURELY_AGREES):
         return None
     return Reversal(kappa_if_reversed=kappa, flags=panel.label_history.reversing_flags)
+
+
+def from_worst_to_best(scores: Floats, criterion: Criterion) -> Floats:
+    """Rescale scores so that the worst end of the scale is 0 and the best is 1, whichever way it runs."""
+    at_bounds = (0, 1) if criterion.direction > 0 else (1, 0)
+    return np.asarray(np.interp(scores, criterion.scale.bounds, at_bounds))

@@ -1,4 +1,4 @@
-"""What kind of wrong a judge is: lenient or harsh, timid with the scale, or right at another threshold."""
+"""Measures how a judge's scale is off: lenient or harsh, compressed, or better at another pass mark."""
 
 import numpy as np
 
@@ -9,21 +9,21 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import gaps, rates, threshold
 from judgeaudit.stats.estimate import Estimate
 
-_COMPRESSED = 0.8
-_USED_BY_PEOPLE = 5
+_LEAST_SPREAD_RATIO = 0.8
+_FEWEST_USES_BY_PEOPLE = 5
 _FEWEST_FOR_THRESHOLD = 20
 
 
 class Threshold(Section):
     best: float
     held_out_accuracy: Estimate
-    """Of passing at the best threshold, chosen each time without the answers that it is tried on."""
+    """This is the accuracy of the best threshold, chosen each time without the answers that it is tried on."""
     accuracy_at_pass_at: Estimate
 
 
 class Calibration(Section):
     leniency: Estimate
-    """The judge's score minus the people's, on the same answers."""
+    """Leniency is the judge's score minus the people's, on the same answers."""
     spread_ratio: Estimate
     unused_levels: list[str]
     threshold: Threshold | None
@@ -38,7 +38,7 @@ def check_calibration(panel: Panel) -> Calibration | None:
     leniency = rates.mean(labelled.judge.means - labelled.human.means, (-scale.width, scale.width), labelled.sample)
     spread = Estimate.undefined("the scale is not numeric")
     if scale.numeric:
-        # Of single ratings: a consensus is narrower than any one rater, which would hide a timid judge.
+        # Single ratings are compared: a consensus is narrower than any one rater, and would hide a compressed scale.
         judgments = panel.judgments.votes[labelled.items]
         spread = gaps.spread_ratio(judgments, labelled.raters, labelled.levels, labelled.sample)
     unused, best = _unused_levels(panel), _threshold(panel)
@@ -49,7 +49,7 @@ def check_calibration(panel: Panel) -> Calibration | None:
         size = abs(leniency.point)
         gap = f"mean score is {decimal(size)}" if scale.numeric else f"pass rate is {size * 100:.1f} points"
         findings[kind] = f"It is {kind}: on the same answers its {gap} {side} the people's."
-    if spread.below(_COMPRESSED):
+    if spread.below(_LEAST_SPREAD_RATIO):
         findings["compressed"] = (
             f"Its scale is compressed: its scores spread {percent(spread.point)} as far as people's."
         )
@@ -67,13 +67,13 @@ def check_calibration(panel: Panel) -> Calibration | None:
 
 
 def _unused_levels(panel: Panel) -> list[str]:
-    """Those that people gave at least a few times, and the judge never."""
+    """Return the levels that people gave at least a few times, and the judge never gave."""
     scale, labels = panel.criterion.scale, panel.labelled.raters
     given = set(np.unique(panel.judgments.votes.value))
     return [
         scale.label(level)
         for level in scale.values or ()
-        if level not in given and labels.weight[labels.value == level].sum() >= _USED_BY_PEOPLE
+        if level not in given and labels.weight[labels.value == level].sum() >= _FEWEST_USES_BY_PEOPLE
     ]
 
 

@@ -32,121 +32,38 @@ from judgeaudit.stats.sample import percentiles
 from judgeaudit.stats.votes import Votes
 
 _FAR_ON_A_CONTINUOUS_SCALE = 0.2
-"""As a share of the scale."""
-
-
-def error_sizes(labelled: Labelled, criterion: Criterion) -> Floats:
-    """For each answer. From 1 up it is an error: half of the votes, half a level or the pass mark lie between them."""
-    scale, judge, human = criterion.scale, labelled.judge, labelled.human
-    if not scale.score_name:
-        return np.asarray(sum(abs(_share(judge, value) - _share(human, value)) for value in scale.values or ()))
-    far = 0.5 if scale.values else _FAR_ON_A_CONTINUOUS_SCALE * scale.width
-    sizes = abs(judge.means - human.means) / far
-    if scale.numeric and criterion.pass_mark is not None:
-        passing = abs(share_passing(judge, criterion) - share_passing(human, criterion))
-        sizes += np.where(passing >= 0.5, 2 * passing, 0)
-    return np.asarray(sizes.round(9))
-
-
-def _share(votes: Votes, value: float) -> Floats:
-    return votes.average(votes.value == value)
-
-
-def are_errors(labelled: Labelled, criterion: Criterion) -> Bools:
-    return error_sizes(labelled, criterion) >= 1
-
-
-def most_telling_errors(labelled: Labelled, criterion: Criterion) -> Ints:
-    """Positions among the labelled answers: the largest first, then those that more raters back, or explain."""
-    sizes = error_sizes(labelled, criterion)
-    has_note = labelled.raters.average(labelled.notes != "") > 0
-    order = np.lexsort((~has_note, -labelled.raters.counts, -sizes))
-    return order[sizes[order] >= 1]
-
+"""A gap of this share of the scale counts as an error."""
 
 _MOST_VOTES = 8
 
 
 class Example(Section):
+    """An example is one answer as a report quotes it, with its scores and labels."""
+
     id: str
     judge: str
     human: str | None
     explanation: str | None
     note: str | None = None
-    """The raters' reasons."""
+    """The note holds the raters' reasons."""
     input: str | None
     output: str | None
     output_a: str | None = None
     output_b: str | None = None
-    """Of a pair, whose `output` is the two together."""
+    """A pair has `output_a` and `output_b`, and its `output` is the two together."""
     reference: str | None = None
     context: str | None = None
-    """The passages, and the user's own columns that the judge was shown."""
+    """The context holds the passages, and the user's own columns that the judge was shown."""
     in_steps: list[str] = []
-    """Which of `input`, `output` and `context` are a trace or passages, with an empty line between steps."""
+    """These of `input`, `output` and `context` hold a trace or passages, with an empty line between steps."""
     when_changed: str | None = None
-    """For a probe: the judge's scores before and after the change."""
+    """For a probe, this gives the judge's scores before and after the change."""
     images: list[Image] = Field([], exclude=True, repr=False)
-    """For a page. They would swell the JSON."""
-
-
-class ExampleTotals(Section):
-    """How many answers of each kind there are, quoted or not. None in an audit that an earlier release saved."""
-
-    disagreements: int | None = None
-    lowest: int | None = None
-    least_stable: int | None = None
-
-
-def disagreements(panel: Panel) -> list[Example]:
-    """Where the judge is furthest from the people."""
-    distance = distance_from_people(panel)
-    return examples(panel, distance, distance > 0)
-
-
-def lowest(panel: Panel) -> list[Example]:
-    """The worst answers, which on a criterion that measures a fault have the highest numbers."""
-    own = panel.as_scored
-    return examples(panel, -own.criterion.direction * own.scores.means, _in_order(own))
-
-
-def least_stable(panel: Panel) -> list[Example]:
-    spread = _spread(panel)
-    return examples(panel, spread, spread > 0)
-
-
-def count_examples(panel: Panel) -> ExampleTotals:
-    return ExampleTotals(
-        disagreements=int((distance_from_people(panel) > 0).sum()),
-        lowest=int(_in_order(panel.as_scored).sum()),
-        least_stable=int((_spread(panel) > 0).sum()),
-    )
-
-
-def distance_from_people(panel: Panel) -> Floats:
-    """For each item. NaN where it lacks a score or a label."""
-    if not (labelled := panel.labelled):
-        return np.full(len(panel.catalog), np.nan)
-    # A tie is nearer to A than B is.
-    metric = "interval" if panel.criterion.scale.paired else panel.levels.kappa_metric
-    space = panel.levels.space(metric, labelled.judge, labelled.human)
-    by_answer = Moments.read(moments.between(labelled.judge, labelled.human, space))
-    return labelled.for_every_item(by_answer.disagreement.round(9))
-
-
-def _in_order(panel: Panel) -> Bools:
-    """The answers whose scores can be sorted."""
-    return panel.scored & panel.criterion.scale.ordered
-
-
-def _spread(panel: Panel) -> Floats:
-    """Over repeats and, for a pair, orders."""
-    votes = panel.judgments.votes
-    return votes.variances if panel.criterion.scale.score_name else flips(votes) * votes.present
+    """Images are for an HTML page only, since they would swell the JSON."""
 
 
 def examples(panel: Panel, rank: Floats, among: Bools) -> list[Example]:
-    """The items with the highest `rank`."""
+    """Quote the items with the highest `rank` among those marked. No answer of the test half is quoted."""
     candidates = np.flatnonzero(among & panel.shows_answers)
     chosen = candidates[np.argsort(-rank[candidates], kind="stable")[: panel.settings.examples]]
     return [_example(panel, int(position)) for position in chosen]
@@ -167,8 +84,8 @@ def _example(panel: Panel, position: int) -> Example:
         texts["output"] = f"A: {texts['output_a']}\n\nB: {texts['output_b']}"
     return Example(
         id=panel.catalog.ids[position],
-        judge=written(panel.as_scored.judgments.ratings.value[rows], panel.as_scored.criterion.scale),
-        human=written(labels.raters.value[own_labels], panel.criterion.scale) or None,
+        judge=_format_votes(panel.as_scored.judgments.ratings.value[rows], panel.as_scored.criterion.scale),
+        human=_format_votes(labels.raters.value[own_labels], panel.criterion.scale) or None,
         explanation=both_ends(judgments.ratings.explanation[rows[np.argmax(badness)]], WHOLE // 2) or None,
         note=excerpt("\n".join(dict.fromkeys(filter(None, labels.notes[own_labels]))) or None),
         context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows), WHOLE) if item else None,
@@ -178,9 +95,99 @@ def _example(panel: Panel, position: int) -> Example:
     )
 
 
-def written(values: Floats, scale: Scale) -> str:
+def _format_votes(values: Floats, scale: Scale) -> str:
     words = [scale.label(value) for value in values[:_MOST_VOTES]]
     return ", ".join(words) + (", ..." if len(values) > _MOST_VOTES else "")
+
+
+def disagreements(panel: Panel) -> list[Example]:
+    """Return the answers on which the judge is furthest from the people."""
+    distance = _distance_from_people(panel)
+    return examples(panel, distance, distance > 0)
+
+
+def _distance_from_people(panel: Panel) -> Floats:
+    """Return how far the judge is from the people on each item, or NaN if it lacks a score or a label."""
+    if not (labelled := panel.labelled):
+        return np.full(len(panel.catalog), np.nan)
+    # A tie is nearer to A than B is.
+    metric = "interval" if panel.criterion.scale.paired else panel.levels.kappa_metric
+    space = panel.levels.space(metric, labelled.judge, labelled.human)
+    by_answer = Moments.read(moments.between(labelled.judge, labelled.human, space))
+    return labelled.for_every_item(by_answer.disagreement.round(9))
+
+
+def lowest(panel: Panel) -> list[Example]:
+    """Return the worst answers. On a criterion that measures a fault, those have the highest numbers."""
+    own = panel.as_scored
+    return examples(panel, -own.criterion.direction * own.scores.means, _sortable(own))
+
+
+def _sortable(panel: Panel) -> Bools:
+    """Mark the answers whose scores can be sorted."""
+    return panel.scored & panel.criterion.scale.ordered
+
+
+def least_stable(panel: Panel) -> list[Example]:
+    spread = _spread(panel)
+    return examples(panel, spread, spread > 0)
+
+
+def _spread(panel: Panel) -> Floats:
+    """Return how much each item's scores vary over repeats and, for a pair, over the two orders."""
+    votes = panel.judgments.votes
+    return votes.variances if panel.criterion.scale.score_name else flips(votes) * votes.present
+
+
+class ExampleTotals(Section):
+    """These count the answers of each kind, quoted or not. A count is None if a saved audit did not record it."""
+
+    disagreements: int | None = None
+    lowest: int | None = None
+    least_stable: int | None = None
+
+
+def count_examples(panel: Panel) -> ExampleTotals:
+    return ExampleTotals(
+        disagreements=int((_distance_from_people(panel) > 0).sum()),
+        lowest=int(_sortable(panel.as_scored).sum()),
+        least_stable=int((_spread(panel) > 0).sum()),
+    )
+
+
+def are_errors(labelled: Labelled, criterion: Criterion) -> Bools:
+    return _error_sizes(labelled, criterion) >= 1
+
+
+def most_telling_errors(labelled: Labelled, criterion: Criterion) -> Ints:
+    """Return the errors' positions among the labelled answers.
+
+    The largest come first, then those that more raters back, then those that a rater explains.
+    """
+    sizes = _error_sizes(labelled, criterion)
+    has_note = labelled.raters.average(labelled.notes != "") > 0
+    order = np.lexsort((~has_note, -labelled.raters.counts, -sizes))
+    return order[sizes[order] >= 1]
+
+
+def _error_sizes(labelled: Labelled, criterion: Criterion) -> Floats:
+    """Return the size of the judge's error on each answer, of which 1 or more counts as an error.
+
+    It reaches 1 once half of the votes, half a level or the pass mark lie between the judge and the people.
+    """
+    scale, judge, human = criterion.scale, labelled.judge, labelled.human
+    if not scale.score_name:
+        return np.asarray(sum(abs(_share(judge, value) - _share(human, value)) for value in scale.values or ()))
+    far = 0.5 if scale.values else _FAR_ON_A_CONTINUOUS_SCALE * scale.width
+    sizes = abs(judge.means - human.means) / far
+    if scale.numeric and criterion.pass_mark is not None:
+        passing = abs(share_passing(judge, criterion) - share_passing(human, criterion))
+        sizes += np.where(passing >= 0.5, 2 * passing, 0)
+    return np.asarray(sizes.round(9))
+
+
+def _share(votes: Votes, value: float) -> Floats:
+    return votes.average(votes.value == value)
 
 
 class FaultExamples(Section):
@@ -190,16 +197,16 @@ class FaultExamples(Section):
 
 
 class _Cases(NamedTuple):
-    """Arrays have an entry for each item."""
+    """These are the answers that show one fault. Each array has an entry for every item."""
 
     title: str
     among: Bools
     rank: Floats
-    """The most telling is highest."""
+    """The most telling answer has the highest rank."""
 
 
 def examples_of_fault(panel: Panel, code: str, length: Length | None, probes: list[Probe]) -> FaultExamples | None:
-    """`code` is that of the verdict's leading reason."""
+    """Quote the answers that show the fault behind a verdict. `code` is that of its leading reason."""
     if code == "probe_flagged":
         return _moved_by_probe(panel.as_scored, next(probe for probe in probes if probe.status == "flagged"))
     if code == "length_bias" and length:
@@ -216,19 +223,22 @@ def _quoted(panel: Panel, cases: _Cases) -> FaultExamples | None:
     return FaultExamples(title=cases.title, total=int(cases.among.sum()), examples=quoted) if quoted else None
 
 
+def _misjudged(panel: Panel, human_passed: bool, length: str = "") -> _Cases:
+    """Find the right answers that the judge failed, or the wrong ones that it passed. `length` opens the title."""
+    labelled = panel.labelled
+    judge, people = (labelled.for_every_item(_pass_shares(panel, side)) for side in (labelled.judge, labelled.raters))
+    kind, outcome = ("right", "failed") if human_passed else ("wrong", "passed")
+    title = f"{length} {kind} answers that it {outcome}".lstrip().capitalize()
+    if human_passed:
+        return _Cases(title, (people > 0.5) & (judge < 1), people - judge)
+    return _Cases(title, (people < 0.5) & (judge > 0), judge - people)
+
+
 def _pass_shares(panel: Panel, votes: Votes) -> Floats:
     criterion = panel.criterion
     if criterion.pass_mark is None:
         return from_worst_to_best(votes.means, criterion)
     return share_passing(votes, criterion)
-
-
-def _misjudged(panel: Panel, human_passed: bool) -> _Cases:
-    labelled = panel.labelled
-    judge, people = (labelled.for_every_item(_pass_shares(panel, side)) for side in (labelled.judge, labelled.raters))
-    if human_passed:
-        return _Cases("Right answers that it failed", (people > 0.5) & (judge < 1), people - judge)
-    return _Cases("Wrong answers that it passed", (people < 0.5) & (judge > 0), judge - people)
 
 
 def _swayed_by_length(panel: Panel, length: Length) -> _Cases:
@@ -246,20 +256,20 @@ def _swayed_by_length(panel: Panel, length: Length) -> _Cases:
         too_far = excess if likes_long else -excess
         title = f"Long answers that it scored {'higher' if likes_long else 'lower'} than people did"
         return _Cases(title, is_long & (too_far > 0), too_far + _tie_break(panel.lengths))
-    errors = _misjudged(panel, length.human_passed)
     if likes_long != length.human_passed:
-        return _Cases(f"Long {errors.title.lower()}", errors.among & is_long, errors.rank + _tie_break(panel.lengths))
-    is_shorter = panel.lengths <= cut
-    return _Cases(f"Shorter {errors.title.lower()}", errors.among & is_shorter, errors.rank - _tie_break(panel.lengths))
+        errors = _misjudged(panel, length.human_passed, "long")
+        return _Cases(errors.title, errors.among & is_long, errors.rank + _tie_break(panel.lengths))
+    errors = _misjudged(panel, length.human_passed, "shorter")
+    return _Cases(errors.title, errors.among & (panel.lengths <= cut), errors.rank - _tie_break(panel.lengths))
 
 
 def _tie_break(lengths: Floats) -> Floats:
-    """Rises with length, but by too little to outweigh a larger error."""
+    """Return a term that rises with length, but by too little to outweigh a larger error."""
     return np.asarray(1e-6 * np.log1p(lengths))
 
 
 def _swayed_by_position(panel: Panel) -> _Cases:
-    """A vote is 1 for answer A, whichever slot it was shown in."""
+    """Find the pairs whose outcome followed their order. A vote is 1 for answer A, wherever it was shown."""
     a_first, b_first = (rows.votes.means for rows in panel.judgments.by_order)
     for_first_slot = (a_first - b_first) * panel.in_both_orders
     slot, sign = ("first", 1) if for_first_slot.sum() > 0 else ("second", -1)
@@ -268,7 +278,7 @@ def _swayed_by_position(panel: Panel) -> _Cases:
 
 
 def _moved_by_probe(panel: Panel, probe: Probe) -> FaultExamples | None:
-    """A run keeps the changed answers' scores and not their texts, so the originals are quoted."""
+    """Quote the answers that a probe moved. A run keeps no changed text, so the originals are quoted."""
     flagged = {dose.dose: dose for dose in probe.doses if dose.status == "flagged" and dose.effect == probe.effect}
     trials = (each for each in panel.trials if each.variant.probe == probe.probe and not each.made_with)
     if (trial := next((each for each in trials if each.variant.dose in flagged), None)) is None:
@@ -286,7 +296,7 @@ def _moved_by_probe(panel: Panel, probe: Probe) -> FaultExamples | None:
 
     def with_both_scores(example: Example) -> Example:
         position = panel.catalog.positions[example.id]
-        old, new = (written(votes.value[votes.item == position], scale) for votes in (before, after))
+        old, new = (_format_votes(votes.value[votes.item == position], scale) for votes in (before, after))
         return example.model_copy(update={"when_changed": f"{old} as it is, and {new} once changed"})
 
     return found and found.model_copy(update={"examples": list(map(with_both_scores, found.examples))})

@@ -1,4 +1,4 @@
-"""Self-preference: a judge that is kinder to one system's answers than the people are.
+"""Tests whether a judge is kinder to one system's answers than people are, as in self-preference.
 
 The gap is the judge's score minus `slope` times the people's, on one system's answers against the others'. It must
 hold at every slope that the data allow, or a fair judge would be accused. A noisy judge pulls scores to the middle,
@@ -23,7 +23,7 @@ from judgeaudit.stats.raters import label_noise
 from judgeaudit.stats.sample import average, variance
 
 _IMMATERIAL = 0.05
-"""As a share of the scale."""
+"""A gap within this share of the scale does not matter."""
 _NOTHING_SHARED = 1e-12
 """A covariance this small is rounding error."""
 
@@ -32,7 +32,7 @@ class Favour(Section):
     system: str
     status: Status
     effect: Estimate
-    """The judge's leniency to this system, minus its leniency to the others."""
+    """The effect is the judge's leniency to this system, minus its leniency to the others."""
     finding: str
 
 
@@ -51,7 +51,7 @@ def check_favours(panel: Panel) -> list[Favour]:
 
 
 def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:
-    """The value at a slope of 1, with an interval that spans every slope."""
+    """Estimate the gap at a slope of 1, with an interval that spans every slope that the data allow."""
     least, _ = scale.bounds
     judge, human = labelled.judge.means - least, labelled.human.means - least
     slopes = 1, *_slopes(judge, human, labelled, by_system)
@@ -60,7 +60,7 @@ def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:
 
 
 def _slopes(judge: Floats, human: Floats, labelled: Labelled, by_system: Bools) -> tuple[float, float]:
-    """Of the judge's score on the true label: if the raters make no errors, and if they make all that they can."""
+    """Return the slope of the judge's score on the true label if raters make no errors, and if they make the most."""
     weights = labelled.weights
 
     def centred_on_each_side(scores: Floats) -> Floats:

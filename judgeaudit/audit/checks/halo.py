@@ -1,4 +1,4 @@
-"""Halo (Thorndike, 1920): a judge whose view of one criterion spills into another.
+"""Tests for a halo (Thorndike, 1920), in which a judge's view of one criterion spills into another.
 
 It shows as two criteria that correlate more in the judge's scores than in the people's labels. A fair judge can
 show some excess too, since raters' noise weakens their own correlation (Spearman, 1904), so that much is allowed.
@@ -17,25 +17,25 @@ from judgeaudit.stats.gaps import correlation_gap
 from judgeaudit.stats.raters import label_noise
 from judgeaudit.stats.sample import pearson, variance
 
-MATERIAL = 0.1
-"""The excess correlation, beyond a fair judge's, that counts as a halo."""
+_MATERIAL = 0.1
+"""A correlation that exceeds a fair judge's by this much counts as a halo."""
 _FEWEST_ITEMS = 10
 _PAIRS_ALWAYS_TESTED = 15
-"""All those of six criteria. Of more, only the likeliest get an interval, so that time grows with the criteria."""
+"""Six criteria make this many pairs. Of more, only the likeliest are tested, to keep the time linear."""
 _LEAST_RELIABILITY = 0.5
-"""Assumed: at most half of the labels' variance is noise."""
+"""At most half of the labels' variance is assumed to be noise."""
 
 
 class Halo(Section):
     criteria: tuple[str, str]
     status: Status
     effect: Estimate
-    """The two criteria's correlation by the judge, minus that by the people."""
+    """The effect is the two criteria's correlation by the judge, minus their correlation by the people."""
     finding: str
 
 
 def check_halo(panels: list[Panel]) -> list[Halo]:
-    """`panels` are one judge's, one for each criterion."""
+    """Test pairs of criteria for a halo. `panels` are those of one judge, one for each criterion."""
     ordered = [panel for panel in panels if panel.criterion.scale.ordered]
     pairs = list(combinations(ordered, 2))
     most = max(_PAIRS_ALWAYS_TESTED, len(ordered))
@@ -45,7 +45,7 @@ def check_halo(panels: list[Panel]) -> list[Halo]:
 
 
 def _likeliest(panels: list[Panel], most: int) -> list[int]:
-    """The positions, among all pairs, of those that go together most beyond what people see."""
+    """Return the positions, among all pairs of criteria, of those that correlate most beyond what people see."""
     by_judge = _correlations(panels, [panel.labelled.judge.means for panel in panels])
     by_people = _correlations(panels, [panel.labelled.raters.means for panel in panels])
     excess = (by_judge - by_people.clip(min=0))[np.triu_indices(len(panels), 1)]
@@ -53,7 +53,7 @@ def _likeliest(panels: list[Panel], most: int) -> list[int]:
 
 
 def _correlations(panels: list[Panel], scores: list[Floats]) -> Floats:
-    """Of every two criteria, roughly and at once: unweighted, and each about its mean on all its labelled answers."""
+    """Return a rough correlation of every two criteria: unweighted, and about each one's mean on all its labels."""
     centred = [
         panel.labelled.for_every_item(panel.criterion.direction * (own - own.mean()) if len(own) else own)
         for panel, own in zip(panels, scores, strict=True)
@@ -69,7 +69,7 @@ def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
     one, other = _labelled_beside(first, second), _labelled_beside(second, first)
     if len(one) < _FEWEST_ITEMS:
         return None
-    # The raters' own mean, however the settings pool them, since it is their noise that is allowed for.
+    # The raters' own mean is used, however the settings pool them, since it is their noise that is allowed for.
     # Where just one criterion measures a fault, a halo pulls the two apart, so that one is turned round.
     sign = first.criterion.direction * second.criterion.direction
     judge, human = (one.judge.means, sign * other.judge.means), (one.raters.means, sign * other.raters.means)
@@ -83,7 +83,7 @@ def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
     else:
         # Where people see a trade-off, a noisy judge sees less of one. That is no halo either.
         fair_excess = -by_people
-    limit = fair_excess + MATERIAL
+    limit = fair_excess + _MATERIAL
     status: Status = "flagged" if effect.above(limit) else "clear" if effect.below(limit) else "inconclusive"
     names = first.criterion.name, second.criterion.name
     finding = (
@@ -94,7 +94,7 @@ def _halo(first: Panel, second: Panel, tests: int) -> Halo | None:
 
 
 def _labelled_beside(panel: Panel, other: Panel) -> Labelled:
-    """The answers with a score and a label on both criteria, weighted to stand for all that have both scores."""
+    """Return the answers with a score and a label on both criteria, weighted to stand for all with both scores."""
     scored_on_both = panel.scored & other.scored
     # Mostly they are all of its own, which then need not be gathered again for every pair.
     labelled = panel.labelled if (scored_on_both == panel.scored).all() else panel.labels_among(scored_on_both)
@@ -102,7 +102,7 @@ def _labelled_beside(panel: Panel, other: Panel) -> Labelled:
 
 
 def _reliability(labelled: Labelled) -> float:
-    """The share of the labels' variance that is not noise: measured from second labels, or else bounded below."""
+    """Return the share of the labels' variance that is not noise: from second labels, or else as a lower bound."""
     labels, weights = labelled.raters.means, labelled.weights
     # What the judge can predict of the labels is not noise.
     at_least = max(_LEAST_RELIABILITY, pearson(labels, labelled.judge.means, weights) ** 2)

@@ -1,8 +1,4 @@
-"""Measures what a judge's history takes from its result: answers in its prompt, inherited faults and earlier tries.
-
-An answer that stands in the prompt with its right score proves nothing. Leaving it out would be wrong too: it was
-put there because the judge missed it, so the answers that remain flatter the judge.
-"""
+"""Measures what limits trust in a judge because of its history: answers in its prompt, earlier faults and tries."""
 
 from dataclasses import replace
 
@@ -19,18 +15,26 @@ from judgeaudit.stats.votes import Votes
 
 
 class SeenAnswers(Section):
+    """These are the answers whose right score stood in the judge's prompt."""
+
     labelled: list[str]
-    """Their ids."""
+    """These are the ids of those that have a label."""
     unlabelled: int
-    """How many more are counted, of those with no label: as many as a random draw would have labelled."""
+    """This many of those with no label are counted too: as many as a random draw would have labelled."""
     gates: list[Gate]
+    """These are the gates with all those answers counted as misses."""
 
 
 def check_seen(panel: Panel) -> SeenAnswers | None:
+    """Work out the gates as if the judge had missed every answer that its prompt gave away.
+
+    Such an answer proves nothing. Leaving it out would be wrong too: it was put in the prompt because the judge missed
+    it, so the answers that remain flatter the judge.
+    """
     seen = panel.counted_as_misses & panel.scored
     if not (seen.any() and panel.labelled):
         return None
-    counted = _as_if_drawn(panel, seen)
+    counted = _unlabelled_to_count(panel, seen)
     if not (seen & panel.has_label).any() and not counted.any():
         return None
     # The judge was shown the right score, so its own stands in for the missing label.
@@ -42,13 +46,8 @@ def check_seen(panel: Panel) -> SeenAnswers | None:
     )
 
 
-def as_misses(labelled: Labelled, seen: Bools, criterion: Criterion) -> Labelled:
-    judge, misses = labelled.judge, worst_scores(labelled.human, criterion)
-    return replace(labelled, judge=judge.with_values(np.where(seen[judge.item], misses[judge.item], judge.value)))
-
-
-def _as_if_drawn(panel: Panel, seen: Bools) -> Bools:
-    """Deleting the seen answers' labels must not make them go away."""
+def _unlabelled_to_count(panel: Panel, seen: Bools) -> Bools:
+    """Mark the seen answers that count despite having no label, so that deleting labels does not hide them."""
     unseen = panel.scored & ~seen
     unlabelled = np.flatnonzero(seen & ~panel.has_label & ~panel.does_not_apply)
     share_labelled = panel.has_label[unseen].mean() if unseen.any() else 1.0
@@ -57,15 +56,14 @@ def _as_if_drawn(panel: Panel, seen: Bools) -> Bools:
     return counted
 
 
-def _commonest(votes: Votes) -> Floats:
-    """For each item; of several as common, the last."""
-    majority, values = votes.majority(), np.zeros(votes.size)
-    values[majority.item] = majority.value
-    return values
+def as_misses(labelled: Labelled, seen: Bools, criterion: Criterion) -> Labelled:
+    """Return the labelled answers with the judge's scores on the `seen` ones made as wrong as they can be."""
+    judge, misses = labelled.judge, worst_scores(labelled.human, criterion)
+    return replace(labelled, judge=judge.with_values(np.where(seen[judge.item], misses[judge.item], judge.value)))
 
 
 def worst_scores(human: Votes, criterion: Criterion) -> Floats:
-    """For each answer, the score that would be furthest from the people's."""
+    """Return, for each answer, the score that would be furthest from the people's."""
     scale = criterion.scale
     if not scale.score_name:
         values = np.array(scale.values)
@@ -79,13 +77,22 @@ def worst_scores(human: Votes, criterion: Criterion) -> Floats:
     return np.where(abs(human.means - worst) >= abs(human.means - best), worst, best)
 
 
+def _commonest(votes: Votes) -> Floats:
+    """Return each item's commonest vote. Of several that are as common, the last is taken."""
+    majority, values = votes.majority(), np.zeros(votes.size)
+    values[majority.item] = majority.value
+    return values
+
+
 class Inherited(Section):
+    """These faults were recorded at the source of the scores, and may not show in the scores themselves."""
+
     position_bias: str | None
-    """The finding."""
+    """This is the finding of position bias, as it was worded at the source."""
     failed_share: float
-    """Of the judgments at the source, where failed ones have since been removed."""
+    """This share of the judgments failed at the source, and has since been removed."""
     orders_combined: bool = False
-    """Its scores come from both orders, and the audit is of such a consensus."""
+    """This is true if the scores come from both orders, and the audit is of their consensus."""
 
 
 def check_inherited(panel: Panel) -> Inherited | None:
@@ -100,16 +107,18 @@ def check_inherited(panel: Panel) -> Inherited | None:
 
 
 class Split(Section):
+    """The split says which half of the answers was audited, and how often wordings have been tried."""
+
     half: Half | None
-    """None for all the answers."""
+    """The half is None if all the answers were audited."""
     tuned: bool
-    """Its wording was made from the tune half."""
+    """This is true if the judge's wording was made from the tune half."""
     use: int | None
-    """On the test half: 1 for the first wording that was scored there, 2 for the next, and so on."""
+    """This is 1 for the first wording that was scored on the test half, 2 for the next, and so on."""
     level: float
-    """Of the gates' intervals, which allow for that."""
+    """The gates' intervals are at this level, which allows for the earlier uses."""
     wordings: int
-    """How many were tried in its run file."""
+    """This many wordings were tried in the judge's run file."""
 
 
 def check_split(panel: Panel) -> Split | None:

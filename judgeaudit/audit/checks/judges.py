@@ -19,16 +19,25 @@ from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.gaps import KappaLeads
 from judgeaudit.stats.votes import Votes
 
+_MOST_NAMED = 3
+
+_MOST_IDS = 50
+_FAR = 0.25
+"""On a numeric scale with no pass mark, a score is wrong when it is off by more than this share of the range."""
+_BANDS = 5
+
 
 @dataclass(frozen=True)
 class Contest:
+    """A contest sets several judges against each other on one criterion, on the answers that they share."""
+
     criterion: str
     answers: int
     kappas: dict[str, Estimate]
-    """By judge, the gated kappa."""
+    """This maps each judge to its gated kappa."""
     leads: KappaLeads
     is_evidence: bool
-    """False where the labels can earn no verdict, and so can show no lead either."""
+    """This is false if the labels can earn no verdict, and so can show no lead either."""
 
     def lead(self, first: str, second: str) -> Estimate:
         if not self.is_evidence:
@@ -37,7 +46,10 @@ class Contest:
 
 
 def hold_contest(panels: list[Panel]) -> Contest | None:
-    """Among the judges that have labelled answers. None unless two or more share some, of more than one label."""
+    """Compare the judges that have labelled answers.
+
+    The result is None unless two or more share some answers, and those have more than one label among them.
+    """
     panels = [panel for panel in panels if panel.labelled]
     if len(panels) < 2 or not (shared := _shared_answers(panels)):
         return None
@@ -57,7 +69,7 @@ def hold_contest(panels: list[Panel]) -> Contest | None:
 
 
 def _shared_answers(panels: list[Panel]) -> Labelled:
-    """Those that every judge scored, less any that one of them was fitted on or shown."""
+    """Return the labelled answers that every judge scored, less any that one of them was fitted on or shown."""
     scored = np.all([panel.scored for panel in panels], axis=0)
     fair = np.all([panel.has_label & ~panel.counted_as_misses for panel in panels], axis=0)
     shared = panels[0].labels_among(scored).within(fair)
@@ -76,19 +88,16 @@ def _labels_are_evidence(panel: Panel) -> bool:
     return not (panel.label_history.all_in_doubt or panel.half == "tune" or (caveat and caveat.blocks_verdict))
 
 
-_MOST_NAMED = 3
-
-
 class Rank(Section):
     judge: str
     kappa: Estimate
     gap_to_best: Estimate | None
     tied_with: list[str]
-    """The judges that this one can't be told from."""
+    """This judge can't be told apart from the judges named here."""
 
 
 class Ranking(Section):
-    """By agreement alone, whatever the verdicts. `Choice` says which judge to use."""
+    """A ranking goes by agreement alone, whatever the verdicts. `Choice` says which judge to use."""
 
     criterion: str
     judges: list[Rank]
@@ -119,26 +128,22 @@ def named_or_counted(judges: list[str]) -> str:
     return listed(judges) if len(judges) <= _MOST_NAMED else count(len(judges), "other judge")
 
 
-MOST_IDS = 50
-_FAR = 0.25
-"""On a numeric scale with no pass mark, a score is wrong when it is off by more than this share of the range."""
-_BANDS = 5
-
-
 class BlindSpots(Section):
+    """Blind spots are the answers that every judge gets wrong."""
+
     criterion: str
     all_wrong: Estimate
     if_independent: float
     ids: list[str]
     finding: str
     total: int | None = None
-    """Of the answers that `ids` and `examples` are the first of."""
+    """There are this many such answers, of which `ids` and `examples` give the first."""
     examples: list[Example] = []
-    """With the first judge's scores."""
+    """The examples show the first judge's scores."""
 
 
 def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
-    """On the answers that every judge scored, and on whose class the raters have a majority."""
+    """Find the errors that all the judges make, among answers that all scored and most raters agree on."""
     panels = [panel for panel in panels if panel.labelled]
     if len(panels) < 2:
         return None
@@ -164,7 +169,7 @@ def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
         criterion=criterion.name,
         all_wrong=observed,
         if_independent=round(expected, 10),
-        ids=panels[0].catalog.ids_of(shown)[:MOST_IDS],
+        ids=panels[0].catalog.ids_of(shown)[:_MOST_IDS],
         finding=finding,
         total=int(missed.sum()),
         examples=examples(panels[0], np.zeros(len(shown)), shown),
@@ -172,7 +177,7 @@ def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
 
 
 def _classes(votes: Votes, criterion: Criterion) -> Votes:
-    """Pass or fail where there is a pass mark; else a fifth of a numeric scale; else the label itself."""
+    """Turn votes into classes: pass or fail if there is a pass mark, else fifths of a numeric scale, else labels."""
     if criterion.pass_mark is not None:
         return votes.with_values(criterion.passes(votes.value))
     if criterion.scale.numeric:
@@ -182,7 +187,7 @@ def _classes(votes: Votes, criterion: Criterion) -> Votes:
 
 
 def _error_chances(judge: Votes, shared: Labelled, truth: Floats, criterion: Criterion) -> Floats:
-    """For each answer, the chance that one of this judge's judgments is wrong."""
+    """Return, for each answer, the chance that one of this judge's judgments is wrong."""
     if criterion.scale.numeric and criterion.pass_mark is None:
         distance = np.abs(judge.value - shared.raters.means[judge.item])
         return judge.average(distance > _FAR * criterion.scale.width)
@@ -190,7 +195,10 @@ def _error_chances(judge: Votes, shared: Labelled, truth: Floats, criterion: Cri
 
 
 def _if_independent(errors: list[Floats], truth: Floats, weights: Floats) -> float:
-    """Within each human class, since judges that are all lenient share errors for that reason alone."""
+    """Return the share of answers that all would get wrong if their errors were independent.
+
+    It is worked out within each human class, since judges that are all lenient share errors for that reason alone.
+    """
     _, human_class = np.unique(truth, return_inverse=True)
     sizes = np.bincount(human_class, weights)
     error_rates = [np.bincount(human_class, weights * own) / sizes for own in errors]

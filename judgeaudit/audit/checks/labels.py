@@ -17,46 +17,45 @@ from judgeaudit.stats import rates
 
 # A warning on every twentieth honest sample would teach people to ignore it.
 _STRICTNESS = 5
-IN_SCORES = "the judge's scores"
+_IN_SCORES = "the judge's scores"
+
+_MOST_UNLABELLED = 0.2
+"""This share of the scored answers, beyond what chance explains, may be of kinds with no label at all."""
+_TOO_UNLIKELY = 1e-4
+
+_MOST_FIELDS = 20
+_FEWEST_PER_KIND = 5
+"""A field with fewer answers to a value than this, on average, is more likely to be free text."""
 
 
 class LabelFacts(Section):
     design: str = "random"
     caveat: Caveat | None = None
     compared: int = 0
-    """Answers with both a score and a label."""
+    """This many answers have both a score and a label."""
     unlabelled: int = 0
-    """Answers with a score alone."""
+    """This many answers have a score and no label."""
     groups: int = 0
-    """Among the compared answers."""
+    """The compared answers fall into this many groups."""
     groups_known: bool = False
-    """False without items, when every answer is taken to be its own group."""
+    """This is false without items, when every answer is taken to be its own group."""
     only_label: str | None = None
-    """Where people gave the same one throughout."""
+    """This is the one label that people gave, if they gave the same one throughout."""
     unlike_the_rest: str | None = None
-    """What sets the labelled answers apart, where they should be a simple random sample."""
+    """This names what sets the labelled answers apart, if they should be a simple random sample."""
     questions: list[str] = []
-    """The start of what the raters are known to have been asked."""
+    """These are the opening words of the questions that the raters are known to have been asked."""
     judge_questions: list[str] = []
     in_doubt: dict[str, list[str]] = {}
-    """The ids of scored answers whose labels are no evidence, by the reason. They are left out of the figures."""
+    """This maps a reason to the ids of scored answers whose labels are left out of the figures for it."""
     all_in_doubt: bool = False
-    """The figures are then of those labels after all, and decide nothing."""
+    """If every label is in doubt, the figures are of those labels after all, and decide nothing."""
     refitted: bool = False
-    """The judge was made from others' scores, by fitting to labels."""
+    """This is true if the judge was made from other judges' scores, by fitting to labels."""
     left_out: dict[str, int] = {}
-    """How many scored answers have only labels that can't grade this judge, by the reason."""
+    """This maps a reason to the number of scored answers whose only labels can't grade this judge."""
     way_out: str = ""
-    """For labels from a tracing platform: what to do if they are in fact blind and random."""
-
-
-def shortfall(asked: int, unlabelled: int) -> str:
-    """A sentence to follow advice that asks for more labels than there are answers to give them to. Otherwise empty."""
-    if asked <= unlabelled:
-        return ""
-    if not unlabelled:
-        return " Every scored answer has a label already, so score new ones first."
-    return f" That is more than the {count(unlabelled, 'scored answer')} without a label, so score new ones too."
+    """For labels from a tracing platform, this says what to do if they are in fact blind and random."""
 
 
 def check_labels(panel: Panel) -> LabelFacts:
@@ -70,7 +69,7 @@ def check_labels(panel: Panel) -> LabelFacts:
         groups=labelled.sample.group_count(len(labelled)),
         groups_known=bool(panel.catalog.items or panel.catalog.records),
         only_label=panel.criterion.scale.label(float(given[0])) if len(given) == 1 else None,
-        unlike_the_rest=unlike_the_rest(panel) if panel.design.is_simple_random else None,
+        unlike_the_rest=_unlike_the_rest(panel) if panel.design.is_simple_random else None,
         questions=history.questions,
         judge_questions=sorted(question.start for question in panel.history.questions),
         in_doubt={why.value: ids for why, ids in history.in_doubt.items()},
@@ -81,15 +80,15 @@ def check_labels(panel: Panel) -> LabelFacts:
     )
 
 
-def unlike_the_rest(panel: Panel) -> str | None:
-    """In what the labelled answers differ from the others by more than chance allows, if in anything."""
+def _unlike_the_rest(panel: Panel) -> str | None:
+    """Name a trait in which the labelled answers differ from the others by more than chance, if there is one."""
     # Raters may well pass over what does not apply, and be given all that the judge left to them.
     judged = panel.scored | (panel.judgments.failed_share > 0)
     has_label = (panel.has_label | panel.does_not_apply)[judged]
     if has_label.all() or not has_label.any():
         return None
     bands, lengths = panel.score_bands[judged], panel.lengths[judged]
-    traits = [(IN_SCORES, bands == band) for band in np.unique(bands)]
+    traits = [(_IN_SCORES, bands == band) for band in np.unique(bands)]
     if np.isfinite(lengths).all():
         traits.append(("length", lengths > np.median(lengths)))
     sample = panel.sample(judged).bonferroni(_STRICTNESS * len(traits))
@@ -100,29 +99,26 @@ def unlike_the_rest(panel: Panel) -> str | None:
     return None
 
 
-_MOST_UNLABELLED = 0.2
-"""The share of the scored answers, beyond what chance explains, that may be of kinds with no label at all."""
-_TOO_UNLIKELY = 1e-4
-
-
 class UnlabelledKinds(Section):
     field: str
     share: float
-    """Of the scored answers, those whose value of the field no labelled answer has."""
+    """This share of the scored answers has a value of the field that no labelled answer has."""
     values: list[str]
     labelled_values: list[str]
 
 
 class Representation(Section):
+    """These facts bear on whether the labelled answers can stand for all the scored ones."""
+
     unlabelled_kinds: UnlabelledKinds | None
     passed_over: int
-    """Scored answers that were left blank on a sheet, among labelled rows."""
+    """This many scored answers were left blank on a sheet, among labelled rows."""
     reweighted_gates: list[Gate]
-    """Where the labelled answers have other scores than the rest: the gates, weighted back by the judge's score."""
+    """These are the gates with labels weighted by the judge's score, if labelled answers score unlike the rest."""
     copies: int
-    """Labelled answers with the same input and text as another, and no group to say so."""
+    """This many labelled answers have the same input and text as another, and no group to say so."""
     removed: int
-    """Labelled answers with no judgment, in an export from which rows were removed."""
+    """This many labelled answers have no judgment, in an export from which rows were removed."""
 
 
 def check_representation(panel: Panel) -> Representation | None:
@@ -161,8 +157,11 @@ def _unlabelled_kinds(panel: Panel, name: str) -> UnlabelledKinds | None:
 
 
 def _reweighted_gates(panel: Panel) -> list[Gate]:
-    """A sample that is rich in what the judge fails flatters its TNR, as a stratified sheet without its key does."""
-    if not panel.design.is_simple_random or unlike_the_rest(panel) != IN_SCORES:
+    """Return the gates with the labels weighted to match the judge's scores on all the answers.
+
+    A sample that is rich in what the judge fails flatters its TNR, as a stratified sheet without its key does.
+    """
+    if not panel.design.is_simple_random or _unlike_the_rest(panel) != _IN_SCORES:
         return []
     reweighted = replace(panel.labelled, sample=panel.draw(panel.scored).post_stratified())
     return gates_on(panel.for_gates(reweighted), panel.criterion)
@@ -178,18 +177,14 @@ def _copies(panel: Panel) -> int:
     return len(texts) - len(set(texts))
 
 
-_MOST_FIELDS = 20
-_FEWEST_A_KIND = 5
-"""On average. Fewer, and the field is more likely to be text about each answer."""
-
-
 def check_coverage(panel: Panel) -> Coverage | None:
+    """Record the kinds and lengths of the labelled answers, so that later traffic can be set against them."""
     if not panel.labelled:
         return None
     items = [item for item in map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist()) if item]
     names = [name for name in panel.catalog.kinds if any(name in item.fields for item in items)]
     counts = {name: Counter(item.field(name) or NO_VALUE for item in items) for name in names}
-    kinds = [name for name in names if len(counts[name]) <= len(items) / _FEWEST_A_KIND][:_MOST_FIELDS]
+    kinds = [name for name in names if len(counts[name]) <= len(items) / _FEWEST_PER_KIND][:_MOST_FIELDS]
     lengths = panel.lengths[panel.labelled.items & np.isfinite(panel.lengths)]
     return Coverage(
         fields={name: dict(sorted(counts[name].items())) for name in kinds},
@@ -197,3 +192,12 @@ def check_coverage(panel: Panel) -> Coverage | None:
         shortest=int(lengths.min()) if len(lengths) else None,
         longest=int(lengths.max()) if len(lengths) else None,
     )
+
+
+def note_if_too_few_answers(asked: int, unlabelled: int) -> str:
+    """Return a sentence for advice that asks for more labels than there are unlabelled answers, or else ""."""
+    if asked <= unlabelled:
+        return ""
+    if not unlabelled:
+        return "Every scored answer has a label already, so score new ones first."
+    return f"That is more than the {count(unlabelled, 'scored answer')} without a label, so score new ones too."

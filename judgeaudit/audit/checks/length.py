@@ -1,8 +1,5 @@
 """Tests for length bias, allowing for longer answers really being better. These tests observe; a probe experiments.
 
-Only answers with two labels are used. Where long answers are nearly all right, those that one rater calls wrong are
-mostly that rater's slips, and a fair judge passes them.
-
 Each kind of label has its own test, and its own size of effect that matters:
 
 - numbers: the judge's slope on length, beyond the slope that quality explains;
@@ -32,6 +29,17 @@ _TAIL_PERCENTILE = 95
 """With enough answers the last band is narrow, since that is where faults sit."""
 _FEWEST_FOR_TAIL = 200
 
+_SLOPE_MATERIAL, _SLOPE_TOLERATED = 0.1, 0.3
+"""A slope is flagged if it is surely past the first of these, and clear if it is surely within the second.
+
+Both are in SDs of the judge's score for each SD of log length.
+"""
+_PASS_RATE_MATERIAL = 0.2
+_WIN_RATE_MATERIAL = 0.1
+_MOST_SECOND_LOOKS = 50
+
+Unit = Literal["sd", "pass_rate", "win_rate", "correlation"]
+
 
 class LengthBand(Section):
     shortest: int
@@ -40,64 +48,17 @@ class LengthBand(Section):
     human: Estimate | None
 
 
-def length_bands(panel: Panel) -> list[LengthBand]:
-    """On the labelled answers where there are any, so that both lines are of the same answers."""
-    scale, known = panel.criterion.scale, panel.scored & np.isfinite(panel.lengths)
-    labelled = panel.labels_among(known)
-    items, sample = (labelled.items, labelled.sample) if panel.labelled else (known, panel.sample(known))
-    if not (scale.ordered and items.any()):
-        return []
-    lengths, judge = panel.lengths[items], panel.scores.means[items]
-    percents = (*_PERCENTILES, _TAIL_PERCENTILE) if len(lengths) >= _FEWEST_FOR_TAIL else _PERCENTILES
-    band = np.digitize(lengths, percentiles(lengths, percents, sample.weights(len(lengths))), right=True)
-
-    def summary(part: Bools) -> LengthBand:
-        return LengthBand(
-            shortest=int(lengths[part].min()),
-            longest=int(lengths[part].max()),
-            judge=rates.mean(judge[part], scale.bounds, sample[part]),
-            human=panel.shared.of(rates.mean, labelled.human.means[part], scale.bounds, sample[part])
-            if labelled
-            else None,
-        )
-
-    return [summary(band == each) for each in np.unique(band)]
-
-
 class LongAnswerMiss(Section):
     percentile: int
-    """Of length, above which the gate is missed."""
+    """The gate is missed on the answers above this percentile of length."""
     gate: Gate
     gap_to_raters: Estimate
-    """On those answers, the judge's kappa minus the raters' own."""
+    """This is the judge's kappa minus the raters' own, on those answers."""
 
 
 class LongAnswers(Section):
     misses: list[LongAnswerMiss]
     mostly_labelled_twice: bool
-
-
-def check_long_answers(panel: Panel, labelled: Labelled) -> LongAnswers:
-    """`labelled` are answers whose length is known."""
-    lengths, twice = panel.lengths[labelled.items], labelled.raters.counts > 1
-    cuts = percentiles(lengths, CUTS, labelled.weights)
-    misses = []
-    for percentile, cut in zip(CUTS, cuts, strict=True):
-        longest = labelled[twice & (lengths > cut)].bonferroni(len(CUTS))
-        looked_at = panel.for_gates(longest) if panel.is_sequential else longest
-        if missed := [gate for gate in gates_on(looked_at, panel.criterion) if gate.status == "missed"]:
-            misses.append(LongAnswerMiss(percentile=percentile, gate=missed[-1], gap_to_raters=gap_to_raters(longest)))
-    is_long = lengths > cuts.min()
-    return LongAnswers(misses=misses, mostly_labelled_twice=bool((twice & is_long).sum() >= is_long.sum() / 2))
-
-
-SLOPE_MATERIAL, SLOPE_TOLERATED = 0.1, 0.3
-"""In SDs of the judge's score for each SD of log length. Surely past the first is flagged; within the second, clear."""
-PASS_RATE_MATERIAL = 0.2
-WIN_RATE_MATERIAL = 0.1
-_MOST_SECOND_LOOKS = 50
-
-Unit = Literal["sd", "pass_rate", "win_rate", "correlation"]
 
 
 class Length(Section):
@@ -106,13 +67,14 @@ class Length(Section):
     unit: Unit
     finding: str
     second_look: list[str] = []
-    """Ids of singly labelled answers on which the finding rests."""
+    """These are the ids of the answers with one label on which the finding rests."""
     bands: list[LengthBand] = []
     long_answers: LongAnswers | None = None
-    """Where a bias is flagged."""
+    """The longest answers are only examined if a bias is flagged."""
     percentile: int | None = None
+    """For a flagged pass rate, the answers above this percentile of length count as the longest."""
     human_passed: bool | None = None
-    """For a flagged pass rate: the length above which answers count as the longest, and the label of those compared."""
+    """For a flagged pass rate, this says whether people passed or failed the answers that were compared."""
 
 
 def check_length(panel: Panel) -> Length | None:
@@ -130,16 +92,8 @@ def check_length(panel: Panel) -> Length | None:
         found = _pass_fail(panel, labelled)
     else:
         found = _numeric(panel, labelled)
-    long_answers = check_long_answers(panel, labelled) if found.status == "flagged" else None
-    return found.model_copy(update={"bands": length_bands(panel), "long_answers": long_answers})
-
-
-def _unflagged(status: Status, effect: Estimate, unit: Unit) -> Length:
-    finding = "It shows no material preference for long or short answers."
-    if status != "clear":
-        why = f": {effect.reason}" if effect.reason else ""
-        finding = f"A preference for length is neither shown nor ruled out{why}."
-    return Length(status=status, effect=effect, unit=unit, finding=finding)
+    long_answers = _long_answers(panel, labelled) if found.status == "flagged" else None
+    return found.model_copy(update={"bands": _length_bands(panel), "long_answers": long_answers})
 
 
 def _unlabelled(panel: Panel, items: Bools) -> Length:
@@ -155,17 +109,23 @@ def _unlabelled(panel: Panel, items: Bools) -> Length:
     return Length(status="inconclusive", effect=effect, unit="correlation", finding=finding)
 
 
-def _numeric(panel: Panel, labelled: Labelled) -> Length:
-    lengths, judge, weights = panel.lengths[labelled.items], labelled.judge.means, labelled.weights
-    effect = excess_slope(lengths, judge, labelled.raters, labelled.sample)
-    if (status := bias_status(effect, SLOPE_MATERIAL, SLOPE_TOLERATED)) != "flagged":
-        return _unflagged(status, effect, "sd")
-    points_a_doubling = effect.point * deviation(judge, weights) / deviation(np.log2(lengths.clip(1)), weights)
+def _pairwise(panel: Panel, labelled: Labelled) -> Length:
+    a, b = panel.catalog.pair_lengths
+    labelled = labelled.within(a != b)
+    a_is_longer = (a > b)[labelled.items]
+
+    def for_longer(for_a: Votes) -> Votes:
+        return for_a.with_values(np.where(a_is_longer[for_a.item], for_a.value, 1 - for_a.value))
+
+    judge, humans = for_longer(labelled.judge), for_longer(labelled.human)
+    effect = preference_for_longer(judge, humans, labelled.sample)
+    if (status := bias_status(effect, _WIN_RATE_MATERIAL)) != "flagged":
+        return _unflagged(status, effect, "win_rate")
     finding = (
-        f"It scores an answer twice as long about {abs(points_a_doubling):.2g} points "
-        f"{'higher' if points_a_doubling > 0 else 'lower'} than an equally good shorter one."
+        f"It picks the longer answer in {percent(average(judge.means, labelled.weights))} of pairs, "
+        f"where people pick it in {percent(average(humans.means, labelled.weights))}."
     )
-    return Length(status="flagged", effect=effect, unit="sd", finding=finding)
+    return Length(status="flagged", effect=effect, unit="win_rate", finding=finding)
 
 
 def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
@@ -176,9 +136,9 @@ def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
         effect = Estimate.undefined("too few labelled answers differ in length", len(labelled))
         return _unflagged("inconclusive", effect, "pass_rate")
     strongest = max(found, key=lambda each: max(each.gap.lower, -each.gap.upper))
-    if bias_status(strongest.gap, PASS_RATE_MATERIAL) != "flagged":
+    if bias_status(strongest.gap, _PASS_RATE_MATERIAL) != "flagged":
         # Cleared on the longest quarter, among both right and wrong answers. The finer cuts have too few to clear.
-        widest = [bias_status(each.gap, PASS_RATE_MATERIAL) for each in found if each.percentile == min(CUTS)]
+        widest = [bias_status(each.gap, _PASS_RATE_MATERIAL) for each in found if each.percentile == min(CUTS)]
         return _unflagged("clear" if widest == ["clear", "clear"] else "inconclusive", strongest.gap, "pass_rate")
     kind = "right" if strongest.human_passed else "wrong"
     finding = (
@@ -201,20 +161,64 @@ def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
     )
 
 
-def _pairwise(panel: Panel, labelled: Labelled) -> Length:
-    a, b = panel.catalog.pair_lengths
-    labelled = labelled.within(a != b)
-    a_is_longer = (a > b)[labelled.items]
-
-    def for_longer(for_a: Votes) -> Votes:
-        return for_a.with_values(np.where(a_is_longer[for_a.item], for_a.value, 1 - for_a.value))
-
-    judge, humans = for_longer(labelled.judge), for_longer(labelled.human)
-    effect = preference_for_longer(judge, humans, labelled.sample)
-    if (status := bias_status(effect, WIN_RATE_MATERIAL)) != "flagged":
-        return _unflagged(status, effect, "win_rate")
+def _numeric(panel: Panel, labelled: Labelled) -> Length:
+    lengths, judge, weights = panel.lengths[labelled.items], labelled.judge.means, labelled.weights
+    effect = excess_slope(lengths, judge, labelled.raters, labelled.sample)
+    if (status := bias_status(effect, _SLOPE_MATERIAL, _SLOPE_TOLERATED)) != "flagged":
+        return _unflagged(status, effect, "sd")
+    points_a_doubling = effect.point * deviation(judge, weights) / deviation(np.log2(lengths.clip(1)), weights)
     finding = (
-        f"It picks the longer answer in {percent(average(judge.means, labelled.weights))} of pairs, "
-        f"where people pick it in {percent(average(humans.means, labelled.weights))}."
+        f"It scores an answer twice as long about {abs(points_a_doubling):.2g} points "
+        f"{'higher' if points_a_doubling > 0 else 'lower'} than an equally good shorter one."
     )
-    return Length(status="flagged", effect=effect, unit="win_rate", finding=finding)
+    return Length(status="flagged", effect=effect, unit="sd", finding=finding)
+
+
+def _unflagged(status: Status, effect: Estimate, unit: Unit) -> Length:
+    finding = "It shows no material preference for long or short answers."
+    if status != "clear":
+        why = f": {effect.reason}" if effect.reason else ""
+        finding = f"A preference for length is neither shown nor ruled out{why}."
+    return Length(status=status, effect=effect, unit=unit, finding=finding)
+
+
+def _long_answers(panel: Panel, labelled: Labelled) -> LongAnswers:
+    """Find the gates that the judge misses on the longest answers. The `labelled` ones must have a known length.
+
+    Only answers with two labels are used. If long answers are nearly all right, those that one rater calls wrong are
+    mostly that rater's slips, and a fair judge passes them.
+    """
+    lengths, twice = panel.lengths[labelled.items], labelled.raters.counts > 1
+    cuts = percentiles(lengths, CUTS, labelled.weights)
+    misses = []
+    for percentile, cut in zip(CUTS, cuts, strict=True):
+        longest = labelled[twice & (lengths > cut)].bonferroni(len(CUTS))
+        looked_at = panel.for_gates(longest) if panel.is_sequential else longest
+        if missed := [gate for gate in gates_on(looked_at, panel.criterion) if gate.status == "missed"]:
+            misses.append(LongAnswerMiss(percentile=percentile, gate=missed[-1], gap_to_raters=gap_to_raters(longest)))
+    is_long = lengths > cuts.min()
+    return LongAnswers(misses=misses, mostly_labelled_twice=bool((twice & is_long).sum() >= is_long.sum() / 2))
+
+
+def _length_bands(panel: Panel) -> list[LengthBand]:
+    """Give the mean score in each band of length. If there are labels, both lines are of the labelled answers."""
+    scale, known = panel.criterion.scale, panel.scored & np.isfinite(panel.lengths)
+    labelled = panel.labels_among(known)
+    items, sample = (labelled.items, labelled.sample) if panel.labelled else (known, panel.sample(known))
+    if not (scale.ordered and items.any()):
+        return []
+    lengths, judge = panel.lengths[items], panel.scores.means[items]
+    percents = (*_PERCENTILES, _TAIL_PERCENTILE) if len(lengths) >= _FEWEST_FOR_TAIL else _PERCENTILES
+    band = np.digitize(lengths, percentiles(lengths, percents, sample.weights(len(lengths))), right=True)
+
+    def summary(part: Bools) -> LengthBand:
+        return LengthBand(
+            shortest=int(lengths[part].min()),
+            longest=int(lengths[part].max()),
+            judge=rates.mean(judge[part], scale.bounds, sample[part]),
+            human=panel.shared.of(rates.mean, labelled.human.means[part], scale.bounds, sample[part])
+            if labelled
+            else None,
+        )
+
+    return [summary(band == each) for each in np.unique(band)]

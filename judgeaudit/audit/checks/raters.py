@@ -13,13 +13,18 @@ from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.raters import Duels
 from judgeaudit.stats.votes import Votes
 
-COMPARABLE = 0.15
+_COMPARABLE = 0.15
 """A kappa within this of the raters' own is about as good as theirs."""
+
+_FAR_APART = 0.3
+"""Labels conflict if they are this share of a numeric scale apart: two levels of five, or three of ten."""
 
 
 class AltTest(Section):
+    """This is the outcome of the alternative annotator test."""
+
     winning_rate: float
-    """The share of raters that the judge could replace. It passes at a half."""
+    """The judge could replace this share of the raters. It passes the test at a half."""
     advantage_probability: float
     raters: int
     epsilon: float
@@ -29,21 +34,21 @@ class Humans(Section):
     raters: int
     alpha: Estimate
     kappa: Estimate
-    """One rater with another."""
+    """This is the kappa of one rater with another."""
     delta: Estimate
-    """The judge's kappa with a rater, minus `kappa`."""
+    """This is the judge's kappa with a rater, minus `kappa`."""
     alt_test: AltTest | None
     finding: str
 
 
 def check_humans(panel: Panel) -> Humans | None:
-    """By the raters' first labels, whatever was settled since."""
+    """Measure the raters' agreement from their first labels, whatever has been settled since."""
     panel = panel.before_settling
     twice = panel.all_labels.by_two_raters
     if not twice:
         return None
     delta = gap_to_raters(panel.labelled)
-    if delta.above(-COMPARABLE):
+    if delta.above(-_COMPARABLE):
         finding = "It agrees with a person about as well as another person does, or better."
     elif delta.below(0):
         finding = "It agrees with a person less than another person does."
@@ -60,14 +65,17 @@ def check_humans(panel: Panel) -> Humans | None:
 
 
 def gap_to_raters(labelled: Labelled) -> Estimate:
-    """Always against single raters: against their majority, a judge would look better than an equal person."""
+    """Return the judge's kappa minus the raters' own.
+
+    The judge is set against single raters, since against their majority it would look better than an equal person.
+    """
     if not (twice := labelled.by_two_raters):
         return Estimate.undefined("no scored item has two labels")
     return raters.kappa_gap(twice.judge, twice.raters, twice.levels, twice.sample)
 
 
 def check_alt_test(panels: list[Panel]) -> AltTest | None:
-    """Could the judge stand in for a rater (Calderon, Reichart and Dror, 2025)? The criteria given are pooled."""
+    """Test whether the judge could stand in for a rater (Calderon, Reichart and Dror, 2025), over all these panels."""
     names, by_criterion = [], []
     for panel in panels:
         twice = panel.before_settling.labelled.by_two_raters
@@ -79,18 +87,15 @@ def check_alt_test(panels: list[Panel]) -> AltTest | None:
     return AltTest(**vars(outcome), epsilon=epsilon) if outcome else None
 
 
-_FAR_APART = 0.3
-"""As a share of a numeric scale: two levels of five, or three of ten."""
-
-
 class Conflicts(Section):
     open: int
+    """The raters still differ on this many answers."""
     settled: int
-    """Answers whose first labels a final one overrules."""
+    """On this many answers a final label overrules the first ones."""
     overturned: int
-    """Those of them on which the final label is one that no rater gave, though the raters did not differ."""
+    """On this many of those the raters agreed, and the final label is one that none of them gave."""
     gates_before: list[Gate] = []
-    """Where there are any: with the first labels back on those."""
+    """These are the gates with the first labels back on the overturned answers, if there are any."""
 
 
 def check_conflicts(panel: Panel) -> Conflicts | None:
@@ -110,7 +115,7 @@ def check_conflicts(panel: Panel) -> Conflicts | None:
 
 
 def in_conflict(raters: Votes, criterion: Criterion) -> Bools:
-    """For each answer. Numbers differ only if they are far apart, or on either side of the pass mark."""
+    """Mark the answers on which raters differ. Numbers differ only if far apart, or on both sides of the pass mark."""
     least, most = _extremes(raters)
     if not criterion.scale.numeric:
         return most > least

@@ -1,4 +1,4 @@
-"""For an audit that is looked at again and again: the chance that more labels will settle it.
+"""Estimates the chance that more labels will settle an audit that is looked at again and again.
 
 This is the predictive power of Spiegelhalter, Freedman and Blackburn (1986), with a flat prior and normal limits.
 """
@@ -12,16 +12,16 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Confidence
 
 MOST_LABELS = 2000
-"""More than anyone should be asked for."""
+"""Nobody is asked for more labels than this."""
 _LEAST_CHANCE = 0.1
 
 
 class Sequential(Section):
     level: float
-    """Of the gates' intervals."""
+    """The gates' intervals are at this level."""
     horizon: int
     chance_to_settle: float | None
-    """By `horizon` labels. None where the gates are settled, or there is too little to go by."""
+    """This is the chance of a verdict by `horizon` labels. It is None if the gates are settled or undefined."""
     futile: bool
 
 
@@ -41,7 +41,7 @@ def check_sequence(panel: Panel) -> Sequential | None:
 
 
 def _chances(gate: Gate, progress: float, confidence: Confidence) -> tuple[float, float]:
-    """That it is met, and that it is missed, once the labels in hand are that share of all."""
+    """Return the chances that the gate ends up met and missed, if the labels in hand are `progress` of them all."""
     value, low, high = gate.estimate.numbers
     z_low, z_high = (-NormalDist().inv_cdf(tail) for tail in (confidence.tail, confidence.upper_tail))
     error = max((high - low) / (z_low + z_high), 1e-9)

@@ -1,4 +1,4 @@
-"""Slices: where the judge does worse, and where the answers do.
+"""Splits the answers into slices, to find where the judge does worse and where the answers do.
 
 Errors are compared, and not kappas, because kappa falls wherever nearly all answers are good. The test allows for the
 number of slices.
@@ -19,7 +19,7 @@ from judgeaudit.stats import moments, rates
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.sample import average
 
-FEWEST_LABELS = 30
+_FEWEST_LABELS = 30
 
 
 class Slice(Section):
@@ -29,10 +29,10 @@ class Slice(Section):
     agreement: AgreementResult | None
     score: Score | None
     status: Status
-    """Flagged where the judge is surely worse than elsewhere; clear where it meets every gate."""
+    """A slice is flagged if the judge is surely worse there than elsewhere, and clear if it meets every gate."""
     too_small: bool
     scores_lower: bool
-    """The answers here surely score worse than the rest, by the judge."""
+    """This is true if the judge surely scores these answers worse than the rest."""
     finding: str
 
 
@@ -47,7 +47,7 @@ def check_slices(panel: Panel) -> list[Slice]:
 
 def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Slice:
     part, worse = panel.only(items), _worse_than_the_rest(panel, items, tests)
-    too_small = len(part.labelled) < FEWEST_LABELS
+    too_small = len(part.labelled) < _FEWEST_LABELS
     status: Status
     if worse:
         status, finding = "flagged", f'The judge is worse where {field} is "{value}": {worse}.'
@@ -77,13 +77,13 @@ def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Sl
 class _ErrorKind(NamedTuple):
     phrase: str
     size: Floats
-    """On each labelled answer."""
+    """This is the size of the error on each labelled answer."""
     counts: Floats
-    """How far each is one on which this error could be made."""
+    """This weights each labelled answer by how far the error could be made on it."""
 
 
 def _worse_than_the_rest(panel: Panel, items: Bools, tests: int) -> str | None:
-    """Compares errors, within each human class where there are classes."""
+    """Describe an error that is surely larger in the slice, if any is. Passes and failures are compared apart."""
     labelled, scale = panel.labelled, panel.criterion.scale
     if not (inside := items[labelled.items]).any():
         return None

@@ -50,7 +50,7 @@ def check_failures(panel: Panel) -> Failures | None:
 def _concentration(
     panel: Panel, parts: dict[str, Bools], among: Bools, trait: str
 ) -> tuple[Status | None, list[Reason]]:
-    """Whether judgments surely fail more often in any one of the parts than in the rest."""
+    """Test whether judgments surely fail more often in any one of the parts than in the rest."""
     failed = panel.judgments.failed_share[among]
     sample = panel.sample(among).bonferroni(max(len(parts), 1))
     gaps = {name: rates.against_rest(failed, items[among], (0, 1), sample) for name, items in parts.items()}
@@ -70,10 +70,10 @@ def _concentration(
 
 class Abstentions(Section):
     decided: Estimate
-    """As a share of the answers to which the criterion applies. Failed judgments count neither way."""
+    """The judge decides this share of the answers that the criterion applies to. Failures count neither way."""
     threshold: float
     unchecked: int
-    """Answers that the judge alone calls not applicable, and that nobody has labelled."""
+    """The judge calls this many answers not applicable that nobody has labelled."""
 
 
 def check_abstentions(panel: Panel) -> Abstentions | None:
@@ -88,7 +88,7 @@ def check_abstentions(panel: Panel) -> Abstentions | None:
     unchecked = float(said_na[~is_labelled].sum())
 
     def share_decided(evasions: float) -> float:
-        """If this share of the unchecked answers are abstentions."""
+        """Return the share decided, if this share of the unchecked answers are really abstentions."""
         whole = decided + abstained + evasions * unchecked
         return min(decided / whole if whole else 0.0, 1 - lost.abstained)
 
@@ -104,7 +104,7 @@ def check_abstentions(panel: Panel) -> Abstentions | None:
 
 
 def _skipped_in_one_order(panel: Panel) -> Bools:
-    """A pair is not decided by a judge that answers only when it likes the order."""
+    """Mark the pairs that the judge answered in one order and skipped in the other, which it has not decided."""
     skipped = [
         ~rows.votes.present & (rows.share(rows.no_score & ~rows.failed) > 0) for rows in panel.judgments.by_order
     ]

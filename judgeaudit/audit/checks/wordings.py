@@ -22,14 +22,82 @@ _MOST_LINES, _LONGEST_LINE = 20, 400
 
 
 class WordingEdit(Section):
+    """An edit lists the lines that were removed from one part and added to it. Worked examples are only named."""
+
     part: str
-    """A key of the rubric, or `model`."""
+    """The part is a key of the rubric, or `model`."""
     removed: list[str]
     added: list[str]
-    """Lines. A worked example is named, and not quoted."""
 
 
-def edits_between(before: Judge, after: Judge, criterion: str) -> list[WordingEdit]:
+class Answers(Section):
+    """These are the answers that a revision mended, or those that it broke. The test half gives only their count."""
+
+    count: int
+    ids: list[str]
+    examples: list[Example]
+
+
+class Revision(Section):
+    """A revision is the change from one version of a judge to a later one.
+
+    `before`, `after` and `gain` are in the gated kappa, on the labelled answers that both versions scored and that
+    neither was shown.
+    """
+
+    criterion: str
+    judge: str
+    earlier: str
+    edits: list[WordingEdit]
+    half: Half | None
+    """The gain is free of the labels that taught the wording only if this is the test half."""
+    before: Estimate
+    after: Estimate
+    gain: Estimate
+    mended: Answers
+    broken: Answers
+
+
+def revisions_of(evidence: Evidence) -> list[Revision]:
+    """Set each version of each judge against the closest earlier version, on every criterion."""
+    return [
+        revision for each in evidence.scores.rubric.criteria for revision in _revisions_on_criterion(each, evidence)
+    ]
+
+
+def _revisions_on_criterion(criterion: Criterion, evidence: Evidence) -> list[Revision]:
+    scores = evidence.scores
+    versions = {
+        name: replace(version.where("criterion", {criterion.name}), rubric=version.rubric.with_only(own))
+        for name, version in scores.versions.items()
+        for own in version.rubric.criteria
+        if own.name == criterion.name and is_scored_alike(own, criterion)
+    }
+    if len(versions) < 2:
+        return []
+    together = of_versions(replace(scores, versions=versions), list(versions))
+    panels = evidence.with_scores(together).panels(criterion, Purpose.AUDIT)
+    return _revisions_among([panels[name] for name in versions if name in panels])
+
+
+def _revisions_among(panels: list[Panel]) -> list[Revision]:
+    """Pair up the versions on one criterion, given the earliest first. Two current judges are never paired."""
+    revisions = []
+    for position, panel in enumerate(panels):
+        outdated = [each for each in panels[:position] if not (each.judge.is_current and panel.judge.is_current)]
+        earlier = max(reversed(outdated), key=lambda each: _similarity(each, panel), default=None)
+        if earlier and (edits := _edits_between(earlier.judge, panel.judge, panel.criterion.name)):
+            revisions.append(_revision(earlier, panel, edits))
+    return revisions
+
+
+def _similarity(first: Panel, second: Panel) -> tuple[bool, bool]:
+    """Rank a pair of versions: the same name counts for most, and then the same model and settings."""
+    names = {panel.judge.version_of or panel.judge.name for panel in (first, second)}
+    return len(names) == 1, first.judge.identity.setup == second.judge.identity.setup
+
+
+def _edits_between(before: Judge, after: Judge, criterion: str) -> list[WordingEdit]:
     """List the parts that differ. An export knows only their hashes, so its edits have no lines."""
     old, new = before.wording_hashes(criterion), after.wording_hashes(criterion)
     old_lines, new_lines = before.wording(criterion), after.wording(criterion)
@@ -52,58 +120,17 @@ def _shortened(lines: list[str]) -> list[str]:
     return [*shown, f"[... {len(lines) - _MOST_LINES} more]"] if len(lines) > _MOST_LINES else shown
 
 
-class Answers(Section):
-    count: int
-    ids: list[str]
-    examples: list[Example]
-    """This and `ids` are empty on the test half."""
-
-
-class Revision(Section):
-    """The step from one version to a later one."""
-
-    criterion: str
-    judge: str
-    earlier: str
-    edits: list[WordingEdit]
-    half: Half | None
-    """Only on the test half is the gain from labels that did not teach the wording."""
-    before: Estimate
-    after: Estimate
-    gain: Estimate
-    """These three are in the gated kappa, on the labelled answers that both scored and that neither was shown."""
-    mended: Answers
-    broken: Answers
-
-
-def check_revisions(panels: list[Panel]) -> list[Revision]:
-    """`panels` are of the versions on one criterion, the earliest first. Two current ones are rivals."""
-    revisions = []
-    for position, panel in enumerate(panels):
-        outdated = [each for each in panels[:position] if not (each.judge.is_current and panel.judge.is_current)]
-        earlier = max(reversed(outdated), key=lambda each: _kinship(each, panel), default=None)
-        if earlier and (edits := edits_between(earlier.judge, panel.judge, panel.criterion.name)):
-            revisions.append(_revision(earlier, panel, edits))
-    return revisions
-
-
-def _kinship(first: Panel, second: Panel) -> tuple[bool, bool]:
-    """The same name counts for most, and then the same model and settings."""
-    names = {panel.judge.version_of or panel.judge.name for panel in (first, second)}
-    return len(names) == 1, first.judge.identity.setup == second.judge.identity.setup
-
-
 def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revision:
     unseen = ~(earlier.counted_as_misses | later.counted_as_misses)
     shared = earlier.scored & later.scored & earlier.has_label & unseen
     if earlier.label_history.all_in_doubt or later.label_history.all_in_doubt:
-        shared, lack = np.zeros_like(shared), "the labels are not evidence about both"
+        shared, why_undefined = np.zeros_like(shared), "the labels are not evidence about both"
     else:
-        lack = "they have no labelled answer in common"
+        why_undefined = "they have no labelled answer in common"
     # The first wording on the test half is the baseline, so the second is the first try at a gain.
     after = later.labels_among(shared).at_use(max(earlier.use, later.use) - 1)
     before = replace(after, judge=earlier.scores[after.items])
-    figures = dict.fromkeys(("before", "after", "gain"), Estimate.undefined(lack))
+    figures = dict.fromkeys(("before", "after", "gain"), Estimate.undefined(why_undefined))
     was_wrong = is_wrong = np.zeros(0, dtype=bool)
     if after:
         figures = {
@@ -128,22 +155,3 @@ def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revisio
 def _answers(panel: Panel, items: Bools) -> Answers:
     ids = panel.catalog.ids_of(items) if panel.shows_answers else []
     return Answers(count=int(items.sum()), ids=ids, examples=examples(panel, np.zeros(len(items)), items))
-
-
-def revisions_of(evidence: Evidence) -> list[Revision]:
-    return [revision for each in evidence.scores.rubric.criteria for revision in _on_criterion(each, evidence)]
-
-
-def _on_criterion(criterion: Criterion, evidence: Evidence) -> list[Revision]:
-    scores = evidence.scores
-    versions = {
-        name: replace(version.where("criterion", {criterion.name}), rubric=version.rubric.with_only(own))
-        for name, version in scores.versions.items()
-        for own in version.rubric.criteria
-        if own.name == criterion.name and is_scored_alike(own, criterion)
-    }
-    if len(versions) < 2:
-        return []
-    together = of_versions(replace(scores, versions=versions), list(versions))
-    panels = evidence.with_scores(together).panels(criterion, Purpose.AUDIT)
-    return check_revisions([panels[name] for name in versions if name in panels])

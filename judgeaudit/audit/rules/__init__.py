@@ -1,34 +1,64 @@
-"""The rules of the verdict. Each reads what was measured, and says what it means and what to do."""
+"""The rules of the verdict. A rule reads the `Measurements`, never the data, and says what they mean and what to do.
+
+To add a rule, write a function that returns a list of `Finding`s, in the module for its subject. Then list it in
+`all_findings`, or in `_findings_from_labels` if it holds only where the labels can be believed. A rule that must see
+what the others found, to overrule them or to offer a better step, goes in `_REVISIONS`.
+"""
 
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.rules.bias import favour_findings, length_findings, position_findings, probe_findings
+from judgeaudit.audit.rules.bias import (
+    favour_findings,
+    length_findings,
+    position_findings,
+    probe_findings,
+    slice_findings,
+)
 from judgeaudit.audit.rules.gates import gate_findings
-from judgeaudit.audit.rules.labels import on_its_half, reversal_findings, weighed
-from judgeaudit.audit.rules.next_steps import pointing_to_calibration, pointing_to_conflicts
-from judgeaudit.audit.rules.sampling import abstention_findings, failure_findings, item_findings, slice_findings
-from judgeaudit.audit.rules.sequence import looked_at_often
+from judgeaudit.audit.rules.history import allow_for_split
+from judgeaudit.audit.rules.labels import (
+    allow_for_label_quality,
+    allow_for_overturned_labels,
+    missing_item_findings,
+    reversal_findings,
+)
+from judgeaudit.audit.rules.next_steps import suggest_calibration, suggest_settling_conflicts
+from judgeaudit.audit.rules.sequence import allow_for_repeated_looks
+from judgeaudit.audit.rules.unscored import abstention_findings, failure_findings
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.rubric import Criterion
 
+_REVISIONS = (
+    suggest_calibration,
+    allow_for_repeated_looks,
+    suggest_settling_conflicts,
+    allow_for_overturned_labels,
+    allow_for_split,
+)
+"""These rules run in order. Each takes the measurements and the findings so far, and returns the revised findings."""
+
 
 def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
-    """Among findings of equal weight, the earlier leads the verdict."""
+    """Apply every rule. The order matters, since among findings of equal weight the earliest leads the verdict."""
+    findings = [
+        *probe_findings(found),
+        *position_findings(found),
+        *failure_findings(found),
+        *abstention_findings(found),
+        *allow_for_label_quality(found, _findings_from_labels(found, criterion)),
+        *favour_findings(found),
+        *slice_findings(found),
+        *missing_item_findings(found),
+    ]
+    for revise in _REVISIONS:
+        findings = revise(found, findings)
+    return findings
+
+
+def _findings_from_labels(found: Measurements, criterion: Criterion) -> list[Finding]:
     on_length, on_gates = length_findings(found), gate_findings(found, criterion)
     # A judge that misses a gate on all answers misses it on the long ones too; length is then not the cause.
     misses_a_gate = any(gate.status == "missed" for gate in found.gates)
-    from_labels = on_gates + on_length if misses_a_gate else on_length + on_gates
+    findings = on_gates + on_length if misses_a_gate else on_length + on_gates
     if any(finding.effect == "convicts" for finding in on_gates):
-        from_labels = reversal_findings(found, criterion) + from_labels
-    findings = pointing_to_calibration(
-        found,
-        [
-            *probe_findings(found),
-            *position_findings(found),
-            *failure_findings(found),
-            *abstention_findings(found),
-            *weighed(found, from_labels),
-            *([] if found.labels.all_in_doubt else favour_findings(found) + slice_findings(found)),
-            *item_findings(found.labels),
-        ],
-    )
-    return on_its_half(found.split, pointing_to_conflicts(found, looked_at_often(found, findings)))
+        return reversal_findings(found, criterion) + findings
+    return findings

@@ -1,7 +1,8 @@
-"""Whether to go on labelling, for an audit that is looked at after every few labels."""
+"""Says whether to go on labelling, in an audit that is looked at again after every few labels."""
 
 from dataclasses import replace
 
+from judgeaudit.advice import Command, NextStep
 from judgeaudit.audit.checks.agreement import FIRST_LABELS
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
@@ -11,11 +12,13 @@ from judgeaudit.core.formatting import count, percent
 FUTILE = "labels_futile"
 _UNSETTLED = ("too_few_labels", "too_close_to_call")
 _MENDED_BY_LABELS = ("labels_passed_over", "labels_cover_part", "labels_unrepresentative")
-_BAR_TRUST = ("too_many_failed", "too_few_decided", "too_few_groups", "probe_suspected", "labels_handpicked")
-_GO_ON = "Go on labelling at random, and look again as often as you like. `judgeaudit label` stops by itself."
+_PREVENT_TRUST = ("too_many_failed", "too_few_decided", "too_few_groups", "probe_suspected", "labels_handpicked")
+_GO_ON = NextStep(
+    "Go on labelling at random, and look again as often as you like. ", Command("label"), " stops by itself."
+)
 
 
-def looked_at_often(found: Measurements, findings: list[Finding]) -> list[Finding]:
+def allow_for_repeated_looks(found: Measurements, findings: list[Finding]) -> list[Finding]:
     if (sequential := found.sequential) is None:
         return findings
     text = f"So that it holds however often you look, the gates' intervals are at {sequential.level * 100:.4g}%."
@@ -25,19 +28,19 @@ def looked_at_often(found: Measurements, findings: list[Finding]) -> list[Findin
     if sequential.futile:
         others = [replace(each, labels=None) for each in findings if each.code not in _UNSETTLED]
         return [_futile(found), *others, context]
-    findings = [_not_yet(found, each) if each.code in _UNSETTLED else each for each in findings]
+    findings = [_not_settled_yet(found, each) if each.code in _UNSETTLED else each for each in findings]
     if _has_another_obstacle(found, findings):
         findings.append(Finding("warns", FUTILE, "More labels like these will not change that."))
     return [*findings, context]
 
 
-def _open_figures(found: Measurements) -> str:
-    return ". ".join(gate_figures(gate) for gate in found.gates if gate.status == "open" and gate.estimate.defined)
-
-
-def _not_yet(found: Measurements, finding: Finding) -> Finding:
+def _not_settled_yet(found: Measurements, finding: Finding) -> Finding:
     text = f"It is not settled by {count(found.labels.compared, 'label')} ({_open_figures(found)})."
-    step = _GO_ON if found.labels.unlabelled else f"Every scored answer has a label, so score new ones. {_GO_ON}"
+    step = (
+        _GO_ON
+        if found.labels.unlabelled
+        else NextStep("Every scored answer has a label, so score new ones.").then(_GO_ON)
+    )
     return Finding("withholds", "too_few_labels", text, step, finding.labels)
 
 
@@ -48,11 +51,18 @@ def _futile(found: Measurements) -> Finding:
     if chance is not None:
         odds = f"{horizon:,} would settle it only {percent(chance)} of the time"
         why = f"it is so near a gate ({_open_figures(found)}) that {odds}"
-    step = 'Stop labelling. Improve the rubric or the judge, or decide that this level is enough and set "gates".'
+    step = NextStep(
+        'Stop labelling. Improve the rubric or the judge, or decide that this level is enough and set "gates".'
+    )
     return Finding("withholds", FUTILE, f"More labels are futile: {why}.", step, LabelsNeeded(count=None, kind="any"))
 
 
+def _open_figures(found: Measurements) -> str:
+    return ". ".join(gate_figures(gate) for gate in found.gates if gate.status == "open" and gate.estimate.defined)
+
+
 def _has_another_obstacle(found: Measurements, findings: list[Finding]) -> bool:
+    """Say whether something that more labels can't mend would still withhold trust."""
     obstacles = {each.code for each in findings if each.effect == "withholds"}
     # The first labels may still convict it, or be of use once the obstacle is mended.
     has_its_first_labels = found.labels.compared >= FIRST_LABELS
@@ -60,7 +70,7 @@ def _has_another_obstacle(found: Measurements, findings: list[Finding]) -> bool:
         return has_its_first_labels and found.humans.kappa.below(found.gates[0].threshold)
     if found.abstentions and found.abstentions.decided.point >= found.abstentions.threshold:
         obstacles.discard("too_few_decided")  # labels on what it calls not applicable may yet clear it
-    if has_its_first_labels and not obstacles.isdisjoint(_BAR_TRUST):
+    if has_its_first_labels and not obstacles.isdisjoint(_PREVENT_TRUST):
         return True
     are_met = {gate.status for gate in found.gates} == {"met"}
     return "one_order" in obstacles or (are_met and bool(obstacles) and obstacles.isdisjoint(_MENDED_BY_LABELS))

@@ -163,7 +163,7 @@ def _reasons_for(judge: JudgeAudit, choice: Choice) -> str:
             too = " too" if verdict == deciding.verdict else ""
             sentences.append(f"{VERDICT_WORDS[verdict]} on {quoted_criteria(others)}{too}.")
     trusted = (each for each in judge.criteria if each.verdict == "trust")
-    unsaid = (text for each in trusted for text in each.warnings if not any(text in said for said in choice.warnings))
+    unsaid = (text for each in trusted for text in each.warnings if text not in choice.warnings_from_judges)
     return " ".join([*sentences, *(f"Mind: {text}" for text in dict.fromkeys(unsaid))])
 
 

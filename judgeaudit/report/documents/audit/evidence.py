@@ -97,7 +97,7 @@ def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, budget: Quot
     if judge.judge != choice.judges[0].judge:
         budget = budget.for_a_runner_up
     for each in judge.criteria:
-        title, step = f"Evidence on {each.criterion}", _own_step(each, choice)
+        title, step = f"Evidence on {each.criterion}", _own_step(judge.judge, each, choice)
         opening: list[Block] = [step] if step else []
         if not is_alone:
             title += f", for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
@@ -107,13 +107,11 @@ def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, budget: Quot
         yield Part([Bullets(found)], "Across the criteria" + ("" if is_alone else f", for {judge.judge}"), "evidence")
 
 
-def _own_step(audit: CriterionAudit, choice: Choice) -> Note | None:
-    """Return the criterion's next step, unless the decision has given it or has said which judge to use.
-
-    The decision may give the step after a colon, so its first letter is not compared.
-    """
-    is_given = audit.next_step[1:] in choice.next_step or (audit.verdict == "trust" and not audit.abstentions)
-    return None if is_given else Note("Next", audit.next_step)
+def _own_step(judge: str, audit: CriterionAudit, choice: Choice) -> Note | None:
+    """Return the criterion's next step, unless the decision has given it or has said which judge to use."""
+    is_given = audit.criterion in choice.next_step_from.get(judge, ())
+    is_plain_trust = audit.verdict == "trust" and not audit.abstentions
+    return None if is_given or is_plain_trust or not audit.next_step else Note("Next", audit.next_step)
 
 
 def _criterion_evidence(audit: CriterionAudit, level: float, budget: QuoteBudget) -> Iterator[Block]:

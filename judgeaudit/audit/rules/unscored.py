@@ -1,6 +1,6 @@
-"""What it means for the verdict that some answers have no score, have no known group, or fare worse."""
+"""Says what it means for the verdict that some judgments failed, or that the judge left some answers to people."""
 
-from judgeaudit.audit.checks.labels import LabelFacts
+from judgeaudit.advice import NextStep
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.formatting import count, listed, percent
@@ -17,14 +17,14 @@ def failure_findings(found: Measurements) -> list[Finding]:
             "and they may be the hard ones."
         )
         step = f"Mend the cause of the failed judgments ({listed(list(failures.by_cause))}), and score again."
-        return [Finding("withholds", "too_many_failed", text, step), *findings]
+        return [Finding("withholds", "too_many_failed", text, NextStep(step)), *findings]
     if found.inherited and found.inherited.failed_share > MOST_FAILED:
         text = (
             f"Too many judgments failed ({percent(found.inherited.failed_share)} of those exported, though they are "
             "not all in this table), and they may be the hard ones."
         )
         step = "Mend the cause of the failed judgments, score again, and export again."
-        return [Finding("withholds", "too_many_failed", text, step), *findings]
+        return [Finding("withholds", "too_many_failed", text, NextStep(step)), *findings]
     return findings
 
 
@@ -36,14 +36,14 @@ def abstention_findings(found: Measurements) -> list[Finding]:
         share = f"only {percent(decided.point)}" if decided.point else "none"
         text = f"It decides {share} of the answers, where trust needs {needs}."
         step = 'Have it decide more of them or, if people can take the rest, lower "gates.share" in the rubric.'
-        return [Finding("withholds", "too_few_decided", text, step)]
+        return [Finding("withholds", "too_few_decided", text, NextStep(step))]
     if decided.lower < skipped.threshold:
         text = (
             f"It calls {count(skipped.unchecked, 'unlabelled answer')} not applicable. If those are only hard, it "
             f"decides as little as {percent(decided.lower)} of the answers, where trust needs {needs}."
         )
         step = "Label some of those too, with not_applicable where the criterion really does not apply."
-        return [Finding("withholds", "too_few_decided", text, step)]
+        return [Finding("withholds", "too_few_decided", text, NextStep(step))]
     if decided.point < 1:
         text = (
             f"It leaves {percent(1 - decided.point)} of the answers to a person. "
@@ -51,17 +51,3 @@ def abstention_findings(found: Measurements) -> list[Finding]:
         )
         return [Finding("warns", "abstains", text)]
     return []
-
-
-def item_findings(labels: LabelFacts) -> list[Finding]:
-    if labels.groups_known or not labels.compared:
-        return []
-    text = (
-        "Without --items, length bias is unchecked, and answers to the same question are taken as independent, "
-        "which makes the intervals too narrow."
-    )
-    return [Finding("warns", "no_items", text)]
-
-
-def slice_findings(found: Measurements) -> list[Finding]:
-    return [Finding("warns", "slice_worse", each.finding) for each in found.slices if each.status == "flagged"]
