@@ -1,6 +1,8 @@
 import pytest
 
-from tests.support.tables import audit_one, codes, items
+from judgeaudit import AuditResult, audit_judge
+from judgeaudit.advice import Command
+from tests.support.tables import audit_one, codes, items, rows, write
 
 # The cells are both pass, only the judge, only the people, and both fail.
 OPEN = {
@@ -40,3 +42,17 @@ def test_it_asks_for_no_scoring_where_enough_are_left(code):
 def test_the_error_budget_says_so_too():
     assert "more than the 12 scored answers" in audited("no_labels", 12).budget.finding
     assert "score new" not in audited("no_labels", 100).budget.finding
+
+
+def test_the_next_command_is_data_that_survives_saving():
+    result = audit_judge(rows([0, 1] * 200), split="test")
+    found = result.judges[0].criteria[0]
+    assert found.next_command == result.choice.next_command == Command("sample", split="test")
+    assert '`label_answers(split="test")`' in found.next_step
+    assert AuditResult.model_validate_json(result.model_dump_json()) == result
+
+
+def test_the_command_line_gets_the_same_command_and_words_it_with_flags(cli):
+    choice = cli.json("audit", write("scores.csv", rows([0, 1] * 200)), "--split", "test")["choice"]
+    assert choice["next_command"] == {"name": "sample", "arguments": [], "options": {"split": "test"}}
+    assert "drawn by `judgeaudit sample --split test`, and pass them with --human." in choice["next_step"]

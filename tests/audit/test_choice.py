@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from judgeaudit import AuditResult, audit_judge
+from judgeaudit.advice import Command
 from tests.support.tables import audit_shared, by_rater, items, rows, write
 
 TRUTH = np.random.default_rng(0).integers(0, 2, 400)
@@ -39,7 +40,8 @@ def test_the_best_of_untrusted_judges_is_not_offered_for_use():
     choice = choice_among(judge("bad", 0.3, 1), judge("worse", 0.5, 2))
     assert (choice.use, choice.use_for, choice.beats_next) == (None, {"score": None}, True)
     assert choice.summary.startswith("Use none")
-    assert choice.next_step.startswith("Try `judgeaudit calibrate`")
+    assert choice.next_step.startswith("Try `calibrate_judge()`")
+    assert (choice.next_command, choice.next_step_from) == (Command("calibrate"), {})
 
 
 def test_a_biased_judge_comes_after_a_trusted_one_with_less_agreement():
@@ -86,7 +88,8 @@ def test_a_lone_judges_step_is_for_the_criterion_that_fails():
     scores = judge("one", 0.02, 1, criterion="a") + judge("one", 0.4, 2, criterion="b")
     result = audit_judge(scores, on_two(lambda name: rows(TRUTH, criterion=name)))
     assert (result.choice.use, result.choice.comparison) == (None, None)
-    assert result.choice.next_step.startswith('For "b": read the disagreements')
+    assert result.choice.next_step.startswith('For "b": Read the disagreements')
+    assert (result.choice.next_command, result.choice.next_step_from) == (Command("review"), {"one": ["b"]})
     assert result.to_markdown().count("Next:") == 1
 
 
@@ -136,7 +139,7 @@ def test_skipping_more_than_may_fail_is_warned_of():
 def test_the_judge_that_narrows_the_comparison_is_named(scored):
     choice = choice_among(judge("one", 0.02, 1), judge("two", 0.05, 2), judge("few", 0.4, 3)[:scored])
     (warning,) = [text for text in choice.warnings if f"few rests on only {scored} of the 400" in text]
-    assert "--judge" in warning
+    assert "`judge`" in warning
 
 
 def test_a_judge_that_lacks_a_criterion_does_not_drop_it_from_the_others_comparison():
@@ -161,3 +164,10 @@ def test_labelled_answers_that_a_lone_judge_skips_on_one_criterion_are_noted():
     scores = judge("one", 0.02, 1, criterion="a") + judge("one", 0.02, 2, criterion="b")[:300]
     (note,) = audit_judge(scores, on_two(lambda name: rows(TRUTH, criterion=name))).notes
     assert '"b" has no score for 100 labelled ids' in note
+
+
+def test_a_warning_that_the_choice_passes_on_is_not_given_again_among_the_reasons():
+    result = audit_judge(judge("one", 0.02, 1) + judge("two", 0.03, 2), rows(TRUTH))
+    (warning,) = result.choice.warnings_from_judges
+    assert result.choice.warnings == [f"{result.choice.use}: {warning}"]
+    assert "Mind: Without" not in result.to_markdown().partition("Evidence on")[0]

@@ -33,7 +33,10 @@ def test_labels_of_one_kind_do_not_speak_for_the_others(cli):
     found = audit_one(JUDGED, TRUTH[:200], items=ITEMS)
     assert lead(found) == ("inconclusive", "labels_cover_part")
     files = write("s.csv", rows(JUDGED)), "--human", write("l.csv", rows(TRUTH[:200])), "--items", write("i.csv", ITEMS)
-    assert cli("audit", *files, "--gate", *shlex.split(found.next_step.partition(" give ")[2])).exit_code == 0
+    assert found.next_step.endswith('give `where={"topic": ["easy"]}`')
+    assert audit_one(JUDGED, TRUTH[:200], items=ITEMS, where={"topic": ["easy"]}).verdict == "trust"
+    flags = shlex.split(cli.json("audit", *files)["choice"]["next_step"].partition(" give ")[2])
+    assert cli("audit", *files, "--gate", *flags).exit_code == 0
 
 
 def test_a_sheet_from_a_part_does_not_speak_for_the_whole():

@@ -118,7 +118,7 @@ def test_labels_for_another_question_wait_for_a_flag(cli):
         found = only(scores, sheet, rubric=given)
         assert lead(found) == ("inconclusive", "labels_other_question")
         assert '"Is it right?", and the judge was asked "Is it polite?"' in found.summary
-    assert "--same-question" in found.next_step
+    assert "`ReadOptions(same_question=True)`" in found.next_step
     assert cli("audit", "run.db", "--human", sheet, "--same-question", "--gate").exit_code == 0
 
 

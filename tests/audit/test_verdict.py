@@ -115,4 +115,4 @@ def test_one_group_asks_for_more_groups():
 
 
 def test_a_verdict_without_the_items_says_what_that_hides():
-    assert "Without --items" in audit_one(*table(95, 5, 5, 95)).warnings[0]
+    assert "Without `items`" in audit_one(*table(95, 5, 5, 95)).warnings[0]

@@ -214,7 +214,7 @@ def test_other_commands_leave_out_the_labels_that_taught_the_wording():
 
 def test_the_advice_to_draw_from_the_test_half_can_be_followed():
     run = scored(RUBRIC)
-    assert "`judgeaudit sample --split test`" in only(audit_judge(run, LABELS[:24], split="test")).next_step
+    assert '`sample_for_labelling(split="test")`' in only(audit_judge(run, LABELS[:24], split="test")).next_step
     sheet = filled(sample_for_labelling(run, 100, human=LABELS[:24], split="test"))
     found = only(audit_judge(run, (LABELS[:24], sheet), split="test"))
     assert found.counts.labelled == 100 + sum(row in TESTED for row in LABELS[:24])

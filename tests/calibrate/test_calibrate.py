@@ -31,7 +31,7 @@ def test_a_harsh_judge_is_sent_here_and_mended(judges, table):
     world = judges(800)
     scores, labels = world.stars(0.4, shift=-1.3), world.stars(0.2)
     before = audit_judge(scores, labels[:200], scale="1-5").judges[0].criteria[0]
-    assert (before.verdict, "judgeaudit calibrate" in before.next_step) == ("distrust", True)
+    assert (before.verdict, "`calibrate_judge()`" in before.next_step) == ("distrust", True)
     result = calibrated(scores, labels[:200], scale="1-5")
     assert (result.method, result.helped, result.verdict) == ("fitted", True, "trust")
     assert result.before.value == before.agreement.weighted_kappa.value

@@ -185,7 +185,7 @@ def test_data_frames():
 
 def test_assert_trusted_fails_readably():
     audit_judge(rows([0, 1] * 50), rows([0, 1] * 50)).assert_trusted()
-    with pytest.raises(AssertionError, match=r'(?s)judge: Do not trust on "score": it agrees.*Next: Read'):
+    with pytest.raises(AssertionError, match=r'(?s)judge: Do not trust on "score": It agrees.*Next: Read'):
         audit_judge(rows([0, 1] * 50), rows([1, 0] * 50)).assert_trusted()
 
 
