@@ -44,7 +44,7 @@ def choose(judges: list[JudgeAudit], contests: list[Contest]) -> Choice:
     relied_on = [
         (judge.judge, each) for judge in judges for each in judge.criteria if use_for[each.criterion] == judge.judge
     ]
-    no_more_warned = {judge.judge for judge in judges if _cautions(judge) <= _cautions(first)}
+    no_extra_warnings = {judge.judge for judge in judges if _cautions(judge) <= _cautions(first)}
     compared_on = [contest.criterion for contest in _deciding_contests(contests)]
     on_judges = _warnings_on_judges(relied_on, first, name_them=several)
     step = _next_step(judges, placings, use_for)
@@ -53,7 +53,7 @@ def choose(judges: list[JudgeAudit], contests: list[Contest]) -> Choice:
         use_for=use_for,
         beats_next=_beats_next(placings),
         summary=_summary(placings, use_for),
-        comparison=_comparison(placings, criteria, compared_on, no_more_warned) if several else None,
+        comparison=_comparison(placings, criteria, compared_on, no_extra_warnings) if several else None,
         warnings=[
             *_warnings_on_mocks(judges),
             *(prefix + text for prefix, text in on_judges),
@@ -181,8 +181,10 @@ def _all_criteria(criteria: int) -> str:
     return "both criteria" if criteria == 2 else f"all {criteria} criteria"
 
 
-def _comparison(placings: list[Placing], criteria: list[str], compared_on: list[str], no_more_warned: Set[str]) -> str:
-    """Compare the first judge with the next. `no_more_warned` are the judges with no warning that the first lacks."""
+def _comparison(
+    placings: list[Placing], criteria: list[str], compared_on: list[str], no_extra_warnings: Set[str]
+) -> str:
+    """Compare the first judge with the next. Those in `no_extra_warnings` have no warning that the first lacks."""
     first, second, *rest = placings
     if first.kappa is None or second.kappa is None or (gap := second.gap_to_first) is None:
         return (
@@ -206,7 +208,7 @@ def _comparison(placings: list[Placing], criteria: list[str], compared_on: list[
     unbeaten = [each for each in (second, *rest) if each.gap_to_first and not each.gap_to_first.below(0)]
     if further := [each.judge for each in unbeaten if each is not second]:
         text += f" It is not shown to beat {named_or_counted(further)}{'' if gap.below(0) else ' either'}."
-    if trusted := [each.judge for each in unbeaten if each.verdict == "trust" and each.judge in no_more_warned]:
+    if trusted := [each.judge for each in unbeaten if each.verdict == "trust" and each.judge in no_extra_warnings]:
         who = "Both" if trusted == [second.judge] else listed([first.judge, *trusted])
         text += f" {who} are trusted, so cost or speed can decide."
     return text
