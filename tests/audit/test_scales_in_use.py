@@ -155,7 +155,7 @@ def test_an_importer_knows_a_fault_and_asks_before_it_turns_labels_round():
     export = deepeval("old.json", scores)
     as_read = audit_judge(export, rows((~GOOD).tolist()))
     assert codes(as_read.judges[0].criteria[0])[0] == "labels_reversed"
-    assert "give --lower-is-better Hallucination" in as_read.notes[0]
+    assert 'give `ReadOptions(lower_is_better=["Hallucination"])`' in as_read.notes[0]
     assert audit_judge(export, rows(GOOD.tolist())).verdict == "trust"
     assert (
         audit_judge(export, rows((~GOOD).tolist()), reading=ReadOptions(lower_is_better=["hallucination"])).verdict
