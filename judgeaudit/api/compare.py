@@ -88,7 +88,7 @@ def compare_systems(options: CompareOptions) -> CompareResult:
         )
     # One file takes every table of labels, so that a top-up can go beside the first sheet.
     humans = _labels_of_each(human, len(files)) if separate else [human]
-    tables = zip(files, humans, per_file(options.items, len(files), str(Option("items"))), strict=True)
+    tables = zip(files, humans, per_file(options.items, len(files), "items"), strict=True)
     loaded = [
         one_judge(build_evidence(sources_of(options, scores=own, human=labels, items=texts)))
         for own, labels, texts in tables

@@ -69,7 +69,7 @@ def monitor_judge(options: MonitorOptions) -> MonitorResult:
     if period is None and (every or len(files) == 1):
         period, every = TIME_FIELD, every or "week"
     calendar = Calendar(every, options.timezone, options.date_order)
-    items = per_file(options.items, len(files), str(Option("items")))
+    items = per_file(options.items, len(files), "items")
     sources = [sources_of(options, scores=own, items=texts) for own, texts in zip(files, items, strict=True)]
     stream = open_stream(sources, period and name_key(period), calendar, settings)
     to_accept = [options.accept] if isinstance(options.accept, str | int | date) else options.accept or ()
@@ -121,7 +121,7 @@ def check_drift(options: DriftOptions) -> DriftResult:
         raise InputError(
             f"Drift takes two runs. Give two files, or one file and two of its judges with {Option('judge')}."
         )
-    old_items, new_items = per_file(options.items, 2, str(Option("items")))
+    old_items, new_items = per_file(options.items, 2, "items")
     first = sources_of(options, scores=before, items=old_items, judges=judges[:1])
     second = replace(first, scores=before if after is None else after, human=None, items=new_items, judges=judges[-1:])
     old, new = one_judge(build_evidence(first)), one_judge(build_evidence(second))

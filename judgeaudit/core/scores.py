@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge, rubric_hash
@@ -136,8 +137,8 @@ def _criteria_of(versions: list[Scores], run: Scores) -> tuple[Criterion, ...]:
         for criterion in version.rubric.criteria:
             if not is_scored_alike(criterion, criteria.get(criterion.name, criterion)):
                 raise InputError(
-                    f'--judge "{version.judge_names[0]}" scored "{criterion.name}" on another scale than the others. '
-                    "Take them one at a time."
+                    f'"{version.judge_names[0]}" scored "{criterion.name}" on another scale than the others. '
+                    f"Choose them one at a time with {Option('judge')}."
                 )
             criteria[criterion.name] = criterion
     for today in run.rubric.criteria:

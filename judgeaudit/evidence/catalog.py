@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from judgeaudit.advice import Command
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.ratings import ORDERS, Ratings
@@ -195,6 +196,6 @@ def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
         if (first := systems.setdefault(item.system, {}).setdefault(case, position)) != position:
             raise InputError(
                 f'Case "{case}" occurs twice for system "{item.system}" (ids "{catalog.ids[first]}" and "{item.id}"). '
-                'Add a "case" column or, for attempts, use `judgeaudit best-of`.'
+                f'Add a "case" column or, for attempts, use {Command("best-of")}.'
             )
     return dict(sorted(systems.items()))

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from judgeaudit.advice import Option
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.result import Section
 from judgeaudit.errors import InputError
@@ -173,5 +174,5 @@ DESIGNS: dict[str, Design] = {
 
 def design_named(name: str) -> Design:
     if name not in DESIGNS:
-        raise InputError(f'--label-design cannot be "{name}". Give one of {", ".join(DESIGNS)}.')
+        raise InputError(f'{Option("label_design")} cannot be "{name}". Give one of {", ".join(DESIGNS)}.')
     return DESIGNS[name]

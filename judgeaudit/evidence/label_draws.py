@@ -1,11 +1,11 @@
 """How the labels were drawn: as their sheets say, or else as the user does."""
 
-import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.digest import digest
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.rubric import Criterion
@@ -27,7 +27,7 @@ class Drawn(NamedTuple):
 
 def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
     """`scores` has every judge and item; `in_use` is the ids that the command is about."""
-    if unrecorded := _unrecorded(files, declared):
+    if unrecorded := _unrecorded_draw(files, declared):
         return unrecorded
     keys = [key for file in files for key in file.keys if key.was_drawn]
     names = ", ".join(file.name for file in files if file.keys)
@@ -41,18 +41,21 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
         claims_nothing = declared.caveat is not None and declared.caveat.blocks_verdict
         if claims_nothing or not (stratified or all(file.keys for file in files)):
             return Drawn(declared, (f"{as_drawn}, but taken as {declared.name}, as asked.",))
-        raise InputError(f"{as_drawn}, not a {declared.name} one. Leave --label-design out.")
+        raise InputError(f"{as_drawn}, not a {declared.name} one. Leave {Option('label_design')} out.")
     if stratified:
         return _stratified(keys, scores, in_use, names)
     wheres = {digest(key.where): key.where for key in keys}.values()
-    if any(wheres) and (len(wheres) > 1 or not scores.items or in_use - _frame(scores, keys[0].where)):
-        parts = " and from ".join(sorted(map(_flags, wheres)))
-        note = f"{names}: drawn from {parts}, so no random sample of other answers. Use that --where."
+    if any(wheres) and (len(wheres) > 1 or not scores.items or in_use - _ids_matching(scores, keys[0].where)):
+        parts = " and from ".join(sorted(map(_describe_filter, wheres)))
+        note = (
+            f"{names}: drawn from {parts}, so the labels are not a random sample of the other answers. "
+            f"Give the same {Option('where')}."
+        )
         return Drawn(Random(), (note,))
     return Drawn(Random())
 
 
-def _unrecorded(files: list[LabelFile], declared: Design | None) -> Drawn | None:
+def _unrecorded_draw(files: list[LabelFile], declared: Design | None) -> Drawn | None:
     """A platform's labels count as hand-picked until the user says more. Those that go unused spoil no others."""
     in_use = [file for file in files if len(file.labels.eligible)] or files
     names = {file.draw.design: file.name for file in in_use if file.draw}
@@ -69,8 +72,8 @@ def _unrecorded(files: list[LabelFile], declared: Design | None) -> Drawn | None
 def _as_declared(design: Design, scores: Scores) -> Drawn:
     if isinstance(design, Stratified) and len(scores.judge_names) * len(scores.rubric.criteria) > 1:
         note = (
-            "--label-design stratified: with no sheet to say whose scores made the strata, each judge and criterion "
-            "is weighted by its own. That is right only for the one that the labels were drawn by."
+            f"{Option('label_design', 'stratified')}: with no sheet to say whose scores made the strata, each judge "
+            "and criterion is weighted by its own. That is right only for the one that the labels were drawn by."
         )
         return Drawn(design, (note,))
     return Drawn(design)
@@ -82,12 +85,14 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     (judge, name), *others = sorted({(each.judge, each.criterion) for each in strata.values()})
     if others or len({digest(key.where) for key in keys}) > 1:
         raise InputError(
-            f"{names}: these were stratified by different scores, or drawn with a different --where, so no one "
-            "weighting fits them. Use them one at a time."
+            f"{names}: these were stratified by different scores, or drawn with a different {Option('where')}, so no "
+            "one weighting fits them. Use them one at a time."
         )
     where, criterion = keys[0].where, scores.rubric.find(name)
-    if where and (not scores.items or in_use - _frame(scores, where)):
-        raise InputError(f"{names}: drawn from {_flags(where)} only. Give the same --where, and the items.")
+    if where and (not scores.items or in_use - _ids_matching(scores, where)):
+        raise InputError(
+            f"{names}: drawn from {_describe_filter(where)} only. Give the same {Option('where')}, and the items."
+        )
     frame = only_ids(scores, ids_where(scores.items, where)) if where else scores
     as_drawn = {item: stratum.band for item, stratum in strata.items()}
     for version in frame.versions.values():
@@ -98,7 +103,7 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     if judge not in frame.judge_names:
         frame = frame.versions.get(judge, frame)
     by = StratifiedBy(judge, name)
-    if criterion is None or not (bands := score_bands(frame, judge, criterion) or _kept_bands(frame, by)):
+    if criterion is None or not (bands := score_bands(frame, judge, criterion) or _recorded_bands(frame, by)):
         raise InputError(
             f'{names}: stratified by the scores of "{judge}" on "{name}", which are needed to weight the labels. '
             + (
@@ -115,26 +120,26 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
     if drawn != bands:
         raise InputError(
             f'{names}: stratified by scores of "{judge}" on "{name}" that have since changed, so the labels cannot '
-            "be weighted. Keep those scores under that name, and give the new ones another (`score --name`)."
+            f"be weighted. Keep those scores under that name, and give the new ones another {Option('name')} in "
+            f"{Command('score')}."
         )
     note = f"{names}: other answers were scored since the draw. The labels speak for them only if they are alike."
     return Drawn(design, (note,))
 
 
-def _kept_bands(scores: Scores, by: StratifiedBy) -> dict[str, int]:
+def _recorded_bands(scores: Scores, by: StratifiedBy) -> dict[str, int]:
     """A derived judge's table keeps those of its member."""
     kept = (history.strata for judge in scores.judges.values() for history in judge.records.values())
     return next((dict(strata.bands) for strata in kept if strata and strata.by == by), {})
 
 
-def _frame(scores: Scores, where: Mapping[str, list[str]]) -> set[str]:
+def _ids_matching(scores: Scores, where: Mapping[str, list[str]]) -> set[str]:
     items = scores.items.values()
     return {item.id for item in items if all(item.field(name) in values for name, values in where.items())}
 
 
-def _flags(where: Mapping[str, list[str]]) -> str:
-    conditions = (f"{name}={','.join(values)}" for name, values in where.items())
-    return " ".join(f"--where {shlex.quote(each)}" for each in conditions) or "all answers"
+def _describe_filter(where: Mapping[str, list[str]]) -> str:
+    return str(Option("where", where)) if where else "all answers"
 
 
 def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:

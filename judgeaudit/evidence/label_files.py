@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,6 +11,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import answer_hash, steps_hash
 from judgeaudit.core.formatting import count
 from judgeaudit.core.history_cells import JUDGE_COLUMN
@@ -252,7 +252,8 @@ def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -
             f"or clear the labels of the changed answers ({len(changed):,} in all; rows {rows}).",
         )
     if unknown := sum(answer is None for answer in now.values()):
-        return [f"{table.name}: {unknown:,} labelled answers were not checked for changes. Give them with --items."]
+        unchecked = f"{unknown:,} labelled answers were not checked for changes"
+        return [f"{table.name}: {unchecked}. Give them with {Option('items')}."]
     return []
 
 
@@ -322,18 +323,18 @@ def refuse_shared_columns(
     theirs = [options.source_column("human", column) for column in shared]
     raise InputError(
         f"{name}: the scores and the labels are the same column ({quoted(sorted(set(theirs)), 6)}), so the judge "
-        "would be compared with itself. Give --human another file, or say which column is whose: "
-        f"{_flags(shared, theirs)}"
+        f"would be compared with itself. Give {Option('human')} another file, or say which column is whose: "
+        f"{_columns_hint(shared, theirs)}"
     )
 
 
-def _flags(ours: list[str], theirs: list[str]) -> str:
+def _columns_hint(ours: list[str], theirs: list[str]) -> str:
     """Filled in only where the columns' names leave no doubt."""
     by_judge = [name for name in theirs if OF_A_JUDGE.search(name) and not OF_A_PERSON.search(name)]
     by_people = [name for name in theirs if OF_A_PERSON.search(name) and not OF_A_JUDGE.search(name)]
     if len(by_judge) == len(by_people) == 1:
-        return " ".join(
-            f"--column {shlex.quote(each)}" for each in (f"scores.score={by_judge[0]}", f"human.score={by_people[0]}")
-        )
+        return str(Option("columns", {"scores.score": by_judge[0], "human.score": by_people[0]}))
     column = ours[0] if len(set(ours)) == 1 else "score"
-    return f'--column takes scores.{column} or human.{column}, "=", and the name of your column.'
+    return (
+        f"{Option('columns')} takes scores.{column} or human.{column} and the name of your column, as a key=value pair."
+    )

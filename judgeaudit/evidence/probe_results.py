@@ -28,7 +28,7 @@ from judgeaudit.core.probe import (
     means_something,
     must_catch,
 )
-from judgeaudit.core.probe_fit import USE_PAIRS, ProbeFit, describe_misfits
+from judgeaudit.core.probe_fit import ProbeFit, describe_misfits
 from judgeaudit.core.ratings import MOST_FAILED
 from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section, Status
 from judgeaudit.core.rubric import Criterion
@@ -43,6 +43,7 @@ from judgeaudit.stats.votes import Votes
 
 RATE_TOLERANCE = 0.1
 RANGE_TOLERANCE = 1 / 16
+_USE_OWN_CHANGES = "Probe it with changes of your own that suit them"
 
 
 class Tolerated(NamedTuple):
@@ -302,10 +303,10 @@ def _observed_where_it_fits(panel: Panel, trial: Trial, fit: ProbeFit) -> Observ
     probe, ids = trial.variant.probe, set(trial.changed.id)
     misfits = fit.misfits(probe, ids)
     if len(misfits) == len(ids):
-        return unmeasured(f"its change would really spoil the {describe_misfits(misfits)}. {USE_PAIRS}")
+        return unmeasured(f"its change would really spoil the {describe_misfits(misfits)}. {_USE_OWN_CHANGES}")
     observed = _observed(panel, trial.where("id", ids - misfits.keys()))
     if observed.status == "clear" and not fit.suits_most(probe):
-        return observed.unsettled(f"{observed.seen}, but most answers are not English prose. {USE_PAIRS}")
+        return observed.unsettled(f"{observed.seen}, but most answers are not English prose. {_USE_OWN_CHANGES}")
     if misfits:
         return observed._replace(seen=f"{observed.seen}, leaving out {describe_misfits(misfits)}")
     return observed

@@ -1,13 +1,13 @@
 """Reads scores from a run file, a table or another tool's export, and works out which way they run."""
 
 import os
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, TypeGuard
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.direction import with_faults
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.judge import RecordedHistory
@@ -41,7 +41,7 @@ def assumptions(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> Iterator
             taken = "a higher score" if criterion.scale.numeric else good[0]
             yield (
                 f'On "{criterion.name}", {taken} is taken as good. If it marks a fault, give '
-                f"--lower-is-better {shlex.quote(criterion.name)}"
+                f"{Option('lower_is_better', [criterion.name])}"
             )
 
 
@@ -51,7 +51,7 @@ def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
     for file in files:
         for name, words in file.read.words.items():
             label_words[name] |= words
-    flags = {}
+    hints = {}
     for criterion in scores.rubric.criteria:
         own = label_words[criterion.name]
         if not (isinstance(criterion.scale, Binary) and criterion.higher_is_better and own):
@@ -59,10 +59,10 @@ def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
         of_the_judge = set(scores.words.get(criterion.name, ()))
         elsewhere = set().union(*scores.words.values(), *(each for each in label_words.values() if each is not own))
         if all(map(runs_either_way, own)) and _spellings(own).isdisjoint(_spellings(elsewhere)):
-            flags[criterion.name] = _label_flags(own)
+            hints[criterion.name] = str(_reversed_labels(own))
         elif _only_one_runs_either_way(own, of_the_judge):
-            flags[criterion.name] = f"--lower-is-better {shlex.quote(criterion.name)}"
-    return flags
+            hints[criterion.name] = str(Option("lower_is_better", [criterion.name]))
+    return hints
 
 
 def _spellings(words: Iterable[str]) -> set[str | float]:
@@ -70,9 +70,9 @@ def _spellings(words: Iterable[str]) -> set[str | float]:
     return {word if (number := parse_number(word)) is None else number for word in words}
 
 
-def _label_flags(words: set[str]) -> str:
+def _reversed_labels(words: set[str]) -> Option:
     in_order = sorted(words, key=lambda word: (not Binary().find(word), word))
-    return " ".join(f"--label {word}={'fail' if Binary().find(word) else 'pass'}" for word in in_order)
+    return Option("labels", {word: "fail" if Binary().find(word) else "pass" for word in in_order})
 
 
 def _only_one_runs_either_way(first: set[str], second: set[str]) -> bool:
@@ -91,9 +91,9 @@ def with_faults_declared(scores: Scores, names: Sequence[str], source: str) -> S
     for before, after in zip(scores.rubric.criteria, rubric.criteria, strict=True):
         if before.scale != after.scale and _may_have_said_yes(scores, before):
             raise InputError(
-                f'{source}: the judge\'s true, yes and 1 on "{before.name}" were stored as pass, so --lower-is-better '
-                "comes too late. Give it to `judgeaudit score`, or put `higher_is_better: false` in the rubric, and "
-                "score again."
+                f'{source}: the judge\'s true, yes and 1 on "{before.name}" were stored as pass, so '
+                f"{Option('lower_is_better')} comes too late. Give it to {Command('score')}, or put "
+                "`higher_is_better: false` in the rubric, and score again."
             )
     return replace(scores, rubric=rubric)
 
@@ -137,8 +137,8 @@ def read_scores(
         return ScoresRead(replace(scores, whole_table=scores.ratings), labels, {})
     if "labels" in table.columns and not table.columns.keys().isdisjoint({KEY_COLUMN, "judge_score"}):
         raise InputError(
-            f'{table.name}: this is a sheet from `review`, whose "score" is the raters\' own. Give the scores that it '
-            "was made from."
+            f'{table.name}: this is a sheet from {Command("review")}, whose "score" is the raters\' own. Give the '
+            "scores that it was made from."
         )
     history = TableHistory(table, recorded or {})
     as_stated = given or infer_rubric(table, scale, options, history)
@@ -184,7 +184,8 @@ def _require_same_questions(scores: Scores, name: str) -> None:
             if stated and stated.hash != asked.hash:
                 raise InputError(
                     f'{name}: on "{criterion.name}" the judge was asked "{asked.start}", which is not the question in '
-                    "--rubric. Leave --rubric out or, if it is only reworded, give --same-question"
+                    f"{Option('rubric')}. Leave {Option('rubric')} out or, if it is only reworded, give "
+                    f"{Option('same_question', True)}"
                 )
 
 
@@ -195,7 +196,7 @@ def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOp
     scores = _with_named_versions(linked_to_run(scores, path), judges)
     scores = replace(scores, notes=(*misreadings, *scores.notes))
     if rubric is not None:
-        # The run may have been scored with --lower-is-better, which this rubric then needs too.
+        # The run may have been scored with `lower_is_better`, which this rubric then needs too.
         faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
         scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
     return with_faults_declared(scores, options.faults, os.fspath(path))
@@ -229,14 +230,15 @@ def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
     shared = [criterion for criterion in rubric.criteria if criterion.name in stored]
     if not shared:
         raise InputError(
-            f"{name}: it was scored on {quoted(list(stored), 8)}, which --rubric lacks. Leave --rubric out."
+            f"{name}: it was scored on {quoted(list(stored), 8)}, which {Option('rubric')} lacks. "
+            f"Leave {Option('rubric')} out."
         )
     asked_with = [scores.rubric, *(judge.rubric for judge in scores.judges.values() if judge.rubric)]
     wordings = {wording for each in asked_with for wording in wordings_of(each).values()}
     for criterion in shared:
         if wording_hash(rubric, criterion) not in wordings:
             raise InputError(
-                f'{name}: "{criterion.name}" was scored under another wording or scale than --rubric gives. '
-                "Leave --rubric out, or score again with it."
+                f'{name}: "{criterion.name}" was scored under another wording or scale than {Option("rubric")} gives. '
+                f"Leave {Option('rubric')} out, or score again with it."
             )
     return replace(scores, rubric=rubric)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
@@ -23,33 +24,33 @@ def parse_where(where: Where) -> dict[str, list[str]]:
     for condition in as_names(where):
         name, equals, values = condition.partition("=")
         if not equals or name_key(name) in conditions:
-            raise InputError(f'--where "{condition}" cannot be used. Give each field once, as FIELD=VALUE,VALUE.')
+            raise InputError(f'{Option("where")} cannot be "{condition}". Give each field once, as FIELD=VALUE,VALUE.')
         conditions[name_key(name)] = [value.strip() for value in values.split(",")]
     return conditions
 
 
-def require_field(items: Mapping[str, Item], name: str, flag: str) -> None:
+def require_field(items: Mapping[str, Item], name: str, option: str) -> None:
     if not any(item.field(name) is not None for item in items.values()):
         known = sorted({key for item in items.values() for key in (*item.fields, *item.model_fields_set)} - {"fields"})
-        raise no_such_field(name, flag, known)
+        raise no_such_field(name, option, known)
 
 
-def no_such_field(name: str, flag: str, known: list[str]) -> InputError:
-    mend = f"Its fields are {quoted(known, 20)}." if known else "Give the items with --items."
-    return InputError(f'{flag}: no item has a "{name}". {mend}')
+def no_such_field(name: str, option: str, known: list[str]) -> InputError:
+    mend = f"Its fields are {quoted(known, 20)}." if known else f"Give the items with {Option('items')}."
+    return InputError(f'{Option(option)}: no item has a "{name}". {mend}')
 
 
 def slice_fields(by: Names, items: Mapping[str, Item]) -> tuple[str, ...]:
     fields = tuple(dict.fromkeys(map(name_key, as_names(by))))
     for field in fields:
-        require_field(items, field, "--by")
+        require_field(items, field, "by")
     return fields
 
 
 def ids_where(items: Mapping[str, Item], where: Mapping[str, list[str]]) -> set[str]:
     kept = set(items)
     for name, values in where.items():
-        require_field(items, name, "--where")
+        require_field(items, name, "where")
         found = {item_id: item.field(name) for item_id, item in items.items()}
         require_values(name, values, found.values())
         kept &= {item_id for item_id, value in found.items() if value in values}
@@ -59,15 +60,19 @@ def ids_where(items: Mapping[str, Item], where: Mapping[str, list[str]]) -> set[
 def require_values(name: str, wanted: list[str], found: Iterable[str | None]) -> None:
     present = sorted(set(filter(None, found)))
     if absent := [value for value in wanted if value not in present]:
-        raise InputError(f'--where: no item has {name} "{absent[0]}". The values are {quoted(present, 20)}.')
+        raise InputError(f'{Option("where")}: no item has {name} "{absent[0]}". The values are {quoted(present, 20)}.')
 
 
 def only_ids(scores: Scores, kept: set[str]) -> Scores:
     versions = {name: version.where("id", kept) for name, version in scores.versions.items()}
     scores = replace(scores.where("id", kept), versions=versions)
     if not scores.judge_names:
-        raise InputError("--where leaves no scored item. Loosen it.")
+        raise nothing_selected()
     return scores
+
+
+def nothing_selected() -> InputError:
+    return InputError(f"{Option('where')} leaves no scored item. Loosen it.")
 
 
 def only_judges(scores: Scores, wanted: Names) -> Scores:
@@ -80,4 +85,6 @@ def only_judges(scores: Scores, wanted: Names) -> Scores:
 
 
 def unknown_judge(name: str, known: list[str]) -> InputError:
-    return InputError(f'--judge "{name}" has no scores here. The judges are {quoted(known, 30)}.')
+    return InputError(
+        f'{Option("judge")} names "{name}", which has no scores here. The judges are {quoted(known, 30)}.'
+    )

@@ -26,10 +26,10 @@ PerFile = TableSource | tuple[TableSource, ...] | None
 """One table or, as a tuple, one for each file of scores."""
 
 
-def per_file(given: PerFile, files: int, flag: str) -> Sequence[TableSource | None]:
+def per_file(given: PerFile, files: int, option: str) -> Sequence[TableSource | None]:
     tables = given if isinstance(given, tuple) else (given,)
     if len(tables) not in (1, files):
-        raise InputError(f"{flag} is given {len(tables)} times. Give it once, or once for each file of scores.")
+        raise InputError(f"{Option(option)} gives {len(tables)} tables. Give one, or one for each file of scores.")
     return tables * (files // len(tables))
 
 
@@ -100,7 +100,9 @@ def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: s
         (own, theirs) for own in scores.rubric.criteria for theirs in first.rubric.criteria if own.name == theirs.name
     )
     if any((own.scale, own.higher_is_better) != (theirs.scale, theirs.higher_is_better) for own, theirs in pairs):
-        raise InputError(f'"{name}" was scored on another scale than "{first_name}". Give both the same --rubric.')
+        raise InputError(
+            f'"{name}" was scored on another scale than "{first_name}". Give both the same {Option("rubric")}.'
+        )
 
 
 def _other_input(scores: Scores, first: Scores, case: str) -> bool:

@@ -104,7 +104,7 @@ def test_a_judge_that_answers_only_when_the_first_slot_is_right_decides_nothing(
 def test_an_export_is_refused_under_another_question_and_says_when_it_was_edited():
     score_items(ITEMS[:20], rubric(), "mock", "run.db")
     export_scores("run.db", "scores.csv")
-    with pytest.raises(InputError, match=r'was asked "Good\?", which is not the question in --rubric'):
+    with pytest.raises(InputError, match=r'was asked "Good\?", which is not the question in `rubric`'):
         audit_judge("scores.csv", rubric=rubric(question="Polite?"))
     table = read("scores.csv")
     table[2]["score"] = {"pass": "fail", "fail": "pass"}[table[2]["score"]]

@@ -52,7 +52,7 @@ def test_the_same_column_is_refused_under_any_name():
     Path("link.csv").symlink_to(write("scores.csv", table))
     one_column = ReadOptions(columns={"scores.score": "first", "human.score": "first"})
     for scores, labels, reading in ((table, table, None), ("scores.csv", "link.csv", None), (table, table, one_column)):
-        with pytest.raises(InputError, match=r"same column.*--column takes scores.score"):
+        with pytest.raises(InputError, match=r"same column.*`ReadOptions\(columns=\.\.\.\)` takes scores.score"):
             audit_judge(scores, labels, reading=reading)
     assert only(table, table, reading=ReadOptions(columns={"human.score": "second"})).verdict == "trust"
 
@@ -227,9 +227,12 @@ def test_reversed_labels_are_asked_about_with_flags_that_work(cli, passes, by_ju
     write("labels.csv", rows([by_people[not each] for each in passes]))
     found = only("scores.csv", "labels.csv")
     assert lead(found) == ("distrust", "labels_reversed")
-    assert found.reversal.flags == flag
-    assert ("--" in found.next_step) == bool(flag)
+    on_the_command_line = cli.json("audit", "scores.csv", "--human", "labels.csv")["judges"][0]["criteria"][0]
+    assert on_the_command_line["reversal"]["flags"] == flag
+    assert ("--" in on_the_command_line["next_step"]) == ("ReadOptions(" in found.next_step) == bool(flag)
     if flag:
+        reading = eval(found.reversal.flags.strip("`"), {"ReadOptions": ReadOptions})
+        assert only("scores.csv", "labels.csv", reading=reading).verdict == "trust"
         assert cli("audit", "scores.csv", "--human", "labels.csv", "--gate", *flag.split()).exit_code == 0
 
 

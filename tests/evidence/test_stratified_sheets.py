@@ -105,5 +105,5 @@ def test_the_where_that_a_sheet_was_drawn_with_can_be_pasted():
     good = np.arange(200) % 3 > 0
     scores, texts = rows(good.astype(int)), items([5] * 200, topic=["art & design", "maths"] * 100)
     labels = stratified_labels(scores, good, 40, items=texts, where="topic=art & design")
-    with pytest.raises(InputError, match="drawn from --where 'topic=art & design' only"):
+    with pytest.raises(InputError, match=r'drawn from `where={"topic": \["art & design"\]}` only'):
         audit_judge(scores, labels, items=texts)

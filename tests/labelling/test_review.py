@@ -125,7 +125,7 @@ def test_the_sheet_is_not_taken_for_the_judges_scores(run, dropped):
     sheet = [
         {name: cell for name, cell in row.items() if name != dropped} for row in review_labels(run, LABELS).to_rows()
     ]
-    with pytest.raises(InputError, match="sheet from `review`"):
+    with pytest.raises(InputError, match=r"sheet from `review_labels\(\)`"):
         audit_judge(sheet, LABELS)
 
 

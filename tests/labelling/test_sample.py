@@ -127,7 +127,7 @@ def test_sheets_of_different_strata_are_not_mixed():
 
 def test_a_sheet_drawn_from_a_part_says_so():
     draw(10, where="topic=a")
-    assert "--where topic=a" in audit_judge(SCORES, fill("sheet.csv"), items=ITEMS).notes[0]
+    assert '`where={"topic": ["a"]}`' in audit_judge(SCORES, fill("sheet.csv"), items=ITEMS).notes[0]
     assert audit_judge(SCORES, "sheet.csv", items=ITEMS, where="topic=a").notes == []
 
 

@@ -112,7 +112,7 @@ def test_two_judges_of_the_same_answers_must_be_chosen_between(tables, plain):
     shadowed = [row | {"judge": "new", "score": 0, "status": "ok"} for row in in_week(tables["scores"], 7)]
     new = [row | {"judge": "new"} for row in tables["scores"] if week_of(row) >= 8]
     given = tables | {"scores": old + shadowed + new, "period": "week"}
-    with pytest.raises(InputError, match="give --judge for each, the earlier first"):
+    with pytest.raises(InputError, match=r"with `judge`.*name each of them, the earlier first"):
         monitor_judge(**given)
     result = monitor_judge(**given, judge=["old", "new"])
     assert figures(result) == figures(plain)
@@ -246,7 +246,7 @@ def test_an_answer_with_no_period_is_counted_in_a_note(tables):
         (["2026-01-02", "soon"], "--period day --every week", 'i.csv, row 3: day "soon" is not a date'),
         (["2026-01-02", "2026-02-02"], "--period dya", 'no item has a "dya". Its fields are "day"'),
         (["2026-01-02", "2026-02-02"], "", "date or period with --period"),
-        (["2026-01-02", "2026-02-02"], "--period day --accept 9", '--accept "9" is no period'),
+        (["2026-01-02", "2026-02-02"], "--period day --accept 9", '--accept names "9", which is not a period'),
         (["2026-01-02", "2026-02-02"], "--period day --timezone Mars", "Give a name such as Europe/Paris"),
         ([f"2026-01-02T0{hour}:00" for hour in range(8)], "--period day", "If those are times, give --every"),
     ],

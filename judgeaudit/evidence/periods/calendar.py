@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil.parser import parserinfo
 
+from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.dates import DateReader, UnreadableDate, looks_like_a_date
@@ -119,7 +120,9 @@ class Calendar:
         try:
             return ZoneInfo(self.timezone) if self.timezone else UTC
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise InputError(f'--timezone "{self.timezone}" is unknown. Give a name such as Europe/Paris.') from None
+            raise InputError(
+                f"{Option('timezone', self.timezone)} is unknown. Give a name such as Europe/Paris."
+            ) from None
 
     @property
     def looks_a_year(self) -> int:
@@ -137,7 +140,8 @@ class Calendar:
         names = sorted(set(of_value))
         if len(names) > MOST_PERIODS:
             raise InputError(
-                f"There are {len(names):,} periods, past the limit of {MOST_PERIODS:,}. Give --every month."
+                f"There are {len(names):,} periods, past the limit of {MOST_PERIODS:,}. "
+                f"Give {Option('every', 'month')}."
             )
         return Arranged(names, of_value, list(self._notes(reader, min(named), max(named), names)))
 
@@ -152,7 +156,7 @@ class Calendar:
         if empty := sorted(spanned - set(names)):
             yield f"Skipped {count(len(empty), self.every or '')} with no scores ({quoted(empty)})."
         if reader.zoned and reader.unzoned and not self.timezone:
-            yield "Some times name no zone, and were taken as UTC. If they are local, give --timezone."
+            yield f"Some times name no zone, and were taken as UTC. If they are local, give {Option('timezone')}."
         if names[-1] == self._name(datetime.now(self._zone).date()):
             yield f"The {self.every} of {names[-1]} is not over, so its figures and alarms may still change."
 
@@ -174,15 +178,19 @@ class Calendar:
             try:
                 name = self._name(DateReader([name], self._zone, self.date_order).day(name))
             except UnreadableDate as error:
-                raise InputError(f"--accept {error}") from None
+                raise InputError(f"In {Option('accept')}, {error}") from None
         if name not in names:
-            raise InputError(f'--accept "{given}" is no period. They run from "{names[0]}" to "{names[-1]}".')
+            raise InputError(
+                f'{Option("accept")} names "{given}", which is not a period. '
+                f'The periods run from "{names[0]}" to "{names[-1]}".'
+            )
         return name
 
 
 def _refuse_too_many(names: Collection[str], answers: int) -> None:
     if len(names) > MOST_PERIODS or len(names) > max(1, answers / 2):
         raise InputError(
-            f"--period makes {len(names):,} periods of {count(answers, 'answer')}, such as {quoted([min(names)])}. "
-            "If those are times, give --every day, --every week or --every month."
+            f"{Option('period')} makes {len(names):,} periods of {count(answers, 'answer')}, such as "
+            f"{quoted([min(names)])}. If those are times, give {Option('every', 'day')}, {Option('every', 'week')} or "
+            f"{Option('every', 'month')}."
         )

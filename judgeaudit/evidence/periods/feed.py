@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
 
+from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.formatting import count, listed, percent
 from judgeaudit.core.item import Item
@@ -140,7 +141,7 @@ def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calenda
     """`ids` has a list for each feed, of answers that it scored."""
     found = [_values(feed, own, field) for feed, own in zip(feeds, ids, strict=True)]
     if not any(found):
-        raise InputError(f'--period: no scored answer has a "{field}". Fill it in.')
+        raise InputError(f'{Option("period")}: no scored answer has a "{field}". Fill it in.')
     unscored = _unscored(feeds, field)
     seconds = [
         {each: value for own in feed.outlines for each, value in own.second_values[field].items()} for feed in feeds

@@ -1,6 +1,5 @@
 """Judges that took over from one another, as the one judge that a monitor watches."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from judgeaudit.advice import Option
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings
 from judgeaudit.core.rubric import Rubric
@@ -83,7 +83,7 @@ def in_succession(stints: Sequence[VersionScores], chosen: Sequence[str]) -> lis
     if overlap(stints):
         raise InputError(
             f"Several judges scored the same answers ({quoted(sorted({stint.name for stint in stints}), 30)}). Choose "
-            "one with --judge. If one took over from another, give --judge for each, the earlier first."
+            f"one with {Option('judge')}. If one took over from another, name each of them, the earlier first."
         )
     return list(stints)
 
@@ -105,10 +105,10 @@ def notes_on_versions(stints: Sequence[VersionScores]) -> Iterator[str]:
     for name in dict.fromkeys(stint.name for stint in stints if stint.judge.name != stint.name):
         if overlap(versions := [stint for stint in stints if stint.name == name]):
             latest_first = sorted(versions, key=lambda stint: stint.judge.is_current)[::-1]
-            flags = " ".join(f"--judge {shlex.quote(stint.judge.name)}" for stint in latest_first)
+            by_latest = Option("judge", [stint.judge.name for stint in latest_first])
             yield (
                 f'Several versions of "{name}" scored some answers. The first counts, so that the past stays as it '
-                f"was. To go by the latest, give {flags}"
+                f"was. To go by the latest, give {by_latest}"
             )
 
 

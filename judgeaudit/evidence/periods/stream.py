@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from judgeaudit.advice import Option
 from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores, is_scored_alike
@@ -41,7 +42,7 @@ from judgeaudit.evidence.periods.judge_versions import (
     stints_in,
 )
 from judgeaudit.evidence.prompt_leakage import without_prompt
-from judgeaudit.evidence.selecting import as_names, no_such_field, require_values, unknown_judge
+from judgeaudit.evidence.selecting import as_names, no_such_field, nothing_selected, require_values, unknown_judge
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, quoted, source_name
@@ -102,8 +103,8 @@ def label_pools(feeds: Sequence[Feed], rubric: Rubric, reused: Set[str]) -> list
     if not options.same_answers and (unsure := [each for each in ambiguous if not _is_one_answer(each, feeds)]):
         raise InputError(
             f"The labelled ids {quoted(unsure)} are in several periods, so their labels may be of any one. Give "
-            "--human once for each file of scores, in the same order. If every file scored the same answers, give "
-            "--same-answers"
+            f"{Option('human')} one table for each file of scores, in the same order. If every file scored the same "
+            f"answers, give {Option('same_answers', True)}"
         )
     return [_pool([feed], [each for each in tables if not feed.ids.isdisjoint(each.ids())], rubric) for feed in feeds]
 
@@ -224,9 +225,7 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
     """Without a `field` that gives each answer's period, each file is a period."""
     first, chosen = files[0], as_names(files[0].judges)
     wanted = (
-        dict.fromkeys(first.where, "--where")
-        | dict.fromkeys(settings.by, "--by")
-        | ({field: "--period"} if field else {})
+        dict.fromkeys(first.where, "where") | dict.fromkeys(settings.by, "by") | ({field: "period"} if field else {})
     )
     reader = FeedReader(read_label_tables(first), wanted)
     feeds = [reader.read(sources) for sources in files]
@@ -255,14 +254,14 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
     )
 
 
-def _require_fields(feeds: list[Feed], flags: Mapping[str, str]) -> None:
+def _require_fields(feeds: list[Feed], options: Mapping[str, str]) -> None:
     outlines = [each for feed in feeds for each in feed.outlines]
-    for name, flag in flags.items():
+    for name, option in options.items():
         if any(each.has_field(name) for each in outlines):
             continue
-        error = no_such_field(name, flag, sorted({name for each in outlines for name in each.field_names}))
+        error = no_such_field(name, option, sorted({name for each in outlines for name in each.field_names}))
         if name == TIME_FIELD:
-            raise InputError(f"{error} Name the one that holds each answer's date or period with --period.")
+            raise InputError(f"{error} Name the one that holds each answer's date or period with {Option('period')}.")
         raise error
 
 
@@ -272,7 +271,7 @@ def _ids_where(feeds: list[Feed], where: Mapping[str, list[str]], judges: list[s
         require_values(name, values, (feed.field(each, name) for feed in feeds for each in feed.ids))
     kept = [sorted(each for each in feed.ids_scored_by(judges) if feed.fits(each, where)) for feed in feeds]
     if not any(kept):
-        raise InputError("--where leaves no scored item. Loosen it.")
+        raise nothing_selected()
     return kept
 
 
