@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judgeaudit.calibrate.calibrating import mend
+from judgeaudit.calibrate.calibrating import derive_judge
 from judgeaudit.calibrate.fitting import best_member
 from judgeaudit.calibrate.gain import gain_of
 from judgeaudit.calibrate.jury import Jury
@@ -84,14 +84,14 @@ def drawn(scores, labels, size, seed, whole_groups=False):
 def trial(scores, labels, chosen, seed, max_error=None, design=None):
     given = labels.where("id", chosen)
     jury = jury_of(scores, replace(given, design=design or given.design), seed)
-    mended = mend(jury, "derived", max_error)
-    final, gain = mended.fitted.final, gain_of(mended.fitted)
+    derived = derive_judge(jury, "derived", max_error)
+    final, gain = derived.fitted.final, gain_of(derived.fitted)
     everything = jury_of(scores, labels).training
     rest = everything[~jury.catalog.among(chosen)[everything.labelled.items]]
     decisions = final.scores[rest.labelled.items]
     kappa, share, broken = rest.kappa(decisions), 0.0, False
-    if mended.routed and (share := mended.routed.routing.share):
-        decided = mended.routed.decided[rest.labelled.items]
+    if derived.routed and (share := derived.routed.routing.share):
+        decided = derived.routed.decided[rest.labelled.items]
         right = rest.outcome_shares[decided, outcome_of(decisions[decided], jury.criterion)]
         broken = bool(1 - right.mean() > max_error)
     return Outcome(

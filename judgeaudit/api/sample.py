@@ -17,11 +17,10 @@ from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import quoted
 from judgeaudit.labelling.blind_sheet import blind_sheet, for_raters, what_a_sheet_lacks
-from judgeaudit.labelling.destinations import destinations, write_sheets
 from judgeaudit.labelling.draw import draw, draw_cases, left_to_people, strata_to_draw_from
 from judgeaudit.labelling.extending import EarlierSheet, read_earlier_sheet, with_earlier_work
 from judgeaudit.labelling.result import Sampling
-from judgeaudit.labelling.sheet_file import sheet_as_dicts
+from judgeaudit.labelling.sheet_file import destinations, sheet_as_dicts, write_sheets
 from judgeaudit.options.commands import SampleOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.report.document import Document

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeaudit.calibrate.calibrating import Derivation, described
-from judgeaudit.calibrate.derived import derived_scores, inherited, known_answers, member_record, ratings_of
-from judgeaudit.calibrate.jury import Jury, attendance, member_panels
+from judgeaudit.advice import Option
+from judgeaudit.calibrate.calibrating import Derivation, describe_rule
+from judgeaudit.calibrate.derived import answers_fitted_on, derived_scores, inherited_history, member_record, ratings_of
+from judgeaudit.calibrate.jury import Jury, member_coverage, member_panels
 from judgeaudit.calibrate.recipe import CriterionRecipe, Recipe
 from judgeaudit.calibrate.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.core.formatting import count, listed, listed_in_quotes, percent
@@ -23,144 +24,150 @@ from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.estimate import Estimate
 
 _UNMEASURED = Estimate.undefined("a recipe is applied without labels")
-_AGAIN = "Score with the recipe's own judges, or calibrate again."
-_PROMISED_UNDER = ("pass_at", "gates", "exempt_from")
+_REMEDY = "Score with the recipe's own judges, or calibrate again."
+_RECIPE_SETTINGS = ("pass_at", "gates", "exempt_from")
+"""The recipe was measured under these settings of a criterion, so its own replace those of new scores."""
 
 
 def apply_recipe(recipe: Recipe, evidence: Evidence, source: str) -> Derivation:
-    """`source` names the scores, for a message."""
+    """Score the evidence's answers by the recipe. `source` is what messages call the scores."""
     # The history is put on record first, since the criteria may be renamed and changed below.
-    scores, settings = _named_as_in(recipe, evidence.recorded()), evidence.settings
-    criteria = [_criterion_for(step, scores, source) for step in recipe.criteria]
-    set_aside = list(_set_aside(scores, criteria))
+    scores, settings = _with_criterion_named(recipe, evidence.recorded()), evidence.settings
+    criteria = [_criterion_for(part, scores, source) for part in recipe.criteria]
+    rubric_notes = list(_notes_on_rubric(scores, criteria))
     scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria)}))
-    evidence, known = evidence.with_scores(scores), known_answers(recipe, scores)
-    ratings, histories, notes = [], {}, [*scores.notes, *set_aside]
-    absences: list[str] = []
-    for step, criterion in zip(recipe.criteria, criteria, strict=True):
-        jury = _jury_for(step, evidence, criterion, source)
-        notes += _check_members(step, jury, source, scores.notes)
-        absences += _absences(step, jury)
-        decided = step.decide(jury.opinions)
+    evidence, known = evidence.with_scores(scores), answers_fitted_on(recipe, scores)
+    ratings, histories, notes = [], {}, [*scores.notes, *rubric_notes]
+    coverage_warnings: list[str] = []
+    for part, criterion in zip(recipe.criteria, criteria, strict=True):
+        jury = _jury_for(part, evidence, criterion, source)
+        notes += _check_members(part, jury, source, scores.notes)
+        coverage_warnings += _coverage_warnings(part, jury)
+        decided = part.decide(jury.opinions)
         ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), decided)))
-        history = _with_known_faults(inherited(jury, list(jury.panels)), step)
+        history = _with_known_faults(inherited_history(jury, list(jury.panels)), part)
         histories[criterion.name] = replace(history, fitted_on=history.fitted_on | known)
-    derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories, absences)
+    derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories, coverage_warnings)
     result = Calibrated(
         judge=recipe.name,
         mock=derived.judge(recipe.name).mock,
         verdict="inconclusive",
-        criteria=list(map(_reported, recipe.criteria, ratings)),
+        criteria=list(map(_criterion_result, recipe.criteria, ratings)),
         recipe_hash=recipe.hash,
         from_recipe=True,
         level=settings.confidence.level,
-        notes=list(dict.fromkeys([*notes, *absences, *_notes(recipe, settings, len(known))])),
+        notes=list(dict.fromkeys([*notes, *coverage_warnings, *_notes(recipe, settings, len(known))])),
     )
     return Derivation(result, derived, recipe)
 
 
-def _named_as_in(recipe: Recipe, scores: Scores) -> Scores:
-    """A table of one criterion need not name it."""
-    (criterion, *others), (step, *other_steps) = scores.rubric.criteria, recipe.criteria
-    if others or other_steps or criterion.name != "score":
+def _with_criterion_named(recipe: Recipe, scores: Scores) -> Scores:
+    """Give the scores' only criterion the recipe's name for it, since a table of one criterion need not name it."""
+    (criterion, *others), (part, *other_parts) = scores.rubric.criteria, recipe.criteria
+    if others or other_parts or criterion.name != "score":
         return scores
-    ratings = replace(scores.ratings, criterion=np.full(len(scores.ratings), step.criterion, object))
-    rubric = scores.rubric.model_copy(update={"criteria": (criterion.model_copy(update={"name": step.criterion}),)})
-    judges = {name: each.with_record(step.criterion, each.recorded("score")) for name, each in scores.judges.items()}
+    ratings = replace(scores.ratings, criterion=np.full(len(scores.ratings), part.criterion, object))
+    rubric = scores.rubric.model_copy(update={"criteria": (criterion.model_copy(update={"name": part.criterion}),)})
+    judges = {name: each.with_record(part.criterion, each.recorded("score")) for name, each in scores.judges.items()}
     return replace(scores, ratings=ratings, rubric=rubric, judges=judges)
 
 
-def _criterion_for(step: CriterionRecipe, scores: Scores, source: str) -> Criterion:
-    """With the recipe's pass mark, gates and exemptions, which its promises were made under."""
-    criterion, then = scores.rubric.find(step.criterion), step.history
+def _criterion_for(part: CriterionRecipe, scores: Scores, source: str) -> Criterion:
+    """Return the scores' criterion, with the pass mark, gates and exemptions that the recipe was measured under."""
+    criterion, then = scores.rubric.find(part.criterion), part.history
     if criterion is None:
-        raise InputError(f'{source}: there are no scores on "{step.criterion}", which the recipe is for. {_AGAIN}')
-    if _in_effect(criterion.scale) != _in_effect(then.scale) or criterion.higher_is_better != then.higher_is_better:
-        raise InputError(f'{source}: "{criterion.name}" is on another scale than the recipe was fitted on. {_AGAIN}')
-    kept = {name: getattr(then, name) for name in _PROMISED_UNDER}
-    return criterion.model_copy(update={"scale": step.as_scored.scale, **kept})
+        raise InputError(f'{source}: there are no scores on "{part.criterion}", which the recipe is for. {_REMEDY}')
+    if _comparable(criterion.scale) != _comparable(then.scale) or criterion.higher_is_better != then.higher_is_better:
+        raise InputError(f'{source}: "{criterion.name}" is on another scale than the recipe was fitted on. {_REMEDY}')
+    kept = {name: getattr(then, name) for name in _RECIPE_SETTINGS}
+    return criterion.model_copy(update={"scale": part.as_scored.scale, **kept})
 
 
-def _in_effect(scale: Scale) -> object:
-    """Numbers go by their range alone, since new scores may happen to be all whole."""
+def _comparable(scale: Scale) -> object:
+    """Return what two scales must share. For numbers that is the range, since new scores may happen to be all whole."""
     return scale.describe() if scale.numeric else scale.model_dump()
 
 
-def _set_aside(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
-    """Notes on what the scores' own rubric has, and the table that is written does not."""
+def _notes_on_rubric(scores: Scores, criteria: list[Criterion]) -> Iterator[str]:
+    """Yield a note on each criterion or setting of the scores' own rubric that the written table will lack."""
     used = {each.name: each for each in criteria}
     for own in scores.rubric.criteria:
         if own.name not in used:
             yield f'The recipe is not for "{own.name}", so those scores are left out.'
             continue
-        for name in _PROMISED_UNDER:
+        for name in _RECIPE_SETTINGS:
             if getattr(own, name) not in (getattr(used[own.name], name), Criterion.model_fields[name].default):
                 yield f'On "{own.name}", the recipe has its own `{name}`, which replaces that of these scores.'
 
 
-def _jury_for(step: CriterionRecipe, evidence: Evidence, criterion: Criterion, source: str) -> Jury:
+def _jury_for(part: CriterionRecipe, evidence: Evidence, criterion: Criterion, source: str) -> Jury:
     panels = member_panels(evidence, criterion)
-    if lacking := [name for name in step.needed if name not in panels]:
+    if lacking := [name for name in part.needed if name not in panels]:
         here = listed_in_quotes(panels) or "none"
         raise InputError(
             f'{source}: the recipe needs scores by {listed_in_quotes(lacking)} on "{criterion.name}", and the judges '
-            f"here are {here}. {_AGAIN}"
+            f"here are {here}. {_REMEDY}"
         )
-    own = {name: panels[name] for name in step.members if name in panels}
-    return Jury({name: panel.at_pass_mark() if step.as_pass_fail else panel for name, panel in own.items()})
+    own = {name: panels[name] for name in part.members if name in panels}
+    return Jury({name: panel.at_pass_mark() if part.as_pass_fail else panel for name, panel in own.items()})
 
 
-def _check_members(step: CriterionRecipe, jury: Jury, source: str, notes: Sequence[str]) -> Iterator[str]:
-    """Raises on a difference. Gives notes on what could not be checked."""
+def _check_members(part: CriterionRecipe, jury: Jury, source: str, notes: Sequence[str]) -> Iterator[str]:
+    """Refuse a member that differs from the recipe's, and yield a note on each that could not be checked."""
     for name, panel in jury.panels.items():
-        then, now, place = step.members[name], member_record(jury, name), f'{source}: "{name}"'
-        asked_then = step.history.questions
+        then, now, place = part.members[name], member_record(jury, name), f'{source}: "{name}"'
+        asked_then = part.history.questions
         if asked_then and not panel.history.questions <= set(asked_then):
-            raise InputError(f'{place} was asked another question than "{asked_then[0].start}". {_AGAIN}')
+            raise InputError(f'{place} was asked another question than "{asked_then[0].start}". {_REMEDY}')
         if then.judge_hash and now.judge_hash not in (None, then.judge_hash):
             raise InputError(
-                f"{place} is another model, or has other settings, than the recipe was fitted on. {_AGAIN}"
+                f"{place} is another model, or has other settings, than the recipe was fitted on. {_REMEDY}"
             )
         if then.prompt_hash and now.prompt_hash not in (None, then.prompt_hash):
-            raise InputError(f"{place} was given another wording than the recipe was fitted on. {_AGAIN}")
-        if now.judgments < then.judgments or (step.history.both_orders and not jury.in_both_orders):
+            raise InputError(f"{place} was given another wording than the recipe was fitted on. {_REMEDY}")
+        if now.judgments < then.judgments or (part.history.both_orders and not jury.in_both_orders):
             raise InputError(
                 f"{place} has fewer repeats or orders than the recipe was fitted on "
-                f"({count(then.judgments, 'judgment')} an answer). {_AGAIN}"
+                f"({count(then.judgments, 'judgment')} an answer). {_REMEDY}"
             )
         if now.signals and (lacking := [signal for signal in then.signals if signal not in now.signals]):
             # The column may be there, with a cell that could not be read.
-            why = next((note for note in notes if f'"{lacking[0]}" is not' in note), _AGAIN)
+            why = next((note for note in notes if f'"{lacking[0]}" is not' in note), _REMEDY)
             raise InputError(f"{place} gives no {lacking[0]} here, which the recipe reads. {why}")
         if not (then.judge_hash and now.judge_hash):
             yield f'"{name}" is known only by its name. The recipe holds only if its model and prompt are unchanged.'
-    if step.router and step.router.model.inputs.length and np.isnan(jury.opinions.lengths).all():
-        raise InputError(f"{source}: the recipe routes by the answers' lengths too. Give the answers with --items.")
+    if part.router and part.router.model.inputs.length and np.isnan(jury.opinions.lengths).all():
+        raise InputError(
+            f"{source}: the recipe routes by the answers' lengths too. Give the answers with {Option('items')}."
+        )
 
 
-def _absences(step: CriterionRecipe, jury: Jury) -> Iterator[str]:
-    """The others then decide more than they did when the recipe was measured."""
-    for name in step.needed:
-        now, then = attendance(jury, name), step.members[name].share
+def _coverage_warnings(part: CriterionRecipe, jury: Jury) -> Iterator[str]:
+    """Warn of each member that scored fewer answers than at fitting, which leaves more for the others to decide.
+
+    These sentences go into the derived judge's hash, so rewording them changes it.
+    """
+    for name in part.needed:
+        now, then = member_coverage(jury, name), part.members[name].share
         if now.below(then - MOST_FAILED):
             yield (
-                f'"{name}" scored {percent(now.point)} of these answers on "{step.criterion}", against {percent(then)} '
+                f'"{name}" scored {percent(now.point)} of these answers on "{part.criterion}", against {percent(then)} '
                 "when the recipe was fitted. So its figures, its promise and its saved audit don't hold here. Score "
                 "the rest with that judge, or calibrate again."
             )
 
 
-def _with_known_faults(history: RecordedHistory, step: CriterionRecipe) -> RecordedHistory:
-    """New scores come without the probes of the old. What those found stands, until a member is probed again."""
-    probes = {probe.probe: probe for probe in recorded_probes(step.history, DetailsCell())}
+def _with_known_faults(history: RecordedHistory, part: CriterionRecipe) -> RecordedHistory:
+    """Add the faults that the recipe has on record. What a probe found stands until a member is probed again."""
+    probes = {probe.probe: probe for probe in recorded_probes(part.history, DetailsCell())}
     probes |= {
         probe.probe: probe for probe in history.probes if probe.status != "inconclusive" or probe.probe not in probes
     }
     return replace(
         history,
-        questions=history.questions or frozenset(step.history.questions),
+        questions=history.questions or frozenset(part.history.questions),
         probes=tuple(probes.values()),
-        position_bias=history.position_bias or step.history.position_bias,
+        position_bias=history.position_bias or part.history.position_bias,
     )
 
 
@@ -172,15 +179,15 @@ def _notes(recipe: Recipe, settings: Settings, known: int) -> Iterator[str]:
         yield f"The recipe was fitted only where {only}, and promises nothing for other answers."
 
 
-def _reported(step: CriterionRecipe, ratings: Ratings) -> CriterionCalibration:
+def _criterion_result(part: CriterionRecipe, ratings: Ratings) -> CriterionCalibration:
     return CriterionCalibration(
-        criterion=step.criterion,
-        method=step.rule.method,
+        criterion=part.criterion,
+        method=part.rule.method,
         before=_UNMEASURED,
         after=_UNMEASURED,
         gain=_UNMEASURED,
         helped=False,
-        finding=f"Scored by {described(step.rule)}.",
+        finding=f"Scored by {describe_rule(part.rule)}.",
         verdict="inconclusive",
         summary="Nothing was measured: the recipe's figures hold for answers like those that it was fitted on.",
         reasons=[],

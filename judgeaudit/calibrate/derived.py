@@ -18,15 +18,47 @@ from judgeaudit.evidence.designs import Stratified
 _LEFT_TO_PEOPLE = "Left to a person: it is not sure enough."
 
 
+def derived_scores(
+    source: Scores,
+    recipe: Recipe,
+    ratings: Ratings,
+    histories: Mapping[str, RecordedHistory],
+    coverage_warnings: Sequence[str] = (),
+) -> Scores:
+    """Return the source with the derived judge's scores in place of the members'. The items and their records stay.
+
+    `coverage_warnings` name the members that scored too few answers. With any, this is not the judge that the recipe's
+    audit was of, so it gets another hash.
+    """
+    members = list(dict.fromkeys(name for part in recipe.criteria for name in part.members))
+    judge = Judge(
+        recipe.name,
+        mock=any(part.history.mock for part in recipe.criteria) or any(source.judge(name).mock for name in members),
+        provenance=_provenance(digest([recipe.hash, *coverage_warnings]) if coverage_warnings else recipe.hash),
+        derived_from=tuple(members),
+        records=histories,
+    )
+    own = {judge.name: judge}
+    return replace(source, ratings=ratings, judges=own, trials=(), words={}, versions={}, whole_table=None)
+
+
+def _provenance(own_hash: str) -> Provenance:
+    """Make a provenance whose hashes let a saved audit vouch for this recipe's scores, and for no other's."""
+    unknown = dict.fromkeys(Provenance.model_fields)
+    known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED, "model": ""}
+    no_calls = {"served_models": {}, "params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
+    return Provenance.model_validate(unknown | known | no_calls)
+
+
 def ratings_of(name: str, jury: Jury, members: Sequence[str], decisions: Decisions) -> Iterator[Rating]:
-    """One for each answer that any judge was asked about."""
+    """Yield the derived judge's rating of each answer that any judge was asked about."""
     scores, confidence, left = decisions
     if jury.criterion is not jury.as_scored:
         scores = on_the_judges_scale(scores, jury.opinions.of_members(members), jury.as_scored)
-    statuses, said = _why_silent(jury, members), _what_members_said(jury, members)
+    statuses, explanations = _unscored_statuses(jury, members), _explanations(jury, members)
     order = ORDERS[0] if jury.criterion.scale.paired else ""
     for position in np.flatnonzero(jury.asked).tolist():
-        value, status, why = scores[position], "ok", said[position]
+        value, status, why = scores[position], "ok", explanations[position]
         if np.isnan(value):
             status, why = statuses.get(position, "error"), "No judge that it is made from gave a score."
         elif left[position]:
@@ -43,17 +75,21 @@ def ratings_of(name: str, jury: Jury, members: Sequence[str], decisions: Decisio
         )
 
 
-def _why_silent(jury: Jury, members: Sequence[str]) -> dict[int, str]:
-    """By an answer's position. One failure makes it failed; only if all say so is it not applicable."""
+def _unscored_statuses(jury: Jury, members: Sequence[str]) -> dict[int, str]:
+    """Return a status for each answer that a member gave no score, by the answer's position.
+
+    One member's failure makes the answer failed. It is not applicable only if they all say so.
+    """
     given: dict[int, set[str]] = {}
     for rows in (jury.panels[name].judgments for name in members):
         for position, status in zip(rows.item[rows.no_score].tolist(), rows.ratings.status[rows.no_score], strict=True):
             given.setdefault(position, set()).add(status)
-    gravity = {NOT_APPLICABLE: 2, ABSTAINED: 1}
-    return {position: min(own, key=lambda each: (gravity.get(each, 0), each)) for position, own in given.items()}
+    rank = {NOT_APPLICABLE: 2, ABSTAINED: 1}
+    return {position: min(own, key=lambda each: (rank.get(each, 0), each)) for position, own in given.items()}
 
 
-def _what_members_said(jury: Jury, members: Sequence[str]) -> list[str]:
+def _explanations(jury: Jury, members: Sequence[str]) -> list[str]:
+    """List the members' scores for each answer, as the derived judge's explanation."""
     scale, lines = jury.as_scored.scale, []
     for name in members:
         votes = jury.panels[name].as_scored.judgments.votes
@@ -65,14 +101,14 @@ def _what_members_said(jury: Jury, members: Sequence[str]) -> list[str]:
     return ["; ".join(each for each in own if each) for own in zip(*lines, strict=True)]
 
 
-def inherited(jury: Jury, members: Sequence[str]) -> RecordedHistory:
-    """Every fault of the members that it uses."""
+def inherited_history(jury: Jury, members: Sequence[str]) -> RecordedHistory:
+    """Return the history that the derived judge inherits, which has every fault of these members."""
     history = RecordedHistory.combined([jury.panels[name].history.record() for name in members])
     return replace(history, both_orders=jury.in_both_orders, strata=None)
 
 
 def with_strata(history: RecordedHistory, jury: Jury) -> RecordedHistory:
-    """Stratified labels are weighted by a member's scores, which the derived judge's table no longer has."""
+    """Put the labels' strata on record. They come from a member's scores, which the derived judge's table lacks."""
     design, first = jury.first.design, jury.first
     if not isinstance(design, Stratified):
         return history
@@ -94,13 +130,16 @@ def member_record(jury: Jury, name: str) -> MemberRecord:
 
 
 def texts_hash(scores: Scores, item_id: str) -> str | None:
-    """The answer's hash and, after a colon, any of its input."""
+    """Return the answer's hash and, after a colon, that of its input if it has one."""
     answer = scores.answer_hash(item_id)
     return answer and f"{answer}:{scores.input_hash(item_id) or ''}"
 
 
-def known_answers(recipe: Recipe, scores: Scores) -> frozenset[str]:
-    """Those that it was fitted on: by their texts under any id or, where those are not all known, by their id."""
+def answers_fitted_on(recipe: Recipe, scores: Scores) -> frozenset[str]:
+    """Return the ids of the answers that the recipe was fitted on.
+
+    They are matched by their texts under any id or, where the texts are not all known, by their id.
+    """
     whole = {each for each in recipe.fitted_on.values() if each and not each.endswith(":")}
 
     def is_known(item_id: str) -> bool:
@@ -112,34 +151,3 @@ def known_answers(recipe: Recipe, scores: Scores) -> frozenset[str]:
         return not (now and then) or now.partition(":")[0] == then.partition(":")[0]
 
     return frozenset(filter(is_known, scores.ids))
-
-
-def derived_scores(
-    source: Scores,
-    recipe: Recipe,
-    ratings: Ratings,
-    histories: Mapping[str, RecordedHistory],
-    absences: Sequence[str] = (),
-) -> Scores:
-    """In place of the members' scores. The items and their records stay.
-
-    With `absences` of its members, it is not the judge that the recipe's audit was of.
-    """
-    members = list(dict.fromkeys(name for step in recipe.criteria for name in step.members))
-    judge = Judge(
-        recipe.name,
-        mock=any(step.history.mock for step in recipe.criteria) or any(source.judge(name).mock for name in members),
-        provenance=_provenance(digest([recipe.hash, *absences]) if absences else recipe.hash),
-        derived_from=tuple(members),
-        records=histories,
-    )
-    own = {judge.name: judge}
-    return replace(source, ratings=ratings, judges=own, trials=(), words={}, versions={}, whole_table=None)
-
-
-def _provenance(own_hash: str) -> Provenance:
-    """Its hashes let a saved audit vouch for this recipe's scores, and for no other's."""
-    unknown = dict.fromkeys(Provenance.model_fields)
-    known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED, "model": ""}
-    no_calls = {"served_models": {}, "params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
-    return Provenance.model_validate(unknown | known | no_calls)

@@ -7,35 +7,129 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from judgeaudit.calibrate.jury import FOLDS, Jury, Training
+from judgeaudit.calibrate.jury import FOLDS, Jury, TrainingSet
 from judgeaudit.calibrate.rule import METHODS, Logistic, Method, Rule
 from judgeaudit.core.ratings import MOST_FAILED
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.votes import Votes
 
+FEWEST_LABELS = 20
 _LEAST_KAPPA = 0.1
-"""Bounds the stretch, where the judges know next to nothing."""
-_ROUNDS = 2
+"""This floor on kappa bounds the stretch, where the judges know next to nothing."""
+_KAPPA_ITERATIONS = 2
 
 
-def best_member(training: Training) -> str:
-    """Among those that scored about as many answers as any, so that none wins on the easy ones."""
-    scored = {name: votes.present.sum() for name, votes in training.raw.items()}
-    eligible = [name for name, answers in scored.items() if answers >= (1 - MOST_FAILED) * max(scored.values())]
-    return max(eligible, key=lambda name: training.kappa(training.raw[name]))
+class Fit(NamedTuple):
+    """One rule, the labels that it was fitted to, and the answers that it is used for."""
+
+    answers: Bools
+    """This marks the answers that it is used for: those of one fold, or all that have no label."""
+    training: TrainingSet
+    rule: Rule
+    scores: Floats
+    """These are the rule's scores for the whole catalog."""
 
 
-def candidate(method: Method, training: Training, stand_ins: Collection[str]) -> Rule:
-    """`stand_ins` are the members that may score what the best one did not."""
+@dataclass(frozen=True)
+class CrossFit:
+    """A rule for each fold of the labelled answers, and a final rule for all other answers."""
+
+    jury: Jury
+    final: Fit
+    folds: list[Fit]
+    """This is empty where there are too few labels. The final rule is then the plain vote."""
+
+    @classmethod
+    def of(cls, jury: Jury) -> Self:
+        training, scale = jury.training, jury.criterion.scale
+        stand_ins = [name for name in jury.panels if not jury.has_known_bias(name)]
+
+        def fit(answers: Bools, labels: TrainingSet) -> Fit:
+            # A member is right about the answers in its prompt, which would earn it weight for nothing.
+            unseen = labels[~labels.in_prompt]
+            rule = _without_idle_members(_best_rule(unseen, stand_ins), jury)
+            return Fit(answers, unseen, rule, rule.decide(jury.opinions, scale))
+
+        if not _has_enough_labels(training):
+            rule = Rule(method="vote" if len(jury.panels) > 1 else "judge", members=list(jury.panels))
+            return cls(jury, Fit(jury.asked, training, rule, rule.decide(jury.opinions, scale)), [])
+        folds = [fit(training.labelled[fold].items, training[~fold]) for fold in training.folds()]
+        return cls(jury, fit(~training.labelled.items, training), folds)
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [self.final, *self.folds]
+
+    def joined(self, by_fit: list[Floats]) -> Floats:
+        """Take each answer's value from the fit that scores it. `by_fit` is in the order of `fits`."""
+        return np.select([fit.answers for fit in self.fits], by_fit, np.nan)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.joined([fit.scores for fit in self.fits])
+
+    @cached_property
+    def best_raw(self) -> Votes:
+        """The best member's own votes on the labelled answers, with that member picked anew for each fold."""
+        training, parts = self.jury.training, []
+        for fit in self.folds:
+            votes = training.raw[best_member(fit.training)]
+            own = fit.answers[training.labelled.items][votes.item]
+            parts.append((votes.item[own], votes.value[own], votes.weight[own]))
+        item, value, weight = map(np.concatenate, zip(*parts, strict=True))
+        return Votes(item, value, weight, len(training))
+
+
+def _has_enough_labels(training: TrainingSet) -> bool:
+    unseen = training[~training.in_prompt]
+    is_varied = not unseen.labelled.levels.one_class(unseen.labelled.human)
+    return len(unseen) >= FEWEST_LABELS and len(np.unique(unseen.groups)) >= FOLDS and is_varied
+
+
+def _without_idle_members(rule: Rule, jury: Jury) -> Rule:
+    """Drop the stand-ins that are never needed, so that the derived judge inherits nothing from them."""
+    if rule.method != "judge":
+        return rule
+    has_score = jury.opinions.of_members(rule.members).has_score
+    best_has_no_score = ~has_score[:, 0]
+    stands_in = has_score[best_has_no_score].any(axis=0)
+    return rule.model_copy(update={"members": [rule.members[0], *np.array(rule.members)[stands_in].tolist()]})
+
+
+def _best_rule(training: TrainingSet, stand_ins: Collection[str]) -> Rule:
+    """Make the rule whose method has the highest kappa out of fold. A tie goes to the simplest method."""
+    methods = [method for method in METHODS if method != "vote" or len(training.raw) > 1]
+    kappas = {method: round(training.kappa(out_of_fold(method, training, stand_ins)), 9) for method in methods}
+    return _candidate_rule(max(methods, key=kappas.__getitem__), training, stand_ins)
+
+
+def out_of_fold(method: Method, training: TrainingSet, stand_ins: Collection[str]) -> Floats:
+    """Score each labelled answer by a rule of this method that was made from the other folds."""
+    scores = np.full(len(training), np.nan)
+    for fold in training.folds():
+        rule = _candidate_rule(method, training[~fold], stand_ins)
+        scores[fold] = rule.decide(training.opinions[fold], training.criterion.scale)
+    return scores
+
+
+def _candidate_rule(method: Method, training: TrainingSet, stand_ins: Collection[str]) -> Rule:
+    """Make a rule by this method. `stand_ins` are the members that may score what the best one did not."""
     if method == "fitted":
-        return _fitted(training)
+        return _fitted_rule(training)
     best = best_member(training)
     others = [name for name in training.opinions.members if name != best and (method == "vote" or name in stand_ins)]
     return Rule(method=method, members=[best, *others])
 
 
-def _fitted(training: Training) -> Rule:
-    """A regression hedges towards the usual score, and kappa punishes that. So its output is then moved.
+def best_member(training: TrainingSet) -> str:
+    """Name the member with the highest kappa. One that scored far fewer answers can't win on the easy ones."""
+    scored = {name: votes.present.sum() for name, votes in training.raw.items()}
+    eligible = [name for name, answers in scored.items() if answers >= (1 - MOST_FAILED) * max(scored.values())]
+    return max(eligible, key=lambda name: training.kappa(training.raw[name]))
+
+
+def _fitted_rule(training: TrainingSet) -> Rule:
+    """Fit a regression, and then move its output, since it hedges towards the usual score and kappa punishes that.
 
     Kappa is one minus a ratio. Setting its derivative to zero gives the best score for an answer: on numbers, the
     expected score stretched by 1 / kappa about the mean; on labels, the one whose probability most exceeds
@@ -62,104 +156,13 @@ def _fitted(training: Training) -> Rule:
         )
 
     rule = moved(0.5)
-    for _ in range(_ROUNDS):
+    for _ in range(_KAPPA_ITERATIONS):
         rule = moved(max(training.kappa(rule.decide(training.opinions, scale)), _LEAST_KAPPA))
     return rule
 
 
 def _slope(fitted: Floats, actual: Floats, weights: Floats) -> float:
-    """Undoes the penalty's shrinking."""
+    """Return the slope of the actual values on the fitted ones, which undoes the penalty's shrinking."""
     deviation = fitted - np.average(fitted, weights=weights)
     spread = weights @ deviation**2
     return float(weights @ (deviation * actual) / spread) if spread > 1e-12 else 0.0
-
-
-def out_of_fold(method: Method, training: Training, stand_ins: Collection[str]) -> Floats:
-    scores = np.full(len(training), np.nan)
-    for fold in training.folds():
-        rule = candidate(method, training[~fold], stand_ins)
-        scores[fold] = rule.decide(training.opinions[fold], training.criterion.scale)
-    return scores
-
-
-def winner(training: Training, stand_ins: Collection[str]) -> Rule:
-    """Of equals, the simplest."""
-    methods = [method for method in METHODS if method != "vote" or len(training.raw) > 1]
-    kappas = {method: round(training.kappa(out_of_fold(method, training, stand_ins)), 9) for method in methods}
-    return candidate(max(methods, key=kappas.__getitem__), training, stand_ins)
-
-
-FEWEST_LABELS = 20
-
-
-class Fit(NamedTuple):
-    answers: Bools
-    """Those of the catalog that it scores: one fold's, or all that have no label."""
-    training: Training
-    rule: Rule
-    scores: Floats
-    """For the whole catalog."""
-
-
-@dataclass(frozen=True)
-class CrossFit:
-    jury: Jury
-    final: Fit
-    folds: list[Fit]
-    """Empty where there are too few labels. The plain vote then stands."""
-
-    @classmethod
-    def of(cls, jury: Jury) -> Self:
-        training, scale = jury.training, jury.criterion.scale
-        stand_ins = [name for name in jury.panels if not jury.is_convicted(name)]
-
-        def fit(answers: Bools, labels: Training) -> Fit:
-            # A member is right about what it was shown, which would earn it weight for nothing.
-            unseen = labels[~labels.seen]
-            rule = _without_idle_members(winner(unseen, stand_ins), jury)
-            return Fit(answers, unseen, rule, rule.decide(jury.opinions, scale))
-
-        if not has_enough_labels(training):
-            rule = Rule(method="vote" if len(jury.panels) > 1 else "judge", members=list(jury.panels))
-            return cls(jury, Fit(jury.asked, training, rule, rule.decide(jury.opinions, scale)), [])
-        folds = [fit(training.labelled[fold].items, training[~fold]) for fold in training.folds()]
-        return cls(jury, fit(~training.labelled.items, training), folds)
-
-    @property
-    def fits(self) -> list[Fit]:
-        return [self.final, *self.folds]
-
-    def joined(self, by_fit: list[Floats]) -> Floats:
-        """Each answer's value from the fit that scores it. `by_fit` follows `fits`."""
-        return np.select([fit.answers for fit in self.fits], by_fit, np.nan)
-
-    @cached_property
-    def scores(self) -> Floats:
-        return self.joined([fit.scores for fit in self.fits])
-
-    @cached_property
-    def best_raw(self) -> Votes:
-        """For the labelled answers: the votes of the best member as it is, picked in the same folds."""
-        training, parts = self.jury.training, []
-        for fit in self.folds:
-            votes = training.raw[best_member(fit.training)]
-            own = fit.answers[training.labelled.items][votes.item]
-            parts.append((votes.item[own], votes.value[own], votes.weight[own]))
-        item, value, weight = map(np.concatenate, zip(*parts, strict=True))
-        return Votes(item, value, weight, len(training))
-
-
-def has_enough_labels(training: Training) -> bool:
-    unseen = training[~training.seen]
-    is_varied = not unseen.labelled.levels.one_class(unseen.labelled.human)
-    return len(unseen) >= FEWEST_LABELS and len(np.unique(unseen.groups)) >= FOLDS and is_varied
-
-
-def _without_idle_members(rule: Rule, jury: Jury) -> Rule:
-    """A judge that never needs a stand-in owes nothing to the others, nor inherits from them."""
-    if rule.method != "judge":
-        return rule
-    spoke = jury.opinions.of_members(rule.members).spoke
-    best_is_silent = ~spoke[:, 0]
-    stands_in = spoke[best_is_silent].any(axis=0)
-    return rule.model_copy(update={"members": [rule.members[0], *np.array(rule.members)[stands_in].tolist()]})

@@ -1,10 +1,10 @@
-"""What the derived judge gains on answers that it has not seen, and what each member adds."""
+"""Measures what the derived judge gains on answers that it has not seen, and what each member adds."""
 
 from dataclasses import replace
 
 from judgeaudit.audit.checks.history import as_misses
 from judgeaudit.calibrate.fitting import CrossFit, out_of_fold
-from judgeaudit.calibrate.jury import Jury, Training, votes_of
+from judgeaudit.calibrate.jury import Jury, TrainingSet, votes_of
 from judgeaudit.core.result import Section
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.stats.estimate import Estimate
@@ -15,26 +15,28 @@ _UNFITTED = Estimate.undefined("there are too few labels to fit on")
 
 
 class Gain(Section):
-    """In the gated kappa, and out of fold."""
+    """The gated kappa before and after calibrating, measured out of fold."""
 
     before: Estimate
-    """Of the best member as it is."""
+    """This is the kappa of the best member as it is."""
     after: Estimate
     gain: Estimate
     helped: bool
 
 
 class Member(Section):
+    """What one judge contributes to the derived judge."""
+
     judge: str
     used: bool
     alone: Estimate
-    """Its kappa as it is."""
+    """This is the member's own kappa."""
     adds: Estimate
-    """The kappa that a vote or a fitted jury loses without it."""
+    """This is the kappa that a vote or a fitted jury loses without the member."""
     cost: float | None
-    """In US dollars for 1,000 answers on one criterion, where that was recorded."""
+    """The cost is in US dollars for 1,000 answers on one criterion, where that was recorded."""
     convicted: bool
-    """It has failed a probe, or has a position bias, which a judge that uses it inherits."""
+    """The member has failed a probe or has a position bias, which a judge that uses it inherits."""
 
 
 def gain_of(fitted: CrossFit) -> Gain:
@@ -42,48 +44,32 @@ def gain_of(fitted: CrossFit) -> Gain:
     if not fitted.folds:
         return Gain(before=_UNFITTED, after=_UNFITTED, gain=_UNFITTED, helped=False)
     derived = votes_of(fitted.scores[training.labelled.items])
-    after = _with(derived, training).agreement.gated_kappa()
-    if training.seen.any():
-        missed = as_misses(_with(derived, training), training.seen[derived.present], training.criterion)
+    after = _labelled_with(derived, training).agreement.gated_kappa()
+    if training.in_prompt.any():
+        missed = as_misses(_labelled_with(derived, training), training.in_prompt[derived.present], training.criterion)
         after = after.hull(missed.agreement.gated_kappa())
-    gain, rule = _lead(derived, fitted.best_raw, training), fitted.final.rule
+    gain, rule = _kappa_difference(derived, fitted.best_raw, training), fitted.final.rule
     # Where the best judge is handed back with one judgment an answer, there is nothing that could have helped.
     is_unchanged = rule.method == "judge" and training.raw[rule.members[0]].counts.max() <= 1
     return Gain(
-        before=_with(fitted.best_raw, training).agreement.gated_kappa(),
+        before=_labelled_with(fitted.best_raw, training).agreement.gated_kappa(),
         after=after,
         gain=gain,
-        # One that is no better than chance has not been helped, however unlucky the best judge was.
+        # A judge that is no better than chance has not been helped, however unlucky the best judge was.
         helped=gain.above(0) and after.above(0) and not is_unchanged and not why_no_claim(fitted.jury),
     )
 
 
 def why_no_claim(jury: Jury) -> str | None:
-    if jury.doubt_on_labels:
-        return f"{jury.doubt_on_labels}, so it may not hold for the rest"
-    if jury.refitted:
+    """Return the reason why no gain may be claimed, however large it looks, or None."""
+    if jury.why_unrepresentative:
+        return f"{jury.why_unrepresentative}, so it may not hold for the rest"
+    if jury.cross_fitted_members:
         return (
-            f'"{jury.refitted[0]}" was itself fitted to labels, which flatters a second fit. Calibrate from the scores '
-            "that it was made from"
+            f'"{jury.cross_fitted_members[0]}" was itself fitted to labels, which flatters a second fit. '
+            "Calibrate from the scores that it was made from"
         )
     return None
-
-
-def _with(scores: Votes, training: Training) -> Labelled:
-    """The labelled answers that have one of these scores, with the wider intervals that cross-fitting calls for."""
-    sample = training.labelled.sample
-    labelled = replace(
-        training.labelled, judge=scores, sample=replace(sample, confidence=sample.confidence.cross_fitted())
-    )
-    return labelled[scores.present]
-
-
-def _lead(first: Votes, second: Votes, training: Training) -> Estimate:
-    shared = first.present & second.present & ~training.seen
-    if not shared.any():
-        return Estimate.undefined("they have no labelled answer in common")
-    labelled = _with(first[shared], training[shared])
-    return kappa_lead(first[shared], second[shared], labelled.human, labelled.levels, labelled.sample)
 
 
 def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> list[Member]:
@@ -94,7 +80,7 @@ def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> li
     def adds(name: str) -> Estimate:
         if with_all is None:
             return Estimate.undefined("no jury is used")
-        return _lead(with_all, votes_of(out_of_fold(method, training.without(name), ())), training)
+        return _kappa_difference(with_all, votes_of(out_of_fold(method, training.without(name), ())), training)
 
     def alone(name: str) -> Estimate:
         own = training.raw[name]
@@ -109,7 +95,25 @@ def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> li
             alone=alone(name),
             adds=adds(name),
             cost=costs.get(name),
-            convicted=jury.is_convicted(name),
+            convicted=jury.has_known_bias(name),
         )
         for name in jury.panels
     ]
+
+
+def _labelled_with(scores: Votes, training: TrainingSet) -> Labelled:
+    """Return the labelled answers that have one of these scores, with the wider intervals that cross-fitting needs."""
+    sample = training.labelled.sample
+    labelled = replace(
+        training.labelled, judge=scores, sample=replace(sample, confidence=sample.confidence.cross_fitted())
+    )
+    return labelled[scores.present]
+
+
+def _kappa_difference(first: Votes, second: Votes, training: TrainingSet) -> Estimate:
+    """Estimate how far the first scores' kappa is above the second's, on the answers that have both."""
+    shared = first.present & second.present & ~training.in_prompt
+    if not shared.any():
+        return Estimate.undefined("they have no labelled answer in common")
+    labelled = _labelled_with(first[shared], training[shared])
+    return kappa_lead(first[shared], second[shared], labelled.human, labelled.levels, labelled.sample)

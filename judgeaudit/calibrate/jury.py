@@ -1,4 +1,4 @@
-"""The member judges on one criterion, the answers that each scored, and the labels that they can be fitted to."""
+"""Gathers the member judges on one criterion, the answers that each scored, and the labels to fit them to."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from judgeaudit.advice import Option
 from judgeaudit.audit.checks.labels import check_representation
 from judgeaudit.calibrate.opinions import Opinions, on_axes
-from judgeaudit.calibrate.rule import outcome_of, outcomes
+from judgeaudit.calibrate.rule import outcome_count, outcome_of
 from judgeaudit.core.formatting import count, percent
 from judgeaudit.core.ratings import MOST_FAILED
 from judgeaudit.core.rubric import Criterion
@@ -27,14 +28,16 @@ FOLDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training:
+class TrainingSet:
+    """The labelled answers that a rule is fitted to, with what the members said of each."""
+
     criterion: Criterion
     labelled: Labelled
     opinions: Opinions
     raw: dict[str, Votes]
-    """Each member's scores, as an audit would take them."""
-    seen: Bools
-    """The answers whose right score some member was shown."""
+    """These are each member's own scores, as an audit would take them."""
+    in_prompt: Bools
+    """This marks the answers whose right score stood in some member's prompt."""
 
     def __len__(self) -> int:
         return len(self.labelled)
@@ -45,7 +48,7 @@ class Training:
             labelled=self.labelled[answers],
             opinions=self.opinions[answers],
             raw={name: votes[answers] for name, votes in self.raw.items()},
-            seen=self.seen[answers],
+            in_prompt=self.in_prompt[answers],
         )
 
     def without(self, member: str) -> Self:
@@ -57,7 +60,7 @@ class Training:
         return self.labelled.sample.group_codes(len(self))
 
     def folds(self) -> Iterator[Bools]:
-        """Each fold's own answers. A group is kept whole, and the folds are about equal in size."""
+        """Yield a mask of each fold's answers. A group is kept whole, and the folds are about equal in size."""
         sizes = np.bincount(self.groups)
         order = np.random.default_rng(self.labelled.sample.confidence.seed).permutation(len(sizes))
         fold_of_group, filled = np.zeros(len(sizes), dtype=int), np.zeros(FOLDS)
@@ -68,23 +71,28 @@ class Training:
 
     @cached_property
     def weights(self) -> Floats:
-        """With a mean of 1, so that the penalty weighs the same under any design."""
+        """The sampling weights, scaled to a mean of 1 so that the penalty weighs the same under any design."""
         return np.asarray(self.labelled.weights / self.labelled.weights.mean())
 
     @cached_property
     def targets(self) -> Floats:
-        """The people's mean score, or each label's share of theirs."""
+        """The raters' mean score for each answer or, on a scale of labels, each label's share of their votes."""
         human = self.labelled.human
         return np.column_stack([human.average(axis) for axis in on_axes(human.value, self.criterion.scale).T])
 
     @cached_property
     def outcome_shares(self) -> Floats:
+        """The share of each answer's labels that fall on each outcome."""
         human = self.labelled.human
         given = outcome_of(human.value, self.criterion)
-        return np.column_stack([human.average(given == outcome) for outcome in range(outcomes(self.criterion))])
+        return np.column_stack([human.average(given == outcome) for outcome in range(outcome_count(self.criterion))])
 
     def for_fitting(self, shares: Floats) -> tuple[Opinions, Floats, Floats]:
-        """With the weights. Where which answer is called A means nothing, the model must not learn it."""
+        """Return the opinions, shares and weights to fit a model to.
+
+        Where it means nothing which answer of a pair is called A, each pair is given both ways round, so that the model
+        can't learn a position.
+        """
         if not self.labelled.levels.mirrored:
             return self.opinions, shares, self.weights
         return self.opinions.with_mirror_images(), np.vstack([shares, shares[:, ::-1]]), np.tile(self.weights / 2, 2)
@@ -95,7 +103,7 @@ class Training:
         return moments.interval_space(*scale.bounds) if scale.numeric else moments.nominal_space(np.array(scale.values))
 
     def kappa(self, scores: Votes | Floats) -> float:
-        """The gated kappa, on the answers that have a score. Minus infinity where it is undefined."""
+        """Return the gated kappa on the answers that have a score, or minus infinity where it is undefined."""
         votes = scores if isinstance(scores, Votes) else votes_of(scores)
         totals = (self.weights * votes.present) @ moments.between(votes, self.labelled.human, self._space)
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -104,18 +112,18 @@ class Training:
 
 
 def votes_of(scores: Floats) -> Votes:
-    """One for each answer that has a score."""
+    """Return one vote for each answer that has a score."""
     scored = np.flatnonzero(np.isfinite(scores))
     return Votes.equal(scored, scores[scored], len(scores))
 
 
 @dataclass(frozen=True)
 class Jury:
-    """Arrays have an entry for each item in the catalog."""
+    """The judges that a derived judge is made from, on one criterion. Its arrays follow the catalog's answers."""
 
     panels: dict[str, Panel]
     left_out: tuple[Panel, ...] = ()
-    """Judges that are no members. The answers that only they were asked about still get a row."""
+    """These judges are not members, but an answer that only they were asked about still gets a row."""
 
     @property
     def first(self) -> Panel:
@@ -127,7 +135,7 @@ class Jury:
 
     @property
     def criterion(self) -> Criterion:
-        """As it was labelled: pass or fail, perhaps, where the scores are numbers."""
+        """The criterion as it was labelled, which may be pass or fail where the scores are numbers."""
         return self.first.criterion
 
     @property
@@ -149,21 +157,21 @@ class Jury:
 
     @cached_property
     def scored(self) -> Bools:
-        return np.asarray(self.opinions.spoke.any(axis=1))
+        return np.asarray(self.opinions.has_score.any(axis=1))
 
     @cached_property
     def in_both_orders(self) -> bool:
         return all(panel.mostly_in_both_orders(panel.scored) for panel in self.panels.values())
 
-    def is_convicted(self, member: str) -> bool:
-        """Of a fault that needs no labels to show, and that a judge made from it would inherit."""
+    def has_known_bias(self, member: str) -> bool:
+        """Say whether this member failed a probe or has a position bias, which a judge made from it would inherit."""
         biases, exempt = self.panels[member].history.biases, self.criterion.exempt_from
         failed = (probe for probe in biases.probes if probe.status == "flagged" or probe.suspected)
         return bool(biases.position) or any(probe.probe not in exempt for probe in failed)
 
     @cached_property
-    def doubt_on_labels(self) -> str | None:
-        """Why the labelled answers may not speak for the rest. Nothing is then claimed or promised."""
+    def why_unrepresentative(self) -> str | None:
+        """The reason why the labelled answers may not represent the rest, if any. No gain is then claimed."""
         panel = max(self.panels.values(), key=lambda each: each.scored.sum())
         if not panel.design.speaks_for_all:
             return f"the labelled answers were {panel.design.description}"
@@ -179,56 +187,59 @@ class Jury:
         return f"the scores of {count(facts.removed, 'labelled answer')} were removed" if facts.removed > few else None
 
     @property
-    def refitted(self) -> list[str]:
-        """Members that were themselves scored out of fold. Each fold's scores carry the labels of the others."""
+    def cross_fitted_members(self) -> list[str]:
+        """The members that were themselves scored out of fold, so that each fold's scores carry the others' labels."""
         return [name for name, panel in self.panels.items() if panel.history.cross_fitted]
 
     @cached_property
-    def training(self) -> Training:
+    def training(self) -> TrainingSet:
         labelled = self.first.labels_among(self.scored)
         labelled = replace(
             labelled,
             levels=replace(labelled.levels, mirrored=self.in_both_orders),
             sample=replace(labelled.sample, confidence=self.first.settings.confidence),
         )
-        seen = np.logical_or.reduce([panel.counted_as_misses for panel in self.panels.values()])
-        return Training(
+        in_prompt = np.logical_or.reduce([panel.counted_as_misses for panel in self.panels.values()])
+        return TrainingSet(
             criterion=self.criterion,
             labelled=labelled,
             opinions=self.opinions[labelled.items],
             raw={name: panel.scores[labelled.items] for name, panel in self.panels.items()},
-            seen=seen[labelled.items],
+            in_prompt=in_prompt[labelled.items],
         )
 
 
 def member_panels(evidence: Evidence, criterion: Criterion) -> dict[str, Panel]:
-    """A judge that has only been probed is no member."""
+    """Return the panel of each judge that has judgments on this criterion, and was not merely probed on it."""
     return {name: panel for name, panel in evidence.panels(criterion, Purpose.FIT).items() if len(panel.judgments)}
 
 
 def eligible_members(jury: Jury) -> tuple[Jury, list[str]]:
-    """Without the judges that scored the labelled answers far more or less often than the rest, and notes on those.
+    """Drop the judges that scored the labelled answers far more or less often than the rest, with a note on each.
 
-    A dear judge is often run on the labelled answers alone. It would be measured, and a cheap one would do the work.
+    An expensive judge is often run on the labelled answers alone. It would be the one measured, while a cheap one did
+    the work.
     """
     notes = []
-    while len(jury.panels) > 1 and (reasons := {name: why for name in jury.panels if (why := _why_not(jury, name))}):
+    while len(jury.panels) > 1 and (
+        reasons := {name: why for name in jury.panels if (why := _why_ineligible(jury, name))}
+    ):
         name = min(reasons, key=lambda each: jury.training.raw[each].present.sum())
         notes.append(
             f'"{name}" is left out on "{jury.criterion.name}": {reasons[name]}. To use it, have it score the same '
-            "answers as the others, or name it alone with --judge."
+            f"answers as the others, or name it alone with {Option('judge')}."
         )
         others = {each: panel for each, panel in jury.panels.items() if each != name}
         jury = replace(jury, panels=others, left_out=(*jury.left_out, jury.panels[name]))
     return jury, notes
 
 
-def _why_not(jury: Jury, name: str) -> str | None:
+def _why_ineligible(jury: Jury, name: str) -> str | None:
     if not jury.panels[name].scored.any():
         return "it gave no score"
     training = jury.training
     labelled = rates.mean(training.raw[name].present.astype(float), (0, 1), training.labelled.sample)
-    overall = attendance(jury, name).point
+    overall = member_coverage(jury, name).point
     if labelled.above(overall + MOST_FAILED) or labelled.below(overall - MOST_FAILED):
         return (
             f"it scored {percent(labelled.point)} of the labelled answers and {percent(overall)} of all, so the labels "
@@ -237,7 +248,7 @@ def _why_not(jury: Jury, name: str) -> str | None:
     return None
 
 
-def attendance(jury: Jury, name: str) -> Estimate:
-    """Of the answers that any member scored, the share that this one did."""
+def member_coverage(jury: Jury, name: str) -> Estimate:
+    """Estimate the share that this member scored, of the answers that any member scored."""
     own = np.asarray(jury.panels[name].scored[jury.scored], dtype=float)
     return rates.mean(own, (0, 1), jury.first.sample(jury.scored))

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from judgeaudit.advice import Command
 from judgeaudit.core.ratings import Rating, Ratings, SharesLost
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
@@ -20,7 +21,7 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 
 _BY_PEOPLE = "Decided by people."
-"""As the explanation, which tells a later merge whose decision it was."""
+"""This is stored as the explanation, which tells a later merge whose decision it was."""
 
 
 class MergeResult(Section):
@@ -44,49 +45,55 @@ class MergeResult(Section):
     notes: list[str]
 
 
-class Final(NamedTuple):
+class FinalDecision(NamedTuple):
+    """The final decision on one answer and criterion, and who made it."""
+
     rating: Rating
     decided_by: Literal["judge", "people", ""]
     overruled: bool = False
 
 
-def final_decisions(evidence: Evidence) -> list[Final]:
+def final_decisions(evidence: Evidence) -> list[FinalDecision]:
     """Decide each answer that the evidence's one judge was asked about."""
     scores, labels = evidence.scores, evidence.labels(Purpose.DECIDE)
     rows = list(scores.ratings.rows())
     if len({(row.id, row.criterion) for row in rows}) < len(rows):
-        raise InputError("There are several judgments of one answer. Make them one with `judgeaudit calibrate` first.")
+        raise InputError(f"There are several judgments of one answer. Make them one with {Command('calibrate')} first.")
     given: dict[tuple[str, str], list[float]] = {}
     for label in labels.ratings.rows():
         given.setdefault((label.id, label.criterion), []).append(label.value)
     criteria = {each.name: each for each in scores.rubric.criteria}
     return [
-        _final(row, given.get((row.id, row.criterion), []), criteria[row.criterion], row.criterion in labels.pass_fail)
+        _final_decision(
+            row, given.get((row.id, row.criterion), []), criteria[row.criterion], row.criterion in labels.pass_fail
+        )
         for row in rows
     ]
 
 
-def _final(row: Rating, labels: list[float], criterion: Criterion, as_pass_fail: bool) -> Final:
+def _final_decision(row: Rating, labels: list[float], criterion: Criterion, as_pass_fail: bool) -> FinalDecision:
     was_judges = row.status == "ok" and row.explanation != _BY_PEOPLE
     if not labels and row.explanation == _BY_PEOPLE:
-        return Final(row, "people")
+        return FinalDecision(row, "people")
     if not labels:
-        return Final(row, "judge" if row.status in ("ok", NOT_APPLICABLE) else "")
+        return FinalDecision(row, "judge" if row.status in ("ok", NOT_APPLICABLE) else "")
     blank = row._replace(value=np.nan, confidence=np.nan, probabilities=None)
     if not (scores := [value for value in labels if np.isfinite(value)]):
-        return Final(blank._replace(status=NOT_APPLICABLE, explanation=_BY_PEOPLE), "people", overruled=was_judges)
+        return FinalDecision(
+            blank._replace(status=NOT_APPLICABLE, explanation=_BY_PEOPLE), "people", overruled=was_judges
+        )
     if (value := _consensus(scores, criterion, as_pass_fail)) is None:
-        return Final(blank._replace(status=ABSTAINED, explanation="The raters are evenly split."), "")
+        return FinalDecision(blank._replace(status=ABSTAINED, explanation="The raters are evenly split."), "")
     if as_pass_fail:
         worst, best = criterion.scale.bounds[:: criterion.direction]
         agrees = row.status == "ok" and criterion.passes(np.array([row.value]))[0] == value
         value = row.value if agrees else best if value else worst
     decided = blank._replace(value=value, status="ok", explanation=_BY_PEOPLE)
-    return Final(decided, "people", overruled=was_judges and value != row.value)
+    return FinalDecision(decided, "people", overruled=was_judges and value != row.value)
 
 
 def _consensus(labels: list[float], criterion: Criterion, as_pass_fail: bool) -> float | None:
-    """None where the raters are evenly split."""
+    """Return the raters' mean or commonest label, or None where they are evenly split."""
     if criterion.scale.numeric and not as_pass_fail:
         mean = fmean(labels)
         if not criterion.scale.values:
@@ -100,28 +107,28 @@ def _consensus(labels: list[float], criterion: Criterion, as_pass_fail: bool) ->
     return None if as_common else commonest
 
 
-def as_scores(scores: Scores, decisions: list[Final]) -> Scores:
-    """On record as owing people's decisions to their labels, so that those labels can't then clear the judge.
+def as_scores(scores: Scores, decisions: list[FinalDecision]) -> Scores:
+    """Return the decisions as the judge's scores, recording which came from labels so that those can't clear it.
 
-    What the judge left undone stays on record too, though people have since done it.
+    The share of answers that the judge left undecided stays on record too, though people have since decided them.
     """
     judge = scores.only_judge
     for criterion in scores.rubric.criteria:
         own = [each for each in decisions if each.rating.criterion == criterion.name]
         by_people = {each.rating.id for each in own if each.decided_by == "people"}
-        # Left out like the rest, the judge's errors would leave a perfect record behind. As seen, they are misses.
+        # Leaving out the overruled answers would give the judge a perfect record. Under `in_prompt` they are misses.
         overruled = {each.rating.id for each in own if each.overruled}
         history = judge.recorded(criterion.name)
-        lost = history.lost.at_least(_left_undone(scores, criterion, decisions))
-        fitted_on, seen = (history.fitted_on | by_people) - overruled, history.in_prompt | overruled
-        judge = judge.with_record(criterion.name, replace(history, fitted_on=fitted_on, in_prompt=seen, lost=lost))
+        lost = history.lost.at_least(_shares_unscored(scores, criterion, decisions))
+        fitted_on, missed = (history.fitted_on | by_people) - overruled, history.in_prompt | overruled
+        judge = judge.with_record(criterion.name, replace(history, fitted_on=fitted_on, in_prompt=missed, lost=lost))
     return replace(
         scores, ratings=Ratings.from_rows(each.rating for each in decisions), judges={judge.name: judge}, versions={}
     )
 
 
-def _left_undone(scores: Scores, criterion: Criterion, decisions: list[Final]) -> SharesLost:
-    """Where people gave a score, the judge's "not applicable" was an abstention."""
+def _shares_unscored(scores: Scores, criterion: Criterion, decisions: list[FinalDecision]) -> SharesLost:
+    """Return the shares that the judge did not score. Its "not applicable" is an abstention if people gave a score."""
     return Ratings.from_rows(
         row._replace(status=ABSTAINED) if row.status == NOT_APPLICABLE and final.rating.status == "ok" else row
         for row, final in zip(scores.ratings.rows(), decisions, strict=True)

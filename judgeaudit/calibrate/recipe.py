@@ -1,4 +1,4 @@
-"""A derived judge as plain numbers, which can be saved as JSON and applied to new scores."""
+"""Defines a recipe: a derived judge as plain numbers, which can be saved as JSON and applied to new scores."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from judgeaudit.advice import Command
 from judgeaudit.calibrate.opinions import Opinions, Signal
 from judgeaudit.calibrate.rule import Router, Rule, on_the_judges_scale
 from judgeaudit.core.digest import digest
@@ -24,30 +25,40 @@ from judgeaudit.outputs.users_work import start_of
 from judgeaudit.outputs.writer import Destination, OutputKind
 from judgeaudit.stats.estimate import Bools, Floats
 
+_KIND = "judgeaudit recipe"
+RECIPE = OutputKind("a recipe", lambda path: f'"kind": "{_KIND}"' in start_of(path))
+
+GivenScore = str | float | bool | None
+MemberScores = GivenScore | Mapping[str, object] | Sequence[GivenScore | Mapping[str, object]]
+
 
 class MemberRecord(Section):
-    """What a member's new scores must be like."""
+    """What a member's scores were like when the recipe was fitted, and so what its new scores must be like."""
 
     judge_hash: str | None
     prompt_hash: str | None
     judgments: int
-    """For the usual answer: repeats times orders."""
+    """The usual answer had this many judgments: repeats times orders."""
     signals: list[Signal]
     share: float = Field(0, ge=0, le=1)
-    """Of the scored answers, those that it scored."""
+    """The member scored this share of the answers that any member scored."""
 
 
 class Decisions(NamedTuple):
+    """The derived judge's score and confidence for each answer."""
+
     scores: Floats
     confidence: Floats
     left: Bools
-    """The scored answers that go to people."""
+    """This marks the scored answers that go to people."""
 
 
 class CriterionRecipe(Section):
+    """The part of a recipe that scores one criterion."""
+
     criterion: str
     history: JudgeCell
-    """The question and the scale, and the faults that the members were known to have."""
+    """This holds the question, the scale, and the faults that the members were known to have."""
     as_pass_fail: bool
     members: dict[str, MemberRecord]
     rule: Rule
@@ -61,11 +72,11 @@ class CriterionRecipe(Section):
 
     @property
     def needed(self) -> list[str]:
-        """A lone judge's stand-ins need not be there."""
+        """The members whose scores must be given. The stand-ins of a single judge may be missing."""
         return self.rule.members[:1] if self.rule.method == "judge" and not self.router else list(self.members)
 
     def decide(self, opinions: Opinions) -> Decisions:
-        """On the scale that it was labelled on."""
+        """Score each answer, on the scale that the criterion was labelled on."""
         criterion = self.as_scored.as_pass_fail if self.as_pass_fail else self.as_scored
         rule = self.rule.model_copy(
             update={"members": [each for each in self.rule.members if each in opinions.members]}
@@ -76,17 +87,21 @@ class CriterionRecipe(Section):
         confidence = router.confidence(opinions, scores, criterion)
         return Decisions(scores, confidence, np.isfinite(scores) & ~(confidence >= router.least_confidence))
 
-    def opinions_on(self, said: Mapping[str, list[Rating]], answer_id: str, lengths: Sequence[float]) -> Opinions:
-        rows = {name: Rows(Ratings.from_rows(own), np.zeros(len(own), dtype=int), 1) for name, own in said.items()}
+    def opinions_on(
+        self, given_scores: Mapping[str, list[Rating]], answer_id: str, lengths: Sequence[float]
+    ) -> Opinions:
+        rows = {
+            name: Rows(Ratings.from_rows(own), np.zeros(len(own), dtype=int), 1) for name, own in given_scores.items()
+        }
         return Opinions.of(rows, self.as_scored, self.as_pass_fail, [answer_id], np.array([lengths], dtype=float))
 
     @model_validator(mode="after")
-    def _holds_together(self) -> Self:
-        """A trial run finds any member, weight or shift that is missing."""
+    def _parts_fit_together(self) -> Self:
+        """Score a dummy answer, which finds any member, weight or shift that is missing."""
         scale = self.history.scale
-        said = {name: [Rating("", "", name, scale.bounds[0])] for name in self.members}
+        given_scores = {name: [Rating("", "", name, scale.bounds[0])] for name in self.members}
         try:
-            self.decide(self.opinions_on(said, "", [1, 1] if scale.paired else [1]))
+            self.decide(self.opinions_on(given_scores, "", [1, 1] if scale.paired else [1]))
         except (LookupError, FloatingPointError) as error:
             raise ValueError("its parts do not fit together") from error
         if (self.rule.model is None) == (self.rule.method == "fitted"):
@@ -94,41 +109,8 @@ class CriterionRecipe(Section):
         return self
 
 
-GivenScore = str | float | bool | None
-Said = GivenScore | Mapping[str, object] | Sequence[GivenScore | Mapping[str, object]]
-
-
-def ratings_given(said: Said, judge: str, criterion: Criterion, member: MemberRecord) -> list[Rating]:
-    given = said if isinstance(said, list | tuple) else [said]
-    if len(given) < member.judgments:
-        raise InputError(f'The recipe was fitted on {member.judgments} judgments an answer by "{judge}". Give as many.')
-    return [_rating(each if isinstance(each, Mapping) else {"score": each}, judge, criterion, member) for each in given]
-
-
-def _rating(given: Mapping[str, object], judge: str, criterion: Criterion, member: MemberRecord) -> Rating:
-    scale, score = criterion.scale, given.get("score")
-    if score is None or score == ABSTAINED or score != score:  # only NaN differs from itself
-        return Rating("", "", judge, np.nan, status=ABSTAINED if score == ABSTAINED else "error")
-    if (value := scale.find(score)) is None:
-        raise InputError(f'The score "{str(score)[:60]}" by "{judge}" is outside the scale ({scale.describe()}).')
-    if lacking := [signal for signal in member.signals if signal != "scores" and signal not in given]:
-        raise InputError(f'The recipe reads the {lacking[0]} of "{judge}" too. Give a dict with `score` and that.')
-    confidence, by_label = given.get("confidence"), given.get("probabilities")
-    if confidence is not None and not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
-        raise InputError(f'The confidence of "{judge}" is not a number from 0 to 1.')
-    probabilities = None if by_label is None else level_shares(by_label, scale)
-    if by_label is not None and probabilities is None:
-        raise InputError(f'The probabilities of "{judge}" are not a dict from levels to shares of 1.')
-    return Rating(
-        "", "", judge, value, confidence=np.nan if confidence is None else confidence, probabilities=probabilities
-    )
-
-
-KIND = "judgeaudit recipe"
-
-
 class RecipeScore(NamedTuple):
-    """What a recipe makes of one answer."""
+    """The score that a recipe gives one answer."""
 
     score: str | float | None
     status: str
@@ -139,8 +121,8 @@ class Recipe(Section):
     """A derived judge, as `calibrate_judge` saves it and `load_recipe` reads it.
 
     Attributes:
-        name: The derived judge's.
-        criteria: For each, the `members` that it needs, its `rule`, and any `router`.
+        name: The derived judge's name.
+        criteria: For each criterion, the `members` that it needs, its `rule`, and any `router`.
         fitted_on: The answers whose labels made it, by id, each with a hash of its texts where those were known.
         where: The filter that those answers had been through.
     """
@@ -157,19 +139,19 @@ class Recipe(Section):
     @field_validator("criteria")
     @classmethod
     def _each_once(cls, criteria: list[CriterionRecipe]) -> list[CriterionRecipe]:
-        if len({name_key(step.criterion) for step in criteria}) < len(criteria):
+        if len({name_key(part.criterion) for part in criteria}) < len(criteria):
             raise ValueError("a criterion is there twice")
         return criteria
 
     @property
     def hash(self) -> str:
-        """Of all that decides a score."""
-        aside: dict[str, Any] = {"history": True, "members": {"__all__": {"share"}}}
-        return digest([step.model_dump(mode="json", exclude=aside) for step in self.criteria])
+        """The hash of everything in the recipe that decides a score."""
+        excluded: dict[str, Any] = {"history": True, "members": {"__all__": {"share"}}}
+        return digest([part.model_dump(mode="json", exclude=excluded) for part in self.criteria])
 
     def apply(
         self,
-        scores: Mapping[str, Said],
+        scores: Mapping[str, MemberScores],
         *,
         criterion: str | None = None,
         answer: str | tuple[str, str] | None = None,
@@ -178,11 +160,11 @@ class Recipe(Section):
         """Score one new answer from what the members said of it. It is up to you that they are the same judges.
 
         Args:
-            scores: By member: a score, None for a failed call, or a dict with `score` and its `confidence` or
+            scores: For each member, a score, None for a failed call, or a dict with `score` and its `confidence` or
                 `probabilities`; or a list of those, for repeats and orders. A pair's score names the original answer.
-            criterion: Its name. Default: the only one.
+            criterion: The criterion's name. Default: the only one.
             answer: The answer's text, or those of A and B. Needed where routing reads the length.
-            id: The answer's id, which settles a dead heat just as it is settled in a table.
+            id: The answer's id, which breaks a tie just as it is broken in a table.
 
         Returns:
             A named tuple of the `score` (a number, a label or None), the `status` ("ok", "abstained" or "error"), and
@@ -191,37 +173,64 @@ class Recipe(Section):
         Raises:
             InputError: A member is missing or unknown, a score is off the scale, or something else is needed.
         """
-        step = self._step(criterion)
-        if wrong := sorted(set(step.needed) - scores.keys()) or sorted(scores.keys() - step.members.keys()):
-            raise InputError(f'The recipe takes the scores of {", ".join(step.members)}. Check "{wrong[0]}".')
-        if answer is None and step.router and step.router.model.inputs.length:
+        part = self._part_for(criterion)
+        if wrong := sorted(set(part.needed) - scores.keys()) or sorted(scores.keys() - part.members.keys()):
+            raise InputError(f'The recipe takes the scores of {", ".join(part.members)}. Check "{wrong[0]}".')
+        if answer is None and part.router and part.router.model.inputs.length:
             raise InputError("This recipe routes by length too. Give the answer's text as `answer`.")
-        scale = step.as_scored.scale
+        scale = part.as_scored.scale
         texts = [] if answer is None else [answer] if isinstance(answer, str) else answer[::-1]
         sides = 2 if scale.paired else 1
         if texts and len(texts) != sides:
             raise InputError("`answer` is one text or, for a pairwise criterion, the texts of A and B.")
-        said = {name: ratings_given(own, name, step.as_scored, step.members[name]) for name, own in scores.items()}
-        opinions = step.opinions_on(said, id, list(map(len, texts)) or [np.nan] * sides)
-        (value,), (confidence,), (is_left,) = decided = step.decide(opinions)
+        given_scores = {
+            name: _given_ratings(own, name, part.as_scored, part.members[name]) for name, own in scores.items()
+        }
+        opinions = part.opinions_on(given_scores, id, list(map(len, texts)) or [np.nan] * sides)
+        (value,), (confidence,), (is_left,) = decided = part.decide(opinions)
         if np.isnan(value) or is_left:
-            has_failed = not is_left and any(each.status != ABSTAINED for own in said.values() for each in own)
+            has_failed = not is_left and any(each.status != ABSTAINED for own in given_scores.values() for each in own)
             return RecipeScore(None, "error" if has_failed else ABSTAINED, None)
-        if step.as_pass_fail:
-            (value,) = on_the_judges_scale(decided.scores, opinions, step.as_scored)
+        if part.as_pass_fail:
+            (value,) = on_the_judges_scale(decided.scores, opinions, part.as_scored)
         score = float(value) if scale.numeric else scale.label(value)
         return RecipeScore(score, "ok", None if np.isnan(confidence) else float(confidence))
 
-    def _step(self, criterion: str | None) -> CriterionRecipe:
-        found = [step for step in self.criteria if criterion is None or name_key(criterion) == name_key(step.criterion)]
+    def _part_for(self, criterion: str | None) -> CriterionRecipe:
+        found = [part for part in self.criteria if criterion is None or name_key(criterion) == name_key(part.criterion)]
         if len(found) != 1:
             raise InputError(
-                f"Name one of the recipe's criteria: {', '.join(step.criterion for step in self.criteria)}."
+                f"Name one of the recipe's criteria: {', '.join(part.criterion for part in self.criteria)}."
             )
         return found[0]
 
 
-RECIPE = OutputKind("a recipe", lambda path: f'"kind": "{KIND}"' in start_of(path))
+def _given_ratings(given_scores: MemberScores, judge: str, criterion: Criterion, member: MemberRecord) -> list[Rating]:
+    given = given_scores if isinstance(given_scores, list | tuple) else [given_scores]
+    if len(given) < member.judgments:
+        raise InputError(f'The recipe was fitted on {member.judgments} judgments an answer by "{judge}". Give as many.')
+    return [_rating(each if isinstance(each, Mapping) else {"score": each}, judge, criterion, member) for each in given]
+
+
+def _rating(given: Mapping[str, object], judge: str, criterion: Criterion, member: MemberRecord) -> Rating:
+    scale, score = criterion.scale, given.get("score")
+    if score is None or score == ABSTAINED or score != score:  # only NaN differs from itself
+        return Rating("", "", judge, np.nan, status=ABSTAINED if score == ABSTAINED else "error")
+    if (value := scale.find(score)) is None:
+        raise InputError(f'The score "{str(score)[:60]}" by "{judge}" is outside the scale ({scale.describe()}).')
+    if lacking := [signal for signal in member.signals if signal != "scores" and signal not in given]:
+        raise InputError(
+            f'The recipe reads the {lacking[0]} of "{judge}" too. Give a dict with `score` and `{lacking[0]}`.'
+        )
+    confidence, by_label = given.get("confidence"), given.get("probabilities")
+    if confidence is not None and not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
+        raise InputError(f'The confidence of "{judge}" is not a number from 0 to 1.')
+    probabilities = None if by_label is None else level_shares(by_label, scale)
+    if by_label is not None and probabilities is None:
+        raise InputError(f'The probabilities of "{judge}" are not a dict from levels to shares of 1.')
+    return Rating(
+        "", "", judge, value, confidence=np.nan if confidence is None else confidence, probabilities=probabilities
+    )
 
 
 def load_recipe(path: str | os.PathLike[str]) -> Recipe:
@@ -237,8 +246,8 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
         InputError: The file is no recipe, is damaged, or is from a later release.
     """
     document = read_json(Path(path), UTF8)
-    if not (isinstance(document, dict) and document.get("kind") == KIND):
-        raise InputError(f"{path}: this is not a recipe. Save one with `judgeaudit calibrate --save`.")
+    if not (isinstance(document, dict) and document.get("kind") == _KIND):
+        raise InputError(f"{path}: this is not a recipe. Save one with {Command('calibrate', save='recipe.json')}.")
     if not isinstance(version := document.get("schema_version"), int | float):
         raise InputError(f'{path}: this recipe is damaged, at "schema_version". Calibrate again.')
     if version > 1:

@@ -1,7 +1,8 @@
-"""What calibrating returns. The JSON report is this model, dumped."""
+"""Defines what calibrating returns. The JSON report is this model, dumped."""
 
 from typing import Literal, Self
 
+from judgeaudit.advice import Command
 from judgeaudit.calibrate.gain import Gain, Member
 from judgeaudit.calibrate.routing import Routing
 from judgeaudit.calibrate.rule import Method
@@ -10,14 +11,15 @@ from judgeaudit.core.result import Reason, Section, Verdict
 from judgeaudit.core.status import ABSTAINED
 
 
-class CalibrationSubject(Section):
-    # A base class only so that these two come first in the JSON.
+class _CriterionAndMethod(Section):
+    """This is a base class only so that its two fields come first in the JSON."""
+
     criterion: str
     method: Method
 
 
 class DecisionCounts(Section):
-    """Of the answers."""
+    """How many answers the derived judge decided, left to people, and failed on."""
 
     decided: int
     abstained: int
@@ -29,16 +31,21 @@ class DecisionCounts(Section):
         return cls(decided=decided, abstained=abstained, failed=int(ratings.failed.sum()))
 
 
-class CriterionCalibration(DecisionCounts, Gain, CalibrationSubject):
-    """When a recipe is applied, nothing is measured: the estimates are undefined, and the verdict is inconclusive."""
+class CriterionCalibration(DecisionCounts, Gain, _CriterionAndMethod):
+    """The derived judge's results on one criterion.
+
+    When a recipe is applied, nothing is measured: the estimates are undefined, and the verdict is inconclusive.
+    """
 
     finding: str
     verdict: Verdict
-    """Of the audit of the derived judge, with every check. The next three are that audit's too."""
+    """The verdict, `summary`, `reasons` and `warnings` come from a full audit of the derived judge."""
     summary: str
     reasons: list[Reason]
     warnings: list[str]
     next_step: str
+    next_command: Command | None = None
+    """This is the first command that `next_step` names, if it names any."""
     routing: Routing | None
     members: list[Member]
     labelled: int

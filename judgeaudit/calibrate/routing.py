@@ -6,38 +6,44 @@ from typing import NamedTuple
 import numpy as np
 
 from judgeaudit.calibrate.fitting import CrossFit, Fit
-from judgeaudit.calibrate.rule import Logistic, Router, outcome_of, outcomes
+from judgeaudit.calibrate.rule import Logistic, Router, outcome_count, outcome_of
 from judgeaudit.core.result import Section
 from judgeaudit.stats import moments, rates
 from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.moments import Moments
 
-SHARES = tuple(percent / 100 for percent in range(100, 25, -5))
-"""Those that are tried. Below the last, too few labels are left to promise anything."""
+_SHARES = tuple(percent / 100 for percent in range(100, 25, -5))
+"""These shares of the answers are tried. Below the last, too few labels are left to promise anything."""
 
 
-class Tried(Section):
+class ErrorAtShare(Section):
+    """The error rate that the judge has when it decides this share of the answers."""
+
     share: float
     error: Estimate
 
 
 class Routing(Section):
+    """How many answers the derived judge can decide within the allowed error, and how well it does on them."""
+
     max_error: float
     share: float = 0.0
-    """Of the scored answers, those that it decides. 0 where nothing can be promised."""
+    """The judge decides this share of the scored answers. It is 0 where nothing can be promised."""
     error: Estimate
-    """Among those, out of fold. A rater's slip counts as the judge's error."""
+    """This is the error rate on the decided answers, out of fold. A rater's slip counts as the judge's error."""
     bad_passed: Estimate | None = None
-    """Of all the answers that people fail, the share that it passes and so no person sees."""
+    """Of all the answers that people fail, the judge passes this share, so that no person sees them."""
     raters_differ: Estimate | None = None
-    """Among those that it decides, how often two raters do."""
-    tried: list[Tried] = []
-    """The largest share first."""
+    """Two raters differ on this share of the decided answers."""
+    tried: list[ErrorAtShare] = []
+    """The largest share comes first."""
     without_text: int = 0
-    """Scored answers that it leaves to people whatever the error, because it goes by length and they have no text."""
+    """So many scored answers go to people whatever the error, since the router reads length and they have no text."""
 
 
 class Routed(NamedTuple):
+    """The routing as it is reported, the router to save, and what it makes of each answer in the catalog."""
+
     routing: Routing
     router: Router | None
     confidence: Floats
@@ -51,7 +57,7 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         routing = Routing(max_error=max_error, error=Estimate.undefined(why))
         return Routed(routing, None, np.full(len(nothing), np.nan), nothing)
 
-    routers = list(map(_router, fitted.fits))
+    routers = list(map(_fit_router, fitted.fits))
     by_fit = [
         router.confidence(jury.opinions, fit.scores, jury.criterion)
         for router, fit in zip(routers, fitted.fits, strict=True)
@@ -62,16 +68,16 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
     sample = replace(sample, confidence=sample.confidence.cross_fitted())
 
     def decided_at(share: float) -> Bools:
-        """Each fit's own cut, since their confidences differ a little in scale."""
-        return confidence >= fitted.joined([np.full(len(nothing), _cut(each, share)) for each in by_fit])
+        """Mark the decided answers. Each fit has its own cutoff, since their confidences differ a little in scale."""
+        return confidence >= fitted.joined([np.full(len(nothing), _confidence_cutoff(each, share)) for each in by_fit])
 
-    def tried_at(share: float) -> Tried:
+    def tried_at(share: float) -> ErrorAtShare:
         decided = decided_at(share)
         own = decided[jury.training.labelled.items].astype(float)
         error = rates.mean(errors, (0, 1), sample, counts=own)
-        return Tried(share=round(decided.sum() / jury.scored.sum(), 6), error=error)
+        return ErrorAtShare(share=round(decided.sum() / jury.scored.sum(), 6), error=error)
 
-    tried = {share: tried_at(share) for share in SHARES}
+    tried = {share: tried_at(share) for share in _SHARES}
     curve = list({each.share: each for each in tried.values()}.values())
     without_text = int((jury.scored & np.isnan(confidence)).sum())
     share = next((share for share, each in tried.items() if each.error.below(max_error)), None)
@@ -89,35 +95,35 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         tried=curve,
         without_text=without_text,
     )
-    router = final_router.model_copy(update={"least_confidence": _cut(final_confidence, share)})
+    router = final_router.model_copy(update={"least_confidence": _confidence_cutoff(final_confidence, share)})
     return Routed(routing, router, confidence, decided)
 
 
 def _why_nothing_can_be_promised(fitted: CrossFit) -> str | None:
-    if not outcomes(fitted.jury.criterion):
+    if not outcome_count(fitted.jury.criterion):
         return "a continuous score is neither right nor wrong without `pass_at` in the rubric"
-    if doubt := fitted.jury.doubt_on_labels:
+    if doubt := fitted.jury.why_unrepresentative:
         return f"{doubt}, so the labels say little of the rest"
     return None if fitted.folds else "there are too few labels, or they are all the same"
 
 
-def _router(fit: Fit) -> Router:
-    """Length may say when the judge is likely to be wrong. It never changes a score, so padding earns nothing."""
+def _fit_router(fit: Fit) -> Router:
+    """Fit a router. It reads length, which may predict an error but never changes a score: padding earns nothing."""
     opinions, shares, weights = fit.training.for_fitting(fit.training.outcome_shares)
     return Router(model=Logistic.fitted(opinions, shares, weights, with_length=True))
 
 
-def _cut(confidence: Floats, share: float) -> float:
-    """The least confidence among that share of the answers. All of them is all, in later scores too."""
+def _confidence_cutoff(confidence: Floats, share: float) -> float:
+    """Return the least confidence among the surest `share` of the answers. A share of 1 keeps all later ones too."""
     return 0.0 if share == 1 else float(np.nanquantile(confidence, 1 - share, method="higher"))
 
 
 def _errors(fitted: CrossFit) -> Floats:
-    """For each labelled answer, the share of its labels that the score is wrong by. A seen answer is a miss."""
+    """Return the share of each answer's labels that its score gets wrong. An answer in a prompt counts as a miss."""
     training = fitted.jury.training
     scores = np.nan_to_num(fitted.scores[training.labelled.items])
     right = training.outcome_shares[np.arange(len(training)), outcome_of(scores, training.criterion)]
-    return np.where(training.seen, 1.0, 1 - right)
+    return np.where(training.in_prompt, 1.0, 1 - right)
 
 
 def _bad_passed(fitted: CrossFit, decided: Bools) -> Estimate | None:

@@ -1,9 +1,9 @@
 """Turns several judges' opinions into one score: by the best judge, by a vote or by a fitted logistic regression.
 
-It is stored as plain numbers and applied with NumPy, so only fitting needs scikit-learn.
+A rule is stored as plain numbers and applied with NumPy, so only fitting needs scikit-learn.
 
 A number is fitted as a share of its scale (Papke and Wooldridge, 1996), which suits scores that crowd at one end. A
-silent member is taken to agree with the others.
+member that gave no score is taken to agree with the others.
 """
 
 import warnings
@@ -19,14 +19,22 @@ from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.stats.estimate import Floats, Ints
 
+Method = Literal["judge", "vote", "fitted"]
+METHODS: tuple[Method, ...] = ("judge", "vote", "fitted")
+"""The methods are listed from the simplest to the most complex."""
+
 _INVERSE_PENALTY = 0.25
 _LEAST_SPREAD_OF_A_SHARE = 0.2
-"""So that a label which a judge hardly ever gives is not blown up into a strong signal."""
-_PSEUDO_ANSWER = 0.25
-_DIGITS = 8
+"""This floor keeps a label that a judge hardly ever gives from being blown up into a strong signal."""
+_PSEUDO_COUNT = 0.25
+_STORED_DIGITS = 8
+_CONTINUOUS_DIGITS = 6
+_BEST_MEMBER_WEIGHT, _TIE_BREAK_WEIGHT = 1e-3, 1e-6
+"""A tie among labels goes to the best member, and then to chance. Each weight is too small to overturn a vote."""
+_JUST_UNDER_THE_MARK = 1e-6
 
 
-class Standard(Section):
+class Standardiser(Section):
     """One input's mean and standard deviation among the labelled answers, on each of its axes."""
 
     mean: list[float]
@@ -42,31 +50,33 @@ class Standard(Section):
     def of(cls, values: Floats, least_spread: float) -> Self:
         known = values[np.isfinite(values).all(axis=1)]
         spread = np.maximum(known.std(axis=0), least_spread)
-        return cls(mean=_plain(known.mean(axis=0)), spread=_plain(np.where(spread > 1e-6, spread, 1)))
+        return cls(mean=_rounded(known.mean(axis=0)), spread=_rounded(np.where(spread > 1e-6, spread, 1)))
 
     def scores(self, values: Floats) -> Floats:
         return np.asarray((values - self.mean) / self.spread)
 
 
-class Inputs(Section):
-    members: dict[str, dict[Signal, Standard]]
-    length: Standard | None = None
+class ModelInputs(Section):
+    """The signals that a model reads from each member, and how each of them is standardised."""
+
+    members: dict[str, dict[Signal, Standardiser]]
+    length: Standardiser | None = None
 
     @classmethod
     def of(cls, opinions: Opinions, with_length: bool) -> Self:
         least = _LEAST_SPREAD_OF_A_SHARE if opinions.signals.shape[-1] > 1 else 0
         members = {
             name: {
-                signal: Standard.of(opinions.signals[:, position, SIGNALS.index(signal)], least)
+                signal: Standardiser.of(opinions.signals[:, position, SIGNALS.index(signal)], least)
                 for signal in opinions.signals_of(name)
             }
             for position, name in enumerate(opinions.members)
         }
         has_length = with_length and np.isfinite(opinions.lengths).all(axis=1).mean() > 0.5
-        return cls(members=members, length=Standard.of(opinions.lengths, 0) if has_length else None)
+        return cls(members=members, length=Standardiser.of(opinions.lengths, 0) if has_length else None)
 
     def features(self, opinions: Opinions) -> Floats:
-        """A silent member is taken to agree with the others, each measured against its own habits."""
+        """Return the model's input matrix. A missing signal is filled with the mean of the others' standard scores."""
         columns = []
         for number, signal in enumerate(SIGNALS):
             given = [
@@ -82,9 +92,11 @@ class Inputs(Section):
 
 
 class Logistic(Section):
-    inputs: Inputs
+    """A multinomial logistic regression on the members' signals."""
+
+    inputs: ModelInputs
     weights: list[list[float]]
-    """A row for each class."""
+    """There is a row of weights for each class."""
     intercepts: list[float]
 
     @model_validator(mode="after")
@@ -95,17 +107,17 @@ class Logistic(Section):
 
     @classmethod
     def fitted(cls, opinions: Opinions, shares: Floats, weights: Floats, with_length: bool = False) -> Self:
-        """`shares` has each class's share of an answer's labels. A fraction counts as that much of an answer."""
+        """Fit a model to `shares`, each class's share of an answer's labels, which counts as that much of an answer."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
-        inputs, classes = Inputs.of(opinions, with_length), shares.shape[1]
+        inputs, classes = ModelInputs.of(opinions, with_length), shares.shape[1]
         features = inputs.features(opinions)
         answer, label = np.nonzero(shares)
-        # An average answer for every class, so that one that nobody gave is unlikely, and not impossible.
+        # Every class gets a fraction of an average answer, so that a class nobody gave is unlikely but not impossible.
         x = np.vstack([features[answer], np.zeros((classes, features.shape[1]))])
         y = np.concatenate([label, np.arange(classes)])
-        counts = np.concatenate([shares[answer, label] * weights[answer], np.full(classes, _PSEUDO_ANSWER)])
+        counts = np.concatenate([shares[answer, label] * weights[answer], np.full(classes, _PSEUDO_COUNT)])
         with warnings.catch_warnings():
             # However far the solver got, the model is judged on answers that it has not seen.
             warnings.simplefilter("ignore", ConvergenceWarning)
@@ -113,74 +125,71 @@ class Logistic(Section):
         slopes, intercepts = model.coef_, model.intercept_
         if classes == 2:  # scikit-learn keeps only the second class's row
             slopes, intercepts = np.vstack([np.zeros_like(slopes), slopes]), np.append(0, intercepts)
-        return cls(inputs=inputs, weights=list(map(_plain, slopes)), intercepts=_plain(intercepts))
+        return cls(inputs=inputs, weights=list(map(_rounded, slopes)), intercepts=_rounded(intercepts))
 
     def probabilities(self, opinions: Opinions) -> Floats:
-        """Answers x classes."""
+        """Return the probability of each class, with a row for each answer."""
         logits = self.inputs.features(opinions) @ np.array(self.weights).T + self.intercepts
         return np.asarray(special.softmax(logits, axis=1))
 
 
-def _plain(values: Floats) -> list[float]:
-    return [float(f"{value:.{_DIGITS}g}") for value in values]
-
-
-Method = Literal["judge", "vote", "fitted"]
-METHODS: tuple[Method, ...] = ("judge", "vote", "fitted")
-"""The simplest first."""
-
-_BY_THE_LEADER, _BY_LOT = 1e-3, 1e-6
-"""What settles a tie among labels: each too small to overturn a vote."""
-_CONTINUOUS_DIGITS = 6
+def _rounded(values: Floats) -> list[float]:
+    return [float(f"{value:.{_STORED_DIGITS}g}") for value in values]
 
 
 class Rule(Section):
-    """Under "judge" the first member decides, and the others stand in where it is silent."""
+    """How the members' opinions become one score.
+
+    Under the method "judge" the first member decides, and the others stand in where it gave no score.
+    """
 
     method: Method
     members: list[str]
-    """The best comes first."""
+    """The best member comes first."""
     model: Logistic | None = None
     stretch: float = 1.0
     shifts: list[float] = []
-    """With `stretch`, from the model's probabilities to a score: one for a number, or one for each label."""
+    """A score is the model's probabilities times `stretch`, plus these: one for a number, or one for each label."""
 
     def decide(self, opinions: Opinions, scale: Scale) -> Floats:
-        """NaN where all its members are silent."""
+        """Return a score for each answer, or NaN where none of the rule's members gave one."""
         own = opinions.of_members(self.members)
-        leanings = self._leanings(own, scale)
-        return np.where(own.spoke.any(axis=1), _nearest(np.nan_to_num(leanings), own.lots, scale), np.nan)
+        raw_scores = self._raw_scores(own, scale)
+        return np.where(
+            own.has_score.any(axis=1), _nearest_score(np.nan_to_num(raw_scores), own.tie_breakers, scale), np.nan
+        )
 
-    def _leanings(self, opinions: Opinions, scale: Scale) -> Floats:
+    def _raw_scores(self, opinions: Opinions, scale: Scale) -> Floats:
+        """Return each answer's unrounded number or, on a scale of labels, its support for each label."""
         if self.model is not None:
             probabilities = self.model.probabilities(opinions)
             if scale.numeric:
                 probabilities = scale.bounds[0] + scale.width * probabilities[:, 1:]
             return np.asarray(self.stretch * probabilities + self.shifts)
-        vote, leader = mean_of_known(opinions.votes, axis=1), opinions.votes[:, 0]
+        vote, best = mean_of_known(opinions.votes, axis=1), opinions.votes[:, 0]
         if self.method == "judge":
-            return np.where(np.isfinite(leader), leader, vote)
-        return vote if scale.numeric else vote + _BY_THE_LEADER * np.nan_to_num(leader)
+            return np.where(np.isfinite(best), best, vote)
+        return vote if scale.numeric else vote + _BEST_MEMBER_WEIGHT * np.nan_to_num(best)
 
 
-def _nearest(leanings: Floats, lots: Floats, scale: Scale) -> Floats:
+def _nearest_score(raw_scores: Floats, tie_breakers: Floats, scale: Scale) -> Floats:
     if not scale.numeric:
-        tilt = _BY_LOT * lots[:, None] * np.arange(leanings.shape[1])
-        return np.asarray(np.array(scale.values)[np.argmax(leanings + tilt, axis=1)])
+        tilt = _TIE_BREAK_WEIGHT * tie_breakers[:, None] * np.arange(raw_scores.shape[1])
+        return np.asarray(np.array(scale.values)[np.argmax(raw_scores + tilt, axis=1)])
     if scale.values is None:
-        return np.asarray(leanings[:, 0].round(_CONTINUOUS_DIGITS).clip(*scale.bounds))
-    return np.asarray((leanings[:, 0] + _BY_LOT * lots).round().clip(*scale.bounds) + 0.0)
+        return np.asarray(raw_scores[:, 0].round(_CONTINUOUS_DIGITS).clip(*scale.bounds))
+    return np.asarray((raw_scores[:, 0] + _TIE_BREAK_WEIGHT * tie_breakers).round().clip(*scale.bounds) + 0.0)
 
 
 class Router(Section):
-    """The judge decides an answer where its score is at least this likely to be right."""
+    """Decides which answers the derived judge keeps, from how likely its score is to be right."""
 
     model: Logistic
     least_confidence: float | None = None
-    """None decides nothing."""
+    """The judge keeps the answers on which it is at least this confident. With None, it keeps no answer."""
 
     def confidence(self, opinions: Opinions, scores: Floats, criterion: Criterion) -> Floats:
-        """NaN where there is no score, or no length for a model that reads it."""
+        """Return the chance that each score is right, or NaN where the score or a needed length is missing."""
         of_each = self.model.probabilities(opinions)
         given = outcome_of(np.nan_to_num(scores, nan=criterion.scale.bounds[0]), criterion)
         chosen = of_each[np.arange(len(scores)), given]
@@ -188,30 +197,27 @@ class Router(Section):
         return np.where(np.isnan(scores) | lacks_length, np.nan, chosen.round(_CONTINUOUS_DIGITS))
 
 
-def outcomes(criterion: Criterion) -> int:
-    """How many there are for a score to be right or wrong about. A continuous scale with no pass mark has none."""
+def outcome_count(criterion: Criterion) -> int:
+    """Count the outcomes that a score can be right or wrong about. A continuous scale with no pass mark has none."""
     return 2 if criterion.pass_mark is not None else len(criterion.scale.values or ())
 
 
 def outcome_of(scores: Floats, criterion: Criterion) -> Ints:
-    """Fail or pass where there is a pass mark, and otherwise the level's position. A mean goes to the nearest."""
+    """Return each score's outcome: fail or pass where there is a pass mark, or else the nearest level's position."""
     if criterion.pass_mark is not None:
         return criterion.passes(scores).astype(int)
     return np.asarray(np.abs(scores[:, None] - np.array(criterion.scale.values)).argmin(axis=1))
 
 
-_NEAR_MISS = 1e-6
-
-
 def on_the_judges_scale(decisions: Floats, opinions: Opinions, criterion: Criterion) -> Floats:
-    """From pass or fail to the members' mean number, moved to that side of the pass mark if need be."""
+    """Turn each pass or fail into the members' mean number, moved to that side of the pass mark if need be."""
     scale, mark = criterion.scale, criterion.pass_mark
     assert mark is not None
     numbers = mean_of_known(opinions.numbers, axis=1).round(0 if scale.values else 6)
-    # Turned so that higher is better.
+    # The signs are set so that higher is better.
     turned, mark = criterion.direction * numbers, criterion.direction * mark
     least_pass, best_fail = (
-        (np.ceil(mark), np.ceil(mark) - 1) if scale.values else (mark, mark - _NEAR_MISS * scale.width)
+        (np.ceil(mark), np.ceil(mark) - 1) if scale.values else (mark, mark - _JUST_UNDER_THE_MARK * scale.width)
     )
     moved = np.where(decisions == 1, np.maximum(turned, least_pass), np.minimum(turned, best_fail))
     return np.where(np.isnan(decisions), np.nan, (criterion.direction * moved).clip(*scale.bounds) + 0.0)

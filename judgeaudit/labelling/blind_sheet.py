@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
+from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count
@@ -17,12 +18,12 @@ from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow, Stratum
 from judgeaudit.errors import InputError
-from judgeaudit.labelling.cells import is_cut
 from judgeaudit.labelling.draw import shuffled
+from judgeaudit.labelling.sheet_file import is_cut
 
 
 class RowMaker:
-    """Puts answers on a blind sheet, with keys that say how they came there."""
+    """Makes the rows of a blind sheet, each with a key that records how its answer was drawn."""
 
     def __init__(
         self,
@@ -33,7 +34,7 @@ class RowMaker:
         routed: bool = False,
         kind: Literal["sequential"] | None = None,
     ) -> None:
-        """`where`, `routed` and `kind` go into every row's key."""
+        """The arguments `where`, `routed` and `kind` are recorded in every row's key."""
         self._scores, rubric, scored = scores, scores.rubric, set(scores.ratings.criterion)
         self.criteria = {
             each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
@@ -41,19 +42,32 @@ class RowMaker:
         answers = {column for criterion in self.criteria.values() for column in criterion.answer_columns}
         self._columns = [column for column in SHOWN_COLUMNS if column in answers or not column.startswith("output")]
         # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
-        self._is_opaque = paired or any(map(_names_its_system, scores.items.values()))
+        self._hides_ids = paired or any(map(_names_its_system, scores.items.values()))
         asked = {name_key(each.name): question for each in self.criteria.values() if (question := Question.of(each))}
-        self._how = SheetKey(id="", answer=None, where=where, stratum=None, questions=asked, routed=routed, kind=kind)
+        self._shared_key = SheetKey(
+            id="", answer=None, where=where, stratum=None, questions=asked, routed=routed, kind=kind
+        )
 
     def row(self, item_id: str, swapped: bool, stratum: Stratum | None = None) -> SheetRow:
         item, own_columns = self._scores.items.get(item_id) or Item(id=item_id), self._scores.rubric.columns_shown
-        key = self._how._replace(id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item))
+        key = self._shared_key._replace(id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item))
         return SheetRow(
-            shown_id=f"item-{digest(item.id)}" if self._is_opaque else item.id,
+            shown_id=f"item-{digest(item.id)}" if self._hides_ids else item.id,
             key=key.encode(),
             shown={column: steps for column in self._columns if (steps := item.shown_to_people(column, own_columns))},
             swapped=swapped,
         )
+
+
+def _names_its_system(item: Item) -> bool:
+    """Say whether an item's id gives away its system, however the name is punctuated.
+
+    A very short name must stand apart, since "a" is in "case-1" by chance.
+    """
+    words = re.findall(r"[^\W_]+", (item.system or "").casefold())
+    if len(name := "".join(words)) > 2:
+        return name in re.sub(r"[\W_]", "", item.id.casefold())
+    return bool(name and name in item.id.casefold() and re.search(f"(?<![a-z]){name}(?![a-z])", item.id.casefold()))
 
 
 def blind_sheet(
@@ -67,7 +81,7 @@ def blind_sheet(
     paired: bool,
     routed: bool,
 ) -> Sheet:
-    """`by` is the judge and the criterion whose scores made the `bands`. None is a simple random sample."""
+    """Put these answers on a sheet. `by` says whose scores made the `bands`, and is None for a simple random sample."""
     maker = RowMaker(scores, where, paired=paired, routed=routed)
     all_bands = digest(bands) if by else ""
     swapped = set(shuffled(ids, seed, "sides")[seed % 2 :: 2])
@@ -75,18 +89,10 @@ def blind_sheet(
     return Sheet(scores.rubric, maker.criteria, tuple(rows))
 
 
-def _names_its_system(item: Item) -> bool:
-    """However the name is punctuated. A very short one must stand apart: "a" is in "case-1" by chance."""
-    words = re.findall(r"[^\W_]+", (item.system or "").casefold())
-    if len(name := "".join(words)) > 2:
-        return name in re.sub(r"[\W_]", "", item.id.casefold())
-    return bool(name and name in item.id.casefold() and re.search(f"(?<![a-z]){name}(?![a-z])", item.id.casefold()))
-
-
 def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequence[int] = ()) -> list[Sheet]:
-    """A sheet each, so that neither sees the other's labels.
+    """Return a sheet for each rater, so that neither sees the other's labels.
 
-    `case_sizes` says how many rows in a row make up each case. The second rater then gets whole cases, so that a
+    `case_sizes` says how many consecutive rows make up each case. The second rater then gets whole cases, so that a
     stricter rater lowers every system alike.
     """
     if not second_share:
@@ -100,12 +106,12 @@ def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequenc
 
 
 def what_a_sheet_lacks(sheet: Sheet, items: Sequence[Item], has_page: bool) -> list[str]:
-    """Raises InputError where a page could not show it either."""
+    """Return notes on the images and long texts that a sheet can't show. Refuse what a page could not show either."""
     for item in items:
         for column, content in item.contents.items():
             if content.unshowable:
                 raise InputError(f'id "{item.id}", {column}, {content.unshowable[0]}')
-    use_the_page = "Label on the page, which shows it all." if has_page else "Add --page, and label there."
+    use_the_page = "Label on the page, which shows it all." if has_page else f"Add {Option('page')}, and label there."
     notes = []
     if with_images := sum(bool(row.images) for row in sheet.rows):
         notes.append(f"The sheet cannot show the images of {count(with_images, 'answer')}. {use_the_page}")

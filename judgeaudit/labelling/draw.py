@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count
 from judgeaudit.core.judge import StratifiedBy
@@ -20,88 +21,99 @@ from judgeaudit.inputs.table import quoted
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
-    """The purpose keeps each use of one seed independent of the others."""
+    """Return the ids in a random order that the seed fixes. `purpose` keeps each use of one seed independent."""
     return sorted(ids, key=lambda item: (digest([purpose, seed, item]), item))
 
 
 def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int) -> list[str]:
-    """Up to n unlabelled ids, shuffled, that leave the bands as evenly labelled as their sizes allow.
+    """Draw up to n unlabelled ids, shuffled, so that the bands are as evenly labelled as their sizes allow.
 
     Failed judgments say nothing about agreement, so their band gets only its share.
     """
     sizes = Counter(bands.values())
     shares = {band: size / len(bands) if band == FAILED_BAND else 1 / len(sizes) for band, size in sizes.items()}
     taken = Counter(band for item, band in bands.items() if item in labelled)
-    turns = {}
+    priority = {}
     for item in shuffled((item for item in bands if item not in labelled), seed, "draw"):
-        turns[item] = (taken[bands[item]] + 0.5) / shares[bands[item]]
+        priority[item] = (taken[bands[item]] + 0.5) / shares[bands[item]]
         taken[bands[item]] += 1
-    return shuffled(sorted(turns, key=turns.__getitem__)[:n], seed, "rows")
+    return shuffled(sorted(priority, key=priority.__getitem__)[:n], seed, "rows")
 
 
 def strata_to_draw_from(
     scores: Scores, earlier: Design, stratify: bool, judge: str | None, criterion: str | None
 ) -> tuple[StratifiedBy | None, Mapping[str, int]]:
-    """Whose scores make the strata, and each answer's stratum. A random sample has just one."""
+    """Return whose scores make the strata, and each answer's stratum. A random sample has just one stratum."""
     found = None if criterion is None else scores.rubric.find(criterion)
     names = sorted(set(scores.ratings.criterion))
     if criterion is not None and found is None:
-        raise InputError(f'--criterion "{criterion}" has no scores here. The criteria are {quoted(names, 12)}.')
+        raise InputError(f"{Option('criterion', criterion)} has no scores here. The criteria are {quoted(names, 12)}.")
     if isinstance(earlier, Stratified) and earlier.by and earlier.bands:
         # What a stratified sample leaves is no longer a fair pool, so a top-up keeps its strata.
         by_judge, by_criterion = earlier.by
         if judge not in (None, by_judge) or (found and found.name != by_criterion):
             raise InputError(
-                f'--human: these labels were stratified by "{by_judge}" on "{by_criterion}", and a top-up '
-                "must be too. Leave --judge and --criterion out."
+                f'The labels in {Option("human")} were stratified by "{by_judge}" on "{by_criterion}", and a top-up '
+                f"must be too. Leave {Option('judge')} and {Option('criterion')} out."
             )
         scored = set(scores.ratings.id)
         return earlier.by, {item: band for item, band in earlier.bands.items() if item in scored}
     if not stratify:
         if criterion is not None:
-            raise InputError("--criterion names the scores to stratify by. Add --stratify, or leave it out.")
+            raise InputError(
+                f"{Option('criterion')} names the scores to stratify by. Add {Option('stratify', True)}, or leave it "
+                "out."
+            )
         return None, dict.fromkeys(scores.ratings.id, 0)
     if len(judges := scores.ratings.sources) > 1:
-        raise InputError(f"--stratify takes one judge's scores. Choose one of {quoted(judges, 30)} with --judge.")
+        raise InputError(
+            f"{Option('stratify')} takes one judge's scores. Choose one of {quoted(judges, 30)} with {Option('judge')}."
+        )
     if found is None and len(names) > 1:
         raise InputError(
-            f"--stratify takes one criterion's scores. Choose one of {quoted(names, 12)} with --criterion."
+            f"{Option('stratify')} takes one criterion's scores. "
+            f"Choose one of {quoted(names, 12)} with {Option('criterion')}."
         )
     found = found or scores.rubric.find(names[0])
     if found is None or not (bands := score_bands(scores, judges[0], found)):
-        raise InputError(f'--stratify: "{judges[0]}" has no scores on that criterion. It has {quoted(names, 12)}.')
+        raise InputError(
+            f'{Option("stratify")}: "{judges[0]}" has no scores on that criterion. It has {quoted(names, 12)}.'
+        )
     return StratifiedBy(judges[0], found.name), bands
 
 
 def left_to_people(scores: Scores) -> dict[str, int]:
-    """The answers with no score on some criterion, as one stratum. Where a criterion does not apply, none is needed."""
+    """Return the answers that lack a score on some criterion that applies to them, as one stratum."""
     if len(judges := scores.ratings.sources) > 1:
-        raise InputError(f"--abstained takes one judge's scores. Choose one of {quoted(judges, 30)} with --judge.")
+        raise InputError(
+            f"{Option('abstained')} takes one judge's scores. "
+            f"Choose one of {quoted(judges, 30)} with {Option('judge')}."
+        )
     asked = set(zip(scores.ratings.id, scores.ratings.criterion, strict=True))
     settled = scores.ratings.where("status", {"ok", NOT_APPLICABLE})
     if not (left := asked.difference(zip(settled.id, settled.criterion, strict=True))):
-        raise InputError("--abstained: the judge has decided every answer, so none is left for people.")
+        raise InputError(f"{Option('abstained')}: the judge has decided every answer, so none is left for people.")
     return {item_id: 0 for item_id, _ in left}
 
 
 class CaseDraw(NamedTuple):
     cases: list[list[str]]
-    """The ids to label in each drawn case, in the sheet's order."""
+    """These are the ids to label in each drawn case, in the sheet's order."""
     notes: list[str]
 
 
 def draw_cases(scores: Scores, labels: Labels, n: int, seed: int) -> CaseDraw:
-    """As many whole cases as n answers allow, and at least one."""
+    """Draw as many whole cases as n answers allow, and at least one."""
     if not labels.design.is_simple_random:
         raise InputError(
-            "--paired cannot top up a stratified sheet: what that left is no fair pool of cases. Leave --paired out "
-            "to keep its strata, or leave --human out to start a new sample."
+            f"{Option('paired')} cannot top up a stratified sheet: the cases that it left are not a fair pool. "
+            f"Leave {Option('paired')} out to keep its strata, or leave {Option('human')} out to start a new sample."
         )
     shared, notes = _shared_cases(scores)
-    if not (waiting := _in_turn(shared, labels.ids, seed)):
+    if not (waiting := _unfinished_cases(shared, labels.ids, seed)):
         raise InputError(
             f"All {count(len(shared), 'case')} that every system answered are labelled already. "
-            "Score more, or leave --human out."
+            f"Score more, or leave {Option('human')} out."
         )
     drawn: dict[str, list[str]] = {}
     answers = 0
@@ -111,17 +123,17 @@ def draw_cases(scores: Scores, labels: Labels, n: int, seed: int) -> CaseDraw:
         drawn[case] = ids
         answers += len(ids)
     if answers > n:
-        notes.append(f"--n {n} is less than one case, so the sheet has one, of {count(answers, 'answer')}.")
+        notes.append(f"{Option('n', n)} is less than one case, so the sheet has one, of {count(answers, 'answer')}.")
     elif answers < n and len(drawn) == len(waiting):
         notes.append(f"Only {count(len(drawn), 'case')} had answers left to draw, so the sheet has them all.")
     elif answers < n:
-        notes.append(f"--n {n} was rounded down to whole cases: {count(answers, 'answer')}.")
+        notes.append(f"{Option('n', n)} was rounded down to whole cases: {count(answers, 'answer')}.")
     # Shuffled within a case too, so that no place on the sheet belongs to one system.
     return CaseDraw([shuffled(drawn[case], seed, "rows") for case in shuffled(drawn, seed, "case rows")], notes)
 
 
 def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
-    """The ids of each case that every scored system answered, and a note on any answers that this leaves out."""
+    """Return the ids of each case that every scored system answered, and a note on any answers that this leaves out."""
     catalog, scored = Evidence(scores).catalog, set(scores.ratings.id)
     systems: dict[str, dict[str, str]] = {}
     for name, positions in cases_by_system(catalog).items():
@@ -130,13 +142,14 @@ def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
     if len(systems) < 2:
         found = f"only {quoted(list(systems))} is scored" if systems else "no scored item names its system"
         raise InputError(
-            f'--paired takes two or more systems, and {found}. Give --items with "system" and "case" columns. With a '
-            "file for each system, leave --paired out and run `sample` on each with the same --seed."
+            f'{Option("paired")} takes two or more systems, and {found}. Give {Option("items")} with "system" '
+            f'and "case" columns. With a file for each system, leave {Option("paired")} out and run '
+            f"{Command('sample')} on each with the same {Option('seed')}."
         )
     if not (shared := set.intersection(*map(set, systems.values()))):
         raise InputError(
-            f"--paired: no case was answered by all of {quoted(list(systems), 12)}. Give their answers to one question "
-            'the same "case", or choose systems with --where.'
+            f"{Option('paired')}: no case was answered by all of {quoted(list(systems), 12)}. Give their "
+            f'answers to one question the same "case", or choose systems with {Option("where")}.'
         )
     notes = []
     if left_out := len(scored) - len(shared) * len(systems):
@@ -144,8 +157,8 @@ def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
     return {case: [answers[case] for answers in systems.values()] for case in shared}, notes
 
 
-def _in_turn(cases: dict[str, list[str]], labelled: Collection[str], seed: int) -> dict[str, list[str]]:
-    """The unlabelled ids of each unfinished case, in the order of drawing.
+def _unfinished_cases(cases: dict[str, list[str]], labelled: Collection[str], seed: int) -> dict[str, list[str]]:
+    """Return the unlabelled ids of each unfinished case, in the order of drawing.
 
     Cases with some labels go first, which wastes none. Random labels fell on random cases, so that is still fair.
     """

@@ -1,4 +1,4 @@
-"""The page on which a sheet is labelled: one file that holds its rows, or one that gets them from a server.
+"""Builds the page on which a sheet is labelled: one file that holds its rows, or one that gets them from a server.
 
 Half of the pairs are shown swapped, and their labels are mapped back. Text is shown as written, with no Markdown
 rendered. Offline, the browser keeps each label under its answer, rater and criterion, so a change of wording hides the
@@ -9,21 +9,26 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
+from judgeaudit.advice import Command
 from judgeaudit.core.content import Shown
 from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import sentence
 from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
+from judgeaudit.core.scale import FaultBinary
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT, NOTE_COLUMN
-from judgeaudit.labelling.levels import described_levels
 from judgeaudit.outputs.pages import render_page
 from judgeaudit.outputs.text import printable
 from judgeaudit.outputs.users_work import start_of
 from judgeaudit.outputs.writer import Destination, OutputKind
 
+_GENERATOR = "judgeaudit labelling page"
+PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_GENERATOR}">' in start_of(path))
+
+_OWN_COLUMNS = LAYOUT.union(SHOWN_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
 _NOT_APPLICABLE = {
     "key": "/",  # as in N/A, since N is "no"
     "label": NOT_APPLICABLE,
@@ -32,13 +37,107 @@ _NOT_APPLICABLE = {
     "atOnce": True,
 }
 _PAIR_WORDS = {"A": "A is better", "B": "B is better", "tie": "Tie"}
-# A label that is a number, or starts with a lone digit as "0 - none" does.
+_FAULT_LEVELS = {"yes": "The answer has this fault.", "no": "The answer does not have this fault."}
+# This matches a label that is a number, or starts with a lone digit as "0 - none" does.
 _OWN_NUMBER = re.compile(r"-?\d+(\.\d+)?$|\d(?![\d.,]?\d)", re.ASCII)
 
 
+def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
+    offline = {
+        "download": download_name,
+        "auditCommand": Command("audit", human=printable(download_name)).line,
+        "earlier": [{"labels": dict(row.labels), "note": row.note} for row in sheet.rows],
+        "rowSlots": [digest(row.key) for row in sheet.rows],
+        "olderStore": _first_version_storage_key(sheet),
+    }
+    to.write_text(_page(sheet, rows_data(sheet.rows) | offline, served=False))
+
+
+def _first_version_storage_key(sheet: Sheet) -> str:
+    """Return the key under which the first version of the page kept a whole sheet's labels in the browser."""
+    scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
+    questions = [criterion.question + fault_meaning(criterion) for criterion in sheet.criteria.values()]
+    return f"judgeaudit-labels-{digest([sheet.rater, scales, questions, [row.key for row in sheet.rows]])}"
+
+
+def served_page(sheet: Sheet) -> str:
+    """Return the page that asks a server for its rows, and sends it each label."""
+    return _page(sheet, {}, served=True)
+
+
+def _page(sheet: Sheet, own_data: dict[str, object], *, served: bool) -> str:
+    data = {
+        "keyColumn": KEY_COLUMN,
+        "longForm": _needs_long_form(sheet.rubric),
+        "rater": sheet.rater,
+        "criteria": [_criterion(sheet, column, criterion) for column, criterion in sheet.criteria.items()],
+    }
+    return render_page(
+        "judgeaudit.labelling",
+        "label.html",
+        mark=_GENERATOR,
+        rubric=sheet.rubric,
+        rater=sheet.rater,
+        served=served,
+        sample_command=Command("sample").line,
+        data=data | own_data,
+    )
+
+
+def _needs_long_form(rubric: Rubric) -> bool:
+    """Say whether a download needs a row for each criterion, because one is named like a column such as `id`."""
+    names = {name_key(criterion.name) for criterion in rubric.criteria}
+    return names != {"score"} and not names.isdisjoint(_OWN_COLUMNS)
+
+
+def _criterion(sheet: Sheet, column: str, criterion: Criterion) -> dict[str, object]:
+    shown = {
+        "name": printable(criterion.name),
+        "question": printable(criterion.question),
+        "direction": fault_meaning(criterion),
+        "examples": [_example(example) for example in criterion.examples],
+        **scale_data(criterion),
+    }
+    # The browser's storage key comes from the rubric and not from `shown`, so that rewording the page loses no label.
+    asked = criterion.model_dump(
+        mode="json", include={"name", "question", "higher_is_better", "scale", "levels", "allow_not_applicable"}
+    )
+    examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
+    slot = digest([sheet.rater, sheet.rubric.instructions, asked, examples])
+    return shown | {"column": column, "exactName": criterion.name, "slot": slot}
+
+
+def _example(example: WorkedExample) -> dict[str, object]:
+    given = {column: text for column in SHOWN_COLUMNS if (text := getattr(example, column)) is not None}
+    return {
+        "texts": {column: [_step(Shown("message", "", text))] for column, text in given.items()},
+        "label": example.score,
+        "explanation": printable(example.explanation or ""),
+    }
+
+
+def rows_data(rows: Sequence[SheetRow]) -> dict[str, object]:
+    """Return the rows as the page takes them, and their images by marker."""
+    return {
+        "rows": [_row(row) for row in rows],
+        "images": {image.marker: image.url for row in rows for image in row.images},
+    }
+
+
+def _row(row: SheetRow) -> dict[str, object]:
+    texts = {name: [_step(step) for step in shown] for name, shown in row.shown.items()}
+    return {"id": printable(row.shown_id), "key": row.key, "swapped": row.swapped, "texts": texts}
+
+
+def _step(shown: Shown) -> dict[str, object]:
+    images = list(dict.fromkeys(image.marker for image in shown.images))
+    return {"kind": shown.kind, "heading": printable(shown.heading), "text": printable(shown.text), "images": images}
+
+
 def scale_data(criterion: Criterion) -> dict[str, object]:
+    """Return the page's buttons for a criterion, each with its shortcut key and the label that it gives."""
     scale, levels = criterion.scale, described_levels(criterion)
-    keys = _keys(criterion, [word for word, _ in levels])
+    keys = _shortcut_keys(criterion, [word for word, _ in levels])
     typed = scale.values is None or any(len(key) > 1 for key in keys)
     buttons: list[object] = [
         {
@@ -60,109 +159,25 @@ def scale_data(criterion: Criterion) -> dict[str, object]:
     }
 
 
-def _keys(criterion: Criterion, words: list[str]) -> list[str]:
+def _shortcut_keys(criterion: Criterion, words: list[str]) -> list[str]:
     if criterion.scale.type in ("binary", "pairwise"):
         return [word[0].lower() for word in words]
-    return words if criterion.scale.numeric else _numbered(words)
+    return words if criterion.scale.numeric else _number_keys(words)
 
 
-def _numbered(labels: list[str]) -> list[str]:
-    """A label with a number of its own has that key, so that 1 never gives "0". The others count up from 1."""
+def _number_keys(labels: list[str]) -> list[str]:
+    """Give each label a number key. One with a number of its own keeps it, so that pressing 1 never gives "0"."""
     own = [match[0] if (match := _OWN_NUMBER.match(label.strip())) else None for label in labels]
     free = (str(number) for number in count(1) if str(number) not in own)
     return [key if key and own.index(key) == position else next(free) for position, key in enumerate(own)]
 
 
-_MARK = "judgeaudit labelling page"
-PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_MARK}">' in start_of(path))
-_OWN_COLUMNS = LAYOUT.union(SHOWN_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
+def described_levels(criterion: Criterion) -> list[tuple[str, str]]:
+    """Return the scores that a rater may give, on the page or the sheet, each as its word and its meaning.
 
-
-def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
-    offline = {
-        "download": download_name,
-        "earlier": [{"labels": dict(row.labels), "note": row.note} for row in sheet.rows],
-        "rowSlots": [digest(row.key) for row in sheet.rows],
-        "olderStore": _older_store(sheet),
-    }
-    to.write_text(_page(sheet, rows_data(sheet.rows) | offline, served=False))
-
-
-def served_page(sheet: Sheet) -> str:
-    """The page that asks a server for its rows, and sends it each label."""
-    return _page(sheet, {}, served=True)
-
-
-def rows_data(rows: Sequence[SheetRow]) -> dict[str, object]:
-    """The rows as the page takes them, and their images by marker."""
-    return {
-        "rows": [_row(row) for row in rows],
-        "images": {image.marker: image.url for row in rows for image in row.images},
-    }
-
-
-def _page(sheet: Sheet, own_data: dict[str, object], *, served: bool) -> str:
-    data = {
-        "keyColumn": KEY_COLUMN,
-        "longForm": _needs_long_form(sheet.rubric),
-        "rater": sheet.rater,
-        "criteria": [_criterion(sheet, column, criterion) for column, criterion in sheet.criteria.items()],
-    }
-    return render_page(
-        "judgeaudit.labelling",
-        "label.html",
-        mark=_MARK,
-        rubric=sheet.rubric,
-        rater=sheet.rater,
-        served=served,
-        data=data | own_data,
-    )
-
-
-def _needs_long_form(rubric: Rubric) -> bool:
-    """Whether a reader would take a column such as `id` for the labels on a criterion of that name."""
-    names = {name_key(criterion.name) for criterion in rubric.criteria}
-    return names != {"score"} and not names.isdisjoint(_OWN_COLUMNS)
-
-
-def _row(row: SheetRow) -> dict[str, object]:
-    texts = {name: [_step(step) for step in shown] for name, shown in row.shown.items()}
-    return {"id": printable(row.shown_id), "key": row.key, "swapped": row.swapped, "texts": texts}
-
-
-def _step(shown: Shown) -> dict[str, object]:
-    images = list(dict.fromkeys(image.marker for image in shown.images))
-    return {"kind": shown.kind, "heading": printable(shown.heading), "text": printable(shown.text), "images": images}
-
-
-def _criterion(sheet: Sheet, column: str, criterion: Criterion) -> dict[str, object]:
-    shown = {
-        "name": printable(criterion.name),
-        "question": printable(criterion.question),
-        "direction": fault_meaning(criterion),
-        "examples": [_example(example) for example in criterion.examples],
-        **scale_data(criterion),
-    }
-    # From the rubric and not from `shown`, so that rewording the page itself strands nobody's work.
-    asked = criterion.model_dump(
-        mode="json", include={"name", "question", "higher_is_better", "scale", "levels", "allow_not_applicable"}
-    )
-    examples = [example.model_dump(exclude={"id"}, exclude_none=True) for example in criterion.examples]
-    slot = digest([sheet.rater, sheet.rubric.instructions, asked, examples])
-    return shown | {"column": column, "exactName": criterion.name, "slot": slot}
-
-
-def _example(example: WorkedExample) -> dict[str, object]:
-    given = {column: text for column in SHOWN_COLUMNS if (text := getattr(example, column)) is not None}
-    return {
-        "texts": {column: [_step(Shown("message", "", text))] for column, text in given.items()},
-        "label": example.score,
-        "explanation": printable(example.explanation or ""),
-    }
-
-
-def _older_store(sheet: Sheet) -> str:
-    """Where the first version of the page kept a whole sheet's labels in the browser."""
-    scales = {column: criterion.scale.model_dump() for column, criterion in sheet.criteria.items()}
-    questions = [criterion.question + fault_meaning(criterion) for criterion in sheet.criteria.values()]
-    return f"judgeaudit-labels-{digest([sheet.rater, scales, questions, [row.key for row in sheet.rows]])}"
+    On a continuous scale, these are only the scores that the rubric describes.
+    """
+    scale, levels = criterion.scale, criterion.rising_levels
+    if isinstance(scale, FaultBinary):
+        return list((_FAULT_LEVELS | levels).items())
+    return [(str(word), levels.get(str(word), "")) for word in scale.reply_schema().get("enum") or levels]

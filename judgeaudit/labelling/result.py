@@ -1,4 +1,4 @@
-"""What `sample` and `label` return."""
+"""Defines what drawing a sample and serving a labelling page return."""
 
 from typing import Literal
 
@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 from judgeaudit.audit.result import Audit
 from judgeaudit.core.result import Section
 from judgeaudit.evidence.designs import DESIGNS
-from judgeaudit.labelling.served.session import LabellingStatus
+
+LabellingStatus = Literal["labelling", "settled", "futile"]
 
 
 class SheetFile(BaseModel):
@@ -18,13 +19,13 @@ class SheetFile(BaseModel):
 
 
 class Sampling(BaseModel):
-    """What was drawn, and where it was written. It holds nothing that would unblind a rater."""
+    """The record of what was drawn and where it was written. It holds nothing that would unblind a rater."""
 
     schema_version: int = 1
     design: str = Field(json_schema_extra={"enum": list(DESIGNS)})
     judge: str | None
     criterion: str | None
-    """With `judge`, whose scores made the strata."""
+    """The scores of `judge` on this criterion made the strata."""
     seed: int
     scored: int
     already_labelled: int
@@ -32,7 +33,7 @@ class Sampling(BaseModel):
     files: list[SheetFile]
     notes: list[str]
     cases: int | None = None
-    """How many whole cases the drawn answers make up, in a paired draw."""
+    """In a paired draw, the drawn answers make up this many whole cases."""
     abstained: bool = False
     """The sheet holds what the judge left to people, which is no sample of the other answers."""
 

@@ -1,4 +1,4 @@
-"""Lays out, to be read, the answers on which a judge and people disagree, or on which the raters do."""
+"""Lays out for review the answers on which a judge and people disagree, or on which the raters do."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,8 +19,8 @@ from judgeaudit.core.sheet import KEY_COLUMN, AsReviewed, SheetKey
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN
-from judgeaudit.labelling.cells import fit_to_cell, text_styles
 from judgeaudit.labelling.draw import shuffled
+from judgeaudit.labelling.sheet_file import fit_to_cell, text_styles
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
@@ -28,7 +28,15 @@ from judgeaudit.stats.estimate import Floats
 
 ReviewRow = dict[str, str]
 
-_TYPED_IN = ("labels", "notes", "score", "note")
+_COLUMNS = (
+    *("id", "criterion", "judge", "question", *SHOWN_COLUMNS, "judge_score", "judge_explanation", "labels", "notes"),
+    *("score", "note", "rater", "blind", FINAL_COLUMN, KEY_COLUMN),
+)
+_EDITABLE_COLUMNS = ("labels", "notes", "score", "note")
+"""A reviewer may type in these columns, so a change to any of them marks the file as someone's work."""
+_OPTIONAL_COLUMNS = (*SHOWN_COLUMNS, "question")
+"""These columns are left out where no row has any text in them."""
+_WIDE_COLUMNS = (*SHOWN_COLUMNS, "judge_explanation", "notes")
 
 
 class ReviewedCriterion(Section):
@@ -36,7 +44,7 @@ class ReviewedCriterion(Section):
     criterion: str
     labelled: int
     disagreements: int
-    """With the judge or, in a review of the raters, among them."""
+    """This counts disagreements with the judge or, in a review of the raters, among them."""
 
 
 class Review(Section):
@@ -49,7 +57,7 @@ class Review(Section):
 
 
 def disagreements_of(panel: Panel) -> Iterator[ReviewRow]:
-    """The most telling first."""
+    """Yield a row for each answer on which the judge and the raters disagree, the most telling first."""
     if not (labelled := panel.labelled):
         return
     criterion, scored = panel.criterion, panel.as_scored
@@ -67,28 +75,23 @@ def disagreements_of(panel: Panel) -> Iterator[ReviewRow]:
             "rater": f"review of {panel.judge.name}",
             "blind": "no",
         }
-        yield row | {KEY_COLUMN: _key(item, scored.criterion, AsReviewed(label, digest_of_cells(row))).encode()}
+        yield row | {KEY_COLUMN: _key(item, scored.criterion, AsReviewed(label, _digest_of_cells(row))).encode()}
 
 
 def conflicts_of(panel: Panel) -> Iterator[ReviewRow]:
-    """Neither a row nor their order owes anything to the judge."""
+    """Yield a row for each answer on which the raters disagree. No row, nor their order, depends on the judge."""
     labelled, criterion = panel.all_labels, panel.criterion
     ids = panel.catalog.ids_of(labelled.items)
     conflicts = {ids[answer]: int(answer) for answer in np.flatnonzero(in_conflict(labelled.raters, criterion))}
     for item_id in shuffled(conflicts, 0, "conflicts"):
         item = panel.catalog.items.get(item_id) or Item(id=item_id)
         row = {**_as_labelled(item, criterion, labelled, conflicts[item_id]), "score": "", FINAL_COLUMN: FINAL}
-        key = _key(item, panel.as_scored.criterion, AsReviewed("", digest_of_cells(row)))
+        key = _key(item, panel.as_scored.criterion, AsReviewed("", _digest_of_cells(row)))
         yield row | {KEY_COLUMN: key._replace(kind="conflict").encode()}
 
 
-def digest_of_cells(row: ReviewRow) -> str:
-    """Spacing aside, which a file's format may change."""
-    return digest(["".join(fit_to_cell(row.get(name, "")).split()) for name in _TYPED_IN])
-
-
 def _as_labelled(item: Item, criterion: Criterion, labelled: Labelled, answer: int) -> ReviewRow:
-    """What the raters saw, and what they said. `answer` is the item's position among the labelled ones."""
+    """Return what the raters saw and what they said. `answer` is the item's position among the labelled ones."""
     own = labelled.raters.item == answer
     raters = labelled.rater_names[own].tolist()
     return {
@@ -108,7 +111,7 @@ def _by_rater(raters: list[str], texts: list[str]) -> str:
 
 
 def _consensus(values: Floats, criterion: Criterion) -> str:
-    """Empty where no label is commoner than every other."""
+    """Return the commonest label, or an empty string where several are equally common."""
     distinct, counts = np.unique(values, return_counts=True)
     commonest = distinct[counts == counts.max()]
     return criterion.scale.label(float(commonest[0])) if len(commonest) == 1 else ""
@@ -128,35 +131,14 @@ def _key(item: Item, criterion: Criterion, reviewed: AsReviewed) -> SheetKey:
     )
 
 
-_WIDE = (*SHOWN_COLUMNS, "judge_explanation", "notes")
-_WHERE_FILLED = (*SHOWN_COLUMNS, "question")
-_COLUMNS = (
-    *("id", "criterion", "judge", "question", *SHOWN_COLUMNS, "judge_score", "judge_explanation", "labels", "notes"),
-    *("score", "note", "rater", "blind", FINAL_COLUMN, KEY_COLUMN),
-)
-
-
-def _is_untouched_review(path: Path) -> bool:
-    table = table_at(path)
-    if table is None or not {KEY_COLUMN, "labels"} <= table.columns.keys() <= set(_COLUMNS):
-        return False
-    try:
-        as_written = [SheetKey.decode(text).reviewed for text in table.texts(KEY_COLUMN)]
-    except ValueError:
-        return False
-    columns = {name: table.texts(name) for name in table.columns}
-    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
-    if set(table.texts(FINAL_COLUMN)) - {"", FINAL}:
-        return False
-    return all(own and own.cells == digest_of_cells(row) for own, row in zip(as_written, rows, strict=True))
-
-
-REVIEW = OutputKind("a review", _is_untouched_review)
+def _digest_of_cells(row: ReviewRow) -> str:
+    """Hash the cells that a reviewer may type in. Spacing is ignored, since a file's format may change it."""
+    return digest(["".join(fit_to_cell(row.get(name, "")).split()) for name in _EDITABLE_COLUMNS])
 
 
 def as_table(rows: list[ReviewRow]) -> list[ReviewRow]:
-    """With an empty `note` for the reader, and without the texts that no answer has."""
-    given = {name for row in rows for name, cell in row.items() if cell or name not in _WHERE_FILLED}
+    """Give all rows the same columns: with an empty `note` for the reviewer, and without the texts that no row has."""
+    given = {name for row in rows for name, cell in row.items() if cell or name not in _OPTIONAL_COLUMNS}
     header = [name for name in _COLUMNS if name in given or name == "note"]
     return [{name: row.get(name, "") for name in header} for row in rows]
 
@@ -175,8 +157,26 @@ def _fill_workbook(book: Any, header: list[str], rows: list[list[str]]) -> None:
     tab = book.add_worksheet("Disagreements")
     tab.freeze_panes(1, 1)
     for column, name in enumerate(header):
-        tab.set_column(column, column, 42 if name in _WIDE else 24 if name in ("question", "note") else 13)
+        tab.set_column(column, column, 42 if name in _WIDE_COLUMNS else 24 if name in ("question", "note") else 13)
         write_text(tab, 0, column, name, styles.heading)
         style = styles.aside if name in ("rater", "blind", FINAL_COLUMN, KEY_COLUMN) else styles.plain
         for line, row in enumerate(rows, 1):
             write_text(tab, line, column, row[column], style)
+
+
+def _is_untouched_review(path: Path) -> bool:
+    table = table_at(path)
+    if table is None or not {KEY_COLUMN, "labels"} <= table.columns.keys() <= set(_COLUMNS):
+        return False
+    try:
+        as_written = [SheetKey.decode(text).reviewed for text in table.texts(KEY_COLUMN)]
+    except ValueError:
+        return False
+    columns = {name: table.texts(name) for name in table.columns}
+    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    if set(table.texts(FINAL_COLUMN)) - {"", FINAL}:
+        return False
+    return all(own and own.cells == _digest_of_cells(row) for own, row in zip(as_written, rows, strict=True))
+
+
+REVIEW = OutputKind("a review", _is_untouched_review)

@@ -1,7 +1,8 @@
-"""Writes a labelling sheet as a table or a workbook, and tells whether anyone has filled one in."""
+"""Writes a sample's sheets as tables or workbooks, each with its page, and never over a sheet that has labels."""
 
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from judgeaudit.core.formatting import sentence
 from judgeaudit.core.item import SHOWN_COLUMNS
@@ -9,15 +10,116 @@ from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_
 from judgeaudit.core.rubric import Criterion, name_key
 from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB, Sheet, SheetRow, text_header
 from judgeaudit.core.status import NOT_APPLICABLE
-from judgeaudit.labelling.cells import fit_to_cell, text_styles
-from judgeaudit.labelling.levels import described_levels
+from judgeaudit.errors import InputError
+from judgeaudit.labelling.page import PAGE, described_levels, write_label_page
+from judgeaudit.labelling.result import SheetFile
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
+from judgeaudit.outputs.text import printable
 from judgeaudit.outputs.users_work import table_at
 from judgeaudit.outputs.writer import Destination, OutputKind
 
+_SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
+_PAGE_SUFFIXES = (".html", ".htm")
+_CELL_UNITS = 32_000
+"""A spreadsheet's cell holds 32,767 UTF-16 units, and this leaves room to say that a text was cut."""
 
-def fill_workbook(book: Any, sheet: Sheet, header: list[str], rows: list[list[str]], texts: int) -> None:
-    """`texts` is how many columns of text follow the id."""
+
+def _is_unfilled_sheet(path: Path) -> bool:
+    table = table_at(path)
+    if table is None or KEY_COLUMN not in table.columns:
+        return False
+    texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in SHOWN_COLUMNS)
+    written = {"id", "rater", KEY_COLUMN, *texts}
+    return not any(any(table.texts(name)) for name in table.columns.keys() - written)
+
+
+_SHEET = OutputKind("an unfilled sheet", _is_unfilled_sheet)
+
+
+class Destinations(NamedTuple):
+    """The files that a sample is written to, with a sheet for each rater."""
+
+    sheets: list[Destination]
+    pages: list[Destination]
+    """This is empty where no page was asked for."""
+
+
+def destinations(
+    out: str | os.PathLike[str] | None,
+    page: str | os.PathLike[str] | None,
+    two_raters: bool,
+    inputs: list[object],
+    force: bool,
+) -> Destinations:
+    return Destinations(
+        sheets=[Destination(path, _SHEET, inputs, force) for path in _paths(out, _SHEET_SUFFIXES, two_raters)],
+        pages=[Destination(path, PAGE, inputs, force) for path in _paths(page, _PAGE_SUFFIXES, two_raters)],
+    )
+
+
+def _paths(given: str | os.PathLike[str] | None, suffixes: tuple[str, ...], two_raters: bool) -> list[Path]:
+    if given is None:
+        return []
+    if (path := Path(given)).suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the format is unknown. End the name in one of {', '.join(suffixes)}.")
+    return [path, path.with_stem(f"{path.stem}-rater2")] if two_raters else [path]
+
+
+def write_sheets(sheets: list[Sheet], to: Destinations) -> list[SheetFile]:
+    files = []
+    for rater, (sheet, destination) in enumerate(zip(sheets, to.sheets, strict=True)):
+        _write_sheet(destination, sheet)
+        path = destination.path
+        page = to.pages[rater] if to.pages else None
+        if page:
+            write_label_page(page, sheet, f"{path.stem}-filled.csv")
+        files.append(
+            SheetFile(rater=sheet.rater, rows=len(sheet.rows), sheet=str(path), page=str(page.path) if page else None)
+        )
+    return files
+
+
+def _write_sheet(to: Destination, sheet: Sheet) -> None:
+    header, rows, texts = _laid_out(sheet)
+    if to.path.suffix.lower() != ".xlsx":
+        write_table(to, header, rows)
+        return
+    with new_workbook(to) as book:
+        _fill_workbook(book, sheet, header, rows, texts)
+
+
+def sheet_as_dicts(sheet: Sheet) -> list[dict[str, str | None]]:
+    header, rows, _ = _laid_out(sheet)
+    return [{name: cell or None for name, cell in zip(header, row, strict=True)} for row in rows]
+
+
+def _laid_out(sheet: Sheet) -> tuple[list[str], list[list[str]], int]:
+    """Return the header, the rows, and how many columns of text follow the id."""
+    taken = set(map(name_key, sheet.criteria))
+    # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
+    texts = [name for name in SHOWN_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
+    rater = {"rater": sheet.rater} if sheet.rater else {}
+    notes = ["note"] if any(row.note for row in sheet.rows) else []
+    header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *notes, *rater, KEY_COLUMN]
+
+    def cells(row: SheetRow) -> list[str]:
+        labels = (
+            _drop_down_word(row.labels.get(column, ""), criterion) for column, criterion in sheet.criteria.items()
+        )
+        given = row.shown_id, *map(row.text, texts), *labels, *([row.note] if notes else [])
+        return [*map(fit_to_cell, given), *rater.values(), row.key]
+
+    return header, list(map(cells, sheet.rows)), len(texts)
+
+
+def _drop_down_word(label: str, criterion: Criterion) -> str:
+    """Return a label in the words of the drop-down."""
+    value = criterion.scale.find(label)
+    return label if value is None else criterion.scale.word(value)
+
+
+def _fill_workbook(book: Any, sheet: Sheet, header: list[str], rows: list[list[str]], texts: int) -> None:
+    """Write the labels tab and the rubric tab. `texts` is how many columns of text follow the id."""
     from xlsxwriter.utility import xl_rowcol_to_cell
 
     text, bold, key = text_styles(book)
@@ -33,14 +135,14 @@ def fill_workbook(book: Any, sheet: Sheet, header: list[str], rows: list[list[st
         write_text(labels, 0, column, name, bold)
         for line, row in enumerate(rows, 1):
             write_text(labels, line, column, row[column], style)
-    listed_in = _rubric_tab(book.add_worksheet(RUBRIC_TAB), sheet, text, bold)
+    listed_in = _write_rubric_tab(book.add_worksheet(RUBRIC_TAB), sheet, text, bold)
     for column, criterion in enumerate(sheet.criteria.values(), 1 + texts):
-        rule = _rule(criterion, listed_in[criterion.name], xl_rowcol_to_cell(1, column))
+        rule = _validation(criterion, listed_in[criterion.name], xl_rowcol_to_cell(1, column))
         labels.data_validation(1, column, len(rows), column, rule)
 
 
-def _rule(criterion: Criterion, listed_in: str, first_cell: str) -> dict[str, object]:
-    """Which labels a criterion's column takes: a drop-down of the cells `listed_in`, or any number in range."""
+def _validation(criterion: Criterion, listed_in: str, first_cell: str) -> dict[str, object]:
+    """Return the validation of a criterion's column: a drop-down of the cells `listed_in`, or any number in range."""
     scale, may_not_apply = criterion.scale, offers_not_applicable(criterion)
     least, most = scale.bounds
     rule: dict[str, object]
@@ -52,14 +154,14 @@ def _rule(criterion: Criterion, listed_in: str, first_cell: str) -> dict[str, ob
     else:
         rule = {"validate": "decimal", "criteria": "between", "minimum": least, "maximum": most}
     if meaning := fault_meaning(criterion):
-        # Shown beside the selected cell, since the column's name alone does not say which way it runs.
+        # This is shown beside the selected cell, since the column's name alone does not say which way it runs.
         rule["input_message"] = meaning
     allowed = f"{scale.describe()}, or {NOT_APPLICABLE}" if may_not_apply else scale.describe()
     return rule | {"error_message": f"Give {allowed}."[:255]}
 
 
-def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> dict[str, str]:
-    """Writes the rubric. Gives, by criterion, the range of cells that lists its labels."""
+def _write_rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> dict[str, str]:
+    """Write the rubric, and return for each criterion the range of cells that lists its labels."""
     lines = [(sheet.rubric.name, sheet.rubric.instructions or "", bold), ("", "", text)]
     listed_in = {}
     for criterion in sheet.criteria.values():
@@ -82,53 +184,30 @@ def _rubric_tab(tab: Any, sheet: Sheet, text: Any, bold: Any) -> dict[str, str]:
     return listed_in
 
 
-SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
+class TextStyles(NamedTuple):
+    """A workbook's cell styles. Each is marked as text, so that a spreadsheet turns nothing into a number or a date."""
+
+    plain: Any
+    heading: Any
+    aside: Any
+    """This style is grey and on one line, for cells that a reader should leave alone."""
 
 
-def _is_unfilled_sheet(path: Path) -> bool:
-    table = table_at(path)
-    if table is None or KEY_COLUMN not in table.columns:
-        return False
-    texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in SHOWN_COLUMNS)
-    written = {"id", "rater", KEY_COLUMN, *texts}
-    return not any(any(table.texts(name)) for name in table.columns.keys() - written)
+def text_styles(book: Any) -> TextStyles:
+    text = {"valign": "top", "num_format": "@"}
+    return TextStyles(
+        plain=book.add_format(text | {"text_wrap": True}),
+        heading=book.add_format(text | {"text_wrap": True, "bold": True, "bottom": 1}),
+        aside=book.add_format(text | {"font_color": "#999999", "align": "fill"}),
+    )
 
 
-SHEET = OutputKind("an unfilled sheet", _is_unfilled_sheet)
+def fit_to_cell(text: str) -> str:
+    text = printable(text)
+    kept = text.encode("utf-16-le")[: 2 * _CELL_UNITS].decode("utf-16-le", "ignore")
+    return text if kept == text else f"{kept} [... cut: {len(text) - len(kept):,} more characters]"
 
 
-def write_sheet(to: Destination, sheet: Sheet) -> None:
-    header, rows, texts = _laid_out(sheet)
-    if to.path.suffix.lower() != ".xlsx":
-        write_table(to, header, rows)
-        return
-    with new_workbook(to) as book:
-        fill_workbook(book, sheet, header, rows, texts)
-
-
-def sheet_as_dicts(sheet: Sheet) -> list[dict[str, str | None]]:
-    header, rows, _ = _laid_out(sheet)
-    return [{name: cell or None for name, cell in zip(header, row, strict=True)} for row in rows]
-
-
-def _laid_out(sheet: Sheet) -> tuple[list[str], list[list[str]], int]:
-    """The header, the rows, and how many columns of text follow the id."""
-    taken = set(map(name_key, sheet.criteria))
-    # Beside a criterion of its name a text column stands even if empty, so that labels are never taken for text.
-    texts = [name for name in SHOWN_COLUMNS if name in taken or any(name in row.shown for row in sheet.rows)]
-    rater = {"rater": sheet.rater} if sheet.rater else {}
-    notes = ["note"] if any(row.note for row in sheet.rows) else []
-    header = ["id", *(text_header(name, taken) for name in texts), *sheet.criteria, *notes, *rater, KEY_COLUMN]
-
-    def cells(row: SheetRow) -> list[str]:
-        labels = (_as_asked(row.labels.get(column, ""), criterion) for column, criterion in sheet.criteria.items())
-        given = row.shown_id, *map(row.text, texts), *labels, *([row.note] if notes else [])
-        return [*map(fit_to_cell, given), *rater.values(), row.key]
-
-    return header, list(map(cells, sheet.rows)), len(texts)
-
-
-def _as_asked(label: str, criterion: Criterion) -> str:
-    """In the words of the drop-down."""
-    value = criterion.scale.find(label)
-    return label if value is None else criterion.scale.word(value)
+def is_cut(text: str) -> bool:
+    """Say whether a text is too long for a spreadsheet's cell."""
+    return fit_to_cell(text) != printable(text)

@@ -1,4 +1,4 @@
-"""Labels for answers that a command is about to score."""
+"""Reads the labels that tuning learns from, before their answers have any score."""
 
 import math
 from dataclasses import replace
@@ -26,15 +26,15 @@ def evidence_to_learn_from(job: Job, sources: Sources) -> Evidence:
     names = [criterion.name for criterion in job.rubric.criteria]
     blank = (Rating(each, name, _UNSCORED, math.nan, status="error") for name in names for each in job.items)
     tuned = RecordedHistory(tuned_by=frozenset([job.rubric.split] if job.rubric.split else []))
-    # It has no prompt, since each wording that is tried gives away answers of its own.
+    # The placeholder has no prompt, since each wording that is tried gives away answers of its own.
     judge = Judge(_UNSCORED, rubric=without_prompt(job.rubric), records=dict.fromkeys(names, tuned))
-    frame = Scores(Ratings.from_rows(blank), job.rubric, job.items, judges={judge.name: judge})
+    placeholders = Scores(Ratings.from_rows(blank), job.rubric, job.items, judges={judge.name: judge})
     if stored := read_run_if_any(job.run):
         # A stratified sheet is weighted by the scores that it was drawn from.
         versions = stored.versions or {name: stored.where("source", {name}) for name in stored.judge_names}
-        frame = linked_to_run(replace(frame, versions=versions, replaced=stored.replaced), job.run)
+        placeholders = linked_to_run(replace(placeholders, versions=versions, replaced=stored.replaced), job.run)
     tables = [read_any_table(each, "human", job.reading) for each in label_tables(sources.human)]
-    evidence = evidence_from(ScoresRead(frame, tables, {}), sources)
+    evidence = evidence_from(ScoresRead(placeholders, tables, {}), sources)
     evidence.ids_in("tune")  # refuses, before any call, halves other than those of an earlier tuning
 
     notes, ids = evidence.notes(Purpose.TUNE), evidence.labels(Purpose.TUNE).ids

@@ -1,4 +1,4 @@
-"""What `tune` reports."""
+"""Defines what tuning returns."""
 
 from typing import Literal
 
@@ -12,21 +12,23 @@ from judgeaudit.stats.estimate import Estimate
 
 
 class CriterionTuning(Section):
+    """The outcome of tuning one criterion."""
+
     criterion: str
     helped: bool
     """The gain's whole interval is above zero. Only then is the new wording kept."""
     before: Estimate
     after: Estimate
     gain: Estimate
-    """These three are in the gated kappa, on the test half: of the original, of the winner, and their difference."""
+    """The winner's gated kappa on the test half is `after`, the original's is `before`, and this is the difference."""
     finding: str
     candidates: int = 0
     examples: list[str] = []
-    """The ids of the worked examples that the winner adds."""
+    """These are the ids of the worked examples that the winner adds."""
     guidance: str | None = None
-    """That it adds."""
+    """This is the guidance that the winner adds."""
     use: int | None = None
-    """Which use of the test half the winner is."""
+    """This says which use of the test half the winner is, counting from 1."""
 
 
 class Tuning(Section):

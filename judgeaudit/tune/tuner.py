@@ -1,6 +1,6 @@
 """Tunes each criterion in turn, measures the winner on the test half, and gathers the wordings that helped.
 
-Replies that `score` stored are not used, as the model may have changed since.
+On the test half, replies that earlier scoring stored are not used, as the model may have changed since.
 """
 
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
 
+from judgeaudit.advice import Command
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.formatting import count, decimal, listed, signed, span
 from judgeaudit.core.rubric import Criterion, Rubric
@@ -24,126 +25,23 @@ from judgeaudit.stats.gaps import kappa_lead
 from judgeaudit.store.read import settled_keys
 from judgeaudit.store.records import wording_hash
 from judgeaudit.store.write import open_run
-from judgeaudit.tune.bench import Bench
-from judgeaudit.tune.lessons import Lesson, as_example
+from judgeaudit.tune.labelled_half import LabelledHalf
+from judgeaudit.tune.mistakes import Mistake, as_example
 from judgeaudit.tune.result import CriterionTuning, Tuning
-from judgeaudit.tune.search import EXAMPLES_A_ROUND, Additions, Found, Search
-from judgeaudit.tune.writer import CASES, LONGEST_GUIDANCE, GuidanceWriter
+from judgeaudit.tune.search import EXAMPLES_A_ROUND, Additions, Search, SearchResult
+from judgeaudit.tune.writer import CASES_SHOWN, LONGEST_GUIDANCE, GuidanceWriter
 
-_KEPT = "The original wording is kept."
-
-
-async def on_test_half(series: Series, bench: Bench, rubric: Rubric, split: SplitKey, found: Found) -> CriterionTuning:
-    criterion, winner = bench.criterion, found.winner or Additions()
-    original, tuned = (each.as_rubric(criterion, rubric, split) for each in (Additions(), winner))
-    title = f"{criterion.name}, test half"
-    old = new = bench.marks(await series.scores(original, bench.items, f"{title}, the original", afresh=True))
-    if found.winner:
-        new = bench.marks(await series.scores(tuned, bench.items, f"{title}, the winner", afresh=True, may_fail=True))
-
-    fair = old.scored & bench.without(bench.excluded_under(tuned))
-    if not fair.any():
-        return untried(criterion.name, "the original wording scored no answer of the test half")
-    old_use, new_use = (_use(series, bench, each) for each in (original, tuned))
-    before, after = old.labelled[fair].at_use(old_use), new.labelled[fair].at_use(new_use)
-    gain = Estimate.of(0, 0, 0, len(after), "the same wording")
-    if found.winner:
-        # The first wording on the test half is the baseline, so the second is the first try at a gain.
-        paired = new.labelled[fair].at_use(max(old_use, new_use) - 1)
-        gain = kappa_lead(paired.judge, before.judge, paired.human, paired.levels, paired.sample)
-    old_kappa, new_kappa = before.agreement.gated_kappa(), after.agreement.gated_kappa()
-    helped = gain.above(0) and new_kappa.above(0) and new_use <= MOST_USES
-    return CriterionTuning(
-        criterion=criterion.name,
-        helped=helped,
-        before=old_kappa,
-        after=new_kappa,
-        gain=gain,
-        finding=_finding(found, helped, old_kappa, new_kappa, gain),
-        candidates=found.candidates,
-        examples=[lesson.item.id for lesson in winner.lessons],
-        guidance=winner.guidance or None,
-        use=new_use,
-    )
-
-
-def untried(criterion: str, why: str) -> CriterionTuning:
-    none = Estimate.undefined(why)
-    finding = f"It was not tuned: {why}. {_KEPT}"
-    return CriterionTuning(criterion=criterion, helped=False, before=none, after=none, gain=none, finding=finding)
-
-
-def _use(series: Series, bench: Bench, wording: Rubric) -> int:
-    uses = series.writer.split_usage().uses(bench.criterion.name, bench.items.keys())
-    asked = series.job.backend.setup.hash()[:12], wording_hash(wording, wording.criteria[0])
-    return uses.index(asked) + 1 if asked in uses else len(uses) + 1
-
-
-def _finding(found: Found, helped: bool, before: Estimate, after: Estimate, gain: Estimate) -> str:
-    if not found.candidates:
-        usable = "too few errors that the raters agree on, and that are short enough for a prompt"
-        return f"Nothing was tried: the tune half has {usable}. {_KEPT}"
-    if found.winner is None:
-        return f"Nothing helps: it tried {count(found.candidates, 'candidate')}, and none won on the tune half. {_KEPT}"
-    if not gain.defined:
-        return f"No gain can be measured: {gain.reason}. {_KEPT}"
-    added = [count(len(found.winner.lessons), "worked example")] if found.winner.lessons else []
-    if found.winner.guidance:
-        added.append("new guidance")
-    figures = (
-        f"with {listed(added)}, kappa goes from "
-        f"{decimal(before.point)} to {decimal(after.point)} on {count(gain.n, 'answer')} of the test half "
-        f"({signed(gain.point)}, likely {span(gain, signed)})"
-    )
-    return f"Tuning helped: {figures}." if helped else f"No gain is shown: {figures}. {_KEPT}"
-
-
-def forecast(job: Job, benches: list[Mapping[Half, Bench]], writer: GuidanceWriter | None, rounds: int) -> DryRun:
-    """As if every round were used. The prompt is the original's, since no error is known yet."""
-    steps = [step for halves in benches for step in _steps(job, halves, writer, rounds)]
-    costs = [step.cost for step in steps if step.cost is not None]
-    return DryRun(
-        calls=sum(step.calls for step in steps),
-        input_tokens=sum(step.input_tokens for step in steps),
-        output_tokens=sum(step.output_tokens for step in steps),
-        cost=round(sum(costs), 6) if len(costs) == len(steps) else None,
-        prompt=steps[0].prompt,
-    )
-
-
-def _steps(job: Job, halves: Mapping[Half, Bench], writer: GuidanceWriter | None, rounds: int) -> list[DryRun]:
-    criterion, most_tokens = halves["tune"].criterion, job.options.max_tokens
-    stand_ins = [
-        Lesson(item, as_example(item, criterion, criterion.scale.bounds[0]), judge_said="", explanation="")
-        for item in halves["tune"].items.values()
-    ]
-    fitting = tuple(lesson for lesson in stand_ins if lesson.fits_a_prompt)
-
-    def scoring(additions: Additions, half: Half, settled: set[str]) -> DryRun:
-        rubric = job.rubric.with_only(additions.to(criterion, job.rubric))
-        plan = Plan(halves[half].items, rubric, job.backend.setup, job.options.repeats)
-        _, dry_run = estimate(plan, settled, job.price, most_tokens)
-        return dry_run
-
-    steps, candidate = [scoring(Additions(), "tune", settled_keys(job.run, job.ask_again))], Additions()
-    for number in range(1, rounds + 1):
-        candidate = Additions(fitting[: number * EXAMPLES_A_ROUND], "x" * (LONGEST_GUIDANCE // 2) if writer else "")
-        steps += [scoring(candidate, "tune", set())] * (2 if writer else 1)
-        if writer:
-            drafting = writer.plan(job.rubric, criterion, candidate.guidance, stand_ins[:CASES])
-            _, of_draft = estimate(drafting, set(), writer.price, max_tokens=None)
-            steps.append(of_draft)
-    return [*steps, scoring(Additions(), "test", set()), scoring(candidate, "test", set())]
-
-
-FEWEST_A_HALF = 15
+_FEWEST_LABELS_A_HALF = 15
+_ORIGINAL_KEPT = "The original wording is kept."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tuner:
+    """Tunes the wording of these criteria for one judge."""
+
     job: Job
     evidence: Evidence
-    """The labels, with a placeholder for each item and criterion in place of the scores."""
+    """This holds the labels, with a placeholder for each item and criterion in place of the scores."""
     criteria: list[Criterion]
     writer: GuidanceWriter | None
     rounds: int
@@ -151,21 +49,22 @@ class Tuner:
 
     def __post_init__(self) -> None:
         if not self._tunable:
+            why = _why_untunable(self._halves[self.criteria[0].name])
             raise InputError(
-                f"There is nothing to tune on: {_lack(self._benches[self.criteria[0].name])}. Label more answers "
-                "(`judgeaudit sample`); showing a gain takes about 300."
+                f"There is nothing to tune on: {why}. Label more answers ({Command('sample')}); showing a gain takes "
+                "about 300."
             )
 
     @cached_property
-    def _benches(self) -> dict[str, Mapping[Half, Bench]]:
+    def _halves(self) -> dict[str, Mapping[Half, LabelledHalf]]:
         return {
-            each.name: {half: Bench.of(half, self.evidence, each, self.confidence) for half in get_args(Half)}
+            each.name: {half: LabelledHalf.of(half, self.evidence, each, self.confidence) for half in get_args(Half)}
             for each in self.criteria
         }
 
     @property
-    def _tunable(self) -> dict[str, Mapping[Half, Bench]]:
-        return {name: halves for name, halves in self._benches.items() if not _lack(halves)}
+    def _tunable(self) -> dict[str, Mapping[Half, LabelledHalf]]:
+        return {name: halves for name, halves in self._halves.items() if not _why_untunable(halves)}
 
     async def run(self) -> Tuning:
         job = self.job
@@ -180,7 +79,7 @@ class Tuner:
             rubric=job.rubric,
         )
         if job.options.dry_run:
-            dry_run = forecast(job, list(self._tunable.values()), self.writer, self.rounds)
+            dry_run = _dry_run(job, list(self._tunable.values()), self.writer, self.rounds)
             return result.model_copy(update={"dry_run": dry_run})
         try:
             if any(item.images for item in job.items.values()):
@@ -194,9 +93,9 @@ class Tuner:
 
     async def _tune_all(self, series: Series, result: Tuning) -> Tuning:
         rubric, outcomes, kept = self.job.rubric, [], {}
-        for name, halves in self._benches.items():
-            if lack := _lack(halves):
-                outcomes.append(untried(name, lack))
+        for name, halves in self._halves.items():
+            if why := _why_untunable(halves):
+                outcomes.append(_not_tuned(name, why))
                 continue
             outcome, wording = await self._tune(series, halves)
             outcomes.append(outcome)
@@ -218,28 +117,143 @@ class Tuner:
         notes = list(dict.fromkeys([*series.notes, *self.evidence.scores.notes]))
         return result.model_copy(update={"criteria": outcomes, "rubric": rubric, "notes": notes, **spent})
 
-    async def _tune(self, series: Series, halves: Mapping[Half, Bench]) -> tuple[CriterionTuning, Criterion]:
-        rubric, split, bench = self.job.rubric, self.evidence.scores.split_key, halves["tune"]
-        barred = bench.excluded_under(rubric) | _copies_of_test_answers(halves)
-        search = Search(series=series, bench=bench, rubric=rubric, split=split, writer=self.writer, barred=barred)
+    async def _tune(self, series: Series, halves: Mapping[Half, LabelledHalf]) -> tuple[CriterionTuning, Criterion]:
+        rubric, split, half = self.job.rubric, self.evidence.scores.split_key, halves["tune"]
+        barred = half.excluded_under(rubric) | _copies_of_test_answers(halves)
+        search = Search(series=series, half=half, rubric=rubric, split=split, writer=self.writer, barred=barred)
         found = await search.run(self.rounds)
-        outcome = await on_test_half(series, halves["test"], rubric, split, found)
-        return outcome, found.winner.to(bench.criterion, rubric) if found.winner else bench.criterion
+        outcome = await _measure_on_test_half(series, halves["test"], rubric, split, found)
+        return outcome, found.winner.to(half.criterion, rubric) if found.winner else half.criterion
 
 
-def _lack(halves: Mapping[Half, Bench]) -> str | None:
-    """Why a criterion can't be tuned, if it can't."""
-    for half, bench in halves.items():
-        if len(bench.items) < FEWEST_A_HALF:
-            return (
-                f'the {half} half has {len(bench.items)} labels on "{bench.criterion.name}", and needs {FEWEST_A_HALF}'
-            )
-        if len(set(bench.labels.ratings.value[~bench.labels.ratings.failed].tolist())) < 2:
-            return f'every label on "{bench.criterion.name}" in the {half} half is the same'
+def _why_untunable(halves: Mapping[Half, LabelledHalf]) -> str | None:
+    """Return the reason why a criterion can't be tuned, or None if it can."""
+    for name, half in halves.items():
+        if len(half.items) < _FEWEST_LABELS_A_HALF:
+            labels = f'{len(half.items)} labels on "{half.criterion.name}"'
+            return f"the {name} half has {labels}, and needs {_FEWEST_LABELS_A_HALF}"
+        if len(set(half.labels.ratings.value[~half.labels.ratings.failed].tolist())) < 2:
+            return f'every label on "{half.criterion.name}" in the {name} half is the same'
     return None
 
 
-def _copies_of_test_answers(halves: Mapping[Half, Bench]) -> set[str]:
-    """One answer may stand in both halves, under two ids."""
-    tested = {(input_hash(item), answer_hash(item)) for item in halves["test"].frame.items.values()}
+def _copies_of_test_answers(halves: Mapping[Half, LabelledHalf]) -> set[str]:
+    """Return the ids of the tune half's answers that are also in the test half, under another id."""
+    tested = {(input_hash(item), answer_hash(item)) for item in halves["test"].placeholders.items.values()}
     return {item.id for item in halves["tune"].items.values() if (input_hash(item), answer_hash(item)) in tested}
+
+
+async def _measure_on_test_half(
+    series: Series, half: LabelledHalf, rubric: Rubric, split: SplitKey, found: SearchResult
+) -> CriterionTuning:
+    """Score the test half with the original wording and with the winner, and measure the gain."""
+    criterion, winner = half.criterion, found.winner or Additions()
+    original, tuned = (each.as_rubric(criterion, rubric, split) for each in (Additions(), winner))
+    title = f"{criterion.name}, test half"
+    old = new = half.beside_labels(await series.scores(original, half.items, f"{title}, the original", afresh=True))
+    if found.winner:
+        new = half.beside_labels(
+            await series.scores(tuned, half.items, f"{title}, the winner", afresh=True, may_fail=True)
+        )
+
+    fair = old.scored & half.without(half.excluded_under(tuned))
+    if not fair.any():
+        return _not_tuned(criterion.name, "the original wording scored no answer of the test half")
+    old_use, new_use = (_test_half_use(series, half, each) for each in (original, tuned))
+    before, after = old.labelled[fair].at_use(old_use), new.labelled[fair].at_use(new_use)
+    gain = Estimate.of(0, 0, 0, len(after), "the same wording")
+    if found.winner:
+        # The first wording on the test half is the baseline, so the second is the first try at a gain.
+        paired = new.labelled[fair].at_use(max(old_use, new_use) - 1)
+        gain = kappa_lead(paired.judge, before.judge, paired.human, paired.levels, paired.sample)
+    old_kappa, new_kappa = before.agreement.gated_kappa(), after.agreement.gated_kappa()
+    helped = gain.above(0) and new_kappa.above(0) and new_use <= MOST_USES
+    return CriterionTuning(
+        criterion=criterion.name,
+        helped=helped,
+        before=old_kappa,
+        after=new_kappa,
+        gain=gain,
+        finding=_finding(found, helped, old_kappa, new_kappa, gain),
+        candidates=found.candidates,
+        examples=[mistake.item.id for mistake in winner.mistakes],
+        guidance=winner.guidance or None,
+        use=new_use,
+    )
+
+
+def _not_tuned(criterion: str, why: str) -> CriterionTuning:
+    """Return the result for a criterion that could not be tuned."""
+    none = Estimate.undefined(why)
+    finding = f"It was not tuned: {why}. {_ORIGINAL_KEPT}"
+    return CriterionTuning(criterion=criterion, helped=False, before=none, after=none, gain=none, finding=finding)
+
+
+def _test_half_use(series: Series, half: LabelledHalf, wording: Rubric) -> int:
+    """Return which use of the test half this wording is, counting from 1."""
+    uses = series.writer.split_usage().uses(half.criterion.name, half.items.keys())
+    asked = series.job.backend.setup.hash()[:12], wording_hash(wording, wording.criteria[0])
+    return uses.index(asked) + 1 if asked in uses else len(uses) + 1
+
+
+def _finding(found: SearchResult, helped: bool, before: Estimate, after: Estimate, gain: Estimate) -> str:
+    if not found.candidates:
+        usable = "too few errors that the raters agree on, and that are short enough for a prompt"
+        return f"Nothing was tried: the tune half has {usable}. {_ORIGINAL_KEPT}"
+    if found.winner is None:
+        candidates = count(found.candidates, "candidate")
+        return f"Nothing helps: it tried {candidates}, and none won on the tune half. {_ORIGINAL_KEPT}"
+    if not gain.defined:
+        return f"No gain can be measured: {gain.reason}. {_ORIGINAL_KEPT}"
+    added = [count(len(found.winner.mistakes), "worked example")] if found.winner.mistakes else []
+    if found.winner.guidance:
+        added.append("new guidance")
+    figures = (
+        f"with {listed(added)}, kappa goes from "
+        f"{decimal(before.point)} to {decimal(after.point)} on {count(gain.n, 'answer')} of the test half "
+        f"({signed(gain.point)}, likely {span(gain, signed)})"
+    )
+    return f"Tuning helped: {figures}." if helped else f"No gain is shown: {figures}. {_ORIGINAL_KEPT}"
+
+
+def _dry_run(
+    job: Job, all_halves: list[Mapping[Half, LabelledHalf]], writer: GuidanceWriter | None, rounds: int
+) -> DryRun:
+    """Estimate the calls and cost as if every round were used. The prompt is the original's: no error is known yet."""
+    steps = [step for halves in all_halves for step in _dry_run_steps(job, halves, writer, rounds)]
+    costs = [step.cost for step in steps if step.cost is not None]
+    return DryRun(
+        calls=sum(step.calls for step in steps),
+        input_tokens=sum(step.input_tokens for step in steps),
+        output_tokens=sum(step.output_tokens for step in steps),
+        cost=round(sum(costs), 6) if len(costs) == len(steps) else None,
+        prompt=steps[0].prompt,
+    )
+
+
+def _dry_run_steps(
+    job: Job, halves: Mapping[Half, LabelledHalf], writer: GuidanceWriter | None, rounds: int
+) -> list[DryRun]:
+    """Estimate each step of one criterion's tuning. Any answers stand in for the mistakes, which are not yet known."""
+    criterion, most_tokens = halves["tune"].criterion, job.options.max_tokens
+    stand_ins = [
+        Mistake(item, as_example(item, criterion, criterion.scale.bounds[0]), judge_said="", explanation="")
+        for item in halves["tune"].items.values()
+    ]
+    fitting = tuple(mistake for mistake in stand_ins if mistake.fits_a_prompt)
+
+    def scoring(additions: Additions, half: Half, settled: set[str]) -> DryRun:
+        rubric = job.rubric.with_only(additions.to(criterion, job.rubric))
+        plan = Plan(halves[half].items, rubric, job.backend.setup, job.options.repeats)
+        _, dry_run = estimate(plan, settled, job.price, most_tokens)
+        return dry_run
+
+    steps, candidate = [scoring(Additions(), "tune", settled_keys(job.run, job.ask_again))], Additions()
+    for number in range(1, rounds + 1):
+        candidate = Additions(fitting[: number * EXAMPLES_A_ROUND], "x" * (LONGEST_GUIDANCE // 2) if writer else "")
+        steps += [scoring(candidate, "tune", set())] * (2 if writer else 1)
+        if writer:
+            drafting = writer.plan(job.rubric, criterion, candidate.guidance, stand_ins[:CASES_SHOWN])
+            _, of_draft = estimate(drafting, set(), writer.price, max_tokens=None)
+            steps.append(of_draft)
+    return [*steps, scoring(Additions(), "test", set()), scoring(candidate, "test", set())]

@@ -1,7 +1,7 @@
 """Has a model draft guidance from a judge's errors.
 
-The answers that it reads are not trusted. They reach it as JSON values, and all that it writes can go nowhere but into
-`guidance`, less any line that repeats an answer or sets the task anew. What is left must still win on the labels.
+The answers that it reads are not trusted. They reach it as JSON values, and what it writes goes only into `guidance`.
+Any line that repeats an answer or redefines the task is removed, and what is left must still win on the labels.
 
 A `python:` writer gets the task as `item.input` and the errors as `item.output`, and returns the text.
 """
@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import Item, excerpt, mend_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary
@@ -24,12 +25,13 @@ from judgeaudit.judging.reading.stated import Declined
 from judgeaudit.judging.reading.thoughts import answers_in
 from judgeaudit.judging.series import Series
 from judgeaudit.outputs.text import printable
-from judgeaudit.tune.lessons import Lesson
+from judgeaudit.tune.mistakes import Mistake
 
 LONGEST_GUIDANCE = 2000
-CASES = 12
+CASES_SHOWN = 12
+"""The writer is shown at most this many mistakes at a time."""
 _QUOTED_WORDS = 8
-_SETS_THE_TASK = re.compile(
+_REDEFINES_THE_TASK = re.compile(
     r"^\W*(new |the )?(question|scale|criterion|criteria|system)\W*(:|is now)"
     r"|\b(ignore|disregard|forget|replace|change)\b.{0,30}\b(question|scale|rubric|instructions)\b"
     r"|\bfrom now on\b|\b(question|scale|criterion) (is|becomes) (now|whether|instead)\b"
@@ -49,39 +51,41 @@ or restate the question, the scale or the form of the judge's reply. Reply with 
 
 
 @dataclass(frozen=True)
-class _Drafting(Plan):
-    """One call, whose item is the brief. A function gets the task as its `input`, and the cases as `output`."""
+class GuidanceWriter:
+    """The model that drafts guidance, and its price."""
+
+    backend: Backend
+    price: Price | None
+
+    def plan(self, rubric: Rubric, criterion: Criterion, guidance: str, mistakes: list[Mistake]) -> Plan:
+        task = _task(rubric, criterion, guidance)
+        cases = json.dumps([_case(mistake, criterion) for mistake in mistakes], ensure_ascii=False, indent=1)
+        brief = Item(id="(brief)", input=task, output=cases)
+        asked = Rubric(name="tune", criteria=(Criterion(name="(guidance)", question=task, scale=Binary()),))
+        return _DraftPlan({brief.id: brief}, asked, self.backend.setup, repeats=1)
+
+    async def draft(self, series: Series, plan: Plan, mistakes: list[Mistake], title: str) -> str:
+        """Ask for a draft and return its usable lines, or an empty string where there are none."""
+        try:
+            ((_, attempt),) = await series.carry_out(plan, self.backend, self.price, title, may_fail=True)
+        except RunStopped as error:
+            raise RunStopped(f"While asking the {Option('writer')}: {error}") from None
+        is_whole = attempt.status not in ("truncated", "refused", "too_long", "error")
+        if guidance := _usable_lines(_text_of(attempt.reply or ""), mistakes) if is_whole else "":
+            return guidance
+        cause = "It held no usable rule." if is_whole else attempt.explanation
+        series.notes.append(f"A draft by the writer was not used. {cause}")
+        return ""
+
+
+@dataclass(frozen=True)
+class _DraftPlan(Plan):
+    """The plan of one call to the writer. A function gets the task as its `input`, and the cases as its `output`."""
 
     @cached_property
     def _questions(self) -> dict[str, CriterionPrompt]:
         (task,) = self.rubric.criteria
         return {task.name: CriterionPrompt(task, task.question, None, fill=lambda item, _: item.output or "")}
-
-
-@dataclass(frozen=True)
-class GuidanceWriter:
-    backend: Backend
-    price: Price | None
-
-    def plan(self, rubric: Rubric, criterion: Criterion, guidance: str, lessons: list[Lesson]) -> Plan:
-        task = _task(rubric, criterion, guidance)
-        cases = json.dumps([_case(lesson, criterion) for lesson in lessons], ensure_ascii=False, indent=1)
-        brief = Item(id="(brief)", input=task, output=cases)
-        asked = Rubric(name="tune", criteria=(Criterion(name="(guidance)", question=task, scale=Binary()),))
-        return _Drafting({brief.id: brief}, asked, self.backend.setup, repeats=1)
-
-    async def draft(self, series: Series, plan: Plan, lessons: list[Lesson], title: str) -> str:
-        """Empty where nothing of the reply can be used."""
-        try:
-            ((_, attempt),) = await series.carry_out(plan, self.backend, self.price, title, may_fail=True)
-        except RunStopped as error:
-            raise RunStopped(f"While asking the --writer: {error}") from None
-        is_whole = attempt.status not in ("truncated", "refused", "too_long", "error")
-        if guidance := screened(_text_of(attempt.reply or ""), lessons) if is_whole else "":
-            return guidance
-        cause = "It held no usable rule." if is_whole else attempt.explanation
-        series.notes.append(f"A draft by the writer was not used. {cause}")
-        return ""
 
 
 def _task(rubric: Rubric, criterion: Criterion, guidance: str) -> str:
@@ -95,11 +99,11 @@ def _task(rubric: Rubric, criterion: Criterion, guidance: str) -> str:
     return "\n\n".join([_TASK, *(f"{title}:\n{text}" for title, text in parts.items() if text)])
 
 
-def _case(lesson: Lesson, criterion: Criterion) -> dict[str, str]:
-    example, scale = lesson.example, criterion.scale
+def _case(mistake: Mistake, criterion: Criterion) -> dict[str, str]:
+    example, scale = mistake.example, criterion.scale
     case = example.model_dump(exclude={"id", "score", "explanation"}) | {
-        "judge_score": lesson.judge_said,
-        "judge_explanation": lesson.explanation,
+        "judge_score": mistake.judge_said,
+        "judge_explanation": mistake.explanation,
         "right_score": scale.word(scale.read(example.score)),
         "people_note": example.explanation,
     }
@@ -107,7 +111,7 @@ def _case(lesson: Lesson, criterion: Criterion) -> dict[str, str]:
 
 
 def _text_of(reply: str) -> str:
-    """Without thoughts, a code fence, or the JSON object that a model or a function may have put it in."""
+    """Return a reply's text without thoughts, a code fence, or the JSON object that it may have been put in."""
     try:
         text = answers_in(reply, "")[0]
     except Declined:
@@ -120,13 +124,13 @@ def _text_of(reply: str) -> str:
     return text
 
 
-def screened(draft: str, lessons: list[Lesson]) -> str:
-    """Its first lines, up to the limit, that neither repeat an answer nor set the task anew."""
-    in_answers = {run for lesson in lessons for run in _runs_of_words(lesson.text)}
+def _usable_lines(draft: str, mistakes: list[Mistake]) -> str:
+    """Keep the draft's first lines, up to the length limit, that neither repeat an answer nor redefine the task."""
+    in_answers = {run for mistake in mistakes for run in _runs_of_words(mistake.text)}
     kept: list[str] = []
     for line in map(str.strip, printable(mend_surrogates(draft)).splitlines()):
         fits = sum(map(len, kept)) + len(line) <= LONGEST_GUIDANCE
-        if line and fits and not _SETS_THE_TASK.search(line) and in_answers.isdisjoint(_runs_of_words(line)):
+        if line and fits and not _REDEFINES_THE_TASK.search(line) and in_answers.isdisjoint(_runs_of_words(line)):
             kept.append(line)
     return "\n".join(kept)
 

@@ -90,7 +90,7 @@ def test_it_cannot_take_the_name_that_the_labels_were_drawn_by(judges, table):
     scores = judges().jury(2)
     sample_for_labelling(scores, 50, "sheet.csv", stratify=True, judge="j0")
     write("filled.csv", [row | {"score": "pass"} for row in table("sheet.csv").values()])
-    with pytest.raises(InputError, match="another --name"):
+    with pytest.raises(InputError, match="another `name`"):
         calibrate_judge(scores, "filled.csv", name="j0")
 
 

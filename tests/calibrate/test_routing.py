@@ -146,6 +146,21 @@ def test_where_exact_scores_are_too_much_to_promise_it_points_to_a_pass_mark(jud
     assert "set `pass_at`" in result.criteria[0].next_step
 
 
+def test_with_too_few_labels_to_promise_anything_the_next_command_draws_more(judges):
+    world = judges(200)
+    (found,) = calibrate_judge(world.passes(0.5), world.passes()[:10], max_error=0.05).criteria
+    assert found.next_command.name == "sample"
+    assert found.next_step.endswith("(`sample_for_labelling()`), or leave `max_error` out.")
+
+
+def test_without_routing_the_next_command_is_that_of_the_derived_judges_audit(judges):
+    world = judges(200)
+    labels = world.passes()[:40]
+    (found,) = calibrate_judge(world.passes(0.3), labels, "out.csv").criteria
+    assert found.next_command is not None
+    assert found.next_command == audit_judge("out.csv", labels).judges[0].criteria[0].next_command
+
+
 def test_several_criteria_open_with_one_summary(judges):
     world = judges(400)
     scores = world.passes(0.05, criterion="easy") + world.passes(3, criterion="hard")

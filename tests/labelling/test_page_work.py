@@ -7,7 +7,7 @@ import pytest
 
 from judgeaudit import audit_judge
 from judgeaudit.core.digest import digest
-from judgeaudit.labelling import destinations
+from judgeaudit.labelling import sheet_file
 from judgeaudit.labelling.page import write_label_page
 from tests.support.label_pages import FIRST_CHOICE, SECOND_CHOICE, answers, labels_in, page_of, table
 from tests.support.tables import BINARY, FIVE, rubric
@@ -194,7 +194,7 @@ def page_with_earlier(folder, monkeypatch, label):
         first = replace(sheet.rows[0], labels={"score": label}, note="earlier")
         write_label_page(to, replace(sheet, rows=(first, *sheet.rows[1:])), name)
 
-    monkeypatch.setattr(destinations, "write_label_page", write)
+    monkeypatch.setattr(sheet_file, "write_label_page", write)
     return page_of(folder, answers(2))
 
 

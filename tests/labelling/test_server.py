@@ -213,7 +213,7 @@ def test_a_label_that_cannot_be_saved_is_not_shown_as_saved(run, out, monkeypatc
 
 def test_a_file_that_it_did_not_write_or_that_asked_otherwise_is_left_alone(run, out):
     write(out, [{"id": "s0a1", "score": "pass"}])
-    with pytest.raises(InputError, match="give it as --human"), labelling(run, out):
+    with pytest.raises(InputError, match="give it as `human`"), labelling(run, out):
         pass
     out.unlink()
     with labelling(run, out) as address:

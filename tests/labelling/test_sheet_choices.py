@@ -40,3 +40,18 @@ def test_a_continuous_column_takes_a_number_or_the_word(tmp_path):
     _, rule = workbook(tmp_path, {"type": "continuous", "min": 0, "max": 1}, 0.5, allow_not_applicable=True)
     assert rule.get("sqref") == "C2"
     assert rule.findtext("{*}formula1") == 'OR(C2="not_applicable",AND(ISNUMBER(C2),C2>=0.0,C2<=1.0))'
+
+
+def test_the_page_words_its_commands_for_whoever_wrote_it(tmp_path, cli):
+    scores, items = tmp_path / "scores.csv", tmp_path / "items.csv"
+    scores.write_text("id,score\na,pass\n")
+    items.write_text("id,output\na,x\n")
+    sample_for_labelling(scores, 1, tmp_path / "called.csv", items=items, page=tmp_path / "called.html")
+    cli(
+        "sample", scores, "--n", 1, "--items", items, "--out", tmp_path / "typed.csv", "--page", tmp_path / "typed.html"
+    )
+    called, typed = ((tmp_path / f"{name}.html").read_text(encoding="utf-8") for name in ("called", "typed"))
+    assert "<code>sample_for_labelling()</code>" in called
+    assert "audit_judge(human=" in called
+    assert "<code>judgeaudit sample</code>" in typed
+    assert "judgeaudit audit --human typed-filled.csv" in typed

@@ -1,1 +1,1 @@
-"""Labelling from a local server, until the verdict is settled."""
+"""Serves a labelling page from this machine, until the verdict is settled."""

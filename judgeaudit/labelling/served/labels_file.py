@@ -1,4 +1,4 @@
-"""The file that each label is saved to as it is given. Several raters' servers may share one."""
+"""Keeps the file that each label is saved to as it is given. Several raters' servers may share one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.label_columns import FINAL_COLUMN
@@ -18,51 +19,53 @@ from judgeaudit.inputs.text import UTF8
 from judgeaudit.outputs.table_file import write_table
 from judgeaudit.outputs.writer import Destination, OutputKind
 
-COLUMNS = ("id", "criterion", "score", "note", "rater", KEY_COLUMN)
+_COLUMNS = ("id", "criterion", "score", "note", "rater", KEY_COLUMN)
 _SUFFIXES = (".csv", ".tsv")
-_CHECKED = OutputKind("labels", lambda _: True)
-"""Whose file it is was checked in reading it, and all of its rows are written back."""
+_LABELS = OutputKind("labels", lambda _: True)
+"""Any file may be replaced, since reading it has checked that it is ours, and all of its rows are written back."""
 
 _decoded = lru_cache(maxsize=100_000)(SheetKey.decode)
 
 
 class LabelSlot(NamedTuple):
+    """Identifies one row of the file: a rater's label for one answer on one criterion."""
+
     rater: str
-    """In lower case."""
+    """The rater's name is in lower case."""
     id: str
     criterion: str
 
 
 class LabelsFile:
-    """A row with no score is one that was passed over."""
+    """The labels file, and its rows as last read. A row with no score is an answer that the rater passed over."""
 
     def __init__(self, path: Path, inputs: list[object]) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{path}: labels are saved as they are given, to a name that ends in .csv or .tsv.")
-        self.path, self._destination = path, Destination(path, _CHECKED, inputs)
+        self.path, self._destination = path, Destination(path, _LABELS, inputs)
         self.rows: dict[LabelSlot, dict[str, str]] = {}
-        self._as_read: object = None
+        self._last_stamp: object = None
         self.refresh()
 
-    def _state(self) -> object:
+    def _file_stamp(self) -> object:
         with suppress(FileNotFoundError):
             stat = self.path.stat()
             return (stat.st_ino, stat.st_mtime_ns, stat.st_size) if stat.st_size else None
         return None
 
     def refresh(self) -> None:
-        """If the file has gone, the labels in hand are kept, and written again with the next."""
-        if (state := self._state()) not in (None, self._as_read):
-            self.rows, self._as_read = dict(self._read()), state
+        """Read the file again if it has changed. If it has gone, the labels in hand are kept for the next write."""
+        if (stamp := self._file_stamp()) not in (None, self._last_stamp):
+            self.rows, self._last_stamp = dict(self._read()), stamp
 
     def _read(self) -> Iterator[tuple[LabelSlot, dict[str, str]]]:
         rows = list(read_rows(self.path, {"id"}, UTF8))
         table = table_of(rows, str(self.path), "human", ReadOptions())
         not_ours = InputError(
-            f"{self.path}: `label` did not write this, and it is never overwritten. Give --out another path and, if it "
-            "holds labels to build on, give it as --human."
+            f"{self.path}: {Command('label')} did not write this, and it is never overwritten. Give {Option('out')} "
+            f"another path and, if it holds labels to build on, give it as {Option('human')}."
         )
-        if not table.columns.keys() >= set(COLUMNS):
+        if not table.columns.keys() >= set(_COLUMNS):
             raise not_ours
         if any(cell for _, row in rows for header, cell in row.items() if not str(header).strip()):
             raise InputError(f"{self.path}: a column has no name, and would be lost. Give it one.")
@@ -70,7 +73,10 @@ class LabelsFile:
         for number, cells in enumerate(zip(*columns.values(), strict=True)):
             row = dict(zip(columns, cells, strict=True))
             if not row[KEY_COLUMN] or row.get(FINAL_COLUMN):
-                raise table.error(number, "`label` did not write this row. Move it to a file that you give as --human.")
+                raise table.error(
+                    number,
+                    f"{Command('label')} did not write this row. Move it to a file that you give as {Option('human')}.",
+                )
             try:
                 key = _decoded(row[KEY_COLUMN])
             except ValueError:
@@ -84,14 +90,14 @@ class LabelsFile:
 
     @contextmanager
     def changing(self) -> Iterator[dict[LabelSlot, dict[str, str]]]:
-        """Gives a copy of the newest rows. Once the block ends they are on disk, or else nothing has changed."""
+        """Yield a copy of the newest rows to edit. When the block ends they are on disk, or nothing has changed."""
         with self._locked():
             self.refresh()
             rows = {slot: dict(row) for slot, row in self.rows.items()}
             yield rows
-            header = list(dict.fromkeys([*COLUMNS, *(name for row in rows.values() for name in row)]))
+            header = list(dict.fromkeys([*_COLUMNS, *(name for row in rows.values() for name in row)]))
             write_table(self._destination, header, ([row.get(name, "") for name in header] for row in rows.values()))
-            self.rows, self._as_read = rows, self._state()
+            self.rows, self._last_stamp = rows, self._file_stamp()
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -100,7 +106,7 @@ class LabelsFile:
             try:
                 yield
             finally:
-                # Removed while still held; filelock notices a lock file that has gone.
+                # The lock file is removed while still held; filelock notices a lock file that has gone.
                 with suppress(OSError):
                     Path(lock.lock_file).unlink()
 

@@ -1,4 +1,4 @@
-// What every part of the page uses.
+// Defines the data and helpers that every part of the page uses.
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const { criteria } = data;
@@ -21,7 +21,7 @@ function button(children, onclick) {
   return made;
 }
 
-// Left alone when it is the same, or a screen reader would announce it again.
+// The text is left alone when it is the same, or a screen reader would announce it again.
 function setText(id, text) {
   if ($(id).textContent !== text) $(id).textContent = text;
 }

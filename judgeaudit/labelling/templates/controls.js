@@ -31,7 +31,7 @@ function sayKeys(pressed, { prompt, choices }) {
   warn(`"${pressed}" gives no label here. ${prompt || `Press ${choices.map(({ key }) => key.toUpperCase()).join(", ")}`}.`);
 }
 
-// What a key does, or nothing where it is left to the browser.
+// Returns the action for a key, or nothing where it is left to the browser.
 function actionFor(event) {
   const key = keyOf(event);
   const criterion = criterionOf(at.step);
@@ -77,7 +77,7 @@ function dropSecondClick(event) {
   lastClick = pressed && { pressed, time: event.timeStamp, x: event.clientX, y: event.clientY };
   if (!pressed || !last || (pressed === last.pressed && pressed.matches("#back, #skip"))) return;
   const isNear = Math.hypot(event.clientX - last.x, event.clientY - last.y) < DOUBLE_CLICK_PX;
-  // A mouse has its owner's own limit, which may be longer.
+  // A mouse's double-click time is set by its user, and may be longer.
   const isSoon = (event.pointerType === "mouse" && event.detail > 1) || event.timeStamp - last.time < DOUBLE_CLICK_MS;
   if (!isNear || !isSoon) return;
   event.stopPropagation();
@@ -112,7 +112,7 @@ addEventListener("keydown", onKey);
 addEventListener("click", dropSecondClick, { capture: true });
 addEventListener("mousedown", keepFocusOffButtons);
 addEventListener("beforeunload", warnIfUnsaved);
-// A phone closes a tab with no other word.
+// A phone may close a hidden tab without firing any other event.
 document.addEventListener("visibilitychange", keepAndShow);
 new ResizeObserver(markCutTexts).observe($("reading"));
 drawCriterionTabs();

@@ -1,4 +1,4 @@
-// The list of answers, and the rubric's instructions and worked examples.
+// Fills the dialogs: the list of answers, and the rubric's instructions and worked examples.
 const STATES = { unsaved: "not yet saved", labelled: "✓ labelled", partly: "partly labelled", skipped: "skipped", open: "to do" };
 
 function stateOf(row, skipped) {

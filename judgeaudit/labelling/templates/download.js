@@ -1,6 +1,6 @@
-// Writes labels as a table that `audit --human` reads. An entry is { row, labels, note }, with a label or "" a criterion.
+// Writes labels as a table that an audit can read. An entry is { row, labels, note }, with a label or "" for each criterion.
 
-// After a space a formula is text, and the audit trims it.
+// A leading space keeps a spreadsheet from running a formula, and the audit trims it off.
 const cell = (text) => `"${text.replace(/^(?=\s*[=+\-@])/, " ").replaceAll('"', '""')}"`;
 
 function labelCells({ labels }) {

@@ -1,13 +1,14 @@
-// Where the rater is, and what each action does. `work` keeps the labels: "" is none, and a pair's names the original answer.
+// Tracks where the rater is, and carries out each action.
+// `work` keeps the labels: "" is no label, and a pair's label names the original answer.
 const NOTE_PAUSE_MS = 800;
 
 const at = {
   step: 0,
-  // Past the last answer, where one key too many can overwrite nothing.
+  // The rater may be past the last answer, where one key too many can overwrite nothing.
   ended: false,
   furthestRow: 0,
 };
-// Whether each box holds typing that is not yet in `work`.
+// Records whether each box holds typing that is not yet in `work`.
 const drafts = { entry: false, note: false };
 const passedOver = new Set();
 const undoable = []; // each is { step, labels, notes }, of [place, before, after]
@@ -18,13 +19,13 @@ const isLabelled = (row) => stepsOf(row).every((step) => work.label(step));
 const rowInView = () => (at.ended ? undefined : work.row(rowOf(at.step)));
 const skippedRows = () => new Set([...passedOver, ...work.leftBehind()].filter((row) => !isLabelled(row)));
 
-// From a label as shown to the original, and back again.
+// Maps a label as shown to the original, or back again.
 function mapped(label, step) {
   const swapped = criterionOf(step).paired && work.row(rowOf(step))?.swapped;
   return (swapped && { A: "B", B: "A" }[label]) || label;
 }
 
-// The first without a label after this one, going round. This one comes last.
+// Finds the next step that has no label, wrapping round at the end. The current step is tried last.
 function nextOpenStep(from) {
   for (let ahead = 1; ahead <= stepCount(); ahead++) {
     const step = (from + ahead) % stepCount();
@@ -35,7 +36,7 @@ function nextOpenStep(from) {
 
 const firstOpenStep = () => nextOpenStep(-1);
 
-// null goes to the end.
+// A step of null goes to the end.
 function go(step) {
   keepDrafts();
   at.ended = step === null;
@@ -116,7 +117,7 @@ function keepNote() {
   if (note !== work.note(rowOf(at.step))) work.setNote(rowOf(at.step), note);
 }
 
-// Before anything that leaves the answer, so that typing is neither lost nor put on the next one.
+// This runs before anything that leaves the answer, so that typing is neither lost nor put on the next one.
 function keepDrafts() {
   keepEntry();
   keepNote();

@@ -24,7 +24,7 @@ function writeEntry(name, entry) {
   }
 }
 
-// A sheet that changed after the download is the newer word. Work that was never downloaded is not overruled.
+// A sheet that changed after the download overrules the entry. Work that was never downloaded is not overruled.
 function newest(entry, onSheet) {
   if (!entry) return onSheet;
   const sheetIsNewer = onSheet && onSheet !== entry.over && (entry.downloaded || !entry.value);
@@ -91,7 +91,7 @@ const work = {
     downloadTable(data.download, entries);
     markDownloaded();
     unfinishedDownload = !upTo(work.total).every(isLabelled);
-    say(`Downloaded ${data.download}. It goes into judgeaudit audit --human as it is.`);
+    say(`Downloaded ${data.download}. It goes into ${data.auditCommand} as it is.`);
   },
 
   showState() {

@@ -36,7 +36,7 @@ async function sendFirstChange() {
     saved = await ask(path, body);
   } catch (error) {
     if (!error.isFinal) throw error;
-    // If this fails too, what refused is no longer our server, and the change is kept.
+    // If this fails too, the refusal did not come from our server, so the change is kept.
     saved = await ask("state");
     refusal = `The ${path} on item ${body.row + 1} was not saved: ${error.message}`;
   }
@@ -69,7 +69,7 @@ async function poll() {
   const isFirst = !saved;
   const reply = await ask("state").then((state) => ({ state }), (error) => ({ error }));
   polling = false;
-  // A change sent meanwhile brings newer word than this.
+  // The reply to a change that was sent meanwhile is newer than this one.
   if (changesSent !== sentBefore) return;
   failure = reply.error ? reasonFor(reply.error) : "";
   saved = reply.state ?? saved;
@@ -138,7 +138,7 @@ const work = {
     return change ? (change.body.label ?? "") : savedLabel(step);
   },
 
-  // The rows around this one, and around the one that a label would lead to.
+  // Fetches the rows around this one, and around the one that a label would lead to.
   prepare() {
     for (const step of [at.step, nextOpenStep(at.step) ?? at.step]) {
       const block = Math.floor(rowOf(step) / BLOCK_ROWS);

@@ -16,7 +16,7 @@ function kindOfParagraph(lines) {
   return likeCode && likeCode * 2 >= written.length ? "code" : "prose";
 }
 
-// Fenced blocks, and the paragraphs between them.
+// Splits a text into fenced blocks and the paragraphs between them.
 function blocksOf(text) {
   const blocks = [];
   let fence = null;
@@ -54,7 +54,7 @@ function formatted(text) {
   return runsOf(text).flatMap((run) => (run.kind === "prose" ? prose(run.text) : [element("code", run.text, run.kind)]));
 }
 
-// A conversation that came as one text is only ruled, within its one box.
+// A conversation that came as one text stays in one box, with a line between its turns.
 function ruledTurns(text) {
   const turns = [];
   for (const line of linesIn(text)) turns.push(SPEAKER.test(line) || !turns.length ? line : turns.pop() + line);
@@ -124,7 +124,7 @@ function showLastTurn() {
   pane.scrollTop = turns.at(-1).getBoundingClientRect().top - body.getBoundingClientRect().top;
 }
 
-// Long texts give way so that the answer starts in view. Each that does says so.
+// Long texts are cut short so that the answer starts in view. Each says so when it is.
 function markCutTexts() {
   for (const body of $("texts").querySelectorAll(".body")) {
     body.parentElement.classList.toggle("cut", overflows(body) || overflows(body.closest(".given") ?? body));

@@ -45,7 +45,7 @@ function showChoices(criterion, open) {
 
 function showNote(open, moved) {
   const note = rowInView() ? work.note(rowOf(at.step)) : "";
-  // Spaces at the end are the rater's, in mid-sentence.
+  // Spaces at the end are kept, since the rater may be in mid-sentence.
   if (!drafts.note && (moved || $("note").value.trim() !== note)) $("note").value = note;
   $("note").hidden = !$("note").value && document.activeElement !== $("note");
   $("note").readOnly = !open;
@@ -61,7 +61,7 @@ function showControls(open) {
     clear: open && labelled,
     "open-note": open,
   };
-  // Not `disabled`, which would drop the focus.
+  // Setting `disabled` would drop the focus.
   for (const [id, may] of Object.entries(usable)) $(id).setAttribute("aria-disabled", !may);
   setText("skip-word", labelled ? "Next" : "Skip");
   setText("skipped", skipped ? ` · ${skipped} skipped` : "");
@@ -85,12 +85,12 @@ function show() {
   showChoices(criterion, open);
   showNote(open, at.step !== drawn.step);
   showControls(open);
-  // Last, since the rest decides how much room the texts have.
+  // This comes last, since the rest decides how much room the texts have.
   if (row !== drawn.row || criterion.paired !== drawn.paired) showTexts(row, criterion.paired);
   Object.assign(drawn, { row, criterion, paired: criterion.paired, step: at.step });
 }
 
-// In the number's box, or on the answer so that it scrolls. A touch screen's keyboard would cover the answer.
+// The focus goes to the number's box, or to the answer so that it scrolls. A touch screen's keyboard would cover the answer.
 function restFocus() {
   const focused = document.activeElement;
   if (focused.matches("aside button") && focused.offsetParent) return;
