@@ -23,7 +23,7 @@ HISTORY_COLUMNS = (JUDGE_COLUMN, ANSWER_COLUMN, DETAILS_COLUMN)
 
 
 class JudgeCell(BaseModel):
-    """Of the row's judge, on the row's criterion."""
+    """The history of the row's judge on the row's criterion."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -41,10 +41,10 @@ class JudgeCell(BaseModel):
     exempt_from: tuple[str, ...] = ()
     probes: dict[str, Status] = {}
     suspected: tuple[str, ...] = ()
-    """Those of the probes that it failed under other settings."""
+    """The probes that it failed under other settings than those of its scores."""
     position_bias: str | None = None
     judgments: int = 0
-    """The rows that were written."""
+    """The number of rows that were written, which shows whether any have since been removed."""
     failed_share: float = Field(0, ge=0, le=1)
     abstained_share: float = Field(0, ge=0, le=1)
     cross_fitted: bool = False
@@ -109,16 +109,18 @@ class EarlierScores(AnswerMarks):
 
 
 class AnswerCell(AnswerMarks, AnswerRecord):
+    """What is recorded about the row's answer."""
+
     replaced: bool = False
     """Its id once belonged to another answer."""
     score: float | str | None = None
-    """As it was written, which shows whether someone has since typed over it."""
+    """The score as it was written, which shows whether someone has since typed over it."""
     earlier: dict[str, EarlierScores] = {}
-    """By the version's name. It stands in the first row of each answer and criterion."""
+    """The judgments of replaced versions, by name. Only the first row of each answer and criterion has them."""
 
 
 class DetailsCell(BaseModel):
-    """What is too long to repeat. It stands in the first row of each judge and criterion."""
+    """The details that are too long to repeat. Only the first row of each judge and criterion has them."""
 
     provenance: Provenance | None = None
     probes: tuple[Probe, ...] = ()
@@ -138,7 +140,7 @@ class VersionCell(BaseModel):
 
 
 def recorded_probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
-    """With their figures, where the row that holds them is still in the table."""
+    """Return the probes' outcomes, with their figures if the row that holds those is still in the table."""
     in_full = {(probe.probe, probe.status): probe for probe in details.probes}
 
     def outcome_only(name: str, status: Status) -> Probe:
@@ -154,6 +156,7 @@ def recorded_probes(cell: JudgeCell, details: DetailsCell) -> tuple[Probe, ...]:
 
 
 def judge_cell(judge: Judge, criterion: Criterion, ratings: Ratings) -> JudgeCell:
+    """Return the cell that records this judge's history on this criterion."""
     history, (judge_hash, prompt_hash) = judge.recorded(criterion.name), judge.identity
     own = ratings.of(judge.name, criterion.name)
     lost = history.lost.at_least(own.shares_lost)

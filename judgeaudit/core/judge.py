@@ -23,22 +23,22 @@ DERIVED = "recipe"
 
 
 class Provenance(BaseModel):
-    """Of the current scores or, where there are none, of the probes. A figure that was not recorded is None."""
+    """How a judge's current scores were made or, if it has none, its probes. An unrecorded figure is None."""
 
     model_config = ConfigDict(frozen=True)
 
     judge_hash: str
-    """Of the provider, model, address and settings."""
+    """A hash of the provider, model, address and settings."""
     prompt_hash: str
     provider: str
     model: str
     served_models: dict[str, int]
-    """The number of replies from each."""
+    """The number of replies from each model that the provider served."""
     temperature: float | None
-    """None is the provider's default."""
+    """The temperature, or None for the provider's default."""
     max_tokens: int | None
     params: dict[str, Any] = {}
-    """The request fields that were added with --param."""
+    """The fields that the user added to each request."""
     output_modes: list[str]
     repeats: int
     requests: int
@@ -46,14 +46,15 @@ class Provenance(BaseModel):
     input_tokens: int | None
     output_tokens: int | None
     cost: float | None
-    """In US dollars."""
+    """The cost in US dollars."""
     latency_median: float | None
     latency_p95: float | None
     date: str | None
-    """Of the latest judgment, in UTC."""
+    """The date of the latest judgment, in UTC."""
 
     @property
     def asked(self) -> str:
+        """The provider and the model that were asked for."""
         return ":".join(filter(None, (self.provider, self.model)))
 
     @property
@@ -62,7 +63,7 @@ class Provenance(BaseModel):
 
     @property
     def settings(self) -> dict[str, str]:
-        """In words, all that makes it another judge if it changes."""
+        """Each setting that would make it another judge if it changed, in words."""
         return {
             "model asked": self.asked,
             "model served": listed(sorted(self.served_models)) or "not recorded",
@@ -75,20 +76,8 @@ class Provenance(BaseModel):
         }
 
 
-def rubric_hash(rubric: Rubric) -> str:
-    """Covers what is judged and what passes; not the rubric's name, claim, split, gates or exemptions."""
-    judged = rubric.model_dump_json(
-        exclude={
-            **dict.fromkeys(("name", "claim", "split"), True),
-            "criteria": {"__all__": {"gates", "exempt_from", "must_catch"}},
-        },
-        exclude_defaults=True,
-    )
-    return hashlib.sha256(judged.encode()).hexdigest()[:12]
-
-
 class JudgeHashes(NamedTuple):
-    """None where one was not recorded."""
+    """The hashes of a judge's setup and of its prompt. One that was not recorded is None."""
 
     setup: str | None = None
     prompt: str | None = None
@@ -102,7 +91,7 @@ class StratifiedBy(NamedTuple):
 
 
 class Strata(NamedTuple):
-    """Those that a stratified sample was drawn from, kept for a table that lacks the scores that made them."""
+    """The strata from which a sample was drawn, kept for a table that lacks the scores that made them."""
 
     by: StratifiedBy
     bands: Mapping[str, int]
@@ -116,21 +105,21 @@ class RecordedHistory:
     """
 
     questions: frozenset[Question] = frozenset()
-    """What it was asked: several for a judge made from others, and none where that was not recorded."""
+    """What the judge was asked: several questions if it is made from others, and none if that was not recorded."""
     in_prompt: frozenset[str] = frozenset()
     """The ids of the answers whose right score it was shown."""
     probes: tuple[Probe, ...] = ()
-    """As measured, before a rubric's exemptions."""
+    """The outcomes of its probes as they were measured, before a rubric's exemptions."""
     position_bias: str | None = None
-    """The finding, where one was flagged."""
+    """The finding of position bias, if any was flagged."""
     lost: SharesLost = field(default_factory=SharesLost)
-    """Of its judgments at their source, where those with no score are missing from the scores in hand."""
+    """The shares of its judgments that had no score at their source, if those rows are missing here."""
     rows_removed: bool = False
     """The scores in hand are only some of those that were exported."""
     cross_fitted: bool = False
     """It was fitted to labels, and each labelled answer has its score from a fit without it."""
     fitted_on: frozenset[str] = frozenset()
-    """The ids of the answers whose scores owe something to their own labels, which so can't grade it."""
+    """The ids of the answers whose scores were made in part from their own labels, which therefore can't grade it."""
     both_orders: bool = False
     """Its one score for a pair comes from judgments in both orders."""
     strata: Strata | None = None
@@ -156,7 +145,7 @@ class RecordedHistory:
 
     @classmethod
     def combined(cls, histories: Sequence[Self]) -> Self:
-        """Every fault of any of them. A probe is passed only if all of them passed it."""
+        """Return a history with every fault of any of these. A probe is passed only if all of them passed it."""
         probes = []
         for name in sorted({probe.probe for history in histories for probe in history.probes}):
             outcomes = [probe for history in histories for probe in history.probes if probe.probe == name]
@@ -183,21 +172,23 @@ class RecordedHistory:
 
 @dataclass(frozen=True)
 class Judge:
+    """A judge's name, with all that the source of its scores says about it."""
+
     name: str
     mock: bool = False
     """Its scores are simulated."""
     provenance: Provenance | None = None
     derived_from: tuple[str, ...] = ()
     records: Mapping[str, RecordedHistory] = field(default_factory=dict)
-    """By criterion."""
+    """Its recorded history on each criterion."""
     hashes: JudgeHashes = field(default_factory=JudgeHashes)
-    """From a table that may have lost the row with its provenance."""
+    """The hashes that a table gives in every row, which survive if the row with its provenance is lost."""
     rubric: Rubric | None = None
-    """The one that it was asked with, where a run file says."""
+    """The rubric that it was asked with, if the scores are from a run file."""
     left_out: tuple[str, ...] = field(default=(), compare=False)
-    """Those of its scores' notes that are about it."""
+    """The notes, among those of its scores, that say which of this judge's judgments were left out."""
     version_of: str | None = None
-    """Where its wording or settings have since been replaced in its run file: the name that it scored under."""
+    """The name that it scored under, if its wording or settings have since been replaced in its run file."""
     served: Mapping[str, Set[str]] = field(default_factory=dict)
     """The ids that each model scored, where the provider served more than one under the same name."""
 
@@ -211,7 +202,7 @@ class Judge:
 
     @classmethod
     def derived(cls, name: str, members: Sequence[Self]) -> Self:
-        """A judge whose scores come from these, and which so inherits their faults."""
+        """Return a judge whose scores come from these members, and which therefore inherits their faults."""
         criteria = sorted({criterion for member in members for criterion in member.records})
         return cls(
             name,
@@ -264,3 +255,15 @@ def _described(example: WorkedExample) -> str:
     """Name a worked example without quoting it."""
     length = sum(map(len, example.model_dump(exclude={"id", "score"}, exclude_none=True).values()))
     return f"{' '.join((example.id or 'an answer').split())}, scored {example.score} ({length:,} characters)"
+
+
+def rubric_hash(rubric: Rubric) -> str:
+    """Return a hash of what is judged and what passes, but not of the name, claim, split, gates or exemptions."""
+    judged = rubric.model_dump_json(
+        exclude={
+            **dict.fromkeys(("name", "claim", "split"), True),
+            "criteria": {"__all__": {"gates", "exempt_from", "must_catch"}},
+        },
+        exclude_defaults=True,
+    )
+    return hashlib.sha256(judged.encode()).hexdigest()[:12]

@@ -18,13 +18,13 @@ from judgeaudit.errors import InputError
 
 @dataclass(frozen=True)
 class Scores:
-    """A plain table knows only its ratings; a run file knows it all."""
+    """Judges' ratings, with all else that their source holds. A plain table has nothing but the ratings."""
 
     ratings: Ratings
     rubric: Rubric
     items: Mapping[str, Item] = field(default_factory=dict)
     judges: Mapping[str, Judge] = field(default_factory=dict)
-    """By name, those of which more than the name is known."""
+    """The judges of which more than the name is known, by name."""
     records: Mapping[str, AnswerRecord] = field(default_factory=dict)
     """By id, what an exported table kept of the answers that were scored."""
     replaced: frozenset[str] = frozenset()
@@ -32,11 +32,11 @@ class Scores:
     trials: tuple[Trial, ...] = ()
     """The probes' judgments, which are no part of `ratings`."""
     notes: tuple[str, ...] = ()
-    """What the reader left out, for the report to pass on."""
+    """Notes on what was left out in reading, for the report to pass on."""
     words: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """By criterion, the different scores as a table had them."""
+    """By criterion, the distinct scores as a table spelt them."""
     assumptions: tuple[str, ...] = ()
-    """Which way the scores were taken to run, where nothing said. For a report that calls one answer better."""
+    """Notes on which way the scores were assumed to run, for a report that calls one answer better."""
     versions: Mapping[str, "Scores"] = field(default_factory=dict)
     """Each version of each judge, by name and the earliest first. Empty unless some are no longer current."""
     split_usage: Callable[[], SplitUsage] | None = None
@@ -48,26 +48,26 @@ class Scores:
 
     @property
     def judge_names(self) -> list[str]:
-        """Of those that have scored or been probed."""
+        """The names of the judges that have scored or been probed."""
         return sorted({*self.ratings.source, *(judge for trial in self.trials for judge in trial.changed.source)})
 
     @cached_property
     def ids(self) -> set[str]:
-        """Of the answers that were scored or probed."""
+        """The ids of the answers that were scored or probed."""
         return set(self.ratings.id).union(*(trial.changed.id for trial in self.trials))
 
     def where(self, column: str, kept: Set[str]) -> Self:
-        """Only the judgments, the probes' too, that have one of these values in a column."""
+        """Keep only the judgments, including the probes', that have one of these values in a column."""
         trials = tuple(trial.where(column, kept) for trial in self.trials)
         return replace(self, ratings=self.ratings.where(column, kept), trials=trials)
 
     def answer_hash(self, item_id: str) -> str | None:
-        """Of the answer that was scored, where that is known."""
+        """Return the hash of the answer that was scored, if that is known."""
         record = self.records.get(item_id)
         return (record and record.hash) or answer_hash(self.items.get(item_id))
 
     def input_hash(self, item_id: str) -> str | None:
-        """Of the input that was scored, where that is known."""
+        """Return the hash of the input that was scored, if that is known."""
         record = self.records.get(item_id)
         return (record and record.input_hash) or input_hash(self.items.get(item_id))
 
@@ -105,7 +105,7 @@ class Scores:
 
     @property
     def only_judge(self) -> Judge:
-        """Where these are known to be one judge's scores."""
+        """The judge, for scores that are known to have exactly one."""
         (name,) = self.ratings.sources
         return self.judge(name)
 
@@ -115,7 +115,7 @@ def is_scored_alike(first: Criterion, second: Criterion) -> bool:
 
 
 def of_versions(run: Scores, names: Sequence[str]) -> Scores:
-    """Just these versions of its judges, each with all that it scored in its own words."""
+    """Return the scores of only these versions of a run's judges, each with all that it scored in its own wording."""
     chosen = [version for name, version in run.versions.items() if name in names]
     criteria = _criteria_of(chosen, run)
     about_judges = {note for judge in run.judges.values() for note in judge.left_out}
@@ -131,7 +131,7 @@ def of_versions(run: Scores, names: Sequence[str]) -> Scores:
 
 
 def _criteria_of(versions: list[Scores], run: Scores) -> tuple[Criterion, ...]:
-    """As the latest of them words each, and with today's gates and pass mark where those still apply."""
+    """Return the criteria as the latest version words each, with today's gates and pass mark if those still apply."""
     criteria: dict[str, Criterion] = {}
     for version in versions:
         for criterion in version.rubric.criteria:

@@ -18,7 +18,7 @@ from judgeaudit.evidence.label_files import (
     LabelSources,
     is_same_source,
     label_tables,
-    merged,
+    merge_label_files,
     read_labels,
     refuse_shared_columns,
 )
@@ -35,18 +35,10 @@ from judgeaudit.options.groups import Names
 from judgeaudit.store.read import without_outdated
 
 
-def as_judged(stored: Mapping[str, Item], given: Mapping[str, Item]) -> dict[str, Item]:
-    """The given items, but with the steps and images that were stored: an image's file may have changed since."""
-    return {
-        item_id: item.model_copy(update={"contents": known.contents})
-        if (known := stored.get(item_id)) and known.contents and have_same_columns(known, item)
-        else item
-        for item_id, item in given.items()
-    }
-
-
 @dataclass(frozen=True)
 class Sources:
+    """The files that a command was given, and how to read and filter them."""
+
     scores: TableSource
     _: KW_ONLY
     human: LabelSources | None = None
@@ -58,7 +50,7 @@ class Sources:
     label_design: str | None = None
     reading: ReadOptions | None = None
     recorded: Mapping[str, JudgeCell] | None = None
-    """By criterion, a recipe's scales, for a table that does not say its own."""
+    """A recipe's record of each criterion, which gives the scale where the table does not."""
 
 
 def build_evidence(sources: Sources, settings: Settings | None = None) -> Evidence:
@@ -70,6 +62,7 @@ def build_evidence(sources: Sources, settings: Settings | None = None) -> Eviden
 
 
 def read_label_tables(sources: Sources) -> list[Table]:
+    """Open the tables of labels, after checking that no run file was given in place of a table."""
     for other in (sources.items, *label_tables(sources.human)):
         if is_run(other):
             raise InputError(
@@ -79,6 +72,7 @@ def read_label_tables(sources: Sources) -> list[Table]:
 
 
 def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
+    """Read the scores. Another tool's export is read in the light of these tables of labels."""
     return read_scores(
         sources.scores,
         labels,
@@ -107,7 +101,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
         scores = only_ids(scores, kept)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
     labels = replace(
-        merged(files, drawn.design, scores.rubric, options), reversing_flags=reversing_flags(scores, files)
+        merge_label_files(files, drawn.design, scores.rubric, options), reversing_flags=reversing_flags(scores, files)
     )
     if kept is not None:
         labels = labels.where("id", kept)
@@ -119,6 +113,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
+    """Return the scores with the given items attached, and without a run's judgments of outdated answers."""
     if sources.items is None:
         return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
     table = read_any_table(sources.items, "items", options)
@@ -132,8 +127,18 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     return replace(scores, items={**scores.items, **items}, notes=notes)
 
 
+def as_judged(stored: Mapping[str, Item], given: Mapping[str, Item]) -> dict[str, Item]:
+    """Return the given items with the steps and images that were stored, since an image's file may have changed."""
+    return {
+        item_id: item.model_copy(update={"contents": known.contents})
+        if (known := stored.get(item_id)) and known.contents and have_same_columns(known, item)
+        else item
+        for item_id, item in given.items()
+    }
+
+
 def unlike_scored(scores: Scores, items: Mapping[str, Item]) -> set[str]:
-    """The ids whose input or answer in these items is known not to be the one that was scored."""
+    """Return the ids whose input or answer in these items is known not to be the one that was scored."""
 
     def differ(first: str | None, second: str | None) -> bool:
         return len({first, second} - {None}) > 1
@@ -148,11 +153,12 @@ def unlike_scored(scores: Scores, items: Mapping[str, Item]) -> set[str]:
 
 
 def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[str]:
+    """Return the file's notes, and add one for labels that have no score. Refuses if no label has one."""
     require_common_ids(scores.ids, file.labels.ids, sources, file.name)
     notes = list(file.notes)
     if unscored := sorted(file.labels.ids - scores.ids):
         notes.append(f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)}).")
-    for criterion, ids in _skipped(file.labels, scores).items():
+    for criterion, ids in _skipped_by_criterion(file.labels, scores).items():
         notes.append(
             f'{file.name}: "{criterion}" has no score for {count(len(ids), "labelled id")} scored on other criteria '
             f"({quoted(ids)}), which may be the hard ones."
@@ -160,8 +166,8 @@ def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[s
     return notes
 
 
-def _skipped(labels: Labels, scores: Scores) -> dict[str, list[str]]:
-    """By scored criterion, the ids with a label for it, and a judgment only on others."""
+def _skipped_by_criterion(labels: Labels, scores: Scores) -> dict[str, list[str]]:
+    """Return, for each scored criterion, the ids that are labelled on it but were judged only on others."""
     judged, labelled = scores.ratings, labels.ratings
     if len(criteria := set(judged.criterion)) < 2:
         return {}

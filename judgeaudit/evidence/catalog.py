@@ -1,4 +1,4 @@
-"""Joins items and ratings by id, in an order that doesn't depend on the files'."""
+"""Joins items and ratings by id, in an order that does not depend on the order of the files' rows."""
 
 import re
 from collections import defaultdict
@@ -20,29 +20,20 @@ from judgeaudit.stats.votes import Votes
 
 MOST_SLICES = 50
 NO_VALUE = "(none)"
-MOST_KINDS, _LONGEST_KIND = 20, 40
-
-
-def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
-    """The distinct values, sorted, and each value's position among them."""
-    values = list(values)
-    position = {value: code for code, value in enumerate(sorted(set(values)))}
-    return list(position), np.fromiter(map(position.__getitem__, values), np.int64, len(values))
-
-
-def names_a_kind(value: str) -> bool:
-    """A value with a digit is taken for a date or a version, which moves on by itself."""
-    return len(value) <= _LONGEST_KIND and not re.search(r"\d", value)
+MOST_KINDS = 20
+_MAX_KIND_LENGTH = 40
+AnswersByCase = dict[str, int]
+"""Maps each case to the position of its answer in the catalog."""
 
 
 @dataclass(frozen=True)
 class Catalog:
-    """Every id in the study, sorted. Arrays with an entry for each item follow this order."""
+    """Every id in the evidence, sorted. Arrays that have an entry for each item follow this order."""
 
     ids: list[str]
     items: Mapping[str, Item]
     records: Mapping[str, AnswerRecord]
-    """What stands in for an item's length or group, where the items don't give it."""
+    """An export's records, which give an item's length or group where the items do not."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -58,13 +49,14 @@ class Catalog:
         return [self.ids[position] for position in np.flatnonzero(items)]
 
     def among(self, ids: Set[str]) -> Bools:
+        """Mark the items that have one of these ids."""
         return np.fromiter(map(ids.__contains__, self.ids), bool, len(self))
 
     def field(self, name: str) -> list[str | None]:
         return [item.field(name) if item else None for item in map(self.items.get, self.ids)]
 
     def split(self, name: str, among: Bools) -> dict[str, Bools]:
-        """Some items by their value of a field: the commonest MOST_SLICES values, in order of name."""
+        """Split the marked items by a field. Only its `MOST_SLICES` commonest values are kept, sorted by name."""
         if name not in self._encoded_fields:
             self._encoded_fields[name] = encode(value or NO_VALUE for value in self.field(name))
         values, code = self._encoded_fields[name]
@@ -74,7 +66,7 @@ class Catalog:
 
     @cached_property
     def _encoded_fields(self) -> dict[str, tuple[list[str], Ints]]:
-        """Every judge and criterion is split by the same few."""
+        """A cache for `split`, since every judge and criterion is split by the same few fields."""
         return {}
 
     @cached_property
@@ -93,6 +85,7 @@ class Catalog:
 
     @cached_property
     def groups(self) -> Ints | None:
+        """A number for each item's group, or None if there are no groups. An item with none is its own group."""
         if not any(groups := self.group_names):
             return None
         return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, groups, strict=True))[1]
@@ -109,7 +102,7 @@ class Catalog:
 
     @cached_property
     def lengths(self) -> Floats:
-        """In characters, which also suits text written without spaces. NaN where the answer is not known."""
+        """Each answer's length, or NaN if it is unknown. Characters are counted, since some scripts have no spaces."""
         return self._lengths("output", "length")
 
     @cached_property
@@ -119,7 +112,7 @@ class Catalog:
 
 @dataclass(frozen=True)
 class Rows:
-    """Ratings, with each row's position in the catalog."""
+    """Ratings, sorted, with the position in the catalog of each row's item."""
 
     ratings: Ratings
     item: Ints
@@ -143,7 +136,7 @@ class Rows:
 
     @property
     def failed(self) -> Bools:
-        """The rows with no score, but for those that abstain or do not apply."""
+        """Marks the rows that have no score, other than those that abstain or do not apply."""
         return self.ratings.failed
 
     def with_status(self, status: str) -> Bools:
@@ -152,7 +145,7 @@ class Rows:
         return found
 
     def share(self, rows: Bools) -> Floats:
-        """For each item, the share of its rows that are among these."""
+        """Return, for each item, the share of its rows that are marked."""
         return Votes.equal(self.item, self.ratings.value, self.size).average(rows)
 
     @cached_property
@@ -161,7 +154,7 @@ class Rows:
 
     @cached_property
     def present(self) -> Bools:
-        """For each item, whether it has a row, with a score or not."""
+        """Marks the items that have a row, with a score or without."""
         return np.bincount(self.item, minlength=self.size) > 0
 
     @cached_property
@@ -170,20 +163,17 @@ class Rows:
 
     @cached_property
     def by_order(self) -> tuple[Self, Self]:
+        """The rows in which a pair was shown as given, and those in which it was swapped."""
         swapped = self.ratings.order == ORDERS[1]
         return self[~swapped], self[swapped]
 
     def as_bytes(self, criterion: str, catalog: Catalog) -> Iterable[bytes]:
-        """For a fingerprint."""
+        """Yield the rows' content as bytes, from which a fingerprint is made."""
         if len(self):
             ids = map(catalog.ids.__getitem__, self.item.tolist())
             for texts in ([criterion], ids, self.ratings.source, self.ratings.order):
                 yield "\0".join(texts).encode()
             yield np.nan_to_num(self.ratings.value, nan=np.inf).astype("<f8").tobytes()
-
-
-AnswersByCase = dict[str, int]
-"""Each case's answer, as its position in the catalog."""
 
 
 def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
@@ -199,3 +189,18 @@ def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
                 f'Add a "case" column or, for attempts, use {Command("best-of")}.'
             )
     return dict(sorted(systems.items()))
+
+
+def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
+    """Return the distinct values, sorted, and each value's position among them."""
+    values = list(values)
+    position = {value: code for code, value in enumerate(sorted(set(values)))}
+    return list(position), np.fromiter(map(position.__getitem__, values), np.int64, len(values))
+
+
+def names_a_kind(value: str) -> bool:
+    """Return whether a field's value could name a kind of answer, such as a topic.
+
+    A value with a digit is taken for a date or a version, which changes over time by itself.
+    """
+    return len(value) <= _MAX_KIND_LENGTH and not re.search(r"\d", value)

@@ -15,24 +15,28 @@ from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
 from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Population, Sample
 
+_NEVER_DRAWN = -2
+"""The stratum of the answers that had no chance of a label."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Draw:
-    """Which answers were labelled, out of which. The arrays have an entry for each item in the study."""
+    """Which answers were labelled, and out of which. The arrays have an entry for each item in the catalog."""
 
     everything: Sample
     among: Bools
+    """Marks the answers that the labels are to stand for."""
     labelled: Bools
-    """A part of `among`."""
+    """Marks those of `among` that have a label."""
     not_applicable: Bools
-    """The answers that were drawn too, and to which people say that the criterion does not apply."""
+    """Marks the answers that were drawn too, but to which people say that the criterion does not apply."""
     strata: Ints
 
     def unweighted(self) -> Sample:
         return self.everything[self.labelled]
 
     def post_stratified(self) -> Sample:
-        """Each labelled answer stands for its share of its stratum."""
+        """Return the labelled answers, each weighted to stand for its share of its stratum."""
         others = self.among & ~self.labelled
         population = Population(
             strata=self.strata[self.labelled],
@@ -49,10 +53,11 @@ class ScoreEvidence:
 
     draw: Draw
     human: Floats
-    """For each labelled answer."""
+    """The human score of each labelled answer."""
     judge: Floats
+    """The judge's score of each item in the catalog."""
     scored: Bools
-    """This and `judge` have an entry for each item in the study."""
+    """Marks the items in the catalog that the judge scored."""
     bounds: Bounds
     is_pass_rate: bool
 
@@ -68,11 +73,11 @@ class Caveat(Section):
 
 
 class Design:
-    """The defaults claim nothing: the labels have no weights, and support no score."""
+    """A way of choosing the answers to label. By default the labels have no weights, and support no score."""
 
     name: ClassVar[str]
     description: ClassVar[str]
-    """Ends the sentence "The labelled answers were ..."."""
+    """Words that complete the sentence "The labelled answers were ..."."""
     is_simple_random: ClassVar[bool] = False
     """Every answer had the same chance, so the labels' own mean stands for all."""
     speaks_for_all: ClassVar[bool] = False
@@ -81,15 +86,15 @@ class Design:
     caveat: ClassVar[Caveat | None] = None
 
     def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:
-        """For each of these items. `score_bands` are those of the judge that is being looked at."""
+        """Return the stratum of each of these items. `score_bands` are those of the judge that is being graded."""
         return score_bands
 
     def sample(self, draw: Draw) -> Sample:
-        """The labelled answers, with their weights."""
+        """Return the labelled answers, with their weights."""
         return draw.unweighted()
 
     def corrected_score(self, evidence: ScoreEvidence) -> Estimate:
-        """The score that people would give all the answers."""
+        """Estimate the score that people would give all the answers."""
         if not self.speaks_for_all:
             return Estimate.undefined(self.why_no_score)
         return post_stratified(evidence.human, evidence.bounds, evidence.draw.post_stratified())
@@ -102,10 +107,6 @@ class Random(Design):
     speaks_for_all = True
 
 
-_NEVER_DRAWN = -2
-"""The stratum of the answers that had no chance of a label."""
-
-
 @dataclass(frozen=True)
 class Stratified(Design):
     name = "stratified"
@@ -114,7 +115,7 @@ class Stratified(Design):
     why_no_score = "the labels were drawn by the judge's score, so they need weighting"
 
     bands: Mapping[str, int] | None = None
-    """By id, as a sheet was drawn. Without them, each judge's own scores make its strata."""
+    """Each id's band when the sheet was drawn. Without them, each judge's own scores make its strata."""
     by: StratifiedBy | None = None
 
     def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:

@@ -32,13 +32,13 @@ from judgeaudit.evidence.eligibility import (
     treatment,
 )
 from judgeaudit.evidence.history import Biases, History
+from judgeaudit.evidence.labelled import SharedFigures
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.position_bias import check_position
 from judgeaudit.evidence.probe_results import probes_of
 from judgeaudit.evidence.prompt_leakage import answers_in_prompt
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.evidence.shared_figures import SharedFigures
 from judgeaudit.options.groups import Pooling
 from judgeaudit.stats.estimate import Bools
 
@@ -143,7 +143,7 @@ class Evidence:
         return self._prompt_searches[key]
 
     def _biases(self, judge: str, criterion: Criterion) -> Biases:
-        """A later audit may pool the judgments in either way, so the graver outcome of the two is kept."""
+        """Measure the judge's biases. A later audit may pool judgments in either way, so the worse is kept."""
         recorded = self.history(judge, criterion).recorded
         if not (self.scores.trials or recorded.probes or criterion.scale.paired):
             return Biases((), recorded.position_bias)
@@ -257,14 +257,16 @@ class Evidence:
         return notes_on(left_out, self._labels.remedy)
 
     def _eligible_by_judge(self, criterion: Criterion, purpose: Purpose) -> dict[str, Eligible]:
-        """Judges that are fitted together share their labels. Otherwise each is graded by its own."""
+        """Return each judge's eligible labels. Judges that are fitted together all get the same ones."""
         if purpose is Purpose.FIT:
             return dict.fromkeys(self._judgments(criterion), self._eligible_for_all(criterion, purpose))
         given = self._labels.where("criterion", {criterion.name})
         # Versions of a judge may have been asked different questions, and each has a verdict of its own.
         by_own_question = treatment(Exclusion.OTHER_QUESTION, purpose) is DOUBT
         return {
-            name: eligible(given.beside(judge.history.questions) if by_own_question else given, [judge], purpose)
+            name: eligible(
+                given.against_questions(judge.history.questions) if by_own_question else given, [judge], purpose
+            )
             for name, judge in self._graded(criterion).items()
         }
 

@@ -1,4 +1,4 @@
-"""How the labels were drawn: as their sheets say, or else as the user does."""
+"""Works out how the labelled answers were drawn: as their sheets record, or else as the user declares."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -21,12 +21,17 @@ from judgeaudit.inputs.table import quoted
 
 
 class Drawn(NamedTuple):
+    """The design of some labels, with any notes on how far they fit it."""
+
     design: Design
     notes: tuple[str, ...] = ()
 
 
 def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared: Design | None) -> Drawn:
-    """`scores` has every judge and item; `in_use` is the ids that the command is about."""
+    """Return the design of these labels. Refuses a declared design that their sheets contradict.
+
+    `scores` holds every judge and item, and `in_use` holds the ids that the command is about.
+    """
     if unrecorded := _unrecorded_draw(files, declared):
         return unrecorded
     keys = [key for file in files for key in file.keys if key.was_drawn]
@@ -56,7 +61,10 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
 
 
 def _unrecorded_draw(files: list[LabelFile], declared: Design | None) -> Drawn | None:
-    """A platform's labels count as hand-picked until the user says more. Those that go unused spoil no others."""
+    """Return the hand-picked design if a platform's labels were, or may have been, picked by hand.
+
+    A file that has no eligible label does not decide the design of the others.
+    """
     in_use = [file for file in files if len(file.labels.eligible)] or files
     names = {file.draw.design: file.name for file in in_use if file.draw}
     if "handpicked" in names:
@@ -80,7 +88,10 @@ def _as_declared(design: Design, scores: Scores) -> Drawn:
 
 
 def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: str) -> Drawn:
-    """Random labels may join stratified ones: within a stratum, every answer still has the same chance."""
+    """Return the design of stratified sheets, with the bands from which they were drawn.
+
+    Random labels may join stratified ones, since within a stratum every answer still has the same chance.
+    """
     strata = {key.id: key.stratum for key in keys if key.stratum}
     (judge, name), *others = sorted({(each.judge, each.criterion) for each in strata.values()})
     if others or len({digest(key.where) for key in keys}) > 1:
@@ -128,7 +139,7 @@ def _stratified(keys: list[SheetKey], scores: Scores, in_use: set[str], names: s
 
 
 def _recorded_bands(scores: Scores, by: StratifiedBy) -> dict[str, int]:
-    """A derived judge's table keeps those of its member."""
+    """Return the bands that a derived judge's table records for the member whose scores made the strata."""
     kept = (history.strata for judge in scores.judges.values() for history in judge.records.values())
     return next((dict(strata.bands) for strata in kept if strata and strata.by == by), {})
 
@@ -143,7 +154,7 @@ def _describe_filter(where: Mapping[str, list[str]]) -> str:
 
 
 def score_bands(scores: Scores, judge: str, criterion: Criterion) -> dict[str, int]:
-    """The band of the judge's score, for each item that it was asked about."""
+    """Return the band of the judge's score for each item that it was asked about."""
     evidence = Evidence(Scores(scores.ratings.where("source", {judge}), scores.rubric))
     if (panel := evidence.panels(criterion, Purpose.DECIDE).get(judge)) is None:
         return {}

@@ -33,20 +33,151 @@ from judgeaudit.inputs.table import Table, TableSource, UnrecordedDraw, quoted
 from judgeaudit.stats.estimate import Bools
 
 _TEXT_COLUMNS = ("input", *ANSWER_COLUMNS)
-_FEWEST_BEFORE_A_CUT = 150
+_MIN_TRUNCATED_LETTERS = 150
+"""A copy of at least this many letters may be the start of a text that a spreadsheet cut short."""
+_RARE_SHARE = 0.1
+LabelSources: TypeAlias = TableSource | list[str] | list[os.PathLike[str]] | tuple[TableSource, ...]
+"""One table, a list of paths, or a tuple of tables."""
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """The labels of one table, with all that was learned in reading it."""
+
+    name: str
+    labels: Labels
+    keys: list[SheetKey]
+    """The keys of its labelled rows, if it is a sheet."""
+    read: TableRatings
+    notes: list[str]
+    draw: UnrecordedDraw | None = None
+    """What is assumed about the draw, if the labels are from a platform that does not record it."""
+
+
+def label_tables(human: LabelSources | None) -> list[TableSource]:
+    if isinstance(human, list | tuple) and human and not isinstance(human[0], Mapping):
+        return cast(list[TableSource], list(human))
+    return [] if human is None else [cast(TableSource, human)]
+
+
+def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items: Set[str]) -> LabelFile:
+    """Read one table's labels, and find their origins.
+
+    `unlike_items` holds the ids whose text in the given items is not the text that was scored.
+    """
+    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
+    if keys and all(key.kind == "sequential" for key in keys):
+        options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
+    read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
+    labelled = set(read.ratings.id)
+    _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
+    filled = {row: key for row, key in enumerate(keys) if key.id in labelled}
+    origins = _OriginFinder(table=table, keys=keys, scores=scores, options=options, unlike_items=unlike_items).of(read)
+    labels = Labels(
+        read.ratings,
+        origins,
+        pass_fail=read.pass_fail,
+        sequential=any(key.kind == "sequential" for key in filled.values()),
+        filters=frozenset(name for key in filled.values() if key.was_drawn for name in key.where),
+        passed_over=_passed_over(table, set(read.rows)) if any(key.was_drawn for key in keys) else frozenset(),
+    )
+    notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
+    notes += _notes_on_edits(table, keys)
+    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw)
+
+
+def _scored_0_or_1(scores: Scores) -> set[str]:
+    """Return the criteria with a pass mark on which the judge seldom gives more than 1."""
+    ratings, found = scores.ratings, set()
+    for criterion in scores.rubric.criteria:
+        if criterion.pass_at is not None:
+            own = ratings.value[ratings.criterion == criterion.name]
+            if (own > 1).sum() < _RARE_SHARE * len(own):
+                found.add(criterion.name)
+    return found
+
+
+def _refuse_unread_labels(table: Table, columns: set[str], options: ReadOptions, unlisted: set[str]) -> None:
+    """Refuse a workbook that has labels for more of the scored answers on a tab that is not read.
+
+    Labels are seldom split among tabs at random: one may hold the agreed answers, and another the disputed ones.
+    """
+    theirs = {options.source_column("human", column) for column in columns}
+    for tab in table.unread_tabs:
+        if theirs <= tab.columns and tab.columns.isdisjoint({"judge", JUDGE_COLUMN}) and (more := tab.ids & unlisted):
+            raise InputError(
+                f'{table.name}: the tab "{tab.name}" has labels for {count(len(more), "more scored answer")}, and '
+                "only one tab is read. Put all the labels on the first tab, or save each tab as a file of its own."
+            )
+
+
+def _passed_over(sheet: Table, filled_rows: set[int]) -> frozenset[str]:
+    """Return the ids that a rater left blank before labelling a later row.
+
+    A sheet is shuffled, so stopping early leaves a fair sample, but skipping rows may not.
+    """
+    raters, ids = sheet.texts("rater"), sheet.ids()
+    last_filled = {raters[row]: row for row in sorted(filled_rows)}
+    blank = (row for row in range(len(ids)) if row not in filled_rows)
+    return frozenset(ids[row] for row in blank if row < last_filled.get(raters[row], 0))
+
+
+def _notes_on_pass_fail(name: str, read: TableRatings, scores: Scores) -> Iterator[str]:
+    for criterion in scores.rubric.criteria:
+        if criterion.name in read.pass_fail:
+            yield (
+                f'{name}: the labels on "{criterion.name}" are pass or fail, so the scores are too '
+                f"(a pass is {criterion.pass_at:g} or {'more' if criterion.higher_is_better else 'less'})."
+            )
+
+
+def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -> list[str]:
+    """Refuse a sheet whose answers have changed since it was drawn, and note any that can't be checked."""
+    now = {
+        row: answer_hash(scores.items.get(key.id)) or scores.answer_hash(key.id)
+        for row, key in keys.items()
+        if key.answer
+    }
+    if changed := [row for row, answer in now.items() if answer not in (None, keys[row].answer)]:
+        rows = ", ".join(str(table.numbers[row]) for row in changed[:30]) + (", ..." if len(changed) > 30 else "")
+        raise table.error(
+            changed[0],
+            f'the answer of "{keys[changed[0]].id}" has changed since it was labelled. Give the items as they were, '
+            f"or clear the labels of the changed answers ({len(changed):,} in all; rows {rows}).",
+        )
+    if unknown := sum(answer is None for answer in now.values()):
+        unchecked = f"{unknown:,} labelled answers were not checked for changes"
+        return [f"{table.name}: {unchecked}. Give them with {Option('items')}."]
+    return []
+
+
+def _notes_on_edits(table: Table, keys: list[SheetKey]) -> list[str]:
+    """Say how many labels on a review sheet were changed in sight of the judge's score."""
+    typed = zip(keys, table.texts("score"), strict=False)
+    edited = sum(
+        key.shows_the_judge and key.reviewed is not None and key.reviewed.label.casefold() != text.casefold()
+        for key, text in typed
+    )
+    note = (
+        f"{table.name}: {count(edited, 'label')} changed in sight of the judge's score, which can only raise "
+        "agreement. Where the first, blind label is given too, that one counts."
+    )
+    return [note] if edited else []
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origins:
+class _OriginFinder:
+    """Works out the `LabelOrigin` of each label in one table."""
+
     table: Table
     keys: list[SheetKey]
-    """One for each row of a sheet; none for any other table."""
+    """A sheet has a key for each row. Any other table has none."""
     scores: Scores
     options: ReadOptions
     unlike_items: Set[str]
 
     def of(self, read: TableRatings) -> NDArray[Any]:
-        """A LabelOrigin for each rating."""
+        """Return a `LabelOrigin` for each rating."""
         blind, other_answer = self._blind(read), self._of_other_answers()
         final = [cell == FINAL for cell in label_detail(self.table, FINAL_COLUMN, self.scores.rubric)]
         asked_otherwise = cache(self._judge_was_asked_otherwise)
@@ -79,7 +210,10 @@ class Origins:
         return any(not question.is_same_as(asked) for history in histories for asked in history.questions)
 
     def _blind(self, read: TableRatings) -> list[bool]:
-        """For each row. A rater with the judge's name is not blind; nor, unless it says so, is its own table."""
+        """Return, for each row, whether it was labelled without sight of the judge's score.
+
+        A rater with the judge's name is not blind. Nor is a row of the judge's own table, unless it says that it is.
+        """
         said = map(cache(Binary().find), label_detail(self.table, BLIND_COLUMN, self.scores.rubric))
         by_default = not self._is_the_judges_table(read)
         # A short name, such as "1", may belong to a judge and a rater by chance.
@@ -90,7 +224,7 @@ class Origins:
         ]
 
     def _is_the_judges_table(self, read: TableRatings) -> bool:
-        """Its labels stand in the column of the judge's scores, where they began as those scores."""
+        """Return whether the labels were typed into the judge's table, over the scores that they began as."""
         columns = self.table.columns
         if any(self.options.source_column("human", column) != column for column in read.columns.values()):
             return False
@@ -98,7 +232,10 @@ class Origins:
         return JUDGE_COLUMN in columns or (names_the_judge and "rater" not in columns)
 
     def _of_other_answers(self) -> list[bool]:
-        """For each row. A sheet knows which text it showed, and another table may have a copy of it."""
+        """Return, for each row, whether the rater may have seen another answer than the one that was scored.
+
+        A sheet's key records which text it showed, and another table may hold a copy of the text.
+        """
         columns = [name for name in _TEXT_COLUMNS if name in self.table.columns and not self.scores.rubric.find(name)]
         copies = {name: self.table.texts(name) for name in columns}
 
@@ -120,7 +257,10 @@ class Origins:
 
 
 def _is_copy_of(cell: str, item: Item | None, column: str) -> bool | None:
-    """A trace may be copied as it was logged, as it is shown, or by its last words."""
+    """Return whether a cell is a copy of the item's column, or None if either is unknown.
+
+    A trace may be copied as it was logged, as it is shown, or as its final message alone.
+    """
     if item is None or column not in item.contents:
         return _is_copy(cell, getattr(item, column, None))
     forms = getattr(item, column), item.text(column), item.final_message(column)
@@ -128,13 +268,16 @@ def _is_copy_of(cell: str, item: Item | None, column: str) -> bool | None:
 
 
 def _is_copy(cell: str, text: object) -> bool | None:
-    """None where either is unknown. Spacing, punctuation and the end of a long text may be lost in a spreadsheet."""
+    """Return whether a cell is a copy of the text, or None if either is unknown.
+
+    Spacing, punctuation and the end of a long text may be lost in a spreadsheet, so they do not count.
+    """
     if not (cell and isinstance(text, str)):
         return None
     copy, original = _letters(cell), _letters(text)
     if parse_number(cell) is not None and parse_number(cell) == parse_number(text.strip()):
         return True
-    was_cut = cell.endswith(("...", "…")) or len(copy) >= _FEWEST_BEFORE_A_CUT
+    was_cut = cell.endswith(("...", "…")) or len(copy) >= _MIN_TRUNCATED_LETTERS
     return copy == original or (was_cut and original.startswith(copy))
 
 
@@ -142,122 +285,8 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
-LabelSources: TypeAlias = TableSource | list[str] | list[os.PathLike[str]] | tuple[TableSource, ...]
-"""One table, a list of paths, or a tuple of tables."""
-_RARE = 0.1
-
-
-@dataclass(frozen=True)
-class LabelFile:
-    name: str
-    labels: Labels
-    keys: list[SheetKey]
-    """Of its labelled rows, where it is a sheet."""
-    read: TableRatings
-    notes: list[str]
-    draw: UnrecordedDraw | None = None
-
-
-def label_tables(human: LabelSources | None) -> list[TableSource]:
-    if isinstance(human, list | tuple) and human and not isinstance(human[0], Mapping):
-        return cast(list[TableSource], list(human))
-    return [] if human is None else [cast(TableSource, human)]
-
-
-def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items: Set[str]) -> LabelFile:
-    """`unlike_items` are the ids whose text in --items is not the one that was scored."""
-    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
-    if keys and all(key.kind == "sequential" for key in keys):
-        options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
-    read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
-    labelled = set(read.ratings.id)
-    _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
-    filled = {row: key for row, key in enumerate(keys) if key.id in labelled}
-    origins = Origins(table=table, keys=keys, scores=scores, options=options, unlike_items=unlike_items).of(read)
-    labels = Labels(
-        read.ratings,
-        origins,
-        pass_fail=read.pass_fail,
-        sequential=any(key.kind == "sequential" for key in filled.values()),
-        filters=frozenset(name for key in filled.values() if key.was_drawn for name in key.where),
-        passed_over=_passed_over(table, set(read.rows)) if any(key.was_drawn for key in keys) else frozenset(),
-    )
-    notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
-    notes += _notes_on_edits(table, keys)
-    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw)
-
-
-def _notes_on_edits(table: Table, keys: list[SheetKey]) -> list[str]:
-    typed = zip(keys, table.texts("score"), strict=False)
-    edited = sum(
-        key.shows_the_judge and key.reviewed is not None and key.reviewed.label.casefold() != text.casefold()
-        for key, text in typed
-    )
-    note = (
-        f"{table.name}: {count(edited, 'label')} changed in sight of the judge's score, which can only raise "
-        "agreement. Where the first, blind label is given too, that one counts."
-    )
-    return [note] if edited else []
-
-
-def _passed_over(sheet: Table, filled_rows: set[int]) -> frozenset[str]:
-    """A sheet is shuffled, so stopping early leaves a fair sample. Skipping rows may not."""
-    raters, ids = sheet.texts("rater"), sheet.ids()
-    last_filled = {raters[row]: row for row in sorted(filled_rows)}
-    blank = (row for row in range(len(ids)) if row not in filled_rows)
-    return frozenset(ids[row] for row in blank if row < last_filled.get(raters[row], 0))
-
-
-def _refuse_unread_labels(table: Table, columns: set[str], options: ReadOptions, unlisted: set[str]) -> None:
-    """Labels are seldom split among tabs at random: one may hold the agreed, and another the disputed."""
-    theirs = {options.source_column("human", column) for column in columns}
-    for tab in table.unread_tabs:
-        if theirs <= tab.columns and tab.columns.isdisjoint({"judge", JUDGE_COLUMN}) and (more := tab.ids & unlisted):
-            raise InputError(
-                f'{table.name}: the tab "{tab.name}" has labels for {count(len(more), "more scored answer")}, and '
-                "only one tab is read. Put all the labels on the first tab, or save each tab as a file of its own."
-            )
-
-
-def _scored_0_or_1(scores: Scores) -> set[str]:
-    ratings, found = scores.ratings, set()
-    for criterion in scores.rubric.criteria:
-        if criterion.pass_at is not None:
-            own = ratings.value[ratings.criterion == criterion.name]
-            if (own > 1).sum() < _RARE * len(own):
-                found.add(criterion.name)
-    return found
-
-
-def _notes_on_pass_fail(name: str, read: TableRatings, scores: Scores) -> Iterator[str]:
-    for criterion in scores.rubric.criteria:
-        if criterion.name in read.pass_fail:
-            yield (
-                f'{name}: the labels on "{criterion.name}" are pass or fail, so the scores are too '
-                f"(a pass is {criterion.pass_at:g} or {'more' if criterion.higher_is_better else 'less'})."
-            )
-
-
-def _check_answers(table: Table, keys: Mapping[int, SheetKey], scores: Scores) -> list[str]:
-    now = {
-        row: answer_hash(scores.items.get(key.id)) or scores.answer_hash(key.id)
-        for row, key in keys.items()
-        if key.answer
-    }
-    if changed := [row for row, answer in now.items() if answer not in (None, keys[row].answer)]:
-        rows = ", ".join(str(table.numbers[row]) for row in changed[:30]) + (", ..." if len(changed) > 30 else "")
-        raise table.error(
-            changed[0],
-            f'the answer of "{keys[changed[0]].id}" has changed since it was labelled. Give the items as they were, '
-            f"or clear the labels of the changed answers ({len(changed):,} in all; rows {rows}).",
-        )
-    if unknown := sum(answer is None for answer in now.values()):
-        unchecked = f"{unknown:,} labelled answers were not checked for changes"
-        return [f"{table.name}: {unchecked}. Give them with {Option('items')}."]
-    return []
-
-
-def merged(files: list[LabelFile], design: Design, rubric: Rubric, options: ReadOptions) -> Labels:
+def merge_label_files(files: list[LabelFile], design: Design, rubric: Rubric, options: ReadOptions) -> Labels:
+    """Join the labels of several files. Refuses if two of them hold the same rater's label of one answer."""
     parts = _without_superseded([file.labels for file in files])
     first_file: dict[tuple[str, str, str], str] = {}
     for file, part in zip(files, parts, strict=True) if len(files) > 1 else ():
@@ -277,7 +306,7 @@ def merged(files: list[LabelFile], design: Design, rubric: Rubric, options: Read
 
 
 def _without_superseded(parts: list[Labels]) -> list[Labels]:
-    """A label that is in doubt gives way to a sound one on the same answer."""
+    """Drop each label of unfit origin whose answer also has an eligible label."""
     if not any(part.has_unfit_origin.any() for part in parts):
         return parts
     settled = {(row.id, row.criterion) for part in parts for row in part.eligible.ratings.rows()}
@@ -292,11 +321,14 @@ def _without_superseded(parts: list[Labels]) -> list[Labels]:
         for row in part[superseded(part)].of_this_text.ratings.rows()
         if row.explanation
     }
-    return [_with_notes(part[~superseded(part)], notes) for part in parts]
+    return [_with_explanations(part[~superseded(part)], notes) for part in parts]
 
 
-def _with_notes(labels: Labels, notes: Mapping[tuple[str, str, float], str]) -> Labels:
-    """A reason that was written for the same label in sight of the judge moves no figure, and can teach a prompt."""
+def _with_explanations(labels: Labels, notes: Mapping[tuple[str, str, float], str]) -> Labels:
+    """Add to each label the explanation of a superseded label that has the same value.
+
+    An explanation that was written in sight of the judge moves no figure, and can still help to tune a prompt.
+    """
     both = ((row.explanation, notes.get((row.id, row.criterion, row.value), "")) for row in labels.ratings.rows())
     joined = np.array([" ".join(dict.fromkeys(filter(None, own))) for own in both], dtype=object)
     return replace(labels, ratings=replace(labels.ratings, explanation=joined))
@@ -311,7 +343,10 @@ def is_same_source(first: object, second: object) -> bool:
 def refuse_shared_columns(
     name: str, scores: Mapping[str, str], labels: Mapping[str, str], options: ReadOptions
 ) -> None:
-    """Both were read from the table of this name. `scores` and `labels` give each criterion's column."""
+    """Refuse scores and labels that were read from the same column of the table called `name`.
+
+    `scores` and `labels` give each criterion's column.
+    """
     shared = [
         column
         for criterion, column in labels.items()
@@ -329,7 +364,7 @@ def refuse_shared_columns(
 
 
 def _columns_hint(ours: list[str], theirs: list[str]) -> str:
-    """Filled in only where the columns' names leave no doubt."""
+    """Say how to tell the columns apart. The option is written out only where their names leave no doubt."""
     by_judge = [name for name in theirs if OF_A_JUDGE.search(name) and not OF_A_PERSON.search(name)]
     by_people = [name for name in theirs if OF_A_PERSON.search(name) and not OF_A_JUDGE.search(name)]
     if len(by_judge) == len(by_people) == 1:

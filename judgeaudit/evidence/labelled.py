@@ -1,33 +1,42 @@
-"""Labelled answers with their weights: the only form in which a check gets labels."""
+"""Labelled answers with their weights, which is the only form in which a check gets labels."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ParamSpec, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats.agreement import Agreement, Levels
-from judgeaudit.stats.estimate import Bools, Confidence, Floats
+from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
+
+_P = ParamSpec("_P")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Labelled:
-    """All but `items` is numbered by labelled answer. Any part of it keeps its weights."""
+    """Some labelled answers, with their scores, labels and weights. A subset of them keeps its weights.
+
+    Every field but `items` numbers the labelled answers alone, in the catalog's order.
+    """
 
     items: Bools
-    """Which of the study's items these are."""
+    """Marks these answers among the items of the catalog."""
     judge: Votes
+    """The judge's votes, pooled as the settings say."""
     human: Votes
-    """Both pooled as the settings say."""
+    """The raters' votes, pooled as the settings say."""
     raters: Votes
     """Each rater's own label."""
     rater_names: NDArray[Any]
+    """The rater of each vote in `raters`."""
     notes: NDArray[Any]
-    """This and `rater_names` have an entry for each vote in `raters`."""
+    """The rater's note on each vote in `raters`."""
     levels: Levels
     sample: Sample
 
@@ -51,15 +60,15 @@ class Labelled:
         )
 
     def within(self, items: Bools) -> Self:
-        """Those that are among some of the study's items."""
+        """Return those of these answers that are marked in `items`, which covers the whole catalog."""
         return self[items[self.items]]
 
     def bonferroni(self, tests: int) -> Self:
-        """With intervals wide enough for this many to hold at once."""
+        """Return the same answers, with intervals wide enough for this many to hold at once."""
         return replace(self, sample=self.sample.bonferroni(tests))
 
     def at_use(self, use: int) -> Self:
-        """With intervals that allow for the tries that came before, on these same labels."""
+        """Return the same answers, with intervals that allow for the earlier tries on their labels."""
         return self.at(self.sample.confidence.at_use(use))
 
     def at(self, confidence: Confidence) -> Self:
@@ -77,21 +86,47 @@ class Labelled:
 
     @cached_property
     def agreement(self) -> Agreement:
-        """Where the judge scored every one."""
+        """The agreement between the judge and people. The judge must have scored every answer."""
         return Agreement(self.judge, self.human, self.levels, self.sample)
 
     def as_pass_fail(self, criterion: Criterion) -> Agreement:
-        """Where the criterion has a pass mark."""
+        """Return the agreement on pass and fail. The criterion must have a pass mark."""
         judge, human = (side.with_values(criterion.passes(side.value)) for side in (self.judge, self.human))
         return Agreement(judge, human, Levels((0.0, 1.0), "nominal"), self.sample)
 
     def for_every_item(self, values: Floats) -> Floats:
-        """Numbered by the study's items; NaN for those that are not here."""
+        """Spread a value for each labelled answer over the whole catalog, with NaN for the other items."""
         spread = np.full(len(self.items), np.nan)
         spread[self.items] = values
         return spread
 
 
 def share_passing(votes: Votes, criterion: Criterion) -> Floats:
-    """Of each answer's votes. The criterion must have a pass mark."""
+    """Return the share of each answer's votes that pass. The criterion must have a pass mark."""
     return votes.average(criterion.passes(votes.value))
+
+
+class SharedFigures:
+    """Caches figures of the labels alone, which the judges on one criterion mostly have in common.
+
+    The cache goes by the content of the arguments, so a judge with other labels or weights gets its own figure.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Estimate] = {}
+
+    def of(self, measure: Callable[_P, Estimate], *args: _P.args, **kwargs: _P.kwargs) -> Estimate:
+        key = measure, _content(args), _content(tuple(kwargs.items()))
+        if key not in self._known:
+            self._known[key] = measure(*args, **kwargs)
+        return self._known[key]
+
+
+def _content(value: object) -> Hashable:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+    if isinstance(value, tuple):
+        return tuple(map(_content, value))
+    if is_dataclass(value):
+        return _content(tuple((each.name, getattr(value, each.name)) for each in fields(value)))
+    return value

@@ -1,4 +1,4 @@
-"""People's labels, with their history."""
+"""Holds people's labels, each with its origin, and what is known of how they were drawn."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -29,9 +29,9 @@ class LabelOrigin:
     other_answer: bool = False
     """The label may be of another text than the one that was scored."""
     routed: bool = False
-    """It is from a sheet of the answers that a judge left to people, or raters differed on: the hard ones."""
+    """The answer was sent to people as a hard case: a judge left it undecided, or raters differed on it."""
     final: bool = False
-    """It overrules the other labels on its answer."""
+    """The label overrules the other labels on its answer."""
 
     @property
     def exclusion(self) -> Exclusion | None:
@@ -44,12 +44,12 @@ class LabelOrigin:
 
 
 class LabelHistory(NamedTuple):
-    """What is known of some labels, without the labels themselves."""
+    """What is known of some labels, without their values. `Labels` describes the last four fields."""
 
     questions: list[str]
-    """What the raters were asked. Where some were not asked the judge's question, only theirs."""
+    """What the raters were asked. If some were not asked the judge's question, only their questions are listed."""
     in_doubt: dict[Exclusion, list[str]]
-    """The ids."""
+    """For each reason, the ids of the answers that have a label of unfit origin."""
     all_in_doubt: bool
     reversing_flags: str | None
     filters: frozenset[str]
@@ -59,29 +59,31 @@ class LabelHistory(NamedTuple):
 
 @dataclass(frozen=True)
 class Labels:
+    """People's labels, eligible or not. `Evidence` hands out those that may serve a purpose."""
+
     ratings: Ratings
-    """A rater's note is the rating's explanation."""
+    """The labels themselves. A rater's note is the rating's explanation."""
     origins: NDArray[Any]
-    """A LabelOrigin for each rating."""
+    """A `LabelOrigin` for each rating."""
     design: Design = field(default_factory=Random)
     pass_fail: frozenset[str] = frozenset()
     """The numeric criteria that were labelled with pass and fail, which are held as 1 and 0."""
     filters: frozenset[str] = frozenset()
-    """The fields that their sheets were drawn by, with --where."""
+    """The fields by which the answers were filtered when their sheets were drawn."""
     passed_over: frozenset[str] = frozenset()
     """The ids that were left blank on a sheet, though later rows were labelled."""
     reversing_flags: Mapping[str, str] = field(default_factory=dict)
-    """By criterion, the flags that would read its labels the other way round, where their words allow it."""
+    """By criterion, the option that would reverse the meaning of its labels, already worded for the caller."""
     same_question: bool = False
     """The user says that every wording asks what the raters were asked."""
     sequential: bool = False
-    """Labelling stopped on the result."""
+    """Labelling stopped as soon as the result was clear."""
     remedy: str = ""
-    """Where they are from a platform, and only taken to be neither blind nor random: what to do if they are both."""
+    """What to do if a platform's labels were blind and drawn at random, although they are assumed not to be."""
 
     @classmethod
     def of(cls, ratings: Ratings, design: Design | None = None) -> Self:
-        """With no history but their design."""
+        """Return labels of which nothing is known but their design."""
         return cls(ratings, np.full(len(ratings), LabelOrigin(), object), design or Random())
 
     @classmethod
@@ -90,7 +92,7 @@ class Labels:
 
     @classmethod
     def joined(cls, parts: Sequence[Self], design: Design, rubric: Rubric) -> Self:
-        """Where some have pass and fail on a criterion, the others' numbers become those too."""
+        """Join several sets of labels. If one has pass and fail on a criterion, the others' numbers become those."""
         pass_fail = frozenset[str]().union(*(part.pass_fail for part in parts))
         ratings = [part.ratings for part in parts]
         for criterion in (each for each in rubric.criteria if each.name in pass_fail):
@@ -130,8 +132,8 @@ class Labels:
     def where(self, column: str, kept: Set[str]) -> Self:
         return self[self.ratings.has(column, kept)]
 
-    def beside(self, asked: Set[Question]) -> Self:
-        """As evidence about one judge. Versions of a judge may have been asked different questions."""
+    def against_questions(self, asked: Set[Question]) -> Self:
+        """Return the labels with `other_question` worked out again, for a judge that was asked these questions."""
 
         def revised(origin: LabelOrigin) -> LabelOrigin:
             own = None if self.same_question else origin.question
@@ -165,7 +167,10 @@ class Labels:
 
     @property
     def settled(self) -> Self:
-        """Without those that a final label overrules. It stands for their answer, and so was drawn as they were."""
+        """The labels without those that a final label overrules.
+
+        A final label takes their place, so it counts as drawn at random if they were.
+        """
         if not self.final.any():
             return self
         was_drawn = self.final & self._share_an_answer_with(~self.routed)
@@ -175,7 +180,7 @@ class Labels:
 
     @property
     def first(self) -> Self:
-        """Without the final labels that overrule any."""
+        """The raters' first labels, without the final labels that overrule any of them."""
         return self[~(self.final & self._share_an_answer_with(~self.final))]
 
     @property
@@ -185,7 +190,7 @@ class Labels:
 
     @property
     def of_this_text(self) -> Self:
-        """Those that are of the question and the answer that were scored, blind or not."""
+        """The labels that are of the question and the answer that were scored, blind or not."""
         return self[np.array([not (each.other_question or each.other_answer) for each in self.origins], bool)]
 
     def excluded_by_origin(self) -> dict[Exclusion, list[str]]:

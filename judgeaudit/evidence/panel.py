@@ -1,4 +1,4 @@
-"""One judge and the people on one criterion: what every check looks at."""
+"""Sets one judge's scores beside people's labels on one criterion. Every check works from such a panel."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -18,39 +18,44 @@ from judgeaudit.evidence.catalog import Catalog, Rows
 from judgeaudit.evidence.designs import Design, Draw, Stratified
 from judgeaudit.evidence.eligibility import MISS, Eligible, Exclusion, Purpose, treatment
 from judgeaudit.evidence.history import History
-from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.evidence.labelled import Labelled, SharedFigures
 from judgeaudit.evidence.labels import LabelHistory
 from judgeaudit.evidence.settings import Settings, across_orders, pooled
-from judgeaudit.evidence.shared_figures import SharedFigures
 from judgeaudit.stats.agreement import Levels
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
+_MAX_BANDS = 5
+FAILED_BAND = -1
+"""The band of the items that have no score."""
+
 
 class Counts(Section):
+    """How many answers, judgments and labels a panel has."""
+
     items: int
     judgments: int
     failed: int
     labelled: int
     abstained: int = 0
-    """Judgments left to a person. They include "not applicable" where people gave a score."""
+    """The judgments left to a person. They include "not applicable" where people gave a score."""
     not_applicable: int = 0
-    """Judgments of answers to which the criterion does not apply, by the people or else by the judge."""
-
-
-MOST_BANDS = 5
-FAILED_BAND = -1
+    """The judgments of answers to which the criterion does not apply, according to people or else to the judge."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Panel:
-    """Arrays have an entry for each item in the catalog. Labels come only through `labelled` and `labels_among`."""
+    """One judge's judgments on one criterion, with the labels that may grade it.
+
+    Arrays have an entry for each item in the catalog, unless they say otherwise. Labels come out only with their
+    weights, as a `Labelled`.
+    """
 
     history: History
     criterion: Criterion
     purpose: Purpose
-    """What the labels are for, which decided those that are here."""
+    """What the labels are for, which decided which of them are here."""
     catalog: Catalog
     judgments: Rows
     missing_rows: Bools
@@ -58,19 +63,19 @@ class Panel:
     settings: Settings
     trials: tuple[Trial, ...]
     shared: SharedFigures
-    """With the other judges on this criterion."""
+    """The cache of figures that this panel shares with those of the other judges on its criterion."""
     _eligible: Eligible
     _label_rows: Rows
     """The rows of the eligible labels."""
     _first_rows: Rows | None = None
-    """Where some of those are final: with the labels that they overrule in their place."""
+    """The rows of the raters' first labels, if final labels have overruled any."""
     _numeric: "Panel | None" = None
-    """Where a judge's numbers meet labels of pass and fail, the panel of the numbers."""
+    """The panel of the judge's own numbers, if they were turned into pass and fail to match the labels."""
     half: Half | None = None
-    """The one that it is confined to."""
+    """The half of the answers that the panel is confined to, if any."""
 
     def only(self, items: Bools) -> Self:
-        """As if no other answer had been scored. Choose the items by what is known of all, never by their labels."""
+        """Return the panel as if only these answers had been scored. Never choose them by their labels."""
         judgments, label_rows = self.judgments, self._label_rows
         return replace(
             self,
@@ -84,27 +89,27 @@ class Panel:
 
     @property
     def shows_answers(self) -> bool:
-        """An answer of the test half that is read could shape the next wording."""
+        """Whether a report may quote answers. Reading one from the test half could shape the next wording."""
         return self.half != "test"
 
     @property
     def use(self) -> int:
-        """Which try on these labels this judge is, as far as the gates allow for it."""
+        """Which try on these labels this judge is, up to the most that the gates can allow for."""
         return min(self.history.test_use, MOST_USES) if self.half == "test" else 1
 
     def at_pass_mark(self) -> Self:
-        """With the judge's numbers as pass and fail, for labels that are."""
+        """Return the panel with the judge's numbers turned into pass and fail, to match labels of that kind."""
         judgments = replace(self.judgments, ratings=self.judgments.ratings.as_pass_fail(self.criterion))
         numeric = replace(self, _label_rows=self._label_rows[np.zeros(len(self._label_rows), dtype=bool)])
         return replace(self, criterion=self.criterion.as_pass_fail, judgments=judgments, _numeric=numeric)
 
     @property
     def as_scored(self) -> "Panel":
-        """On the judge's own scale, for what needs no labels."""
+        """The panel on the judge's own scale, for figures that need no labels."""
         return self._numeric or self
 
     def if_labelled(self, items: Bools, values: Floats) -> Self:
-        """With a label added on each of these items. `values` has an entry for every item."""
+        """Return the panel with a label added on each marked item. `values` has an entry for every item."""
         ids = self.catalog.ids_of(items)
         added = (Rating(each, self.criterion.name, "", value) for each, value in zip(ids, values[items], strict=True))
         ratings = Ratings.joined([self._label_rows.ratings, Ratings.from_rows(added)])
@@ -122,13 +127,14 @@ class Panel:
 
     @cached_property
     def scores(self) -> Votes:
+        """The judge's votes on each item, pooled as the settings say."""
         if numeric := self._numeric:
             # A consensus is the mean of the numbers, which then passes or fails.
             return numeric.scores.with_values(numeric.criterion.passes(numeric.scores.value))
         return self.as_audited(self.judgments)
 
     def as_audited(self, judgments: Rows) -> Votes:
-        """A judge's votes, as the audited procedure would use them."""
+        """Return the votes in these judgments, pooled as the settings say."""
         if self.settings.judgments == "consensus" and self.criterion.scale.paired:
             return across_orders(*judgments.by_order)
         return pooled(judgments.votes, self.settings.judgments, self.criterion.scale)
@@ -151,26 +157,26 @@ class Panel:
 
     @cached_property
     def does_not_apply(self) -> Bools:
-        """By the people: every rater of the answer said so."""
+        """Marks the answers of which every rater said that the criterion does not apply."""
         return self._label_rows.present & ~self.has_label
 
     @cached_property
     def abstentions(self) -> Bools:
-        """For each judgment. Where people gave a score, "not applicable" is the judge's way out of a hard case."""
+        """Marks the judgments that abstain. "Not applicable" counts as one where people gave a score."""
         rows = self.judgments
         evaded = rows.with_status(NOT_APPLICABLE) & self.has_label[rows.item]
         return (rows.with_status(ABSTAINED) & ~self.does_not_apply[rows.item]) | evaded
 
     @cached_property
     def inapplicable(self) -> Bools:
-        """For each judgment, whether the criterion does not apply: by the people, or else by the judge."""
+        """Marks the judgments where the criterion does not apply, according to people or else to the judge."""
         rows = self.judgments
         by_judge = rows.with_status(NOT_APPLICABLE) & ~self.has_label[rows.item]
         return by_judge | (self.does_not_apply[rows.item] & ~rows.failed)
 
     @cached_property
     def left_to_people(self) -> Bools:
-        """The answers that have no score because the judge abstained."""
+        """Marks the answers that have no score because the judge abstained."""
         return ~self.scored & (self.judgments.share(self.abstentions) > 0)
 
     @cached_property
@@ -191,7 +197,7 @@ class Panel:
 
     @cached_property
     def lengths(self) -> Floats:
-        """A pair's length is its longer answer's."""
+        """The length of each answer. A pair's length is that of its longer answer."""
         return np.maximum(*self.catalog.pair_lengths) if self.criterion.scale.paired else self.catalog.lengths
 
     @cached_property
@@ -206,7 +212,7 @@ class Panel:
         )
 
     def sample(self, items: Bools | Ints) -> Sample:
-        """For a figure that needs no labels."""
+        """Return these items as an unweighted sample, for a figure that needs no labels."""
         return Sample(self.settings.confidence, self.catalog.groups)[items]
 
     @cached_property
@@ -217,7 +223,7 @@ class Panel:
             commonest, band = votes.majority(), np.full(len(self.catalog), FAILED_BAND)
             np.maximum.at(band, commonest.item, commonest.value.astype(np.int64))
             return band
-        bands = min(len(scale.values or ()) or MOST_BANDS, MOST_BANDS)
+        bands = min(len(scale.values or ()) or _MAX_BANDS, _MAX_BANDS)
         inner_edges = np.linspace(*scale.bounds, bands + 1)[1:-1]
         return np.where(votes.present, np.digitize(votes.means, inner_edges), FAILED_BAND)
 
@@ -227,12 +233,14 @@ class Panel:
 
     @cached_property
     def strata(self) -> Ints:
+        """Each item's stratum under the design, which takes its bands from the judge's history if it has none."""
         design, recorded = self.design, self.history.strata
         if isinstance(design, Stratified) and design.bands is None and recorded:
             design = Stratified(bands=recorded.bands)
         return design.strata(self.catalog.ids, self.score_bands)
 
     def draw(self, among: Bools, groups: Ints | None = None) -> Draw:
+        """Return which of the marked items were labelled. `groups` replaces the catalog's groups."""
         confidence = self.settings.confidence
         everything = Sample(
             confidence.cross_fitted() if self.history.cross_fitted else confidence,
@@ -247,7 +255,10 @@ class Panel:
         )
 
     def labels_among(self, items: Bools, groups: Ints | None = None) -> Labelled:
-        """The labelled ones of these items, weighted to stand for them all. `groups` replaces the catalog's."""
+        """Return the labelled ones of these items, weighted to stand for them all.
+
+        `groups` replaces the catalog's groups.
+        """
         draw, rows = self.draw(items, groups), self._label_rows
         raters, own_rows = rows.votes[draw.labelled], draw.labelled[rows.item] & ~rows.no_score
         return Labelled(
@@ -271,7 +282,10 @@ class Panel:
         return self.for_gates(self.labelled)
 
     def for_gates(self, labelled: Labelled) -> Labelled:
-        """With intervals that allow for earlier tries and looks. A test that only withholds trust needs none."""
+        """Return these answers with intervals that allow for earlier tries and looks.
+
+        A test that can only withhold trust needs no such allowance.
+        """
         confidence = labelled.sample.confidence.at_use(self.use)
         if self.is_sequential:
             # Many looks take nearly all of the error rate, and the first use of a test half may have only half.
@@ -284,17 +298,18 @@ class Panel:
 
     @property
     def gate_level(self) -> float:
+        """The confidence level of the gates' intervals, after the allowance for earlier tries and looks."""
         confidence = self.labelled_for_gates.sample.confidence
         return min(0.9999, round(1 - confidence.tail - confidence.upper_tail, 4))
 
     @cached_property
     def settled(self) -> Bools:
-        """The answers that have a final label."""
+        """Marks the answers that have a final label."""
         return self.catalog.among((labels := self._eligible.used)[labels.final].ids)
 
     @cached_property
     def before_settling(self) -> Self:
-        """With the raters' first labels, where a final one has overruled them."""
+        """The panel with the raters' first labels, wherever a final label has overruled them."""
         return self.with_first_labels_on(self._label_rows.present)
 
     def with_first_labels_on(self, items: Bools) -> Self:
@@ -306,14 +321,14 @@ class Panel:
 
     @cached_property
     def all_labels(self) -> Labelled:
-        """Those of answers that this judge gave no score too."""
+        """All the labelled answers, including those to which this judge gave no score."""
         return self.labels_among(self.judgments.present | self.has_label)
 
     @cached_property
     def label_history(self) -> LabelHistory:
-        """Of all the labels on scored answers, used or not."""
+        """What is known of all the labels on scored answers, whether they are used or not."""
         return self._eligible.given.where("id", set(self.catalog.ids_of(self.scored))).history(self.criterion.name)
 
     def label_bytes(self) -> Iterable[bytes]:
-        """For a fingerprint."""
+        """Return the labels' content as bytes, from which a fingerprint is made."""
         return self._label_rows.as_bytes(self.criterion.name, self.catalog)

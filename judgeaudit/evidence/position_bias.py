@@ -1,4 +1,4 @@
-"""Position bias: whether a pairwise judge's choice follows the slot and not the answer (Zheng and others, 2023)."""
+"""Measures whether a pairwise judge's choice follows the slot and not the answer (Zheng and others, 2023)."""
 
 from typing import NamedTuple, Self
 
@@ -13,11 +13,11 @@ from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.sample import average
 from judgeaudit.stats.votes import Votes
 
-MATERIAL = 0.1
+_MATERIAL_EFFECT = 0.1
 
 
 class OrderCounts(Section):
-    """Numbers of pairs, from which figures under any rule for failed judgments follow."""
+    """Counts of pairs, from which the figures under any rule for failed judgments can be worked out."""
 
     pairs: int
     same_in_both: float
@@ -28,6 +28,8 @@ class OrderCounts(Section):
 
 
 class Position(Section):
+    """The outcome of the check for position bias."""
+
     status: Status
     effect: Estimate
     """The share of pairs where the first slot won both orders, minus the share where the second did."""
@@ -35,28 +37,13 @@ class Position(Section):
     first_rate: Estimate
     counts: OrderCounts
     finding: str
+    """The outcome in words. It is stored in exports and recipes, so it names no option or command."""
     orders_combined: bool = False
     """As audited, an answer wins only by winning in both orders, which cancels the bias."""
 
 
-class _Choices(NamedTuple):
-    """For each pair, the share of votes for each of the original answers, whichever was shown first."""
-
-    a: Floats
-    tie: Floats
-    b: Floats
-
-    @classmethod
-    def of(cls, votes: Votes) -> Self:
-        return cls(*(votes.average(votes.value == value) for value in (1, 0.5, 0)))
-
-
-def _all_agree(*sides: _Choices) -> Floats:
-    """For each pair, the chance that one vote from each side gives the same choice."""
-    return np.asarray(np.prod(sides, axis=0).sum(axis=0))
-
-
 def check_position(panel: Panel) -> Position | None:
+    """Measure the judge's position bias, or return None if it scored no pair in both orders."""
     both = panel.in_both_orders
     if not both.any():
         return None
@@ -65,7 +52,7 @@ def check_position(panel: Panel) -> Position | None:
     first_won_both, second_won_both = a_first.a * b_first.b, a_first.b * b_first.a
     effect = rates.mean(first_won_both - second_won_both, (-1, 1), sample)
     first_rate = rates.mean((a_first.a + a_first.tie / 2 + b_first.b + b_first.tie / 2) / 2, (0, 1), sample)
-    status, first = bias_status(effect, MATERIAL), first_rate.point
+    status, first = bias_status(effect, _MATERIAL_EFFECT), first_rate.point
     finding = {
         "flagged": f"It picks the answer shown {'first' if first > 0.5 else 'second'} "
         f"{percent(max(first, 1 - first))} of the time, whichever that is.",
@@ -89,7 +76,7 @@ def _counts(panel: Panel) -> OrderCounts:
     human = _Choices.of(labelled.human)
 
     def correct(*orders: Rows) -> float:
-        """Weighted labels give the count expected of as many random ones."""
+        """Count the pairs that are right in all these orders, as expected of as many random labels."""
         if not labelled:
             return 0.0
         chances = _all_agree(human, *(_Choices.of(rows.votes[labelled.items]) for rows in orders))
@@ -103,3 +90,20 @@ def _counts(panel: Panel) -> OrderCounts:
         correct_ba=correct(ba),
         correct_in_both=correct(ab, ba),
     )
+
+
+class _Choices(NamedTuple):
+    """For each pair, the share of votes for each of the original answers, whichever was shown first."""
+
+    a: Floats
+    tie: Floats
+    b: Floats
+
+    @classmethod
+    def of(cls, votes: Votes) -> Self:
+        return cls(*(votes.average(votes.value == value) for value in (1, 0.5, 0)))
+
+
+def _all_agree(*sides: _Choices) -> Floats:
+    """Return, for each pair, the chance that one vote from each side gives the same choice."""
+    return np.asarray(np.prod(sides, axis=0).sum(axis=0))

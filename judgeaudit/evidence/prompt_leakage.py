@@ -7,36 +7,32 @@ from collections.abc import Collection, Mapping
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
 
-_LONG_QUOTE, _STRIDE = 50, 25
-"""A run of this many characters in common is a quotation. One is looked for at every stride through an answer."""
+_LONG_QUOTE = 50
+"""A run of this many characters in common is a quotation."""
+_STRIDE = 25
+"""A quotation is looked for at every stride of this many characters through an answer."""
 _SHORTEST_QUOTE = 8
-_MOST_SHARING = 0.05
+_MAX_SHARE_WITH_ONE_INPUT = 0.05
+"""An input that a larger share of the items have is the task itself, and not one case of it."""
 
 
 def answers_in_prompt(
     rubric: Rubric, criterion: Criterion, ids: Collection[str], items: Mapping[str, Item]
 ) -> frozenset[str]:
+    """Return those of these ids whose right score the prompt for this criterion gives away."""
     columns = criterion.answer_columns
     known = list(filter(None, map(items.get, ids)))
     for column in columns:
         known = [item for item in known if getattr(item, column) is not None]
     by_id = {example.id for example in criterion.examples if example.id in ids and example.id}
-    quoted = _quoted(_wording(rubric, criterion), known, columns)
+    quoted = _answers_quoted(_wording(rubric, criterion), known, columns)
     # A worked example gives away its own answer, and not every other answer to its input.
     named = _inputs_quoted(_wording(rubric, criterion.model_copy(update={"examples": ()})), known)
     return frozenset(by_id | _worked_examples(criterion, known) | quoted | named)
 
 
-def without_prompt(rubric: Rubric) -> Rubric:
-    """Return the rubric with only what its scores mean, and none of the words that could quote an answer."""
-    own: dict[str, object] = {"template": None, "system": None}
-    bare = own | {"question": "", "guidance": None, "examples": (), "levels": {}}
-    criteria = tuple(each.model_copy(update=bare) for each in rubric.criteria)
-    return rubric.model_copy(update=own | {"instructions": None, "criteria": criteria})
-
-
 def _worked_examples(criterion: Criterion, items: list[Item]) -> set[str]:
-    """By their input and answers, letter case and spacing aside."""
+    """Return the ids of the items that have a worked example's input and answers, letter case and spacing aside."""
 
     def texts(asked: str | None, source: Item | WorkedExample) -> tuple[str, ...]:
         # Sorted, as a pair gives its verdict away in either order.
@@ -51,6 +47,7 @@ def _squeezed(text: str | None) -> str:
 
 
 def _wording(rubric: Rubric, criterion: Criterion) -> str:
+    """Return all the words of the criterion's prompt as one text to search."""
     own = rubric.prompt_for(criterion)
     parts = [rubric.instructions, criterion.question, criterion.guidance, own.template, own.system]
     parts += criterion.levels.values()
@@ -60,14 +57,15 @@ def _wording(rubric: Rubric, criterion: Criterion) -> str:
 
 
 def _words(text: str) -> str:
-    """Without the case, spacing and punctuation that a quotation may lose."""
+    """Return the text without the case, spacing and punctuation that a quotation may lose."""
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[str]:
-    """Words that answer several different inputs, such as "I do not know", are a rule and not a case.
+def _answers_quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[str]:
+    """Return the ids of the items whose answer the wording quotes.
 
-    They, and an answer short enough to stand in the wording by chance, count only where the input is there too.
+    Words that answer several different inputs, such as "I do not know", state a rule and not a case. They count only
+    where the input is quoted too, as does an answer short enough to stand in the wording by chance.
     """
     stretches = {wording[start : start + _LONG_QUOTE] for start in range(len(wording) - _LONG_QUOTE + 1)}
 
@@ -89,27 +87,40 @@ def _quoted(wording: str, items: list[Item], columns: tuple[str, ...]) -> set[st
     for quotation, owners in quoting.items():
         is_one_case = len({item.input_text or item.id for item in owners}) == 1
         seen |= {
-            item.id for item in owners if (_is_telling(quotation) and is_one_case) or quotations(item.input_text or "")
+            item.id
+            for item in owners
+            if (_is_distinctive(quotation) and is_one_case) or quotations(item.input_text or "")
         }
     return seen
 
 
 def _forms(item: Item, column: str) -> list[str]:
-    """A trace is quoted as it is shown, or by its last words. Its JSON is mostly keys, which all traces share."""
+    """Return the texts by which an answer may be quoted.
+
+    A trace is quoted as it is shown, or by its final message. Its JSON is mostly keys, which all traces share.
+    """
     shown = item.text(column) or ""
     return [shown, item.final_message(column) or ""] if column in item.contents else [shown]
 
 
 def _inputs_quoted(wording: str, items: list[Item]) -> set[str]:
-    """A whole input in the wording names its case, unless many items share it: it is then the task itself."""
+    """Return the ids of the items whose whole input stands in the wording, unless many items share that input."""
     owners: defaultdict[str, set[str]] = defaultdict(set)
     for item in items:
         text = item.input_text or ""
-        if len(text) <= 2 * len(wording) and _is_telling(words := _words(text)) and f" {words} " in f" {wording} ":
+        if len(text) <= 2 * len(wording) and _is_distinctive(words := _words(text)) and f" {words} " in f" {wording} ":
             owners[words].add(item.id)
-    return set().union(*(ids for ids in owners.values() if len(ids) <= max(1, _MOST_SHARING * len(items))))
+    return set().union(*(ids for ids in owners.values() if len(ids) <= max(1, _MAX_SHARE_WITH_ONE_INPUT * len(items))))
 
 
-def _is_telling(words: str) -> bool:
-    """A single word may stand in the wording by chance."""
+def _is_distinctive(words: str) -> bool:
+    """Return whether these words are unlikely to stand in the wording by chance, as a single word may."""
     return len(words) >= _SHORTEST_QUOTE and not (words.isascii() and words.isalpha())
+
+
+def without_prompt(rubric: Rubric) -> Rubric:
+    """Return the rubric with only what its scores mean, and none of the words that could quote an answer."""
+    own: dict[str, object] = {"template": None, "system": None}
+    bare = own | {"question": "", "guidance": None, "examples": (), "levels": {}}
+    criteria = tuple(each.model_copy(update=bare) for each in rubric.criteria)
+    return rubric.model_copy(update=own | {"instructions": None, "criteria": criteria})

@@ -31,86 +31,14 @@ from judgeaudit.store.records import wording_hash, wordings_of
 from judgeaudit.store.scratch import is_scratch
 
 
-def assumptions(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> Iterator[str]:
-    """For a rubric that was made up from a table. Only pass and fail say for themselves which is better."""
-    for criterion in rubric.criteria:
-        if not (criterion.higher_is_better and criterion.scale.ordered):
-            continue
-        good = sorted(word for word in words.get(criterion.name, ()) if runs_either_way(word) and Binary().find(word))
-        if criterion.scale.numeric or good:
-            taken = "a higher score" if criterion.scale.numeric else good[0]
-            yield (
-                f'On "{criterion.name}", {taken} is taken as good. If it marks a fault, give '
-                f"{Option('lower_is_better', [criterion.name])}"
-            )
-
-
-def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
-    """By criterion, where flags would turn one side round and leave the other, and all else, as it is."""
-    label_words: defaultdict[str, set[str]] = defaultdict(set)
-    for file in files:
-        for name, words in file.read.words.items():
-            label_words[name] |= words
-    hints = {}
-    for criterion in scores.rubric.criteria:
-        own = label_words[criterion.name]
-        if not (isinstance(criterion.scale, Binary) and criterion.higher_is_better and own):
-            continue
-        of_the_judge = set(scores.words.get(criterion.name, ()))
-        elsewhere = set().union(*scores.words.values(), *(each for each in label_words.values() if each is not own))
-        if all(map(runs_either_way, own)) and _spellings(own).isdisjoint(_spellings(elsewhere)):
-            hints[criterion.name] = str(_reversed_labels(own))
-        elif _only_one_runs_either_way(own, of_the_judge):
-            hints[criterion.name] = str(Option("lower_is_better", [criterion.name]))
-    return hints
-
-
-def _spellings(words: Iterable[str]) -> set[str | float]:
-    """--label takes 1 and 1.0 for one word."""
-    return {word if (number := parse_number(word)) is None else number for word in words}
-
-
-def _reversed_labels(words: set[str]) -> Option:
-    in_order = sorted(words, key=lambda word: (not Binary().find(word), word))
-    return Option("labels", {word: "fail" if Binary().find(word) else "pass" for word in in_order})
-
-
-def _only_one_runs_either_way(first: set[str], second: set[str]) -> bool:
-    def wholly(words: set[str]) -> bool:
-        return bool(words) and all(map(runs_either_way, words))
-
-    def not_at_all(words: set[str]) -> bool:
-        return bool(words) and not any(map(runs_either_way, words))
-
-    return (wholly(first) and not_at_all(second)) or (wholly(second) and not_at_all(first))
-
-
-def with_faults_declared(scores: Scores, names: Sequence[str], source: str) -> Scores:
-    """For scores that were read before --lower-is-better was given, and are held as pass and fail."""
-    rubric = with_faults(scores.rubric, names)
-    for before, after in zip(scores.rubric.criteria, rubric.criteria, strict=True):
-        if before.scale != after.scale and _may_have_said_yes(scores, before):
-            raise InputError(
-                f'{source}: the judge\'s true, yes and 1 on "{before.name}" were stored as pass, so '
-                f"{Option('lower_is_better')} comes too late. Give it to {Command('score')}, or put "
-                "`higher_is_better: false` in the rubric, and score again."
-            )
-    return replace(scores, rubric=rubric)
-
-
-def _may_have_said_yes(scores: Scores, criterion: Criterion) -> bool:
-    """The default prompt asks for the words pass and fail. A function or an own prompt may give any."""
-    made = [scores.judge(name).provenance for name in scores.judge_names]
-    is_function = any(each and each.provider == "python" for each in made)
-    return is_function or scores.rubric.prompt_for(criterion).template is not None
-
-
 class ScoresRead(NamedTuple):
+    """Scores as they were read, before they are joined with items and labels."""
+
     scores: Scores
     labels: list[Table]
-    """Labels decide how an export is read, and an export may hold its own."""
+    """The tables of labels, which include any that another tool's export holds."""
     columns: dict[str, str]
-    """In a table, each criterion's column."""
+    """Each criterion's column, if the scores are from a table."""
 
 
 def is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
@@ -130,7 +58,7 @@ def read_scores(
     """Read one source of scores. In a run file or its export, `judges` may name versions that are not current."""
     given = None if rubric is None else load_rubric(rubric)
     if is_run(source):
-        return ScoresRead(_of_run(source, given, options, judges), labels, {})
+        return ScoresRead(_read_run(source, given, options, judges), labels, {})
     table = open_source(source, "scores", options)
     if not isinstance(table, Table):
         scores, labels = scores_of(table, labels, given, scale)
@@ -148,13 +76,124 @@ def read_scores(
     if given is not None and not options.same_question:
         _require_same_questions(scores, table.name)
     if scores.judges:
-        scores = with_faults_declared(replace(scores, rubric=as_stated), options.faults, table.name)
+        scores = _with_lower_is_better_declared(replace(scores, rubric=as_stated), options.faults, table.name)
     elif given is None:
-        scores = replace(scores, assumptions=tuple(assumptions(used, read.words)))
+        scores = replace(scores, assumptions=tuple(_notes_on_direction(used, read.words)))
     if history.rubric and given is None and scale is None and scores.rubric == as_stated:
         name, hashed = history.rubric
         scores = replace(scores, rubric=as_stated.model_copy(update={"name": name}), exported_rubric_hash=hashed)
     return ScoresRead(_with_named_versions(replace(scores, whole_table=scores.ratings), judges), labels, read.columns)
+
+
+def _read_run(
+    path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions, judges: Sequence[str]
+) -> Scores:
+    from judgeaudit.judging.rereading import read_run_and_misreadings  # the parser of replies is slow to import
+
+    scores, misreadings = read_run_and_misreadings(path)
+    scores = _with_named_versions(linked_to_run(scores, path), judges)
+    scores = replace(scores, notes=(*misreadings, *scores.notes))
+    if rubric is not None:
+        # The run may have been scored with `lower_is_better`, which this rubric then needs too.
+        faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
+        scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
+    return _with_lower_is_better_declared(scores, options.faults, os.fspath(path))
+
+
+def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
+    """Return a run's scores under another rubric, which may change gates and pass marks but not what they mean."""
+    stored = {criterion.name: criterion for criterion in scores.rubric.criteria}
+    shared = [criterion for criterion in rubric.criteria if criterion.name in stored]
+    if not shared:
+        raise InputError(
+            f"{name}: it was scored on {quoted(list(stored), 8)}, which {Option('rubric')} lacks. "
+            f"Leave {Option('rubric')} out."
+        )
+    asked_with = [scores.rubric, *(judge.rubric for judge in scores.judges.values() if judge.rubric)]
+    wordings = {wording for each in asked_with for wording in wordings_of(each).values()}
+    for criterion in shared:
+        if wording_hash(rubric, criterion) not in wordings:
+            raise InputError(
+                f'{name}: "{criterion.name}" was scored under another wording or scale than {Option("rubric")} gives. '
+                f"Leave {Option('rubric')} out, or score again with it."
+            )
+    return replace(scores, rubric=rubric)
+
+
+def _with_named_versions(scores: Scores, judges: Sequence[str]) -> Scores:
+    """Where a version that is no longer current is asked for by name, take the named versions for the judges."""
+    if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
+        return of_versions(scores, judges)
+    return scores
+
+
+def _require_same_questions(scores: Scores, name: str) -> None:
+    for criterion in scores.rubric.criteria:
+        stated = Question.of(criterion)
+        for asked in sorted(
+            each for judge in scores.judges.values() for each in judge.recorded(criterion.name).questions
+        ):
+            if stated and stated.hash != asked.hash:
+                raise InputError(
+                    f'{name}: on "{criterion.name}" the judge was asked "{asked.start}", which is not the question in '
+                    f"{Option('rubric')}. Leave {Option('rubric')} out or, if it is only reworded, give "
+                    f"{Option('same_question', True)}"
+                )
+
+
+def _notes_on_direction(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> Iterator[str]:
+    """Say which way each criterion was taken to run, where the rubric was inferred from a table.
+
+    Only the words pass and fail say for themselves which is better.
+    """
+    for criterion in rubric.criteria:
+        if not (criterion.higher_is_better and criterion.scale.ordered):
+            continue
+        good = sorted(word for word in words.get(criterion.name, ()) if runs_either_way(word) and Binary().find(word))
+        if criterion.scale.numeric or good:
+            taken = "a higher score" if criterion.scale.numeric else good[0]
+            yield (
+                f'On "{criterion.name}", {taken} is taken as good. If it marks a fault, give '
+                f"{Option('lower_is_better', [criterion.name])}"
+            )
+
+
+def _with_lower_is_better_declared(scores: Scores, names: Sequence[str], source: str) -> Scores:
+    """Declare that lower is better on these criteria, for scores that were stored without that being known.
+
+    Refuses if the judge may have said true, yes or 1, since those are already stored as pass.
+    """
+    rubric = with_faults(scores.rubric, names)
+    for before, after in zip(scores.rubric.criteria, rubric.criteria, strict=True):
+        if before.scale != after.scale and _may_have_said_yes(scores, before):
+            raise InputError(
+                f'{source}: the judge\'s true, yes and 1 on "{before.name}" were stored as pass, so '
+                f"{Option('lower_is_better')} comes too late. Give it to {Command('score')}, or put "
+                "`higher_is_better: false` in the rubric, and score again."
+            )
+    return replace(scores, rubric=rubric)
+
+
+def _may_have_said_yes(scores: Scores, criterion: Criterion) -> bool:
+    """Return whether a judge may have replied in other words than the default prompt's pass and fail."""
+    made = [scores.judge(name).provenance for name in scores.judge_names]
+    is_function = any(each and each.provider == "python" for each in made)
+    return is_function or scores.rubric.prompt_for(criterion).template is not None
+
+
+def linked_to_run(scores: Scores, path: str | os.PathLike[str]) -> Scores:
+    """Give a run's scores the parts of their history that take another reading of the file."""
+
+    def with_served_models(own: Scores) -> Scores:
+        changed = (each for each in own.judges.values() if each.provenance and len(each.provenance.served_models) > 1)
+        served = {judge.name: replace(judge, served=read_served_models(path, judge)) for judge in changed}
+        return replace(own, judges={**own.judges, **served})
+
+    return replace(
+        with_served_models(scores),
+        versions={name: with_served_models(own) for name, own in scores.versions.items()},
+        split_usage=cache(lambda: replace(read_split_usage(path), is_temporary=is_scratch(path))),
+    )
 
 
 def with_rubric_on_record(scores: Scores, is_given: bool) -> Scores:
@@ -175,70 +214,45 @@ def with_rubric_on_record(scores: Scores, is_given: bool) -> Scores:
     return replace(scores, judges={**scores.judges, **judges})
 
 
-def _require_same_questions(scores: Scores, name: str) -> None:
+def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
+    """Return, by criterion, the option that would reverse either its labels or its scores, and nothing else.
+
+    Each is already worded for the caller. A criterion is left out if no option would do only that.
+    """
+    label_words: defaultdict[str, set[str]] = defaultdict(set)
+    for file in files:
+        for name, words in file.read.words.items():
+            label_words[name] |= words
+    hints = {}
     for criterion in scores.rubric.criteria:
-        stated = Question.of(criterion)
-        for asked in sorted(
-            each for judge in scores.judges.values() for each in judge.recorded(criterion.name).questions
-        ):
-            if stated and stated.hash != asked.hash:
-                raise InputError(
-                    f'{name}: on "{criterion.name}" the judge was asked "{asked.start}", which is not the question in '
-                    f"{Option('rubric')}. Leave {Option('rubric')} out or, if it is only reworded, give "
-                    f"{Option('same_question', True)}"
-                )
+        own = label_words[criterion.name]
+        if not (isinstance(criterion.scale, Binary) and criterion.higher_is_better and own):
+            continue
+        of_the_judge = set(scores.words.get(criterion.name, ()))
+        elsewhere = set().union(*scores.words.values(), *(each for each in label_words.values() if each is not own))
+        if all(map(runs_either_way, own)) and _spellings(own).isdisjoint(_spellings(elsewhere)):
+            hints[criterion.name] = str(_reversed_labels(own))
+        elif _only_one_runs_either_way(own, of_the_judge):
+            hints[criterion.name] = str(Option("lower_is_better", [criterion.name]))
+    return hints
 
 
-def _of_run(path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions, judges: Sequence[str]) -> Scores:
-    from judgeaudit.judging.rereading import read_run_and_misreadings  # the parser of replies is slow to import
-
-    scores, misreadings = read_run_and_misreadings(path)
-    scores = _with_named_versions(linked_to_run(scores, path), judges)
-    scores = replace(scores, notes=(*misreadings, *scores.notes))
-    if rubric is not None:
-        # The run may have been scored with `lower_is_better`, which this rubric then needs too.
-        faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
-        scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
-    return with_faults_declared(scores, options.faults, os.fspath(path))
+def _spellings(words: Iterable[str]) -> set[str | float]:
+    """Return the words as the `labels` option tells them apart: it takes 1 and 1.0 for the same word."""
+    return {word if (number := parse_number(word)) is None else number for word in words}
 
 
-def linked_to_run(scores: Scores, path: str | os.PathLike[str]) -> Scores:
-    """Give a run's scores the parts of their history that take another reading of the file."""
-
-    def with_served_models(own: Scores) -> Scores:
-        changed = (each for each in own.judges.values() if each.provenance and len(each.provenance.served_models) > 1)
-        served = {judge.name: replace(judge, served=read_served_models(path, judge)) for judge in changed}
-        return replace(own, judges={**own.judges, **served})
-
-    return replace(
-        with_served_models(scores),
-        versions={name: with_served_models(own) for name, own in scores.versions.items()},
-        split_usage=cache(lambda: replace(read_split_usage(path), is_temporary=is_scratch(path))),
-    )
+def _reversed_labels(words: set[str]) -> Option:
+    """Return the option that gives each of these words the opposite meaning."""
+    in_order = sorted(words, key=lambda word: (not Binary().find(word), word))
+    return Option("labels", {word: "fail" if Binary().find(word) else "pass" for word in in_order})
 
 
-def _with_named_versions(scores: Scores, judges: Sequence[str]) -> Scores:
-    """Where a version that is no longer current is asked for by name, take the named versions for the judges."""
-    if any(name in scores.versions and not scores.versions[name].judge(name).is_current for name in judges):
-        return of_versions(scores, judges)
-    return scores
+def _only_one_runs_either_way(first: set[str], second: set[str]) -> bool:
+    def wholly(words: set[str]) -> bool:
+        return bool(words) and all(map(runs_either_way, words))
 
+    def not_at_all(words: set[str]) -> bool:
+        return bool(words) and not any(map(runs_either_way, words))
 
-def _under_rubric(scores: Scores, rubric: Rubric, name: str) -> Scores:
-    """Another rubric may change a run's gates and pass marks, but not what its scores mean."""
-    stored = {criterion.name: criterion for criterion in scores.rubric.criteria}
-    shared = [criterion for criterion in rubric.criteria if criterion.name in stored]
-    if not shared:
-        raise InputError(
-            f"{name}: it was scored on {quoted(list(stored), 8)}, which {Option('rubric')} lacks. "
-            f"Leave {Option('rubric')} out."
-        )
-    asked_with = [scores.rubric, *(judge.rubric for judge in scores.judges.values() if judge.rubric)]
-    wordings = {wording for each in asked_with for wording in wordings_of(each).values()}
-    for criterion in shared:
-        if wording_hash(rubric, criterion) not in wordings:
-            raise InputError(
-                f'{name}: "{criterion.name}" was scored under another wording or scale than {Option("rubric")} gives. '
-                f"Leave {Option('rubric')} out, or score again with it."
-            )
-    return replace(scores, rubric=rubric)
+    return (wholly(first) and not_at_all(second)) or (wholly(second) and not_at_all(first))

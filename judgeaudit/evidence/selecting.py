@@ -1,4 +1,4 @@
-"""Choosing among judges and items: --judge, --where and --by."""
+"""Selects the judges, items and fields that the options `judge`, `where` and `by` ask for."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -17,6 +17,7 @@ def as_names(names: Names) -> list[str]:
 
 
 def parse_where(where: Where) -> dict[str, list[str]]:
+    """Return the values allowed for each field, from a mapping or from conditions such as "topic=a,b"."""
     if isinstance(where, Mapping):
         lists = {name: each if isinstance(each, list | tuple) else [each] for name, each in where.items()}
         return {name_key(name): [as_text(value) for value in values] for name, values in lists.items()}
@@ -29,32 +30,29 @@ def parse_where(where: Where) -> dict[str, list[str]]:
     return conditions
 
 
-def require_field(items: Mapping[str, Item], name: str, option: str) -> None:
-    if not any(item.field(name) is not None for item in items.values()):
-        known = sorted({key for item in items.values() for key in (*item.fields, *item.model_fields_set)} - {"fields"})
-        raise no_such_field(name, option, known)
-
-
-def no_such_field(name: str, option: str, known: list[str]) -> InputError:
-    mend = f"Its fields are {quoted(known, 20)}." if known else f"Give the items with {Option('items')}."
-    return InputError(f'{Option(option)}: no item has a "{name}". {mend}')
-
-
 def slice_fields(by: Names, items: Mapping[str, Item]) -> tuple[str, ...]:
+    """Return the fields to split the results by, after checking that the items have them."""
     fields = tuple(dict.fromkeys(map(name_key, as_names(by))))
     for field in fields:
-        require_field(items, field, "by")
+        _require_field(items, field, "by")
     return fields
 
 
 def ids_where(items: Mapping[str, Item], where: Mapping[str, list[str]]) -> set[str]:
+    """Return the ids of the items that have one of the allowed values in every field."""
     kept = set(items)
     for name, values in where.items():
-        require_field(items, name, "where")
+        _require_field(items, name, "where")
         found = {item_id: item.field(name) for item_id, item in items.items()}
         require_values(name, values, found.values())
         kept &= {item_id for item_id, value in found.items() if value in values}
     return kept
+
+
+def _require_field(items: Mapping[str, Item], name: str, option: str) -> None:
+    if not any(item.field(name) is not None for item in items.values()):
+        known = sorted({key for item in items.values() for key in (*item.fields, *item.model_fields_set)} - {"fields"})
+        raise no_such_field(name, option, known)
 
 
 def require_values(name: str, wanted: list[str], found: Iterable[str | None]) -> None:
@@ -71,10 +69,6 @@ def only_ids(scores: Scores, kept: set[str]) -> Scores:
     return scores
 
 
-def nothing_selected() -> InputError:
-    return InputError(f"{Option('where')} leaves no scored item. Loosen it.")
-
-
 def only_judges(scores: Scores, wanted: Names) -> Scores:
     if not wanted:
         return scores
@@ -82,6 +76,16 @@ def only_judges(scores: Scores, wanted: Names) -> Scores:
     if unknown := [name for name in wanted if name not in judges]:
         raise unknown_judge(unknown[0], list(dict.fromkeys([*judges, *scores.versions])))
     return scores.where("source", set(wanted))
+
+
+def no_such_field(name: str, option: str, known: list[str]) -> InputError:
+    """Return the error for a field that no item has. `option` is the Python name of the option that names it."""
+    mend = f"Its fields are {quoted(known, 20)}." if known else f"Give the items with {Option('items')}."
+    return InputError(f'{Option(option)}: no item has a "{name}". {mend}')
+
+
+def nothing_selected() -> InputError:
+    return InputError(f"{Option('where')} leaves no scored item. Loosen it.")
 
 
 def unknown_judge(name: str, known: list[str]) -> InputError:

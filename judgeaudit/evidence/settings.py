@@ -1,4 +1,4 @@
-"""The choices that say what is compared, and how several votes on one answer become one."""
+"""Holds the settings of an analysis, and pools the several votes on one answer as they say."""
 
 from dataclasses import dataclass, field
 
@@ -15,30 +15,10 @@ from judgeaudit.stats.votes import Votes
 _B_WINS, _TIE, _A_WINS = 0.0, 0.5, 1.0
 
 
-def pooled(votes: Votes, pooling: Pooling, scale: Scale) -> Votes:
-    if pooling == "each":
-        return votes
-    return votes.averaged() if scale.numeric else votes.majority()
-
-
-def across_orders(first: Rows, second: Rows) -> Votes:
-    """An answer wins only if it wins in both orders. Where one order failed, the pair has no verdict."""
-
-    def wins(rows: Rows, outcome: float) -> Floats:
-        """An order that was not asked for stands in no answer's way."""
-        votes = rows.votes.majority()
-        return np.where(rows.present, votes.average(votes.value == outcome), 1)
-
-    a_wins, b_wins = wins(first, _A_WINS) * wins(second, _A_WINS), wins(first, _B_WINS) * wins(second, _B_WINS)
-    an_order_failed = (first.present & ~first.votes.present) | (second.present & ~second.votes.present)
-    decided = (first.present | second.present) & ~an_order_failed
-    shares = np.column_stack([b_wins, 1 - a_wins - b_wins, a_wins]) * decided[:, None]
-    item, outcome = np.nonzero(shares > 1e-9)
-    return Votes(item, np.array([_B_WINS, _TIE, _A_WINS])[outcome], shares[item, outcome], first.size)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The choices that every panel of one command shares."""
+
     raters: Pooling = AuditOptions.raters
     judgments: Pooling = AuditOptions.judgments
     alt_epsilon: float = AuditOptions.alt_epsilon
@@ -52,3 +32,29 @@ class Settings:
     """The half of the answers to audit."""
     sequential: bool = False
     """The verdict must hold however often it is looked at."""
+
+
+def pooled(votes: Votes, pooling: Pooling, scale: Scale) -> Votes:
+    """Return the votes as they are or, for a consensus, each answer's mean or majority."""
+    if pooling == "each":
+        return votes
+    return votes.averaged() if scale.numeric else votes.majority()
+
+
+def across_orders(first: Rows, second: Rows) -> Votes:
+    """Return each pair's verdict over both orders, in which an answer wins only by winning both.
+
+    A pair has no verdict if one of its orders failed.
+    """
+
+    def wins(rows: Rows, outcome: float) -> Floats:
+        """Return each pair's chance of this outcome. An order that was not asked for counts as a win."""
+        votes = rows.votes.majority()
+        return np.where(rows.present, votes.average(votes.value == outcome), 1)
+
+    a_wins, b_wins = wins(first, _A_WINS) * wins(second, _A_WINS), wins(first, _B_WINS) * wins(second, _B_WINS)
+    an_order_failed = (first.present & ~first.votes.present) | (second.present & ~second.votes.present)
+    decided = (first.present | second.present) & ~an_order_failed
+    shares = np.column_stack([b_wins, 1 - a_wins - b_wins, a_wins]) * decided[:, None]
+    item, outcome = np.nonzero(shares > 1e-9)
+    return Votes(item, np.array([_B_WINS, _TIE, _A_WINS])[outcome], shares[item, outcome], first.size)

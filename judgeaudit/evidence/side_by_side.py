@@ -26,34 +26,6 @@ PerFile = TableSource | tuple[TableSource, ...] | None
 """One table or, as a tuple, one for each file of scores."""
 
 
-def per_file(given: PerFile, files: int, option: str) -> Sequence[TableSource | None]:
-    tables = given if isinstance(given, tuple) else (given,)
-    if len(tables) not in (1, files):
-        raise InputError(f"{Option(option)} gives {len(tables)} tables. Give one, or one for each file of scores.")
-    return tables * (files // len(tables))
-
-
-def one_judge(evidence: Evidence) -> Evidence:
-    """Return the evidence, after checking that it has the scores of exactly one judge."""
-    if len(judges := evidence.scores.ratings.sources) != 1:
-        mend = (
-            f"Choose one of {quoted(judges, 30)} with {Option('judge')}."
-            if judges
-            else f"Run {Command('score')} first."
-        )
-        raise InputError(f"This takes one judge's scores, and there are {len(judges)}. {mend}")
-    return evidence
-
-
-def system_names(files: Sequence[TableSource]) -> list[str]:
-    """The shortest names that tell the files apart."""
-    paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
-    for names in ([path.stem for path in paths], [str(path) for path in paths]):
-        if len(set(names)) == len(files):
-            return names
-    return ["baseline", *(f"candidate{number if len(files) > 2 else ''}" for number in range(1, len(files)))]
-
-
 def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
     """Join the evidence of several systems, each with one judge's scores. The first gives the rubric and the judge.
 
@@ -110,11 +82,15 @@ def _other_input(scores: Scores, first: Scores, case: str) -> bool:
 
 
 def _judged_by(judge: Judge) -> object:
+    """Return what identifies the judge: the hashes of its setup and prompt, or else its name."""
     return (judge.provenance.judge_hash, judge.provenance.prompt_hash) if judge.provenance else judge.name
 
 
 def _joint_design(systems: Mapping[str, Evidence]) -> Design:
-    """A comparison weights each system on its own, so a random sample is a stratified one with one stratum."""
+    """Return one design for the labels of all the systems.
+
+    A comparison weights each system on its own, so a random sample counts as a stratified one with one stratum.
+    """
     if all(evidence.design.is_simple_random for evidence in systems.values()):
         return Random()
     bands: dict[str, int] = {}
@@ -123,3 +99,32 @@ def _joint_design(systems: Mapping[str, Evidence]) -> Design:
         strata = evidence.design.strata(ids, score_bands=np.zeros(len(ids), dtype=np.int64))
         bands.update(zip((f"{name}/{case}" for case in ids), strata.tolist(), strict=True))
     return Stratified(bands=bands)
+
+
+def per_file(given: PerFile, files: int, option: str) -> Sequence[TableSource | None]:
+    """Return a table for each file of scores. `option` is the Python name of the option that gave the tables."""
+    tables = given if isinstance(given, tuple) else (given,)
+    if len(tables) not in (1, files):
+        raise InputError(f"{Option(option)} gives {len(tables)} tables. Give one, or one for each file of scores.")
+    return tables * (files // len(tables))
+
+
+def one_judge(evidence: Evidence) -> Evidence:
+    """Return the evidence, after checking that it has the scores of exactly one judge."""
+    if len(judges := evidence.scores.ratings.sources) != 1:
+        mend = (
+            f"Choose one of {quoted(judges, 30)} with {Option('judge')}."
+            if judges
+            else f"Run {Command('score')} first."
+        )
+        raise InputError(f"This takes one judge's scores, and there are {len(judges)}. {mend}")
+    return evidence
+
+
+def system_names(files: Sequence[TableSource]) -> list[str]:
+    """Return the shortest names that tell the files apart."""
+    paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
+    for names in ([path.stem for path in paths], [str(path) for path in paths]):
+        if len(set(names)) == len(files):
+            return names
+    return ["baseline", *(f"candidate{number if len(files) > 2 else ''}" for number in range(1, len(files)))]

@@ -33,7 +33,8 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.inputs.table import Table
 
 _SEVERAL = JudgeHashes("several", "several")
-CellModel = TypeVar("CellModel", bound=BaseModel)
+"""Stands for the hashes of a judge whose rows come from different setups."""
+_CellModel = TypeVar("_CellModel", bound=BaseModel)
 
 
 @dataclass
@@ -41,8 +42,9 @@ class _Recorded:
     """All that the rows of one judge and criterion say. Tables joined end to end may say several things."""
 
     cells: dict[str, TableJudgeCell] = field(default_factory=dict)
+    """The judge's cells, by their text."""
     details: dict[str, DetailsCell] = field(default_factory=dict)
-    """Both this and `cells` go by the text of the judge's cell."""
+    """The details, by the text of the judge's cell in the same row."""
     in_prompt: set[str] = field(default_factory=set)
     fitted_on: set[str] = field(default_factory=set)
     regrouped: set[str] = field(default_factory=set)
@@ -68,20 +70,22 @@ class _Recorded:
 
 
 class TableHistory:
-    def __init__(self, table: Table, otherwise: Mapping[str, JudgeCell] | None = None) -> None:
-        """`otherwise` says, by criterion, what its scale is if the table does not."""
+    """The history in one table's added columns."""
+
+    def __init__(self, table: Table, fallback: Mapping[str, JudgeCell] | None = None) -> None:
+        """`fallback` gives, by criterion, the cell from which to take the scale if the table has none."""
         self._table = table
-        self._otherwise = {name_key(name): [cell] for name, cell in (otherwise or {}).items()}
-        if len(self._otherwise) == 1:  # a table of one criterion need not name it
-            self._otherwise["score"] = next(iter(self._otherwise.values()))
+        self._fallback = {name_key(name): [cell] for name, cell in (fallback or {}).items()}
+        if len(self._fallback) == 1:  # a table of one criterion need not name it
+            self._fallback["score"] = next(iter(self._fallback.values()))
         self._recorded: defaultdict[tuple[str, str], _Recorded] = defaultdict(_Recorded)
-        """By the judge, and the `name_key` of the criterion."""
+        """What the rows say, by the judge and the `name_key` of the criterion."""
         self._records: dict[str, AnswerRecord] = {}
         self._replaced: set[str] = set()
         self._earlier: defaultdict[tuple[str, str], dict[str, EarlierScores]] = defaultdict(dict)
         """What replaced versions made of each id, by the version and the `name_key` of the criterion."""
         self.edited_rows: list[int] = []
-        """Those whose score is not the one that was exported."""
+        """The numbers of the rows whose score is not the one that was exported."""
         if JUDGE_COLUMN in table.columns:
             self._read_rows()
 
@@ -114,7 +118,7 @@ class TableHistory:
             else:
                 recorded.lacks_marks = True
 
-    def _parsed(self, model: type[CellModel], text: str, row: int, column: str) -> CellModel:
+    def _parsed(self, model: type[_CellModel], text: str, row: int, column: str) -> _CellModel:
         try:
             return model.model_validate_json(text)
         except ValidationError as error:
@@ -123,10 +127,10 @@ class TableHistory:
             raise self._table.error(row, f"the {column} {problem}.") from None
 
     def cells_on(self, criterion: str) -> list[JudgeCell]:
-        """Of every judge."""
+        """Return the cells of every judge on this criterion."""
         own = (recorded for (_, name), recorded in self._recorded.items() if name in (name_key(criterion), ""))
         cells: list[JudgeCell] = [cell for recorded in own for cell in recorded.cells.values()]
-        return cells or self._otherwise.get(name_key(criterion), [])
+        return cells or self._fallback.get(name_key(criterion), [])
 
     @property
     def rubric(self) -> tuple[str, str] | None:
@@ -135,7 +139,7 @@ class TableHistory:
         return recorded.pop() if len(recorded) == 1 else None
 
     def attached_to(self, scores: Scores) -> Scores:
-        """`scores` are those that were read from the same table."""
+        """Add the history to the scores that were read from the same table."""
         judges, notes = {}, []
         if self.edited_rows:
             notes.append(
@@ -196,7 +200,7 @@ class TableHistory:
 
 
 def _is_as_written(text: str, written: float | str | None) -> bool:
-    """A spreadsheet may change a word's case, and a number's last digits."""
+    """Return whether a cell still holds the exported score. A spreadsheet may change its case or last digits."""
     if isinstance(written, float) and (number := parse_number(text)) is not None:
         return math.isclose(number, written, abs_tol=1e-9)
     return text.casefold() == as_text(written or "").strip().casefold()

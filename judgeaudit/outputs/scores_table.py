@@ -38,14 +38,27 @@ from judgeaudit.outputs.writer import Destination, OutputKind
 _JUDGMENT_COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation")
 _COLUMNS = (*_JUDGMENT_COLUMNS, *HISTORY_COLUMNS)
 _DECIDED_BY = "decided_by"
-_WHERE_KNOWN = (CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, _DECIDED_BY)
+_OPTIONAL_COLUMNS = (CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, _DECIDED_BY)
+
+
+class ExportResult(BaseModel):
+    """What an export wrote."""
+
+    schema_version: Literal[1] = 1
+    rows: int
+    out: str
+    notes: list[str]
+    """Notes on what the run file holds that was left out."""
 
 
 def _is_untouched_export(path: Path) -> bool:
-    """People label in a copy of the scores too: in a column that they add, or over the judge's."""
+    """Return whether a file is an export that nobody has worked on, and so may be replaced.
+
+    People label in a copy of the scores too: in a column that they add, or over the judge's scores.
+    """
     if (table := table_at(path)) is None:
         return False
-    if tuple(name for name in table.columns if name not in _WHERE_KNOWN) not in (_COLUMNS, _JUDGMENT_COLUMNS):
+    if tuple(name for name in table.columns if name not in _OPTIONAL_COLUMNS) not in (_COLUMNS, _JUDGMENT_COLUMNS):
         return False
     try:
         return not TableHistory(table).edited_rows
@@ -57,16 +70,17 @@ EXPORT = OutputKind("a table of scores", _is_untouched_export)
 
 
 def write_scores(to: Destination, scores: Scores, decided_by: Sequence[str] | None = None) -> None:
-    write_table(to, *scores_table(scores, decided_by))
+    """Write the scores as a table. `decided_by` says who decided each rating, for a column of its own."""
+    write_table(to, *_scores_table(scores, decided_by))
 
 
 def scores_as_dicts(scores: Scores) -> Iterator[dict[str, Cell]]:
-    header, rows = scores_table(scores)
+    header, rows = _scores_table(scores)
     return (dict(zip(header, row, strict=True)) for row in rows)
 
 
-def scores_table(scores: Scores, decided_by: Sequence[str] | None = None) -> tuple[Sequence[str], TableRows]:
-    """The header and the rows. `decided_by` has an entry for each rating."""
+def _scores_table(scores: Scores, decided_by: Sequence[str] | None = None) -> tuple[Sequence[str], TableRows]:
+    """Return the table's header and its rows."""
     ratings = scores.ratings
     added: dict[str, Iterable[Cell]] = {}
     if np.isfinite(ratings.confidence).any():
@@ -103,8 +117,8 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
     for row in scores.ratings.rows():
         judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
         if (judge.name, criterion.name) not in judge_cells:
-            judge_cells[judge.name, criterion.name] = _written(_table_cell(judge, criterion, scores))
-            details = _written(_details(judge, criterion, bool(scores.versions), versions.pop(criterion.name, ())))
+            judge_cells[judge.name, criterion.name] = _as_json(_table_cell(judge, criterion, scores))
+            details = _as_json(_details(judge, criterion, bool(scores.versions), versions.pop(criterion.name, ())))
         score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
         of_answer = AnswerCell(
             **answer_fields(row.source, row.criterion, row.id),
@@ -113,7 +127,7 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
         )
         yield [
             *(row.id, row.criterion, score, row.source, row.repeat, row.order, row.status, row.explanation),
-            *(judge_cells[judge.name, criterion.name], _written(of_answer), details),
+            *(judge_cells[judge.name, criterion.name], _as_json(of_answer), details),
         ]
 
 
@@ -166,21 +180,13 @@ def _score_cell(value: float, scale: Scale) -> Cell:
     return int(value) if value.is_integer() else value
 
 
-def _written(cell: BaseModel) -> str:
-    """Write a cell without the fields that say nothing. A scale's defaults are kept, since its type is one of them."""
-    said: dict[str, Any] = dict.fromkeys(_fields_that_speak(cell), True)
+def _as_json(cell: BaseModel) -> str:
+    """Return a cell as JSON, without its default fields. A scale keeps its defaults, since its type is one of them."""
+    included: dict[str, Any] = dict.fromkeys(_non_default_fields(cell), True)
     if isinstance(cell, AnswerCell) and cell.earlier:
-        said["earlier"] = {name: _fields_that_speak(own) for name, own in cell.earlier.items()}
-    return cell.model_dump_json(include=said)
+        included["earlier"] = {name: _non_default_fields(own) for name, own in cell.earlier.items()}
+    return cell.model_dump_json(include=included)
 
 
-def _fields_that_speak(cell: BaseModel) -> set[str]:
+def _non_default_fields(cell: BaseModel) -> set[str]:
     return {name for name, value in cell if value != type(cell).model_fields[name].default}
-
-
-class ExportResult(BaseModel):
-    schema_version: Literal[1] = 1
-    rows: int
-    out: str
-    notes: list[str]
-    """What the run file holds that was left out."""

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeaudit.evidence.shared_figures import SharedFigures
+from judgeaudit.evidence.labelled import SharedFigures
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.stats.sample import Population, Sample

@@ -18,92 +18,20 @@ from judgeaudit.inputs.dates import DateReader, UnreadableDate, looks_like_a_dat
 from judgeaudit.inputs.table import quoted
 from judgeaudit.options.commands import DateOrder, Every
 
-Moments = Callable[[Collection[str]], dict[str, datetime]]
-"""Reads texts that are all dates."""
-
+_MAX_PERIODS = 2000
 _YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _DAY_AND_MONTH = re.compile(r"\d\d?/\d\d?|\d\d\.\d\d\.?")
 _MONTHS = parserinfo()
 _ADD_THE_YEAR = "Put the year first, as in 2026-W01, 2026-01 or 2026-01-05."
-
-
-def in_order(names: Collection[str], moments_of: Moments) -> list[str]:
-    if dates := _dates_in(names):
-        moments = moments_of(dates.values())
-        return sorted(names, key=lambda name: (moments[dates[name]], name))
-    if len(names) > 1 and all(map(_DAY_AND_MONTH.fullmatch, names)):
-        raise InputError(f'The period "{min(names)}" lacks its year, so its place is unsure. {_ADD_THE_YEAR}')
-    if _share_skipped_in_year(names) > 0.5:
-        first, *_, last = _by_name(names)
-        raise InputError(f'The period "{first}" may come before "{last}", or in the next year. {_ADD_THE_YEAR}')
-    return _by_name(names)
-
-
-def files_in_order(names: list[str], moments_of: Moments) -> list[str]:
-    """As given, unless they differ only in dates or numbers, which a shell sorts as text."""
-    if not (_dates_in(names) or _differ_only_in_numbers(names)):
-        return names
-    is_typed_across_a_year_end = _share_skipped_in_year(names) and _by_name(names)[0] != names[0]
-    return names if is_typed_across_a_year_end else in_order(names, moments_of)
-
-
-def notes_on_order(names: Collection[str]) -> Iterator[str]:
-    is_known = _dates_in(names) or _differ_only_in_numbers(names) or all(map(_month, names))
-    if not is_known or _share_skipped_in_year(names):
-        first, last = _by_name(names)[0], _by_name(names)[-1]
-        yield f'The periods were put in order by name, from "{first}" to "{last}". If that is wrong, number them.'
-
-
-def _dates_in(names: Collection[str]) -> dict[str, str]:
-    """Each name's date, if all have one: the whole name, or what is left of it without the words around."""
-    for dates in ({name: name for name in names}, {name: re.sub(r"^\D+|\D+$", "", name) for name in names}):
-        if all(map(looks_like_a_date, dates.values())):
-            return dates
-    return {}
-
-
-def _differ_only_in_numbers(names: Collection[str]) -> bool:
-    return len({re.sub(r"[\d.]+", "0", name.casefold()) for name in names}) == 1
-
-
-def _month(name: str) -> int | None:
-    return _MONTHS.month(name)
-
-
-def _by_name(names: Collection[str]) -> list[str]:
-    """So that "week 10" follows "week 9", and "Q1 2026" follows "Q4 2025"."""
-    if all(map(_month, names)):
-        return sorted(names, key=lambda name: (_month(name), name))
-    years = {name: _YEAR.findall(name) for name in names}
-    by_year = all(len(own) == 1 for own in years.values())
-
-    def key(name: str) -> tuple[list[str], list[str | int], str]:
-        parts = re.split(r"(\d{1,30})", name.casefold(), flags=re.ASCII)
-        year = years[name] if by_year else []
-        return year, [int(part) if at % 2 else part for at, part in enumerate(parts)], name
-
-    return sorted(names, key=key)
-
-
-def _share_skipped_in_year(names: Collection[str]) -> float:
-    """The longest gap among weeks, months or quarters with no year, if they hold both ends of one."""
-    numbers = [_month(name) or re.fullmatch(r"\D*(\d\d?)\D*", name) for name in names]
-    places = sorted({each if isinstance(each, int) else int(each[1]) if each else 0 for each in numbers})
-    if all(map(_month, names)):
-        last = {12}
-    else:
-        last = {4} if all(re.fullmatch(r"\D*q\d", name.casefold()) for name in names) else {52, 53}
-    if places[0] != 1 or places[-1] not in last:
-        return 0
-    return max(later - earlier - 1 for earlier, later in pairwise(places)) / (places[-1] - 1)
-
-
-MOST_PERIODS = 2000
+_ReadDates = Callable[[Collection[str]], dict[str, datetime]]
+"""A function that reads texts which are all dates."""
 
 
 class Arranged(NamedTuple):
+    """The periods that some dates or names fall into."""
+
     names: list[str]
-    """In order."""
+    """The periods' names, in order."""
     of_value: list[str]
     """Each value's period."""
     notes: list[str]
@@ -111,6 +39,8 @@ class Arranged(NamedTuple):
 
 @dataclass(frozen=True)
 class Calendar:
+    """Groups dates into days, weeks or months. Without `every`, each distinct value is a period."""
+
     every: Every | None = None
     timezone: str | None = None
     date_order: DateOrder | None = None
@@ -126,27 +56,27 @@ class Calendar:
 
     @property
     def looks_a_year(self) -> int:
-        """Months, and periods of unknown length, are held to the weekly rate."""
+        """How often a year the monitor looks. Months, and periods of unknown length, are counted as weeks."""
         return 365 if self.every == "day" else 52
 
     def arrange(self, values: Sequence[str]) -> Arranged:
-        """Raises UnreadableDate, for the caller to say where."""
+        """Put each value into its period. Raises `UnreadableDate`, so that the caller can say where that stands."""
         if self.every is None:
             _refuse_too_many(distinct := set(values), len(values))
-            return Arranged(in_order(distinct, self._moments), list(values), list(notes_on_order(distinct)))
+            return Arranged(_in_order(distinct, self._moments), list(values), list(_notes_on_order(distinct)))
         reader = DateReader(values, self._zone, self.date_order)
         named: dict[date, str] = {}
         of_value = [named.get(day := reader.day(value)) or named.setdefault(day, self._name(day)) for value in values]
         names = sorted(set(of_value))
-        if len(names) > MOST_PERIODS:
+        if len(names) > _MAX_PERIODS:
             raise InputError(
-                f"There are {len(names):,} periods, past the limit of {MOST_PERIODS:,}. "
+                f"There are {len(names):,} periods, past the limit of {_MAX_PERIODS:,}. "
                 f"Give {Option('every', 'month')}."
             )
         return Arranged(names, of_value, list(self._notes(reader, min(named), max(named), names)))
 
     def _name(self, day: date) -> str:
-        """A week starts on Monday, and is named for it."""
+        """Return the name of the day's period. A week starts on Monday, and is named after that date."""
         if self.every == "month":
             return f"{day:%Y-%m}"
         return (day - timedelta(days=day.weekday() if self.every == "week" else 0)).isoformat()
@@ -167,12 +97,12 @@ class Calendar:
 
     def order_of_files(self, names: list[str]) -> list[str]:
         try:
-            return files_in_order(names, self._moments)
+            return _files_in_order(names, self._moments)
         except UnreadableDate as error:
             raise InputError(f"In the files' names, {error}") from None
 
     def period_named(self, given: str, names: list[str]) -> str:
-        """For --accept. With --every, any date stands for its period."""
+        """Return the period that a value of `accept` names. With `every`, any date stands for its period."""
         name = given.strip()
         if name not in names and self.every:
             try:
@@ -188,9 +118,84 @@ class Calendar:
 
 
 def _refuse_too_many(names: Collection[str], answers: int) -> None:
-    if len(names) > MOST_PERIODS or len(names) > max(1, answers / 2):
+    if len(names) > _MAX_PERIODS or len(names) > max(1, answers / 2):
         raise InputError(
             f"{Option('period')} makes {len(names):,} periods of {count(answers, 'answer')}, such as "
             f"{quoted([min(names)])}. If those are times, give {Option('every', 'day')}, {Option('every', 'week')} or "
             f"{Option('every', 'month')}."
         )
+
+
+def _in_order(names: Collection[str], read_dates: _ReadDates) -> list[str]:
+    """Sort the periods' names by their dates, or else by name. Refuses if the order depends on a missing year."""
+    if dates := _dates_in(names):
+        moments = read_dates(dates.values())
+        return sorted(names, key=lambda name: (moments[dates[name]], name))
+    if len(names) > 1 and all(map(_DAY_AND_MONTH.fullmatch, names)):
+        raise InputError(f'The period "{min(names)}" lacks its year, so its place is unsure. {_ADD_THE_YEAR}')
+    if _share_skipped_in_year(names) > 0.5:
+        first, *_, last = _by_name(names)
+        raise InputError(f'The period "{first}" may come before "{last}", or in the next year. {_ADD_THE_YEAR}')
+    return _by_name(names)
+
+
+def _files_in_order(names: list[str], read_dates: _ReadDates) -> list[str]:
+    """Return the files' names as given, unless they differ only in dates or numbers, which a shell sorts as text."""
+    if not (_dates_in(names) or _differ_only_in_numbers(names)):
+        return names
+    is_typed_across_a_year_end = _share_skipped_in_year(names) and _by_name(names)[0] != names[0]
+    return names if is_typed_across_a_year_end else _in_order(names, read_dates)
+
+
+def _notes_on_order(names: Collection[str]) -> Iterator[str]:
+    is_known = _dates_in(names) or _differ_only_in_numbers(names) or all(map(_month, names))
+    if not is_known or _share_skipped_in_year(names):
+        first, last = _by_name(names)[0], _by_name(names)[-1]
+        yield f'The periods were put in order by name, from "{first}" to "{last}". If that is wrong, number them.'
+
+
+def _dates_in(names: Collection[str]) -> dict[str, str]:
+    """Return each name's date, if all have one: the whole name, or what is left without the words around it."""
+    for dates in ({name: name for name in names}, {name: re.sub(r"^\D+|\D+$", "", name) for name in names}):
+        if all(map(looks_like_a_date, dates.values())):
+            return dates
+    return {}
+
+
+def _differ_only_in_numbers(names: Collection[str]) -> bool:
+    return len({re.sub(r"[\d.]+", "0", name.casefold()) for name in names}) == 1
+
+
+def _month(name: str) -> int | None:
+    return _MONTHS.month(name)
+
+
+def _by_name(names: Collection[str]) -> list[str]:
+    """Sort names so that "week 10" follows "week 9", and "Q1 2026" follows "Q4 2025"."""
+    if all(map(_month, names)):
+        return sorted(names, key=lambda name: (_month(name), name))
+    years = {name: _YEAR.findall(name) for name in names}
+    by_year = all(len(own) == 1 for own in years.values())
+
+    def key(name: str) -> tuple[list[str], list[str | int], str]:
+        parts = re.split(r"(\d{1,30})", name.casefold(), flags=re.ASCII)
+        year = years[name] if by_year else []
+        return year, [int(part) if at % 2 else part for at, part in enumerate(parts)], name
+
+    return sorted(names, key=key)
+
+
+def _share_skipped_in_year(names: Collection[str]) -> float:
+    """Return the longest gap among weeks, months or quarters that name no year, as a share of a year.
+
+    It is 0 unless they include both the first and the last of a year. A long gap suggests that they cross a year's end.
+    """
+    numbers = [_month(name) or re.fullmatch(r"\D*(\d\d?)\D*", name) for name in names]
+    places = sorted({each if isinstance(each, int) else int(each[1]) if each else 0 for each in numbers})
+    if all(map(_month, names)):
+        last = {12}
+    else:
+        last = {4} if all(re.fullmatch(r"\D*q\d", name.casefold()) for name in names) else {52, 53}
+    if places[0] != 1 or places[-1] not in last:
+        return 0
+    return max(later - earlier - 1 for earlier, later in pairwise(places)) / (places[-1] - 1)

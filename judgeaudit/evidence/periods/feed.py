@@ -1,4 +1,4 @@
-"""One file of scores as a monitor reads it: who scored what, and which period each answer is in."""
+"""Reads one file of scores for a monitor: who scored what, and which period each answer is in."""
 
 import os
 from collections import Counter
@@ -16,7 +16,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import Sources, as_judged, read_against, require_common_ids, unlike_scored
 from judgeaudit.evidence.periods.calendar import Calendar
-from judgeaudit.evidence.periods.judge_versions import VersionScores, stints_in
+from judgeaudit.evidence.periods.judge_versions import VersionScores, versions_in
 from judgeaudit.evidence.periods.outlines import Outline, Outlines, outlines_in_scores, read_outlines
 from judgeaudit.evidence.score_files import ScoresRead, with_rubric_on_record
 from judgeaudit.inputs.dates import UnreadableDate
@@ -27,15 +27,18 @@ from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
 
 @dataclass(frozen=True, kw_only=True)
 class Feed:
+    """One file of scores, with outlines of its items and its tables of labels."""
+
     sources: Sources
     scores: Scores
-    """Of the given items it has only those with labels."""
-    stints: list[VersionScores]
+    """The file's scores. Of the items that were given beside it, they hold only the labelled ones."""
+    versions: list[VersionScores]
     outlines: list[Outlines]
-    """The first that knows a thing counts."""
+    """The outlines from each source of items. Where several have a value for a field, the first counts."""
     label_tables: list[Table]
     score_columns: dict[str, str]
     unlike_items: set[str]
+    """The labelled ids whose text in the given items is not the text that was scored."""
 
     @property
     def name(self) -> str:
@@ -46,8 +49,8 @@ class Feed:
         return self.ids_scored_by([])
 
     def ids_scored_by(self, judges: Collection[str]) -> set[str]:
-        """By any judge, if none is named."""
-        return set().union(*(stint.ratings.id for stint in self.stints if stint.name in judges or not judges))
+        """Return the ids that these judges scored, or that any judge did if none is named."""
+        return set().union(*(version.ratings.id for version in self.versions if version.name in judges or not judges))
 
     def fits(self, item_id: str, where: Mapping[str, list[str]]) -> bool:
         return all(self.field(item_id, name) in values for name, values in where.items())
@@ -59,7 +62,7 @@ class Feed:
         return None
 
     def place_of(self, name: str, value: str) -> str | None:
-        """Of the first answer that has this value."""
+        """Return the file and row of the first answer that has this value in this field."""
         return next(filter(None, (outlines.place_of(name, value) for outlines in self.outlines)), None)
 
     def outline(self, item_id: str) -> Outline:
@@ -71,22 +74,22 @@ class Feed:
 
 @dataclass
 class FeedReader:
-    """Reads once the items that several files share."""
+    """Reads files of scores as feeds. A table of items that several of them share is read only once."""
 
     labels: list[Table]
     fields: Collection[str]
-    """Those that the outlines must keep."""
+    """The items' fields that the outlines must keep."""
     _given: dict[int, Outlines] = field(default_factory=dict)
 
     def read(self, sources: Sources) -> Feed:
         read = read_against(sources, self.labels)
         scores = with_rubric_on_record(read.scores, sources.rubric is not None)
-        stints = stints_in(scores)
-        if any(stint.judge.name != stint.name for stint in stints):
+        versions = versions_in(scores)
+        if any(version.judge.name != version.name for version in versions):
             # What an audit would leave out as outdated is the monitor's history.
             outdated = {note for judge in scores.judges.values() for note in judge.left_out}
             scores = replace(scores, notes=tuple(note for note in scores.notes if note not in outdated))
-        fields = {*self.fields, *_drawn_by(read)}
+        fields = {*self.fields, *_fields_filtered_by(read)}
         labelled = {item_id for table in read.labels for item_id in table.ids()}
         outlines, unlike = [], set[str]()
         if given := self._items(sources, fields, labelled):
@@ -103,7 +106,7 @@ class FeedReader:
         return Feed(
             sources=sources,
             scores=scores,
-            stints=stints,
+            versions=versions,
             outlines=outlines,
             label_tables=read.labels,
             score_columns=read.columns,
@@ -118,8 +121,8 @@ class FeedReader:
         return self._given[key]
 
 
-def _drawn_by(read: ScoresRead) -> set[str]:
-    """The fields that sheets were drawn by, with --where."""
+def _fields_filtered_by(read: ScoresRead) -> set[str]:
+    """Return the fields by which the answers were filtered when the sheets were drawn."""
     keys = (key for table in read.labels for key in open_sheet(table, read.scores.rubric).keys)
     return {name for key in keys for name in key.where}
 
@@ -130,19 +133,21 @@ def _note_on_absent(items: Outlines, scored: Set[str]) -> list[str]:
 
 
 class Placed(NamedTuple):
+    """The period that each scored answer is in."""
+
     names: list[str]
-    """Of the periods, in order."""
+    """The periods' names, in order."""
     periods: list[dict[str, str]]
-    """For each feed, by id."""
+    """For each feed, the period of each id."""
     notes: list[str]
 
 
 def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calendar: Calendar) -> Placed:
-    """`ids` has a list for each feed, of answers that it scored."""
+    """Put each answer into the period that its field gives. `ids` lists the answers to place for each feed."""
     found = [_values(feed, own, field) for feed, own in zip(feeds, ids, strict=True)]
     if not any(found):
         raise InputError(f'{Option("period")}: no scored answer has a "{field}". Fill it in.')
-    unscored = _unscored(feeds, field)
+    unscored = _unscored_values(feeds, field)
     seconds = [
         {each: value for own in feed.outlines for each, value in own.second_values[field].items()} for feed in feeds
     ]
@@ -167,7 +172,8 @@ def _values(feed: Feed, ids: Iterable[str], field: str) -> dict[str, str]:
     return {each: value for each in ids if (value := (feed.field(each, field) or "").strip())}
 
 
-def _unscored(feeds: list[Feed], field: str) -> dict[str, str]:
+def _unscored_values(feeds: list[Feed], field: str) -> dict[str, str]:
+    """Return the field's value for each item that passes the filter and has no score."""
     scored, where = set[str]().union(*(feed.ids for feed in feeds)), feeds[0].sources.where
     found: dict[str, str] = {}
     each_once = {outlines: feed for feed in feeds for outlines in feed.outlines}
@@ -186,7 +192,7 @@ def _note_on_unscored(unscored: Counter[str], scored: Counter[str], names: list[
 
 
 def _require_one_period_each(feed: Feed, first: dict[str, str], second: dict[str, str]) -> None:
-    """A few answers may be scored on both sides of a midnight."""
+    """Refuse a file that uses its ids again in another period. A few answers may be scored across a midnight."""
     apart = [each for each, name in second.items() if first.get(each, name) != name]
     if len(apart) > len(second) / 2:
         raise InputError(
@@ -196,13 +202,14 @@ def _require_one_period_each(feed: Feed, first: dict[str, str], second: dict[str
 
 
 def placed_by_file(feeds: list[Feed], ids: list[list[str]], calendar: Calendar) -> Placed:
+    """Make each file a period. `ids` lists the answers to place for each feed."""
     names = _names_of([feed.sources.scores for feed in feeds])
     in_order = calendar.order_of_files([name for name, own in zip(names, ids, strict=True) if own])
     return Placed(in_order, [dict.fromkeys(own, name) for name, own in zip(names, ids, strict=True)], [])
 
 
 def _names_of(files: list[TableSource]) -> list[str]:
-    """The shortest part of their paths that tells them apart."""
+    """Return the shortest part of the files' paths that tells them apart."""
     paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
     if len(paths) < len(files):
         return [str(number) for number, _ in enumerate(files, 1)]

@@ -1,4 +1,4 @@
-"""Judges that took over from one another, as the one judge that a monitor watches."""
+"""Joins judges, and versions of a judge, that took over from one another into the one judge that a monitor watches."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
@@ -24,7 +24,7 @@ class VersionScores:
 
     judge: Judge
     ratings: Ratings
-    """Their source is the name that it scored under."""
+    """Its ratings, whose source is the name that it scored under."""
 
     @property
     def name(self) -> str:
@@ -32,7 +32,7 @@ class VersionScores:
 
     @cached_property
     def answers(self) -> set[tuple[str, str]]:
-        """Each id and criterion."""
+        """The id and the criterion of each answer that it scored."""
         return set(zip(self.ratings.id, self.ratings.criterion, strict=True))
 
     def without(self, answers: Set[tuple[str, str]]) -> "VersionScores":
@@ -41,6 +41,7 @@ class VersionScores:
 
     @property
     def settings(self) -> dict[str, set[str]]:
+        """The values that each of its recorded settings had."""
         made = self.judge.provenance
         recorded = made.settings if made else dict(zip(("judge hash", "prompt hash"), self.judge.hashes, strict=True))
         settings = {"name": {self.name}} | {setting: {value} for setting, value in recorded.items() if value}
@@ -52,60 +53,69 @@ class VersionScores:
         return {setting: values for setting, values in settings.items() if values}
 
 
-def stints_in(scores: Scores) -> list[VersionScores]:
-    """With a run file's earlier versions of each judge, in the order in which they first scored."""
-    stints, current = [], scores.ratings.sources
+def versions_in(scores: Scores) -> list[VersionScores]:
+    """Return the scores of each version of each judge, earlier ones too, in the order in which they first scored."""
+    versions, current = [], scores.ratings.sources
     for name in dict.fromkeys([*scores.versions, *current]):
         if name in current:
             own = scores.ratings if len(current) == 1 else scores.ratings.where("source", {name})
-            stints.append(VersionScores(scores.judge(name), own))
+            versions.append(VersionScores(scores.judge(name), own))
         else:
-            stints.append(_of_earlier_version(scores.versions[name], name, scores.rubric))
-    return [stint for stint in stints if len(stint.ratings)]
+            versions.append(_of_earlier_version(scores.versions[name], name, scores.rubric))
+    return [version for version in versions if len(version.ratings)]
 
 
-def _of_earlier_version(version: Scores, name: str, rubric: Rubric) -> VersionScores:
-    judge, criteria = version.judge(name), version.rubric.criteria
+def _of_earlier_version(earlier: Scores, name: str, rubric: Rubric) -> VersionScores:
+    judge, criteria = earlier.judge(name), earlier.rubric.criteria
     alike = {each.name for each in criteria if (today := rubric.find(each.name)) and is_scored_alike(each, today)}
-    return VersionScores(judge, version.ratings.where("criterion", alike).by(judge.version_of or name))
+    return VersionScores(judge, earlier.ratings.where("criterion", alike).by(judge.version_of or name))
 
 
-def first_of_each_judge(stints: Sequence[VersionScores]) -> list[VersionScores]:
-    """Where several versions scored an answer, the first counts: scoring it again must not rewrite the past."""
-    names = dict.fromkeys(stint.name for stint in stints)
-    return [kept for name in names for kept in _first([stint for stint in stints if stint.name == name])]
+def first_scores_of_each_judge(versions: Sequence[VersionScores]) -> list[VersionScores]:
+    """Keep only the first version's score where several versions of one judge scored an answer.
+
+    Scoring an answer again must not rewrite the past.
+    """
+    names = dict.fromkeys(version.name for version in versions)
+    return [kept for name in names for kept in _first_scores([version for version in versions if version.name == name])]
 
 
-def in_succession(stints: Sequence[VersionScores], chosen: Sequence[str]) -> list[VersionScores]:
-    """Where two of the `chosen` judges scored one answer, the first named counts. Unchosen, two may not overlap."""
+def watched_versions(versions: Sequence[VersionScores], chosen: Sequence[str]) -> list[VersionScores]:
+    """Return the scores to watch, in which each answer has the score of only one judge.
+
+    Where two of the `chosen` judges scored an answer, the first named counts. If none is chosen, that is refused.
+    """
     if chosen:
-        return _first([stint for name in chosen for stint in stints if stint.name == name])
-    if overlap(stints):
+        return _first_scores([version for name in chosen for version in versions if version.name == name])
+    if _overlap(versions):
         raise InputError(
-            f"Several judges scored the same answers ({quoted(sorted({stint.name for stint in stints}), 30)}). Choose "
+            f"Several judges scored the same answers ({quoted(sorted({each.name for each in versions}), 30)}). Choose "
             f"one with {Option('judge')}. If one took over from another, name each of them, the earlier first."
         )
-    return list(stints)
+    return list(versions)
 
 
-def overlap(stints: Sequence[VersionScores]) -> bool:
-    return sum(len(stint.ratings) for stint in _first(stints)) < sum(len(stint.ratings) for stint in stints)
-
-
-def _first(stints: Sequence[VersionScores]) -> list[VersionScores]:
-    kept, taken = list(stints[:1]), set[tuple[str, str]]()
-    for stint in stints[1:]:
+def _first_scores(versions: Sequence[VersionScores]) -> list[VersionScores]:
+    """Return the versions without their scores of any answer that an earlier one in the list has scored."""
+    kept, taken = list(versions[:1]), set[tuple[str, str]]()
+    for version in versions[1:]:
         taken |= kept[-1].answers
-        if len((rest := stint.without(taken)).ratings):
+        if len((rest := version.without(taken)).ratings):
             kept.append(rest)
     return kept
 
 
-def notes_on_versions(stints: Sequence[VersionScores]) -> Iterator[str]:
-    for name in dict.fromkeys(stint.name for stint in stints if stint.judge.name != stint.name):
-        if overlap(versions := [stint for stint in stints if stint.name == name]):
-            latest_first = sorted(versions, key=lambda stint: stint.judge.is_current)[::-1]
-            by_latest = Option("judge", [stint.judge.name for stint in latest_first])
+def _overlap(versions: Sequence[VersionScores]) -> bool:
+    return sum(len(version.ratings) for version in _first_scores(versions)) < sum(
+        len(version.ratings) for version in versions
+    )
+
+
+def notes_on_versions(versions: Sequence[VersionScores]) -> Iterator[str]:
+    for name in dict.fromkeys(version.name for version in versions if version.judge.name != version.name):
+        if _overlap(own := [version for version in versions if version.name == name]):
+            latest_first = sorted(own, key=lambda version: version.judge.is_current)[::-1]
+            by_latest = Option("judge", [version.judge.name for version in latest_first])
             yield (
                 f'Several versions of "{name}" scored some answers. The first counts, so that the past stays as it '
                 f"was. To go by the latest, give {by_latest}"
@@ -113,14 +123,14 @@ def notes_on_versions(stints: Sequence[VersionScores]) -> Iterator[str]:
 
 
 def as_one_judge(judges: Sequence[Judge], name: str = UNNAMED_JUDGE) -> Judge:
-    """With the history of them all."""
+    """Return one judge that has the history of all of these."""
     members = tuple(dict.fromkeys(member for judge in judges for member in judge.derived_from))
     return replace(Judge.derived(name, judges), derived_from=members)
 
 
-def settings_of(stints: Sequence[VersionScores]) -> dict[str, set[str]]:
+def settings_of(versions: Sequence[VersionScores]) -> dict[str, set[str]]:
     settings = defaultdict[str, set[str]](set)
-    for stint in stints:
-        for setting, values in stint.settings.items():
+    for version in versions:
+        for setting, values in version.settings.items():
             settings[setting] |= values
     return dict(settings)

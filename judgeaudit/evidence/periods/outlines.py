@@ -1,4 +1,4 @@
-"""A table of items without their texts, so that a year of answers fits in memory."""
+"""Holds a table of items without their texts, so that a year of answers fits in memory."""
 
 import os
 import sys
@@ -27,25 +27,31 @@ _ALWAYS_KEPT = ("system", "group")
 
 
 class Outline(NamedTuple):
+    """One item without its texts, and a record of their lengths."""
+
     item: Item
     record: AnswerRecord
 
     def completed_by(self, other: "Outline") -> "Outline":
+        """Return this outline, with whatever it lacks taken from the other."""
         own = {name: value for name, value in self.item if value} | {"fields": other.item.fields | self.item.fields}
         recorded = self.record.model_dump(exclude_none=True)
         return Outline(other.item.model_copy(update=own), other.record.model_copy(update=recorded))
 
 
 class Outlines:
-    """In columns. Of each item they keep its length, the `wanted` fields, and those that may name a kind."""
+    """The outlines of one table's items, stored by column.
+
+    They keep each item's length, its `wanted` fields, and any other field that may name a kind of answer.
+    """
 
     def __init__(self, name: str, wanted: Collection[str], whole_ids: Set[str] = frozenset()) -> None:
         self.name, self.notes = name, list[str]()
         self.whole: dict[str, Item] = {}
-        """Those in `whole_ids`, whose labels must be checked against their texts."""
+        """The full items for the ids in `whole_ids`, whose labels must be checked against their texts."""
         self.field_names: set[str] = set()
         self.second_values: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        """By field and id, where an answer has several rows and they differ."""
+        """By field and id, the value in a later row of an answer, where it differs from that in the first row."""
         self._wanted, self._whole_ids = {*wanted, *_ALWAYS_KEPT}, whole_ids
         self._positions: dict[str, int] = {}
         self._rows: list[int | None] = []
@@ -89,7 +95,7 @@ class Outlines:
         return self._positions.keys()
 
     def place_of(self, name: str, text: str) -> str | None:
-        """Of the first item whose field holds this text."""
+        """Return the file and row of the first item whose field holds this text."""
         for item_id, row, value in zip(self._positions, self._rows, self._fields.get(name, []), strict=False):
             if value and text in value:
                 return f"{self.name}, row {row}" if row else f'{self.name}, id "{item_id}"'
@@ -125,7 +131,7 @@ def read_outlines(source: TableSource, options: ReadOptions, wanted: Collection[
 
 
 def outlines_in_scores(source: TableSource, options: ReadOptions, wanted: Collection[str]) -> Outlines:
-    """From a table of scores that has the items' columns too. An answer's first row speaks for it."""
+    """Read outlines from a table of scores that has the items' columns too, using each answer's first row."""
     outlines = Outlines(source_name(source, "scores"), wanted)
     for table in _in_parts(source, options):
         first_rows: dict[str, int] = {}
@@ -145,6 +151,7 @@ def outlines_in_scores(source: TableSource, options: ReadOptions, wanted: Collec
 
 
 def _in_parts(source: TableSource, options: ReadOptions) -> Iterator[Table]:
+    """Yield a table whole or, if it is a large file with a row on each line, in parts."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     has_lines = path is not None and path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson") and path.is_file()
     if not (path and has_lines and path.stat().st_size > _READ_WHOLE_BYTES):
