@@ -21,7 +21,7 @@ from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.labels import LabelOrigin, Labels
@@ -65,14 +65,22 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
 
     `unlike_items` holds the ids whose text in the given items is not the text that was scored.
     """
-    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
+    as_written = with_finals_marked(given, scores.rubric)
+    table, keys = open_sheet(as_written, scores.rubric)
     if keys and all(key.kind == "sequential" for key in keys):
         options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
     read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
     labelled = set(read.ratings.id)
     _refuse_unread_labels(table, set(read.columns.values()), options, scores.ids - set(table.ids()))
     filled = {row: key for row, key in enumerate(keys) if key.id in labelled}
-    origins = _OriginFinder(table=table, keys=keys, scores=scores, options=options, unlike_items=unlike_items).of(read)
+    origins = _OriginFinder(
+        table=table,
+        keys=keys,
+        key_cells=as_written.texts(KEY_COLUMN),
+        scores=scores,
+        options=options,
+        unlike_items=unlike_items,
+    ).of(read)
     labels = Labels(
         read.ratings,
         origins,
@@ -172,6 +180,8 @@ class _OriginFinder:
     table: Table
     keys: list[SheetKey]
     """A sheet has a key for each row. Any other table has none."""
+    key_cells: list[str]
+    """Each key as the sheet has it."""
     scores: Scores
     options: ReadOptions
     unlike_items: Set[str]
@@ -244,7 +254,7 @@ class _OriginFinder:
                 return True
             item = self.scores.items.get(item_id)
             if self.keys and self.keys[row].answer:
-                if not self.keys[row].showed_calls_and_images and item and item.input is not None:
+                if item and self._showed_only_text(row, item):
                     return steps_hash(item) is not None
                 return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
             alike = {name: _is_copy_of(texts[row], item, name) for name, texts in copies.items()}
@@ -254,6 +264,13 @@ class _OriginFinder:
             return item_id in self.scores.replaced and not shows_the_answer
 
         return [is_other(row, item_id) for row, item_id in enumerate(self.table.ids())]
+
+    def _showed_only_text(self, row: int, item: Item) -> bool:
+        """Return whether the sheet left this item's tool calls and images out."""
+        if item.input is None:
+            # No key records what was shown of an item with no input, so only the sheet's format can tell.
+            return self.key_cells[row].startswith(KEY_PREFIXES[0])
+        return not self.keys[row].showed_calls_and_images
 
 
 def _is_copy_of(cell: str, item: Item | None, column: str) -> bool | None:
