@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from judgeaudit.core.answer_record import answer_hash, have_same_columns, input_hash
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
@@ -30,7 +30,7 @@ from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
-from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.inputs.table import Table, TableSource, source_name
 from judgeaudit.options.groups import Names
 from judgeaudit.store.read import without_outdated
 

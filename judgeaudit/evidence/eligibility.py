@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from judgeaudit.advice import Command, Option
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.table import quoted
 from judgeaudit.stats.estimate import Bools
 
 if TYPE_CHECKING:

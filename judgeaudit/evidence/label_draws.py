@@ -7,6 +7,7 @@ import numpy as np
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.digest import digest
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
@@ -17,7 +18,6 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import LabelFile
 from judgeaudit.evidence.selecting import ids_where, only_ids
-from judgeaudit.inputs.table import quoted
 
 
 class Drawn(NamedTuple):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import answer_hash, steps_hash
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.item import ANSWER_COLUMNS, Item
 from judgeaudit.core.question import Question
@@ -29,7 +29,7 @@ from judgeaudit.inputs.column_hints import OF_A_JUDGE, OF_A_PERSON
 from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN, FINAL_RATER, open_sheet, with_finals_marked
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import BLIND_COLUMN, TableRatings, label_detail, read_ratings
-from judgeaudit.inputs.table import Table, TableSource, UnrecordedDraw, quoted
+from judgeaudit.inputs.table import Table, TableSource, UnrecordedDraw
 from judgeaudit.stats.estimate import Bools
 
 _TEXT_COLUMNS = ("input", *ANSWER_COLUMNS)

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeGuard
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.direction import with_faults
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.question import Question
@@ -25,7 +26,7 @@ from judgeaudit.inputs.importers.scores import scores_of
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
-from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.inputs.table import Table, TableSource
 from judgeaudit.store.read import is_run_file, read_served_models, read_split_usage
 from judgeaudit.store.records import wording_hash, wordings_of
 from judgeaudit.store.scratch import is_scratch

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.table import quoted
 from judgeaudit.options.groups import Names, Where
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Ratings
@@ -20,7 +20,7 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.history import without_answer_history
 from judgeaudit.evidence.labels import Labels
-from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.inputs.table import TableSource
 
 PerFile = TableSource | tuple[TableSource, ...] | None
 """One table or, as a tuple, one for each file of scores."""

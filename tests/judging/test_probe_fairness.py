@@ -110,7 +110,8 @@ def test_such_a_change_in_an_old_run_file_does_not_convict(run, monkeypatch, kin
         as_first_released.setattr(ProbeFit, "misfit", lambda *_: None)
         assert found(run, UNSUITED[kind], rubric(), "one_line_only", probe).status == "flagged"
     audit = audit_judge(run).judges[0].criteria[0]
-    assert audit.verdict == "inconclusive" and "`pairs`" in audit.probes[0].finding
+    assert audit.verdict == "inconclusive" and "changes of your own" in audit.probes[0].finding
+    assert "pairs" not in audit.probes[0].finding  # it is stored, so it names no option
 
 
 def test_short_english_answers_are_probed_and_injection_convicts_in_any_language(run):

@@ -150,6 +150,8 @@ def test_scoring_the_past_again_does_not_rewrite_it(cli):
     result = score(300, "mock:leniency=-0.5")
     assert [(alarm.kind, alarm.period) for alarm in result.alarms] == [("score", "3")]
     (note,) = result.notes
+    assert not monitor_judge("run.db", period="week", **eval(f"dict({note.split('`')[1]})")).alarms
+    (note,) = cli.json("monitor", "run.db", "--period", "week")["notes"]
     assert not cli.json("monitor", "run.db", "--period", "week", *shlex.split(note[note.index("--judge") :]))["alarms"]
 
 

@@ -12,10 +12,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from dateutil.parser import parserinfo
 
 from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.dates import DateReader, UnreadableDate, looks_like_a_date
-from judgeaudit.inputs.table import quoted
 from judgeaudit.options.commands import DateOrder, Every
 
 _MAX_PERIODS = 2000

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.formatting import count, listed, percent
+from judgeaudit.core.formatting import count, listed, percent, quoted
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -22,7 +22,7 @@ from judgeaudit.evidence.score_files import ScoresRead, with_rubric_on_record
 from judgeaudit.inputs.dates import UnreadableDate
 from judgeaudit.inputs.label_columns import open_sheet
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import Table, TableSource, quoted, source_name
+from judgeaudit.inputs.table import Table, TableSource, source_name
 
 
 @dataclass(frozen=True, kw_only=True)

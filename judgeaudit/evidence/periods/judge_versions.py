@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores, is_scored_alike
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.table import quoted
 
 _SERVED = "model served"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
@@ -29,7 +30,7 @@ from judgeaudit.evidence.periods.judge_versions import (
 )
 from judgeaudit.evidence.selecting import as_names
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import Table, quoted, source_name
+from judgeaudit.inputs.table import Table, source_name
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,8 @@ def _one_rubric(feeds: list[Feed]) -> Rubric:
             if not is_scored_alike(each, earlier := criteria.get(each.name, each)):
                 raise InputError(
                     f'{feed.name}: "{each.name}" is scored {each.scale.describe()}, unlike {earlier.scale.describe()} '
-                    "in an earlier file, or runs the other way. Give all one scale, with --rubric or --scale."
+                    f"in an earlier file, or runs the other way. Give all one scale, with {Option('rubric')} or "
+                    f"{Option('scale')}."
                 )
             criteria[each.name] = each
     return feeds[-1].scores.rubric.with_only(*criteria.values())
