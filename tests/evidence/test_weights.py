@@ -86,7 +86,7 @@ def figures(node, path=""):
     if isinstance(node, float):
         return {path: node}
     if isinstance(node, list | tuple):
-        node = {each.get("judge", at) if path.endswith("judges") else at: each for at, each in enumerate(node)}
+        node = {each.get("judge", at) if path.endswith(".judges") else at: each for at, each in enumerate(node)}
     if not isinstance(node, dict):
         return {}
     if {"value", "low", "high"} <= node.keys():
