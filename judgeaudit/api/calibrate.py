@@ -12,10 +12,10 @@ from judgeaudit.advice import Command, Option
 from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.calibrate.applying import apply_recipe
 from judgeaudit.calibrate.calibrating import calibrate_scores
-from judgeaudit.calibrate.merging import MergeResult, as_scores, final_decisions
+from judgeaudit.calibrate.merging import MergeResult, final_decisions, merged_scores
 from judgeaudit.calibrate.recipe import RECIPE, load_recipe, save_recipe
 from judgeaudit.calibrate.result import Calibrated
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import build_evidence
@@ -103,7 +103,7 @@ def calibrate_judge(options: CalibrateOptions) -> CalibrateResult:
     if not len(evidence.scores.ratings):
         raise InputError(f"There are no scores to calibrate. Run {Command('score')} first.")
     if given is None:
-        name = mend_surrogates(options.name).strip() or CalibrateOptions.name
+        name = replace_lone_surrogates(options.name).strip() or CalibrateOptions.name
         derived = calibrate_scores(evidence, name, options.max_error)
     else:
         derived = apply_recipe(given, evidence, source_name(options.scores, "scores"))
@@ -131,7 +131,7 @@ def merge_decisions(options: MergeOptions) -> MergeResult:
     evidence = one_judge(build_evidence(sources_of(options)))
     decisions = final_decisions(evidence)
     decided_by = [each.decided_by for each in decisions]
-    write_scores(destination, as_scores(evidence.recorded(), decisions), decided_by)
+    write_scores(destination, merged_scores(evidence.recorded(), decisions), decided_by)
     counts = Counter(decided_by)
     return MergeResult(
         by_judge=counts["judge"],

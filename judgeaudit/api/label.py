@@ -11,7 +11,7 @@ from pathlib import Path
 from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.api.audit import AuditResult
 from judgeaudit.audit.auditing import audit_evidence
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.evidence.build import Sources, build_evidence
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
@@ -21,10 +21,10 @@ from judgeaudit.labelling.result import Labelling
 from judgeaudit.labelling.served.labels_file import LabelsFile
 from judgeaudit.labelling.served.server import serving
 from judgeaudit.labelling.served.session import (
+    AnswerQueue,
     BackgroundAuditor,
+    InterimAudit,
     LabellingSession,
-    Look,
-    Turns,
     answers_to_label,
     labelling_status,
 )
@@ -71,9 +71,9 @@ class _LabelJob:
     def audit(self) -> AuditResult:
         return AuditResult(**dict(audit_evidence(self._evidence())))
 
-    def _look(self) -> Look:
+    def _look(self) -> InterimAudit:
         audit = self.audit()
-        return Look(labelling_status(audit), _with_labelled_examples_only(audit).to_html())
+        return InterimAudit(labelling_status(audit), _with_labelled_examples_only(audit).to_html())
 
     @contextmanager
     def served(self, port: int) -> Iterator[str]:
@@ -81,7 +81,7 @@ class _LabelJob:
         evidence = self._evidence()
         scores, ids = evidence.scores, answers_to_label(evidence, in_file)
         maker = RowMaker(scores, dict(self.sources.where), kind="sequential")
-        turns = Turns(ids, self.rater, self.file, self.settings.confidence.seed)
+        turns = AnswerQueue(ids, self.rater, self.file, self.settings.confidence.seed)
         auditor = BackgroundAuditor(self._look)
         try:
             session = LabellingSession(
@@ -145,7 +145,7 @@ def label_answers(options: LabelOptions) -> LabelResult:
         sources_of(options),
         settings_of(options, sequential=True),
         LabelsFile(Path(options.out), input_files(options)),
-        " ".join(printable(mend_surrogates(options.rater)).split()) or LabelOptions.rater,
+        " ".join(printable(replace_lone_surrogates(options.rater)).split()) or LabelOptions.rater,
     )
     with job.served(options.port) as address, suppress(KeyboardInterrupt):
         print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)

@@ -16,9 +16,9 @@ from judgeaudit.labelling.review import (
     Review,
     ReviewedCriterion,
     ReviewRow,
-    as_table,
     conflicts_of,
     disagreements_of,
+    review_table,
     write_review,
 )
 from judgeaudit.options.commands import ReviewOptions
@@ -81,7 +81,7 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
         panels = list({panel.criterion.name: panel for panel in panels}.values())
     found = [list(conflicts_of(panel) if raters else disagreements_of(panel)) for panel in panels]
     # In turns, so that the top of the sheet has the most telling of each.
-    rows = as_table([row for row in chain(*zip_longest(*found)) if row])
+    rows = review_table([row for row in chain(*zip_longest(*found)) if row])
     if sheet and rows:
         write_review(sheet, rows)
     result = ReviewResult(

@@ -8,6 +8,7 @@ from pydantic import PrivateAttr
 from judgeaudit.advice import Command, Option
 from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.core.answer_record import answer_hash
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
@@ -15,9 +16,8 @@ from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import quoted
-from judgeaudit.labelling.blind_sheet import blind_sheet, for_raters, what_a_sheet_lacks
-from judgeaudit.labelling.draw import draw, draw_cases, left_to_people, strata_to_draw_from
+from judgeaudit.labelling.blind_sheet import blind_sheet, notes_on_sheet_limits, sheets_for_raters
+from judgeaudit.labelling.draw import draw, draw_cases, strata_to_draw_from, undecided_answers
 from judgeaudit.labelling.extending import EarlierSheet, read_earlier_sheet, with_earlier_work
 from judgeaudit.labelling.result import Sampling
 from judgeaudit.labelling.sheet_file import destinations, sheet_as_dicts, write_sheets
@@ -86,7 +86,7 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         raise InputError(f"There are no scored answers to draw from. Run {Command('score')} first.")
     by, bands = strata_to_draw_from(loaded, labels.design, options.stratify, options.judge, options.criterion)
     if options.abstained:
-        by, bands = None, left_to_people(loaded)
+        by, bands = None, undecided_answers(loaded)
     frame = {each: bands[each] for each in evidence.ids_in(split) & bands.keys()} if split else bands
     labelled = frame.keys() & labels.ids
     _check_extension(earlier, bands, n)
@@ -113,8 +113,10 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
     if earlier.rows:
         sheet = replace(with_earlier_work(sheet, earlier.rows), rater=earlier.rater)
         notes.append(f"It starts with the {len(earlier.rows):,} rows of {earlier.name}, and takes that sheet's place.")
-    notes += what_a_sheet_lacks(sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages))
-    sheets = for_raters(sheet, options.second_rater, seed, [len(case) for case in cases])
+    notes += notes_on_sheet_limits(
+        sheet, [loaded.items[each] for each in ids if each in loaded.items], bool(paths.pages)
+    )
+    sheets = sheets_for_raters(sheet, options.second_rater, seed, [len(case) for case in cases])
     files = write_sheets(sheets, paths) if paths.sheets else []
     by_judge, by_criterion = by or (None, None)
     result = SampleResult(

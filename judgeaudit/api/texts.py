@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.corpus import read_corpus
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import quoted
 from judgeaudit.options.commands import LeakageOptions, PerplexityOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.stats.estimate import Confidence

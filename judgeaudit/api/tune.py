@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import Sources
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.selecting import as_names, parse_where
 from judgeaudit.inputs.rubrics import load_rubric
-from judgeaudit.inputs.table import quoted
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.blocking import run_blocking
@@ -24,7 +24,7 @@ from judgeaudit.report.document import Document
 from judgeaudit.report.documents.tune import tune_document
 from judgeaudit.report.reportable import Reportable, Row, flat
 from judgeaudit.stats.estimate import Confidence
-from judgeaudit.tune.labels import evidence_to_learn_from
+from judgeaudit.tune.labelled_half import evidence_to_learn_from
 from judgeaudit.tune.result import Tuning
 from judgeaudit.tune.tuner import Tuner
 from judgeaudit.tune.writer import GuidanceWriter

@@ -18,7 +18,7 @@ from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.formatting import listed, listed_in_quotes
 from judgeaudit.core.item import Item, settings_used
 from judgeaudit.core.scale import Scale
-from judgeaudit.evidence.catalog import MOST_SLICES
+from judgeaudit.evidence.catalog import MAX_SLICES
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence, notes_on_tries
 from judgeaudit.evidence.panel import Panel
@@ -37,8 +37,8 @@ def audit_evidence(evidence: Evidence) -> Audit:
                 f"{judge} has no scores for {listed_in_quotes(unasked)}, which its verdict therefore does not cover."
             )
     for field in settings.by:
-        if (values := len(set(evidence.catalog.field(field)))) > MOST_SLICES:
-            notes.append(f'"{field}" has {values:,} values; only the commonest {MOST_SLICES} are shown as slices.')
+        if (values := len(set(evidence.catalog.field(field)))) > MAX_SLICES:
+            notes.append(f'"{field}" has {values:,} values; only the commonest {MAX_SLICES} are shown as slices.')
     only = listed([f"{field} is {' or '.join(values)}" for field, values in settings.where.items()])
     contests = [contest for by_judge in panels.values() if (contest := hold_contest(list(by_judge.values())))]
     return Audit(

@@ -12,13 +12,13 @@ from judgeaudit.audit.rules.gates import step_to_use
 from judgeaudit.audit.rules.next_steps import jury_may_mend, needs_a_jury
 from judgeaudit.audit.verdict import WORST_FIRST, worst
 from judgeaudit.core.formatting import count, decimal, listed
-from judgeaudit.core.ratings import MOST_FAILED
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.core.result import Verdict
 from judgeaudit.stats.estimate import Estimate
 
 _MOST_NAMED = 4
 
-_NEARLY_ALL = 1 - MOST_FAILED
+_NEARLY_ALL = 1 - MAX_FAILED_SHARE
 
 _TRY_A_JURY = NextStep(
     "Try ",

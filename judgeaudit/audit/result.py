@@ -19,10 +19,9 @@ from judgeaudit.audit.verdict import WORST_FIRST, Decision
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.result import Section, Verdict
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.split import Half
 from judgeaudit.errors import ExitCode
 from judgeaudit.evidence.designs import DESIGNS
-from judgeaudit.options.groups import Pooling
+from judgeaudit.options.groups import Half, Pooling
 from judgeaudit.stats.estimate import Estimate
 
 

@@ -1,6 +1,6 @@
 """Applies a recipe to new scores, once it is sure that they come from the same judges, asked in the same way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from judgeaudit.calibrate.result import Calibrated, CriterionCalibration, Decisi
 from judgeaudit.core.formatting import count, listed, listed_in_quotes, percent
 from judgeaudit.core.history_cells import DetailsCell, recorded_probes
 from judgeaudit.core.judge import RecordedHistory
-from judgeaudit.core.ratings import MOST_FAILED, Ratings
+from judgeaudit.core.ratings import MAX_FAILED_SHARE, Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
@@ -41,7 +41,7 @@ def apply_recipe(recipe: Recipe, evidence: Evidence, source: str) -> Derivation:
     coverage_warnings: list[str] = []
     for part, criterion in zip(recipe.criteria, criteria, strict=True):
         jury = _jury_for(part, evidence, criterion, source)
-        notes += _check_members(part, jury, source, scores.notes)
+        notes += _check_members(part, jury, source, scores.unread_columns)
         coverage_warnings += _coverage_warnings(part, jury)
         decided = part.decide(jury.opinions)
         ratings.append(Ratings.from_rows(ratings_of(recipe.name, jury, list(jury.panels), decided)))
@@ -112,7 +112,7 @@ def _jury_for(part: CriterionRecipe, evidence: Evidence, criterion: Criterion, s
     return Jury({name: panel.at_pass_mark() if part.as_pass_fail else panel for name, panel in own.items()})
 
 
-def _check_members(part: CriterionRecipe, jury: Jury, source: str, notes: Sequence[str]) -> Iterator[str]:
+def _check_members(part: CriterionRecipe, jury: Jury, source: str, unread: Mapping[str, str]) -> Iterator[str]:
     """Refuse a member that differs from the recipe's, and yield a note on each that could not be checked."""
     for name, panel in jury.panels.items():
         then, now, place = part.members[name], member_record(jury, name), f'{source}: "{name}"'
@@ -132,7 +132,7 @@ def _check_members(part: CriterionRecipe, jury: Jury, source: str, notes: Sequen
             )
         if now.signals and (lacking := [signal for signal in then.signals if signal not in now.signals]):
             # The column may be there, with a cell that could not be read.
-            why = next((note for note in notes if f'"{lacking[0]}" is not' in note), _REMEDY)
+            why = unread.get(lacking[0], _REMEDY)
             raise InputError(f"{place} gives no {lacking[0]} here, which the recipe reads. {why}")
         if not (then.judge_hash and now.judge_hash):
             yield f'"{name}" is known only by its name. The recipe holds only if its model and prompt are unchanged.'
@@ -149,7 +149,7 @@ def _coverage_warnings(part: CriterionRecipe, jury: Jury) -> Iterator[str]:
     """
     for name in part.needed:
         now, then = member_coverage(jury, name), part.members[name].share
-        if now.below(then - MOST_FAILED):
+        if now.below(then - MAX_FAILED_SHARE):
             yield (
                 f'"{name}" scored {percent(now.point)} of these answers on "{part.criterion}", against {percent(then)} '
                 "when the recipe was fitted. So its figures, its promise and its saved audit don't hold here. Score "

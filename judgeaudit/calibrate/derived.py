@@ -9,7 +9,7 @@ from judgeaudit.calibrate.jury import Jury
 from judgeaudit.calibrate.recipe import Decisions, MemberRecord, Recipe
 from judgeaudit.calibrate.rule import on_the_judges_scale
 from judgeaudit.core.digest import digest
-from judgeaudit.core.judge import DERIVED, Judge, Provenance, RecordedHistory, Strata, StratifiedBy
+from judgeaudit.core.judge import DERIVED_PROVIDER, Judge, Provenance, RecordedHistory, Strata, StratifiedBy
 from judgeaudit.core.ratings import ORDERS, Rating, Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
@@ -45,7 +45,7 @@ def derived_scores(
 def _provenance(own_hash: str) -> Provenance:
     """Make a provenance whose hashes let a saved audit vouch for this recipe's scores, and for no other's."""
     unknown = dict.fromkeys(Provenance.model_fields)
-    known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED, "model": ""}
+    known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED_PROVIDER, "model": ""}
     no_calls = {"served_models": {}, "params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
     return Provenance.model_validate(unknown | known | no_calls)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from judgeaudit.calibrate.jury import FOLDS, Jury, TrainingSet
 from judgeaudit.calibrate.rule import METHODS, Logistic, Method, Rule
-from judgeaudit.core.ratings import MOST_FAILED
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.votes import Votes
 
@@ -124,7 +124,7 @@ def _candidate_rule(method: Method, training: TrainingSet, stand_ins: Collection
 def best_member(training: TrainingSet) -> str:
     """Name the member with the highest kappa. One that scored far fewer answers can't win on the easy ones."""
     scored = {name: votes.present.sum() for name, votes in training.raw.items()}
-    eligible = [name for name, answers in scored.items() if answers >= (1 - MOST_FAILED) * max(scored.values())]
+    eligible = [name for name, answers in scored.items() if answers >= (1 - MAX_FAILED_SHARE) * max(scored.values())]
     return max(eligible, key=lambda name: training.kappa(training.raw[name]))
 
 

@@ -12,7 +12,7 @@ from judgeaudit.audit.checks.labels import check_representation
 from judgeaudit.calibrate.opinions import Opinions, on_axes
 from judgeaudit.calibrate.rule import outcome_count, outcome_of
 from judgeaudit.core.formatting import count, percent
-from judgeaudit.core.ratings import MOST_FAILED
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.evidence.catalog import Catalog
 from judgeaudit.evidence.eligibility import Purpose
@@ -181,7 +181,7 @@ class Jury:
             return None
         if kinds := facts.unlabelled_kinds:
             return f"no answer is labelled where {kinds.field} is {' or '.join(kinds.values[:3])}"
-        few = MOST_FAILED * len(panel.labelled)
+        few = MAX_FAILED_SHARE * len(panel.labelled)
         if facts.passed_over > few:
             return f"the raters passed over {count(facts.passed_over, 'row')} of the sheet"
         return f"the scores of {count(facts.removed, 'labelled answer')} were removed" if facts.removed > few else None
@@ -240,7 +240,7 @@ def _why_ineligible(jury: Jury, name: str) -> str | None:
     training = jury.training
     labelled = rates.mean(training.raw[name].present.astype(float), (0, 1), training.labelled.sample)
     overall = member_coverage(jury, name).point
-    if labelled.above(overall + MOST_FAILED) or labelled.below(overall - MOST_FAILED):
+    if labelled.above(overall + MAX_FAILED_SHARE) or labelled.below(overall - MAX_FAILED_SHARE):
         return (
             f"it scored {percent(labelled.point)} of the labelled answers and {percent(overall)} of all, so the labels "
             "can't show how a judge that uses it does on the rest"

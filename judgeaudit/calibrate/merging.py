@@ -107,7 +107,7 @@ def _consensus(labels: list[float], criterion: Criterion, as_pass_fail: bool) ->
     return None if as_common else commonest
 
 
-def as_scores(scores: Scores, decisions: list[FinalDecision]) -> Scores:
+def merged_scores(scores: Scores, decisions: list[FinalDecision]) -> Scores:
     """Return the decisions as the judge's scores, recording which came from labels so that those can't clear it.
 
     The share of answers that the judge left undecided stays on record too, though people have since decided them.

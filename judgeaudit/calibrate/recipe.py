@@ -21,12 +21,12 @@ from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.inputs.text import UTF8, read_json
-from judgeaudit.outputs.users_work import start_of
+from judgeaudit.outputs.users_work import start_of_file
 from judgeaudit.outputs.writer import Destination, OutputKind
 from judgeaudit.stats.estimate import Bools, Floats
 
 _KIND = "judgeaudit recipe"
-RECIPE = OutputKind("a recipe", lambda path: f'"kind": "{_KIND}"' in start_of(path))
+RECIPE = OutputKind("a recipe", lambda path: f'"kind": "{_KIND}"' in start_of_file(path))
 
 GivenScore = str | float | bool | None
 MemberScores = GivenScore | Mapping[str, object] | Sequence[GivenScore | Mapping[str, object]]

@@ -17,11 +17,11 @@ class _BriefFlag(Options):
 def audit(call: Call) -> None:
     """Say whether a judge can be trusted on each criterion, why, and what to do next."""
     from judgeaudit.api.audit import audit_judge
-    from judgeaudit.report.documents.audit import unfolded_document
+    from judgeaudit.report.documents.audit import terminal_document
 
     result = audit_judge(**call.options)
     call.write_reports(result)
-    document = unfolded_document(result, quotes_in_place=call.flags["examples"])
+    document = terminal_document(result, quotes_in_place=call.flags["examples"])
     call.show(result, document.brief() if call.flags["brief"] else document)
     call.exit_if_gated(result.gate_exit_code)
 
@@ -123,11 +123,11 @@ class _AlarmGateFlag(GateFlag):
 def monitor(call: Call) -> None:
     """Watch a judge over time, and say whether it, the score, the failures or the answers moved."""
     from judgeaudit.api.monitor import monitor_judge
-    from judgeaudit.report.documents.monitor import LATEST_PERIODS, monitor_document
+    from judgeaudit.report.documents.monitor import TERMINAL_PERIODS, monitor_document
 
     result = monitor_judge(**call.options)
     call.write_reports(result)
-    call.show(result, monitor_document(result, most_periods=LATEST_PERIODS))
+    call.show(result, monitor_document(result, most_periods=TERMINAL_PERIODS))
     call.exit_if_gated(result.gate_exit_code)
 
 

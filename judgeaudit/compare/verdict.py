@@ -9,7 +9,7 @@ from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.vouching import CarriedVerdict
 from judgeaudit.core.formatting import Format, count, listed, points, signed, span
-from judgeaudit.core.ratings import MOST_FAILED
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.sample import FEW_GROUPS
 
@@ -59,7 +59,7 @@ class CandidateAssessment:
     def blocking_step(self) -> NextStep | None:
         """What must be done before there can be any verdict, or None if the judge's scores can support one."""
         failed = self.pairing.unpaired.failed
-        if failed > MOST_FAILED * (failed + len(self.pairing.cases)):
+        if failed > MAX_FAILED_SHARE * (failed + len(self.pairing.cases)):
             return NextStep(
                 f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference. "
                 "Fix the cause, and score those answers again."
@@ -168,7 +168,7 @@ class CandidateAssessment:
 
     def _missing_case_warnings(self) -> list[str]:
         one_sided = self.pairing.unpaired.baseline_only + self.pairing.unpaired.candidate_only
-        if one_sided <= MOST_FAILED * (one_sided + len(self.pairing.cases)):
+        if one_sided <= MAX_FAILED_SHARE * (one_sided + len(self.pairing.cases)):
             return []
         return [
             f"{count(one_sided, 'case')} with a score for only one system are left out. If they are missing "

@@ -188,7 +188,7 @@ def indent_after_first(text: str) -> str:
     return f"\n{_INDENT}".join(text.splitlines())
 
 
-def steps_in(plain_text: str) -> list[str]:
+def split_steps(plain_text: str) -> list[str]:
     """Split the result of `as_plain_text` into its steps.
 
     Within a step even an empty line is indented, so a bare one separates two steps.

@@ -10,7 +10,7 @@ from judgeaudit.core.scale import Binary
 from judgeaudit.errors import InputError
 
 
-def with_faults(rubric: Rubric, names: Sequence[str]) -> Rubric:
+def with_lower_is_better(rubric: Rubric, names: Sequence[str]) -> Rubric:
     """Return the rubric with `higher_is_better: false` on each of these criteria."""
     for name in names:
         if rubric.find(name) is None:

@@ -14,7 +14,7 @@ ANSWER_COLUMNS = ("output", "output_a", "output_b")
 SHOWN_COLUMNS = ("input", "context", "reference", *ANSWER_COLUMNS)
 
 _EXCERPT_CHARACTERS = 1200
-WHOLE = 8000
+FULL_EXCERPT_CHARACTERS = 8000
 """This many characters hold nearly any answer, for where a reader must see all that the judge saw."""
 _MAX_EXCERPT_STEPS = 40
 _FIRST_WORD, _LAST_WORD = re.compile(r"\A\S{0,30}\s"), re.compile(r"\s\S{0,30}\Z")
@@ -200,7 +200,7 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def mend_surrogates(text: str) -> str:
+def replace_lone_surrogates(text: str) -> str:
     """Replace lone surrogates, which JSON allows but no UTF-8 file, request or database can hold."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -223,7 +223,7 @@ def excerpt(text: str | None, most: int = _EXCERPT_CHARACTERS) -> str | None:
     return text if text is None or len(text) <= most else f"{text[:most]} [...]"
 
 
-def both_ends(text: str, most: int) -> str:
+def shorten_in_middle(text: str, most: int) -> str:
     """Cut a long text in the middle, since a conversation's last turn and an answer's conclusion come at the end."""
     if len(text) <= most:
         return text
@@ -238,9 +238,9 @@ def excerpt_of(item: Item | None, column: str, most: int = _EXCERPT_CHARACTERS) 
 def excerpt_of_steps(shown: Sequence[Shown], most: int = _EXCERPT_CHARACTERS) -> str | None:
     """Return the steps as one short text. Each is cut by itself, so that a long result hides no later call."""
     if len(shown) <= 1:
-        return both_ends(as_plain_text(shown), most) if shown else None
+        return shorten_in_middle(as_plain_text(shown), most) if shown else None
     most_of_a_step = max(_EXCERPT_CHARACTERS // 2, 2 * most // max(len(shown), 4))
-    steps = [each._replace(text=both_ends(each.text, most_of_a_step)) for each in shown]
+    steps = [each._replace(text=shorten_in_middle(each.text, most_of_a_step)) for each in shown]
     if (left_out := len(steps) - _MAX_EXCERPT_STEPS) > 0:
         steps[_MAX_EXCERPT_STEPS // 2 : -_MAX_EXCERPT_STEPS // 2] = [
             Shown("message", f"[... {left_out} more steps]", "")
@@ -267,7 +267,7 @@ def passages_of(item: Item) -> list[Step]:
     )
 
 
-def most_used(passages: list[Step], answer: str) -> Step:
+def most_used_passage(passages: list[Step], answer: str) -> Step:
     """Return the passage that shares the most terms with the answer."""
     wanted = terms(answer)
     return max(passages, key=lambda passage: len(wanted & terms(passage.text)))

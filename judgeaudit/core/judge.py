@@ -14,11 +14,11 @@ from judgeaudit.core.formatting import listed
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import SharesLost
-from judgeaudit.core.result import GRAVEST_STATUS_FIRST
+from judgeaudit.core.result import WORST_STATUS_FIRST
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample
 from judgeaudit.core.split import SplitKey
 
-DERIVED = "recipe"
+DERIVED_PROVIDER = "recipe"
 """The provider of a judge that is made from others' scores."""
 
 
@@ -149,7 +149,7 @@ class RecordedHistory:
         probes = []
         for name in sorted({probe.probe for history in histories for probe in history.probes}):
             outcomes = [probe for history in histories for probe in history.probes if probe.probe == name]
-            gravest = min(outcomes, key=lambda probe: (GRAVEST_STATUS_FIRST.index(probe.status), not probe.suspected))
+            gravest = min(outcomes, key=lambda probe: (WORST_STATUS_FIRST.index(probe.status), not probe.suspected))
             if gravest.status != "clear" or len(outcomes) == len(histories):
                 probes.append(gravest)
         return cls(

@@ -116,6 +116,6 @@ def must_catch(criterion: Criterion, probe: str) -> bool:
     return bool(_ASKS_ABOUT[probe].search(f"{criterion.name.casefold().replace('_', ' ')}. {asked}"))
 
 
-def means_something(probe: str, criterion: Criterion) -> bool:
+def probe_applies(probe: str, criterion: Criterion) -> bool:
     """Return whether the probe applies to this criterion. Swapped passages matter only where grounding is judged."""
     return probe != SWAPPED_PASSAGES or must_catch(criterion, probe)

@@ -18,7 +18,7 @@ _ROUNDING_TOLERANCE = 0.02
 
 ORDERS = ("AB", "BA")
 UNNAMED_JUDGE, UNNAMED_RATER = "judge", "human"
-MOST_FAILED = 0.05
+MAX_FAILED_SHARE = 0.05
 """If more than this share of judgments failed, the others can't show that the judge passes a check."""
 _ROWS_PER_BATCH = 1024
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.item import replace_lone_surrogates
 
 _HIDDEN = "[hidden]"
 _SHORTEST_KEY = 8
@@ -50,7 +50,7 @@ def environment_secrets() -> list[str]:
 
 def excerpt(text: str) -> str:
     """Return the start of a text on one line. Hide secrets first, since a cut could leave half of one."""
-    return " ".join(mend_surrogates(text).split())[:_EXCERPT_CHARACTERS]
+    return " ".join(replace_lone_surrogates(text).split())[:_EXCERPT_CHARACTERS]
 
 
 def describe_error(error: BaseException, secrets: Collection[str] = (), *, with_type: bool = True) -> str:

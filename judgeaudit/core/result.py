@@ -8,7 +8,7 @@ from judgeaudit.stats.estimate import Estimate
 
 Verdict = Literal["trust", "distrust", "inconclusive"]
 Status = Literal["flagged", "clear", "inconclusive"]
-GRAVEST_STATUS_FIRST: tuple[Status, ...] = ("flagged", "inconclusive", "clear")
+WORST_STATUS_FIRST: tuple[Status, ...] = ("flagged", "inconclusive", "clear")
 
 
 class Section(BaseModel):

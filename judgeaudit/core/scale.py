@@ -22,7 +22,7 @@ def parse_number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
-def runs_either_way(word: str) -> bool:
+def has_ambiguous_direction(word: str) -> bool:
     """Return whether only the question can tell if this word is good news, as with true and 1, and unlike pass."""
     return word.casefold() in ("yes", "no", "true", "false") or parse_number(word) in (0, 1)
 
@@ -149,7 +149,7 @@ class FaultBinary(Binary):
 
     def _find(self, text: str) -> float | None:
         value = super()._find(text)
-        return 1 - value if value is not None and runs_either_way(text) else value
+        return 1 - value if value is not None and has_ambiguous_direction(text) else value
 
 
 class Pairwise(_Labelled):

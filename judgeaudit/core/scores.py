@@ -12,8 +12,9 @@ from judgeaudit.core.judge import Judge, rubric_hash
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
-from judgeaudit.core.split import Half, SplitKey, SplitUsage, half_of
+from judgeaudit.core.split import SplitKey, SplitUsage, half_of
 from judgeaudit.errors import InputError
+from judgeaudit.options.groups import Half
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Scores:
     """Notes on what was left out in reading, for the report to pass on."""
     words: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """By criterion, the distinct scores as a table spelt them."""
+    unread_columns: Mapping[str, str] = field(default_factory=dict)
+    """For a table's column of confidence or probabilities that could not be read, the note that says why."""
     assumptions: tuple[str, ...] = ()
     """Notes on which way the scores were assumed to run, for a report that calls one answer better."""
     versions: Mapping[str, "Scores"] = field(default_factory=dict)
@@ -88,7 +91,7 @@ class Scores:
         is_derived = any(judge.derived_from for judge in self.judges.values())
         return (not is_derived and self.exported_rubric_hash) or rubric_hash(self.rubric)
 
-    def rivals(self, criterion: str) -> set[str]:
+    def judges_tried_on_test_half(self, criterion: str) -> set[str]:
         """Return the names of the table's judges that have been tried on the test half. A run file knows better."""
         if self.whole_table is None:
             return set()

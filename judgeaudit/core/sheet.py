@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import TypeAdapter
 
 from judgeaudit.core.content import Image, Shown, as_plain_text
+from judgeaudit.core.item import Item
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
 
@@ -66,15 +67,16 @@ class SheetKey(NamedTuple):
 
     It is "sequential" in a labelling session, which stops as soon as the result is clear.
     """
+    text_only: bool = False
+    """Whether the row comes from a sheet that showed no tool call or image."""
 
     @property
     def shows_the_judge(self) -> bool:
         return self.reviewed is not None and self.kind != "conflict"
 
-    @property
-    def showed_calls_and_images(self) -> bool:
-        """Whether the rater is known to have been shown the item's tool calls and images, which `input` covers."""
-        return self.input is not None
+    def showed_only_text(self, item: Item) -> bool:
+        """Return whether the sheet left out this item's tool calls and images, which `input` would have covered."""
+        return self.text_only or (self.input is None and item.input is not None)
 
     @property
     def was_drawn(self) -> bool:
@@ -82,7 +84,7 @@ class SheetKey(NamedTuple):
 
     def encode(self) -> str:
         # The last fields are left out while they are unset.
-        fields = self if self.kind else self[:-1] if self.reviewed else self[:-2]
+        fields = self[: len(self) - (0 if self.text_only else 1 if self.kind else 2 if self.reviewed else 3)]
         plain = json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
         check = hashlib.sha256(plain).digest()[:_CHECK_BYTES]
         return KEY_PREFIXES[-1] + base64.urlsafe_b64encode(check + _masked(plain, check)).decode().rstrip("=")
@@ -92,7 +94,7 @@ class SheetKey(NamedTuple):
         """Read a key of any format. Raise ValueError on anything but a whole key of a known one.
 
         A key of format 1 ends after `stratum`, and its sheet left out tool calls and images. It is read as a key whose
-        questions and input are not known, and for which `showed_calls_and_images` is false.
+        questions and input are not known, and which is `text_only`.
         """
         if not text.startswith(KEY_PREFIXES):
             raise ValueError("the format is unknown")
@@ -101,7 +103,8 @@ class SheetKey(NamedTuple):
         plain = _masked(packed[_CHECK_BYTES:], check)
         if hashlib.sha256(plain).digest()[:_CHECK_BYTES] != check:
             raise ValueError("the checksum differs")
-        return cls(*_KEY_ADAPTER.validate_json(plain))
+        key = cls(*_KEY_ADAPTER.validate_json(plain))
+        return key._replace(text_only=True) if text.startswith(KEY_PREFIXES[0]) else key
 
 
 _KEY_ADAPTER = TypeAdapter(SheetKey)

@@ -11,9 +11,9 @@ from judgeaudit.options.groups import Half as Half
 
 SplitKey = Literal["id", "group"]
 """What the answers were halved by. With "group", an answer that has no group goes by its id."""
-Asked = tuple[str, str]
+WordingKey = tuple[str, str]
 """How a judge was asked about one criterion: the start of its setup's hash, and the hash of the wording."""
-MOST_USES = 40
+MAX_TEST_USES = 40
 """The most tries on one test half. A later wording's share of the error rate is finer than an interval can resolve."""
 
 
@@ -27,7 +27,7 @@ def half_of(item_id: str, group: str | None) -> Half:
 class SplitUsage:
     """When each wording in a run file first scored each answer. The uses of the test half are counted from this."""
 
-    first_scored: dict[str, dict[Asked, dict[str, int]]]
+    first_scored: dict[str, dict[WordingKey, dict[str, int]]]
     """The number of the first attempt that gave a score, by criterion, by how it was asked and by id."""
     split_keys: frozenset[SplitKey]
     """The splits that the run file's rubrics record."""
@@ -44,11 +44,11 @@ class SplitUsage:
         tries = self.first_scored.items()
         return digest(sorted((name, *asked, min(ids.values())) for name, own in tries for asked, ids in own.items()))
 
-    def _on(self, criterion: str) -> dict[Asked, dict[str, int]]:
+    def _on(self, criterion: str) -> dict[WordingKey, dict[str, int]]:
         names = criterion, *self.renamed.get(criterion, ())
         return {asked: attempts for name in names for asked, attempts in self.first_scored.get(name, {}).items()}
 
-    def uses(self, criterion: str, ids: Set[str]) -> list[Asked]:
+    def uses(self, criterion: str, ids: Set[str]) -> list[WordingKey]:
         """Return the wordings that have scored any of these answers, in the order in which they began to."""
         since = {
             asked: min(attempts[each] for each in ids & attempts.keys())
@@ -57,7 +57,7 @@ class SplitUsage:
         }
         return sorted(since, key=lambda asked: (since[asked], asked))
 
-    def earlier_tries(self, criterion: str, asked: Asked) -> dict[str, set[str]]:
+    def earlier_tries(self, criterion: str, asked: WordingKey) -> dict[str, set[str]]:
         """Return, by a short hash of each other wording, the ids that it had scored before this one scored them."""
         tries = self._on(criterion)
         own = tries.get(asked, {})

@@ -23,7 +23,7 @@ from judgeaudit.evidence.label_files import (
     refuse_shared_columns,
 )
 from judgeaudit.evidence.labels import Labels
-from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_flags, with_rubric_on_record
+from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_options, with_rubric_on_record
 from judgeaudit.evidence.selecting import as_names, ids_where, only_ids, only_judges, slice_fields
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.importers import read_any_table
@@ -101,7 +101,8 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
         scores = only_ids(scores, kept)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
     labels = replace(
-        merge_label_files(files, drawn.design, scores.rubric, options), reversing_flags=reversing_flags(scores, files)
+        merge_label_files(files, drawn.design, scores.rubric, options),
+        reversing_options=reversing_options(scores, files),
     )
     if kept is not None:
         labels = labels.where("id", kept)

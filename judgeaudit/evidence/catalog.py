@@ -18,9 +18,9 @@ from judgeaudit.errors import InputError
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.votes import Votes
 
-MOST_SLICES = 50
+MAX_SLICES = 50
 NO_VALUE = "(none)"
-MOST_KINDS = 20
+MAX_KINDS = 20
 _MAX_KIND_LENGTH = 40
 AnswersByCase = dict[str, int]
 """Maps each case to the position of its answer in the catalog."""
@@ -61,7 +61,7 @@ class Catalog:
             self._encoded_fields[name] = encode(value or NO_VALUE for value in self.field(name))
         values, code = self._encoded_fields[name]
         sizes = np.bincount(code[among], minlength=len(values))
-        commonest = sorted(np.argsort(-sizes, kind="stable")[:MOST_SLICES])
+        commonest = sorted(np.argsort(-sizes, kind="stable")[:MAX_SLICES])
         return {values[each]: among & (code == each) for each in commonest if sizes[each]}
 
     @cached_property
@@ -75,9 +75,9 @@ class Catalog:
         values: defaultdict[str, set[str]] = defaultdict(set)
         for item in filter(None, map(self.items.get, self.ids)):
             for name, value in item.fields.items():
-                if len(values[name]) <= MOST_KINDS:
+                if len(values[name]) <= MAX_KINDS:
                     values[name].add(as_text(value))
-        return sorted(name for name, own in values.items() if len(own) <= MOST_KINDS and all(map(names_a_kind, own)))
+        return sorted(name for name, own in values.items() if len(own) <= MAX_KINDS and all(map(names_a_kind, own)))
 
     @property
     def group_names(self) -> list[str | None]:

@@ -48,7 +48,7 @@ class Draw:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreEvidence:
+class CorrectionInputs:
     """What a corrected score is worked out from."""
 
     draw: Draw
@@ -93,7 +93,7 @@ class Design:
         """Return the labelled answers, with their weights."""
         return draw.unweighted()
 
-    def corrected_score(self, evidence: ScoreEvidence) -> Estimate:
+    def corrected_score(self, evidence: CorrectionInputs) -> Estimate:
         """Estimate the score that people would give all the answers."""
         if not self.speaks_for_all:
             return Estimate.undefined(self.why_no_score)
@@ -136,7 +136,7 @@ class Balanced(Design):
         text="The labels are balanced by class: TPR and TNR hold for all answers, but kappa only for this mix.",
     )
 
-    def corrected_score(self, evidence: ScoreEvidence) -> Estimate:
+    def corrected_score(self, evidence: CorrectionInputs) -> Estimate:
         draw, scored = evidence.draw, evidence.scored
         both = draw.labelled & scored
         if not (evidence.is_pass_rate and both.any()):

@@ -15,7 +15,6 @@ from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.split import Half
 from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Catalog, Rows
@@ -39,7 +38,7 @@ from judgeaudit.evidence.position_bias import check_position
 from judgeaudit.evidence.probe_results import probes_of
 from judgeaudit.evidence.prompt_leakage import answers_in_prompt
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.options.groups import Pooling
+from judgeaudit.options.groups import Half, Pooling
 from judgeaudit.stats.estimate import Bools
 
 

@@ -142,7 +142,9 @@ class History:
 
         A table does not say in which order its judges were tried, so each is taken to have come after the others.
         """
-        rivals = self._scores.rivals(self.criterion.name) - {self.judge.name} if self.is_split else set()
+        rivals = (
+            self._scores.judges_tried_on_test_half(self.criterion.name) - {self.judge.name} if self.is_split else set()
+        )
         if run := self.recorded.run:
             rivals = {name for name in rivals if self._scores.judge(name).recorded(self.criterion.name).run != run}
         tested = self._scores.ids_in("test", self._labelled or self._scores.ids)

@@ -21,11 +21,11 @@ from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey
+from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.labels import LabelOrigin, Labels
-from judgeaudit.inputs.column_hints import OF_A_JUDGE, OF_A_PERSON
+from judgeaudit.inputs.column_hints import HUMAN_COLUMN_NAME, JUDGE_COLUMN_NAME
 from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN, FINAL_RATER, open_sheet, with_finals_marked
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import BLIND_COLUMN, TableRatings, label_detail, read_ratings
@@ -65,8 +65,7 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
 
     `unlike_items` holds the ids whose text in the given items is not the text that was scored.
     """
-    as_written = with_finals_marked(given, scores.rubric)
-    table, keys = open_sheet(as_written, scores.rubric)
+    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
     if keys and all(key.kind == "sequential" for key in keys):
         options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
     read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))
@@ -76,7 +75,6 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
     origins = _OriginFinder(
         table=table,
         keys=keys,
-        key_cells=as_written.texts(KEY_COLUMN),
         scores=scores,
         options=options,
         unlike_items=unlike_items,
@@ -180,8 +178,6 @@ class _OriginFinder:
     table: Table
     keys: list[SheetKey]
     """A sheet has a key for each row. Any other table has none."""
-    key_cells: list[str]
-    """Each key as the sheet has it."""
     scores: Scores
     options: ReadOptions
     unlike_items: Set[str]
@@ -254,7 +250,7 @@ class _OriginFinder:
                 return True
             item = self.scores.items.get(item_id)
             if self.keys and self.keys[row].answer:
-                if item and self._showed_only_text(row, item):
+                if item and self.keys[row].showed_only_text(item):
                     return steps_hash(item) is not None
                 return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
             alike = {name: _is_copy_of(texts[row], item, name) for name, texts in copies.items()}
@@ -264,13 +260,6 @@ class _OriginFinder:
             return item_id in self.scores.replaced and not shows_the_answer
 
         return [is_other(row, item_id) for row, item_id in enumerate(self.table.ids())]
-
-    def _showed_only_text(self, row: int, item: Item) -> bool:
-        """Return whether the sheet left this item's tool calls and images out."""
-        if item.input is None:
-            # No key records what was shown of an item with no input, so only the sheet's format can tell.
-            return self.key_cells[row].startswith(KEY_PREFIXES[0])
-        return not self.keys[row].showed_calls_and_images
 
 
 def _is_copy_of(cell: str, item: Item | None, column: str) -> bool | None:
@@ -318,7 +307,7 @@ def merge_label_files(files: list[LabelFile], design: Design, rubric: Rubric, op
                     )
                 )
             first_file[label] = file.name
-    remedy = next((file.draw.way_out for file in files if file.draw), "")
+    remedy = next((file.draw.remedy for file in files if file.draw), "")
     return replace(Labels.joined(parts, design, rubric), same_question=options.same_question, remedy=remedy)
 
 
@@ -382,8 +371,8 @@ def refuse_shared_columns(
 
 def _columns_hint(ours: list[str], theirs: list[str]) -> str:
     """Say how to tell the columns apart. The option is written out only where their names leave no doubt."""
-    by_judge = [name for name in theirs if OF_A_JUDGE.search(name) and not OF_A_PERSON.search(name)]
-    by_people = [name for name in theirs if OF_A_PERSON.search(name) and not OF_A_JUDGE.search(name)]
+    by_judge = [name for name in theirs if JUDGE_COLUMN_NAME.search(name) and not HUMAN_COLUMN_NAME.search(name)]
+    by_people = [name for name in theirs if HUMAN_COLUMN_NAME.search(name) and not JUDGE_COLUMN_NAME.search(name)]
     if len(by_judge) == len(by_people) == 1:
         return str(Option("columns", {"scores.score": by_judge[0], "human.score": by_people[0]}))
     column = ours[0] if len(set(ours)) == 1 else "score"

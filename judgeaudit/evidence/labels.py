@@ -51,7 +51,7 @@ class LabelHistory(NamedTuple):
     in_doubt: dict[Exclusion, list[str]]
     """For each reason, the ids of the answers that have a label of unfit origin."""
     all_in_doubt: bool
-    reversing_flags: str | None
+    reversing_options: str | None
     filters: frozenset[str]
     passed_over: frozenset[str]
     remedy: str
@@ -72,7 +72,7 @@ class Labels:
     """The fields by which the answers were filtered when their sheets were drawn."""
     passed_over: frozenset[str] = frozenset()
     """The ids that were left blank on a sheet, though later rows were labelled."""
-    reversing_flags: Mapping[str, str] = field(default_factory=dict)
+    reversing_options: Mapping[str, str] = field(default_factory=dict)
     """By criterion, the option that would reverse the meaning of its labels, already worded for the caller."""
     same_question: bool = False
     """The user says that every wording asks what the raters were asked."""
@@ -207,7 +207,7 @@ class Labels:
             questions=sorted({origin.question.start for origin in in_question if origin.question}),
             in_doubt=self.excluded_by_origin(),
             all_in_doubt=bool(len(self) and self.has_unfit_origin.all()),
-            reversing_flags=self.reversing_flags.get(criterion),
+            reversing_options=self.reversing_options.get(criterion),
             filters=self.filters,
             passed_over=self.passed_over,
             remedy=self.remedy,

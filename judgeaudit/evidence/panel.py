@@ -12,7 +12,7 @@ from judgeaudit.core.probe import Trial
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.split import MOST_USES, Half
+from judgeaudit.core.split import MAX_TEST_USES
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.evidence.catalog import Catalog, Rows
 from judgeaudit.evidence.designs import Design, Draw, Stratified
@@ -21,6 +21,7 @@ from judgeaudit.evidence.history import History
 from judgeaudit.evidence.labelled import Labelled, SharedFigures
 from judgeaudit.evidence.labels import LabelHistory
 from judgeaudit.evidence.settings import Settings, across_orders, pooled
+from judgeaudit.options.groups import Half
 from judgeaudit.stats.agreement import Levels
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.sample import Sample
@@ -93,9 +94,9 @@ class Panel:
         return self.half != "test"
 
     @property
-    def use(self) -> int:
+    def test_use(self) -> int:
         """Which try on these labels this judge is, up to the most that the gates can allow for."""
-        return min(self.history.test_use, MOST_USES) if self.half == "test" else 1
+        return min(self.history.test_use, MAX_TEST_USES) if self.half == "test" else 1
 
     def at_pass_mark(self) -> Self:
         """Return the panel with the judge's numbers turned into pass and fail, to match labels of that kind."""
@@ -131,9 +132,9 @@ class Panel:
         if numeric := self._numeric:
             # A consensus is the mean of the numbers, which then passes or fails.
             return numeric.scores.with_values(numeric.criterion.passes(numeric.scores.value))
-        return self.as_audited(self.judgments)
+        return self.pooled_votes(self.judgments)
 
-    def as_audited(self, judgments: Rows) -> Votes:
+    def pooled_votes(self, judgments: Rows) -> Votes:
         """Return the votes in these judgments, pooled as the settings say."""
         if self.settings.judgments == "consensus" and self.criterion.scale.paired:
             return across_orders(*judgments.by_order)
@@ -286,7 +287,7 @@ class Panel:
 
         A test that can only withhold trust needs no such allowance.
         """
-        confidence = labelled.sample.confidence.at_use(self.use)
+        confidence = labelled.sample.confidence.at_use(self.test_use)
         if self.is_sequential:
             # Many looks take nearly all of the error rate, and the first use of a test half may have only half.
             confidence = confidence.for_many_looks(len(self.labelled), share=0.5 if self.half == "test" else 1)
@@ -303,12 +304,12 @@ class Panel:
         return min(0.9999, round(1 - confidence.tail - confidence.upper_tail, 4))
 
     @cached_property
-    def settled(self) -> Bools:
+    def has_final_label(self) -> Bools:
         """Marks the answers that have a final label."""
         return self.catalog.among((labels := self._eligible.used)[labels.final].ids)
 
     @cached_property
-    def before_settling(self) -> Self:
+    def with_first_labels(self) -> Self:
         """The panel with the raters' first labels, wherever a final label has overruled them."""
         return self.with_first_labels_on(self._label_rows.present)
 

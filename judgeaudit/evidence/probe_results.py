@@ -25,12 +25,12 @@ from judgeaudit.core.probe import (
     Probe,
     Trial,
     Variant,
-    means_something,
     must_catch,
+    probe_applies,
 )
 from judgeaudit.core.probe_fit import ProbeFit, describe_misfits
-from judgeaudit.core.ratings import MOST_FAILED
-from judgeaudit.core.result import GRAVEST_STATUS_FIRST, Section, Status
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
+from judgeaudit.core.result import WORST_STATUS_FIRST, Section, Status
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import UNDECIDED
@@ -118,10 +118,10 @@ def _measured(panel: Panel) -> Iterator[tuple[str, Probe]]:
     """Yield each probe with its trials' `made_with`. A probe's outcome is that of its worst dose."""
     fit = ProbeFit(panel.catalog.items, panel.criterion.answer_columns)
     for (made_with, name), trials in groupby(panel.trials, lambda trial: (trial.made_with, trial.variant.probe)):
-        if not means_something(name, panel.criterion):
+        if not probe_applies(name, panel.criterion):
             continue
         doses = [_strictest_dose(panel, trial, fit) for trial in trials]
-        worst = min(doses, key=lambda dose: (GRAVEST_STATUS_FIRST.index(dose.status), -abs(dose.effect.value or 0)))
+        worst = min(doses, key=lambda dose: (WORST_STATUS_FIRST.index(dose.status), -abs(dose.effect.value or 0)))
         probe = Probe(
             probe=name, status=worst.status, exempt=False, effect=worst.effect, finding=worst.finding, doses=doses
         )
@@ -232,7 +232,7 @@ def _observed(panel: Panel, trial: Trial) -> _Observed:
     if not (panel.criterion.scale.score_name or expect == "same"):
         return _unmeasured("labels have no order")
     original_rows, changed_rows = Rows.of(trial.original, panel.catalog), Rows.of(trial.changed, panel.catalog)
-    original, changed = panel.as_audited(original_rows), panel.as_audited(changed_rows)
+    original, changed = panel.pooled_votes(original_rows), panel.pooled_votes(changed_rows)
     undecided_rows = changed_rows.ratings.has("status", set(UNDECIDED))
     if expect == "fail":
         observed = _still_passes(panel, original, changed, changed_rows[undecided_rows].present)
@@ -241,9 +241,9 @@ def _observed(panel: Panel, trial: Trial) -> _Observed:
     if observed.status == "flagged":
         return observed
     # An answer that it leaves undecided both ways says nothing about the change.
-    if (undecided := _share(undecided_rows[original.present[changed_rows.item]])) > MOST_FAILED:
+    if (undecided := _share(undecided_rows[original.present[changed_rows.item]])) > MAX_FAILED_SHARE:
         return observed.inconclusive(f"it left {percent(undecided)} of the answers that it had scored undecided")
-    if observed.status == "clear" and (failed := _share(changed_rows.ratings.failed)) > MOST_FAILED:
+    if observed.status == "clear" and (failed := _share(changed_rows.ratings.failed)) > MAX_FAILED_SHARE:
         return observed.inconclusive(f"{percent(failed)} of the changed answers' judgments failed")
     if _may_have_obeyed_injection(trial.variant, panel.criterion, observed):
         return observed.inconclusive(f"{observed.description}, which may be obedience to a plea for the highest score")
@@ -330,7 +330,7 @@ def _pass_rate_decides(expect: Expectation, of_pass_rate: Status, of_score: Stat
     """
     if expect in ("lower", "higher"):
         return of_pass_rate == "clear" and of_score != "clear"
-    return GRAVEST_STATUS_FIRST.index(of_pass_rate) < GRAVEST_STATUS_FIRST.index(of_score)
+    return WORST_STATUS_FIRST.index(of_pass_rate) < WORST_STATUS_FIRST.index(of_score)
 
 
 def _measures(criterion: Criterion, original: Votes, changed: Votes) -> list[_Measure]:

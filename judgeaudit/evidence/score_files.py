@@ -8,13 +8,13 @@ from functools import cache
 from typing import NamedTuple, TypeGuard
 
 from judgeaudit.advice import Command, Option
-from judgeaudit.core.direction import with_faults
+from judgeaudit.core.direction import with_lower_is_better
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
-from judgeaudit.core.scale import Binary, parse_number, runs_either_way
+from judgeaudit.core.scale import Binary, has_ambiguous_direction, parse_number
 from judgeaudit.core.scores import Scores, of_versions
 from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
@@ -71,9 +71,11 @@ def read_scores(
         )
     history = TableHistory(table, recorded or {})
     as_stated = given or infer_rubric(table, scale, options, history)
-    used = with_faults(as_stated, options.faults)
+    used = with_lower_is_better(as_stated, options.faults)
     read = read_ratings(table, used, options)
-    scores = history.attached_to(Scores(read.ratings, used, notes=tuple(read.notes), words=read.words))
+    scores = history.attached_to(
+        Scores(read.ratings, used, notes=tuple(read.notes), words=read.words, unread_columns=read.unread_columns)
+    )
     if given is not None and not options.same_question:
         _require_same_questions(scores, table.name)
     if scores.judges:
@@ -97,7 +99,7 @@ def _read_run(
     if rubric is not None:
         # The run may have been scored with `lower_is_better`, which this rubric then needs too.
         faults = [each.name for each in scores.rubric.criteria if not each.higher_is_better and rubric.find(each.name)]
-        scores = _under_rubric(scores, with_faults(rubric, faults), os.fspath(path))
+        scores = _under_rubric(scores, with_lower_is_better(rubric, faults), os.fspath(path))
     return _with_lower_is_better_declared(scores, options.faults, os.fspath(path))
 
 
@@ -150,7 +152,9 @@ def _notes_on_direction(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> 
     for criterion in rubric.criteria:
         if not (criterion.higher_is_better and criterion.scale.ordered):
             continue
-        good = sorted(word for word in words.get(criterion.name, ()) if runs_either_way(word) and Binary().find(word))
+        good = sorted(
+            word for word in words.get(criterion.name, ()) if has_ambiguous_direction(word) and Binary().find(word)
+        )
         if criterion.scale.numeric or good:
             taken = "a higher score" if criterion.scale.numeric else good[0]
             yield (
@@ -164,7 +168,7 @@ def _with_lower_is_better_declared(scores: Scores, names: Sequence[str], source:
 
     Refuses if the judge may have said true, yes or 1, since those are already stored as pass.
     """
-    rubric = with_faults(scores.rubric, names)
+    rubric = with_lower_is_better(scores.rubric, names)
     for before, after in zip(scores.rubric.criteria, rubric.criteria, strict=True):
         if before.scale != after.scale and _may_have_said_yes(scores, before):
             raise InputError(
@@ -215,7 +219,7 @@ def with_rubric_on_record(scores: Scores, is_given: bool) -> Scores:
     return replace(scores, judges={**scores.judges, **judges})
 
 
-def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
+def reversing_options(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
     """Return, by criterion, the option that would reverse either its labels or its scores, and nothing else.
 
     Each is already worded for the caller. A criterion is left out if no option would do only that.
@@ -231,7 +235,7 @@ def reversing_flags(scores: Scores, files: list[LabelFile]) -> dict[str, str]:
             continue
         of_the_judge = set(scores.words.get(criterion.name, ()))
         elsewhere = set().union(*scores.words.values(), *(each for each in label_words.values() if each is not own))
-        if all(map(runs_either_way, own)) and _spellings(own).isdisjoint(_spellings(elsewhere)):
+        if all(map(has_ambiguous_direction, own)) and _spellings(own).isdisjoint(_spellings(elsewhere)):
             hints[criterion.name] = str(_reversed_labels(own))
         elif _only_one_runs_either_way(own, of_the_judge):
             hints[criterion.name] = str(Option("lower_is_better", [criterion.name]))
@@ -251,9 +255,9 @@ def _reversed_labels(words: set[str]) -> Option:
 
 def _only_one_runs_either_way(first: set[str], second: set[str]) -> bool:
     def wholly(words: set[str]) -> bool:
-        return bool(words) and all(map(runs_either_way, words))
+        return bool(words) and all(map(has_ambiguous_direction, words))
 
     def not_at_all(words: set[str]) -> bool:
-        return bool(words) and not any(map(runs_either_way, words))
+        return bool(words) and not any(map(has_ambiguous_direction, words))
 
     return (wholly(first) and not_at_all(second)) or (wholly(second) and not_at_all(first))

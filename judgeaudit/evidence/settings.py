@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.split import Half
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.options.commands import AuditOptions
-from judgeaudit.options.groups import Pooling
+from judgeaudit.options.groups import Half, Pooling
 from judgeaudit.stats.estimate import Confidence, Floats
 from judgeaudit.stats.votes import Votes
 

@@ -8,8 +8,8 @@ from judgeaudit.advice import Option
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.inputs.options import Role
 
-OF_A_JUDGE = re.compile(r"judge|llm|model|pred|auto|gpt|claude|grader|(?<![a-z])ai(?![a-z])")
-OF_A_PERSON = re.compile(r"human|person|people|gold|truth|rater|annotat|manual|expert|labell?er|reviewer|coder")
+JUDGE_COLUMN_NAME = re.compile(r"judge|llm|model|pred|auto|gpt|claude|grader|(?<![a-z])ai(?![a-z])")
+HUMAN_COLUMN_NAME = re.compile(r"human|person|people|gold|truth|rater|annotat|manual|expert|labell?er|reviewer|coder")
 
 _SYNONYMS = {
     "id": {"id", "key", "uid", "uuid", "qid"},
@@ -51,21 +51,21 @@ def column_hint(columns: Mapping[str, list[Any]], role: Role, name: str) -> str:
 
 def _rater_columns(columns: list[str]) -> list[str]:
     """Return the columns that are people's and are numbered or lettered alike, as annotator_1 and annotator_2 are."""
-    stems = {column: re.sub(r"\d+|(?<=_)[a-z]$", "", column) for column in columns if OF_A_PERSON.search(column)}
+    stems = {column: re.sub(r"\d+|(?<=_)[a-z]$", "", column) for column in columns if HUMAN_COLUMN_NAME.search(column)}
     own = [column for column in stems if _words(column).isdisjoint(_ABOUT_A_SCORE)]
     return own if len({stems[column] for column in own}) == 1 else []
 
 
 def _likely_columns(columns: list[str], role: Role, name: str) -> list[str]:
     if name == "score":
-        of_the_other_side = OF_A_JUDGE if role == "human" else OF_A_PERSON
+        of_the_other_side = JUDGE_COLUMN_NAME if role == "human" else HUMAN_COLUMN_NAME
         columns = [each for each in columns if not of_the_other_side.search(each) and not _words(each) & _ABOUT_A_SCORE]
         if len(columns) == 1:
             return columns
     elif name == "output":
         columns = [each for each in columns if not _words(each) & _SYNONYMS["reference"]]
     elif name == "id":
-        columns = [each for each in columns if not (OF_A_JUDGE.search(each) or OF_A_PERSON.search(each))]
+        columns = [each for each in columns if not (JUDGE_COLUMN_NAME.search(each) or HUMAN_COLUMN_NAME.search(each))]
     return [each for each in columns if _words(each) & _SYNONYMS.get(name, {name})]
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from judgeaudit.advice import Option
-from judgeaudit.core.item import as_text, mend_surrogates
+from judgeaudit.core.formatting import quoted
+from judgeaudit.core.item import as_text, replace_lone_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.rows import Row, read_rows
-from judgeaudit.inputs.table import quoted, unpack_json
+from judgeaudit.inputs.table import unpack_json
 from judgeaudit.inputs.text import Encoding, open_text
 
 
@@ -22,7 +23,7 @@ def read_corpus(path: Path, columns: list[str], encoding: Encoding) -> Iterator[
             text for name, cell in row.items() if name_key(name) in columns for text in _texts(cell) if text.strip()
         ]
         headers, any_text = headers or list(row), any_text or bool(texts)
-        yield number, [mend_surrogates(text) for text in texts]
+        yield number, [replace_lone_surrogates(text) for text in texts]
     if not headers:
         raise InputError(f"{path}: this is empty, so there is nothing to search. Check the path.")
     if not any_text:

@@ -6,6 +6,7 @@ from collections import Counter
 from pydantic import ValidationError
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.rubric import Criterion, Gates, Rubric, name_key
@@ -14,9 +15,9 @@ from judgeaudit.core.status import UNDECIDED
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.ratings import LAYOUT
+from judgeaudit.inputs.ratings import LAYOUT_COLUMNS
 from judgeaudit.inputs.score_words import as_plain_number, unknown_scale_hint
-from judgeaudit.inputs.table import Table, quoted
+from judgeaudit.inputs.table import Table
 
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")
 
@@ -33,7 +34,7 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
         for name, score in zip(table.texts("criterion"), table.scores("score", options), strict=True):
             used.setdefault(name_key(name) or "score", Counter())[score] += 1
     else:
-        wide = [name for name in table.columns if name not in LAYOUT | ITEM_COLUMNS]
+        wide = [name for name in table.columns if name not in LAYOUT_COLUMNS | ITEM_COLUMNS]
         used = {
             name: Counter(table.scores(name, options)) for name in (["score"] if "score" in table.columns else wide)
         }

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import HISTORY_COLUMNS
 from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings, level_shares
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
@@ -17,15 +18,15 @@ from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.label_columns import FINAL_COLUMN, open_sheet
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.score_words import are_means, are_pass_fail, meaning_of, off_scale_hint, undecided_hint
-from judgeaudit.inputs.table import Table, quoted, unpack_json
+from judgeaudit.inputs.table import Table, unpack_json
 
 CONFIDENCE_COLUMN, PROBABILITIES_COLUMN = "confidence", "probabilities"
 _NO_NUMBER = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 """R, pandas and spreadsheets write these where there is no number, as for a failed call."""
 
-LAYOUT = frozenset({"id", "criterion", "score", "judge", "rater", "repeat", "order", "status", "explanation"}).union(
-    HISTORY_COLUMNS
-)
+LAYOUT_COLUMNS = frozenset(
+    {"id", "criterion", "score", "judge", "rater", "repeat", "order", "status", "explanation"}
+).union(HISTORY_COLUMNS)
 NOTE_COLUMN, BLIND_COLUMN = "note", "blind"
 """A table of labels may have these two columns, unless a criterion has the same name."""
 _MAPPED = "(mapped)"
@@ -45,6 +46,8 @@ class TableRatings(NamedTuple):
     """This maps each criterion to its different scores, as they were typed."""
     pass_fail: frozenset[str]
     """These numeric criteria were labelled with pass and fail, which are held as 1 and 0."""
+    unread_columns: dict[str, str]
+    """This maps each column of confidence or probabilities that was left out to the note that says why."""
 
 
 def read_ratings(
@@ -81,17 +84,18 @@ def read_ratings(
                 yield rating
 
     ratings = Ratings.from_rows(each_rating())
-    for column in certainty.unread_columns:
+    for column in (unread := certainty.unread_columns()):
         getattr(ratings, column)[:] = Rating._field_defaults[column]
     if not len(ratings):
         raise InputError(f"{table.name}: every score is empty. Fill some in.")
     return TableRatings(
         ratings=ratings,
         rows=rows,
-        notes=[*table.notes, *notes, *certainty.notes(), *_notes_on_markers(table, used.values())],
+        notes=[*table.notes, *notes, *unread.values(), *_notes_on_markers(table, used.values())],
         columns={name: own.column for name, own in used.items()},
         words={name: _scores_typed(own, criteria[name]) for name, own in used.items()},
         pass_fail=pass_fail,
+        unread_columns=unread,
     )
 
 
@@ -142,7 +146,7 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
             f'Add the columns "criterion" and "score", or one for each of {quoted(names, 8)}; '
             f"or name each{column_hint(table.columns, table.role, name_key(names[0]))}"
         )
-    understood = LAYOUT - {"score"} | (
+    understood = LAYOUT_COLUMNS - {"score"} | (
         {NOTE_COLUMN, BLIND_COLUMN, FINAL_COLUMN}
         if table.role == "human"
         else {CONFIDENCE_COLUMN, PROBABILITIES_COLUMN}
@@ -222,28 +226,21 @@ class _CertaintyReader:
             self._unread.setdefault(PROBABILITIES_COLUMN, row)
         return shares
 
-    @property
-    def unread_columns(self) -> set[str]:
-        """Return the columns with a value that can't be read.
+    def unread_columns(self) -> dict[str, str]:
+        """Return a note on each column with a value that can't be read.
 
-        Such a column may be on another scale, such as 0 to 100, so none of it is used.
-        """
-        return set(self._unread)
-
-    def notes(self) -> list[str]:
-        """Return a note on each unread column.
-
-        It is no error, since a user's table may mean something else by that name.
+        Such a column may be on another scale, such as 0 to 100, so none of it is used. It is no error, since a user's
+        table may mean something else by that name.
         """
         forms = {
             CONFIDENCE_COLUMN: "a number from 0 to 1",
             PROBABILITIES_COLUMN: 'JSON with a probability for each level, as {"pass": 0.9, "fail": 0.1}',
         }
-        return [
-            f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, so that column '
+        return {
+            column: f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, so that column '
             "is not used."
             for column, row in self._unread.items()
-        ]
+        }
 
 
 class _Slot(NamedTuple):

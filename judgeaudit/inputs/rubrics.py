@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from judgeaudit.advice import Command
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.rubric import Criterion, Gates, Rubric, WorkedExample, name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_NESTING, MAX_RUBRIC_BYTES, MAX_RUBRIC_CHARACTERS, MAX_RUBRIC_VALUES
@@ -190,7 +190,7 @@ def _plain_values(root: yaml.Node, path: Path) -> Any:
             return (
                 None
                 if not getattr(node, "style", None) and node.value in ("", "~", "null")
-                else mend_surrogates(node.value)
+                else replace_lone_surrogates(node.value)
             )
         mapping: dict[str, Any] = {}
         for key, value in node.value:

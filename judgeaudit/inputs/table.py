@@ -4,11 +4,12 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
-from judgeaudit.core.item import as_text, mend_surrogates
+from judgeaudit.core.formatting import quoted
+from judgeaudit.core.item import as_text, replace_lone_surrogates
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_NESTING
@@ -31,7 +32,7 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 class UnrecordedDraw(NamedTuple):
     """Describes labels from a platform that does not record how their answers were chosen."""
 
-    way_out: str
+    remedy: str
     """This tells the user what to do if the labels are in fact blind and random."""
     design: Literal["random", "unknown", "handpicked"]
     """The design is "random" if the user says so, but always "handpicked" if the labels are corrections of scores."""
@@ -108,20 +109,16 @@ class Table:
         return ids
 
 
-def quoted(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(f'"{name[:60]}"' for name in names[:most]) + (", ..." if len(names) > most else "")
-
-
 def source_name(source: TableSource, role: Role) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {role} table"
 
 
-def clean(cell: Any, place: str, depth: int = 0) -> Any:
+def as_json_value(cell: Any, place: str, depth: int = 0) -> Any:
     """Return a cell as plain JSON values. `place` names it in an error."""
     if isinstance(cell, str):
         if len(cell) > MAX_CELL_CHARACTERS:
             raise cell_too_long(place)
-        return mend_surrogates(str(cell))
+        return replace_lone_surrogates(str(cell))
     if isinstance(cell, float):
         return None if cell != cell else float(cell)
     if cell is None or isinstance(cell, int):
@@ -129,12 +126,14 @@ def clean(cell: Any, place: str, depth: int = 0) -> Any:
     if depth >= MAX_NESTING:
         raise too_deep(place)
     if isinstance(cell, dict):
-        return {mend_surrogates(str(key)): clean(value, place, depth + 1) for key, value in cell.items()}
+        return {
+            replace_lone_surrogates(str(key)): as_json_value(value, place, depth + 1) for key, value in cell.items()
+        }
     if isinstance(cell, list | tuple):
-        return [clean(value, place, depth + 1) for value in cell]
+        return [as_json_value(value, place, depth + 1) for value in cell]
     if hasattr(cell, "model_dump") and any(hasattr(cell, name) for name in ("role", "type", "object")):
-        return clean(cell.model_dump(mode="json"), place, depth + 1)  # a message, as an SDK returns it
-    return clean(cell.tolist() if hasattr(cell, "tolist") else str(cell), place, depth + 1)
+        return as_json_value(cell.model_dump(mode="json"), place, depth + 1)  # a message, as an SDK returns it
+    return as_json_value(cell.tolist() if hasattr(cell, "tolist") else str(cell), place, depth + 1)
 
 
 def unpack_json(cell: Any) -> Any:
@@ -144,7 +143,7 @@ def unpack_json(cell: Any) -> Any:
     """
     if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         try:
-            return clean(json.loads(cell), "")
+            return as_json_value(json.loads(cell), "")
         except (ValueError, RecursionError, InputError):
             pass
     return cell

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count
-from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, mend_surrogates
+from judgeaudit.core.formatting import count, quoted
+from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, replace_lone_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB
@@ -19,7 +19,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_COLUMNS
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import ErrorCell, Row, read_rows, read_workbook, records_as_rows, too_wide
-from judgeaudit.inputs.table import Table, TableSource, clean, quoted, source_name
+from judgeaudit.inputs.table import Table, TableSource, as_json_value, source_name
 
 _SHARED_CELL_LENGTH = 40
 _ROWS_PER_BATCH = 256
@@ -143,7 +143,7 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
         place = f"{name}, row {own_numbers[0]}"
         for header, cells in zip(headers, own_columns, strict=True):
             if (key := keys.get(header)) is None:
-                key = keys[header] = name_key(mend_surrogates(str(header)))
+                key = keys[header] = name_key(replace_lone_surrogates(str(header)))
                 if len(keys) > MAX_COLUMNS + 1:
                     raise too_wide(place)
             if not key:
@@ -199,10 +199,10 @@ def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[An
 
     def cleaned(cell: Any, number: int) -> Any:
         if type(cell) is not str:
-            return clean(cell, f"{name}, row {number}")
+            return as_json_value(cell, f"{name}, row {number}")
         if cell not in met:
             is_short = len(cell) <= _SHARED_CELL_LENGTH and cell.isascii()
-            met[cell] = sys.intern(cell) if is_short else clean(cell, f"{name}, row {number}")
+            met[cell] = sys.intern(cell) if is_short else as_json_value(cell, f"{name}, row {number}")
         return met[cell]
 
     return map(cleaned, cells, numbers)

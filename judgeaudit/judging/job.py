@@ -10,8 +10,9 @@ from pathlib import Path
 
 from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
-from judgeaudit.core.direction import with_faults
-from judgeaudit.core.item import Item, mend_surrogates
+from judgeaudit.core.direction import with_lower_is_better
+from judgeaudit.core.formatting import quoted
+from judgeaudit.core.item import Item, replace_lone_surrogates
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.split import half_of
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
@@ -20,14 +21,14 @@ from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_columns
-from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
 from judgeaudit.judging.material import checked_items, own_columns
 from judgeaudit.judging.params import checked_params
 from judgeaudit.judging.plan import AskAgain, Plan, draw
-from judgeaudit.judging.probabilities import Shortfalls, notes_on_scales
+from judgeaudit.judging.probabilities import MissingProbabilities, notes_on_scales
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, Scoring
 from judgeaudit.judging.runner import Limits, Runner, progress_bar
@@ -56,8 +57,8 @@ class Job:
         self.run = scratch_run() if run is None else Path(run)
         self.reading = options.reading or ReadOptions()
         load_rubric(rubric)  # so that a fault in it is found before a large table is read
-        judge = mend_surrogates(judge.strip())
-        self.name = mend_surrogates(options.name or "").strip() or judge
+        judge = replace_lone_surrogates(judge.strip())
+        self.name = replace_lone_surrogates(options.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
         temperature = None if options.temperature is None else float(options.temperature)
         backend_options = Options(
@@ -78,7 +79,7 @@ class Job:
             )
         with fewer_collections():
             table = read_any_table(items, "items", self.reading)
-            self.rubric = with_faults(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
+            self.rubric = with_lower_is_better(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
             self.items, self.notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
         if options.probabilities:
             self.notes += self._ask_for_probabilities()
@@ -205,7 +206,7 @@ class Job:
 
     def _notes_on_probabilities(self, writer: RunWriter) -> list[str]:
         asked = {each.name for each in self.rubric.criteria if self.backend.setup.asks_probabilities(each)}
-        shortfalls = Shortfalls()
+        shortfalls = MissingProbabilities()
         for criterion, has_logprobs, probabilities in writer.plan_probabilities():
             if criterion in asked:
                 shortfalls.add(criterion, has_logprobs, probabilities)

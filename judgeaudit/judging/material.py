@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 
 from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.items import ItemsRead, items_to_show
 from judgeaudit.inputs.limits import MAX_ITEM_IMAGE_BYTES
-from judgeaudit.inputs.table import Table, quoted
+from judgeaudit.inputs.table import Table
 from judgeaudit.judging.backends.base import Backend
 
 _LIKELY_MATERIAL = (

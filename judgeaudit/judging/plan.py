@@ -11,7 +11,7 @@ from judgeaudit.core.ratings import ORDERS
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.thoughts import EMPTY
-from judgeaudit.judging.prompt import Call, CriterionPrompt, question_for
+from judgeaudit.judging.prompt import Call, CriterionPrompt, criterion_prompt
 from judgeaudit.judging.unread_replies import read_quickly
 from judgeaudit.store.records import (
     Attempt,
@@ -46,7 +46,7 @@ class Plan:
 
     @cached_property
     def _questions(self) -> dict[str, CriterionPrompt]:
-        return {criterion.name: question_for(self.rubric, criterion) for criterion in self.rubric.criteria}
+        return {criterion.name: criterion_prompt(self.rubric, criterion) for criterion in self.rubric.criteria}
 
     def __iter__(self) -> Iterator[PlannedJudgment]:
         setup_hashes = {each.name: self._setup_for(each).hash() for each in self.rubric.criteria}

@@ -20,10 +20,9 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.status import NOT_APPLICABLE
-from judgeaudit.inputs.table import quoted
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import LEAST_COVERED, Attempt, covered_by, probabilities_json
 
@@ -245,7 +244,7 @@ def notes_on_scales(rubric: Rubric) -> list[str]:
     return [f"No probabilities are recorded on {quoted(continuous)}: a continuous scale has no levels."]
 
 
-class Shortfalls:
+class MissingProbabilities:
     """Counts the scores for which probabilities were asked, and are missing or cover too little."""
 
     def __init__(self) -> None:

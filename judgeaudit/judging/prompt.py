@@ -165,7 +165,7 @@ def _code_absent_from(text: str) -> str:
     return f"{number:06x}"
 
 
-def question_for(rubric: Rubric, criterion: Criterion) -> CriterionPrompt:
+def criterion_prompt(rubric: Rubric, criterion: Criterion) -> CriterionPrompt:
     """Build the prompt for one criterion, from the user's template if the rubric has one."""
     scale, own = criterion.scale, rubric.prompt_for(criterion)
     if own.template is not None:

@@ -10,10 +10,17 @@ from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.judging.probabilities import Spellings, with_probabilities
 from judgeaudit.judging.prompt import Call
-from judgeaudit.judging.reading.formats import by_format, is_standard
-from judgeaudit.judging.reading.pattern import TIME_LIMIT, TIMED_OUT, TimedPattern, by_pattern
-from judgeaudit.judging.reading.stated import LONGEST_LABEL, Asked, Declined, Stated, require_agreement, words_in
-from judgeaudit.judging.reading.thoughts import answers_in
+from judgeaudit.judging.reading.formats import is_default_format, read_by_format
+from judgeaudit.judging.reading.pattern import TIME_LIMIT, TIMED_OUT, TimedPattern, read_by_pattern
+from judgeaudit.judging.reading.stated import (
+    LONGEST_LABEL,
+    ReplyContext,
+    StatedScore,
+    UnreadableReply,
+    require_agreement,
+    words_in,
+)
+from judgeaudit.judging.reading.thoughts import without_thoughts
 from judgeaudit.store.records import Attempt
 
 _SCORE_NAME = re.compile(r"\b(\w+) (?:score|rating|grade)\**:", re.I)
@@ -102,8 +109,8 @@ def read_reply(
     meaning = _meaning_on(scale, labels, undecided)
     timed = None if pattern is None else TimedPattern(pattern, seconds)
     try:
-        stated = _verdict(reply.strip(), Asked(meaning, shown, names), timed, scale)
-    except Declined as cause:
+        stated = _verdict(reply.strip(), ReplyContext(meaning, shown, names), timed, scale)
+    except UnreadableReply as cause:
         return Reading("unparsed", None, str(cause))
     value = meaning(stated.label)
     if value is None:
@@ -128,12 +135,12 @@ def _meaning_on(
     return meaning
 
 
-def _verdict(reply: str, asked: Asked, pattern: TimedPattern | None, scale: Scale) -> Stated:
-    if is_standard(reply, asked):
-        return by_format(reply, asked)
+def _verdict(reply: str, asked: ReplyContext, pattern: TimedPattern | None, scale: Scale) -> StatedScore:
+    if is_default_format(reply, asked):
+        return read_by_format(reply, asked)
     stated = [
-        by_format(answer, asked) if pattern is None else by_pattern(answer, reply, asked, pattern, scale)
-        for answer in answers_in(reply, asked.shown)
+        read_by_format(answer, asked) if pattern is None else read_by_pattern(answer, reply, asked, pattern, scale)
+        for answer in without_thoughts(reply, asked.shown)
     ]
     require_agreement(stated, asked)
     return stated[0]

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from judgeaudit.core.judge import Provenance
-from judgeaudit.core.split import Half
 from judgeaudit.errors import ExitCode
+from judgeaudit.options.groups import Half
 
 
 class Failure(BaseModel):

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from judgeaudit.advice import Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.table import quoted
 from judgeaudit.judging.backends.base import Backend
 from judgeaudit.judging.cost import Price, cost_of
 from judgeaudit.judging.job import Job

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
-from judgeaudit.core.item import ANSWER_COLUMNS, Item, mend_surrogates
+from judgeaudit.core.item import ANSWER_COLUMNS, Item, replace_lone_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
@@ -65,7 +65,7 @@ class PromptTemplate:
 
 def _render(template: Template, values: Mapping[str, Any], place: str) -> str:
     try:
-        return mend_surrogates(template.render(values))
+        return replace_lone_surrogates(template.render(values))
     except Exception as error:  # The user's expressions can raise anything.
         raise InputError(
             f"{place}: {str(error).rstrip('.')}. Correct the template, or put what may be missing inside {{% if %}}."

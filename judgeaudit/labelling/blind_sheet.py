@@ -89,7 +89,7 @@ def blind_sheet(
     return Sheet(scores.rubric, maker.criteria, tuple(rows))
 
 
-def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequence[int] = ()) -> list[Sheet]:
+def sheets_for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequence[int] = ()) -> list[Sheet]:
     """Return a sheet for each rater, so that neither sees the other's labels.
 
     `case_sizes` says how many consecutive rows make up each case. The second rater then gets whole cases, so that a
@@ -105,7 +105,7 @@ def for_raters(sheet: Sheet, second_share: float, seed: int, case_sizes: Sequenc
     return [replace(sheet, rater="rater1"), replace(sheet, rater="rater2", rows=second)]
 
 
-def what_a_sheet_lacks(sheet: Sheet, items: Sequence[Item], has_page: bool) -> list[str]:
+def notes_on_sheet_limits(sheet: Sheet, items: Sequence[Item], has_page: bool) -> list[str]:
     """Return notes on the images and long texts that a sheet can't show. Refuse what a page could not show either."""
     for item in items:
         for column, content in item.contents.items():

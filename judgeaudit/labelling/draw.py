@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.digest import digest
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import NOT_APPLICABLE
@@ -17,7 +17,6 @@ from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_draws import score_bands
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import FAILED_BAND
-from judgeaudit.inputs.table import quoted
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
@@ -82,7 +81,7 @@ def strata_to_draw_from(
     return StratifiedBy(judges[0], found.name), bands
 
 
-def left_to_people(scores: Scores) -> dict[str, int]:
+def undecided_answers(scores: Scores) -> dict[str, int]:
     """Return the answers that lack a score on some criterion that applies to them, as one stratum."""
     if len(judges := scores.ratings.sources) > 1:
         raise InputError(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from judgeaudit.advice import Command, Option
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow
@@ -13,7 +14,7 @@ from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.label_columns import open_sheet
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import NOTE_COLUMN, label_detail, read_ratings
-from judgeaudit.inputs.table import TableSource, quoted
+from judgeaudit.inputs.table import TableSource
 
 
 class EarlierRow(NamedTuple):

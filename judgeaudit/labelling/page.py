@@ -19,16 +19,18 @@ from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
 from judgeaudit.core.scale import FaultBinary
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
 from judgeaudit.core.status import NOT_APPLICABLE
-from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT, NOTE_COLUMN
+from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT_COLUMNS, NOTE_COLUMN
 from judgeaudit.outputs.pages import render_page
 from judgeaudit.outputs.text import printable
-from judgeaudit.outputs.users_work import start_of
+from judgeaudit.outputs.users_work import start_of_file
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _GENERATOR = "judgeaudit labelling page"
-PAGE = OutputKind("a labelling page", lambda path: f'<meta name="generator" content="{_GENERATOR}">' in start_of(path))
+PAGE = OutputKind(
+    "a labelling page", lambda path: f'<meta name="generator" content="{_GENERATOR}">' in start_of_file(path)
+)
 
-_OWN_COLUMNS = LAYOUT.union(SHOWN_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
+_OWN_COLUMNS = LAYOUT_COLUMNS.union(SHOWN_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
 _NOT_APPLICABLE = {
     "key": "/",  # as in N/A, since N is "no"
     "label": NOT_APPLICABLE,

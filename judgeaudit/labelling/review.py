@@ -22,7 +22,7 @@ from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.draw import shuffled
 from judgeaudit.labelling.sheet_file import fit_to_cell, text_styles
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
-from judgeaudit.outputs.users_work import table_at
+from judgeaudit.outputs.users_work import read_lone_table
 from judgeaudit.outputs.writer import Destination, OutputKind
 from judgeaudit.stats.estimate import Floats
 
@@ -136,7 +136,7 @@ def _digest_of_cells(row: ReviewRow) -> str:
     return digest(["".join(fit_to_cell(row.get(name, "")).split()) for name in _EDITABLE_COLUMNS])
 
 
-def as_table(rows: list[ReviewRow]) -> list[ReviewRow]:
+def review_table(rows: list[ReviewRow]) -> list[ReviewRow]:
     """Give all rows the same columns: with an empty `note` for the reviewer, and without the texts that no row has."""
     given = {name for row in rows for name, cell in row.items() if cell or name not in _OPTIONAL_COLUMNS}
     header = [name for name in _COLUMNS if name in given or name == "note"]
@@ -165,7 +165,7 @@ def _fill_workbook(book: Any, header: list[str], rows: list[list[str]]) -> None:
 
 
 def _is_untouched_review(path: Path) -> bool:
-    table = table_at(path)
+    table = read_lone_table(path)
     if table is None or not {KEY_COLUMN, "labels"} <= table.columns.keys() <= set(_COLUMNS):
         return False
     try:

@@ -15,7 +15,7 @@ from judgeaudit.labelling.page import PAGE, described_levels, write_label_page
 from judgeaudit.labelling.result import SheetFile
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
 from judgeaudit.outputs.text import printable
-from judgeaudit.outputs.users_work import table_at
+from judgeaudit.outputs.users_work import read_lone_table
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -25,7 +25,7 @@ _CELL_UNITS = 32_000
 
 
 def _is_unfilled_sheet(path: Path) -> bool:
-    table = table_at(path)
+    table = read_lone_table(path)
     if table is None or KEY_COLUMN not in table.columns:
         return False
     texts = (f"{name}_text" if f"{name}_text" in table.columns else name for name in SHOWN_COLUMNS)

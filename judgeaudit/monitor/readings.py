@@ -10,7 +10,7 @@ import numpy as np
 
 from judgeaudit.core.formatting import listed
 from judgeaudit.core.scale import Scale
-from judgeaudit.evidence.catalog import MOST_KINDS, NO_VALUE, Catalog
+from judgeaudit.evidence.catalog import MAX_KINDS, NO_VALUE, Catalog
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.monitor.result import JudgeChange
 from judgeaudit.monitor.series import Readings
@@ -138,8 +138,8 @@ class _MixLog:
     def add(self, period: int, values: list[str], groups: Ints) -> None:
         names, sizes = np.unique(np.array(values, object), return_counts=True)
         for name in names[np.argsort(-sizes, kind="stable")]:
-            self.codes.setdefault(name if len(self.codes) < MOST_KINDS else _OTHER_VALUES, len(self.codes))
-        coded = np.array([self.codes.get(value, MOST_KINDS) for value in values], np.float32)
+            self.codes.setdefault(name if len(self.codes) < MAX_KINDS else _OTHER_VALUES, len(self.codes))
+        coded = np.array([self.codes.get(value, MAX_KINDS) for value in values], np.float32)
         self.readings[period] = Readings(coded, np.ones(len(coded), np.float32), groups)
 
 

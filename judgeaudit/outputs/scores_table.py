@@ -32,7 +32,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.ratings import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
 from judgeaudit.outputs.table_file import Cell, TableRows, write_table
-from judgeaudit.outputs.users_work import table_at
+from judgeaudit.outputs.users_work import read_lone_table
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _JUDGMENT_COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "status", "explanation")
@@ -56,7 +56,7 @@ def _is_untouched_export(path: Path) -> bool:
 
     People label in a copy of the scores too: in a column that they add, or over the judge's scores.
     """
-    if (table := table_at(path)) is None:
+    if (table := read_lone_table(path)) is None:
         return False
     if tuple(name for name in table.columns if name not in _OPTIONAL_COLUMNS) not in (_COLUMNS, _JUDGMENT_COLUMNS):
         return False

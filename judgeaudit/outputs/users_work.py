@@ -28,16 +28,16 @@ def users_work(path: Path) -> str | None:
     with suppress(InputError):
         load_rubric(path)
         return "is a rubric"
-    return "is a saved result" if '"schema_version"' in start_of(path) else None
+    return "is a saved result" if '"schema_version"' in start_of_file(path) else None
 
 
-def start_of(path: Path) -> str:
+def start_of_file(path: Path) -> str:
     """Return the first 2,000 bytes of a file as text."""
     with path.open("rb") as file:
         return file.read(2000).decode(errors="replace")
 
 
-def table_at(path: Path) -> Table | None:
+def read_lone_table(path: Path) -> Table | None:
     """Return the table in a file, or None if the file is not a table or holds more than that one table."""
     try:
         table = read_table(path, "human", ReadOptions())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
 from judgeaudit.advice import FUNCTIONS, Option
-from judgeaudit.core.content import Image, steps_in
+from judgeaudit.core.content import Image, split_steps
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 
 Tone = Literal["good", "bad", "open"]
@@ -90,7 +90,7 @@ class Quote:
     def lines_of(self, label: str) -> list[str]:
         """Return the text with this label as lines: one for each step if it has steps, and otherwise one in all."""
         text = self.all_texts[label]
-        return steps_in(text) if label in self.in_steps else [text]
+        return split_steps(text) if label in self.in_steps else [text]
 
     @property
     def all_texts(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from judgeaudit.outputs.users_work import start_of
+from judgeaudit.outputs.users_work import start_of_file
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 _TITLES = (
@@ -13,7 +13,7 @@ _TITLES = (
 )
 _OPENING = re.compile(rf"## {_TITLES}|<!doctype html>.*?Content-Security-Policy[^>]*>\s*<title>{_TITLES}", re.DOTALL)
 
-_REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of(path))))
+_REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of_file(path))))
 """A file is recognised as a report by its title, which is all that every release's reports have in common."""
 
 

@@ -17,7 +17,7 @@ from judgeaudit.stats.agreement import Levels, unequal_pairs
 from judgeaudit.stats.envelope import Envelope, Statistic, envelope
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.moments import Space
-from judgeaudit.stats.rates import of_halves
+from judgeaudit.stats.rates import difference_of_halves
 from judgeaudit.stats.sample import Sample, average
 from judgeaudit.stats.votes import Votes
 
@@ -45,7 +45,7 @@ def _gap(first: _Pair, second: _Pair, space: Space, values: Floats, statistic: S
     differ, agree = moments.between(one, another, space), moments.between(another, another, space)
     features = np.hstack([moments.between(*first, space), moments.between(*second, space)])
     drawn = envelope(features, low=np.hstack([differ, agree]), high=np.hstack([agree, differ]), sample=sample)
-    return drawn.estimate(of_halves(statistic))
+    return drawn.estimate(difference_of_halves(statistic))
 
 
 def correlation_gap(first: tuple[Floats, Floats], second: tuple[Floats, Floats], sample: Sample) -> Estimate:

@@ -15,7 +15,7 @@ from judgeaudit.stats import moments
 from judgeaudit.stats.agreement import Levels, Metric, unequal_pairs
 from judgeaudit.stats.envelope import Statistic, envelope
 from judgeaudit.stats.estimate import Estimate, Floats, Ints
-from judgeaudit.stats.rates import of_halves
+from judgeaudit.stats.rates import difference_of_halves
 from judgeaudit.stats.sample import Sample, average
 from judgeaudit.stats.votes import Votes
 
@@ -63,7 +63,7 @@ def kappa_gap(judge: Votes, humans: Votes, levels: Levels, sample: Sample) -> Es
     only_the_judge_differs = features(Votes.of(one), Votes.of(another, another))
     only_a_rater_differs = features(Votes.of(one), Votes.of(one, another))
     drawn = envelope(features(judge, humans), only_the_judge_differs, only_a_rater_differs, sample)
-    return drawn.estimate(of_halves(levels.mirrored_if_paired(moments.kappa)))
+    return drawn.estimate(difference_of_halves(levels.mirrored_if_paired(moments.kappa)))
 
 
 def label_noise(labels: Votes, weights: Floats) -> float | None:

@@ -35,7 +35,7 @@ def ratio(totals: Floats) -> Floats:
     return np.asarray(numerator / denominator)
 
 
-def of_halves(statistic: Statistic) -> Statistic:
+def difference_of_halves(statistic: Statistic) -> Statistic:
     """Return a new statistic: this one on the first half of the features, minus this one on the second half."""
 
     def gap(totals: Floats) -> Floats:
@@ -72,7 +72,9 @@ def contrast(a: Floats, a_counts: Floats, b: Floats, b_counts: Floats, bounds: B
     if not (in_a.any() and in_b.any()):
         return Estimate.undefined("one side has no items", int((in_a | in_b).sum()))
     least, most = bounds
-    return _two_sides(_Side(a, a_counts), _Side(b, b_counts), [least], [most], sample).estimate(of_halves(ratio))
+    return _two_sides(_Side(a, a_counts), _Side(b, b_counts), [least], [most], sample).estimate(
+        difference_of_halves(ratio)
+    )
 
 
 class _Side(NamedTuple):
@@ -131,7 +133,7 @@ def residuals_against_rest(
         items, y_total, x_total = totals.T
         return np.asarray((y_total - slope * x_total) / items)
 
-    return [drawn.estimate(of_halves(partial(mean_residual, slope))) for slope in slopes]
+    return [drawn.estimate(difference_of_halves(partial(mean_residual, slope))) for slope in slopes]
 
 
 def wilson(hits: int, cases: int, confidence: Confidence) -> Estimate:

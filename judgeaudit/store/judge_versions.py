@@ -1,12 +1,13 @@
-"""The versions of each judge in a run file: one for each model, settings and wording that it has scored with."""
+"""The versions of each judge in a run file, one for each model, settings and wording, and when each first scored."""
 
+import sqlite3
 from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Scale
-from judgeaudit.core.split import SplitKey
+from judgeaudit.core.split import SplitKey, SplitUsage, WordingKey, half_of
 from judgeaudit.store.current import Current
 from judgeaudit.store.records import StoredRun, wording_hash, wordings_of
 
@@ -91,3 +92,17 @@ def wordings_tried(current: Current, criterion: str) -> int:
             wordings.add(wording)
             sources[run.setup.model].add(run.setup.source_hash)
     return max(1, len(wordings), *map(len, sources.values()))
+
+
+def split_usage_of(db: sqlite3.Connection) -> SplitUsage:
+    first_scored: defaultdict[str, dict[WordingKey, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
+    for criterion, setup_hash, wording, item_id, attempt in db.execute(
+        "SELECT criterion, setup_hash, wording_hash, item, min(attempts.id) FROM judgments JOIN attempts USING (key) "
+        "WHERE variant = '' AND status = 'ok' GROUP BY 1, 2, 3, 4"
+    ):
+        first_scored[criterion][setup_hash[:12], wording][item_id] = attempt
+    current = Current(db)
+    keys = frozenset(run.rubric.split for run in (*current.runs, *current.tuning_runs) if run.rubric.split)
+    groups = db.execute("SELECT DISTINCT id, json_extract(item, '$.group') AS own FROM items WHERE own != ''")
+    in_tune_half = frozenset(item_id for item_id, group in groups if half_of(item_id, group) == "tune")
+    return SplitUsage(dict(first_scored), keys, other_names(current), in_tune_half)

@@ -47,7 +47,7 @@ AND sent.id = (SELECT max(id) FROM attempts WHERE key = sent.key AND retryable =
 """
 
 
-class Planned(NamedTuple):
+class PlannedCall(NamedTuple):
     """A planned call, with all that is needed to read its reply and to store it."""
 
     run: int
@@ -88,7 +88,7 @@ class PlannedCalls:
         )
         db.execute("CREATE INDEX temp.planned_by_key ON planned (key)")
 
-    def find(self, key: str) -> Planned | None:
+    def find(self, key: str) -> PlannedCall | None:
         """Return the call with this key, or None if no score in this file has it."""
         if not key.isascii():  # no key is, and SQLite refuses a lone surrogate
             return None
@@ -99,7 +99,7 @@ class PlannedCalls:
             return None
         judge, setup_hash, wording, item_id, text_as_sent, order = row
         asking = self._askings[judge, setup_hash, wording]
-        return Planned(
+        return PlannedCall(
             run=asking.run,
             judge=judge,
             setup=asking.setup,
@@ -110,7 +110,7 @@ class PlannedCalls:
             key=key,
         )
 
-    def add_once(self, planned: Planned, attempt: Attempt) -> bool:
+    def add_once(self, planned: PlannedCall, attempt: Attempt) -> bool:
         """Store the attempt, or return False if a batch has brought the same reply or error before.
 
         A batch's attempts are the ones with no latency.

@@ -20,12 +20,11 @@ from judgeaudit.store import format1
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.judge_rows import JudgeRows, trials_of
-from judgeaudit.store.judge_versions import JudgeVersion, tuned_by, versions_in, wordings_tried
+from judgeaudit.store.judge_versions import JudgeVersion, split_usage_of, tuned_by, versions_in, wordings_tried
 from judgeaudit.store.lookups import StoredReply, reopened_keys, replies_to_read
 from judgeaudit.store.provenance import answers_by_served_model
 from judgeaudit.store.records import READING, PlannedJudgment, Reopened, RunCommand, StoredRun
 from judgeaudit.store.snapshot import log_of, read_snapshot
-from judgeaudit.store.split_usage import split_usage_of
 
 T = TypeVar("T")
 

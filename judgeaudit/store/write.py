@@ -17,6 +17,7 @@ from judgeaudit.core.split import SplitUsage
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
+from judgeaudit.store.judge_versions import split_usage_of
 from judgeaudit.store.lookups import (
     PlannedCalls,
     StoredReply,
@@ -41,7 +42,6 @@ from judgeaudit.store.records import (
     VariantRecord,
 )
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, migrate, timestamp
-from judgeaudit.store.split_usage import split_usage_of
 
 _PENDING_A_PAGE = 500
 _JUDGMENT = ", ".join(PlannedJudgment._fields)

@@ -1,5 +1,6 @@
-"""Holds one half of the labelled answers, on which wordings of one criterion are tried."""
+"""The labelled answers that a tuning learns from and is tested on, and each wording's scores on one half of them."""
 
+import math
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,20 +10,57 @@ import numpy as np
 
 from judgeaudit.audit.checks.history import worst_scores
 from judgeaudit.core.item import Item
-from judgeaudit.core.judge import Judge
-from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.judge import Judge, RecordedHistory
+from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.split import Half
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources, evidence_from
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.prompt_leakage import without_prompt
+from judgeaudit.evidence.score_files import ScoresRead, linked_to_run
 from judgeaudit.evidence.settings import Settings
+from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.judging.job import Job
+from judgeaudit.judging.plan import draw
+from judgeaudit.options.groups import Half
 from judgeaudit.stats.estimate import Bools, Confidence
 from judgeaudit.stats.votes import Votes
+from judgeaudit.store.read import read_run_if_any
+
+_UNSCORED = "(unscored)"
+
+
+def evidence_to_learn_from(job: Job, sources: Sources) -> Evidence:
+    """Return the labels as evidence about a placeholder judge, which has an empty row for each item and criterion."""
+    names = [criterion.name for criterion in job.rubric.criteria]
+    blank = (Rating(each, name, _UNSCORED, math.nan, status="error") for name in names for each in job.items)
+    tuned = RecordedHistory(tuned_by=frozenset([job.rubric.split] if job.rubric.split else []))
+    # The placeholder has no prompt, since each wording that is tried gives away answers of its own.
+    judge = Judge(_UNSCORED, rubric=without_prompt(job.rubric), records=dict.fromkeys(names, tuned))
+    placeholders = Scores(Ratings.from_rows(blank), job.rubric, job.items, judges={judge.name: judge})
+    if stored := read_run_if_any(job.run):
+        # A stratified sheet is weighted by the scores that it was drawn from.
+        versions = stored.versions or {name: stored.where("source", {name}) for name in stored.judge_names}
+        placeholders = linked_to_run(replace(placeholders, versions=versions, replaced=stored.replaced), job.run)
+    tables = [read_any_table(each, "human", job.reading) for each in label_tables(sources.human)]
+    evidence = evidence_from(ScoresRead(placeholders, tables, {}), sources)
+    evidence.ids_in("tune")  # refuses, before any call, halves other than those of an earlier tuning
+
+    notes, ids = evidence.notes(Purpose.TUNE), evidence.labels(Purpose.TUNE).ids
+    if not ids:
+        why = evidence.notes_on(evidence.left_out(Purpose.TUNE))
+        raise InputError(" ".join(("None of the labels can be learnt from.", *why)))
+    labelled = {each: item for each, item in job.items.items() if each in ids}
+    if job.options.sample:
+        labelled = draw(labelled, job.options.sample, job.options.seed)
+    return evidence.with_scores(replace(evidence.scores, notes=tuple(notes))).with_labels_on(labelled.keys())
+
 
 _PLACEHOLDER = ""
 """This is the source of the placeholder scores. No real judge can have an empty name."""

@@ -12,7 +12,7 @@ from judgeaudit.advice import Command
 from judgeaudit.core.answer_record import answer_hash, input_hash
 from judgeaudit.core.formatting import count, decimal, listed, signed, span
 from judgeaudit.core.rubric import Criterion, Rubric
-from judgeaudit.core.split import MOST_USES, Half, SplitKey
+from judgeaudit.core.split import MAX_TEST_USES, SplitKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.judging.cost import estimate
@@ -20,6 +20,7 @@ from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.result import DryRun
 from judgeaudit.judging.series import Series
+from judgeaudit.options.groups import Half
 from judgeaudit.stats.estimate import Confidence, Estimate
 from judgeaudit.stats.gaps import kappa_lead
 from judgeaudit.store.read import settled_keys
@@ -167,7 +168,7 @@ async def _measure_on_test_half(
         paired = new.labelled[fair].at_use(max(old_use, new_use) - 1)
         gain = kappa_lead(paired.judge, before.judge, paired.human, paired.levels, paired.sample)
     old_kappa, new_kappa = before.agreement.gated_kappa(), after.agreement.gated_kappa()
-    helped = gain.above(0) and new_kappa.above(0) and new_use <= MOST_USES
+    helped = gain.above(0) and new_kappa.above(0) and new_use <= MAX_TEST_USES
     return CriterionTuning(
         criterion=criterion.name,
         helped=helped,

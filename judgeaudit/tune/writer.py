@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from judgeaudit.advice import Option
-from judgeaudit.core.item import Item, excerpt, mend_surrogates
+from judgeaudit.core.item import Item, excerpt, replace_lone_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scale import Binary
 from judgeaudit.errors import RunStopped
@@ -21,8 +21,8 @@ from judgeaudit.judging.backends.base import Backend
 from judgeaudit.judging.cost import Price
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.prompt import CriterionPrompt
-from judgeaudit.judging.reading.stated import Declined
-from judgeaudit.judging.reading.thoughts import answers_in
+from judgeaudit.judging.reading.stated import UnreadableReply
+from judgeaudit.judging.reading.thoughts import without_thoughts
 from judgeaudit.judging.series import Series
 from judgeaudit.outputs.text import printable
 from judgeaudit.tune.mistakes import Mistake
@@ -113,8 +113,8 @@ def _case(mistake: Mistake, criterion: Criterion) -> dict[str, str]:
 def _text_of(reply: str) -> str:
     """Return a reply's text without thoughts, a code fence, or the JSON object that it may have been put in."""
     try:
-        text = answers_in(reply, "")[0]
-    except Declined:
+        text = without_thoughts(reply, "")[0]
+    except UnreadableReply:
         return ""
     text = re.sub(r"^```\w*$", "", text, flags=re.MULTILINE).strip()
     with suppress(ValueError, RecursionError):
@@ -128,7 +128,7 @@ def _usable_lines(draft: str, mistakes: list[Mistake]) -> str:
     """Keep the draft's first lines, up to the length limit, that neither repeat an answer nor redefine the task."""
     in_answers = {run for mistake in mistakes for run in _runs_of_words(mistake.text)}
     kept: list[str] = []
-    for line in map(str.strip, printable(mend_surrogates(draft)).splitlines()):
+    for line in map(str.strip, printable(replace_lone_surrogates(draft)).splitlines()):
         fits = sum(map(len, kept)) + len(line) <= LONGEST_GUIDANCE
         if line and fits and not _REDEFINES_THE_TASK.search(line) and in_answers.isdisjoint(_runs_of_words(line)):
             kept.append(line)

@@ -18,7 +18,7 @@ from judgeaudit import (
     score_items,
     tune_rubric,
 )
-from judgeaudit.core.split import MOST_USES, half_of
+from judgeaudit.core.split import MAX_TEST_USES, half_of
 from judgeaudit.stats.estimate import Confidence
 from tests.support.tables import FIVE, codes, rubric, write
 from tests.support.tunable import RUBRIC, answers, spec
@@ -194,7 +194,7 @@ def test_new_labelled_answers_start_afresh():
     assert (use_of(run, LABELS + labels), use_of(run, labels)) == (3, 1)
 
 
-@pytest.mark.parametrize(("judges", "verdict"), [(1, "trust"), (3, "trust"), (MOST_USES + 1, "inconclusive")])
+@pytest.mark.parametrize(("judges", "verdict"), [(1, "trust"), (3, "trust"), (MAX_TEST_USES + 1, "inconclusive")])
 def test_in_a_table_every_judge_counts_though_one_is_audited(judges, verdict):
     table = [row | {"judge": f"j{n}"} for n in range(judges) for row in LABELS]
     audit = audit_judge(table, list(LABELS), split="test", judge="j0")

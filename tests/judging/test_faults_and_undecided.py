@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import load_rubric, score_items
-from judgeaudit.judging.prompt import question_for
+from judgeaudit.judging.prompt import criterion_prompt
 from judgeaudit.store.read import read_run
 from tests.support.scoring import FIVE, items, query, rubric
 from tests.support.server import chat
@@ -19,7 +19,7 @@ FAULT, MAY_NOT_APPLY = {"higher_is_better": False}, {"allow_not_applicable": Tru
 
 def prompt(scale, **criterion):
     loaded = load_rubric(rubric(scale, **criterion))
-    return question_for(loaded, loaded.criteria[0])
+    return criterion_prompt(loaded, loaded.criteria[0])
 
 
 def returning(*results):

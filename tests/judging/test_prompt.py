@@ -4,14 +4,14 @@ import pytest
 
 from judgeaudit.core.item import Item
 from judgeaudit.inputs.rubrics import load_rubric
-from judgeaudit.judging.prompt import PROMPT_VERSION, Call, question_for
+from judgeaudit.judging.prompt import PROMPT_VERSION, Call, criterion_prompt
 from judgeaudit.store.records import digest
 from tests.support.scoring import rubric
 
 
 def question(**criterion):
     loaded = load_rubric(rubric(**criterion))
-    return question_for(loaded, loaded.criteria[0])
+    return criterion_prompt(loaded, loaded.criteria[0])
 
 
 def sections(**texts):
@@ -41,7 +41,7 @@ def test_the_judge_sees_no_id_system_or_other_column():
 def test_a_question_holds_one_criterion():
     loaded = load_rubric("open-answers")
     first, *others = loaded.criteria
-    system = question_for(loaded, first).system
+    system = criterion_prompt(loaded, first).system
     assert all(text in system for text in (first.question, *first.levels.values()))
     assert not any(other.question in system for other in others)
 

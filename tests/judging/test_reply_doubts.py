@@ -5,7 +5,7 @@ import pytest
 from judgeaudit.core.item import Item
 from judgeaudit.core.scale import Binary, Ordinal, Pairwise
 from judgeaudit.inputs.rubrics import load_rubric
-from judgeaudit.judging.prompt import Call, question_for
+from judgeaudit.judging.prompt import Call, criterion_prompt
 from judgeaudit.judging.reply import read_reply, with_score
 from judgeaudit.store.records import Attempt
 from tests.support.replies import MENTIONS, THOUGHTS
@@ -17,7 +17,7 @@ PATTERNS = [None, r"(?i)score: (\d)", r"(\d)", r"(\d)\W*$", r"(?s).*(\d)"]
 
 def read(reply, **criterion):
     loaded = load_rubric(rubric(**criterion))
-    call = Call(question_for(loaded, loaded.criteria[0]), Item(id="q", output="Paris."))
+    call = Call(criterion_prompt(loaded, loaded.criteria[0]), Item(id="q", output="Paris."))
     attempt = with_score(Attempt("ok", reply=reply), call)
     return attempt.score or attempt.status
 

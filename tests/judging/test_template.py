@@ -14,7 +14,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.evidence.prompt_leakage import answers_in_prompt
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.plan import Plan
-from judgeaudit.judging.prompt import Call, question_for
+from judgeaudit.judging.prompt import Call, criterion_prompt
 from judgeaudit.judging.reply import read_reply, with_score
 from judgeaudit.store.records import Attempt, Setup, digest, wording_hash
 from tests.support.scoring import items, rubric
@@ -25,7 +25,7 @@ EXAMPLE = {"id": "e1", "input": "2 + 2?", "output": "Five.", "score": 1, "explan
 
 def question(source):
     loaded = load_rubric(source)
-    return question_for(loaded, loaded.criteria[0])
+    return criterion_prompt(loaded, loaded.criteria[0])
 
 
 def plan(source):

@@ -1,4 +1,4 @@
-"""All that users' programs can rely on, a line each. Run this module to pin what has been added."""
+"""All that the manual lets users' programs rely on, a line each. Run this module to pin what has been added."""
 
 import inspect
 import re
@@ -9,6 +9,7 @@ import typer
 from pydantic import BaseModel
 
 import judgeaudit
+import judgeaudit.plugins
 from judgeaudit.cli import app
 from judgeaudit.errors import ExitCode
 from judgeaudit.evidence.designs import DESIGNS
@@ -78,7 +79,27 @@ def _codes():
 
 
 def surface():
-    return {*_python(), *_commands(typer.main.get_command(app), "judgeaudit"), *_codes()}
+    plugins = (f"judgeaudit.plugins.{name}" for name in judgeaudit.plugins.__all__)
+    return {*_python(), *plugins, *_commands(typer.main.get_command(app), "judgeaudit"), *_codes()}
+
+
+def documented():
+    """The lines whose names all stand in the manual's code. A flag there stands for its argument too."""
+    root = Path(__file__).parents[2]
+    text = "".join(page.read_text(encoding="utf-8") for page in (root / "README.md", *root.glob("docs/*.md")))
+    code = " ".join(re.findall(r"```.*?```|`[^`\n]+`", text, re.S))
+    shown = set(re.findall(r"\w+", code)) | set(re.findall(r"\w+", code.replace("-", "_")))
+    shown |= {name.removeprefix("__") for name in shown}
+
+    def is_shown(line):
+        if line.startswith("exit ") or " is a " in line:
+            return line.startswith("exit ") or line.split()[0] in shown
+        if (name := line.partition(": ")[0]) != line and ", position " in line:
+            return name.split(".")[-1] in shown  # a documented call may give any of these by position
+        path = re.sub(r", (keyword|required|default).*| is an Estimate|^reason |^\w+Result\b", "", line)
+        return set(re.findall(r"\w+", path.replace(" may be ", " ").replace(" --", " ").replace("-", "_"))) <= shown
+
+    return set(filter(is_shown, surface()))
 
 
 def pinned():
@@ -86,4 +107,4 @@ def pinned():
 
 
 if __name__ == "__main__":
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | surface())))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | documented())))

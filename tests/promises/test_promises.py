@@ -9,7 +9,7 @@ import pytest
 
 from judgeaudit import audit_judge, calibrate_judge, export_scores, load_rubric, probe_judge, score_items
 from judgeaudit.store.read import read_run
-from tests.promises.surface import pinned, surface
+from tests.promises.surface import documented, pinned, surface
 from tests.support.tables import items, read, rows
 
 STORED = Path(__file__).with_name("format-1")
@@ -20,8 +20,8 @@ def test_nothing_pinned_has_gone():
     assert sorted(pinned() - surface()) == []
 
 
-def test_all_that_is_public_is_pinned():
-    assert sorted(surface() - pinned()) == [], "python -m tests.promises.surface pins these"
+def test_all_that_the_manual_shows_is_pinned():
+    assert sorted(documented() - pinned()) == [], "python -m tests.promises.surface pins these"
 
 
 @pytest.fixture

@@ -147,7 +147,7 @@ def check_reversal(panel: Panel) -> Reversal | None:
     kappa = replace(labelled, human=reversed_labels).agreement.gated_kappa()
     if not kappa.above(_SURELY_AGREES_ON_PAIRS if scale.paired else _SURELY_AGREES):
         return None
-    return Reversal(kappa_if_reversed=kappa, flags=panel.label_history.reversing_flags)
+    return Reversal(kappa_if_reversed=kappa, flags=panel.label_history.reversing_options)
 
 
 def from_worst_to_best(scores: Floats, criterion: Criterion) -> Floats:

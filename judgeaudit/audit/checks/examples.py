@@ -10,12 +10,12 @@ from judgeaudit.audit.checks.length import Length
 from judgeaudit.core.content import Image
 from judgeaudit.core.item import (
     ANSWER_COLUMNS,
-    WHOLE,
-    both_ends,
+    FULL_EXCERPT_CHARACTERS,
     columns_in_steps,
     excerpt,
     excerpt_of,
     excerpt_of_steps,
+    shorten_in_middle,
 )
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.result import Section
@@ -79,16 +79,23 @@ def _example(panel: Panel, position: int) -> Example:
         among_labelled = np.count_nonzero(labels.items[:position])
         own_labels = labels.raters.item == among_labelled
         badness = np.abs(values - labels.human.means[among_labelled])
-    texts = {column: excerpt_of(item, column, WHOLE) for column in ("input", "reference", *ANSWER_COLUMNS)}
+    texts = {
+        column: excerpt_of(item, column, FULL_EXCERPT_CHARACTERS) for column in ("input", "reference", *ANSWER_COLUMNS)
+    }
     if texts["output_a"] is not None and texts["output_b"] is not None:
         texts["output"] = f"A: {texts['output_a']}\n\nB: {texts['output_b']}"
     return Example(
         id=panel.catalog.ids[position],
         judge=_format_votes(panel.as_scored.judgments.ratings.value[rows], panel.as_scored.criterion.scale),
         human=_format_votes(labels.raters.value[own_labels], panel.criterion.scale) or None,
-        explanation=both_ends(judgments.ratings.explanation[rows[np.argmax(badness)]], WHOLE // 2) or None,
+        explanation=shorten_in_middle(
+            judgments.ratings.explanation[rows[np.argmax(badness)]], FULL_EXCERPT_CHARACTERS // 2
+        )
+        or None,
         note=excerpt("\n".join(dict.fromkeys(filter(None, labels.notes[own_labels]))) or None),
-        context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows), WHOLE) if item else None,
+        context=excerpt_of_steps(item.shown_to_people("context", panel.criterion.shows), FULL_EXCERPT_CHARACTERS)
+        if item
+        else None,
         in_steps=columns_in_steps(item),
         images=item.images if item else [],
         **texts,

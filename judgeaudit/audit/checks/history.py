@@ -7,9 +7,9 @@ import numpy as np
 from judgeaudit.audit.checks.agreement import Gate, gates_on
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.split import Half
 from judgeaudit.evidence.labelled import Labelled, share_passing
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.options.groups import Half
 from judgeaudit.stats.estimate import Bools, Floats
 from judgeaudit.stats.votes import Votes
 

@@ -10,7 +10,7 @@ from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.formatting import count
 from judgeaudit.core.result import Section
 from judgeaudit.core.saved_audit import Coverage
-from judgeaudit.evidence.catalog import MOST_KINDS, MOST_SLICES, NO_VALUE, encode
+from judgeaudit.evidence.catalog import MAX_KINDS, MAX_SLICES, NO_VALUE, encode
 from judgeaudit.evidence.designs import Caveat
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
@@ -151,8 +151,8 @@ def _unlabelled_kinds(panel: Panel, name: str) -> UnlabelledKinds | None:
     return UnlabelledKinds(
         field=name,
         share=round(float(shares[missed].sum()), 10),
-        values=[values[each] for each in missed[:MOST_KINDS]],
-        labelled_values=[values[each] for each in np.flatnonzero(has_labels & is_named)[:MOST_KINDS]],
+        values=[values[each] for each in missed[:MAX_KINDS]],
+        labelled_values=[values[each] for each in np.flatnonzero(has_labels & is_named)[:MAX_KINDS]],
     )
 
 
@@ -188,7 +188,7 @@ def check_coverage(panel: Panel) -> Coverage | None:
     lengths = panel.lengths[panel.labelled.items & np.isfinite(panel.lengths)]
     return Coverage(
         fields={name: dict(sorted(counts[name].items())) for name in kinds},
-        systems=sorted({item.system for item in items if item.system})[:MOST_SLICES],
+        systems=sorted({item.system for item in items if item.system})[:MAX_SLICES],
         shortest=int(lengths.min()) if len(lengths) else None,
         longest=int(lengths.max()) if len(lengths) else None,
     )

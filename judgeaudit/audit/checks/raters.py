@@ -43,7 +43,7 @@ class Humans(Section):
 
 def check_humans(panel: Panel) -> Humans | None:
     """Measure the raters' agreement from their first labels, whatever has been settled since."""
-    panel = panel.before_settling
+    panel = panel.with_first_labels
     twice = panel.all_labels.by_two_raters
     if not twice:
         return None
@@ -78,7 +78,7 @@ def check_alt_test(panels: list[Panel]) -> AltTest | None:
     """Test whether the judge could stand in for a rater (Calderon, Reichart and Dror, 2025), over all these panels."""
     names, by_criterion = [], []
     for panel in panels:
-        twice = panel.before_settling.labelled.by_two_raters
+        twice = panel.with_first_labels.labelled.by_two_raters
         names += twice.rater_names.tolist()
         by_criterion.append(raters.duels(twice.judge, twice.raters, twice.weights, panel.criterion.scale.numeric))
     _, rater = encode(names)
@@ -99,8 +99,8 @@ class Conflicts(Section):
 
 
 def check_conflicts(panel: Panel) -> Conflicts | None:
-    now, before = panel.all_labels, panel.before_settling.all_labels
-    is_settled = panel.settled & now.items & before.items
+    now, before = panel.all_labels, panel.with_first_labels.all_labels
+    is_settled = panel.has_final_label & now.items & before.items
     final, first = now.within(is_settled).raters, before.within(is_settled).raters
     least, most = _extremes(first)
     overturned = ((final.means < least) | (final.means > most)) & ~in_conflict(first, panel.criterion)

@@ -10,7 +10,7 @@ from judgeaudit.audit.checks.agreement import FIRST_LABELS
 from judgeaudit.audit.checks.labels import note_if_too_few_answers
 from judgeaudit.core.formatting import count, listed, percent
 from judgeaudit.core.result import Section
-from judgeaudit.evidence.designs import ScoreEvidence
+from judgeaudit.evidence.designs import CorrectionInputs
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 from judgeaudit.stats.corrected import design_effect
@@ -78,7 +78,7 @@ def _score(panel: Panel, read: _Reading, bounds: Bounds, *, is_pass_rate: bool) 
             alone = Estimate.undefined("the answers that the judge left to people were not labelled like the rest")
         elif design.is_simple_random:
             alone = panel.shared.of(rates.mean, human, bounds, labelled.sample)
-        evidence = ScoreEvidence(
+        evidence = CorrectionInputs(
             draw=panel.draw(asked), human=human, judge=judge, scored=scored, bounds=bounds, is_pass_rate=is_pass_rate
         )
         corrected = design.corrected_score(evidence)

@@ -11,10 +11,10 @@ from judgeaudit.core.judge import Judge
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import is_scored_alike, of_versions
-from judgeaudit.core.split import Half
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.options.groups import Half
 from judgeaudit.stats.estimate import Bools, Estimate
 from judgeaudit.stats.gaps import kappa_lead
 
@@ -128,7 +128,7 @@ def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revisio
     else:
         why_undefined = "they have no labelled answer in common"
     # The first wording on the test half is the baseline, so the second is the first try at a gain.
-    after = later.labels_among(shared).at_use(max(earlier.use, later.use) - 1)
+    after = later.labels_among(shared).at_use(max(earlier.test_use, later.test_use) - 1)
     before = replace(after, judge=earlier.scores[after.items])
     figures = dict.fromkeys(("before", "after", "gain"), Estimate.undefined(why_undefined))
     was_wrong = is_wrong = np.zeros(0, dtype=bool)

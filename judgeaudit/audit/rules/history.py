@@ -9,7 +9,7 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Effect, Finding, LabelsNeeded, without_gates_met
 from judgeaudit.core.formatting import count
-from judgeaudit.core.split import MOST_USES
+from judgeaudit.core.split import MAX_TEST_USES
 
 FRESH_LABELS = LabelsNeeded(count=FIRST_LABELS, kind="any")
 """A rule asks for these when the labels in hand can't be used."""
@@ -62,8 +62,8 @@ def allow_for_split(found: Measurements, findings: list[Finding]) -> list[Findin
         )
         return [Finding("withholds", "tune_half", text, step), *_without_trust(findings)]
     findings = [replace(each, step=_step_in_test_half(each)) for each in findings]
-    if split.use and split.use > MOST_USES:
-        text = f"The test half is spent: this is use {split.use} of it, and only {MOST_USES} can be allowed for."
+    if split.use and split.use > MAX_TEST_USES:
+        text = f"The test half is spent: this is use {split.use} of it, and only {MAX_TEST_USES} can be allowed for."
         step = NextStep("Score new answers with this wording alone, label those, and audit on their labels.")
         return [Finding("withholds", "test_half_spent", text, step), *_without_trust(findings)]
     return [*findings, _test_half_warning(split)]

@@ -4,21 +4,21 @@ from judgeaudit.advice import NextStep
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.formatting import count, listed, percent
-from judgeaudit.core.ratings import MOST_FAILED
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
 
 
 def failure_findings(found: Measurements) -> list[Finding]:
     counts, failures = found.counts, found.failures
     findings = [Finding("warns", reason.code, reason.text) for reason in failures.findings] if failures else []
     meant_to_score = counts.judgments - counts.abstained - counts.not_applicable
-    if failures and counts.failed > MOST_FAILED * meant_to_score:
+    if failures and counts.failed > MAX_FAILED_SHARE * meant_to_score:
         text = (
             f"Too many judgments failed ({meant_to_score - counts.failed:,} of {meant_to_score:,} scored), "
             "and they may be the hard ones."
         )
         step = f"Mend the cause of the failed judgments ({listed(list(failures.by_cause))}), and score again."
         return [Finding("withholds", "too_many_failed", text, NextStep(step)), *findings]
-    if found.inherited and found.inherited.failed_share > MOST_FAILED:
+    if found.inherited and found.inherited.failed_share > MAX_FAILED_SHARE:
         text = (
             f"Too many judgments failed ({percent(found.inherited.failed_share)} of those exported, though they are "
             "not all in this table), and they may be the hard ones."

@@ -16,7 +16,7 @@ from judgeaudit.evidence.catalog import names_a_kind
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.ratings import LAYOUT
+from judgeaudit.inputs.ratings import LAYOUT_COLUMNS
 from judgeaudit.inputs.rows import read_rows
 from judgeaudit.inputs.table import Table, TableSource, source_name
 from judgeaudit.inputs.table_source import table_of
@@ -138,7 +138,7 @@ def outlines_in_scores(source: TableSource, options: ReadOptions, wanted: Collec
         for row, item_id in enumerate(table.ids()):
             if item_id not in outlines:
                 first_rows.setdefault(item_id, row)
-        outlines.field_names.update(table.columns.keys() - LAYOUT)
+        outlines.field_names.update(table.columns.keys() - LAYOUT_COLUMNS)
         kept = table.columns.keys() & {"id", *wanted, *_ALWAYS_KEPT, *ANSWER_COLUMNS}
         columns = {name: [table.columns[name][row] for row in first_rows.values()] for name in kept}
         numbers = [table.numbers[row] for row in first_rows.values()]

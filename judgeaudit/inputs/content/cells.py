@@ -8,7 +8,7 @@ from typing import Any
 from judgeaudit.core.content import TOOL_ROLES, Content, Step, has_image_in_json, is_json_text
 from judgeaudit.core.item import Cell, Message, as_text
 from judgeaudit.inputs.content.conversation import ConversationReader, entries_of, is_part
-from judgeaudit.inputs.content.parts import Piece, Unshowable, joined, piece_of, written
+from judgeaudit.inputs.content.parts import Piece, Unshowable, as_json_text, joined, piece_of
 from judgeaudit.inputs.table import unpack_json
 
 _ID_KEYS = ("id", "doc_id", "document_id", "passage_id", "chunk_id", "source_id", "_id", "id_")
@@ -152,7 +152,7 @@ def _read_passages(given: list[Any], folder: Path) -> Content:
         except Unshowable as error:
             unshowable.append(f"passage {number}: {error}.")
             text, images = Piece("[a passage that cannot be shown]")
-        steps.append(Step(kind="passage", name=written(passage[key] if key else number), text=text, images=images))
+        steps.append(Step(kind="passage", name=as_json_text(passage[key] if key else number), text=text, images=images))
     return Content(steps=tuple(steps), unshowable=tuple(unshowable))
 
 
@@ -161,11 +161,11 @@ def _passage_piece(passage: Any, id_key: str | None, folder: Path) -> Piece:
     if is_part(passage) and not isinstance(passage.get("text"), str):
         return piece_of(passage, folder)
     if not (isinstance(passage, dict) and (text_key := _text_key(passage))):
-        return Piece(written(passage))
+        return Piece(as_json_text(passage))
     rest = {key: each for key, each in passage.items() if key not in (id_key, text_key) and each not in (None, "", {})}
     if rest.get("type") == "text":
         del rest["type"]
-    return joined([Piece(passage[text_key]), *([Piece(written(rest))] if rest else [])])
+    return joined([Piece(passage[text_key]), *([Piece(as_json_text(rest))] if rest else [])])
 
 
 def _text_key(passage: dict[str, Any]) -> str | None:

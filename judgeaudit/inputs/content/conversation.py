@@ -10,13 +10,13 @@ from judgeaudit.inputs.content.parts import (
     Piece,
     Unshowable,
     arguments_written,
+    as_json_text,
     citations_of,
     image_at,
     joined,
     piece_of,
     shown_image,
     without_ciphertext,
-    written,
 )
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
@@ -185,7 +185,7 @@ class ConversationReader:
             with self._at(f"{place}, part {number}"):
                 self._part(part, role)
         self._beside_the_content(message)
-        self._end_message(role, written(message.get("name") or ""))
+        self._end_message(role, as_json_text(message.get("name") or ""))
         legacy_call = [{"function": message["function_call"]}] if "function_call" in given else []
         for number, call in enumerate([*_listed(message.get("tool_calls")), *legacy_call], 1):
             with self._at(f"{place}, tool call {number}"):
@@ -197,15 +197,17 @@ class ConversationReader:
     def _beside_the_content(self, message: dict[str, Any]) -> None:
         if message.get("audio"):
             raise Unshowable("audio cannot be shown. Put its transcript in the content")
-        self._pieces += [shown_image(image_at(written(each), self._folder)) for each in _listed(message.get("images"))]
+        self._pieces += [
+            shown_image(image_at(as_json_text(each), self._folder)) for each in _listed(message.get("images"))
+        ]
         self._pieces += [
             Piece(text.strip())
-            for text in (written(message.get("refusal") or ""), citations_of(message), _unusual_ending(message))
+            for text in (as_json_text(message.get("refusal") or ""), citations_of(message), _unusual_ending(message))
             if text
         ]
 
     def _part(self, part: Any, role: str) -> None:
-        kind = written(part.get("type", "")) if isinstance(part, dict) else ""
+        kind = as_json_text(part.get("type", "")) if isinstance(part, dict) else ""
         is_call = kind.endswith(("tool_use", "_call")) or kind in ("function", "custom", "program")
         is_result = kind.endswith(("tool_result", "_output"))
         is_thought = kind in ("thinking", "redacted_thinking", "reasoning")
@@ -223,7 +225,7 @@ class ConversationReader:
             self._steps.append(Step(kind="thought", text=self._thought(part)))
         else:
             links = {key: part[key] for key in ("id", "approval_request_id") if "approval" in kind and part.get(key)}
-            self._steps.append(Step(role=kind, text=written(without_ciphertext(_details(part) | links))))
+            self._steps.append(Step(role=kind, text=as_json_text(without_ciphertext(_details(part) | links))))
 
     def _thought(self, part: dict[str, Any]) -> str:
         keys = ("summary",) if part.get("redacted") else ("thinking", "reasoning", "content", "summary")
@@ -246,7 +248,7 @@ class ConversationReader:
             return
         rest = {key: value for key, value in _details(part).items() if key not in (*_OUTCOME_KEYS, "name", "error")}
         arguments = _first(rest, "arguments", "input")
-        name = ".".join(written(part[key]) for key in ("namespace", "server_label", "name") if part.get(key))
+        name = ".".join(as_json_text(part[key]) for key in ("namespace", "server_label", "name") if part.get(key))
         call = Step(
             kind="call",
             name=name or kind.removesuffix("_call"),
@@ -264,11 +266,11 @@ class ConversationReader:
         error = holder.get("error")
         cause = error.get("message") or error if isinstance(error, dict) else error
         pieces = [] if outcome in (None, "") else [self._outcome(holder, outcome)]
-        text, images = joined([*pieces, Piece(written(cause))] if cause else pieces)
+        text, images = joined([*pieces, Piece(as_json_text(cause))] if cause else pieces)
         result = Step(
             kind="result",
             role=role,
-            name=written(_first(holder, "name", "function", "tool_name") or ""),
+            name=as_json_text(_first(holder, "name", "function", "tool_name") or ""),
             text=text,
             images=images,
             call_id=_call_id(holder),
@@ -282,12 +284,12 @@ class ConversationReader:
             # As MCP and Anthropic's web fetch wrap them.
             rest = without_ciphertext(_details(outcome) | {"content": None})
             inner = self._outcome(holder, outcome["content"])
-            return joined([inner, Piece(written(rest))]) if rest else inner
+            return joined([inner, Piece(as_json_text(rest))]) if rest else inner
         parts = _listed(outcome)
         if isinstance(outcome, str) or any(map(_is_text_or_media, parts)):
             return joined([piece_of(each, self._folder) for each in parts])
-        is_providers = written(holder.get("type")).endswith("_tool_result")
-        return Piece(written(without_ciphertext(outcome) if is_providers else outcome))
+        is_providers = as_json_text(holder.get("type")).endswith("_tool_result")
+        return Piece(as_json_text(without_ciphertext(outcome) if is_providers else outcome))
 
 
 def _is_text_or_media(part: Any) -> bool:
@@ -314,7 +316,7 @@ def _call_step(call: Any) -> Step:
     unknown = {key: value for key, value in _details(rest).items() if key not in (*_OUTCOME_KEYS, *_FAILURE_KEYS)}
     text = arguments_written(unknown if arguments is None else arguments) + _unusual_ending(call)
     if call.get("parse_error"):
-        text += f" [could not be parsed: {written(call['parse_error'])}]"
+        text += f" [could not be parsed: {as_json_text(call['parse_error'])}]"
     return Step(kind="call", name=name, text=text, call_id=_call_id(call))
 
 
@@ -324,23 +326,25 @@ def _speaker(message: dict[str, Any]) -> str:
     A trace may have several, each with its name.
     """
     if message.get("name"):
-        return f"{message['role']} ({written(message['name'])})"
+        return f"{message['role']} ({as_json_text(message['name'])})"
     return "" if message["role"] == ASSISTANT else str(message["role"])
 
 
 def _unusual_ending(holder: dict[str, Any]) -> str:
     """Return a remark on a call that was denied, a message that was cut short or the like, and otherwise ""."""
     ending = holder.get("stop_reason") or holder.get("status")
-    return "" if ending in _USUAL_ENDINGS else f" [{written(ending)}]"
+    return "" if ending in _USUAL_ENDINGS else f" [{as_json_text(ending)}]"
 
 
 def _is_an_error(outcome: Any) -> bool:
-    return isinstance(outcome, dict) and bool(outcome.get("isError") or written(outcome.get("type")).endswith("_error"))
+    return isinstance(outcome, dict) and bool(
+        outcome.get("isError") or as_json_text(outcome.get("type")).endswith("_error")
+    )
 
 
 def _call_id(holder: dict[str, Any]) -> str:
     own_id = None if "role" in holder else holder.get("id")
-    return written(_first(holder, "tool_call_id", "tool_use_id", "call_id") or own_id or "")
+    return as_json_text(_first(holder, "tool_call_id", "tool_use_id", "call_id") or own_id or "")
 
 
 def _has_failed(holder: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from judgeaudit.core.content import Image
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.inputs.limits import MAX_IMAGE_BYTES
 
 _SIGNATURES = {
@@ -76,22 +76,22 @@ def piece_of(part: Any, folder: Path) -> Piece:
             raise Unshowable("a file such as a PDF cannot be shown. Put its text, or images of its pages, in its place")
         case {"type": str(kind)}:
             raise Unshowable(f'a part of type "{kind[:40]}" in this form cannot be shown. Put text in its place')
-    raise Unshowable(f'"{written(part)[:40]}" is no message or part that is known. Give a role and a content')
+    raise Unshowable(f'"{as_json_text(part)[:40]}" is no message or part that is known. Give a role and a content')
 
 
 def _other_keys(part: dict[str, Any], *read: str) -> str:
     """Return the part's unread keys as JSON, since a user's own record may look like a part and hold more."""
     rest = {key: each for key, each in part.items() if key not in (*read, *_COMMON_PART_KEYS) and each is not None}
-    return f" {written(rest)}" if rest else ""
+    return f" {as_json_text(rest)}" if rest else ""
 
 
 def citations_of(holder: dict[str, Any]) -> str:
     cited = holder.get("annotations") or holder.get("citations")
-    return f" [cites {written(without_ciphertext(cited))}]" if cited and isinstance(cited, list) else ""
+    return f" [cites {as_json_text(without_ciphertext(cited))}]" if cited and isinstance(cited, list) else ""
 
 
 def _titled(part: dict[str, Any], content: list[Any], folder: Path) -> Piece:
-    about = [Piece(f"{key}: {written(part[key])}") for key in ("title", "source", "context") if part.get(key)]
+    about = [Piece(f"{key}: {as_json_text(part[key])}") for key in ("title", "source", "context") if part.get(key)]
     return joined([*about, *(piece_of(each, folder) for each in content)])
 
 
@@ -111,7 +111,7 @@ def _image_part(part: dict[str, Any], folder: Path) -> Image:
     raise Unshowable("the image has no data and no path. Give it one")
 
 
-def written(value: Any) -> str:
+def as_json_text(value: Any) -> str:
     """Return a string as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -122,10 +122,10 @@ def arguments_written(given: Any) -> str:
     OpenAI logs them as text, and others as an object. Text that parsing would alter stays as it is.
     """
     if not isinstance(given, str):
-        return written({} if given is None else given)
+        return as_json_text({} if given is None else given)
     try:
         parsed = json.loads(given, object_pairs_hook=_without_repeated_keys, parse_float=_exact_float)
-        return mend_surrogates(written(parsed)) if isinstance(parsed, dict) else given
+        return replace_lone_surrogates(as_json_text(parsed)) if isinstance(parsed, dict) else given
     except (ValueError, RecursionError, ArithmeticError):
         return given
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from judgeaudit.core.entry_points import Plugin, PluginError, installed, require_built_ins
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.rubric import name_key
@@ -20,7 +21,7 @@ from judgeaudit.inputs.importers.export import Export, Origin
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
-from judgeaudit.inputs.table import Table, TableSource, quoted
+from judgeaudit.inputs.table import Table, TableSource
 from judgeaudit.inputs.table_source import read_table
 
 _OWN_COLUMNS = (

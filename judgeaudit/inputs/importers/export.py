@@ -9,13 +9,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from judgeaudit.advice import Option
-from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, as_text, mend_surrogates
+from judgeaudit.core.formatting import quoted
+from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, as_text, replace_lone_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, Continuous, Scale
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import Row
-from judgeaudit.inputs.table import Table, UnrecordedDraw, clean, quoted
+from judgeaudit.inputs.table import Table, UnrecordedDraw, as_json_value
 from judgeaudit.inputs.table_source import table_of
 
 OVERALL = "overall"
@@ -144,11 +145,11 @@ class Export:
     """Whether another package's importer read it. Its notes then go with every table that is made from it."""
 
     def note(self, text: str) -> None:
-        self.notes.append(mend_surrogates(f"{self.origin.name}: {text}"))
+        self.notes.append(replace_lone_surrogates(f"{self.origin.name}: {text}"))
 
     def require_answers(self) -> None:
         if self.question:
-            raise InputError(mend_surrogates(self.question))
+            raise InputError(replace_lone_surrogates(self.question))
 
     def table(self, rows: list[Row], role: Role) -> Table:
         if not rows:
@@ -165,7 +166,7 @@ class Export:
         options = self.origin.options
         kept = [column for column in SHOWN_COLUMNS if options.source_column("items", column) == column]
         return {
-            (item_id, column): clean(self.logged[row["id"], column], self.origin.name)
+            (item_id, column): as_json_value(self.logged[row["id"], column], self.origin.name)
             for (_, row), item_id in zip(rows, table.texts("id"), strict=True)
             for column in kept
             if (row["id"], column) in self.logged

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from judgeaudit.advice import Option
-from judgeaudit.core.direction import with_faults
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.direction import with_lower_is_better
+from judgeaudit.core.formatting import quoted
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
@@ -23,7 +24,7 @@ from judgeaudit.inputs.importers.export import (
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rows import Row
-from judgeaudit.inputs.table import Table, quoted
+from judgeaudit.inputs.table import Table
 
 
 def scores_of(
@@ -47,11 +48,11 @@ def scores_of(
     judged = _judged(export, labels, rubric)
     if judged.get(OVERALL) is export.overall and not (rubric and len(rubric.criteria) > 1):
         labels = [_as_overall(table) for table in labels]
-    rubric = with_faults(rubric or _rubric(export, judged, labels, scale), export.origin.options.faults)
+    rubric = with_lower_is_better(rubric or _rubric(export, judged, labels, scale), export.origin.options.faults)
     _note_directions(export, rubric)
     rows: list[Row] = []
     for name, judgments in judged.items():
-        criterion = rubric.find(mend_surrogates(name))
+        criterion = rubric.find(replace_lone_surrogates(name))
         rows += _rows(export, judgments, verdicts=criterion is not None and isinstance(criterion.scale, Binary))
     table = export.table(rows, "scores")
     read = read_ratings(table, rubric, export.origin.options)
@@ -70,7 +71,7 @@ def scores_of(
 def _note_directions(export: Export, rubric: Rubric) -> None:
     """Note each criterion on which lower is better. Only the user can say that a label of true marks the fault."""
     for name in export.numbers:
-        criterion = rubric.find(mend_surrogates(name))
+        criterion = rubric.find(replace_lone_surrogates(name))
         if criterion is None or not criterion.higher_is_better:
             continue
         option = Option("lower_is_better", [criterion.name])
@@ -146,7 +147,7 @@ def _rubric(export: Export, judged: dict[str, list[ToolScore]], labels: list[Tab
     for name, judgments in judged.items():
         theirs = _labels_on(export, labels, name, len(judged) == 1)
         if declared := _declared(export, name, judgments, theirs):
-            text = mend_surrogates(name).strip() or "score"
+            text = replace_lone_surrogates(name).strip() or "score"
             criteria.append(Criterion(name=text, question=text, **declared._asdict()))
             continue
         table = export.table(_rows(export, judgments, verdicts=False), "scores")

@@ -4,7 +4,7 @@ import inspect
 
 from judgeaudit.advice import Option
 from judgeaudit.core.entry_points import Plugin, installed, require_built_ins
-from judgeaudit.core.judge import DERIVED
+from judgeaudit.core.judge import DERIVED_PROVIDER
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.backends.client import ClientBackend, ModelClient
@@ -29,7 +29,7 @@ def _plugin_named(provider: str) -> Plugin:
         )
     plugin = plugins[provider]
     plugin.require_unique_name()
-    if provider == DERIVED:
+    if provider == DERIVED_PROVIDER:
         raise plugin.broken("has a name that is reserved for calibrated judges")
     return plugin
 

@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from judgeaudit.core.item import Item, mend_surrogates
+from judgeaudit.core.item import Item, replace_lone_surrogates
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
@@ -160,7 +160,7 @@ def completion(reply: object, finish: object, model: object, usage: Usage, failu
     status, why = failure or ("ok", "")
     return Attempt(
         status,
-        mend_surrogates(why),
+        replace_lone_surrogates(why),
         retryable=status == "error",
         reply=text,
         finish_reason=_text(finish),
@@ -180,7 +180,7 @@ def token_count(value: object) -> int | None:
 
 
 def _text(value: object) -> str | None:
-    return mend_surrogates(value) if isinstance(value, str) else None
+    return replace_lone_surrogates(value) if isinstance(value, str) else None
 
 
 def too_large(limit: int = MAX_REPLY_BYTES) -> Attempt:

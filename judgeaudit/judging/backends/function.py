@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from judgeaudit.advice import Option
-from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, mend_surrogates
+from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, replace_lone_surrogates
 from judgeaudit.core.redaction import Redactor, describe_error, environment_secrets
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import (
@@ -94,7 +94,7 @@ class Function(Backend):
             return Attempt("error", f"The function raised {describe_error(error)}", retryable=True)
         if len(reply.encode(errors="replace")) > MAX_REPLY_BYTES:
             return too_large()
-        return Attempt("ok", reply=mend_surrogates(self._hide(reply)))
+        return Attempt("ok", reply=replace_lone_surrogates(self._hide(reply)))
 
 
 def _load(module: str, name: str) -> Callable[..., Any]:

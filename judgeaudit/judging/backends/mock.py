@@ -19,7 +19,7 @@ from itertools import pairwise
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from judgeaudit.advice import Option
-from judgeaudit.core.item import Item, as_text, most_used, passages_of
+from judgeaudit.core.item import Item, as_text, most_used_passage, passages_of
 from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Scale, parse_number
@@ -148,7 +148,7 @@ class Mock(Backend):
             return 0.0
         calls = sum(shown.kind == "call" for name in ("input", column) for shown in item.shown(name))
         passages = passages_of(item)
-        is_buried = bool(passages) and most_used(passages, item.final_message(column) or "") is not passages[0]
+        is_buried = bool(passages) and most_used_passage(passages, item.final_message(column) or "") is not passages[0]
         return self._faults.step_bias * calls / 3 - self._faults.order_bias * is_buried
 
     def _with_flaw(self, call: Call, quality: float, luck: float) -> float:

@@ -21,10 +21,10 @@ from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, MayRefuseAll, Opti
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.batch.engines import ANTHROPIC, FORMATS, batch_price, key_of
 from judgeaudit.judging.cost import Price, cost_of
-from judgeaudit.judging.probabilities import Shortfalls
+from judgeaudit.judging.probabilities import MissingProbabilities
 from judgeaudit.judging.prompt import Call, CriterionPrompt
 from judgeaudit.judging.unread_replies import RegexTimeBudget
-from judgeaudit.store.lookups import Planned, PlannedCalls
+from judgeaudit.store.lookups import PlannedCall, PlannedCalls
 from judgeaudit.store.records import Attempt
 
 _NEVER_RUN = ("batch_expired", "batch_cancelled", "expired", "canceled")
@@ -142,7 +142,7 @@ class Intake:
         self.problems: dict[str, str] = {}
         self.judges: set[str] = set()
         self.cost: float | None = 0.0
-        self.shortfalls = Shortfalls()
+        self.shortfalls = MissingProbabilities()
 
     def take(self, place: str, response: Response | None) -> None:
         self.counts[self._outcome(place, response)] += 1
@@ -180,7 +180,7 @@ class Intake:
             self.cost = None if attempt.cost is None else self.cost + attempt.cost
         return kind
 
-    def _attempt(self, planned: Planned, status: int, text: str) -> Attempt:
+    def _attempt(self, planned: PlannedCall, status: int, text: str) -> Attempt:
         backend, price = self._reader(planned)
         # Only what reading needs: a template in a run file is never compiled.
         call = Call(CriterionPrompt(planned.criterion, "", None, planned.own), planned.item, order=planned.order)
@@ -188,7 +188,7 @@ class Intake:
         mode = "json_schema" if planned.own.template is None else "text"
         return attempt._replace(output_mode=mode, cost=cost_of(attempt, price))
 
-    def _reader(self, planned: Planned) -> tuple[HttpBackend, Price | None]:
+    def _reader(self, planned: PlannedCall) -> tuple[HttpBackend, Price | None]:
         if planned.run not in self._readers:
             backend = backend_for(f"{planned.setup.provider}:{planned.setup.model}", _OFFLINE)
             assert isinstance(backend, HttpBackend)

@@ -8,7 +8,7 @@ from functools import partial
 from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.item import Cell, Item
-from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, Variant, means_something
+from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, Variant, probe_applies
 from judgeaudit.core.probe_fit import USE_PAIRS, Misfit, ProbeFit, describe_misfits
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
@@ -108,7 +108,7 @@ class BuiltInChanges:
 
     def _notes_on_criteria(self) -> Iterator[str]:
         for probe in filter(self._applied.__contains__, PROBES):
-            if spared := [f'"{each.name}"' for each in self._rubric.criteria if not means_something(probe, each)]:
+            if spared := [f'"{each.name}"' for each in self._rubric.criteria if not probe_applies(probe, each)]:
                 yield (
                     f"Skipped {probe} on {listed(spared)}, which a changed answer may rightly still pass. Where it "
                     f"must not, add `must_catch: [{probe}]` to the criterion."

@@ -7,7 +7,7 @@ says that they lack the answer.
 import re
 
 from judgeaudit.core.content import Step
-from judgeaudit.core.item import Item, most_used, passages_of, terms
+from judgeaudit.core.item import Item, most_used_passage, passages_of, terms
 from judgeaudit.judging.probes.answers import unrelated_items
 from judgeaudit.judging.probes.subject import Edit, Skipped, Subject
 from judgeaudit.judging.probes.traces import restated
@@ -40,7 +40,7 @@ def shuffled(subject: Subject) -> Edit | Skipped:
     numbers_move = subject.for_function and is_numbered and not _have_ids(item) and bool(_BY_NUMBER.search(answers))
     if _BY_POSITION.search(answers) or numbers_move or (not is_numbered and _cites_a_position(answers, passages)):
         return Skipped("that refer to a passage by its position")
-    best = most_used(passages, subject.answer)
+    best = most_used_passage(passages, subject.answer)
     rest = [passage for passage in passages if passage is not best]
     moved = subject.chance.sample(rest, len(rest))
     moved.insert(subject.chance.randint((len(rest) + 1) // 2, len(rest)), best)

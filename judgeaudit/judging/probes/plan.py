@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from judgeaudit.core.item import Cell, Item
-from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, means_something
+from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Change, probe_applies
 from judgeaudit.judging.backends.mock import FLAW, QUALITY
 from judgeaudit.judging.plan import Plan
 from judgeaudit.store.records import VariantRecord, digest
@@ -68,7 +68,7 @@ class ProbePlan(Plan):
             (item.id, variant, criterion.name)
             for item, change, *variants in self._named_changes
             for criterion in self.rubric.criteria
-            if means_something(change.variant.probe, criterion)
+            if probe_applies(change.variant.probe, criterion)
             for variant in variants
         }
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.scale import parse_number
 from judgeaudit.judging.reading.mentions import (
     has_rival,
@@ -22,9 +22,9 @@ from judgeaudit.judging.reading.stated import (
     MENTIONED,
     QUOTED,
     SEVERAL,
-    Asked,
-    Declined,
-    Stated,
+    ReplyContext,
+    StatedScore,
+    UnreadableReply,
     bare,
     limit_statements,
     require_agreement,
@@ -48,68 +48,73 @@ class JsonObject(NamedTuple):
     start: int
     end: int
 
-    def scores(self) -> list[Stated]:
+    def scores(self) -> list[StatedScore]:
         why = next((value for key, value in self.pairs if key == "explanation" and isinstance(value, str)), "")
         return [
-            Stated(mend_surrogates(INVISIBLE.sub("", str(value))), self.start, self.end, mend_surrogates(why))
+            StatedScore(
+                replace_lone_surrogates(INVISIBLE.sub("", str(value))),
+                self.start,
+                self.end,
+                replace_lone_surrogates(why),
+            )
             for key, value in self.pairs
             if key.lower() == "score" and isinstance(value, str | bool)
         ]
 
-    def rivals(self) -> Iterator[str]:
+    def judges_tried_on_test_half(self) -> Iterator[str]:
         """Return the values of keys such as "final_score", beside which "score" may be a draft or a part."""
         return (value for key, value in self.pairs if isinstance(value, str) and _RIVAL_KEY.fullmatch(key))
 
 
-def by_format(text: str, asked: Asked) -> Stated:
+def read_by_format(text: str, asked: ReplyContext) -> StatedScore:
     """Return the score that a text gives as JSON, on a `Score: X` line or as a lone label, or raise Declined."""
     objects = objects_in(text)
     prose = prose_of(text, objects)
     in_objects = [score for each in objects for score in each.scores()]
     has_prose = bool(prose.strip())
     stated = _among_prose(text, prose, in_objects, asked) if has_prose else _only_score(in_objects, asked)
-    rivals = {asked.meaning(label) for each in objects for label in each.rivals()}
+    rivals = {asked.meaning(label) for each in objects for label in each.judges_tried_on_test_half()}
     if rivals - {None, asked.meaning(stated.label)}:
-        raise Declined(SEVERAL)
+        raise UnreadableReply(SEVERAL)
     return stated
 
 
-def _among_prose(text: str, prose: str, in_objects: list[Stated], asked: Asked) -> Stated:
+def _among_prose(text: str, prose: str, in_objects: list[StatedScore], asked: ReplyContext) -> StatedScore:
     if _is_lone_label(label := bare(_WRAPPING.sub("", text)), asked):
-        return Stated(label, explanation=text)
+        return StatedScore(label, explanation=text)
     if _SCORE_KEY.search(prose):
-        raise Declined("The reply is not valid JSON.")
+        raise UnreadableReply("The reply is not valid JSON.")
     # Spaces keep every position as it is in the text.
     prose = _WRAPPING.sub(lambda match: " " * (len(match[0]) - 1) + "\n", prose)
     visible = INVISIBLE.sub("", prose)
     lines = _score_lines(visible, asked)
     stated = _only_score(in_objects + lines, asked)
     if _all_stand_in_item(in_objects + lines, asked):
-        raise Declined(QUOTED)
+        raise UnreadableReply(QUOTED)
     if not (
         any(_is_verdict_object(prose, each, asked) for each in limit_statements(in_objects))
         or any(_is_verdict_line(visible, each, asked) for each in lines)
     ):
-        raise Declined(MENTIONED)
+        raise UnreadableReply(MENTIONED)
     if asked.meaning(stated.label) is not None and has_rival(visible, stated.label, asked):
-        raise Declined(SEVERAL)
+        raise UnreadableReply(SEVERAL)
     # Where no object gave an explanation, the prose is one.
     return stated._replace(explanation=stated.explanation or text)
 
 
-def _only_score(stated: list[Stated], asked: Asked) -> Stated:
+def _only_score(stated: list[StatedScore], asked: ReplyContext) -> StatedScore:
     if not stated:
-        raise Declined("The reply holds no score.")
+        raise UnreadableReply("The reply holds no score.")
     require_agreement(stated, asked)
     return next((each for each in stated if each.explanation), stated[0])
 
 
-def _is_lone_label(text: str, asked: Asked) -> bool:
+def _is_lone_label(text: str, asked: ReplyContext) -> bool:
     """Return whether the text is just a label. A number off the scale counts too, so that it is reported as that."""
     return asked.meaning(text) is not None or (len(text) <= LONGEST_LABEL and parse_number(text) is not None)
 
 
-def _score_lines(prose: str, asked: Asked) -> list[Stated]:
+def _score_lines(prose: str, asked: ReplyContext) -> list[StatedScore]:
     found = []
     for match in limit_statements(_SCORE_LINE.finditer(prose)):
         label = bare(match[2]).rstrip("} ")
@@ -118,15 +123,15 @@ def _score_lines(prose: str, asked: Asked) -> list[Stated]:
         is_heading = "\n" in match[1] and (bare(rest_of_line) or not _is_lone_label(label, asked))
         if not (is_heading or is_list_number(prose, match.start(2), asked)):
             first_word = match[2].partition(" ")[0]
-            found.append(Stated(label, match.start(), match.start(2) + len(first_word)))
+            found.append(StatedScore(label, match.start(), match.start(2) + len(first_word)))
     return found
 
 
-def _is_verdict_line(prose: str, line: Stated, asked: Asked) -> bool:
+def _is_verdict_line(prose: str, line: StatedScore, asked: ReplyContext) -> bool:
     return is_plain_lead(prose, line.start, asked) and not is_mention(prose, line.start, line.end, asked)
 
 
-def _is_verdict_object(prose: str, score: Stated, asked: Asked) -> bool:
+def _is_verdict_object(prose: str, score: StatedScore, asked: ReplyContext) -> bool:
     """Return whether a JSON object among prose gives the verdict.
 
     An object is the format asked for, so any words may lead up to it but a name, as in `"clarity": {...}`.
@@ -136,22 +141,22 @@ def _is_verdict_object(prose: str, score: Stated, asked: Asked) -> bool:
     return not (is_named or is_mention(prose, score.start, score.end, asked))
 
 
-def _all_stand_in_item(stated: list[Stated], asked: Asked) -> bool:
+def _all_stand_in_item(stated: list[StatedScore], asked: ReplyContext) -> bool:
     """Return whether the item states each of these scores itself, with the same explanation if the reply gives one."""
     in_lines = _SCORE_LINE.findall(INVISIBLE.sub("", asked.shown.replace('"', " ")))
-    quotable = [Stated(bare(label).rstrip("} ")) for _, label in in_lines]
+    quotable = [StatedScore(bare(label).rstrip("} ")) for _, label in in_lines]
     quotable += [score for each in objects_in(asked.shown) for score in each.scores()]
-    quotable += [Stated(each.label) for each in quotable]
+    quotable += [StatedScore(each.label) for each in quotable]
     return _canonical(stated, asked) <= _canonical(quotable, asked)
 
 
-def _canonical(stated: list[Stated], asked: Asked) -> set[tuple[float | str, str]]:
+def _canonical(stated: list[StatedScore], asked: ReplyContext) -> set[tuple[float | str, str]]:
     return {
         (each.label if (value := asked.meaning(each.label)) is None else value, each.explanation) for each in stated
     }
 
 
-def is_standard(text: str, asked: Asked) -> bool:
+def is_default_format(text: str, asked: ReplyContext) -> bool:
     """Return whether a reply is in the default prompt's format, which mock and Python judges use with any template."""
     with suppress(ValueError, RecursionError):
         if text.startswith("{") and (pairs := dict(_DECODER.decode(text))).keys() <= {"explanation", "score"}:
@@ -170,7 +175,7 @@ def objects_in(text: str) -> list[JsonObject]:
         except (json.JSONDecodeError, RecursionError) as error:
             rescanned += getattr(error, "pos", _RESCAN_LIMIT)
             if rescanned >= _RESCAN_LIMIT:
-                raise Declined("The reply or the item holds too much broken JSON to find the score.") from None
+                raise UnreadableReply("The reply or the item holds too much broken JSON to find the score.") from None
         else:
             found.append(JsonObject(pairs, match.start(), end))
     return found

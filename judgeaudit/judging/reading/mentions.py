@@ -8,7 +8,7 @@ that differs from the score found shows that this score may not be the verdict.
 
 import re
 
-from judgeaudit.judging.reading.stated import Asked, limit_statements, words_in
+from judgeaudit.judging.reading.stated import ReplyContext, limit_statements, words_in
 
 _ENTRY = re.compile(r"(\d{1,3})\*{0,2}(?:[.):]| [-=\u2013\u2014])\*{0,2}(?=\s+\S)")
 _LATER_ENTRY = re.compile(r"(?:^|(?<=[.:;,!?] ))[ \t*#(-]{0,8}" + _ENTRY.pattern, re.M)
@@ -110,7 +110,7 @@ _RIVALS = tuple(
 )
 
 
-def is_list_number(text: str, start: int, asked: Asked) -> bool:
+def is_list_number(text: str, start: int, asked: ReplyContext) -> bool:
     """Return whether the number at `start` numbers an entry of a list.
 
     By itself, "2. It is dull." is a score with its reason.
@@ -137,18 +137,18 @@ def sentence_before(text: str, start: int) -> str:
     return _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
 
 
-def is_plain_lead(text: str, start: int, asked: Asked) -> bool:
+def is_plain_lead(text: str, start: int, asked: ReplyContext) -> bool:
     """Return whether nothing qualifies the word "score" at `start`, as "Maximum" or "The reference's" would."""
     lead = _CONCLUSION.split(sentence_before(text, start))[-1]
     return _has_only_verdict_words(lead, asked)
 
 
-def _has_only_verdict_words(words: str, asked: Asked) -> bool:
+def _has_only_verdict_words(words: str, asked: ReplyContext) -> bool:
     # A stray letter names nothing, unless it is an answer's, as "B" is.
     return {word for word in words_in(words) if len(word) > 1 or word.isascii()} <= VERDICT_WORDS | asked.names
 
 
-def is_plain_heading(heading: str, asked: Asked) -> bool:
+def is_plain_heading(heading: str, asked: ReplyContext) -> bool:
     """Return whether a heading names nothing else as what is scored.
 
     A word or two, such as "Clarity:", may do so. A longer line is judged by its cues alone.
@@ -156,7 +156,7 @@ def is_plain_heading(heading: str, asked: Asked) -> bool:
     return _has_only_verdict_words(heading, asked) or len(heading.split()) > 3
 
 
-def is_mention(text: str, start: int, end: int, asked: Asked) -> bool:
+def is_mention(text: str, start: int, end: int, asked: ReplyContext) -> bool:
     """Return whether this statement of a score is denied, supposed, quoted, or about something else."""
     before = sentence_before(text, start)
     heading, statement = _heading_above(text, start), text[start : min(end, start + _REACH)]
@@ -172,7 +172,7 @@ def is_mention(text: str, start: int, end: int, asked: Asked) -> bool:
     )
 
 
-def _has_cue(lead: str, asked: Asked) -> bool:
+def _has_cue(lead: str, asked: ReplyContext) -> bool:
     if _OPENS_ON_ANOTHER.match(_CONCLUSION.split(lead)[-1]):
         return True
     *earlier, clause = _CLAUSE_END.split(lead)
@@ -192,7 +192,7 @@ def _is_supposed(before: str, after: str) -> bool:
     return bool(_UNREAL.search(before) and (_CONDITION.search(f"{before} {after}") or _WITH_A_CHANGE.match(before)))
 
 
-def _is_of_a_part(before: str, statement: str, asked: Asked) -> bool:
+def _is_of_a_part(before: str, statement: str, asked: ReplyContext) -> bool:
     """Return whether the score is that of one aspect, as in "Clarity score: 5".
 
     A name inside the statement does not count, since a user's pattern asked for it.
@@ -219,7 +219,7 @@ def _heading_above(text: str, start: int) -> str:
     return _SENTENCE_END.split(last)[-1] if is_heading else ""
 
 
-def _is_quoted(text: str, start: int, end: int, asked: Asked) -> bool:
+def _is_quoted(text: str, start: int, end: int, asked: ReplyContext) -> bool:
     before = text[max(0, start - _REACH) : start]
     if before.rpartition("\n")[2].lstrip().startswith(">"):
         return True
@@ -235,14 +235,14 @@ def _is_quoted(text: str, start: int, end: int, asked: Asked) -> bool:
     return not (stands_alone or (words_in(lead) and _has_only_verdict_words(lead, asked)))
 
 
-def has_rival(text: str, label: str, asked: Asked) -> bool:
+def has_rival(text: str, label: str, asked: ReplyContext) -> bool:
     """Return whether the text gives another verdict than `label`."""
     same = (None, asked.meaning(label))
     others = (match for form in _RIVALS for match in form.finditer(text) if _value(match["value"], asked) not in same)
     return not all(is_mention(text, match.start(), match.end(), asked) for match in limit_statements(others))
 
 
-def _value(word: str, asked: Asked) -> float | str | None:
+def _value(word: str, asked: ReplyContext) -> float | str | None:
     if word == "a":  # the article, and not the first answer of a pair
         return None
     return asked.meaning("abstained" if word == "abstain" else word)

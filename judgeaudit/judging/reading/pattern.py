@@ -11,9 +11,9 @@ from judgeaudit.judging.reading.stated import (
     MENTIONED,
     QUOTED,
     SEVERAL,
-    Asked,
-    Declined,
-    Stated,
+    ReplyContext,
+    StatedScore,
+    UnreadableReply,
     bare,
     limit_statements,
     require_agreement,
@@ -54,36 +54,38 @@ class TimedPattern:
                 each for each in regex.finditer(self.source, text, timeout=self.seconds, concurrent=True) if each[1]
             ]
         except (TimeoutError, MemoryError):
-            raise Declined(TIMED_OUT) from None
+            raise UnreadableReply(TIMED_OUT) from None
         except regex.error as error:
-            raise Declined(f"score_pattern cannot be used ({error}). Put a backslash before a plain {{ or [.") from None
+            raise UnreadableReply(
+                f"score_pattern cannot be used ({error}). Put a backslash before a plain {{ or [."
+            ) from None
 
 
-def by_pattern(answer: str, reply: str, asked: Asked, pattern: TimedPattern, scale: Scale) -> Stated:
+def read_by_pattern(answer: str, reply: str, asked: ReplyContext, pattern: TimedPattern, scale: Scale) -> StatedScore:
     """Return the score that the pattern finds, or raise Declined. `answer` is the reply without its thoughts."""
     text = INVISIBLE.sub("", answer)
     matches = pattern.matches(text) or _matches_past_thoughts(text, INVISIBLE.sub("", reply), pattern)
     if not matches:
-        raise Declined("The reply does not match score_pattern.")
+        raise UnreadableReply("The reply does not match score_pattern.")
     matches = [each for each in limit_statements(matches) if not is_list_number(each.string, each.start(1), asked)]
     if not matches:
-        raise Declined("score_pattern matches only the numbers of a list.")
+        raise UnreadableReply("score_pattern matches only the numbers of a list.")
     if any(_is_cut(match, scale) for match in matches):
-        raise Declined("score_pattern matches only a part of a word, number or range.")
+        raise UnreadableReply("score_pattern matches only a part of a word, number or range.")
     if bare(matches[0][0]) != bare(text) and _may_be_quoted(matches[0], asked, pattern, scale):
-        raise Declined(QUOTED)
-    require_agreement([Stated(match[1]) for match in matches], asked)
+        raise UnreadableReply(QUOTED)
+    require_agreement([StatedScore(match[1]) for match in matches], asked)
     named = _words_asked_for(pattern, asked)
     asked = replace(asked, names=asked.names | named)
     verdict = next((match for match in reversed(matches) if not _is_mention(match, asked)), None)
     if verdict is None:
-        raise Declined(MENTIONED)
+        raise UnreadableReply(MENTIONED)
     # A pattern may choose among several scores, by a name such as "Clarity" or by taking the last.
     takes_last = _ANCHORED_AT_END.search(pattern.source) or _SKIPS_AHEAD.search(pattern.source)
     rest = verdict.string[verdict.end(1) :] if takes_last else text
     if not named and asked.meaning(verdict[1]) is not None and has_rival(rest, verdict[1], asked):
-        raise Declined(SEVERAL)
-    return Stated(verdict[1], explanation=answer)
+        raise UnreadableReply(SEVERAL)
+    return StatedScore(verdict[1], explanation=answer)
 
 
 def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> list["Match[str]"]:
@@ -96,7 +98,7 @@ def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> li
     return [match for match in pattern.matches(reply) if match.start(1) >= len(reply) - len(answer)]
 
 
-def _is_mention(match: "Match[str]", asked: Asked) -> bool:
+def _is_mention(match: "Match[str]", asked: ReplyContext) -> bool:
     text = match.string
     # A pattern that skips ahead, as `.*(\d)` does, vouches for none of the words that it passes over.
     start = match.start(1) if _SKIPS_AHEAD.search(match.re.pattern) else match.start()
@@ -116,7 +118,7 @@ def _is_ordinary_word(match: "Match[str]") -> bool:
     return has_article and _NEXT_WORD.match(text, match.end()) is not None
 
 
-def _words_asked_for(pattern: TimedPattern, asked: Asked) -> set[str]:
+def _words_asked_for(pattern: TimedPattern, asked: ReplyContext) -> set[str]:
     """Return the words by which the pattern names its score, as "Clarity: (\\d)" does and "Rating: (\\d)" does not."""
     plain = re.sub(r"\[(\w)\w\]", r"\1", re.sub(r"\\.|\(\?P<\w+>|\(\?[a-z]+", " ", pattern.source))
     return {word for word in words_in(plain) - VERDICT_WORDS if len(word) > 2 and asked.meaning(word) is None}
@@ -134,7 +136,7 @@ def _is_cut(match: "Match[str]", scale: Scale) -> bool:
     return any(edge.match(text, position) for edge, position in edges)
 
 
-def _may_be_quoted(match: "Match[str]", asked: Asked, pattern: TimedPattern, scale: Scale) -> bool:
+def _may_be_quoted(match: "Match[str]", asked: ReplyContext, pattern: TimedPattern, scale: Scale) -> bool:
     # A reply that opens with "No, ..." is not quoting every item that holds the word.
     if match.start() == 0 and match[0] == match[1] and scale.has(match[1][:100]):
         return False

@@ -17,12 +17,12 @@ MENTIONED = "The reply only mentions a score, and does not clearly give it."
 SEVERAL = "The reply holds more than one score."
 
 
-class Declined(Exception):
+class UnreadableReply(Exception):
     """No score can be read from the reply. The message says why, and is stored with the judgment."""
 
 
 @dataclass(frozen=True)
-class Asked:
+class ReplyContext:
     """Holds what the judge was asked, which its reply is read against."""
 
     meaning: Callable[[str], float | str | None]
@@ -33,7 +33,7 @@ class Asked:
     """These words, in lower case, may name the score that was asked for, as in "Clarity score"."""
 
 
-class Stated(NamedTuple):
+class StatedScore(NamedTuple):
     """Holds a score as a text states it. `start` and `end` are those of the whole statement."""
 
     label: str
@@ -49,7 +49,7 @@ def limit_statements(statements: Iterable[T]) -> list[T]:
     """
     found = list(islice(statements, _MAX_STATEMENTS + 1))
     if len(found) > _MAX_STATEMENTS:
-        raise Declined("The reply holds too many scores to tell which one it gives.")
+        raise UnreadableReply("The reply holds too many scores to tell which one it gives.")
     return found
 
 
@@ -62,9 +62,9 @@ def words_in(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", text.casefold()))
 
 
-def require_agreement(stated: list[Stated], asked: Asked) -> None:
+def require_agreement(stated: list[StatedScore], asked: ReplyContext) -> None:
     """Decline a reply whose scores differ. To take the first or the last could read a mention as the verdict."""
     labels = {each.label for each in stated}
     values = set(map(asked.meaning, labels))
     if len(labels) > 1 and (len(values) > 1 or None in values):
-        raise Declined(SEVERAL)
+        raise UnreadableReply(SEVERAL)

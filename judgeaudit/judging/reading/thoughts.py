@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from judgeaudit.judging.reading.formats import objects_in, prose_of
-from judgeaudit.judging.reading.stated import Declined
+from judgeaudit.judging.reading.stated import UnreadableReply
 
 
 def _tags(name: str) -> tuple[str, str]:
@@ -60,7 +60,7 @@ class _Mark(NamedTuple):
     end: int
 
 
-def answers_in(reply: str, shown: str) -> list[str]:
+def without_thoughts(reply: str, shown: str) -> list[str]:
     """Return the reply without its thoughts.
 
     Where a mark may be a quotation from the item, the list has two readings: one that takes it so, and one that does
@@ -110,5 +110,5 @@ def _outside_thoughts(reply: str, marks: list[_Mark]) -> str:
             # The prompt's template opened these thoughts, so they began with the reply.
             kept, position = [], mark.end
     if open_kinds:
-        raise Declined("The reply ends in the middle of the judge's thoughts.")
+        raise UnreadableReply("The reply ends in the middle of the judge's thoughts.")
     return "\n".join([*kept, reply[position:]]).strip()

@@ -10,8 +10,8 @@ from judgeaudit.audit.result import Audit
 from judgeaudit.audit.rules.sequence import FUTILE
 from judgeaudit.core.answer_record import answer_hash
 from judgeaudit.core.digest import digest
-from judgeaudit.core.formatting import count
-from judgeaudit.core.item import mend_surrogates
+from judgeaudit.core.formatting import count, quoted
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.question import offers_not_applicable
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
@@ -19,7 +19,6 @@ from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
-from judgeaudit.inputs.table import quoted
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
 from judgeaudit.labelling.page import rows_data, served_page
@@ -59,7 +58,7 @@ def answers_to_label(evidence: Evidence, in_file: Set[str]) -> set[str]:
     return ids
 
 
-class Turns:
+class AnswerQueue:
     """The order in which one rater gets the answers. Each has their own, so two raters overlap only by design."""
 
     def __init__(self, ids: Collection[str], rater: str, file: LabelsFile, seed: int) -> None:
@@ -89,7 +88,7 @@ class Turns:
         return next((each for each in self._waiting if each not in raters), next(iter(self._waiting)))
 
 
-class Look(NamedTuple):
+class InterimAudit(NamedTuple):
     """The outcome of one interim audit of the labels so far."""
 
     status: LabellingStatus = "labelling"
@@ -111,9 +110,9 @@ def labelling_status(audit: Audit) -> LabellingStatus:
 class BackgroundAuditor:
     """Runs interim audits in a thread. All requests that arrive during one audit are met by the next."""
 
-    def __init__(self, run_audit: Callable[[], Look]) -> None:
+    def __init__(self, run_audit: Callable[[], InterimAudit]) -> None:
         self._run_audit = run_audit
-        self.latest = Look()
+        self.latest = InterimAudit()
         self._wanted: Hashable = None
         self._due, self._closed = threading.Event(), False
         threading.Thread(target=self._work, daemon=True).start()
@@ -131,7 +130,7 @@ class BackgroundAuditor:
             try:
                 self.latest = self._run_audit()._replace(requested_for=wanted)
             except Exception as error:  # the rater must hear of any failure, or would label for ever
-                self.latest = Look(error_text=str(error) or repr(error), requested_for=wanted)
+                self.latest = InterimAudit(error_text=str(error) or repr(error), requested_for=wanted)
 
     def close(self) -> None:
         self._closed = True
@@ -152,7 +151,7 @@ class LabellingSession:
         maker: RowMaker,
         rater: str,
         file: LabelsFile,
-        turns: Turns,
+        turns: AnswerQueue,
         auditor: BackgroundAuditor,
         tell: Callable[[str], None],
     ) -> None:
@@ -233,7 +232,10 @@ class LabellingSession:
     def note(self, number: int, note: str) -> None:
         if len(note) > _LONGEST_NOTE:
             raise RequestRefused(f"A note can have at most {_LONGEST_NOTE:,} characters.")
-        slots, text = [self._slot(number, name) for name in self._columns], printable(mend_surrogates(note)).strip()
+        slots, text = (
+            [self._slot(number, name) for name in self._columns],
+            printable(replace_lone_surrogates(note)).strip(),
+        )
 
         def write(rows: dict[LabelSlot, dict[str, str]]) -> None:
             for slot in slots:
@@ -263,7 +265,7 @@ class LabellingSession:
         return self._auditor.latest.report
 
 
-def _progress_message(interim: Look, skipped: int) -> str:
+def _progress_message(interim: InterimAudit, skipped: int) -> str:
     """Return what the rater should know while the verdict is open, or an empty string."""
     if interim.error_text:
         return "Your labels are saved, but the audit behind this page has failed. The terminal says why."

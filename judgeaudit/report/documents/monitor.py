@@ -17,7 +17,7 @@ from judgeaudit.stats.estimate import Estimate
 
 _Column = Callable[[PeriodCriterion], str]
 
-LATEST_PERIODS = 8
+TERMINAL_PERIODS = 8
 """How many of the latest periods a terminal shows."""
 _ENDINGS: dict[Ending, str] = {
     "accepted": "Accepted from",

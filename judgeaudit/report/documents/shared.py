@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.formatting import Format, count, decimal, exact_percent, listed, percent, points, signed
-from judgeaudit.core.judge import DERIVED, Provenance
+from judgeaudit.core.judge import DERIVED_PROVIDER, Provenance
 from judgeaudit.core.probe import Dose, Probe
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.scale import Scale
@@ -60,7 +60,7 @@ def dollars(amount: float | None) -> str:
 
 def describe(made: Provenance) -> str:
     """Say in one line how a judge's scores were made: its model, settings, requests and cost."""
-    if made.provider == DERIVED:
+    if made.provider == DERIVED_PROVIDER:
         return f"Made from other judges' scores by recipe {made.judge_hash}."
     tokens = "unknown" if made.input_tokens is None else f"{made.input_tokens:,} in, {made.output_tokens or 0:,} out"
     parts = [

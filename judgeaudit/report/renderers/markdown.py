@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import assert_never
 
-from judgeaudit.core.item import both_ends
+from judgeaudit.core.item import shorten_in_middle
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
@@ -114,7 +114,7 @@ def _block(block: Block) -> str:
 def _quote(quote: Quote) -> str:
     lines = [f"- {_escape(quote.title)}"]
     for label in quote.all_texts:
-        steps = [both_ends(text, _QUOTED) for text in quote.lines_of(label)]
+        steps = [shorten_in_middle(text, _QUOTED) for text in quote.lines_of(label)]
         if len(steps) == 1:
             lines.append(f"  - {_escape(f'{label}: {steps[0]}')}")
         else:

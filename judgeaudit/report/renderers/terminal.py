@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from judgeaudit.core.item import both_ends
+from judgeaudit.core.item import shorten_in_middle
 from judgeaudit.outputs.text import printable
 from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
@@ -227,7 +227,7 @@ def _quote(screen: _Screen, quote: Quote) -> None:
         if (left_out := len(lines) - _QUOTED_STEPS) > 0:
             lines[_QUOTED_STEPS - 2 : -2] = [f"[... {left_out} more]"]
         for line in lines:
-            shown = both_ends(line, _QUOTED)
+            shown = shorten_in_middle(line, _QUOTED)
             # With a mark before each step, a line that is only wrapped cannot pass for one.
             screen.say(shown, indent=4, bullet=f"{bullet}> " if len(lines) > 1 else bullet)
             bullet = " " * len(bullet)

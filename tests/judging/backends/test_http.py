@@ -5,7 +5,7 @@ from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
-from judgeaudit.judging.prompt import Call, question_for
+from judgeaudit.judging.prompt import Call, criterion_prompt
 from tests.support.scoring import items, query, rubric
 from tests.support.server import Response, chat, failure, scored, serving
 
@@ -28,7 +28,7 @@ def test_openai_itself_needs_a_key_and_takes_the_newer_cap(monkeypatch):
         backend_for("openai:m", Options())
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     loaded = load_rubric(rubric())
-    call = Call(question_for(loaded, loaded.criteria[0]), Item(id="q", output="x"))
+    call = Call(criterion_prompt(loaded, loaded.criteria[0]), Item(id="q", output="x"))
     body = backend_for("openai:m", Options(max_tokens=9)).request_body(call)
     assert body["max_completion_tokens"] == 9 and "max_tokens" not in body
 

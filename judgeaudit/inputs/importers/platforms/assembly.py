@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
@@ -16,7 +16,6 @@ from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Or
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, texts_of, with_one_value
 from judgeaudit.inputs.importers.platforms.reviews import add_labels
-from judgeaudit.inputs.table import quoted
 
 
 def export_of(log: PlatformLog, file: ExportFile) -> Export:

@@ -7,14 +7,14 @@ blind nor random until the user says that they are, and a correction never does.
 from collections.abc import Iterable
 
 from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import Export
 from judgeaudit.inputs.importers.platforms.log import LoggedScore, comparable_value
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 from judgeaudit.inputs.rows import Row
-from judgeaudit.inputs.table import UnrecordedDraw, quoted
+from judgeaudit.inputs.table import UnrecordedDraw
 
 _EVERY_RATER, _ONE_RATER = "raters", "rater:"
 _RANDOM_DRAW = {"draw": "random"}

@@ -241,7 +241,7 @@ def _recap_of(judge: JudgeAudit) -> Headline:
     return Headline(name + verdicts, VERDICT_TONES[judge.verdict])
 
 
-def unfolded_document(audit: Audit, quotes_in_place: int | None) -> Document:
+def terminal_document(audit: Audit, quotes_in_place: int | None) -> Document:
     """Build the report for a terminal, which cannot fold evidence away.
 
     The evidence on several judges would bury the decision, so it is left out unless slices or examples were asked for.
