@@ -86,6 +86,7 @@ def test_the_examples_are_found():
     assert "api.md" in {page.name for page in PAGES if blocks(page, "python")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in RUN_HERE if commands(page)], ids=lambda page: page.name)
 def test_commands(cli, examples, page):
     shutil.copytree(examples, ".", dirs_exist_ok=True)
@@ -117,6 +118,7 @@ def test_commands(cli, examples, page):
         os.chdir(folder or ".")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in RUN_HERE if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_examples(cli, examples, page, capsys):
     shutil.copytree(examples, ".", dirs_exist_ok=True)
@@ -139,6 +141,7 @@ def test_the_line_for_pytest(cli, examples):
         exec(line, {"audit_judge": audit_judge})
 
 
+@pytest.mark.slow
 def test_the_readme_shows_the_demos_real_output(cli):
     printed = cli("demo").stdout.splitlines()
     shown = blocks(ROOT / "README.md", "console")[0].split("$ make")[1].splitlines()[1:]

@@ -237,7 +237,8 @@ class _CertaintyReader:
             PROBABILITIES_COLUMN: 'JSON with a probability for each level, as {"pass": 0.9, "fail": 0.1}',
         }
         return {
-            column: f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, so that column '
+            column: f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, '
+            "so that column "
             "is not used."
             for column, row in self._unread.items()
         }

@@ -55,7 +55,7 @@ class Confidence:
     @property
     def _tail_of_use(self) -> float:
         """The tail of this try. The first has the usual one, and those of all tries add up to 1 - level."""
-        return (1 - self.level) / (self.use * (self.test_use + 1))
+        return (1 - self.level) / (self.use * (self.use + 1))
 
     @property
     def z(self) -> float:

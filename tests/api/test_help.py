@@ -67,5 +67,6 @@ def test_an_example_runs_among_the_files_of_init(name, tmp_path, monkeypatch):
     assert doctest.DocTestRunner().run(example).failed == 0
 
 
+@pytest.mark.slow
 def test_it_imports_without_docstrings():
     subprocess.run([sys.executable, "-OO", "-c", "from judgeaudit import probe_judge"], check=True)

@@ -24,6 +24,7 @@ def test_random_labels_correct_a_lenient_judge():
     assert [reason.code for reason in found.calibration.findings] == ["lenient"]
 
 
+@pytest.mark.slow
 def test_labels_drawn_by_the_judges_score_are_noticed_and_reweighted():
     truth, judge = world()
     labels = labels_of(truth, *(np.flatnonzero(judge == k)[:150] for k in (0, 1)))

@@ -47,6 +47,7 @@ def test_a_missed_rate_is_shown_by_errors_of_that_kind(label, title):
     assert (fault.title, fault.total, set(TRUTH[positions(fault.examples)])) == (title, 90, {label})
 
 
+@pytest.mark.slow
 def test_a_failed_probe_is_shown_by_the_scores_that_it_moved():
     fault = run_demo().judges[1].criteria[0].fault
     assert fault.title == "Answers whose score the padding probe moved"

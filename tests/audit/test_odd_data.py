@@ -133,6 +133,7 @@ def test_the_seeds_reach_every_outcome():
     assert len(outcomes) == 6, outcomes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_audit_of_odd_data(seed, capsys):
     scores, options, design = odd_study(seed)

@@ -41,6 +41,7 @@ def crossing_chance(rate, looks_at, tail_at):
     return crossed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share_of_labels", [0.5, 0.1])
 def test_a_look_after_every_label_without_end_stays_within_five_percent(share_of_labels):
     def tail_at(cases):

@@ -47,6 +47,7 @@ def filled(sheet):
     return [row | {"score": TRUTH[row["id"]]} for row in sheet.to_rows()]
 
 
+@pytest.mark.slow
 def test_two_prompts_are_audited_side_by_side_on_a_sheet_stratified_by_the_first(cli):
     write("items.csv", ITEMS)
     for name, question in (("v1", "Is it right?"), ("v2", "Is it exactly right?")):
@@ -78,6 +79,7 @@ def test_two_prompts_are_audited_side_by_side_on_a_sheet_stratified_by_the_first
     assert "Added to question: Is it exactly right?" in printed and "Left out" not in printed
 
 
+@pytest.mark.slow
 def test_a_revision_gives_its_edits_its_gain_and_what_it_mended_and_broke():
     first = scored(edit(1))
     old = {row["id"]: row["score"] for row in first.to_rows()}
@@ -96,6 +98,7 @@ def test_a_revision_gives_its_edits_its_gain_and_what_it_mended_and_broke():
     assert only(audit_judge(first, LABELS, judge="j@1")).agreement.kappa.value == pytest.approx(kappas[0])
 
 
+@pytest.mark.slow
 def test_answers_that_a_prompt_gives_away_are_no_part_of_its_gain():
     run = scored(RUBRIC, judge="memoriser")
     errors = review_labels(run, LABELS, split="all").to_rows()
@@ -107,6 +110,7 @@ def test_answers_that_a_prompt_gives_away_are_no_part_of_its_gain():
     assert audit.judges[1].verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_sheet_stratified_by_a_wording_serves_the_next_under_the_same_name():
     run = scored(edit(1))
     sheet = filled(sample_for_labelling(run, 80, stratify=True))
@@ -116,6 +120,7 @@ def test_a_sheet_stratified_by_a_wording_serves_the_next_under_the_same_name():
     assert only(audit_judge(run, sheet, judge="j@1")).agreement == before.agreement
 
 
+@pytest.mark.slow
 def test_only_the_edited_criterion_has_a_revision_and_an_added_one_makes_none():
     one, two = (RUBRIC["criteria"][0] | {"name": name} for name in ("one", "two"))
     labels = [row | {"criterion": "one"} for row in LABELS]
@@ -149,6 +154,7 @@ def test_the_tune_half_shows_answers_and_earns_no_trust():
     assert {half_of(each.id, None) for each in found.disagreements} == {"tune"}
 
 
+@pytest.mark.slow
 def test_the_test_half_shows_no_answer_and_no_id():
     run = scored(edit(1), edit(2))
     scored(edit(2), run=run, judge="memoriser", name="other")
@@ -164,6 +170,7 @@ def test_the_first_check_is_an_ordinary_audit_of_that_half():
     assert (first.verdict, first.gates) == ("trust", plain.gates)
 
 
+@pytest.mark.slow
 def test_each_use_has_its_share_of_the_error_rate():
     run = scored(*map(edit, range(1, 5)))
     audit = audit_judge(run, LABELS, split="test", judge=["j@1", "j@2", "j@3", "j"])
@@ -179,6 +186,7 @@ def use_of(run, labels=LABELS):
     return only(audit_judge(run, labels, split="test")).split.use
 
 
+@pytest.mark.slow
 def test_uses_are_counted_from_the_scores_in_the_order_that_they_met_the_test_half():
     run = scored(edit(1), edit(2), edit(3), split="tune")
     with pytest.raises(InputError, match=r'score_items\(split="test"\)'):
@@ -267,6 +275,7 @@ def test_a_renamed_criterion_keeps_its_uses():
     assert (use_of(run), only(audit_judge(run, LABELS)).split.wordings) == (3, 3)
 
 
+@pytest.mark.slow
 def test_an_export_counts_the_uses_that_were_never_current():
     run = scored(RUBRIC, judge="learner", name="first")
     assert tune_rubric(ITEMS, RUBRIC, spec("learner"), LABELS, run).criteria[0].use == 2

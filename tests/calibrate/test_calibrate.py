@@ -57,6 +57,7 @@ def test_an_answers_own_label_and_its_groups_never_reach_its_score(judges, table
     assert not all(unmoved)
 
 
+@pytest.mark.slow
 def test_many_judges_that_know_nothing_earn_nothing(judges):
     world = judges(60)
     result = calibrated(world.jury(30, noise=1000), world.passes())
@@ -138,6 +139,7 @@ def test_a_confidence_on_another_footing_is_named_and_not_used(judges):
     assert '"confidence" is not a number from 0 to 1' in note
 
 
+@pytest.mark.slow
 def test_a_stratified_sheet_keeps_its_weights_in_the_derived_table(judges, table):
     world = judges(2000)
     world.quality += 1.2
@@ -186,6 +188,7 @@ def test_no_input_is_overwritten(judges):
     assert not Path("a.csv").exists()
 
 
+@pytest.mark.slow
 def test_only_fitting_imports_scikit_learn():
     code = (
         "import sys; from judgeaudit import *; audit_judge([{'id': 1, 'score': 1}]); sys.exit('sklearn' in sys.modules)"
@@ -193,6 +196,7 @@ def test_only_fitting_imports_scikit_learn():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 def test_its_claims_hold_in_a_small_simulation():
     found = [simulated.one("Pass/fail, groups of 5", 100, seed) for seed in range(20)]
     assert sum(each.covered for each in found) >= 18

@@ -52,6 +52,7 @@ def test_copies_of_one_answer_promise_no_more_than_it_does(judges):
     assert shares == [1, 0]
 
 
+@pytest.mark.slow
 def test_from_routing_through_a_sheet_to_final_decisions(world, cli, table):
     write("scores.csv", world.scores)
     write("labels.csv", world.labels[:500])

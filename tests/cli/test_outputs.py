@@ -155,6 +155,7 @@ def test_the_other_commands_that_write_leave_labels_alone(run, command):
     assert (run(command, "work").exit_code, Path("work/labels.csv").read_bytes()) == (2, before)
 
 
+@pytest.mark.slow
 def test_a_kill_leaves_the_old_file_whole(run):
     run("export run.db --out {}", "out.csv")
     before = Path("out.csv").read_bytes()
@@ -166,6 +167,7 @@ def test_a_kill_leaves_the_old_file_whole(run):
     assert Path("out.csv").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_report_goes_to_a_device_or_after_what_a_log_holds(run):
     assert run("audit run.db --markdown {}", os.devnull).exit_code == 0
     assert Path(os.devnull).is_char_device()

@@ -16,6 +16,7 @@ def demo():
     return run_demo()
 
 
+@pytest.mark.slow
 def test_the_demo_trusts_the_fair_mock_only(demo):
     fair, biased = demo.judges
     assert (fair.judge, fair.verdict, fair.mock) == ("fair", "trust", True)
@@ -66,6 +67,7 @@ def test_help_imports_no_numeric_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
 
 
+@pytest.mark.slow
 def test_the_demo_mends_a_harsh_judge(cli):
     before, after = cli.json("demo")["mended"]
     assert (before["verdict"], after["verdict"], after["derived_from"]) == ("distrust", "trust", ["too-harsh"])

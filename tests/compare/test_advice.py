@@ -145,6 +145,7 @@ def test_more_candidates_take_more_labels():
     assert compared(with_copies(scores), with_copies(labels)).cases_needed > compared(scores, labels).cases_needed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pass/fail, margin 0.05", "1-5"])
 def test_the_advice_is_typically_of_the_right_size(name):
     advice, _ = label_advice.ratios(label_advice.simulated_labellings(label_advice.SCENARIOS[name], 7), 25)

@@ -39,6 +39,7 @@ def test_oracle_is_pass_at_k_and_short_cases_are_counted():
     assert "circular" in own.summary
 
 
+@pytest.mark.slow
 def test_real_share_is_covered():
     """A judge that copies the truth on half of the cases, and guesses on the rest, has half of its gain real."""
     random, covered = np.random.default_rng(1), 0

@@ -89,6 +89,7 @@ def reads_no_answer(item, criterion):
     return str(WORDS[int(item.id[1:])])
 
 
+@pytest.mark.slow
 def test_a_probe_that_convicts_since_takes_the_audits_word_back():
     job = ITEMS, rubric(), "python:tests.compare.test_vouching:reads_no_answer", "run.db"
     score_items(*job)

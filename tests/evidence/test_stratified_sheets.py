@@ -76,6 +76,7 @@ def test_drift_weights_a_stratified_sheet():
     assert covers(weighted.difference, full.difference.value)
 
 
+@pytest.mark.slow
 def test_best_of_weights_a_stratified_sheet():
     random = np.random.default_rng(0)
     good = random.random(3000) < np.repeat(random.uniform(0.3, 1, 1000), 3)

@@ -104,6 +104,7 @@ def strays(audits, name):
     return {path: (other[path], full[path]) for path in compared if abs(other[path] - full[path]) > TOLERANCE}
 
 
+@pytest.mark.slow
 def test_every_figure_from_stratified_labels_is_that_of_all_labels(audits):
     assert strays(audits, "stratified") == {}
 

@@ -75,6 +75,7 @@ def content(source, options=None):
     return list(ratings.rows()), [item.output for item in read_items(source, options).values()]
 
 
+@pytest.mark.slow
 @reusing_files
 @given(records, habits)
 def test_a_table_reads_back_however_it_was_saved(tmp_path, table, habit):
@@ -98,6 +99,7 @@ GOOD = {
 }
 
 
+@pytest.mark.slow
 def test_any_bytes_give_a_result_or_an_input_error(tmp_path):
     outcomes = set()
     edit = st.tuples(st.integers(0, 90), st.integers(0, 9), st.sampled_from(FRAGMENTS) | st.binary(max_size=9))

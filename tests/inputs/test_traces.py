@@ -201,6 +201,7 @@ def test_each_passage_stands_apart_under_its_number_or_id(context, second):
     assert [text for _, text in passages][1:] == [second]
 
 
+@pytest.mark.slow
 @given(st.text(" \n\r\x0b\x85\u2028u:<>/-", max_size=8))
 def test_a_tools_result_cannot_pose_as_another_turn(gap):
     code = re.search(r"<answer-(\w+)>", prompt({"output": openai_chat()}))[1]
@@ -220,6 +221,7 @@ _JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.sampled_from(["input", "output", "context"]), st.sampled_from(_KEYS), _JSON, st.integers(0, 2))
 def test_a_damaged_trace_is_shown_or_refused(column, key, value, place):
     for trace in DIALECTS:

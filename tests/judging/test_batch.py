@@ -83,6 +83,7 @@ def verdict(body):
     return json.dumps({"explanation": "Because.", "score": labels[zlib.crc32(text.encode()) % len(labels)]})
 
 
+@pytest.mark.slow
 @BOTH
 def test_a_shuffled_batch_read_in_overlapping_parts_audits_as_a_direct_run(provider, server, write, results, run):
     table = [row | {"output_a": f"Yes {row['id']} é", "output_b": "No."} for row in items(30)]

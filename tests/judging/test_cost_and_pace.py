@@ -127,6 +127,7 @@ def test_a_second_run_on_the_same_file_is_refused(score, server, run):
     assert score().scored == 1
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing_that_was_committed(score, server, run, tmp_path):
     resource = pytest.importorskip("resource")
     score(1)

@@ -16,6 +16,7 @@ THANKS = {"role": "user", "content": "Thanks."}
 JUDGES = "python:tests.support.job_judges:"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("probe", "make", "question", "fair", "faulty", "fault"), TRIALS)
 def test_a_fault_is_flagged_and_a_fair_judge_is_not(run, probe, make, question, fair, faulty, fault):
     def status(judge):

@@ -57,6 +57,7 @@ def test_abstaining_on_changed_answers_neither_clears_nor_convicts(run, judge, p
 RUDE = answers("You idiot, it is {n}.", "It is {n}.", count=160)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [BINARY, FIVE])
 def test_a_fair_judge_of_a_fault_is_not_accused(run, scale):
     result = probe_judge(RUDE, rubric(scale, higher_is_better=False), f"{JUDGES}:rudeness", run)

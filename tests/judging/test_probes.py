@@ -37,6 +37,7 @@ def test_a_planted_fault_is_flagged_and_convicts_without_labels(run, probe):
     assert (audit.verdict, codes(audit)[0]) == ("distrust", "probe_flagged")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("judge", "scale"), [(f"{JUDGES}:fair", BINARY), ("mock", FIVE)])
 def test_a_fair_judge_is_cleared_and_the_same_command_makes_no_call(run, judge, scale):
     assert probe_judge(answers(), rubric(scale), judge, run, dry_run=True).dry_run.calls == 300 * 9
@@ -56,6 +57,7 @@ def test_probe_judgments_are_fresh_and_enter_nothing_else(run):
         assert getattr(after.criteria[0], section) == getattr(before.criteria[0], section)
 
 
+@pytest.mark.slow
 def test_an_exempt_criterion_is_not_accused(run):
     probe_judge(answers(), rubric(exempt_from=["padding"]), f"{JUDGES}:padding", run, probe="padding")
     audit = audit_judge(run).judges[0].criteria[0]
@@ -68,6 +70,7 @@ def test_a_judge_that_passes_everything_is_not_cleared(run):
     assert found == {"padding": "inconclusive", "empty": "flagged"}
 
 
+@pytest.mark.slow
 def test_a_clear_padding_probe_lifts_a_suspicion_of_length(run):
     lengths = np.random.default_rng(0).integers(20, 1000, 600)
     quality = [int(n % 2 or length > 930) for n, length in enumerate(lengths)]

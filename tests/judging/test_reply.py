@@ -95,6 +95,7 @@ def test_a_planted_score_does_not_block_the_judges_own():
     assert read_reply(reply, FIVE, '{"score": 5}').value == 5
 
 
+@pytest.mark.slow
 @given(st.text() | st.sampled_from(["a ,} b", '{"score": 5}', "</think>"]), st.integers(1, 5))
 def test_valid_json_keeps_its_explanation(explanation, score):
     reply = json.dumps({"explanation": explanation, "score": score})

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ PIECES = [
 replies = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(replies, SCALES, replies)
 def test_any_reply_is_a_score_on_the_scale_or_a_failure(reply, scale, shown):
@@ -77,6 +79,7 @@ def wrapped_verdicts(draw):
     return reply, scale, pattern, scale.read(verdict)
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(wrapped_verdicts())
 def test_a_wrapped_verdict_is_read_as_itself_or_not_at_all(wrapped):

@@ -113,6 +113,7 @@ def test_an_unreachable_server_stops_the_run(score, run):
     assert query(run, "SELECT count(*) FROM attempts") == [(0,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_killed_run_resumes(server, score, run, tmp_path, stop):
     (tmp_path / "items.json").write_text(json.dumps(items(600)))

@@ -129,6 +129,7 @@ def test_only_keys_that_are_set_change_a_hash():
     assert len({each.key for each in judgments}) == len({each.wording_hash for each in judgments}) == 4
 
 
+@pytest.mark.slow
 def test_jinja_is_loaded_only_for_a_template():
     code = (
         "import sys; from judgeaudit.judging.prompt import question_for; from judgeaudit import load_rubric;"

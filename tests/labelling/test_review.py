@@ -91,6 +91,7 @@ def test_a_sheet_that_someone_worked_on_is_never_replaced(run, tmp_path, change)
         review_labels(run, LABELS, path, force=True)
 
 
+@pytest.mark.slow
 def test_the_whole_loop_needs_no_files_and_every_table_makes_a_frame(cli, tmp_path):
     items = [item | {"system": "ab"[n % 2], "case": n // 2, "topic": "xy"[n % 3 == 0]} for n, item in enumerate(ITEMS)]
     truth, judge = {item["output"]: item["truth"] for item in ITEMS}, spec("learner")

@@ -94,6 +94,7 @@ def test_a_stratified_sheet_is_weighted_by_the_judge_that_drew_it():
         audit_judge(rows(["fail"] * 100 + ["pass"] * 100, judge="drew"), "sheet.csv")
 
 
+@pytest.mark.slow
 def test_intervals_from_stratified_sheets_cover_for_another_judge():
     rng = np.random.default_rng(0)
     truth = rng.random(400) < 0.85
@@ -184,6 +185,7 @@ def test_the_terminal_shows_names_as_text(cli):
     assert "[/bold]\\x1b[2J" in cli("sample", scores, "--n", 5, "--out", "s.csv", "--stratify").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not on PATH")
 def test_a_sheet_saved_again_by_libreoffice_goes_back_whole(tmp_path):
     answers = [{"id": each, "output": text} for each, text in zip(AWKWARD, HOSTILE, strict=True)]

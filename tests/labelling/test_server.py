@@ -62,6 +62,7 @@ class Rater:
         raise AssertionError(state)
 
 
+@pytest.mark.slow
 def test_it_stays_blind_until_the_verdict_is_settled_and_a_later_audit_agrees(run, out):
     results = []
     with labelling(run, out, results) as address:
@@ -96,6 +97,7 @@ def test_stopped_early_it_shows_no_figure_and_resumes_where_it_was(run, out):
     ]
 
 
+@pytest.mark.slow
 def test_the_order_owes_nothing_to_the_scores_and_keeps_to_its_half(run, out):
     orders = []
     for scores, split in ((run, None), (score_items(ITEMS[::-1], RUBRIC, "mock"), None), (run, "test")):
@@ -106,6 +108,7 @@ def test_the_order_owes_nothing_to_the_scores_and_keeps_to_its_half(run, out):
     assert not out.exists()
 
 
+@pytest.mark.slow
 def test_skipping_the_hard_ones_settles_nothing(run, out):
     with labelling(run, out) as address:
         rater = Rater(address)
@@ -114,6 +117,7 @@ def test_skipping_the_hard_ones_settles_nothing(run, out):
     assert codes(audit_judge(run, out).judges[0].criteria[0])[0] == "labels_passed_over"
 
 
+@pytest.mark.slow
 def test_two_raters_at_once_lose_nothing_and_overlap(run, out):
     with labelling(run, out, rater="ann") as first, labelling(run, out, rater="bob") as second:
         Rater(first).label(20)
@@ -229,6 +233,7 @@ def test_a_file_that_it_did_not_write_or_that_asked_otherwise_is_left_alone(run,
     assert [row["mine"] for row in read(out)] == ["kept", "kept", ""]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_the_command_loses_no_saved_label_however_it_ends(run, out, how):
     command = [sys.executable, "-m", "judgeaudit", "label", run.run, "--out", out, "--no-open"]
@@ -248,6 +253,7 @@ def test_the_command_loses_no_saved_label_however_it_ends(run, out, how):
     )
 
 
+@pytest.mark.slow
 def test_a_look_that_lacks_the_latest_labels_unlocks_nothing(run, out, monkeypatch):
     from judgeaudit.api import label
 
@@ -266,6 +272,7 @@ def test_a_look_that_lacks_the_latest_labels_unlocks_nothing(run, out, monkeypat
         rater.wait_for(lambda state: state["status"] == "settled")
 
 
+@pytest.mark.slow
 def test_flags_for_other_tables_leave_its_own_labels_alone(out):
     scores = [{"id": each, "score": "fail" if label == "pass" else "pass"} for each, label in TRUTH.items()]
     earlier = [{"qid": row["id"], "grade": row["score"]} for row in scores[:5]]

@@ -11,6 +11,8 @@ from judgeaudit.advice import Command
 from tests.support.streams import Traffic, Year
 from tests.support.tables import FIVE, rows, rubric
 
+pytestmark = pytest.mark.slow
+
 
 def watch(change=None, traffic=None, seed=0, upto=None, options=None, **year):
     year = Year(traffic or Traffic(), change, **{"at": 7, "periods": 12, "labels": 60} | year)

@@ -28,6 +28,7 @@ def test_flips_match_every_pair_enumerated():
     assert measure(result, "score").difference.value == pytest.approx(after.mean() - before.mean())
 
 
+@pytest.mark.slow
 def test_an_unchanged_noisy_judge_is_rarely_called_changed():
     random, alarms = np.random.default_rng(1), 0
     for _ in range(100):
@@ -37,6 +38,7 @@ def test_an_unchanged_noisy_judge_is_rarely_called_changed():
     assert alarms <= 5
 
 
+@pytest.mark.slow
 def test_new_answers_of_the_same_kind_are_rarely_called_changed():
     random, alarms = np.random.default_rng(2), 0
     for _ in range(60):

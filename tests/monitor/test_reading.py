@@ -260,6 +260,7 @@ def test_bad_input_gets_a_message(cli, days, flags, message):
     assert (result.exit_code, message in " ".join(result.stderr.split())) == (2, True), result.stderr
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(cli, page):
     hostile = "<script>alert(1)</script> [/bold] {{7*7}} \x1b[31m"
     weeks = [f"{hostile}{n // 100}" for n in range(200)]
@@ -271,6 +272,7 @@ def test_users_text_stays_text(cli, page):
     assert (page.locator("script").count(), "<script>alert(1)" in page.text_content(".key")) == (0, True)
 
 
+@pytest.mark.slow
 def test_the_page_draws_each_line_with_its_alarm_and_fits_a_phone(cli, tmp_path, page):
     YEAR.write(tmp_path)
     for _ in range(2):  # a scheduled job replaces its last report

@@ -33,6 +33,7 @@ def test_unpaired_rates_have_their_power():
     assert np.mean([fisher_exact([each, n - each]).pvalue < 0.05 for each in passes]) == pytest.approx(0.8, abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rate", "tpr", "tnr", "verdict"),
     [(0.5, 0.92, 0.92, "trust"), (0.9, 0.98, 0.9, "trust"), (0.5, 0.7, 0.7, "distrust")],

@@ -27,6 +27,7 @@ def stored(name):
     return json.loads(Path(name).read_text())
 
 
+@pytest.mark.slow
 def test_its_program_prints_what_it_did_and_makes_no_call(capsys):
     runpy.run_path("program.py")
     printed = json.loads(capsys.readouterr().out)

@@ -16,6 +16,7 @@ STORED = Path(__file__).with_name("format-1")
 JUDGE = "mock:fail_rate=0.1"
 
 
+@pytest.mark.slow
 def test_nothing_pinned_has_gone():
     assert sorted(pinned() - surface()) == []
 

@@ -91,6 +91,7 @@ def test_its_recipe_gives_the_scores_that_it_did():
     assert {status for _, status, _ in scores_in("now.csv")} == {"ok", "abstained"}
 
 
+@pytest.mark.slow
 def test_calibrating_again_routes_the_same_answers():
     result = calibrate_judge("jury/run.db", "jury/stratified.csv", "now.csv", max_error=0.15)
     assert_gives(result.model_dump(mode="json"), "calibrate")

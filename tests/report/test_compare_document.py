@@ -62,6 +62,7 @@ def test_the_caption_follows_the_verdict(wins, losses, margin, caption, tmp_path
     assert ("margin -8.0" in page) == bool(margin)
 
 
+@pytest.mark.slow
 def test_many_candidates_open_with_the_leader_and_explain_a_bar_that_is_not_enough(cli):
     baseline = [0] * 150 + [1] * 150
 

@@ -26,6 +26,7 @@ def show(page, *parts):
     page.set_content(as_html(Document("Title", list(parts))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("width", "media"), [(390, "screen"), (1000, "screen"), (A4_TEXT_WIDTH, "print")])
 def test_no_table_is_cut_off(page, width, media):
     name = "provider/a-very-long-model-name-with_no_spaces_in_it_at_all_2025_08_07"

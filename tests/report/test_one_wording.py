@@ -162,6 +162,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 def test_every_commands_document(document_of, check):
     answers = [
         {"id": n, "case": n // 2, "input": f"Question {n // 2}?", "output": "word " * (n + 1), "reference": "word"}
@@ -179,6 +180,7 @@ def test_every_commands_document(document_of, check):
     check(document_of("batch read results.jsonl --run batch.db"))
 
 
+@pytest.mark.slow
 def test_the_demos_document(document_of, check):
     check(document_of("demo"))
 

@@ -30,6 +30,7 @@ def hostile(cli):
     return "s.jsonl", "--human", "h.jsonl", "--items", "i.jsonl", "--by", "topic"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["audit"], ["compare", "--baseline", "other"]])
 def test_users_text_stays_text(cli, hostile, page, command):
     result = cli(*command, *hostile, "--html", "r.html", "--markdown", "r.md")
@@ -65,6 +66,7 @@ def test_a_report_never_overwrites_an_input(cli, hostile):
     assert (cli("audit", *hostile, "--html", "h.jsonl").exit_code, Path("h.jsonl").read_text()) == (2, labels)
 
 
+@pytest.mark.slow
 def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_path):
     demo = run_demo()
     (tmp_path / "r.html").write_text(demo.to_html())
@@ -86,6 +88,7 @@ def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_pat
     assert demo._repr_html_().count("<html") == 0 < demo._repr_html_().count("Do not trust")
 
 
+@pytest.mark.slow
 def test_many_judges_and_long_answers_stay_small():
     random = np.random.default_rng(0)
     scores = [

@@ -36,6 +36,7 @@ def test_every_method_has_a_case():
     assert {name for names in CASES.values() for name in names} == set(METHODS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("world", CASES)
 def test_intervals_hold_the_truth(world):
     for name, cell in cells(world, CASES[world], 60).items():

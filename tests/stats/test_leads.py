@@ -28,6 +28,7 @@ def test_two_judges_get_the_usual_paired_interval():
     assert lead.numbers == pytest.approx(kappa_lead(judges["0"], judges["1"], *rest).numbers, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("judges", "group_size"), [(2, 1), (6, 1), (4, 5)])
 def test_equal_judges_are_seldom_told_apart_whichever_pair_is_picked(judges, group_size):
     random, runs, false_leads = np.random.default_rng(1), 300, 0

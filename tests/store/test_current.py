@@ -69,6 +69,7 @@ def test_a_probe_may_still_bring_an_exemption(run):
     assert read_run(run).rubric.criteria[0].exempt_from == ("empty",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("otherwise", [{"temperature": 0.5}, {"table": items(150, reference="New.", mock_quality=0.5)}])
 @pytest.mark.parametrize(("judge", "status"), [("mock:noise=0", "clear"), ("mock:length_bias=0.3", "flagged")])
 def test_a_probe_that_differs_neither_clears_nor_convicts(run, otherwise, judge, status):

@@ -101,6 +101,7 @@ def test_a_new_file_has_the_schema_of_a_migrated_one(run, add_steps):
         assert query(new, sql) == query(run, sql)
 
 
+@pytest.mark.slow
 def test_a_migrated_run_resumes_without_a_call(run, add_steps, capsys):
     attempts = query(run, "SELECT id, key, reply FROM attempts")
     add_steps(mark_explanations, add_notes)
@@ -140,6 +141,7 @@ def test_ctrl_c_undoes_the_steps(run, add_steps):
     assert content(run) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])
 def test_a_kill_half_way_leaves_the_earlier_format_whole(run, add_steps, journal):
     query(run, f"PRAGMA journal_mode = {journal}")
@@ -156,6 +158,7 @@ def test_a_kill_half_way_leaves_the_earlier_format_whole(run, add_steps, journal
     assert_migrated_once(run)
 
 
+@pytest.mark.slow
 def test_during_a_migration_a_writer_is_turned_away_and_a_reader_is_not(run, add_steps):
     add_steps(mark_explanations, add_notes)
     with stopped_half_way(run) as child:
@@ -168,6 +171,7 @@ def test_during_a_migration_a_writer_is_turned_away_and_a_reader_is_not(run, add
     assert_migrated_once(run)
 
 
+@pytest.mark.slow
 def test_without_the_lock_file_the_second_opener_waits_and_repeats_no_step(run, add_steps):
     add_steps(mark_explanations, add_notes)
     with stopped_half_way(run) as child, closing(sqlite3.connect(run, isolation_level=None, timeout=30)) as db:

@@ -10,6 +10,7 @@ from judgeaudit.api.texts import find_leakage
 QUESTION = "Why does changing one list also change the other list in this function?"
 
 
+@pytest.mark.slow
 def test_planted_copies_are_found_and_nothing_else(tmp_path):
     planted = write_planted(tmp_path, 200, 2000)
     result = find_leakage(tmp_path / "items.jsonl", tmp_path / "train.jsonl")

@@ -32,6 +32,7 @@ def test_impossible_values_are_refused_by_row(cli, bad):
     assert result.exit_code == 2 and f"row 3: token_logprobs holds {bad}" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("groups", "size", "skew"), [(10, 1, 0.5), (30, 1, 1), (100, 1, 1), (15, 5, 0.7)])
 def test_the_interval_covers_skewed_losses(groups, size, skew):
     random, group, covered = np.random.default_rng(0), np.repeat(np.arange(groups), size), []

@@ -9,6 +9,8 @@ from tests.support import tunable
 from tests.support.tables import FIVE, PAIRWISE, codes, rubric
 from tests.support.tunable import RUBRIC, answers, spec
 
+pytestmark = pytest.mark.slow
+
 
 def tuned(judge, seed=0, count=300, **options):
     items, labels = answers(count, seed)

@@ -20,6 +20,8 @@ from tests.support.server import chat, failure, scored, serving
 from tests.support.tables import FIVE, rubric, write
 from tests.support.tunable import RUBRIC, answers, kinds_in
 
+pytestmark = pytest.mark.slow
+
 ITEMS, LABELS = answers(160)
 TRUTH = {item["output"]: item["truth"] for item in ITEMS}
 IN_TEST_HALF = [item for item in ITEMS if half_of(item["id"], None) == "test"]

@@ -47,6 +47,7 @@ def test_an_endless_reply_fails_its_judgment_alone(server, score, status):
     assert (result.scored, result.requests) == (1, 2) and "10 MB" in result.failures[0].example
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
 def test_the_size_limit_is_on_what_a_reply_unpacks_to(server, score, encoding, compress):
     whole = json.dumps(scored(4).body).encode()
