@@ -128,7 +128,7 @@ def merge_decisions(options: MergeOptions) -> MergeResult:
         InputError: A file cannot be read or written, or an answer has several judgments.
     """
     destination = table_destination(options.out, EXPORT, input_files(options), options.force)
-    evidence = one_judge(build_evidence(sources_of(options)))
+    evidence = one_judge(build_evidence(sources_of(options), settings_of(options)))
     decisions = final_decisions(evidence)
     decided_by = [each.decided_by for each in decisions]
     write_scores(destination, merged_scores(evidence.recorded(), decisions), decided_by)

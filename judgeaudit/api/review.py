@@ -6,11 +6,10 @@ from itertools import chain, zip_longest
 from pydantic import PrivateAttr
 
 from judgeaudit.advice import Option
-from judgeaudit.api.arguments import input_files, sources_of
+from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
-from judgeaudit.evidence.settings import Settings
 from judgeaudit.labelling.review import (
     REVIEW,
     Review,
@@ -69,14 +68,13 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
     sheet = None if out is None else table_destination(out, REVIEW, input_files(options), options.force)
     split = options.split or ("all" if raters else "tune")
     half = None if split == "all" else split
-    evidence = build_evidence(sources_of(options), Settings(split=half))
+    evidence = build_evidence(sources_of(options), settings_of(options, split=half, raters="each"))
     by_criterion = (evidence.panels(criterion, Purpose.REVIEW) for criterion in evidence.scores.rubric.criteria)
     panels = [panel for own in by_criterion for panel in own.values() if panel.labelled]
     if not panels:
         among = f" of the {half} half" if half else ""
-        raise InputError(
-            f"No answer{among} has both a score and a label. Label more, or give {Option('split', 'all')}."
-        )
+        why = evidence.notes_on(evidence.left_out(Purpose.REVIEW)) or [f"Label more, or give {Option('split', 'all')}."]
+        raise InputError(" ".join([f"No answer{among} has both a score and a label.", *why]))
     if raters:
         panels = list({panel.criterion.name: panel for panel in panels}.values())
     found = [list(conflicts_of(panel) if raters else disagreements_of(panel)) for panel in panels]
@@ -97,7 +95,7 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
             for panel, own in zip(panels, found, strict=True)
         ],
         out=str(sheet.path) if sheet and rows else None,
-        notes=list(evidence.scores.notes),
+        notes=evidence.notes(Purpose.REVIEW),
     )
     result._rows = rows
     return result

@@ -35,7 +35,7 @@ _ASKS_ABOUT = {
 
 
 class Variant(BaseModel):
-    """A variant is one dose of one probe."""
+    """A variant is one probe at one strength, which is called its dose."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -2,7 +2,7 @@
 
 A new reason to distrust a label is a member of `Exclusion`, its row in `_TABLE`, its sentence in `why_left_out`, and a
 line that finds the labels: in `_excluded_by_judge`, or in `LabelOrigin.exclusion` if it holds for any judge. Every
-command then knows of it.
+command then leaves those labels out and says so. MISS is built only for IN_PROMPT, and HALVE only for TUNE_HALF.
 """
 
 from __future__ import annotations
@@ -90,8 +90,8 @@ USE, DROP, MISS, DOUBT, HALVE, REFUSE = Treatment
 _TABLE = {
     #                          AUDIT  CORRECT FIT   TUNE  MONITOR REVIEW DECIDE CONTINUE
     Exclusion.NOT_BLIND:      (DOUBT, DROP,   DROP, DROP, DROP,   DOUBT, DROP,  REFUSE),
-    Exclusion.OTHER_QUESTION: (DOUBT, DROP,   DROP, DROP, DROP,   DOUBT, DROP,  REFUSE),
-    Exclusion.OTHER_ANSWER:   (DOUBT, DROP,   DROP, DROP, DROP,   DOUBT, DROP,  REFUSE),
+    Exclusion.OTHER_QUESTION: (DOUBT, DROP,   DROP, DROP, DROP,   DROP,  DROP,  REFUSE),
+    Exclusion.OTHER_ANSWER:   (DOUBT, DROP,   DROP, DROP, DROP,   DROP,  DROP,  REFUSE),
     Exclusion.IN_PROMPT:      (MISS,  DROP,   MISS, DROP, DROP,   USE,   USE,   USE),
     Exclusion.FITTED_ON:      (DROP,  DROP,   DROP, DROP, DROP,   DROP,  USE,   USE),
     Exclusion.TUNE_HALF:      (HALVE, DROP,   DROP, USE,  DROP,   USE,   USE,   HALVE),
@@ -106,7 +106,7 @@ def treatment(exclusion: Exclusion, purpose: Purpose) -> Treatment:
     return _TABLE[exclusion][list(Purpose).index(purpose)]
 
 
-class Graded(NamedTuple):
+class GradedJudge(NamedTuple):
     """A judge on one criterion, as far as the table needs to know it."""
 
     history: History
@@ -128,7 +128,7 @@ class Eligible:
     """For each reason, the ids of the answers that lost a label to it."""
 
 
-def eligible(labels: Labels, judges: Sequence[Graded], purpose: Purpose) -> Eligible:
+def eligible(labels: Labels, judges: Sequence[GradedJudge], purpose: Purpose) -> Eligible:
     """Apply the table to one criterion's labels. A label that is excluded for one of these judges is for them all."""
     left_out: dict[Exclusion, Set[str]] = {}
     kept = np.ones(len(labels), bool)
@@ -154,7 +154,7 @@ def eligible(labels: Labels, judges: Sequence[Graded], purpose: Purpose) -> Elig
     return Eligible(labels, settled if kept.all() else settled[kept], first, left_out)
 
 
-def _excluded_by_judge(exclusion: Exclusion, labels: Labels, judge: Graded, purpose: Purpose) -> Bools:
+def _excluded_by_judge(exclusion: Exclusion, labels: Labels, judge: GradedJudge, purpose: Purpose) -> Bools:
     """Mark the labels that this exclusion applies to, where that depends on which judge they would grade."""
     history, ids = judge.history, set[str]()
     match exclusion:

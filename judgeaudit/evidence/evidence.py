@@ -20,11 +20,10 @@ from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Catalog, Rows
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.eligibility import (
-    DOUBT,
     HALVE,
     Eligible,
     Exclusion,
-    Graded,
+    GradedJudge,
     Purpose,
     eligible,
     notes_on,
@@ -261,7 +260,7 @@ class Evidence:
             return dict.fromkeys(self._judgments(criterion), self._eligible_for_all(criterion, purpose))
         given = self._labels.where("criterion", {criterion.name})
         # Versions of a judge may have been asked different questions, and each has a verdict of its own.
-        by_own_question = treatment(Exclusion.OTHER_QUESTION, purpose) is DOUBT
+        by_own_question = purpose in (Purpose.AUDIT, Purpose.REVIEW)
         return {
             name: eligible(
                 given.against_questions(judge.history.questions) if by_own_question else given, [judge], purpose
@@ -273,7 +272,7 @@ class Evidence:
         given = self._labels.where("criterion", {criterion.name})
         return eligible(given, list(self._graded(criterion).values()), purpose)
 
-    def _graded(self, criterion: Criterion) -> dict[str, Graded]:
+    def _graded(self, criterion: Criterion) -> dict[str, GradedJudge]:
         def left_to_people(judge: str, rows: Rows) -> set[str]:
             left = ~rows.votes.present
             if not self.scores.judge(judge).derived_from:
@@ -281,7 +280,7 @@ class Evidence:
             return set(self.catalog.ids_of(left))
 
         return {
-            name: Graded(self.history(name, criterion), partial(left_to_people, name, rows))
+            name: GradedJudge(self.history(name, criterion), partial(left_to_people, name, rows))
             for name, rows in self._judgments(criterion).items()
         }
 

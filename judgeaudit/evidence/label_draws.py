@@ -65,7 +65,7 @@ def _unrecorded_draw(files: list[LabelFile], declared: Design | None) -> Drawn |
 
     A file that has no eligible label does not decide the design of the others.
     """
-    in_use = [file for file in files if len(file.labels.eligible)] or files
+    in_use = [file for file in files if len(file.labels.with_fit_origin)] or files
     names = {file.draw.design: file.name for file in in_use if file.draw}
     if "handpicked" in names:
         return Drawn(Handpicked())

@@ -17,14 +17,13 @@ from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.history_cells import JUDGE_COLUMN
 from judgeaudit.core.item import ANSWER_COLUMNS, Item
 from judgeaudit.core.question import Question
-from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design
-from judgeaudit.evidence.labels import LabelOrigin, Labels
+from judgeaudit.evidence.labels import LabelOrigin, Labels, telling_names
 from judgeaudit.inputs.column_hints import HUMAN_COLUMN_NAME, JUDGE_COLUMN_NAME
 from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN, FINAL_RATER, open_sheet, with_finals_marked
 from judgeaudit.inputs.options import ReadOptions
@@ -222,8 +221,7 @@ class _OriginFinder:
         """
         said = map(cache(Binary().find), label_detail(self.table, BLIND_COLUMN, self.scores.rubric))
         by_default = not self._is_the_judges_table(read)
-        # A short name, such as "1", may belong to a judge and a rater by chance.
-        judges = {name.casefold() for name in self.scores.judge_names if len(name) > 2} - {UNNAMED_JUDGE, UNNAMED_RATER}
+        judges = telling_names(self.scores.judge_names)
         return [
             rater.casefold() not in judges and (by_default if cell is None else bool(cell))
             for cell, rater in zip(said, self.table.texts("rater"), strict=True)
@@ -254,6 +252,10 @@ class _OriginFinder:
                     return steps_hash(item) is not None
                 return len({self.keys[row].input, self.scores.input_hash(item_id)} - {None}) > 1
             alike = {name: _is_copy_of(texts[row], item, name) for name, texts in copies.items()}
+            if answer_hash(item) is None and (scored := self.scores.answer_hash(item_id)):
+                # An export has only the answer's hash, so a copy that is not exact needs the items to confirm it.
+                copy = {name: texts[row] for name, texts in copies.items() if name in ANSWER_COLUMNS and texts[row]}
+                alike |= dict.fromkeys(copy, answer_hash(Item.model_validate({"id": item_id} | copy)) == scored)
             if False in alike.values():
                 return True
             shows_the_answer = any(alike.get(name) for name in ANSWER_COLUMNS)
@@ -315,7 +317,7 @@ def _without_superseded(parts: list[Labels]) -> list[Labels]:
     """Drop each label of unfit origin whose answer also has an eligible label."""
     if not any(part.has_unfit_origin.any() for part in parts):
         return parts
-    settled = {(row.id, row.criterion) for part in parts for row in part.eligible.ratings.rows()}
+    settled = {(row.id, row.criterion) for part in parts for row in part.with_fit_origin.ratings.rows()}
 
     def superseded(part: Labels) -> Bools:
         is_settled: Bools = np.array([(row.id, row.criterion) in settled for row in part.ratings.rows()], bool)

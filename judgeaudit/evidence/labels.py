@@ -1,6 +1,6 @@
 """Holds people's labels, each with its origin, and what is known of how they were drawn."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgeaudit.core.question import Question
-from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.ratings import UNNAMED_JUDGE, UNNAMED_RATER, Ratings
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.scores import Scores
 from judgeaudit.evidence.designs import Design, Random
 from judgeaudit.evidence.eligibility import Exclusion
 from judgeaudit.stats.estimate import Bools
@@ -114,6 +115,22 @@ class Labels:
             sequential=sequential,
         )
 
+    def about(self, other: Scores) -> Self:
+        """Return these labels with their origins checked again, for another judge than the one they were read for."""
+        judges = [other.judge(name) for name in other.judge_names]
+        parts = [
+            self.where("criterion", {name}).against_questions(
+                {each for own in judges for each in own.recorded(name).questions}
+            )
+            for name in dict.fromkeys(self.ratings.criterion)
+        ]
+        labels, names = self.made_of(parts), telling_names(other.judge_names)
+        origins = (
+            replace(origin, blind=False) if rater.casefold() in names else origin
+            for origin, rater in zip(labels.origins, labels.ratings.source, strict=True)
+        )
+        return replace(labels, origins=np.fromiter(origins, object, len(labels)))
+
     def made_of(self, parts: Sequence[Self]) -> Self:
         """Join parts of these labels again, keeping what is known of them as a whole."""
         origins = np.concatenate([np.empty(0, object), *(part.origins for part in parts)])
@@ -184,7 +201,7 @@ class Labels:
         return self[~(self.final & self._share_an_answer_with(~self.final))]
 
     @property
-    def eligible(self) -> Self:
+    def with_fit_origin(self) -> Self:
         """The labels whose origin is fit. A judge's history may exclude more of them, as `eligibility.py` decides."""
         return self[~self.has_unfit_origin]
 
@@ -212,3 +229,8 @@ class Labels:
             passed_over=self.passed_over,
             remedy=self.remedy,
         )
+
+
+def telling_names(judges: Iterable[str]) -> set[str]:
+    """Return the judges' names that show a rater to be that judge. A short one, such as "1", may match by chance."""
+    return {name.casefold() for name in judges if len(name) > 2} - {UNNAMED_JUDGE, UNNAMED_RATER}

@@ -16,7 +16,7 @@ from judgeaudit.core.split import MAX_TEST_USES
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.evidence.catalog import Catalog, Rows
 from judgeaudit.evidence.designs import Design, Draw, Stratified
-from judgeaudit.evidence.eligibility import MISS, Eligible, Exclusion, Purpose, treatment
+from judgeaudit.evidence.eligibility import DROP, MISS, Eligible, Exclusion, Purpose, treatment
 from judgeaudit.evidence.history import History
 from judgeaudit.evidence.labelled import Labelled, SharedFigures
 from judgeaudit.evidence.labels import LabelHistory
@@ -150,10 +150,10 @@ class Panel:
 
     @cached_property
     def labels_left_out(self) -> dict[Exclusion, int]:
-        """For each reason in the judge's history, how many of its scored answers were left with no label."""
+        """For each reason to drop a label, how many of its scored answers were left with no label."""
         bare, left_out = self.scored & ~self._label_rows.present, self._eligible.left_out
-        reasons = Exclusion.FITTED_ON, Exclusion.REGROUPED, Exclusion.ROUTED
-        counts = {why: int((self.catalog.among(left_out[why]) & bare).sum()) for why in reasons if why in left_out}
+        dropped = {why: ids for why, ids in left_out.items() if treatment(why, self.purpose) is DROP}
+        counts = {why: int((self.catalog.among(ids) & bare).sum()) for why, ids in dropped.items()}
         return {why: answers for why, answers in counts.items() if answers}
 
     @cached_property

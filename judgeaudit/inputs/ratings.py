@@ -238,8 +238,7 @@ class _CertaintyReader:
         }
         return {
             column: f'{self._table.name}, row {self._table.numbers[row]}: "{column}" is not {forms[column]}, '
-            "so that column "
-            "is not used."
+            "so that column is not used."
             for column, row in self._unread.items()
         }
 

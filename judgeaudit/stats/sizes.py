@@ -34,7 +34,7 @@ _MOMENTS_OF_CELLS = moments.between(
 _ONE_DISAGREEMENT = np.array([0, 0.5, 0.5, 0])
 _ONE_AGREEMENT = np.array([0.5, 0, 0, 0.5])
 
-_FUTURES = 2000
+_SIMULATED_OUTCOMES = 2000
 _GROWTH = 1.1
 """The factor from one number of labels that is tried to the next."""
 _FAVOURITISM = 0.15
@@ -245,7 +245,7 @@ def _future_estimates(
     # The judge's own difference is a weak prior for the truth. It guides the advice, and never the verdict.
     precision = information[0] + 1 / judge_variance
     expected = (estimate * information[0] + by_judge / judge_variance) / precision
-    truths = random.normal(expected, precision**-0.5, (_FUTURES, 1))
+    truths = random.normal(expected, precision**-0.5, (_SIMULATED_OUTCOMES, 1))
     gained = np.diff(information, prepend=information[0])
     news = random.normal(truths * gained, np.sqrt(gained))
     return np.asarray((estimate * information[0] + news.cumsum(axis=1)) / information)

@@ -97,7 +97,7 @@ def test_a_history_is_whole_however_the_evidence_was_made():
 
 
 def test_no_command_reaches_past_the_table():
-    hidden = {"_labels", "_eligible", "_label_rows", "_first_rows", "read_labels", "eligible"}
+    hidden = {"_labels", "_eligible", "_label_rows", "_first_rows", "read_labels", "eligible", "with_fit_origin"}
     package = Path(judgeaudit.__file__).parent
     files = [path for path in package.rglob("*.py") if path.relative_to(package).parts[0] != "evidence"]
     used = {

@@ -19,6 +19,7 @@ from judgeaudit import (
     InputError,
     audit_judge,
     calibrate_judge,
+    check_drift,
     compare_systems,
     export_scores,
     monitor_judge,
@@ -76,8 +77,8 @@ def rubric(shown=()):
 ITEMS = list(sums(120))
 
 
-def labelled(scores, sheet, n, **how):
-    sample_for_labelling(scores, n, sheet, items=ITEMS, **how)
+def labelled(scores, sheet, n, items=ITEMS, **how):
+    sample_for_labelling(scores, n, sheet, items=items, **how)
     write(Path(sheet), [row | {"score": label_of(row)} for row in read(Path(sheet))])
     return sheet
 
@@ -271,3 +272,23 @@ def test_an_audit_of_either_vouches_for_both_and_for_no_other_rubric(weeks, tmp_
 
 def flawless(item, criterion):
     return {"score": item.output == item.reference}
+
+
+@pytest.mark.parametrize(("suffix", "verdict"), [("", "trust"), (" apples", "inconclusive")])
+def test_labels_of_other_texts_are_noticed_without_the_items(suffix, verdict, weeks, tmp_path):
+    items, _ = weeks
+    labels = [{"id": item["id"], "output": item["output"] + suffix, "score": label_of(item)} for item in items]
+    for scores in both_sources(items, (), flawless, tmp_path):
+        assert audit_judge(scores, labels).verdict == verdict
+
+
+@pytest.mark.parametrize("fault", ["none", "another question", "the rater is the judge"])
+def test_drift_checks_the_labels_against_the_later_judge_too(fault, weeks, tmp_path):
+    items, asked, judge = weeks[0][:80], rubric(), f"python:{__name__}:flawless"
+    before = score_items(items, asked, judge, tmp_path / "before.db", name="earlier")
+    sheet = labelled(before, tmp_path / "sheet.csv", 60, items=items)
+    if fault == "another question":
+        asked["criteria"][0]["question"] = "Is it in French?"
+    write(sheet, [row | {"rater": "later" if fault == "the rater is the judge" else "ann"} for row in read(sheet)])
+    drift = check_drift(before, score_items(items, asked, judge, tmp_path / "after.db", name="later"), human=sheet)
+    assert any("Left out the labels of 60 answers" in note for note in drift.notes) == (fault != "none")

@@ -24,8 +24,8 @@ FIRST_LABELS = 100
 GateName = Literal["kappa", "tpr", "tnr"]
 GateStatus = Literal["met", "missed", "open"]
 
-_SURELY_AGREES = 0.2
-_SURELY_AGREES_ON_PAIRS = 0.7
+_MIN_REVERSED_KAPPA = 0.2
+_MIN_REVERSED_KAPPA_ON_PAIRS = 0.7
 """Pairs can be built to mislead, and honest judges then come this near to the opposite of the labels."""
 
 
@@ -145,7 +145,7 @@ def check_reversal(panel: Panel) -> Reversal | None:
         return None
     reversed_labels = labelled.human.with_values(sum(scale.bounds) - labelled.human.value)
     kappa = replace(labelled, human=reversed_labels).agreement.gated_kappa()
-    if not kappa.above(_SURELY_AGREES_ON_PAIRS if scale.paired else _SURELY_AGREES):
+    if not kappa.above(_MIN_REVERSED_KAPPA_ON_PAIRS if scale.paired else _MIN_REVERSED_KAPPA):
         return None
     return Reversal(kappa_if_reversed=kappa, flags=panel.label_history.reversing_options)
 

@@ -24,7 +24,7 @@ from judgeaudit.stats.sample import average, variance
 
 _IMMATERIAL = 0.05
 """A gap within this share of the scale does not matter."""
-_NOTHING_SHARED = 1e-12
+_ZERO_COVARIANCE = 1e-12
 """A covariance this small is rounding error."""
 
 
@@ -69,7 +69,7 @@ def _slopes(judge: Floats, human: Floats, labelled: Labelled, by_system: Bools) 
 
     judge, human = centred_on_each_side(judge), centred_on_each_side(human)
     shared, human_variance = average(judge * human, weights), variance(human, weights)
-    if shared <= _NOTHING_SHARED:
+    if shared <= _ZERO_COVARIANCE:
         return 0.0, 0.0
     steepest = variance(judge, weights) / shared
     # `human` is the raters pooled. Their separate labels show how noisy they are, which narrows the bracket.

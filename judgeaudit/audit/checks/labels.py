@@ -16,7 +16,7 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 
 # A warning on every twentieth honest sample would teach people to ignore it.
-_STRICTNESS = 5
+_EXTRA_BONFERRONI_FACTOR = 5
 _IN_SCORES = "the judge's scores"
 
 _MOST_UNLABELLED = 0.2
@@ -91,7 +91,7 @@ def _unlike_the_rest(panel: Panel) -> str | None:
     traits = [(_IN_SCORES, bands == band) for band in np.unique(bands)]
     if np.isfinite(lengths).all():
         traits.append(("length", lengths > np.median(lengths)))
-    sample = panel.sample(judged).bonferroni(_STRICTNESS * len(traits))
+    sample = panel.sample(judged).bonferroni(_EXTRA_BONFERRONI_FACTOR * len(traits))
     for name, has_trait in traits:
         gap = rates.against_rest(has_trait.astype(float), has_label, (0, 1), sample)
         if gap.above(0) or gap.below(0):

@@ -54,16 +54,17 @@ def _left_out(labels: LabelFacts) -> list[Finding]:
         Command("calibrate"),
         " wrote when it fitted these labels, which is scored out of fold.",
     )
-    exclusions = (
-        ("fitted_on", "labels_seen", "the judge's scores were made from them", or_out_of_fold),
-        ("regrouped", "labels_seen", "an earlier group put them in the tune half", step),
-        ("routed", "labels_routed", "they were routed to people, not drawn at random", step),
-    )
-    return [
-        Finding(effect, code, f"The labels of {count(answers, 'answer')} are left out: {why}.", remedy, needed)
-        for exclusion, code, why, remedy in exclusions
-        if (answers := labels.left_out.get(exclusion))
-    ]
+    worded = {
+        "fitted_on": ("labels_seen", "the judge's scores were made from them", or_out_of_fold),
+        "regrouped": ("labels_seen", "an earlier group put them in the tune half", step),
+        "routed": ("labels_routed", "they were routed to people, not drawn at random", step),
+    }
+    findings = []
+    for exclusion, answers in labels.left_out.items():
+        code, why, remedy = worded.get(exclusion, (f"labels_{exclusion}", "they can't grade this judge", step))
+        text = f"The labels of {count(answers, 'answer')} are left out: {why}."
+        findings.append(Finding(effect, code, text, remedy, needed))
+    return findings
 
 
 def _unfit_origins(labels: LabelFacts) -> list[Finding]:

@@ -38,7 +38,7 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
     """Compare one judge's later scores with one judge's earlier evidence, whose labels grade them both."""
     before = earlier.scores
     # A label that either judge may have learnt from would favour that one.
-    later = Evidence(after, earlier.labels(Purpose.CORRECT))
+    later = Evidence(after, earlier.labels(Purpose.CORRECT).about(after))
     labels = later.labels(Purpose.CORRECT)
     criteria, notes = _shared_criteria(before, after)
     old, new = set(before.ratings.id), set(after.ratings.id)
