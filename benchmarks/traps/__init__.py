@@ -1,0 +1,1 @@
+"""Simulations of ordinary data that could earn a wrong pass, each beside an honest control."""
