@@ -84,12 +84,13 @@ def tune_rubric(options: TuneOptions) -> TuneResult:
     job = Job(options.items, options.rubric, options.judge, options.run, options)
     if destination and destination.path.resolve() == job.run.resolve():
         raise InputError(f"{Option('out')} and {Option('run')} name the same file. Give each its own.")
-    evidence = evidence_to_learn_from(
+    evidence, read = evidence_to_learn_from(
         job, Sources(options.items, human=options.human, where=parse_where(options.where), reading=job.reading)
     )
     tuner = Tuner(
         job=job,
         evidence=evidence,
+        may_have_taught=read,
         criteria=_criteria(job.rubric, as_names(options.criterion)),
         writer=_writer(options, job),
         rounds=options.rounds,
@@ -105,7 +106,12 @@ def tune_rubric(options: TuneOptions) -> TuneResult:
 
 def _refuse_to_drop_gains(to: Destination, rubric: Rubric) -> None:
     earlier = load_rubric(to.path) if to.path.is_file() and TUNED_RUBRIC.recognises(to.path) else None
-    if earlier and earlier.split and earlier != rubric and not to.force:
+    if (
+        earlier
+        and earlier.split
+        and earlier.model_copy(update={"tuned_on": rubric.tuned_on}) != rubric
+        and not to.force
+    ):
         raise InputError(
             f"{to.path}: it holds another tuned wording. Give another {Option('out')}, or {Option('force', True)}; "
             f"no call is made again. To build on that wording, give it as {Option('rubric')}."

@@ -20,7 +20,16 @@ from judgeaudit.audit.checks.agreement import (
 from judgeaudit.audit.checks.calibration import Calibration, check_calibration
 from judgeaudit.audit.checks.examples import Example, ExampleTotals, count_examples, disagreements, least_stable, lowest
 from judgeaudit.audit.checks.favours import Favour, check_favours
-from judgeaudit.audit.checks.history import Inherited, SeenAnswers, Split, check_inherited, check_seen, check_split
+from judgeaudit.audit.checks.history import (
+    Inherited,
+    Scope,
+    SeenAnswers,
+    Split,
+    check_inherited,
+    check_scope,
+    check_seen,
+    check_split,
+)
 from judgeaudit.audit.checks.labels import (
     LabelFacts,
     Representation,
@@ -84,6 +93,7 @@ class Measurements(Section):
     sequential: Annotated[Sequential | None, _By(check_sequence)] = None
     conflicts: Annotated[Conflicts | None, _By(check_conflicts)] = None
     example_totals: Annotated[ExampleTotals, _By(count_examples)] = ExampleTotals()
+    scope: Annotated[Scope | None, _By(check_scope)] = None
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.digest import digest
-from judgeaudit.core.item import SHOWN_COLUMNS, Item
+from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, Item
 
 
 def answer_hash(item: Item | None) -> str | None:
@@ -30,6 +30,17 @@ def input_hash(item: Item | None) -> str | None:
     return digest([words, steps] if steps else words)
 
 
+def question_hash(item: Item) -> str | None:
+    """Return a hash of what the answer is an answer to: its input, with any context and images. None with no input."""
+    if not (words := " ".join((item.field("input") or "").split())):
+        return None
+    context = " ".join((item.field("context") or "").split())
+    given = {
+        name: own.outline for name, own in item.contents.items() if name not in ANSWER_COLUMNS and own.beyond_column
+    }
+    return digest([words, context, given] if context or given else words)
+
+
 def steps_hash(item: Item) -> str | None:
     """Return a hash of the tool calls and images that the item's columns do not hold, or None if there are none."""
     beyond = {column: content.outline for column, content in item.contents.items() if content.beyond_column}
@@ -42,7 +53,7 @@ def have_same_columns(first: Item, second: Item) -> bool:
 
 
 class AnswerRecord(BaseModel):
-    """Holds an answer's hashes, its group and its lengths in characters."""
+    """Holds an answer's hashes, what ties it to other answers, and its lengths in characters."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -52,14 +63,24 @@ class AnswerRecord(BaseModel):
     length_a: int | None = None
     length_b: int | None = None
     group: str | None = None
+    case: str | None = None
+    question: str | None = None
+    """The hash of the question, where it is not the same as `input_hash`."""
+
+    @property
+    def question_hash(self) -> str | None:
+        return self.question or self.input_hash
 
     @classmethod
     def of(cls, item: Item) -> Self:
+        of_input, of_question = input_hash(item), question_hash(item)
         return cls(
             hash=answer_hash(item),
-            input_hash=input_hash(item),
+            input_hash=of_input,
             length=item.length("output"),
             length_a=item.length("output_a"),
             length_b=item.length("output_b"),
             group=item.group,
+            case=item.case,
+            question=None if of_question == of_input else of_question,
         )

@@ -61,6 +61,10 @@ class TableJudgeCell(JudgeCell):
 
     run: str | None = None
     """A hash of the run file. Each answer's `tried_by` is then complete, and more exact than `test_use`."""
+    from_run: bool = False
+    """A derived judge's members were read from a run file, so an answer with no row was never asked about."""
+    split_keys: tuple[SplitKey, ...] = ()
+    """The splits that the run file records, where this wording was not tuned on them."""
     rubric: tuple[str, str] | None = None
     """The name and the hash of that run file's rubric."""
 
@@ -77,8 +81,10 @@ class AnswerMarks(BaseModel):
     band: int | None = None
     regrouped: bool = False
     """It is in the test half, and an earlier group put it in the tune half."""
+    untaught: bool = False
+    """It is in the tune half, but came after the tuning."""
     tried_by: tuple[str, ...] = ()
-    """On the test half, short hashes of the wordings that scored this answer before this judge did."""
+    """Short hashes of the wordings that scored this answer before this judge did."""
     served: tuple[str, ...] = ()
     """The models that scored it, where the provider served more than one."""
 
@@ -90,6 +96,7 @@ class AnswerMarks(BaseModel):
             fitted_on=item_id in record.fitted_on,
             band=record.strata.bands.get(item_id) if record.strata else None,
             regrouped=item_id in record.regrouped,
+            untaught=item_id in record.untaught,
             tried_by=tuple(sorted(wording for wording, ids in record.earlier_tries.items() if item_id in ids)),
             served=tuple(sorted(model for model, ids in judge.served.items() if item_id in ids)),
         )

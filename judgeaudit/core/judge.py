@@ -20,6 +20,7 @@ from judgeaudit.core.split import SplitKey
 
 DERIVED_PROVIDER = "recipe"
 """The provider of a judge that is made from others' scores."""
+RIVAL = "rival "
 
 
 class Provenance(BaseModel):
@@ -129,12 +130,23 @@ class RecordedHistory:
     """Which use of the test half it is: 1 for the first wording that was scored there. 0 where that is not known."""
     wordings: int = 1
     """How many wordings have been tried in its run file, apart from the candidates of `tune`."""
+    split_keys: frozenset[SplitKey] = frozenset()
+    """The splits that its run file records. Their test half is then kept unread, even if this wording is not tuned."""
+    untaught: frozenset[str] = frozenset()
+    """The ids in the tune half that came after the tuning, and so taught the wording nothing."""
+    taught: frozenset[str] = frozenset()
+    """The ids that may have taught the wording, for scores in which their half can no longer be worked out."""
+    from_run: bool = False
+    """Its scores go back to a run file, which has a row for every answer that it was asked about."""
     regrouped: frozenset[str] = frozenset()
     """The ids in the test half that an earlier group put in the tune half."""
     run: str | None = None
     """A hash of the run file that it was exported from. `earlier_tries` is then complete, and replaces `test_use`."""
     earlier_tries: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """For each other wording in that run file, the ids in the test half that it scored before this one did."""
+    """For a short hash of each other wording in that run file, the ids that it scored before this one did.
+
+    The hash of another current judge starts with `RIVAL`. Such a judge counts as a try only on the test half.
+    """
     wording: Mapping[str, str] = field(default_factory=dict)
     """A hash of each part of its prompt and settings, which shows the parts in which two versions differ."""
 
@@ -166,6 +178,10 @@ class RecordedHistory:
             tuned_by=frozenset().union(*(history.tuned_by for history in histories)),
             test_use=max(history.test_use for history in histories),
             wordings=max(history.wordings for history in histories),
+            split_keys=frozenset().union(*(history.split_keys for history in histories)),
+            untaught=frozenset.intersection(*[each.untaught for each in histories if each.tuned_by] or [frozenset()]),
+            taught=frozenset().union(*(history.taught for history in histories)),
+            from_run=all(history.from_run for history in histories),
             regrouped=frozenset().union(*(history.regrouped for history in histories)),
         )
 
@@ -261,7 +277,7 @@ def rubric_hash(rubric: Rubric) -> str:
     """Return a hash of what is judged and what passes, but not of the name, claim, split, gates or exemptions."""
     judged = rubric.model_dump_json(
         exclude={
-            **dict.fromkeys(("name", "claim", "split"), True),
+            **dict.fromkeys(("name", "claim", "split", "tuned_on"), True),
             "criteria": {"__all__": {"gates", "exempt_from", "must_catch"}},
         },
         exclude_defaults=True,

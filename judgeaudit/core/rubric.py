@@ -227,6 +227,15 @@ def _answer_columns(scale: Scale) -> tuple[str, ...]:
     return ("output_a", "output_b") if scale.paired else ("output",)
 
 
+class TunedOn(_Strict):
+    """The answers that `tune` learnt a wording from. It holds only while that wording is unchanged."""
+
+    wordings: dict[str, str]
+    """The hash of each criterion's wording when this was written."""
+    answers: str
+    """Short hashes of the answers, with spaces between them."""
+
+
 class Rubric(OwnPrompt):
     """A rubric says what a judge is asked, and how well it must do. `load_rubric` makes one from a file or a dict.
 
@@ -235,8 +244,9 @@ class Rubric(OwnPrompt):
         criteria: One or more criteria, each a `Criterion` or a dict of its arguments, with different names.
         claim: What the scores are meant to show. Reports quote it; the judge does not see it. Default: none.
         instructions: Shown to the judge with every criterion. Default: none.
-        split: "id" or "group", where the wording was made from the tune half of answers that were halved by that. An
-            audit then leaves that half out. Default: none.
+        split: "id", "group", "case" or "question", where the wording was made from the tune half of answers that were
+            halved by that. An audit then leaves that half out. Default: none.
+        tuned_on: Written by `tune_rubric`, so that labels from after the tuning count in either half. Default: none.
         template: The text of your own user message, in Jinja, with {{ output }} in it. Default: judgeaudit's prompt.
         system: The system message that goes with `template`. Default: none is sent.
         score_pattern: A regular expression with one group, around the score. Default: replies are read as JSON,
@@ -248,6 +258,7 @@ class Rubric(OwnPrompt):
     claim: str | None = None
     instructions: str | None = None
     split: SplitKey | None = None
+    tuned_on: TunedOn | None = None
     criteria: tuple[Criterion, ...] = Field(min_length=1)
 
     @model_validator(mode="after")

@@ -7,6 +7,7 @@ from typing import Self
 
 from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash
+from judgeaudit.core.groups import Ties, group_answers
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge, rubric_hash
 from judgeaudit.core.probe import Trial
@@ -46,6 +47,8 @@ class Scores:
     """Reads, once, when each wording scored each answer. It is None unless the scores are from a run file."""
     whole_table: Ratings | None = None
     """The ratings of every judge in the table, before any was chosen. It is None unless the scores are from a table."""
+    filter: Mapping[str, list[str]] = field(default_factory=dict)
+    """The values that the judgments were kept by. `items` still has the others too."""
     exported_rubric_hash: str | None = None
     """The hash of the run's rubric, where these scores are its export and `rubric` is only what that implies."""
 
@@ -74,16 +77,33 @@ class Scores:
         record = self.records.get(item_id)
         return (record and record.input_hash) or input_hash(self.items.get(item_id))
 
-    def group(self, item_id: str) -> str | None:
-        item, record = self.items.get(item_id), self.records.get(item_id)
-        return (item and item.group) or (record and record.group) or None
+    def ties(self, item_id: str) -> Ties:
+        """Return the answer's group, case and question, from its item or else from an export's record."""
+        if item_id not in self._ties:
+            self._ties[item_id] = Ties.of(self.items.get(item_id), self.records.get(item_id))
+        return self._ties[item_id]
+
+    @cached_property
+    def _ties(self) -> dict[str, Ties]:
+        return {}
+
+    @cached_property
+    def recorded_split_keys(self) -> frozenset[SplitKey]:
+        """The keys by which these answers have been halved before."""
+        records = [record for judge in self.judges.values() for record in judge.records.values()]
+        return frozenset().union(*(record.tuned_by | record.split_keys for record in records))
 
     @cached_property
     def split_key(self) -> SplitKey:
-        return "group" if any(map(self.group, self.ids)) else "id"
+        """What the answers are halved by. A recorded split keeps its key, and a new one keeps groups whole."""
+        if self.recorded_split_keys:
+            return min(self.recorded_split_keys)
+        return group_answers([self.ties(each) for each in self.ids.union(self.items, self.records)]).key
 
-    def ids_in(self, half: Half, ids: Iterable[str]) -> set[str]:
-        return {each for each in ids if half_of(each, self.group(each)) == half}
+    def ids_in(self, half: Half, ids: Iterable[str], key: SplitKey | None = None) -> set[str]:
+        """Return those of these answers that are in one half, by `split_key` unless another is given."""
+        key = key or self.split_key
+        return {each for each in ids if half_of(each, None if key == "id" else self.ties(each).by(key)) == half}
 
     @property
     def rubric_hash(self) -> str:

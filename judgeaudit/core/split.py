@@ -9,8 +9,8 @@ from typing import Literal
 from judgeaudit.core.digest import digest
 from judgeaudit.options.groups import Half as Half
 
-SplitKey = Literal["id", "group"]
-"""What the answers were halved by. With "group", an answer that has no group goes by its id."""
+SplitKey = Literal["id", "group", "case", "question"]
+"""What the answers were halved by. An answer that has no such group, case or question goes by its id."""
 WordingKey = tuple[str, str]
 """How a judge was asked about one criterion: the start of its setup's hash, and the hash of the wording."""
 MAX_TEST_USES = 40
@@ -35,6 +35,8 @@ class SplitUsage:
     """For each criterion, the others that may be the same one under another name."""
     once_in_tune_half: frozenset[str]
     """The ids that are in the tune half under any group that they were ever stored with."""
+    current: frozenset[WordingKey]
+    """How the run file's current judges are asked, on every criterion."""
     is_temporary: bool = False
     """The run file was made for one call from Python, and so knows of no try before it."""
 
@@ -57,13 +59,22 @@ class SplitUsage:
         }
         return sorted(since, key=lambda asked: (since[asked], asked))
 
-    def earlier_tries(self, criterion: str, asked: WordingKey) -> dict[str, set[str]]:
-        """Return, by a short hash of each other wording, the ids that it had scored before this one scored them."""
+    def earlier_tries(self, criterion: str, asked: WordingKey) -> dict[WordingKey, set[str]]:
+        """Return, for each other wording, the ids that it had scored before this one scored them."""
         tries = self._on(criterion)
         own = tries.get(asked, {})
         earlier = {
-            digest(other)[:8]: {each for each, attempt in attempts.items() if attempt < own.get(each, 0)}
+            other: {each for each, attempt in attempts.items() if attempt < own.get(each, 0)}
             for other, attempts in tries.items()
             if other != asked
         }
         return {wording: ids for wording, ids in earlier.items() if ids}
+
+    def scored_before(self, criterion: str, asked: WordingKey) -> set[str]:
+        """Return the ids that had a score before this wording's first, if any other wording came before it."""
+        tries = self._on(criterion)
+        start = min(tries.get(asked, {}).values(), default=0)
+        earlier = {other: {each for each, at in own.items() if at < start} for other, own in tries.items()}
+        # A current judge is a rival, and not a step on the way to this one.
+        has_forerunner = any(ids and other not in self.current for other, ids in earlier.items())
+        return set[str]().union(*earlier.values()) if has_forerunner else set()

@@ -98,7 +98,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
     notes = [note for file in files for note in notes_on_labels(file, scores, sources)]
     kept = ids_where(scores.items, sources.where) if sources.where else None
     if kept is not None:
-        scores = only_ids(scores, kept)
+        scores = replace(only_ids(scores, kept), filter=sources.where)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
     labels = replace(
         merge_label_files(files, drawn.design, scores.rubric, options),

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from judgeaudit.advice import Command
 from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.groups import Grouping, Ties, group_answers
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.ratings import ORDERS, Ratings
 from judgeaudit.errors import InputError
@@ -79,16 +80,21 @@ class Catalog:
                     values[name].add(as_text(value))
         return sorted(name for name, own in values.items() if len(own) <= MAX_KINDS and all(map(names_a_kind, own)))
 
+    @cached_property
+    def grouping(self) -> Grouping:
+        """The groups that were given, and else those of the answers to one case or question."""
+        return group_answers([Ties.of(self.items.get(each), self.records.get(each)) for each in self.ids])
+
     @property
     def group_names(self) -> list[str | None]:
-        return self._or_recorded(self.field("group"), "group")
+        return self.grouping.names
 
     @cached_property
     def groups(self) -> Ints | None:
         """A number for each item's group, or None if there are no groups. An item with none is its own group."""
-        if not any(groups := self.group_names):
+        if self.grouping.key == "id":
             return None
-        return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, groups, strict=True))[1]
+        return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, self.group_names, strict=True))[1]
 
     def _or_recorded(self, values: list[Any], name: str) -> list[Any]:
         if not self.records:

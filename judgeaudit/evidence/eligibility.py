@@ -38,7 +38,7 @@ class Exclusion(StrEnum):
     FITTED_ON = "fitted_on"
     """The judge's score for the answer was made from this very label."""
     TUNE_HALF = "tune_half"
-    """The answer is in the half that the judge's wording was made from."""
+    """The answer is in the half that the judge's wording was made from, and is not known to be newer than it."""
     REGROUPED = "regrouped"
     """The answer is in the test half now, but an earlier group put it in the tune half."""
     ROUTED = "routed"
@@ -163,7 +163,7 @@ def _excluded_by_judge(exclusion: Exclusion, labels: Labels, judge: GradedJudge,
         case Exclusion.FITTED_ON:
             ids |= history.fitted_on
         case Exclusion.TUNE_HALF:
-            ids |= history.in_tune_half(labels.ids)
+            ids |= history.taught(labels.ids)
         case Exclusion.REGROUPED if history.is_split or purpose is Purpose.TUNE:
             ids |= history.regrouped
         case Exclusion.ROUTED if labels.routed.any():

@@ -32,6 +32,7 @@ from judgeaudit.evidence.eligibility import (
 from judgeaudit.evidence.history import Biases, History
 from judgeaudit.evidence.labelled import SharedFigures
 from judgeaudit.evidence.labels import Labels
+from judgeaudit.evidence.missing_rows import Gaps, gaps_among_items, sharing_a_case, with_failed_rows
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.position_bias import check_position
 from judgeaudit.evidence.probe_results import probes_of
@@ -49,7 +50,7 @@ class Evidence:
         self._labels = Labels.none() if labels is None else labels
         self._histories: dict[tuple[str, str], History] = {}
         self._prompt_searches: dict[tuple[int, str], frozenset[str]] = {}
-        self._judgments_on: dict[str, dict[str, Rows]] = {}
+        self._rows_on: dict[str, dict[str, Rows]] = {}
 
     def with_scores(self, scores: Scores) -> "Evidence":
         """Return the same labels and settings as evidence about other scores, such as those of a derived judge."""
@@ -66,33 +67,55 @@ class Evidence:
 
     @cached_property
     def catalog(self) -> Catalog:
-        """Every answer that has a judgment or a label, with its item and its group."""
-        ids = set(self.scores.ratings.id) | self._labelled
+        """Every answer that has a judgment or a label, or should have had a judgment, with its item and its group."""
+        ids = set(self.scores.ratings.id) | self._labelled | self._sharing_a_case
         for trial in self.scores.trials:
             ids.update(trial.original.id, trial.changed.id)
         return Catalog(sorted(ids), self.scores.items, self.scores.records)
 
-    def missing_rows(self, judge: str, criterion: Criterion) -> Bools:
-        """Mark the answers that have a label on this criterion, and no row at all from this judge."""
-        labelled = self.catalog.among(self._labels.where("criterion", {criterion.name}).ids)
-        return labelled & ~self._judgments(criterion)[judge].present
+    def missing_rows(self, judge: str, criterion: Criterion, purpose: Purpose) -> Gaps:
+        """Return the labelled answers that have no row from this judge, and the paired ones if scores are compared."""
+        rows, expected = self._rows(criterion)[judge], self._labels.where("criterion", {criterion.name}).ids
+        if not (len(rows) and (expected or purpose is Purpose.CORRECT)):
+            return Gaps()
+        present = set(rows.ratings.id)
+        if purpose is Purpose.CORRECT:
+            expected |= sharing_a_case(present, self.scores.items, self.scores.filter) & self.catalog.positions.keys()
+        is_complete = self.settings.partly_scored or self.history(judge, criterion).is_complete
+        return gaps_among_items(expected - present, present, self.scores.items, is_complete)
+
+    @cached_property
+    def _sharing_a_case(self) -> set[str]:
+        if self.settings.partly_scored or all(history.is_complete for history in self.histories):
+            return set()
+        scored, items = set(self.scores.ratings.id), self.scores.items
+        return set(gaps_among_items(sharing_a_case(scored, items, self.scores.filter), scored, items, False).failed)
 
     def ids_in(self, half: Half) -> set[str]:
         """Return the ids in one half of the answers. Refuses if the halves are not those that a tuning used."""
         scores = self.scores
-        keys = {
-            key for name in scores.judge_names for own in scores.judge(name).records.values() for key in own.tuned_by
-        }
-        if (keys | (scores.split_usage().split_keys if scores.split_usage else set())) - {scores.split_key}:
-            was, now, mend = "id", "have a group", 'Give the items without their "group"'
-            if scores.split_key == "id":
-                was, now, mend = "group", "have none", "Give the items with their groups"
+        ties = [scores.ties(each) for each in scores.ids] if scores.recorded_split_keys else []
+        for key in scores.recorded_split_keys:
+            if key != "id" and not any(each.by(key) for each in ties):
+                now, mend = "have none", f"Give the items with their {key}s"
+            elif key != "group" and any(each.group for each in ties):
+                now, mend = "have a group", 'Give the items without their "group"'
+            elif key != scores.split_key:
+                now, mend = f"were also split by {scores.split_key}", "Give the rubric that they were first tuned with"
+            else:
+                continue
             raise InputError(
-                f"The answers were split by {was} when the wording was tuned, and these {now}. Other halves would put "
+                f"The answers were split by {key} when the wording was tuned, and these {now}. Other halves would put "
                 f"answers that taught it into the test half. {mend} or, if these are all new answers, score them into "
                 "a new run file with `split` taken out of the rubric."
             )
         return scores.ids_in(half, self.catalog.ids)
+
+    def untaught(self, histories: Sequence[History]) -> set[str]:
+        """Return the ids that can test these judges: the test half, and whatever came after every tuning."""
+        test, ids = self.ids_in("test"), self.catalog.ids
+        tuned = [history for history in histories if history.tuned_by]
+        return test.union(set(ids).difference(*(history.taught(ids) for history in tuned))) if tuned else test
 
     def half_for(self, purpose: Purpose, histories: Sequence[History]) -> Half | None:
         """Return the half that a command is confined to: the one asked for, or else the test half of a tuned judge."""
@@ -161,13 +184,13 @@ class Evidence:
     def _without_labels(self) -> list["Evidence"]:
         return [Evidence(self.scores, settings=Settings(judgments=pooling)) for pooling in get_args(Pooling)]
 
-    def _judgments(self, criterion: Criterion) -> dict[str, Rows]:
+    def _rows(self, criterion: Criterion) -> dict[str, Rows]:
         """Return the rows of each judge that was asked about this criterion, or probed on it."""
-        if criterion.name not in self._judgments_on:
+        if criterion.name not in self._rows_on:
             rows = Rows.of(self.scores.ratings.where("criterion", {criterion.name}), self.catalog)
             judges = set(rows.ratings.source).union(*(trial.changed.source for trial in self._trials(criterion)))
-            self._judgments_on[criterion.name] = {name: rows[rows.ratings.source == name] for name in sorted(judges)}
-        return self._judgments_on[criterion.name]
+            self._rows_on[criterion.name] = {name: rows[rows.ratings.source == name] for name in sorted(judges)}
+        return self._rows_on[criterion.name]
 
     def _trials(self, criterion: Criterion) -> list[Trial]:
         return [trial.where("criterion", {criterion.name}) for trial in self.scores.trials]
@@ -183,6 +206,11 @@ class Evidence:
     def is_sequential(self) -> bool:
         """Whether the verdict must hold however often it is looked at, as when labelling stopped on the result."""
         return self.settings.sequential or self._labels.sequential
+
+    @property
+    def labelled_ids(self) -> set[str]:
+        """The ids of the answers that anyone has labelled, whether or not those labels are eligible."""
+        return self._labelled
 
     @property
     def has_labels(self) -> bool:
@@ -204,14 +232,17 @@ class Evidence:
             return label_rows[id(labels)]
 
         for name, labels in self._eligible_by_judge(criterion, purpose).items():
+            rows, gaps = self._rows(criterion)[name], self.missing_rows(name, criterion, purpose)
+            if gaps.failed:
+                rows = Rows.of(with_failed_rows(rows.ratings, gaps.failed, name, criterion), self.catalog)
             own_trials = (trial.where("source", {name}) for trial in trials)
             panel = Panel(
                 history=self.history(name, criterion),
                 criterion=criterion,
                 purpose=purpose,
                 catalog=self.catalog,
-                judgments=self._judgments(criterion)[name],
-                missing_rows=self.missing_rows(name, criterion),
+                judgments=rows,
+                gaps=gaps,
                 settings=self.settings,
                 trials=tuple(trial for trial in own_trials if len(trial.changed)),
                 shared=shared,
@@ -222,17 +253,18 @@ class Evidence:
             if criterion.name in self._labels.pass_fail:
                 panel = panel.at_pass_mark()
             half = self.half_for(purpose, [panel.history])
-            panels[name] = panel.in_half(half, self._halves[half]) if half else panel
+            panels[name] = panel.in_half(half, self._in_half(half, panel.history)) if half else panel
         return panels
 
-    @cached_property
-    def _halves(self) -> dict[Half, Bools]:
-        test = self.catalog.among(self.ids_in("test"))
-        halves: dict[Half, Bools] = {"tune": ~test, "test": test}
-        half = self.settings.split or "test"
-        if not (halves[half] & self.catalog.among(set(self.scores.ratings.id))).any():
+    def _in_half(self, half: Half, history: History) -> Bools:
+        items = self.catalog.among(self.untaught([history]) if half == "test" else self.ids_in(half))
+        if not (items & self._has_a_row).any():
             raise InputError(f"No answer of the {half} half has a score. Score it with {Command('score', split=half)}.")
-        return halves
+        return items
+
+    @cached_property
+    def _has_a_row(self) -> Bools:
+        return self.catalog.among(set(self.scores.ratings.id))
 
     def labels(self, purpose: Purpose) -> Labels:
         """Return the labels that are eligible for every judge, on all criteria, for a command that needs no panel."""
@@ -257,7 +289,7 @@ class Evidence:
     def _eligible_by_judge(self, criterion: Criterion, purpose: Purpose) -> dict[str, Eligible]:
         """Return each judge's eligible labels. Judges that are fitted together all get the same ones."""
         if purpose is Purpose.FIT:
-            return dict.fromkeys(self._judgments(criterion), self._eligible_for_all(criterion, purpose))
+            return dict.fromkeys(self._rows(criterion), self._eligible_for_all(criterion, purpose))
         given = self._labels.where("criterion", {criterion.name})
         # Versions of a judge may have been asked different questions, and each has a verdict of its own.
         by_own_question = purpose in (Purpose.AUDIT, Purpose.REVIEW)
@@ -281,7 +313,7 @@ class Evidence:
 
         return {
             name: GradedJudge(self.history(name, criterion), partial(left_to_people, name, rows))
-            for name, rows in self._judgments(criterion).items()
+            for name, rows in self._rows(criterion).items()
         }
 
 

@@ -5,19 +5,21 @@ a run file holds the prompt itself. `History` gives the whole either way, and wo
 So an empty set here always means that there are none.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from judgeaudit.core.judge import Judge, RecordedHistory, Strata
+from judgeaudit.core.digest import digest
+from judgeaudit.core.judge import RIVAL, Judge, RecordedHistory, Strata
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.question import Question
 from judgeaudit.core.ratings import SharesLost
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.split import SplitKey, SplitUsage, half_of
+from judgeaudit.core.split import SplitKey, SplitUsage, WordingKey
 from judgeaudit.evidence.prompt_leakage import answers_in_prompt, without_prompt
+from judgeaudit.evidence.taught import newer_than_rubric, newer_than_wording
 from judgeaudit.store.records import wording_hash
 
 _FEW_LABELLED = 0.02
@@ -119,21 +121,46 @@ class History:
         """Whether the halves matter here, because the judge was tuned or the user asked for one of them."""
         return bool(self.tuned_by) or self._is_split_asked
 
-    def in_tune_half(self, ids: Iterable[str]) -> set[str]:
-        """Return those of these answers that may have taught the wording, by the split that it records."""
-        group = self._scores.group
-        return {
-            each
-            for key in self.tuned_by
-            for each in ids
-            if half_of(each, group(each) if key == "group" else None) == "tune"
-        }
+    def taught(self, ids: Collection[str]) -> set[str]:
+        """Return those of these answers that may have taught the wording: its tune half, less what came after it."""
+        in_half = self._in_tune_half(ids)
+        return in_half.difference(self._untaught(in_half)).union(self.recorded.taught.intersection(ids))
+
+    def readable(self, ids: Collection[str]) -> set[str]:
+        """Return those of these answers that are in the tune half of the split that its run file records."""
+        return self._scores.ids_in("tune", ids)
+
+    def _in_tune_half(self, ids: Collection[str]) -> set[str]:
+        """An answer whose case or question is unknown may be in either half of a split by those."""
+        scores, found = self._scores, set[str]()
+        for key in self.tuned_by:
+            found |= scores.ids_in("tune", ids, key)
+            if key in ("case", "question"):
+                found.update(each for each in ids if each not in scores.items and each not in scores.records)
+        return found
+
+    def _untaught(self, ids: Set[str]) -> set[str]:
+        if not ids:
+            return set()
+        scores, untaught = self._scores, set(self.recorded.untaught & ids)
+        if not self.judge.derived_from:
+            untaught |= newer_than_rubric(*self._asked_with, scores, ids)
+        if self._usage and self.judge.rubric:
+            untaught |= newer_than_wording(
+                self._usage, self.criterion.name, self._asked, scores, min(self.tuned_by), ids
+            )
+        return untaught
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the scores have a row for every answer that the judge was asked about."""
+        return self.recorded.from_run and not self.rows_removed
 
     @cached_property
     def regrouped(self) -> frozenset[str]:
         """The ids in the test half that were in the tune half under an earlier group, and may have taught a wording."""
-        usage = self._usage
-        moved = self._scores.ids_in("test", usage.once_in_tune_half) if usage and usage.split_keys else set()
+        usage = self._usage if self._scores.recorded_split_keys else None
+        moved = self._scores.ids_in("test", usage.once_in_tune_half) if usage else set()
         return self.recorded.regrouped | moved
 
     @cached_property
@@ -147,17 +174,35 @@ class History:
         )
         if run := self.recorded.run:
             rivals = {name for name in rivals if self._scores.judge(name).recorded(self.criterion.name).run != run}
-        tested = self._scores.ids_in("test", self._labelled or self._scores.ids)
+        labelled = self._labelled or self._scores.ids
+        tested = labelled - self.taught(labelled) if self.tuned_by else self._scores.ids_in("test", labelled)
         earlier = sum(not ids.isdisjoint(tested) for ids in self._earlier_tries.values())
         return max(1 + earlier, 1 + len(rivals), 0 if run else self.recorded.test_use)
+
+    @cached_property
+    def use(self) -> int:
+        """Which try of this judge on all the labelled answers this wording is, where no half was set aside."""
+        if self.wordings == 1 and not self._scores.versions:
+            return 1
+        if not (self.recorded.run or self.judge.rubric):
+            return self.wordings  # the source does not say which answers each wording met
+        labelled = self._labelled or self._scores.ids
+        own = (ids for wording, ids in self._earlier_tries.items() if not wording.startswith(RIVAL))
+        return 1 + sum(not ids.isdisjoint(labelled) for ids in own)
 
     @cached_property
     def _earlier_tries(self) -> Mapping[str, frozenset[str]]:
         if self._usage is None or self.judge.rubric is None:
             return self.recorded.earlier_tries
-        asked = self.judge.identity.setup or "", wording_hash(*self._asked_with)
-        tries = self._usage.earlier_tries(self.criterion.name, asked)
-        return {wording: frozenset(self._scores.ids_in("test", ids)) for wording, ids in tries.items()}
+        tries = {}
+        for other, ids in self._usage.earlier_tries(self.criterion.name, self._asked).items():
+            is_rival = other in self._usage.current
+            tries[f"{RIVAL if is_rival else ''}{digest(other)[:8]}"] = frozenset(ids)
+        return tries
+
+    @property
+    def _asked(self) -> WordingKey:
+        return self.judge.identity.setup or "", wording_hash(*self._asked_with)
 
     @property
     def _usage(self) -> SplitUsage | None:
@@ -165,8 +210,8 @@ class History:
 
     def record_for_labels(self) -> RecordedHistory:
         """Return a record of all that bears on the labels in hand, for scores that are cut off from their source."""
-        regrouped = self.regrouped if self.is_split else frozenset()
-        return replace(self.recorded, in_prompt=self.in_prompt, regrouped=regrouped)
+        taught = frozenset(self.taught(self._labelled)) | (self.regrouped if self.is_split else frozenset())
+        return replace(self.recorded, in_prompt=self.in_prompt, taught=taught, tuned_by=frozenset())
 
     def record(self) -> RecordedHistory:
         """Return a record of the whole history, for scores that are written out. Any of them may be labelled later."""
@@ -177,6 +222,7 @@ class History:
             probes=self.biases.probes,
             position_bias=self.biases.position,
             regrouped=self.regrouped,
+            untaught=frozenset(self._untaught(self._in_tune_half(self._scores.ids))),
             test_use=self.test_use,
             earlier_tries=self._earlier_tries,
             run=self._usage.run if self._usage and is_from_a_run else self.recorded.run,
@@ -191,7 +237,7 @@ def without_answer_history(judge: Judge, rubric: Rubric) -> Judge:
     """
     none = frozenset[str]()
     records = {
-        criterion: replace(record, in_prompt=none, fitted_on=none, regrouped=none, tuned_by=frozenset())
+        criterion: replace(record, in_prompt=none, fitted_on=none, regrouped=none, taught=none, tuned_by=frozenset())
         for criterion, record in judge.records.items()
     }
     return replace(judge, records=records, rubric=without_prompt(rubric))

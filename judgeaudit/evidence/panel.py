@@ -20,6 +20,7 @@ from judgeaudit.evidence.eligibility import DROP, MISS, Eligible, Exclusion, Pur
 from judgeaudit.evidence.history import History
 from judgeaudit.evidence.labelled import Labelled, SharedFigures
 from judgeaudit.evidence.labels import LabelHistory
+from judgeaudit.evidence.missing_rows import Gaps
 from judgeaudit.evidence.settings import Settings, across_orders, pooled
 from judgeaudit.options.groups import Half
 from judgeaudit.stats.agreement import Levels
@@ -59,8 +60,8 @@ class Panel:
     """What the labels are for, which decided which of them are here."""
     catalog: Catalog
     judgments: Rows
-    missing_rows: Bools
-    """Marks the labelled answers for which the judge's scores have no row at all."""
+    gaps: Gaps
+    """The answers for which the judge's scores had no row. Those that count as failed have rows in `judgments`."""
     settings: Settings
     trials: tuple[Trial, ...]
     shared: SharedFigures
@@ -88,15 +89,22 @@ class Panel:
     def in_half(self, half: Half, items: Bools) -> Self:
         return replace(self.only(items), half=half)
 
-    @property
-    def shows_answers(self) -> bool:
-        """Whether a report may quote answers. Reading one from the test half could shape the next wording."""
-        return self.half != "test"
+    @cached_property
+    def shows_answers(self) -> Bools:
+        """Marks the answers that a report may quote. Reading one from a test half could shape the next wording."""
+        if self.half or not self.history.recorded.split_keys:
+            return np.full(len(self.catalog), self.half != "test")
+        return self.catalog.among(self.history.readable(self.catalog.ids))
 
     @property
     def test_use(self) -> int:
         """Which try on these labels this judge is, up to the most that the gates can allow for."""
-        return min(self.history.test_use, MAX_TEST_USES) if self.half == "test" else 1
+        return min(self.use, MAX_TEST_USES)
+
+    @property
+    def use(self) -> int:
+        """Which try on these labels this judge is. Tries on the tune half are free, since it earns no trust."""
+        return self.history.test_use if self.half == "test" else 1 if self.half else self.history.use
 
     def at_pass_mark(self) -> Self:
         """Return the panel with the judge's numbers turned into pass and fail, to match labels of that kind."""

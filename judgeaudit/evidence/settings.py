@@ -29,6 +29,8 @@ class Settings:
     """How many answers to quote for each kind of example."""
     split: Half | None = None
     """The half of the answers to audit."""
+    partly_scored: bool = False
+    """An answer with no row of scores was never asked about, and is no failure."""
     sequential: bool = False
     """The verdict must hold however often it is looked at."""
 

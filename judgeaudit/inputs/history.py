@@ -48,6 +48,7 @@ class _Recorded:
     in_prompt: set[str] = field(default_factory=set)
     fitted_on: set[str] = field(default_factory=set)
     regrouped: set[str] = field(default_factory=set)
+    untaught: set[str] = field(default_factory=set)
     bands: dict[str, int] = field(default_factory=dict)
     earlier_tries: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     served: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -61,6 +62,8 @@ class _Recorded:
             self.fitted_on.add(item_id)
         if marks.regrouped:
             self.regrouped.add(item_id)
+        if marks.untaught:
+            self.untaught.add(item_id)
         if marks.band is not None:
             self.bands[item_id] = marks.band
         for wording in marks.tried_by:
@@ -236,6 +239,9 @@ def _history(recorded: _Recorded, here: Ratings) -> RecordedHistory:
             questions=frozenset(cell.questions),
             in_prompt=frozenset(recorded.in_prompt),
             regrouped=frozenset(recorded.regrouped),
+            untaught=frozenset(recorded.untaught),
+            split_keys=frozenset(cell.split_keys),
+            from_run=cell.from_run or (cell.judge_hash is not None and not cell.derived_from),
             probes=recorded_probes(cell, recorded.details.get(text, DetailsCell())),
             position_bias=cell.position_bias,
             cross_fitted=cell.cross_fitted,

@@ -12,9 +12,10 @@ from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
 from judgeaudit.core.direction import with_lower_is_better
 from judgeaudit.core.formatting import quoted
+from judgeaudit.core.groups import Ties, group_answers
 from judgeaudit.core.item import Item, replace_lone_surrogates
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.core.split import half_of
+from judgeaudit.core.split import SplitKey, half_of
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.inputs.importers import read_any_table
@@ -33,7 +34,14 @@ from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import Failure, Scoring
 from judgeaudit.judging.runner import Limits, Runner, progress_bar
 from judgeaudit.options.groups import JudgingOptions
-from judgeaudit.store.read import differences_from, read_carryover, read_probe_warnings, settled_keys
+from judgeaudit.store.read import (
+    differences_from,
+    is_run_file,
+    read_carryover,
+    read_probe_warnings,
+    read_split_usage,
+    settled_keys,
+)
 from judgeaudit.store.records import RunCommand
 from judgeaudit.store.scratch import scratch_run
 from judgeaudit.store.write import RunWriter, open_run
@@ -101,15 +109,22 @@ class Job:
     def record_split(self) -> None:
         """Mark the rubric as tuned if one half is scored apart, as is done to edit a wording on the tune half."""
         if self.options.split and not self.rubric.split:
-            key = "group" if any(item.group for item in self.items.values()) else "id"
-            self.rubric = self.rubric.model_copy(update={"split": key})
+            self.rubric = self.rubric.model_copy(update={"split": self._split_key()})
+
+    def _split_key(self) -> SplitKey:
+        """A recorded split keeps its key, and a new one keeps the answers to one case or question together."""
+        if self.rubric.split:
+            return self.rubric.split
+        recorded = read_split_usage(self.run).split_keys if is_run_file(self.run) else ()
+        return min(recorded) if recorded else group_answers(list(map(Ties.of, self.items.values()))).key
 
     def chosen(self, default_sample: int | None = None) -> dict[str, Item]:
         """Return the items to judge: those that `only` has labels for, in the half `split`, and a draw of `sample`."""
         only, size = self.options.only, self.options.sample or default_sample
         items = self.items if only is None else _labelled_items(self.items, only, self.rubric, self.reading)
         if half := self.options.split:
-            items = {item_id: item for item_id, item in items.items() if half_of(item_id, item.group) == half}
+            key = self._split_key()
+            items = {each: item for each, item in items.items() if half_of(each, Ties.of(item).by(key)) == half}
             if not items:
                 raise InputError(f"{Option('split')}: none of these items is in the {half} half.")
         return items if size is None else draw(items, size, self.options.seed)

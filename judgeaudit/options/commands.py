@@ -242,6 +242,7 @@ class LabelOptions(
     groups.OneSource,
     groups.ItemsOption,
     groups.EvidenceOptions,
+    groups.PartlyScoredOption,
     groups.JudgesOption,
     groups.WhereOption,
     groups.SplitOption,
@@ -338,6 +339,7 @@ class AuditOptions(
     groups.OneSource,
     groups.ItemsOption,
     groups.EvidenceOptions,
+    groups.PartlyScoredOption,
     groups.JudgesOption,
     groups.ByOption,
     groups.WhereOption,
@@ -417,6 +419,7 @@ class CalibrateOptions(
     groups.OneSource,
     groups.ItemsOption,
     groups.EvidenceOptions,
+    groups.PartlyScoredOption,
     groups.JudgesOption,
     groups.WhereOption,
     groups.PoolingOptions,
@@ -583,6 +586,7 @@ class TuneOptions(
 class CompareOptions(
     groups.ItemsPerFileOption,
     groups.EvidenceOptions,
+    groups.PartlyScoredOption,
     groups.OneJudgeOption,
     groups.ByOption,
     groups.WhereOption,
@@ -637,7 +641,12 @@ class CompareOptions(
 
 @arguments
 class BestOfOptions(
-    groups.OneSource, groups.ItemsOption, groups.EvidenceOptions, groups.OneJudgeOption, groups.IntervalOptions
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.PartlyScoredOption,
+    groups.OneJudgeOption,
+    groups.IntervalOptions,
 ):
     human: Annotated[
         "TableSource | None",
@@ -671,6 +680,7 @@ class RateOptions(groups.IntervalOptions):
 class MonitorOptions(
     groups.ItemsPerFileOption,
     groups.EvidenceOptions,
+    groups.PartlyScoredOption,
     groups.JudgesOption,
     groups.ByOption,
     groups.WhereOption,
@@ -741,6 +751,7 @@ class MonitorOptions(
 class DriftOptions(
     groups.ItemsPerFileOption,
     groups.EvidenceOptions,
+    groups.PartlyScoredOption,
     groups.JudgesOption,
     groups.ByOption,
     groups.ToleranceOption,

@@ -121,6 +121,17 @@ class EvidenceOptions(ReadingOption):
     scale: Annotated[str | None, Spec("Without a rubric: the range of numeric scores, such as 1-5.")] = None
 
 
+@group
+class PartlyScoredOption(Options):
+    partly_scored: Annotated[
+        bool,
+        Spec(
+            "The answers that have no row of scores were never given to the judge.",
+            "Otherwise a labelled or paired answer with no row counts as a failed judgment.",
+        ),
+    ] = False
+
+
 @arguments
 class OneSource(Options):
     """The first argument of a command that reads one source of scores."""

@@ -22,7 +22,7 @@ def write_rubric(to: Destination, rubric: Rubric) -> None:
 
 
 def _long_parts_last(mapping: dict[str, Any]) -> dict[str, Any]:
-    order = [*OwnPrompt.model_fields, "examples", "criteria"]
+    order = [*OwnPrompt.model_fields, "examples", "criteria", "tuned_on"]
     return dict(sorted(mapping.items(), key=lambda entry: order.index(entry[0]) if entry[0] in order else -1))
 
 

@@ -132,9 +132,14 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
 
 
 def _table_cell(judge: Judge, criterion: Criterion, scores: Scores) -> TableJudgeCell:
-    run = judge.recorded(criterion.name).run
-    rubric = (scores.rubric.name, scores.rubric_hash) if run else None
-    return TableJudgeCell(**dict(judge_cell(judge, criterion, scores.ratings)), run=run, rubric=rubric)
+    record = judge.recorded(criterion.name)
+    return TableJudgeCell(
+        **dict(judge_cell(judge, criterion, scores.ratings)),
+        run=record.run,
+        from_run=record.from_run and bool(judge.derived_from),
+        split_keys=tuple(sorted(record.split_keys - record.tuned_by)),
+        rubric=(scores.rubric.name, scores.rubric_hash) if record.run else None,
+    )
 
 
 def _details(

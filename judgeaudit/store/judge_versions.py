@@ -94,6 +94,11 @@ def wordings_tried(current: Current, criterion: str) -> int:
     return max(1, len(wordings), *map(len, sources.values()))
 
 
+def split_keys_of(current: Current) -> frozenset[SplitKey]:
+    """Return the keys of every split that the run file records, those of a tuning that found nothing included."""
+    return frozenset(run.rubric.split for run in (*current.runs, *current.tuning_runs) if run.rubric.split)
+
+
 def split_usage_of(db: sqlite3.Connection) -> SplitUsage:
     first_scored: defaultdict[str, dict[WordingKey, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     for criterion, setup_hash, wording, item_id, attempt in db.execute(
@@ -102,7 +107,8 @@ def split_usage_of(db: sqlite3.Connection) -> SplitUsage:
     ):
         first_scored[criterion][setup_hash[:12], wording][item_id] = attempt
     current = Current(db)
-    keys = frozenset(run.rubric.split for run in (*current.runs, *current.tuning_runs) if run.rubric.split)
+    wordings = wordings_of(current.rubric).values() if current.runs else ()
+    today = frozenset((run.setup_hash[:12], each) for run in current.run_of_judge.values() for each in wordings)
     groups = db.execute("SELECT DISTINCT id, json_extract(item, '$.group') AS own FROM items WHERE own != ''")
     in_tune_half = frozenset(item_id for item_id, group in groups if half_of(item_id, group) == "tune")
-    return SplitUsage(dict(first_scored), keys, other_names(current), in_tune_half)
+    return SplitUsage(dict(first_scored), split_keys_of(current), other_names(current), in_tune_half, today)

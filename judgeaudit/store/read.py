@@ -20,7 +20,14 @@ from judgeaudit.store import format1
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.judge_rows import JudgeRows, trials_of
-from judgeaudit.store.judge_versions import JudgeVersion, split_usage_of, tuned_by, versions_in, wordings_tried
+from judgeaudit.store.judge_versions import (
+    JudgeVersion,
+    split_keys_of,
+    split_usage_of,
+    tuned_by,
+    versions_in,
+    wordings_tried,
+)
 from judgeaudit.store.lookups import StoredReply, reopened_keys, replies_to_read
 from judgeaudit.store.provenance import answers_by_served_model
 from judgeaudit.store.records import READING, PlannedJudgment, Reopened, RunCommand, StoredRun
@@ -124,6 +131,8 @@ def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]
             RecordedHistory.asked(each),
             tuned_by=tuned_by(current, rubric, each),
             wordings=wordings_tried(current, each.name),
+            split_keys=split_keys_of(current),
+            from_run=True,
         )
         for each in rubric.criteria
     }

@@ -36,15 +36,20 @@ from judgeaudit.store.read import read_run_if_any
 _UNSCORED = "(unscored)"
 
 
-def evidence_to_learn_from(job: Job, sources: Sources) -> Evidence:
-    """Return the labels as evidence about a placeholder judge, which has an empty row for each item and criterion."""
+def evidence_to_learn_from(job: Job, sources: Sources) -> tuple[Evidence, set[str]]:
+    """Return the labels as evidence about a placeholder judge, which has an empty row for each item and criterion.
+
+    The ids that come with it are all the labelled ones of the tune half, any of which the user may have read.
+    """
     names = [criterion.name for criterion in job.rubric.criteria]
     blank = (Rating(each, name, _UNSCORED, math.nan, status="error") for name in names for each in job.items)
-    tuned = RecordedHistory(tuned_by=frozenset([job.rubric.split] if job.rubric.split else []))
+    stored = read_run_if_any(job.run)
+    own = frozenset([job.rubric.split] if job.rubric.split else [])
+    tuned = RecordedHistory(split_keys=own.union(stored.recorded_split_keys if stored else ()))
     # The placeholder has no prompt, since each wording that is tried gives away answers of its own.
     judge = Judge(_UNSCORED, rubric=without_prompt(job.rubric), records=dict.fromkeys(names, tuned))
     placeholders = Scores(Ratings.from_rows(blank), job.rubric, job.items, judges={judge.name: judge})
-    if stored := read_run_if_any(job.run):
+    if stored:
         # A stratified sheet is weighted by the scores that it was drawn from.
         versions = stored.versions or {name: stored.where("source", {name}) for name in stored.judge_names}
         placeholders = linked_to_run(replace(placeholders, versions=versions, replaced=stored.replaced), job.run)
@@ -59,7 +64,8 @@ def evidence_to_learn_from(job: Job, sources: Sources) -> Evidence:
     labelled = {each: item for each, item in job.items.items() if each in ids}
     if job.options.sample:
         labelled = draw(labelled, job.options.sample, job.options.seed)
-    return evidence.with_scores(replace(evidence.scores, notes=tuple(notes))).with_labels_on(labelled.keys())
+    kept = evidence.with_scores(replace(evidence.scores, notes=tuple(notes))).with_labels_on(labelled.keys())
+    return kept, evidence.scores.ids_in("tune", evidence.labelled_ids)
 
 
 _PLACEHOLDER = ""

@@ -15,6 +15,7 @@ from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.split import MAX_TEST_USES, SplitKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.taught import tuned_on
 from judgeaudit.judging.cost import estimate
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import Plan
@@ -43,6 +44,8 @@ class Tuner:
     job: Job
     evidence: Evidence
     """This holds the labels, with a placeholder for each item and criterion in place of the scores."""
+    may_have_taught: set[str]
+    """The ids that the tuned rubric records, so that labels which come later can all grade it."""
     criteria: list[Criterion]
     writer: GuidanceWriter | None
     rounds: int
@@ -114,6 +117,8 @@ class Tuner:
         if kept:
             criteria = tuple(kept.get(each.name, each) for each in rubric.criteria)
             rubric = rubric.model_copy(update={"criteria": criteria, "split": self.evidence.scores.split_key})
+            record = tuned_on(self.job.rubric, rubric, self.evidence.scores, self.may_have_taught)
+            rubric = rubric.model_copy(update={"tuned_on": record})
         spent = {"requests": series.requests, "cost": series.cost and round(series.cost, 9)}
         notes = list(dict.fromkeys([*series.notes, *self.evidence.scores.notes]))
         return result.model_copy(update={"criteria": outcomes, "rubric": rubric, "notes": notes, **spent})

@@ -132,8 +132,8 @@ def test_only_keys_that_are_set_change_a_hash():
 @pytest.mark.slow
 def test_jinja_is_loaded_only_for_a_template():
     code = (
-        "import sys; from judgeaudit.judging.prompt import question_for; from judgeaudit import load_rubric;"
-        "r = load_rubric('open-answers'); question_for(r, r.criteria[0]); sys.exit('jinja2' in sys.modules)"
+        "import sys; from judgeaudit.judging.prompt import criterion_prompt; from judgeaudit import load_rubric;"
+        "r = load_rubric('open-answers'); criterion_prompt(r, r.criteria[0]); sys.exit('jinja2' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -7,6 +7,8 @@ import numpy as np
 from judgeaudit.audit.checks.agreement import Gate, gates_on
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.split import SplitKey
+from judgeaudit.core.status import MISSING
 from judgeaudit.evidence.labelled import Labelled, share_passing
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.options.groups import Half
@@ -114,21 +116,47 @@ class Split(Section):
     tuned: bool
     """This is true if the judge's wording was made from the tune half."""
     use: int | None
-    """This is 1 for the first wording that was scored on the test half, 2 for the next, and so on."""
+    """This is 1 for the first wording that was scored on these labelled answers, 2 for the next, and so on."""
     level: float
     """The gates' intervals are at this level, which allows for the earlier uses."""
     wordings: int
     """This many wordings were tried in the judge's run file."""
+    keeps_test_half: bool = False
+    """This is true if the run file has been split before, so that no answer of its test half is quoted."""
 
 
 def check_split(panel: Panel) -> Split | None:
     history = panel.history
-    if panel.half is None and history.wordings == 1:
+    if panel.half is None and history.wordings == 1 and panel.use == 1 and not history.recorded.split_keys:
         return None
     return Split(
         half=panel.half,
         tuned=bool(history.tuned_by),
-        use=history.test_use if panel.half == "test" else None,
+        use=None if panel.half == "tune" else panel.use,
         level=panel.gate_level,
         wordings=history.wordings,
+        keeps_test_half=bool(history.recorded.split_keys),
+    )
+
+
+class Scope(Section):
+    """The scope says which answers the verdict speaks for, where that is less than it may seem."""
+
+    grouped_by: SplitKey
+    """Answers that share this count as one group. It is "id" if each stands alone."""
+    few_questions: int | None
+    """The answers are to only this many different questions, which are too few to stand for others."""
+    unasked_parts: dict[str, list[str]]
+    """For each column, the values whose labelled answers the judge was never asked about."""
+    missing_rows: int
+    """This many labelled answers have no row of scores, and count as failed judgments."""
+
+
+def check_scope(panel: Panel) -> Scope:
+    grouping = panel.catalog.grouping
+    return Scope(
+        grouped_by=grouping.key,
+        few_questions=grouping.few_questions,
+        unasked_parts=dict(panel.gaps.unasked_parts),
+        missing_rows=len(set(panel.judgments.item[panel.judgments.with_status(MISSING)].tolist())),
     )

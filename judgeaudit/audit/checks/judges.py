@@ -164,7 +164,7 @@ def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
     if observed.above(expected):
         finding += " They share blind spots, so a vote among them will help less than it seems."
     missed = shared[all_wrong > 0.5].items
-    shown = missed & all(panel.shows_answers for panel in panels)
+    shown = missed & np.all([panel.shows_answers for panel in panels], axis=0)
     return BlindSpots(
         criterion=criterion.name,
         all_wrong=observed,

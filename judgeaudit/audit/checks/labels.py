@@ -132,7 +132,7 @@ def check_representation(panel: Panel) -> Representation | None:
         passed_over=int((panel.catalog.among(history.passed_over) & panel.scored & ~looked_at).sum()),
         reweighted_gates=_reweighted_gates(panel),
         copies=_copies(panel),
-        removed=int((panel.has_label & panel.missing_rows).sum()) if panel.history.rows_removed else 0,
+        removed=len(panel.gaps.failed) + panel.gaps.unasked if panel.history.rows_removed else 0,
     )
 
 

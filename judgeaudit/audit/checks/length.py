@@ -149,7 +149,7 @@ def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
     errs_on_longer = (strongest.rate_longer > strongest.rate_shorter) != strongest.human_passed
     seems_wrong = (human_passes == strongest.human_passed) & (judge_passes != human_passes)
     doubted = labelled[seems_wrong & (strongest.longer == errs_on_longer) & (labelled.raters.counts == 1)]
-    ids = panel.catalog.ids_of(doubted.items)[:_MOST_SECOND_LOOKS] if panel.shows_answers else []
+    ids = panel.catalog.ids_of(doubted.items & panel.shows_answers)[:_MOST_SECOND_LOOKS]
     return Length(
         status="flagged",
         effect=strongest.gap,

@@ -153,5 +153,5 @@ def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revisio
 
 
 def _answers(panel: Panel, items: Bools) -> Answers:
-    ids = panel.catalog.ids_of(items) if panel.shows_answers else []
+    ids = panel.catalog.ids_of(items & panel.shows_answers)
     return Answers(count=int(items.sum()), ids=ids, examples=examples(panel, np.zeros(len(items)), items))

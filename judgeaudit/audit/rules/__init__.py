@@ -14,7 +14,7 @@ from judgeaudit.audit.rules.bias import (
     slice_findings,
 )
 from judgeaudit.audit.rules.gates import gate_findings
-from judgeaudit.audit.rules.history import allow_for_split
+from judgeaudit.audit.rules.history import allow_for_split, scope_findings, suggest_scoring_missing_rows
 from judgeaudit.audit.rules.labels import (
     allow_for_label_quality,
     allow_for_overturned_labels,
@@ -28,6 +28,7 @@ from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.rubric import Criterion
 
 _REVISIONS = (
+    suggest_scoring_missing_rows,
     suggest_calibration,
     allow_for_repeated_looks,
     suggest_settling_conflicts,
@@ -48,6 +49,7 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
         *favour_findings(found),
         *slice_findings(found),
         *missing_item_findings(found),
+        *scope_findings(found),
     ]
     for revise in _REVISIONS:
         findings = revise(found, findings)

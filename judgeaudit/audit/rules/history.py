@@ -10,10 +10,12 @@ from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Effect, Finding, LabelsNeeded, without_gates_met
 from judgeaudit.core.formatting import count
 from judgeaudit.core.split import MAX_TEST_USES
+from judgeaudit.core.status import MISSING
 
 FRESH_LABELS = LabelsNeeded(count=FIRST_LABELS, kind="any")
 """A rule asks for these when the labels in hand can't be used."""
 _MOST_IDS = 5
+_FROM_FAILURES = ("too_many_failed",)
 
 
 def allow_for_answers_in_prompt(found: Measurements, findings: list[Finding]) -> list[Finding]:
@@ -50,11 +52,7 @@ def allow_for_split(found: Measurements, findings: list[Finding]) -> list[Findin
     if (split := found.split) is None:
         return findings
     if split.half is None:
-        text = (
-            f"{split.wordings} wordings have been tried in this run file. If these labels led to this one, they "
-            f"flatter it. Read with {Option('split', 'tune')}, and take the verdict from {Option('split', 'test')}."
-        )
-        return [*findings, Finding("warns", "several_wordings", text)]
+        return _allow_for_wordings(split, findings)
     if split.half == "tune":
         text = "This is the tune half, which is for reading and editing, and earns no trust."
         step = NextStep(
@@ -67,6 +65,58 @@ def allow_for_split(found: Measurements, findings: list[Finding]) -> list[Findin
         step = NextStep("Score new answers with this wording alone, label those, and audit on their labels.")
         return [Finding("withholds", "test_half_spent", text, step), *_without_trust(findings)]
     return [*findings, _test_half_warning(split)]
+
+
+def _allow_for_wordings(split: Split, findings: list[Finding]) -> list[Finding]:
+    """With no half set aside, each wording that met these labels was a try, which the gates have allowed for."""
+    use, fresh = split.use or 1, NextStep("Score new answers with this wording alone, label those, and audit on them.")
+    if use > MAX_TEST_USES:
+        text = f"These labels are spent: this is wording {use} on them, and only {MAX_TEST_USES} can be allowed for."
+        return [Finding("withholds", "test_half_spent", text, fresh, FRESH_LABELS), *_without_trust(findings)]
+    added = []
+    if use > 1:
+        text = (
+            f"This is wording {use} to be tried on these labels, and one of several may pass by luck. So the gates' "
+            f"intervals are at {split.level * 100:.4g}%. To learn from the labels without flattering the judge, read "
+            f"with {Option('split', 'tune')}, and take the verdict from {Option('split', 'test')}."
+        )
+        added.append(Finding("warns", "several_wordings", text))
+    if split.keeps_test_half:
+        text = "Only answers of the tune half are quoted, so that the test half can still check a later wording."
+        added.append(Finding("informs", "test_half_unread", text))
+    return [*findings, *added]
+
+
+def scope_findings(found: Measurements) -> list[Finding]:
+    """Say which answers the verdict speaks for, and how related answers and missing rows were counted."""
+    if (scope := found.scope) is None:
+        return []
+    findings = []
+    for column, values in scope.unasked_parts.items():
+        text = f"The verdict does not cover answers whose {column} is {' or '.join(values)}: the judge scored none."
+        findings.append(Finding("warns", "part_unscored", text))
+    if scope.few_questions and scope.few_questions > 1:
+        text = f"The answers are to only {scope.few_questions} questions, so the verdict speaks for those alone."
+        findings.append(Finding("warns", "few_questions", text))
+    if scope.grouped_by in ("case", "question"):
+        text = f"Answers to the same {scope.grouped_by} count as one group, as a judge often errs on them together."
+        findings.append(Finding("informs", "grouped", text))
+    if scope.missing_rows:
+        text = f"The scores have no row for {count(scope.missing_rows, 'labelled answer')}, so those count as failed."
+        findings.append(Finding("warns", "rows_missing", text))
+    return findings
+
+
+def suggest_scoring_missing_rows(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    """Where most of the failures are missing rows, there is no cause on record to mend."""
+    if not (found.failures and 2 * found.failures.by_cause.get(MISSING, 0) > found.counts.failed):
+        return findings
+    step = NextStep(
+        "Score the labelled answers that have no row. If the judge was never given them, audit with ",
+        Option("partly_scored", True),
+        ".",
+    )
+    return [replace(each, step=step) if each.code in _FROM_FAILURES else each for each in findings]
 
 
 def _without_trust(findings: list[Finding]) -> list[Finding]:

@@ -48,7 +48,7 @@ def answers_to_label(evidence: Evidence, in_file: Set[str]) -> set[str]:
     asked = zip(scores.ratings.id, scores.ratings.criterion, strict=True)
     ids = {item_id for item_id, criterion in asked if item_id in in_file or (item_id, criterion) not in labelled}
     if half := evidence.half_for(Purpose.CONTINUE, evidence.histories):
-        ids &= evidence.ids_in(half)
+        ids &= evidence.untaught(evidence.histories) if half == "test" else evidence.ids_in(half)
     if not ids:
         raise InputError(f"There is no scored answer left to label. Score more with {Command('score')}.")
     if textless := sorted(each for each in ids if answer_hash(scores.items.get(each)) is None):

@@ -34,6 +34,7 @@ from judgeaudit.stats.estimate import Estimate
 _LAID_OUT = ("length", "position", "humans", "budget")
 """The sections whose finding `_findings` puts in a place of its own."""
 _FAILURES = {
+    "missing": "had no row",
     "unparsed": "could not be read",
     "off_scale": "fell outside the scale",
     "truncated": "got a reply that was cut off",

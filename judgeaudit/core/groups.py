@@ -1,0 +1,90 @@
+"""Finds which answers belong together, because they were given a group or answer the same case or question.
+
+A judge tends to get all the answers to one question right, or all of them wrong. Counting them as independent would
+make intervals far too narrow, and splitting them between the two halves would let one half teach the other.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from judgeaudit.core.answer_record import AnswerRecord, question_hash
+from judgeaudit.core.item import Item
+from judgeaudit.core.split import SplitKey
+
+FEWEST_QUESTIONS = 10
+"""With fewer different questions than this, they are taken to be the task itself, and not a sample of questions."""
+
+
+class Ties(NamedTuple):
+    """What may tie one answer to others. Each part is None where it is not known."""
+
+    group: str | None
+    case: str | None
+    question: str | None
+    """A hash of the input and the context."""
+
+    @classmethod
+    def of(cls, item: Item | None, record: AnswerRecord | None = None) -> "Ties":
+        own = cls(item.group, item.case, question_hash(item)) if item else cls(None, None, None)
+        if record is None:
+            return own
+        return cls(own.group or record.group, own.case or record.case, own.question or record.question_hash)
+
+    def by(self, key: SplitKey) -> str | None:
+        """Return what decides this answer's half under a split by this key, or None if its id does."""
+        return {"id": None, "group": self.group, "case": self.case, "question": self.question or self.case}[key]
+
+
+class Grouping(NamedTuple):
+    names: list[str | None]
+    """The name of each answer's group, or None if nothing ties it to any. Their order changes no name."""
+    key: SplitKey
+    """The widest tie that joins any two answers, or "id" if none does. Given groups come first."""
+    few_questions: int | None
+    """The number of different questions or cases, if they repeat and are too few to be groups."""
+
+
+def group_answers(ties: Sequence[Ties]) -> Grouping:
+    """Keep the groups that were given, and join the other answers wherever they share a case or a question."""
+    loose = [each for each in ties if not each.group]
+    cases, questions = (Counter(filter(None, (getattr(each, tie) for each in loose))) for tie in ("case", "question"))
+    by_case, by_question = (len(counts) >= FEWEST_QUESTIONS for counts in (cases, questions))
+    joined = _joined(loose) if by_case and by_question else {}
+    if joined and len(set(joined.values())) < FEWEST_QUESTIONS:
+        by_question, joined = False, {}
+
+    def name(own: Ties) -> str | None:
+        if own.group:
+            return own.group
+        if by_question and own.question:
+            return joined.get(question := f"\0question {own.question}", question)
+        return joined.get(case := f"\0case {own.case}", case) if by_case and own.case else None
+
+    names = list(map(name, ties))
+    repeated = [counts for counts in (cases, questions) if len(counts) < counts.total()]
+    few = [len(counts) for counts in repeated if len(counts) < FEWEST_QUESTIONS]
+    key: SplitKey = "id"
+    if len(loose) < len(ties):
+        key = "group"
+    elif by_question and questions in repeated and (not by_case or len(set(names)) < len(cases)):
+        key = "question"
+    elif by_case and cases in repeated:
+        key = "case"
+    return Grouping(names, key, max(few) if few and not (by_case or by_question) else None)
+
+
+def _joined(ties: Sequence[Ties]) -> dict[str, str]:
+    """Map each case and question to the first, by name, of all those that a chain of answers links it to."""
+    parent: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while (above := parent.setdefault(name, name)) != name:
+            parent[name] = parent[above]  # shortens the way for the next search
+            name = above
+        return name
+
+    for each in (each for each in ties if each.case and each.question):
+        first, last = sorted((root(f"\0case {each.case}"), root(f"\0question {each.question}")))
+        parent[last] = first
+    return {name: root(name) for name in list(parent)}

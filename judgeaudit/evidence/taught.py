@@ -1,0 +1,58 @@
+"""Works out which answers of the tune half a tuned wording can't have learnt from, so that their labels still count.
+
+`tune` writes hashes of the labelled answers that it had into the rubric. A run file shows which answers an earlier
+wording had scored before this one existed. Where neither is known, the whole tune half may have taught the wording.
+"""
+
+from collections.abc import Collection, Iterable
+
+from judgeaudit.core.digest import digest
+from judgeaudit.core.rubric import Criterion, Rubric, TunedOn
+from judgeaudit.core.scores import Scores
+from judgeaudit.core.split import SplitKey, SplitUsage, WordingKey
+from judgeaudit.store.records import wording_hash, wordings_of
+
+
+def _marks(scores: Scores, item_id: str, key: SplitKey) -> set[str]:
+    """Return short hashes by which an answer is known again: of its texts, and of what ties it to others."""
+    ties, answer = scores.ties(item_id), scores.answer_hash(item_id)
+    known_by: list[object] = [("answer", ties.question, answer)] if answer else []
+    if tie := ties.by(key):
+        known_by.append((key, tie))
+    return {digest(each)[:8] for each in known_by}
+
+
+def _recorded(rubric: Rubric, criterion: Criterion) -> set[str] | None:
+    """Return the rubric's hashes, unless this criterion has been edited since they were written."""
+    record = rubric.tuned_on
+    is_current = record and record.wordings.get(criterion.name) == wording_hash(rubric, criterion)
+    return set(record.answers.split()) if record and is_current else None
+
+
+def tuned_on(before: Rubric, after: Rubric, scores: Scores, ids: Iterable[str]) -> TunedOn | None:
+    """Return the record for a rubric that was tuned on these answers, or None if its earlier tuning left none."""
+    marks = set[str]()
+    for criterion in before.criteria if before.split else ():
+        if (earlier := _recorded(before, criterion)) is None:
+            return None
+        marks |= earlier
+    marks = marks.union(*(_marks(scores, each, scores.split_key) for each in ids))
+    return TunedOn(wordings=wordings_of(after), answers=" ".join(sorted(marks)))
+
+
+def newer_than_rubric(rubric: Rubric, criterion: Criterion, scores: Scores, ids: Iterable[str]) -> set[str]:
+    """Return those of these answers that the rubric shows it was not tuned on. That takes their texts."""
+    if rubric.split is None or (recorded := _recorded(rubric, criterion)) is None:
+        return set()
+    known = (each for each in ids if scores.answer_hash(each))
+    return {each for each in known if recorded.isdisjoint(_marks(scores, each, rubric.split))}
+
+
+def newer_than_wording(
+    usage: SplitUsage, criterion: str, asked: WordingKey, scores: Scores, key: SplitKey, ids: Collection[str]
+) -> set[str]:
+    """Return those of these answers that came into the run file after this wording, if it was tuned in that file."""
+    if not (earlier := usage.scored_before(criterion, asked)):
+        return set()
+    marks = set[str]().union(*(_marks(scores, each, key) for each in earlier))
+    return {each for each in ids if each not in earlier and marks.isdisjoint(_marks(scores, each, key))}
