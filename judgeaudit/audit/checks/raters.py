@@ -99,19 +99,26 @@ class Conflicts(Section):
 
 
 def check_conflicts(panel: Panel) -> Conflicts | None:
-    now, before = panel.all_labels, panel.with_first_labels.all_labels
-    is_settled = panel.has_final_label & now.items & before.items
-    final, first = now.within(is_settled).raters, before.within(is_settled).raters
-    least, most = _extremes(first)
-    overturned = ((final.means < least) | (final.means > most)) & ~in_conflict(first, panel.criterion)
-    reverted = now.within(is_settled)[overturned].items
+    overturned = overturned_answers(panel)
     found = Conflicts(
-        open=int(in_conflict(now.raters, panel.criterion).sum()),
-        settled=final.size,
+        open=int(in_conflict(panel.all_labels.raters, panel.criterion).sum()),
+        settled=int(_settled_answers(panel).sum()),
         overturned=int(overturned.sum()),
-        gates_before=check_gates(panel.with_first_labels_on(reverted)) if overturned.any() else [],
+        gates_before=check_gates(panel.with_first_labels_on(overturned)) if overturned.any() else [],
     )
     return found if found.open or found.settled else None
+
+
+def _settled_answers(panel: Panel) -> Bools:
+    return panel.has_final_label & panel.all_labels.items & panel.with_first_labels.all_labels.items
+
+
+def overturned_answers(panel: Panel) -> Bools:
+    """Mark the answers on which the raters agreed, and whose final label is one that none of them gave."""
+    is_settled = _settled_answers(panel)
+    now, first = panel.all_labels.within(is_settled), panel.with_first_labels.all_labels.within(is_settled).raters
+    final, (least, most) = now.raters.means, _extremes(first)
+    return now[((final < least) | (final > most)) & ~in_conflict(first, panel.criterion)].items
 
 
 def in_conflict(raters: Votes, criterion: Criterion) -> Bools:

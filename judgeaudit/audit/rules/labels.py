@@ -7,7 +7,7 @@ skipped rows as labelled ones, or if the gates are not met once the labels are w
 from dataclasses import replace
 
 from judgeaudit.advice import Command, NextStep, Option
-from judgeaudit.audit.checks.labels import LabelFacts, UnlabelledKinds
+from judgeaudit.audit.checks.labels import LabelFacts, Representation, UnlabelledKinds
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.rules.history import FRESH_LABELS, allow_for_answers_in_prompt, first_ids
@@ -42,6 +42,14 @@ def allow_for_label_quality(found: Measurements, findings: list[Finding]) -> lis
         *allow_for_answers_in_prompt(found, findings),
         *_unrepresentative(found),
         *_design_warnings(labels),
+    ]
+
+
+def objections_to_labels(labels: LabelFacts, representation: Representation | None) -> list[Finding]:
+    """Return the objections that hold whatever the gates say. Other commands that rest on labels heed them too."""
+    gaps = _gaps_in_sample(representation, labels.compared) if representation else []
+    return [
+        each for each in (*_unfit_origins(labels), *_blocked_by_design(labels), *gaps) if each.effect == "withholds"
     ]
 
 
@@ -127,14 +135,7 @@ def _blocked_by_design(labels: LabelFacts) -> list[Finding]:
 def _unrepresentative(found: Measurements) -> list[Finding]:
     if (facts := found.representation) is None:
         return []
-    labelled = found.labels.compared
-    findings = [_unlabelled_kinds(facts.unlabelled_kinds)] if facts.unlabelled_kinds else []
-    if facts.passed_over >= max(_FEWEST_PASSED_OVER, _MOST_PASSED_OVER * labelled):
-        text = f"The raters passed over {count(facts.passed_over, 'row')} of the sheet, which may be the hard ones."
-        step = NextStep(
-            "Label those rows too. If they are blank by chance, as in a sheet that was sorted since, delete them."
-        )
-        findings.append(Finding("withholds", "labels_passed_over", text, step))
+    findings = _gaps_in_sample(facts, found.labels.compared)
     unmet = [gate for gate in facts.reweighted_gates if gate.status != "met"]
     if unmet and all(gate.status == "met" for gate in found.gates):
         text = (
@@ -145,6 +146,17 @@ def _unrepresentative(found: Measurements) -> list[Finding]:
             "Label more answers drawn at random. If these were chosen, say how with ", Option("label_design"), "."
         )
         findings.append(Finding("withholds", "labels_unrepresentative", text, step))
+    return findings
+
+
+def _gaps_in_sample(facts: Representation, labelled: int) -> list[Finding]:
+    findings = [_unlabelled_kinds(facts.unlabelled_kinds)] if facts.unlabelled_kinds else []
+    if facts.passed_over >= max(_FEWEST_PASSED_OVER, _MOST_PASSED_OVER * labelled):
+        text = f"The raters passed over {count(facts.passed_over, 'row')} of the sheet, which may be the hard ones."
+        step = NextStep(
+            "Label those rows too. If they are blank by chance, as in a sheet that was sorted since, delete them."
+        )
+        findings.append(Finding("withholds", "labels_passed_over", text, step))
     if facts.copies > _MOST_COPIES * labelled:
         text = (
             f"{facts.copies:,} of the labelled answers are copies of others, which makes the intervals too narrow. "
