@@ -15,6 +15,7 @@ from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.probe import Trial
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.split import SplitKey
 from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Catalog, Rows
@@ -98,15 +99,15 @@ class Evidence:
         for key in scores.recorded_split_keys:
             if key != "id" and not any(each.by(key) for each in ties):
                 now, mend = "have none", f"Give the items with their {key}s"
-            elif key != "group" and any(each.group for each in ties):
-                now, mend = "have a group", 'Give the items without their "group"'
+            elif key != "group" and _cuts_a_group(scores, key):
+                now, mend = "have groups that it cuts in two", 'Give the items without their "group"'
             elif key != scores.split_key:
                 now, mend = f"were also split by {scores.split_key}", "Give the rubric that they were first tuned with"
             else:
                 continue
             raise InputError(
-                f"The answers were split by {key} when the wording was tuned, and these {now}. Other halves would put "
-                f"answers that taught it into the test half. {mend} or, if these are all new answers, score them into "
+                f"The answers were split by {key} when the wording was tuned, and these {now}. The test half would then "
+                f"hold answers that taught it. {mend} or, if these are all new answers, score them into "
                 "a new run file with `split` taken out of the rubric."
             )
         return scores.ids_in(half, self.catalog.ids)
@@ -315,6 +316,12 @@ class Evidence:
             name: GradedJudge(self.history(name, criterion), partial(left_to_people, name, rows))
             for name, rows in self._rows(criterion).items()
         }
+
+
+def _cuts_a_group(scores: Scores, key: SplitKey) -> bool:
+    """Return whether a split by this key puts answers of one given group into both halves."""
+    tune, test = ({scores.ties(each).group for each in scores.ids_in(half, scores.ids, key)} for half in get_args(Half))
+    return bool(tune & test - {None})
 
 
 def notes_on_tries(evidence: Evidence) -> list[str]:

@@ -64,7 +64,7 @@ def test_judges_are_compared_on_the_answers_that_they_share():
 
 
 def test_judges_with_no_answer_in_common_are_not_compared():
-    choice = choice_among(judge("one", 0.02, 1)[:200], judge("two", 0.02, 2)[200:])
+    choice = choice_among(judge("one", 0.02, 1)[:200], judge("two", 0.02, 2)[200:], partly_scored=True)
     assert (choice.beats_next, [each.kappa for each in choice.judges]) == (None, [None, None])
     assert choice.summary.startswith("Use any of the 2 judges that are trusted")
 
@@ -103,7 +103,7 @@ def test_an_audit_saved_without_a_choice_is_still_shown_and_claims_no_lead():
 def test_the_terminal_opens_with_the_decision_and_its_warnings(cli):
     write("s.csv", judge("a", 0.4, 1) + judge("b", 0.3, 2) + judge("c", 0.02, 3))
     write("h.csv", [row | {"id": f"typo{n}"} if n % 3 == 0 else row for n, row in enumerate(rows(TRUTH))])
-    lines = cli("audit", "s.csv", "--human", "h.csv").stdout.splitlines()
+    lines = cli("audit", "s.csv", "--human", "h.csv", "--partly-scored").stdout.splitlines()
     first_screen = " ".join(" ".join(lines[:20]).split())
     assert lines[0].startswith("Use c:")
     assert len(lines) < 45
@@ -125,7 +125,9 @@ def where_right(scores):
 def test_a_judge_that_skips_hard_answers_on_one_criterion_is_not_offered_without_a_warning(error_on_a):
     full = judge("full", 0.02, 1, criterion="a") + judge("full", 0.25, 2, criterion="b")
     skips = judge("skips", error_on_a, 3, criterion="a") + where_right(judge("skips", 0.25, 2, criterion="b"))
-    choice = choice_among(full, skips, labels=on_two(lambda name: rows(TRUTH, criterion=name)))
+    labels = on_two(lambda name: rows(TRUTH, criterion=name))
+    assert choice_among(full, skips, labels=labels).use_for["b"] is None
+    choice = choice_among(full, skips, labels=labels, partly_scored=True)
     assert choice.use_for["b"] == "skips"
     assert 'On "b", the verdict on skips rests on' in " ".join(choice.warnings)
 

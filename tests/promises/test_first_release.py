@@ -9,6 +9,8 @@ import pytest
 
 from judgeaudit import AuditResult, CompareResult
 
+pytestmark = pytest.mark.usefixtures("only_given_groups")
+
 STORED = Path(__file__).with_name("format-1") / "loop"
 
 

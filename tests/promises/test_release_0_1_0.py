@@ -10,6 +10,8 @@ import pytest
 from judgeaudit import AuditResult, calibrate_judge, export_scores, load_recipe, load_rubric, score_items, tune_rubric
 from tests.support.tables import read
 
+pytestmark = pytest.mark.usefixtures("only_given_groups")
+
 STORED = Path(__file__).with_name("release-0.1.0")
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 JUDGE = "python:scripted:judge"
@@ -82,7 +84,9 @@ def test_scoring_with_its_jury_makes_no_call(name):
 def test_tuning_again_makes_no_call_and_may_replace_its_unedited_rubric():
     result = tune_rubric("items.csv", "rubric.yaml", JUDGE, "random.csv", "run.db", "tuned.yaml", name="sums")
     assert_gives(result.model_dump(mode="json"), "tune", requests=0)
-    assert load_rubric("tuned.yaml") == load_rubric(STORED / "tuned.yaml")
+    again = load_rubric("tuned.yaml")
+    assert again.tuned_on
+    assert again.model_copy(update={"tuned_on": None}) == load_rubric(STORED / "tuned.yaml")
 
 
 def test_its_recipe_gives_the_scores_that_it_did():

@@ -135,7 +135,7 @@ def check_split(panel: Panel) -> Split | None:
         use=None if panel.half == "tune" else panel.use,
         level=panel.gate_level,
         wordings=history.wordings,
-        keeps_test_half=bool(history.recorded.split_keys),
+        keeps_test_half=bool(history.recorded.split_keys or history.tuned_by),
     )
 
 

@@ -15,6 +15,7 @@ from judgeaudit.core.status import MISSING
 FRESH_LABELS = LabelsNeeded(count=FIRST_LABELS, kind="any")
 """A rule asks for these when the labels in hand can't be used."""
 _MOST_IDS = 5
+_FROM_AN_EXPORT = ("scores_removed", "too_few_decided")
 _FROM_FAILURES = ("too_many_failed",)
 
 
@@ -111,6 +112,8 @@ def suggest_scoring_missing_rows(found: Measurements, findings: list[Finding]) -
     """Where most of the failures are missing rows, there is no cause on record to mend."""
     if not (found.failures and 2 * found.failures.by_cause.get(MISSING, 0) > found.counts.failed):
         return findings
+    if found.representation and found.representation.removed and any(each.code in _FROM_AN_EXPORT for each in findings):
+        return [each for each in findings if each.code not in _FROM_FAILURES]  # the export knows what the rows were
     step = NextStep(
         "Score the labelled answers that have no row. If the judge was never given them, audit with ",
         Option("partly_scored", True),
