@@ -26,7 +26,7 @@ from judgeaudit.calibrate.jury import FOLDS, Jury, eligible_members, member_pane
 from judgeaudit.calibrate.recipe import CriterionRecipe, Decisions, Recipe
 from judgeaudit.calibrate.result import Calibrated, CriterionCalibration, DecisionCounts
 from judgeaudit.calibrate.routing import Routed, Routing, route
-from judgeaudit.calibrate.rule import Method, Rule, outcome_count
+from judgeaudit.calibrate.rule import Rule, outcome_count
 from judgeaudit.core.formatting import decimal, exact_percent, listed_in_quotes, percent, span
 from judgeaudit.core.history_cells import judge_cell
 from judgeaudit.core.judge import Judge, RecordedHistory
@@ -37,6 +37,12 @@ from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Stratified
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence, notes_on_tries
+
+_CHECK_THE_DIRECTION = NextStep(
+    "Read a few answers, and check that the judge and the raters mean the same by each score. Then run ",
+    Command("audit"),
+    " on the original scores: it names the option that turns one side round.",
+)
 
 
 class Derivation(NamedTuple):
@@ -60,6 +66,15 @@ class DerivedJudge:
         """The judges that it reads: those of its rule or, with a router, all of them."""
         return list(self.fitted.jury.panels) if self.routed and self.routed.router else self.fitted.final.rule.members
 
+    @property
+    def is_cross_fitted(self) -> bool:
+        return self.fitted.is_out_of_fold or bool(self.routed and self.routed.router)
+
+    @property
+    def used_labels(self) -> bool:
+        """Whether the labels shaped it. If not, they may still grade the scores that its recipe gives."""
+        return self.is_cross_fitted or (self.fitted.is_handed_back and len(self.fitted.jury.panels) > 1)
+
     @cached_property
     def ratings(self) -> Ratings:
         scores, routed = self.fitted.scores, self.routed
@@ -80,7 +95,7 @@ class DerivedJudge:
             own,
             in_prompt=behind_the_folds.in_prompt,
             fitted_on=behind_the_folds.fitted_on,
-            cross_fitted=bool(self.fitted.folds) or own.cross_fitted,
+            cross_fitted=self.is_cross_fitted,
         )
         return with_strata(history, jury)
 
@@ -114,6 +129,7 @@ def calibrate_scores(evidence: Evidence, name: str, max_error: float | None) -> 
     fitted_on = {
         item_id: texts_hash(scores, item_id)
         for each in derived_judges.values()
+        if each.used_labels
         for item_id in evidence.catalog.ids_of(each.fitted.jury.training.labelled.items)
     }
     parts = [each.recipe() for each in derived_judges.values()]
@@ -182,7 +198,7 @@ def _criterion_result(judge: DerivedJudge, audit: CriterionAudit, costs: dict[st
         verdict=audit.verdict,
         summary=audit.summary,
         reasons=audit.reasons,
-        warnings=[*_reversal_warnings(members, fitted.final.rule.method), *audit.warnings],
+        warnings=audit.warnings,
         next_step=str(step),
         next_command=command,
         routing=routing,
@@ -211,6 +227,11 @@ def _finding(fitted: CrossFit, gain: Gain) -> str:
             f"Nothing was fitted, which takes {FEWEST_LABELS} labelled answers in {FOLDS} groups, not all with the "
             f"same label. This is {rule}."
         )
+    if backwards := fitted.jury.reversed_member:
+        return (
+            f'Nothing was fitted: "{backwards}" agrees with people less than chance would, so the labels or the scale '
+            f"may be reversed, and a fit would hide that. This is {rule}."
+        )
     figures = (
         f"kappa {decimal(gain.after.point)} against the best judge's {decimal(gain.before.point)}, "
         f"a gain of likely {span(gain.gain, decimal)}"
@@ -219,22 +240,11 @@ def _finding(fitted: CrossFit, gain: Gain) -> str:
         pooled = ", with its judgments pooled," if fitted.final.rule.method == "judge" else ""
         return f"It helps. On answers that it has not seen, {rule}{pooled} has {figures}."
     if fitted.final.rule.method == "judge":
-        return f"Nothing helps: no vote or fitted model beats {rule}, so that is kept."
+        pooled = "" if fitted.is_unchanged else " Its judgments of each answer are pooled into one."
+        return f"Nothing helps: no vote or fitted model beats {rule}, so that is kept.{pooled}"
     if why := why_no_claim(fitted.jury):
         return f"No gain is claimed for {rule}, with {figures}: {why}."
     return f"No gain is shown. The best on answers that it has not seen is {rule}, with {figures}."
-
-
-def _reversal_warnings(members: list[Member], method: Method) -> list[str]:
-    """Warn where a fit reverses a judge that is worse than chance, which would hide labels that were read backwards."""
-    backwards = [each for each in members if each.used and each.alone.below(0)]
-    if method != "fitted" or not backwards or any(each.alone.above(0) for each in members):
-        return []
-    return [
-        f'"{backwards[0].judge}" agrees with people less than chance would (kappa '
-        f"{decimal(backwards[0].alone.point)}), and the fit reverses its scores. If it is the labels or the scale "
-        "that are reversed, every new score is too. Read a few answers before you use it."
-    ]
 
 
 def routing_finding(routing: Routing, all_scored: bool = True) -> str:
@@ -263,6 +273,8 @@ def _next_step(
     if is_inherited and biased and any(not each.convicted for each in members):
         inherited = f"It inherits that from {listed_in_quotes(biased)}."
         return NextStep(inherited, " Calibrate again, naming only the others with ", Option("judge"), "."), None
+    if fitted.is_handed_back and fitted.jury.reversed_member:
+        return _CHECK_THE_DIRECTION, _CHECK_THE_DIRECTION.command
     if routing and not routing.share:
         step = _step_when_nothing_is_decided(routing, fitted.jury.criterion)
         return step, step.command

@@ -1,7 +1,7 @@
 """Fits the three candidate rules and chooses among them. Each labelled answer is scored by a rule that never saw it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -38,6 +38,8 @@ class CrossFit:
     final: Fit
     folds: list[Fit]
     """This is empty where there are too few labels. The final rule is then the plain vote."""
+    is_handed_back: bool = False
+    """The best member's own scores stand for every answer, labelled or not, so no fit has touched them."""
 
     @classmethod
     def of(cls, jury: Jury) -> Self:
@@ -54,7 +56,34 @@ class CrossFit:
             rule = Rule(method="vote" if len(jury.panels) > 1 else "judge", members=list(jury.panels))
             return cls(jury, Fit(jury.asked, training, rule, rule.decide(jury.opinions, scale)), [])
         folds = [fit(training.labelled[fold].items, training[~fold]) for fold in training.folds()]
-        return cls(jury, fit(~training.labelled.items, training), folds)
+        fitted = cls(jury, fit(~training.labelled.items, training), folds)
+        as_it_is = _without_idle_members(_candidate_rule("judge", fitted.final.training, stand_ins), jury)
+        return fitted._handing_back(as_it_is)
+
+    def _handing_back(self, as_it_is: Rule) -> Self:
+        """Put the best member in place of every fit, unless a fit won, changes some score, and may be believed.
+
+        A fold may choose another rule than the final one. Its scores would then be those of a judge that nobody gets.
+        """
+        scores = as_it_is.decide(self.jury.opinions, self.jury.criterion.scale)
+        labelled = self.jury.training.labelled.items
+        changes_nothing = np.array_equal(self.final.scores, scores, equal_nan=True) or np.array_equal(
+            self.scores[labelled], scores[labelled], equal_nan=True
+        )
+        if not (self.final.rule.method == "judge" or changes_nothing or self.jury.reversed_member):
+            return self
+        final, *folds = (fit._replace(rule=as_it_is, scores=scores) for fit in self.fits)
+        return replace(self, final=final, folds=folds, is_handed_back=True)
+
+    @property
+    def is_out_of_fold(self) -> bool:
+        """Whether the labelled answers have their scores from fits to the other labels."""
+        return bool(self.folds) and not self.is_handed_back
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether the best member is handed back, and had no repeats or orders to pool."""
+        return self.is_handed_back and self.jury.panels[self.final.rule.members[0]].judgments.votes.counts.max() <= 1
 
     @property
     def fits(self) -> list[Fit]:
@@ -70,8 +99,10 @@ class CrossFit:
 
     @cached_property
     def best_raw(self) -> Votes:
-        """The best member's own votes on the labelled answers, with that member picked anew for each fold."""
+        """The best member's own votes on the labelled answers, picked anew for each fold unless it is handed back."""
         training, parts = self.jury.training, []
+        if self.is_handed_back:
+            return training.raw[self.final.rule.members[0]]
         for fit in self.folds:
             votes = training.raw[best_member(fit.training)]
             own = fit.answers[training.labelled.items][votes.item]

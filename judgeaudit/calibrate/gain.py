@@ -43,33 +43,30 @@ def gain_of(fitted: CrossFit) -> Gain:
     training = fitted.jury.training
     if not fitted.folds:
         return Gain(before=_UNFITTED, after=_UNFITTED, gain=_UNFITTED, helped=False)
+
+    def labelled_with(scores: Votes) -> Labelled:
+        if fitted.is_handed_back:
+            return replace(training.labelled, judge=scores)[scores.present]
+        return _labelled_with(scores, training)
+
     derived = votes_of(fitted.scores[training.labelled.items])
-    after = _labelled_with(derived, training).agreement.gated_kappa()
+    after = labelled_with(derived).agreement.gated_kappa()
     if training.in_prompt.any():
-        missed = as_misses(_labelled_with(derived, training), training.in_prompt[derived.present], training.criterion)
+        missed = as_misses(labelled_with(derived), training.in_prompt[derived.present], training.criterion)
         after = after.hull(missed.agreement.gated_kappa())
-    gain, rule = _kappa_difference(derived, fitted.best_raw, training), fitted.final.rule
-    # Where the best judge is handed back with one judgment an answer, there is nothing that could have helped.
-    is_unchanged = rule.method == "judge" and training.raw[rule.members[0]].counts.max() <= 1
+    gain = _kappa_difference(derived, fitted.best_raw, training)
     return Gain(
-        before=_labelled_with(fitted.best_raw, training).agreement.gated_kappa(),
+        before=labelled_with(fitted.best_raw).agreement.gated_kappa(),
         after=after,
         gain=gain,
         # A judge that is no better than chance has not been helped, however unlucky the best judge was.
-        helped=gain.above(0) and after.above(0) and not is_unchanged and not why_no_claim(fitted.jury),
+        helped=gain.above(0) and after.above(0) and not fitted.is_unchanged and not why_no_claim(fitted.jury),
     )
 
 
 def why_no_claim(jury: Jury) -> str | None:
     """Return the reason why no gain may be claimed, however large it looks, or None."""
-    if jury.why_unrepresentative:
-        return f"{jury.why_unrepresentative}, so it may not hold for the rest"
-    if jury.cross_fitted_members:
-        return (
-            f'"{jury.cross_fitted_members[0]}" was itself fitted to labels, which flatters a second fit. '
-            "Calibrate from the scores that it was made from"
-        )
-    return None
+    return jury.why_unrepresentative and f"{jury.why_unrepresentative}, so it may not hold for the rest"
 
 
 def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> list[Member]:
@@ -82,17 +79,11 @@ def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> li
             return Estimate.undefined("no jury is used")
         return _kappa_difference(with_all, votes_of(out_of_fold(method, training.without(name), ())), training)
 
-    def alone(name: str) -> Estimate:
-        own = training.raw[name]
-        if not own.present.any():
-            return Estimate.undefined("it scored no labelled answer")
-        return replace(training.labelled, judge=own)[own.present].agreement.gated_kappa()
-
     return [
         Member(
             judge=name,
             used=name in used,
-            alone=alone(name),
+            alone=training.own_kappa(name),
             adds=adds(name),
             cost=costs.get(name),
             convicted=jury.has_known_bias(name),

@@ -7,13 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from judgeaudit.advice import Option
+from judgeaudit.advice import Command, Option
 from judgeaudit.audit.checks.labels import check_representation
 from judgeaudit.calibrate.opinions import Opinions, on_axes
 from judgeaudit.calibrate.rule import outcome_count, outcome_of
-from judgeaudit.core.formatting import count, percent
+from judgeaudit.core.formatting import count, listed_in_quotes, percent
 from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Catalog
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
@@ -110,6 +111,13 @@ class TrainingSet:
             (kappa,) = self.labelled.levels.mirrored_if_paired(moments.kappa)(totals[None])
         return float(kappa) if np.isfinite(kappa) else -np.inf
 
+    def own_kappa(self, member: str) -> Estimate:
+        """Estimate the gated kappa of one member as it is."""
+        own = self.raw[member]
+        if not own.present.any():
+            return Estimate.undefined("it scored no labelled answer")
+        return replace(self.labelled, judge=own)[own.present].agreement.gated_kappa()
+
 
 def votes_of(scores: Floats) -> Votes:
     """Return one vote for each answer that has a score."""
@@ -186,10 +194,20 @@ class Jury:
             return f"the raters passed over {count(facts.passed_over, 'row')} of the sheet"
         return f"the scores of {count(facts.removed, 'labelled answer')} were removed" if facts.removed > few else None
 
-    @property
-    def cross_fitted_members(self) -> list[str]:
-        """The members that were themselves scored out of fold, so that each fold's scores carry the others' labels."""
-        return [name for name, panel in self.panels.items() if panel.history.cross_fitted]
+    @cached_property
+    def reversed_member(self) -> str | None:
+        """A member that is surely worse than chance, on a scale that can be read backwards, where none is better.
+
+        A fit would turn its scores round. If it was the labels that were read backwards, that would earn trust for a
+        judge that is wrong on every answer.
+        """
+        training = self.training
+        if not self.criterion.scale.score_name or min(map(training.kappa, training.raw.values())) >= 0:
+            return None
+        kappas = {name: training.own_kappa(name) for name in self.panels}
+        if any(each.above(0) for each in kappas.values()):
+            return None
+        return next((name for name, kappa in kappas.items() if kappa.below(0)), None)
 
     @cached_property
     def training(self) -> TrainingSet:
@@ -218,9 +236,9 @@ def eligible_members(jury: Jury) -> tuple[Jury, list[str]]:
     """Drop the judges that scored the labelled answers far more or less often than the rest, with a note on each.
 
     An expensive judge is often run on the labelled answers alone. It would be the one measured, while a cheap one did
-    the work.
+    the work. A judge that was calibrated already is dropped too.
     """
-    notes = []
+    jury, notes = _without_calibrated(jury)
     while len(jury.panels) > 1 and (
         reasons := {name: why for name in jury.panels if (why := _why_ineligible(jury, name))}
     ):
@@ -232,6 +250,24 @@ def eligible_members(jury: Jury) -> tuple[Jury, list[str]]:
         others = {each: panel for each, panel in jury.panels.items() if each != name}
         jury = replace(jury, panels=others, left_out=(*jury.left_out, jury.panels[name]))
     return jury, notes
+
+
+def _without_calibrated(jury: Jury) -> tuple[Jury, list[str]]:
+    """Drop the judges that were scored out of fold, and refuse if no other is left.
+
+    Each fold of such a judge's scores carries the other folds' labels, so a second fit sees those that it is tested on.
+    """
+    calibrated = {name: panel for name, panel in jury.panels.items() if panel.history.cross_fitted}
+    why = "a second fit to the same labels would look better than it is"
+    if len(calibrated) == len(jury.panels):
+        raise InputError(
+            f"{listed_in_quotes(calibrated)} {'is' if len(calibrated) == 1 else 'are'} calibrated already on "
+            f'"{jury.criterion.name}", and {why}. Run {Command("calibrate")} on the original scores, with all the '
+            "labels and options that you want."
+        )
+    others = {name: panel for name, panel in jury.panels.items() if name not in calibrated}
+    notes = [f'"{name}" is left out on "{jury.criterion.name}": it is calibrated, and {why}.' for name in calibrated]
+    return replace(jury, panels=others, left_out=(*jury.left_out, *calibrated.values())), notes
 
 
 def _why_ineligible(jury: Jury, name: str) -> str | None:

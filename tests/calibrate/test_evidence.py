@@ -66,17 +66,18 @@ def test_raters_who_skip_the_hard_answers_earn_no_promise(judges, table):
     assert (routing.share, "passed over" in routing.error.reason) == (0, True)
 
 
-def test_a_second_calibration_claims_nothing(judges):
+def test_a_second_calibration_is_refused(judges):
     world = judges()
     calibrate_judge(world.stars(0.2, -1), world.stars(), "once.csv", scale="1-5")
-    (result,) = calibrate_judge("once.csv", world.stars(shift=1)).criteria
-    assert (result.gain.above(0), result.helped, "itself fitted" in result.finding) == (True, False, True)
+    with pytest.raises(InputError, match="calibrated already"):
+        calibrate_judge("once.csv", world.stars(shift=1))
 
 
-def test_turning_a_judge_round_is_said(judges):
+def test_a_judge_is_not_turned_round(judges):
     world = judges()
     backwards = world.rows(["fail" if each > 0 else "pass" for each in world.quality])
-    assert "reversed" in calibrate_judge(world.passes(0.2), backwards).criteria[0].warnings[0]
+    (result,) = calibrate_judge(world.passes(0.2), backwards).criteria
+    assert (result.method, result.verdict, "reversed" in result.finding) == ("judge", "distrust", True)
 
 
 def test_a_routed_share_says_when_it_is_not_of_all_the_answers(judges):

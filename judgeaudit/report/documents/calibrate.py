@@ -87,7 +87,7 @@ def _evidence(each: CriterionCalibration, level: float) -> Iterator[Block]:
 
 def _before_and_after(each: CriterionCalibration, level: float) -> Figures:
     legend = "On labelled answers that the fit had not seen, before any is left to people. "
-    if len(each.members) > 1:
+    if len(each.members) > 1 and each.method != "judge":
         legend += "The best judge is picked without seeing them too, so it may fall short of a member's own kappa. "
     legend += "The gain's whole bar is above zero: it helps." if each.helped else "No gain is claimed."
     figures = gain_figures("the best single judge", "the calibrated judge", each.before, each.after, each.gain)
@@ -134,7 +134,10 @@ def _files(result: Calibrated) -> Iterator[Block]:
         yield Paragraph(f"Saved the recipe as {result.saved}. Apply it to new scores with {Option('recipe')}.")
     if not result.out:
         return
-    held_out = "" if result.from_recipe else " Labelled answers have their scores from fits that did not see them."
+    is_fitted = not result.from_recipe and any(
+        each.method != "judge" and each.after.defined for each in result.criteria
+    )
+    held_out = " Labelled answers have their scores from fits that did not see them." if is_fitted else ""
     yield Paragraph(f"Wrote the scores of {judge_name(result.judge, result.mock)} to {result.out}.{held_out}")
     if left := sum(each.abstained + each.failed for each in result.criteria if each.abstained and each.decided):
         yield Paragraph(
