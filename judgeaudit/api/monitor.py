@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from judgeaudit.advice import Option
 from judgeaudit.api.arguments import settings_of, sources_of
@@ -14,6 +15,7 @@ from judgeaudit.evidence.periods.calendar import Calendar
 from judgeaudit.evidence.periods.stream import TIME_FIELD, open_stream
 from judgeaudit.evidence.selecting import as_names, slice_fields
 from judgeaudit.evidence.side_by_side import one_judge, per_file
+from judgeaudit.monitor.accepting import Acceptance
 from judgeaudit.monitor.drift.result import Drift
 from judgeaudit.monitor.drift.runs import measure_drift
 from judgeaudit.monitor.labels_needed import Decline
@@ -31,10 +33,13 @@ class MonitorResult(Monitor, Reportable):
     """What `monitor_judge` returns. Its tables, for `to_rows`, are "periods" and "alarms".
 
     Attributes:
-        status: "alarm" while one stands, and else "quiet". `summary` puts it in words; `next_step` says what to do.
+        status: "alarm" while one stands, "inconclusive" if there are `lapses`, and else "quiet". `summary` puts it in
+            words, and `next_step` says what to do.
         periods: For each period and criterion, the scores, agreement and failures, with intervals.
         alarms: Every alarm as it was raised, with its `period`, `criterion`, `kind`, `finding` and `cause`.
-        standing: The alarms that have not ended, with their figures brought up to date.
+        standing: The alarms that have not ended, with their figures brought up to date. Each has the `accept`
+            that clears it alone.
+        lapses: Why the absence of an alarm says nothing, such as labels that have stopped coming.
         judge_changes: When the judge's name, model, prompt or settings changed.
         labels_needed: For each criterion, the labels a period that would catch a `decline`.
         warnings: What cannot be told from these inputs.
@@ -58,7 +63,8 @@ def monitor_judge(options: MonitorOptions) -> MonitorResult:
     Give it every period so far, each time. It keeps no state, and a later period changes no earlier alarm.
 
     Returns:
-        A `MonitorResult`, with a `status` ("alarm" or "quiet"), `summary`, `next_step`, `alarms` and `periods`.
+        A `MonitorResult`, with a `status` ("alarm", "inconclusive" or "quiet"), `summary`, `next_step`, `alarms` and
+        `periods`.
 
     Raises:
         InputError: A file or a date cannot be read, or the files do not fit together. The message says where, and
@@ -77,7 +83,8 @@ def monitor_judge(options: MonitorOptions) -> MonitorResult:
         tolerance=options.tolerance,
         looks=calendar.looks_a_year,
         decline=Decline(options.decline, options.within),
-        accepted={calendar.period_named(str(name), stream.names) for name in to_accept},
+        accepted={Acceptance.read(str(each), partial(calendar.period_named, names=stream.names)) for each in to_accept},
+        expects_labels=bool(label_tables(options.human)),
     )
     return MonitorResult(**dict(monitor_stream(stream, request, settings)))
 

@@ -116,7 +116,7 @@ def interval(call: Call) -> None:
 
 @group
 class _AlarmGateFlag(GateFlag):
-    REWORDED = {"gate": Spec("Exit 3 while an alarm stands.")}
+    REWORDED = {"gate": Spec("Exit 3 while an alarm stands, and 4 once the labels or the scores have stopped coming.")}
 
 
 @command(commands.MonitorOptions, ReportFlags, _AlarmGateFlag, JsonFlag, *READS_LABELS)

@@ -1,4 +1,4 @@
-"""Puts what the monitor difference in words: what moved, since when and by how much, and what to do about it."""
+"""Puts what the monitor found in words: what moved, since when and by how much, and what to do about it."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,11 +6,12 @@ from typing import NamedTuple
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.formatting import count, decimal, listed, percent, points, signed, span
 from judgeaudit.core.scale import Scale
+from judgeaudit.core.status import MISSING
+from judgeaudit.monitor.accepting import Acceptance
 from judgeaudit.monitor.episodes import Episode
-from judgeaudit.monitor.readings import LENGTH_DOUBLINGS, StreamLog
-from judgeaudit.monitor.result import Alarm, JudgeChange, LabelsToCatch
+from judgeaudit.monitor.readings import LENGTH_DOUBLINGS
+from judgeaudit.monitor.result import Alarm, JudgeChange, LabelsToCatch, Lapse
 from judgeaudit.monitor.series import Difference
-from judgeaudit.monitor.signals import Detector
 from judgeaudit.stats.estimate import Confidence, Estimate
 
 _CHANGE_LEVEL = 0.999
@@ -18,8 +19,6 @@ _CHANGE_LEVEL = 0.999
 _HUMAN_SCORE_LEVEL = 0.99
 _DATING_SLACK = 2
 """The start of a change may be dated up to this many periods late."""
-_RECENT_PERIODS = 4
-"""A criterion with no label in this many of the latest periods gets a warning."""
 _MAX_CHANGES_MENTIONED = 3
 
 
@@ -45,7 +44,8 @@ class AlarmWriter:
         difference = episode.signal.series.difference(episode.split_at(now), confidence)
         assert difference is not None  # the two sides share a stratum, or there would have been no alarm
         difference, since = _in_own_units(difference, episode), self.period_names[episode.moved[0]]
-        cause, step = self._diagnose(episode, now, since)
+        accept = str(Acceptance(since, episode.detector.name))
+        cause, step = self._diagnose(episode, now, since, Option("accept", accept))
         return Alarm(
             period=self.period_names[episode.raised],
             criterion=episode.detector.criterion,
@@ -59,6 +59,7 @@ class AlarmWriter:
             cause=" ".join([cause, *map(change_in_words, self.judge_changes_near(episode, now))]),
             next_step=str(step),
             next_command=step.command,
+            accept=accept,
         )
 
     def judge_changes_near(self, episode: Episode, now: int) -> list[JudgeChange]:
@@ -68,9 +69,8 @@ class AlarmWriter:
         near = self.period_names[max(0, episode.moved[0] - _DATING_SLACK) : now + 1]
         return [each for each in self.judge_changes if each.period in near][:_MAX_CHANGES_MENTIONED]
 
-    def _diagnose(self, episode: Episode, now: int, since: str) -> _Diagnosis:
+    def _diagnose(self, episode: Episode, now: int, since: str, accept: Option) -> _Diagnosis:
         # The option ends its sentence with no full stop, so that it can be copied.
-        accept = Option("accept", since)
         match episode.signal.watched:
             case "error" | "leniency":
                 cause = (
@@ -89,10 +89,17 @@ class AlarmWriter:
                     ".",
                 ).then("Once an audit trusts it, give ", accept)
             case "score":
-                return self._diagnose_score(episode, now, since)
+                return self._diagnose_score(episode, now, since, accept)
+            case "failed" if episode.signal.value == MISSING:
+                cause = "A script that skips its errors leaves no row, and those answers may be harder than the rest."
+                step = NextStep("Find why those answers have no row, and score them.").then(
+                    "If a smaller sample is now scored on purpose, give ", accept
+                )
             case "failed":
                 cause = "A failed call gives no score, and the answers that fail may be harder than the rest."
-                step = NextStep("Read the failures' status in the scores, fix the cause, and score those again.")
+                step = NextStep("Read the failures' status in the scores, fix the cause, and score those again.").then(
+                    "If they can't be scored again, and an audit still trusts the judge, give ", accept
+                )
             case "abstained":
                 cause = (
                     "The judge's score covers only the answers that it decides, so scores from before and after this "
@@ -106,15 +113,17 @@ class AlarmWriter:
                 )
         return _Diagnosis(cause, step)
 
-    def _diagnose_score(self, episode: Episode, now: int, since: str) -> _Diagnosis:
+    def _diagnose_score(self, episode: Episode, now: int, since: str, accept: Option) -> _Diagnosis:
         """Tell, as far as the labels can, whether the judge or the system moved a score."""
         detector = episode.detector
+        if_expected = NextStep("If the change is expected, give ", accept)
         if self._stands("agreement", detector.criterion, now):
             return _Diagnosis(
                 "The judge's agreement with people changed too, so this may come from the judge and not the system.",
-                NextStep("Use the score that is corrected by labels, and deal with the alarm about the judge first."),
+                NextStep(
+                    "Use the score that is corrected by labels, and deal with the alarm about the judge first."
+                ).then(if_expected),
             )
-        if_expected = NextStep("If the change is expected, give ", Option("accept", since))
         confidence = replace(self.confidence, level=_HUMAN_SCORE_LEVEL)
         by_people = detector.human_scores and detector.human_scores.difference(episode.split_at(now), confidence)
         if by_people and by_people.change.times(episode.direction).above(0):
@@ -182,6 +191,8 @@ def _finding(episode: Episode, difference: Difference, since: str) -> str:
             )
         case "score":
             return f"The {_score_name(episode)} {'rose' if up else 'fell'} {on}, from {before} to {after}"
+        case "failed" if signal.value == MISSING:
+            return f"More answers have no row of scores {on}: {after}, up from {before}"
         case "failed":
             return f"More calls fail {on}: {after}, up from {before}"
         case "abstained":
@@ -215,13 +226,13 @@ def _score_name(episode: Episode) -> str:
     return (scale and scale.score_name) or f'share of "{episode.signal.value}"'
 
 
-def summary(standing: list[Episode], period_names: list[str]) -> str:
-    """Sum up the standing alarms in one sentence. The periods are those since the baseline began."""
+def summary(standing: list[Episode], lapses: list[Lapse], period_names: list[str]) -> str:
+    """Sum up the standing alarms in one sentence, or else say why their absence proves nothing."""
     first, last = period_names[0], period_names[-1]
     if standing:
         return f"Alarm, as of {last}: {listed(list(dict.fromkeys(map(_headline, standing))))}."
-    if len(period_names) == 1:
-        return f"No alarm: {first} is the baseline, and there is no later period to compare with it."
+    if lapses:
+        return f"Not enough evidence, as of {last}. {lapses[0].finding}"
     return f"No alarm stands after {count(len(period_names), 'period')}, from {first} to {last}."
 
 
@@ -238,7 +249,7 @@ def _headline(episode: Episode) -> str:
         case "score":
             return f"the {_score_name(episode)} {'rose' if up else 'fell'}"
         case "failed":
-            return "more calls to the judge fail"
+            return "more answers get no score" if episode.signal.value == MISSING else "more calls to the judge fail"
         case "abstained":
             return f"the judge leaves {'more' if up else 'fewer'} answers undecided"
         case "length":
@@ -259,38 +270,6 @@ def step_when_quiet(needed: list[LabelsToCatch], changes: list[JudgeChange]) -> 
     if short:
         return NextStep(f"Label about {max(short):,} random answers a period, and run this again after each.")
     return NextStep("Keep labelling as you do, and run this again after the next period.")
-
-
-def blind_spots(
-    log: StreamLog, agreement_detectors: dict[str | None, Detector], period_names: list[str], baseline: range
-) -> list[str]:
-    """Warn of what can't be watched, for lack of labels, scores or the answers' texts."""
-    warnings, unlabelled = [], []
-    for name in sorted(log.criteria):
-        labelled = [
-            each for each in baseline if name in agreement_detectors and agreement_detectors[name].series.sizes[each]
-        ]
-        if not labelled:
-            unlabelled.append(f'"{name}"')
-        elif len(baseline) > 1 and (len(labelled) == 1 or labelled[-1] < baseline.stop - _RECENT_PERIODS):
-            which = (
-                f"only in {period_names[labelled[0]]}"
-                if len(labelled) == 1
-                else f"only up to {period_names[labelled[-1]]}"
-            )
-            warnings.append(f'"{name}" has labels {which}, so a change in the judge\'s agreement would go unseen.')
-        if (last := max(log.criteria[name].readings["failed"])) < baseline[-1]:
-            warnings.append(f'"{name}" has not been scored since {period_names[last]}.')
-    if unlabelled:
-        warnings.append(
-            f"With no usable labels on {listed(unlabelled)}, this cannot tell whether the judge still agrees with "
-            "people, nor whether the judge or the system moved a score."
-        )
-    if not log.lengths:
-        warnings.append(
-            f"The answers' texts are not known, so their length is not watched. Give them as {Option('items')}."
-        )
-    return warnings
 
 
 def unmentioned_changes(changes: list[JudgeChange], mentioned: list[JudgeChange]) -> list[str]:

@@ -43,17 +43,20 @@ class Episode:
         return self.raised <= period and (self.ended is None or period < self.ended)
 
 
-def find_episodes(detectors: list[Detector], thresholds: Thresholds, accepted: Set[int]) -> list[Episode]:
-    """Return every detector's alarms, in the order that they were raised. An accepted period starts a new baseline."""
-    episodes = [episode for detector in detectors for episode in _replay(detector, thresholds, accepted)]
+def find_episodes(detectors: list[Detector], thresholds: Thresholds, restarts: Set[tuple[int, str]]) -> list[Episode]:
+    """Return every detector's alarms, in the order that they were raised.
+
+    Each of the `restarts` is a period's number and the name of the one detector whose baseline starts anew there.
+    """
+    episodes = [episode for detector in detectors for episode in _replay(detector, thresholds, restarts)]
     return sorted(episodes, key=lambda episode: episode.raised)
 
 
-def _replay(detector: Detector, thresholds: Thresholds, accepted: Set[int]) -> Iterator[Episode]:
+def _replay(detector: Detector, thresholds: Thresholds, restarts: Set[tuple[int, str]]) -> Iterator[Episode]:
     normal: list[int] = []
     episode: Episode | None = None
     for period, size in enumerate(detector.series.sizes):
-        if period in accepted:
+        if (period, detector.name) in restarts:
             if episode:
                 episode.ended, episode.ended_by = period, "accepted"
             normal, episode = [], None

@@ -1,7 +1,7 @@
 """Keeps what the tests need of each period: a few numbers for each answer, and none of its text."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal
@@ -27,6 +27,7 @@ ReadingKind = Literal[
     "score",
     "passes",
     "failed",
+    "missing",
     "abstained",
 ]
 """The figures that are kept. In a name such as "judge_by_label", the second part is what the strata are made of.
@@ -50,8 +51,13 @@ class CriterionLog:
     readings: defaultdict[ReadingKind, dict[int, Readings]] = field(default_factory=lambda: defaultdict(dict))
     """The readings of each kind, by the period's number."""
 
-    def add(self, period: int, panel: Panel, groups: Ints) -> None:
+    def add(self, period: int, panel: Panel, groups: Ints, missing: Ints) -> None:
+        """Add a period. `groups` has a code for each item of the panel, and `missing` for each that has no row."""
         own = _judgment_readings(panel.as_scored, groups)
+        # These are kept apart from failed calls, which the unscored part of sampled traffic would drown.
+        everyone = np.concatenate([missing, groups[panel.judgments.present]])
+        has_no_row = (np.arange(len(everyone)) < len(missing)).astype(np.float32)
+        own["missing"] = Readings(has_no_row, np.ones(len(everyone), np.float32), everyone)
         if from_labels := _label_readings(panel, groups):
             self.label_scale = panel.criterion.scale
         for kind, readings in (own | from_labels).items():
@@ -155,14 +161,18 @@ class StreamLog:
     mixes: dict[str, _MixLog] = field(default_factory=dict)
     _group_codes: defaultdict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
 
-    def add(self, panels: list[Panel]) -> None:
-        """Add the next period, given as a panel for each criterion."""
+    def _codes(self, groups: Iterable[tuple[str, str | None]]) -> Ints:
+        """Return the code of each answer's group, given its id and its group's name."""
+        return np.array([self._group_codes[f"\0{group}" if group else each] for each, group in groups], np.int32)
+
+    def add(self, panels: list[Panel], missing: Mapping[str, Mapping[str, str | None]] | None = None) -> None:
+        """Add the next period, given as a panel for each criterion and as its `Period.missing`."""
         catalog, period = panels[0].catalog, self.periods
-        names = zip(catalog.group_names, catalog.ids, strict=True)
-        groups = np.array([self._group_codes[f"\0{group}" if group else each] for group, each in names], np.int32)
+        groups = self._codes(zip(catalog.ids, catalog.group_names, strict=True))
         for panel in panels:
             new = CriterionLog(panel.as_scored.criterion.scale, panel.criterion.scale)
-            self.criteria.setdefault(panel.criterion.name, new).add(period, panel, groups)
+            without_row = self._codes((missing or {}).get(panel.criterion.name, {}).items())
+            self.criteria.setdefault(panel.criterion.name, new).add(period, panel, groups, without_row)
         judged = np.logical_or.reduce([panel.judgments.present for panel in panels])
         if (known := judged & np.isfinite(panels[0].lengths)).any():
             doublings = np.log2(1 + np.nan_to_num(panels[0].lengths)) / LENGTH_DOUBLINGS

@@ -12,6 +12,7 @@ from judgeaudit.stats.estimate import Estimate
 
 AlarmKind = Literal["agreement", "score", "failures", "answers"]
 Ending = Literal["accepted", "recovered", "replaced"]
+LapseCode = Literal["labels_stopped", "labels_unusable", "scores_stopped", "one_period"]
 Watched = Literal["error", "leniency", "score", "abstained", "failed", "length", "mix"]
 
 
@@ -62,6 +63,20 @@ class Alarm(Section):
     next_step: str
     next_command: Command | None = None
     """The command that `next_step` says to run first, if it names one."""
+    accept: str = ""
+    """The value of `accept` that clears this alarm and no other."""
+
+
+class Lapse(Section):
+    """A reason why the absence of an alarm says nothing."""
+
+    code: LapseCode
+    criterion: str | None
+    """The criterion that is no longer watched, or None if none is."""
+    finding: str
+    next_step: str
+    next_command: Command | None = None
+    """The command that `next_step` says to run first, if it names one."""
 
 
 class AlarmEnd(Section):
@@ -102,7 +117,7 @@ class Monitor(Section):
     """Every period's figures, and the alarms that they raised."""
 
     schema_version: Literal[1] = 1
-    status: Literal["alarm", "quiet"]
+    status: Literal["alarm", "inconclusive", "quiet"]
     summary: str
     next_step: str
     next_command: Command | None = None
@@ -114,6 +129,8 @@ class Monitor(Section):
     """Every alarm, as it was when it was raised."""
     standing: list[Alarm]
     """The alarms that have not ended, with their figures brought up to the last period."""
+    lapses: list[Lapse] = []
+    """What has stopped coming. With any, and no standing alarm, the status is "inconclusive"."""
     ended: list[AlarmEnd]
     judge_changes: list[JudgeChange]
     labels_needed: list[LabelsToCatch]
@@ -129,4 +146,5 @@ class Monitor(Section):
     @property
     def gate_exit_code(self) -> ExitCode:
         """The code that the command exits with when it is used as a gate."""
-        return ExitCode.GATE_FAILED if self.standing else ExitCode.DONE
+        codes = {"quiet": ExitCode.DONE, "alarm": ExitCode.GATE_FAILED, "inconclusive": ExitCode.GATE_UNDECIDED}
+        return codes[self.status]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeaudit.core.scale import Binary, Scale
+from judgeaudit.core.status import MISSING
 from judgeaudit.monitor.readings import LENGTH_DOUBLINGS, CriterionLog, ReadingKind, StreamLog, error_steps, score_steps
 from judgeaudit.monitor.result import AlarmKind, Watched
 from judgeaudit.monitor.series import TimeSeries
@@ -47,7 +48,7 @@ class Signal:
     """The least change that raises an alarm, in the series' units."""
     first_period: int
     value: str = ""
-    """The label or the field's value whose share this is, if the figure is a share."""
+    """The label, the status or the field's value whose share this is, if the figure is a share."""
     mirror: TimeSeries | None = None
     """A series that must move the opposite way for the change to count."""
     restratified: tuple[TimeSeries, ...] = ()
@@ -58,6 +59,8 @@ class Signal:
 class Detector:
     """A set of signals that raise one alarm between them."""
 
+    name: str
+    """What a value of `accept` calls it, such as "agreement:correct"."""
     signals: list[Signal]
     criterion: str | None = None
     scale: Scale | None = None
@@ -120,7 +123,7 @@ def _criterion_detectors(name: str, log: CriterionLog, periods: int, tolerance: 
             signals.append(
                 replace(signal("leniency", leniency, _EITHER_WAY), mirror=series("label_by_judge", label_steps))
             )
-        yield Detector(signals=signals, criterion=name, scale=log.label_scale)
+        yield Detector(name=f"agreement:{name}", signals=signals, criterion=name, scale=log.label_scale)
     if (scores := series("score", score_steps(log.scale))) and len(scores.value):
         words = {value: log.scale.label(value) for value in log.scale.values or ()}
         own = (
@@ -128,14 +131,28 @@ def _criterion_detectors(name: str, log: CriterionLog, periods: int, tolerance: 
             if log.scale.score_name
             else _share_signals("score", scores, words, tolerance)
         )
-        yield Detector(signals=own, criterion=name, scale=log.scale, human_scores=series("label", label_steps))
+        yield Detector(
+            name=f"score:{name}",
+            signals=own,
+            criterion=name,
+            scale=log.scale,
+            human_scores=series("label", label_steps),
+        )
     if (passes := series("passes")) and len(passes.value):
         own = [signal("score", passes, _EITHER_WAY)]
-        yield Detector(signals=own, criterion=name, scale=Binary(), human_scores=series("label_passes"))
+        yield Detector(
+            name=f"pass-rate:{name}", signals=own, criterion=name, scale=Binary(), human_scores=series("label_passes")
+        )
     if failed := series("failed"):
-        yield Detector(signals=[signal("failed", failed, _UP, tolerance / 2)], criterion=name)
+        yield Detector(name=f"failures:{name}", signals=[signal("failed", failed, _UP, tolerance / 2)], criterion=name)
+    if (missing := series("missing")) and missing.value.any():
+        # Where only a sample is scored, what matters is how much of that sample is lost.
+        scored = 1 - float(missing.value[missing.period == missing.period[0]].mean())
+        first = int(missing.period[missing.value.argmax()])
+        own = [replace(signal("failed", missing, _UP, scored * tolerance / 2), first_period=first, value=MISSING)]
+        yield Detector(name=f"rows:{name}", signals=own, criterion=name)
     if abstained := series("abstained"):
-        yield Detector(signals=[signal("abstained", abstained, _EITHER_WAY)], criterion=name)
+        yield Detector(name=f"undecided:{name}", signals=[signal("abstained", abstained, _EITHER_WAY)], criterion=name)
 
 
 def _answer_detectors(log: StreamLog, tolerance: float) -> Iterator[Detector]:
@@ -148,11 +165,12 @@ def _answer_detectors(log: StreamLog, tolerance: float) -> Iterator[Detector]:
             material=np.log2(1 + 4 * tolerance) / LENGTH_DOUBLINGS,
             first_period=min(log.lengths),
         )
-        yield Detector(signals=[length])
+        yield Detector(name="length", signals=[length])
     for name, mix in log.mixes.items():
         if mix.readings:
             values = {float(code): value for value, code in mix.codes.items()}
             yield Detector(
+                name=f"mix:{name}",
                 signals=_share_signals("mix", TimeSeries.of(mix.readings, log.periods), values, 2 * tolerance),
                 field=name,
             )

@@ -1,23 +1,25 @@
 """Takes the periods one at a time, works out their figures, and raises the alarms."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from judgeaudit.advice import Option
 from judgeaudit.audit.checks.score import check_pass_rate, check_score, check_shares
 from judgeaudit.evidence.eligibility import Exclusion, Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.periods import Period
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.monitor.alarms import AlarmWriter, blind_spots, step_when_quiet, summary, unmentioned_changes
+from judgeaudit.monitor.accepting import Acceptance, Accepted, apply_acceptances
+from judgeaudit.monitor.alarms import AlarmWriter, step_when_quiet, summary, unmentioned_changes
 from judgeaudit.monitor.episodes import Episode, find_episodes
 from judgeaudit.monitor.labels_needed import Decline, labels_to_catch
-from judgeaudit.monitor.readings import SetupLog, StreamLog
+from judgeaudit.monitor.lapses import LapseFinder
+from judgeaudit.monitor.readings import CriterionLog, SetupLog, StreamLog
 from judgeaudit.monitor.result import AlarmEnd, AlarmKind, LabelsToCatch, Monitor, PeriodCriterion, PeriodFigures
-from judgeaudit.monitor.series import Readings
 from judgeaudit.monitor.signals import Detector, Thresholds, build_detectors
 from judgeaudit.options.commands import MonitorOptions
 from judgeaudit.stats import rates
@@ -35,7 +37,9 @@ class MonitorRequest:
     looks: int = 52
     """The number of periods that share the chance of a false alarm."""
     decline: Decline = field(default_factory=Decline)
-    accepted: Set[str] = frozenset()
+    accepted: Set[Acceptance] = frozenset()
+    expects_labels: bool = False
+    """Labels were given, so it is a lapse if none can be used."""
 
 
 def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings: Settings) -> Monitor:
@@ -44,10 +48,15 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
     figures: list[PeriodFigures] = []
     notes: dict[str, None] = {}
     left_out, left_out_notes = defaultdict[Exclusion, set[str]](set), list[str]()
+    given = defaultdict[str, set[str]](set)
+    unscored: Sequence[str] = ()
     mock = False
     for period in periods:
-        log.add(panels := panels_of(period.evidence))
+        log.add(panels := panels_of(period.evidence), period.missing)
         figures.append(_period_figures(period.name, panels, log))
+        for panel in (each for each in panels if each.has_label.any() or each.labels_left_out):
+            given[panel.criterion.name].add(period.name)
+        unscored = period.unscored_after
         setups.add(period.name, period.setup)
         notes |= dict.fromkeys(period.evidence.scores.notes)
         for exclusion, ids in period.evidence.left_out(Purpose.MONITOR).items():
@@ -56,82 +65,105 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
         mock |= panels[0].judge.mock
 
     names, confidence = [each.period for each in figures], settings.confidence
-    accepted = {number for number, name in enumerate(names) if name in request.accepted}
-    baseline = range(max(accepted, default=0), len(names))
+    now = len(names) - 1
     detectors = build_detectors(log, request.tolerance)
     thresholds = Thresholds(detectors, 1 - confidence.level, request.looks)
-    episodes = find_episodes(detectors, thresholds, accepted)
+    accepted = apply_acceptances(request.accepted, names, detectors, thresholds)
+    episodes = find_episodes(detectors, thresholds, accepted.restarts)
     writer = AlarmWriter(period_names=names, episodes=episodes, judge_changes=setups.changes, confidence=confidence)
     unended = [each for each in episodes if each.ended is None]
     unended.sort(key=lambda episode: _WORST_KIND_FIRST.index(episode.detector.kind))
-    standing = [writer.alarm(each, baseline[-1]) for each in unended]
+    standing = [writer.alarm(each, now) for each in unended]
 
     agreement_detectors = {detector.criterion: detector for detector in detectors if detector.kind == "agreement"}
     needed = [
-        _labels_needed(name, agreement_detectors.get(name), baseline, request.decline, thresholds)
+        _labels_needed(name, agreement_detectors.get(name), accepted, now, request.decline, thresholds)
         for name in sorted(log.criteria)
     ]
-    recent_changes = [each for each in setups.changes if each.period in names[baseline.start + 1 :]]
-    mentioned = [change for each in unended for change in writer.judge_changes_near(each, baseline[-1])]
+    latest_accepted = max((names.index(each.period) for each in request.accepted if not each.name), default=0)
+    latest_accepted = max([latest_accepted, *map(accepted.baseline_of, agreement_detectors.values())])
+    recent_changes = [each for each in setups.changes if each.period in names[latest_accepted + 1 :]]
+    mentioned = [change for each in unended for change in writer.judge_changes_near(each, now)]
     quiet_step = step_when_quiet(needed, recent_changes)
+    finder = LapseFinder(
+        figures=figures,
+        given=given,
+        expects_labels=request.expects_labels,
+        unscored=unscored,
+        acceptances=request.accepted,
+    )
+    lapses = list(finder.lapses())
+    gravest = standing[0] if standing else lapses[0] if lapses else None
+    no_lengths = f"The answers' texts are not known, so their length is not watched. Give them as {Option('items')}."
     return Monitor(
-        status="alarm" if standing else "quiet",
-        summary=summary(unended, names[baseline.start :]),
-        next_step=standing[0].next_step if standing else str(quiet_step),
-        next_command=standing[0].next_command if standing else quiet_step.command,
-        warnings=blind_spots(log, agreement_detectors, names, baseline)
-        + unmentioned_changes(recent_changes, mentioned),
+        status="alarm" if standing else "inconclusive" if lapses else "quiet",
+        summary=summary(unended, lapses, names),
+        next_step=gravest.next_step if gravest else str(quiet_step),
+        next_command=gravest.next_command if gravest else quiet_step.command,
+        warnings=[
+            *finder.warnings(lapses),
+            *([] if log.lengths else [no_lengths]),
+            *unmentioned_changes(recent_changes, mentioned),
+        ],
         periods=figures,
         alarms=[writer.alarm(each, each.raised) for each in episodes],
         standing=standing,
+        lapses=lapses,
         ended=_alarm_ends(episodes, names),
         judge_changes=setups.changes,
         labels_needed=needed,
-        accepted=[names[number] for number in sorted(accepted)],
+        accepted=[name for name in names if any(each.period == name for each in request.accepted)],
         mock=mock,
         tolerance=request.tolerance,
         looks=request.looks,
         level=confidence.level,
         seed=confidence.seed,
-        notes=[*notes, *left_out_notes],
+        notes=[*notes, *left_out_notes, *accepted.notes],
     )
 
 
 def _period_figures(name: str, panels: list[Panel], log: StreamLog) -> PeriodFigures:
     """Work out the figures of the period that was last added to the log."""
-    errors = {criterion: own.readings.get("error", {}).get(log.periods - 1) for criterion, own in log.criteria.items()}
     return PeriodFigures(
         period=name,
         answers=int(np.logical_or.reduce([panel.judgments.present for panel in panels]).sum()),
-        criteria=[_criterion_figures(panel, errors[panel.criterion.name]) for panel in panels],
+        criteria=[_criterion_figures(panel, log.criteria[panel.criterion.name], log.periods - 1) for panel in panels],
     )
 
 
-def _criterion_figures(panel: Panel, errors: Readings | None) -> PeriodCriterion:
+def _criterion_figures(panel: Panel, log: CriterionLog, period: int) -> PeriodCriterion:
+    errors, with_or_without_row = log.readings.get("error", {}).get(period), log.readings["missing"][period]
     rows, scale = panel.judgments, panel.criterion.scale
     kappa = error = Estimate.undefined("there are no labels that can grade the judge")
     if errors is not None:
         kappa = panel.labelled.agreement.gated_kappa()
         error = rates.mean(errors.value, (0, 1), Sample(panel.settings.confidence, errors.group), errors.weight)
         error = error.times(scale.width if scale.numeric else 1).model_copy(update={"n": len(panel.labelled)})
+    counts, failed, sample = panel.counts, rows.failed_share[rows.present], panel.sample(rows.present)
+    if missing := int(with_or_without_row.value.sum()):
+        counts = counts.model_copy(
+            update={name: getattr(counts, name) + missing for name in ("items", "judgments", "failed")}
+        )
+        failed = np.concatenate([np.ones(missing), failed])
+        sample = Sample(panel.settings.confidence, with_or_without_row.group)
     return PeriodCriterion(
         criterion=panel.criterion.name,
         scale=scale,
-        counts=panel.counts,
+        counts=counts,
         score=check_score(panel),
         pass_rate=check_pass_rate(panel) if scale.numeric else None,
         shares=None if scale.score_name else check_shares(panel),
         kappa=kappa,
         error=error,
-        failures=rates.mean(rows.failed_share[rows.present], (0, 1), panel.sample(rows.present)),
+        failures=rates.mean(failed, (0, 1), sample),
     )
 
 
 def _labels_needed(
-    name: str, detector: Detector | None, periods: range, decline: Decline, thresholds: Thresholds
+    name: str, detector: Detector | None, accepted: Accepted, now: int, decline: Decline, thresholds: Thresholds
 ) -> LabelsToCatch:
     scale, errors = (detector.scale, detector.series) if detector else (None, None)
-    threshold = thresholds.at(periods[-1], "error")
+    periods, threshold = range(accepted.baseline_of(detector), now + 1), thresholds.at(now, "error")
     return labels_to_catch(name, scale, errors, periods=periods, decline=decline, threshold=threshold)
 
 

@@ -713,8 +713,8 @@ class MonitorOptions(
     accept: Annotated[
         PeriodName | Sequence[PeriodName] | None,
         Spec(
-            "Start a new baseline at this period, which ends the alarms before it.",
-            "Give one or a list.",
+            "Clear one alarm, by the value that it gives, and start a new baseline for that figure alone.",
+            "A bare period names the alarm that began or was raised in it. Give one or a list.",
             cli=list[str],
             metavar="PERIOD",
         ),

@@ -39,7 +39,7 @@ def test_a_worse_judge_is_named_with_its_start_and_size(traffic):
     assert (alarm.criterion, alarm.since, result.gate_exit_code) == ("correct", "7", 3)
     assert alarm is result.standing[0]
     assert result.next_command == alarm.next_command == Command("audit")
-    assert alarm.next_step.endswith('give `accept="7"`')
+    assert alarm.next_step.endswith('give `accept="7:agreement:correct"`')
     headline = "scores are now further from people's" if traffic.numeric else "now disagrees with people more often"
     assert headline in result.summary
     if not traffic.numeric:
@@ -114,8 +114,8 @@ def test_without_labels_it_says_what_it_cannot_tell():
     assert "cannot tell whether the judge still agrees" in result.warnings[0]
 
 
-def test_labels_that_stop_are_a_blind_spot():
-    assert "has labels only in 1" in watch(labels=0).warnings[0]
+def test_labels_that_stop_are_a_lapse():
+    assert "stopped after 1" in watch(labels=0).lapses[0].finding
 
 
 def test_a_sure_but_trivial_change_raises_none():
@@ -149,7 +149,7 @@ def test_the_hint_to_accept_ends_the_alarm(cli, tmp_path):
     Year(change={"good": 0.4}, at=4, periods=8).write(tmp_path)
     command = "monitor", "scores.csv", "--human", "human.csv", "--items", "items.csv"
     hint = shlex.split(cli.json(*command)["next_step"])[-2:]
-    assert hint == ["--accept", "2025-01-27"]
+    assert hint == ["--accept", "2025-01-27:score:correct"]
     assert [cli(*command, *flags).exit_code for flags in ([], ["--gate"], ["--gate", *hint])] == [0, 3, 0]
     assert cli("monitor", *command[1:], "--gate", "--accept", "2025-01-29").exit_code == 0
 

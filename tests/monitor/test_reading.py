@@ -221,7 +221,7 @@ def test_labels_that_cannot_grade_the_judge_raise_no_alarm_and_hide_none(tables,
     labels = [row | flaw for row in tables["human"]]
     result = monitor_judge(**tables | {"human": labels}, period="week", label_design=None if flaw else "handpicked")
     assert "agreement" not in {alarm.kind for alarm in result.alarms}
-    assert "With no usable labels" in result.warnings[0]
+    assert [lapse.code for lapse in result.lapses] == ["labels_unusable"]
 
 
 def test_the_scores_are_not_their_own_labels(tables):

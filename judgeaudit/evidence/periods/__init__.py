@@ -2,10 +2,10 @@
 
 `stream.py` makes the periods. It reads each file of scores with `feed.py`, which keeps only the `outlines.py` of its
 items, and places their dates with `calendar.py`. `judge_versions.py` says whose scores count, and `label_pools.py`
-whose labels.
+whose labels. `unscored.py` finds the answers that lack a score.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from judgeaudit.evidence.evidence import Evidence
@@ -20,3 +20,7 @@ class Period:
     """The period's evidence. Its scores stand under one name, though the judge may have been replaced along the way."""
     setup: Mapping[str, Set[str]] = field(default_factory=dict)
     """For each recorded setting of the judge, the values that it had."""
+    missing: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    """For each criterion, the ids that have no row and count as failed, each with the name of its group."""
+    unscored_after: Sequence[str] = ()
+    """The periods that have items and no scores, if this is the last one with scores."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from judgeaudit.advice import Option
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.formatting import count, listed, percent, quoted
+from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import Item
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -140,6 +140,10 @@ class Placed(NamedTuple):
     periods: list[dict[str, str]]
     """For each feed, the period of each id."""
     notes: list[str]
+    unscored: list[dict[str, str]]
+    """For each feed, the period of each item that has no score."""
+    all_names: list[str]
+    """The periods' names in order, with those in which nothing was scored."""
 
 
 def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calendar: Calendar) -> Placed:
@@ -152,7 +156,7 @@ def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calenda
         {each: value for own in feed.outlines for each, value in own.second_values[field].items()} for feed in feeds
     ]
     try:
-        arranged = calendar.arrange([value for own in (*found, *seconds, unscored) for value in own.values()])
+        arranged = calendar.arrange([value for own in (*found, *seconds, *unscored) for value in own.values()])
     except UnreadableDate as error:
         place = next(filter(None, (feed.place_of(field, error.text) for feed in feeds)), feeds[0].name)
         raise InputError(f"{place}: {field} {error}") from None
@@ -163,32 +167,28 @@ def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calenda
     sizes, notes = Counter(name for own in periods for name in own.values()), arranged.notes
     if undated := [each for own, dated in zip(ids, found, strict=True) for each in own if each not in dated]:
         notes.append(f'Left out {count(len(undated), "scored answer")} with no "{field}" ({quoted(undated)}).')
-    if unscored:
-        notes.append(_note_on_unscored(Counter(in_turn), sizes, arranged.names))
-    return Placed([name for name in arranged.names if sizes[name]], periods, notes)
+    without_score = [{each: next(in_turn) for each in own} for own in unscored]
+    return Placed([name for name in arranged.names if sizes[name]], periods, notes, without_score, arranged.names)
 
 
 def _values(feed: Feed, ids: Iterable[str], field: str) -> dict[str, str]:
     return {each: value for each in ids if (value := (feed.field(each, field) or "").strip())}
 
 
-def _unscored_values(feeds: list[Feed], field: str) -> dict[str, str]:
-    """Return the field's value for each item that passes the filter and has no score."""
-    scored, where = set[str]().union(*(feed.ids for feed in feeds)), feeds[0].sources.where
-    found: dict[str, str] = {}
-    each_once = {outlines: feed for feed in feeds for outlines in feed.outlines}
-    for outlines, feed in each_once.items():
-        found |= _values(feed, (each for each in outlines.ids if each not in scored and feed.fits(each, where)), field)
+def _unscored_values(feeds: list[Feed], field: str) -> list[dict[str, str]]:
+    """Return, for each feed, the field's value for the items that have no score. Each item is listed only once."""
+    taken, read, found = set[str]().union(*(feed.ids for feed in feeds)), set[Outlines](), []
+    for feed in feeds:
+        found.append(_values(feed, _unscored_ids(feed, set(feed.outlines) - read, taken), field))
+        taken.update(found[-1])
+        read.update(feed.outlines)
     return found
 
 
-def _note_on_unscored(unscored: Counter[str], scored: Counter[str], names: list[str]) -> str:
-    latest = [name for name in names if unscored[name]][-3:]
-    shares = [f"{percent(unscored[name] / (unscored[name] + scored[name]))} of those in {name}" for name in latest]
-    return (
-        f"{count(unscored.total(), 'item')} had no score, and went unwatched: {listed(shares)}. If their calls "
-        'failed, give each a row with the status "error", so that failures can raise an alarm.'
-    )
+def _unscored_ids(feed: Feed, tables: Set[Outlines], scored: Set[str]) -> list[str]:
+    """Return the ids in these tables of items that pass the filter and have no score."""
+    ids = (each for outlines in feed.outlines if outlines in tables for each in outlines.ids)
+    return [each for each in ids if each not in scored and feed.fits(each, feed.sources.where)]
 
 
 def _require_one_period_each(feed: Feed, first: dict[str, str], second: dict[str, str]) -> None:
@@ -205,7 +205,25 @@ def placed_by_file(feeds: list[Feed], ids: list[list[str]], calendar: Calendar) 
     """Make each file a period. `ids` lists the answers to place for each feed."""
     names = _names_of([feed.sources.scores for feed in feeds])
     in_order = calendar.order_of_files([name for name, own in zip(names, ids, strict=True) if own])
-    return Placed(in_order, [dict.fromkeys(own, name) for name, own in zip(names, ids, strict=True)], [])
+    periods = [dict.fromkeys(own, name) for name, own in zip(names, ids, strict=True)]
+    unscored = [
+        dict.fromkeys(_unscored_ids(feed, _given_to(feed, feeds), feed.ids) if own else (), name)
+        for feed, name, own in zip(feeds, names, ids, strict=True)
+    ]
+    return Placed(in_order, periods, [], unscored, in_order)
+
+
+def _given_to(feed: Feed, feeds: list[Feed]) -> set[Outlines]:
+    """Return the tables of items that this file should have scored whole.
+
+    A table that several files share is one of them only if they score the same ids again and again.
+    """
+
+    def is_own(table: Outlines) -> bool:
+        other = next((each for each in feeds if each is not feed and table in each.outlines), None)
+        return other is None or 2 * len(feed.ids & other.ids) > min(len(feed.ids), len(other.ids))
+
+    return set(filter(is_own, feed.outlines))
 
 
 def _names_of(files: list[TableSource]) -> list[str]:

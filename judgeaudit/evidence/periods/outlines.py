@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.answer_record import AnswerRecord, question_hash
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import names_a_kind
@@ -23,11 +23,11 @@ from judgeaudit.inputs.table_source import table_of
 
 _READ_WHOLE_BYTES = 10**7
 _ROWS_AT_A_TIME = 10_000
-_ALWAYS_KEPT = ("system", "group")
+_ALWAYS_KEPT = ("system", "group", "case")
 
 
 class Outline(NamedTuple):
-    """One item without its texts, and a record of their lengths."""
+    """One item without its texts, and a record of their lengths and of its question's hash."""
 
     item: Item
     record: AnswerRecord
@@ -42,7 +42,8 @@ class Outline(NamedTuple):
 class Outlines:
     """The outlines of one table's items, stored by column.
 
-    They keep each item's length, its `wanted` fields, and any other field that may name a kind of answer.
+    They keep each item's length, a hash of its question, its `wanted` fields, and any other field that may name a kind
+    of answer.
     """
 
     def __init__(self, name: str, wanted: Collection[str], whole_ids: Set[str] = frozenset()) -> None:
@@ -57,6 +58,7 @@ class Outlines:
         self._rows: list[int | None] = []
         self._fields: dict[str, list[str | None]] = {}
         self._lengths: dict[str, list[int | None]] = {}
+        self._questions: list[str | None] = []
 
     def add(self, items: Mapping[str, Item], rows: list[int] | None = None) -> None:
         start = len(self._rows)
@@ -67,6 +69,7 @@ class Outlines:
                     f'{self.name}, row {self._rows[position]}: id "{item_id}" is also in row {self._rows[first]}. '
                     "Give each item its own id."
                 )
+        self._questions += [(own := question_hash(item)) and sys.intern(own) for item in items.values()]
         self.whole |= {item_id: items[item_id] for item_id in items.keys() & self._whole_ids}
         self.field_names.update(*(item.fields for item in items.values()))
         for name in self.field_names | self._wanted:
@@ -82,6 +85,9 @@ class Outlines:
 
     def __contains__(self, item_id: str) -> bool:
         return item_id in self._positions
+
+    def position(self, item_id: str) -> int:
+        return self._positions[item_id]
 
     def field(self, item_id: str, name: str) -> str | None:
         position = self._positions.get(item_id)
@@ -108,7 +114,7 @@ class Outlines:
         length, length_a, length_b = (_at(self._lengths.get(column, []), position) for column in ANSWER_COLUMNS)
         return Outline(
             Item.model_validate(known | {"id": item_id, "fields": cells, "contents": {}}),
-            AnswerRecord(length=length, length_a=length_a, length_b=length_b),
+            AnswerRecord(length=length, length_a=length_a, length_b=length_b, question=self._questions[position]),
         )
 
 
@@ -139,7 +145,7 @@ def outlines_in_scores(source: TableSource, options: ReadOptions, wanted: Collec
             if item_id not in outlines:
                 first_rows.setdefault(item_id, row)
         outlines.field_names.update(table.columns.keys() - LAYOUT_COLUMNS)
-        kept = table.columns.keys() & {"id", *wanted, *_ALWAYS_KEPT, *ANSWER_COLUMNS}
+        kept = table.columns.keys() & {"id", "input", "context", *wanted, *_ALWAYS_KEPT, *ANSWER_COLUMNS}
         columns = {name: [table.columns[name][row] for row in first_rows.values()] for name in kept}
         numbers = [table.numbers[row] for row in first_rows.values()]
         outlines.add(items_of(replace(table, columns=columns, numbers=numbers)), numbers)

@@ -29,6 +29,7 @@ from judgeaudit.evidence.periods.judge_versions import (
     watched_versions,
 )
 from judgeaudit.evidence.periods.label_pools import LabelPool, label_pools
+from judgeaudit.evidence.periods.unscored import Unscored
 from judgeaudit.evidence.prompt_leakage import without_prompt
 from judgeaudit.evidence.selecting import as_names, no_such_field, nothing_selected, require_values, unknown_judge
 from judgeaudit.evidence.settings import Settings
@@ -57,6 +58,7 @@ class Stream:
     _settings: Settings
     _chosen: list[str]
     _parts: Mapping[str, list[_PeriodPart]]
+    _unscored: Unscored
 
     def __iter__(self) -> Iterator[Period]:
         return map(self._period, self.names)
@@ -85,7 +87,11 @@ class Stream:
         scores = replace(
             every_judge, ratings=ratings, judges={judge.name: judge}, notes=self.notes + on_versions + notes
         )
-        return Period(name, Evidence(scores, labels, self._settings), settings_of(watched))
+        # Which missing rows count as failed has been decided over the whole stream, and not within one period.
+        evidence = Evidence(scores, labels, replace(self._settings, partly_scored=True))
+        every_name, is_awaited = self._unscored.placed.all_names, not self._settings.partly_scored
+        later = every_name[every_name.index(name) + 1 :] if is_awaited and name == self.names[-1] else []
+        return Period(name, evidence, settings_of(watched), self._unscored.failed_in(name), later)
 
 
 def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar, settings: Settings) -> Stream:
@@ -110,7 +116,8 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
         for version in _without_drafts(versions_in(with_histories), period_of, placed.names[0]):
             for name, rows in _rows_by_period(version.ratings, period_of, placed.names):
                 parts[name].append(_PeriodPart(feed, pool, version, rows))
-    notes = chain(*(feed.scores.notes for feed in feeds), *(pool.notes for pool in pools), placed.notes)
+    unscored = Unscored(feeds, placed, field, settings.partly_scored)
+    notes = chain(*(feed.scores.notes for feed in feeds), *(pool.notes for pool in pools), placed.notes, unscored.notes)
     return Stream(
         names=placed.names,
         notes=tuple(dict.fromkeys(notes)),
@@ -118,6 +125,7 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
         _settings=settings,
         _chosen=chosen,
         _parts=parts,
+        _unscored=unscored,
     )
 
 

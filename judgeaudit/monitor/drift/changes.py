@@ -14,6 +14,7 @@ import numpy as np
 
 from judgeaudit.core.formatting import Format, decimal, listed, percent
 from judgeaudit.core.ratings import ORDERS
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.evidence.labelled import Labelled
@@ -110,7 +111,7 @@ class SharedAnswersCheck:
         noise = (np.fmin(first, second) + np.fmax(first, second)) / 2
         figures = [
             _Figure("excess_flips", "flips beyond noise", noise, self._flips),
-            *_score_figures(scale, *self._votes),
+            *_score_figures(self.before.as_scored.criterion, *self._votes),
             _Figure("noise", "flip rate within a run", first, second),
         ]
         figures += _unscored_figures(self.before.judgments, self.after.judgments, _share_by_question)
@@ -209,7 +210,12 @@ def _status(measures: list[Measure], flips: Estimate, tolerance: float) -> Drift
     steady = all(
         each.status == "unchanged" for each in measures if each.name in ("score", "share", "failed", "undecided")
     )
-    return "unchanged" if few_flips and steady else "inconclusive"
+    return "unchanged" if few_flips and steady and not looks_copied(measures) else "inconclusive"
+
+
+def looks_copied(measures: list[Measure]) -> bool:
+    """Say whether the runs agree better than the judge does with itself, as when one holds the other's replies."""
+    return (excess := _excess_flips(measures)) is not None and excess.difference.below(0)
 
 
 def _finding(status: DriftStatus, measures: list[Measure], flips: Estimate) -> str:
@@ -227,7 +233,7 @@ def _warnings(measures: list[Measure], flips: Estimate, tolerance: float) -> lis
             "Without repeats, the judge's own noise can't be told from a change, though a shift in score can still "
             "show one."
         ]
-    if excess is not None and excess.difference.below(0):
+    if looks_copied(measures):
         return [
             "The runs agree with each other more than the judge does with itself. One may hold copies of the "
             "other's replies: score into a new run file."
@@ -307,7 +313,7 @@ class NewAnswersCheck:
 
     def _scores(self) -> Iterator[_Figure]:
         for old, new in self.panels:
-            figures = _score_figures(old.criterion.scale, old.scores, new.scores)
+            figures = _score_figures(old.criterion, old.scores, new.scores)
             figures += _unscored_figures(old.judgments, new.judgments, _share_by_item)
             yield from (replace(each, label=f'{each.label} on "{old.criterion.name}"') for each in figures)
 
@@ -323,15 +329,20 @@ def _share_by_item(rows: Rows, some: Bools) -> Floats:
     return np.where(rows.present, rows.share(some), np.nan)
 
 
-def _score_figures(scale: Scale, before: Votes, after: Votes) -> list[_Figure]:
-    """Return the mean score or, on a scale with no mean, each label's share."""
+def _score_figures(criterion: Criterion, before: Votes, after: Votes) -> list[_Figure]:
+    """Return the mean score and any pass rate or, on a scale with no mean, each label's share."""
+    scale = criterion.scale
 
     def averages(votes: Votes, per_vote: Floats | Bools) -> Floats:
         return np.where(votes.present, votes.average(per_vote), np.nan)
 
     if scale.score_name:
         old, new = averages(before, before.value), averages(after, after.value)
-        return [_Figure("score", scale.score_name, old, new, scale.bounds, is_share=not scale.numeric)]
+        figures = [_Figure("score", scale.score_name, old, new, scale.bounds, is_share=not scale.numeric)]
+        if criterion.pass_at is not None:
+            old, new = (averages(votes, criterion.passes(votes.value)) for votes in (before, after))
+            figures.append(_Figure("share", "pass rate", old, new))
+        return figures
     return [
         _Figure(
             "share",

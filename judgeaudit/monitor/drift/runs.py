@@ -1,22 +1,24 @@
 """Matches two runs' answers, checks the shared ones and the new ones, and puts the result in words."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import replace
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.answer_record import AnswerRecord, steps_hash
 from judgeaudit.core.formatting import count, listed_in_quotes, sentence
+from judgeaudit.core.groups import Ties, group_answers
 from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.judge import Provenance
-from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.ratings import UNNAMED_JUDGE, Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.missing_rows import gaps_among_items, with_failed_rows
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.monitor.drift.changes import NewAnswersCheck, SharedAnswersCheck
+from judgeaudit.monitor.drift.changes import NewAnswersCheck, SharedAnswersCheck, looks_copied
 from judgeaudit.monitor.drift.result import (
     CriterionDrift,
     Drift,
@@ -41,22 +43,26 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
     later = Evidence(after, earlier.labels(Purpose.CORRECT).about(after))
     labels = later.labels(Purpose.CORRECT)
     criteria, notes = _shared_criteria(before, after)
+    # The two runs are joined into one table below, which no longer shows what each was asked about.
+    as_they_are = replace(settings, partly_scored=True)
     old, new = set(before.ratings.id), set(after.ratings.id)
     alike = {each: _same_answer(before, after, each) for each in old & new}
     same = {each for each, verdict in alike.items() if verdict is not False}
-    shared_checks, new_check = [], None
+    shared_checks, new_check, lost_ids = [], None, set[str]()
     if len(same) >= min(_MIN_SHARED, len(old) / 2, len(new) / 2):
-        ratings = before.ratings.where("id", same), after.ratings.where("id", same)
+        lost = _lost_rows(earlier, later, criteria) if 2 * len(same) >= len(new) and not settings.partly_scored else {}
+        lost_ids = set[str]().union(*lost.values())
+        ratings = before.ratings.where("id", same | lost_ids), _with_lost_rows(after, same, lost)
         items, records = {**after.items, **before.items}, {**after.records, **before.records}
         both = Scores(_joined(*ratings), before.rubric, items, records=records)
         shared_checks = [
             SharedAnswersCheck(*pair)
-            for pair in _panel_pairs(Evidence(both, labels.where("id", same), settings), criteria)
+            for pair in _panel_pairs(Evidence(both, labels.where("id", same), as_they_are), criteria)
         ]
     elif len(labels):
         notes.append("The human labels were not used, as the runs share too few answers.")
     if len(same) < len(new) / 2 and (
-        pairs := _panel_pairs(_unpaired_evidence(before, after, new - same, settings), criteria)
+        pairs := _panel_pairs(_unpaired_evidence(before, after, new - same, as_they_are), criteria)
     ):
         new_check = NewAnswersCheck(pairs)
     if not (shared_checks or new_check):
@@ -65,10 +71,22 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
     judged = [each.check(tolerance, tests) for each in shared_checks]
     answers = new_check.check(_UNPAIRED_SLACK * tolerance, tests) if new_check else None
     status = worst_status([each.status for each in judged] + ([answers.status] if answers else []))
-    step = _next_step(status, judged)
+    summary, step = _summary(judged, answers, len(same), tolerance), _next_step(status, judged)
+    setup_changes = _setup_changes(before.only_judge.provenance, after.only_judge.provenance)
+    if status == "unchanged" and (doubt := _unchecked(before, after, bool(judged), setup_changes, settings)):
+        status, summary, step = "inconclusive", f"Not enough evidence: {doubt[0]} {summary}", doubt[1]
+    if lost_ids:
+        notes.append(f"Counted {count(len(lost_ids), 'answer')} with no row in the later run as failed.")
+        if any(own.name == "failed" and own.status != "unchanged" for each in judged for own in each.measures):
+            step = NextStep(
+                f"Score the {count(len(lost_ids), 'answer')} with no row in the later run, with ",
+                Command("score"),
+                ". If the judge was never given them, give ",
+                Option("partly_scored", True),
+            )
     return Drift(
         status=status,
-        summary=_summary(judged, answers, len(same), tolerance),
+        summary=summary,
         next_step=str(step),
         next_command=step.command,
         before=_describe_run(before),
@@ -78,13 +96,54 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
         text_unknown=sum(verdict is None for verdict in alike.values()),
         criteria=judged,
         new_answers=answers,
-        setup_changes=_setup_changes(before.only_judge.provenance, after.only_judge.provenance),
+        setup_changes=setup_changes,
         tolerance=tolerance,
         looks=tests,
         level=settings.confidence.level,
         seed=settings.confidence.seed,
         notes=list(dict.fromkeys([*earlier.notes(Purpose.CORRECT), *later.notes(Purpose.CORRECT), *notes])),
     )
+
+
+def _lost_rows(earlier: Evidence, later: Evidence, criteria: list[Criterion]) -> dict[str, Set[str]]:
+    """Return, for each criterion, the earlier run's ids that count as failed because the later one has no row."""
+    items, lost = {**later.scores.items, **earlier.scores.items}, dict[str, Set[str]]()
+    for criterion in criteria:
+        old, new = (set(each.scores.ratings.where("criterion", {criterion.name}).id) for each in (earlier, later))
+        is_complete = later.history(later.scores.only_judge.name, criterion).is_complete
+        lost[criterion.name] = gaps_among_items(old - new, new, items, is_complete).failed
+    return lost
+
+
+def _with_lost_rows(after: Scores, same: Set[str], lost: Mapping[str, Set[str]]) -> Ratings:
+    parts = []
+    for criterion in after.rubric.criteria:
+        own = after.ratings.where("criterion", {criterion.name}).where("id", same)
+        ids = lost.get(criterion.name) if len(own) else None
+        parts.append(with_failed_rows(own, ids, after.only_judge.name, criterion) if ids else own)
+    return Ratings.joined(parts)
+
+
+def _unchecked(
+    before: Scores, after: Scores, share_answers: bool, setup_changes: list[SetupChange] | None, settings: Settings
+) -> tuple[str, NextStep] | None:
+    """Return what was not compared and could have changed, with the step that would compare it."""
+    if (dropped := set(before.ratings.criterion) - set(after.ratings.criterion)) and not settings.partly_scored:
+        step = NextStep("Score the later run on every criterion, with ", Command("score"), ".")
+        step = step.then("If some were left out on purpose, give ", Option("partly_scored", True))
+        return f"the later run has no scores on {listed_in_quotes(sorted(dropped))}.", step
+    old, new = before.only_judge, after.only_judge
+    hashes = zip(old.identity, new.identity, strict=True)
+    is_another = any(first and second and first != second for first, second in hashes)
+    is_another |= any(each.setting == "model served" for each in setup_changes or ())
+    if not (old.identity.setup and new.identity.setup):
+        is_another |= len({old.name, new.name} - {UNNAMED_JUDGE}) > 1
+    if is_another and not share_answers:
+        step = NextStep(
+            "Score the earlier answers with the later judge, with ", Command("score"), ", and compare those."
+        )
+        return "the later run has another judge, and the two share too few answers to compare them.", step
+    return None
 
 
 def _shared_criteria(before: Scores, after: Scores) -> tuple[list[Criterion], list[str]]:
@@ -131,15 +190,17 @@ def _joined(*sides: Ratings) -> Ratings:
 
 
 def _unpaired_evidence(before: Scores, after: Scores, new: Set[str], settings: Settings) -> Evidence:
-    """Put the old and the new answers under separate ids. Two answers that had one id stay in one group."""
-    sides, items, records = [], {}, {}
+    """Put the old and the new answers under separate ids. Those with one id, case or question are a group."""
+    sides, items, records = [], dict[str, Item](), dict[str, AnswerRecord]()
     for side, scores in zip(_SIDES, (before, replace(after, ratings=after.ratings.where("id", new))), strict=True):
         ratings = scores.ratings
         sides.append(ratings.under(f"{side}/"))
         for each in set(ratings.id):
-            item = scores.items.get(each) or Item(id=each)
-            records[f"{side}/{each}"] = record = scores.records.get(each, AnswerRecord())
-            items[f"{side}/{each}"] = item.model_copy(update={"group": item.group or record.group or each})
+            items[f"{side}/{each}"] = scores.items.get(each) or Item(id=each)
+            records[f"{side}/{each}"] = scores.records.get(each, AnswerRecord())
+    names = group_answers([Ties.of(item, records[key]) for key, item in items.items()]).names
+    for (key, item), name in zip(items.items(), names, strict=True):
+        items[key] = item.model_copy(update={"group": name or item.id})
     return Evidence(Scores(_joined(*sides), before.rubric, items, records=records), settings=settings)
 
 
@@ -187,6 +248,8 @@ def _next_step(status: DriftStatus, judged: list[CriterionDrift]) -> NextStep:
     if status == "unchanged":
         return NextStep("Nothing to do." if judged else "To check the judge itself, score the earlier answers again.")
     unsettled = [each for each in judged if each.status == "inconclusive"]
+    if any(looks_copied(each.measures) for each in unsettled):
+        return NextStep("Score the answers again with ", Command("score"), ", into a new run file, and compare that.")
     if any(all(measure.name != "excess_flips" for measure in each.measures) for each in unsettled):
         return NextStep(
             "Score more of the same answers with ",

@@ -29,7 +29,7 @@ _ENDINGS: dict[Ending, str] = {
 def monitor_document(result: Monitor, command: str | None = None, most_periods: int | None = None) -> Document:
     names = list(dict.fromkeys(each.criterion for period in result.periods for each in period.criteria))
     criteria = [_CriterionOverTime(result, name) for name in names]
-    headline = Headline(result.summary, "bad" if result.standing else None)
+    headline = Headline(result.summary, "bad" if result.standing else "open" if result.lapses else None)
     parts = [
         Part([headline, *_opening(result)]),
         notes_part(result.notes),
@@ -163,10 +163,15 @@ _FAILURES = _Quantity("failed calls", {"Failed": lambda each: each.failures}, ("
 def _opening(result: Monitor) -> Iterator[Block]:
     for alarm in result.standing:
         yield Card("bad", alarm.finding, [Note("Note", alarm.cause)], Note("Next", alarm.next_step))
+    for lapse in result.lapses:
+        if lapse.finding in result.summary:
+            yield Note("Next", lapse.next_step)
+        else:
+            yield Card("open", lapse.finding, [], Note("Next", lapse.next_step))
     if result.mock:
         yield Note("Mind", "The judge is a mock: its scores are simulated.")
     yield from (Note("Mind", warning) for warning in result.warnings)
-    if not result.standing:
+    if result.status == "quiet":
         yield Note("Next", result.next_step)
 
 
@@ -176,7 +181,7 @@ def _history(result: Monitor) -> Iterator[str]:
         yield f"Raised in {alarm.period}: {alarm.finding} {_ENDINGS[end.how]} {end.period}."
     yield from map(change_in_words, result.judge_changes)
     if result.accepted:
-        yield f"A new baseline starts in {listed(result.accepted)}."
+        yield f"A change was accepted in {listed(result.accepted)}."
 
 
 def _limits(result: Monitor) -> list[str]:
