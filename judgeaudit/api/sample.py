@@ -14,13 +14,15 @@ from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.labelling.blind_sheet import blind_sheet, notes_on_sheet_limits, sheets_for_raters
 from judgeaudit.labelling.draw import draw, draw_cases, strata_to_draw_from, undecided_answers
 from judgeaudit.labelling.extending import EarlierSheet, read_earlier_sheet, with_earlier_work
 from judgeaudit.labelling.result import Sampling
-from judgeaudit.labelling.sheet_file import destinations, sheet_as_dicts, write_sheets
+from judgeaudit.labelling.second_labels import second_sheet
+from judgeaudit.labelling.sheet_file import Destinations, destinations, sheet_as_dicts, write_sheets
 from judgeaudit.options.commands import SampleOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.report.document import Document
@@ -73,6 +75,8 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
     )
     sources, settings = sources_of(options), settings_of(options)
     evidence = build_evidence(sources, settings)
+    if options.disputed:
+        return _second_labels(evidence, options, paths)
     loaded = evidence.scores
     earlier = (
         EarlierSheet("", {}, None)
@@ -133,6 +137,31 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         cases=len(cases) if options.paired else None,
     )
     result._sheets = sheets
+    return result
+
+
+def _second_labels(evidence: Evidence, options: SampleOptions, paths: Destinations) -> SampleResult:
+    for name in ("stratify", "paired", "abstained", "extend", "second_rater", "criterion"):
+        if (value := getattr(options, name)) is not None and (name == "extend" or value):
+            raise InputError(f"{Option('disputed')} chooses its own answers. Leave {Option(name)} out.")
+    scores, (sheet, ids, pool, notes) = evidence.scores, second_sheet(evidence, options.n, options.seed)
+    notes += _notes_on_missing_texts(scores, ids, has_page=bool(paths.pages))
+    notes += notes_on_sheet_limits(
+        sheet, [scores.items[each] for each in ids if each in scores.items], bool(paths.pages)
+    )
+    result = SampleResult(
+        design="handpicked",
+        disputed=True,
+        judge=None,
+        criterion=None,
+        seed=options.seed,
+        scored=pool,
+        already_labelled=0,
+        drawn=len(ids),
+        files=write_sheets([sheet], paths) if paths.sheets else [],
+        notes=[*scores.notes, *notes],
+    )
+    result._sheets = [sheet]
     return result
 
 

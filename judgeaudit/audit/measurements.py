@@ -18,7 +18,9 @@ from judgeaudit.audit.checks.agreement import (
     check_reversal,
 )
 from judgeaudit.audit.checks.calibration import Calibration, check_calibration
+from judgeaudit.audit.checks.classes import MissedClass, check_classes
 from judgeaudit.audit.checks.examples import Example, ExampleTotals, count_examples, disagreements, least_stable, lowest
+from judgeaudit.audit.checks.failed_as_misses import FailedAsMisses, check_failed_as_misses
 from judgeaudit.audit.checks.favours import Favour, check_favours
 from judgeaudit.audit.checks.history import (
     Inherited,
@@ -43,6 +45,7 @@ from judgeaudit.audit.checks.raters import Conflicts, Humans, check_conflicts, c
 from judgeaudit.audit.checks.score import ErrorBudget, Score, check_budget, check_pass_rate, check_score, check_shares
 from judgeaudit.audit.checks.sequence import Sequential, check_sequence
 from judgeaudit.audit.checks.slices import Slice, check_slices
+from judgeaudit.audit.checks.slips import Slips, check_slips
 from judgeaudit.audit.checks.unscored import Abstentions, Failures, check_abstentions, check_failures
 from judgeaudit.core.probe import Probe
 from judgeaudit.core.result import Section
@@ -93,6 +96,9 @@ class Measurements(Section):
     sequential: Annotated[Sequential | None, _By(check_sequence)] = None
     conflicts: Annotated[Conflicts | None, _By(check_conflicts)] = None
     example_totals: Annotated[ExampleTotals, _By(count_examples)] = ExampleTotals()
+    failed_as_misses: Annotated[FailedAsMisses | None, _By(check_failed_as_misses)] = None
+    missed_classes: Annotated[list[MissedClass], _By(check_classes)] = []
+    slips: Annotated[Slips | None, _By(check_slips)] = None
     scope: Annotated[Scope | None, _By(check_scope)] = None
 
     @classmethod

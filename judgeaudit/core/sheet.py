@@ -62,10 +62,11 @@ class SheetKey(NamedTuple):
     """Whether the row is on the sheet because a judge left it to people, and by no random draw."""
     reviewed: AsReviewed | None = None
     """Only a row of a review sheet has this."""
-    kind: Literal["conflict", "sequential"] | None = None
+    kind: Literal["conflict", "sequential", "second"] | None = None
     """The kind is "conflict" on a sheet of raters' disputes, which does not show the judge.
 
-    It is "sequential" in a labelling session, which stops as soon as the result is clear.
+    It is "sequential" in a labelling session, which stops as soon as the result is clear. It is "second" on a blind
+    sheet of answers whose one label differs from the judge's score, mixed with others.
     """
     text_only: bool = False
     """Whether the row comes from a sheet that showed no tool call or image."""

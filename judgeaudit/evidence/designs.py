@@ -9,6 +9,7 @@ import numpy as np
 from judgeaudit.advice import Option
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.result import Section
+from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
 from judgeaudit.stats.corrected import lang_reiczigel, post_stratified
 from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
@@ -17,6 +18,7 @@ from judgeaudit.stats.sample import Population, Sample
 
 _NEVER_DRAWN = -2
 """The stratum of the answers that had no chance of a label."""
+_LABEL_AT_RANDOM = "Label about 100 answers drawn at random."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +87,10 @@ class Design:
     why_no_score: ClassVar[str] = "these labels say nothing about the other answers"
     caveat: ClassVar[Caveat | None] = None
 
+    def caveat_on(self, scale: Scale) -> Caveat | None:
+        """Return what the design means for a verdict on this scale."""
+        return self.caveat
+
     def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:
         """Return the stratum of each of these items. `score_bands` are those of the judge that is being graded."""
         return score_bands
@@ -133,8 +139,19 @@ class Balanced(Design):
     why_no_score = "the labels were balanced by class, which gives only a corrected pass rate"
     caveat = Caveat(
         code="labels_balanced",
-        text="The labels are balanced by class: TPR and TNR hold for all answers, but kappa only for this mix.",
+        text="The labels are balanced by class. The gates hold for all answers, since kappa is weighted back to the "
+        "corrected pass rate. The other figures of agreement hold only for this mix.",
+        step=_LABEL_AT_RANDOM,
     )
+
+    def caveat_on(self, scale: Scale) -> Caveat | None:
+        if scale.pass_mark is not None:
+            return self.caveat
+        text = (
+            "The labels are balanced by class, and only labels of pass and fail can be weighted back to all the "
+            "answers. So these can neither clear nor convict it."
+        )
+        return Caveat(code="labels_balanced", text=text, step=_LABEL_AT_RANDOM, blocks_verdict=True)
 
     def corrected_score(self, evidence: CorrectionInputs) -> Estimate:
         draw, scored = evidence.draw, evidence.scored
@@ -157,7 +174,7 @@ class Handpicked(Design):
     caveat = Caveat(
         code="labels_handpicked",
         text="The labelled answers were hand-picked, so they can neither clear nor convict it on the rest.",
-        step="Label about 100 answers drawn at random.",
+        step=_LABEL_AT_RANDOM,
         blocks_verdict=True,
     )
 

@@ -197,6 +197,7 @@ class _OriginFinder:
                 other_question=not self.options.same_question and asked_otherwise(criterion, question),
                 other_answer=other_answer[row] and not self.options.same_answers,
                 final=final[row],
+                second=key is not None and key.kind == "second",
             )
 
         return np.fromiter(map(origin, read.rows, read.ratings.criterion), object, len(read.rows))

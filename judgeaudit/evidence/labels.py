@@ -33,6 +33,8 @@ class LabelOrigin:
     """The answer was sent to people as a hard case: a judge left it undecided, or raters differed on it."""
     final: bool = False
     """The label overrules the other labels on its answer."""
+    second: bool = False
+    """The label is from a sheet of disputes with the judge, and counts only beside a first label."""
 
     @property
     def exclusion(self) -> Exclusion | None:
@@ -177,6 +179,10 @@ class Labels:
     def final(self) -> Bools:
         return np.fromiter((origin.final for origin in self.origins), bool, len(self))
 
+    @cached_property
+    def second(self) -> Bools:
+        return np.fromiter((origin.second for origin in self.origins), bool, len(self))
+
     def _share_an_answer_with(self, others: Bools) -> Bools:
         answers = list(zip(self.ratings.id, self.ratings.criterion, strict=True))
         theirs = set(compress(answers, others))
@@ -186,11 +192,11 @@ class Labels:
     def settled(self) -> Self:
         """The labels without those that a final label overrules.
 
-        A final label takes their place, so it counts as drawn at random if they were.
+        A final label takes their place, and a second label joins them, so each counts as drawn at random if they were.
         """
-        if not self.final.any():
+        if not (later := self.final | self.second).any():
             return self
-        was_drawn = self.final & self._share_an_answer_with(~self.routed)
+        was_drawn = later & self._share_an_answer_with(~self.routed)
         origins = self.origins.copy()
         origins[was_drawn] = [replace(origin, routed=False) for origin in origins[was_drawn]]
         return replace(self, origins=origins)[self.final | ~self._share_an_answer_with(self.final)]

@@ -317,6 +317,11 @@ class Panel:
         return self.catalog.among((labels := self._eligible.used)[labels.final].ids)
 
     @cached_property
+    def has_second_label(self) -> Bools:
+        """Marks the answers that were labelled again on a sheet of disputes with the judge."""
+        return self.catalog.among((labels := self._eligible.given)[labels.second].ids)
+
+    @cached_property
     def with_first_labels(self) -> Self:
         """The panel with the raters' first labels, wherever a final label has overruled them."""
         return self.with_first_labels_on(self._label_rows.present)

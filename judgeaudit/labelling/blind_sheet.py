@@ -32,7 +32,7 @@ class RowMaker:
         *,
         paired: bool = False,
         routed: bool = False,
-        kind: Literal["sequential"] | None = None,
+        kind: Literal["sequential", "second"] | None = None,
     ) -> None:
         """The arguments `where`, `routed` and `kind` are recorded in every row's key."""
         self._scores, rubric, scored = scores, scores.rubric, set(scores.ratings.criterion)

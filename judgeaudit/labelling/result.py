@@ -36,6 +36,8 @@ class Sampling(BaseModel):
     """In a paired draw, the drawn answers make up this many whole cases."""
     abstained: bool = False
     """The sheet holds what the judge left to people, which is no sample of the other answers."""
+    disputed: bool = False
+    """The sheet asks for second labels on the answers that the judge disputes, and on random others."""
 
 
 class Labelling(Section):

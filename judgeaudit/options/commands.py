@@ -323,6 +323,13 @@ class SampleOptions(
             "These labels are for `merge_decisions`, and the sheet records that it is no random sample.",
         ),
     ] = False
+    disputed: Annotated[
+        bool,
+        Spec(
+            "Draw for a second label where the judge and `human` differ.",
+            "Other labelled answers are mixed in, to keep the sheet blind. It counts only beside the first labels.",
+        ),
+    ] = False
     criterion: Annotated[str | None, Spec("With `stratify`: the criterion that makes the bands.")] = None
     second_rater: Annotated[
         float, Spec("The share to put on a second rater's sheet too.", limits=Range(0, 1, "For 30%, give 0.3."))

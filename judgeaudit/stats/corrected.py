@@ -5,11 +5,12 @@ Which method fits depends on how the labelled answers were drawn: `post_stratifi
 """
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from judgeaudit.stats import rates
+from judgeaudit.stats.envelope import envelope
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Sample
@@ -45,7 +46,7 @@ def lang_reiczigel(all_passes: Floats, judged: Sample, passes: Floats, human: Fl
     addition.
 
     `all_passes` is the judge's pass rate on every item. `passes` and `human` are the judge's and the people's on the
-    labelled ones.
+    labelled ones. The estimate is from the counts as they are. Padded counts are for the interval alone.
     """
     n, z = len(human), judged.confidence.z
     if not (human.any() and (1 - human).any()):
@@ -54,13 +55,76 @@ def lang_reiczigel(all_passes: Floats, judged: Sample, passes: Floats, human: Fl
     tpr = _padded_rate(passes, human, labelled, padding=2)
     tnr = _padded_rate(1 - passes, 1 - human, labelled, padding=2)
     above_chance = tpr.value + tnr.value - 1
-    if above_chance <= 0:
+    totals = _class_features(passes, human).sum(axis=0)
+    unpadded = _Rates.of(np.array([[*totals, len(all_passes), all_passes.sum()]]))
+    if min(above_chance, unpadded.above_chance[0]) <= 0:
         return Estimate.undefined("the judge does no better than chance, so its pass rate says nothing", n)
     rate = (apparent.value + tnr.value - 1) / above_chance
     centre = rate + 2 * z**2 * (rate * tpr.variance - (1 - rate) * tnr.variance)
     margin = z * np.sqrt(apparent.variance + (1 - rate) ** 2 * tnr.variance + rate**2 * tpr.variance) / above_chance
-    value, low, high = np.clip([rate, centre - margin, centre + margin], 0, 1)
-    return Estimate.of(value, low, high, n, "Lang-Reiczigel")
+    low, high = np.clip([centre - margin, centre + margin], 0, 1)
+    return Estimate.of(unpadded.pass_rate[0], low, high, n, "Lang-Reiczigel")
+
+
+def kappa_at_corrected_rate(
+    all_passes: Floats, judged: Sample, passes: Floats, human: Floats, labelled: Sample
+) -> Estimate:
+    """Estimate kappa on all the answers, from labels drawn separately from each human class.
+
+    TPR and TNR hold for any mix of the classes. With the judge's own pass rate they give the true one, and so kappa.
+    Every draw works that rate out afresh, so the interval allows for its error. The arguments are those of
+    `lang_reiczigel`.
+    """
+    n = len(human)
+    if not (human.any() and (1 - human).any()):
+        return Estimate.undefined("a balanced sample needs both passes and failures", n)
+    each_class = np.array([1.0, 0.0])
+    misses, matches = _class_features(1 - each_class, each_class), _class_features(each_class, each_class)
+    by_class = envelope(_class_features(passes, human), misses, matches, labelled, pseudo_total=2)
+    # Another seed keeps the two samples' draws independent.
+    confidence = replace(labelled.confidence, seed=labelled.confidence.seed + 1)
+    features, either = np.column_stack([np.ones(len(all_passes)), all_passes]), np.array([[1.0, 0], [1, 1]])
+    overall = envelope(features, either, either, replace(judged, confidence=confidence))
+    both = replace(
+        by_class,
+        totals=np.hstack([by_class.totals, overall.totals]),
+        low_draws=np.hstack([by_class.low_draws, overall.low_draws]),
+        high_draws=np.hstack([by_class.high_draws, overall.high_draws]),
+    )
+    return both.estimate(lambda totals: _Rates.of(totals).kappa)
+
+
+def _class_features(passes: Floats, human: Floats) -> Floats:
+    return np.column_stack([human, human * passes, 1 - human, (1 - human) * (1 - passes)])
+
+
+class _Rates(NamedTuple):
+    """A judge's rates, with an entry for each draw. `apparent` is the share of all answers that it passes."""
+
+    tpr: Floats
+    tnr: Floats
+    apparent: Floats
+
+    @classmethod
+    def of(cls, totals: Floats) -> Self:
+        """Read totals of `_class_features`, followed by the numbers of all answers and of those that it passes."""
+        return cls(*(totals[:, 1::2] / totals[:, ::2]).T)
+
+    @property
+    def above_chance(self) -> Floats:
+        return self.tpr + self.tnr - 1
+
+    @property
+    def pass_rate(self) -> Floats:
+        """The share that people would pass. It means nothing unless the judge differs from chance."""
+        divisor = np.where(self.above_chance == 0, 1, self.above_chance)
+        return np.asarray(np.clip((self.apparent + self.tnr - 1) / divisor, 0, 1))
+
+    @property
+    def kappa(self) -> Floats:
+        rate = self.pass_rate
+        differ_by_chance = rate * (1 - self.apparent) + (1 - rate) * self.apparent
+        return np.asarray(2 * rate * (1 - rate) * self.above_chance / differ_by_chance.clip(1e-12))
 
 
 class _Rate(NamedTuple):

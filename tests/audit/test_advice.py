@@ -16,7 +16,7 @@ OPEN = {
 
 def audited(code, unlabelled):
     pairs = [pair for pair, n in zip([(1, 1), (1, 0), (0, 1), (0, 0)], OPEN[code], strict=True) for _ in range(n)]
-    judge = [score for score, _ in pairs] + [number % 2 for number in range(unlabelled)]
+    judge = [score for score, _ in pairs] + [int(number % 4 > 0) for number in range(unlabelled)]
     groups = [f"g{number % 4}" for number in range(len(judge))]
     options = {"items": items([1] * len(judge), group=groups)} if code == "too_few_groups" else {}
     found = audit_one(judge, [label for _, label in pairs] or None, **options)

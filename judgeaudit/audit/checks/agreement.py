@@ -10,8 +10,10 @@ import numpy as np
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
+from judgeaudit.evidence.designs import Balanced
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.stats.corrected import kappa_at_corrected_rate
 from judgeaudit.stats.estimate import Estimate, Floats
 from judgeaudit.stats.votes import Votes
 
@@ -60,7 +62,7 @@ def check_agreement(panel: Panel) -> AgreementResult | None:
     no_pass = Estimate.undefined("the criterion has no pass mark")
     return AgreementResult(
         accuracy=pairs.accuracy(),
-        kappa=(pairs if scale.numeric else gated.agreement).kappa(),
+        kappa=pairs.kappa() if scale.numeric else _kappa_on_all_answers(panel, gated),
         weighted_kappa=gated.agreement.weighted_kappa() if scale.numeric else not_numeric,
         alpha=pairs.alpha(),
         tpr=passes.tpr() if passes else no_pass,
@@ -101,15 +103,33 @@ class Gate(Section):
 
 
 def check_gates(panel: Panel) -> list[Gate]:
-    return gates_on(panel.labelled_for_gates, panel.criterion)
+    return gates_for_all_answers(panel, panel.labelled_for_gates)
 
 
-def gates_on(labelled: Labelled, criterion: Criterion) -> list[Gate]:
-    """Return the gate on kappa and then, if there is a pass mark, those on TPR and TNR."""
+def gates_for_all_answers(panel: Panel, labelled: Labelled) -> list[Gate]:
+    """Return the gates on these labelled answers, which stand for all those of the panel."""
+    return gates_on(labelled, panel.criterion, _kappa_on_all_answers(panel, labelled)) if labelled else []
+
+
+def _kappa_on_all_answers(panel: Panel, labelled: Labelled) -> Estimate:
+    """Return the gated kappa. It depends on the mix of classes, so that of balanced labels is weighted back."""
+    if not (isinstance(panel.design, Balanced) and panel.criterion.scale.pass_mark is not None):
+        return labelled.agreement.gated_kappa()
+    scored = panel.scored
+    return kappa_at_corrected_rate(
+        panel.scores.means[scored], panel.sample(scored), labelled.judge.means, labelled.human.means, labelled.sample
+    )
+
+
+def gates_on(labelled: Labelled, criterion: Criterion, kappa: Estimate | None = None) -> list[Gate]:
+    """Return the gate on kappa and then, if there is a pass mark, those on TPR and TNR.
+
+    A `kappa` takes the place of that of these labels.
+    """
     if not labelled:
         return []
     pairs, thresholds, tail = labelled.agreement, criterion.gates, labelled.sample.confidence.tail
-    gates = [_gate("kappa", pairs.gated_kappa(), thresholds.kappa)]
+    gates = [_gate("kappa", kappa or pairs.gated_kappa(), thresholds.kappa)]
     if criterion.pass_mark is not None:
         passes = labelled.as_pass_fail(criterion)
         gates.append(_gate("tpr", passes.tpr(), thresholds.tpr, _fewest_cases(thresholds.tpr, tail)))
@@ -120,6 +140,15 @@ def gates_on(labelled: Labelled, criterion: Criterion) -> list[Gate]:
 def _gate(name: GateName, estimate: Estimate, threshold: float, fewest_cases: int | None = None) -> Gate:
     status: GateStatus = "met" if estimate.lower >= threshold else "missed" if estimate.below(threshold) else "open"
     return Gate(name=name, threshold=threshold, estimate=estimate, status=status, fewest_cases=fewest_cases)
+
+
+def are_met(gates: list[Gate]) -> bool:
+    return {gate.status for gate in gates} == {"met"}
+
+
+def lean_to_trust(gates: list[Gate]) -> bool:
+    """Say whether the best estimate of every figure reaches its gate."""
+    return all(gate.estimate.point >= gate.threshold for gate in gates)
 
 
 def _fewest_cases(threshold: float, tail: float) -> int:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeaudit.audit.checks.agreement import Gate, gates_on
+from judgeaudit.audit.checks.agreement import Gate, gates_for_all_answers
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.split import SplitKey
@@ -44,7 +44,7 @@ def check_seen(panel: Panel) -> SeenAnswers | None:
     return SeenAnswers(
         labelled=panel.catalog.ids_of(seen & panel.has_label),
         unlabelled=int(counted.sum()),
-        gates=gates_on(as_misses(labelled, seen[labelled.items], panel.criterion), panel.criterion),
+        gates=gates_for_all_answers(panel, as_misses(labelled, seen[labelled.items], panel.criterion)),
     )
 
 

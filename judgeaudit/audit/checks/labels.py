@@ -63,13 +63,13 @@ def check_labels(panel: Panel) -> LabelFacts:
     given = np.unique(labelled.human.value)
     return LabelFacts(
         design=panel.design.name,
-        caveat=panel.design.caveat,
+        caveat=panel.design.caveat_on(panel.criterion.scale),
         compared=len(labelled),
         unlabelled=int((panel.scored & ~panel.does_not_apply).sum()) - len(labelled),
         groups=labelled.sample.group_count(len(labelled)),
         groups_known=bool(panel.catalog.items or panel.catalog.records),
         only_label=panel.criterion.scale.label(float(given[0])) if len(given) == 1 else None,
-        unlike_the_rest=_unlike_the_rest(panel) if panel.design.is_simple_random else None,
+        unlike_the_rest=unlike_the_rest(panel),
         questions=history.questions,
         judge_questions=sorted(question.start for question in panel.history.questions),
         in_doubt={why.value: ids for why, ids in history.in_doubt.items()},
@@ -80,10 +80,12 @@ def check_labels(panel: Panel) -> LabelFacts:
     )
 
 
-def _unlike_the_rest(panel: Panel) -> str | None:
-    """Name a trait in which the labelled answers differ from the others by more than chance, if there is one."""
-    # Raters may well pass over what does not apply, and be given all that the judge left to them.
-    judged = panel.scored | (panel.judgments.failed_share > 0)
+def unlike_the_rest(panel: Panel) -> str | None:
+    """Name a trait in which labelled answers that should be a simple random sample surely differ from the others."""
+    if not panel.design.is_simple_random:
+        return None
+    # Raters may well pass over what does not apply, or what has no score, and be given all that was left to them.
+    judged = panel.scored
     has_label = (panel.has_label | panel.does_not_apply)[judged]
     if has_label.all() or not has_label.any():
         return None
@@ -93,7 +95,7 @@ def _unlike_the_rest(panel: Panel) -> str | None:
         traits.append(("length", lengths > np.median(lengths)))
     sample = panel.sample(judged).bonferroni(_EXTRA_BONFERRONI_FACTOR * len(traits))
     for name, has_trait in traits:
-        gap = rates.against_rest(has_trait.astype(float), has_label, (0, 1), sample)
+        gap = panel.shared.of(rates.against_rest, has_trait.astype(float), has_label, (0, 1), sample)
         if gap.above(0) or gap.below(0):
             return name
     return None
@@ -161,18 +163,19 @@ def _reweighted_gates(panel: Panel) -> list[Gate]:
 
     A sample that is rich in what the judge fails flatters its TNR, as a stratified sheet without its key does.
     """
-    if not panel.design.is_simple_random or _unlike_the_rest(panel) != _IN_SCORES:
+    if unlike_the_rest(panel) != _IN_SCORES:
         return []
     reweighted = replace(panel.labelled, sample=panel.draw(panel.scored).post_stratified())
     return gates_on(panel.for_gates(reweighted), panel.criterion)
 
 
 def _copies(panel: Panel) -> int:
-    items = filter(None, map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist()))
+    catalog = panel.catalog
+    ungrouped = (each for each in np.flatnonzero(panel.labelled.items).tolist() if not catalog.group_names[each])
     texts = [
         (item.input, item.context, item.output, item.output_a, item.output_b, steps_hash(item))
-        for item in items
-        if item.input and not item.group and (item.output or item.output_a)
+        for item in filter(None, map(catalog.item, ungrouped))
+        if item.input and (item.output or item.output_a)
     ]
     return len(texts) - len(set(texts))
 

@@ -188,7 +188,10 @@ def _long_answers(panel: Panel, labelled: Labelled) -> LongAnswers:
     Only answers with two labels are used. If long answers are nearly all right, those that one rater calls wrong are
     mostly that rater's slips, and a fair judge passes them.
     """
-    lengths, twice = panel.lengths[labelled.items], labelled.raters.counts > 1
+    lengths, twice = (
+        panel.lengths[labelled.items],
+        (labelled.raters.counts > 1) & ~panel.has_second_label[labelled.items],
+    )
     cuts = percentiles(lengths, CUTS, labelled.weights)
     misses = []
     for percentile, cut in zip(CUTS, cuts, strict=True):

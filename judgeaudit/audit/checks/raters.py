@@ -5,6 +5,7 @@ import numpy as np
 from judgeaudit.audit.checks.agreement import Gate, check_gates
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.core.scale import Scale
 from judgeaudit.evidence.catalog import encode
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
@@ -44,10 +45,10 @@ class Humans(Section):
 def check_humans(panel: Panel) -> Humans | None:
     """Measure the raters' agreement from their first labels, whatever has been settled since."""
     panel = panel.with_first_labels
-    twice = panel.all_labels.by_two_raters
+    twice = _not_chosen_by_the_judge(panel, panel.all_labels).by_two_raters
     if not twice:
         return None
-    delta = gap_to_raters(panel.labelled)
+    delta = gap_to_raters(_not_chosen_by_the_judge(panel, panel.labelled))
     if delta.above(-_COMPARABLE):
         finding = "It agrees with a person about as well as another person does, or better."
     elif delta.below(0):
@@ -64,6 +65,11 @@ def check_humans(panel: Panel) -> Humans | None:
     )
 
 
+def _not_chosen_by_the_judge(panel: Panel, labelled: Labelled) -> Labelled:
+    """Leave out the answers of a sheet of disputes. It is rich in slips, and would make the raters look weak."""
+    return labelled.within(~panel.has_second_label)
+
+
 def gap_to_raters(labelled: Labelled) -> Estimate:
     """Return the judge's kappa minus the raters' own.
 
@@ -78,7 +84,7 @@ def check_alt_test(panels: list[Panel]) -> AltTest | None:
     """Test whether the judge could stand in for a rater (Calderon, Reichart and Dror, 2025), over all these panels."""
     names, by_criterion = [], []
     for panel in panels:
-        twice = panel.with_first_labels.labelled.by_two_raters
+        twice = _not_chosen_by_the_judge(panel, panel.with_first_labels.labelled).by_two_raters
         names += twice.rater_names.tolist()
         by_criterion.append(raters.duels(twice.judge, twice.raters, twice.weights, panel.criterion.scale.numeric))
     _, rater = encode(names)
@@ -122,12 +128,19 @@ def overturned_answers(panel: Panel) -> Bools:
 
 
 def in_conflict(raters: Votes, criterion: Criterion) -> Bools:
-    """Mark the answers on which raters differ. Numbers differ only if far apart, or on both sides of the pass mark."""
-    least, most = _extremes(raters)
-    if not criterion.scale.numeric:
-        return most > least
-    are_far = most - least >= _FAR_APART * criterion.scale.width
-    return are_far if criterion.pass_mark is None else are_far | (criterion.passes(least) != criterion.passes(most))
+    """Mark the answers on which raters differ."""
+    return conflict(*_extremes(raters), criterion)
+
+
+def conflict(one: Floats, other: Floats, criterion: Criterion) -> Bools:
+    """Mark the pairs of scores that `differ`, or that lie on both sides of the pass mark."""
+    apart = differ(one, other, criterion.scale)
+    return apart if criterion.pass_mark is None else apart | (criterion.passes(one) != criterion.passes(other))
+
+
+def differ(one: Floats, other: Floats, scale: Scale) -> Bools:
+    """Mark the pairs of scores that differ. Numbers do so only if they are far apart."""
+    return np.asarray(abs(one - other) >= _FAR_APART * scale.width if scale.numeric else one != other)
 
 
 def _extremes(votes: Votes) -> tuple[Floats, Floats]:

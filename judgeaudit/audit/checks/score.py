@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from judgeaudit.audit.checks.agreement import FIRST_LABELS
-from judgeaudit.audit.checks.labels import note_if_too_few_answers
+from judgeaudit.audit.checks.labels import note_if_too_few_answers, unlike_the_rest
 from judgeaudit.core.formatting import count, listed, percent
 from judgeaudit.core.result import Section
 from judgeaudit.evidence.designs import CorrectionInputs
@@ -40,11 +40,12 @@ class Score(Section):
     """These are the judge's score with every failed judgment and unlabelled abstention at each end of the scale."""
 
 
-def check_score(panel: Panel) -> Score | None:
+def check_score(panel: Panel, whole: Panel | None = None) -> Score | None:
+    """Estimate the answers' score. If the panel is a slice, `whole` is the one whose labels must look random."""
     scale = panel.criterion.scale
     if not (scale.score_name and len(panel.judgments)):
         return None
-    return _score(panel, lambda votes: votes, scale.bounds, is_pass_rate=scale.pass_mark is not None)
+    return _score(panel, lambda votes: votes, scale.bounds, is_pass_rate=scale.pass_mark is not None, whole=whole)
 
 
 def check_pass_rate(panel: Panel) -> Score | None:
@@ -64,7 +65,7 @@ def check_shares(panel: Panel) -> dict[str, Score] | None:
     return None if scale.ordered else {scale.label(value): share(value) for value in scale.values or ()}
 
 
-def _score(panel: Panel, read: _Reading, bounds: Bounds, *, is_pass_rate: bool) -> Score:
+def _score(panel: Panel, read: _Reading, bounds: Bounds, *, is_pass_rate: bool, whole: Panel | None = None) -> Score:
     # An item's repeats are averaged first. Their noise is then already in the spread between items.
     judge, scored = panel.scores.average(read(panel.scores.value)), panel.scored
     # People can label an answer whose judgment failed, so their figures are of all the answers that were sent.
@@ -72,7 +73,9 @@ def _score(panel: Panel, read: _Reading, bounds: Bounds, *, is_pass_rate: bool) 
     alone = corrected = Estimate.undefined("there are no labels")
     labelled = panel.labels_among(asked)
     human = labelled.human.average(read(labelled.human.value))
-    if labelled:
+    if labelled and (trait := unlike_the_rest(whole or panel)):
+        alone = corrected = Estimate.undefined(f"the labelled answers are no random draw, as they differ in {trait}")
+    elif labelled:
         alone = Estimate.undefined(design.why_no_score)
         if design.is_simple_random and _abstentions_are_labelled_apart(panel):
             alone = Estimate.undefined("the answers that the judge left to people were not labelled like the rest")
@@ -152,7 +155,7 @@ def check_budget(panel: Panel) -> ErrorBudget | None:
     ):
         return None
     noise = _noise_share(panel)
-    if len(panel.labelled) < _FEWEST_FOR_BUDGET or not panel.design.speaks_for_all:
+    if len(panel.labelled) < _FEWEST_FOR_BUDGET or not panel.design.speaks_for_all or unlike_the_rest(panel):
         finding = "The interval on the judge's score leaves out any bias that it has. Buy random labels first."
         if too_few := note_if_too_few_answers(FIRST_LABELS, int(scored.sum()) - len(panel.labelled)):
             finding += f" It takes about {FIRST_LABELS}. {too_few}"

@@ -66,7 +66,7 @@ def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Sl
         value=value,
         counts=part.counts,
         agreement=check_agreement(part),
-        score=check_score(part),
+        score=check_score(part, whole=panel),
         status=status,
         too_small=bool(too_small and not worse),
         scores_lower=scale.ordered and lead.times(panel.criterion.direction).below(0),

@@ -13,7 +13,7 @@ from judgeaudit.audit.rules.bias import (
     probe_findings,
     slice_findings,
 )
-from judgeaudit.audit.rules.gates import gate_findings
+from judgeaudit.audit.rules.gates import allow_for_missed_classes, gate_findings
 from judgeaudit.audit.rules.history import allow_for_split, scope_findings, suggest_scoring_missing_rows
 from judgeaudit.audit.rules.labels import (
     allow_for_label_quality,
@@ -21,15 +21,16 @@ from judgeaudit.audit.rules.labels import (
     missing_item_findings,
     reversal_findings,
 )
-from judgeaudit.audit.rules.next_steps import suggest_calibration, suggest_settling_conflicts
+from judgeaudit.audit.rules.next_steps import suggest_calibration, suggest_second_labels, suggest_settling_conflicts
 from judgeaudit.audit.rules.sequence import allow_for_repeated_looks
-from judgeaudit.audit.rules.unscored import abstention_findings, failure_findings
+from judgeaudit.audit.rules.unscored import abstention_findings, allow_for_failures, failure_findings
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.rubric import Criterion
 
 _REVISIONS = (
     suggest_scoring_missing_rows,
     suggest_calibration,
+    suggest_second_labels,
     allow_for_repeated_looks,
     suggest_settling_conflicts,
     allow_for_overturned_labels,
@@ -58,6 +59,7 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
 
 def _findings_from_labels(found: Measurements, criterion: Criterion) -> list[Finding]:
     on_length, on_gates = length_findings(found), gate_findings(found, criterion)
+    on_gates = allow_for_missed_classes(found, allow_for_failures(found, on_gates))
     # A judge that misses a gate on all answers misses it on the long ones too; length is then not the cause.
     misses_a_gate = any(gate.status == "missed" for gate in found.gates)
     findings = on_gates + on_length if misses_a_gate else on_length + on_gates

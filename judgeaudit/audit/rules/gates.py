@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from judgeaudit.advice import Command, NextStep, Option
-from judgeaudit.audit.checks.agreement import FIRST_LABELS, Gate
+from judgeaudit.audit.checks.agreement import FIRST_LABELS, Gate, lean_to_trust
 from judgeaudit.audit.checks.labels import LabelFacts, note_if_too_few_answers
 from judgeaudit.audit.checks.raters import Humans
 from judgeaudit.audit.checks.sequence import MOST_LABELS
@@ -44,12 +44,14 @@ def gate_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
     gates, humans = found.gates, found.humans
     if not gates:
         return [_no_labels(found.labels)]
+    if found.slips and found.slips.contested:
+        return [_contested(found.slips.contested)]
     missed = [gate for gate in gates if gate.status == "missed"]
     unmet = [gate for gate in gates if gate.status != "met"]
     findings = []
     if humans is not None and _raters_below_gate(found):
         excused = is_excused(found, humans.delta)
-        if excused and unmet and not _leans_to_trust(gates):
+        if excused and unmet and not lean_to_trust(gates):
             return [_labels_unreliable(humans, criterion), *_established(gates)]
         findings.append(_weak_raters(humans, excused))
     if missed:
@@ -57,6 +59,40 @@ def gate_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
     if unmet:
         return [_why_unsettled(gates, found.labels, criterion), *_established(gates), *findings]
     return [_gates_met(found), *_established(gates[1:]), *findings]
+
+
+def _contested(answers: int) -> Finding:
+    text = (
+        f"On {count(answers, 'answer')} the second label differs from the first. If the judge is right on those, it "
+        "may well meet the gates."
+    )
+    return Finding("withholds", "labels_contested", text, step_to_settle(answers))
+
+
+def step_to_settle(conflicts: int) -> NextStep:
+    return NextStep(
+        f"Settle the {count(conflicts, 'answer')} on which the raters differ: ",
+        Command("review", raters=True),
+        " writes them, for a third person to give the final label. If they differ on one kind of answer, make the "
+        'rubric clearer there. A label from elsewhere is final if its row has true in a column "final".',
+    )
+
+
+def allow_for_missed_classes(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    """Withhold trust from a judge that mostly misses a common label. This leads unless the gates look bad too."""
+    objections = []
+    for each in found.missed_classes:
+        does = f"misses {percent(each.missed.point)} of those (likely {span(each.missed, percent)})"
+        text = f'People give {percent(each.share)} of the answers "{each.label}", and it {does}.'
+        if each.never_given:
+            text += " It never gives that itself."
+        step = NextStep(
+            f'Say in the rubric when an answer earns "{each.label}", or try a stronger judge. Then ',
+            Command("score"),
+            " and audit again.",
+        )
+        objections.append(Finding("withholds", "class_missed", text, step))
+    return [*objections, *findings] if lean_to_trust(found.gates) else [*findings, *objections]
 
 
 def _no_labels(labels: LabelFacts) -> Finding:
@@ -130,7 +166,7 @@ def _why_unsettled(gates: list[Gate], labels: LabelFacts, criterion: Criterion) 
         return _one_class(labels, criterion, needed)
     if labels.groups < min(labels.compared, FEW_GROUPS):
         return _too_few_groups(labels, gates[0])
-    leaning = _leans_to_trust(gates)
+    leaning = lean_to_trust(gates)
     unsettled = [gate for gate in gates if gate.status == "open" and (leaning or gate.estimate.point < gate.threshold)]
     figures = ". ".join(map(gate_figures, unsettled))
     if needed.count is None:
@@ -157,7 +193,11 @@ def _too_few_of_a_class(scarce: ScarceClass, labels: LabelFacts, needed: LabelsN
     if have:
         more = math.ceil(more * labels.compared / have / 10) * 10
         at_this_rate = f" (about {more:,} more labels at this rate)"
-    step = NextStep(f"Label random answers until you have at least {need - have} more that {kind}{at_this_rate}.")
+    step = NextStep(
+        f"Label random answers until you have at least {need - have} more that {kind}{at_this_rate}. Draw them with ",
+        Command("sample"),
+        ".",
+    )
     return Finding(
         "withholds",
         f"too_few_{noun}",
@@ -173,7 +213,7 @@ def _one_class(labels: LabelFacts, criterion: Criterion, needed: LabelsNeeded) -
     if criterion.scale.paired and labels.only_label != "tie":
         step = NextStep("Judge the pairs in the other order too (order BA), as ", Command("score"), " does.")
         return Finding("withholds", "one_order", text, step)
-    step = NextStep("Label more answers, until some earn another label.").then(
+    step = NextStep("Label more answers (", Command("sample"), "), until some earn another label.").then(
         note_if_too_few_answers(1, labels.unlabelled)
     )
     return Finding("withholds", "one_class", text, step, needed)
@@ -186,7 +226,7 @@ def _too_few_groups(labels: LabelFacts, kappa: Gate) -> Finding:
         "too_few_groups",
         f"The labelled answers fall in only {count(groups, 'group')}, and answers in one group count for little "
         f"more than one ({gate_figures(kappa)}).",
-        NextStep(f"Label answers from at least {3 * FEW_GROUPS} groups.")
+        NextStep(f"Label answers from at least {3 * FEW_GROUPS} groups (", Command("sample"), ").")
         .then(note_if_too_few_answers(more, labels.unlabelled))
         .then('If "group" only names a topic, rename that column.'),
         LabelsNeeded(count=more, kind="any"),
@@ -198,7 +238,7 @@ def _step_when_close(labels: LabelFacts) -> NextStep:
     if labels.compared >= _STEADY_LABELS:
         return NextStep(f"Settling it as it is would take thousands of labels. Instead, {decide}")
     return (
-        NextStep(f"The estimate may yet move: label up to about {_STEADY_LABELS}.")
+        NextStep(f"The estimate may yet move: label up to about {_STEADY_LABELS} (", Command("sample"), ").")
         .then(note_if_too_few_answers(_STEADY_LABELS - labels.compared, labels.unlabelled))
         .then(f"If it stays this close, {decide}")
     )
@@ -243,7 +283,7 @@ def labels_needed(gates: list[Gate], labels: int) -> LabelsNeeded:
         return LabelsNeeded(count=scarce.need - scarce.have, kind=scarce.kind)
     if not gates or not all(gate.estimate.defined for gate in gates):
         return LabelsNeeded(count=FIRST_LABELS, kind="any")
-    passing, totals = _leans_to_trust(gates), []
+    passing, totals = lean_to_trust(gates), []
     for gate in gates:
         value, low, high = gate.estimate.numbers
         if gate.status == "open" and (passing or value < gate.threshold):
@@ -251,10 +291,6 @@ def labels_needed(gates: list[Gate], labels: int) -> LabelsNeeded:
             totals.append(2 * labels * (reach / max(abs(value - gate.threshold), 1e-9)) ** 2)
     total = (max if passing else min)(totals, default=math.inf)
     return LabelsNeeded(count=math.ceil((total - labels) / 10) * 10 if total <= MOST_LABELS else None, kind="any")
-
-
-def _leans_to_trust(gates: list[Gate]) -> bool:
-    return all(gate.estimate.point >= gate.threshold for gate in gates)
 
 
 def scarce_class(gates: list[Gate]) -> ScarceClass | None:

@@ -16,7 +16,7 @@ FRESH_LABELS = LabelsNeeded(count=FIRST_LABELS, kind="any")
 """A rule asks for these when the labels in hand can't be used."""
 _MOST_IDS = 5
 _FROM_AN_EXPORT = ("scores_removed", "too_few_decided")
-_FROM_FAILURES = ("too_many_failed",)
+_FROM_FAILURES = ("too_many_failed", "failures_hide_misses", "failures_unsettled")
 
 
 def allow_for_answers_in_prompt(found: Measurements, findings: list[Finding]) -> list[Finding]:

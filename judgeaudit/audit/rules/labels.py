@@ -2,11 +2,13 @@
 
 Trust is withheld if over a fifth of the scored answers are of kinds with no label, if a sheet has over a tenth as many
 skipped rows as labelled ones, or if the gates are not met once the labels are weighted to match all the answers.
+It is also withheld if labels that should be a random draw surely are not, unless nearly every answer has one.
 """
 
 from dataclasses import replace
 
 from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.checks.agreement import are_met
 from judgeaudit.audit.checks.labels import LabelFacts, Representation, UnlabelledKinds
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures
@@ -14,14 +16,27 @@ from judgeaudit.audit.rules.history import FRESH_LABELS, allow_for_answers_in_pr
 from judgeaudit.audit.verdict import Effect, Finding, without_gates_met
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.evidence.designs import Balanced
 
 _MOST_PASSED_OVER, _MOST_COPIES, _MOST_REMOVED = 0.1, 0.2, 0.05
 """Each of these is a share of the labelled answers."""
 _FEWEST_PASSED_OVER = 5
 _FEWEST_OVERTURNED = 5
 _MOST_NAMED = 10
+_MOST_UNLABELLED = 0.05
+"""If no more than this share of the answers lack a label, the labelled ones are as good as all of them."""
 
 _SAMPLE = Command("sample")
+_WITH_THAT_SHEET = NextStep(
+    "Draw them with ", _SAMPLE, ", and audit with that sheet alone and no ", Option("label_design"), "."
+)
+_SAY_HOW_CHOSEN = NextStep(
+    "Label answers drawn at random (",
+    _SAMPLE,
+    "), and audit with that sheet alone. If these were drawn by score or by class, say so with ",
+    Option("label_design"),
+    " instead.",
+)
 _AFTER_A_REVIEW = NextStep("If these are from ", Command("review"), ", give the labels that it was made from.")
 
 
@@ -37,11 +52,15 @@ def allow_for_label_quality(found: Measurements, findings: list[Finding]) -> lis
         return [*objections, *blocked]
     if blocked:
         return [*objections, *blocked, *(replace(each, effect="informs", labels=None) for each in findings)]
+    unrepresentative = _unrepresentative(found)
+    is_explained = any(each.effect == "withholds" for each in unrepresentative)
+    if found.seen and found.seen.unlabelled:
+        is_explained = is_explained or not are_met(found.seen.gates)
     return [
         *objections,
+        *_doubts_about_the_draw(found, is_explained),
         *allow_for_answers_in_prompt(found, findings),
-        *_unrepresentative(found),
-        *_design_warnings(labels),
+        *unrepresentative,
     ]
 
 
@@ -129,7 +148,15 @@ def _blocked_by_design(labels: LabelFacts) -> list[Finding]:
     """Object to labels that were drawn in a way that can earn no verdict."""
     if not ((caveat := labels.caveat) and caveat.blocks_verdict):
         return []
-    return [Finding("withholds", caveat.code, caveat.text, NextStep(caveat.step).then(labels.way_out), FRESH_LABELS)]
+    return [
+        Finding(
+            "withholds",
+            caveat.code,
+            caveat.text,
+            NextStep(caveat.step).then(_WITH_THAT_SHEET).then(labels.way_out),
+            FRESH_LABELS,
+        )
+    ]
 
 
 def _unrepresentative(found: Measurements) -> list[Finding]:
@@ -142,10 +169,7 @@ def _unrepresentative(found: Measurements) -> list[Finding]:
             "It meets the gates only on this mix of answers, whose scores are unlike those of the rest. With the "
             f"labels weighted to match all the answers, it is not shown to meet them ({gate_figures(unmet[0])})."
         )
-        step = NextStep(
-            "Label more answers drawn at random. If these were chosen, say how with ", Option("label_design"), "."
-        )
-        findings.append(Finding("withholds", "labels_unrepresentative", text, step))
+        findings.append(Finding("withholds", "labels_unrepresentative", text, _SAY_HOW_CHOSEN))
     return findings
 
 
@@ -192,16 +216,26 @@ def _unlabelled_kinds(kinds: UnlabelledKinds) -> Finding:
     return Finding("withholds", "labels_cover_part", text, step)
 
 
-def _design_warnings(labels: LabelFacts) -> list[Finding]:
+def _doubts_about_the_draw(found: Measurements, is_explained: bool) -> list[Finding]:
+    """Say what the draw leaves in doubt. `is_explained` is true if another finding withholds trust for it already."""
+    labels, statuses = found.labels, [gate.status for gate in found.gates]
     if labels.caveat:
+        if labels.design == Balanced.name and statuses[0] == "open" and set(statuses[1:]) == {"met"}:
+            text = (
+                "The labels are balanced by class, and weighted back to all the answers they can't settle it "
+                f"({gate_figures(found.gates[0])})."
+            )
+            step = NextStep(labels.caveat.step).then(_WITH_THAT_SHEET)
+            return [Finding("withholds", labels.caveat.code, text, step, FRESH_LABELS)]
         return [Finding("warns", labels.caveat.code, labels.caveat.text)]
-    if labels.unlike_the_rest:
-        text = (
-            "The labelled answers don't look like a random draw: they differ from the rest in "
-            f"{labels.unlike_the_rest}. If they were chosen, say how with {Option('label_design')}."
-        )
+    if not labels.unlike_the_rest:
+        return []
+    text = f"The labelled answers don't look like a random draw: they differ from the rest in {labels.unlike_the_rest}."
+    are_nearly_all = labels.unlabelled <= _MOST_UNLABELLED * (labels.compared + labels.unlabelled)
+    if is_explained or are_nearly_all or "missed" in statuses:
+        text += f" If they were chosen, say how with {Option('label_design')}."
         return [Finding("warns", "labels_not_random", text)]
-    return []
+    return [Finding("withholds", "labels_not_random", text, _SAY_HOW_CHOSEN, FRESH_LABELS)]
 
 
 def reversal_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
@@ -229,8 +263,7 @@ def allow_for_overturned_labels(found: Measurements, findings: list[Finding]) ->
         f"On {count(conflicts.overturned, 'answer')} the final label overturns what every rater said. If those "
         "were chosen because the judge disagreed, that flatters it."
     )
-    are_met = {gate.status for gate in found.gates} == {"met"}
-    if are_met and any(gate.status != "met" for gate in conflicts.gates_before):
+    if are_met(found.gates) and any(gate.status != "met" for gate in conflicts.gates_before):
         step = NextStep(
             "Settle only the raters' conflicts. If all was labelled anew and blind, give just those labels."
         )

@@ -1,12 +1,14 @@
-"""Offers a cheaper next step than more labels or a new rubric: calibrating, a jury, or settling raters' conflicts."""
+"""Offers a cheaper next step than more labels or a new rubric: calibrating, a jury, or checking the labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from judgeaudit.advice import Command, NextStep
+from judgeaudit.audit.checks.slips import MOST_SLIPS
 from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.rules.gates import step_to_settle
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, percent
 from judgeaudit.core.result import Verdict
 
 BEYOND_CALIBRATION = (
@@ -27,6 +29,7 @@ _LOW_AGREEMENT = (*_BELOW_A_GATE, "too_close_to_call", "labels_unreliable")
 _HELD_BACK_BY_NOISE = ("too_few_labels", "too_close_to_call", "labels_unreliable", "labels_futile")
 
 _LEAST_KAPPA_GAIN = 0.05
+_SHEET_ROWS_PER_DISPUTE = 3
 _FEWEST_CONFLICTS, _LEAST_CONFLICT_SHARE = 5, 0.05
 """The share is of the labelled answers. Settling fewer conflicts would hardly move a figure."""
 
@@ -82,10 +85,23 @@ def suggest_settling_conflicts(found: Measurements, findings: list[Finding]) -> 
     conflicts = found.conflicts.open if found.conflicts else 0
     if conflicts < max(_FEWEST_CONFLICTS, _LEAST_CONFLICT_SHARE * found.labels.compared):
         return findings
-    step = NextStep(
-        f"Settle the {count(conflicts, 'answer')} on which the raters differ: ",
-        Command("review", raters=True),
-        " writes them, for a third person to give the final label. If they differ on one kind of answer, make the "
-        'rubric clearer there. A label from elsewhere is final if its row has true in a column "final".',
-    )
+    step = step_to_settle(conflicts)
     return [replace(each, step=step) if each.code in _HELD_BACK_BY_NOISE else each for each in findings]
+
+
+def suggest_second_labels(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    """Say so if one rater's slips could explain a missed gate, and ask for second labels first. The verdict stays."""
+    convictions = [each for each in findings if each.effect == "convicts" and each.code in _BELOW_A_GATE]
+    if not (convictions and found.slips and (disputed := found.slips.disputed)):
+        return findings
+    text = (
+        f"The rater's slips could explain this. The {count(disputed, 'disputed answer')} have one label each, and a "
+        f"rater who slips on up to {percent(MOST_SLIPS)} of answers can make a perfect judge look like this one."
+    )
+    step = NextStep(
+        "Get a blind second label on the disputed answers, mixed with random others: ",
+        Command("sample", disputed=True, n=_SHEET_ROWS_PER_DISPUTE * disputed),
+        " draws them. Audit with both sets of labels. If the verdict holds:",
+    )
+    revised = [replace(each, step=step.then(each.step)) if each in convictions else each for each in findings]
+    return [*revised, Finding("warns", "slips_could_explain", text)]

@@ -11,7 +11,13 @@ from judgeaudit.core.formatting import count, percent
 
 FUTILE = "labels_futile"
 _UNSETTLED = ("too_few_labels", "too_close_to_call")
-_MENDED_BY_LABELS = ("labels_passed_over", "labels_cover_part", "labels_unrepresentative")
+_MENDED_BY_LABELS = (
+    "labels_not_random",
+    "failures_unsettled",
+    "labels_passed_over",
+    "labels_cover_part",
+    "labels_unrepresentative",
+)
 _PREVENT_TRUST = ("too_many_failed", "too_few_decided", "too_few_groups", "probe_suspected", "labels_handpicked")
 _GO_ON = NextStep(
     "Go on labelling at random, and look again as often as you like. ", Command("label"), " stops by itself."

@@ -1,8 +1,10 @@
 """Says what it means for the verdict that some judgments failed, or that the judge left some answers to people."""
 
-from judgeaudit.advice import NextStep
+from judgeaudit.advice import Command, NextStep
+from judgeaudit.audit.checks.agreement import are_met, lean_to_trust
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.verdict import Finding
+from judgeaudit.audit.rules.gates import gate_figures
+from judgeaudit.audit.verdict import Finding, without_gates_met
 from judgeaudit.core.formatting import count, listed, percent
 from judgeaudit.core.ratings import MAX_FAILED_SHARE
 
@@ -16,16 +18,39 @@ def failure_findings(found: Measurements) -> list[Finding]:
             f"Too many judgments failed ({meant_to_score - counts.failed:,} of {meant_to_score:,} scored), "
             "and they may be the hard ones."
         )
-        step = f"Mend the cause of the failed judgments ({listed(list(failures.by_cause))}), and score again."
-        return [Finding("withholds", "too_many_failed", text, NextStep(step)), *findings]
+        return [Finding("withholds", "too_many_failed", text, _score_again(found)), *findings]
     if found.inherited and found.inherited.failed_share > MAX_FAILED_SHARE:
         text = (
             f"Too many judgments failed ({percent(found.inherited.failed_share)} of those exported, though they are "
             "not all in this table), and they may be the hard ones."
         )
-        step = "Mend the cause of the failed judgments, score again, and export again."
-        return [Finding("withholds", "too_many_failed", text, NextStep(step)), *findings]
+        return [Finding("withholds", "too_many_failed", text, _score_again(found)), *findings]
     return findings
+
+
+def _score_again(found: Measurements) -> NextStep:
+    causes = f" ({listed(list(found.failures.by_cause))})" if found.failures else ""
+    was_exported = found.inherited and found.inherited.failed_share
+    return NextStep(
+        f"Mend the cause of the failed judgments{causes}, and score again (",
+        Command("score"),
+        "). Then export again." if was_exported else ").",
+    )
+
+
+def allow_for_failures(found: Measurements, findings: list[Finding]) -> list[Finding]:
+    """Withhold trust if the gates are not met once every failed judgment counts as a miss."""
+    if (counted := found.failed_as_misses) is None or are_met(counted.gates):
+        return findings
+    kinds = [f"the failed judgments of {count(counted.labelled, 'labelled answer')}"] * bool(counted.labelled)
+    kinds += [f"{count(counted.unlabelled, 'failed judgment')} that the labels left out"] * bool(counted.unlabelled)
+    unmet = next(gate for gate in counted.gates if gate.status != "met")
+    text = (
+        f"It meets the gates only on what it scored. With {listed(kinds)} counted as misses, it is not shown to meet "
+        f"them ({gate_figures(unmet)})."
+    )
+    code = "failures_unsettled" if lean_to_trust(counted.gates) else "failures_hide_misses"
+    return [Finding("withholds", code, text, _score_again(found)), *without_gates_met(findings)]
 
 
 def abstention_findings(found: Measurements) -> list[Finding]:
@@ -42,8 +67,12 @@ def abstention_findings(found: Measurements) -> list[Finding]:
             f"It calls {count(skipped.unchecked, 'unlabelled answer')} not applicable. If those are only hard, it "
             f"decides as little as {percent(decided.lower)} of the answers, where trust needs {needs}."
         )
-        step = "Label some of those too, with not_applicable where the criterion really does not apply."
-        return [Finding("withholds", "too_few_decided", text, NextStep(step))]
+        label_them = NextStep(
+            "Label some of those too (",
+            Command("sample"),
+            "), with not_applicable where the criterion really does not apply.",
+        )
+        return [Finding("withholds", "too_few_decided", text, label_them)]
     if decided.point < 1:
         text = (
             f"It leaves {percent(1 - decided.point)} of the answers to a person. "

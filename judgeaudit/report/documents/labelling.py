@@ -43,6 +43,8 @@ def _drawn(result: Sampling) -> list[Block]:
     how = f'evenly across the scores of "{result.judge}" on "{result.criterion}"' if result.judge else "at random"
     if result.abstained:
         how = "that the judge left to people"
+    if result.disputed:
+        how = "for a second label"
     if result.cases:
         how = f"as {count(result.cases, 'whole case')}, the same for each system"
     skipped = f", skipping {result.already_labelled:,} with a label" if result.already_labelled else ""
@@ -57,7 +59,7 @@ def _drawn(result: Sampling) -> list[Block]:
 def _next(result: Sampling) -> list[Block]:
     if not result.files:
         return [Paragraph("`to_rows()` gives the sheet. Fill in its labels, and pass the rows as `human`.")]
-    earlier = ", beside the earlier labels" if result.already_labelled else ""
+    earlier = ", beside the earlier labels" if result.already_labelled or result.disputed else ""
     download = " (or give the page's download)" if result.files[0].page else ""
     command = "merge" if result.abstained else "compare" if result.cases else "audit"
     sheets = [file.sheet for file in result.files]
