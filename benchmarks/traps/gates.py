@@ -69,7 +69,19 @@ def follow_slips(random, tnr, second_passes_all=False):
     first, second, third = (np.where(random.random(300) < 0.05, 1 - truth, truth) for _ in range(3))
     if second_passes_all:
         second = np.ones(300, int)
-    scores, labels, audits = rows(judge), [rows(first)], []
+    return follow(rows(judge), [rows(first)], second, third)
+
+
+def unclear_answers(random, unclear):
+    """Raters and the judge toss a coin on this share of answers, and second labels are got without being asked for."""
+    truth, is_unclear = random.integers(0, 2, 600), random.random(600) < unclear
+    judge, first, second, third = (np.where(is_unclear, random.integers(0, 2, 600), truth) for _ in range(4))
+    sheet = sample_for_labelling(rows(judge), 1, human=rows(first), rubric=rubric(), disputed=True).to_rows("sheet")
+    return follow(rows(judge), [rows(first), filled(sheet, second)], second, third)[-1]
+
+
+def follow(scores, labels, second, third):
+    audits = []
     while True:
         audits.append(audit(scores, tuple(labels)))
         options = audits[-1].next_command.options if audits[-1].next_command else {}
@@ -110,6 +122,7 @@ TRAPS = [
         "50% pass, kappa 0.9",
         (balanced, 0.5, 0.95, 0.95, None),
     ),
+    ("Second labels on the disputes, kappa 0.58", (unclear_answers, 0.42), "Kappa 0.8", (unclear_answers, 0.2)),
 ]
 SLIPS = {
     "Perfect": (1,),

@@ -322,6 +322,13 @@ class Panel:
         return self.catalog.among((labels := self._eligible.given)[labels.second].ids)
 
     @cached_property
+    def before_second_labels(self) -> Self:
+        """The panel with only the first label on each answer that was labelled again for a dispute."""
+        given = self._eligible.given.with_fit_origin
+        first = Rows.of(given[~(given.second | given.final)].ratings, self.catalog)
+        return replace(self, _first_rows=first).with_first_labels_on(self.has_second_label & self.has_label)
+
+    @cached_property
     def with_first_labels(self) -> Self:
         """The panel with the raters' first labels, wherever a final label has overruled them."""
         return self.with_first_labels_on(self._label_rows.present)

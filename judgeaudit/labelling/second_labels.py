@@ -33,7 +33,9 @@ def second_sheet(evidence: Evidence, n: int, seed: int) -> SecondSheet:
                 disputes |= disputed(panel)
                 pool |= labelled_once(panel)
                 done |= panel.has_second_label
-    if not (chosen := evidence.catalog.ids_of(disputes & ~done)):
+    chosen = evidence.catalog.ids_of(disputes & ~done)
+    # After a first sheet, the undisputed answers may be all that is left to check.
+    if not (chosen or (done.any() and (pool & ~done).any())):
         raise InputError(
             f"{Option('disputed')}: no answer has just one label that differs from the judge's score. "
             f"Give the first labels with {Option('human')}."

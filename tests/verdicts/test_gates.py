@@ -183,6 +183,13 @@ def test_second_labels_do_not_free_a_lenient_judge(second_passes_all):
     assert last.verdict == "distrust" or (second_passes_all and last.verdict == "inconclusive")
 
 
+@pytest.mark.slow
+def test_second_labels_on_unclear_answers_do_not_buy_trust():
+    audits = [traps.unclear_answers(seeded(seed), 0.42) for seed in range(8)]
+    assert all(each.verdict != "trust" for each in audits)
+    assert traps.unclear_answers(seeded(), 0.2).verdict == "trust"
+
+
 def test_slips_are_no_excuse_for_many_errors():
     truth, judge = binary(seeded(), 300, 0.6, 0.95, 0.4)
     found = audit(table(judge), table(truth))

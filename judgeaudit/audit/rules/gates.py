@@ -9,6 +9,7 @@ from judgeaudit.audit.checks.agreement import FIRST_LABELS, Gate, lean_to_trust
 from judgeaudit.audit.checks.labels import LabelFacts, note_if_too_few_answers
 from judgeaudit.audit.checks.raters import Humans
 from judgeaudit.audit.checks.sequence import MOST_LABELS
+from judgeaudit.audit.checks.slips import Slips
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
 from judgeaudit.core.formatting import Format, count, decimal, listed, percent, span
@@ -44,6 +45,8 @@ def gate_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
     gates, humans = found.gates, found.humans
     if not gates:
         return [_no_labels(found.labels)]
+    if found.slips and found.slips.gates_if_checked:
+        return [_flattered_by_second_labels(found.slips)]
     if found.slips and found.slips.contested:
         return [_contested(found.slips.contested)]
     missed = [gate for gate in gates if gate.status == "missed"]
@@ -67,6 +70,21 @@ def _contested(answers: int) -> Finding:
         "may well meet the gates."
     )
     return Finding("withholds", "labels_contested", text, step_to_settle(answers))
+
+
+def _flattered_by_second_labels(slips: Slips) -> Finding:
+    unmet = next(gate for gate in slips.gates_if_checked if gate.status != "met")
+    text = (
+        "Second labels also changed answers that it did not dispute, and most of those were not checked. If the rest "
+        f"would change as often, it is not shown to meet the gates ({gate_figures(unmet)})."
+    )
+    check_the_rest = NextStep(
+        "Get a second label on the other answers too: ",
+        Command("sample", disputed=True, n=slips.unchecked),
+        " draws them.",
+    )
+    step = step_to_settle(slips.contested) if slips.contested else check_the_rest
+    return Finding("withholds", "labels_contested", text, step)
 
 
 def step_to_settle(conflicts: int) -> NextStep:
