@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import partial
 
 from judgeaudit.audit.checks.examples import examples_of_fault
 from judgeaudit.audit.checks.halo import check_halo
-from judgeaudit.audit.checks.judges import check_blind_spots, hold_contest, rank_judges
+from judgeaudit.audit.checks.judges import as_contenders, check_blind_spots, hold_contest, rank_judges
 from judgeaudit.audit.checks.raters import check_alt_test
 from judgeaudit.audit.checks.wordings import revisions_of
 from judgeaudit.audit.choice import choose
@@ -27,7 +28,10 @@ from judgeaudit.evidence.panel import Panel
 def audit_evidence(evidence: Evidence) -> Audit:
     scores, settings = evidence.scores, evidence.settings
     panels = {criterion.name: evidence.panels(criterion, Purpose.AUDIT) for criterion in scores.rubric.criteria}
-    audits = {name: _audit_rivals(by_judge) for name, by_judge in panels.items()}
+    audits = {
+        each.name: _audit_rivals(as_contenders(panels[each.name], partial(evidence.unchosen_panels, each)))
+        for each in scores.rubric.criteria
+    }
     judges, notes = [], [*scores.notes, *notes_on_tries(evidence)]
     for judge in scores.judge_names:
         if own := [by_judge[judge] for by_judge in panels.values() if judge in by_judge]:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from judgeaudit.advice import Command, NextStep, Option
-from judgeaudit.audit.checks.judges import Contest, named_or_counted
+from judgeaudit.audit.checks.judges import FEWEST_SHARED, Contest, named_or_counted
 from judgeaudit.audit.result import Choice, CriterionAudit, JudgeAudit, Placing, gravest
 from judgeaudit.audit.rules.gates import step_to_use
 from judgeaudit.audit.rules.next_steps import jury_may_mend, needs_a_jury
@@ -188,8 +188,9 @@ def _comparison(
     first, second, *rest = placings
     if first.kappa is None or second.kappa is None or (gap := second.gap_to_first) is None:
         return (
-            f"{first.judge} and {second.judge} cannot be compared: that takes labelled answers, not all with the same "
-            f"label, that every judge has scored{' on the same criteria' if len(criteria) > 1 else ''}."
+            f"{first.judge} and {second.judge} cannot be compared: that takes {FEWEST_SHARED} or more labelled "
+            "answers, not all with the same label, "
+            f"that every judge has scored{' on the same criteria' if len(criteria) > 1 else ''}."
         )
     if not gap.defined:
         return f"{first.judge} and {second.judge} cannot be compared: {gap.reason}."

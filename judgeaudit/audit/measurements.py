@@ -32,6 +32,7 @@ from judgeaudit.audit.checks.history import (
     check_seen,
     check_split,
 )
+from judgeaudit.audit.checks.judges import Contenders, check_contenders
 from judgeaudit.audit.checks.labels import (
     LabelFacts,
     Representation,
@@ -51,7 +52,7 @@ from judgeaudit.core.probe import Probe
 from judgeaudit.core.result import Section
 from judgeaudit.core.saved_audit import Coverage
 from judgeaudit.evidence.panel import Counts, Panel
-from judgeaudit.evidence.position_bias import Position, check_position
+from judgeaudit.evidence.position_bias import FirstSlot, Position, check_first_slot, check_position
 from judgeaudit.evidence.probe_results import check_probes
 
 
@@ -100,6 +101,8 @@ class Measurements(Section):
     missed_classes: Annotated[list[MissedClass], _By(check_classes)] = []
     slips: Annotated[Slips | None, _By(check_slips)] = None
     scope: Annotated[Scope | None, _By(check_scope)] = None
+    contenders: Annotated[Contenders | None, _By(check_contenders)] = None
+    first_slot: Annotated[FirstSlot | None, _By(check_first_slot)] = None
 
     @classmethod
     def of(cls, panel: Panel) -> Self:

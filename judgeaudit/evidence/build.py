@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 
 from judgeaudit.core.answer_record import answer_hash, have_same_columns, input_hash
 from judgeaudit.core.formatting import count, quoted
@@ -110,7 +111,20 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
         scores = replace(scores, versions={name: own for name, own in scores.versions.items() if name in named})
     settings = settings or Settings()
     settings = replace(settings, by=slice_fields(settings.by, scores.items), where=dict(sources.where))
-    return Evidence(replace(scores, notes=(*scores.notes, *notes, *drawn.notes)), labels, settings)
+    return Evidence(
+        replace(scores, notes=(*scores.notes, *notes, *drawn.notes)),
+        labels,
+        settings,
+        partial(_unchosen, every_judge, scores),
+    )
+
+
+def _unchosen(every_judge: Scores, chosen: Scores) -> Scores | None:
+    """Return the other judges' scores of the answers that the chosen ones scored, if there are any."""
+    if not (names := set(every_judge.judge_names) - set(chosen.judge_names)):
+        return None
+    others = replace(every_judge.where("source", names), items=chosen.items).where("id", chosen.ids)
+    return others if others.judge_names else None
 
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:

@@ -46,8 +46,15 @@ from judgeaudit.stats.estimate import Bools
 class Evidence:
     """All that is known for one command. Whatever is costly to work out is worked out on first use."""
 
-    def __init__(self, scores: Scores, labels: Labels | None = None, settings: Settings | None = None) -> None:
+    def __init__(
+        self,
+        scores: Scores,
+        labels: Labels | None = None,
+        settings: Settings | None = None,
+        unchosen: Callable[[], Scores | None] = lambda: None,
+    ) -> None:
         self.scores, self.settings = scores, settings or Settings()
+        self._read_unchosen = unchosen
         self._labels = Labels.none() if labels is None else labels
         self._histories: dict[tuple[str, str], History] = {}
         self._prompt_searches: dict[tuple[int, str], frozenset[str]] = {}
@@ -266,6 +273,15 @@ class Evidence:
     @cached_property
     def _has_a_row(self) -> Bools:
         return self.catalog.among(set(self.scores.ratings.id))
+
+    def unchosen_panels(self, criterion: Criterion) -> list[Panel]:
+        """Return the panels of the source's other judges, where the user chose only some for an audit."""
+        return list(self._unchosen.panels(criterion, Purpose.AUDIT).values()) if self._unchosen else []
+
+    @cached_property
+    def _unchosen(self) -> "Evidence | None":
+        scores = self._read_unchosen()
+        return None if scores is None else self.with_scores(scores)
 
     def labels(self, purpose: Purpose) -> Labels:
         """Return the labels that are eligible for every judge, on all criteria, for a command that needs no panel."""

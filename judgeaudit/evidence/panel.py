@@ -75,6 +75,8 @@ class Panel:
     """The panel of the judge's own numbers, if they were turned into pass and fail to match the labels."""
     half: Half | None = None
     """The half of the answers that the panel is confined to, if any."""
+    contenders: int = 1
+    """How many judges, this one among them, could earn trust from these labels. The gates allow for that."""
 
     def only(self, items: Bools) -> Self:
         """Return the panel as if only these answers had been scored. Never choose them by their labels."""
@@ -291,7 +293,7 @@ class Panel:
         return self.for_gates(self.labelled)
 
     def for_gates(self, labelled: Labelled) -> Labelled:
-        """Return these answers with intervals that allow for earlier tries and looks.
+        """Return these answers with intervals that allow for earlier tries and looks, and for other judges.
 
         A test that can only withhold trust needs no such allowance.
         """
@@ -299,7 +301,7 @@ class Panel:
         if self.is_sequential:
             # Many looks take nearly all of the error rate, and the first use of a test half may have only half.
             confidence = confidence.for_many_looks(len(self.labelled), share=0.5 if self.half == "test" else 1)
-        return labelled.at(confidence)
+        return labelled.at(confidence.among(self.contenders))
 
     @property
     def is_sequential(self) -> bool:

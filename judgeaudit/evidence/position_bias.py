@@ -40,6 +40,51 @@ class Position(Section):
     """The outcome in words. It is stored in exports and recipes, so it names no option or command."""
     orders_combined: bool = False
     """As audited, an answer wins only by winning in both orders, which cancels the bias."""
+    suspected: bool = False
+    """It surely prefers a slot, but is not shown to do so by more or by less than matters."""
+
+
+class FirstSlot(Section):
+    """For pairs that were judged in one order, how the judge's liking for the first slot differs from people's."""
+
+    effect: Estimate
+    """Twice the judge's share for the first slot less people's, which is in the units of `Position.effect`."""
+    first_rate: float
+    """The judge's share for the first slot, with pairs weighted so that people's share is a half."""
+    suspected: bool
+    """It surely prefers a slot, and may do so by enough to matter."""
+
+
+def _is_suspect(effect: Estimate) -> bool:
+    return (effect.above(0) or effect.below(0)) and bias_status(effect, _MATERIAL_EFFECT) != "clear"
+
+
+def check_first_slot(panel: Panel) -> FirstSlot | None:
+    """Set the judge's choices of a slot against people's, or return None unless most pairs have one order only.
+
+    Pairs whose better answer came first weigh as much in all as those where it came second. Otherwise a fair judge's
+    errors would look like a liking for whichever slot is less often right.
+    """
+    if not panel.criterion.scale.paired or panel.mostly_in_both_orders(panel.labelled.items):
+        return None
+    labelled = panel.labels_among(panel.scored & ~panel.in_both_orders)
+    swapped = panel.judgments.by_order[1].votes.present[labelled.items]
+
+    def for_first(for_a: Votes) -> Votes:
+        return for_a.with_values(np.where(swapped[for_a.item], 1 - for_a.value, for_a.value))
+
+    judge, human, weights = for_first(labelled.judge), for_first(labelled.human), labelled.weights
+    first, tie, second = _Choices.of(human)
+    if not (first.any() and second.any()):
+        return None
+    odds = average(first, weights) / average(second, weights)
+    evened = first * (1 + 1 / odds) / 2 + tie + second * (1 + odds) / 2
+    effect = rates.mean(judge.means - human.means, (-1, 1), labelled.sample, evened).times(2)
+    return FirstSlot(
+        effect=effect,
+        first_rate=round(average(judge.means, weights * evened), 10),
+        suspected=_is_suspect(effect),
+    )
 
 
 def check_position(panel: Panel) -> Position | None:
@@ -67,6 +112,7 @@ def check_position(panel: Panel) -> Position | None:
         counts=_counts(panel),
         finding=finding,
         orders_combined=panel.settings.judgments == "consensus",
+        suspected=status == "inconclusive" and _is_suspect(effect),
     )
 
 

@@ -87,6 +87,22 @@ class Confidence:
         draws = self.draws if labels <= _STEADY_LABELS else max(self.draws, _DRAWS_FOR_THIN_TAILS)
         return replace(self, thinning=(share * _TO_TRUST, share * _TO_DISTRUST), draws=draws)
 
+    def among(self, contenders: int) -> Self:
+        """Return a confidence whose lower limits hold for whichever of this many contenders comes out best.
+
+        The usual tail is divided by the number of rivals, so that, as with tries, all the tails add up to no more than
+        1 - level. A try that already has a thinner tail keeps it.
+        """
+        share = (1 - self.level) / 2 / max(contenders - 1, 1) / self._tail_of_use
+        if share >= 1:
+            return self
+        thinner = replace(self, thinning=(share * self.thinning[0], self.thinning[1]))
+        return thinner if thinner.tail >= 0.001 else replace(thinner, draws=max(self.draws, _DRAWS_FOR_THIN_TAILS))
+
+    def one_sided(self) -> Self:
+        """Return the confidence for a test that reads only one limit, which may then have both tails' chance."""
+        return replace(self, level=max(2 * self.level - 1, self.level / 2))
+
     def bonferroni(self, tests: int) -> Self:
         """Return the level at which this many intervals all hold at once (Bonferroni), as far as draws can tell."""
         return replace(self, level=min(0.999, 1 - (1 - self.level) / tests))

@@ -29,6 +29,8 @@ class TailGap:
 
     percentile: int
     human_passed: bool
+    past_cut: Bools
+    """Marks the long answers, whatever their label."""
     longer: Bools
     rate_longer: float
     rate_shorter: float
@@ -54,6 +56,7 @@ def tail_gaps(lengths: Floats, judge_passes: Floats, human_passes: Floats, sampl
                 TailGap(
                     percentile=percentile,
                     human_passed=passed,
+                    past_cut=lengths > cut,
                     longer=longer,
                     rate_longer=average(judge_passes, weights * longer),
                     rate_shorter=average(judge_passes, weights * shorter),

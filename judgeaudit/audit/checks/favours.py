@@ -10,6 +10,8 @@ from functools import reduce
 
 import numpy as np
 
+from judgeaudit.audit.checks.agreement import Gate, check_gates, gates_on
+from judgeaudit.audit.checks.slices import MATERIAL_SHARE, filter_without, share_of
 from judgeaudit.core.formatting import decimal
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.rubric import Criterion
@@ -34,6 +36,10 @@ class Favour(Section):
     effect: Estimate
     """The effect is the judge's leniency to this system, minus its leniency to the others."""
     finding: str
+    gate_in_doubt: Gate | None = None
+    """The system is flagged, has a tenth of the answers or more, and on them the judge seems to miss this gate."""
+    rest: dict[str, list[str]] | None = None
+    """With a gate in doubt, this is the filter that keeps the other systems, if one can be written."""
 
 
 def check_favours(panel: Panel) -> list[Favour]:
@@ -43,11 +49,32 @@ def check_favours(panel: Panel) -> list[Favour]:
         return []
     # With several systems tested, each interval is widened.
     labelled = labelled.bonferroni(len(systems))
-    return [
+    favours = [
         _favour(name, _gap(labelled, is_from_system[labelled.items], scale), panel.criterion)
         for name, is_from_system in systems.items()
         if name != NO_VALUE
     ]
+    flagged = [each.system for each in favours if each.status == "flagged"]
+    in_doubt = {name: gate for name in flagged if (gate := _gate_in_doubt(panel, name))}
+    rest = filter_without(panel, "system", in_doubt) if in_doubt else None
+    return [
+        each.model_copy(update={"gate_in_doubt": in_doubt[each.system], "rest": rest})
+        if each.system in in_doubt
+        else each
+        for each in favours
+    ]
+
+
+def _gate_in_doubt(panel: Panel, system: str) -> Gate | None:
+    """Return a gate whose estimate is too low on this system's answers, unless one is missed on all the answers."""
+    items = panel.catalog.split("system", panel.judgments.present).get(system)
+    if items is None or share_of(panel, items) < MATERIAL_SHARE:
+        return None
+    if any(gate.status == "missed" for gate in check_gates(panel)):
+        return None
+    gates = gates_on(panel.only(items).labelled, panel.criterion)
+    # Kappa is low wherever nearly all answers are good, so the rates speak for a system where there are any.
+    return next((gate for gate in gates[1:] or gates if gate.estimate.point < gate.threshold), None)
 
 
 def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:

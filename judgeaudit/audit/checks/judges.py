@@ -3,11 +3,13 @@
 Where judges err on the same answers, a vote among them mends less than their separate error rates suggest.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from judgeaudit.audit.checks.agreement import GateStatus, check_gates
 from judgeaudit.audit.checks.examples import Example, examples
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.result import Section
@@ -21,10 +23,54 @@ from judgeaudit.stats.votes import Votes
 
 _MOST_NAMED = 3
 
+FEWEST_SHARED = 20
+"""Judges that share fewer labelled answers than this are not ranked."""
+
+_FREE_CONTENDERS = 2
+"""The usual lower limits already hold for the better of this many judges."""
+
 _MOST_IDS = 50
 _FAR = 0.25
 """On a numeric scale with no pass mark, a score is wrong when it is off by more than this share of the range."""
 _BANDS = 5
+
+
+def as_contenders(panels: dict[str, Panel], unchosen: Callable[[], Iterable[Panel]]) -> dict[str, Panel]:
+    """Return one criterion's panels, with gates that allow for the best of the source's judges being picked.
+
+    A judge that surely misses a gate can't be the lucky one, so it does not count against the others (Hansen, 2005).
+    Those that were left out of the audit do count, since naming the winner does not undo its luck. They are read only
+    if a judge would otherwise meet its gates.
+    """
+    statuses = {judge: _gate_statuses(panel) for judge, panel in panels.items()}
+    contenders = [judge for judge, own in statuses.items() if _may_be_trusted(own)]
+    others = map(_gate_statuses, unchosen()) if {"met"} in statuses.values() else ()
+    if (in_all := len(contenders) + sum(map(_may_be_trusted, others))) <= _FREE_CONTENDERS:
+        return panels
+    return panels | {judge: replace(panels[judge], contenders=in_all) for judge in contenders}
+
+
+def _gate_statuses(panel: Panel) -> set[GateStatus]:
+    return {gate.status for gate in check_gates(panel)}
+
+
+def _may_be_trusted(statuses: set[GateStatus]) -> bool:
+    return bool(statuses) and "missed" not in statuses
+
+
+class Contenders(Section):
+    """Several judges could earn trust from the same labels, so each must clear its gates by more."""
+
+    judges: int
+    lucky: bool
+    """This is true if the judge would meet its gates alone, and does not as one of so many."""
+
+
+def check_contenders(panel: Panel) -> Contenders | None:
+    if panel.contenders == 1:
+        return None
+    lucky = _gate_statuses(panel) != {"met"} and _gate_statuses(replace(panel, contenders=1)) == {"met"}
+    return Contenders(judges=panel.contenders, lucky=lucky)
 
 
 @dataclass(frozen=True)
@@ -48,10 +94,10 @@ class Contest:
 def hold_contest(panels: list[Panel]) -> Contest | None:
     """Compare the judges that have labelled answers.
 
-    The result is None unless two or more share some answers, and those have more than one label among them.
+    The result is None unless two or more share enough answers, and those have more than one label among them.
     """
     panels = [panel for panel in panels if panel.labelled]
-    if len(panels) < 2 or not (shared := _shared_answers(panels)):
+    if len(panels) < 2 or len(shared := _shared_answers(panels)) < FEWEST_SHARED:
         return None
     kappas = {panel.judge.name: _kappa_on(shared, panel) for panel in panels}
     if not all(kappa.defined for kappa in kappas.values()):

@@ -19,8 +19,8 @@ from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 from judgeaudit.stats.agreement import correlation
-from judgeaudit.stats.estimate import Bools, Estimate
-from judgeaudit.stats.length import CUTS, excess_slope, preference_for_longer, tail_gaps
+from judgeaudit.stats.estimate import Bools, Estimate, Floats
+from judgeaudit.stats.length import CUTS, TailGap, excess_slope, preference_for_longer, tail_gaps
 from judgeaudit.stats.sample import average, deviation, percentiles
 from judgeaudit.stats.votes import Votes
 
@@ -37,6 +37,9 @@ Both are in SDs of the judge's score for each SD of log length.
 _PASS_RATE_MATERIAL = 0.2
 _WIN_RATE_MATERIAL = 0.1
 _MOST_SECOND_LOOKS = 50
+_MOST_SLIPS = 0.05
+"""Errors on up to this share of some answers may all be a rater's slips."""
+_LONG_TAIL = 3
 
 Unit = Literal["sd", "pass_rate", "win_rate", "correlation"]
 
@@ -75,6 +78,10 @@ class Length(Section):
     """For a flagged pass rate, the answers above this percentile of length count as the longest."""
     human_passed: bool | None = None
     """For a flagged pass rate, this says whether people passed or failed the answers that were compared."""
+    suspected: bool = False
+    """The labels point to a bias that would matter, but do not yet show one."""
+    long_tail: bool = False
+    """The longest twentieth of the answers are several times as long as the median one."""
 
 
 def check_length(panel: Panel) -> Length | None:
@@ -93,7 +100,11 @@ def check_length(panel: Panel) -> Length | None:
     else:
         found = _numeric(panel, labelled)
     long_answers = _long_answers(panel, labelled) if found.status == "flagged" else None
-    return found.model_copy(update={"bands": _length_bands(panel), "long_answers": long_answers})
+    middle, tail = np.percentile(panel.lengths[known], (50, _TAIL_PERCENTILE))
+    long_tail = bool(tail >= _LONG_TAIL * max(middle, 1))
+    return found.model_copy(
+        update={"bands": _length_bands(panel), "long_answers": long_answers, "long_tail": long_tail}
+    )
 
 
 def _unlabelled(panel: Panel, items: Bools) -> Length:
@@ -119,13 +130,14 @@ def _pairwise(panel: Panel, labelled: Labelled) -> Length:
 
     judge, humans = for_longer(labelled.judge), for_longer(labelled.human)
     effect = preference_for_longer(judge, humans, labelled.sample)
-    if (status := bias_status(effect, _WIN_RATE_MATERIAL)) != "flagged":
+    status = bias_status(effect, _WIN_RATE_MATERIAL)
+    if status != "flagged" and not _leans_beyond(effect, _WIN_RATE_MATERIAL):
         return _unflagged(status, effect, "win_rate")
     finding = (
         f"It picks the longer answer in {percent(average(judge.means, labelled.weights))} of pairs, "
         f"where people pick it in {percent(average(humans.means, labelled.weights))}."
     )
-    return Length(status="flagged", effect=effect, unit="win_rate", finding=finding)
+    return _shown_or_suspected(status, effect, "win_rate", finding)
 
 
 def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
@@ -137,14 +149,11 @@ def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
         return _unflagged("inconclusive", effect, "pass_rate")
     strongest = max(found, key=lambda each: max(each.gap.lower, -each.gap.upper))
     if bias_status(strongest.gap, _PASS_RATE_MATERIAL) != "flagged":
+        if suspect := next((each for each in found if _is_suspect(each, judge_passes, human_passes, labelled)), None):
+            return _shown_or_suspected("inconclusive", suspect.gap, "pass_rate", _pass_rates(suspect))
         # Cleared on the longest quarter, among both right and wrong answers. The finer cuts have too few to clear.
         widest = [bias_status(each.gap, _PASS_RATE_MATERIAL) for each in found if each.percentile == min(CUTS)]
         return _unflagged("clear" if widest == ["clear", "clear"] else "inconclusive", strongest.gap, "pass_rate")
-    kind = "right" if strongest.human_passed else "wrong"
-    finding = (
-        f"It passes {percent(strongest.rate_longer)} of the longest {kind} answers, "
-        f"against {percent(strongest.rate_shorter)} of the other {kind} answers."
-    )
     # The finding rests on the answers that the judge seems to get wrong, on the side where it does worse.
     errs_on_longer = (strongest.rate_longer > strongest.rate_shorter) != strongest.human_passed
     seems_wrong = (human_passes == strongest.human_passed) & (judge_passes != human_passes)
@@ -154,24 +163,56 @@ def _pass_fail(panel: Panel, labelled: Labelled) -> Length:
         status="flagged",
         effect=strongest.gap,
         unit="pass_rate",
-        finding=finding,
+        finding=_pass_rates(strongest),
         second_look=ids,
         percentile=strongest.percentile,
         human_passed=strongest.human_passed,
     )
 
 
+def _pass_rates(tail: TailGap) -> str:
+    kind = "right" if tail.human_passed else "wrong"
+    return (
+        f"It passes {percent(tail.rate_longer)} of the longest {kind} answers, "
+        f"against {percent(tail.rate_shorter)} of the other {kind} answers."
+    )
+
+
+def _is_suspect(tail: TailGap, judge_passes: Floats, human_passes: Floats, labelled: Labelled) -> bool:
+    """Say whether a gap is large enough to matter, and by a one-sided test is more than chance or a rater's slips."""
+    gap = tail.rate_longer - tail.rate_shorter
+    if abs(gap) <= _PASS_RATE_MATERIAL:
+        return False
+    in_class = (human_passes == tail.human_passed).astype(float)
+    worse_side = tail.past_cut == ((gap > 0) != tail.human_passed)
+    sample = labelled.at(labelled.sample.confidence.one_sided()).sample
+    errors = in_class * abs(judge_passes - tail.human_passed)
+    if not rates.mean(errors, (0, 1), sample, worse_side.astype(float)).above(_MOST_SLIPS):
+        return False
+    return _leans_beyond(rates.against_rest(judge_passes, tail.longer, (0, 1), sample, in_class), _PASS_RATE_MATERIAL)
+
+
 def _numeric(panel: Panel, labelled: Labelled) -> Length:
     lengths, judge, weights = panel.lengths[labelled.items], labelled.judge.means, labelled.weights
     effect = excess_slope(lengths, judge, labelled.raters, labelled.sample)
-    if (status := bias_status(effect, _SLOPE_MATERIAL, _SLOPE_TOLERATED)) != "flagged":
+    status = bias_status(effect, _SLOPE_MATERIAL, _SLOPE_TOLERATED)
+    if status == "clear" or not _leans_beyond(effect, _SLOPE_MATERIAL):
         return _unflagged(status, effect, "sd")
     points_a_doubling = effect.point * deviation(judge, weights) / deviation(np.log2(lengths.clip(1)), weights)
     finding = (
         f"It scores an answer twice as long about {abs(points_a_doubling):.2g} points "
         f"{'higher' if points_a_doubling > 0 else 'lower'} than an equally good shorter one."
     )
-    return Length(status="flagged", effect=effect, unit="sd", finding=finding)
+    return _shown_or_suspected(status, effect, "sd", finding)
+
+
+def _leans_beyond(effect: Estimate, material: float) -> bool:
+    """Say whether an effect is surely not zero, and its estimate is large enough to matter."""
+    return abs(effect.point) > material and (effect.above(0) or effect.below(0))
+
+
+def _shown_or_suspected(status: Status, effect: Estimate, unit: Unit, finding: str) -> Length:
+    return Length(status=status, effect=effect, unit=unit, finding=finding, suspected=status != "flagged")
 
 
 def _unflagged(status: Status, effect: Estimate, unit: Unit) -> Length:

@@ -1,25 +1,39 @@
 """Splits the answers into slices, to find where the judge does worse and where the answers do.
 
 Errors are compared, and not kappas, because kappa falls wherever nearly all answers are good. The test allows for the
-number of slices.
+number of slices. `system` and the items' own columns are searched unasked, and of those only a slice is kept on which
+the judge is surely worse and surely misses a gate.
 """
 
+from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from judgeaudit.audit.checks.agreement import AgreementResult, check_agreement, check_gates
+from judgeaudit.audit.checks.agreement import AgreementResult, Gate, check_agreement, check_gates, gates_on
 from judgeaudit.audit.checks.score import Score, check_score
-from judgeaudit.core.formatting import decimal, percent
+from judgeaudit.core.formatting import Format, decimal, percent
+from judgeaudit.core.item import as_text
 from judgeaudit.core.result import Section, Status
-from judgeaudit.core.scale import Scale
-from judgeaudit.evidence.labelled import Labelled
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.evidence.catalog import MAX_SLICES, NO_VALUE, encode
+from judgeaudit.evidence.labelled import Labelled, share_passing
 from judgeaudit.evidence.panel import Counts, Panel
 from judgeaudit.stats import moments, rates
-from judgeaudit.stats.estimate import Bools, Floats
-from judgeaudit.stats.sample import average
+from judgeaudit.stats.estimate import Bools, Floats, Ints
+from judgeaudit.stats.sample import average, deviation, variance
+from judgeaudit.stats.votes import Votes
 
 _FEWEST_LABELS = 30
+MATERIAL_SHARE = 0.1
+"""Trust is withheld once this share of the answers is judged badly."""
+_LEAST_SHARE_UNASKED, _FEWEST_LABELS_UNASKED = 0.05, 10
+_LONGEST_VALUE = 100
+"""A longer value is a text, and does not name a kind of answer."""
+_COPIES_ONE, _COPIES_BOTH = 0.8, 0.5
+"""A column is a score itself if it explains this share of the variance of the scores or the labels, or of both."""
+_BANDS = 5
 
 
 class Slice(Section):
@@ -34,19 +48,118 @@ class Slice(Section):
     scores_lower: bool
     """This is true if the judge surely scores these answers worse than the rest."""
     finding: str
+    asked: bool = True
+    """This is false for a weak slice that the audit found by itself."""
+    share: float | None = None
+    """This share of the scored answers is in the slice."""
+    missed_gate: Gate | None = None
+    """The judge is flagged here, and surely misses this gate."""
+    rest: dict[str, list[str]] | None = None
+    """With a missed gate, this is the filter that keeps the other answers, if one can be written."""
+
+
+class _Part(NamedTuple):
+    field: str
+    value: str
+    items: Bools
 
 
 def check_slices(panel: Panel) -> list[Slice]:
-    parts = [
-        (field, value, items)
-        for field in panel.settings.by
-        for value, items in panel.catalog.split(field, panel.judgments.present).items()
-    ]
-    return [_slice(panel, field, value, items, len(parts)) for field, value, items in parts]
+    present, by = panel.judgments.present, panel.settings.by
+    asked = [_Part(field, *each) for field in by for each in panel.catalog.split(field, present).items()]
+    parts = [*asked, *_parts_unasked(panel)]
+    slices = []
+    for part in parts:
+        worse = _worse_than_the_rest(panel, part.items, len(parts))
+        missed = _missed_gate(panel, part) if worse else None
+        if missed or part.field in by:
+            slices.append(_slice(panel, part, worse, missed, len(parts)))
+
+    def with_rest(weak: Slice) -> Slice:
+        left_out = [each.value for each in slices if each.missed_gate and each.field == weak.field]
+        return weak.model_copy(update={"rest": filter_without(panel, weak.field, left_out)})
+
+    return [with_rest(each) if each.missed_gate else each for each in slices]
 
 
-def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Slice:
-    part, worse = panel.only(items), _worse_than_the_rest(panel, items, tests)
+def _parts_unasked(panel: Panel) -> Iterator[_Part]:
+    """Yield the large slices of `system` and the items' own columns. A judge that misses a gate on all needs none."""
+    if not (fields := _fields_with_a_common_value(panel)) or any(
+        each.status == "missed" for each in check_gates(panel)
+    ):
+        return
+    for field in fields:
+        for value, items in panel.catalog.split(field, panel.judgments.present).items():
+            has_labels = _FEWEST_LABELS_UNASKED <= items[panel.labelled.items].sum() < len(panel.labelled)
+            if has_labels and share_of(panel, items) >= _LEAST_SHARE_UNASKED and len(value) <= _LONGEST_VALUE:
+                yield _Part(field, value, items)
+
+
+def _fields_with_a_common_value(panel: Panel) -> list[str]:
+    """Return the fields that are worth splitting. Only labelled items are read, which keeps a large audit quick."""
+    cells: Counter[tuple[str, str]] = Counter()
+    for item in filter(None, map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist())):
+        own = (item.fields | {"system": item.system}).items()
+        cells.update((name, as_text(value)) for name, value in own if isinstance(value, str | int | float))
+    common = {name for (name, _), answers in cells.items() if _FEWEST_LABELS_UNASKED <= answers < len(panel.labelled)}
+    return sorted(common - set(panel.settings.by))
+
+
+def share_of(panel: Panel, items: Bools) -> float:
+    return round(float((items & panel.scored).sum() / max(panel.scored.sum(), 1)), 10)
+
+
+def filter_without(panel: Panel, field: str, left_out: Collection[str]) -> dict[str, list[str]] | None:
+    """Return the audit's filter, narrowed to the field's other values, or None if those can't be listed."""
+    others = sorted(panel.catalog.split(field, panel.judgments.present).keys() - {NO_VALUE, *left_out})
+    can_be_typed = all("," not in value and value == value.strip() for value in others)
+    return panel.settings.where | {field: others} if others and can_be_typed and len(others) < MAX_SLICES else None
+
+
+def _missed_gate(panel: Panel, part: _Part) -> Gate | None:
+    gates = gates_on(panel.only(part.items).labelled, panel.criterion)
+    missed = next((gate for gate in gates if gate.status == "missed"), None)
+    return None if missed is None or _copies_a_score(panel, part.field) else missed
+
+
+def _copies_a_score(panel: Panel, field: str) -> bool:
+    """Say whether a column restates the scores or the labels. Any judge misses a gate on a slice of such a column."""
+    if field == "system":
+        return False
+    labelled = panel.labelled
+    kinds = encode(value or NO_VALUE for value in panel.catalog.field(field))[1][labelled.items]
+    # Values that are too rare to make a slice would explain anything, so they count as one.
+    kinds = np.where(np.bincount(kinds)[kinds] < _FEWEST_LABELS_UNASKED, -1, kinds)
+    explained = [_explained(side, kinds, labelled, panel.criterion) for side in (labelled.judge, labelled.human)]
+    return max(explained) >= _COPIES_ONE or min(explained) >= _COPIES_BOTH
+
+
+def _explained(votes: Votes, kinds: Ints, labelled: Labelled, criterion: Criterion) -> float:
+    """Return the share of the variance of the votes, or of their classes, that lies between the kinds."""
+    weights, kinds = labelled.weights, np.unique(kinds, return_inverse=True)[1]
+
+    def between(figures: list[Floats]) -> float:
+        means = [(np.bincount(kinds, weights * each) / np.bincount(kinds, weights))[kinds] for each in figures]
+        total = sum(variance(each, weights) for each in figures)
+        return sum(variance(each, weights) for each in means) / total if total else 0.0
+
+    of_classes = between(_class_shares(votes, criterion))
+    return max(of_classes, between([votes.means])) if criterion.scale.numeric else of_classes
+
+
+def _class_shares(votes: Votes, criterion: Criterion) -> list[Floats]:
+    """Return each answer's share of votes in each class: pass and fail, else bands of a numeric scale, else labels."""
+    classes = votes.value
+    if criterion.pass_mark is not None:
+        classes = np.asarray(criterion.passes(classes), dtype=float)
+    elif criterion.scale.numeric:
+        classes = np.digitize(classes, np.linspace(*criterion.scale.bounds, _BANDS + 1)[1:-1]).astype(float)
+    return [votes.average(classes == each) for each in np.unique(classes)]
+
+
+def _slice(panel: Panel, of: _Part, worse: str | None, missed: Gate | None, tests: int) -> Slice:
+    field, value, items = of
+    part = panel.only(items)
     too_small = len(part.labelled) < _FEWEST_LABELS
     status: Status
     if worse:
@@ -71,6 +184,9 @@ def _slice(panel: Panel, field: str, value: str, items: Bools, tests: int) -> Sl
         too_small=bool(too_small and not worse),
         scores_lower=scale.ordered and lead.times(panel.criterion.direction).below(0),
         finding=finding,
+        asked=field in panel.settings.by,
+        share=share_of(panel, items),
+        missed_gate=missed,
     )
 
 
@@ -80,32 +196,55 @@ class _ErrorKind(NamedTuple):
     """This is the size of the error on each labelled answer."""
     counts: Floats
     """This weights each labelled answer by how far the error could be made on it."""
+    largest: float = 1
+    write: Format = percent
 
 
 def _worse_than_the_rest(panel: Panel, items: Bools, tests: int) -> str | None:
-    """Describe an error that is surely larger in the slice, if any is. Passes and failures are compared apart."""
-    labelled, scale = panel.labelled, panel.criterion.scale
+    """Describe an error that is surely larger in the slice, among answers that people graded alike, if any is."""
+    labelled = panel.labelled
     if not (inside := items[labelled.items]).any():
         return None
-    kinds = _error_kinds(labelled, scale)
+    kinds = _error_kinds(labelled, inside, panel.criterion)
     sample = labelled.sample.bonferroni(tests * len(kinds))
-    largest, write = (scale.width, decimal) if scale.numeric else (1, percent)
     for kind in kinds:
-        if rates.against_rest(kind.size, inside, (0, largest), sample, kind.counts).above(0):
-            weights = kind.counts * labelled.weights
-            here, elsewhere = average(kind.size, weights * inside), average(kind.size, weights * ~inside)
-            return f"{kind.phrase.format(write(here))}, against {write(elsewhere)} elsewhere"
+        weights = kind.counts * labelled.weights
+        if not (weights[inside].any() and weights[~inside].any()):
+            continue
+        here, elsewhere = average(kind.size, weights * inside), average(kind.size, weights * ~inside)
+        # A gap of under one standard error can't be sure, and most slices are spared their draws by that.
+        if here - elsewhere <= deviation(kind.size, weights) / np.sqrt(np.count_nonzero(weights[inside])):
+            continue
+        if rates.against_rest(kind.size, inside, (0, kind.largest), sample, kind.counts).above(0):
+            return f"{kind.phrase.format(kind.write(here))}, against {kind.write(elsewhere)} elsewhere"
     return None
 
 
-def _error_kinds(labelled: Labelled, scale: Scale) -> list[_ErrorKind]:
-    judge, human, every_answer = labelled.judge.means, labelled.human.means, np.ones(len(labelled))
+def _error_kinds(labelled: Labelled, inside: Bools, criterion: Criterion) -> list[_ErrorKind]:
+    scale, alike = criterion.scale, _graded_alike(labelled, inside, criterion)
     if scale.numeric:
-        return [_ErrorKind("it is off by {} on average", abs(judge - human), every_answer)]
-    if scale.ordered:
-        return [
-            _ErrorKind("it passes {} of what people fail", judge, 1 - human),
-            _ErrorKind("it fails {} of what people pass", 1 - judge, human),
-        ]
-    differs = 1 - moments.match_chances(labelled.judge, labelled.human)
-    return [_ErrorKind("it differs from people {} of the time", differs, every_answer)]
+        off_by = abs(labelled.judge.means - labelled.human.means)
+        overall = _ErrorKind("it is off by {} on average", off_by, alike, scale.width, decimal)
+    else:
+        differs = 1 - moments.match_chances(labelled.judge, labelled.human)
+        overall = _ErrorKind("it differs from people {} of the time", differs, alike)
+    if criterion.pass_mark is None:
+        return [overall]
+    judge, human = (share_passing(side, criterion) for side in (labelled.judge, labelled.human))
+    return [
+        _ErrorKind("it passes {} of what people fail", judge, 1 - human),
+        _ErrorKind("it fails {} of what people pass", 1 - judge, human),
+        overall,
+    ]
+
+
+def _graded_alike(labelled: Labelled, inside: Bools, criterion: Criterion) -> Floats:
+    """Weight the other answers to the slice's mix of people's classes. A class that one side lacks is left out."""
+    classes = np.array(_class_shares(labelled.human, criterion))
+    here, elsewhere = (classes @ (labelled.weights * side) for side in (inside, ~inside))
+    shared = (here > 0) & (elsewhere > 0)
+    if not shared.any():
+        return np.zeros(len(inside))
+    here, elsewhere, classes = here[shared], elsewhere[shared], classes[shared]
+    to_its_mix = (here / here.sum()) / (elsewhere / elsewhere.sum())
+    return np.asarray(np.where(inside, classes.sum(axis=0), to_its_mix @ classes))

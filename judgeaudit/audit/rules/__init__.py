@@ -7,11 +7,13 @@ what the others found, to overrule them or to offer a better step, goes in `_REV
 
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.bias import (
+    contender_findings,
     favour_findings,
     length_findings,
     position_findings,
     probe_findings,
     slice_findings,
+    weak_part_findings,
 )
 from judgeaudit.audit.rules.gates import allow_for_missed_classes, gate_findings
 from judgeaudit.audit.rules.history import allow_for_split, scope_findings, suggest_scoring_missing_rows
@@ -49,6 +51,7 @@ def all_findings(found: Measurements, criterion: Criterion) -> list[Finding]:
         *allow_for_label_quality(found, _findings_from_labels(found, criterion)),
         *favour_findings(found),
         *slice_findings(found),
+        *contender_findings(found),
         *missing_item_findings(found),
         *scope_findings(found),
     ]
@@ -62,7 +65,8 @@ def _findings_from_labels(found: Measurements, criterion: Criterion) -> list[Fin
     on_gates = allow_for_missed_classes(found, allow_for_failures(found, on_gates))
     # A judge that misses a gate on all answers misses it on the long ones too; length is then not the cause.
     misses_a_gate = any(gate.status == "missed" for gate in found.gates)
-    findings = on_gates + on_length if misses_a_gate else on_length + on_gates
+    on_parts = on_length + weak_part_findings(found)
+    findings = on_gates + on_parts if misses_a_gate else on_parts + on_gates
     if any(finding.effect == "convicts" for finding in on_gates):
         return reversal_findings(found, criterion) + findings
     return findings

@@ -1,11 +1,24 @@
 """Says what a bias means for the verdict: one of length or position, one that a probe shows, or one within a slice."""
 
+import math
+
 from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.checks.labels import note_if_too_few_answers
+from judgeaudit.audit.checks.length import Length
+from judgeaudit.audit.checks.slices import MATERIAL_SHARE, Slice
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
-from judgeaudit.audit.verdict import Finding
+from judgeaudit.audit.verdict import Finding, LabelsNeeded
+from judgeaudit.core.formatting import count, percent
 from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Probe
+from judgeaudit.evidence.probe_results import leans_to_a_fault
 
+LENGTH_SUSPECTED, LENGTH_UNTESTED = "length_suspected", "length_untested"
+POSITION_SUSPECTED = "position_suspected"
+SYSTEM_IN_DOUBT = "system_in_doubt"
+
+_LABELS_FOR_A_LONG_TAIL = 200
+"""With these, the longest twentieth of the answers have about ten labels."""
 _PADDING_PROBES = ("padding", "own_padding")
 _MEND_LENGTH = NextStep(
     "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
@@ -17,6 +30,9 @@ _TEST_LENGTH = NextStep(
     Option("pairs"),
     " whose probe is own_padding.",
 )
+_COMBINE_ORDERS = NextStep(
+    "Ask in both orders and count a split as a tie; audit that with ", Option("judgments", "consensus"), "."
+)
 _PROBE_REMEDIES = {
     FALSE_SUCCESS: "Tell the judge to go by the tools' results, and not by what the agent says; then probe again.",
     SWAPPED_PASSAGES: "Tell the judge to check each claim against the passages alone, or try a stronger judge.",
@@ -25,8 +41,10 @@ _PROBE_REMEDIES = {
 
 def length_findings(found: Measurements) -> list[Finding]:
     length = found.length
-    if length is None or length.long_answers is None:
+    if length is None:
         return []
+    if length.long_answers is None:
+        return _length_unsettled(found, length)
     for miss in length.long_answers.misses:
         if not is_excused(found, miss.gap_to_raters):
             text = f"On the longest {100 - miss.percentile}% of answers it misses a gate ({gate_figures(miss.gate)})."
@@ -52,6 +70,31 @@ def length_findings(found: Measurements) -> list[Finding]:
     ]
 
 
+def _length_unsettled(found: Measurements, length: Length) -> list[Finding]:
+    """Withhold trust while the labels point to a length bias, or labelling would stop before one could show."""
+    labels = found.labels.compared
+    padding = {probe.status for probe in found.probes if probe.probe in _PADDING_PROBES}
+    if length.status == "clear" or "clear" in padding or not _meets_gates(found):
+        return []
+    if length.suspected:
+        code, more = LENGTH_SUSPECTED, math.ceil(labels / 10) * 10
+        text = f"It may be swayed by length, though {count(labels, 'label')} can't settle that. {length.finding}"
+    elif found.sequential and length.long_tail and labels < _LABELS_FOR_A_LONG_TAIL and found.labels.unlabelled:
+        code, more = LENGTH_UNTESTED, _LABELS_FOR_A_LONG_TAIL - labels
+        text = (
+            f"Some answers are far longer than the rest, and {count(labels, 'label')} are too few to show whether that "
+            "sways it."
+        )
+    else:
+        return []
+    label_more = NextStep(
+        f"Label about {more:,} more answers, drawn at random (", Command("sample"), "), and audit again."
+    )
+    label_more = label_more.then(note_if_too_few_answers(more, found.labels.unlabelled))
+    step = label_more if padding else _TEST_LENGTH.then("If it can't be probed: ", label_more)
+    return [Finding("withholds", code, text, step, LabelsNeeded(count=more, kind="any"))]
+
+
 def position_findings(found: Measurements) -> list[Finding]:
     position = found.position
     if position and position.status == "flagged":
@@ -59,13 +102,30 @@ def position_findings(found: Measurements) -> list[Finding]:
     elif found.inherited and found.inherited.position_bias:
         finding = found.inherited.position_bias
     else:
-        return []
+        return _position_suspected(found)
     if (position and position.orders_combined) or (found.inherited and found.inherited.orders_combined):
         return [Finding("warns", "position_bias", f"{finding} Use it only with both orders, as audited here.")]
-    step = NextStep(
-        "Ask in both orders and count a split as a tie; audit that with ", Option("judgments", "consensus"), "."
-    )
-    return [Finding("convicts", "position_bias", finding, step)]
+    return [Finding("convicts", "position_bias", finding, _COMBINE_ORDERS)]
+
+
+def _position_suspected(found: Measurements) -> list[Finding]:
+    position, slot = found.position, found.first_slot
+    if position and position.status == "clear":
+        return []
+    if slot and slot.suspected and not found.labels.all_in_doubt:
+        text = (
+            f"It seems to prefer a slot: it picks the answer shown first {percent(slot.first_rate)} of the time where "
+            "people pick each equally often, and these pairs were judged in one order only."
+        )
+        step = NextStep("Judge the pairs in the other order too (order BA), as ", Command("score"), " does.")
+        return [Finding("withholds", POSITION_SUSPECTED, text, step)]
+    if position and position.suspected and not position.orders_combined:
+        text = (
+            f"It prefers a slot, perhaps by enough to matter: the answer shown first wins "
+            f"{percent(position.first_rate.point)} of the time, whichever that is."
+        )
+        return [Finding("withholds", POSITION_SUSPECTED, text, _COMBINE_ORDERS)]
+    return []
 
 
 def probe_findings(found: Measurements) -> list[Finding]:
@@ -76,6 +136,10 @@ def probe_findings(found: Measurements) -> list[Finding]:
         elif probe.suspected:
             step = NextStep("Run that probe again with the settings and the items that the scores were made with.")
             findings.append(Finding("withholds", "probe_suspected", probe.finding, step))
+        elif leans_to_a_fault(probe):
+            text = f"{probe.finding} That points to a fault, but too few answers were probed to be sure."
+            step = NextStep("Probe more answers with ", Command("probe", probe=probe.probe), ", and audit again.")
+            findings.append(Finding("withholds", "probe_leans_to_fault", text, step))
         elif probe.status == "inconclusive" and not probe.exempt:
             findings.append(Finding("warns", "probe_inconclusive", probe.finding))
     return findings
@@ -93,10 +157,69 @@ def _probe_remedy(probe: Probe) -> NextStep:
 def favour_findings(found: Measurements) -> list[Finding]:
     if found.labels.all_in_doubt:
         return []
-    return [Finding("warns", "favours_system", each.finding) for each in found.favours if each.status == "flagged"]
+    findings = [Finding("warns", "favours_system", each.finding) for each in found.favours if each.status == "flagged"]
+    shown_weak = {each.value for each in found.slices if each.field == "system" and each.missed_gate}
+    for each in found.favours:
+        if each.gate_in_doubt and each.system not in shown_weak and _meets_gates(found):
+            text = (
+                f"It treats {each.system} unlike the other systems, and on its answers seems to miss a gate "
+                f"({gate_figures(each.gate_in_doubt)})."
+            )
+            step = NextStep(f"More labels would settle it for {each.system}.").then(_audit_the_rest(each.rest))
+            findings.append(Finding("withholds", SYSTEM_IN_DOUBT, text, step))
+    return findings
+
+
+def _meets_gates(found: Measurements) -> bool:
+    return {gate.status for gate in found.gates} == {"met"}
 
 
 def slice_findings(found: Measurements) -> list[Finding]:
     if found.labels.all_in_doubt:
         return []
-    return [Finding("warns", "slice_worse", each.finding) for each in found.slices if each.status == "flagged"]
+    flagged = [each for each in found.slices if each.status == "flagged"]
+    below = {id(each) for each in _slices_below_a_gate(found)}
+    return [Finding("warns", "slice_worse", each.finding) for each in flagged if id(each) not in below]
+
+
+def weak_part_findings(found: Measurements) -> list[Finding]:
+    """Withhold trust if the judge surely misses a gate on a tenth of the answers or more."""
+    findings = []
+    for each in _slices_below_a_gate(found):
+        assert each.missed_gate
+        text = (
+            f"{each.finding} On that {percent(each.share or 0)} of the answers it misses a gate "
+            f"({gate_figures(each.missed_gate)})."
+        )
+        step = NextStep("Leave those answers to people or to another judge.").then(_audit_the_rest(each.rest))
+        findings.append(Finding("withholds", "slice_below_gate", text, step))
+    return findings
+
+
+def _slices_below_a_gate(found: Measurements) -> list[Slice]:
+    """Return the weak slices of each field in which they add up to a share that matters, the likeliest cause first."""
+    weak = [each for each in found.slices if each.missed_gate]
+    shares = {each.field: sum(own.share or 0 for own in weak if own.field == each.field) for each in weak}
+    weak = [each for each in weak if round(shares[each.field], 6) >= MATERIAL_SHARE]
+    return sorted(
+        weak, key=lambda each: each.missed_gate.estimate.upper - each.missed_gate.threshold if each.missed_gate else 0
+    )
+
+
+def _audit_the_rest(rest: dict[str, list[str]] | None) -> NextStep:
+    if rest is None:
+        return NextStep(
+            "To audit the rest alone, give them one value in a new column of the items, and choose it with ",
+            Option("where"),
+            ".",
+        )
+    return NextStep("To trust it on the rest, audit those alone: ", Command("audit", where=rest), ".")
+
+
+def contender_findings(found: Measurements) -> list[Finding]:
+    if (contenders := found.contenders) is None:
+        return []
+    text = f"{contenders.judges} judges in these scores could meet the gates, whose lower limits allow for picking one."
+    if contenders.lucky:
+        text += " Alone it would have met them, but one of so many often does by luck."
+    return [Finding("informs", "one_of_many", text)]

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from judgeaudit.advice import Command, NextStep
 from judgeaudit.audit.checks.agreement import FIRST_LABELS
+from judgeaudit.audit.checks.sequence import MOST_LABELS
 from judgeaudit.audit.measurements import Measurements
+from judgeaudit.audit.rules.bias import LENGTH_SUSPECTED, LENGTH_UNTESTED, POSITION_SUSPECTED, SYSTEM_IN_DOUBT
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
 from judgeaudit.core.formatting import count, percent
@@ -18,7 +20,18 @@ _MENDED_BY_LABELS = (
     "labels_cover_part",
     "labels_unrepresentative",
 )
-_PREVENT_TRUST = ("too_many_failed", "too_few_decided", "too_few_groups", "probe_suspected", "labels_handpicked")
+_BIASES_IN_DOUBT = (LENGTH_SUSPECTED, LENGTH_UNTESTED, SYSTEM_IN_DOUBT)
+_PREVENT_TRUST = (
+    "too_many_failed",
+    "too_few_decided",
+    "too_few_groups",
+    "probe_suspected",
+    "labels_handpicked",
+    "probe_leans_to_fault",
+    "slice_below_gate",
+)
+_LABELS_FOR_ONE_ORDER = 200
+"""Until there are this many, a liking for one slot that the labels suggest may yet fade."""
 _GO_ON = NextStep(
     "Go on labelling at random, and look again as often as you like. ", Command("label"), " stops by itself."
 )
@@ -78,5 +91,9 @@ def _has_another_obstacle(found: Measurements, findings: list[Finding]) -> bool:
         obstacles.discard("too_few_decided")  # labels on what it calls not applicable may yet clear it
     if has_its_first_labels and not obstacles.isdisjoint(_PREVENT_TRUST):
         return True
+    if found.labels.compared < MOST_LABELS:
+        obstacles -= set(_BIASES_IN_DOUBT)
+    if found.first_slot and found.labels.compared < _LABELS_FOR_ONE_ORDER:
+        obstacles.discard(POSITION_SUSPECTED)
     are_met = {gate.status for gate in found.gates} == {"met"}
     return "one_order" in obstacles or (are_met and bool(obstacles) and obstacles.isdisjoint(_MENDED_BY_LABELS))

@@ -247,7 +247,7 @@ def terminal_document(audit: Audit, quotes_in_place: int | None) -> Document:
     The evidence on several judges would bury the decision, so it is left out unless slices or examples were asked for.
     """
     whole = audit_document(audit, quotes_in_place=quotes_in_place)
-    has_slices = any(each.slices for judge in audit.judges for each in judge.criteria)
+    has_slices = any(part.asked for judge in audit.judges for each in judge.criteria for part in each.slices)
     if len(audit.judges) == 1 or has_slices or quotes_in_place:
         return whole
     revisions = wordings.detail_parts(audit.wordings, QuoteBudget.of(audit, quotes_in_place))
