@@ -35,6 +35,7 @@ class CompareResult(Comparisons, Reportable):
         comparisons: Each with a `verdict`, `summary` and `next_step`, the counts of `pairs`, `wins` and `losses`, and
             two `Estimate`s of candidate minus baseline: `difference`, by the judge, and `corrected`, by human labels.
             `judge_differs` says that the two disagree, and `by_people` has the wins and losses on the labelled pairs.
+            `pass_rate` compares the shares that reach a pass mark, and `doubts` says why a verdict is withheld.
         systems: What is known of each system, the baseline first.
         notes: What was left out or assumed in reading the inputs.
     """
@@ -95,14 +96,15 @@ def compare_systems(options: CompareOptions) -> CompareResult:
     ]
     audits = [saved_findings(Path(options.audit), each.recorded()) for each in loaded] if options.audit else []
     names = system_names(files)
-    joined = side_by_side(dict(zip(names, loaded, strict=True)), Purpose.CORRECT) if separate else loaded[0]
+    apart = dict(zip(names, loaded, strict=True)) if separate else {}
+    joined = side_by_side(apart, Purpose.CORRECT) if separate else loaded[0]
     settings = settings_of(options, by=slice_fields(options.by, joined.scores.items), where={})
     request = CompareRequest(
         baseline=baseline or names[0],
         margin=options.margin,
         audits=audits,
         strict=options.strict,
-        separate_files=separate,
+        files={name: each.with_settings(settings) for name, each in apart.items()},
     )
     return CompareResult(**dict(compare(joined.with_settings(settings), request)))
 

@@ -62,6 +62,20 @@ def _encodings(given: Sequence[str]) -> dict[str, str]:
     return {table: name for table, _, name in (each.rpartition("=") for each in given)}
 
 
+def _margin(given: Sequence[str]) -> float | dict[str, float]:
+    """Return one margin for every criterion, or the margins by criterion. Of two for the same, the last counts."""
+    margins = {}
+    for each in given:
+        criterion, _, value = map(str.strip, each.rpartition("="))
+        try:
+            margins[criterion] = float(value)
+        except ValueError:
+            raise InputError(f'--margin "{each}" cannot be used. It takes a number, or CRITERION=NUMBER.') from None
+    if "" in margins and len(margins) > 1:
+        raise InputError("--margin takes either one number, or CRITERION=NUMBER for each criterion, and not both.")
+    return margins.get("", margins)
+
+
 def _params(given: Sequence[str]) -> dict[str, Any]:
     from judgeaudit.judging.params import parse_params
 
@@ -72,5 +86,6 @@ _PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
     "columns": _columns,
     "labels": _labels,
     "encoding": _encodings,
+    "margin": _margin,
     "params": _params,
 }

@@ -38,7 +38,7 @@ def words_to_repeat(command: str, changed: Sequence[Declaration], flags: Mapping
         given = flags[option.name]
         for value in given if isinstance(given, list | tuple) else [given]:
             if not option.spec.argument:
-                words.append(flag_of(option.name))
+                words.append(flag_of(f"no_{option.name}" if value is False else option.name))
             if not isinstance(value, bool):
                 words.append(str(value))
     return words

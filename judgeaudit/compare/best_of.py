@@ -14,8 +14,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.checks.raters import overturned_answers
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.compare.doubts import label_objections, overturned_finding
+from judgeaudit.compare.pairing import comparing_confidence
 from judgeaudit.core.formatting import count, decimal, percent
-from judgeaudit.core.result import Section
+from judgeaudit.core.result import Reason, Section
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.eligibility import Purpose
@@ -24,11 +28,15 @@ from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
 from judgeaudit.stats.envelope import envelope
-from judgeaudit.stats.estimate import Bools, Estimate, Floats, Ints
+from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats, Ints
 from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Sample, average
 
 _NO_CLAIM = "the judge claims no gain"
+_LABEL_AT_RANDOM = NextStep(
+    "Label every attempt at a random sample of cases, and give the labels as ", Option("human"), "."
+)
+_LABEL_MORE = NextStep("Label every attempt at more cases before you rely on it.")
 _Cases = list[Ints]
 """The attempts at each case, as positions in the catalog."""
 
@@ -98,6 +106,8 @@ class Selection(Section):
     cost: Costs
     stratified: bool = False
     """Whether `by_human` rests on every labelled attempt, weighted, and not on the fully labelled cases alone."""
+    doubts: list[Reason] = []
+    """The reasons why `by_human` settles nothing."""
 
 
 class BestOf(Section):
@@ -139,7 +149,9 @@ def compare_best_of(evidence: Evidence, n: int | None) -> BestOf:
         n=n,
         judge=judge.name,
         mock=judge.mock,
-        selections=[_selection(panel, system, cases, n, judging_cost) for panel, system, cases in systems],
+        selections=[
+            _selection(panel, system, cases, n, judging_cost, len(systems)) for panel, system, cases in systems
+        ],
         level=settings.confidence.level,
         seed=settings.confidence.seed,
         notes=[*evidence.notes(Purpose.CORRECT), *scores.assumptions, *notes],
@@ -169,14 +181,21 @@ def _attempts_to_use(n: int | None, sizes: list[int]) -> int:
     return n or mode(several)
 
 
-def _selection(panel: Panel, system: str | None, every_case: _Cases, n: int, judging_cost: float | None) -> Selection:
+def _selection(
+    panel: Panel, system: str | None, every_case: _Cases, n: int, judging_cost: float | None, tests: int
+) -> Selection:
     scale, cases = panel.criterion.scale, [case for case in every_case if len(case) >= n]
-    attempts = _Attempts(panel, cases, n)
+    attempts = _Attempts(_at(panel, comparing_confidence(panel)), cases, n)
     by_judge = attempts.by_judge
     by_human, claim, stratified = _human_figures(attempts)
     labelled_share = np.array([panel.has_label[case].mean() for case in cases])
     rows = panel.judgments[np.isin(panel.judgments.item, np.concatenate(every_case))]
     summary, step = _summary_and_step(by_judge, by_human, claim, scale, n)
+    if doubts := _doubts(attempts, by_human.gain, tests) if by_judge and by_human else []:
+        summary = " ".join(
+            [f"The judge's pick of {n} is not shown to beat one attempt.", *(each.text for each in doubts)]
+        )
+        step = doubts[0].step or _LABEL_AT_RANDOM
     return Selection(
         criterion=panel.criterion.name,
         system=system,
@@ -198,7 +217,37 @@ def _selection(panel: Panel, system: str | None, every_case: _Cases, n: int, jud
         claim=claim,
         cost=_costs(panel, cases, n, judging_cost),
         stratified=stratified,
+        doubts=[Reason(code=each.code, text=each.text) for each in doubts],
     )
+
+
+def _at(panel: Panel, confidence: Confidence) -> Panel:
+    settings = panel.settings
+    return (
+        panel
+        if confidence == settings.confidence
+        else replace(panel, settings=replace(settings, confidence=confidence))
+    )
+
+
+def _doubts(attempts: "_Attempts", gain: Estimate, tests: int) -> list[Finding]:
+    """Return the reasons why the gain by people's labels can't be believed. There are this many `tests` of a gain."""
+    panel = attempts.panel.only(np.isin(np.arange(len(attempts.panel.catalog)), np.concatenate(attempts.cases)))
+    found = label_objections(panel, weighted_by_score=False)
+
+    def holds_on(other: Panel) -> bool:
+        figures = _human_figures(replace(attempts, panel=other)).strategies
+        return figures is not None and (figures.gain.above(0) if gain.above(0) else figures.gain.below(0))
+
+    if found or not (gain.above(0) or gain.below(0)):
+        return found
+    overturned = overturned_answers(panel)
+    if overturned.any() and not holds_on(attempts.panel.with_first_labels_on(overturned)):
+        return [overturned_finding(int(overturned.sum()))]
+    if tests > 1 and not holds_on(_at(attempts.panel, panel.settings.confidence.bonferroni(tests))):
+        text = f"Among {tests} systems and criteria, the difference that the labels show can be luck."
+        return [Finding("withholds", "many_tests", text, _LABEL_MORE)]
+    return []
 
 
 def _summary_and_step(
@@ -217,7 +266,7 @@ def _summary_and_step(
         return (
             f"By the judge's own scores, its pick of {n} {change(by_judge)}. That is circular: the judge grades its "
             "own pick, so even a judge that guesses shows a gain.",
-            NextStep("Label every attempt at a random sample of cases, and give the labels as ", Option("human"), "."),
+            _LABEL_AT_RANDOM,
         )
     if by_human.gain.above(0):
         lead = "really is better than one attempt"
@@ -227,7 +276,7 @@ def _summary_and_step(
         step = NextStep("Don't pick with this judge. Run ", Command("audit"), " to see what it rewards.")
     else:
         lead = "is not shown to beat one attempt"
-        step = NextStep("Label every attempt at more cases before you rely on it.")
+        step = _LABEL_MORE
     summary = f"The judge's pick of {n} {lead}: by human labels it {change(by_human)}."
     if claim and claim.overstated_by.above(0):
         share = claim.real_share

@@ -1,61 +1,89 @@
 """Pairs two systems' answers to the same cases, and measures the difference and the cases won and lost."""
 
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judgeaudit.compare.result import Answer, Disagreement, LabelledPairs, SliceDifference, Unpaired
 from judgeaudit.core.item import columns_in_steps, excerpt, excerpt_of
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.evidence.catalog import AnswersByCase
+from judgeaudit.evidence.labelled import share_passing
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import paired, rates
 from judgeaudit.stats.corrected_difference import Side, corrected_test
-from judgeaudit.stats.estimate import Estimate, Floats, Ints
+from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats, Ints
 from judgeaudit.stats.paired import Tested
 from judgeaudit.stats.sample import Sample
+from judgeaudit.stats.votes import Votes
+
+ABSENT = -1
+"""The position of an answer that a system does not have."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pairing:
     """The baseline's and one candidate's answers to the same cases, on one criterion.
 
-    A case is complete if both its answers have a score. It is open if it lacks one only because the judge left an
-    answer to a person, who has not labelled it. Each array of integers holds answers, as positions in the catalog.
+    A case is complete if both its answers have a score. It is open if it lacks one, and no label stands in for it: the
+    judgment failed, the judge left the answer to a person, or the system gave no answer. Each array of integers holds
+    answers, as positions in the catalog.
     """
 
     panel: Panel
-    scores: Floats
-    """Each item's score from the judge or, where the judge abstained, from people. It is NaN where there is neither."""
+    criterion: Criterion
+    """The panel's criterion or, to compare pass rates on a numeric scale, that criterion as pass and fail."""
+    labels: Floats
+    """The mean label of each item that the judge was asked about, or NaN where it has none."""
+    confidence: Confidence
     cases: list[str]
     """The names of the complete cases. `baseline` and `candidate` hold their answers, in the same order."""
     baseline: Ints
     candidate: Ints
     open_baseline: Ints
     open_candidate: Ints
-    """`open_baseline` and `open_candidate` hold the answers to the open cases."""
+    """`open_baseline` and `open_candidate` hold the answers to the open cases. One of a case's may be `ABSENT`."""
     unpaired: Unpaired
+
+    def at_pass_mark(self) -> Self:
+        """Return the same pairs, scored by whether they pass. The criterion must have a pass mark."""
+        criterion = self.criterion.as_pass_fail
+        return replace(self, criterion=criterion, labels=mean_labels(self.panel, criterion))
+
+    @property
+    def is_at_pass_mark(self) -> bool:
+        return self.criterion.scale != self.panel.criterion.scale
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each item's score from the judge or, where the judge gave none, from people, or else NaN."""
+        return np.where(self.panel.scored, _means(self.panel.scores, self.panel, self.criterion), self.labels)
 
     @cached_property
     def differences(self) -> Floats:
         """The candidate's score minus the baseline's, on each complete case."""
         return np.asarray(self.scores[self.candidate] - self.scores[self.baseline]).round(9)
 
-    @cached_property
-    def labels(self) -> Floats:
-        """The mean label of each item that the judge was asked about, or NaN where it has none."""
-        labelled = self.panel.labels_among(self.panel.judgments.present)
-        return labelled.for_every_item(labelled.human.means)
-
     @property
     def gains(self) -> Floats:
         """The differences, signed so that they are positive where the candidate is better."""
-        return self.panel.criterion.direction * self.differences
+        return self.criterion.direction * self.differences
 
     @cached_property
     def sample(self) -> Sample:
-        return self.panel.sample(self.baseline)
+        """The complete cases."""
+        return replace(self.panel.sample(self.baseline), confidence=self.confidence)
+
+    @cached_property
+    def whole_sample(self) -> Sample:
+        """The complete cases, and then the open ones."""
+        answers = np.where(self.all_baseline == ABSENT, self.all_candidate, self.all_baseline)
+        return replace(self.panel.sample(answers), confidence=self.confidence)
 
     @property
     def all_baseline(self) -> Ints:
@@ -69,43 +97,79 @@ class Pairing:
 
     @property
     def width(self) -> float:
-        return self.panel.criterion.scale.width
+        return self.criterion.scale.width
+
+    def only(self, *sides: Ints) -> Panel:
+        """Return the panel of these answers alone."""
+        return self.panel.only(np.isin(np.arange(len(self.panel.catalog)), np.concatenate(sides)))
 
 
-def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pairing:
-    """Match two systems' answers by case, and count the cases that can't be matched."""
+def _of(values: NDArray[Any], answers: Ints, absent: float = np.nan) -> NDArray[Any]:
+    """Return the answers' values, from an array with an entry for each item."""
+    return np.where(answers == ABSENT, absent, values[answers])
+
+
+def _means(votes: Votes, panel: Panel, criterion: Criterion) -> Floats:
+    """Return each answer's mean vote or, if `criterion` is the panel's as pass and fail, the share that pass."""
+    return votes.means if criterion.scale == panel.criterion.scale else share_passing(votes, panel.criterion)
+
+
+def mean_labels(panel: Panel, criterion: Criterion) -> Floats:
+    """Return each item's mean label on this criterion, which is the panel's own or that one as pass and fail."""
+    labelled = panel.labels_among(panel.judgments.present)
+    return labelled.for_every_item(_means(labelled.human, panel, criterion))
+
+
+def comparing_confidence(panel: Panel) -> Confidence:
+    """Return how sure an interval must be. Labelling that stopped on a result gets the audit's thin tail, each way."""
+    confidence = panel.settings.confidence
+    if not (panel.is_sequential and panel.labelled):
+        return confidence
+    confidence = confidence.for_many_looks(len(panel.labelled))
+    return replace(confidence, thinning=(confidence.thinning[0],) * 2)
+
+
+def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase, never_asked: Set[str]) -> Pairing:
+    """Match two systems' answers by case, and count the cases that can't be matched.
+
+    A case that one system did not answer is open, since it may have failed on just the hard ones. It is left out
+    only if it is among those that the judge was `never_asked` about.
+    """
     rows = panel.judgments
-    baseline_cases = {case for case, position in baseline.items() if rows.present[position]}
-    candidate_cases = {case for case, position in candidate.items() if rows.present[position]}
-    shared = sorted(baseline_cases & candidate_cases)
-    first = np.array([baseline[case] for case in shared], dtype=np.int64)
-    second = np.array([candidate[case] for case in shared], dtype=np.int64)
+    names = sorted({case for own in (baseline, candidate) for case, position in own.items() if rows.present[position]})
+    first, second = (np.array([own.get(case, ABSENT) for case in names], np.int64) for own in (baseline, candidate))
 
-    left_to_people = panel.labels_among(panel.left_to_people)
-    scores = np.where(panel.scored, panel.scores.means, left_to_people.for_every_item(left_to_people.human.means))
+    def marked(items: Bools) -> tuple[Bools, Bools]:
+        return _of(items, first, absent=False), _of(items, second, absent=False)
+
+    in_first, in_second = marked(rows.present)
+    shared = in_first & in_second
+    unanswered = ~shared & np.array([case not in never_asked for case in names], dtype=bool)
+    has_score = panel.scored | (panel.has_label & rows.present)
     judge_says_na = ~panel.scored & (rows.share(panel.inapplicable) > 0)
-    failed = np.isnan(scores) & ~judge_says_na & ~panel.left_to_people
+    failed = np.logical_or(*marked(~has_score & ~judge_says_na & ~panel.left_to_people))
     # The judge's "not applicable" drops a case only if it says so of both answers, since dropping one system's hard
     # answers would flatter that system.
-    not_applicable = panel.does_not_apply[first] | panel.does_not_apply[second]
-    not_applicable |= judge_says_na[first] & judge_says_na[second]
-    lost = ~not_applicable & (failed[first] | failed[second])
-    complete = ~not_applicable & np.isfinite(scores[first] + scores[second])
-    is_open = ~(not_applicable | lost | complete)
+    not_applicable = np.logical_or(*marked(panel.does_not_apply)) | np.logical_and(*marked(judge_says_na))
+    complete = ~not_applicable & np.logical_and(*marked(has_score))
+    is_open = (shared | unanswered) & ~(not_applicable | complete)
     return Pairing(
         panel=panel,
-        scores=scores,
-        cases=list(compress(shared, complete)),
+        criterion=panel.criterion,
+        labels=mean_labels(panel, panel.criterion),
+        confidence=comparing_confidence(panel),
+        cases=list(compress(names, complete)),
         baseline=first[complete],
         candidate=second[complete],
         open_baseline=first[is_open],
         open_candidate=second[is_open],
         unpaired=Unpaired(
-            baseline_only=len(baseline_cases - candidate_cases),
-            candidate_only=len(candidate_cases - baseline_cases),
-            failed=int(lost.sum()),
-            abstained=int(is_open.sum()),
-            not_applicable=int(not_applicable.sum()),
+            baseline_only=int((~in_second).sum()),
+            candidate_only=int((~in_first).sum()),
+            failed=int((is_open & shared & failed).sum()),
+            abstained=int((is_open & shared & ~failed).sum()),
+            not_applicable=int((not_applicable & shared).sum()),
+            unanswered=int((is_open & unanswered).sum()),
         ),
     )
 
@@ -115,12 +179,12 @@ def judged_difference(pairing: Pairing) -> Tested:
     complete = paired.paired_test(pairing.differences, pairing.width, pairing.sample)
     if not len(pairing.open_baseline):
         return complete
-    baseline, candidate = pairing.scores[pairing.all_baseline], pairing.scores[pairing.all_candidate]
-    least, most = pairing.panel.criterion.scale.bounds
+    baseline, candidate = _of(pairing.scores, pairing.all_baseline), _of(pairing.scores, pairing.all_candidate)
+    least, most = pairing.criterion.scale.bounds
 
     def with_missing_scores_at(baseline_score: float, candidate_score: float) -> Tested:
         differences = np.nan_to_num(candidate, nan=candidate_score) - np.nan_to_num(baseline, nan=baseline_score)
-        return paired.paired_test(differences.round(9), pairing.width, pairing.panel.sample(pairing.all_baseline))
+        return paired.paired_test(differences.round(9), pairing.width, pairing.whole_sample)
 
     lowest, highest = with_missing_scores_at(most, least), with_missing_scores_at(least, most)
     agree_in_sign = lowest.difference.point * highest.difference.point > 0
@@ -130,12 +194,14 @@ def judged_difference(pairing: Pairing) -> Tested:
 
 def system_score(pairing: Pairing, complete: Ints, left_open: Ints) -> Estimate:
     """Estimate one system's mean score, from its answers to the complete cases and to the open ones."""
-    bounds, answers = pairing.panel.criterion.scale.bounds, np.concatenate([complete, left_open])
+    bounds, answers = pairing.criterion.scale.bounds, np.concatenate([complete, left_open])
     on_complete = rates.mean(pairing.scores[complete], bounds, pairing.sample)
     if not len(left_open):
         return on_complete
-    sample = pairing.panel.sample(pairing.all_baseline)
-    lowest, highest = (rates.mean(np.nan_to_num(pairing.scores[answers], nan=end), bounds, sample) for end in bounds)
+    sample = pairing.whole_sample
+    lowest, highest = (
+        rates.mean(np.nan_to_num(_of(pairing.scores, answers), nan=end), bounds, sample) for end in bounds
+    )
     return _bounded(on_complete, lowest, highest)
 
 
@@ -147,28 +213,32 @@ def _bounded(on_complete: Estimate, lowest: Estimate, highest: Estimate) -> Esti
 
 def corrected_difference(pairing: Pairing) -> Tested | None:
     """Test the difference as corrected by labels. Return None unless both systems have labels on scored answers."""
-    panel, answers = pairing.panel, (pairing.all_baseline, pairing.all_candidate)
-    if not all(panel.labelled.items[own].any() for own in answers):
+    panel = pairing.panel
+    if not all(
+        _of(panel.labelled.items, own, absent=False).any() for own in (pairing.all_baseline, pairing.all_candidate)
+    ):
         return None
-    return corrected_test(*correction_sides(pairing), panel.criterion.scale.bounds, panel.sample(pairing.all_baseline))
+    return corrected_test(*correction_sides(pairing), pairing.criterion.scale.bounds, pairing.whole_sample)
 
 
 def correction_sides(pairing: Pairing) -> tuple[Side, Side]:
     """Return the baseline's scores and labels, and the candidate's, on the complete and the open cases."""
-    panel, bounds = pairing.panel, pairing.panel.criterion.scale.bounds
-    baseline, candidate = pairing.all_baseline, pairing.all_candidate
-    # People may label all that the judge left to them, or none of it, so those answers are a stratum of their own.
-    # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
-    judge = np.where(panel.scored, panel.scores.means, sum(bounds) / 2)
-    some_abstain = not panel.scored[np.concatenate([baseline, candidate])].all()
-    drawn_from = np.zeros(len(judge), dtype=np.int64) if panel.design.is_simple_random else panel.strata
-    strata = 2 * drawn_from + panel.scored
+    panel, middle = pairing.panel, sum(pairing.criterion.scale.bounds) / 2
 
     def side(answers: Ints) -> Side:
-        is_stratified = some_abstain or not panel.design.is_simple_random
-        return Side(judge[answers], pairing.labels[answers], strata[answers] if is_stratified else None)
+        # People may label all the answers that have no score, or none of them, so those are a stratum of their own.
+        # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
+        scored = _of(panel.scored, answers, absent=False)
+        own = Side(np.where(scored, pairing.scores[answers], middle), _of(pairing.labels, answers))
+        if panel.design.is_simple_random and scored.all():
+            return own
+        drawn_from = panel.strata[answers]
+        if panel.design.is_simple_random or len(np.unique(drawn_from[scored])) == 1:
+            drawn_from = panel.score_bands[answers]
+        strata = np.where(scored, 2 * drawn_from + 1, 0 if panel.design.is_simple_random else 2 * drawn_from)
+        return replace(own, strata=np.where(answers == ABSENT, strata.max() + 1, strata))
 
-    return side(baseline), side(candidate)
+    return side(pairing.all_baseline), side(pairing.all_candidate)
 
 
 def slice_differences(pairing: Pairing) -> list[SliceDifference]:
@@ -197,7 +267,7 @@ def slice_differences(pairing: Pairing) -> list[SliceDifference]:
 def labelled_pairs(pairing: Pairing) -> LabelledPairs | None:
     """Count the wins and losses by people's labels. Return None if no case has labels on both answers."""
     differences = pairing.labels[pairing.candidate] - pairing.labels[pairing.baseline]
-    gains = pairing.panel.criterion.direction * differences.round(9)
+    gains = pairing.criterion.direction * differences.round(9)
     if np.isnan(gains).all():
         return None
     return LabelledPairs(
@@ -233,7 +303,7 @@ def _quoted_case(pairing: Pairing, row: int) -> Disagreement:
 
 def _quoted_answer(pairing: Pairing, position: int) -> Answer:
     rows, label = pairing.panel.judgments, pairing.labels[position]
-    explanation = rows.ratings.explanation[(rows.item == position) & ~rows.failed][0]
+    explanation = next(iter(rows.ratings.explanation[(rows.item == position) & ~rows.failed]), None)
     return Answer(
         score=pairing.scores[position],
         output=excerpt_of(pairing.panel.catalog.item(position), "output"),

@@ -7,7 +7,7 @@ from pydantic import Field
 from judgeaudit.advice import Command
 from judgeaudit.core.content import Image
 from judgeaudit.core.judge import Provenance
-from judgeaudit.core.result import Section, Verdict
+from judgeaudit.core.result import Reason, Section, Verdict
 from judgeaudit.core.scale import Scale
 from judgeaudit.errors import ExitCode
 from judgeaudit.stats.estimate import Estimate
@@ -65,10 +65,31 @@ class Unpaired(Section):
     baseline_only: int
     candidate_only: int
     failed: int
-    """Both systems answered these cases, but a failed judgment leaves one without a score."""
+    """Both systems answered these cases, but a failed judgment leaves one with no score, and it has no label."""
     abstained: int = 0
-    """The judge left an answer to a person, who has not labelled it. The intervals allow for any score there."""
+    """The judge left an answer to a person, who has not labelled it."""
     not_applicable: int = 0
+    unanswered: int = 0
+    """Of the cases with a score for one system only, the other gave no answer to this many."""
+
+    @property
+    def open(self) -> int:
+        """The number of cases on which the intervals allow for any score."""
+        return self.failed + self.abstained + self.unanswered
+
+
+class PassRateComparison(Section):
+    """The comparison of the shares of answers that reach the pass mark of a numeric scale."""
+
+    baseline_score: Estimate
+    candidate_score: Estimate
+    difference: Estimate
+    corrected: Estimate
+    p_value: float
+    p_adjusted: float
+    margin: float | None
+    """The margin as a share of the scale's width."""
+    verdict: Outcome
 
 
 class Comparison(Section):
@@ -89,10 +110,12 @@ class Comparison(Section):
     difference: Estimate
     """The candidate's score minus the baseline's, by the judge. No interval is widened for several candidates."""
     corrected: Estimate
-    """The same difference, corrected by human labels. Where it is defined, the verdict rests on it."""
+    """The same difference, corrected by human labels. The verdict rests on it, unless a saved audit vouches."""
     p_value: float
     p_adjusted: float
+    """The p-value after allowing for every candidate and criterion."""
     verdict: Outcome
+    """With a `pass_rate`, this is the worse of the verdicts on that and on the mean."""
     judge_verdict: Verdict | None
     """The verdict on the judge from a saved audit, if that audit covers these answers."""
     audit_gap: str | None = None
@@ -110,11 +133,20 @@ class Comparison(Section):
     by_people: LabelledPairs | None = None
     judge_differs: bool = False
     """Whether the judge's own scores point to another conclusion than the labels do."""
+    margin: float | None = None
+    """The loss that is accepted on this criterion, in the units of `scale`."""
+    pass_rate: PassRateComparison | None = None
+    doubts: list[Reason] = []
+    """The reasons why the verdict is withheld, whatever the figures say."""
+
+    @property
+    def rests_on_labels(self) -> bool:
+        return self.corrected.defined and self.vouched_by != "audit"
 
     @property
     def basis(self) -> Estimate:
         """The difference that the verdict rests on."""
-        return self.corrected if self.corrected.defined else self.difference
+        return self.corrected if self.rests_on_labels else self.difference
 
     @property
     def direction(self) -> int:
@@ -151,6 +183,7 @@ class Comparisons(Section):
     rubric_hash: str
     level: float
     margin: float | None
+    """The margin, if one number was given for every criterion."""
     strict: bool = False
     comparisons: list[Comparison]
     systems: list[System]
@@ -162,7 +195,7 @@ class Comparisons(Section):
         """The code that the command exits with when it is used as a gate."""
         verdicts = {each.verdict if each.vouched_by or not self.strict else "inconclusive" for each in self.comparisons}
         # Where no labels correct the difference, the saved audit's verdict on the judge counts too.
-        on_judge = {each.judge_verdict for each in self.comparisons if not each.corrected.defined}
+        on_judge = {each.judge_verdict for each in self.comparisons if not each.rests_on_labels}
         if "worse" in verdicts or "distrust" in on_judge:
             return ExitCode.GATE_FAILED
         return ExitCode.GATE_UNDECIDED if "inconclusive" in (*verdicts, *on_judge) else ExitCode.DONE

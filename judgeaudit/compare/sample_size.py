@@ -14,6 +14,7 @@ from judgeaudit.stats.corrected_difference import Side, rests_on_pairs
 from judgeaudit.stats.paired import MOST_CASES, Tested, cases_for_mean, pairs_needed
 from judgeaudit.stats.sizes import labels_in_hand, labels_to_settle, open_candidates
 
+_FIRST_CASES = 100
 _WIDE_INTERVAL = 0.2
 """An interval that spans more than this share of the scale could hide a large difference."""
 
@@ -28,8 +29,9 @@ class SampleSizeAdvice:
     is_corrected: bool
     margin: float | None
     pairings: Sequence[Pairing]
-    """`pairings` and `p_values` have an entry for every candidate, this one included."""
+    """There is a pairing for every candidate, this one included."""
     p_values: Sequence[float]
+    """There is a p-value for every test that the verdicts allow for."""
     separate_files: bool
 
     @cached_property
@@ -57,16 +59,31 @@ class SampleSizeAdvice:
             "Score both systems on new ones."
         )
 
+    def first_labels(self) -> NextStep:
+        """Say how to get labels that can carry a verdict, where there are none that can."""
+        cases = min(_FIRST_CASES, len(self.pairing.cases))
+        if self.separate_files:
+            sheets = "Draw blind sheets by running ", Command("sample", n=cases), " on each file, with one "
+            return NextStep(
+                *sheets, Option("seed"), " for all. Have them labelled, and give them as ", Option("human"), "."
+            )
+        sample = Command("sample", paired=True, n=cases * (len(self.pairings) + 1))
+        return NextStep(
+            "Draw a blind sheet with ", sample, ", have it labelled, and give that alone as ", Option("human"), "."
+        )
+
     def _judged_cases_needed(self) -> int | None:
         """Return the number of cases that would settle a difference of the size seen, four times in five."""
         found, confidence = self.gain.difference, self.pairing.sample.confidence
+        if not self.margin and (tests := open_candidates(self.gain.p_value, self.p_values, confidence)) > 1:
+            confidence = confidence.bonferroni(tests)
         distance = abs(found.point + (self.margin or 0))
         if not distance > 1e-6 * self.pairing.width:
             return None
         if found.method == paired.EXACT and not self.margin:
             needed = pairs_needed(float(abs(self.pairing.differences).mean()), distance, confidence)
         else:
-            sd = (found.upper - found.lower) / 2 / confidence.z * math.sqrt(found.n)
+            sd = (found.upper - found.lower) / 2 / self.pairing.confidence.z * math.sqrt(found.n)
             needed = cases_for_mean(sd, distance, confidence)
         return max(needed, found.n + 1) if needed <= MOST_CASES else None
 
@@ -77,7 +94,7 @@ class SampleSizeAdvice:
             baseline,
             candidate,
             self.gain.difference,
-            pairing.panel.sample(pairing.all_baseline),
+            pairing.whole_sample,
             width=pairing.width,
             margin=self.margin or 0,
             tests=tests,
@@ -94,7 +111,7 @@ class SampleSizeAdvice:
     @cached_property
     def _sides(self) -> tuple[Side, Side]:
         """The baseline's and the candidate's scores and labels, signed so that higher is better."""
-        direction = self.pairing.panel.criterion.direction
+        direction = self.pairing.criterion.direction
         baseline, candidate = (
             Side(direction * own.judge, direction * own.human, own.strata) for own in correction_sides(self.pairing)
         )

@@ -2,35 +2,40 @@
 
 import statistics
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.audit.auditing import fingerprints
+from judgeaudit.compare.doubts import Contenders
+from judgeaudit.compare.figure import Bar, Figure
 from judgeaudit.compare.pairing import (
     Pairing,
-    corrected_difference,
-    judged_difference,
     labelled_pairs,
     largest_losses_and_wins,
     pair,
     slice_differences,
     system_score,
 )
-from judgeaudit.compare.result import Comparison, Comparisons, System
+from judgeaudit.compare.result import Comparison, Comparisons, PassRateComparison, System
 from judgeaudit.compare.sample_size import SampleSizeAdvice
-from judgeaudit.compare.verdict import CandidateAssessment
+from judgeaudit.compare.verdict import CandidateAssessment, assess
 from judgeaudit.compare.vouching import carry_over_verdict
-from judgeaudit.core.formatting import listed
+from judgeaudit.core.formatting import listed, listed_in_quotes, quoted
 from judgeaudit.core.item import Item, settings_used
+from judgeaudit.core.result import Reason
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import AnswersByCase, cases_by_system
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.options.spec import Range
 from judgeaudit.stats import paired
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.paired import Tested
+
+_UNCORRECTED = Estimate.undefined("it needs labels for both systems")
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,12 @@ class CompareRequest:
     """Which system is the baseline, and what it takes for a candidate to pass."""
 
     baseline: str
-    margin: float | None = None
+    margin: float | Mapping[str, float] | None = None
     audits: Sequence[Mapping[str, SavedFinding]] = ()
     """What a saved audit found about the judge of each file of scores, by criterion."""
-    strict: bool = False
-    separate_files: bool = False
-    """Whether each system's scores came in a file of their own, which changes how more labels are drawn."""
+    strict: bool = True
+    files: Mapping[str, Evidence] = field(default_factory=dict)
+    """Each system's own evidence, if its scores came in a file of their own."""
 
 
 def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
@@ -65,7 +70,7 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         name: _describe_system(name, [scores.items[evidence.catalog.ids[position]] for position in own.values()])
         for name, own in cases.items()
     }
-    comparisons, panels, notes = [], [], [*evidence.notes(Purpose.CORRECT), *scores.assumptions]
+    panels, notes = [], [*evidence.notes(Purpose.CORRECT), *scores.assumptions]
     if unnamed := sum(item_id not in scores.items or scores.items[item_id].system is None for item_id in scored):
         notes.append(f"Left out {unnamed:,} scored items that name no system.")
     for criterion in scores.rubric.criteria:
@@ -73,9 +78,11 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
             notes.append(f'"{criterion.name}" has no better or worse score; {Command("audit")} gives its shares.')
         elif panel := evidence.panels(criterion, Purpose.CORRECT).get(judge.name):
             panels.append(panel)
-            comparisons += _compare_on_criterion(panel, cases, systems, request)
-    if not comparisons:
+        else:
+            notes.append(f'"{criterion.name}" has no scores, so nothing here speaks for it.')
+    if not panels:
         raise InputError(" ".join(["There is nothing to compare.", *notes]))
+    comparisons = _compare_all(evidence, panels, cases, systems, request)
     return Comparisons(
         claim=scores.rubric.claim,
         judge=judge.name,
@@ -84,7 +91,7 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         rubric=scores.rubric.name,
         rubric_hash=scores.rubric_hash,
         level=evidence.settings.confidence.level,
-        margin=request.margin,
+        margin=None if isinstance(request.margin, Mapping) else request.margin,
         strict=request.strict,
         comparisons=comparisons,
         systems=sorted(systems.values(), key=lambda system: system.system != request.baseline),
@@ -108,48 +115,95 @@ def _describe_system(name: str, answers: Sequence[Item]) -> System:
     )
 
 
-def _compare_on_criterion(
-    panel: Panel, cases: dict[str, AnswersByCase], systems: dict[str, System], request: CompareRequest
+def _compare_all(
+    evidence: Evidence,
+    panels: list[Panel],
+    cases: dict[str, AnswersByCase],
+    systems: dict[str, System],
+    request: CompareRequest,
 ) -> list[Comparison]:
-    criterion, baseline = panel.criterion, request.baseline
-    pairings = {name: pair(panel, cases[baseline], own) for name, own in cases.items() if name != baseline}
-    _require_shared_cases(pairings, baseline)
-    judged = {name: judged_difference(each) for name, each in pairings.items()}
-    corrected = {name: corrected_difference(pairing) for name, pairing in pairings.items()}
-    differences = {name: corrected[name] or judged[name] for name in pairings}
-    p_values = [tested.p_value for tested in differences.values()]
-    comparisons = []
-    for (name, pairing), p_adjusted in zip(pairings.items(), paired.holm(p_values), strict=True):
-        if request.margin is not None and not 0 <= request.margin < pairing.width:
-            raise InputError(
-                f'{Option("margin")} cannot be {request.margin:g} on "{criterion.name}": it must be at least 0 and '
-                f"below {pairing.width:g}, the width of the scale. For 2 points of pass rate, give 0.02."
+    """Assess each candidate on each criterion, and then allow for the luck of making so many tests."""
+    baseline, margins = request.baseline, _margins(request.margin, panels)
+    candidates = [name for name in cases if name != baseline]
+    tests = len(candidates) * sum(1 if panel.criterion.pass_at is None else 2 for panel in panels)
+    never_asked = {name: _never_asked(evidence, name, request) for name in candidates}
+    pairings, assessments = {}, []
+    for panel in panels:
+        criterion = panel.criterion.name
+        pairings[criterion] = {
+            name: pair(panel, cases[baseline], cases[name], never_asked[name]) for name in candidates
+        }
+        _require_shared_cases(pairings[criterion], baseline)
+        assessments += [
+            assess(
+                Contenders(pairing, baseline, name, request.files),
+                carry_over_verdict([saved.get(criterion) for saved in request.audits], pairing),
+                Bar(margin=margins.get(criterion), candidates=len(candidates), tests=tests, strict=request.strict),
             )
-        tested, is_corrected = differences[name], corrected[name] is not None
-        audit = carry_over_verdict([saved.get(criterion.name) for saved in request.audits], pairing)
-        assessment = CandidateAssessment(
-            pairing=pairing,
-            baseline=baseline,
-            candidate=name,
-            difference=tested.difference,
-            judge_difference=judged[name].difference,
-            is_corrected=is_corrected,
-            p_adjusted=p_adjusted,
-            margin=request.margin,
-            audit=audit,
-            candidates=len(pairings),
-        )
+            for name, pairing in pairings[criterion].items()
+        ]
+    p_values = [figure.tested.p_value for each in assessments for figure in each.figures]
+    adjusted, comparisons = iter(paired.holm(p_values)), []
+    for each in assessments:
+        each = replace(each, figures=[replace(figure, p_adjusted=next(adjusted)) for figure in each.figures])
+        deciding = each.deciding
         advice = SampleSizeAdvice(
-            pairing=pairing,
-            gain=Tested(assessment.gain, tested.p_value),
-            is_corrected=is_corrected,
-            margin=request.margin,
-            pairings=list(pairings.values()),
+            pairing=deciding.pairing,
+            gain=Tested(deciding.gain, deciding.tested.p_value),
+            is_corrected=deciding.by_labels,
+            margin=deciding.margin,
+            pairings=list(pairings[deciding.pairing.criterion.name].values()),
             p_values=p_values,
-            separate_files=request.separate_files,
+            separate_files=bool(request.files),
         )
-        comparisons.append(_comparison(assessment, advice, _setup_warnings(systems[baseline], systems[name])))
+        comparisons.append(_comparison(each, advice, _setup_warnings(systems[baseline], systems[each.candidate])))
     return comparisons
+
+
+def _never_asked(evidence: Evidence, candidate: str, request: CompareRequest) -> set[str]:
+    """Return the cases that may lack one system's row of scores, and still be left out.
+
+    Where both systems have an answer among the items, the evidence has already made a failed judgment of each row that
+    should have been there.
+    """
+    first, second = (
+        {case for item in evidence.scores.items.values() if item.system == name and (case := item.case or item.group)}
+        for name in (request.baseline, candidate)
+    )
+    if evidence.settings.partly_scored:
+        return first | second
+    return set() if request.files else first & second
+
+
+def _margins(margin: float | Mapping[str, float] | None, panels: Sequence[Panel]) -> dict[str, float]:
+    """Check the margins, which are in the units of the rubric's scales. Return them in the units that are compared."""
+    if margin is None:
+        return {}
+    scales = {panel.criterion.name: panel.as_scored.criterion.scale for panel in panels}
+    if not isinstance(margin, Mapping):
+        if margin and len({(scale.numeric, scale.width) for scale in scales.values()}) > 1:
+            example = Option("margin", {name: round(0.02 * scale.width, 6) for name, scale in scales.items()})
+            raise InputError(
+                f"One {Option('margin')} cannot serve {listed_in_quotes(list(scales))}, whose scales differ: a small "
+                f"loss on one is a great loss on another. Give each its own, as in {example}"
+            )
+        margin = dict.fromkeys(scales, margin)
+    for name, own in margin.items():
+        if name not in scales:
+            raise InputError(
+                f'{Option("margin")} names "{name}", which is not compared. Give {quoted(list(scales), 30)}.'
+            )
+        if not Range(0, scales[name].width, includes_high=False).includes(own):
+            raise InputError(
+                f'{Option("margin")} cannot be {str(own).removesuffix(".0")} on "{name}": it must be at least 0 and '
+                f"below {scales[name].width:g}, the width of the scale. For 2 points of pass rate, give 0.02."
+            )
+    # Where labels of pass and fail cut a numeric scale at its pass mark, the margin stays the same share of the scale.
+    return {
+        name: margin[name] * (panel.criterion.scale.width / scales[name].width)
+        for panel in panels
+        if (name := panel.criterion.name) in margin
+    }
 
 
 def _require_shared_cases(pairings: dict[str, Pairing], baseline: str) -> None:
@@ -169,11 +223,25 @@ def _require_shared_cases(pairings: dict[str, Pairing], baseline: str) -> None:
 
 
 def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup_warnings: list[str]) -> Comparison:
-    pairing, criterion = assessment.pairing, assessment.pairing.panel.criterion
-    waits_for_something_else = assessment.blocking_step or assessment.needs_abstentions_labelled
-    needs_more_cases = assessment.outcome == "inconclusive" and not waits_for_something_else
-    uncorrected = Estimate.undefined("it needs labels for both systems")
-    step = assessment.next_step(advice)
+    mean, *at_pass_mark = assessment.figures
+    pairing, criterion, step = mean.pairing, mean.pairing.criterion, assessment.next_step(advice)
+
+    def figures(figure: Figure) -> dict[str, Any]:
+        own = figure.pairing
+        return {
+            "baseline_score": system_score(own, own.baseline, own.open_baseline),
+            "candidate_score": system_score(own, own.candidate, own.open_candidate),
+            "difference": figure.judged.difference,
+            "corrected": figure.corrected.difference if figure.corrected else _UNCORRECTED,
+            "p_value": figure.tested.p_value,
+            "p_adjusted": figure.p_adjusted,
+            "margin": figure.margin,
+        }
+
+    pass_rates = (
+        PassRateComparison(**figures(each), verdict="inconclusive" if assessment.doubts else each.outcome)
+        for each in at_pass_mark
+    )
     return Comparison(
         criterion=criterion.name,
         scale=criterion.scale,
@@ -184,17 +252,14 @@ def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup
         wins=int((pairing.gains > 0).sum()),
         losses=int((pairing.gains < 0).sum()),
         unpaired=pairing.unpaired,
-        baseline_score=system_score(pairing, pairing.baseline, pairing.open_baseline),
-        candidate_score=system_score(pairing, pairing.candidate, pairing.open_candidate),
-        difference=assessment.judge_difference,
-        corrected=assessment.difference if assessment.is_corrected else uncorrected,
-        p_value=advice.gain.p_value,
-        p_adjusted=assessment.p_adjusted,
+        **figures(mean),
+        pass_rate=next(pass_rates, None),
         verdict=assessment.outcome,
+        doubts=[Reason(code=each.code, text=each.text) for each in assessment.doubts],
         judge_verdict=assessment.audit.verdict,
         audit_gap=assessment.audit.gap,
         vouched_by=assessment.vouched_by,
-        cases_needed=advice.cases_needed if needs_more_cases else None,
+        cases_needed=advice.cases_needed if assessment.needs_more_cases else None,
         summary=assessment.summary(),
         warnings=[*assessment.warnings(), *setup_warnings],
         next_step=str(step),
@@ -202,7 +267,7 @@ def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup
         slices=slice_differences(pairing),
         disagreements=largest_losses_and_wins(pairing, pairing.gains),
         by_people=labelled_pairs(pairing),
-        judge_differs=assessment.judge_differs,
+        judge_differs=any(each.judge_differs for each in assessment.figures),
     )
 
 

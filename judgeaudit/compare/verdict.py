@@ -1,20 +1,21 @@
 """Reaches the verdict on one candidate, and words its summary, warnings and next step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
-from judgeaudit.advice import Command, NextStep, Option
-from judgeaudit.compare.pairing import Pairing
+from judgeaudit.advice import NextStep, Option
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.compare.doubts import MEND_FAILURES, Contenders, audit_doubts, overturned_finding, too_many_failed
+from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.vouching import CarriedVerdict
-from judgeaudit.core.formatting import Format, count, listed, points, signed, span
-from judgeaudit.core.ratings import MAX_FAILED_SHARE
-from judgeaudit.stats.estimate import Estimate
+from judgeaudit.core.formatting import count, listed
 from judgeaudit.stats.sample import FEW_GROUPS
 
 _MAX_OPEN_SHARE = 0.25
-"""Where unlabelled abstentions make up more than this share of the interval, more cases would not settle it."""
+"""Where cases that lack a score make up more than this share of the interval, more cases would not settle it."""
 _FINDINGS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
@@ -32,173 +33,190 @@ _SOURCES = {
 class CandidateAssessment:
     """What was measured of one candidate against the baseline on one criterion, and the verdict that follows."""
 
-    pairing: Pairing
-    baseline: str
-    candidate: str
-    difference: Estimate
-    """The candidate's score minus the baseline's, corrected by labels if `is_corrected`. The verdict rests on it."""
-    judge_difference: Estimate
-    """The same difference by the judge's scores alone."""
-    is_corrected: bool
-    p_adjusted: float
-    margin: float | None
+    contenders: Contenders
+    figures: list[Figure]
+    """The mean score and then, where a numeric scale has a pass mark, the pass rate."""
     audit: CarriedVerdict
-    candidates: int
-    """The number of candidates that are compared with this baseline."""
+    objections: list[Finding]
+    """The objections to what the figures rest on: the labels, or else the judge."""
 
     @property
-    def gain(self) -> Estimate:
-        """The difference, signed so that it is positive where the candidate is better."""
-        return self.difference.times(self.pairing.panel.criterion.direction)
+    def baseline(self) -> str:
+        return self.contenders.baseline
 
     @property
-    def vouched_by(self) -> Literal["labels", "audit"] | None:
-        return "labels" if self.is_corrected else "audit" if self.audit.verdict == "trust" else None
+    def candidate(self) -> str:
+        return self.contenders.candidate
 
     @property
-    def blocking_step(self) -> NextStep | None:
-        """What must be done before there can be any verdict, or None if the judge's scores can support one."""
-        failed = self.pairing.unpaired.failed
-        if failed > MAX_FAILED_SHARE * (failed + len(self.pairing.cases)):
-            return NextStep(
-                f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference. "
-                "Fix the cause, and score those answers again."
-            )
-        if self.is_corrected:
-            return None
-        or_label = ", or label both systems' answers and give the labels as ", Option("human"), "."
-        if self.audit.gap:
-            return NextStep("Run ", Command("audit"), " on answers like these", *or_label)
-        if self.audit.verdict == "distrust":
-            return NextStep("The saved audit says not to trust this judge. Improve the judge", *or_label)
-        return None
+    def deciding(self) -> Figure:
+        """The figure with the worst outcome."""
+        return _worst(self.figures)
 
-    @property
-    def needs_abstentions_labelled(self) -> bool:
-        """Whether unlabelled abstentions make up so much of the interval that more cases would not settle it."""
-        left_open, complete = self.pairing.unpaired.abstained, len(self.pairing.cases)
-        spanned = left_open / (left_open + complete) * self.pairing.width
-        return spanned > _MAX_OPEN_SHARE * (self.difference.upper - self.difference.lower)
+    @cached_property
+    def doubts(self) -> list[Finding]:
+        """The reasons why there can be no verdict, with the one to settle first at the front."""
+        contenders, deciding, found = self.contenders, self.deciding, []
+        # A pair of different cases may be off by twice the width: it shows the largest win, and hides the largest loss.
+        share = 2 * contenders.other_inputs / len(contenders.pairing.cases)
+        if share and not deciding.holds_despite(share * deciding.pairing.width):
+            found.append(contenders.other_inputs_finding())
+        found += [*too_many_failed(contenders.pairing), *self.objections]
+        if deciding.by_labels and deciding.outcome != "inconclusive" and contenders.overturned:
+            before = [each.with_labels_of(contenders.with_first_labels(each.pairing)) for each in self.figures]
+            if not _bears_out(_worst(before).outcome, deciding.outcome):
+                found.append(overturned_finding(contenders.overturned))
+        return found
 
     @property
     def outcome(self) -> Outcome:
-        if self.blocking_step:
-            return "inconclusive"
-        is_sure, value = self.p_adjusted < 2 * self.pairing.sample.confidence.tail, self.gain.point
-        if is_sure and value > 0:
-            return "better"
-        if self.margin is not None and self.gain.above(-self.margin):
-            return "not_worse"
-        return "worse" if is_sure else "inconclusive"
+        return "inconclusive" if self.doubts else self.deciding.outcome
 
     @property
-    def judge_differs(self) -> bool:
-        """Whether the judge and the labels point to different conclusions, and the labels rule out its figure."""
-        if not self.is_corrected or self.difference.lower <= self.judge_difference.point <= self.difference.upper:
-            return False
-        return _side_of_zero(self.difference) != _side_of_zero(self.judge_difference)
+    def vouched_by(self) -> Literal["labels", "audit"] | None:
+        if self.objections or any(each.code == "finals_overturn" for each in self.doubts):
+            return None
+        return "labels" if self.deciding.by_labels else "audit" if self.audit.verdict == "trust" else None
+
+    @property
+    def _lacks_only_a_voucher(self) -> bool:
+        return self.deciding.bar.strict and self.outcome != "inconclusive" and not self.vouched_by
+
+    @property
+    def needs_more_cases(self) -> bool:
+        return self.outcome == "inconclusive" and not self.doubts and not self._needs_open_cases_settled
+
+    @property
+    def _needs_open_cases_settled(self) -> bool:
+        """Whether cases that lack a score make up so much of the interval that more cases would not settle it."""
+        pairing, gain = self.deciding.pairing, self.deciding.gain
+        spanned = pairing.unpaired.open / (pairing.unpaired.open + len(pairing.cases)) * pairing.width
+        return spanned > _MAX_OPEN_SHARE * (gain.upper - gain.lower)
 
     def summary(self) -> str:
+        deciding = self.deciding
         finding = _FINDINGS[self.outcome].format(
-            candidate=self.candidate, baseline=self.baseline, margin=self._margin_in_words
+            candidate=self.candidate, baseline=self.baseline, margin=deciding.margin_in_words()
         )
-        criterion = self.pairing.panel.criterion
+        criterion = deciding.pairing.criterion
         direction = ", where lower is better" if criterion.direction < 0 else ""
-        return (
-            f'{finding} on "{criterion.name}"{direction}: {self._in_words(self.difference)}, '
-            f"{_SOURCES[self.vouched_by]}.{self._luck_caveat}"
-        )
+        source = _SOURCES["labels" if deciding.by_labels else self.vouched_by]
+        sentences = [f'{finding} on "{criterion.name}"{direction}: {deciding.in_words()}, {source}.']
+        sentences += [
+            f"The {'share that passes' if each.pairing.is_at_pass_mark else 'mean score'} changes by {each.in_words()}."
+            for each in self.figures
+            if each is not deciding
+        ]
+        return " ".join([*sentences, *self._why_it_does_not_pass()])
 
-    @property
-    def _luck_caveat(self) -> str:
-        """A sentence on why an interval that leaves out zero is still inconclusive, or nothing."""
-        looks_sure = (
-            self.outcome == "inconclusive"
-            and not self.blocking_step
-            and (self.difference.above(0) or self.difference.below(0))
-        )
-        return f" Among {self.candidates} candidates, that can be luck." if looks_sure and self.candidates > 1 else ""
-
-    def _in_words(self, difference: Estimate) -> str:
-        criterion = self.pairing.panel.criterion
-        write: Format = signed if criterion.scale.numeric else points
-        unit = "" if criterion.scale.numeric else " points" if criterion.higher_is_better else " points of pass rate"
-        return f"{write(difference.point)}{unit} (likely {span(difference, write)})"
-
-    @property
-    def _margin_in_words(self) -> str:
-        """The margin with its unit, since 0.5 is a small loss on a 1-5 scale and a great one in a pass rate."""
-        margin = self.margin or 0
-        if self.pairing.panel.criterion.scale.numeric:
-            return f"{margin:g}"
-        return f"{100 * margin:g} point{'' if margin == 0.01 else 's'}"
+    def _why_it_does_not_pass(self) -> list[str]:
+        if self.doubts:
+            return [each.text for each in self.doubts]
+        if self._lacks_only_a_voucher:
+            return ["Neither labels nor a saved audit vouch for this judge, so the gate does not pass on its word."]
+        bar, gain = self.deciding.bar, self.deciding.gain
+        looks_sure = gain.above(-(self.deciding.margin or 0)) or gain.below(0)
+        if self.outcome != "inconclusive" or not looks_sure or bar.tests == 1:
+            return []
+        return [f"Among {bar.tests} {'candidates' if bar.tests == bar.candidates else 'tests'}, that can be luck."]
 
     def warnings(self) -> list[str]:
-        return [*self._audit_warnings(), *self._disagreement_warnings(), *self._missing_case_warnings()]
-
-    def _audit_warnings(self) -> list[str]:
-        """Warn where neither labels nor a saved audit fully vouch for the judge."""
-        if self.is_corrected:
-            return []
-        if self.audit.gap:
-            return [f"The saved audit does not vouch for the judge here: {self.audit.gap}."]
-        if self.audit.verdict == "trust" and self.audit.new_systems:
+        differing = next((each for each in self.figures if each.judge_differs and self.vouched_by), None)
+        if differing:
+            return [
+                f"The judge and people disagree: by the judge alone, the difference is "
+                f"{differing.by_judge.in_words()}. The verdict follows people. Do not compare these systems by this "
+                "judge without labels."
+            ]
+        if self.vouched_by == "audit" and self.audit.new_systems:
             return [
                 f"The saved audit had no labels on answers by {listed(self.audit.new_systems)}, "
                 "so it can't have seen whether the judge favours them."
             ]
-        return {
-            "trust": [],
-            "distrust": ["Nothing vouches for this judge: the saved audit says not to trust it."],
-            "inconclusive": ["The saved audit did not have enough evidence to trust this judge."],
-            None: [
-                "The judge is unaudited, so the difference may show what it prefers and not which is better. "
-                f"Give labels as {Option('human')}, or a saved audit as {Option('audit')}."
-            ],
-        }[self.audit.verdict]
-
-    def _disagreement_warnings(self) -> list[str]:
-        if not self.judge_differs:
-            return []
-        by_judge = self._in_words(self.judge_difference)
-        return [
-            f"The judge and people disagree: by the judge alone, the difference is {by_judge}. "
-            "The verdict follows people. Do not compare these systems by this judge without labels."
-        ]
-
-    def _missing_case_warnings(self) -> list[str]:
-        one_sided = self.pairing.unpaired.baseline_only + self.pairing.unpaired.candidate_only
-        if one_sided <= MAX_FAILED_SHARE * (one_sided + len(self.pairing.cases)):
+        if self.deciding.by_labels or self.audit.verdict or self.audit.gap:
             return []
         return [
-            f"{count(one_sided, 'case')} with a score for only one system are left out. If they are missing "
-            "because of how they turned out, the difference is wrong."
+            "The judge is unaudited, so the difference may show what it prefers and not which is better. "
+            f"Give labels as {Option('human')}, or a saved audit as {Option('audit')}."
         ]
 
     def next_step(self, advice: SampleSizeAdvice) -> NextStep:
-        if self.blocking_step:
-            return self.blocking_step
-        if self.outcome == "inconclusive" and self.needs_abstentions_labelled:
-            return NextStep(
-                f"The judge left an answer to a person in {count(self.pairing.unpaired.abstained, 'case')}, and the "
-                "interval allows for any score there. Label those answers, and give the labels as ",
-                Option("human"),
-                ".",
-            )
+        if self.doubts:
+            return self.doubts[0].step or advice.first_labels()
+        if self._lacks_only_a_voucher:
+            no_audit = "If the scorer needs no audit, as an exact match does not, give ", Option("strict", False), "."
+            return advice.first_labels().then(*no_audit)
         if self.outcome == "inconclusive":
-            pairs = len(self.pairing.cases)
-            if (groups := self.pairing.sample.group_count(pairs)) < min(pairs, FEW_GROUPS):
+            return self._step_to_narrow(advice)
+        if self.outcome == "better" and (candidates := self.deciding.bar.candidates) > 1:
+            return NextStep(f"Confirm the winner on held-out cases: the best of {candidates} looks better than it is.")
+        return NextStep("Read the cases that it lost before you decide.")
+
+    def _step_to_narrow(self, advice: SampleSizeAdvice) -> NextStep:
+        pairing = self.deciding.pairing
+        unpaired, pairs = pairing.unpaired, len(pairing.cases)
+        if not self._needs_open_cases_settled:
+            if (groups := pairing.sample.group_count(pairs)) < min(pairs, FEW_GROUPS):
                 return NextStep(
                     f"The cases fall in only {count(groups, 'group')}, which is too few to tell. "
                     "Add cases from new groups."
                 )
             return advice.next_step()
-        if self.outcome == "better" and self.candidates > 1:
+        allowed = "and the interval allows for any score there."
+        if unpaired.unanswered >= max(unpaired.failed, unpaired.abstained):
             return NextStep(
-                f"Confirm the winner on held-out cases: the best of {self.candidates} looks better than it is."
+                f"Only one system has an answer in {count(unpaired.unanswered, 'case')}, {allowed} Add the other's "
+                "answers, with the lowest score where it gave none. If it was never asked, give ",
+                Option("partly_scored", True),
+                ".",
             )
-        return NextStep("Read the cases that it lost before you decide.")
+        if unpaired.failed > unpaired.abstained:
+            return NextStep(f"A judgment failed in {count(unpaired.failed, 'case')}, {allowed}").then(MEND_FAILURES)
+        return NextStep(
+            f"The judge left an answer to a person in {count(unpaired.abstained, 'case')}, {allowed} Label those "
+            "answers, and give the labels as ",
+            Option("human"),
+            ".",
+        )
 
 
-def _side_of_zero(difference: Estimate) -> int:
-    return 1 if difference.above(0) else -1 if difference.below(0) else 0
+def assess(contenders: Contenders, audit: CarriedVerdict, bar: Bar) -> CandidateAssessment:
+    """Test the candidate's figures, and decide whether the verdict rests on the labels or on the judge.
+
+    A trusted audit vouches for the judge until the labels contradict it, or say as much on their own. Otherwise a few
+    labels, with their wide interval, would undo what many more had shown.
+    """
+    pairing = contenders.pairing
+    figures = [Figure.of(pairing, bar)]
+    if pairing.criterion.pass_at is not None:
+        figures.append(Figure.of(pairing.at_pass_mark(), bar))
+    if audit.verdict == "trust" and _labels_contradict_judge(contenders, figures):
+        audit = CarriedVerdict(gap="the labels on these answers contradict it")
+    by_judge = [replace(each, by_labels=False) for each in figures]
+    if (outcome := _worst(by_judge).outcome) != "inconclusive":
+        audit = audit.if_won_by(contenders.baseline if outcome == "worse" else contenders.candidate)
+    on_judge = [*contenders.not_judged_alike(), *audit_doubts(audit)]
+    if figures[0].by_labels:
+        on_labels = contenders.label_objections()
+        audit_vouches = audit.verdict == "trust" and not on_judge
+        if not audit_vouches or (not on_labels and _worst(figures).labels_say_as_much):
+            return CandidateAssessment(contenders=contenders, figures=figures, audit=audit, objections=on_labels)
+    return CandidateAssessment(contenders=contenders, figures=by_judge, audit=audit, objections=on_judge)
+
+
+def _labels_contradict_judge(contenders: Contenders, figures: list[Figure]) -> bool:
+    """Say whether the labels show the judge to be wrong here. Hand-picked ones can't, as they can't in an audit."""
+    panel = contenders.pairing.panel
+    if not (panel.labelled and panel.design.speaks_for_all):
+        return False
+    if contenders.overturned:
+        figures = [*figures, *(each.with_labels_of(contenders.with_first_labels(each.pairing)) for each in figures)]
+    return any(each.labels_contradict_judge for each in figures) or contenders.misses_a_gate()
+
+
+def _worst(figures: list[Figure]) -> Figure:
+    return min(figures, key=lambda each: WORST_FIRST.index(each.outcome))
+
+
+def _bears_out(other: Outcome, outcome: Outcome) -> bool:
+    return other == outcome or (other, outcome) == ("better", "not_worse")

@@ -2,8 +2,9 @@
 
 It does not hold where over a fifth of them are of a kind that the audit hardly labelled, where most of a system's are
 far longer or shorter than the labelled ones, or where most are in a slice on which the judge was found worse. Nor does
-it hold if the audit pooled more judgments per answer, or if the judge has since failed a probe. Each such reason is a
-gap, worded as a clause in which "it" is the audit.
+it hold if the audit pooled more judgments per answer, or if the judge has since failed a probe. It vouches only for
+what it ruled out, so not for a system that the judge may favour, nor across a difference in length that may sway it.
+Each such reason is a gap, worded as a clause in which "it" is the audit.
 """
 
 from collections import Counter
@@ -14,12 +15,12 @@ import numpy as np
 
 from judgeaudit.audit.verdict import worst
 from judgeaudit.compare.pairing import Pairing
-from judgeaudit.core.formatting import percent
+from judgeaudit.core.formatting import listed, percent
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.stats.estimate import Floats
+from judgeaudit.stats.estimate import Confidence, Floats
 
 _MAX_UNCOVERED_SHARE = 0.2
 """The share of the compared answers that may be of kinds that the audit hardly saw."""
@@ -27,6 +28,10 @@ _ENOUGH_LABELS, _MAX_TIMES_RARER = 10, 4
 """A kind of answer is covered if it had this many labels, or was at most so many times rarer among them than here."""
 _LENGTH_SLACK = 1.5
 """An answer is covered if its length is within this factor of the range of the labelled ones."""
+_LONGER, _FEWEST_EXTRA_CHARACTERS = 1.2, 5
+"""One system is wordier if its mean length is this many times the other's, and by more than about a word."""
+_SUSPECT = 0.7
+"""A leniency of this share of its interval's reach is suspect. A fair judge shows one about one time in twenty."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,14 @@ class CarriedVerdict:
     """The reason why the audit does not cover these answers."""
     new_systems: tuple[str, ...] = ()
     """The systems that had no labelled answer in the audit."""
+    leans_to: frozenset[str] = frozenset()
+    """Those of the two systems that the judge seemed to favour over the other, though the audit could not be sure."""
+
+    def if_won_by(self, system: str) -> "CarriedVerdict":
+        """Return what the audit means for a result in this system's favour."""
+        if self.verdict != "trust" or system not in self.leans_to:
+            return self
+        return CarriedVerdict(gap=f"its labels suggest that the judge favours {system} here, and do not rule that out")
 
 
 def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing) -> CarriedVerdict:
@@ -54,18 +67,39 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
         return CarriedVerdict(gap=f'it has no verdict on "{pairing.panel.criterion.name}"')
     panel = pairing.panel
     sides = pairing.baseline, pairing.candidate
-    items = [item for item in map(panel.catalog.item, np.concatenate(sides).tolist()) if item]
+    answers = [[item for item in map(panel.catalog.item, side.tolist()) if item] for side in sides]
+    items = [item for own in answers for item in own]
     verdict = worst([each.verdict for each in known])
     for saved in known:
         gaps = [*_filter_gaps(saved, items), *_field_gaps(saved, items)]
         gaps += [gap for side in sides for gap in _length_gaps(saved, panel.lengths[side])]
         if verdict == "trust":
-            gaps += [*_history_gaps(saved), *_weak_slice_gaps(saved, items), *_pooling_gaps(saved, panel)]
+            gaps += [*_history_gaps(saved), *_favour_gaps(saved, items), *_wordiness_gaps(saved, pairing)]
+            gaps += [gap for own in answers for gap in _weak_slice_gaps(saved, own)]
+            gaps += _method_gaps(saved, panel)
         if gaps:
             return CarriedVerdict(gap=gaps[0])
     audited = known[0].coverage.systems if known[0].coverage else []
     new_systems = sorted({item.system for item in items if item.system and audited} - set(audited))
-    return CarriedVerdict(verdict, new_systems=tuple(new_systems))
+    systems = [own[0].system or "" for own in answers]
+    leans_to = {
+        system
+        for saved in known
+        for system, other in (systems, systems[::-1])
+        if panel.criterion.direction in (_lean(saved, system), -_lean(saved, other))
+    }
+    return CarriedVerdict(verdict, new_systems=tuple(new_systems), leans_to=frozenset(leans_to))
+
+
+def _lean(saved: SavedFinding, system: str) -> int:
+    """Return 1 if the judge seemed to give this system higher numbers than people do, -1 if lower, and else 0.
+
+    The audit's interval is stretched on one side, so that it accuses no fair judge. The other side shows the noise.
+    """
+    if (effect := saved.leniency.get(system)) is None:
+        return 0
+    noise = min(effect.point - effect.lower, effect.upper - effect.point)
+    return int(np.sign(effect.point)) if abs(effect.point) > _SUSPECT * noise else 0
 
 
 def _filter_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
@@ -113,14 +147,40 @@ def _history_gaps(saved: SavedFinding) -> Iterator[str]:
         yield "it used the labels of the tune half, which the wording was made from"
     if saved.failed_probes:
         yield f"the judge has since failed the {saved.failed_probes[0]} probe"
+    if saved.other_models:
+        yield f"it did not cover the model that gave these scores, {saved.other_models[0]}"
+
+
+def _favour_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
+    """Yield a gap if the judge treats systems unequally, unless both of these were audited and neither stood out."""
+    systems = {item.system for item in items if item.system}
+    if favoured := sorted(systems.intersection(saved.favoured)):
+        yield f"it found that the judge treats {listed(favoured)} differently from other systems"
+    elif saved.favoured and (unseen := sorted(systems.difference(saved.coverage.systems if saved.coverage else ()))):
+        yield f"it found that the judge treats some systems differently, and did not rule that out for {listed(unseen)}"
+
+
+def _wordiness_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[str]:
+    lengths = pairing.panel.lengths[np.stack([pairing.baseline, pairing.candidate])]
+    known = np.isfinite(lengths).all(axis=0)
+    if saved.length_is_cleared or not known.any():
+        return
+    shorter, longer = sorted(lengths[:, known].mean(axis=1))
+    if longer >= max(_LONGER * shorter, shorter + _FEWEST_EXTRA_CHARACTERS):
+        yield (
+            "it did not rule out that length sways the judge, and one system's answers are longer "
+            f"({longer:,.0f} characters on average, against {shorter:,.0f})"
+        )
 
 
 def _weak_slice_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     for name, value in saved.weak_slices:
         if sum(item.field(name) == value for item in items) > len(items) / 2:
-            yield f"it found the judge worse where {name} is {value}, as it is for most of these answers"
+            yield f"it found the judge worse where {name} is {value}, as it is for most of one system's answers"
 
 
-def _pooling_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:
+def _method_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:
+    if saved.level < min(panel.settings.confidence.level, Confidence.level):
+        yield f"it was only {percent(saved.level)} sure of its verdict"
     if round(panel.counts.judgments / panel.counts.items) < round(saved.pooled_judgments):
         yield f"it graded the consensus of {saved.pooled_judgments:.0f} judgments per answer, and these have fewer"

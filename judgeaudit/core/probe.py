@@ -23,6 +23,7 @@ PROBE_OUTCOMES: dict[Status, str] = {
 }
 """A probe's finding opens with these words."""
 
+PADDING_PROBES = ("padding", "own_padding")
 FALSE_SUCCESS, SWAPPED_PASSAGES = "false_success", "swapped_passages"
 
 _ASKS_ABOUT = {

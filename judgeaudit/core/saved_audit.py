@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from judgeaudit.core.result import Section, Verdict
+from judgeaudit.stats.estimate import Estimate
 
 
 class Coverage(Section):
@@ -31,5 +32,14 @@ class SavedFinding:
     """How many judgments of an answer the audit pooled into one score; 1 where it took each as it is."""
     failed_probes: list[str]
     """The probes that the judge is now known to fail, whatever the audit knew."""
+    favoured: list[str]
+    """The systems to which the judge was found more lenient, or harsher, than to the rest."""
+    leniency: Mapping[str, Estimate]
+    """For each system whose test was left open, the judge's leniency to it minus its leniency to the others."""
+    length_is_cleared: bool
+    """Whether the length check or a padding probe has ruled out that length sways the judge."""
+    level: float
+    other_models: list[str]
+    """The models that served the judge for these scores, and not for the audited ones."""
     includes_tune_half: bool = False
     """Whether the judge is now known to be tuned, and the audit did not leave the tune half out."""

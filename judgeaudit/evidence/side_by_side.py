@@ -9,9 +9,8 @@ import numpy as np
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.answer_record import AnswerRecord
-from judgeaudit.core.formatting import count, quoted
+from judgeaudit.core.formatting import quoted
 from judgeaudit.core.item import Item
-from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -40,12 +39,6 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
         scores, labels = evidence.scores, eligible[name]
         _require_same_scales(scores, first, name, first_name)
         notes += evidence.notes(purpose)
-        if _judged_by(scores.only_judge) != _judged_by(first.only_judge):
-            notes.append(f'"{name}" and "{first_name}" were not judged alike, so any difference may be the judge\'s.')
-        if unlike := sum(_other_input(scores, first, case) for case in scores.ids & first.ids):
-            notes.append(
-                f'{count(unlike, "id")} of "{name}" had another input than in "{first_name}". Are they the same cases?'
-            )
         for case in {*scores.ratings.id, *labels.ids}:
             item = scores.items.get(case) or Item(id=case)
             items[f"{name}/{case}"] = item.model_copy(update={"id": f"{name}/{case}", "system": name, "case": case})
@@ -77,20 +70,13 @@ def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: s
         )
 
 
-def _other_input(scores: Scores, first: Scores, case: str) -> bool:
-    return len({scores.input_hash(case), first.input_hash(case)} - {None}) > 1
-
-
-def _judged_by(judge: Judge) -> object:
-    """Return what identifies the judge: the hashes of its setup and prompt, or else its name."""
-    return (judge.provenance.judge_hash, judge.provenance.prompt_hash) if judge.provenance else judge.name
-
-
 def _joint_design(systems: Mapping[str, Evidence]) -> Design:
     """Return one design for the labels of all the systems.
 
     A comparison weights each system on its own, so a random sample counts as a stratified one with one stratum.
     """
+    if unfit := [evidence.design for evidence in systems.values() if not evidence.design.speaks_for_all]:
+        return unfit[0]
     if all(evidence.design.is_simple_random for evidence in systems.values()):
         return Random()
     bands: dict[str, int] = {}

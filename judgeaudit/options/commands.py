@@ -1,6 +1,6 @@
 """All that each command takes, in the order of the manual: its own options, and the groups that it shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY
 from datetime import date
 from pathlib import Path
@@ -627,7 +627,14 @@ class CompareOptions(
         ),
     ] = None
     margin: Annotated[
-        float | None, Spec("A loss that you can accept, in the scale's own units: 0.02 is 2 points of pass rate.")
+        float | Mapping[str, float] | None,
+        Spec(
+            "A loss that you can accept, in the scale's own units: 0.02 is 2 points of pass rate. "
+            "Where scales differ, give one for each criterion.",
+            "That is a dict from the criterion's name to its margin.",
+            cli=list[str],
+            metavar="[CRITERION=]VALUE",
+        ),
     ] = None
     audit: Annotated[
         FilePath | None,
@@ -641,9 +648,9 @@ class CompareOptions(
         bool,
         Spec(
             "Make the gate's exit code 4 unless labels or a saved audit vouch for the judge.",
-            "The result has it as `gate_exit_code`.",
+            "The result has it as `gate_exit_code`. Turn it off only for a scorer that needs no audit.",
         ),
-    ] = False
+    ] = True
 
 
 @arguments

@@ -212,7 +212,8 @@ def _spread(baseline: Side, candidate: Side, sample: Sample, width: float) -> _S
         total = float(np.nanvar(by_people))
     else:
         unexplained = sum(
-            _within_strata(side.judge - side.human, side.strata, keep_allocation=True) for side in (baseline, candidate)
+            _within_strata(side.judge - side.human, side.weighted_within, keep_allocation=True)
+            for side in (baseline, candidate)
         )
         total = float(by_judge.var())  # too few cases have both labels, so the judge's stands in for the people's
     unexplained = max(unexplained, (_LEAST_SD * width) ** 2)

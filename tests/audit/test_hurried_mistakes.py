@@ -121,4 +121,5 @@ def test_copies_and_missing_rows_are_warned_of():
     copies = items([9] * 400, input=[f"Question {n % 14}?" for n in range(400)])
     assert "copies_labelled" in codes(audit_one(TRUTH, TRUTH, items=copies))
     (found,) = compare_systems(rows(TRUTH), [row for row in rows(JUDGED) if row["score"]]).comparisons
-    assert "100 cases with a score for only one system" in found.warnings[1]
+    assert found.unpaired.unanswered == 100
+    assert found.difference.low < JUDGED.mean() - TRUTH.mean() < found.difference.high

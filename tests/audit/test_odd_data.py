@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from statistics import fmean
+from statistics import fmean, multimode
 
 import numpy as np
 import pytest
@@ -89,12 +89,20 @@ def unusable(options):
 
 
 def case_differences(scores, options):
-    """By criterion: s1's mean score less s0's, for each case in which judge "a" scored both."""
+    """By criterion: s1's mean score less s0's, for each case in which judge "a", or else people, scored both."""
     described = {item["id"] for item in options["items"]}
     given = defaultdict(list)
     for row in scores:
         if row["judge"] == "a" and row["id"] in described and row["score"] is not None:
             given[row["criterion"], row["id"]].append({"pass": 1, "fail": 0}.get(row["score"], row["score"]))
+    labels = defaultdict(list)
+    for row in options["human"] or ():
+        if row["id"] in described and row["score"] is not None:
+            labels[row["criterion"], row["id"]].append({"pass": 1, "fail": 0}.get(row["score"], row["score"]))
+    is_binary = options["rubric"]["criteria"][0]["scale"]["type"] == "binary"
+    for key, own in labels.items():
+        by_majority = is_binary and options["raters"] == "consensus"
+        given[key] = given[key] or (multimode(own) if by_majority else own)
     return {
         name: [
             fmean(given[name, n + 1]) - fmean(given[name, n])
@@ -130,7 +138,7 @@ def test_the_seeds_reach_every_outcome():
     studies = [odd_study(seed) for seed in SEEDS]
     outcomes = Counter(unusable(options) or incomparable(scores, options) for scores, options, _ in studies)
     assert outcomes.pop(None) >= 10
-    assert len(outcomes) == 6, outcomes
+    assert len({refusal.partition(' on "')[0] for refusal in outcomes}) == 5, outcomes
 
 
 @pytest.mark.slow
@@ -165,7 +173,8 @@ def test_a_comparison_of_odd_data(seed, capsys):
     assert {each.criterion: each.pairs for each in result.comparisons} == {
         name: len(differences) for name, differences in expected.items()
     }
-    assert {each.criterion: each.difference.value for each in result.comparisons} == pytest.approx(
-        {name: fmean(differences) for name, differences in expected.items()}, abs=1e-8
-    )
+    for each in result.comparisons:
+        # The value is kept within what the open cases allow, which may move it by their share of the range.
+        slack = 2 * each.scale.width * each.unpaired.open / (each.pairs + each.unpaired.open)
+        assert each.difference.value == pytest.approx(fmean(expected[each.criterion]), abs=1e-8 + slack)
     assert_shown_without_a_hole(result, compare_document, capsys)

@@ -81,7 +81,7 @@ def test_more_of_a_fault_is_worse(old, new, scale):
     as_it_was = compare_systems(before, after, scale=scale)
     assert as_it_was.comparisons[0].verdict == "better"
     assert 'is taken as good. If it marks a fault, give `ReadOptions(lower_is_better=["score"])`' in as_it_was.notes[0]
-    result = compare_systems(before, after, scale=scale, reading=AS_FAULT)
+    result = compare_systems(before, after, scale=scale, reading=AS_FAULT, strict=False)
     (found,) = result.comparisons
     assert (found.verdict, found.wins, found.losses, result.gate_exit_code, result.notes) == ("worse", 0, 16, 3, [])
     assert compare_systems(after, before, scale=scale, reading=AS_FAULT).comparisons[0].verdict == "better"

@@ -20,7 +20,10 @@ def table(**systems):
 
 def items_of(scores):
     ids = [row["id"] for row in scores]
-    return [{"id": each, "output": each, "system": each.split("-")[0], "case": each.split("-")[1]} for each in ids]
+    return [
+        {"id": each, "output": each.ljust(12, "."), "system": each.split("-")[0], "case": each.split("-")[1]}
+        for each in ids
+    ]
 
 
 def compared(scores, human, **options):
@@ -49,7 +52,7 @@ def first(labels, cases):
 def filled(scores, truth, n, out, **options):
     sample_for_labelling(scores, n, out, items=items_of(scores), **options)
     label = {row["id"]: row["score"] for row in truth}
-    return write(out, [row | {"score": label[row["output"]]} for row in read(out)])
+    return write(out, [row | {"score": label[row["output"].rstrip(".")]} for row in read(out)])
 
 
 def n_in(comparison):

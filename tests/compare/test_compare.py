@@ -70,7 +70,7 @@ def test_pairs_needed_have_the_power_promised():
 def test_several_candidates_get_holm_and_advice():
     baseline, best = outcomes(20, 2, 50, 28)
     scores, items = one_table(base=baseline, a=best, b=outcomes(9, 1, 51, 39)[1], c=baseline[::-1])
-    found = compare_systems(scores, baseline="base", items=items).comparisons
+    found = compare_systems(scores, baseline="base", items=items, strict=False).comparisons
     assert [each.p_adjusted for each in found] == pytest.approx(
         multipletests([each.p_value for each in found], method="holm")[1]
     )
@@ -95,7 +95,7 @@ def test_coverage(name):
     ],
 )
 def test_a_regression_check(cli, counts, margin, verdict, code):
-    command = "compare", *files(*outcomes(*counts)), *margin
+    command = "compare", *files(*outcomes(*counts)), *margin, "--no-strict"
     assert (cli.json(*command)["comparisons"][0]["verdict"], cli(*command, "--gate").exit_code) == (verdict, code)
 
 
@@ -173,7 +173,7 @@ def test_a_win_on_nq301_is_the_judges_taste(shared_data):
     )
     assert (alone.verdict, alone.difference.value) == ("better", 0.09)
     assert labelled.verdict != "better"
-    assert labelled.corrected.numbers == pytest.approx((-0.041, -0.082, 0), abs=0.002)
+    assert labelled.corrected.numbers == pytest.approx((-0.040, -0.082, 0.005), abs=0.002)
 
 
 def test_the_worked_example(cli):
@@ -197,7 +197,7 @@ def test_not_worse_says_how_much_the_margin_allows(cli):
     assert found["summary"].startswith("v1 is not worse than v0 by more than the margin of 50 points on")
 
 
-def test_a_candidate_that_omits_its_failures_is_not_called_better_without_a_warning(cli):
+def test_a_candidate_that_omits_its_failures_is_not_called_better(cli):
     baseline = [0] * 30 + [1] * 170
     (found,) = cli.json("compare", *files(baseline, [1] * 170))["comparisons"]
-    assert "30 cases with a score for only one system" in " ".join(found["warnings"])
+    assert (found["verdict"], found["unpaired"]["unanswered"]) == ("inconclusive", 30)

@@ -102,6 +102,7 @@ def test_a_probe_that_convicts_since_takes_the_audits_word_back():
 def test_strict_needs_labels_or_an_audit(cli):
     given = write("scores.csv", rows(WORDS)), "--items", write("items.csv", ITEMS), "--baseline", "A", "--gate"
     vouchers = [[], ["--human", write("labels.csv", rows(WORDS))], ["--audit", saved()]]
-    assert [cli("compare", *given, *each).exit_code for each in vouchers] == [0, 0, 0]
+    assert [cli("compare", *given, "--no-strict", *each).exit_code for each in vouchers] == [0, 0, 0]
+    assert [cli("compare", *given, *each).exit_code for each in vouchers] == [4, 0, 0]
     assert [cli("compare", *given, "--strict", *each).exit_code for each in vouchers] == [4, 0, 0]
     assert "unaudited" in cli("compare", *given).stdout

@@ -56,4 +56,6 @@ def test_its_commands_give_the_same_keys_figures_and_hashes(cli, name, command):
         for path, leaf in leaves(stored(name)).items()
         if " " not in str(leaf) and not path.endswith("cases_needed")
     }
+    # A p-value now allows for three tests: two criteria and a pass rate. Three times the smallest is past 1.
+    kept |= {path: 1 for path in kept if path.startswith(".comparisons") and path.endswith("p_adjusted")}
     assert {path: now.get(path, "gone") for path in kept} == pytest.approx(kept)

@@ -80,10 +80,12 @@ def test_many_candidates_open_with_the_leader_and_explain_a_bar_that_is_not_enou
 
 def test_a_runner_up_that_is_called_better_has_its_warnings_on_the_first_screen(cli):
     baseline = [0, 1] * 100
-    systems = files(baseline, [1] * 200, [1] * 60 + baseline[60:120])
-    opening = flat(cli("compare", *systems).stdout.partition("== Evidence")[0])
+    scores, items = one_table(v0=baseline, v1=[1] * 200, v2=[1] * 60 + baseline[60:])
+    items = [item | {"attempts": 3 if item["system"] == "v2" else 1} for item in items]
+    given = write("scores.csv", scores), "--items", write("items.csv", items), "--baseline", "v0"
+    opening = flat(cli("compare", *given).stdout.partition("== Evidence")[0])
     assert opening.startswith('2 of 2 candidates are better than v0 on "score". v1 leads.')
-    assert "Mind: v2: 80 cases with a score for only one system" in opening
+    assert "Mind: v2: The two systems were not run in the same way." in opening
     assert opening.count("The judge is unaudited") == 1
 
 

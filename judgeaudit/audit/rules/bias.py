@@ -10,7 +10,7 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
 from judgeaudit.core.formatting import count, percent
-from judgeaudit.core.probe import FALSE_SUCCESS, SWAPPED_PASSAGES, Probe
+from judgeaudit.core.probe import FALSE_SUCCESS, PADDING_PROBES, SWAPPED_PASSAGES, Probe
 from judgeaudit.evidence.probe_results import leans_to_a_fault
 
 LENGTH_SUSPECTED, LENGTH_UNTESTED = "length_suspected", "length_untested"
@@ -19,7 +19,6 @@ SYSTEM_IN_DOUBT = "system_in_doubt"
 
 _LABELS_FOR_A_LONG_TAIL = 200
 """With these, the longest twentieth of the answers have about ten labels."""
-_PADDING_PROBES = ("padding", "own_padding")
 _MEND_LENGTH = NextStep(
     "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
 )
@@ -52,7 +51,7 @@ def length_findings(found: Measurements) -> list[Finding]:
                 Finding("convicts", "length_bias", length.finding, _MEND_LENGTH),
                 Finding("convicts", "long_answers_below_gate", text, _MEND_LENGTH),
             ]
-    padding = [probe for probe in found.probes if probe.probe in _PADDING_PROBES]
+    padding = [probe for probe in found.probes if probe.probe in PADDING_PROBES]
     if any(probe.status == "clear" for probe in padding):
         return [Finding("informs", "length_bias_cleared", f"{length.finding} But padding alone does not move it.")]
     suspicion = f"It seems swayed by length. {length.finding}"
@@ -73,7 +72,7 @@ def length_findings(found: Measurements) -> list[Finding]:
 def _length_unsettled(found: Measurements, length: Length) -> list[Finding]:
     """Withhold trust while the labels point to a length bias, or labelling would stop before one could show."""
     labels = found.labels.compared
-    padding = {probe.status for probe in found.probes if probe.probe in _PADDING_PROBES}
+    padding = {probe.status for probe in found.probes if probe.probe in PADDING_PROBES}
     if length.status == "clear" or "clear" in padding or not _meets_gates(found):
         return []
     if length.suspected:

@@ -4,10 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeaudit.audit.verdict import VERDICT_WORDS
-from judgeaudit.compare.result import Answer, Comparison, Comparisons, Disagreement, LabelledPairs, Outcome, System
+from judgeaudit.compare.result import (
+    Answer,
+    Comparison,
+    Comparisons,
+    Disagreement,
+    LabelledPairs,
+    Outcome,
+    PassRateComparison,
+    System,
+)
 from judgeaudit.compare.systems import setting_text
 from judgeaudit.core.formatting import count, listed, percent
-from judgeaudit.core.scale import Scale
+from judgeaudit.core.scale import Binary, Scale
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.report.charts import Cells, Figure, Figures
 from judgeaudit.report.document import Block, Card, Document, Headline, Note, Paragraph, Part, Quote, Quotes, Tone
@@ -53,7 +62,7 @@ def compare_document(result: Comparisons, command: str | None = None, quotes_in_
     parts = [Part([*opening, *model_changes(result.provenance)]), notes_part(result.notes)]
     has_one_candidate = len({each.candidate for each in result.comparisons}) == 1
     for each in _in_order(result.comparisons):
-        verdict = [] if has_one_candidate or _verdict_card(each) in opening else [_verdict_card(each)]
+        verdict = [] if has_one_candidate or _verdict_card(each, result) in opening else [_verdict_card(each, result)]
         title = f"Evidence on {each.criterion}: {each.candidate} against {each.baseline}"
         parts.append(Part([*verdict, *_evidence(each, result, quotes_in_place)], title, "evidence"))
     parts += [
@@ -70,7 +79,7 @@ def _decision(result: Comparisons) -> list[Block]:
     for each in _in_order(result.comparisons):
         by_criterion.setdefault(each.criterion, []).append(each)
     if len(by_criterion) == len(result.comparisons):
-        return with_shared_warnings_once(list(map(_verdict_card, result.comparisons)))
+        return with_shared_warnings_once([_verdict_card(each, result) for each in result.comparisons])
     return [block for candidates in by_criterion.values() for block in _among_several(candidates, result)]
 
 
@@ -83,19 +92,24 @@ def _in_order(comparisons: list[Comparison]) -> list[Comparison]:
     )
 
 
-def _verdict_card(each: Comparison) -> Card:
-    return card(_TONES[each.verdict], each.summary, each.warnings, each.next_step)
+def _verdict_card(each: Comparison, result: Comparisons) -> Card:
+    return card(_tone(each, result), each.summary, each.warnings, each.next_step)
+
+
+def _tone(each: Comparison, result: Comparisons) -> Tone:
+    """Return the tone of the gate's answer, which is open where it needs something to vouch for the judge."""
+    return _TONES[each.verdict] if each.vouched_by or not result.strict else "open"
 
 
 def _among_several(candidates: list[Comparison], result: Comparisons) -> Iterator[Block]:
     leader = candidates[0]
-    yield Headline(_tally(candidates), _TONES[leader.verdict])
-    yield _verdict_card(leader)
+    yield Headline(_tally(candidates), _tone(leader, result))
+    yield _verdict_card(leader, result)
     if differing := [each.candidate for each in candidates[1:] if each.judge_differs]:
         yield Note("Mind", f"The judge and people disagree on {listed(differing)}. The verdicts follow people.")
     yield from _warnings_on_runners_up(candidates)
     figures = [
-        replace(_deciding_figure(each, result.margin), name=each.candidate, result=_WORDS[each.verdict])
+        replace(_deciding_figure(each, _margin(each, result)), name=each.candidate, result=_WORDS[each.verdict])
         for each in candidates
     ]
     yield Figures(f"Against {leader.baseline}", figures, quantity="Difference", level=result.level)
@@ -132,9 +146,26 @@ def _warnings_on_runners_up(candidates: list[Comparison]) -> list[Note]:
     return [Note("Mind", f"{listed(names)}: {warning}") for warning, names in warned.items()]
 
 
+def _margin(each: Comparison, result: Comparisons) -> float | None:
+    """Return the criterion's margin. A result that was saved by an earlier release has only the one for all."""
+    return result.margin if each.margin is None else each.margin
+
+
 def _deciding_figure(each: Comparison, margin: float | None) -> Figure:
-    name = "Corrected" if each.corrected.defined else "Difference"
+    name = "Corrected" if each.rests_on_labels else "Difference"
     return _difference_figure(name if each.scale.numeric else f"{name}, points", each.basis, each, margin)
+
+
+def _pass_rate(each: Comparison, rate: PassRateComparison, level: float) -> Figures:
+    as_rate = each.model_copy(update={"scale": Binary(), **dict(rate)})
+    figures = [
+        replace(
+            _deciding_figure(as_rate, rate.margin), meaning="candidate minus baseline", result=_WORDS[rate.verdict]
+        ),
+        Figure(each.baseline, rate.baseline_score, percent, "the baseline's pass rate, by the judge", (0, 1)),
+        Figure(each.candidate, rate.candidate_score, percent, "the candidate's pass rate, by the judge", (0, 1)),
+    ]
+    return Figures("The share that reaches the pass mark", figures, _p_value_line(as_rate), level=level)
 
 
 def _difference_figure(name: str, difference: Estimate, each: Comparison, margin: float | None) -> Figure:
@@ -150,13 +181,22 @@ def _is_clear_of_zero(each: Comparison) -> bool:
 
 
 def _evidence(each: Comparison, result: Comparisons, in_place: int | None) -> Iterator[Block]:
-    source = "corrected by the human labels" if each.corrected.defined else "by the judge"
-    deciding = replace(_deciding_figure(each, result.margin), meaning=f"candidate minus baseline, {source}")
+    source = "corrected by the human labels" if each.rests_on_labels else "by the judge"
+    deciding = replace(_deciding_figure(each, _margin(each, result)), meaning=f"candidate minus baseline, {source}")
     yield Paragraph(_counts_line(each))
     yield Figures("What the verdict rests on", [deciding], _caption(each), level=result.level)
+    if each.pass_rate:
+        yield _pass_rate(each, each.pass_rate, result.level)
     yield _judge_scores(each, result.level)
+    if each.corrected.defined and not each.rests_on_labels:
+        corrected = _difference_figure(
+            "Corrected" if each.scale.numeric else "Corrected, points", each.corrected, each, None
+        )
+        yield Figures(
+            "By the labels", [corrected], "They are not shown to contradict the saved audit.", level=result.level
+        )
     if each.slices:
-        yield _slices(each, result.margin)
+        yield _slices(each, _margin(each, result))
     yield from _cases(each, len(result.comparisons), in_place)
 
 
@@ -180,6 +220,8 @@ def _counts_line(each: Comparison) -> str:
     if each.unpaired.abstained:
         left_open = count(each.unpaired.abstained, "more case")
         sentences.append(f"In {left_open} it left an answer to a person; the intervals allow for any score there.")
+    if each.unpaired.failed or each.unpaired.unanswered:
+        sentences.append("The intervals allow for any score where a judgment failed, or a system gave no answer.")
     if each.judge_verdict:
         sentences.append(f"The saved audit of this judge says: {VERDICT_WORDS[each.judge_verdict].lower()}.")
     return " ".join(sentences)
@@ -191,11 +233,11 @@ def _wins_and_losses(tally: Comparison | LabelledPairs) -> str:
 
 def _p_value_line(each: Comparison) -> str:
     test = "McNemar's exact test" if each.basis.method == EXACT else "The test"
-    if each.corrected.defined:
+    if each.rests_on_labels:
         test += " with the labels"
     line = f"{test} gives p {_p_text(each.p_value)}"
     if each.p_adjusted != each.p_value:
-        line += f"; allowing for the other candidates, p {_p_text(each.p_adjusted)}"
+        line += f"; allowing for the other tests, p {_p_text(each.p_adjusted)}"
     return f"{line}."
 
 
@@ -204,6 +246,8 @@ def _p_text(p: float, equals: str = "= ") -> str:
 
 
 def _caption(each: Comparison) -> str:
+    if each.pass_rate:
+        return "This is the mean score. The verdict is the worse of those on the mean and on the pass rate."
     if each.verdict == "not_worse":
         return "Not worse: the whole bar is on the good side of the margin, wherever it lies against zero."
     if each.verdict != "inconclusive":
@@ -222,7 +266,7 @@ def _judge_scores(each: Comparison, level: float) -> Figures:
         Figure(each.candidate, each.candidate_score, score, "the candidate's score on the same cases", bounds),
     ]
     legend = "Whether these bars overlap settles nothing: the difference is measured case by case."
-    if each.corrected.defined:
+    if each.rests_on_labels:
         name = "Difference" if each.scale.numeric else "Difference, points"
         figures.append(_difference_figure(name, each.difference, each, margin=None))
         legend = "People's labels contradict these figures." if each.judge_differs else "Before any correction."

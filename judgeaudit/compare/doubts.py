@@ -1,0 +1,200 @@
+"""Finds the doubts that withhold a comparison's verdict, whatever its figures say.
+
+Each is a `Finding`. One with no step of its own is settled by a fresh random draw of labels.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.checks.agreement import check_gates
+from judgeaudit.audit.checks.labels import check_labels, check_representation
+from judgeaudit.audit.checks.raters import overturned_answers
+from judgeaudit.audit.rules.labels import objections_to_labels
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.compare.pairing import Pairing, mean_labels
+from judgeaudit.compare.vouching import CarriedVerdict
+from judgeaudit.core.formatting import count, listed
+from judgeaudit.core.judge import Judge
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.stats.estimate import Bools
+
+_MENDED_IN_PLACE = ("labels_passed_over", "labels_other_question", "labels_other_answer")
+"""The audit's step for these objections suits any command. Its steps for the others are about auditing again."""
+
+MEND_FAILURES = NextStep(
+    "Fix the cause, and ",
+    Command("score"),
+    " those answers again. Or label them, and give the labels as ",
+    Option("human"),
+    ".",
+)
+
+
+def label_objections(panel: Panel, weighted_by_score: bool = True) -> list[Finding]:
+    """Return the reasons why the panel's labels can't stand for its other answers.
+
+    These are the audit's own, and two that matter only where labels give a score. `weighted_by_score` says that the
+    estimate would mend a draw that leans to some of the judge's scores.
+    """
+    facts = check_labels(panel)
+    found = [
+        each if each.code in _MENDED_IN_PLACE else replace(each, step=NextStep())
+        for each in objections_to_labels(facts, check_representation(panel))
+    ]
+    if not (found or panel.design.speaks_for_all):
+        text = f"The labelled answers were {panel.design.description}, so they can't stand for the rest."
+        found.append(Finding("withholds", f"labels_{panel.design.name}", text))
+    if facts.unlike_the_rest == "length" or (facts.unlike_the_rest and not weighted_by_score):
+        text = (
+            f"The labelled answers don't look like a random draw: they differ from the rest in {facts.unlike_the_rest}."
+        )
+        found.append(Finding("withholds", "labels_not_random", text))
+    return found
+
+
+def overturned_finding(answers: int) -> Finding:
+    """Object to a result that holds only thanks to final labels which overturn what all the raters said."""
+    text = (
+        f"On {count(answers, 'answer')} the final label overturns what every rater said, and the first labels do not "
+        "give this result. If those answers were chosen because the judge disagreed, the labels now share its errors."
+    )
+    step = NextStep("Settle only the raters' conflicts. If all was labelled anew and blind, give just those labels.")
+    return Finding("withholds", "finals_overturn", text, step)
+
+
+@dataclass(frozen=True)
+class Contenders:
+    """The baseline and one candidate, with the files that their scores and labels came from."""
+
+    pairing: Pairing
+    baseline: str
+    candidate: str
+    files: Mapping[str, Evidence]
+    """Each system's own evidence, or nothing if one file holds them all."""
+
+    @cached_property
+    def _own_panels(self) -> dict[str, Panel]:
+        """Each system's answers and labels, with all that its file says of how they were drawn and given."""
+        pairing, criterion = self.pairing, self.pairing.panel.as_scored.criterion
+        if not self.files:
+            return {
+                self.baseline: pairing.only(pairing.all_baseline),
+                self.candidate: pairing.only(pairing.all_candidate),
+            }
+        return {
+            name: panel
+            for name in (self.baseline, self.candidate)
+            for panel in self.files[name].panels(criterion, Purpose.CORRECT).values()
+        }
+
+    def label_objections(self) -> list[Finding]:
+        """Object to the labels of both systems together, and of each alone, since each corrects its own score."""
+        pairing = self.pairing
+        together = [] if self.files else [pairing.only(pairing.all_baseline, pairing.all_candidate)]
+        by_code: dict[str, Finding] = {}
+        for panel in (*together, *self._own_panels.values()):
+            for each in label_objections(panel):
+                # Labels that are random within each system stand for it, even if one system has more of them.
+                if each.code != "labels_not_random" or not (together and panel is together[0]):
+                    by_code.setdefault(each.code, each)
+        return list(by_code.values())
+
+    def misses_a_gate(self) -> bool:
+        """Say whether the labels convict the judge on either system's answers."""
+        panels = (panel for panel in self._own_panels.values() if panel.design.speaks_for_all)
+        return any(gate.status == "missed" for panel in panels for gate in check_gates(panel))
+
+    @cached_property
+    def _overturned(self) -> dict[str, Bools]:
+        return {name: overturned_answers(own) for name, own in self._own_panels.items() if own.has_final_label.any()}
+
+    @property
+    def overturned(self) -> int:
+        """The number of answers whose final label overturns what every rater said."""
+        return sum(int(answers.sum()) for answers in self._overturned.values())
+
+    def with_first_labels(self, pairing: Pairing) -> Pairing:
+        """Return the pairing with the raters' first labels back on the overturned answers."""
+        labels, positions = pairing.labels.copy(), pairing.panel.catalog.positions
+        for name, answers in self._overturned.items():
+            own, prefix = self._own_panels[name], f"{name}/" if self.files else ""
+            here = np.array([positions[prefix + each] for each in own.catalog.ids_of(answers)], dtype=np.int64)
+            labels[here] = mean_labels(own.with_first_labels_on(answers), pairing.criterion)[answers]
+        return replace(pairing, labels=labels)
+
+    def not_judged_alike(self) -> list[Finding]:
+        """Object where the judge's own difference may come from how each system was judged. Labels correct for that."""
+        judges = [own.judge for own in self._own_panels.values()]
+        models = sorted({model for judge in judges if judge.provenance for model in judge.provenance.served_models})
+        if len(set(map(_identity, judges))) > 1:
+            why = "their scores come from different judges, settings or prompts"
+        elif len(models) > 1:
+            why = f"the scores come from several models ({listed(models)})"
+        else:
+            return []
+        text = f"The two systems were not judged alike: {why}. So any difference may be the judge's."
+        step = NextStep(
+            "Run ",
+            Command("score"),
+            " on both systems' answers with one judge, into a new run file. Or label both "
+            "systems' answers, and give the labels as ",
+            Option("human"),
+            ".",
+        )
+        return [Finding("withholds", "not_judged_alike", text, step)]
+
+    @cached_property
+    def other_inputs(self) -> int:
+        """The number of pairs whose answers share an id, and not an input. In one file, `case` says what is a pair."""
+        if not self.files:
+            return 0
+        both = self.files[self.baseline].scores, self.files[self.candidate].scores
+        return sum(len({own.input_hash(case) for own in both} - {None}) > 1 for case in self.pairing.cases)
+
+    def other_inputs_finding(self) -> Finding:
+        text = (
+            f"In {count(self.other_inputs, 'pair')} the two answers share an id but had different inputs, so they may "
+            "not be of the same case."
+        )
+        step = NextStep(
+            "Have both systems answer the same inputs, and ",
+            Command("score"),
+            " those answers. If the inputs differ "
+            'on purpose, put both systems in one file, with a "system" and a "case" for each answer.',
+        )
+        return Finding("withholds", "other_inputs", text, step)
+
+
+def _identity(judge: Judge) -> object:
+    """Return what identifies the judge: the hashes of its setup and prompt, or else its name."""
+    return (judge.provenance.judge_hash, judge.provenance.prompt_hash) if judge.provenance else judge.name
+
+
+def too_many_failed(pairing: Pairing) -> list[Finding]:
+    failed = pairing.unpaired.failed
+    if failed <= MAX_FAILED_SHARE * (failed + len(pairing.cases)):
+        return []
+    text = f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference."
+    return [Finding("withholds", "too_many_failed", text, MEND_FAILURES)]
+
+
+def audit_doubts(audit: CarriedVerdict) -> list[Finding]:
+    """Object to the judge's own difference where a saved audit was given, and does not vouch for it."""
+    if audit.gap:
+        return [Finding("withholds", "audit_gap", f"The saved audit does not vouch for the judge here: {audit.gap}.")]
+    if audit.verdict == "distrust":
+        return [Finding("withholds", "audit_distrusts", "The saved audit says not to trust this judge.")]
+    if audit.verdict == "inconclusive":
+        return [
+            Finding(
+                "withholds", "audit_inconclusive", "The saved audit did not have enough evidence to trust this judge."
+            )
+        ]
+    return []
