@@ -16,7 +16,7 @@ import numpy as np
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.raters import overturned_answers
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.compare.doubts import label_objections, overturned_finding
+from judgeaudit.compare.doubts import label_objections, other_way, overturned_finding
 from judgeaudit.compare.pairing import comparing_confidence
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.result import Reason, Section
@@ -195,7 +195,7 @@ def _selection(
         summary = " ".join(
             [f"The judge's pick of {n} is not shown to beat one attempt.", *(each.text for each in doubts)]
         )
-        step = doubts[0].step or _LABEL_AT_RANDOM
+        step = doubts[0].step or _LABEL_AT_RANDOM.then(other_way(doubts[0]))
     return Selection(
         criterion=panel.criterion.name,
         system=system,
@@ -233,7 +233,7 @@ def _at(panel: Panel, confidence: Confidence) -> Panel:
 def _doubts(attempts: "_Attempts", gain: Estimate, tests: int) -> list[Finding]:
     """Return the reasons why the gain by people's labels can't be believed. There are this many `tests` of a gain."""
     panel = attempts.panel.only(np.isin(np.arange(len(attempts.panel.catalog)), np.concatenate(attempts.cases)))
-    found = label_objections(panel, weighted_by_score=False)
+    found = label_objections(panel)
 
     def holds_on(other: Panel) -> bool:
         figures = _human_figures(replace(attempts, panel=other)).strategies

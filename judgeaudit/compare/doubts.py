@@ -11,7 +11,7 @@ import numpy as np
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.agreement import check_gates
-from judgeaudit.audit.checks.labels import check_labels, check_representation
+from judgeaudit.audit.checks.labels import check_labels, check_representation, unlike_the_rest
 from judgeaudit.audit.checks.raters import overturned_answers
 from judgeaudit.audit.rules.labels import objections_to_labels
 from judgeaudit.audit.verdict import Finding
@@ -37,26 +37,30 @@ MEND_FAILURES = NextStep(
 )
 
 
-def label_objections(panel: Panel, weighted_by_score: bool = True) -> list[Finding]:
+def label_objections(panel: Panel) -> list[Finding]:
     """Return the reasons why the panel's labels can't stand for its other answers.
 
-    These are the audit's own, and two that matter only where labels give a score. `weighted_by_score` says that the
-    estimate would mend a draw that leans to some of the judge's scores.
+    These are the audit's own. Labels that are balanced by class may also grade a judge, but can't correct a score.
     """
-    facts = check_labels(panel)
     found = [
         each if each.code in _MENDED_IN_PLACE else replace(each, step=NextStep())
-        for each in objections_to_labels(facts, check_representation(panel))
+        for each in objections_to_labels(check_labels(panel), check_representation(panel))
     ]
-    if not (found or panel.design.speaks_for_all):
-        text = f"The labelled answers were {panel.design.description}, so they can't stand for the rest."
-        found.append(Finding("withholds", f"labels_{panel.design.name}", text))
-    if facts.unlike_the_rest == "length" or (facts.unlike_the_rest and not weighted_by_score):
-        text = (
-            f"The labelled answers don't look like a random draw: they differ from the rest in {facts.unlike_the_rest}."
-        )
-        found.append(Finding("withholds", "labels_not_random", text))
-    return found
+    if found or panel.design.speaks_for_all:
+        return found
+    text = f"The labelled answers were {panel.design.description}, so they can't stand for the rest."
+    return [Finding("withholds", f"labels_{panel.design.name}", text)]
+
+
+def other_way(doubt: Finding) -> NextStep:
+    """Return what may settle the doubt without a fresh draw of labels, if anything may."""
+    if doubt.code != "labels_not_random":
+        return NextStep()
+    return NextStep(
+        "If these were drawn at random within bands of the judge's score, give ",
+        Option("label_design", "stratified"),
+        " instead.",
+    )
 
 
 def overturned_finding(answers: int) -> Finding:
@@ -108,7 +112,9 @@ class Contenders:
 
     def misses_a_gate(self) -> bool:
         """Say whether the labels convict the judge on either system's answers."""
-        panels = (panel for panel in self._own_panels.values() if panel.design.speaks_for_all)
+        panels = (
+            panel for panel in self._own_panels.values() if panel.design.speaks_for_all and not unlike_the_rest(panel)
+        )
         return any(gate.status == "missed" for panel in panels for gate in check_gates(panel))
 
     @cached_property

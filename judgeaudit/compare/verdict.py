@@ -6,7 +6,14 @@ from typing import Literal
 
 from judgeaudit.advice import NextStep, Option
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.compare.doubts import MEND_FAILURES, Contenders, audit_doubts, overturned_finding, too_many_failed
+from judgeaudit.compare.doubts import (
+    MEND_FAILURES,
+    Contenders,
+    audit_doubts,
+    other_way,
+    overturned_finding,
+    too_many_failed,
+)
 from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
@@ -142,7 +149,7 @@ class CandidateAssessment:
 
     def next_step(self, advice: SampleSizeAdvice) -> NextStep:
         if self.doubts:
-            return self.doubts[0].step or advice.first_labels()
+            return self.doubts[0].step or advice.first_labels().then(other_way(self.doubts[0]))
         if self._lacks_only_a_voucher:
             no_audit = "If the scorer needs no audit, as an exact match does not, give ", Option("strict", False), "."
             return advice.first_labels().then(*no_audit)

@@ -593,6 +593,7 @@ class TuneOptions(
 class CompareOptions(
     groups.ItemsPerFileOption,
     groups.EvidenceOptions,
+    groups.LabelDesignOption,
     groups.PartlyScoredOption,
     groups.OneJudgeOption,
     groups.ByOption,
@@ -658,6 +659,7 @@ class BestOfOptions(
     groups.OneSource,
     groups.ItemsOption,
     groups.EvidenceOptions,
+    groups.LabelDesignOption,
     groups.PartlyScoredOption,
     groups.OneJudgeOption,
     groups.IntervalOptions,

@@ -15,16 +15,15 @@ from judgeaudit import (
     CompareResult,
     InputError,
     audit_judge,
+    best_of_n,
     compare_systems,
     probe_judge,
     sample_for_labelling,
     score_items,
 )
-from judgeaudit.compare.best_of import compare_best_of
 from judgeaudit.compare.systems import CompareRequest, compare
 from judgeaudit.evidence.build import Sources, build_evidence
-from judgeaudit.evidence.eligibility import Purpose
-from judgeaudit.evidence.side_by_side import side_by_side
+from judgeaudit.evidence.settings import Settings
 from judgeaudit.stats.corrected_difference import Side, _chance_of_so_few, favouritism
 from judgeaudit.stats.estimate import Confidence
 from judgeaudit.stats.sample import Sample
@@ -298,7 +297,25 @@ def test_labelled_pairs_that_were_chosen_by_the_score_are_weighted_by_it():
     """The judge fails some right answers of the candidate, and passes as many wrong ones, in cases that it ties."""
     scores = np.array([CASE % 2, CASE % 2])
     right = np.array([CASE % 2, np.where(CASE % 10 < 4, 1 - CASE % 2, CASE % 2)])
-    assert only(compared(table(scores), table(right, scores[1] == 0))).verdict == "inconclusive"
+    for design in (None, "stratified"):
+        found = only(compared(table(scores), table(right, scores[1] == 0), label_design=design))
+        assert (found.verdict, found.corrected.low < 0 < found.corrected.high) == ("inconclusive", True)
+
+
+def test_labels_that_were_drawn_by_score_count_once_that_is_said():
+    labels = table(GAIN, (GAIN == 0) | (CASE < 80))
+    assert 'label_design="stratified"' in only(compared(table(GAIN), labels)).next_step
+    assert compared(table(GAIN), labels, label_design="stratified").gate_exit_code == 0
+    assert compare_systems(*apart(table(GAIN)), human=apart(labels), label_design="stratified").gate_exit_code == 0
+
+
+def test_labelling_that_stopped_on_a_result_gets_wider_intervals():
+    evidence = build_evidence(Sources(table(GAIN), human=table(GAIN, CASE < 100), items=answers()))
+    once, often = (
+        only(compare(evidence.with_settings(Settings(sequential=each)), CompareRequest("v1"))).corrected
+        for each in (False, True)
+    )
+    assert often.low < once.low < once.high < often.high
 
 
 def test_the_chance_of_a_lopsided_draw_is_hypergeometric():
@@ -333,13 +350,8 @@ def test_final_labels_are_tested_in_separate_files_too():
 @pytest.mark.parametrize("design", ["handpicked", "balanced"])
 def test_labels_that_were_not_drawn_at_random_do_not_vouch(design):
     labels = table(GAIN, CASE < 200)
-    evidence = build_evidence(Sources(table(GAIN), human=labels, items=answers(), label_design=design))
-    found = only(compare(evidence, CompareRequest("v1")))
-    files = {
-        name: build_evidence(Sources(scores, human=own, label_design=design))
-        for name, scores, own in zip(("v1", "v2"), apart(table(GAIN)), apart(labels), strict=True)
-    }
-    separate = only(compare(side_by_side(files, Purpose.CORRECT), CompareRequest("v1", files=files)))
+    found = only(compared(table(GAIN), labels, label_design=design))
+    separate = only(compare_systems(*apart(table(GAIN)), human=apart(labels), label_design=design))
     assert doubts(found) == doubts(separate) == [f"labels_{design}"]
     assert compared(table(GAIN), labelled_as_advised(found, table(GAIN), GAIN)).gate_exit_code == 0
 
@@ -443,8 +455,7 @@ def test_best_of_heeds_the_objections_to_labels():
     scores, attempts = judged(random, right), items([5] * len(right), case=np.arange(len(right)) // 4)
 
     def selection(labels, scores=scores, **options):
-        sources = Sources(rows(scores), human=labels, items=attempts, rubric=rubric(), **options)
-        return compare_best_of(build_evidence(sources), 4).selections[0]
+        return best_of_n(rows(scores), labels, items=attempts, rubric=rubric(), **options).selections[0]
 
     assert "really is better" in selection(rows(right)).summary
     assert doubts(selection(rows(right)[:400], label_design="handpicked")) == ["labels_handpicked"]

@@ -67,9 +67,8 @@ def allow_for_label_quality(found: Measurements, findings: list[Finding]) -> lis
 def objections_to_labels(labels: LabelFacts, representation: Representation | None) -> list[Finding]:
     """Return the objections that hold whatever the gates say. Other commands that rest on labels heed them too."""
     gaps = _gaps_in_sample(representation, labels.compared) if representation else []
-    return [
-        each for each in (*_unfit_origins(labels), *_blocked_by_design(labels), *gaps) if each.effect == "withholds"
-    ]
+    found = *_unfit_origins(labels), *_blocked_by_design(labels), *gaps, *_not_random(labels, is_explained=False)
+    return [each for each in found if each.effect == "withholds"]
 
 
 def _left_out(labels: LabelFacts) -> list[Finding]:
@@ -228,11 +227,15 @@ def _doubts_about_the_draw(found: Measurements, is_explained: bool) -> list[Find
             step = NextStep(labels.caveat.step).then(_WITH_THAT_SHEET)
             return [Finding("withholds", labels.caveat.code, text, step, FRESH_LABELS)]
         return [Finding("warns", labels.caveat.code, labels.caveat.text)]
+    return _not_random(labels, is_explained or "missed" in statuses)
+
+
+def _not_random(labels: LabelFacts, is_explained: bool) -> list[Finding]:
     if not labels.unlike_the_rest:
         return []
     text = f"The labelled answers don't look like a random draw: they differ from the rest in {labels.unlike_the_rest}."
     are_nearly_all = labels.unlabelled <= _MOST_UNLABELLED * (labels.compared + labels.unlabelled)
-    if is_explained or are_nearly_all or "missed" in statuses:
+    if is_explained or are_nearly_all:
         text += f" If they were chosen, say how with {Option('label_design')}."
         return [Finding("warns", "labels_not_random", text)]
     return [Finding("withholds", "labels_not_random", text, _SAY_HOW_CHOSEN, FRESH_LABELS)]
