@@ -13,7 +13,8 @@ Tone = Literal["good", "bad", "open"]
 
 _ONE_WORD_ARGUMENTS = (
     "abstained accept after against audit baseline before by candidates cases concurrency criterion decline "
-    "difference discordance every examples extend field folder force human items judge judgments kappa level margin n "
+    "difference discordance disputed every examples extend field folder force human items judge judgments kappa "
+    "level margin n "
     "name only options out page paired pairs params passes period port power price probabilities probe progress rate "
     "rater raters reading recipe repeats results rounds rpm rubric run sample save scale scores sd seed sequential "
     "source split stratify strict temperature template threshold timeout timezone tnr tolerance tpr unpaired where "

@@ -200,3 +200,27 @@ def test_a_sheet_of_disputes_needs_first_labels(cli, case):
     case("perfect-judge-convicted")
     result = cli("sample", "scores.csv", "--disputed", "--n", 30, "--out", "second.csv")
     assert result.exit_code == 2 and "--human" in result.stderr
+
+
+def test_no_slice_has_a_corrected_score_from_labels_that_are_no_random_draw(cli, case):
+    case("balanced-labels")
+    write("items.csv", [{"id": f"a{i}", "output": "x", "part": "abcdefgh"[i % 8]} for i in range(2000)])
+    _, found = run(cli, *FILES, "--items", "items.csv", "--by", "part")
+    assert {each["score"]["corrected"]["value"] for each in found["slices"]} == {None}
+
+
+@pytest.mark.parametrize(
+    ("code", "labelled", "options"),
+    [
+        ("no_labels", [], {}),
+        ("too_few_failures", range(20), {}),
+        ("too_few_passes", [0, 4, 8, 12, 16, 20, 1], {}),
+        ("labels_handpicked", range(100), {"label_design": "handpicked"}),
+    ],
+)
+def test_a_random_sheet_settles_what_too_few_or_picked_labels_cannot(code, labelled, options):
+    truth = [0, 1, 1, 1] * 100
+    found = audit(table(truth), table(truth, labelled) or None, **options)
+    assert code in codes(found) and found.next_command.name == "sample"
+    sheet = sample_for_labelling(table(truth), 100, rubric=rubric()).to_rows("sheet")
+    assert audit(table(truth), filled(sheet, truth)).verdict == "trust"

@@ -98,6 +98,8 @@ def step_to_settle(conflicts: int) -> NextStep:
 
 def allow_for_missed_classes(found: Measurements, findings: list[Finding]) -> list[Finding]:
     """Withhold trust from a judge that mostly misses a common label. This leads unless the gates look bad too."""
+    if any(each.effect == "convicts" for each in findings):
+        return findings
     objections = []
     for each in found.missed_classes:
         does = f"misses {percent(each.missed.point)} of those (likely {span(each.missed, percent)})"
