@@ -105,18 +105,18 @@ def good_judge(seed, passing):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--only", choices=["traps", "good-judge"])
+    traps = (missing_rows, repeated_questions, repeated_questions_compared, many_wordings)
+    parser.add_argument("--only", nargs="+", choices=[each.__name__ for each in (*traps, good_judge)])
     given = parser.parse_args()
 
     def share(trial, argument):
         return f"{np.mean([trial(seed, argument) for seed in range(given.runs)]):.0%}"
 
-    if given.only != "good-judge":
-        traps = (missing_rows, repeated_questions, repeated_questions_compared, many_wordings)
+    if traps := [trap for trap in traps if trap.__name__ in (given.only or [trap.__name__])]:
         rows = [[trap.__name__.replace("_", " "), given.runs, share(trap, False), share(trap, True)] for trap in traps]
         print_table("Traps in the evidence", ["Trap", "Runs", "Wrong pass", "Control passes"], rows)
-    if given.only != "traps":
-        rows = [[f"{passing:.0%}", given.runs, share(good_judge, passing)] for passing in (0.5, 0.7, 0.85)]
+    if "good_judge" in (given.only or ["good_judge"]):
+        rows = [[f"{passing:.0%}", given.runs, share(good_judge, passing)] for passing in (0.5, 0.8)]
         print_table("A good judge under all the rules", ["Answers that pass", "Runs", "Trusted"], rows)
 
 

@@ -113,9 +113,9 @@ class Evidence:
             else:
                 continue
             raise InputError(
-                f"The answers were split by {key} when the wording was tuned, and these {now}. The test half would then "
-                f"hold answers that taught it. {mend} or, if these are all new answers, score them into "
-                "a new run file with `split` taken out of the rubric."
+                f"The answers were split by {key} when the wording was tuned, and these {now}. The test half would "
+                f"then hold answers that taught it. {mend} or, if these are all new answers, score them into a new "
+                "run file with `split` taken out of the rubric."
             )
         return scores.ids_in(half, self.catalog.ids)
 

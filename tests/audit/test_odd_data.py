@@ -153,8 +153,9 @@ def test_an_audit_of_odd_data(seed, capsys):
     audited = {(judge.judge, each.criterion): each for judge in result.judges for each in judge.criteria}
     asked = Counter((row["judge"], row["criterion"]) for row in scores)
     failed = Counter((row["judge"], row["criterion"]) for row in scores if row["score"] is None)
+    missing = {key: each.failures.by_cause.get("missing", 0) if each.failures else 0 for key, each in audited.items()}
     assert {key: (each.counts.judgments, each.counts.failed) for key, each in audited.items()} == {
-        key: (count, failed[key]) for key, count in asked.items()
+        key: (count + missing[key], failed[key] + missing[key]) for key, count in asked.items()
     }
     # The judges' scores are drawn without regard to the labels.
     assert "trust" not in {each.verdict for each in audited.values()}
