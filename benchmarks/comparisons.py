@@ -38,7 +38,7 @@ def difference(random, n, confidence, cuts, group_size=1, labels=None):
 
 
 def evenly_by_stratum(random, strata, n):
-    """As `sample --stratify` draws: each stratum in turn, while it lasts."""
+    """An even draw: each stratum in turn, while it lasts."""
     turn = np.empty(len(strata))
     for stratum in np.unique(strata):
         turn[strata == stratum] = random.permutation(np.sum(strata == stratum))

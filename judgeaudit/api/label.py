@@ -8,11 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from judgeaudit.advice import Option
 from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.api.audit import AuditResult
 from judgeaudit.audit.auditing import audit_evidence
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import replace_lone_surrogates
-from judgeaudit.evidence.build import Sources, build_evidence
+from judgeaudit.core.sheet import ASKED_COLUMN
+from judgeaudit.evidence.build import Sources, build_evidence, read_label_tables
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.settings import Settings
@@ -27,6 +30,8 @@ from judgeaudit.labelling.served.session import (
     LabellingSession,
     answers_to_label,
     labelling_status,
+    quoted_answers,
+    shown_elsewhere,
 )
 from judgeaudit.options.commands import LabelOptions
 from judgeaudit.options.spec import takes
@@ -72,19 +77,20 @@ class _LabelJob:
         return AuditResult(**dict(audit_evidence(self._evidence())))
 
     def _look(self) -> InterimAudit:
-        audit = self.audit()
-        return InterimAudit(labelling_status(audit), _with_labelled_examples_only(audit).to_html())
+        audit = _with_labelled_examples_only(self.audit())
+        return InterimAudit(labelling_status(audit), audit.to_html(), quoted_answers(audit))
 
     @contextmanager
-    def served(self, port: int) -> Iterator[str]:
-        in_file = {slot.id for slot in self.file.rows}
+    def session(self) -> Iterator[LabellingSession]:
+        in_file = {slot.id for slot, row in self.file.rows.items() if not row.get(ASKED_COLUMN)}
         evidence = self._evidence()
         scores, ids = evidence.scores, answers_to_label(evidence, in_file)
+        ids -= shown_elsewhere(read_label_tables(self.sources), self.rater, scores.rubric)
         maker = RowMaker(scores, dict(self.sources.where), kind="sequential")
         turns = AnswerQueue(ids, self.rater, self.file, self.settings.confidence.seed)
         auditor = BackgroundAuditor(self._look)
         try:
-            session = LabellingSession(
+            yield LabellingSession(
                 rubric=scores.rubric,
                 maker=maker,
                 rater=self.rater,
@@ -93,18 +99,16 @@ class _LabelJob:
                 auditor=auditor,
                 tell=_tell,
             )
-            with serving(session, port) as address:
-                yield address
         finally:
             auditor.close()
 
-    def result(self) -> LabelResult:
+    def result(self, session: LabellingSession) -> LabelResult:
         self.file.refresh()
         audit = self.audit()
         status = labelling_status(audit)
-        has_more = status == "labelling" and any(
-            each.labels.unlabelled for own in audit.judges for each in own.criteria
-        )
+        has_unlabelled = any(each.labels.unlabelled for own in audit.judges for each in own.criteria)
+        if not (has_more := session.is_held_back or (status == "labelling" and has_unlabelled)):
+            session.record_as_shown(quoted_answers(audit))
         return LabelResult(
             out=str(self.file.path),
             rater=self.rater,
@@ -139,18 +143,22 @@ def label_answers(options: LabelOptions) -> LabelResult:
         A `LabelResult`, with the `status` and, unless there is more to label, the `audit`.
 
     Raises:
-        InputError: A file cannot be read or written, the answers' texts are not known, or the port is taken.
+        InputError: A file cannot be read or written, the answers' texts are not known, the port is taken, or this
+            rater is labelling into this file already.
     """
-    job = _LabelJob(
-        sources_of(options),
-        settings_of(options, sequential=True),
-        LabelsFile(Path(options.out), input_files(options)),
-        " ".join(printable(replace_lone_surrogates(options.rater)).split()) or LabelOptions.rater,
-    )
-    with job.served(options.port) as address, suppress(KeyboardInterrupt):
-        print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)
-        if options.open_page:
-            webbrowser.open(address)
-        while True:
-            time.sleep(3600)
-    return job.result()
+    file = LabelsFile(Path(options.out), input_files(options))
+    rater = file.name_of(" ".join(printable(replace_lone_surrogates(options.rater)).split()) or LabelOptions.rater)
+    job = _LabelJob(sources_of(options), settings_of(options, sequential=True), file, rater)
+    with file.reserved_for(rater), job.session() as session:
+        with serving(session, options.port) as address, suppress(KeyboardInterrupt):
+            print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)
+            if own := {slot.id for slot in file.labelled() if slot.rater == rater.casefold()}:
+                _tell(
+                    f'This goes on from the {count(len(own), "answer")} that "{rater}" has labelled. '
+                    f"Anyone else must give their own name as {Option('rater')}."
+                )
+            if options.open_page:
+                webbrowser.open(address)
+            while True:
+                time.sleep(3600)
+        return job.result(session)

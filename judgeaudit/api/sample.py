@@ -9,6 +9,7 @@ from judgeaudit.advice import Command, Option
 from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.core.answer_record import answer_hash
 from judgeaudit.core.formatting import quoted
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
@@ -98,7 +99,8 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         cases, on_the_draw = draw_cases(loaded, labels, n, seed)
         ids = [each for case in cases for each in case]
     else:
-        cases, ids = [], _draw_answers(frame, labelled, list(earlier.rows), n, seed)
+        banded = loaded.rubric.find(by.criterion) if by else None
+        cases, ids = [], _draw_answers(frame, labelled, list(earlier.rows), n, seed, banded)
         on_the_draw = (
             [f"Only {len(ids):,} answers were left to draw, so the sheet has them all."] if len(ids) < n else []
         )
@@ -193,9 +195,11 @@ def _check_extension(earlier: EarlierSheet, drawable: Collection[str], n: int) -
         )
 
 
-def _draw_answers(frame: Mapping[str, int], labelled: set[str], earlier: list[str], n: int, seed: int) -> list[str]:
-    """Return the ids of the `earlier` sheet, and then new ones, up to n in all."""
-    if not (ids := [*earlier, *draw(frame, labelled.union(earlier), n - len(earlier), seed)]):
+def _draw_answers(
+    frame: Mapping[str, int], labelled: set[str], earlier: list[str], n: int, seed: int, banded: Criterion | None
+) -> list[str]:
+    """Return the ids of the `earlier` sheet, and then new ones, up to n in all. `banded` made the bands."""
+    if not (ids := [*earlier, *draw(frame, labelled.union(earlier), n - len(earlier), seed, banded)]):
         raise InputError(
             f"All {len(frame):,} scored answers have a label already. Score more, or leave {Option('human')} out."
         )

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import TypeAdapter
 
 from judgeaudit.core.content import Image, Shown, as_plain_text
+from judgeaudit.core.digest import digest
 from judgeaudit.core.item import Item
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
@@ -25,6 +26,25 @@ KEY_PREFIXES = ("ja1_", "ja2_")
 _CHECK_BYTES = 4
 
 RUBRIC_TAB = "Rubric"
+
+BLIND_SCORE_COLUMN, ASKED_COLUMN = "blind_score", "asked"
+"""A labels file gains these once a rater has been shown the judge's scores.
+
+The first holds a label as it stood then. The second is false on a row that only records an answer that they were shown.
+"""
+UNSAVED_STEM = "unsaved-labels"
+"""The served page downloads the labels that it could not save under this name."""
+SWAPPED_NOTE = "[Written with the two answers swapped: A, or the first, here means B, and B means A.] "
+"""This starts a note on a pair that was shown swapped. A label is mapped back, but a rater's words can't be."""
+
+
+def is_served_swapped(item_id: str, rater: str) -> bool:
+    """Say whether the served page shows this rater a pair's second answer first."""
+    return int(digest(["sides", item_id, rater]), 16) % 2 == 1
+
+
+def as_swapped(note: str) -> str:
+    return note if not note or note.startswith(SWAPPED_NOTE) else SWAPPED_NOTE + note
 
 
 class Stratum(NamedTuple):

@@ -20,6 +20,7 @@ from judgeaudit.evidence.label_files import (
     is_same_source,
     label_tables,
     merge_label_files,
+    notes_on_unsaved_labels,
     read_labels,
     refuse_shared_columns,
 )
@@ -97,6 +98,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
         if is_same_source(given, sources.scores):
             refuse_shared_columns(source_name(sources.scores, "scores"), score_columns, file.read.columns, options)
     notes = [note for file in files for note in notes_on_labels(file, scores, sources)]
+    notes += notes_on_unsaved_labels(files)
     kept = ids_where(scores.items, sources.where) if sources.where else None
     if kept is not None:
         scores = replace(only_ids(scores, kept), filter=sources.where)

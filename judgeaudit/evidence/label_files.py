@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import SheetKey
+from judgeaudit.core.sheet import ASKED_COLUMN, UNSAVED_STEM, SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.labels import LabelOrigin, Labels, telling_names
@@ -51,6 +51,8 @@ class LabelFile:
     notes: list[str]
     draw: UnrecordedDraw | None = None
     """What is assumed about the draw, if the labels are from a platform that does not record it."""
+    is_unsaved: bool = False
+    """The table is the download of what a served page could not save, so its labels may have been given again."""
 
 
 def label_tables(human: LabelSources | None) -> list[TableSource]:
@@ -84,11 +86,13 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
         pass_fail=read.pass_fail,
         sequential=any(key.kind == "sequential" for key in filled.values()),
         filters=frozenset(name for key in filled.values() if key.was_drawn for name in key.where),
-        passed_over=_passed_over(table, set(read.rows)) if any(key.was_drawn for key in keys) else frozenset(),
+        passed_over=_passed_over(table, read) if any(key.was_drawn for key in keys) else frozenset(),
     )
     notes = [*read.notes, *_notes_on_pass_fail(table.name, read, scores), *_check_answers(table, filled, scores)]
     notes += _notes_on_edits(table, keys)
-    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw)
+    is_download = "criterion" not in table.columns or Path(table.name).name.startswith(UNSAVED_STEM)
+    is_unsaved = labels.sequential and is_download
+    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw, is_unsaved)
 
 
 def _scored_0_or_1(scores: Scores) -> set[str]:
@@ -116,15 +120,22 @@ def _refuse_unread_labels(table: Table, columns: set[str], options: ReadOptions,
             )
 
 
-def _passed_over(sheet: Table, filled_rows: set[int]) -> frozenset[str]:
-    """Return the ids that a rater left blank before labelling a later row.
+def _passed_over(sheet: Table, read: TableRatings) -> frozenset[str]:
+    """Return the ids that a rater left blank, on any criterion, before labelling a later row.
 
     A sheet is shuffled, so stopping early leaves a fair sample, but skipping rows may not.
     """
     raters, ids = sheet.texts("rater"), sheet.ids()
-    last_filled = {raters[row]: row for row in sorted(filled_rows)}
-    blank = (row for row in range(len(ids)) if row not in filled_rows)
-    return frozenset(ids[row] for row in blank if row < last_filled.get(raters[row], 0))
+    asked = sheet.texts(ASKED_COLUMN if "criterion" in sheet.columns else "")
+    filled_in: dict[str, set[int]] = {}
+    for row, criterion in zip(read.rows, read.ratings.criterion, strict=True):
+        filled_in.setdefault(read.columns[criterion], set()).add(row)
+    passed_over: set[str] = set()
+    for filled in filled_in.values():
+        last_filled = {raters[row]: row for row in sorted(filled)}
+        blank = (row for row in range(len(ids)) if row not in filled and asked[row].casefold() != "false")
+        passed_over.update(ids[row] for row in blank if row < last_filled.get(raters[row], 0))
+    return frozenset(passed_over)
 
 
 def _notes_on_pass_fail(name: str, read: TableRatings, scores: Scores) -> Iterator[str]:
@@ -296,7 +307,7 @@ def _letters(text: str) -> str:
 
 def merge_label_files(files: list[LabelFile], design: Design, rubric: Rubric, options: ReadOptions) -> Labels:
     """Join the labels of several files. Refuses if two of them hold the same rater's label of one answer."""
-    parts = _without_superseded([file.labels for file in files])
+    parts = _without_superseded(_without_labels_given_again(files).parts)
     first_file: dict[tuple[str, str, str], str] = {}
     for file, part in zip(files, parts, strict=True) if len(files) > 1 else ():
         for row in part.ratings.rows():
@@ -312,6 +323,39 @@ def merge_label_files(files: list[LabelFile], design: Design, rubric: Rubric, op
             first_file[label] = file.name
     remedy = next((file.draw.remedy for file in files if file.draw), "")
     return replace(Labels.joined(parts, design, rubric), same_question=options.same_question, remedy=remedy)
+
+
+class _GivenOnce(NamedTuple):
+    parts: list[Labels]
+    notes: list[str]
+
+
+def _without_labels_given_again(files: list[LabelFile]) -> _GivenOnce:
+    """Return each file's labels, without the unsaved ones that the same rater has in another file too."""
+    parts, notes = [file.labels for file in files], list[str]()
+    if not any(file.is_unsaved for file in files):
+        return _GivenOnce(parts, notes)
+    given: dict[tuple[str, str, str], str] = {}
+    for number in sorted(range(len(files)), key=lambda number: files[number].is_unsaved):
+        file = files[number]
+        own = {
+            (row.id, row.criterion, row.source.casefold()): f"{row.status} {row.value}"
+            for row in file.labels.ratings.rows()
+        }
+        if file.is_unsaved:
+            slots = ((row.id, row.criterion, row.source.casefold()) for row in file.labels.ratings.rows())
+            parts[number] = file.labels[np.array([slot not in given for slot in slots], bool)]
+            if differing := sorted({slot[0] for slot, label in own.items() if given.get(slot, label) != label}):
+                notes.append(
+                    f"{file.name}: its rater has another label for {count(len(differing), 'answer')} "
+                    f"({quoted(differing)}). The saved label counts, or else the one in the file that was given first."
+                )
+        given = own | given
+    return _GivenOnce(parts, notes)
+
+
+def notes_on_unsaved_labels(files: list[LabelFile]) -> list[str]:
+    return _without_labels_given_again(files).notes
 
 
 def _without_superseded(parts: list[Labels]) -> list[Labels]:

@@ -28,7 +28,7 @@ from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
-_MAX_BANDS = 5
+MAX_BANDS = 5
 FAILED_BAND = -1
 """The band of the items that have no score."""
 
@@ -234,7 +234,7 @@ class Panel:
             commonest, band = votes.majority(), np.full(len(self.catalog), FAILED_BAND)
             np.maximum.at(band, commonest.item, commonest.value.astype(np.int64))
             return band
-        bands = min(len(scale.values or ()) or _MAX_BANDS, _MAX_BANDS)
+        bands = min(len(scale.values or ()) or MAX_BANDS, MAX_BANDS)
         inner_edges = np.linspace(*scale.bounds, bands + 1)[1:-1]
         return np.where(votes.present, np.digitize(votes.means, inner_edges), FAILED_BAND)
 

@@ -4,9 +4,18 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.rubric import Rubric, name_key
-from judgeaudit.core.sheet import KEY_COLUMN, KEY_PREFIXES, SheetKey, text_header
+from judgeaudit.core.sheet import (
+    BLIND_SCORE_COLUMN,
+    KEY_COLUMN,
+    KEY_PREFIXES,
+    SheetKey,
+    as_swapped,
+    is_served_swapped,
+    text_header,
+)
 from judgeaudit.inputs.table import Table
 
 FINAL_COLUMN, FINAL = "final", "true"
@@ -35,7 +44,32 @@ def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
     criteria = {name_key(criterion.name) for criterion in rubric.criteria}
     dropped = {KEY_COLUMN, *(text_header(column, criteria) for column in SHOWN_COLUMNS)}
     columns = {name: cells for name, cells in table.columns.items() if name not in dropped}
-    return OpenedSheet(replace(table, columns=columns | {"id": [key.id for key in keys]}), keys)
+    table = replace(table, columns=columns | {"id": [key.id for key in keys]})
+    if "criterion" in columns and all(key.kind == "sequential" for key in keys):
+        table = _with_swapped_notes_marked(_with_blind_labels(table), rubric)
+    return OpenedSheet(table, keys)
+
+
+def _with_blind_labels(table: Table) -> Table:
+    """Return a labels file with each label as it stood before its rater was shown the judge's scores."""
+    both = list(zip(table.texts(BLIND_SCORE_COLUMN), table.texts("score"), strict=True))
+    if not (edited := sum(bool(blind) and blind.casefold() != now.casefold() for blind, now in both)):
+        return table
+    note = (
+        f"{table.name}: {count(edited, 'label')} changed after the rater had seen the report, so the first, blind "
+        f'label in "{BLIND_SCORE_COLUMN}" counts instead.'
+    )
+    scores = [blind or now for blind, now in both]
+    return replace(table, columns=table.columns | {"score": scores}, notes=(*table.notes, note))
+
+
+def _with_swapped_notes_marked(table: Table, rubric: Rubric) -> Table:
+    """Mark the notes that were written on swapped pairs, which a labels file of release 0.1.0 did not."""
+    if "note" not in table.columns or not any(each.scale.paired for each in rubric.criteria):
+        return table
+    rows = zip(table.ids(), table.texts("rater"), table.texts("note"), strict=True)
+    notes = [as_swapped(note) if note and is_served_swapped(item_id, rater) else note for item_id, rater, note in rows]
+    return replace(table, columns=table.columns | {"note": notes})
 
 
 def _sheet_key(table: Table, row: int, text: str) -> SheetKey:

@@ -1,5 +1,6 @@
 """Draws the answers that people should label: at random, within strata, or as whole cases."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from judgeaudit.advice import Command, Option
 from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.judge import StratifiedBy
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
@@ -17,6 +19,10 @@ from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_draws import score_bands
 from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import FAILED_BAND
+from judgeaudit.labelling.band_shares import band_shares
+
+_FEWEST_IN_A_BAND = 5
+"""Each band of scores gets this many labels however small its share, and a row on each sheet, to be weighted by."""
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
@@ -24,18 +30,24 @@ def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
     return sorted(ids, key=lambda item: (digest([purpose, seed, item]), item))
 
 
-def draw(bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int) -> list[str]:
-    """Draw up to n unlabelled ids, shuffled, so that the bands are as evenly labelled as their sizes allow.
+def draw(
+    bands: Mapping[str, int], labelled: Collection[str], n: int, seed: int, criterion: Criterion | None = None
+) -> list[str]:
+    """Draw up to n unlabelled ids, shuffled, so that each band's labels come as near to its share as they can.
 
-    Failed judgments say nothing about agreement, so their band gets only its share.
+    `criterion` is the one whose scores made the bands. Labels in hand count towards their band's share, but their
+    values play no part, since a draw that followed them would bias the weighted figures.
     """
     sizes = Counter(bands.values())
-    shares = {band: size / len(bands) if band == FAILED_BAND else 1 / len(sizes) for band, size in sizes.items()}
+    shares = band_shares(sizes, criterion)
     taken = Counter(band for item, band in bands.items() if item in labelled)
-    priority = {}
+    priority, drawn = {}, Counter[int]()
     for item in shuffled((item for item in bands if item not in labelled), seed, "draw"):
-        priority[item] = (taken[bands[item]] + 0.5) / shares[bands[item]]
-        taken[bands[item]] += 1
+        band = bands[item]
+        is_owed = not drawn[band] or (band != FAILED_BAND and taken[band] < _FEWEST_IN_A_BAND)
+        priority[item] = (drawn[band] if is_owed else math.inf, (taken[band] + 0.5) / shares[band])
+        taken[band] += 1
+        drawn[band] += 1
     return shuffled(sorted(priority, key=priority.__getitem__)[:n], seed, "rows")
 
 

@@ -1,15 +1,15 @@
 """Builds the page on which a sheet is labelled: one file that holds its rows, or one that gets them from a server.
 
 Half of the pairs are shown swapped, and their labels are mapped back. Text is shown as written, with no Markdown
-rendered. Offline, the browser keeps each label under its answer, rater and criterion, so a change of wording hides the
-labels and changing it back restores them.
+rendered. Offline, the browser keeps each label under its page, answer, rater and criterion, so a change of wording
+hides the labels and changing it back restores them.
 """
 
 import re
 from collections.abc import Sequence
 from itertools import count
 
-from judgeaudit.advice import Command
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.content import Shown
 from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import sentence
@@ -17,7 +17,7 @@ from judgeaudit.core.item import SHOWN_COLUMNS
 from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
 from judgeaudit.core.rubric import Criterion, Rubric, WorkedExample, name_key
 from judgeaudit.core.scale import FaultBinary
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.sheet import KEY_COLUMN, SWAPPED_NOTE, UNSAVED_STEM, Sheet, SheetRow
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT_COLUMNS, NOTE_COLUMN
 from judgeaudit.outputs.pages import render_page
@@ -64,12 +64,13 @@ def _first_version_storage_key(sheet: Sheet) -> str:
 
 def served_page(sheet: Sheet) -> str:
     """Return the page that asks a server for its rows, and sends it each label."""
-    return _page(sheet, {}, served=True)
+    return _page(sheet, {"download": f"{UNSAVED_STEM}.csv", "humanOption": str(Option("human"))}, served=True)
 
 
 def _page(sheet: Sheet, own_data: dict[str, object], *, served: bool) -> str:
     data = {
         "keyColumn": KEY_COLUMN,
+        "swappedNote": SWAPPED_NOTE,
         "longForm": _needs_long_form(sheet.rubric),
         "rater": sheet.rater,
         "criteria": [_criterion(sheet, column, criterion) for column, criterion in sheet.criteria.items()],

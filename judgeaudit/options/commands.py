@@ -307,7 +307,7 @@ class SampleOptions(
             cli=Path,
         ),
     ] = None
-    stratify: Annotated[bool, Spec("Draw evenly from each band of judge score.")] = False
+    stratify: Annotated[bool, Spec("Draw within bands of the judge's score.")] = False
     paired: Annotated[
         bool,
         Spec(

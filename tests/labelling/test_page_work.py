@@ -81,7 +81,7 @@ def test_starting_again_asks_first_and_can_be_undone(tab, tmp_path):
     tab.click("#restart-yes")
     assert (tab.text("#progress"), tab.item, tab.of("#note", "it.value")) == ("0 of 3 labelled", 1, "")
     tab.press("u")
-    assert [(row["score"], row["note"]) for row in table(tab.download())] == [("pass", "why"), ("pass", "")]
+    assert [(row["score"], row["note"]) for row in table(tab.download())] == [("pass", "why"), ("pass", ""), ("", "")]
 
 
 def test_two_tabs_lose_nothing(tab, tmp_path):
@@ -151,7 +151,7 @@ def test_a_typed_number_is_kept_however_the_box_is_left(tab, tmp_path):
     assert '"7" is not on the scale' in tab.text("#status")
     tab.click(".answer .body")
     tab.type("0,5")
-    assert [row["score"] for row in table(tab.download())] == ["1.5", "0.25", "0.5"]
+    assert [row["score"] for row in table(tab.download())] == ["1.5", "0.25", "", "0.5", ""]
 
 
 def test_a_note_stays_on_its_answer_and_its_letters_are_no_keys(tab, tmp_path):
@@ -164,7 +164,7 @@ def test_a_note_stays_on_its_answer_and_its_letters_are_no_keys(tab, tmp_path):
     tab.type("cno label")
     tab.reload()
     path = tab.download()
-    assert [(row["score"], row["note"].strip()) for row in table(path)] == [("fail", note), ("", "no label")]
+    assert [(row["score"], row["note"].strip()) for row in table(path)] == [("fail", note), ("", "no label"), ("", "")]
     assert labels_in(path) == {first: "fail"}
     audit = audit_judge(human=path, **given)
     assert (audit.judges[0].criteria[0].counts.labelled, audit.notes) == (1, [])
@@ -201,7 +201,7 @@ def page_with_earlier(folder, monkeypatch, label):
 def test_earlier_labels_are_filled_in_and_can_be_cleared(tab, tmp_path, monkeypatch):
     tab.open(page_with_earlier(tmp_path, monkeypatch, "fail"))
     assert (tab.text("#progress"), tab.item) == ("1 of 2 labelled", 2)
-    assert [(row["score"], row["note"]) for row in table(tab.download())] == [("fail", "earlier")]
+    assert [(row["score"], row["note"]) for row in table(tab.download())] == [("fail", "earlier"), ("", "")]
     tab.press("ArrowLeft", "x")
     tab.reload()
     assert tab.text("#progress") == "0 of 2 labelled"

@@ -82,7 +82,7 @@ def test_a_key_that_cannot_be_read_is_named(key, said):
 def test_a_stratified_sheet_is_weighted_by_the_judge_that_drew_it():
     both = [row | {"judge": "drew"} for row in SCORES] + rows(["pass"] * 200, judge="lenient")
     sheet = draw(40, scores=both, stratify=True, judge="drew")
-    assert Counter(TRUTH[row["id"]] for row in sheet) == {"pass": 20, "fail": 20}
+    assert Counter(TRUTH[row["id"]] for row in sheet) == {"pass": 35, "fail": 5}
     audit = audit_judge(both, fill("sheet.csv"), judge="lenient")
     assert audit.method.label_design == "stratified"
     assert (first(audit).score.corrected.value, first(audit).agreement.accuracy.value) == pytest.approx((0.9, 0.9))

@@ -104,7 +104,8 @@ def test_the_order_owes_nothing_to_the_scores_and_keeps_to_its_half(run, out):
         with labelling(scores, out, split=split) as address:
             orders.append(Rater(address).ids(400))
     assert orders[0] == orders[1] != sorted(orders[0])
-    assert orders[2] == [each for each in orders[0] if half_of(each, None) == "test"]
+    assert sorted(orders[0]) != orders[2] != sorted(orders[2])
+    assert sorted(orders[2]) == sorted(each for each in orders[0] if half_of(each, None) == "test")
     assert not out.exists()
 
 
@@ -246,6 +247,9 @@ def test_the_command_loses_no_saved_label_however_it_ends(run, out, how):
             process.send_signal(how)
         printed = process.stdout.read()
     assert [row["id"] for row in read(out)] == ids
+    if how == signal.SIGKILL:  # the rater's lock is left behind, and must not keep them out
+        with labelling(run, out) as address:
+            assert len(Rater(address).state()["labels"]) == 9
     assert [path.name for path in Path(out).parent.iterdir()] == [out.name]
     assert how == signal.SIGKILL or (process.returncode, "labels for 9 answers" in " ".join(printed.split())) == (
         0,

@@ -1,18 +1,20 @@
 """Keeps the file that each label is saved to as it is given. Several raters' servers may share one."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from judgeaudit.advice import Command, Option
-from judgeaudit.core.sheet import KEY_COLUMN, SheetKey
+from judgeaudit.core.digest import digest
+from judgeaudit.core.sheet import BLIND_SCORE_COLUMN, KEY_COLUMN, SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.label_columns import FINAL_COLUMN
 from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.ratings import BLIND_COLUMN
 from judgeaudit.inputs.rows import read_rows
 from judgeaudit.inputs.table_source import table_of
 from judgeaudit.inputs.text import UTF8
@@ -36,8 +38,32 @@ class LabelSlot(NamedTuple):
     criterion: str
 
 
+def was_shown(row: Mapping[str, str]) -> bool:
+    """Say whether the row's rater has been shown the judge's score, so that no new label on it would be blind."""
+    return bool(row.get(BLIND_SCORE_COLUMN)) or row.get(BLIND_COLUMN, "").casefold() == "false"
+
+
+def label_of(row: Mapping[str, str]) -> str:
+    """Return the row's label that counts, which is the blind one if it was edited after the report."""
+    return row.get(BLIND_SCORE_COLUMN) or row["score"]
+
+
+@contextmanager
+def _locked(path: str, patience: float) -> Iterator[None]:
+    with FileLock(path, timeout=patience):
+        try:
+            yield
+        finally:
+            # The lock file is removed while still held; filelock notices a lock file that has gone.
+            with suppress(OSError):
+                Path(path).unlink()
+
+
 class LabelsFile:
-    """The labels file, and its rows as last read. A row with no score is an answer that the rater passed over."""
+    """The labels file, and its rows as last read.
+
+    A row with no score is an answer that the rater passed over, or one that they have seen in the report.
+    """
 
     def __init__(self, path: Path, inputs: list[object]) -> None:
         if path.suffix.lower() not in _SUFFIXES:
@@ -91,7 +117,7 @@ class LabelsFile:
     @contextmanager
     def changing(self) -> Iterator[dict[LabelSlot, dict[str, str]]]:
         """Yield a copy of the newest rows to edit. When the block ends they are on disk, or nothing has changed."""
-        with self._locked():
+        with _locked(f"{self.path.resolve()}.lock", patience=10):
             self.refresh()
             rows = {slot: dict(row) for slot, row in self.rows.items()}
             yield rows
@@ -100,15 +126,30 @@ class LabelsFile:
             self.rows, self._last_stamp = rows, self._file_stamp()
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        lock = FileLock(f"{self.path.resolve()}.lock", timeout=10)
-        with lock:
+    def reserved_for(self, rater: str) -> Iterator[None]:
+        """Keep any other command from labelling into this file under the same name, as it would overwrite labels."""
+        with ExitStack() as held:
             try:
-                yield
-            finally:
-                # The lock file is removed while still held; filelock notices a lock file that has gone.
-                with suppress(OSError):
-                    Path(lock.lock_file).unlink()
+                held.enter_context(_locked(f"{self.path.resolve()}.{digest(rater.casefold())}.lock", patience=0))
+            except Timeout:
+                raise InputError(
+                    f'{self.path}: another {Command("label")} is running for the rater "{rater}", and the two would '
+                    f"overwrite each other's labels. Give your own name as {Option('rater')} or, if that one is "
+                    "yours, stop it first."
+                ) from None
+            except OSError as error:
+                raise InputError(f"{self.path}: this cannot be written ({error.strerror}). Check the path.") from None
+            self.refresh()
+            yield
+
+    def name_of(self, rater: str) -> str:
+        """Return the rater's name as the file spells it, since the spelling decides which pairs they see swapped."""
+        return next((row["rater"] for slot, row in self.rows.items() if slot.rater == rater.casefold()), rater)
 
     def labelled(self) -> Iterator[LabelSlot]:
-        return (slot for slot, row in self.rows.items() if row["score"])
+        return (slot for slot, row in self.rows.items() if label_of(row))
+
+    def closed_to(self, rater: str) -> set[str]:
+        """Return the ids that the rater saw in the report before labelling them in full, and now never can."""
+        own = ((slot, row) for slot, row in self.rows.items() if slot.rater == rater.casefold())
+        return {slot.id for slot, row in own if was_shown(row) and not label_of(row)}

@@ -2,40 +2,63 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Set
+from collections.abc import Callable, Collection, Hashable, Iterator, Set
 from typing import Any, NamedTuple
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.audit.result import Audit
 from judgeaudit.audit.rules.sequence import FUTILE
 from judgeaudit.core.answer_record import answer_hash
-from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.question import offers_not_applicable
 from judgeaudit.core.rubric import Rubric
-from judgeaudit.core.sheet import KEY_COLUMN, Sheet, SheetRow
+from judgeaudit.core.sheet import (
+    ASKED_COLUMN,
+    BLIND_SCORE_COLUMN,
+    KEY_COLUMN,
+    SWAPPED_NOTE,
+    Sheet,
+    SheetRow,
+    as_swapped,
+    is_served_swapped,
+)
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.inputs.label_columns import open_sheet
+from judgeaudit.inputs.ratings import BLIND_COLUMN
+from judgeaudit.inputs.table import Table
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
 from judgeaudit.labelling.page import rows_data, served_page
 from judgeaudit.labelling.result import LabellingStatus
-from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot
+from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot, label_of, was_shown
 from judgeaudit.outputs.text import printable
 
 _AUDIT_EVERY = 10
 _LONGEST_NOTE = 5000
 _MANY_SKIPPED, _FURTHEST_AHEAD = 5, 200
 _OVERLAP_EVERY, _ENOUGH_OVERLAP = 3, 50
-"""Every third answer is one that another rater has labelled, until 50 answers have two labels."""
+"""Every third answer is one that another rater has labelled or will label, until 50 answers have two labels."""
 _MESSAGES = {
     "settled": "The verdict is settled. You can stop.",
     "futile": "More labels would not settle the verdict. You can stop.",
     "finished": "Every answer is labelled.",
 }
+
+
+def shown_elsewhere(tables: list[Table], rater: str, rubric: Rubric) -> set[str]:
+    """Return the ids of the answers that other labels files record as shown to this rater in a report."""
+    sheets = (open_sheet(table, rubric).table for table in tables if KEY_COLUMN in table.columns)
+    return {
+        item_id
+        for sheet in sheets
+        if "criterion" in sheet.columns
+        for item_id, name, blind in zip(sheet.ids(), sheet.texts("rater"), sheet.texts(BLIND_COLUMN), strict=True)
+        if name.casefold() == rater.casefold() and was_shown({BLIND_COLUMN: blind})
+    }
 
 
 def answers_to_label(evidence: Evidence, in_file: Set[str]) -> set[str]:
@@ -63,10 +86,11 @@ class AnswerQueue:
 
     def __init__(self, ids: Collection[str], rater: str, file: LabelsFile, seed: int) -> None:
         self._rater, self._file = rater.casefold(), file
+        ids = set(ids) - file.closed_to(rater)
         self.given = list(dict.fromkeys(slot.id for slot in file.rows if slot.rater == self._rater and slot.id in ids))
         """These answers have been given to the rater so far, starting with those of earlier sessions."""
         self._waiting = dict.fromkeys(shuffled(set(ids).difference(self.given), seed, f"label {self._rater}"))
-        self._place = {each: place for place, each in enumerate(self._waiting)}
+        self._shared_order = shuffled(ids, seed, "shared by raters")
         self.total = len(ids)
 
     def up_to(self, count: int) -> list[str]:
@@ -82,10 +106,29 @@ class AnswerQueue:
         """Choose the next answer. `raters` says how many people have labelled each."""
         is_overlaps_turn = len(self.given) % _OVERLAP_EVERY == 0
         if is_overlaps_turn and sum(count > 1 for count in raters.values()) < _ENOUGH_OVERLAP:
-            by_one_other = [each for each, count in raters.items() if count == 1 and each in self._waiting]
-            if by_one_other:
-                return min(by_one_other, key=self._place.__getitem__)
+            # Answers are chosen ahead of their labels, so raters who start together meet in an order that they share.
+            for others in (1, 0):
+                shared = (each for each in self._shared_order if each in self._waiting and raters[each] == others)
+                if (chosen := next(shared, None)) is not None:
+                    return chosen
         return next((each for each in self._waiting if each not in raters), next(iter(self._waiting)))
+
+    def owed_before_the_report(self) -> int:
+        """Return how many more answers a rater who joined late must label before the report is theirs to see.
+
+        It quotes the other raters' answers, which are the ones that a second rater is there to check. The rater is owed
+        it once they have labelled half as many as the busiest, or no more second labels are wanted.
+        """
+        labelled = {(slot.rater, slot.id) for slot in self._file.labelled()}
+        by_rater, raters = Counter(rater for rater, _ in labelled), Counter(item_id for _, item_id in labelled)
+        closed = self._file.closed_to(self._rater)
+        to_check = sum(
+            raters[each] == 1 and (self._rater, each) not in labelled and each not in closed
+            for each in self._shared_order
+        )
+        wanted = min(to_check, _ENOUGH_OVERLAP - sum(count > 1 for count in raters.values()))
+        behind = max(by_rater.values(), default=0) // 2 - by_rater[self._rater]
+        return max(min(behind, wanted * _OVERLAP_EVERY), 0)
 
 
 class InterimAudit(NamedTuple):
@@ -94,6 +137,8 @@ class InterimAudit(NamedTuple):
     status: LabellingStatus = "labelling"
     report: str = ""
     """The report is in HTML."""
+    quoted: frozenset[str] = frozenset()
+    """These are the ids of the answers that the report shows with the judge's score."""
     error_text: str = ""
     """This says why the audit failed, if it did."""
     requested_for: Hashable = None
@@ -105,6 +150,21 @@ def labelling_status(audit: Audit) -> LabellingStatus:
     if not unsettled:
         return "settled"
     return "futile" if all(FUTILE in {reason.code for reason in each.reasons} for each in unsettled) else "labelling"
+
+
+def quoted_answers(audit: Audit) -> frozenset[str]:
+    """Return the ids of the answers that any part of the audit quotes."""
+
+    def ids_in(part: object) -> Iterator[str]:
+        if isinstance(part, dict):
+            if isinstance(item_id := part.get("id"), str):
+                yield item_id
+            part = list(part.values())
+        if isinstance(part, list | tuple):
+            for each in part:
+                yield from ids_in(each)
+
+    return frozenset(ids_in(audit.model_dump()))
 
 
 class BackgroundAuditor:
@@ -158,11 +218,14 @@ class LabellingSession:
         self._maker, self._rater, self._file, self._queue, self._auditor = maker, rater, file, turns, auditor
         self._tell, self._told = tell, ""
         self._columns = {criterion.name: column for column, criterion in maker.criteria.items()}
-        self._unblinded: set[LabelSlot] = set()
+        self._has_pairs = any(criterion.scale.paired for criterion in maker.criteria.values())
         self.page = served_page(Sheet(rubric, maker.criteria, (), rater))
 
     def _row(self, item_id: str) -> SheetRow:
-        return self._maker.row(item_id, swapped=int(digest(["sides", item_id, self._rater]), 16) % 2 == 1)
+        return self._maker.row(item_id, swapped=is_served_swapped(item_id, self._rater))
+
+    def _as_stored(self, note: str, item_id: str) -> str:
+        return as_swapped(note) if self._has_pairs and is_served_swapped(item_id, self._rater) else note
 
     def rows(self, start: int, size: int) -> dict[str, Any]:
         """Return rows, choosing each answer only as the page nears it. The page's requests may arrive out of order."""
@@ -176,7 +239,9 @@ class LabellingSession:
         self._file.refresh()
         labels = self._own_labels()
         done = sum(len(own["scores"]) == len(self._columns) for own in labels.values())
-        is_finished = done == self._queue.total
+        closed_ids = self._file.closed_to(self._rater)
+        closed = [number for number, item_id in enumerate(self._queue.given) if item_id in closed_ids]
+        is_finished = done + len(closed) == self._queue.total
         self._request_audit(is_finished)
         interim = self._auditor.latest
         # An interim audit that lacks the latest labels may say what a later audit would not.
@@ -184,26 +249,41 @@ class LabellingSession:
         status: str = interim.status if is_current else "labelling"
         if is_finished and is_current and status == "labelling":
             status = "finished"
-        message = _MESSAGES.get(status) or _progress_message(interim, skipped=len(labels) - done)
+        skipped = len(labels.keys() - set(map(str, closed))) - done
+        message = _MESSAGES.get(status) or _progress_message(interim, skipped)
+        if interim.status != "labelling" and not is_finished and (owed := self._queue.owed_before_the_report()):
+            status = "labelling"
+            message = (
+                "Your labels check those of the other raters. So that they stay blind, the report is held back for "
+                f"about {count(owed, 'more answer')}."
+            )
         if (news := interim.error_text or _MESSAGES.get(status)) and news != self._told:
             self._told = news
             self._tell(f"The audit failed: {news}" if interim.error_text else f"{news} Ctrl-C prints the verdict.")
-        file = printable(self._file.path.name)
-        return {"total": self._queue.total, "labels": labels, "status": status, "message": message, "file": file}
+        return {
+            "total": self._queue.total,
+            "labels": labels,
+            "closed": closed,
+            "status": status,
+            "message": message,
+            "file": printable(self._file.path.name),
+        }
 
     def _own_labels(self) -> dict[str, dict[str, Any]]:
         place = {item_id: str(number) for number, item_id in enumerate(self._queue.given)}
         labels: dict[str, dict[str, Any]] = {}
         for slot, row in self._file.rows.items():
             if slot.rater == self._rater.casefold() and slot.id in place and slot.criterion in self._columns:
-                own = labels.setdefault(place[slot.id], {"scores": {}, "note": row["note"]})
-                if row["score"]:
-                    own["scores"][self._columns[slot.criterion]] = row["score"]
+                if row.get(ASKED_COLUMN) and not label_of(row):
+                    continue
+                own = labels.setdefault(place[slot.id], {"scores": {}, "note": self._as_stored(row["note"], slot.id)})
+                if label_of(row):
+                    own["scores"][self._columns[slot.criterion]] = label_of(row)
         return labels
 
     @property
     def _labels_hash(self) -> int:
-        return hash(tuple((slot, row["score"]) for slot, row in self._file.rows.items()))
+        return hash(tuple((slot, label_of(row)) for slot, row in self._file.rows.items() if not row.get(ASKED_COLUMN)))
 
     def _request_audit(self, is_finished: bool) -> None:
         """Request an audit for each batch of labels.
@@ -223,14 +303,18 @@ class LabellingSession:
                 raise RequestRefused(f"That is not on the scale ({criterion.scale.describe()}).")
             label = criterion.scale.label(value)
         slot = self._slot(number, criterion.name)
-        if slot in self._unblinded and self._file.rows[slot]["score"] != label:
-            raise RequestRefused(
-                "The report has shown the judge's scores, so a change to this label would not be blind."
-            )
-        self._change(number, lambda rows: rows[slot].update(score=label or ""))
+
+        def write(rows: dict[LabelSlot, dict[str, str]]) -> None:
+            if was_shown(rows[slot]) and label_of(rows[slot]) != (label or ""):
+                raise RequestRefused(
+                    "The report has shown you the judge's scores, so a new label on this answer would not be blind."
+                )
+            rows[slot]["score"] = label or ""
+
+        self._change(number, write)
 
     def note(self, number: int, note: str) -> None:
-        if len(note) > _LONGEST_NOTE:
+        if len(note.removeprefix(SWAPPED_NOTE)) > _LONGEST_NOTE:
             raise RequestRefused(f"A note can have at most {_LONGEST_NOTE:,} characters.")
         slots, text = (
             [self._slot(number, name) for name in self._columns],
@@ -239,7 +323,7 @@ class LabellingSession:
 
         def write(rows: dict[LabelSlot, dict[str, str]]) -> None:
             for slot in slots:
-                rows[slot]["note"] = text
+                rows[slot]["note"] = self._as_stored(text, slot.id)
 
         self._change(number, write)
 
@@ -253,16 +337,43 @@ class LabellingSession:
         with self._file.changing() as rows:
             for slot in (self._slot(each, name) for each in range(number + 1) for name in self._columns):
                 if slot not in rows:
-                    row = self._row(slot.id)
-                    rows[slot] = {"id": printable(row.shown_id), "criterion": slot.criterion, "score": "", "note": ""}
-                    rows[slot] |= {"rater": self._rater, KEY_COLUMN: row.key}
+                    rows[slot] = self._blank_row(slot)
             change(rows)
 
+    def _blank_row(self, slot: LabelSlot) -> dict[str, str]:
+        row = self._row(slot.id)
+        cells = {"id": printable(row.shown_id), "criterion": slot.criterion, "score": "", "note": ""}
+        return cells | {"rater": self._rater, KEY_COLUMN: row.key}
+
+    @property
+    def is_held_back(self) -> bool:
+        """Whether the rater has other raters' labels to check before seeing any figure."""
+        return self._queue.owed_before_the_report() > 0
+
     def report(self) -> str:
-        if self.state()["status"] == "labelling":
-            raise RequestRefused("There is no report until the verdict is settled, so that the labels stay blind.")
-        self._unblinded.update(self._file.labelled())
-        return self._auditor.latest.report
+        if self.state()["status"] == "labelling" or not (interim := self._auditor.latest).report:
+            raise RequestRefused("There is no report until the page offers one, so that the labels stay blind.")
+        self.record_as_shown(interim.quoted)
+        return interim.report
+
+    def record_as_shown(self, quoted_ids: Set[str]) -> None:
+        """Record in the file that the rater is about to see an audit, which quotes these answers.
+
+        Their own labels are fixed as they stand, since even the totals tell which way the judge went. The quoted
+        answers can no longer be labelled by them.
+        """
+        rater = self._rater.casefold()
+        shown = [LabelSlot(rater, item_id, name) for item_id in sorted(quoted_ids) for name in self._columns]
+        self._file.refresh()
+        shown += [slot for slot in self._file.labelled() if slot.rater == rater]
+        if all(was_shown(self._file.rows.get(slot, {})) for slot in shown):
+            return
+        with self._file.changing() as rows:
+            for slot in shown:
+                if slot not in rows:
+                    rows[slot] = self._blank_row(slot) | {ASKED_COLUMN: "false"}
+                if not was_shown(row := rows[slot]):
+                    row |= {BLIND_SCORE_COLUMN: row["score"]} if row["score"] else {BLIND_COLUMN: "false"}
 
 
 def _progress_message(interim: InterimAudit, skipped: int) -> str:

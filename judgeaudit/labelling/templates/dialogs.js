@@ -1,9 +1,10 @@
 // Fills the dialogs: the list of answers, and the rubric's instructions and worked examples.
-const STATES = { unsaved: "not yet saved", labelled: "✓ labelled", partly: "partly labelled", skipped: "skipped", open: "to do" };
+const STATES = { unsaved: "not yet saved", labelled: "✓ labelled", partly: "partly labelled", skipped: "skipped", closed: "in the report", open: "to do" };
 
 function stateOf(row, skipped) {
   if (work.isSaving(row)) return "unsaved";
   if (isLabelled(row)) return "labelled";
+  if (work.isClosed(row)) return "closed";
   if (stepsOf(row).some((step) => work.label(step))) return "partly";
   return skipped.has(row) ? "skipped" : "open";
 }

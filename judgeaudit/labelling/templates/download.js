@@ -4,10 +4,7 @@
 const cell = (text) => `"${text.replace(/^(?=\s*[=+\-@])/, " ").replaceAll('"', '""')}"`;
 
 function labelCells({ labels }) {
-  if (!data.longForm) return [labels];
-  const given = criteria.map(({ exactName }, number) => [exactName, labels[number]]).filter(([, label]) => label);
-  // A note on an answer with no label still needs a line.
-  return given.length ? given : [[criteria[0].exactName, ""]];
+  return data.longForm ? criteria.map(({ exactName }, number) => [exactName, labels[number]]) : [labels];
 }
 
 function tableOf(entries) {
@@ -19,8 +16,7 @@ function tableOf(entries) {
 }
 
 function downloadTable(name, entries) {
-  const written = entries.filter(({ labels, note }) => note || labels.some(Boolean));
-  const lines = tableOf(written).map((line) => line.map(cell).join(",") + "\r\n");
+  const lines = tableOf(entries).map((line) => line.map(cell).join(",") + "\r\n");
   // The byte order mark tells a spreadsheet that this is UTF-8.
   const file = new Blob(["\ufeff", ...lines], { type: "text/csv" });
   Object.assign(element("a"), { href: URL.createObjectURL(file), download: name }).click();

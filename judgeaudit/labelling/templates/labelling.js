@@ -17,7 +17,7 @@ let noteTimer;
 const stepCount = () => work.total * criteria.length;
 const isLabelled = (row) => stepsOf(row).every((step) => work.label(step));
 const rowInView = () => (at.ended ? undefined : work.row(rowOf(at.step)));
-const skippedRows = () => new Set([...passedOver, ...work.leftBehind()].filter((row) => !isLabelled(row)));
+const skippedRows = () => new Set([...passedOver, ...work.leftBehind()].filter((row) => !isLabelled(row) && !work.isClosed(row)));
 
 // Maps a label as shown to the original, or back again.
 function mapped(label, step) {
@@ -25,11 +25,17 @@ function mapped(label, step) {
   return (swapped && { A: "B", B: "A" }[label]) || label;
 }
 
+// Maps a note as shown to the original, or back again. Its words can't be swapped, so it says when they should be.
+function mappedNote(note, row) {
+  if (!note || !work.row(row)?.swapped || !criteria.some(({ paired }) => paired)) return note;
+  return note.startsWith(data.swappedNote) ? note.slice(data.swappedNote.length) : data.swappedNote + note;
+}
+
 // Finds the next step that has no label, wrapping round at the end. The current step is tried last.
 function nextOpenStep(from) {
   for (let ahead = 1; ahead <= stepCount(); ahead++) {
     const step = (from + ahead) % stepCount();
-    if (!work.label(step)) return step;
+    if (!work.label(step) && !work.isClosed(rowOf(step))) return step;
   }
   return null;
 }
@@ -60,6 +66,7 @@ function mayLabel() {
   if (at.ended) warn("There is no answer here. Go back to change a label.");
   else if (!rowInView()) warn("That was not taken: the answer has not loaded yet.");
   else if (!work.accepts) warn("That was not taken: labels are not being saved.");
+  else if (work.isClosed(rowOf(at.step))) warn("That was not taken: the report has shown you this answer's score. Skip it.");
   else return true;
   return false;
 }
@@ -113,7 +120,7 @@ function keepEntry() {
 function keepNote() {
   if (!drafts.note) return;
   drafts.note = false;
-  const note = $("note").value.trim();
+  const note = mappedNote($("note").value.trim(), rowOf(at.step));
   if (note !== work.note(rowOf(at.step))) work.setNote(rowOf(at.step), note);
 }
 

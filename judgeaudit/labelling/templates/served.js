@@ -5,6 +5,7 @@ const BLOCK_ROWS = 20;
 
 let saved = null; // the server's latest state
 let failure = "";
+let serverIsGone = false; // a restarted server has a new address, so this page may never save again
 let refusal = "";
 let rowsFailure = "";
 let sending = false;
@@ -30,6 +31,11 @@ async function ask(path, body) {
 
 const reasonFor = (error) => (error instanceof ServerError ? error.message : "The server can't be reached.");
 
+function setFailure(error) {
+  failure = error ? reasonFor(error) : "";
+  serverIsGone = Boolean(error) && (!(error instanceof ServerError) || error.isFinal);
+}
+
 async function sendFirstChange() {
   const { path, body } = unsaved[0];
   try {
@@ -50,11 +56,11 @@ async function sendChanges() {
     while (unsaved.length) {
       changesSent += 1;
       await sendFirstChange();
-      failure = "";
+      setFailure(null);
       show();
     }
   } catch (error) {
-    failure = reasonFor(error);
+    setFailure(error);
   }
   sending = false;
   show();
@@ -71,7 +77,7 @@ async function poll() {
   polling = false;
   // The reply to a change that was sent meanwhile is newer than this one.
   if (changesSent !== sentBefore) return;
-  failure = reply.error ? reasonFor(reply.error) : "";
+  setFailure(reply.error);
   saved = reply.state ?? saved;
   if (isFirst && saved) return go(firstOpenStep());
   show();
@@ -107,8 +113,9 @@ const furthestWorkedOn = () => [...savedRows(), ...unsaved.map(({ body }) => bod
 
 function troubleText() {
   if (!failure) return !fetchedRows.has(rowOf(at.step)) && rowsFailure ? `The answers can't be loaded. ${rowsFailure}` : "";
-  const held = unsaved.length ? `This page holds ${counted(unsaved.length, "unsaved change")}: keep it open, or download them.` : "";
-  return `Labels are NOT being saved. ${failure} Trying again. ${held}`.trim();
+  const next = serverIsGone ? "If it was stopped, start it again and go on at its new address: this tab can't reconnect." : "Trying again.";
+  const held = `This tab holds ${counted(unsaved.length, "unsaved change")}: ${serverIsGone ? "download before you close it" : "keep it open, or download"}.`;
+  return `Labels are NOT being saved. ${failure} ${next} ${unsaved.length ? held : ""}`.trim();
 }
 
 function savingText() {
@@ -127,6 +134,7 @@ const work = {
   row: (row) => fetchedRows.get(row),
   listedRows: () => Math.min(work.total, Math.max(at.furthestRow, furthestWorkedOn()) + 1),
   leftBehind: () => upTo(furthestWorkedOn()),
+  isClosed: (row) => Boolean(saved?.closed.includes(row)),
   isSaving: (row) => unsaved.some(({ body }) => body.row === row),
   note: (row) => unsavedNote(row)?.body.note ?? saved?.labels[row]?.note ?? "",
   setLabel: (step, label) => send("label", { row: rowOf(step), column: criterionOf(step).column, label: label || null }),
@@ -153,8 +161,8 @@ const work = {
       labels: stepsOf(row).map((step) => unsavedLabel(step)?.body.label ?? ""),
       note: unsavedNote(row)?.body.note ?? "",
     }));
-    downloadTable("unsaved-labels.csv", entries);
-    say(`Downloaded unsaved-labels.csv. It holds only what ${saved.file} may lack.`);
+    downloadTable(data.download, entries.filter(({ labels, note }) => note || labels.some(Boolean)));
+    say(`Downloaded ${data.download}. Give it as ${data.humanOption}, beside ${saved.file}. Where both label an answer, the saved label counts.`);
   },
 
   showState() {

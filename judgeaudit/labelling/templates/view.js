@@ -44,7 +44,7 @@ function showChoices(criterion, open) {
 }
 
 function showNote(open, moved) {
-  const note = rowInView() ? work.note(rowOf(at.step)) : "";
+  const note = rowInView() ? mappedNote(work.note(rowOf(at.step)), rowOf(at.step)) : "";
   // Spaces at the end are kept, since the rater may be in mid-sentence.
   if (!drafts.note && (moved || $("note").value.trim() !== note)) $("note").value = note;
   $("note").hidden = !$("note").value && document.activeElement !== $("note");

@@ -40,7 +40,7 @@ def sample_document(result: Sampling) -> Document:
 
 
 def _drawn(result: Sampling) -> list[Block]:
-    how = f'evenly across the scores of "{result.judge}" on "{result.criterion}"' if result.judge else "at random"
+    how = f'within bands of the scores of "{result.judge}" on "{result.criterion}"' if result.judge else "at random"
     if result.abstained:
         how = "that the judge left to people"
     if result.disputed:
@@ -78,6 +78,12 @@ def label_document(result: Labelling) -> Document:
     )
     if result.audit is None:
         step = Note("Next", "The verdict is not settled yet. Start labelling again to go on from here.")
+        if result.status != "labelling":
+            step = Note(
+                "Next",
+                "The verdict is held back, so that your checks on the other raters stay blind. Start labelling again "
+                f"or, once you will label no more, give this file to {Command('audit')} as {Option('human')}.",
+            )
         return Document("Labelling", [Part([Headline(saved), step])])
     audit = audit_document(result.audit).brief()
     return replace(audit, parts=[Part([Headline(saved)]), *audit.parts])
