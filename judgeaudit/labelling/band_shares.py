@@ -39,16 +39,16 @@ def _scores_of(bands: list[int], criterion: Criterion) -> Floats:
 
 def _spreads(mix: Floats, scores: Floats, criterion: Criterion) -> Floats:
     """Return, for each band, the standard deviation of one label's influence on the gated figures together."""
-    gates, gaps = criterion.gates, np.abs(scores[:, None] - scores)
-    apart: Floats = gaps / float(np.ptp(scores)) if criterion.scale.numeric else (gaps > 0).astype(float)
+    gates, gaps = criterion.gates, np.abs(np.subtract.outer(scores, scores))
+    apart: Floats = gaps / (scores[-1] - scores[0]) if criterion.scale.numeric else (gaps > 0).astype(float)
     cost, kappa = apart**2, (1 + gates.kappa) / 2
-    by_chance = mix @ cost @ mix
+    by_chance = float(mix @ cost @ mix)
     table = _confusions(mix, apart, (1 - kappa) * by_chance)
     of_kappa = (cost - (1 - kappa) * ((cost @ mix)[:, None] + cost @ mix)) / by_chance
     influences = [of_kappa / (kappa - gates.kappa)]
     if criterion.pass_mark is not None and len(set(passes := criterion.passes(scores))) > 1:
         for side, gate in ((passes, gates.tpr), (~passes, gates.tnr)):
-            rate = side @ table @ side / (side @ mix)
+            rate = float(side @ table @ side / (side @ mix))
             influences.append((side[:, None] - rate) * side / (side @ mix) / max(rate - gate, _LEAST_ROOM))
     given_band = table / table.sum(axis=1, keepdims=True)
     variances = [(given_band * each**2).sum(axis=1) - (given_band * each).sum(axis=1) ** 2 for each in influences]

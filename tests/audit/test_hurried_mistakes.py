@@ -59,7 +59,8 @@ def test_stopping_early_is_fair_and_skipping_the_hard_rows_is_not():
     assert lead(audit_one(JUDGED, skipping)) == ("inconclusive", "labels_passed_over")
 
 
-def test_a_stratified_sheet_that_lost_its_key_earns_no_more():
+def test_an_evenly_stratified_sheet_that_lost_its_key_earns_no_more(monkeypatch):
+    monkeypatch.setattr("judgeaudit.labelling.draw.band_shares", lambda sizes, _: dict.fromkeys(sizes, 0.5))
     random = np.random.default_rng(1)
     good = random.random(3000) < 0.8
     judged = np.where(good, 1, random.random(3000) < 0.35).astype(int)

@@ -201,8 +201,9 @@ def test_answers_that_nobody_scored_are_named(tables):
 
 
 @pytest.mark.parametrize("draws", [[[1], [2], [3]], [[1, 2, 3]]])
-def test_each_periods_stratified_sheet_is_weighted_by_its_own_draw(cli, draws):
+def test_each_periods_stratified_sheet_is_weighted_by_its_own_draw(cli, monkeypatch, draws):
     """Half of each sheet is the judge's few fails, so its own mean is far below the truth."""
+    monkeypatch.setattr("judgeaudit.labelling.draw.band_shares", lambda sizes, _: dict.fromkeys(sizes, 0.5))
     tables = Year(Traffic(answers=600, good=0.9, fails=0), periods=3, first_labels=600, labels=600).tables()
     truth, sheets = {row["id"]: row["score"] for row in tables["human"]}, []
     for week, weeks in enumerate(draws):
