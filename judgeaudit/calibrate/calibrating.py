@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.auditing import audit_criterion
+from judgeaudit.audit.checks.judges import as_contenders
 from judgeaudit.audit.result import CriterionAudit
 from judgeaudit.audit.rules.next_steps import BEYOND_CALIBRATION
 from judgeaudit.audit.verdict import worst
@@ -135,7 +136,10 @@ def calibrate_scores(evidence: Evidence, name: str, max_error: float | None) -> 
     parts = [each.recipe() for each in derived_judges.values()]
     recipe = Recipe(name=name, criteria=parts, where=settings.where, fitted_on=fitted_on)
     ratings = [each.ratings for each in derived_judges.values()]
-    histories = {criterion: each.history for criterion, each in derived_judges.items()}
+    histories = {
+        criterion: replace(each.history, picked_among=_picked_among(each.fitted, evidence))
+        for criterion, each in derived_judges.items()
+    }
     derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories)
     audited, costs = evidence.with_scores(derived), _costs(scores)
     criteria = [
@@ -157,6 +161,18 @@ def calibrate_scores(evidence: Evidence, name: str, max_error: float | None) -> 
         ],
     )
     return Derivation(result, derived, recipe)
+
+
+def _picked_among(fitted: CrossFit, evidence: Evidence) -> int:
+    """Count the contenders that the gates must allow for, as an audit of the members would.
+
+    A vote or a fit of them all picks none. Any other judge keeps the luck of whichever members came out best.
+    """
+    criterion, members = fitted.jury.as_scored, fitted.jury.panels
+    panels = as_contenders(evidence.panels(criterion, Purpose.AUDIT), partial(evidence.unchosen_panels, criterion))
+    contenders = max(panels[name].contenders for name in members)
+    picks_one = any(fit.rule.method == "judge" for fit in fitted.fits)
+    return contenders if picks_one or contenders > len(members) else 1
 
 
 def _require_labels(evidence: Evidence) -> None:

@@ -61,6 +61,7 @@ class TableJudgeCell(JudgeCell):
 
     run: str | None = None
     """A hash of the run file. Each answer's `tried_by` is then complete, and more exact than `test_use`."""
+    picked_among: int = Field(1, ge=1)
     from_run: bool = False
     """A derived judge's members were read from a run file, so an answer with no row was never asked about."""
     split_keys: tuple[SplitKey, ...] = ()

@@ -130,6 +130,8 @@ class RecordedHistory:
     """Which use of the test half it is: 1 for the first wording that was scored there. 0 where that is not known."""
     wordings: int = 1
     """How many wordings have been tried in its run file, apart from the candidates of `tune`."""
+    picked_among: int = 1
+    """It was made by picking one of this many judges that could have met the gates on the same labels."""
     split_keys: frozenset[SplitKey] = frozenset()
     """The splits that its run file records. Their test half is then kept unread, even if this wording is not tuned."""
     untaught: frozenset[str] = frozenset()
@@ -178,6 +180,7 @@ class RecordedHistory:
             tuned_by=frozenset().union(*(history.tuned_by for history in histories)),
             test_use=max(history.test_use for history in histories),
             wordings=max(history.wordings for history in histories),
+            picked_among=max(history.picked_among for history in histories),
             split_keys=frozenset().union(*(history.split_keys for history in histories)),
             untaught=frozenset.intersection(*[each.untaught for each in histories if each.tuned_by] or [frozenset()]),
             taught=frozenset().union(*(history.taught for history in histories)),

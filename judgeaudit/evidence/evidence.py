@@ -251,6 +251,7 @@ class Evidence:
                 catalog=self.catalog,
                 judgments=rows,
                 gaps=gaps,
+                contenders=self.history(name, criterion).recorded.picked_among,
                 settings=self.settings,
                 trials=tuple(trial for trial in own_trials if len(trial.changed)),
                 shared=shared,

@@ -250,6 +250,7 @@ def _history(recorded: _Recorded, here: Ratings) -> RecordedHistory:
             tuned_by=frozenset(cell.tuned_by),
             test_use=cell.test_use,
             wordings=cell.wordings,
+            picked_among=cell.picked_among,
             strata=cell.stratified_by and Strata(StratifiedBy(*cell.stratified_by), recorded.bands),
             rows_removed=len(here) < sum(each.judgments for each in recorded.cells.values()),
             lost=SharesLost(

@@ -136,6 +136,7 @@ def _table_cell(judge: Judge, criterion: Criterion, scores: Scores) -> TableJudg
     return TableJudgeCell(
         **dict(judge_cell(judge, criterion, scores.ratings)),
         run=record.run,
+        picked_among=record.picked_among,
         from_run=record.from_run and bool(judge.derived_from),
         split_keys=tuple(sorted(record.split_keys - record.tuned_by)),
         rubric=(scores.rubric.name, scores.rubric_hash) if record.run else None,

@@ -348,3 +348,20 @@ def test_labels_that_may_be_reversed_earn_no_trust_until_that_is_settled():
     assert (result.verdict, result.next_command.name) == ("distrust", "audit")
     assert "reversed" in audit_judge(scores, backwards, scale="1-5").to_markdown()
     assert calibrate_judge(scores, rows([1, 2, 4, 5] * 50), scale="1-5").verdict == "trust"
+
+
+@pytest.mark.slow
+def test_calibrating_is_no_way_round_the_allowance_for_picking_the_best():
+    said = [1, 0] * 100
+    scores = [
+        row
+        for judge in range(8)
+        for row in rows([label ^ (number < 26 + 2 * judge) for number, label in enumerate(said)], judge=f"j{judge}")
+    ]
+    best = [row for row in scores if row["judge"] == "j0"]
+    assert calibrate_judge(best, rows(said)).verdict == "trust"
+    picked = calibrate_judge(scores, rows(said), "out.csv")
+    others = calibrate_judge(scores, rows(said), judge="j0"), audit_judge("out.csv", rows(said))
+    assert picked.criteria[0].method == "judge"
+    assert {each.verdict for each in (picked, *others, audit_judge(scores, rows(said), judge="j0"))} == {"inconclusive"}
+    assert calibrate_judge(*contenders(0, 0.85, judges=4)).verdict == "trust"

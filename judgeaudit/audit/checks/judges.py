@@ -45,7 +45,8 @@ def as_contenders(panels: dict[str, Panel], unchosen: Callable[[], Iterable[Pane
     statuses = {judge: _gate_statuses(panel) for judge, panel in panels.items()}
     contenders = [judge for judge, own in statuses.items() if _may_be_trusted(own)]
     others = map(_gate_statuses, unchosen()) if {"met"} in statuses.values() else ()
-    if (in_all := len(contenders) + sum(map(_may_be_trusted, others))) <= _FREE_CONTENDERS:
+    in_all = sum(panels[judge].contenders for judge in contenders) + sum(map(_may_be_trusted, others))
+    if in_all <= _FREE_CONTENDERS:
         return panels
     return panels | {judge: replace(panels[judge], contenders=in_all) for judge in contenders}
 

@@ -218,7 +218,9 @@ def _audit_the_rest(rest: dict[str, list[str]] | None) -> NextStep:
 def contender_findings(found: Measurements) -> list[Finding]:
     if (contenders := found.contenders) is None:
         return []
-    text = f"{contenders.judges} judges in these scores could meet the gates, whose lower limits allow for picking one."
+    text = (
+        f"{contenders.judges} judges could meet the gates on these labels, so the lower limits allow for picking one."
+    )
     if contenders.lucky:
         text += " Alone it would have met them, but one of so many often does by luck."
     return [Finding("informs", "one_of_many", text)]
