@@ -32,7 +32,8 @@ def flags_by_command(group, prefix=""):
         if hasattr(command, "commands"):
             yield from flags_by_command(command, f"{name} ")
         else:
-            yield prefix + name, {each.opts[0] for each in command.params if each.opts[0].startswith("--")}
+            flags = {flag for each in command.params for flag in (each.opts[0], *each.secondary_opts)}
+            yield prefix + name, {flag for flag in flags if flag.startswith("--")}
 
 
 FLAGS = dict(flags_by_command(typer.main.get_command(app)))
