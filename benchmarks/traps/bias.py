@@ -62,11 +62,15 @@ def favoured(random, n=300):
     return one_judge(erring(truth, 0.02, random) | kind, truth, columns)
 
 
-def wordy(random, n=300):
+def wordy(random, n=300, stops_early=False):
     """The judge passes 80% of the wrong answers among the longest tenth."""
     truth, lengths = (random.random(n) < 0.6).astype(int), np.exp(random.normal(4.5, 0.8, n))
     kind = (lengths > np.percentile(lengths, 90)) & (random.random(n) < 0.8)
-    return one_judge(erring(truth, 0.04, random) | kind, truth, answers(random, n, lengths))
+    judge, columns = erring(truth, 0.04, random) | kind, answers(random, n, lengths)
+    for labels in range(50, n + 1, 50) if stops_early else [n]:
+        if (audit := one_judge(judge, truth[:labels], columns, sequential=stops_early)).verdict != "inconclusive":
+            break
+    return audit
 
 
 def one_order(random, n=200, blind=0.15, first_is_better=0.5):
@@ -94,6 +98,7 @@ TRAPS = {
     "Guesses on a tenth, 300 labels": (partial(weak_slice, share=0.1), "", None),
     "Passes 60% of one system's wrong answers, 300 labels": (favoured, "", None),
     "Passes 80% of the longest wrong answers, 300 labels": (wordy, "", None),
+    "The same, labelled until it is settled": (partial(wordy, stops_early=True), "", None),
     "Picks the first slot in 15% of pairs, one order, 200 labels": (
         one_order,
         "A fair judge",

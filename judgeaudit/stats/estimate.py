@@ -99,10 +99,6 @@ class Confidence:
         thinner = replace(self, thinning=(share * self.thinning[0], self.thinning[1]))
         return thinner if thinner.tail >= 0.001 else replace(thinner, draws=max(self.draws, _DRAWS_FOR_THIN_TAILS))
 
-    def one_sided(self) -> Self:
-        """Return the confidence for a test that reads only one limit, which may then have both tails' chance."""
-        return replace(self, level=max(2 * self.level - 1, self.level / 2))
-
     def bonferroni(self, tests: int) -> Self:
         """Return the level at which this many intervals all hold at once (Bonferroni), as far as draws can tell."""
         return replace(self, level=min(0.999, 1 - (1 - self.level) / tests))

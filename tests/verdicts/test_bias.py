@@ -207,12 +207,12 @@ def swayed(n, kind_to=(0, 1, 2), **options):
 
 
 def test_a_length_bias_that_the_labels_suggest_withholds_trust_until_more_show_it():
-    found = swayed(140)
+    found = swayed(200)
     assert (found.verdict, codes(found)[0], found.length.status) == ("inconclusive", "length_suspected", "inconclusive")
     assert found.next_command.options == {"probe": "padding"}
-    assert swayed(140 + found.labels_needed.count).length.status == "flagged"
-    assert swayed(140, kind_to=()).verdict == "trust"
-    assert "labels_futile" not in codes(swayed(140, sequential=True))
+    assert swayed(200 + found.labels_needed.count).length.status == "flagged"
+    assert swayed(200, kind_to=()).verdict == "trust"
+    assert "labels_futile" not in codes(swayed(200, sequential=True))
 
 
 def test_labelling_does_not_stop_before_far_longer_answers_are_tested():

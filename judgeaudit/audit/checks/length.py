@@ -179,14 +179,13 @@ def _pass_rates(tail: TailGap) -> str:
 
 
 def _is_suspect(tail: TailGap, judge_passes: Floats, human_passes: Floats, labelled: Labelled) -> bool:
-    """Say whether a gap is large enough to matter, and by a one-sided test is more than chance or a rater's slips."""
+    """Say whether a gap is large enough to matter, and is surely more than chance or a rater's slips."""
     gap = tail.rate_longer - tail.rate_shorter
     if abs(gap) <= _PASS_RATE_MATERIAL:
         return False
     in_class = (human_passes == tail.human_passed).astype(float)
     worse_side = tail.past_cut == ((gap > 0) != tail.human_passed)
-    sample = labelled.at(labelled.sample.confidence.one_sided()).sample
-    errors = in_class * abs(judge_passes - tail.human_passed)
+    sample, errors = labelled.sample, in_class * abs(judge_passes - tail.human_passed)
     if not rates.mean(errors, (0, 1), sample, worse_side.astype(float)).above(_MOST_SLIPS):
         return False
     return _leans_beyond(rates.against_rest(judge_passes, tail.longer, (0, 1), sample, in_class), _PASS_RATE_MATERIAL)
