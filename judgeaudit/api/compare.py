@@ -37,6 +37,7 @@ class CompareResult(Comparisons, Reportable):
             `judge_differs` says that the two disagree, and `by_people` has the wins and losses on the labelled pairs.
             `pass_rate` compares the shares that reach a pass mark, and `doubts` says why a verdict is withheld.
         systems: What is known of each system, the baseline first.
+        not_compared: The candidates and criteria that lack scores, which keep the gate from passing.
         notes: What was left out or assumed in reading the inputs.
     """
 

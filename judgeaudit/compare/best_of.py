@@ -16,7 +16,14 @@ import numpy as np
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.raters import overturned_answers
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.compare.doubts import label_objections, other_way, overturned_finding
+from judgeaudit.compare.doubts import (
+    few_questions,
+    label_objections,
+    left_unchecked,
+    other_way,
+    overturned_finding,
+    second_labels_finding,
+)
 from judgeaudit.compare.pairing import comparing_confidence
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.result import Reason, Section
@@ -200,7 +207,7 @@ def _selection(
         criterion=panel.criterion.name,
         system=system,
         scale=scale,
-        summary=summary,
+        summary=" ".join([summary, *few_questions(panel)]),
         next_step=str(step),
         next_command=step.command,
         counts=CaseCounts(
@@ -244,6 +251,8 @@ def _doubts(attempts: "_Attempts", gain: Estimate, tests: int) -> list[Finding]:
     overturned = overturned_answers(panel)
     if overturned.any() and not holds_on(attempts.panel.with_first_labels_on(overturned)):
         return [overturned_finding(int(overturned.sum()))]
+    if (unchecked := left_unchecked(attempts.panel)) and not holds_on(attempts.panel.before_second_labels):
+        return [second_labels_finding(unchecked)]
     if tests > 1 and not holds_on(_at(attempts.panel, panel.settings.confidence.bonferroni(tests))):
         text = f"Among {tests} systems and criteria, the difference that the labels show can be luck."
         return [Finding("withholds", "many_tests", text, _LABEL_MORE)]

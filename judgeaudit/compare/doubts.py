@@ -13,11 +13,13 @@ from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.agreement import check_gates
 from judgeaudit.audit.checks.labels import check_labels, check_representation, unlike_the_rest
 from judgeaudit.audit.checks.raters import overturned_answers
+from judgeaudit.audit.checks.slips import labelled_once
 from judgeaudit.audit.rules.labels import objections_to_labels
 from judgeaudit.audit.verdict import Finding
-from judgeaudit.compare.pairing import Pairing, mean_labels
+from judgeaudit.compare.figure import Figure, bears_out
+from judgeaudit.compare.pairing import Pairing, gain_as_scored, leniency_to, mean_labels
 from judgeaudit.compare.vouching import CarriedVerdict
-from judgeaudit.core.formatting import count, listed
+from judgeaudit.core.formatting import count, decimal, listed
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.evidence.eligibility import Purpose
@@ -71,6 +73,33 @@ def overturned_finding(answers: int) -> Finding:
     )
     step = NextStep("Settle only the raters' conflicts. If all was labelled anew and blind, give just those labels.")
     return Finding("withholds", "finals_overturn", text, step)
+
+
+def few_questions(panel: Panel) -> list[str]:
+    """Return a sentence that confines the verdict to its questions, if they are too few to stand for others."""
+    questions = panel.catalog.grouping.few_questions or 0
+    return [f"The answers are to only {questions} questions, so this speaks for those alone."] * (questions > 1)
+
+
+def left_unchecked(panel: Panel) -> int:
+    """Count the answers that rest on one label, if others got a second one on a sheet of disputes with the judge."""
+    if not (panel.has_second_label & panel.has_label).any():
+        return 0
+    return int((labelled_once(panel) & ~panel.has_second_label).sum())
+
+
+def second_labels_finding(unchecked: int, on_each_file: bool = False) -> Finding:
+    """Object to a result that holds only thanks to second labels, which were sought where the judge disagreed."""
+    text = (
+        "The first labels do not give this result. Second labels were sought mostly where the judge disagreed with "
+        "the first, so together they lean towards the judge."
+    )
+    step = NextStep(
+        "Get a second label on the other answers too: ",
+        Command("sample", disputed=True, n=unchecked),
+        " draws them, if you run it on each file." if on_each_file else " draws them.",
+    )
+    return Finding("withholds", "labels_contested", text, step)
 
 
 @dataclass(frozen=True)
@@ -128,11 +157,26 @@ class Contenders:
 
     def with_first_labels(self, pairing: Pairing) -> Pairing:
         """Return the pairing with the raters' first labels back on the overturned answers."""
+        first = {name: self._own_panels[name].with_first_labels_on(each) for name, each in self._overturned.items()}
+        return self._relabelled(pairing, first)
+
+    @cached_property
+    def unchecked(self) -> int:
+        """How many answers a sheet must hold for all to have a second label, or 0 if none or all of them have one."""
+        if not self.files:
+            return left_unchecked(self.pairing.panel)
+        return max(map(left_unchecked, self._own_panels.values()))
+
+    def before_second_labels(self, pairing: Pairing) -> Pairing:
+        """Return the pairing with only the first label on each answer that was labelled again for a dispute."""
+        return self._relabelled(pairing, {name: own.before_second_labels for name, own in self._own_panels.items()})
+
+    def _relabelled(self, pairing: Pairing, panels: Mapping[str, Panel]) -> Pairing:
         labels, positions = pairing.labels.copy(), pairing.panel.catalog.positions
-        for name, answers in self._overturned.items():
-            own, prefix = self._own_panels[name], f"{name}/" if self.files else ""
+        for name, own in panels.items():
+            answers, prefix = own.has_label & own.judgments.present, f"{name}/" if self.files else ""
             here = np.array([positions[prefix + each] for each in own.catalog.ids_of(answers)], dtype=np.int64)
-            labels[here] = mean_labels(own.with_first_labels_on(answers), pairing.criterion)[answers]
+            labels[here] = mean_labels(own, pairing.criterion)[answers]
         return replace(pairing, labels=labels)
 
     def not_judged_alike(self) -> list[Finding]:
@@ -191,10 +235,46 @@ def too_many_failed(pairing: Pairing) -> list[Finding]:
     return [Finding("withholds", "too_many_failed", text, MEND_FAILURES)]
 
 
+def labels_against(figure: Figure) -> list[Finding]:
+    """Object to the judge's own outcome where labels that can't correct it still tell against it."""
+    pairing = figure.pairing
+    if figure.outcome == "inconclusive" or not pairing.panel.labelled:
+        return []
+    if not pairing.panel.design.speaks_for_all:
+        overruled = replace(Figure.of(replace(pairing, labels_overrule=True), figure.bar), by_labels=False)
+        if bears_out(overruled.outcome, figure.outcome):
+            return []
+        text = "The result is lost once the labels take the place of the judge's scores on their own answers."
+        return [Finding("withholds", "labels_contradict", text)]
+    towards_outcome = pairing.criterion.direction * (-1 if figure.outcome == "worse" else 1)
+    for answers, sign in () if figure.corrected else ((pairing.baseline, -1), (pairing.candidate, 1)):
+        leniency = leniency_to(pairing, answers)
+        lean = None if leniency is None else leniency.times(sign * towards_outcome)
+        if lean is not None and lean.above(0) and not figure.holds_despite(lean.point):
+            text = "Only one system's answers have labels, and the judge errs on them by enough to explain the result."
+            return [Finding("withholds", "labels_contradict", text)]
+    return []
+
+
+def mean_falls(figure: Figure) -> list[Finding]:
+    """Object to a pass where labels of pass and fail can't see a fall in the mean, which the judge shows."""
+    if figure.outcome not in ("better", "not_worse") or figure.judge_differs:
+        return []
+    gain, width = gain_as_scored(figure.pairing), figure.pairing.panel.as_scored.criterion.scale.width
+    if gain is None or not gain.below(-(figure.margin or 0) * width):
+        return []
+    text = (
+        f"By the judge the mean score gets worse by {decimal(-gain.point)}, and labels of pass and fail can't check "
+        "that. It takes labels on the scale itself."
+    )
+    return [Finding("withholds", "mean_falls", text)]
+
+
 def audit_doubts(audit: CarriedVerdict) -> list[Finding]:
     """Object to the judge's own difference where a saved audit was given, and does not vouch for it."""
     if audit.gap:
-        return [Finding("withholds", "audit_gap", f"The saved audit does not vouch for the judge here: {audit.gap}.")]
+        text = f"The saved audit does not vouch for the judge here: {audit.gap}."
+        return [Finding("withholds", "audit_gap", text, audit.step)]
     if audit.verdict == "distrust":
         return [Finding("withholds", "audit_distrusts", "The saved audit says not to trust this judge.")]
     if audit.verdict == "inconclusive":

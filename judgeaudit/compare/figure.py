@@ -152,5 +152,9 @@ class Figure:
         return f"{100 * margin:g} point{'' if margin == 0.01 else 's'}"
 
 
+def bears_out(other: Outcome, outcome: Outcome) -> bool:
+    return other == outcome or (other, outcome) == ("better", "not_worse")
+
+
 def _side_of_zero(difference: Estimate) -> int:
     return 1 if difference.above(0) else -1 if difference.below(0) else 0

@@ -1,6 +1,5 @@
 """Pairs two systems' answers to the same cases, and measures the difference and the cases won and lost."""
 
-from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -49,6 +48,8 @@ class Pairing:
     open_candidate: Ints
     """`open_baseline` and `open_candidate` hold the answers to the open cases. One of a case's may be `ABSENT`."""
     unpaired: Unpaired
+    labels_overrule: bool = False
+    """Whether a label takes the place of the judge's score, and does not only stand in where there is none."""
 
     def at_pass_mark(self) -> Self:
         """Return the same pairs, scored by whether they pass. The criterion must have a pass mark."""
@@ -62,7 +63,8 @@ class Pairing:
     @cached_property
     def scores(self) -> Floats:
         """Each item's score from the judge or, where the judge gave none, from people, or else NaN."""
-        return np.where(self.panel.scored, _means(self.panel.scores, self.panel, self.criterion), self.labels)
+        by_judge = self.panel.scored & ~(self.labels_overrule & np.isfinite(self.labels))
+        return np.where(by_judge, _means(self.panel.scores, self.panel, self.criterion), self.labels)
 
     @cached_property
     def differences(self) -> Floats:
@@ -129,11 +131,11 @@ def comparing_confidence(panel: Panel) -> Confidence:
     return replace(confidence, thinning=(confidence.thinning[0],) * 2)
 
 
-def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase, never_asked: Set[str]) -> Pairing:
+def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pairing:
     """Match two systems' answers by case, and count the cases that can't be matched.
 
-    A case that one system did not answer is open, since it may have failed on just the hard ones. It is left out
-    only if it is among those that the judge was `never_asked` about.
+    A case for which one system has no row is open, even if the judge was never asked, since the system may have failed
+    on just the hard ones. It is left out only where the user says that the answers were partly scored.
     """
     rows = panel.judgments
     names = sorted({case for own in (baseline, candidate) for case, position in own.items() if rows.present[position]})
@@ -144,7 +146,7 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase, never_
 
     in_first, in_second = marked(rows.present)
     shared = in_first & in_second
-    unanswered = ~shared & np.array([case not in never_asked for case in names], dtype=bool)
+    unanswered = ~shared & (not panel.settings.partly_scored)
     has_score = panel.scored | (panel.has_label & rows.present)
     judge_says_na = ~panel.scored & (rows.share(panel.inapplicable) > 0)
     failed = np.logical_or(*marked(~has_score & ~judge_says_na & ~panel.left_to_people))
@@ -239,6 +241,26 @@ def correction_sides(pairing: Pairing) -> tuple[Side, Side]:
         return replace(own, strata=np.where(answers == ABSENT, strata.max() + 1, strata))
 
     return side(pairing.all_baseline), side(pairing.all_candidate)
+
+
+def leniency_to(pairing: Pairing, answers: Ints) -> Estimate | None:
+    """Estimate the judge's mean score of these answers minus people's. Return None if none of them has a label."""
+    panel = pairing.panel
+    if not (labelled := panel.labels_among(panel.scored & np.isin(np.arange(len(panel.catalog)), answers))):
+        return None
+    errors = (pairing.scores - pairing.labels)[labelled.items]
+    return rates.mean(errors, (-pairing.width, pairing.width), labelled.sample)
+
+
+def gain_as_scored(pairing: Pairing) -> Estimate | None:
+    """Estimate the gain in the judge's own numbers, if they were cut to match labels of pass and fail."""
+    own = pairing.panel.as_scored
+    both = own.scored[pairing.baseline] & own.scored[pairing.candidate]
+    if own is pairing.panel or not both.any():
+        return None
+    differences = (own.scores.means[pairing.candidate] - own.scores.means[pairing.baseline])[both].round(9)
+    tested = paired.paired_test(differences, own.criterion.scale.width, pairing.sample[both])
+    return tested.difference.times(own.criterion.direction)
 
 
 def slice_differences(pairing: Pairing) -> list[SliceDifference]:

@@ -70,7 +70,7 @@ class Unpaired(Section):
     """The judge left an answer to a person, who has not labelled it."""
     not_applicable: int = 0
     unanswered: int = 0
-    """Of the cases with a score for one system only, the other gave no answer to this many."""
+    """Of the cases with a score for one system only, this many were not left out on purpose."""
 
     @property
     def open(self) -> int:
@@ -171,6 +171,13 @@ class System(Section):
     """The values that each setting took."""
 
 
+class Omission(Section):
+    """A candidate or a criterion that should have been compared, and lacks the scores for that."""
+
+    text: str
+    next_step: str
+
+
 class Comparisons(Section):
     """Every candidate against the baseline, on every criterion."""
 
@@ -189,6 +196,8 @@ class Comparisons(Section):
     systems: list[System]
     input_hashes: dict[str, str]
     notes: list[str]
+    not_compared: list[Omission] = []
+    """The gate does not pass while there is any."""
 
     @property
     def gate_exit_code(self) -> ExitCode:
@@ -198,4 +207,5 @@ class Comparisons(Section):
         on_judge = {each.judge_verdict for each in self.comparisons if not each.rests_on_labels}
         if "worse" in verdicts or "distrust" in on_judge:
             return ExitCode.GATE_FAILED
-        return ExitCode.GATE_UNDECIDED if "inconclusive" in (*verdicts, *on_judge) else ExitCode.DONE
+        is_open = self.not_compared or "inconclusive" in (*verdicts, *on_judge)
+        return ExitCode.GATE_UNDECIDED if is_open else ExitCode.DONE

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from judgeaudit.advice import Command, Option
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.auditing import fingerprints
 from judgeaudit.compare.doubts import Contenders
 from judgeaudit.compare.figure import Bar, Figure
@@ -17,7 +17,7 @@ from judgeaudit.compare.pairing import (
     slice_differences,
     system_score,
 )
-from judgeaudit.compare.result import Comparison, Comparisons, PassRateComparison, System
+from judgeaudit.compare.result import Comparison, Comparisons, Omission, PassRateComparison, System
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.verdict import CandidateAssessment, assess
 from judgeaudit.compare.vouching import carry_over_verdict
@@ -97,7 +97,36 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         systems=sorted(systems.values(), key=lambda system: system.system != request.baseline),
         input_hashes=fingerprints(panels),
         notes=notes,
+        not_compared=[] if evidence.settings.partly_scored else _omissions(evidence, panels, cases, request),
     )
+
+
+def _omissions(
+    evidence: Evidence, panels: Sequence[Panel], cases: Mapping[str, AnswersByCase], request: CompareRequest
+) -> list[Omission]:
+    """Find the criteria and the systems that the inputs name, and that have no scores. A job may have died on them."""
+    scores, score = evidence.scores, Command("score")
+    rubrics = [scores.rubric, *(each.scores.rubric for each in request.files.values())]
+    criteria = {each.name for rubric in rubrics for each in rubric.criteria if each.scale.ordered}
+    criteria -= {panel.criterion.name for panel in panels}
+    systems = {
+        item.system
+        for item in scores.items.values()
+        if item.system and all(item.field(name) in values for name, values in scores.filter.items())
+    }
+    found = []
+    if criteria:
+        text = (
+            f'"{request.baseline}" has no scores on {listed_in_quotes(sorted(criteria))}, so nothing is compared there.'
+        )
+        step = NextStep("Run ", score, " with the whole rubric for every system.")
+        found.append((text, step.then("If that was left out on purpose, give ", Option("partly_scored", True), ".")))
+    if unscored := sorted(systems - cases.keys()):
+        text = f"The items have answers by {listed(unscored)}, and none of those has a score."
+        step = NextStep("Run ", score, " on those answers.")
+        only_these = Option("where", {"system": list(cases)})
+        found.append((text, step.then("To compare only the others, give ", only_these, ".")))
+    return [Omission(text=f"{text} So the gate does not pass.", next_step=str(step)) for text, step in found]
 
 
 def _describe_system(name: str, answers: Sequence[Item]) -> System:
@@ -126,13 +155,10 @@ def _compare_all(
     baseline, margins = request.baseline, _margins(request.margin, panels)
     candidates = [name for name in cases if name != baseline]
     tests = len(candidates) * sum(1 if panel.criterion.pass_at is None else 2 for panel in panels)
-    never_asked = {name: _never_asked(evidence, name, request) for name in candidates}
     pairings, assessments = {}, []
     for panel in panels:
         criterion = panel.criterion.name
-        pairings[criterion] = {
-            name: pair(panel, cases[baseline], cases[name], never_asked[name]) for name in candidates
-        }
+        pairings[criterion] = {name: pair(panel, cases[baseline], cases[name]) for name in candidates}
         _require_shared_cases(pairings[criterion], baseline)
         assessments += [
             assess(
@@ -158,21 +184,6 @@ def _compare_all(
         )
         comparisons.append(_comparison(each, advice, _setup_warnings(systems[baseline], systems[each.candidate])))
     return comparisons
-
-
-def _never_asked(evidence: Evidence, candidate: str, request: CompareRequest) -> set[str]:
-    """Return the cases that may lack one system's row of scores, and still be left out.
-
-    Where both systems have an answer among the items, the evidence has already made a failed judgment of each row that
-    should have been there.
-    """
-    first, second = (
-        {case for item in evidence.scores.items.values() if item.system == name and (case := item.case or item.group)}
-        for name in (request.baseline, candidate)
-    )
-    if evidence.settings.partly_scored:
-        return first | second
-    return set() if request.files else first & second
 
 
 def _margins(margin: float | Mapping[str, float] | None, panels: Sequence[Panel]) -> dict[str, float]:
@@ -218,6 +229,8 @@ def _require_shared_cases(pairings: dict[str, Pairing], baseline: str) -> None:
                 "In every case that they share, the judge left an answer to a person. Label those answers, and give "
                 f"the labels as {Option('human')}."
             )
+        elif bool(pairing.unpaired.baseline_only) != bool(pairing.unpaired.candidate_only):
+            remedy = "Only one of them was scored on it. Score the other too, or leave those rows out."
         criterion = pairing.panel.criterion.name
         raise InputError(f'"{name}" and "{baseline}" have no scored case in common on "{criterion}". {remedy}')
 

@@ -1,5 +1,6 @@
 """Reaches the verdict on one candidate, and words its summary, warnings and next step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -10,11 +11,16 @@ from judgeaudit.compare.doubts import (
     MEND_FAILURES,
     Contenders,
     audit_doubts,
+    few_questions,
+    labels_against,
+    mean_falls,
     other_way,
     overturned_finding,
+    second_labels_finding,
     too_many_failed,
 )
-from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure
+from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure, bears_out
+from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.vouching import CarriedVerdict
@@ -69,11 +75,15 @@ class CandidateAssessment:
         if share and not deciding.holds_despite(share * deciding.pairing.width):
             found.append(contenders.other_inputs_finding())
         found += [*too_many_failed(contenders.pairing), *self.objections]
-        if deciding.by_labels and deciding.outcome != "inconclusive" and contenders.overturned:
-            before = [each.with_labels_of(contenders.with_first_labels(each.pairing)) for each in self.figures]
-            if not _bears_out(_worst(before).outcome, deciding.outcome):
+        if deciding.by_labels and deciding.outcome != "inconclusive":
+            if contenders.overturned and not self._holds_with(contenders.with_first_labels):
                 found.append(overturned_finding(contenders.overturned))
-        return found
+            if contenders.unchecked and not self._holds_with(contenders.before_second_labels):
+                found.append(second_labels_finding(contenders.unchecked, on_each_file=bool(contenders.files)))
+        return found + mean_falls(deciding)
+
+    def _holds_with(self, relabel: Callable[[Pairing], Pairing]) -> bool:
+        return bears_out(_worst(_relabelled(self.figures, relabel)).outcome, self.deciding.outcome)
 
     @property
     def outcome(self) -> Outcome:
@@ -81,7 +91,7 @@ class CandidateAssessment:
 
     @property
     def vouched_by(self) -> Literal["labels", "audit"] | None:
-        if self.objections or any(each.code == "finals_overturn" for each in self.doubts):
+        if self.objections or any(each.code in ("finals_overturn", "labels_contested") for each in self.doubts):
             return None
         return "labels" if self.deciding.by_labels else "audit" if self.audit.verdict == "trust" else None
 
@@ -114,7 +124,7 @@ class CandidateAssessment:
             for each in self.figures
             if each is not deciding
         ]
-        return " ".join([*sentences, *self._why_it_does_not_pass()])
+        return " ".join([*sentences, *few_questions(deciding.pairing.panel), *self._why_it_does_not_pass()])
 
     def _why_it_does_not_pass(self) -> list[str]:
         if self.doubts:
@@ -172,7 +182,7 @@ class CandidateAssessment:
         allowed = "and the interval allows for any score there."
         if unpaired.unanswered >= max(unpaired.failed, unpaired.abstained):
             return NextStep(
-                f"Only one system has an answer in {count(unpaired.unanswered, 'case')}, {allowed} Add the other's "
+                f"Only one system has a score in {count(unpaired.unanswered, 'case')}, {allowed} Score the other's "
                 "answers, with the lowest score where it gave none. If it was never asked, give ",
                 Option("partly_scored", True),
                 ".",
@@ -203,6 +213,8 @@ def assess(contenders: Contenders, audit: CarriedVerdict, bar: Bar) -> Candidate
     if (outcome := _worst(by_judge).outcome) != "inconclusive":
         audit = audit.if_won_by(contenders.baseline if outcome == "worse" else contenders.candidate)
     on_judge = [*contenders.not_judged_alike(), *audit_doubts(audit)]
+    if not on_judge and outcome != "inconclusive":
+        on_judge = [finding for each in by_judge for finding in labels_against(each)][:1]
     if figures[0].by_labels:
         on_labels = contenders.label_objections()
         audit_vouches = audit.verdict == "trust" and not on_judge
@@ -216,14 +228,17 @@ def _labels_contradict_judge(contenders: Contenders, figures: list[Figure]) -> b
     panel = contenders.pairing.panel
     if not (panel.labelled and panel.design.speaks_for_all):
         return False
+    tested = list(figures)
     if contenders.overturned:
-        figures = [*figures, *(each.with_labels_of(contenders.with_first_labels(each.pairing)) for each in figures)]
-    return any(each.labels_contradict_judge for each in figures) or contenders.misses_a_gate()
+        tested += _relabelled(figures, contenders.with_first_labels)
+    if contenders.unchecked:
+        tested += _relabelled(figures, contenders.before_second_labels)
+    return any(each.labels_contradict_judge for each in tested) or contenders.misses_a_gate()
+
+
+def _relabelled(figures: list[Figure], relabel: Callable[[Pairing], Pairing]) -> list[Figure]:
+    return [each.with_labels_of(relabel(each.pairing)) for each in figures]
 
 
 def _worst(figures: list[Figure]) -> Figure:
     return min(figures, key=lambda each: WORST_FIRST.index(each.outcome))
-
-
-def _bears_out(other: Outcome, outcome: Outcome) -> bool:
-    return other == outcome or (other, outcome) == ("better", "not_worse")

@@ -9,13 +9,14 @@ Each such reason is a gap, worded as a clause in which "it" is the audit.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.verdict import worst
 from judgeaudit.compare.pairing import Pairing
-from judgeaudit.core.formatting import listed, percent
+from judgeaudit.core.formatting import count, listed, percent
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import SavedFinding
@@ -42,6 +43,8 @@ class CarriedVerdict:
     """The audit's verdict on the judge, or None if there is no audit that covers these answers."""
     gap: str | None = None
     """The reason why the audit does not cover these answers."""
+    step: NextStep = field(default_factory=NextStep)
+    """What closes the gap, if it takes less than labelling these answers."""
     new_systems: tuple[str, ...] = ()
     """The systems that had no labelled answer in the audit."""
     leans_to: frozenset[str] = frozenset()
@@ -76,9 +79,11 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
         if verdict == "trust":
             gaps += [*_history_gaps(saved), *_favour_gaps(saved, items), *_wordiness_gaps(saved, pairing)]
             gaps += [gap for own in answers for gap in _weak_slice_gaps(saved, own)]
-            gaps += _method_gaps(saved, panel)
+            gaps += [*_method_gaps(saved, panel), *_question_gaps(saved, panel)]
         if gaps:
             return CarriedVerdict(gap=gaps[0])
+        if verdict == "trust" and (mendable := next(_mendable_gaps(saved, pairing), None)):
+            return mendable
     audited = known[0].coverage.systems if known[0].coverage else []
     new_systems = sorted({item.system for item in items if item.system and audited} - set(audited))
     systems = [own[0].system or "" for own in answers]
@@ -160,12 +165,16 @@ def _favour_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
         yield f"it found that the judge treats some systems differently, and did not rule that out for {listed(unseen)}"
 
 
-def _wordiness_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[str]:
+def _paired_lengths(pairing: Pairing) -> Floats:
+    """Return a row of lengths for each system, with a column for each case in which both are known."""
     lengths = pairing.panel.lengths[np.stack([pairing.baseline, pairing.candidate])]
-    known = np.isfinite(lengths).all(axis=0)
-    if saved.length_is_cleared or not known.any():
+    return np.asarray(lengths[:, np.isfinite(lengths).all(axis=0)])
+
+
+def _wordiness_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[str]:
+    if saved.length_is_cleared or not (lengths := _paired_lengths(pairing)).size:
         return
-    shorter, longer = sorted(lengths[:, known].mean(axis=1))
+    shorter, longer = sorted(lengths.mean(axis=1))
     if longer >= max(_LONGER * shorter, shorter + _FEWEST_EXTRA_CHARACTERS):
         yield (
             "it did not rule out that length sways the judge, and one system's answers are longer "
@@ -177,6 +186,27 @@ def _weak_slice_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     for name, value in saved.weak_slices:
         if sum(item.field(name) == value for item in items) > len(items) / 2:
             yield f"it found the judge worse where {name} is {value}, as it is for most of one system's answers"
+
+
+def _question_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:
+    if (audited := saved.few_questions or 0) > 1 and not 0 < (panel.catalog.grouping.few_questions or 0) <= audited:
+        yield f"its answers were to only {audited} questions, and it speaks for those alone"
+
+
+def _mendable_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[CarriedVerdict]:
+    """Yield the gaps that can be closed without new labels."""
+    if saved.uncounted_failures:
+        yield CarriedVerdict(
+            gap=f"an earlier release made it, and left out {count(saved.uncounted_failures, 'labelled answer')} "
+            "with no score, which may be the hard ones",
+            step=NextStep("Save the audit again with this release: ", Command("audit", json=True), "."),
+        )
+    had_texts = saved.coverage is not None and saved.coverage.longest is not None
+    if had_texts and not saved.length_is_cleared and not _paired_lengths(pairing).size:
+        yield CarriedVerdict(
+            gap="it did not rule out that length sways the judge, and the lengths of these answers are unknown",
+            step=NextStep("Give the answers' texts as ", Option("items"), "."),
+        )
 
 
 def _method_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:

@@ -43,3 +43,7 @@ class SavedFinding:
     """The models that served the judge for these scores, and not for the audited ones."""
     includes_tune_half: bool = False
     """Whether the judge is now known to be tuned, and the audit did not leave the tune half out."""
+    few_questions: int | None = None
+    """The number of questions that the audited answers were to, if they were too few to stand for others."""
+    uncounted_failures: int = 0
+    """How many labelled answers with no score an earlier release left out, if its trust may not survive them."""

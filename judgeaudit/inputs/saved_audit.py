@@ -3,6 +3,7 @@
 The models here name only the keys that are needed. Their defaults stand for keys that an earlier release did not save.
 """
 
+import re
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from judgeaudit.advice import Command
 from judgeaudit.core.judge import rubric_hash
 from judgeaudit.core.probe import PADDING_PROBES
+from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import Coverage, SavedFinding
 from judgeaudit.core.scores import Scores
@@ -21,6 +23,22 @@ from judgeaudit.stats.estimate import Estimate
 class _Counts(BaseModel):
     items: int = 1
     judgments: int = 1
+    failed: int = 0
+    labelled: int = 0
+
+
+class _Labels(BaseModel):
+    compared: int = 0
+
+
+class _Gate(BaseModel):
+    name: str
+    threshold: float
+    estimate: Estimate
+
+
+class _Scope(BaseModel):
+    few_questions: int | None = None
 
 
 class _Slice(BaseModel):
@@ -63,6 +81,10 @@ class _Criterion(BaseModel):
     favours: list[_Favour] = []
     length: _Check | None = None
     probes: list[_Probe] = []
+    labels: _Labels = _Labels()
+    gates: list[_Gate] = []
+    scope: _Scope | None = None
+    """Release 0.1.0 saved no scope. It also did not count failed judgments and missing rows as misses."""
 
 
 class _Provenance(BaseModel):
@@ -85,6 +107,7 @@ class _Audit(BaseModel):
     rubric_hash: str
     judges: list[_Judge]
     method: _Method = _Method()
+    notes: list[str] = []
 
 
 def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
@@ -113,10 +136,14 @@ def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
     match = next((each for each in matches if each.judge == judge.name), matches[0])
     audited = match.provenance.served_models if match.provenance else {}
     other_models = sorted(made.served_models.keys() - audited.keys()) if made and audited else []
-    return {each.criterion: _finding(each, saved.method, scores, other_models) for each in match.criteria}
+    # A run file, or its export, has a row for every answer that the judge was asked about.
+    notes = [] if match.provenance else saved.notes
+    return {each.criterion: _finding(each, saved.method, scores, other_models, notes) for each in match.criteria}
 
 
-def _finding(saved: _Criterion, method: _Method, scores: Scores, other_models: list[str]) -> SavedFinding:
+def _finding(
+    saved: _Criterion, method: _Method, scores: Scores, other_models: list[str], notes: list[str]
+) -> SavedFinding:
     criterion, counts = scores.rubric.find(saved.criterion), saved.counts
     exempt = criterion.exempt_from if criterion else ()
     history = scores.only_judge.recorded(saved.criterion)
@@ -140,7 +167,33 @@ def _finding(saved: _Criterion, method: _Method, scores: Scores, other_models: l
         failed_probes=[
             each.probe for each in probes if (each.status == "flagged" or each.suspected) and each.probe not in exempt
         ],
+        few_questions=saved.scope.few_questions if saved.scope else None,
+        uncounted_failures=0 if saved.scope else _uncounted_failures(saved, notes),
     )
+
+
+def _uncounted_failures(saved: _Criterion, notes: list[str]) -> int:
+    """Count the labelled answers with no score in an audit by release 0.1.0. Return 0 if its gates can bear them.
+
+    Only its notes tell of missing rows. It does not record the labels of these answers, so each gate on a rate takes
+    them all as its own misses, and kappa takes them as answers on which it is -1.
+    """
+    counts, compared = saved.counts, saved.labels.compared
+    said = rf': (?:([\d,]+) labelled ids have no score|"{re.escape(saved.criterion)}" has no score for ([\d,]+) label)'
+    no_row = sum(int((hit[1] or hit[2]).replace(",", "")) for note in notes if (hit := re.search(said, note)))
+    at_random = counts.labelled * counts.failed / max(counts.judgments, 1)
+    lost = no_row + max(round(at_random), min(counts.failed, counts.labelled - compared))
+    if not lost:
+        return 0
+    share = lost / (lost + compared)
+
+    def survives(gate: _Gate) -> bool:
+        least, cases = gate.estimate.lower, gate.estimate.n
+        return (
+            least - share * (1 + least) if gate.name == "kappa" else least * cases / (cases + lost)
+        ) >= gate.threshold
+
+    return 0 if no_row <= MAX_FAILED_SHARE * (lost + compared) and all(map(survives, saved.gates)) else lost
 
 
 def _hash_without_history(scores: Scores) -> str:

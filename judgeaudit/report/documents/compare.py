@@ -59,7 +59,8 @@ _UNRECORDED = "not recorded"
 
 def compare_document(result: Comparisons, command: str | None = None, quotes_in_place: int | None = None) -> Document:
     opening = _decision(result)
-    parts = [Part([*opening, *model_changes(result.provenance)]), notes_part(result.notes)]
+    omissions = [card("open", each.text, [], each.next_step) for each in result.not_compared]
+    parts = [Part([*omissions, *opening, *model_changes(result.provenance)]), notes_part(result.notes)]
     has_one_candidate = len({each.candidate for each in result.comparisons}) == 1
     for each in _in_order(result.comparisons):
         verdict = [] if has_one_candidate or _verdict_card(each, result) in opening else [_verdict_card(each, result)]
@@ -221,7 +222,7 @@ def _counts_line(each: Comparison) -> str:
         left_open = count(each.unpaired.abstained, "more case")
         sentences.append(f"In {left_open} it left an answer to a person; the intervals allow for any score there.")
     if each.unpaired.failed or each.unpaired.unanswered:
-        sentences.append("The intervals allow for any score where a judgment failed, or a system gave no answer.")
+        sentences.append("The intervals allow for any score where a judgment failed, or only one system has a score.")
     if each.judge_verdict:
         sentences.append(f"The saved audit of this judge says: {VERDICT_WORDS[each.judge_verdict].lower()}.")
     return " ".join(sentences)
