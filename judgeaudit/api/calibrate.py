@@ -12,7 +12,7 @@ from judgeaudit.advice import Command, Option
 from judgeaudit.api.arguments import input_files, settings_of, sources_of
 from judgeaudit.calibrate.applying import apply_recipe
 from judgeaudit.calibrate.calibrating import calibrate_scores
-from judgeaudit.calibrate.merging import MergeResult, final_decisions, merged_scores
+from judgeaudit.calibrate.merging import MergeResult, final_decisions, merged_scores, with_missing_rows
 from judgeaudit.calibrate.recipe import RECIPE, load_recipe, save_recipe
 from judgeaudit.calibrate.result import Calibrated
 from judgeaudit.core.item import replace_lone_surrogates
@@ -128,7 +128,7 @@ def merge_decisions(options: MergeOptions) -> MergeResult:
         InputError: A file cannot be read or written, or an answer has several judgments.
     """
     destination = table_destination(options.out, EXPORT, input_files(options), options.force)
-    evidence = one_judge(build_evidence(sources_of(options), settings_of(options)))
+    evidence = with_missing_rows(one_judge(build_evidence(sources_of(options), settings_of(options))))
     decisions = final_decisions(evidence)
     decided_by = [each.decided_by for each in decisions]
     write_scores(destination, merged_scores(evidence.recorded(), decisions), decided_by)

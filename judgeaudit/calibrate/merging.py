@@ -19,6 +19,7 @@ from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.missing_rows import with_failed_rows
 
 _BY_PEOPLE = "Decided by people."
 """This is stored as the explanation, which tells a later merge whose decision it was."""
@@ -51,6 +52,17 @@ class FinalDecision(NamedTuple):
     rating: Rating
     decided_by: Literal["judge", "people", ""]
     overruled: bool = False
+
+
+def with_missing_rows(evidence: Evidence) -> Evidence:
+    """Give each labelled answer that the judge left no row for a failed one, so that its label decides it."""
+    scores, judge = evidence.recorded(), evidence.scores.only_judge.name
+    parts = [scores.ratings]
+    for criterion in scores.rubric.criteria:
+        own = scores.ratings.where("criterion", {criterion.name})
+        if len(own) and (ids := evidence.missing_rows(judge, criterion, Purpose.DECIDE).failed):
+            parts.append(with_failed_rows(own, ids, judge, criterion).where("id", ids))
+    return evidence.with_scores(replace(scores, ratings=Ratings.joined(parts))) if len(parts) > 1 else evidence
 
 
 def final_decisions(evidence: Evidence) -> list[FinalDecision]:

@@ -81,7 +81,7 @@ class AnswerMarks(BaseModel):
     """The score owes something to this answer's own label."""
     band: int | None = None
     regrouped: bool = False
-    """It is in the test half, and an earlier group put it in the tune half."""
+    """It is in the test half, and an earlier id or group put it in the tune half."""
     untaught: bool = False
     """It is in the tune half, but came after the tuning."""
     tried_by: tuple[str, ...] = ()

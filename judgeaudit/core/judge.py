@@ -141,7 +141,7 @@ class RecordedHistory:
     from_run: bool = False
     """Its scores go back to a run file, which has a row for every answer that it was asked about."""
     regrouped: frozenset[str] = frozenset()
-    """The ids in the test half that an earlier group put in the tune half."""
+    """The ids in the test half that an earlier id or group put in the tune half."""
     run: str | None = None
     """A hash of the run file that it was exported from. `earlier_tries` is then complete, and replaces `test_use`."""
     earlier_tries: Mapping[str, frozenset[str]] = field(default_factory=dict)

@@ -40,7 +40,7 @@ class Exclusion(StrEnum):
     TUNE_HALF = "tune_half"
     """The answer is in the half that the judge's wording was made from, and is not known to be newer than it."""
     REGROUPED = "regrouped"
-    """The answer is in the test half now, but an earlier group put it in the tune half."""
+    """The answer is in the test half now, but an earlier id or group put it in the tune half."""
     ROUTED = "routed"
     """The answer was sent to people as a hard case, and not drawn at random, although this judge scored it."""
     LEFT_TO_PEOPLE = "left_to_people"
@@ -209,6 +209,6 @@ def why_left_out(exclusion: Exclusion, remedy: str) -> str:
                 "wording, score them into a new run file with no `split` in the rubric."
             )
         case Exclusion.REGROUPED:
-            return "an earlier group put them in the tune half."
+            return "an earlier id or group put them in the tune half."
         case Exclusion.ROUTED | Exclusion.LEFT_TO_PEOPLE:
             return f"they were routed to people, not drawn at random. Draw a random sheet with {sample}."

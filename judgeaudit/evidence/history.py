@@ -19,7 +19,7 @@ from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.split import SplitKey, SplitUsage, WordingKey
 from judgeaudit.evidence.prompt_leakage import answers_in_prompt, without_prompt
-from judgeaudit.evidence.taught import newer_than_rubric, newer_than_wording
+from judgeaudit.evidence.taught import moved_to_test_half, newer_than_rubric, newer_than_wording
 from judgeaudit.store.records import wording_hash
 
 _FEW_LABELLED = 0.02
@@ -158,10 +158,10 @@ class History:
 
     @cached_property
     def regrouped(self) -> frozenset[str]:
-        """The ids in the test half that were in the tune half under an earlier group, and may have taught a wording."""
+        """The ids in the test half that were in the tune half under an earlier id or group, and may have taught it."""
         usage = self._usage if self._scores.recorded_split_keys else None
         moved = self._scores.ids_in("test", usage.once_in_tune_half) if usage else set()
-        return self.recorded.regrouped | moved
+        return self.recorded.regrouped | moved | moved_to_test_half(self._asked_with[0], self._scores)
 
     @cached_property
     def test_use(self) -> int:

@@ -12,14 +12,19 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.split import SplitKey, SplitUsage, WordingKey
 from judgeaudit.store.records import wording_hash, wordings_of
 
+_IN_BOTH_HALVES = "in both halves"
+"""This marks an answer that the test half held too. `tune` makes no example of such an answer, so its copies count."""
+
+
+def _text_mark(scores: Scores, item_id: str, kind: str = "answer") -> str | None:
+    answer = scores.answer_hash(item_id)
+    return digest((kind, scores.ties(item_id).question, answer))[:8] if answer else None
+
 
 def _marks(scores: Scores, item_id: str, key: SplitKey) -> set[str]:
     """Return short hashes by which an answer is known again: of its texts, and of what ties it to others."""
-    ties, answer = scores.ties(item_id), scores.answer_hash(item_id)
-    known_by: list[object] = [("answer", ties.question, answer)] if answer else []
-    if tie := ties.by(key):
-        known_by.append((key, tie))
-    return {digest(each)[:8] for each in known_by}
+    tie = scores.ties(item_id).by(key)
+    return set(filter(None, [_text_mark(scores, item_id), tie and digest((key, tie))[:8]]))
 
 
 def _recorded(rubric: Rubric, criterion: Criterion) -> set[str] | None:
@@ -36,7 +41,9 @@ def tuned_on(before: Rubric, after: Rubric, scores: Scores, ids: Iterable[str]) 
         if (earlier := _recorded(before, criterion)) is None:
             return None
         marks |= earlier
-    marks = marks.union(*(_marks(scores, each, scores.split_key) for each in ids))
+    had = set[str]().union(*(_marks(scores, each, scores.split_key) for each in ids))
+    copies = (each for each in scores.ids_in("test", scores.ids) if _text_mark(scores, each) in had)
+    marks |= had | set(filter(None, (_text_mark(scores, each, _IN_BOTH_HALVES) for each in copies)))
     return TunedOn(wordings=wordings_of(after), answers=" ".join(sorted(marks)))
 
 
@@ -46,6 +53,19 @@ def newer_than_rubric(rubric: Rubric, criterion: Criterion, scores: Scores, ids:
         return set()
     known = (each for each in ids if scores.answer_hash(each))
     return {each for each in known if recorded.isdisjoint(_marks(scores, each, rubric.split))}
+
+
+def moved_to_test_half(rubric: Rubric, scores: Scores) -> set[str]:
+    """Return the answers that the rubric was tuned on, and that a new id or group has put in the test half.
+
+    An edit to the wording does not undo what they taught it.
+    """
+    if rubric.split is None or rubric.tuned_on is None:
+        return set()
+    recorded = set(rubric.tuned_on.answers.split())
+    known = (each for each in scores.ids if _text_mark(scores, each) in recorded)
+    moved = {each for each in known if _text_mark(scores, each, _IN_BOTH_HALVES) not in recorded}
+    return scores.ids_in("test", moved, rubric.split)
 
 
 def newer_than_wording(

@@ -7,6 +7,7 @@ from itertools import pairwise
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.formatting import count, listed_in_quotes
 from judgeaudit.monitor.accepting import RETIRED, Acceptance
+from judgeaudit.monitor.label_coverage import LabelCoverage
 from judgeaudit.monitor.result import Lapse, LapseCode, PeriodFigures
 
 LATE_PERIODS = 2
@@ -27,6 +28,11 @@ class LapseFinder:
     expects_labels: bool
     unscored: Sequence[str]
     """The periods after the last one with scores, which have only items."""
+    unplaced: int
+    """How many answers have no row of scores and no known period."""
+    coverage: LabelCoverage
+    judge_changed: str | None
+    """The period of the latest change in the judge's settings."""
     acceptances: Set[Acceptance]
 
     @property
@@ -54,10 +60,25 @@ class LapseFinder:
     def lapses(self) -> Iterator[Lapse]:
         names, criteria = self._names, self._criteria
         if len(self.unscored) > LATE_PERIODS:
-            finding = f"Nothing has been scored since {names[-1]}, though the items go on to {self.unscored[-1]}."
+            finding = f"The judge has scored nothing since {names[-1]}, though the items go on to {self.unscored[-1]}."
             step = NextStep("Score the later answers with ", Command("score"), ".")
+            step = step.then("If another judge has taken over, watch both with ", Option("judge"), ".")
             step = step.then("If they are not meant to be scored, give ", Option("partly_scored", True))
             yield _lapse("scores_stopped", None, finding, step)
+        if self.unplaced:
+            finding = (
+                f"There is no row of scores and no known period for {count(self.unplaced, 'answer')}, so a rise in "
+                "failures would go unseen."
+            )
+            step = NextStep(
+                "Give ",
+                Option("items"),
+                " that hold every answer, and name their period's column with ",
+                Option("period"),
+                ".",
+            )
+            step = step.then("If the judge was never given them, give ", Option("partly_scored", True))
+            yield _lapse("rows_missing", None, finding, step)
         none_is_usable = not any(any(self._usable(each).values()) for each in criteria)
         for criterion in criteria:
             if lapse := self._of_scores(criterion) or self._of_labels(
@@ -90,9 +111,16 @@ class LapseFinder:
         labelled = [number for number, size in enumerate(sizes) if size]
         rhythm = min(_reached_twice([later - earlier for earlier, later in pairwise(labelled)]), _LONGEST_RHYTHM)
         recent, usual = periods[-(rhythm + LATE_PERIODS) :], _reached_twice([size for size in sizes if size])
-        if (have := sum(usable[each] for each in recent)) >= min(_ENOUGH_LABELS, usual / 2):
-            return None
-        step = _step_to_label(periods[-1], usual)
+        enough, step = min(_ENOUGH_LABELS, usual / 2), _step_to_label(periods[-1], usual)
+        if (have := sum(usable[each] for each in recent)) >= enough:
+            since = self._names[self._names.index(self.judge_changed) :] if self.judge_changed else []
+            if periods[-1] in since and sum(usable.get(each, 0) for each in since) < enough:
+                finding = f'The judge changed in {since[0]}, and has too few labels on "{criterion}" since, {unseen}'
+            elif kind := self.coverage.passed_over(criterion, recent):
+                finding = f'Since {recent[0]} the labels on "{criterion}" pass over the answers where {kind}, {unseen}'
+            else:
+                return None
+            return _lapse("labels_stopped", criterion, finding, step)
         if any(each in given and not usable[each] for each in recent) and not have:
             finding = f'No label on "{criterion}" after {periods[labelled[-1]]} can be used, {unseen}'
             return _lapse("labels_unusable", criterion, finding, step)

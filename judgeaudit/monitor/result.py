@@ -12,7 +12,7 @@ from judgeaudit.stats.estimate import Estimate
 
 AlarmKind = Literal["agreement", "score", "failures", "answers"]
 Ending = Literal["accepted", "recovered", "replaced"]
-LapseCode = Literal["labels_stopped", "labels_unusable", "scores_stopped", "one_period"]
+LapseCode = Literal["labels_stopped", "labels_unusable", "scores_stopped", "rows_missing", "one_period"]
 Watched = Literal["error", "leniency", "score", "abstained", "failed", "length", "mix"]
 
 

@@ -16,6 +16,7 @@ from judgeaudit.evidence.settings import Settings
 from judgeaudit.monitor.accepting import Acceptance, Accepted, apply_acceptances
 from judgeaudit.monitor.alarms import AlarmWriter, step_when_quiet, summary, unmentioned_changes
 from judgeaudit.monitor.episodes import Episode, find_episodes
+from judgeaudit.monitor.label_coverage import LabelCoverage
 from judgeaudit.monitor.labels_needed import Decline, labels_to_catch
 from judgeaudit.monitor.lapses import LapseFinder
 from judgeaudit.monitor.readings import CriterionLog, SetupLog, StreamLog
@@ -50,13 +51,14 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
     left_out, left_out_notes = defaultdict[Exclusion, set[str]](set), list[str]()
     given = defaultdict[str, set[str]](set)
     unscored: Sequence[str] = ()
-    mock = False
+    mock, unplaced, coverage = False, 0, LabelCoverage()
     for period in periods:
         log.add(panels := panels_of(period.evidence), period.missing)
         figures.append(_period_figures(period.name, panels, log))
         for panel in (each for each in panels if each.has_label.any() or each.labels_left_out):
             given[panel.criterion.name].add(period.name)
-        unscored = period.unscored_after
+        unscored, unplaced = period.unscored_after, period.unplaced
+        coverage.add(period.name, panels, log.mixes)
         setups.add(period.name, period.setup)
         notes |= dict.fromkeys(period.evidence.scores.notes)
         for exclusion, ids in period.evidence.left_out(Purpose.MONITOR).items():
@@ -90,6 +92,9 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
         given=given,
         expects_labels=request.expects_labels,
         unscored=unscored,
+        unplaced=unplaced,
+        coverage=coverage,
+        judge_changed=setups.changes[-1].period if setups.changes else None,
         acceptances=request.accepted,
     )
     lapses = list(finder.lapses())

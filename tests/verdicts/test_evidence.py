@@ -296,6 +296,17 @@ def test_new_answers_under_old_ids_count(tuned, tmp_path):
     assert only(audit_judge(run, renamed[1])).counts.labelled == 400
 
 
+@pytest.mark.parametrize("edit", [{}, {"instructions": "Be careful."}])
+def test_answers_that_taught_a_wording_do_not_grade_it_under_new_ids(tuned, tmp_path, edit):
+    items, labels, asked = tuned
+    renamed = [[row | {"id": f"new-{row['id']}"} for row in rows[:240]] for rows in (items, labels)]
+    unseen = [new for old, new in zip(items, renamed[0], strict=False) if in_test_half([old])]
+    run = score_items(renamed[0], asked.model_copy(update=edit), LEARNER, tmp_path / "new.db")
+    export_scores(run, tmp_path / "export.csv")
+    for scores in (run, tmp_path / "export.csv"):
+        assert labels_used(scores, renamed[1], renamed[0]) == (in_test_half(unseen) if edit else len(unseen))
+
+
 def test_an_edit_after_the_tuning_may_have_learnt_from_any_of_the_tune_half(tuned, tmp_path):
     items, labels, asked = tuned
     edited = asked.model_copy(update={"instructions": "Be careful."})

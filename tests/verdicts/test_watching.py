@@ -13,6 +13,7 @@ from judgeaudit import (
     calibrate_judge,
     check_drift,
     export_scores,
+    merge_decisions,
     monitor_judge,
     sample_for_labelling,
     score_items,
@@ -89,6 +90,55 @@ def test_the_sheet_that_a_lapse_asks_for_settles_it(change, status):
     sample_for_labelling(given["scores"], out="sheet.csv", **options)
     sheet = write("filled.csv", [row | {"score": truth[row["id"]]} for row in read("sheet.csv")])
     assert watch(given, human=[write("old.csv", given["human"]), sheet]).status == status
+
+
+@pytest.mark.parametrize(
+    ("is_labelled", "after", "lapses"),
+    [
+        (lambda each: each["week"] < CHANGE or each["topic"] == "returns", {}, ["labels_stopped"]),
+        (lambda each: each["week"] in (1, 2, 8) or each["topic"] == "returns", {}, []),
+        (lambda each: each["topic"] == "returns", {}, []),
+        (lambda each: True, {"billing": 0}, []),
+    ],
+    ids=["one topic stops", "it is labelled again", "it never was", "it has no answers"],
+)
+def test_labels_that_stop_on_one_topic_have_stopped(is_labelled, after, lapses):
+    answers = [each | {"labelled": each["labelled"] and is_labelled(each)} for each in traffic(0, size=60, **after)]
+    assert codes(watch(tables(answers))) == lapses
+
+
+def succeeded_in(week, given):
+    return [row | {"judge": "new" if int(row["id"][0]) >= week else "old"} for row in given["scores"]]
+
+
+@pytest.mark.parametrize(("latest", "status"), [(0, "inconclusive"), (30, "quiet")])
+def test_a_new_judge_needs_labels_of_its_own(latest, status):
+    given = labelled([40, 40, 40, 0, latest])
+    assert watch(given, scores=succeeded_in(4, given)).status == status
+
+
+def test_a_watched_judge_that_another_has_replaced_has_stopped():
+    given = labelled([40] * 6)
+    scores = succeeded_in(4, given)
+    assert codes(watch(given, scores=scores, judge="old")) == ["scores_stopped"]
+    assert watch(given, scores=scores, judge=["old", "new"]).status == "quiet"
+    files = [write(f"{week}.csv", [row for row in scores if row["id"][0] == week]) for week in "123456"]
+    assert [codes(monitor_judge(files, judge=name)) for name in ("old", "new")] == [["scores_stopped"], []]
+
+
+@pytest.mark.parametrize("shown_by", ["human", "items"])
+def test_missing_rows_with_no_known_period_leave_it_undecided(shown_by):
+    answers = traffic(0, weeks=6, size=80)
+
+    def watched(has_row, **options):
+        given = tables(answers, has_row)
+        files = [write(f"{week}.csv", [row for row in given["scores"] if row["id"][0] == week]) for week in "123456"]
+        return monitor_judge(files, **{shown_by: given[shown_by]} | options)
+
+    assert codes(watched(is_kept)) == ["rows_missing"]
+    assert names(watched(is_kept, items=tables(answers)["items"], period="week")) == ["rows:score"]
+    assert watched(is_kept, partly_scored=True).status == "quiet"
+    assert watched(lambda each: each["id"] != "5-1").status == "quiet"
 
 
 def test_scores_that_stopped_leave_it_undecided_until_they_are_back():
@@ -365,3 +415,13 @@ def test_calibrating_is_no_way_round_the_allowance_for_picking_the_best():
     assert picked.criteria[0].method == "judge"
     assert {each.verdict for each in (picked, *others, audit_judge(scores, rows(said), judge="j0"))} == {"inconclusive"}
     assert calibrate_judge(*contenders(0, 0.85, judges=4)).verdict == "trust"
+
+
+def test_a_merge_keeps_the_labels_of_answers_with_no_row_and_the_judge_keeps_those_failures():
+    given = tables(traffic(0, weeks=CHANGE, size=300, labels=300)[-300:], is_kept)
+    merged = merge_decisions(given["scores"], given["human"][:150], out="final.csv")
+    assert (merged.by_people, merged.undecided) == (150, 0)
+    scored = {row["id"] for row in given["scores"]}
+    others = [row for row in given["human"][150:] if row["id"] in scored]
+    assert audit_judge("final.csv", others).verdict == "inconclusive"
+    assert audit_judge(given["scores"], others).verdict == "trust"

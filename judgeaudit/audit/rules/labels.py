@@ -82,7 +82,7 @@ def _left_out(labels: LabelFacts) -> list[Finding]:
     )
     worded = {
         "fitted_on": ("labels_seen", "the judge's scores were made from them", or_out_of_fold),
-        "regrouped": ("labels_seen", "an earlier group put them in the tune half", step),
+        "regrouped": ("labels_seen", "an earlier id or group put them in the tune half", step),
         "routed": ("labels_routed", "they were routed to people, not drawn at random", step),
     }
     findings = []

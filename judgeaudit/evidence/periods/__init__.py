@@ -24,3 +24,5 @@ class Period:
     """For each criterion, the ids that have no row and count as failed, each with the name of its group."""
     unscored_after: Sequence[str] = ()
     """The periods that have items and no scores, if this is the last one with scores."""
+    unplaced: int = 0
+    """How many answers of the whole stream have no row and no known period, if that is more than a stray few."""

@@ -155,8 +155,10 @@ def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calenda
     seconds = [
         {each: value for own in feed.outlines for each, value in own.second_values[field].items()} for feed in feeds
     ]
+    by_others = [_values(feed, _scored_by_others(feed, own), field) for feed, own in zip(feeds, ids, strict=True)]
     try:
-        arranged = calendar.arrange([value for own in (*found, *seconds, *unscored) for value in own.values()])
+        every = (*found, *seconds, *unscored, *by_others)
+        arranged = calendar.arrange([value for own in every for value in own.values()])
     except UnreadableDate as error:
         place = next(filter(None, (feed.place_of(field, error.text) for feed in feeds)), feeds[0].name)
         raise InputError(f"{place}: {field} {error}") from None
@@ -169,6 +171,11 @@ def placed_by_field(feeds: list[Feed], ids: list[list[str]], field: str, calenda
         notes.append(f'Left out {count(len(undated), "scored answer")} with no "{field}" ({quoted(undated)}).')
     without_score = [{each: next(in_turn) for each in own} for own in unscored]
     return Placed([name for name in arranged.names if sizes[name]], periods, notes, without_score, arranged.names)
+
+
+def _scored_by_others(feed: Feed, watched: list[str]) -> list[str]:
+    """Return the ids that pass the filter, and were scored only by judges that are not watched."""
+    return sorted(each for each in feed.ids.difference(watched) if feed.fits(each, feed.sources.where))
 
 
 def _values(feed: Feed, ids: Iterable[str], field: str) -> dict[str, str]:
@@ -204,13 +211,17 @@ def _require_one_period_each(feed: Feed, first: dict[str, str], second: dict[str
 def placed_by_file(feeds: list[Feed], ids: list[list[str]], calendar: Calendar) -> Placed:
     """Make each file a period. `ids` lists the answers to place for each feed."""
     names = _names_of([feed.sources.scores for feed in feeds])
-    in_order = calendar.order_of_files([name for name, own in zip(names, ids, strict=True) if own])
+    scored = {name for name, own in zip(names, ids, strict=True) if own}
     periods = [dict.fromkeys(own, name) for name, own in zip(names, ids, strict=True)]
     unscored = [
         dict.fromkeys(_unscored_ids(feed, _given_to(feed, feeds), feed.ids) if own else (), name)
         for feed, name, own in zip(feeds, names, ids, strict=True)
     ]
-    return Placed(in_order, periods, [], unscored, in_order)
+    with_answers = [
+        name for feed, name, own in zip(feeds, names, ids, strict=True) if own or _scored_by_others(feed, own)
+    ]
+    every = calendar.order_of_files(with_answers)
+    return Placed([name for name in every if name in scored], periods, [], unscored, every)
 
 
 def _given_to(feed: Feed, feeds: list[Feed]) -> set[Outlines]:

@@ -59,6 +59,7 @@ class Stream:
     _chosen: list[str]
     _parts: Mapping[str, list[_PeriodPart]]
     _unscored: Unscored
+    _unplaced: int
 
     def __iter__(self) -> Iterator[Period]:
         return map(self._period, self.names)
@@ -91,7 +92,7 @@ class Stream:
         evidence = Evidence(scores, labels, replace(self._settings, partly_scored=True))
         every_name, is_awaited = self._unscored.placed.all_names, not self._settings.partly_scored
         later = every_name[every_name.index(name) + 1 :] if is_awaited and name == self.names[-1] else []
-        return Period(name, evidence, settings_of(watched), self._unscored.failed_in(name), later)
+        return Period(name, evidence, settings_of(watched), self._unscored.failed_in(name), later, self._unplaced)
 
 
 def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar, settings: Settings) -> Stream:
@@ -126,6 +127,7 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
         _chosen=chosen,
         _parts=parts,
         _unscored=unscored,
+        _unplaced=unscored.unplaced(pools),
     )
 
 

@@ -6,7 +6,7 @@ no longer is counts as failed. Answers that the scoring has not reached yet do n
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,9 +17,12 @@ from judgeaudit.core.groups import Ties, group_answers
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.missing_rows import find_gaps
 from judgeaudit.evidence.periods.feed import Feed, Placed
+from judgeaudit.evidence.periods.label_pools import LabelPool
 
 _SORTS_BY_TIME = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_PERIODS_NAMED = 3
+_STRAY_SHARE = 0.025
+"""No alarm is raised on a smaller rise in failures, so this share of the answers may lack both a row and a period."""
 
 
 class _Answer(NamedTuple):
@@ -48,6 +51,31 @@ class Unscored:
             ties = [Ties.of(*self.feeds[each.feed].outline(each.id)) for each in own]
             found[criterion] = dict(zip((each.id for each in own), group_answers(ties).names, strict=True))
         return found
+
+    def unplaced(self, pools: Sequence[LabelPool]) -> int:
+        """Count the answers that have no row and no known period, unless they are a stray few or were never asked.
+
+        Labels show such answers, and so does a table of items that is shared by files which are a period each.
+        """
+        if self.partly_scored:
+            return 0
+        lacking = 0
+        for pool in {id(each): each for each in pools}.values():
+            own = [number for number, each in enumerate(pools) if each is pool]
+            feeds = [self.feeds[number] for number in own]
+            placed = set[str]().union(*(each.ids for each in feeds), *(self.placed.unscored[each] for each in own))
+            tables = {table: feed for feed in feeds for table in feed.outlines}
+            items = {each: feed for table, feed in tables.items() for each in table.ids}
+            lost = set[str]()
+            for ids in (pool.labels.ids, () if self.field else items.keys()):
+                absent = (each for each in ids if each not in placed)
+                kept = {each for each in absent if each not in items or items[each].fits(each, feeds[0].sources.where)}
+                lost |= kept if len(kept) > _STRAY_SHARE * len(ids) else set()
+            if lost and not all(
+                _is_complete(feed, each.name) for feed in feeds for each in feed.scores.rubric.criteria
+            ):
+                lacking += len(lost)
+        return lacking
 
     @property
     def notes(self) -> list[str]:
