@@ -1,11 +1,15 @@
 """Records what an audit needs to know of an answer, without its text."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
 from judgeaudit.core.digest import digest
 from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, Item
+
+_MOST_VALUES, _LONGEST_VALUE = 20, 40
 
 
 def answer_hash(item: Item | None) -> str | None:
@@ -66,13 +70,20 @@ class AnswerRecord(BaseModel):
     case: str | None = None
     question: str | None = None
     """The hash of the question, where it is not the same as `input_hash`."""
+    kinds: dict[str, str] = {}
+    """Its system, and its value in each of the items' columns that has only a few. An audit looks at these parts."""
+
+    def as_item(self, item_id: str) -> Item:
+        """Return what is known of the answer as an item with no text."""
+        fields = {name: value for name, value in self.kinds.items() if name != "system"}
+        return Item(id=item_id, system=self.kinds.get("system"), case=self.case, group=self.group, fields=fields)
 
     @property
     def question_hash(self) -> str | None:
         return self.question or self.input_hash
 
     @classmethod
-    def of(cls, item: Item) -> Self:
+    def of(cls, item: Item, kinds: Iterable[str] = ()) -> Self:
         of_input, of_question = input_hash(item), question_hash(item)
         return cls(
             hash=answer_hash(item),
@@ -82,5 +93,17 @@ class AnswerRecord(BaseModel):
             length_b=item.length("output_b"),
             group=item.group,
             case=item.case,
+            kinds={name: value for name in kinds if (value := item.field(name))},
             question=None if of_question == of_input else of_question,
         )
+
+
+def columns_of_few_values(items: Iterable[Item]) -> list[str]:
+    """Return `system`, and the items' own columns whose values are few and short, as a topic's or a language's are."""
+    values = defaultdict[str, set[str]](set)
+    for item in items:
+        for name in item.fields:
+            if len(values[name]) <= _MOST_VALUES:
+                values[name].add(item.field(name) or "")
+    few = {name: own for name, own in values.items() if len(own) <= _MOST_VALUES}
+    return ["system", *sorted(name for name, own in few.items() if max(map(len, own)) <= _LONGEST_VALUE)]

@@ -63,7 +63,9 @@ def group_answers(ties: Sequence[Ties]) -> Grouping:
 
     names = list(map(name, ties))
     repeated = [counts for counts in (cases, questions) if len(counts) < counts.total()]
-    few = [len(counts) for counts in repeated if len(counts) < FEWEST_QUESTIONS]
+    # A few cases say nothing where the questions are many, but many cases may all ask the same few questions.
+    deciding = questions if len(questions) > 1 or not cases else cases
+    few = len(deciding) if deciding in repeated and len(deciding) < FEWEST_QUESTIONS else None
     key: SplitKey = "id"
     if len(loose) < len(ties):
         key = "group"
@@ -71,7 +73,7 @@ def group_answers(ties: Sequence[Ties]) -> Grouping:
         key = "question"
     elif by_case and cases in repeated:
         key = "case"
-    return Grouping(names, key, max(few) if few and not (by_case or by_question) else None)
+    return Grouping(names, key, few)
 
 
 def _joined(ties: Sequence[Ties]) -> dict[str, str]:

@@ -131,6 +131,8 @@ def _unchosen(every_judge: Scores, chosen: Scores) -> Scores | None:
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
     """Return the scores with the given items attached, and without a run's judgments of outdated answers."""
+    if recorded := {each: record.as_item(each) for each, record in scores.records.items() if record.kinds}:
+        scores = replace(scores, items={**recorded, **scores.items})
     if sources.items is None:
         return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
     table = read_any_table(sources.items, "items", options)

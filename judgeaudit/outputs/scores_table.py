@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from judgeaudit.core.answer_record import AnswerRecord
+from judgeaudit.core.answer_record import AnswerRecord, columns_of_few_values
 from judgeaudit.core.history_cells import (
     HISTORY_COLUMNS,
     AnswerCell,
@@ -104,12 +104,13 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
     criteria = {criterion.name: criterion for criterion in scores.rubric.criteria}
     judge_cells: dict[tuple[str, str], str] = {}
     versions = {name: _version_cells(scores, criterion) for name, criterion in criteria.items()}
-    earlier = _earlier_scores(scores, versions)
+    earlier, kinds = _earlier_scores(scores, versions), columns_of_few_values(scores.items.values())
 
     @lru_cache(maxsize=8)  # an answer's repeats follow each other
     def answer_fields(judge: str, criterion: str, item_id: str) -> dict[str, Any]:
-        item = scores.items.get(item_id)
-        record = AnswerRecord.of(item) if item else scores.records.get(item_id, AnswerRecord())
+        item, record = scores.items.get(item_id), scores.records.get(item_id, AnswerRecord())
+        if item:  # it may have no text, and the record then knows more
+            record = record.model_copy(update=AnswerRecord.of(item, kinds).model_dump(exclude_defaults=True))
         marks = AnswerMarks.recorded_by(scores.judge(judge), criterion, item_id)
         own = {name: getattr(record, name) for name in AnswerRecord.model_fields}
         return own | dict(marks) | {"replaced": item_id in scores.replaced}

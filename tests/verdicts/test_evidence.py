@@ -319,3 +319,26 @@ def test_a_run_file_shows_what_came_after_a_wording_that_was_tuned_by_hand(tmp_p
     score_items(items[:240], rubric(), judge, run)
     score_items(items, rubric(guidance="Edited.") | {"split": "id"}, judge, run)
     assert only(audit_judge(run, labels)).counts.labelled == 400 + in_test_half(items[:240])
+
+
+# What an export keeps of the items
+
+
+def guesses_on_tax(item, criterion):
+    return {"score": int(item.id[1:]) % 2 == 0 if item.topic == "tax" else item.output.startswith("right")}
+
+
+@pytest.mark.parametrize(("judge", "verdict"), [("guesses_on_tax", "inconclusive"), ("flawless", "trust")])
+def test_a_weak_part_is_not_washed_out_by_exporting_or_calibrating(judge, verdict, tmp_path):
+    items, _, labels = world(700, topic=lambda n: "tax" if n % 7 == 0 else "abc"[n % 3])
+    run = score_items(items, rubric(), f"python:{__name__}:{judge}", tmp_path / "run.db")
+    export_scores(run, export := tmp_path / "export.csv")
+    derived = calibrate_judge(export, labels).to_rows("scores")
+    assert [audit_judge(each, labels).verdict for each in (run, export, derived)] == [verdict] * 3
+    assert audit_judge(export, labels, where="topic=a,b,c").verdict == "trust"
+    assert only(audit_judge(derived, labels)).length == only(audit_judge(run, labels)).length
+
+
+def test_many_cases_on_a_few_questions_speak_for_those_questions():
+    items, scores, labels = world(input=lambda n: f"q{n % 6}", case=lambda n: n // 2)
+    assert only(audit_judge(scores, labels, items=items)).scope.few_questions == 6
