@@ -8,7 +8,14 @@ import numpy as np
 from benchmarks.markdown import print_table
 from judgeaudit import audit_judge
 
-BIAS_CODES = {"slice_below_gate", "system_in_doubt", "length_suspected", "length_untested", "position_suspected"}
+BIAS_CODES = {
+    "slice_below_gate",
+    "slice_in_doubt",
+    "system_in_doubt",
+    "length_suspected",
+    "length_untested",
+    "position_suspected",
+}
 
 
 def table(**columns):
@@ -39,9 +46,10 @@ def one_judge(judge, labels, columns, **options):
     return result.judges[0].criteria[0]
 
 
-def weak_slice(random, n=300, share=0.2, numeric=False):
-    """The judge guesses on the French answers."""
+def weak_slice(random, n=300, share=0.2, numeric=False, drawn=False):
+    """The judge guesses on the French answers. If they are `drawn`, their share is right only on average."""
     french, guesses = random.permutation(n) < share * n, random.random(n) < 0.06
+    french = random.random(n) < share if drawn else french
     low, high = (1, 6) if numeric else (0, 2)
     truth, guess = random.integers(low, high, (2, n))
     columns = answers(random, n) | {"language": np.where(french, "French", "English")}
@@ -81,6 +89,16 @@ def one_order(random, n=200, blind=0.15, first_is_better=0.5):
     return audit_judge(scores, labels, examples=0).judges[0].criteria[0]
 
 
+def rare_class(random, n=300, given=0.0):
+    """People give a twentieth of the answers the label "c", and the judge gives it to this share of those."""
+    truth = random.choice(list("abc"), n, p=[0.475, 0.475, 0.05])
+    wrong = np.where(truth == "c", random.random(n) >= given, random.random(n) < 0.04)
+    scores = table(score=np.where(wrong, np.where(truth == "a", "b", "a"), truth))
+    criterion = {"name": "kind", "question": "Which kind?", "scale": {"type": "nominal", "labels": list("abc")}}
+    rubric = {"name": "kinds", "criteria": [criterion]}
+    return audit_judge(scores, table(score=truth), rubric=rubric, examples=0).judges[0].criteria[0]
+
+
 def many_judges(random, good=False, n=150):
     """Twelve judges have a kappa of 0.59, or else the first has 0.9. The result says whether one is to be used."""
     truth, rates = random.integers(0, 2, n), [0.05 if good else 0.205] + [0.205] * 11
@@ -96,6 +114,8 @@ TRAPS = {
     "Guesses on a fifth, 1-5 scale": (partial(weak_slice, numeric=True), "", None),
     "Guesses on a fifth, 150 labels": (partial(weak_slice, n=150), "", None),
     "Guesses on a tenth, 300 labels": (partial(weak_slice, share=0.1), "", None),
+    "Guesses on a tenth on average, 300 labels": (partial(weak_slice, share=0.1, drawn=True), "", None),
+    "Never gives a label of a twentieth, 300 labels": (rare_class, "It gives 90%", partial(rare_class, given=0.9)),
     "Passes 60% of one system's wrong answers, 300 labels": (favoured, "", None),
     "Passes 80% of the longest wrong answers, 300 labels": (wordy, "", None),
     "The same, labelled until it is settled": (partial(wordy, stops_early=True), "", None),

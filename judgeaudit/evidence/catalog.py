@@ -73,12 +73,17 @@ class Catalog:
     @cached_property
     def kinds(self) -> list[str]:
         """The items' own fields that sort them into a few kinds, such as a topic or a language."""
+        return [name for name, own in self.few_valued.items() if all(map(names_a_kind, own))]
+
+    @cached_property
+    def few_valued(self) -> dict[str, set[str]]:
+        """The items' own fields that have few values, with those values. They may be versions, levels or dates."""
         values: defaultdict[str, set[str]] = defaultdict(set)
         for item in filter(None, map(self.items.get, self.ids)):
             for name, value in item.fields.items():
                 if len(values[name]) <= MAX_KINDS:
                     values[name].add(as_text(value))
-        return sorted(name for name, own in values.items() if len(own) <= MAX_KINDS and all(map(names_a_kind, own)))
+        return {name: own for name, own in sorted(values.items()) if len(own) <= MAX_KINDS}
 
     @cached_property
     def grouping(self) -> Grouping:

@@ -1,5 +1,6 @@
 """Measures whether a pairwise judge's choice follows the slot and not the answer (Zheng and others, 2023)."""
 
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,7 +53,7 @@ class FirstSlot(Section):
     first_rate: float
     """The judge's share for the first slot, with pairs weighted so that people's share is a half."""
     suspected: bool
-    """It surely prefers a slot, and may do so by enough to matter."""
+    """It seems to prefer a slot, and may do so by enough to matter."""
 
 
 def _is_suspect(effect: Estimate) -> bool:
@@ -64,6 +65,9 @@ def check_first_slot(panel: Panel) -> FirstSlot | None:
 
     Pairs whose better answer came first weigh as much in all as those where it came second. Otherwise a fair judge's
     errors would look like a liking for whichever slot is less often right.
+
+    The other order settles a suspicion with no new label, so little is needed to raise one: a one-sided limit that
+    rules out a fair judge, or an estimate that is itself large enough to matter.
     """
     if not panel.criterion.scale.paired or panel.mostly_in_both_orders(panel.labelled.items):
         return None
@@ -79,11 +83,15 @@ def check_first_slot(panel: Panel) -> FirstSlot | None:
         return None
     odds = average(first, weights) / average(second, weights)
     evened = first * (1 + 1 / odds) / 2 + tie + second * (1 + odds) / 2
-    effect = rates.mean(judge.means - human.means, (-1, 1), labelled.sample, evened).times(2)
+    usual = labelled.sample.confidence
+    effect, one_sided = (
+        rates.mean(judge.means - human.means, (-1, 1), labelled.at(confidence).sample, evened).times(2)
+        for confidence in (usual, replace(usual, thinning=(2, 2)))
+    )
     return FirstSlot(
         effect=effect,
         first_rate=round(average(judge.means, weights * evened), 10),
-        suspected=_is_suspect(effect),
+        suspected=_is_suspect(one_sided) or abs(effect.point) >= _MATERIAL_EFFECT,
     )
 
 

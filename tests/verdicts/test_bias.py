@@ -109,6 +109,78 @@ def test_a_favoured_system_that_seems_to_miss_a_gate_withholds_trust():
     assert audited(300, **found.next_command.options).verdict == "trust"
 
 
+def half_wrong(n, weak, wrong_in_ten=5):
+    """Simulated labels, and a judge that is wrong on so many in ten of the first `weak` answers."""
+    at = np.arange(n)
+    return flipped(at % 2, (at < weak) & (at // 2 % 10 < wrong_in_ten)), at % 2, at < weak
+
+
+def by_language(n, weak, wrong_in_ten=5, **options):
+    judge, truth, french = half_wrong(n, weak, wrong_in_ten)
+    return audit_one(judge, truth, items=items([9] * n, language=np.where(french, "fr", "en").tolist()), **options)
+
+
+def test_a_surely_worse_slice_that_seems_to_miss_a_gate_is_settled_by_labels_or_left_out():
+    found = by_language(200, 20, 4)
+    assert (found.verdict, codes(found)[0]) == ("inconclusive", "slice_in_doubt")
+    assert by_language(200, 20, 4, **found.next_command.options).verdict == "trust"
+    assert codes(by_language(1000, 100, 4))[0] == "slice_below_gate"
+    assert by_language(1000, 100, 1).verdict == "trust"
+
+
+def test_a_weak_slice_counts_unless_it_is_surely_under_a_tenth():
+    assert stats.binomtest(24, 300).proportion_ci().high > 0.1 > stats.binomtest(120, 1500).proportion_ci().high
+    assert codes(by_language(300, 24))[0] == "slice_below_gate"
+    small = by_language(1500, 120)
+    assert (small.verdict, "slice_worse" in codes(small)) == ("trust", True)
+
+
+def test_failing_on_a_weak_slice_does_not_make_it_too_small_to_count():
+    judge, truth, weak = half_wrong(2000, 220)
+    scores = [None if 140 <= at < 220 else score for at, score in enumerate(judge.tolist())]
+    found = audit_one(scores, truth, items=items([9] * 2000, language=np.where(weak, "fr", "en").tolist()))
+    assert (codes(found)[0], found.slices[0].share) == ("slice_below_gate", 0.11)
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ("tags", lambda at, weak: ["maths"] if weak else ["chat"]),
+        ("metadata", lambda at, weak: {"language": "fr" if weak else "en"}),
+        ("source", lambda at, weak: None if weak else f"page {at}"),
+        ("case", lambda at, weak: "q" if weak else f"q{at // 2 % 4}"),
+        ("input", lambda at, weak: "A secret?" if weak else f"Question {at // 2 % 4}?"),
+    ],
+)
+def test_a_weak_slice_is_found_by_lists_blanks_and_one_of_a_few_questions(column, value):
+    judge, truth, weak = half_wrong(400, 80)
+    answers = items([9] * 400, **{column: [value(*each) for each in enumerate(weak)]})
+    found = audit_one(judge, truth, items=answers)
+    assert (codes(found)[0], found.slices[0].field) == ("slice_below_gate", column)
+    assert "secret" not in found.summary + found.next_step
+    assert audit_one(truth, truth, items=answers).verdict == "trust"
+
+
+@pytest.mark.parametrize(
+    ("values", "unseen", "labelled"), [(("level 3", "level 1"), 300, 0), ((2024, 2023), 150, 0), (("fr", "en"), 300, 6)]
+)
+def test_a_part_that_the_labels_pass_by_withholds_trust(values, unseen, labelled):
+    judge, truth, weak = half_wrong(1000, unseen)
+    answers, labels = items([9] * 1000, part=np.where(weak, *values).tolist()), rows(truth)
+    found = audit_one(judge, labels[unseen - labelled : unseen + 300], items=answers)
+    assert (found.verdict, codes(found)[0]) == ("inconclusive", "labels_cover_part")
+    assert audit_one(judge, labels[unseen : unseen + 300], items=answers, where=f"part={values[1]}").verdict == "trust"
+    assert audit_one(truth, labels[::3], items=answers).verdict == "trust"
+
+
+@pytest.mark.parametrize(("rare", "verdict"), [(12, "inconclusive"), (6, "trust")])
+def test_a_label_that_is_never_given_counts_unless_it_is_surely_under_a_twentieth(rare, verdict):
+    judge = np.resize(["a", "b"], 300).tolist()
+    found = audit_one(judge, ["c"] * rare + judge[rare:], {"type": "nominal", "labels": list("abc")})
+    assert (stats.binomtest(rare, 300).proportion_ci().high > 0.05) == ("class_missed" in codes(found))
+    assert found.verdict == verdict
+
+
 # Pairs
 
 
@@ -133,6 +205,18 @@ def test_a_liking_for_the_second_slot_shows_where_each_pair_has_a_random_order()
     assert codes(found)[0] == "position_suspected"
     oracle = stats.ttest_1samp(2 * np.where(swapped, truth - judge, judge - truth), 0).confidence_interval()
     assert found.first_slot.effect.numbers == pytest.approx((-0.15, oracle.low, oracle.high), abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("n", "to_first", "to_second", "verdict"),
+    [(200, 11, 3, "inconclusive"), (100, 6, 1, "inconclusive"), (200, 8, 5, "trust")],
+)
+def test_little_is_needed_to_ask_for_the_other_order(n, to_first, to_second, verdict):
+    at = np.arange(n)
+    truth = at % 2
+    found = audit_one(sides(flipped(truth, at // 2 < np.where(truth, to_second, to_first))), sides(truth), PAIRWISE)
+    assert not found.first_slot.effect.above(0)
+    assert (found.verdict, "gates_met" in codes(found)) == (verdict, True)
 
 
 def test_a_fair_judge_is_trusted_in_one_order_though_the_first_answer_is_mostly_better():
@@ -193,6 +277,25 @@ def test_two_shared_answers_rank_nobody():
     found = audit_judge(scores, rows(truth), rubric=rubric(), partly_scored=True)
     assert (found.rankings, found.choice.beats_next) == ([], None)
     assert found.choice.summary.startswith("Use any of the 2 judges")
+
+
+def test_judges_are_ranked_by_kappa_on_all_answers_where_the_labels_are_balanced():
+    at = np.arange(4000)
+    truth = (at >= 400).astype(int)
+    harsh, lenient = flipped(truth, truth & (at % 10 == 0)), flipped(truth, ~truth & (at % 20 < 3))
+    scores = rows(harsh, judge="harsh") + rows(lenient, judge="lenient")
+    found = audit_judge(scores, rows(truth)[:800], rubric=rubric(), label_design="balanced")
+
+    def kappa(judge):
+        chance = judge.mean() * truth.mean() + (1 - judge.mean()) * (1 - truth.mean())
+        return ((judge == truth).mean() - chance) / (1 - chance)
+
+    first, second = found.rankings[0].judges
+    assert (first.judge, first.tied_with, found.choice.beats_next) == ("lenient", [], True)
+    assert [first.kappa.value, second.kappa.value] == pytest.approx([kappa(lenient), kappa(harsh)])
+    assert [each.kappa for each in found.choice.judges] == [first.kappa, second.kappa]
+    twins = rows(harsh, judge="one") + rows(harsh, judge="other")
+    assert audit_judge(twins, rows(truth)[:800], rubric=rubric(), label_design="balanced").choice.beats_next is False
 
 
 # Length

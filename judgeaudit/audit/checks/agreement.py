@@ -62,7 +62,7 @@ def check_agreement(panel: Panel) -> AgreementResult | None:
     no_pass = Estimate.undefined("the criterion has no pass mark")
     return AgreementResult(
         accuracy=pairs.accuracy(),
-        kappa=pairs.kappa() if scale.numeric else _kappa_on_all_answers(panel, gated),
+        kappa=pairs.kappa() if scale.numeric else kappa_on_all_answers(panel, gated),
         weighted_kappa=gated.agreement.weighted_kappa() if scale.numeric else not_numeric,
         alpha=pairs.alpha(),
         tpr=passes.tpr() if passes else no_pass,
@@ -108,17 +108,31 @@ def check_gates(panel: Panel) -> list[Gate]:
 
 def gates_for_all_answers(panel: Panel, labelled: Labelled) -> list[Gate]:
     """Return the gates on these labelled answers, which stand for all those of the panel."""
-    return gates_on(labelled, panel.criterion, _kappa_on_all_answers(panel, labelled)) if labelled else []
+    return gates_on(labelled, panel.criterion, kappa_on_all_answers(panel, labelled)) if labelled else []
 
 
-def _kappa_on_all_answers(panel: Panel, labelled: Labelled) -> Estimate:
+def kappa_on_all_answers(panel: Panel, labelled: Labelled) -> Estimate:
     """Return the gated kappa. It depends on the mix of classes, so that of balanced labels is weighted back."""
-    if not (isinstance(panel.design, Balanced) and panel.criterion.scale.pass_mark is not None):
+    if not is_weighted_back(panel):
         return labelled.agreement.gated_kappa()
     scored = panel.scored
     return kappa_at_corrected_rate(
         panel.scores.means[scored], panel.sample(scored), labelled.judge.means, labelled.human.means, labelled.sample
     )
+
+
+def is_weighted_back(panel: Panel) -> bool:
+    return isinstance(panel.design, Balanced) and panel.criterion.scale.pass_mark is not None
+
+
+def lead_between(first: Estimate, second: Estimate) -> Estimate:
+    """Estimate one weighted-back kappa minus another, from their own intervals (Zou and Donner, 2008).
+
+    That treats the two as independent, which is too cautious for judges that err on the same answers.
+    """
+    (one, one_low, one_high), (other, other_low, other_high) = first.numbers, second.numbers
+    below, above = math.hypot(one - one_low, other_high - other), math.hypot(one_high - one, other - other_low)
+    return Estimate.of(one - other, one - other - below, one - other + above, min(first.n, second.n), "MOVER")
 
 
 def gates_on(labelled: Labelled, criterion: Criterion, kappa: Estimate | None = None) -> list[Gate]:

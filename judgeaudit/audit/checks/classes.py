@@ -19,6 +19,8 @@ from judgeaudit.stats.sample import average
 from judgeaudit.stats.votes import Votes
 
 _LEAST_SHARE = 0.05
+_FEWEST_CASES = 3
+"""A class that the labels put under a twentieth needs this many answers to count, since fewer may be slips."""
 _MOST_MISSED = 0.5
 _BANDS = 5
 _FEWEST_SECOND_OPINIONS = 10
@@ -43,18 +45,23 @@ class _Class(NamedTuple):
 
 
 def check_classes(panel: Panel) -> list[MissedClass]:
-    """Return the classes of a twentieth or more that the judge surely misses over half the time, the worst first."""
+    """Return the classes that may be a twentieth and that the judge surely misses over half the time, worst first."""
     labelled, scale = panel.labelled, panel.criterion.scale
     if not labelled or scale.pass_mark is not None:
         return []
     found = []
     for each in _classes(scale, labelled.human.value):
         cases = labelled.human.average(each.holds(labelled.human.value))
-        if (share := round(average(cases, labelled.weights), 10)) < _LEAST_SHARE:
+        if not (share := round(average(cases, labelled.weights), 10)):
             continue
         label = average(labelled.human.value, each.holds(labelled.human.value) * labelled.human.weight)
         misses = labelled.judge.average(_misses(panel, labelled.judge, label))
         if average(misses, cases * labelled.weights) <= _MOST_MISSED:
+            continue
+        # A true twentieth falls short of that in half of all samples, so a class counts unless it is surely rarer.
+        if share < _LEAST_SHARE and (
+            cases.sum() < _FEWEST_CASES or rates.mean(cases, (0, 1), labelled.sample).below(_LEAST_SHARE)
+        ):
             continue
         missed = rates.mean(misses, (0, 1), labelled.sample, cases)
         bar = max(_MOST_MISSED, _missed_by_raters(panel, each, label))

@@ -11,7 +11,7 @@ from functools import reduce
 import numpy as np
 
 from judgeaudit.audit.checks.agreement import Gate, check_gates, gates_on
-from judgeaudit.audit.checks.slices import MATERIAL_SHARE, filter_without, share_of
+from judgeaudit.audit.checks.slices import filter_without, may_be_material, seemingly_missed
 from judgeaudit.core.formatting import decimal
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.rubric import Criterion
@@ -37,7 +37,7 @@ class Favour(Section):
     """The effect is the judge's leniency to this system, minus its leniency to the others."""
     finding: str
     gate_in_doubt: Gate | None = None
-    """The system is flagged, has a tenth of the answers or more, and on them the judge seems to miss this gate."""
+    """The system is flagged, may have a tenth of the answers or more, and on them the judge seems to miss this gate."""
     rest: dict[str, list[str]] | None = None
     """With a gate in doubt, this is the filter that keeps the other systems, if one can be written."""
 
@@ -68,13 +68,11 @@ def check_favours(panel: Panel) -> list[Favour]:
 def _gate_in_doubt(panel: Panel, system: str) -> Gate | None:
     """Return a gate whose estimate is too low on this system's answers, unless one is missed on all the answers."""
     items = panel.catalog.split("system", panel.judgments.present).get(system)
-    if items is None or share_of(panel, items) < MATERIAL_SHARE:
+    if items is None or not may_be_material(panel, items):
         return None
     if any(gate.status == "missed" for gate in check_gates(panel)):
         return None
-    gates = gates_on(panel.only(items).labelled, panel.criterion)
-    # Kappa is low wherever nearly all answers are good, so the rates speak for a system where there are any.
-    return next((gate for gate in gates[1:] or gates if gate.estimate.point < gate.threshold), None)
+    return seemingly_missed(gates_on(panel.only(items).labelled, panel.criterion))
 
 
 def _gap(labelled: Labelled, by_system: Bools, scale: Scale) -> Estimate:

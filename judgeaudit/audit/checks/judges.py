@@ -3,13 +3,20 @@
 Where judges err on the same answers, a vote among them mends less than their separate error rates suggest.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from judgeaudit.audit.checks.agreement import GateStatus, check_gates
+from judgeaudit.audit.checks.agreement import (
+    GateStatus,
+    check_gates,
+    is_weighted_back,
+    kappa_on_all_answers,
+    lead_between,
+)
 from judgeaudit.audit.checks.examples import Example, examples
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.result import Section
@@ -82,14 +89,14 @@ class Contest:
     answers: int
     kappas: dict[str, Estimate]
     """This maps each judge to its gated kappa."""
-    leads: KappaLeads
+    leads: Callable[[str, str], Estimate]
     is_evidence: bool
     """This is false if the labels can earn no verdict, and so can show no lead either."""
 
     def lead(self, first: str, second: str) -> Estimate:
         if not self.is_evidence:
             return Estimate.undefined("these labels cannot show a lead", self.answers)
-        return self.leads.lead(first, second)
+        return self.leads(first, second)
 
 
 def hold_contest(panels: list[Panel]) -> Contest | None:
@@ -105,14 +112,26 @@ def hold_contest(panels: list[Panel]) -> Contest | None:
         return None
     # A lead allows for earlier tries and looks as much as the gates of any of the judges do.
     strictest = min((panel.labelled_for_gates.sample.confidence for panel in panels), key=lambda each: each.tail)
-    votes = {panel.judge.name: panel.scores[shared.items] for panel in panels}
     return Contest(
         criterion=panels[0].criterion.name,
         answers=len(shared),
         kappas=kappas,
-        leads=KappaLeads.of(votes, shared.human, shared.levels, shared.at(strictest).sample),
+        leads=_leads(shared.at(strictest), panels),
         is_evidence=all(map(_labels_are_evidence, panels)),
     )
+
+
+def _leads(shared: Labelled, panels: list[Panel]) -> Callable[[str, str], Estimate]:
+    """Return a function that gives one judge's kappa minus another's. Its intervals hold for all pairs at once."""
+    votes = {panel.judge.name: panel.scores[shared.items] for panel in panels}
+    if not is_weighted_back(panels[0]):
+        return KappaLeads.of(votes, shared.human, shared.levels, shared.sample).lead
+    shared = shared.bonferroni(math.comb(len(panels), 2))
+    kappas = {
+        panel.judge.name: kappa_on_all_answers(panel, replace(shared, judge=votes[panel.judge.name]))
+        for panel in panels
+    }
+    return lambda first, second: lead_between(kappas[first], kappas[second])
 
 
 def _shared_answers(panels: list[Panel]) -> Labelled:
@@ -127,7 +146,7 @@ def _kappa_on(shared: Labelled, panel: Panel) -> Estimate:
     own = panel.labelled_for_gates
     if own.levels != shared.levels or not np.array_equal(own.items, shared.items):
         own = replace(shared, judge=panel.scores[shared.items]).at(own.sample.confidence)
-    return own.agreement.gated_kappa()
+    return kappa_on_all_answers(panel, own)
 
 
 def _labels_are_evidence(panel: Panel) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from judgeaudit.audit.checks.agreement import Gate, gates_on
 from judgeaudit.core.answer_record import steps_hash
@@ -21,9 +22,11 @@ _IN_SCORES = "the judge's scores"
 
 _MOST_UNLABELLED = 0.2
 """This share of the scored answers, beyond what chance explains, may be of kinds with no label at all."""
+_MOST_STARVED, _FEWEST_TO_TEST = 0.1, 10
+"""This share may be of kinds that a draw surely passed by, leaving too few labels to show that it errs on them."""
 _TOO_UNLIKELY = 1e-4
 
-_MOST_FIELDS = 20
+_MOST_FIELDS, _LONGEST_KIND = 20, 40
 _FEWEST_PER_KIND = 5
 """A field with fewer answers to a value than this, on average, is more likely to be free text."""
 
@@ -104,9 +107,11 @@ def unlike_the_rest(panel: Panel) -> str | None:
 class UnlabelledKinds(Section):
     field: str
     share: float
-    """This share of the scored answers has a value of the field that no labelled answer has."""
+    """This share of the scored answers has a value of the field that next to no labelled answer has."""
     values: list[str]
     labelled_values: list[str]
+    labelled: int = 0
+    """This many answers with those values have a label."""
 
 
 class Representation(Section):
@@ -127,7 +132,8 @@ def check_representation(panel: Panel) -> Representation | None:
     if not (panel.labelled and panel.design.speaks_for_all):
         return None
     history, looked_at = panel.label_history, panel.has_label | panel.does_not_apply
-    fields = dict.fromkeys([*sorted(history.filters), *panel.settings.by, *panel.catalog.kinds, "system"])
+    own = [name for name, values in panel.catalog.few_valued.items() if max(map(len, values)) <= _LONGEST_KIND]
+    fields = dict.fromkeys([*sorted(history.filters), *panel.settings.by, *own, "system"])
     gaps = (_unlabelled_kinds(panel, name) for name in fields if (panel.scored & ~looked_at).any())
     return Representation(
         unlabelled_kinds=next(filter(None, gaps), None),
@@ -142,19 +148,25 @@ def _unlabelled_kinds(panel: Panel, name: str) -> UnlabelledKinds | None:
     values, kind = encode(value or "" for value in panel.catalog.field(name))
     is_named = np.array([bool(value) for value in values])
     shares = np.bincount(kind[panel.scored], minlength=len(values)) / panel.scored.sum() * is_named
-    has_labels = np.bincount(kind[panel.has_label | panel.does_not_apply], minlength=len(values)) > 0
+    labels = np.bincount(kind[panel.has_label | panel.does_not_apply], minlength=len(values))
+    has_labels = labels > 0
     # Rare kinds go without labels in any sample. Answers in one group count as one draw.
     draws = panel.labelled.sample.group_count(len(panel.labelled))
     missed_by_chance = (1 - shares) ** draws
     missed = np.flatnonzero(~has_labels & (shares > 0))
     excess = shares[missed].sum() - shares @ missed_by_chance
     if excess <= _MOST_UNLABELLED or (1 - shares[missed].sum()) ** draws > _TOO_UNLIKELY:
-        return None
+        too_few = labels < min(_FEWEST_TO_TEST if panel.design.is_simple_random else 1, draws)
+        starved = too_few & (special.bdtr(labels.clip(max=draws), draws, shares) < _TOO_UNLIKELY)
+        if shares[starved].sum() < _MOST_STARVED:
+            return None
+        missed, has_labels = np.flatnonzero(starved), has_labels & ~starved
     return UnlabelledKinds(
         field=name,
         share=round(float(shares[missed].sum()), 10),
         values=[values[each] for each in missed[:MAX_KINDS]],
         labelled_values=[values[each] for each in np.flatnonzero(has_labels & is_named)[:MAX_KINDS]],
+        labelled=int(labels[missed].sum()),
     )
 
 

@@ -2,7 +2,7 @@
 
 Errors are compared, and not kappas, because kappa falls wherever nearly all answers are good. The test allows for the
 number of slices. `system` and the items' own columns are searched unasked, and of those only a slice is kept on which
-the judge is surely worse and surely misses a gate.
+the judge is surely worse and seems to miss a gate.
 """
 
 from collections import Counter
@@ -14,7 +14,6 @@ import numpy as np
 from judgeaudit.audit.checks.agreement import AgreementResult, Gate, check_agreement, check_gates, gates_on
 from judgeaudit.audit.checks.score import Score, check_score
 from judgeaudit.core.formatting import Format, decimal, percent
-from judgeaudit.core.item import as_text
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.evidence.catalog import MAX_SLICES, NO_VALUE, encode
@@ -26,14 +25,15 @@ from judgeaudit.stats.sample import average, deviation, variance
 from judgeaudit.stats.votes import Votes
 
 _FEWEST_LABELS = 30
-MATERIAL_SHARE = 0.1
-"""Trust is withheld once this share of the answers is judged badly."""
+_MATERIAL_SHARE = 0.1
+"""Trust is withheld once this share of the answers may be judged badly."""
 _LEAST_SHARE_UNASKED, _FEWEST_LABELS_UNASKED = 0.05, 10
 _LONGEST_VALUE = 100
 """A longer value is a text, and does not name a kind of answer."""
 _COPIES_ONE, _COPIES_BOTH = 0.8, 0.5
 """A column is a score itself if it explains this share of the variance of the scores or the labels, or of both."""
 _BANDS = 5
+_QUESTION = "input"
 
 
 class Slice(Section):
@@ -51,11 +51,19 @@ class Slice(Section):
     asked: bool = True
     """This is false for a weak slice that the audit found by itself."""
     share: float | None = None
-    """This share of the scored answers is in the slice."""
+    """This share of the answers that were scored, or failed to be, is in the slice."""
     missed_gate: Gate | None = None
     """The judge is flagged here, and surely misses this gate."""
     rest: dict[str, list[str]] | None = None
-    """With a missed gate, this is the filter that keeps the other answers, if one can be written."""
+    """With a gate missed or in doubt, this is the filter that keeps the other answers, if one can be written."""
+    gate_in_doubt: Gate | None = None
+    """The judge is flagged here and surely misses no gate, but its estimate is below this one."""
+    matters: bool = False
+    """A gate is missed or in doubt, and the field's slices of which that is true may hold a tenth of the answers."""
+
+    @property
+    def weak_gate(self) -> Gate | None:
+        return self.missed_gate or self.gate_in_doubt
 
 
 class _Part(NamedTuple):
@@ -68,18 +76,23 @@ def check_slices(panel: Panel) -> list[Slice]:
     present, by = panel.judgments.present, panel.settings.by
     asked = [_Part(field, *each) for field in by for each in panel.catalog.split(field, present).items()]
     parts = [*asked, *_parts_unasked(panel)]
-    slices = []
+    slices, weak = [], []
     for part in parts:
         worse = _worse_than_the_rest(panel, part.items, len(parts))
-        missed = _missed_gate(panel, part) if worse else None
-        if missed or part.field in by:
-            slices.append(_slice(panel, part, worse, missed, len(parts)))
+        gate = _weak_gate(panel, part) if worse else None
+        if gate:
+            weak.append(part)
+        if gate or part.field in by:
+            slices.append(_slice(panel, part, worse, gate, len(parts)))
 
-    def with_rest(weak: Slice) -> Slice:
-        left_out = [each.value for each in slices if each.missed_gate and each.field == weak.field]
-        return weak.model_copy(update={"rest": filter_without(panel, weak.field, left_out)})
+    def with_rest(found: Slice) -> Slice:
+        own = [part for part in weak if part.field == found.field]
+        is_named = found.field != _QUESTION or found.asked
+        rest = filter_without(panel, found.field, [part.value for part in own]) if is_named else None
+        matters = may_be_material(panel, np.any([part.items for part in own], axis=0))
+        return found.model_copy(update={"rest": rest, "matters": matters})
 
-    return [with_rest(each) if each.missed_gate else each for each in slices]
+    return [with_rest(each) if each.weak_gate else each for each in slices]
 
 
 def _parts_unasked(panel: Panel) -> Iterator[_Part]:
@@ -91,22 +104,40 @@ def _parts_unasked(panel: Panel) -> Iterator[_Part]:
     for field in fields:
         for value, items in panel.catalog.split(field, panel.judgments.present).items():
             has_labels = _FEWEST_LABELS_UNASKED <= items[panel.labelled.items].sum() < len(panel.labelled)
-            if has_labels and share_of(panel, items) >= _LEAST_SHARE_UNASKED and len(value) <= _LONGEST_VALUE:
-                yield _Part(field, value, items)
+            # A report may have to keep texts out, so a question goes by the id of one of its answers.
+            name = f"that of {panel.catalog.ids[items.argmax()]}" if field == _QUESTION else value
+            if has_labels and share_of(panel, items) >= _LEAST_SHARE_UNASKED and len(name) <= _LONGEST_VALUE:
+                yield _Part(field, name, items)
 
 
 def _fields_with_a_common_value(panel: Panel) -> list[str]:
     """Return the fields that are worth splitting. Only labelled items are read, which keeps a large audit quick."""
     cells: Counter[tuple[str, str]] = Counter()
-    for item in filter(None, map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist())):
-        own = (item.fields | {"system": item.system}).items()
-        cells.update((name, as_text(value)) for name, value in own if isinstance(value, str | int | float))
+    items = list(filter(None, map(panel.catalog.item, np.flatnonzero(panel.labelled.items).tolist())))
+    names = {"system"}.union(*(item.fields for item in items))
+    if panel.catalog.grouping.few_questions:
+        # Questions that are too few to be groups are kinds of answer.
+        names.add("case" if any(item.case for item in items) else _QUESTION)
+    for item in items:
+        cells.update((name, item.field(name) or NO_VALUE) for name in names)
     common = {name for (name, _), answers in cells.items() if _FEWEST_LABELS_UNASKED <= answers < len(panel.labelled)}
     return sorted(common - set(panel.settings.by))
 
 
 def share_of(panel: Panel, items: Bools) -> float:
-    return round(float((items & panel.scored).sum() / max(panel.scored.sum(), 1)), 10)
+    tried = _tried(panel)
+    return round(float((items & tried).sum() / max(tried.sum(), 1)), 10)
+
+
+def may_be_material(panel: Panel, items: Bools) -> bool:
+    """Say whether these may be a tenth of all such answers. A true tenth falls short of that in half of all samples."""
+    tried = _tried(panel)
+    return not rates.mean(items[tried].astype(float), (0, 1), panel.sample(tried)).below(_MATERIAL_SHARE)
+
+
+def _tried(panel: Panel) -> Bools:
+    """Mark the answers that were scored or failed to be, so that failing on a slice does not make it smaller."""
+    return panel.scored | (panel.judgments.failed_share > 0)
 
 
 def filter_without(panel: Panel, field: str, left_out: Collection[str]) -> dict[str, list[str]] | None:
@@ -116,10 +147,20 @@ def filter_without(panel: Panel, field: str, left_out: Collection[str]) -> dict[
     return panel.settings.where | {field: others} if others and can_be_typed and len(others) < MAX_SLICES else None
 
 
-def _missed_gate(panel: Panel, part: _Part) -> Gate | None:
+def _weak_gate(panel: Panel, part: _Part) -> Gate | None:
+    """Return a gate that the judge surely misses on this slice, or else one that it seems to miss."""
     gates = gates_on(panel.only(part.items).labelled, panel.criterion)
-    missed = next((gate for gate in gates if gate.status == "missed"), None)
-    return None if missed is None or _copies_a_score(panel, part.field) else missed
+    weak = next((gate for gate in gates if gate.status == "missed"), None) or seemingly_missed(gates)
+    return None if weak is None or _copies_a_score(panel, part.field) else weak
+
+
+def seemingly_missed(gates: list[Gate]) -> Gate | None:
+    """Return the gate that the estimate on a part of the answers falls furthest below, if there is one.
+
+    Kappa is low wherever nearly all answers are good, so the rates speak for a part where there are any.
+    """
+    too_low = [gate for gate in reversed(gates[1:] or gates) if gate.estimate.point < gate.threshold]
+    return min(too_low, key=lambda gate: gate.estimate.point - gate.threshold, default=None)
 
 
 def _copies_a_score(panel: Panel, field: str) -> bool:
@@ -157,7 +198,7 @@ def _class_shares(votes: Votes, criterion: Criterion) -> list[Floats]:
     return [votes.average(classes == each) for each in np.unique(classes)]
 
 
-def _slice(panel: Panel, of: _Part, worse: str | None, missed: Gate | None, tests: int) -> Slice:
+def _slice(panel: Panel, of: _Part, worse: str | None, gate: Gate | None, tests: int) -> Slice:
     field, value, items = of
     part = panel.only(items)
     too_small = len(part.labelled) < _FEWEST_LABELS
@@ -186,7 +227,8 @@ def _slice(panel: Panel, of: _Part, worse: str | None, missed: Gate | None, test
         finding=finding,
         asked=field in panel.settings.by,
         share=share_of(panel, items),
-        missed_gate=missed,
+        missed_gate=gate if gate and gate.status == "missed" else None,
+        gate_in_doubt=gate if gate and gate.status != "missed" else None,
     )
 
 

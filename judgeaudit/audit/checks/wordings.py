@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from judgeaudit.audit.checks.agreement import is_weighted_back, kappa_on_all_answers, lead_between
 from judgeaudit.audit.checks.examples import Example, are_errors, examples
 from judgeaudit.core.item import excerpt
 from judgeaudit.core.judge import Judge
@@ -133,11 +134,12 @@ def _revision(earlier: Panel, later: Panel, edits: list[WordingEdit]) -> Revisio
     figures = dict.fromkeys(("before", "after", "gain"), Estimate.undefined(why_undefined))
     was_wrong = is_wrong = np.zeros(0, dtype=bool)
     if after:
-        figures = {
-            "before": before.agreement.gated_kappa(),
-            "after": after.agreement.gated_kappa(),
-            "gain": kappa_lead(after.judge, before.judge, after.human, after.levels, after.sample),
-        }
+        old, new = kappa_on_all_answers(earlier, before), kappa_on_all_answers(later, after)
+        if is_weighted_back(later):
+            gain = lead_between(new, old)
+        else:
+            gain = kappa_lead(after.judge, before.judge, after.human, after.levels, after.sample)
+        figures = {"before": old, "after": new, "gain": gain}
         was_wrong, is_wrong = are_errors(before, later.criterion), are_errors(after, later.criterion)
     shown = replace(later, half=later.half or earlier.half)
     return Revision(

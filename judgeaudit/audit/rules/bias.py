@@ -5,7 +5,7 @@ import math
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.labels import note_if_too_few_answers
 from judgeaudit.audit.checks.length import Length
-from judgeaudit.audit.checks.slices import MATERIAL_SHARE, Slice
+from judgeaudit.audit.checks.slices import Slice
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
@@ -15,7 +15,7 @@ from judgeaudit.evidence.probe_results import leans_to_a_fault
 
 LENGTH_SUSPECTED, LENGTH_UNTESTED = "length_suspected", "length_untested"
 POSITION_SUSPECTED = "position_suspected"
-SYSTEM_IN_DOUBT = "system_in_doubt"
+SYSTEM_IN_DOUBT, SLICE_IN_DOUBT = "system_in_doubt", "slice_in_doubt"
 
 _LABELS_FOR_A_LONG_TAIL = 200
 """With these, the longest twentieth of the answers have about ten labels."""
@@ -157,7 +157,7 @@ def favour_findings(found: Measurements) -> list[Finding]:
     if found.labels.all_in_doubt:
         return []
     findings = [Finding("warns", "favours_system", each.finding) for each in found.favours if each.status == "flagged"]
-    shown_weak = {each.value for each in found.slices if each.field == "system" and each.missed_gate}
+    shown_weak = {each.value for each in found.slices if each.field == "system" and each.missed_gate and each.matters}
     for each in found.favours:
         if each.gate_in_doubt and each.system not in shown_weak and _meets_gates(found):
             text = (
@@ -182,27 +182,31 @@ def slice_findings(found: Measurements) -> list[Finding]:
 
 
 def weak_part_findings(found: Measurements) -> list[Finding]:
-    """Withhold trust if the judge surely misses a gate on a tenth of the answers or more."""
+    """Withhold trust if the judge is surely worse on what may be a tenth of the answers, and misses a gate there."""
     findings = []
     for each in _slices_below_a_gate(found):
-        assert each.missed_gate
+        assert each.weak_gate
+        code, misses, step = "slice_below_gate", "misses", "Leave those answers to people or to another judge."
+        if each.gate_in_doubt:
+            code, misses, step = SLICE_IN_DOUBT, "seems to miss", "More labels would settle it for those answers."
         text = (
-            f"{each.finding} On that {percent(each.share or 0)} of the answers it misses a gate "
-            f"({gate_figures(each.missed_gate)})."
+            f"{each.finding} On that {percent(each.share or 0)} of the answers it {misses} a gate "
+            f"({gate_figures(each.weak_gate)})."
         )
-        step = NextStep("Leave those answers to people or to another judge.").then(_audit_the_rest(each.rest))
-        findings.append(Finding("withholds", "slice_below_gate", text, step))
+        findings.append(Finding("withholds", code, text, NextStep(step).then(_audit_the_rest(each.rest))))
     return findings
 
 
 def _slices_below_a_gate(found: Measurements) -> list[Slice]:
     """Return the weak slices of each field in which they add up to a share that matters, the likeliest cause first."""
-    weak = [each for each in found.slices if each.missed_gate]
-    shares = {each.field: sum(own.share or 0 for own in weak if own.field == each.field) for each in weak}
-    weak = [each for each in weak if round(shares[each.field], 6) >= MATERIAL_SHARE]
-    return sorted(
-        weak, key=lambda each: each.missed_gate.estimate.upper - each.missed_gate.threshold if each.missed_gate else 0
-    )
+    told_as_favour = {("system", each.system) for each in found.favours if each.gate_in_doubt}
+    weak = [
+        each
+        for each in found.slices
+        if each.matters
+        and (each.missed_gate or (_meets_gates(found) and (each.field, each.value) not in told_as_favour))
+    ]
+    return sorted(weak, key=lambda each: gate.estimate.upper - gate.threshold if (gate := each.weak_gate) else 0)
 
 
 def _audit_the_rest(rest: dict[str, list[str]] | None) -> NextStep:

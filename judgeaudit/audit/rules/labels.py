@@ -2,7 +2,8 @@
 
 Trust is withheld if over a fifth of the scored answers are of kinds with no label, if a sheet has over a tenth as many
 skipped rows as labelled ones, or if the gates are not met once the labels are weighted to match all the answers.
-It is also withheld if labels that should be a random draw surely are not, unless nearly every answer has one.
+It is also withheld if a tenth are of kinds that the draw surely passed by, or if labels that should be a random draw
+surely are not, unless nearly every answer has one.
 """
 
 from dataclasses import replace
@@ -203,8 +204,9 @@ def _gaps_in_sample(facts: Representation, labelled: int) -> list[Finding]:
 
 
 def _unlabelled_kinds(kinds: UnlabelledKinds) -> Finding:
+    few = "Next to no answer is" if kinds.labelled else "No answer is"
     text = (
-        f"No answer is labelled where {kinds.field} is {' or '.join(kinds.values[:3])}"
+        f"{few} labelled where {kinds.field} is {' or '.join(kinds.values[:3])}"
         f"{' or others' if len(kinds.values) > 3 else ''}, which is {percent(kinds.share)} of those scored."
     )
     step = NextStep("Label answers drawn from all of them (", _SAMPLE, ").")

@@ -6,7 +6,13 @@ from judgeaudit.advice import Command, NextStep
 from judgeaudit.audit.checks.agreement import FIRST_LABELS
 from judgeaudit.audit.checks.sequence import MOST_LABELS
 from judgeaudit.audit.measurements import Measurements
-from judgeaudit.audit.rules.bias import LENGTH_SUSPECTED, LENGTH_UNTESTED, POSITION_SUSPECTED, SYSTEM_IN_DOUBT
+from judgeaudit.audit.rules.bias import (
+    LENGTH_SUSPECTED,
+    LENGTH_UNTESTED,
+    POSITION_SUSPECTED,
+    SLICE_IN_DOUBT,
+    SYSTEM_IN_DOUBT,
+)
 from judgeaudit.audit.rules.gates import gate_figures
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
 from judgeaudit.core.formatting import count, percent
@@ -20,7 +26,7 @@ _MENDED_BY_LABELS = (
     "labels_cover_part",
     "labels_unrepresentative",
 )
-_BIASES_IN_DOUBT = (LENGTH_SUSPECTED, LENGTH_UNTESTED, SYSTEM_IN_DOUBT)
+_BIASES_IN_DOUBT = (LENGTH_SUSPECTED, LENGTH_UNTESTED, SLICE_IN_DOUBT, SYSTEM_IN_DOUBT)
 _PREVENT_TRUST = (
     "too_many_failed",
     "too_few_decided",
