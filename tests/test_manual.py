@@ -15,7 +15,7 @@ from openpyxl import load_workbook
 
 from judgeaudit import audit_judge, export_scores, init_project, score_items
 from tests.support.server import scored
-from tests.support.tables import write
+from tests.support.tables import read, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -102,6 +102,9 @@ def test_commands(cli, examples, page):
             continue
         if "once it is filled in" in line:
             fill_in("sheet.xlsx")
+        if "--disputed" in words:
+            first, *others = read("labels.csv")
+            write("labels.csv", [first | {"correct": "fail" if first["correct"] == "pass" else "pass"}, *others])
         if words[1:3] == ["batch", "read"]:
             play_the_batch_service()
         result = cli(*words[1:])

@@ -1,7 +1,7 @@
 """Records what an audit needs to know of an answer, without its text."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict
@@ -99,11 +99,15 @@ class AnswerRecord(BaseModel):
 
 
 def columns_of_few_values(items: Iterable[Item]) -> list[str]:
-    """Return `system`, and the items' own columns whose values are few and short, as a topic's or a language's are."""
+    """Return `system`, and the items' own columns whose values are few and short."""
     values = defaultdict[str, set[str]](set)
     for item in items:
         for name in item.fields:
             if len(values[name]) <= _MOST_VALUES:
                 values[name].add(item.field(name) or "")
-    few = {name: own for name, own in values.items() if len(own) <= _MOST_VALUES}
-    return ["system", *sorted(name for name, own in few.items() if max(map(len, own)) <= _LONGEST_VALUE)]
+    return ["system", *sorted(name for name, own in values.items() if are_few_and_short(own))]
+
+
+def are_few_and_short(values: Set[str]) -> bool:
+    """Tell whether a column's values sort the answers into parts, as a topic's or a language's do."""
+    return len(values) <= _MOST_VALUES and all(len(value) <= _LONGEST_VALUE for value in values)

@@ -8,7 +8,7 @@ from functools import partial
 from judgeaudit.core.answer_record import answer_hash, have_same_columns, input_hash
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.history_cells import JudgeCell
-from judgeaudit.core.item import Item
+from judgeaudit.core.item import ITEM_COLUMNS, Item
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import design_named
@@ -25,7 +25,14 @@ from judgeaudit.evidence.label_files import (
     refuse_shared_columns,
 )
 from judgeaudit.evidence.labels import Labels
-from judgeaudit.evidence.score_files import ScoresRead, is_run, read_scores, reversing_options, with_rubric_on_record
+from judgeaudit.evidence.score_files import (
+    ScoresRead,
+    described_in_table,
+    is_run,
+    read_scores,
+    reversing_options,
+    with_rubric_on_record,
+)
 from judgeaudit.evidence.selecting import as_names, ids_where, only_ids, only_judges, slice_fields
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.importers import read_any_table
@@ -88,10 +95,12 @@ def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
 
 def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None = None) -> Evidence:
     """Join scores that have been read with the items and the labels, and keep the chosen judges and answers."""
-    (every_judge, tables, score_columns), options = read, sources.reading or ReadOptions()
+    every_judge, tables, score_columns = read.scores, read.labels, read.columns
+    options = sources.reading or ReadOptions()
     declared = None if sources.label_design is None else design_named(sources.label_design)
     as_scored = with_rubric_on_record(only_judges(every_judge, sources.judges), sources.rubric is not None)
     scores = _with_items(as_scored, sources, options)
+    scores = _with_described(scores, described_in_table(read, with_questions=not (scores.items or scores.records)))
     unlike_items = unlike_scored(as_scored, scores.items) if tables and sources.items is not None else set()
     files = [read_labels(table, scores, options, unlike_items) for table in tables]
     for given, file in zip(label_tables(sources.human), files, strict=False):
@@ -144,6 +153,17 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
     return replace(scores, items={**scores.items, **items}, notes=notes)
+
+
+def _with_described(scores: Scores, described: Mapping[str, Mapping[str, str]]) -> Scores:
+    """Add to each item what the table of scores says of it, where the item itself says nothing."""
+    items = dict(scores.items)
+    for item_id, cells in described.items():
+        item = items.get(item_id) or Item(id=item_id)
+        added = {name: cell for name, cell in cells.items() if item.field(name) is None}
+        own = {name: added.pop(name) for name in added.keys() & ITEM_COLUMNS}
+        items[item_id] = item.model_copy(update={**own, "fields": item.fields | added})
+    return replace(scores, items=items) if described else scores
 
 
 def as_judged(stored: Mapping[str, Item], given: Mapping[str, Item]) -> dict[str, Item]:

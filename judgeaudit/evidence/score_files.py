@@ -8,9 +8,12 @@ from functools import cache
 from typing import NamedTuple, TypeGuard
 
 from judgeaudit.advice import Command, Option
+from judgeaudit.core.answer_record import are_few_and_short
+from judgeaudit.core.digest import digest
 from judgeaudit.core.direction import with_lower_is_better
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import JudgeCell
+from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion, Rubric
@@ -24,7 +27,7 @@ from judgeaudit.inputs.implied_rubric import infer_rubric
 from judgeaudit.inputs.importers import open_source
 from judgeaudit.inputs.importers.scores import scores_of
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.ratings import read_ratings
+from judgeaudit.inputs.ratings import CONFIDENCE_COLUMN, LAYOUT_COLUMNS, PROBABILITIES_COLUMN, read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import Table, TableSource
 from judgeaudit.store.read import is_run_file, read_served_models, read_split_usage
@@ -40,6 +43,8 @@ class ScoresRead(NamedTuple):
     """The tables of labels, which include any that another tool's export holds."""
     columns: dict[str, str]
     """Each criterion's column, if the scores are from a table."""
+    table: Table | None = None
+    """The table, whose other columns may describe the answers."""
 
 
 def is_run(source: TableSource | None) -> TypeGuard[str | os.PathLike[str]]:
@@ -85,7 +90,9 @@ def read_scores(
     if history.rubric and given is None and scale is None and scores.rubric == as_stated:
         name, hashed = history.rubric
         scores = replace(scores, rubric=as_stated.model_copy(update={"name": name}), exported_rubric_hash=hashed)
-    return ScoresRead(_with_named_versions(replace(scores, whole_table=scores.ratings), judges), labels, read.columns)
+    return ScoresRead(
+        _with_named_versions(replace(scores, whole_table=scores.ratings), judges), labels, read.columns, table
+    )
 
 
 def _read_run(
@@ -261,3 +268,27 @@ def _only_one_runs_either_way(first: set[str], second: set[str]) -> bool:
         return bool(words) and not any(map(has_ambiguous_direction, words))
 
     return (wholly(first) and not_at_all(second)) or (wholly(second) and not_at_all(first))
+
+
+def described_in_table(read: ScoresRead, with_questions: bool) -> dict[str, dict[str, str]]:
+    """Return, by id, what a table of scores says of its answers: their system, case, group and columns of few values.
+
+    `with_questions` makes a case of each input, where the table names none. A column that differs between the rows of
+    one answer describes the judgments, and is left out.
+    """
+    if (table := read.table) is None:
+        return {}
+    of_judgments = {*LAYOUT_COLUMNS, *read.columns.values(), CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, "decided_by"}
+    ties = {"system", "case", "group"}
+    columns = {name: table.texts(name) for name in table.columns.keys() - of_judgments - (ITEM_COLUMNS - ties)}
+    columns = {name: cells for name, cells in columns.items() if name in ties or are_few_and_short(set(cells))}
+    if with_questions and "input" in table.columns and columns.keys().isdisjoint({"case", "group"}):
+        asked = zip(table.texts("input"), table.texts("context"), strict=True)
+        columns["case"] = [text and digest([text.split(), context.split()]) for text, context in asked]
+    described = defaultdict[str, dict[str, str]](dict)
+    for name in sorted(columns):
+        values = {(item_id, cell) for item_id, cell in zip(table.ids(), columns[name], strict=True) if cell}
+        if len(values) == len(dict(values)):
+            for item_id, cell in values:
+                described[item_id][name] = cell
+    return described

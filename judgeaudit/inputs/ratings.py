@@ -152,7 +152,7 @@ def _score_columns(table: Table, rubric: Rubric, options: ReadOptions) -> tuple[
         else {CONFIDENCE_COLUMN, PROBABILITIES_COLUMN}
     )
     ignored = [name for name in table.columns if name not in wide and name not in understood]
-    notes = [f"{table.name}: ignored the columns that name no criterion ({quoted(ignored, 12)})."]
+    notes = [f"{table.name}: read no scores from the columns that name no criterion ({quoted(ignored, 12)})."]
     columns = [_ScoreColumn.of(table, key, [name] * size, rubric, options) for key, name in wide.items()]
     return columns, notes if ignored else []
 

@@ -120,7 +120,9 @@ def test_one_table_of_labels_cannot_serve_two_systems():
 
 def test_copies_and_missing_rows_are_warned_of():
     copies = items([9] * 400, input=[f"Question {n % 14}?" for n in range(400)])
-    assert "copies_labelled" in codes(audit_one(TRUTH, TRUTH, items=copies))
+    assert audit_one(TRUTH, TRUTH, items=copies).labels.groups == 14
+    few = items([9] * 400, input=[f"Question {n % 4}?" for n in range(400)])
+    assert "copies_labelled" in codes(audit_one(TRUTH, TRUTH, items=few))
     (found,) = compare_systems(rows(TRUTH), [row for row in rows(JUDGED) if row["score"]]).comparisons
     assert found.unpaired.unanswered == 100
     assert found.difference.low < JUDGED.mean() - TRUTH.mean() < found.difference.high

@@ -111,11 +111,17 @@ def test_every_figure_from_stratified_labels_is_that_of_all_labels(audits):
 
 def test_stratified_labels_give_every_figure_but_their_own_plain_mean(audits):
     missing = audits["full"].keys() - audits["stratified"].keys()
-    # A gate that the long answers miss is listed only where there are labels enough to be sure.
-    assert {path for path in missing if not re.search(r"\.human$|\.long_answers\.misses\.", path)} == set()
+    # A gate that the long answers or a slice miss is listed only where there are labels enough to be sure.
+    assert {
+        path for path in missing if not re.search(r"\.human$|\.long_answers\.misses\.|\.missed_gate\.", path)
+    } == set()
 
 
 def test_without_their_weights_the_same_labels_stray_in_every_check(audits):
     strayed = {part for path in strays(audits, "bare") for part in path.split(".")}
-    checks = "gates agreement confusion humans alt_test score pass_rate shares length bands position favours"
+    checks = "gates agreement confusion humans alt_test shares length bands position favours"
     assert strayed >= {*checks.split(), "calibration", "threshold", "slices", "halo", "rankings", "blind_spots"}
+    # These labels are seen not to be random, so no score is corrected by them at all.
+    corrected = {path for path in audits["full"] if re.search(r"criteria\.\d\.(score|pass_rate)\.corrected$", path)}
+    assert corrected
+    assert corrected.isdisjoint(audits["bare"])

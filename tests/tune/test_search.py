@@ -53,13 +53,16 @@ def test_candidates_never_become_current(cli):
     score_items(items[:250], RUBRIC, spec("learner"), "run.db")
     before = audit_judge("run.db", labels[:250])
     assert tune_rubric(items, RUBRIC, spec("learner"), labels, "run.db").criteria[0].helped
-    assert audit_judge("run.db", labels[:250]) == before
+    after = audit_judge("run.db", labels[:250])
+    # It now quotes no answer of the test half, and all else is as it was.
+    assert (after.rubric_hash, after.input_hashes, after.wordings) == (before.rubric_hash, before.input_hashes, [])
+    assert after.judges[0].criteria[0].gates == before.judges[0].criteria[0].gates
 
 
 def test_a_new_run_file_is_left_with_the_original_wordings_scores():
     result = tuned("learner")
     (judge,) = audit_judge(result, answers(300)[1]).judges
-    assert (judge.verdict, judge.criteria[0].counts.items, judge.criteria[0].split) == ("distrust", 300, None)
+    assert (judge.verdict, judge.criteria[0].counts.items, judge.criteria[0].split.half) == ("distrust", 300, None)
 
 
 @pytest.mark.parametrize("loses_its_split", [False, True])

@@ -55,7 +55,7 @@ def test_nothing_of_the_test_half_reaches_a_candidate_or_the_writer():
     items = ITEMS + copies
     labels = [{"id": item["id"], "score": item["truth"], "note": f"Note on {item['id']}."} for item in items]
     with serving(provider()) as server:
-        result = tune(server, items=items, labels=labels)
+        result = tune(server, items=items, labels=labels, asked=RUBRIC | {"split": "id"})
     drafting = [whole(each) for each in server.requests if each.body["model"] == "writer"]
     judging = {each.body["messages"][0]["content"] for each in server.requests if each.body["model"] == "judge"}
     taught = "\n".join([*drafting, *judging, result.rubric.model_dump_json()])

@@ -342,3 +342,20 @@ def test_a_weak_part_is_not_washed_out_by_exporting_or_calibrating(judge, verdic
 def test_many_cases_on_a_few_questions_speak_for_those_questions():
     items, scores, labels = world(input=lambda n: f"q{n % 6}", case=lambda n: n // 2)
     assert only(audit_judge(scores, labels, items=items)).scope.few_questions == 6
+
+
+@pytest.mark.parametrize("with_items", [False, True])
+def test_a_column_in_the_table_of_scores_is_searched_too(with_items):
+    items, scores, labels = world(700)
+    fair = [row | {"language": "fr" if n % 5 == 0 else "en", "seconds": n} for n, row in enumerate(scores)]
+    guessing = [row | {"score": n % 2 == 0} if n % 5 == 0 else row for n, row in enumerate(fair)]
+    given = {"items": items} if with_items else {}
+    assert [audit_judge(each, labels, **given).verdict for each in (fair, guessing)] == ["trust", "inconclusive"]
+    assert audit_judge(guessing, labels, where="language=en", **given).verdict == "trust"
+    assert ("no_items" in codes(audit_judge(fair, labels, **given))) != with_items
+
+
+def test_questions_in_the_table_of_scores_make_groups():
+    _, scores, labels = world()
+    asked = [row | {"input": f"q{n // 8}"} for n, row in enumerate(scores)]
+    assert only(audit_judge(asked, labels)).labels.groups == 50

@@ -49,13 +49,18 @@ def as_contenders(panels: dict[str, Panel], unchosen: Callable[[], Iterable[Pane
     Those that were left out of the audit do count, since naming the winner does not undo its luck. They are read only
     if a judge would otherwise meet its gates.
     """
-    statuses = {judge: _gate_statuses(panel) for judge, panel in panels.items()}
+    statuses = {judge: _gate_statuses(panel) for judge, panel in panels.items() if _contends(panel)}
     contenders = [judge for judge, own in statuses.items() if _may_be_trusted(own)]
-    others = map(_gate_statuses, unchosen()) if {"met"} in statuses.values() else ()
+    others = map(_gate_statuses, filter(_contends, unchosen())) if {"met"} in statuses.values() else ()
     in_all = sum(panels[judge].contenders for judge in contenders) + sum(map(_may_be_trusted, others))
     if in_all <= _FREE_CONTENDERS:
         return panels
     return panels | {judge: replace(panels[judge], contenders=in_all) for judge in contenders}
+
+
+def _contends(panel: Panel) -> bool:
+    """Earlier versions, and all the judges on a test half, are already counted as tries."""
+    return panel.judge.is_current and panel.half != "test"
 
 
 def _gate_statuses(panel: Panel) -> set[GateStatus]:

@@ -70,7 +70,7 @@ def check_labels(panel: Panel) -> LabelFacts:
         compared=len(labelled),
         unlabelled=int((panel.scored & ~panel.does_not_apply).sum()) - len(labelled),
         groups=labelled.sample.group_count(len(labelled)),
-        groups_known=bool(panel.catalog.items or panel.catalog.records),
+        groups_known=bool(panel.catalog.records or np.isfinite(panel.lengths).any() or any(panel.catalog.group_names)),
         only_label=panel.criterion.scale.label(float(given[0])) if len(given) == 1 else None,
         unlike_the_rest=unlike_the_rest(panel),
         questions=history.questions,

@@ -112,6 +112,8 @@ def suggest_scoring_missing_rows(found: Measurements, findings: list[Finding]) -
     """Where most of the failures are missing rows, there is no cause on record to mend."""
     if not (found.failures and 2 * found.failures.by_cause.get(MISSING, 0) > found.counts.failed):
         return findings
+    if found.inherited and found.inherited.failed_share:
+        return findings  # the export records that they did fail
     if found.representation and found.representation.removed and any(each.code in _FROM_AN_EXPORT for each in findings):
         return [each for each in findings if each.code not in _FROM_FAILURES]  # the export knows what the rows were
     step = NextStep(

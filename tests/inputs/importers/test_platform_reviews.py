@@ -124,7 +124,10 @@ def test_an_export_alone_is_monitored_and_its_labels_count_once_vouched_for(cli)
     write("export.jsonl", list(map(logged, range(4 * 168))))
     unvouched = cli.json("monitor", "export.jsonl")
     assert (len(unvouched["periods"]), unvouched["alarms"]) == (4, [])
-    assert "no usable labels" in unvouched["warnings"][0]
+    assert (unvouched["status"], [each["code"] for each in unvouched["lapses"]]) == (
+        "inconclusive",
+        ["labels_unusable"],
+    )
     assert "--label raters=blind" in " ".join(unvouched["notes"])
     assert "--label draw=random" in " ".join(cli.json("monitor", "export.jsonl", *VOUCHED[:2])["notes"])
     (alarm,) = cli.json("monitor", "export.jsonl", *VOUCHED)["alarms"]
