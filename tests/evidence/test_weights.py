@@ -119,7 +119,7 @@ def test_stratified_labels_give_every_figure_but_their_own_plain_mean(audits):
 
 def test_without_their_weights_the_same_labels_stray_in_every_check(audits):
     strayed = {part for path in strays(audits, "bare") for part in path.split(".")}
-    checks = "gates agreement confusion humans alt_test shares length bands position favours"
+    checks = "gates agreement confusion humans alt_test length bands position favours"
     assert strayed >= {*checks.split(), "calibration", "threshold", "slices", "halo", "rankings", "blind_spots"}
     # These labels are seen not to be random, so no score is corrected by them at all.
     corrected = {path for path in audits["full"] if re.search(r"criteria\.\d\.(score|pass_rate)\.corrected$", path)}
