@@ -51,7 +51,13 @@ class Figure:
 
     def with_labels_of(self, pairing: Pairing) -> Self:
         """Test the same pairs with other labels. The allowance for the other tests stays as large."""
-        other = replace(self, pairing=pairing, corrected=corrected_difference(pairing))
+        return self._with_same_allowance(replace(self, pairing=pairing, corrected=corrected_difference(pairing)))
+
+    def with_scores_of(self, pairing: Pairing) -> Self:
+        """Test the judge's difference with other scores. The allowance for the other tests stays as large."""
+        return self._with_same_allowance(replace(self, pairing=pairing, judged=judged_difference(pairing)))
+
+    def _with_same_allowance(self, other: Self) -> Self:
         if self.p_adjusted is None or not self.tested.p_value:
             return replace(other, p_adjusted=None)
         return replace(other, p_adjusted=other.tested.p_value * self.p_adjusted / self.tested.p_value)
@@ -87,18 +93,21 @@ class Figure:
         return "worse" if is_sure else "inconclusive"
 
     def _is_within_margin(self) -> bool:
-        """Say whether a loss beyond the margin is ruled out.
+        """Say whether a loss beyond the margin is ruled out."""
+        return self.margin is not None and self.gain.above(-self.margin) and self.gain_if_picked.above(-self.margin)
+
+    @property
+    def gain_if_picked(self) -> Estimate:
+        """The gain that a margin is held against.
 
         Any one candidate may be picked, so this allows for their number. It must pass on every criterion, so their
         number gives it no extra chances.
         """
-        if self.margin is None or not self.gain.above(-self.margin):
-            return False
         if self.bar.candidates == 1:
-            return True
+            return self.gain
         pairing = replace(self.pairing, confidence=self.pairing.confidence.bonferroni(self.bar.candidates))
         surer = (corrected_difference(pairing) if self.by_labels else None) or judged_difference(pairing)
-        return surer.difference.times(pairing.criterion.direction).above(-self.margin)
+        return surer.difference.times(pairing.criterion.direction)
 
     def holds_despite(self, shift: float) -> bool:
         """Say whether the interval would still give this outcome if the difference were off by this much."""

@@ -48,6 +48,10 @@ class Pairing:
     open_candidate: Ints
     """`open_baseline` and `open_candidate` hold the answers to the open cases. One of a case's may be `ABSENT`."""
     unpaired: Unpaired
+    by_case: tuple[AnswersByCase, AnswersByCase]
+    """All the baseline's answers and all the candidate's, whether or not they were paired."""
+    ruled_out: Ints
+    """The answers that raters called not applicable, where nobody says so of the other system's. Their cases drop."""
     labels_overrule: bool = False
     """Whether a label takes the place of the judge's score, and does not only stand in where there is none."""
 
@@ -116,9 +120,12 @@ def _means(votes: Votes, panel: Panel, criterion: Criterion) -> Floats:
     return votes.means if criterion.scale == panel.criterion.scale else share_passing(votes, panel.criterion)
 
 
-def mean_labels(panel: Panel, criterion: Criterion) -> Floats:
-    """Return each item's mean label on this criterion, which is the panel's own or that one as pass and fail."""
-    labelled = panel.labels_among(panel.judgments.present)
+def mean_labels(panel: Panel, criterion: Criterion, among: Bools | None = None) -> Floats:
+    """Return each item's mean label on this criterion, which is the panel's own or that one as pass and fail.
+
+    Only the answers `among` get one. By default, those are the ones that the judge was asked about.
+    """
+    labelled = panel.labels_among(panel.judgments.present if among is None else among)
     return labelled.for_every_item(_means(labelled.human, panel, criterion))
 
 
@@ -150,9 +157,12 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
     has_score = panel.scored | (panel.has_label & rows.present)
     judge_says_na = ~panel.scored & (rows.share(panel.inapplicable) > 0)
     failed = np.logical_or(*marked(~has_score & ~judge_says_na & ~panel.left_to_people))
-    # The judge's "not applicable" drops a case only if it says so of both answers, since dropping one system's hard
-    # answers would flatter that system.
-    not_applicable = np.logical_or(*marked(panel.does_not_apply)) | np.logical_and(*marked(judge_says_na))
+    # Dropping one system's hard answers would flatter that system. So the judge's "not applicable" drops a case only
+    # if it says so of both answers, and where raters say so of just one, the verdict must hold whatever its score.
+    by_raters = marked(panel.does_not_apply)
+    to_neither = np.logical_and(*marked(judge_says_na | panel.does_not_apply))
+    not_applicable = np.logical_or(*by_raters) | to_neither
+    one_sided = not_applicable & ~to_neither & (shared | unanswered)
     complete = ~not_applicable & np.logical_and(*marked(has_score))
     is_open = (shared | unanswered) & ~(not_applicable | complete)
     return Pairing(
@@ -165,6 +175,8 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
         candidate=second[complete],
         open_baseline=first[is_open],
         open_candidate=second[is_open],
+        by_case=(baseline, candidate),
+        ruled_out=np.where(by_raters[0], first, second)[one_sided],
         unpaired=Unpaired(
             baseline_only=int((~in_second).sum()),
             candidate_only=int((~in_first).sum()),

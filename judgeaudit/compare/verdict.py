@@ -1,5 +1,6 @@
 """Reaches the verdict on one candidate, and words its summary, warnings and next step."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +21,8 @@ from judgeaudit.compare.doubts import (
     too_many_failed,
 )
 from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure, bears_out
-from judgeaudit.compare.pairing import Pairing
+from judgeaudit.compare.left_out import left_out_doubts
+from judgeaudit.compare.pairing import Pairing, gain_as_scored
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.vouching import CarriedVerdict
@@ -29,6 +31,8 @@ from judgeaudit.stats.sample import FEW_GROUPS
 
 _MAX_OPEN_SHARE = 0.25
 """Where cases that lack a score make up more than this share of the interval, more cases would not settle it."""
+_MOST_POINTS_OFFERED = 10
+"""A margin that accepts a loss of more points of pass rate than this is never suggested."""
 _FINDINGS: dict[Outcome, str] = {
     "better": "{candidate} is better than {baseline}",
     "worse": "{candidate} is worse than {baseline}",
@@ -80,7 +84,7 @@ class CandidateAssessment:
                 found.append(overturned_finding(contenders.overturned))
             if contenders.unchecked and not self._holds_with(contenders.before_second_labels):
                 found.append(second_labels_finding(contenders.unchecked, on_each_file=bool(contenders.files)))
-        return found + mean_falls(deciding)
+        return found + left_out_doubts(self.figures, deciding) + mean_falls(deciding)
 
     def _holds_with(self, relabel: Callable[[Pairing], Pairing]) -> bool:
         return bears_out(_worst(_relabelled(self.figures, relabel)).outcome, self.deciding.outcome)
@@ -178,7 +182,7 @@ class CandidateAssessment:
                     f"The cases fall in only {count(groups, 'group')}, which is too few to tell. "
                     "Add cases from new groups."
                 )
-            return advice.next_step()
+            return self._step_for_a_level_pass_rate(advice) or advice.next_step()
         allowed = "and the interval allows for any score there."
         if unpaired.unanswered >= max(unpaired.failed, unpaired.abstained):
             return NextStep(
@@ -195,6 +199,28 @@ class CandidateAssessment:
             Option("human"),
             ".",
         )
+
+    def _step_for_a_level_pass_rate(self, advice: SampleSizeAdvice) -> NextStep:
+        """Offer a margin where the mean rises, and the cases in hand can't show that the pass rate does too."""
+        deciding, needed = self.deciding, advice.cases_needed
+        pairing = deciding.pairing
+        if pairing.is_at_pass_mark:
+            mean_rises = self.figures[0].outcome == "better"
+        else:
+            mean_rises = (gain := gain_as_scored(pairing)) is not None and gain.above(0)
+        may_rise = needed is not None and needed <= len(pairing.cases) and bool((pairing.gains > 0).any())
+        if deciding.margin or not mean_rises or may_rise:
+            return NextStep()
+        step = NextStep(
+            "The mean score rises, but the pass rate shows no sure change. Set ",
+            Option("margin"),
+            " to the loss that you accept, to show that the pass rate is not worse.",
+        )
+        loss = max(1, math.floor(-100 * deciding.gain_if_picked.lower) + 1)
+        if loss > _MOST_POINTS_OFFERED:
+            return NextStep()
+        margin = loss / 100 * pairing.panel.as_scored.criterion.scale.width
+        return step.then(f"These cases meet a margin of {margin:g}, which is {count(loss, 'point')} of pass rate.")
 
 
 def assess(contenders: Contenders, audit: CarriedVerdict, bar: Bar) -> CandidateAssessment:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.formatting import count, listed_in_quotes
+from judgeaudit.evidence.periods import MARK_FIELD, Selection
 from judgeaudit.monitor.accepting import RETIRED, Acceptance
 from judgeaudit.monitor.label_coverage import LabelCoverage
 from judgeaudit.monitor.result import Lapse, LapseCode, PeriodFigures
@@ -31,6 +32,8 @@ class LapseFinder:
     unplaced: int
     """How many answers have no row of scores and no known period."""
     coverage: LabelCoverage
+    selections: Mapping[str, Selection]
+    """For each period, how to draw from its answers alone."""
     judge_changed: str | None
     """The period of the latest change in the judge's settings."""
     acceptances: Set[Acceptance]
@@ -103,15 +106,16 @@ class LapseFinder:
         usable, given = self._usable(criterion), self.given.get(criterion, set[str]())
         periods, sizes = list(usable), list(usable.values())
         unseen = "so a change in the judge's agreement with people would go unseen."
+        latest = periods[-1], self.selections[periods[-1]]
         if not any(sizes):
             if not (given or is_expected):
                 return None
             finding = f'None of the labels can be used on "{criterion}", {unseen}'
-            return _lapse("labels_unusable", criterion, finding, _step_to_label(periods[-1], _ENOUGH_LABELS))
+            return _lapse("labels_unusable", criterion, finding, _step_to_label(*latest, _ENOUGH_LABELS))
         labelled = [number for number, size in enumerate(sizes) if size]
         rhythm = min(_reached_twice([later - earlier for earlier, later in pairwise(labelled)]), _LONGEST_RHYTHM)
         recent, usual = periods[-(rhythm + LATE_PERIODS) :], _reached_twice([size for size in sizes if size])
-        enough, step = min(_ENOUGH_LABELS, usual / 2), _step_to_label(periods[-1], usual)
+        enough, step = min(_ENOUGH_LABELS, usual / 2), _step_to_label(*latest, usual)
         if (have := sum(usable[each] for each in recent)) >= enough:
             since = self._names[self._names.index(self.judge_changed) :] if self.judge_changed else []
             if periods[-1] in since and sum(usable.get(each, 0) for each in since) < enough:
@@ -151,11 +155,20 @@ def _reached_twice(values: list[int]) -> int:
     return sorted(values)[-2] if len(values) > 1 else 1
 
 
-def _step_to_label(period: str, usual: int) -> NextStep:
-    labels = max(usual, 3 * _ENOUGH_LABELS)
-    return NextStep(
-        f"Draw {labels:,} random answers from {period} with ",
-        Command("sample", n=labels),
+def _step_to_label(period: str, selection: Selection, usual: int) -> NextStep:
+    labels, first = max(usual, 3 * _ENOUGH_LABELS), NextStep()
+    if selection.to_mark:
+        first = NextStep(
+            f'Add a column "{MARK_FIELD}" to the items, with "{selection.where[MARK_FIELD][0]}" where '
+            f"{selection.to_mark}, and give those as ",
+            Option("items"),
+            " from now on.",
+        )
+    files, where = [selection.file] if selection.file else [], dict(selection.where)
+    source = f"period {period}" if files or where else f"the scores of period {period} alone"
+    return first.then(
+        f"Draw {labels:,} random answers from {source} with ",
+        Command("sample", *files, n=labels, where=where or None),
         ", have them labelled blind, and add the sheet to ",
         Option("human"),
         ". To watch only the scores, give no labels.",

@@ -11,7 +11,7 @@ from judgeaudit.audit.checks.score import check_pass_rate, check_score, check_sh
 from judgeaudit.evidence.eligibility import Exclusion, Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
-from judgeaudit.evidence.periods import Period
+from judgeaudit.evidence.periods import Period, Selection
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.monitor.accepting import Acceptance, Accepted, apply_acceptances
 from judgeaudit.monitor.alarms import AlarmWriter, step_when_quiet, summary, unmentioned_changes
@@ -51,6 +51,7 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
     left_out, left_out_notes = defaultdict[Exclusion, set[str]](set), list[str]()
     given = defaultdict[str, set[str]](set)
     unscored: Sequence[str] = ()
+    selections: dict[str, Selection] = {}
     mock, unplaced, coverage = False, 0, LabelCoverage()
     for period in periods:
         log.add(panels := panels_of(period.evidence), period.missing)
@@ -58,6 +59,7 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
         for panel in (each for each in panels if each.has_label.any() or each.labels_left_out):
             given[panel.criterion.name].add(period.name)
         unscored, unplaced = period.unscored_after, period.unplaced
+        selections[period.name] = period.selection
         coverage.add(period.name, panels, log.mixes)
         setups.add(period.name, period.setup)
         notes |= dict.fromkeys(period.evidence.scores.notes)
@@ -94,6 +96,7 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
         unscored=unscored,
         unplaced=unplaced,
         coverage=coverage,
+        selections=selections,
         judge_changed=setups.changes[-1].period if setups.changes else None,
         acceptances=request.accepted,
     )

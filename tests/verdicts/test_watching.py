@@ -86,7 +86,7 @@ def test_the_sheet_that_a_lapse_asks_for_settles_it(change, status):
     given, truth = tables(answers), {each["id"]: each["good"] for each in answers}
     stopped = watch(given)
     assert (stopped.status, stopped.next_command.name) == ("inconclusive", "sample")
-    options = stopped.next_command.options | {"items": given["items"], "where": {"week": 8}}
+    options = stopped.next_command.options | {"items": given["items"]}
     sample_for_labelling(given["scores"], out="sheet.csv", **options)
     sheet = write("filled.csv", [row | {"score": truth[row["id"]]} for row in read("sheet.csv")])
     assert watch(given, human=[write("old.csv", given["human"]), sheet]).status == status

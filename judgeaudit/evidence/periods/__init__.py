@@ -12,6 +12,21 @@ from judgeaudit.evidence.evidence import Evidence
 
 
 @dataclass(frozen=True)
+class Selection:
+    """How another command can be given just one period's answers."""
+
+    file: str | None = None
+    """The file of scores that holds them, if there are several."""
+    where: Mapping[str, list[str]] = field(default_factory=dict)
+    """The filter that keeps them."""
+    to_mark: str | None = None
+    """Describes them, if no column's values pick them out. The filter then needs a new column, `MARK_FIELD`."""
+
+
+MARK_FIELD = "monitor_period"
+
+
+@dataclass(frozen=True)
 class Period:
     """The evidence from one stretch of a judge's work."""
 
@@ -26,3 +41,4 @@ class Period:
     """The periods that have items and no scores, if this is the last one with scores."""
     unplaced: int = 0
     """How many answers of the whole stream have no row and no known period, if that is more than a stray few."""
+    selection: Selection = field(default_factory=Selection)

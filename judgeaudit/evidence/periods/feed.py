@@ -35,6 +35,8 @@ class Feed:
     versions: list[VersionScores]
     outlines: list[Outlines]
     """The outlines from each source of items. Where several have a value for a field, the first counts."""
+    item_fields: set[str]
+    """The fields in use that the items have. Other commands can't filter by one that only the scores have."""
     label_tables: list[Table]
     score_columns: dict[str, str]
     unlike_items: set[str]
@@ -101,13 +103,15 @@ class FeedReader:
         if read.scores.items:
             outlines.append(Outlines(source_name(sources.scores, "scores"), fields))
             outlines[-1].add(read.scores.items)
-        elif read.columns and not (given and all(map(given.has_field, self.fields))):
+        item_fields = {name for name in fields if any(each.has_field(name) for each in outlines)}
+        if not read.scores.items and read.columns and not (given and all(map(given.has_field, self.fields))):
             outlines.append(outlines_in_scores(sources.scores, sources.reading or ReadOptions(), fields))
         return Feed(
             sources=sources,
             scores=scores,
             versions=versions,
             outlines=outlines,
+            item_fields=item_fields,
             label_tables=read.labels,
             score_columns=read.columns,
             unlike_items=unlike,

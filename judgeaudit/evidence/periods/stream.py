@@ -1,5 +1,6 @@
 """Cuts the evidence into periods, which are made one at a time so that a year fits in memory."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import Sources, read_label_tables
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.history import History
-from judgeaudit.evidence.periods import Period
+from judgeaudit.evidence.periods import MARK_FIELD, Period, Selection
 from judgeaudit.evidence.periods.calendar import Calendar
 from judgeaudit.evidence.periods.feed import Feed, FeedReader, placed_by_field, placed_by_file
 from judgeaudit.evidence.periods.judge_versions import (
@@ -37,6 +38,8 @@ from judgeaudit.stats.estimate import Ints
 
 TIME_FIELD = "time"
 """The field in which a platform's export has each answer's time."""
+_MOST_VALUES = 31
+"""A filter may list this many values, which are the days of a month."""
 
 
 class _PeriodPart(NamedTuple):
@@ -60,6 +63,9 @@ class Stream:
     _parts: Mapping[str, list[_PeriodPart]]
     _unscored: Unscored
     _unplaced: int
+    _field: str | None
+    _every: str | None
+    _has_several_files: bool
 
     def __iter__(self) -> Iterator[Period]:
         return map(self._period, self.names)
@@ -92,7 +98,22 @@ class Stream:
         evidence = Evidence(scores, labels, replace(self._settings, partly_scored=True))
         every_name, is_awaited = self._unscored.placed.all_names, not self._settings.partly_scored
         later = every_name[every_name.index(name) + 1 :] if is_awaited and name == self.names[-1] else []
-        return Period(name, evidence, settings_of(watched), self._unscored.failed_in(name), later, self._unplaced)
+        missing, selection = self._unscored.failed_in(name), self._selection(name, feed_of)
+        return Period(name, evidence, settings_of(watched), missing, later, self._unplaced, selection)
+
+    def _selection(self, name: str, feed_of: Mapping[str, Feed]) -> Selection:
+        feed = max(self._parts[name], key=lambda part: len(part.rows)).feed
+        sources = feed.sources
+        file = sources.scores if self._has_several_files else None
+        selection = Selection(os.fspath(file) if isinstance(file, str | os.PathLike) else None, sources.where)
+        if not (field := self._field):
+            return selection
+        values = sorted({own.field(each, field) or "" for each, own in feed_of.items() if own is feed})
+        # On the command line, a comma separates a filter's values.
+        if field in feed.item_fields and len(values) <= _MOST_VALUES and not any("," in value for value in values):
+            return replace(selection, where={**sources.where, field: values})
+        to_mark = f'"{field}" falls in the {self._every} of {name}' if self._every else f'"{field}" is "{name}"'
+        return replace(selection, where={**sources.where, MARK_FIELD: [name.replace(",", "")]}, to_mark=to_mark)
 
 
 def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar, settings: Settings) -> Stream:
@@ -128,6 +149,9 @@ def open_stream(files: Sequence[Sources], field: str | None, calendar: Calendar,
         _parts=parts,
         _unscored=unscored,
         _unplaced=unscored.unplaced(pools),
+        _field=field,
+        _every=calendar.every,
+        _has_several_files=len(files) > 1,
     )
 
 

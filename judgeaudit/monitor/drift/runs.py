@@ -26,11 +26,14 @@ from judgeaudit.monitor.drift.result import (
     NewAnswers,
     Run,
     SetupChange,
+    status_of,
     worst_status,
 )
 
 _MIN_SHARED = 30
 """This many shared answers are worth comparing, even where they are a small part of both runs."""
+_MIN_NEW = 10
+"""This many new answers can show a large change, even where they are a small part of the later run."""
 _UNPAIRED_SLACK = 2
 """Different answers differ by chance far more than two runs on the same ones, so their tolerance is wider."""
 _SIDES = ("before", "after")
@@ -61,7 +64,8 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
         ]
     elif len(labels):
         notes.append("The human labels were not used, as the runs share too few answers.")
-    if len(same) < len(new) / 2 and (
+    added = len(new - same)
+    if (added >= _MIN_NEW or added > len(same)) and (
         pairs := _panel_pairs(_unpaired_evidence(before, after, new - same, as_they_are), criteria)
     ):
         new_check = NewAnswersCheck(pairs)
@@ -70,8 +74,10 @@ def measure_drift(earlier: Evidence, after: Scores, tolerance: float, settings: 
     tests = max(1, sum(each.tests for each in shared_checks) + (new_check.tests if new_check else 0))
     judged = [each.check(tolerance, tests) for each in shared_checks]
     answers = new_check.check(_UNPAIRED_SLACK * tolerance, tests) if new_check else None
-    status = worst_status([each.status for each in judged] + ([answers.status] if answers else []))
-    summary, step = _summary(judged, answers, len(same), tolerance), _next_step(status, judged)
+    is_minor = bool(answers and judged and _cannot_move_the_run(answers, added / len(new), tolerance))
+    status = worst_status([each.status for each in judged] + ([answers.status] if answers and not is_minor else []))
+    sentences = _judge_summary(judged, len(same), tolerance), _answers_summary(answers, added, is_minor)
+    summary, step = " ".join(filter(None, sentences)), _next_step(status, judged)
     setup_changes = _setup_changes(before.only_judge.provenance, after.only_judge.provenance)
     if status == "unchanged" and (doubt := _unchecked(before, after, bool(judged), setup_changes, settings)):
         status, summary, step = "inconclusive", f"Not enough evidence: {doubt[0]} {summary}", doubt[1]
@@ -210,8 +216,17 @@ def _panel_pairs(evidence: Evidence, criteria: list[Criterion]) -> list[tuple[Pa
     return [(each["before"], each["after"]) for each in by_side if len(each) == len(_SIDES)]
 
 
-def _summary(judged: list[CriterionDrift], answers: NewAnswers | None, same_answers: int, tolerance: float) -> str:
-    return " ".join(filter(None, [_judge_summary(judged, same_answers, tolerance), _answers_summary(answers)]))
+def _cannot_move_the_run(answers: NewAnswers, share: float, tolerance: float) -> bool:
+    """Say whether the new answers show no change, and could hide none that moves the whole run by the tolerance.
+
+    `share` is their share of the later run. The smaller it is, the more they must differ to matter.
+    """
+    if answers.status != "inconclusive" or _UNPAIRED_SLACK * share > 1:
+        return False
+    return share <= tolerance or all(
+        status_of(each.difference, each.tolerance / (_UNPAIRED_SLACK * share)) == "unchanged"
+        for each in answers.measures
+    )
 
 
 def _judge_summary(judged: list[CriterionDrift], same: int, tolerance: float) -> str:
@@ -226,9 +241,15 @@ def _judge_summary(judged: list[CriterionDrift], same: int, tolerance: float) ->
     return sentence(f"{lead} on {names}" + (f": {worst[0].finding}" if len(worst) == 1 else ""))
 
 
-def _answers_summary(answers: NewAnswers | None) -> str:
+def _answers_summary(answers: NewAnswers | None, added: int, is_minor: bool) -> str:
     if answers is None:
-        return ""
+        why = f"it takes {_MIN_NEW} to say anything" if added < _MIN_NEW else "no earlier one has the same criterion"
+        return f"The later run's {count(added, 'new answer')} went unchecked, as {why}." if added else ""
+    if is_minor:
+        return (
+            f"On the {count(added, 'new answer')}, {answers.finding}. They are too few to rule one out, but any that "
+            "they hide would move the whole run by less than the tolerance."
+        )
     lead = {
         "changed": "the new answers do not look like the earlier ones",
         "unchanged": "the new answers look like the earlier ones",
