@@ -118,7 +118,7 @@ TRAPS = {
     "Never gives a label of a twentieth, 300 labels": (rare_class, "It gives 90%", partial(rare_class, given=0.9)),
     "Passes 60% of one system's wrong answers, 300 labels": (favoured, "", None),
     "Passes 80% of the longest wrong answers, 300 labels": (wordy, "", None),
-    "The same, labelled until it is settled": (partial(wordy, stops_early=True), "", None),
+    "The same, labelled until it is settled": (partial(wordy, n=500, stops_early=True), "", None),
     "Picks the first slot in 15% of pairs, one order, 200 labels": (
         one_order,
         "A fair judge",

@@ -17,8 +17,8 @@ LENGTH_SUSPECTED, LENGTH_UNTESTED = "length_suspected", "length_untested"
 POSITION_SUSPECTED = "position_suspected"
 SYSTEM_IN_DOUBT, SLICE_IN_DOUBT = "system_in_doubt", "slice_in_doubt"
 
-_LABELS_FOR_A_LONG_TAIL = 200
-"""With these, the longest twentieth of the answers have about ten labels."""
+_LABELS_FOR_A_LONG_TAIL = 300
+"""With these, the longest twentieth of the answers have about fifteen labels."""
 _MEND_LENGTH = NextStep(
     "Tell the judge in the rubric that length earns nothing, or try another judge; then score and audit again."
 )
