@@ -14,10 +14,7 @@ def failure_findings(found: Measurements) -> list[Finding]:
     findings = [Finding("warns", reason.code, reason.text) for reason in failures.findings] if failures else []
     meant_to_score = counts.judgments - counts.abstained - counts.not_applicable
     if failures and counts.failed > MAX_FAILED_SHARE * meant_to_score:
-        text = (
-            f"Too many judgments failed ({meant_to_score - counts.failed:,} of {meant_to_score:,} scored), "
-            "and they may be the hard ones."
-        )
+        text = f"Too many judgments failed ({counts.failed:,} of {meant_to_score:,}), and they may be the hard ones."
         return [Finding("withholds", "too_many_failed", text, _score_again(found)), *findings]
     if found.inherited and found.inherited.failed_share > MAX_FAILED_SHARE:
         text = (
