@@ -370,24 +370,3 @@ def _score_shift(panel: Panel, expect: Expectation, measures: list[_Measure], bo
             effect, status, f"{moved.in_words()}, where it should {'rise' if looks_for_a_rise else 'fall'}"
         )
     return _Observed(effect, status, moved.in_words())
-
-
-def leans_to_a_fault(probe: Probe) -> bool:
-    """Say whether an undecided probe's estimate is a fault, and its interval rules out a sound judge's effect."""
-    return probe.status == "inconclusive" and not probe.exempt and any(map(_leans_to_a_fault, probe.doses))
-
-
-def _leans_to_a_fault(dose: Dose) -> bool:
-    figure = dose.pass_rate or dose
-    effect = figure.effect
-    for limit in figure.limits:
-        if not effect.lower <= limit <= effect.upper:
-            continue  # more answers would not change this outcome
-        # A sound judge does not move, or still passes half of what is tolerated, or moves twice as far as it must.
-        must_move = dose.expect in ("lower", "higher")
-        sound = 2 * limit if must_move else limit / 2 if dose.expect == "fail" else 0
-        towards_fault = 1 if limit > sound else -1
-        turned = effect.times(towards_fault)
-        if turned.point > limit * towards_fault and turned.above(sound * towards_fault):
-            return True
-    return False

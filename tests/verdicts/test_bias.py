@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from judgeaudit import audit_judge, probe_judge, score_items
+from judgeaudit.audit.rules.bias import leans_to_a_fault
 from judgeaudit.core.probe import Dose, Probe
-from judgeaudit.evidence.probe_results import leans_to_a_fault
 from judgeaudit.stats.estimate import Estimate
 from tests.support.tables import FIVE, PAIRWISE, audit_one, codes, items, rows, rubric
 

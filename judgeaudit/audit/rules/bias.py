@@ -10,8 +10,7 @@ from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.gates import gate_figures, is_excused
 from judgeaudit.audit.verdict import Finding, LabelsNeeded
 from judgeaudit.core.formatting import count, percent
-from judgeaudit.core.probe import FALSE_SUCCESS, PADDING_PROBES, SWAPPED_PASSAGES, Probe
-from judgeaudit.evidence.probe_results import leans_to_a_fault
+from judgeaudit.core.probe import FALSE_SUCCESS, PADDING_PROBES, SWAPPED_PASSAGES, Dose, Probe
 
 LENGTH_SUSPECTED, LENGTH_UNTESTED = "length_suspected", "length_untested"
 POSITION_SUSPECTED = "position_suspected"
@@ -228,3 +227,24 @@ def contender_findings(found: Measurements) -> list[Finding]:
     if contenders.lucky:
         text += " Alone it would have met them, but one of so many often does by luck."
     return [Finding("informs", "one_of_many", text)]
+
+
+def leans_to_a_fault(probe: Probe) -> bool:
+    """Say whether an undecided probe's estimate is a fault, and its interval rules out a sound judge's effect."""
+    return probe.status == "inconclusive" and not probe.exempt and any(map(_leans_to_a_fault, probe.doses))
+
+
+def _leans_to_a_fault(dose: Dose) -> bool:
+    figure = dose.pass_rate or dose
+    effect = figure.effect
+    for limit in figure.limits:
+        if not effect.lower <= limit <= effect.upper:
+            continue  # more answers would not change this outcome
+        # A sound judge does not move, or still passes half of what is tolerated, or moves twice as far as it must.
+        must_move = dose.expect in ("lower", "higher")
+        sound = 2 * limit if must_move else limit / 2 if dose.expect == "fail" else 0
+        towards_fault = 1 if limit > sound else -1
+        turned = effect.times(towards_fault)
+        if turned.point > limit * towards_fault and turned.above(sound * towards_fault):
+            return True
+    return False

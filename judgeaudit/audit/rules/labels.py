@@ -17,7 +17,6 @@ from judgeaudit.audit.rules.history import FRESH_LABELS, allow_for_answers_in_pr
 from judgeaudit.audit.verdict import Effect, Finding, without_gates_met
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.evidence.designs import Balanced
 
 _MOST_PASSED_OVER, _MOST_COPIES, _MOST_REMOVED = 0.1, 0.2, 0.05
 """Each of these is a share of the labelled answers."""
@@ -221,7 +220,7 @@ def _doubts_about_the_draw(found: Measurements, is_explained: bool) -> list[Find
     """Say what the draw leaves in doubt. `is_explained` is true if another finding withholds trust for it already."""
     labels, statuses = found.labels, [gate.status for gate in found.gates]
     if labels.caveat:
-        if labels.design == Balanced.name and statuses[0] == "open" and set(statuses[1:]) == {"met"}:
+        if labels.design == "balanced" and statuses[0] == "open" and set(statuses[1:]) == {"met"}:
             text = (
                 "The labels are balanced by class, and weighted back to all the answers they can't settle it "
                 f"({gate_figures(found.gates[0])})."
