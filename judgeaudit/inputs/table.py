@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -78,12 +79,13 @@ class Table:
     def names(self, column: str) -> list[str]:
         """Return a column of judges' or raters' names.
 
-        Names that differ only in letter case all get the commonest spelling.
+        Names that differ only in letter case, or in how Unicode writes the same letters, get the commonest spelling.
         """
         texts = self.texts(column)
         counts = Counter(texts)
-        spelling = {name.casefold(): name for name in sorted(counts, key=lambda name: (counts[name], name))}
-        return texts if len(spelling) == len(counts) else [spelling[text.casefold()] for text in texts]
+        folded = {name: unicodedata.normalize("NFKC", name).casefold() for name in counts}
+        spelling = {folded[name]: name for name in sorted(counts, key=lambda name: (counts[name], name))}
+        return texts if len(spelling) == len(counts) else [spelling[folded[text]] for text in texts]
 
     def figures(self, column: str, words: Collection[str] = ()) -> list[str]:
         """Return a column that may hold numbers, with decimal commas turned into points, except in any of `words`."""

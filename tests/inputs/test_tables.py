@@ -248,3 +248,9 @@ def test_a_cover_sheet_is_passed_over_and_a_name_has_one_spelling(tmp_path):
             sheet.write_row(number, 0, cells)
     (judge,) = audit_judge(tmp_path / "s.xlsx").judges
     assert (judge.judge, judge.criteria[0].counts.items) == ("gpt", 3)
+
+
+@pytest.mark.parametrize(("other", "judges"), [("Zoe\u0308", {"Zoë"}), ("\uff3aoë", {"Zoë"}), ("Zoe", {"Zoë", "Zoe"})])
+def test_a_name_is_the_same_however_unicode_writes_its_letters(tmp_path, other, judges):
+    (tmp_path / "s.csv").write_text(f"id,judge,score\n1,Zoë,1\n2,{other},0\n3,Zoë,1\n", encoding="utf-8")
+    assert {judge.judge for judge in audit_judge(tmp_path / "s.csv").judges} == judges
