@@ -52,7 +52,7 @@ def test_hand_picked_labels_give_no_population_figure_and_convict_no_one():
 def test_failures_bound_the_score():
     found = audit_one([1, None])
     assert (found.score.bounds, found.failures.by_cause, found.verdict) == ((0.5, 1), {"error": 1}, "inconclusive")
-    assert "1 of 2 scored" in found.summary
+    assert "failed (1 of 2)" in found.summary
 
 
 @pytest.mark.parametrize(

@@ -185,14 +185,18 @@ def weak_part_findings(found: Measurements) -> list[Finding]:
     findings = []
     for each in _slices_below_a_gate(found):
         assert each.weak_gate
-        code, misses, step = "slice_below_gate", "misses", "Leave those answers to people or to another judge."
-        if each.gate_in_doubt:
-            code, misses, step = SLICE_IN_DOUBT, "seems to miss", "More labels would settle it for those answers."
+        misses = "seems to miss" if each.gate_in_doubt else "misses"
         text = (
             f"{each.finding} On that {percent(each.share or 0)} of the answers it {misses} a gate "
             f"({gate_figures(each.weak_gate)})."
         )
-        findings.append(Finding("withholds", code, text, NextStep(step).then(_audit_the_rest(each.rest))))
+        rest = _audit_the_rest(each.rest)
+        if each.gate_in_doubt:
+            step = NextStep("More labels would settle it for those answers.").then(rest)
+            findings.append(Finding("withholds", SLICE_IN_DOUBT, text, step))
+        else:
+            step = NextStep("Leave those answers to people or to another judge.").then(rest)
+            findings.append(Finding("withholds", "slice_below_gate", text, step))
     return findings
 
 
