@@ -61,10 +61,5 @@ def listed_in_quotes(names: Iterable[str]) -> str:
     return listed([f'"{name}"' for name in names])
 
 
-def uncapitalised(text: str) -> str:
-    """Return the text with its first letter in lower case, to follow a colon."""
-    return f"{text[:1].lower()}{text[1:]}"
-
-
 def sentence(clause: str) -> str:
     return f"{clause[:1].upper()}{clause[1:]}."
