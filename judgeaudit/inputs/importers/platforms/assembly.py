@@ -12,9 +12,10 @@ from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.content.logged import texts_of
 from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, ToolScore, by_criterion, item_row
 from judgeaudit.inputs.importers.export_file import ExportFile
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, texts_of, with_one_value
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, with_one_value
 from judgeaudit.inputs.importers.platforms.reviews import add_labels
 
 

@@ -9,10 +9,11 @@ from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
+from judgeaudit.inputs.content.logged import messages_in
 from judgeaudit.inputs.importers.export import Export, Origin, Record
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.assembly import export_of
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, from_cell, messages_in
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, from_cell
 from judgeaudit.inputs.rows import Row
 
 ORDER = 9
