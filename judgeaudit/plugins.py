@@ -6,8 +6,10 @@ from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.third_party import HumanLabel, Imported, JudgeScore
 from judgeaudit.judging.backends.base import TryAgain
 from judgeaudit.judging.backends.client import ModelClient, Reply, Request
+from judgeaudit.judging.backends.token_source import AccessRefused
 
 __all__ = [
+    "AccessRefused",
     "ExportFile",
     "HumanLabel",
     "Image",

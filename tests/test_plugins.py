@@ -114,8 +114,30 @@ def test_the_manuals_package_works_through_the_real_command(tmp_path):
 
 
 def test_the_manual_names_all_that_plugins_import():
-    assert len(plugins.__all__) == 11
+    assert len(plugins.__all__) == 12
     assert [name for name in plugins.__all__ if f"`{name}" not in PAGE] == []
+
+
+def test_a_backend_is_given_the_headers_and_a_token_that_is_renewed(install):
+    body = (
+        "if request.token == 'token-number-1': raise AccessRefused('expired')\n"
+        "        return PASS.replace('Fine.', f'{request.token} {request.headers}')"
+    )
+    install("backend", client(body))
+    result = score(headers={"X-Key": KEY}, token_command="echo >> count; echo token-number-$(grep -c '' count)")
+    assert (result.scored, Path("count").read_text()) == (3, "\n\n")
+    assert (calls()[-1].headers, calls()[-1].token) == ({"x-key": KEY}, "token-number-2")
+    seen = repr(calls()) + Path("run.db").read_text(errors="replace")
+    assert KEY not in seen
+    assert "token-number" not in seen
+
+
+@pytest.mark.parametrize("error", ["AccessRefused", "RunStopped"])
+def test_a_backends_errors_lose_the_headers_and_token(install, error):
+    install("backend", client(f"raise {error}(f'No: {{request.token}} {{request.headers}}')"))
+    with pytest.raises(RunStopped, match="No: ") as caught:
+        score(headers={"x-pin": "4711"}, token_command="echo opensesame")
+    assert not re.search("4711|opensesame", str(caught.value).splitlines()[0])
 
 
 def test_the_installed_entry_points_are_those_declared():

@@ -12,7 +12,9 @@ from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.selecting import as_names, parse_where
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.judging.backends import backend_for
+from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import Options
+from judgeaudit.judging.backends.client import ClientBackend
 from judgeaudit.judging.blocking import run_blocking
 from judgeaudit.judging.cost import price_for
 from judgeaudit.judging.job import Job
@@ -133,7 +135,10 @@ def _writer(options: TuneOptions, job: Job) -> GuidanceWriter | None:
     if spec.partition(":")[0].replace(".", "") == job.backend.setup.provider:
         base_url = base_url or options.base_url
     try:
-        backend = backend_for(spec, Options(base_url=base_url, offline=options.dry_run, timeout=options.timeout))
+        access = _writer_access(options, job, spec, base_url)
+        backend = backend_for(
+            spec, Options(base_url=base_url, offline=options.dry_run, timeout=options.timeout, access=access)
+        )
         known = price_for(backend.setup, options.writer_price) or price_for(backend.setup, options.price)
     except InputError as error:
         raise InputError(f"{Option('writer')} is set up as a judge is, and that failed. {error}") from None
@@ -142,3 +147,18 @@ def _writer(options: TuneOptions, job: Job) -> GuidanceWriter | None:
             f"{Option('max_cost')}: the price of {spec} is unknown. Give it as {Option('writer_price', 'IN,OUT')}."
         )
     return GuidanceWriter(backend, known)
+
+
+def _writer_access(options: TuneOptions, job: Job, spec: str, base_url: str | None) -> Access:
+    """Give the writer the judge's headers and token only where its calls go to the judge's own server."""
+    (provider, _, model), judge = spec.partition(":"), job.backend.setup
+    is_same_server = provider == judge.provider and base_url == options.base_url
+    if isinstance(job.backend, ClientBackend) and not base_url:
+        # One plugin may reach many providers, each named by the start of the model's name.
+        is_same_server &= model.strip().partition("/")[0] == judge.model.partition("/")[0]
+    headers, command = options.writer_headers, options.writer_token_command
+    if not is_same_server:
+        return Access(headers, command)
+    if headers is None and command is None:
+        return job.access
+    return Access(headers or options.headers, command or options.token_command)

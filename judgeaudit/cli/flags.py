@@ -5,7 +5,13 @@ from collections.abc import Iterator, Mapping
 
 from judgeaudit.advice import Command, Option
 
-_SINGULAR = {"columns": "column", "labels": "label", "params": "param"}
+_SINGULAR = {
+    "columns": "column",
+    "headers": "header",
+    "labels": "label",
+    "params": "param",
+    "writer_headers": "writer_header",
+}
 """Python takes these all at once, and the command line one at a time."""
 
 

@@ -82,10 +82,18 @@ def _params(given: Sequence[str]) -> dict[str, Any]:
     return parse_params(given)
 
 
+def _headers(given: Sequence[str]) -> dict[str, str]:
+    from judgeaudit.judging.backends.access import parse_headers
+
+    return parse_headers(given)
+
+
 _PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
     "columns": _columns,
     "labels": _labels,
     "encoding": _encodings,
     "margin": _margin,
     "params": _params,
+    "headers": _headers,
+    "writer_headers": _headers,
 }

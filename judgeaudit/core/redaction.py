@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 
 from judgeaudit.core.item import replace_lone_surrogates
@@ -19,6 +19,10 @@ _LOOKS_LIKE_A_SECRET = re.compile(
     r"|(?<=Bearer )[\w.~+/=-]{8,}|(?<=://)[^/\s:@]*:[^/\s@]*(?=@)"
 )
 
+_MIXED = re.compile(r"(?=.*\d)(?=.*[a-z]).{5}", re.I)
+_PIECE = re.compile(r"[\w.~+/-]{8,}")
+_LONGER_THAN_A_WORD = 16
+
 
 class Redactor:
     """Hides each secret in a text, whether it is written as it is, JSON-escaped (even twice) or URL-encoded."""
@@ -29,6 +33,56 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(_HIDDEN, text) if self._pattern else text
+
+
+class HeaderRedactor:
+    """Hides the values of headers, which may be secrets, or words as common as "pass" that a reply must keep.
+
+    Any value is hidden where it follows its header's name. Elsewhere an error keeps only the shortest values, and a
+    reply keeps short words and numbers, and whatever the model could have taken from the request's own text.
+    """
+
+    def __init__(self) -> None:
+        self._in_errors: list[re.Pattern[str]] = []
+        self._in_replies: list[tuple[str, re.Pattern[str]]] = []
+        """Each pattern has the text that excuses a match, if the request holds it."""
+
+    def __bool__(self) -> bool:
+        return bool(self._in_errors)
+
+    def add(self, headers: Mapping[str, str]) -> None:
+        for name, value in headers.items():
+            for secret in _secrets_in(value):
+                is_long, spelled = len(secret) >= _SHORTEST_KEY, "".join(map(_spellings, secret))
+                alone = re.compile(spelled if is_long else rf"(?<![^\W_]){spelled}(?![^\W_])")
+                if len(secret) >= _SHORTEST_KEY_IN_AN_ERROR:
+                    self._in_errors.append(alone)
+                if is_long or _MIXED.match(secret):
+                    self._in_replies.append((secret, alone))
+                else:
+                    named = re.compile(rf"\b(?i:{re.escape(name)})[\\\"':= ]{{1,8}}{spelled}(?![^\W_])")
+                    self._in_errors.append(named)
+                    self._in_replies.append((name, named))
+        # The longest go first, since one value may be a part of another.
+        self._in_errors.sort(key=lambda pattern: -len(pattern.pattern))
+        self._in_replies.sort(key=lambda each: -len(each[1].pattern))
+
+    def in_error(self, text: str) -> str:
+        for pattern in self._in_errors:
+            text = pattern.sub(_HIDDEN, text)
+        return text
+
+    def in_reply(self, text: str, sent: Callable[[], str]) -> str:
+        for excuse, pattern in self._in_replies:
+            if pattern.search(text) and excuse.lower() not in sent().lower():
+                text = pattern.sub(_HIDDEN, text)
+        return text
+
+
+def _secrets_in(value: str) -> set[str]:
+    """Return a header's value, and the parts that a server may repeat alone, such as a key in a cookie or in JSON."""
+    pieces = [each for each in _PIECE.findall(value) if len(each) >= _LONGER_THAN_A_WORD or _MIXED.match(each)]
+    return {value, re.sub(r"(?i)^(bearer|basic|token|api-?key) +", "", value), *pieces} - {""}
 
 
 @lru_cache(maxsize=16)
@@ -53,7 +107,13 @@ def excerpt(text: str) -> str:
     return " ".join(replace_lone_surrogates(text).split())[:_EXCERPT_CHARACTERS]
 
 
-def describe_error(error: BaseException, secrets: Collection[str] = (), *, with_type: bool = True) -> str:
+def describe_error(
+    error: BaseException,
+    secrets: Collection[str] = (),
+    *,
+    with_type: bool = True,
+    headers: HeaderRedactor | None = None,
+) -> str:
     """Describe an exception from a user's or a plugin's code in one short line that holds no secret."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
@@ -63,5 +123,6 @@ def describe_error(error: BaseException, secrets: Collection[str] = (), *, with_
         text = ""
     # The environment is read now, since that code may have loaded its keys after it was imported.
     text = Redactor([*secrets, *environment_secrets()])(text)
+    text = headers.in_error(text) if headers else text
     text = _LOOKS_LIKE_A_SECRET.sub(_HIDDEN, Redactor(secrets, for_errors=True)(text))
     return excerpt(f"{type(error).__name__}: {text}".removesuffix(": ") if with_type or not text else text)

@@ -24,6 +24,7 @@ from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_columns
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.backends import backend_for
+from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
 from judgeaudit.judging.material import checked_items, own_columns
@@ -69,6 +70,7 @@ class Job:
         self.name = replace_lone_surrogates(options.name or "").strip() or judge
         # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
         temperature = None if options.temperature is None else float(options.temperature)
+        self.access = Access(options.headers, options.token_command)
         backend_options = Options(
             base_url=options.base_url,
             temperature=temperature,
@@ -76,6 +78,7 @@ class Job:
             offline=options.dry_run,
             params=checked_params(options.params),
             timeout=options.timeout,
+            access=self.access,
         )
         self.backend = backend_for(judge, backend_options)
         self.ask_again = AskAgain(options.ask_again)

@@ -559,6 +559,25 @@ class TuneOptions(
             secret=True,
         ),
     ] = None
+    writer_headers: Annotated[
+        Mapping[str, str] | None,
+        Spec(
+            "An HTTP header for the writer's requests.",
+            "Default: `headers` where the writer has the judge's provider and server, and else none.",
+            cli=list[str],
+            metavar="NAME=VALUE",
+            secret=True,
+        ),
+    ] = None
+    writer_token_command: Annotated[
+        str | None,
+        Spec(
+            "A shell command that prints the writer's token.",
+            "Default: `token_command` where the writer has the judge's provider and server, and else none.",
+            metavar="COMMAND",
+            secret=True,
+        ),
+    ] = None
     writer_price: Annotated[Price, Spec("The writer's price. Default: its list price, or else `price`.", cli=str)] = (
         None
     )

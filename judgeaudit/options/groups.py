@@ -362,6 +362,25 @@ class RequestOptions(DrawOption, PriceOption, ReadingOption):
 class JudgingOptions(RequestOptions, SplitOption):
     """The options of a command that calls a judge: what it is asked, and how the calls are paced and limited."""
 
+    headers: Annotated[
+        Mapping[str, str] | None,
+        Spec(
+            "An HTTP header for each request, as a gateway may need. It is never stored.",
+            'Give a dict, such as {"x-team": "search"}. Headers are no part of the judge, so others ask nothing again.',
+            cli=list[str],
+            metavar="NAME=VALUE",
+            secret=True,
+        ),
+    ] = None
+    token_command: Annotated[
+        str | None,
+        Spec(
+            "A shell command that prints a bearer token, to send in place of a key.",
+            "It is run again when the token expires. Neither is stored.",
+            metavar="COMMAND",
+            secret=True,
+        ),
+    ] = None
     concurrency: Annotated[int, Spec("The most calls in flight at once.", limits=Range(1, 4096))] = 8
     timeout: Annotated[
         float | None,

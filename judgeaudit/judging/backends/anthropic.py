@@ -1,7 +1,9 @@
 """The backend for Anthropic's Messages API."""
 
+import os
 from typing import Any
 
+from judgeaudit.judging.backends.access import headers_in
 from judgeaudit.judging.backends.base import (
     NO_ROOM_FOR_A_REPLY,
     REFUSED,
@@ -40,8 +42,13 @@ class Anthropic(HttpBackend):
 
     def __init__(self, model: str, options: Options) -> None:
         version = api_version(options.temperature)
-        address, key = _ANTHROPIC.address(options), _ANTHROPIC.key(options)
-        endpoint = Endpoint(address, "/v1/messages", key, "x-api-key", {"anthropic-version": version})
+        custom, token = headers_in("ANTHROPIC_CUSTOM_HEADERS"), os.environ.get("ANTHROPIC_AUTH_TOKEN", "").strip()
+        if token and not os.environ.get(_ANTHROPIC.key_variable, "").strip():
+            key, key_header = token, ""
+        else:
+            key, key_header = _ANTHROPIC.key(options, custom), "x-api-key"
+        own = {"anthropic-version": version}
+        endpoint = Endpoint(_ANTHROPIC.address(options), "/v1/messages", options.access, key, key_header, own, custom)
         super().__init__("anthropic", model, options, endpoint)
         self.may_be_ollama = not _ANTHROPIC.is_home(options)
 

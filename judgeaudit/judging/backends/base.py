@@ -1,6 +1,7 @@
 """What every backend provides, and the errors by which it tells the runner what to do next."""
 
 import asyncio
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Iterable
@@ -11,6 +12,7 @@ from judgeaudit.core.item import Item, replace_lone_surrogates
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
+from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt, Setup, digest
@@ -33,7 +35,7 @@ NO_ROOM_FOR_A_REPLY = "too_long", "The prompt leaves no room for a reply in the 
 _KEYLIKE = re.compile(r"^(sk|key|token|secret)[-_].{6}|^[0-9a-f-]{36}$|(?=[a-z]*\d)[a-z\d]{16}|[a-z]{24}", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Options:
     """The user's options that a backend needs."""
 
@@ -45,6 +47,7 @@ class Options:
     params: dict[str, Any] = field(default_factory=dict)
     timeout: float | None = None
     """The time limit of one whole call, in seconds. None is the backend's default."""
+    access: Access = field(default_factory=Access)
 
     @property
     def settings(self) -> dict[str, float]:
@@ -181,6 +184,12 @@ def token_count(value: object) -> int | None:
 
 def _text(value: object) -> str | None:
     return replace_lone_surrogates(value) if isinstance(value, str) else None
+
+
+def text_sent(setup: Setup, call: Call | None) -> str:
+    """Return the words of a request, which a reply may repeat without giving away a secret."""
+    prompt = [*(each["content"] for each in call.messages), json.dumps(call.question.schema)] if call else []
+    return "\n".join([setup.model, json.dumps(setup.params), *prompt])
 
 
 def too_large(limit: int = MAX_REPLY_BYTES) -> Attempt:

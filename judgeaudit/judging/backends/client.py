@@ -6,7 +6,8 @@ import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -33,8 +34,10 @@ from judgeaudit.judging.backends.base import (
     completion,
     in_own_task,
     keylike_segments,
+    text_sent,
     too_large,
 )
+from judgeaudit.judging.backends.token_source import AccessRefused
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
 
@@ -61,6 +64,10 @@ class Request:
     max_tokens: int | None
     params: dict[str, Any]
     """The request fields that the user added."""
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    """The HTTP headers that the user added, under names in lower case."""
+    token: str | None = field(default=None, repr=False)
+    """The bearer token from the user's command, to send in place of a key. Raise AccessRefused to get a new one."""
 
 
 @pydantic.dataclasses.dataclass(frozen=True, config=pydantic.ConfigDict(extra="forbid", defer_build=True))
@@ -146,10 +153,14 @@ class ClientBackend(Backend):
     async def ask(self, call: Call) -> Attempt:
         self._opening = self._opening or asyncio.create_task(self._open())
         await self._opening
+        return await self._options.access.send(partial(self._ask, call))
+
+    async def _ask(self, call: Call, token: str | None) -> Attempt:
         self._secrets()  # the token in use now may have been replaced by the time that the call fails
-        request = self._request(call)
+        request = self._request(call, token)
         outcome = await _outcome_of(lambda: self._complete(request), self._timeout)
         attempt = self._failure(outcome) if isinstance(outcome, BaseException) else self._attempt(outcome)
+        attempt = self._options.access.without_echoes(attempt, lambda: text_sent(self.setup, call))
         # Whether the client held the reply to the schema is not known.
         return attempt._replace(output_mode="text")
 
@@ -166,7 +177,7 @@ class ClientBackend(Backend):
         if isinstance(outcome, BaseException):
             raise RunStopped(f"The {self._plugin} could not connect ({self._described(outcome)}).")
 
-    def _request(self, call: Call) -> Request:
+    def _request(self, call: Call, token: str | None) -> Request:
         """Build a request from copies, so that the client cannot alter what later calls send."""
         return Request(
             system=call.question.system,
@@ -176,6 +187,8 @@ class ClientBackend(Backend):
             temperature=self._options.temperature,
             max_tokens=self._options.max_tokens,
             params=copy.deepcopy(self._options.params),
+            headers=dict(self._options.access.headers),
+            token=token,
         )
 
     async def _complete(self, request: Request) -> Reply:
@@ -200,6 +213,8 @@ class ClientBackend(Backend):
         if isinstance(error, TryAgain):
             wait = parse_number(str(error.wait))  # it may be a header's text, passed on as it came
             raise TryAgain(said, None if wait is None else max(0.0, wait), bool(error.throttled))
+        if isinstance(error, AccessRefused):
+            raise AccessRefused(said)
         if isinstance(error, RunStopped):
             raise RunStopped(said)
         return Attempt("error", f"The {self._plugin} failed ({self._described(error)}).", retryable=True)
@@ -229,10 +244,10 @@ class ClientBackend(Backend):
         return Redactor([*self._secrets(), *environment_secrets()])
 
     def _described(self, error: BaseException) -> str:
-        return describe_error(error, self._secrets())
+        return describe_error(error, self._secrets(), headers=self._options.access.redactor)
 
     def _message(self, error: BaseException) -> str:
-        return describe_error(error, self._secrets(), with_type=False)
+        return describe_error(error, self._secrets(), with_type=False, headers=self._options.access.redactor)
 
 
 async def _outcome_of(method: Callable[[], Awaitable[T]], seconds: float) -> T | BaseException:

@@ -5,7 +5,7 @@ import base64
 import json
 import os
 import urllib.request
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 from urllib.parse import quote
@@ -17,9 +17,11 @@ from httpx_aiohttp import AiohttpTransport
 from judgeaudit.advice import Option
 from judgeaudit.core.redaction import Redactor
 from judgeaudit.errors import InputError
+from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, Options, TimedOut, TryAgain, Unreachable, keylike_segments
 
 _TIMEOUTS = {"timeout": {"connect": 10.0}}
+_KEY_HEADERS = {"authorization", "x-api-key", "api-key", "x-goog-api-key"}
 _SLICE_BYTES = 64
 """Compressed data is decoded in slices of this size, since a decoder unpacks all that it is given at once."""
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -53,23 +55,37 @@ class Service:
         host = parse_url(self.address(options)).host.rstrip(".")
         return f".{host}".endswith(f".{parse_url(self.home).host}")
 
-    def key(self, options: Options) -> str:
+    def key(self, options: Options, sdk_headers: Mapping[str, str] | None = None) -> str:
         key = os.environ.get(self.key_variable, "").strip()
-        if not (key or options.offline) and self.hosted and self.is_home(options):
+        if not key and needs_key(options, sdk_headers) and self.hosted and self.is_home(options):
             raise InputError(
                 f"{self.key_variable} is not set. Set it, or give {Option('base_url')} for your own server."
             )
         return key
 
 
+def needs_key(options: Options, sdk_headers: Mapping[str, str] | None = None) -> bool:
+    """Return whether calls will be made with no token or header that stands in for a key."""
+    has_header = not _KEY_HEADERS.isdisjoint([*options.access.headers, *(sdk_headers or {})])
+    return not (options.offline or options.access.has_token or has_header)
+
+
 class Endpoint:
     """One route of a server. Requests go straight to the transport, which follows no redirect.
 
-    httpx's client would cost more CPU than everything else in a call.
+    httpx's client would cost more CPU than everything else in a call. The user's token and headers overrule
+    `sdk_headers`, which come from the variables that the provider's SDK reads, and those overrule the key.
     """
 
     def __init__(
-        self, base_url: str, route: str, key: str = "", key_header: str = "", headers: dict[str, str] | None = None
+        self,
+        base_url: str,
+        route: str,
+        access: Access,
+        key: str = "",
+        key_header: str = "",
+        headers: Mapping[str, str] | None = None,
+        sdk_headers: Mapping[str, str] | None = None,
     ) -> None:
         base = parse_url(base_url)
         if not (key.isascii() and key.isprintable()):
@@ -81,10 +97,13 @@ class Endpoint:
         self._headers = httpx.Headers(
             {"content-type": "application/json", "user-agent": "judgeaudit", **(headers or {})}
         )
-        if key:
+        if key and not access.has_token:
             self._headers[key_header or "authorization"] = key if key_header else f"Bearer {key}"
         if login:
             self._headers["authorization"] = f"Basic {login}"
+        self._access = access
+        access.redactor.add(sdk_headers or {})
+        self._headers.update({**(sdk_headers or {}), **access.headers})
         in_query = [value or name for name, value in base.params.multi_items() if name != "api-version"]
         secrets = [key, login, base.password or base.username, *in_query]
         segments = Redactor(secrets)(root).split("/")
@@ -99,28 +118,39 @@ class Endpoint:
         except OSError as error:
             raise InputError(f"The certificates cannot be loaded ({error}). Check SSL_CERT_FILE.") from None
 
-    async def post(self, body: dict[str, Any], seconds: float, limit: int = MAX_REPLY_BYTES) -> _Response:
+    async def post(
+        self, body: dict[str, Any], token: str | None, seconds: float, limit: int = MAX_REPLY_BYTES
+    ) -> _Response:
         """Post a body. `seconds` limits the whole call, so a server that trickles bytes cannot hold it for ever."""
-        return await self._send(self._url, body, seconds, limit)
+        return await self._send(self._url, body, token, seconds, limit)
 
     async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> _Response:
         """Call another route of the same server. With no body, the request is a GET."""
-        return await self._send(self._url.copy_with(path=quote(self._root + route, safe="/:@=,+")), body, seconds)
+        url = self._url.copy_with(path=quote(self._root + route, safe="/:@=,+"))
+        return await self._send(url, body, await self._access.token(), seconds)
 
     async def _send(
-        self, url: httpx.URL, body: dict[str, Any] | None, seconds: float, limit: int = MAX_REPLY_BYTES
+        self,
+        url: httpx.URL,
+        body: dict[str, Any] | None,
+        token: str | None,
+        seconds: float,
+        limit: int = MAX_REPLY_BYTES,
     ) -> _Response:
         try:
             async with asyncio.timeout(seconds):
-                return await self._exchange(url, body, limit)
+                return await self._exchange(url, body, token, limit)
         except TimeoutError:
             raise TimedOut(seconds) from None
 
-    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, limit: int) -> _Response:
+    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, token: str | None, limit: int) -> _Response:
         method, content = ("GET", b"") if body is None else ("POST", _encode(body).encode(errors="replace"))
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
         request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
         request.headers = self._headers
+        if token:
+            request.headers = self._headers.copy()
+            request.headers["authorization"] = f"Bearer {token}"
         request.read()
         try:
             response = await self._transport.handle_async_request(request)

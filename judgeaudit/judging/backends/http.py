@@ -4,6 +4,7 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from judgeaudit.advice import Option
@@ -17,6 +18,7 @@ from judgeaudit.judging.backends.base import (
     Options,
     TryAgain,
     Unreachable,
+    text_sent,
     too_large,
 )
 from judgeaudit.judging.backends.endpoint import Endpoint, TooLarge
@@ -46,7 +48,7 @@ class HttpBackend(Backend):
     def __init__(self, provider: str, model: str, options: Options, endpoint: Endpoint) -> None:
         if not model:
             raise InputError(f"{Option('judge')}: name a model, as in {provider}:MODEL.")
-        self._endpoint = endpoint
+        self._endpoint, self._access = endpoint, options.access
         self._timeout = options.timeout or USUAL_TIMEOUT
         self._schema_refused = False
         self._logprobs = LogprobsSupport()
@@ -114,11 +116,14 @@ class HttpBackend(Backend):
             )
 
     async def ask(self, call: Call) -> Attempt:
+        return await self._access.send(partial(self._ask, call))
+
+    async def _ask(self, call: Call, token: str | None) -> Attempt:
         # These are settled before the wait, during which another call may learn that the server refuses them.
         mode, body, asks_logprobs = self.output_mode(call), self.request_body(call), self._asks_logprobs(call)
         limit = MAX_BYTES_WITH_LOGPROBS if asks_logprobs else MAX_REPLY_BYTES
         try:
-            response = await self._endpoint.post(body, self._timeout, limit)
+            response = await self._endpoint.post(body, token, self._timeout, limit)
             attempt = self.read_response(*response, mode, call, may_drop_logprobs=asks_logprobs)
         except TooLarge:
             return too_large(limit)._replace(output_mode=mode)
@@ -157,6 +162,10 @@ class HttpBackend(Backend):
                 attempt = self.read_body(body)._replace(output_mode=mode)
             except (LookupError, TypeError, AttributeError):
                 raise TryAgain(f"The response is not a chat reply: {self._excerpt(text)}") from None
+            shown = self._access.without_echoes(attempt, lambda: text_sent(self.setup, call))
+            if shown.reply != attempt.reply:
+                return shown  # without its tokens, which would spell out what was hidden
+            attempt = shown
             if call and self.setup.asks_probabilities(call.question.criterion):
                 return attempt._replace(logprobs=logprobs_json(self.logprobs_in(body), attempt.reply))
             return attempt
@@ -164,8 +173,8 @@ class HttpBackend(Backend):
             code = error.get("code")
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
         said = f"The server answered {status}: {self._excerpt(str(error.get('message') or text))}"
-        shown = "\n".join(section for _, section in call.sections) if call else ""
-        detail = without_quotations(json.dumps(error, ensure_ascii=False) if error else text, shown)
+        judged = "\n".join(section for _, section in call.sections) if call else ""
+        detail = without_quotations(json.dumps(error, ensure_ascii=False) if error else text, judged)
         if call and call.images and NO_IMAGES.search(detail):
             raise RunStopped(f"{self._takes_no_images} {said}")
         http_error = HttpError(status, headers, detail, said)
@@ -192,7 +201,7 @@ class HttpBackend(Backend):
         )
 
     def _excerpt(self, text: str) -> str:
-        return excerpt(self._endpoint.hide_in_error(text))
+        return excerpt(self._endpoint.hide_in_error(self._access.redactor.in_error(text)))
 
     async def close(self) -> None:
         await self._endpoint.close()

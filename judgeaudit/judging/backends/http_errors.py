@@ -15,6 +15,7 @@ from judgeaudit.advice import Option
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import MayRefuseAll, TryAgain
+from judgeaudit.judging.backends.token_source import AccessRefused
 from judgeaudit.store.records import Attempt, Setup
 
 
@@ -31,6 +32,11 @@ _SPENT = _any_of(
 )
 _BY_THE_MINUTE = _any_of(r"tokens per min|\bTPM\b|rate.limit")
 _BAD_KEY = _any_of(r"API_KEY_INVALID|invalid.api.key|API key (not valid|expired)|(valid|incorrect) API key")
+_BAD_TOKEN = _any_of(
+    r"expired.?(\w+.)?(token|jwt|key|credential)|invalid.((access|bearer|auth\w*).token|jwt)|invalid_token\b",
+    r"\b(token|jwt|key|credentials?|signature)(_|\b[^\"]{0,40})expired|security token[^\"]{0,40}invalid",
+)
+"""Some gateways, and AWS, say this with a 400 or a 403."""
 _NO_PERMISSION = _any_of(r"\bkey\b|api.?key|permission|credential|authenticat|authoriz|have access|country")
 _NO_MODEL = _any_of(r"model_not_found|invalid model|not a valid model|unknown.model|unexpected model name")
 
@@ -135,8 +141,8 @@ def _check_access(error: HttpError, setup: Setup) -> None:
     """Raise if the key, the address or the model may be at fault."""
     status, _, detail, said = error
     no_access = "Access was refused; check the API key."
-    if status in (401, 407) or _BAD_KEY.search(detail):
-        raise RunStopped(f"{no_access} {said}")
+    if status in (401, 407) or _BAD_KEY.search(detail) or (status in (400, 403) and _BAD_TOKEN.search(detail)):
+        raise AccessRefused(f"{no_access} {said}")
     if status == 403:  # a firewall answers so to some texts
         raise MayRefuseAll(no_access, said, is_explicit=bool(_NO_PERMISSION.search(detail)))
     if status < 400:

@@ -22,7 +22,7 @@ class Ollama(HttpBackend):
     def __init__(self, model: str, options: Options) -> None:
         address = options.base_url or _address_from(os.environ.get("OLLAMA_HOST", ""))
         base_url = address.rstrip("/").removesuffix("/v1")
-        endpoint = Endpoint(base_url, "/api/chat", os.environ.get("OLLAMA_API_KEY", "").strip())
+        endpoint = Endpoint(base_url, "/api/chat", options.access, os.environ.get("OLLAMA_API_KEY", "").strip())
         super().__init__("ollama", model, options, endpoint)
 
     def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:

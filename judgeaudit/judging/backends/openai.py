@@ -6,8 +6,9 @@ from typing import Any
 
 from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
+from judgeaudit.judging.backends.access import header_from, headers_in
 from judgeaudit.judging.backends.base import TRUNCATED, Options, Usage, completion, token_count
-from judgeaudit.judging.backends.endpoint import Endpoint, Service, parse_url
+from judgeaudit.judging.backends.endpoint import Endpoint, Service, needs_key, parse_url
 from judgeaudit.judging.backends.http import HttpBackend, text_of_blocks
 from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.judging.prompt import Call
@@ -82,7 +83,13 @@ def _usage(usage: dict[str, Any]) -> Usage:
 
 class OpenAI(_Compatible):
     def __init__(self, model: str, options: Options) -> None:
-        endpoint = Endpoint(_OPENAI.address(options), ROUTE, _OPENAI.key(options))
+        sdk_headers = (
+            header_from("OPENAI_ORG_ID", "openai-organization")
+            | header_from("OPENAI_PROJECT_ID", "openai-project")
+            | headers_in("OPENAI_CUSTOM_HEADERS")
+        )
+        key = _OPENAI.key(options, sdk_headers)
+        endpoint = Endpoint(_OPENAI.address(options), ROUTE, options.access, key, sdk_headers=sdk_headers)
         super().__init__("openai", model, options, endpoint)
         self._at_openai = _OPENAI.is_home(options)
         self.may_be_ollama = not self._at_openai
@@ -107,9 +114,14 @@ class Azure(_Compatible):
                 f"AZURE_OPENAI_ENDPOINT is not set. Set it, or {Option('base_url')}, "
                 "to https://RESOURCE.openai.azure.com."
             )
-        url, key = parse_url(address), os.environ.get("AZURE_OPENAI_API_KEY", "").strip()
-        if not (key or options.offline):
-            raise InputError("AZURE_OPENAI_API_KEY is not set. Set it to one of the resource's keys.")
+        url, token = parse_url(address), os.environ.get("AZURE_OPENAI_AD_TOKEN", "").strip()
+        key, key_header = (token, "") if token else (os.environ.get("AZURE_OPENAI_API_KEY", "").strip(), "api-key")
+        # A gateway in front of Azure may take its key under any name.
+        if not (key or options.access.headers) and needs_key(options):
+            raise InputError(
+                "AZURE_OPENAI_API_KEY is not set. Set it to one of the resource's keys or, for Entra ID, "
+                f"give {Option('token_command')}."
+            )
         path = url.path.rstrip("/") + "/"
         root, found, rest = path.rpartition("/openai/")
         version = url.params.get("api-version") or os.environ.get("OPENAI_API_VERSION")
@@ -117,7 +129,7 @@ class Azure(_Compatible):
         if version and not (found and rest.startswith("v1/")):
             url, route = url.copy_set_param("api-version", version), f"/openai/deployments/{deployment}"
         base = str(url.copy_with(path=(root if found else path) or "/"))
-        super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, key, key_header="api-key"))
+        super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, options.access, key, key_header))
 
 
 class _Preset(_Compatible):
@@ -125,7 +137,7 @@ class _Preset(_Compatible):
     service: Service
 
     def __init__(self, model: str, options: Options) -> None:
-        endpoint = Endpoint(self.service.address(options), ROUTE, self.service.key(options))
+        endpoint = Endpoint(self.service.address(options), ROUTE, options.access, self.service.key(options))
         super().__init__(self.provider, model, options, endpoint)
 
 
