@@ -142,7 +142,7 @@ def spelled_out(text, tree):
 
 
 def test_a_spelled_out_flag_is_found():
-    text = '# --level\nf"--{x} judgeaudit audit"\n"curl --header, and judgeaudit audits"\n'
+    text = '# --level\nf"--{x} judgeaudit audit"\n"curl --data-binary, and judgeaudit audits"\n'
     assert sorted(spelled_out(text, ast.parse(text))) == [(1, "--level"), (2, "--{...}"), (2, "judgeaudit audit")]
 
 
