@@ -73,7 +73,8 @@ class Anthropic(HttpBackend):
         ]
         return {"role": "user", "content": content}
 
-    def read_body(self, body: Any) -> Attempt:
+    @staticmethod
+    def read_body(body: Any) -> Attempt:
         stop, counts = body.get("stop_reason"), body.get("usage") or {}
         failure = _FAILURES.get(stop, ("unparsed", f"The model stopped before its turn's end ({str(stop)[:40]})."))
         fresh, read, written = (

@@ -31,7 +31,7 @@ class TooLarge(Exception):
     """The response is past the limit on its size."""
 
 
-class _Response(NamedTuple):
+class Response(NamedTuple):
     status: int
     headers: httpx.Headers
     text: str
@@ -120,11 +120,11 @@ class Endpoint:
 
     async def post(
         self, body: dict[str, Any], token: str | None, seconds: float, limit: int = MAX_REPLY_BYTES
-    ) -> _Response:
+    ) -> Response:
         """Post a body. `seconds` limits the whole call, so a server that trickles bytes cannot hold it for ever."""
         return await self._send(self._url, body, token, seconds, limit)
 
-    async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> _Response:
+    async def ask_server(self, route: str, body: dict[str, Any] | None, seconds: float) -> Response:
         """Call another route of the same server. With no body, the request is a GET."""
         url = self._url.copy_with(path=quote(self._root + route, safe="/:@=,+"))
         return await self._send(url, body, await self._access.token(), seconds)
@@ -136,14 +136,14 @@ class Endpoint:
         token: str | None,
         seconds: float,
         limit: int = MAX_REPLY_BYTES,
-    ) -> _Response:
+    ) -> Response:
         try:
             async with asyncio.timeout(seconds):
                 return await self._exchange(url, body, token, limit)
         except TimeoutError:
             raise TimedOut(seconds) from None
 
-    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, token: str | None, limit: int) -> _Response:
+    async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, token: str | None, limit: int) -> Response:
         method, content = ("GET", b"") if body is None else ("POST", _encode(body).encode(errors="replace"))
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
         request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
@@ -151,6 +151,9 @@ class Endpoint:
         if token:
             request.headers = self._headers.copy()
             request.headers["authorization"] = f"Bearer {token}"
+        return await self._round_trip(request, limit)
+
+    async def _round_trip(self, request: httpx.Request, limit: int) -> Response:
         request.read()
         try:
             response = await self._transport.handle_async_request(request)
@@ -167,7 +170,7 @@ class Endpoint:
             if isinstance(error, httpx.ConnectTimeout | httpx.ProxyError):
                 raise self._unreachable(type(error).__name__) from None
             raise TryAgain(f"The connection failed ({type(cause or error).__name__}).") from None
-        return _Response(response.status_code, response.headers, content.decode(errors="replace"))
+        return Response(response.status_code, response.headers, content.decode(errors="replace"))
 
     def _unreachable(self, cause: str) -> Unreachable:
         return Unreachable(

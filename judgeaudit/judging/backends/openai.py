@@ -19,7 +19,7 @@ _OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_UR
 _FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive", "refusal", "guardrail")
 
 
-class _Compatible(HttpBackend):
+class Compatible(HttpBackend):
     cap_name = "max_tokens"
 
     def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def _usage(usage: dict[str, Any]) -> Usage:
     return Usage(sent, written, details.get("cached_tokens"), details.get("cache_write_tokens"))
 
 
-class OpenAI(_Compatible):
+class OpenAI(Compatible):
     def __init__(self, model: str, options: Options) -> None:
         sdk_headers = (
             header_from("OPENAI_ORG_ID", "openai-organization")
@@ -104,7 +104,7 @@ class OpenAI(_Compatible):
         return body
 
 
-class Azure(_Compatible):
+class Azure(Compatible):
     cap_name = "max_completion_tokens"
 
     def __init__(self, deployment: str, options: Options) -> None:
@@ -132,7 +132,7 @@ class Azure(_Compatible):
         super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, options.access, key, key_header))
 
 
-class _Preset(_Compatible):
+class _Preset(Compatible):
     provider: str
     service: Service
 
