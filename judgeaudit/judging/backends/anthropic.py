@@ -18,7 +18,7 @@ from judgeaudit.judging.backends.http import HttpBackend, text_of_blocks
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
-_DEFAULT_MAX_TOKENS = 8192
+DEFAULT_MAX_TOKENS = 8192
 """The API requires a cap, and thinking counts against it."""
 
 _ANTHROPIC = Service("https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", hosted=True)
@@ -53,7 +53,7 @@ class Anthropic(HttpBackend):
         self.may_be_ollama = not _ANTHROPIC.is_home(options)
 
     def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
-        body: dict[str, Any] = {"model": self.setup.model, "max_tokens": _DEFAULT_MAX_TOKENS, **self.setup.settings}
+        body: dict[str, Any] = {"model": self.setup.model, "max_tokens": DEFAULT_MAX_TOKENS, **self.setup.settings}
         system = "\n\n".join(each["content"] for each in messages if each["role"] in _SYSTEM_ROLES)
         turns = [each for each in messages if each["role"] not in _SYSTEM_ROLES]
         # The API needs a turn, so a prompt that is all system message becomes one.

@@ -20,7 +20,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, Options, TimedOut, TryAgain, Unreachable, keylike_segments
 
-_TIMEOUTS = {"timeout": {"connect": 10.0}}
+TIMEOUTS = {"timeout": {"connect": 10.0}}
 _KEY_HEADERS = {"authorization", "x-api-key", "api-key", "x-goog-api-key"}
 _SLICE_BYTES = 64
 """Compressed data is decoded in slices of this size, since a decoder unpacks all that it is given at once."""
@@ -146,7 +146,7 @@ class Endpoint:
     async def _exchange(self, url: httpx.URL, body: dict[str, Any] | None, token: str | None, limit: int) -> Response:
         method, content = ("GET", b"") if body is None else ("POST", _encode(body).encode(errors="replace"))
         # Given as a stream, the request is not prepared: aiohttp adds the host and the length anyway.
-        request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=_TIMEOUTS)
+        request = httpx.Request(method, url, stream=httpx.ByteStream(content), extensions=TIMEOUTS)
         request.headers = self._headers
         if token:
             request.headers = self._headers.copy()

@@ -15,7 +15,7 @@ from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt
 
 ROUTE = "/chat/completions"
-_OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", hosted=True)
+OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", hosted=True)
 _FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive", "refusal", "guardrail")
 
 
@@ -81,17 +81,22 @@ def _usage(usage: dict[str, Any]) -> Usage:
     return Usage(sent, written, details.get("cached_tokens"), details.get("cache_write_tokens"))
 
 
+def openai_headers() -> dict[str, str]:
+    """Return the headers that OpenAI's SDK takes from the environment."""
+    return (
+        header_from("OPENAI_ORG_ID", "openai-organization")
+        | header_from("OPENAI_PROJECT_ID", "openai-project")
+        | headers_in("OPENAI_CUSTOM_HEADERS")
+    )
+
+
 class OpenAI(Compatible):
     def __init__(self, model: str, options: Options) -> None:
-        sdk_headers = (
-            header_from("OPENAI_ORG_ID", "openai-organization")
-            | header_from("OPENAI_PROJECT_ID", "openai-project")
-            | headers_in("OPENAI_CUSTOM_HEADERS")
-        )
-        key = _OPENAI.key(options, sdk_headers)
-        endpoint = Endpoint(_OPENAI.address(options), ROUTE, options.access, key, sdk_headers=sdk_headers)
+        sdk_headers = openai_headers()
+        key = OPENAI.key(options, sdk_headers)
+        endpoint = Endpoint(OPENAI.address(options), ROUTE, options.access, key, sdk_headers=sdk_headers)
         super().__init__("openai", model, options, endpoint)
-        self._at_openai = _OPENAI.is_home(options)
+        self._at_openai = OPENAI.is_home(options)
         self.may_be_ollama = not self._at_openai
         if self._at_openai:
             # OpenAI's newer models refuse the old name, and Ollama ignores the new one.
