@@ -14,6 +14,7 @@ from typing import Any, Protocol
 FUNCTIONS = {
     "audit": "audit_judge",
     "batch read": "read_batch",
+    "batch release": "release_batch",
     "batch write": "write_batch",
     "best-of": "best_of_n",
     "calibrate": "calibrate_judge",

@@ -1,7 +1,7 @@
 """All that `judgeaudit` exports. Each name here is a promise."""
 
 from judgeaudit.api.audit import AuditResult, audit_judge
-from judgeaudit.api.batch import read_batch, write_batch
+from judgeaudit.api.batch import read_batch, release_batch, write_batch
 from judgeaudit.api.calibrate import CalibrateResult, calibrate_judge, merge_decisions
 from judgeaudit.api.compare import BestOfResult, CompareResult, best_of_n, compare_systems
 from judgeaudit.api.demo import run_demo
@@ -63,6 +63,7 @@ __all__ = [
     "probe_judge",
     "rate_interval",
     "read_batch",
+    "release_batch",
     "reread_replies",
     "review_labels",
     "run_demo",

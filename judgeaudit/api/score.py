@@ -27,6 +27,8 @@ class ScoreResult(Scoring, Reportable):
         not_applicable: Likewise, those where it said that the criterion does not apply.
         requests: Sent by this call, retries included.
         failures: The failed judgments by `status`, each with a `count` and an `example` of the cause.
+        waiting: The request files of batches that hold some of the calls, each with its `path` and the number of
+            `requests` that are out. Those were not made.
         judge: The judge's name in the run file.
         mock: Whether the judge is simulated.
         run: The run file's path.

@@ -33,6 +33,7 @@ for panel, commands in COMMANDS.items():
 _batch = typer.Typer(no_args_is_help=True, help="Score a large job through a provider's batch service, or vLLM.")
 _batch.command("write")(scoring.batch_write)
 _batch.command("read")(scoring.batch_read)
+_batch.command("release")(scoring.batch_release)
 app.add_typer(_batch, name="batch", rich_help_panel="Score")
 
 

@@ -133,6 +133,16 @@ def batch_read(call: Call) -> None:
     call.exit(result.exit_code)
 
 
+@command(commands.BatchReleaseOptions, JsonFlag)
+def batch_release(call: Call) -> None:
+    """Stop waiting for a batch that will bring no more results, so that its calls can be made again."""
+    from judgeaudit.api.batch import release_batch
+    from judgeaudit.report.documents.scoring import batch_release_document
+
+    result = release_batch(**call.options)
+    call.show(result, batch_release_document(result))
+
+
 @group
 class _NoOpenFlag(Options):
     no_open: Annotated[bool, Spec("Only print the page's address.")] = False

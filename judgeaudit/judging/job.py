@@ -26,6 +26,7 @@ from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import Options
+from judgeaudit.judging.batch.waiting import by_file, waiting_for
 from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
 from judgeaudit.judging.material import checked_items, own_columns
 from judgeaudit.judging.params import checked_params
@@ -172,6 +173,7 @@ class Job:
         result = Scoring(judge=self.name, mock=setup.provider == "mock", run=str(self.run), split=options.split)
         if options.dry_run:
             settled = settled_keys(self.run, self.ask_again)
+            result.waiting = waiting_for(self.run, plan, settled)
             judgments, dry_run = estimate(plan, settled, self.price, options.max_tokens)
             notes = [*self.notes, *differences_from(self.run, self.command(plan)).notes(self.name)]
             notes += misreading_notes(self.run) if self.run.exists() else ()
@@ -207,6 +209,7 @@ class Job:
             "failed": sum(failure.count for failure in failures),
             "requests": runner.requests,
             "failures": failures,
+            "waiting": by_file(writer.waiting.values()),
             "provenance": provenance,
             "notes": notes + runner.reply_guard.notes(),
         }

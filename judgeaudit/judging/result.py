@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from judgeaudit.core.judge import Provenance
 from judgeaudit.errors import ExitCode
+from judgeaudit.judging.batch.waiting import RequestFile
 from judgeaudit.options.groups import Half
 
 
@@ -23,7 +24,7 @@ class DryRun(BaseModel):
     """An estimate of what a run would send and cost."""
 
     calls: int
-    """The calls still to make. Those that the run file has settled are not counted."""
+    """The calls still to make. Those that the run file has settled, or that are out in a batch, are not counted."""
     input_tokens: int
     output_tokens: int
     cost: float | None
@@ -41,6 +42,7 @@ class Scoring(BaseModel):
     not_applicable: int = 0
     requests: int = 0
     failures: list[Failure] = []
+    waiting: list[RequestFile] = []
     judge: str
     mock: bool
     run: str
@@ -51,6 +53,6 @@ class Scoring(BaseModel):
 
     @property
     def exit_code(self) -> ExitCode:
-        """The command's exit code, which is STOPPED if every judgment failed."""
+        """The command's exit code, which is STOPPED if every judgment failed, or some wait for a batch."""
         answered = self.scored + self.abstained + self.not_applicable
-        return ExitCode.DONE if answered or self.dry_run else ExitCode.STOPPED
+        return ExitCode.DONE if (answered and not self.waiting) or self.dry_run else ExitCode.STOPPED

@@ -15,6 +15,7 @@ from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import Backend
+from judgeaudit.judging.batch.waiting import by_file, cannot_go_on
 from judgeaudit.judging.cost import Price, cost_of
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import Plan
@@ -87,6 +88,8 @@ class Series:
         # Under a name of its own, so that a judge's scores are never mixed with these.
         command = RunCommand("tune", f"{job.name} (tune)", plan.setup, plan.rubric, self._unstored)
         calls = writer.begin(command, plan) + writer.queue_again(job.ask_again)
+        if writer.waiting:
+            raise cannot_go_on(by_file(writer.waiting.values()), job.run)
         self._unstored = {}
         limits = job.limits(writer, plan, calls, price)
         if limits.budget:

@@ -234,6 +234,15 @@ class BatchReadOptions(groups.PriceOption):
     REWORDED = {"price": _BATCH_PRICE}
 
 
+@arguments
+class BatchReleaseOptions(Options):
+    requests: Annotated[
+        FilePath,
+        Spec("A request file, or the folder of a whole batch. It need not be there any more.", cli=Path, argument=True),
+    ]
+    run: Annotated[FilePath, Spec("The run file that the requests were written from.", cli=Path)]
+
+
 # Label
 
 

@@ -6,7 +6,7 @@ import sqlite3
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -22,8 +22,16 @@ from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import Scale
 from judgeaudit.store import format1
+from judgeaudit.store.batches import calls_batched
 from judgeaudit.store.provenance import JudgmentSet, provenance_of
-from judgeaudit.store.records import Setup, TextMatch, VariantRecord, confidence_and_probabilities, wordings_of
+from judgeaudit.store.records import (
+    Setup,
+    TextMatch,
+    VariantRecord,
+    confidence_and_probabilities,
+    sent_part,
+    wordings_of,
+)
 from judgeaudit.store.schema import JOIN_OUTCOME
 
 _HASHED = "setup_hash, criterion, wording_hash, item, text_hash, asked.key"
@@ -37,6 +45,7 @@ _WHY_LEFT_OUT = {
     "wording": "made under an earlier wording or scale of a criterion",
     "text": "of an earlier text of an item",
     "unmade": "planned but never made; the same command makes them",
+    "out": "that a batch has yet to answer",
     "unshown": format1.WHY_INCOMPLETE,
 }
 _WHY_PROBES_LEFT_OUT = _WHY_LEFT_OUT | {
@@ -46,6 +55,8 @@ _WHY_PROBES_LEFT_OUT = _WHY_LEFT_OUT | {
 }
 """A probe may be later than the scores, so these do not call its wording or text "earlier"."""
 
+
+_LEFT_BEHIND = "Its batch answered other calls, but no reply to this one has been read."
 
 _hashed_columns = attrgetter("setup_hash", "criterion", "wording_hash", "item", "text_hash", "key")
 
@@ -202,14 +213,28 @@ class JudgeRows:
                 self._left_out.update((probes, why) for row, why in stale if row.status is not None)
                 batch = [row for row, why in zip(batch, causes, strict=True) if not why]
             made = [row for row in batch if row.status is not None]
-            if len(made) < len(batch):
-                self._left_out[probes, "unmade"] += len(batch) - len(made)
             asked.repeats = max([asked.repeats, *map(attrgetter("repeat"), batch)])
             asked.outcomes.extend(map(attrgetter("attempt"), made))
+            if len(made) < len(batch):
+                made = list(self._made_or_left_behind(batch, probes))
             if self._texts.has_outdated_forms and not probes:
                 self._in_other_layout += sum(self._match(row) == "other_layout" for row in made)
             if made:
                 yield made
+
+    def _made_or_left_behind(self, rows: Iterable[_Row], probes: bool) -> Iterator[_Row]:
+        """Yield a call that its batch left behind as a failure, since those may be the hard ones."""
+        for row in rows:
+            if row.status is not None:
+                yield row
+            elif (why := self._batched.get(sent_part(row.key), "unmade")) == "left_behind":
+                yield row._replace(status="error", explanation=_LEFT_BEHIND)
+            else:
+                self._left_out[probes, why] += 1
+
+    @cached_property
+    def _batched(self) -> Mapping[str, str]:
+        return calls_batched(self._db)
 
     def scores(self) -> Iterator[Ratings]:
         """Yield the judge's current scores, in batches."""
@@ -227,6 +252,7 @@ class JudgeRows:
         for (probes, why), number in sorted(self._left_out.items()):
             noun, causes = ("probe judgment", _WHY_PROBES_LEFT_OUT) if probes else ("judgment", _WHY_LEFT_OUT)
             remedy = f"; {Command('score')} asks for them again" if why == "unshown" and not probes else ""
+            remedy = f"; {Command('batch read')} stores its results" if why == "out" else remedy
             yield f'Left out {number} {noun}{"" if number == 1 else "s"} by "{self.name}" {causes[why]}{remedy}.'
         if self._in_other_layout:
             yield format1.note_on_other_layout(self._in_other_layout, self.name)

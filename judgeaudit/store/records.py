@@ -209,6 +209,11 @@ def as_rereading(attempt: Attempt) -> Attempt:
     )
 
 
+def sent_part(key: str) -> str:
+    """Return the part of a key that hashes what was sent."""
+    return key.partition(READING)[0]
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256(_encode(parts).encode()).hexdigest()[:32]
 

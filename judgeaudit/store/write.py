@@ -15,6 +15,7 @@ from judgeaudit.core.judge import Provenance
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.split import SplitUsage
 from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.store.batches import Batches
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
 from judgeaudit.store.judge_versions import split_usage_of
@@ -40,6 +41,7 @@ from judgeaudit.store.records import (
     RunCommand,
     Setup,
     VariantRecord,
+    sent_part,
 )
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, migrate, timestamp
 
@@ -54,7 +56,7 @@ class StatusCount(NamedTuple):
     """The number of a plan's judgments that have one status, and an example of their explanations."""
 
     status: str | None
-    """The status is None for judgments that were never attempted."""
+    """The status is None for judgments that were never attempted, or that wait for a batch."""
     judgments: int
     retryable: int
     example: str
@@ -63,8 +65,10 @@ class StatusCount(NamedTuple):
 class RunWriter:
     """Writes one command's run. Its plan lives in temporary tables, so a large one stays out of memory."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._db, self.batches = connection, Batches(connection, path)
+        self.waiting: dict[str, Path] = {}
+        """The plan's calls that are not to be made since they are out in a batch, each with its request file."""
         self._run: int | None = None
 
     def differences(self, command: RunCommand) -> Differences:
@@ -74,7 +78,7 @@ class RunWriter:
             raise sqlite3.DataError("a row is not valid") from None
 
     def begin(self, command: RunCommand, plan: Iterable[PlannedJudgment], kept: Set[str] = frozenset()) -> int:
-        """Record what is asked for, all or nothing. Returns the number of calls still to make.
+        """Record what is asked for, all or nothing. Returns the number of calls to make, none of which is in a batch.
 
         The items with the ids in `kept` stay as the run file has them.
         """
@@ -85,7 +89,7 @@ class RunWriter:
     def _load_plan(self, plan: Iterable[PlannedJudgment]) -> None:
         """Fill the plan's table before the run file's write lock is taken, since planning renders every prompt."""
         with self._db as db:
-            for table in ("plan", "pending"):  # those of an earlier step of the same command
+            for table in ("plan", "pending", "waiting"):  # those of an earlier step of the same command
                 db.execute(f"DROP TABLE IF EXISTS temp.{table}")
             db.execute(f"CREATE TEMP TABLE plan ({_JUDGMENT})")
             db.execute("BEGIN")
@@ -115,21 +119,34 @@ class RunWriter:
 
         Those that failed before go last, so as not to hold up new ones.
         """
+        self.waiting = {}
+        self._db.execute("CREATE TEMP TABLE waiting (key TEXT PRIMARY KEY)")
+        if self.batches.exist:
+            unsettled = f"SELECT asked.key FROM plan AS asked {JOIN_OUTCOME} WHERE status IS NULL OR retryable"
+            self._wait_for(key for (key,) in self._db.execute(unsettled))
         self._db.execute(
             f"CREATE TEMP TABLE pending AS SELECT min(asked.rowid) AS place "
-            f"FROM plan AS asked {JOIN_OUTCOME} "
-            "WHERE status IS NULL OR retryable GROUP BY asked.key ORDER BY status IS NOT NULL, place"
+            f"FROM plan AS asked {JOIN_OUTCOME} WHERE (status IS NULL OR retryable) AND asked.key NOT IN waiting "
+            "GROUP BY asked.key ORDER BY status IS NOT NULL, place"
         )
         (calls,) = self._db.execute("SELECT count(*) FROM pending").fetchone()
         return int(calls)
 
+    def _wait_for(self, keys: Iterable[str]) -> None:
+        """Set aside those of these calls that are out in a batch."""
+        out = self.batches.out()
+        held = [key for key in keys if sent_part(key) in out]
+        self.waiting |= {sent: out[sent] for sent in map(sent_part, held)}
+        self._db.execute("INSERT OR IGNORE INTO waiting SELECT value FROM json_each(?)", (json.dumps(held),))
+
     def queue_again(self, reopened: Reopened) -> int:
         """Add the final failures that are to be asked again to the pending calls, and return their number."""
-        keys = json.dumps(list(reopened_keys(self._db, "plan", reopened)))
+        keys = reopened_keys(self._db, "plan", reopened)
+        self._wait_for(keys)
         return self._db.execute(
             "INSERT INTO pending SELECT min(rowid) AS place FROM plan WHERE key IN (SELECT value FROM json_each(?)) "
-            "GROUP BY key ORDER BY place",
-            (keys,),
+            "AND key NOT IN waiting GROUP BY key ORDER BY place",
+            (json.dumps(list(keys)),),
         ).rowcount
 
     def add_variants(self, variants: Iterable[VariantRecord]) -> None:
@@ -223,7 +240,8 @@ class RunWriter:
         """Count the whole plan's judgments by status, reused ones included."""
         rows = self._db.execute(
             "SELECT status, count(*), coalesce(sum(retryable), 0), coalesce(min(explanation), '') "
-            f"FROM plan AS asked {JOIN_OUTCOME} GROUP BY status ORDER BY count(*) DESC, status"
+            f"FROM plan AS asked {JOIN_OUTCOME} AND asked.key NOT IN waiting "
+            "GROUP BY status ORDER BY count(*) DESC, status"
         )
         return list(map(StatusCount._make, rows))
 
@@ -233,7 +251,7 @@ def open_run(path: Path) -> Iterator[RunWriter]:
     """Open a run file, or create it, in the latest format. Any other file is refused and left as it is."""
     with _locked(path), closing(_connect(path)) as connection:
         try:
-            yield RunWriter(connection)
+            yield RunWriter(connection, path)
         except sqlite3.Error as error:
             raise RunStopped(
                 f"{path}: the run file cannot be written ({error}). Fix that, and run the same command."

@@ -1,6 +1,9 @@
 import json
 import random
 import re
+import shlex
+import shutil
+import sqlite3
 import zlib
 from pathlib import Path
 
@@ -11,8 +14,21 @@ from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
-from judgeaudit import InputError, audit_judge, read_batch, score_items, write_batch
+from judgeaudit import (
+    InputError,
+    JudgeAuditError,
+    RunStopped,
+    audit_judge,
+    export_scores,
+    probe_judge,
+    read_batch,
+    release_batch,
+    score_items,
+    tune_rubric,
+    write_batch,
+)
 from judgeaudit.judging.batch.engines import FORMATS
+from judgeaudit.report.documents.scoring import batch_write_document
 from judgeaudit.store.read import read_run
 from judgeaudit.store.write import open_run
 from tests.support.scoring import items, query, rubric
@@ -31,6 +47,10 @@ def requests_in(written):
 
 def body_of(request):
     return request.get("body") or request["params"]
+
+
+def bodies(requests):
+    return list(map(body_of, requests))
 
 
 def answer(request, text='{"score": 4}'):
@@ -131,7 +151,7 @@ def test_the_files_are_the_sdks(provider, own, write):
 
 
 @BOTH
-def test_files_are_split_at_both_limits(provider, write, monkeypatch):
+def test_files_are_split_at_both_limits(provider, write, run, monkeypatch):
     form, judge = FORMATS[provider], f"{provider}:m"
     monkeypatch.setitem(FORMATS, provider, form._replace(most_requests=3))
     written = write(7, judge=judge)
@@ -139,6 +159,7 @@ def test_files_are_split_at_both_limits(provider, write, monkeypatch):
     size = Path(written.files[0].path).stat().st_size
     for most, counts in ((size, [3, 3, 1]), (size - 1, [2, 2, 2, 1])):
         monkeypatch.setitem(FORMATS, provider, form._replace(most_bytes=most))
+        run.unlink()
         again = write(7, judge=judge)
         assert [file.requests for file in again.files] == counts and requests_in(again) == requests_in(written)
 
@@ -162,7 +183,7 @@ def test_errors_lose_no_line_and_stay_pending_unless_final(provider, write, resu
     assert (first.scored, first.failed, first.pending, first.lines.foreign) == (1, 1, 5, 1)
     assert "line 1: Access was refused" in first.problems[0] and len(first.problems) == 6
     assert second.lines.already_read == 3 and query(run, "SELECT count(*) FROM attempts") == [(3,)]
-    assert sorted(map(str, requests_in(write(7, judge=f"{provider}:m")))) == sorted(map(str, asked[:5]))
+    assert sorted(map(str, bodies(requests_in(write(7, judge=f"{provider}:m"))))) == sorted(map(str, bodies(asked[:5])))
 
 
 @pytest.mark.parametrize("shape", [str, lambda text: {"message": text}, lambda text: {"error": {"message": text}}])
@@ -271,7 +292,7 @@ def test_results_follow_the_rules_of_a_direct_run(write, results, run):
     statuses = ["too_long", "error", "refused", "truncated", "ok", "unparsed", "error"]
     assert query(run, "SELECT status FROM attempts") == [(status,) for status in statuses]
     again = requests_in(write(7, ask_again="too_long"))
-    assert again == [asked[1], asked[6], asked[0]]
+    assert bodies(again) == bodies([asked[1], asked[6], asked[0]])
     assert read_batch(results(map(answer, again)), run).scored == 4
 
 
@@ -293,3 +314,152 @@ def test_a_line_past_the_limit_costs_no_other(write, results, run, monkeypatch):
     first, *others = requests_in(write())
     read = read_batch(results([answer(first, "x" * 3000), *map(answer, others)]), run)
     assert (read.scored, read.lines.unreadable) == (2, 1)
+
+
+def files_of(waiting):
+    return [(Path(each.path).parent.name, each.requests) for each in waiting]
+
+
+@BOTH
+def test_score_makes_the_other_calls_and_leaves_those_that_are_out(provider, server, write, results, run):
+    server.respond = lambda request: (chat if provider == "openai" else claude)('{"score": 2}')
+    judge, options = f"{provider}:m", {"base_url": server.url, "price": "1,2"}
+    asked = requests_in(write(3, judge=judge, **options))
+    alone = score_items(items(5)[3:], rubric(), judge, run.with_name("other.db"), dry_run=True, **options)
+    before = run.read_bytes()
+    dry = score_items(items(5), rubric(), judge, run, dry_run=True, **options)
+    assert (dry.dry_run.calls, dry.dry_run.cost, dry.exit_code) == (2, alone.dry_run.cost, 0)
+    assert run.read_bytes() == before
+    made = score_items(items(5), rubric(), judge, run, **options)
+    assert (made.judgments, made.scored, made.failed, made.requests, made.exit_code) == (5, 2, 0, 2, 1)
+    assert files_of(made.waiting) == files_of(dry.waiting) == [("out0", 3)]
+    assert not any(each.body in bodies(asked) for each in server.requests)
+    scores = read_run(run)
+    assert list(scores.ratings.value) == [2, 2] and "3 judgments" in scores.notes[0] and "batch" in scores.notes[0]
+    assert read_batch(results(map(answer, asked)), run).waiting == []
+    done = score_items(items(5), rubric(), judge, run, **options)
+    assert (done.scored, done.requests, done.waiting, done.exit_code) == (5, 0, [], 0)
+
+
+def test_a_second_batch_holds_only_the_other_calls(write):
+    first, second, third = write(3), write(5, name="renamed"), write(5)
+    assert (first.requests, second.requests, third.files) == (3, 2, [])
+    assert (files_of(second.waiting), files_of(third.waiting)) == ([("out0", 3)], [("out0", 3), ("out1", 2)])
+    assert "every judgment" not in str(batch_write_document(third))
+    assert write(5, temperature=1).requests == 5
+
+
+def test_another_way_of_reading_the_reply_is_no_new_call(server, write, results, run):
+    (request,) = requests_in(write(1, rubric(**PATTERN), base_url=server.url))
+    other = rubric(**PATTERN | {"score_pattern": r"say \[\[(\d)\]\]"})
+    assert score_items(items(1), other, "openai:m", run, base_url=server.url).waiting
+    read_batch(results([answer(request, "I say [[2]]")]), run)
+    assert score_items(items(1), other, "openai:m", run, base_url=server.url).scored == 1
+    assert server.requests == []
+
+
+def test_a_failure_that_is_asked_again_in_a_batch_is_out_too(server, write, results, run):
+    first, second = requests_in(write(2, base_url=server.url))
+    failures = results([error(first, 400, "x", "prompt is too long"), error(second, 500, "x", "Oops")])
+    read_batch(failures, run)
+    assert write(2, base_url=server.url, ask_again="too_long").requests == 2
+    read_batch(failures, run)
+    options = {"base_url": server.url, "ask_again": "too_long"}
+    assert score_items(items(2), rubric(), "openai:m", run, dry_run=True, **options).dry_run.calls == 0
+    made = score_items(items(2), rubric(), "openai:m", run, **options)
+    assert (made.requests, made.failed, files_of(made.waiting)) == (0, 0, [("out1", 2)])
+
+
+@BOTH
+def test_only_a_batchs_own_results_free_its_calls(provider, write, results, run):
+    judge = f"{provider}:m"
+    first = requests_in(write(2, rubric(**PATTERN), judge))
+    assert read_batch(results(map(expired, first)), run).waiting == []
+    second = requests_in(write(2, rubric(**PATTERN), judge))
+    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", each["custom_id"]) for each in second)
+    assert files_of(read_batch(results(map(expired, first)), run).waiting) == [("out1", 2)]
+    assert read_batch(results([expired(second[0]), answer(second[1], "[[3]]")]), run).waiting == []
+    assert write(2, rubric(**PATTERN), judge).requests == 1
+
+
+def test_a_batch_is_released_by_its_folder_or_by_one_file(write, results, run, monkeypatch):
+    monkeypatch.setitem(FORMATS, "openai", FORMATS["openai"]._replace(most_requests=2))
+    written = write(5)
+    asked, folder = requests_in(written), Path(written.files[0].path).parent
+    with pytest.raises(InputError, match=r"no call out in this batch.*requests-001"):
+        release_batch(folder.with_name("other"), run)
+    assert files_of(release_batch(written.files[2].path, run).released) == [("out0", 1)]
+    assert write(5).requests == 1
+    shutil.rmtree(folder)
+    assert files_of(release_batch(folder, run).released) == [("out0", 2), ("out0", 2)]
+    assert write(5).requests == 4
+    assert read_batch(results(map(answer, asked)), run).scored == 5
+    with pytest.raises(InputError, match="waits for no batch"):
+        release_batch(folder.with_name("out2"), run)
+
+
+def test_the_printed_way_out_works_after_the_project_has_moved(cli, server, monkeypatch):
+    cli("init", "project")
+    monkeypatch.chdir("project")
+    job = ("items.csv", "--rubric", "short-answer", "--judge", "openai:m", "--base-url", server.url, "--run", "run.db")
+    cli("batch", "write", *job, "--out", "my batch", "--sample", 5)
+    monkeypatch.chdir("..")
+    monkeypatch.chdir(Path("project").rename("moved"))
+    server.respond = lambda request: chat('{"score": "pass"}')
+    held = cli("score", *job)
+    assert (held.exit_code, len(server.requests)) == (1, 7)
+    assert "5 calls are out in a batch" in held.stdout and "judgeaudit audit" not in held.stdout
+    (line,) = (line for line in held.stdout.splitlines() if "batch release" in line)
+    assert "Released 5 calls" in cli(*shlex.split(line)[1:]).stdout
+    assert (cli("score", *job).exit_code, len(server.requests)) == (0, 12)
+
+
+def test_files_that_could_not_be_recorded_are_not_left_to_be_submitted(write, tmp_path, monkeypatch):
+    def fail(*_):
+        raise sqlite3.OperationalError("disk I/O error")
+
+    with monkeypatch.context() as patch, pytest.raises(JudgeAuditError):
+        patch.setattr("judgeaudit.store.batches.Batches.record", fail)
+        write()
+    assert list((tmp_path / "out0").iterdir()) == [] and write().requests == 3
+
+
+def test_tune_and_probe_pay_for_no_call_that_is_out(server, write, run):
+    table = items(80)
+    labels = [{"id": row["id"], "score": n % 2} for n, row in enumerate(table)]
+    asked, options = rubric({"type": "binary"}), {"base_url": server.url}
+    server.respond = lambda request: chat('{"score": "pass"}')
+    write(table, asked, **options)
+    with pytest.raises(RunStopped, match=r"out in a batch.*release_batch"):
+        tune_rubric(table, asked, "openai:m", labels, run, **options)
+    assert server.requests == []
+    # A probe's calls are its own, and none of them is a score.
+    assert probe_judge(table, asked, "openai:m", run, probe="empty", sample=2, **options).waiting == []
+    assert files_of(write(table, asked, **options).waiting) == [("out0", 80)]
+
+
+@pytest.mark.parametrize("lost_by", ["an unread error file", "release", "expiry", None])
+def test_calls_that_a_batch_left_behind_give_no_pass(lost_by, write, results, run):
+    table = items(300)
+    labels = [{"id": row["id"], "score": n % 2} for n, row in enumerate(table)]
+    written = write(table, rubric({"type": "binary"}))
+    asked = requests_in(written)
+    lines = [answer(each, json.dumps({"score": ["fail", "pass"][n % 2]})) for n, each in enumerate(asked)]
+    rest = {None: lines[200:], "expiry": map(expired, asked[200:])}.get(lost_by, [])
+    read_batch(results([*lines[:200], *rest]), run)
+    if lost_by == "release":
+        release_batch(written.files[0].path, run)
+    export_scores(run, run.with_name("scores.csv"))
+    for source in (run, run.with_name("scores.csv")):
+        assert audit_judge(source, labels).verdict == ("inconclusive" if lost_by else "trust")
+
+
+def test_a_batch_that_is_wholly_out_leaves_the_other_scores_their_verdict(write, results, run):
+    asked, labels = rubric({"type": "binary"}), [{"id": row["id"], "score": n % 2} for n, row in enumerate(items(200))]
+    first = requests_in(write(200, asked))
+    read_batch(
+        results(answer(each, json.dumps({"score": ["fail", "pass"][n % 2]})) for n, each in enumerate(first)), run
+    )
+    assert write(400, asked).requests == 200
+    assert audit_judge(run, labels).verdict == "trust"
+    assert query(run, "PRAGMA user_version") == [(2,)]

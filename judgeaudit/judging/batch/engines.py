@@ -1,11 +1,13 @@
 """The engines that take request files: each one's format, limits and discount."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.errors import InputError
 from judgeaudit.judging.cost import Price, price_for
+from judgeaudit.store.batches import Request
 from judgeaudit.store.records import READING, Setup
 
 CHAT_URL = "/v1/chat/completions"
@@ -64,10 +66,12 @@ def batch_price(setup: Setup, given: str | tuple[float, float] | None) -> Price 
     return lambda tokens: _SHARE_OF_LIST_PRICE * price(tokens)
 
 
-def custom_id_of(key: str) -> str:
-    """Turn a judgment's key into a custom_id, in which Anthropic allows only letters, digits, "_" and "-"."""
-    return key.replace(READING, "_")
+def custom_id_of(request: Request) -> str:
+    """Name a request by its key and any later turn. Anthropic allows only letters, digits, "_" and "-"."""
+    return request.key.replace(READING, "_") + (f"-{request.turn}" if request.turn > 1 else "")
 
 
-def key_of(custom_id: str) -> str:
-    return custom_id.replace("_", READING)
+def request_of(custom_id: str) -> Request:
+    key = custom_id.replace("_", READING)
+    later = re.fullmatch(r"(.*)-([0-9]{1,9})", key)
+    return Request(later[1], int(later[2])) if later else Request(key, 1)

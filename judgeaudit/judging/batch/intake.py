@@ -19,11 +19,12 @@ from judgeaudit.inputs.text import cannot_open
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, MayRefuseAll, Options, TryAgain, too_large
 from judgeaudit.judging.backends.http import HttpBackend
-from judgeaudit.judging.batch.engines import ANTHROPIC, FORMATS, batch_price, key_of
+from judgeaudit.judging.batch.engines import ANTHROPIC, FORMATS, batch_price, request_of
 from judgeaudit.judging.cost import Price, cost_of
 from judgeaudit.judging.probabilities import MissingProbabilities
 from judgeaudit.judging.prompt import Call, CriterionPrompt
 from judgeaudit.judging.unread_replies import RegexTimeBudget
+from judgeaudit.store.batches import Request, Return
 from judgeaudit.store.lookups import PlannedCall, PlannedCalls
 from judgeaudit.store.records import Attempt
 
@@ -143,6 +144,7 @@ class Intake:
         self.judges: set[str] = set()
         self.cost: float | None = 0.0
         self.shortfalls = MissingProbabilities()
+        self.returns: list[tuple[Request, Return]] = []
 
     def take(self, place: str, response: Response | None) -> None:
         self.counts[self._outcome(place, response)] += 1
@@ -155,24 +157,29 @@ class Intake:
             )
             self.problems.setdefault("unreadable", f"{place}: {cause}")
             return "unreadable"
-        planned = self._calls.find(key_of(response.custom_id))
+        request = request_of(response.custom_id)
+        planned = self._calls.find(request.key)
         if planned is None or planned.setup.provider not in FORMATS:
             return "foreign"
         self.judges.add(planned.judge)
         if response.status is None:
             self.problems.setdefault("not_run", f"{place}: The request expired or was cancelled.")
+            self.returns.append((request, "not_run"))
             return "not_run"
         try:
             attempt = self._attempt(planned, response.status, json.dumps(response.body, ensure_ascii=False))
         except RunStopped as error:
             self.problems.setdefault(str(error)[:15], f"{place}: {error}")
+            self.returns.append((request, "not_run"))
             return "not_run"
         kind = _KINDS.get(attempt.status, "failed")
         if kind == "failed":
             self.problems.setdefault(attempt.status, f"{place}: {attempt.explanation}")
         if self._regex_budget.is_spent(pattern := planned.own.score_pattern):
             self.problems["score_pattern"] = self._regex_budget.cause(pattern)
-        if not self._calls.add_once(planned, attempt):
+        is_new = self._calls.add_once(planned, attempt)
+        self.returns.append((request, "failed" if kind == "failed" else "answered"))
+        if not is_new:
             return "already_read"
         if kind == "scored" and planned.setup.asks_probabilities(planned.criterion):
             self.shortfalls.add(planned.criterion.name, attempt.logprobs is not None, attempt.probabilities)

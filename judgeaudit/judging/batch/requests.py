@@ -14,12 +14,13 @@ from judgeaudit.judging.backends.anthropic import api_version
 from judgeaudit.judging.backends.http import HttpBackend
 from judgeaudit.judging.backends.openai import ROUTE
 from judgeaudit.judging.batch.engines import CHAT_URL, EngineFormat, custom_id_of
-from judgeaudit.judging.batch.result import RequestFile
+from judgeaudit.judging.batch.waiting import RequestFile
 from judgeaudit.judging.cost import Forecast
 from judgeaudit.judging.plan import Plan, reread
 from judgeaudit.judging.unread_replies import RegexTimeBudget, is_not_yet_read
 from judgeaudit.outputs.writer import all_or_none
-from judgeaudit.store.records import Setup
+from judgeaudit.store.batches import Batches, Request
+from judgeaudit.store.records import Setup, sent_part
 from judgeaudit.store.write import RunWriter
 
 _STEM = "requests-"
@@ -28,9 +29,9 @@ _JSON_HEADER = "-H 'content-type: application/json'"
 
 def request_lines(
     plan: Plan, backend: HttpBackend, writer: RunWriter, form: EngineFormat, forecast: Forecast
-) -> Iterator[bytes]:
-    """Yield one line for each pending call, and add that call to the forecast."""
-    regex_budget = RegexTimeBudget()
+) -> Iterator[tuple[Request, bytes]]:
+    """Yield a request and its line for each pending call, and add that call to the forecast."""
+    regex_budget, turns = RegexTimeBudget(), writer.batches.turns()
     for judgment in writer.pending():
         call = plan.call(judgment)
         if stored := reread(writer, judgment.key, call):
@@ -39,9 +40,9 @@ def request_lines(
             writer.add(judgment.key, stored)
             continue
         forecast.add(call)
-        request = form.request(custom_id_of(judgment.key), backend.request_body(call))
+        request = Request(judgment.key, turns.get(sent_part(judgment.key), 0) + 1)
         # As ASCII, since some readers also split lines at U+2028.
-        yield json.dumps(request).encode()
+        yield request, json.dumps(form.request(custom_id_of(request), backend.request_body(call))).encode()
 
 
 def check_folder(folder: Path) -> None:
@@ -54,29 +55,34 @@ def check_folder(folder: Path) -> None:
     if earlier:
         raise InputError(
             f"{folder}: it already holds {min(earlier)}. If that was submitted, run {Command('batch read')} on its "
-            f"results first, or its calls are paid for twice. Then give {Option('out')} a new folder."
+            f"results. For other calls, give {Option('out')} a new folder."
         )
 
 
-def write_files(lines: Iterator[bytes], folder: Path, form: EngineFormat) -> list[RequestFile]:
-    """Write all the request files or none, since a half-written one could be submitted by mistake."""
-    files: list[RequestFile] = []
-    line = next(lines, None)
+def write_files(
+    lines: Iterator[tuple[Request, bytes]], folder: Path, form: EngineFormat, batches: Batches
+) -> list[RequestFile]:
+    """Write all the request files and record their calls as out, or leave no file that could be submitted."""
+    files: dict[Path, list[Request]] = {}
+    following = next(lines, None)
     with all_or_none() as new_file:
-        while line is not None:
+        while following is not None:
             _make_folder(folder)
-            path = folder / f"{_STEM}{len(files) + 1:03}{form.suffix}"
+            path, (request, line) = folder / f"{_STEM}{len(files) + 1:03}{form.suffix}", following
             with new_file(path) as file:
-                files.append(written := RequestFile(path=str(path), requests=1))
+                files[path] = written = [request]
                 size = file.write(form.head + line) + len(form.tail)
-                while (line := next(lines, None)) is not None:
+                while (following := next(lines, None)) is not None:
+                    request, line = following
                     size += len(form.between) + len(line)
-                    if written.requests == form.most_requests or size > form.most_bytes:
+                    if len(written) == form.most_requests or size > form.most_bytes:
                         break
                     file.write(form.between + line)
-                    written.requests += 1
+                    written.append(request)
                 file.write(form.tail)
-    return files
+        if files:
+            batches.record(files)
+    return [RequestFile(path=str(path), requests=len(written)) for path, written in files.items()]
 
 
 def _make_folder(folder: Path) -> None:

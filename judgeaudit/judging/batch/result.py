@@ -1,23 +1,21 @@
-"""The results of writing a batch's requests and of reading its responses."""
+"""The results of writing a batch's requests, of reading its responses and of releasing its calls."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
 from judgeaudit.errors import ExitCode
-
-
-class RequestFile(BaseModel):
-    path: str
-    requests: int
+from judgeaudit.judging.batch.waiting import RequestFile
 
 
 class BatchWriteResult(BaseModel):
     schema_version: Literal[1] = 1
     judgments: int
     requests: int
-    """The number of requests written. Calls that the run file has already settled are left out."""
+    """The number of requests written. Calls that the run file has already settled, or that are out, are left out."""
     files: list[RequestFile]
+    waiting: list[RequestFile] = []
+    """The earlier request files that hold calls of this run, each with the number that are still out."""
     input_tokens: int
     output_tokens: int
     cost: float | None
@@ -53,6 +51,8 @@ class BatchReadResult(BaseModel):
     abstained: int = 0
     not_applicable: int = 0
     pending: int
+    waiting: list[RequestFile] = []
+    """The request files that still have calls out, each with their number."""
     lines: LineCounts
     cost: float | None
     """The cost in US dollars of the replies that were added, or None where the price is unknown."""
@@ -69,3 +69,10 @@ class BatchReadResult(BaseModel):
             return ExitCode.BAD_INPUT
         answered = any(each.scored or each.abstained or each.not_applicable for each in (self, self.lines))
         return ExitCode.DONE if answered else ExitCode.STOPPED
+
+
+class BatchReleaseResult(BaseModel):
+    schema_version: Literal[1] = 1
+    released: list[RequestFile]
+    """The request files whose calls are no longer out, each with their number."""
+    run: str

@@ -1,12 +1,14 @@
 """Builds the reports of the work on a run file: scoring, probing, batches, exporting and reading replies again."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.core.formatting import count, listed_in_quotes
 from judgeaudit.evidence.probe_results import CriterionProbes
-from judgeaudit.judging.batch.result import BatchReadResult, BatchWriteResult
+from judgeaudit.judging.batch.result import BatchReadResult, BatchReleaseResult, BatchWriteResult
+from judgeaudit.judging.batch.waiting import RequestFile, calls_in, reading_step, releasing_step
 from judgeaudit.judging.rereading import RereadResult
 from judgeaudit.judging.result import DryRun, Scoring
 from judgeaudit.outputs.scores_table import ExportResult
@@ -39,22 +41,24 @@ _LINES = {
 
 def score_document(result: Scoring) -> Document:
     if result.dry_run:
-        return _dry_run_document(result.dry_run, result.notes)
+        return _dry_run_document(result.dry_run, result)
     return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result)))])
 
 
-def _dry_run_document(dry_run: DryRun, notes: list[str]) -> Document:
+def _dry_run_document(dry_run: DryRun, result: Scoring) -> Document:
     prompt = [Part([Verbatim(each["content"], indented=False)], each["role"], "context") for each in dry_run.prompt]
     outcome: list[Block] = [
         Headline(f"A dry run: no call was made. Calls to make: {dry_run.calls:,}."),
         price_estimate(dry_run.input_tokens, dry_run.output_tokens, dry_run.cost, "price"),
-        *(Note("Mind", note) for note in notes),
+        *(Note("Mind", note) for note in result.notes),
+        *_waiting(result.waiting, result.run),
     ]
     return Document("A dry run", [*prompt, Part(outcome)])
 
 
 def _outcome(result: Scoring) -> Iterator[Block]:
     made = f"{count(result.requests, 'request')} made" if result.requests else _ALL_REUSED
+    made = "no request made" if result.waiting and not result.requests else made
     yield Headline(f'{result.scored:,} of {result.judgments:,} judgments scored by "{result.judge}" ({made}).')
     if result.mock:
         yield Paragraph("This judge is a mock: its scores are simulated.")
@@ -71,8 +75,20 @@ def _outcome(result: Scoring) -> Iterator[Block]:
             ask_again = Option("ask_again", "too_long")
             yield Paragraph(f"Once the server's context is larger, add {ask_again} to ask for just those.")
     yield from (Note("Mind", note) for note in result.notes)
-    if result.scored:
+    yield from _waiting(result.waiting, result.run)
+    if result.scored and not result.waiting:
         yield from audit_next(result.run, result.split)
+
+
+def _waiting(files: list[RequestFile], run: str) -> Iterator[Block]:
+    if not files:
+        return
+    yield Paragraph(f"{calls_in(files)}, and will not be paid for twice.")
+    yield Paragraph("When the batch has ended, read all of its result and error files:")
+    yield Verbatim(reading_step(run).line)
+    which = " (REQUESTS is its folder, or one request file)" if len(files) > 1 else ""
+    yield Paragraph(f"If it was never submitted, or no more results will come, release its calls{which}:")
+    yield Verbatim(releasing_step(files, run).line)
 
 
 def probe_document(criteria: list[CriterionProbes], calls: Scoring) -> Document:
@@ -107,6 +123,11 @@ def batch_write_document(result: BatchWriteResult) -> Document:
 
 def _written(result: BatchWriteResult) -> Iterator[Block]:
     notes = [Note("Mind", note) for note in result.notes]
+    if not result.files and result.waiting:
+        yield Headline(f'No request to write for "{result.judge}".')
+        yield from notes
+        yield from _waiting(result.waiting, result.run)
+        return
     if not result.files:
         yield Headline(f'No request to write: the run file has every judgment by "{result.judge}".')
         yield from notes
@@ -114,6 +135,8 @@ def _written(result: BatchWriteResult) -> Iterator[Block]:
         return
     yield Headline(f'Wrote {count(result.requests, "request")} for "{result.judge}". No call was made.')
     yield from notes
+    if result.waiting:
+        yield Note("Mind", f"Another {calls_in(result.waiting)}, and will not be paid for twice.")
     yield Verbatim("\n".join(f"{file.path} ({count(file.requests, 'request')})" for file in result.files))
     yield price_estimate(result.input_tokens, result.output_tokens, result.cost, "batch price")
     which = "it" if len(result.files) == 1 else "each file like the first"
@@ -121,11 +144,9 @@ def _written(result: BatchWriteResult) -> Iterator[Block]:
     yield Paragraph(f"Submit {which}{upload}:")
     yield Verbatim("\n".join(result.submit))
     yield Paragraph("When it has ended, read its result and error files:")
-    yield Verbatim(Command("batch read", "RESULTS.jsonl", run=result.run).line)
-    yield Note(
-        "Mind",
-        f"Until then these calls stay pending, so {Command('score')} or a second batch would pay for them twice.",
-    )
+    yield Verbatim(reading_step(result.run).line)
+    yield Paragraph("Until then no command pays for these calls twice. If you will not submit them, release them:")
+    yield Verbatim(Command("batch release", Path(result.files[0].path).parent, run=result.run).line)
 
 
 def batch_read_document(result: BatchReadResult) -> Document:
@@ -147,13 +168,25 @@ def _read(result: BatchReadResult) -> Iterator[Block]:
     yield from (Note("Mind", note) for note in result.notes)
     if result.lines.scored > result.scored:
         yield Paragraph("Replies under an earlier rubric, item text or setting are kept, but are not counted here.")
+    yield from _waiting(result.waiting, result.run)
     if result.pending:
-        yield Paragraph(
-            "Next, read any other result and error files. For what is then still pending, run the same "
-            f"{Command('batch write')} with a new {Option('out')}, or {Command('score')}."
-        )
+        yield Paragraph(f"For what is {'then ' * bool(result.waiting)}still pending, {_ask_again()}.")
     elif result.scored:
         yield from audit_next(result.run)
+
+
+def _ask_again() -> str:
+    return f"run {Command('score')}, or the same {Command('batch write')} with a new {Option('out')}"
+
+
+def batch_release_document(result: BatchReleaseResult) -> Document:
+    blocks: list[Block] = [
+        Headline(f"Released {count(sum(file.requests for file in result.released), 'call')}."),
+        Verbatim("\n".join(f"{file.path} ({count(file.requests, 'request')})" for file in result.released)),
+        Note("Mind", "Nothing was cancelled at the provider. A batch that is still running there is still billed."),
+        Note("Next", f"To ask for these calls again, {_ask_again()}."),
+    ]
+    return Document("A batch released", [Part(blocks)])
 
 
 def export_document(result: ExportResult) -> Document:
