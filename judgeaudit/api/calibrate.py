@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pydantic import PrivateAttr
 
@@ -26,7 +25,7 @@ from judgeaudit.options.commands import CalibrateOptions, MergeOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.scores_table import EXPORT, scores_as_dicts, write_scores
 from judgeaudit.outputs.table_file import table_destination
-from judgeaudit.outputs.writer import Destination
+from judgeaudit.outputs.writer import check_distinct, text_destination, together
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.calibrate import calibrate_document
 from judgeaudit.report.reportable import Reportable, Row, flat
@@ -93,10 +92,9 @@ def calibrate_judge(options: CalibrateOptions) -> CalibrateResult:
             f"Leave {Option('human')}, {Option('max_error')} and {Option('save')} out."
         )
     settings, inputs = settings_of(options), [*input_files(options), recipe]
+    check_distinct({"out": out, "save": save})
     table = None if out is None else table_destination(out, EXPORT, inputs, options.force)
-    saved = None if save is None else Destination(Path(save), RECIPE, inputs, options.force)
-    if table and saved and table.path.resolve() == saved.path.resolve():
-        raise InputError(f"{Option('out')} and {Option('save')} name the same file. Give each its own.")
+    saved = None if save is None else text_destination(save, RECIPE, inputs, options.force)
     given = load_recipe(recipe) if isinstance(recipe, str | os.PathLike) else recipe
     recorded = None if given is None else {step.criterion: step.history for step in given.criteria}
     evidence = build_evidence(sources_of(options, recorded=recorded), settings)
@@ -107,10 +105,11 @@ def calibrate_judge(options: CalibrateOptions) -> CalibrateResult:
         derived = calibrate_scores(evidence, name, options.max_error)
     else:
         derived = apply_recipe(given, evidence, source_name(options.scores, "scores"))
-    if table:
-        write_scores(table, derived.scores)
-    if saved:
-        save_recipe(derived.recipe, saved)
+    with together():
+        if table:
+            write_scores(table, derived.scores)
+        if saved:
+            save_recipe(derived.recipe, saved)
     written = {"out": table and str(table.path), "saved": saved and str(saved.path)}
     result = CalibrateResult(**dict(derived.result) | written)
     result._derived = _Derived(derived.scores)

@@ -1,6 +1,5 @@
 """The demo: three mock judges really score the sample answers. All are audited, and one is mended."""
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from judgeaudit.inputs.rubrics import load_rubric, shipped_folder
 from judgeaudit.inputs.table_source import read_table
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.store.scratch import scratch_folder
 
 JUDGES = {"fair": "mock:noise=0.12", "length-biased": "mock:noise=0.12,length_bias=0.45"}
 HARSH, MENDED = "too-harsh", "too-harsh, calibrated"
@@ -55,7 +55,7 @@ def run_demo() -> DemoResult:
     """
     folder, rubric = shipped_folder("fixtures") / "demo", load_rubric("open-answers")
     items, labels = _items_with_quality(folder, rubric), folder / "labels.csv"
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         run, harsh, calibrated = (Path(scratch) / name for name in ("demo.db", "harsh.db", "calibrated.csv"))
         for name, judge in JUDGES.items():
             score_items(items, rubric=rubric, judge=judge, run=run, name=name, repeats=REPEATS)

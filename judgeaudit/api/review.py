@@ -95,7 +95,7 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
             for panel, own in zip(panels, found, strict=True)
         ],
         out=str(sheet.path) if sheet and rows else None,
-        notes=evidence.notes(Purpose.REVIEW),
+        notes=[*(sheet.notes_if_not_written() if sheet and not rows else []), *evidence.notes(Purpose.REVIEW)],
     )
     result._rows = rows
     return result

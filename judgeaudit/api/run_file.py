@@ -26,7 +26,7 @@ def export_scores(options: ExportOptions) -> ExportResult:
     Raises:
         InputError: `run` is not a run file, or `out` cannot be written or holds something else.
     """
-    destination = table_destination(options.out, EXPORT, inputs=(), force=options.force)
+    destination = table_destination(options.out, EXPORT, inputs=[options.run], force=options.force)
     scores = with_history(options.run)
     write_scores(destination, scores)
     return ExportResult(rows=len(scores.ratings), out=str(options.out), notes=list(scores.notes))

@@ -1,5 +1,6 @@
 """Writes a new project's files, and lists the shipped rubrics."""
 
+import os
 from pathlib import Path
 
 from judgeaudit.advice import Command, Option
@@ -9,6 +10,7 @@ from judgeaudit.inputs.rubrics import load_rubric, shipped_folder, shipped_rubri
 from judgeaudit.options.commands import InitOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.writer import all_or_none
+from judgeaudit.store.disk import FREE_SOME_SPACE, is_full_disk
 
 TEMPLATES = ("agent", "retrieval", "support")
 
@@ -26,14 +28,17 @@ def init_project(options: InitOptions) -> list[Path]:
     """
     folder = Path(options.folder)
     copies = {folder / name: source for name, source in sorted(_starter_files(options.template).items())}
-    if taken := next((target for target in copies if target.exists()), None):
+    if taken := next((target for target in copies if os.path.lexists(target)), None):
         raise InputError(
             f"{taken} is there already, so nothing was written. Name a new folder: {Command('init', 'DIR').line}"
         )
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Name a folder that you can write to.") from None
+        remedy = (
+            f"The disk is full. {FREE_SOME_SPACE}" if is_full_disk(error) else "Name a folder that you can write to."
+        )
+        raise InputError(f"{folder}: {error.strerror}. {remedy}") from None
     with all_or_none() as new_file:
         for target, source in copies.items():
             with new_file(target) as file:

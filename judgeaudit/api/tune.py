@@ -1,7 +1,6 @@
 """Looks for a better wording of a rubric, and measures it on labels that the search did not see."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from judgeaudit.advice import Option
 from judgeaudit.core.formatting import quoted
@@ -21,7 +20,7 @@ from judgeaudit.judging.job import Job
 from judgeaudit.options.commands import TuneOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.rubric_file import TUNED_RUBRIC, write_rubric
-from judgeaudit.outputs.writer import Destination
+from judgeaudit.outputs.writer import Destination, check_distinct, text_destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.tune import tune_document
 from judgeaudit.report.reportable import Reportable, Row, flat
@@ -81,11 +80,10 @@ def tune_rubric(options: TuneOptions) -> TuneResult:
             f"Tuning judges the labelled items of both halves. Leave {Option('only')} and {Option('split')} out."
         )
     confidence = Confidence(options.level, options.seed)
-    inputs = [options.items, options.rubric, options.run, *label_tables(options.human)]
-    destination = None if options.out is None else Destination(Path(options.out), TUNED_RUBRIC, inputs, options.force)
+    check_distinct({"out": options.out, "run": options.run})
+    inputs = [options.items, options.rubric, options.run, options.judge, options.writer, *label_tables(options.human)]
+    destination = None if options.out is None else text_destination(options.out, TUNED_RUBRIC, inputs, options.force)
     job = Job(options.items, options.rubric, options.judge, options.run, options)
-    if destination and destination.path.resolve() == job.run.resolve():
-        raise InputError(f"{Option('out')} and {Option('run')} name the same file. Give each its own.")
     evidence, read = evidence_to_learn_from(
         job, Sources(options.items, human=options.human, where=parse_where(options.where), reading=job.reading)
     )
@@ -99,10 +97,12 @@ def tune_rubric(options: TuneOptions) -> TuneResult:
         confidence=confidence,
     )
     tuning = run_blocking(tuner.run())
-    if destination and not options.dry_run:
+    if destination and options.dry_run:
+        tuning = tuning.model_copy(update={"notes": [*tuning.notes, *destination.notes_if_not_written()]})
+    elif destination:
         _refuse_to_drop_gains(destination, tuning.rubric)
-        write_rubric(destination, tuning.rubric)
-        tuning = tuning.model_copy(update={"out": str(destination.path)})
+        notes = write_rubric(destination, tuning.rubric, options.rubric)
+        tuning = tuning.model_copy(update={"out": str(destination.path), "notes": [*tuning.notes, *notes]})
     return TuneResult(**dict(tuning))
 
 

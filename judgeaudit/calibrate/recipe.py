@@ -21,6 +21,7 @@ from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.inputs.text import UTF8, read_json
+from judgeaudit.outputs.seal import BLANK_SEAL, SEAL_KEY
 from judgeaudit.outputs.users_work import start_of_file
 from judgeaudit.outputs.writer import Destination, OutputKind
 from judgeaudit.stats.estimate import Bools, Floats
@@ -252,6 +253,7 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
         raise InputError(f'{path}: this recipe is damaged, at "schema_version". Calibrate again.')
     if version > 1:
         raise InputError(f"{path}: this recipe is in a newer format. Upgrade judgeaudit.")
+    document.pop(SEAL_KEY, None)
     try:
         return Recipe.model_validate(document)
     except ValidationError as error:
@@ -260,4 +262,5 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
 
 
 def save_recipe(recipe: Recipe, to: Destination) -> None:
-    to.write_text(json.dumps(recipe.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n")
+    sealed = recipe.model_dump(mode="json") | {SEAL_KEY: BLANK_SEAL}
+    to.write_text(json.dumps(sealed, indent=1, ensure_ascii=False) + "\n")

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from judgeaudit.advice import worded_by
 from judgeaudit.cli import reports
 from judgeaudit.cli.flags import FlagWording, flag_of
 from judgeaudit.cli.parsing import READING, python_arguments
-from judgeaudit.errors import ExitCode, JudgeAuditError, RunStopped
+from judgeaudit.errors import ExitCode, InputError, JudgeAuditError, RunStopped
 from judgeaudit.options.groups import ForceOption
 from judgeaudit.options.spec import REQUIRED, Declaration, Options, Spec, declarations, group
 from judgeaudit.outputs.text import printable
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from judgeaudit.report.document import Document
-    from judgeaudit.report.reportable import Reportable
 
 _NAMED_OPTION = re.compile(r"`(\w+)`")
 
@@ -75,12 +75,9 @@ class Call:
 
             print_document(document)
 
-    def check_reports(self) -> None:
-        """Refuse a report that could not be written. A command that pays for calls does this before it makes any."""
-        reports.check_reports(self.flags, self._words())
-
-    def write_reports(self, result: "Reportable") -> None:
-        reports.write_reports(result, self.name, self.flags, self._words())
+    def with_reports(self, work: Callable[[], reports.R], *, pays: bool = False) -> reports.R:
+        """Return the result of the command's work, with the reports that were asked for checked and written."""
+        return reports.with_reports(work, self.name, self.flags, self._words(), pays)
 
     def exit(self, code: ExitCode) -> None:
         raise typer.Exit(code.value)
@@ -121,7 +118,7 @@ def command(options: type[Options], *flags: type[Options]) -> Callable[[Callable
     def decorate(body: Callable[[Call], None]) -> Callable[..., None]:
         def run(**given: Any) -> None:
             try:
-                with worded_by(FlagWording()):
+                with worded_by(FlagWording()), _naming_a_full_disk():
                     body(Call(body.__name__, declared, given, python_arguments(options, given)))
             except JudgeAuditError as error:
                 typer.echo(f"Error: {printable(str(error))}", err=True)
@@ -134,6 +131,27 @@ def command(options: type[Options], *flags: type[Options]) -> Callable[[Callable
         return run
 
     return decorate
+
+
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    """Explain a full disk that no writer of a file has met, as when standard output goes to one."""
+    try:
+        yield
+    except OSError as error:
+        from judgeaudit.store.disk import FREE_SOME_SPACE, is_full_disk
+
+        if not is_full_disk(error):
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Python would try once more as it exits, and change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise InputError(
+            f"{error.filename or 'The output'} cannot be written ({error.strerror}), as the disk is full. "
+            f"Any run file is intact. {FREE_SOME_SPACE}"
+        ) from None
 
 
 def _parameter(option: Declaration) -> inspect.Parameter:

@@ -1,19 +1,22 @@
 """Writes the reports that --html and --markdown ask for, each with the command that makes it again."""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
 from judgeaudit.cli.flags import flag_of
-from judgeaudit.errors import InputError
 from judgeaudit.options.spec import Declaration
 
 if TYPE_CHECKING:
     from judgeaudit.report.reportable import Reportable
 
-_NO_PART_OF_THE_RESULT = ("html", "markdown", "json", "gate", "brief", "force")
+R = TypeVar("R", bound="Reportable")
+
+_REPORTS = ("html", "markdown")
+_WRITTEN_TO = (*_REPORTS, "out", "save", "run")
+_NO_PART_OF_THE_RESULT = (*_REPORTS, "json", "gate", "brief", "force")
 
 _ORDER = {
     "audit": "human items rubric scale judge by where split sequential raters judgments label_design alt_epsilon "
@@ -44,23 +47,24 @@ def words_to_repeat(command: str, changed: Sequence[Declaration], flags: Mapping
     return words
 
 
-def check_reports(flags: Mapping[str, Any], words: Sequence[str]) -> None:
-    """Raise InputError if a report would replace the other one, an input among `words`, or a user's work."""
-    from judgeaudit.report.saving import report_destination
+def with_reports(work: Callable[[], R], command: str, flags: Mapping[str, Any], words: Sequence[str], pays: bool) -> R:
+    """Do a command's work, and write its reports together with its other files.
 
-    html, markdown = flags["html"], flags.get("markdown")
-    if html and markdown and html.resolve() == markdown.resolve():
-        raise InputError(f"{html}: --html and --markdown name the same file. Give each its own.")
-    for path in filter(None, (html, markdown)):
-        report_destination(path, words, flags["force"])
+    Every path is checked first. `pays` says that the work makes calls, and so that no check may wait for its result.
+    """
+    from judgeaudit.outputs.writer import check_distinct, together
+    from judgeaudit.report.saving import report_destination, save_report
 
-
-def write_reports(result: "Reportable", command: str, flags: Mapping[str, Any], words: Sequence[str]) -> None:
-    from judgeaudit.report.saving import report_destination
-
-    check_reports(flags, words)
+    check_distinct({name: flags.get(name) for name in _WRITTEN_TO})
+    asked = {name: report_destination(flags[name], words, flags["force"]) for name in _REPORTS if flags.get(name)}
+    if pays:
+        for destination in asked.values():
+            destination.refuse_if_in_doubt()
     line = shlex.join(["judgeaudit", command, *words])
-    for path, render in ((flags["html"], result.to_html), (flags.get("markdown"), result.to_markdown)):
-        if path:
-            report_destination(path, words, flags["force"]).write_text(render(line))
-            typer.echo(f"Wrote {typer.format_filename(path)}.", err=True)
+    with together():
+        result = work()
+        for name, destination in asked.items():
+            save_report(destination, result.to_html(line) if name == "html" else result.to_markdown(line))
+    for destination in asked.values():
+        typer.echo(f"Wrote {typer.format_filename(destination.path)}.", err=True)
+    return result

@@ -17,8 +17,7 @@ def demo(call: Call) -> None:
     from judgeaudit.api.demo import run_demo
     from judgeaudit.report.documents.start import demo_document
 
-    result = run_demo()
-    call.write_reports(result)
+    result = call.with_reports(run_demo)
     call.show(result, demo_document(result.with_all_judges()))
 
 

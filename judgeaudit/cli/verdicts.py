@@ -19,8 +19,7 @@ def audit(call: Call) -> None:
     from judgeaudit.api.audit import audit_judge
     from judgeaudit.report.documents.audit import terminal_document
 
-    result = audit_judge(**call.options)
-    call.write_reports(result)
+    result = call.with_reports(lambda: audit_judge(**call.options))
     document = terminal_document(result, quotes_in_place=call.flags["examples"])
     call.show(result, document.brief() if call.flags["brief"] else document)
     call.exit_if_gated(result.gate_exit_code)
@@ -44,8 +43,7 @@ def calibrate(call: Call) -> None:
     from judgeaudit.api.calibrate import calibrate_judge
     from judgeaudit.report.documents.calibrate import calibrate_document
 
-    result = calibrate_judge(**call.options)
-    call.write_reports(result)
+    result = call.with_reports(lambda: calibrate_judge(**call.options))
     call.show(result, calibrate_document(result))
 
 
@@ -72,13 +70,14 @@ def review(call: Call) -> None:
 @command(commands.TuneOptions, ReportFlags, JsonFlag, *READS_ITEMS_TO_JUDGE, *READS_LABELS)
 def tune(call: Call) -> None:
     """Look for a better wording of the rubric on one half of the labels, and measure it on the other."""
-    from judgeaudit.api.tune import tune_rubric
+    from judgeaudit.api.tune import TuneResult, tune_rubric
     from judgeaudit.report.documents.tune import tune_document
 
-    call.check_reports()
-    with call.judging():
-        result = tune_rubric(**call.options, progress=True)
-    call.write_reports(result)
+    @call.judging()
+    def tuned() -> TuneResult:
+        return tune_rubric(**call.options, progress=True)
+
+    result = call.with_reports(tuned, pays=True)
     call.show(result, tune_document(result))
 
 
@@ -88,8 +87,7 @@ def compare(call: Call) -> None:
     from judgeaudit.api.compare import compare_systems
     from judgeaudit.report.documents.compare import compare_document
 
-    result = compare_systems(*call.options.pop("scores"), **call.options)
-    call.write_reports(result)
+    result = call.with_reports(lambda: compare_systems(*call.options.pop("scores"), **call.options))
     call.show(result, compare_document(result, quotes_in_place=call.flags["examples"]))
     call.exit_if_gated(result.gate_exit_code)
 
@@ -125,8 +123,7 @@ def monitor(call: Call) -> None:
     from judgeaudit.api.monitor import monitor_judge
     from judgeaudit.report.documents.monitor import TERMINAL_PERIODS, monitor_document
 
-    result = monitor_judge(**call.options)
-    call.write_reports(result)
+    result = call.with_reports(lambda: monitor_judge(**call.options))
     call.show(result, monitor_document(result, most_periods=TERMINAL_PERIODS))
     call.exit_if_gated(result.gate_exit_code)
 

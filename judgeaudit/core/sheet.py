@@ -119,7 +119,8 @@ class SheetKey(NamedTuple):
         """
         if not text.startswith(KEY_PREFIXES):
             raise ValueError("the format is unknown")
-        packed = base64.urlsafe_b64decode(text.partition("_")[2] + "==")
+        # On a sheet's last row, the file's seal follows a full stop.
+        packed = base64.urlsafe_b64decode(text.partition("_")[2].partition(".")[0] + "==")
         check = packed[:_CHECK_BYTES]
         plain = _masked(packed[_CHECK_BYTES:], check)
         if hashlib.sha256(plain).digest()[:_CHECK_BYTES] != check:

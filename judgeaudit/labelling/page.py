@@ -21,6 +21,7 @@ from judgeaudit.core.sheet import KEY_COLUMN, SWAPPED_NOTE, UNSAVED_STEM, Sheet,
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.inputs.ratings import BLIND_COLUMN, LAYOUT_COLUMNS, NOTE_COLUMN
 from judgeaudit.outputs.pages import render_page
+from judgeaudit.outputs.seal import AS_COMMENT
 from judgeaudit.outputs.text import printable
 from judgeaudit.outputs.users_work import start_of_file
 from judgeaudit.outputs.writer import Destination, OutputKind
@@ -52,7 +53,7 @@ def write_label_page(to: Destination, sheet: Sheet, download_name: str) -> None:
         "rowSlots": [digest(row.key) for row in sheet.rows],
         "olderStore": _first_version_storage_key(sheet),
     }
-    to.write_text(_page(sheet, rows_data(sheet.rows) | offline, served=False))
+    to.write_text(_page(sheet, rows_data(sheet.rows) | offline, served=False) + AS_COMMENT)
 
 
 def _first_version_storage_key(sheet: Sheet) -> str:

@@ -1,6 +1,7 @@
 """Writes a sample's sheets as tables or workbooks, each with its page, and never over a sheet that has labels."""
 
 import os
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from judgeaudit.labelling.result import SheetFile
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
 from judgeaudit.outputs.text import printable
 from judgeaudit.outputs.users_work import read_lone_table
-from judgeaudit.outputs.writer import Destination, OutputKind
+from judgeaudit.outputs.writer import Destination, OutputKind, is_one_file, together
 
 _SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
 _PAGE_SUFFIXES = (".html", ".htm")
@@ -51,9 +52,13 @@ def destinations(
     inputs: list[object],
     force: bool,
 ) -> Destinations:
+    sheets, pages = _paths(out, _SHEET_SUFFIXES, two_raters), _paths(page, _PAGE_SUFFIXES, two_raters)
+    for one, other in combinations([*sheets, *pages], 2):
+        if is_one_file(one, other):
+            raise InputError(f"{one} and {other} are the same file. Give each its own.")
     return Destinations(
-        sheets=[Destination(path, _SHEET, inputs, force) for path in _paths(out, _SHEET_SUFFIXES, two_raters)],
-        pages=[Destination(path, PAGE, inputs, force) for path in _paths(page, _PAGE_SUFFIXES, two_raters)],
+        sheets=[Destination(path, _SHEET, inputs, force) for path in sheets],
+        pages=[Destination(path, PAGE, inputs, force) for path in pages],
     )
 
 
@@ -65,6 +70,7 @@ def _paths(given: str | os.PathLike[str] | None, suffixes: tuple[str, ...], two_
     return [path, path.with_stem(f"{path.stem}-rater2")] if two_raters else [path]
 
 
+@together()
 def write_sheets(sheets: list[Sheet], to: Destinations) -> list[SheetFile]:
     files = []
     for rater, (sheet, destination) in enumerate(zip(sheets, to.sheets, strict=True)):

@@ -5,13 +5,17 @@ import csv
 import io
 import json
 import os
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from judgeaudit.core.history_cells import ANSWER_COLUMN
+from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
+from judgeaudit.outputs.seal import AFTER_A_KEY, BLANK_SEAL, SEAL_KEY
 from judgeaudit.outputs.writer import Destination, OutputKind
 
 Cell = str | float | None
@@ -19,14 +23,17 @@ TableRows = Iterable[Sequence[Cell]]
 
 _MAX_XLSX_ROWS = 1_048_576
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_SUFFIXES = (*_DELIMITERS, ".jsonl", ".xlsx")
 
 
 def table_destination(
     out: str | os.PathLike[str], kind: OutputKind, inputs: Sequence[object], force: bool
 ) -> Destination:
     """Return the destination for a table. An unknown format is refused here, before any work is done."""
-    destination = Destination(Path(out), kind, inputs, force)
-    _check_suffix(destination.path)
+    path = Path(out)
+    # `force` would not help an unknown format, so it is not offered for one.
+    destination = Destination(path, kind, inputs, force or path.suffix.lower() not in _SUFFIXES)
+    _check_suffix(path)
     return destination
 
 
@@ -38,6 +45,8 @@ def write_table(to: Destination, header: Sequence[str], rows: TableRows) -> None
         with new_workbook(to) as workbook:
             _fill_sheet(workbook.add_worksheet(), to.path, header, rows)
         return
+    if to.kind and to.kind.sealed:
+        rows = _with_blank_seal(header, rows)
     with to.draft() as file:
         text = codecs.getwriter("utf-8")(file)
         if suffix == ".jsonl":
@@ -48,6 +57,24 @@ def write_table(to: Destination, header: Sequence[str], rows: TableRows) -> None
         # All text is quoted, so that a spreadsheet that trims bare cells keeps the space before a formula.
         writer = csv.writer(text, delimiter=_DELIMITERS[suffix], quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows(map(_without_formula, row) for row in rows)
+
+
+def _with_blank_seal(header: Sequence[str], rows: TableRows) -> TableRows:
+    """Put the seal in a cell of our own in the last row, since these formats have no comments."""
+    last = None
+    for row in rows:
+        if last is not None:
+            yield last
+        last = row
+    if last is None:
+        return
+    cells, place = list(last), header.index(KEY_COLUMN if KEY_COLUMN in header else ANSWER_COLUMN)
+    if KEY_COLUMN in header:
+        cells[place] = f"{cells[place]}{AFTER_A_KEY}"
+    else:
+        opening = str(cells[place]).removesuffix("}")
+        cells[place] = f'{opening}{"" if opening == "{" else ","}"{SEAL_KEY}":"{BLANK_SEAL}"}}'
+    yield cells
 
 
 def _without_formula(cell: Cell) -> Cell:
@@ -80,6 +107,8 @@ def new_workbook(to: Destination) -> Iterator[Any]:
     packed = io.BytesIO()
     with Workbook(packed, {"in_memory": True}) as workbook:
         yield workbook
+    with zipfile.ZipFile(packed, "a") as archive:
+        archive.comment = BLANK_SEAL.encode()
     with to.draft() as file:
         file.write(packed.getbuffer())
 
@@ -93,5 +122,5 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) 
 
 
 def _check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in (".xlsx", ".jsonl", *_DELIMITERS):
-        raise InputError(f"{path}: the format is unknown. End the name in one of .csv, .tsv, .jsonl, .xlsx.")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: the format is unknown. End the name in one of {', '.join(_SUFFIXES)}.")

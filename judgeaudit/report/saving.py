@@ -1,11 +1,12 @@
-"""Decides where a report may be written: it may replace an earlier report, but not a user's own file."""
+"""Saves a report. It may replace an unedited earlier report, but not a user's own file."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from judgeaudit.outputs.seal import AS_COMMENT
 from judgeaudit.outputs.users_work import start_of_file
-from judgeaudit.outputs.writer import Destination, OutputKind
+from judgeaudit.outputs.writer import Destination, OutputKind, text_destination
 
 _TITLES = (
     "(Can the judge be trusted on|Which judge can be trusted on|Is anything better than|Has anything moved in"
@@ -18,4 +19,8 @@ _REPORT = OutputKind("a report", lambda path: bool(_OPENING.match(start_of_file(
 
 
 def report_destination(path: Path, inputs: Sequence[object], force: bool) -> Destination:
-    return Destination(path, _REPORT, inputs, force)
+    return text_destination(path, _REPORT, inputs, force)
+
+
+def save_report(to: Destination, text: str) -> None:
+    to.write_text(text + AS_COMMENT)

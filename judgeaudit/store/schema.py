@@ -19,6 +19,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from judgeaudit.errors import InputError
+from judgeaudit.store.disk import disk_fault
 
 APPLICATION_ID = int.from_bytes(b"JdgA")
 
@@ -148,7 +149,8 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
             db.execute(f"PRAGMA user_version = {VERSION}")
     except (sqlite3.Error, ValueError, LookupError, TypeError) as error:
         raise InputError(
-            f"{path}: this run file could not be brought to format {VERSION} ({error}), and is as it was. "
+            disk_fault(path, error)
+            or f"{path}: this run file could not be brought to format {VERSION} ({error}), and is as it was. "
             "Fix that, or go on with the version of judgeaudit that wrote it."
         ) from error
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from judgeaudit.errors import InputError, OffScale
+from judgeaudit.store.disk import disk_fault
 from judgeaudit.store.schema import is_outdated, migrate
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ def _opened(path: Path, immutable: bool) -> Iterator[sqlite3.Connection]:
                 db.execute(_LARGE_CACHE)
                 yield db
     except (sqlite3.Error, ValueError, LookupError, TypeError, OffScale) as error:
+        if fault := disk_fault(path, error):
+            raise InputError(fault) from None
         cause = error if isinstance(error, sqlite3.Error) else "a row is not valid"
         raise InputError(f"{path}: this run file cannot be read ({cause}). Restore it from a copy.") from None
 
@@ -65,7 +68,8 @@ def _migrated_copy(original: sqlite3.Connection, path: Path) -> Iterator[sqlite3
         except sqlite3.OperationalError as error:
             raise InputError(
                 f"{path}: this run file has an earlier format, and the temporary copy through which it is read could "
-                f"not be made ({error}). Set TMPDIR to a folder with room for it."
+                f"not be made ({error}), as the disk is full or cannot be written to. The run file is intact. "
+                "Set TMPDIR to a folder with room for it."
             ) from None
         migrate(copy, path)
         yield copy

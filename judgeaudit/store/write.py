@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from judgeaudit.advice import Option
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.rubric import Rubric
@@ -18,6 +17,7 @@ from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.store.batches import Batches
 from judgeaudit.store.current import Current
 from judgeaudit.store.differences import Differences, differences
+from judgeaudit.store.disk import disk_fault
 from judgeaudit.store.judge_versions import split_usage_of
 from judgeaudit.store.lookups import (
     PlannedCalls,
@@ -254,7 +254,8 @@ def open_run(path: Path) -> Iterator[RunWriter]:
             yield RunWriter(connection, path)
         except sqlite3.Error as error:
             raise RunStopped(
-                f"{path}: the run file cannot be written ({error}). Fix that, and run the same command."
+                disk_fault(path, error)
+                or f"{path}: the run file cannot be written ({error}). Fix that, and run the same command."
             ) from None
 
 
@@ -268,7 +269,7 @@ def _locked(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: another process is scoring into this run file. Wait for it, or stop it.") from None
     except OSError as error:
         raise InputError(
-            f"{path}: this cannot be used as a run file ({error.strerror}). Give {Option('run')} a new path."
+            disk_fault(path, error) or f"{path}: this cannot be used as a run file ({error.strerror}). Check the path."
         ) from None
     try:
         yield
@@ -299,6 +300,6 @@ def _connect(path: Path) -> sqlite3.Connection:
         if isinstance(error, InputError):
             raise
         raise InputError(
-            f"{path}: this cannot be used as a run file ({error}). Give {Option('run')} a new path, such as run.db."
+            disk_fault(path, error) or f"{path}: this cannot be used as a run file ({error}). Name another file."
         ) from None
     return connection

@@ -129,6 +129,47 @@ def test_a_full_disk_leaves_the_old_file_whole(run, suffix, command):
         failed = run(command, path)
     assert (failed.exit_code, path.read_bytes(), sorted(Path().iterdir())) == (2, before, files)
     assert f"{path}: this cannot be written" in failed.stderr
+    assert "the disk is full. The file that was there is intact." in failed.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "reread run.db",
+        "score work/items.csv --rubric work/rubric.yaml --judge mock --run run.db",
+        "probe work/items.csv --rubric work/rubric.yaml --judge mock --run run.db",
+        "batch write work/items.csv --rubric work/rubric.yaml --judge openai:m --run run.db --out requests",
+        "audit run.db",
+        "export run.db --out out.csv",
+    ],
+)
+def test_a_full_disk_is_not_taken_for_a_damaged_run_file(run, command):
+    before = Path("run.db").read_bytes()
+    with a_full_disk(512):
+        run("reread {}", "run.db")  # this leaves a log behind, for which even a reader needs room
+        failed = run(command, None)
+    assert failed.exit_code and Path("run.db").read_bytes() == before
+    assert "the disk is full" in failed.stderr and "The run file is intact" in failed.stderr
+    assert "--" not in failed.stderr and "Restore" not in failed.stderr
+    assert run(command, None).exit_code == 0
+
+
+def test_a_damaged_run_file_is_not_called_intact(run):
+    whole = Path("run.db").read_bytes()
+    Path("run.db").write_bytes(whole[:4096] + b"\xff" * (len(whole) - 4096))
+    message = run("audit {}", "run.db").stderr
+    assert "Restore it" in message and "intact" not in message and "disk is full" not in message
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize("command", ["audit run.db --json", "audit run.db", "rubrics short-answer"])
+def test_standard_output_on_a_full_disk_is_explained(run, command):
+    with Path("/dev/full").open("w") as full:
+        arguments = [sys.executable, "-m", "judgeaudit", *command.split()]
+        failed = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (failed.returncode, failed.stderr.count("\n")) == (2, 1)
+    assert "the disk is full" in failed.stderr
 
 
 def test_init_and_a_batch_write_all_of_their_files_or_none(run):
@@ -188,5 +229,8 @@ def test_a_report_goes_to_a_device_or_after_what_a_log_holds(run):
         ("compare run.db run.db --markdown {}", "comparison.md"),
     ],
 )
-def test_what_the_first_release_wrote_is_replaced_with_no_flag(run, command, stored):
-    assert run(command, shutil.copy(FIRST_RELEASE / stored, stored)).exit_code == 0
+def test_what_the_first_release_wrote_of_other_scores_waits_for_the_flag_that_is_offered(run, command, stored):
+    refused = run(command, shutil.copy(FIRST_RELEASE / stored, stored))
+    assert (refused.exit_code, Path(stored).read_bytes()) == (2, (FIRST_RELEASE / stored).read_bytes())
+    assert "earlier release" in refused.stderr
+    assert run(command, stored, refused.stderr.split()[-1]).exit_code == 0

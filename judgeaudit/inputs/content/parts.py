@@ -184,6 +184,11 @@ def _image(content: bytes, declared: str) -> Image:
     return Image(media_type=media_type, data=base64.b64encode(content).decode())
 
 
+def is_image(start: bytes) -> bool:
+    """Tell from its first bytes whether a file is an image that an item could point to."""
+    return any(signature.match(start) for signature in _SIGNATURES.values())
+
+
 def _check_size(size: int) -> None:
     if size > MAX_IMAGE_BYTES:
         raise Unshowable(

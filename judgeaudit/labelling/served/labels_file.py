@@ -23,7 +23,7 @@ from judgeaudit.outputs.writer import Destination, OutputKind
 
 _COLUMNS = ("id", "criterion", "score", "note", "rater", KEY_COLUMN)
 _SUFFIXES = (".csv", ".tsv")
-_LABELS = OutputKind("labels", lambda _: True)
+_LABELS = OutputKind("labels", lambda _: True, sealed=False)
 """Any file may be replaced, since reading it has checked that it is ours, and all of its rows are written back."""
 
 _decoded = lru_cache(maxsize=100_000)(SheetKey.decode)
