@@ -223,8 +223,8 @@ class Contenders:
 
 
 def _identity(judge: Judge) -> object:
-    """Return what identifies the judge: the hashes of its setup and prompt, or else its name."""
-    return (judge.provenance.judge_hash, judge.provenance.prompt_hash) if judge.provenance else judge.name
+    """Return what identifies the judge: the hashes of its setup and prompt, or else its name and any version."""
+    return judge.identity if judge.provenance else (judge.name, judge.hashes.prompt)
 
 
 def too_many_failed(pairing: Pairing) -> list[Finding]:

@@ -1,12 +1,12 @@
-"""Marks criteria as measuring a fault, as the `lower_is_better` option asks."""
+"""Marks criteria as measuring a fault, as the `lower_is_better` option asks, and says which way the others run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pydantic import ValidationError
 
 from judgeaudit.advice import Option
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
-from judgeaudit.core.scale import Binary
+from judgeaudit.core.scale import Binary, has_ambiguous_direction
 from judgeaudit.errors import InputError
 
 
@@ -19,6 +19,25 @@ def with_lower_is_better(rubric: Rubric, names: Sequence[str]) -> Rubric:
     faults = set(map(name_key, names))
     criteria = tuple(_as_fault(each) if name_key(each.name) in faults else each for each in rubric.criteria)
     return rubric.model_copy(update={"criteria": criteria})
+
+
+def notes_on_direction(criteria: Iterable[Criterion], words: Mapping[str, frozenset[str]]) -> Iterator[str]:
+    """Say which way each criterion was taken to run, where the rubric was inferred from a table.
+
+    Only the words pass and fail say for themselves which is better.
+    """
+    for criterion in criteria:
+        if not (criterion.higher_is_better and criterion.scale.ordered):
+            continue
+        good = sorted(
+            word for word in words.get(criterion.name, ()) if has_ambiguous_direction(word) and Binary().find(word)
+        )
+        if criterion.scale.numeric or good:
+            taken = "a higher score" if criterion.scale.numeric else good[0]
+            yield (
+                f'On "{criterion.name}", {taken} is taken as good. If it marks a fault, give '
+                f"{Option('lower_is_better', [criterion.name])}"
+            )
 
 
 def _as_fault(criterion: Criterion) -> Criterion:

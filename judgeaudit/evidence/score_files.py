@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, TypeGuard
@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeGuard
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.answer_record import are_few_and_short
 from judgeaudit.core.digest import digest
-from judgeaudit.core.direction import with_lower_is_better
+from judgeaudit.core.direction import notes_on_direction, with_lower_is_better
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS
@@ -86,7 +86,7 @@ def read_scores(
     if scores.judges:
         scores = _with_lower_is_better_declared(replace(scores, rubric=as_stated), options.faults, table.name)
     elif given is None:
-        scores = replace(scores, assumptions=tuple(_notes_on_direction(used, read.words)))
+        scores = replace(scores, assumptions=tuple(notes_on_direction(used.criteria, read.words)))
     if history.rubric and given is None and scale is None and scores.rubric == as_stated:
         name, hashed = history.rubric
         scores = replace(scores, rubric=as_stated.model_copy(update={"name": name}), exported_rubric_hash=hashed)
@@ -149,25 +149,6 @@ def _require_same_questions(scores: Scores, name: str) -> None:
                     f"{Option('rubric')}. Leave {Option('rubric')} out or, if it is only reworded, give "
                     f"{Option('same_question', True)}"
                 )
-
-
-def _notes_on_direction(rubric: Rubric, words: Mapping[str, frozenset[str]]) -> Iterator[str]:
-    """Say which way each criterion was taken to run, where the rubric was inferred from a table.
-
-    Only the words pass and fail say for themselves which is better.
-    """
-    for criterion in rubric.criteria:
-        if not (criterion.higher_is_better and criterion.scale.ordered):
-            continue
-        good = sorted(
-            word for word in words.get(criterion.name, ()) if has_ambiguous_direction(word) and Binary().find(word)
-        )
-        if criterion.scale.numeric or good:
-            taken = "a higher score" if criterion.scale.numeric else good[0]
-            yield (
-                f'On "{criterion.name}", {taken} is taken as good. If it marks a fault, give '
-                f"{Option('lower_is_better', [criterion.name])}"
-            )
 
 
 def _with_lower_is_better_declared(scores: Scores, names: Sequence[str], source: str) -> Scores:

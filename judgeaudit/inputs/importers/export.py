@@ -128,7 +128,11 @@ class Export:
     scales: dict[str, Declared] = field(default_factory=dict)
     numbers: dict[str, Declared] = field(default_factory=dict)
     """What each criterion's numbers mean, where `scales` says to use its verdicts unless the labels are numbers."""
+    lower_is_better: dict[str, bool | None] = field(default_factory=dict)
+    """By each criterion's key, which way a platform says that it runs, or None if the platform does not say."""
     graders: set[str] = field(default_factory=set)
+    versions: dict[str, set[str]] = field(default_factory=dict)
+    """The versions of the scorers behind each judge's name, by which a rewrite shows from one file to the next."""
     label_words: dict[str, Mapping[str, str]] = field(default_factory=dict)
     """By criterion, the tool's words for scores, which people may use in their labels too."""
     full_names: dict[str, str] = field(default_factory=dict)

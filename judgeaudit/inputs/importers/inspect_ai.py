@@ -48,6 +48,7 @@ ORDER = 1
 _HEADERS = ("header.json", "_journal/start.json")
 _DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, OSError)
 _ATTACHMENT = "attachment://"
+_PROMPT_OPTIONS = ("template", "instructions", "grade_pattern", "include_history", "partial_credit")
 # Correct, partial, incorrect and no answer, with the values that Inspect's own metrics give them.
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
 
@@ -152,6 +153,7 @@ def read(file: ExportFile) -> Export:
                 export.judgments.append(judgment)
     _read_letters(export, {scorer.name for scorer in log.eval.scorers if scorer.options.get("partial_credit")})
     export.graders = {grader for scorer in log.eval.scorers for grader in _graders(scorer, log.eval)}
+    export.versions[""] = {wording for scorer in log.eval.scorers if (wording := _wording(scorer))}
     if unanswered:
         export.note(f"left out {unanswered:,} samples that failed before there was an answer to judge.")
     if invalidated := sum(sample.invalidation is not None for sample in samples):
@@ -347,6 +349,12 @@ def _read_letters(export: Export, with_partial_credit: set[str]) -> None:
                 each._replace(score=_GRADES.get(each.score), passed=each.score == "C") for each in judgments
             ]
     export.judgments = [each for judgments in judged.values() for each in judgments]
+
+
+def _wording(scorer: _Scorer) -> str:
+    """Return the options with which a scorer's prompt was rewritten, or "" if it has Inspect's own."""
+    own = {key: scorer.options[key] for key in _PROMPT_OPTIONS if scorer.options.get(key)}
+    return json.dumps(own, sort_keys=True) if own else ""
 
 
 def _graders(scorer: _Scorer, spec: _Spec) -> list[str]:

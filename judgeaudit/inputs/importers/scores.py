@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from judgeaudit.advice import Option
-from judgeaudit.core.direction import with_lower_is_better
+from judgeaudit.core.digest import digest
+from judgeaudit.core.direction import notes_on_direction, with_lower_is_better
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.item import replace_lone_surrogates
+from judgeaudit.core.judge import Judge, JudgeHashes
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
@@ -48,7 +50,9 @@ def scores_of(
     judged = _judged(export, labels, rubric)
     if judged.get(OVERALL) is export.overall and not (rubric and len(rubric.criteria) > 1):
         labels = [_as_overall(table) for table in labels]
+    is_inferred = rubric is None
     rubric = with_lower_is_better(rubric or _rubric(export, judged, labels, scale), export.origin.options.faults)
+    rubric = with_lower_is_better(rubric, _recorded_faults(export, rubric, is_inferred))
     _note_directions(export, rubric)
     rows: list[Row] = []
     for name, judgments in judged.items():
@@ -65,7 +69,44 @@ def scores_of(
             f"give {Option('label_design', 'handpicked')}."
         )
     items = items_of(export.table(export.items, "items"))
-    return Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes), words=read.words), labels
+    scores = Scores(read.ratings, rubric, items, notes=(*export.notes, *read.notes), words=read.words)
+    undirected = (each for each in rubric.criteria if export.lower_is_better.get(name_key(each.name), False) is None)
+    assumptions = tuple(notes_on_direction(undirected, read.words)) if is_inferred else ()
+    return replace(scores, judges=_judges(export, scores), assumptions=assumptions), labels
+
+
+def _judges(export: Export, scores: Scores) -> dict[str, Judge]:
+    versions = {name or _unnamed_judge(export): own for name, own in export.versions.items()}
+    return {
+        name: Judge(name, hashes=JudgeHashes(prompt=digest(sorted(versions[name]))))
+        for name in scores.judge_names
+        if name in versions
+    }
+
+
+def _unnamed_judge(export: Export) -> str:
+    return " + ".join(sorted(export.graders)) or export.tool
+
+
+def _recorded_faults(export: Export, rubric: Rubric, is_inferred: bool) -> list[str]:
+    """Return the criteria on which the platform says that lower is better, unless the user's rubric says otherwise."""
+    faults = []
+    for each in rubric.criteria:
+        if not (export.lower_is_better.get(name_key(each.name)) and each.higher_is_better and each.scale.ordered):
+            continue
+        says = f'{export.tool} says that lower is better on "{each.name}"'
+        if not is_inferred and "higher_is_better" in each.model_fields_set:
+            export.note(f"{says}, but the rubric says that higher is. The rubric is followed.")
+        elif each.levels or each.examples or each.pass_at is not None:
+            # These were written for one direction, and only the user knows which.
+            raise InputError(
+                f"{export.origin.name}: {says}, and the rubric does not say. Put `higher_is_better: false` on that "
+                f"criterion, or `true` if {export.tool} is wrong."
+            )
+        else:
+            export.note(f"{says}." if each.scale.numeric else f"{says}, so true, yes or 1 is a fail.")
+            faults.append(each.name)
+    return faults
 
 
 def _note_directions(export: Export, rubric: Rubric) -> None:
@@ -186,7 +227,7 @@ def _declared(export: Export, name: str, judgments: list[ToolScore], labels: lis
 
 
 def _rows(export: Export, judgments: list[ToolScore], verdicts: bool) -> list[Row]:
-    graders = " + ".join(sorted(export.graders)) or export.tool
+    graders = _unnamed_judge(export)
 
     def row(each: ToolScore) -> Row:
         score = ("pass" if each.passed else "fail") if verdicts and each.passed is not None else each.score

@@ -21,7 +21,11 @@ FILES = Path(__file__).parent / "platform_files"
 def records(file):
     text = (FILES / file).read_text()
     found = list(map(json.loads, text.splitlines())) if file.endswith(".jsonl") else json.loads(text)
-    return [row for page in found for row in page["data"]] if file == "langfuse.jsonl" else found
+    return (
+        [row for page in found for row in page["data"]]
+        if file in ("langfuse.jsonl", "langfuse-experiment.jsonl")
+        else found
+    )
 
 
 def saved(tmp_path, content, name="export.json"):
@@ -41,6 +45,7 @@ def saved(tmp_path, content, name="export.json"):
         ("langfuse.jsonl", ("records_failures",)),
         ("langfuse-older.jsonl", ("has_tool_calls", "records_failures")),
         ("langsmith.jsonl", ()),
+        ("langsmith-query.jsonl", ()),
     ],
 )
 def test_one_export_gives_scores_labels_texts_and_times(cli, file, lacks):
@@ -254,7 +259,11 @@ def test_a_line_that_is_cut_short_is_named(tmp_path):
         read(tmp_path / "cut.jsonl")
 
 
-@pytest.mark.parametrize("file", sorted(path.name for path in FILES.glob("*.json*")))
+# These two hold no scores, so they are refused whatever their shape.
+SCORELESS = {"langfuse-download.json", "langfuse-traces.json"}
+
+
+@pytest.mark.parametrize("file", sorted({path.name for path in FILES.glob("*.json*")} - SCORELESS))
 def test_a_misshapen_export_is_read_or_refused(tmp_path, file):
     chance = random.Random(0)
 
@@ -267,7 +276,7 @@ def test_a_misshapen_export_is_read_or_refused(tmp_path, file):
             else:
                 node[key] = json.loads(json.dumps(chance.choice(ODD)))
         try:
-            read(saved(tmp_path, document))
+            read(saved(tmp_path, document), labels={"source:api": "judge"} if "experiment" in file else None)
         except InputError as error:
             assert "export.json" in str(error)
             return "refused"

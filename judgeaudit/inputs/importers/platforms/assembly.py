@@ -1,13 +1,9 @@
 """Turns a platform's log into an export: its items, its judges' scores and its people's labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
-from judgeaudit.advice import Option
-from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import parse_number
@@ -15,18 +11,25 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.content.logged import texts_of
 from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, ToolScore, by_criterion, item_row
 from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.importers.platforms.directions import add_directions, with_configured_directions
 from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, with_one_value
 from judgeaudit.inputs.importers.platforms.reviews import add_labels
+from judgeaudit.inputs.importers.platforms.sources import (
+    question_about_sources,
+    with_judges_named,
+    with_raters_named,
+    with_source_kinds,
+)
 
 
 def export_of(log: PlatformLog, file: ExportFile) -> Export:
     origin = file.origin
     log = _with_own_ids(log, origin)
-    logged = _each_once(log.scores)
-    scores = list(_with_source_kinds(logged, origin))
+    logged = with_configured_directions(_each_once(log.scores), log)
+    scores = list(with_source_kinds(logged, origin))
     skipped_corrections = sum(each.corrects for each in logged) - sum(each.corrects for each in scores)
     scores, origin = _with_judges_names_for_criteria(scores, origin)
-    export = Export(origin, log.tool, log.record, question=_question_about_sources(scores, log, origin))
+    export = Export(origin, log.tool, log.record, question=question_about_sources(scores, log, origin))
     if blank := next((each for each in scores if not each.criterion.strip() or not each.target.strip()), None):
         raise InputError(
             f"{origin.name}, {log.record} {blank.record}: this score has no name, or does not say what it is about. "
@@ -36,9 +39,10 @@ def export_of(log: PlatformLog, file: ExportFile) -> Export:
         export.note(note)
     _add_items(export, log.spans, scores)
 
-    scores = with_one_value(scores, origin.options)
-    judged = _with_named_failures([each for each in scores if each.given_by == "judge"])
-    labels = [each for each in scores if each.given_by == "person" and each.has_a_value and not each.failed]
+    as_logged, scores = scores, with_one_value(scores, origin.options)
+    add_directions(export, scores, as_logged)
+    judged = with_judges_named([each for each in scores if each.given_by == "judge"], export)
+    labels = with_raters_named([it for it in scores if it.given_by == "person" and it.has_a_value and not it.failed])
     export.judgments = _judgments(judged)
     export.scales = {
         name: Declared(ZERO_TO_ONE) for name, own in by_criterion(export.judgments).items() if _are_fractions(own)
@@ -69,32 +73,6 @@ def _with_own_ids(log: PlatformLog, origin: Origin) -> PlatformLog:
     return replace(log, spans=spans, scores=scores)
 
 
-def _with_source_kinds(scores: list[LoggedScore], origin: Origin) -> Iterator[LoggedScore]:
-    """Mark each score as a judge's or a person's as the user says, and leave out the sources that the user skips."""
-    answers = {word.casefold(): str(answer).casefold() for word, answer in origin.options.labels.items()}
-
-    @cache
-    def answer_for(source: str, criterion: str, name: str) -> str | None:
-        words = (f"source:{source}:{name}", f"source:{source}:{criterion}", f"source:{source}")
-        word = next((word for word in words if word.casefold() in answers), None)
-        if word is not None and answers[word.casefold()] not in ("judge", "person", "skip"):
-            raise InputError(
-                f"{Option('labels', {word: answers[word.casefold()]})} cannot be used. Give judge, person or skip."
-            )
-        return word and answers[word.casefold()]
-
-    for score in scores:
-        answer = answer_for(score.source, score.criterion, score.name)
-        if answer == "skip":
-            continue
-        if answer is not None:
-            yield replace(score, given_by="judge" if answer == "judge" else "person")
-        elif score.given_by != "unknown" or (score.has_a_value and not score.failed):
-            yield score
-        elif score.failed:  # only a program fails
-            yield replace(score, given_by="judge")
-
-
 def _each_once(scores: list[LoggedScore]) -> list[LoggedScore]:
     return list({score.key or number: score for number, score in enumerate(scores)}.values())
 
@@ -118,30 +96,6 @@ def _with_judges_names_for_criteria(scores: list[LoggedScore], origin: Origin) -
 
 def _names_one_of(mapping: str, ours: dict[str, str]) -> bool:
     return name_key(mapping.partition(".")[2]) in ours.values()
-
-
-def _question_about_sources(scores: list[LoggedScore], log: PlatformLog, origin: Origin) -> str:
-    """Return the question to ask about the first source that may be a judge or a person, or "" if none is."""
-    first = next((each for each in scores if each.given_by == "unknown"), None)
-    if first is None:
-        return ""
-    alike = [each for each in scores if each.given_by == "unknown" and each.source == first.source]
-    criteria = list(dict.fromkeys(each.criterion for each in alike))
-    names = list(dict.fromkeys(each.name for each in alike if each.name))
-
-    def option(answer: str) -> Option:
-        return Option("labels", {f"source:{first.source}": answer})
-
-    lines = [
-        f"{origin.name}, {log.record} {first.record}: the source of {count(len(alike), 'score')} on "
-        f'{quoted(criteria, 8)} is "{first.source}", {log.why_ask}. Say which.',
-        f"If a judge gave them all: {option('judge')}",
-        f"If people did: {option('person')}",
-        f"To leave them out: {option('skip')}",
-    ]
-    if parts := (criteria if len(criteria) > 1 else []) + (names if len(names) > 1 else []):
-        lines.append(f'If they differ, answer for each of {quoted(parts, 8)}, as "source:{first.source}:{parts[0]}".')
-    return "\n".join(lines)
 
 
 def _add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore]) -> None:
@@ -174,7 +128,8 @@ def _add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore
 def _steps_under(top: LoggedSpan, children: dict[str, list[LoggedSpan]]) -> list[LoggedSpan]:
     steps, waiting = {top.id: top}, [top]
     while waiting:
-        unseen = [each for each in children.get(waiting.pop().id, ()) if each.id not in steps]
+        # What an evaluator called or retrieved is no part of the answer.
+        unseen = [it for it in children.get(waiting.pop().id, ()) if it.id not in steps and it.kind != "evaluator"]
         steps |= {each.id: each for each in unseen}
         waiting += unseen
     del steps[top.id]
@@ -184,20 +139,6 @@ def _steps_under(top: LoggedSpan, children: dict[str, list[LoggedSpan]]) -> list
 def _own_fields(fields: dict[str, Any]) -> dict[str, Any]:
     plain = {name: cell for name, cell in fields.items() if isinstance(cell, str | int | float)}
     return item_row({}, {"own_time" if name_key(name) == "time" else name: cell for name, cell in plain.items()})
-
-
-def _with_named_failures(judged: list[LoggedScore]) -> list[LoggedScore]:
-    """Give each failed call its judge's name. It may not name its model, and would then not count against it."""
-    in_order = sorted(judged, key=lambda each: each.order)
-    in_order = [each if each.has_a_value else replace(each, failed=True) for each in in_order]
-    at_work = {name_key(each.criterion): each.name for each in reversed(in_order) if not each.failed}
-    named = []
-    for score in in_order:
-        criterion = name_key(score.criterion)
-        if not score.failed:
-            at_work[criterion] = score.name
-        named.append(score if score.name else replace(score, name=at_work.get(criterion, "")))
-    return named
 
 
 def _judgments(judged: list[LoggedScore]) -> list[ToolScore]:

@@ -1,7 +1,8 @@
-"""Reads LangSmith's feedback and runs, and its table of an experiment's results."""
+"""Reads LangSmith's runs, feedback, feedback configs and examples, and its table of an experiment's results."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -19,6 +20,8 @@ from judgeaudit.inputs.importers.platforms.log import (
     PlatformLog,
     SourceKind,
     model_in,
+    rater_in,
+    with_metadata,
 )
 from judgeaudit.inputs.rows import Row
 
@@ -26,10 +29,14 @@ ORDER = 8
 _SOURCE_KINDS: dict[str, SourceKind] = {"app": "person", "model": "judge", "auto_eval": "judge"}
 _THREAD_KEYS = ("thread_id", "session_id", "conversation_id")
 """These keys in a run's metadata name its thread. The `session_id` beside the metadata is the project."""
-_WHY_ASK = (
-    "a column of means, in which people's labels may be averaged with the judge's scores. Export the feedback rows "
-    "instead, unless each key has scores from only judges or only people"
-)
+_WHY_ASK = {
+    "app": "but they name a model or a scorer",
+    "correction": "and they were logged together with the scores that they correct, as an evaluator can do",
+    "feedback": (
+        "a column of means, in which people's labels may be averaged with the judge's scores. Export the feedback rows "
+        "instead, unless each key has scores from only judges or only people"
+    ),
+}
 
 
 class _Source(Record):
@@ -51,8 +58,26 @@ class _Feedback(Record):
     correction: Metadata = Field(default_factory=dict)
     feedback_source: Annotated[_Source, InACell] = _Source()
     created_at: Moment | None = None
+    modified_at: Moment | None = None
     error: bool = False
     extra: Metadata = Field(default_factory=dict)
+
+    @property
+    def is_as_a_program_logged_it(self) -> bool:
+        """Whether the SDK sent it, and nobody has edited it since."""
+        source, created, modified = self.feedback_source, self.created_at, self.modified_at
+        is_unedited = bool(created and modified and modified - created < timedelta(seconds=1))
+        return is_unedited and (source.type == "api" or "__run" in source.metadata)
+
+
+class _Config(Record):
+    feedback_key: str
+    is_lower_score_better: bool | None = None
+
+
+class _Example(Record):
+    id: str
+    outputs: Annotated[Any, InACell] = None
 
 
 class _Extra(Record):
@@ -65,6 +90,7 @@ class _Run(Record):
     parent_run_id: str = ""
     parent_run_ids: Annotated[tuple[str, ...], InACell] = ()
     thread_id: str = ""
+    reference_example_id: str = ""
     run_type: str = ""
     name: str = ""
     inputs: Annotated[Any, InACell] = None
@@ -95,16 +121,24 @@ def read(file: ExportFile) -> Export:
 
 
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
-    log = PlatformLog("LangSmith")
+    log, runs, references = PlatformLog("LangSmith", why_ask=_WHY_ASK), [], {}
     for number, record in records:
+        place = f"row {number}"
         if "key" in record:
-            log.scores += _scores(origin.parse(_Feedback, record, f"row {number}"), number)
+            log.scores += _scores(origin.parse(_Feedback, record, place), number)
+        elif "feedback_key" in record:
+            config = origin.parse(_Config, record, place)
+            log.lower_is_better[config.feedback_key] = config.is_lower_score_better or None  # False is the default
+        elif "dataset_id" in record and "run_type" not in record:
+            example = origin.parse(_Example, record, place)
+            references[example.id] = example.outputs
         else:
-            log.spans += _spans(origin.parse(_Run, record, f"row {number}"), number)
+            runs.append((number, origin.parse(_Run, record, place)))
+    log.spans = [span for number, run in runs for span in _spans(run, number, references)]
     return log
 
 
-def _spans(run: _Run, number: int) -> Iterator[LoggedSpan]:
+def _spans(run: _Run, number: int, references: dict[str, Any]) -> Iterator[LoggedSpan]:
     metadata = run.extra.metadata | run.metadata
     yield LoggedSpan(
         record=number,
@@ -115,13 +149,14 @@ def _spans(run: _Run, number: int) -> Iterator[LoggedSpan]:
         name=run.name,
         input=run.inputs,
         output=run.outputs,
+        reference=references.get(run.reference_example_id),
         error=run.error,
         time=run.start_time,
         session=run.thread_id or next((as_text(metadata[key]) for key in _THREAD_KEYS if metadata.get(key)), ""),
         fields={key: cell for key, cell in metadata.items() if not key.startswith("ls_")},
     )
     for child in run.child_runs:
-        yield from _spans(child, number)
+        yield from _spans(child, number, references)
 
 
 def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
@@ -130,6 +165,7 @@ def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
     if feedback.key == "note" or not target:  # a remark, or a figure for a whole experiment
         return
     given_by, user = _SOURCE_KINDS.get(source.type, "unknown"), source.user_name or source.user_id
+    metadata = feedback.extra | source.metadata
     model = model_in(source.metadata, feedback.extra)
     score = LoggedScore(
         record=number,
@@ -140,17 +176,30 @@ def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
         criterion=feedback.key,
         source=source.type,
         given_by=given_by,
-        name={"person": user, "judge": model}.get(given_by, model or user),
+        name={"person": user, "judge": model}.get(given_by, model or rater_in(metadata) or user),
+        version=source.user_id if given_by == "person" else "",
         value=feedback.score,
         word="" if feedback.value is None else as_text(feedback.value),
         comment=feedback.comment,
         failed=feedback.error or bool(feedback.extra.get("error")),
         time=feedback.created_at,
     )
-    yield score
+    yield (described := with_metadata(score, metadata))
     if (corrected := feedback.correction.get("score")) is not None:
-        correction = replace(score, key=score.key and f"{score.key} corrected", source="correction", name="correction")
-        yield replace(correction, given_by="person", value=corrected, word="", comment="", failed=False, corrects=True)
+        yield replace(
+            described,
+            key=score.key and f"{score.key} corrected",
+            source="correction",
+            given_by="unknown" if feedback.is_as_a_program_logged_it else "person",
+            name="correction",
+            version="",
+            hint="",
+            value=corrected,
+            word="",
+            comment="",
+            failed=False,
+            corrects=True,
+        )
 
 
 def _log_of_table(records: Iterable[Row], origin: Origin) -> PlatformLog:

@@ -18,6 +18,10 @@ from judgeaudit.inputs.options import ReadOptions
 
 SourceKind = Literal["judge", "person", "unknown"]
 _MODEL_KEYS = ("judge_model", "model", "model_name", "ls_model_name")
+_RATER_KEYS = ("rater", "annotator", "reviewer", "labeler", "labeller")
+_VERSION_KEYS = ("evaluator_version_id", "evaluator_version", "scorer_version", "judge_version", "job_configuration_id")
+_HINT_KEYS = ("version", "prompt_version", "rule_id")
+_DIRECTIONS = {"minimize": True, "maximize": False}
 
 
 def from_json(cell: Any) -> Any:
@@ -43,8 +47,10 @@ def from_cell(cell: Any) -> Any:
         return cell
 
 
-Moment = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
-"""These platforms keep their times in UTC, and some leave the offset out."""
+Moment = Annotated[
+    datetime, BeforeValidator(from_json), AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))
+]
+"""These platforms keep their times in UTC. Some leave the offset out, and some write a CSV cell as a JSON string."""
 InACell = BeforeValidator(from_cell)
 Metadata = Annotated[
     dict[str, Any], BeforeValidator(lambda given: own if isinstance(own := from_cell(given), dict) else {})
@@ -86,6 +92,12 @@ class LoggedScore:
     given_by: SourceKind
     name: str = ""
     """The name of the judge or the rater."""
+    version: str = ""
+    """What tells two judges or two raters of one name apart, such as a digest of the scorer's definition."""
+    hint: str = ""
+    """Like `version`, but it may describe the answer instead. It counts only where one answer has two."""
+    lower_is_better: bool | None = None
+    """Which way its number runs, if the platform says."""
     value: Any = None
     word: str = ""
     """The label that the platform keeps beside the number, if any."""
@@ -104,6 +116,10 @@ class LoggedScore:
         return bool(self.word) or (self.value not in (None, "") and self.value == self.value)
 
     @property
+    def answer(self) -> tuple[str, str]:
+        return self.target, name_key(self.criterion)
+
+    @property
     def order(self) -> tuple[float, int]:
         return self.time.timestamp() if self.time else 0, self.record
 
@@ -116,15 +132,46 @@ class PlatformLog:
     record: str = "row"
     spans: list[LoggedSpan] = field(default_factory=list)
     scores: list[LoggedScore] = field(default_factory=list)
+    lower_is_better: dict[str, bool | None] = field(default_factory=dict)
+    """By criterion, what the platform's settings say of scores that do not say it themselves."""
     half_corrections: int = 0
     """The number of corrections for which the judge's score or the person's label is not in the file."""
-    why_ask: str = "which may be a judge or a person"
-    """The clause that explains why the user is asked about a source that could be a judge or a person."""
+    why_ask: Mapping[str, str] = field(default_factory=dict)
+    """By source, the clause that explains why the user is asked whether it is a judge or a person."""
     notes: list[str] = field(default_factory=list)
 
 
 def model_in(*metadata: Mapping[str, Any]) -> str:
     return next((each[key] for each in metadata for key in _MODEL_KEYS if isinstance(each.get(key), str)), "")
+
+
+def rater_in(metadata: Mapping[str, Any]) -> str:
+    return _first_of(_RATER_KEYS, metadata)
+
+
+def names_a_judge(metadata: Mapping[str, Any]) -> bool:
+    """Return whether a score's metadata is a program's, whoever the platform says gave the score."""
+    return bool(model_in(metadata) or _first_of(_VERSION_KEYS, metadata))
+
+
+def with_metadata(score: LoggedScore, metadata: Mapping[str, Any]) -> LoggedScore:
+    """Add what a score's metadata says of its version, its direction and whether a person gave it."""
+    is_a_label = score.given_by == "person"
+    return replace(
+        score,
+        given_by="unknown" if is_a_label and names_a_judge(metadata) else score.given_by,
+        version=score.version or _first_of(_VERSION_KEYS, metadata),
+        hint=" ".join(filter(None, (score.hint, "" if is_a_label else _first_of(_HINT_KEYS, metadata)))),
+        lower_is_better=is_minimized(metadata.get("direction")),
+    )
+
+
+def is_minimized(direction: Any) -> bool | None:
+    return _DIRECTIONS.get(str(direction).casefold())
+
+
+def _first_of(keys: tuple[str, ...], metadata: Mapping[str, Any]) -> str:
+    return next((str(metadata[key]) for key in keys if isinstance(metadata.get(key), str | int | float)), "")
 
 
 def with_one_value(scores: list[LoggedScore], options: ReadOptions) -> list[LoggedScore]:

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from judgeaudit.core.formatting import count
 from judgeaudit.inputs.importers.export import Export, Origin, Record
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.assembly import export_of
@@ -22,12 +24,17 @@ from judgeaudit.inputs.importers.platforms.log import (
     SourceKind,
     from_cell,
     from_json,
+    rater_in,
+    with_metadata,
 )
 from judgeaudit.inputs.rows import Row
 
 ORDER = 5
 _SOURCE_KINDS: dict[str, SourceKind] = {"HUMAN": "person", "LLM_JUDGE": "judge", "AI_JUDGE": "judge", "CODE": "judge"}
 _NO_ID = "default"
+_AS_CODE = "and MLflow logs that as code whether a judge or a person is behind it"
+_WHY_ASK = {"default": _AS_CODE, "override": _AS_CODE, "HUMAN": "but they name a model or a scorer"}
+_MODEL_URI = re.compile(r"[\w-]+:/[^/]")
 
 
 class _Source(Record):
@@ -57,6 +64,7 @@ class _Assessment(Record):
     rationale: str = ""
     overrides: str = ""
     valid: bool = True
+    metadata: Metadata = Field(default_factory=dict)
 
 
 class _Status(Record):
@@ -96,13 +104,16 @@ def read(file: ExportFile) -> Export:
 
 
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
-    log = PlatformLog("MLflow", why_ask="and MLflow logs that as code whether a judge or a person is behind it")
+    log, overridden = PlatformLog("MLflow", why_ask=_WHY_ASK), 0
     for number, record in records:
         trace = origin.parse(_Trace, _flat(record), f"row {number}")
         ids = _ids_of_spans(trace)
         log.spans += [_whole(trace, number), *_steps(trace, ids, number)]
         log.scores += _scores(trace, ids, number)
         log.half_corrections += _half_corrections(trace.assessments)
+        overridden += sum(bool(it.feedback) and _is_by_a_person(it) and not it.valid for it in trace.assessments)
+    if overridden:
+        log.notes.append(f"left out {count(overridden, 'label')} by people that another label overrides.")
     return log
 
 
@@ -201,6 +212,7 @@ def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedS
             given_by=_SOURCE_KINDS.get(kind, "unknown"),
             # Code is named after its scorer, and so is a judge that raised before it could name its model.
             name="" if name == _NO_ID or (kind == "CODE" and name == each.assessment_name) else name,
+            version="" if each.overrides else _version(each),
             value=each.feedback.value,
             comment=(error.error_message or error.error_code) if error else each.rationale,
             failed=error is not None,
@@ -210,7 +222,18 @@ def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedS
         if kind == "CODE" and (name == _NO_ID or each.overrides):
             # Who overrides a score is seldom who gave it, so each is asked about apart.
             score = replace(score, given_by="unknown", source="override" if each.overrides else "default")
-        yield score
+        elif kind == "HUMAN" and (score.version or _MODEL_URI.match(name)):
+            score = replace(score, given_by="unknown")
+        if score.given_by != "judge":
+            score = replace(score, name=score.name or rater_in(each.metadata))
+        # An override may carry the metadata of the score that it replaces.
+        yield score if each.overrides else with_metadata(score, each.metadata)
+
+
+def _version(assessment: _Assessment) -> str:
+    """Return the digest of the scorer's definition or, where MLflow gives none, its registered version."""
+    digest, version = (assessment.metadata.get(f"mlflow.assessment.scorer{key}") for key in ("Digest", "Version"))
+    return str(digest or version or "").removeprefix("sha256:")
 
 
 def _is_by_a_person(assessment: _Assessment) -> bool:

@@ -1,4 +1,4 @@
-"""Reads Arize Phoenix's spans with their annotations, and the JSON of an experiment."""
+"""Reads Arize Phoenix's spans with their annotations and annotation configs, and the JSON of an experiment."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,12 +20,19 @@ from judgeaudit.inputs.importers.platforms.log import (
     SourceKind,
     from_cell,
     from_json,
+    is_minimized,
     model_in,
+    rater_in,
+    with_metadata,
 )
 from judgeaudit.inputs.rows import Row
 
 ORDER = 6
 _SOURCE_KINDS: dict[str, SourceKind] = {"HUMAN": "person", "LLM": "judge", "CODE": "judge"}
+_WHY_ASK = {
+    "HUMAN": "which is also what Phoenix's client logs when a program gives no kind, and they name a model or no rater"
+}
+_CONFIG_TYPES = ("CATEGORICAL", "CONTINUOUS", "FREEFORM")
 
 
 class _Annotation(Record):
@@ -41,8 +48,19 @@ class _Annotation(Record):
     error: str = ""
     identifier: str = ""
     user_id: str = ""
+    source: str = ""
     metadata: Metadata = Field(default_factory=dict)
     created_at: Moment | None = None
+
+    @property
+    def slot(self) -> tuple[str, str, bool, bool]:
+        """What two annotations must share for one to replace the other. Spans, traces and sessions are kept apart."""
+        return self.name, self.identifier, bool(self.span_id), bool(self.trace_id)
+
+
+class _Config(Record):
+    name: str
+    optimization_direction: str = ""
 
 
 class _Context(Record):
@@ -84,13 +102,16 @@ def read(file: ExportFile) -> Export:
 
 
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
-    log, annotations, runs = PlatformLog("Phoenix"), [], []
+    log, annotations, runs = PlatformLog("Phoenix", why_ask=_WHY_ASK), [], []
     for number, record in records:
         place = f"row {number}"
         if "example_id" in record:
             runs.append((number, origin.parse(_Run, record, place)))
         elif "context" in record:
             log.spans.append(_span(origin.parse(_Span, record, place), number))
+        elif record.get("type") in _CONFIG_TYPES:
+            config = origin.parse(_Config, record, place)
+            log.lower_is_better[config.name] = is_minimized(config.optimization_direction)
         else:
             annotations.append((number, origin.parse(_Annotation, _flat(record), place)))
     _add_annotations(log, [(number, each) for number, each in annotations if each.name != "note"])
@@ -127,15 +148,17 @@ def _span(span: _Span, number: int) -> LoggedSpan:
 
 def _add_annotations(log: PlatformLog, annotations: list[tuple[int, _Annotation]]) -> None:
     roots = {span.trace: span.id for span in log.spans if not span.parent}
+
+    def target_of(annotation: _Annotation) -> str:
+        return annotation.span_id or roots.get(annotation.trace_id, annotation.trace_id) or annotation.session_id
+
     by_judges = [each for _, each in annotations if each.annotator_kind != "HUMAN"]
-    uses = Counter((each.name, each.identifier) for each in by_judges)
-    judged = {(each.name, each.span_id, each.trace_id, each.session_id) for each in by_judges}
+    uses = Counter(each.slot for each in by_judges)
+    judged = {(each.name, target_of(each)) for each in by_judges}
     for number, each in annotations:
-        target = each.span_id or roots.get(each.trace_id, each.trace_id) or each.session_id
         # An identifier that is new for each score names no judge.
-        log.scores.append(_score(each, number, target, each.identifier if uses[each.name, each.identifier] > 1 else ""))
-        is_alone = (each.name, each.span_id, each.trace_id, each.session_id) not in judged
-        log.half_corrections += is_alone and (each.name, each.identifier) in uses
+        log.scores.append(_score(each, number, target_of(each), each.identifier if uses[each.slot] > 1 else ""))
+        log.half_corrections += (each.name, target_of(each)) not in judged and each.slot in uses
     if log.half_corrections:
         log.notes.append(
             f"{count(log.half_corrections, 'label')} by people may have erased the judge's score, since Phoenix keeps "
@@ -169,8 +192,11 @@ def _answered(log: PlatformLog, runs: list[tuple[int, _Run]]) -> Iterator[tuple[
 
 def _score(annotation: _Annotation, number: int, target: str, judge: str) -> LoggedScore:
     given_by = _SOURCE_KINDS.get(annotation.annotator_kind, "unknown")
-    rater = annotation.user_id or annotation.identifier
-    return LoggedScore(
+    model, rater = model_in(annotation.metadata), annotation.identifier or rater_in(annotation.metadata)
+    is_a_label = given_by == "person"
+    if is_a_label and annotation.source == "API" and not rater:
+        given_by = "unknown"
+    score = LoggedScore(
         record=number,
         key=annotation.id,
         target=target,
@@ -178,10 +204,13 @@ def _score(annotation: _Annotation, number: int, target: str, judge: str) -> Log
         criterion=annotation.name,
         source=annotation.annotator_kind,
         given_by=given_by,
-        name=rater if given_by == "person" else model_in(annotation.metadata) or judge,
+        name=(annotation.user_id or rater or model) if is_a_label else model or judge,
+        # Labels that are logged with one API key have one user, and scorers that call one model have one name.
+        hint=rater if is_a_label else judge,
         value=annotation.score,
         word=annotation.label,
         comment=annotation.error or annotation.explanation,
         failed=bool(annotation.error),
         time=annotation.created_at,
     )
+    return with_metadata(score, annotation.metadata)

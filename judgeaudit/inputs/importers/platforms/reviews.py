@@ -4,19 +4,22 @@ A platform's pages show the judge's score, and it does not record why a trace wa
 blind nor random until the user says that they are, and a correction never does.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from dataclasses import replace
 
 from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers.export import Export
+from judgeaudit.inputs.importers.platforms.directions import as_verdicts
 from judgeaudit.inputs.importers.platforms.log import LoggedScore, comparable_value
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import UnrecordedDraw
 
 _EVERY_RATER, _ONE_RATER = "raters", "rater:"
+_UNNAMED = "human"
 _RANDOM_DRAW = {"draw": "random"}
 
 
@@ -27,7 +30,7 @@ def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedSco
     declared_blind = bool(named) or _EVERY_RATER in blind_keys
     if named and labels:
         labels, half_corrections = _of_raters(named, labels, judged, half_corrections, export)
-    labels = _one_for_each_rater(_without_superseded(labels, judged, export) if declared_blind else labels)
+    labels = _one_for_each_rater(_without_superseded(labels, judged, export) if declared_blind else labels, export)
     corrections = half_corrections + sum(each.corrects for each in labels)
     if corrections and labels:
         export.note(
@@ -39,17 +42,13 @@ def add_labels(export: Export, labels: list[LoggedScore], judged: list[LoggedSco
         export.draw = UnrecordedDraw(
             _advice_without_corrections(declared_blind), "random" if claims.get("draw") == "random" else "unknown"
         )
-    if export.origin.role == "scores":
-        labels = _beside_a_score(labels, judged, export)
+    labels = _beside_a_score(labels, judged, export) if export.origin.role == "scores" else as_verdicts(labels, export)
+    labels = _with_unnamed_raters_numbered(labels, export)
     export.labels = [_row(each, blind=declared_blind and not each.corrects) for each in labels]
 
 
-def _answer(score: LoggedScore) -> tuple[str, str]:
-    return score.target, name_key(score.criterion)
-
-
 def _rater(label: LoggedScore) -> str:
-    return label.name or "human"
+    return label.name or _UNNAMED
 
 
 def _of_raters(
@@ -77,22 +76,40 @@ def _of_raters(
 
 
 def _ever_disagree(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> bool:
-    options, by_answer = export.origin.options, {_answer(each): each for each in judged if not each.failed}
-    pairs = ((label, by_answer[_answer(label)]) for label in labels if _answer(label) in by_answer)
+    options, by_answer = export.origin.options, {each.answer: each for each in judged if not each.failed}
+    pairs = ((label, by_answer[label.answer]) for label in labels if label.answer in by_answer)
     return any(comparable_value(label, options) != comparable_value(score, options) for label, score in pairs)
 
 
 def _without_superseded(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> list[LoggedScore]:
     """Drop each correction whose answer has a blind label too, unless the blind labels only ever agree."""
     blind = [each for each in labels if not each.corrects]
-    labelled_blind = set(map(_answer, blind)) if _ever_disagree(blind, judged, export) else set()
-    return [each for each in labels if not (each.corrects and _answer(each) in labelled_blind)]
+    labelled_blind = {each.answer for each in blind} if _ever_disagree(blind, judged, export) else set()
+    return [each for each in labels if not (each.corrects and each.answer in labelled_blind)]
 
 
-def _one_for_each_rater(labels: Iterable[LoggedScore]) -> list[LoggedScore]:
-    """Keep one label for each rater and answer: a correction if there is one, and otherwise the latest."""
-    in_order = sorted(labels, key=lambda each: (each.corrects, each.order))
-    return list({(_answer(each), _rater(each).casefold()): each for each in in_order}.values())
+def _one_for_each_rater(labels: list[LoggedScore], export: Export) -> list[LoggedScore]:
+    """Keep one label for each named rater and answer: a correction if there is one, and otherwise the latest."""
+    in_order = enumerate(sorted(labels, key=lambda each: (each.corrects, each.order)))
+    kept = list({(each.answer, each.name.casefold() or number): each for number, each in in_order}.values())
+    if earlier := len(labels) - len(kept):
+        export.note(f"left out {count(earlier, 'label')} that a rater of the same name replaced with another.")
+    return kept
+
+
+def _with_unnamed_raters_numbered(labels: list[LoggedScore], export: Export) -> list[LoggedScore]:
+    """Take unnamed labels on one answer for different raters', since nothing shows that one replaces another."""
+    seen, numbered = Counter(each.answer for each in labels if each.name.casefold() == _UNNAMED), []
+    for label in labels:
+        seen[label.answer] += not label.name
+        is_another = not label.name and seen[label.answer] > 1
+        numbered.append(replace(label, name=f"{_UNNAMED} {seen[label.answer]}") if is_another else label)
+    if several := sum(number > 1 for number in seen.values()):
+        export.note(
+            f"on {count(several, 'answer')}, several labels name no rater. Each counts as another rater's. "
+            "If one replaces another, remove the earlier one from the file."
+        )
+    return numbered
 
 
 def _advice_without_corrections(declared_blind: bool) -> str:
@@ -116,16 +133,16 @@ def _advice_after_corrections(labels: list[LoggedScore], raters_were_named: bool
 
 
 def _beside_a_score(labels: list[LoggedScore], judged: list[LoggedScore], export: Export) -> list[LoggedScore]:
-    scored, criteria = set(map(_answer, judged)), {name_key(each.criterion) for each in judged}
+    scored, criteria = {each.answer for each in judged}, {name_key(each.criterion) for each in judged}
     if unjudged := sorted({each.criterion for each in labels if name_key(each.criterion) not in criteria}):
         export.note(
             f"no judge scored {quoted(unjudged, 8)}, which people labelled. If that is a judge's criterion by another "
             f'name, say so ({Option("columns")} takes "human." followed by the judge\'s name for it, and their name '
             "for it, as a key=value pair)."
         )
-    if alone := sum(_answer(each) not in scored for each in labels if name_key(each.criterion) in criteria):
+    if alone := sum(each.answer not in scored for each in labels if name_key(each.criterion) in criteria):
         export.note(f"left out {count(alone, 'label')} with no judge's score on the same trace or span.")
-    return [each for each in labels if _answer(each) in scored]
+    return [each for each in labels if each.answer in scored]
 
 
 def _row(label: LoggedScore, blind: bool) -> Row:
