@@ -1,11 +1,12 @@
 """Run with langsmith and pandas installed. The rows are built from its types; LangSmith itself was not reached."""
 
 import os
+from pathlib import Path
 from uuid import NAMESPACE_OID, uuid5
 
 import pandas
 from documented import export_as_documented
-from langsmith import schemas
+from langsmith import schemas, types
 from questions import QUESTIONS
 from stand_in import SCORED, SESSIONS, STARTS, serve
 
@@ -16,17 +17,18 @@ def uuid(name):
 
 def run(key, name, kind, inputs, output):
     is_root = name == "answer"
-    return schemas.Run(
-        id=uuid(key if is_root else name),
-        trace_id=uuid(key),
-        parent_run_id=None if is_root else uuid(key),
-        session_id=uuid("support"),
+    return types.Run(
+        id=str(uuid(key if is_root else name)),
+        trace_id=str(uuid(key)),
+        parent_run_ids=[] if is_root else [str(uuid(key))],
+        thread_id=SESSIONS.get(key),
+        reference_example_id=str(uuid("example")) if (key, is_root) == ("legs", True) else None,
         name=name,
-        run_type=kind,
-        start_time=STARTS[key].replace(tzinfo=None),
+        run_type=kind.upper(),
+        start_time=STARTS[key],
         inputs=inputs,
         outputs={"output": output},
-        extra={"metadata": {"thread_id": SESSIONS.get(key)}},
+        attachments={"photo": "unused"},
     )
 
 
@@ -56,14 +58,22 @@ rows = [
     feedback("moon", "model", None, comment="The call timed out.", extra={"error": True}),
     feedback("moon", "api", 0, "thumb"),
 ]
+pages = iter([(runs[:2], "next"), (runs[2:], None)])
 
 
 def reply(path, query):
     if path.endswith("/feedback"):
-        return [each.model_dump(mode="json") for each in rows if str(each.run_id) in query["run"]]
+        return [each.model_dump(mode="json") for each in rows if "run" not in query or str(each.run_id) in query["run"]]
     if path.endswith("/runs/query"):
-        page = [each.model_dump(mode="json", exclude={"attachments"}) for each in runs]
-        return {"runs": page, "cursors": {"next": None}}
+        page, cursor = next(pages)
+        return {"items": [each.model_dump(mode="json") for each in page], "next_cursor": cursor}
+    if path.endswith("/feedback-configs"):
+        known = {"tenant_id": uuid("team"), "modified_at": STARTS["legs"], "feedback_config": {"type": "continuous"}}
+        config = schemas.FeedbackConfigSchema(feedback_key="thumb", is_lower_score_better=True, **known)
+        return [config.model_dump(mode="json")]
+    if path.endswith("/examples"):
+        example = schemas.Example(id=uuid("example"), inputs={}, outputs={"answer": "Eight"})
+        return [example.model_dump(mode="json", exclude={"attachments"})]
     if path.endswith("/sessions"):
         project = {"id": str(uuid("support")), "tenant_id": str(uuid("team")), "reference_dataset_id": None}
         return [project | {"name": "support"}]
@@ -72,6 +82,8 @@ def reply(path, query):
 
 os.environ |= {"LANGSMITH_ENDPOINT": serve(reply), "LANGSMITH_API_KEY": "stand-in", "LANGSMITH_TRACING": "false"}
 export_as_documented("LangSmith")
+# langsmith.jsonl stays as `list_runs()` gave it, since users have such files.
+Path("langsmith.jsonl").rename("langsmith-query.jsonl")
 
 means = {"legs": 1, "boil": 0.5, "kettle": 1, "moon": None}
 table = [

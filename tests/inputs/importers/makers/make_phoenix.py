@@ -55,6 +55,8 @@ annotations = [
 def reply(path, _):
     if path.endswith("span_annotations"):
         return v1.SpanAnnotationsResponseBody(data=annotations, next_cursor=None)
+    if path.endswith(("_annotations", "annotation_configs")):
+        return {"data": [], "next_cursor": None}
     return v1.SpansResponseBody(data=spans, next_cursor=None)
 
 
