@@ -5,14 +5,11 @@ With a number, it also writes blind.jsonl: that many traces, each with a score a
 
 import json
 import os
-import signal
 import socket
-import subprocess
 import sys
-import tempfile
 import time
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 os.environ |= {
@@ -27,6 +24,7 @@ import mlflow
 from documented import export_as_documented
 from mlflow.entities import AssessmentError, AssessmentSource
 from questions import QUESTIONS
+from servers import running
 
 JUDGE, RATER = AssessmentSource("LLM_JUDGE", "stand-in"), AssessmentSource("HUMAN", "rater-1")
 # MLflow would record the user, the script's path and the repository.
@@ -41,24 +39,8 @@ def server():
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = f"-m mlflow server --host 127.0.0.1 --port {port} --workers 1 --backend-store-uri sqlite:///m.db"
-    with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen([sys.executable, *command.split()], cwd=folder, start_new_session=True)
-        try:
-            wait_for(f"http://127.0.0.1:{port}/health", process)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
-            process.wait()
-
-
-def wait_for(url, process):
-    deadline = time.monotonic() + 180
-    while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), urllib.request.urlopen(url, timeout=5):
-            return
-        time.sleep(0.3)
-    sys.exit("The MLflow server did not start.")
+    with running(command, f"http://127.0.0.1:{port}/health"):
+        yield f"http://127.0.0.1:{port}"
 
 
 def traced(question, answer, session=None, uses_a_tool=False):
