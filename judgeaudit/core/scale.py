@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 from judgeaudit.errors import OffScale
 
 _MAX_LEVELS = 101
+_ROUNDING_ERROR = 5e-7
+"""This share of a scale's width covers a few steps of a 32-bit float, in which similarities are often computed."""
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 
@@ -77,7 +79,7 @@ class BaseScale(BaseModel, ABC):
     def _find(self, text: str) -> float | None: ...
 
     def find(self, label: object) -> float | None:
-        """Return the score that a label stands for, or None. It is never clamped or rounded."""
+        """Return the score that a label stands for, or None. Only a float's rounding error is put right."""
         return self._find(str(label).strip().casefold())
 
     def has(self, label: object) -> bool:
@@ -202,8 +204,13 @@ class _Numeric(BaseScale):
         return f"{value:.15g}"
 
     def _find(self, text: str) -> float | None:
-        number = parse_number(text)
-        return number if number is not None and self.min <= number <= self.max else None
+        if (number := parse_number(text)) is None:
+            return None
+        nearest = self._nearest(number)
+        return nearest if abs(number - nearest) <= _ROUNDING_ERROR * self.width else None
+
+    def _nearest(self, number: float) -> float:
+        return float(min(max(number, self.min), self.max))
 
 
 class Ordinal(_Numeric):
@@ -225,9 +232,8 @@ class Ordinal(_Numeric):
     def reply_schema(self) -> dict[str, Any]:
         return {"type": "integer", "enum": list(range(self.min, self.max + 1))}
 
-    def _find(self, text: str) -> float | None:
-        number = super()._find(text)
-        return number if number is not None and number.is_integer() else None
+    def _nearest(self, number: float) -> float:
+        return float(round(super()._nearest(number)))
 
 
 class Continuous(_Numeric):

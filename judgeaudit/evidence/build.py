@@ -35,6 +35,7 @@ from judgeaudit.evidence.score_files import (
 )
 from judgeaudit.evidence.selecting import as_names, ids_where, only_ids, only_judges, slice_fields
 from judgeaudit.evidence.settings import Settings
+from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
@@ -82,7 +83,7 @@ def read_label_tables(sources: Sources) -> list[Table]:
 
 def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
     """Read the scores. Another tool's export is read in the light of these tables of labels."""
-    return read_scores(
+    read = read_scores(
         sources.scores,
         labels,
         rubric=sources.rubric,
@@ -91,6 +92,7 @@ def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
         judges=as_names(sources.judges),
         recorded=sources.recorded,
     )
+    return read._replace(labels=[with_ids_like(table, read.scores.ids) for table in read.labels])
 
 
 def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None = None) -> Evidence:
@@ -144,7 +146,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
         scores = replace(scores, items={**recorded, **scores.items})
     if sources.items is None:
         return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
-    table = read_any_table(sources.items, "items", options)
+    table = with_ids_like(read_any_table(sources.items, "items", options), scores.ids)
     items, name = items_of(table), table.name
     require_common_ids(scores.ids, items, sources, name)
     if is_run(sources.scores):

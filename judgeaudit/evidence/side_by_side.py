@@ -19,6 +19,8 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.history import without_answer_history
 from judgeaudit.evidence.labels import Labels
+from judgeaudit.inputs.decimal_ids import refuse_two_spellings
+from judgeaudit.inputs.formats import unpacked_name
 from judgeaudit.inputs.table import TableSource
 
 PerFile = TableSource | tuple[TableSource, ...] | None
@@ -38,6 +40,7 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
     for name, evidence in systems.items():
         scores, labels = evidence.scores, eligible[name]
         _require_same_scales(scores, first, name, first_name)
+        refuse_two_spellings(f'"{name}"', scores.ids, f'"{first_name}"', first.ids)
         notes += evidence.notes(purpose)
         for case in {*scores.ratings.id, *labels.ids}:
             item = scores.items.get(case) or Item(id=case)
@@ -110,7 +113,7 @@ def one_judge(evidence: Evidence) -> Evidence:
 def system_names(files: Sequence[TableSource]) -> list[str]:
     """Return the shortest names that tell the files apart."""
     paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
-    for names in ([path.stem for path in paths], [str(path) for path in paths]):
+    for names in ([unpacked_name(path).stem for path in paths], [str(path) for path in paths]):
         if len(set(names)) == len(files):
             return names
     return ["baseline", *(f"candidate{number if len(files) > 2 else ''}" for number in range(1, len(files)))]

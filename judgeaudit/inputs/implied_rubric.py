@@ -1,5 +1,6 @@
 """Works out the rubric that a table of scores implies, where the user gave none."""
 
+import math
 import re
 from collections import Counter
 
@@ -19,6 +20,7 @@ from judgeaudit.inputs.ratings import LAYOUT_COLUMNS
 from judgeaudit.inputs.score_words import as_plain_number, unknown_scale_hint
 from judgeaudit.inputs.table import Table
 
+_NEARLY_WHOLE = 1e-12
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?)\s*(?:-|to)\s*(-?\d{1,9}(?:\.\d+)?)")
 
 
@@ -39,21 +41,29 @@ def infer_rubric(table: Table, scale: str | None, options: ReadOptions, history:
             name: Counter(table.scores(name, options)) for name in (["score"] if "score" in table.columns else wide)
         }
     spelling = {name_key(name): name for name in sorted(set(table.texts("criterion")))}
-    criteria = []
+    criteria, unscored = [], []
     for key, labels in sorted(used.items()):
         for word in [word for word in labels if name_key(word) in ("", *UNDECIDED)]:
             del labels[word]
         recorded = history.cells_on(key) if history else []
         if found := _recorded_scale(recorded, labels, scale) or _infer_scale(labels, scale):
             criteria.append(_criterion(spelling.get(key, key), found, recorded))
+        elif not labels and "score" in table.columns and (scale or len(used) > 1):
+            unscored.append(key)
         elif "score" in table.columns or any(parse_number(label.removesuffix("%")) is not None for label in labels):
             scores = quoted(sorted(labels), 6) or "all empty"
             raise InputError(
                 f'{table.name}: the scale of "{key}" is unknown (its scores are {scores}). {unknown_scale_hint(labels)}'
             )
+    # Every call on these failed, so they show no scale. They are kept, so that the failures are reported.
+    for key in unscored:
+        if not (scale or criteria):
+            raise InputError(f"{table.name}: every score is empty. Fill some in.")
+        found = _declared_scale(scale, whole_scores=True) if scale else criteria[0].scale
+        criteria.append(_criterion(spelling.get(key, key), found, []))
     if not criteria:
         raise table.missing_column("score")
-    return Rubric(name="scores", criteria=tuple(criteria))
+    return Rubric(name="scores", criteria=tuple(sorted(criteria, key=lambda each: name_key(each.name))))
 
 
 def _recorded_scale(recorded: list[JudgeCell], labels: Counter[str], declared: str | None) -> Scale | None:
@@ -104,7 +114,8 @@ def _infer_scale(labels: Counter[str], declared: str | None) -> Scale | None:
     if declared and has_numbers and not numbers and any(label.endswith("%") for label in labels):
         return _declared_scale(declared, whole_scores=False)  # the reader then says why a percentage does not fit
     if declared and numbers:
-        return _declared_scale(declared, all(number.is_integer() for number in numbers))
+        finite = filter(math.isfinite, numbers)
+        return _declared_scale(declared, all(abs(math.remainder(number, 1)) < _NEARLY_WHOLE for number in finite))
     if any(number not in (0, 1) for number in numbers):
         return None
     candidates: tuple[Scale, ...] = (Binary(), Pairwise())

@@ -10,8 +10,9 @@ from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, SHOWN_COLUMNS, It
 from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.inputs.content.cells import CellReader
 from judgeaudit.inputs.content.parts import Unshowable
+from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import Table, TableSource, unpack_json
+from judgeaudit.inputs.table import Table, TableSource, unpack_data
 from judgeaudit.inputs.table_source import read_table
 
 _NAME_COLUMNS = ("system", "group", "case")
@@ -74,7 +75,7 @@ def _item(item_id: str, cells: dict[str, Any], table: Table, row: int, reader: C
             if content is not None:
                 known["contents"][name] = content
         elif name in ITEM_COLUMNS:
-            known[name] = as_text(cell).strip() if name in _NAME_COLUMNS else unpack_json(cell)
+            known[name] = as_text(cell).strip() if name in _NAME_COLUMNS else unpack_data(cell)
         else:
             known["fields"][name] = cell.strip() if isinstance(cell, str) else cell
     try:
@@ -89,7 +90,7 @@ def read_pairs(
     source: TableSource, items: Mapping[str, Item], answers: set[str], options: ReadOptions
 ) -> dict[str, list[Change]]:
     """Read a table of changed answers into changes by item id. `answers` names the columns that the rubric judges."""
-    table = read_table(source, "pairs", options)
+    table = with_ids_like(read_table(source, "pairs", options), items.keys())
     table.require("changed")
     changes: dict[str, list[Change]] = {}
     expected: dict[str, str] = {}
@@ -114,7 +115,10 @@ def read_pairs(
         if "output_a" in answers and targets <= {"output"}:
             raise table.error(row, 'the rubric judges pairs. Say which answer is changed, A or B, in a "side" column.')
         changed = "" if (cell := table.columns["changed"][row]) is None else cell
-        cells = reader.read("output", changed), reader.read("output", original)
+        try:
+            cells = reader.read("output", changed), reader.read("output", original)
+        except Unshowable as error:
+            raise table.error(row, str(error)) from None
         if faults := [fault for each in cells if each.content for fault in each.content.unshowable]:
             raise table.error(row, faults[0])
         change = Change(

@@ -24,11 +24,23 @@ MAX_EXPANSION = 200
 MAX_SHEET_CELLS = 2 * 10**7
 
 _SMALL_ARCHIVE = 5 * 10**7
+_SMALL_UNPACKED = 25 * 10**7
+"""Any gzip or Parquet file may unpack to this, since a prompt that is in every row packs into almost nothing."""
 
 
 def check_size(path: Path, max_bytes: int, remedy: str = "Split it.") -> None:
     if (size := path.stat().st_size) > max_bytes:
         raise InputError(f"{path}: its {size / 1e6:,.1f} MB are past the limit of {max_bytes / 1e6:,.0f} MB. {remedy}")
+
+
+def most_unpacked(path: Path, max_bytes: int) -> int:
+    """Return how many bytes a gzip or Parquet file may unpack to, where a plain file may have `max_bytes`."""
+    return min(max_bytes, max(_SMALL_UNPACKED, MAX_EXPANSION * path.stat().st_size))
+
+
+def unpacks_too_far(path: Path, most: int, max_bytes: int) -> InputError:
+    ending = ". Split it." if most == max_bytes else " for a file of its size. Save it as plain CSV or JSON Lines."
+    return InputError(f"{path}: it unpacks past the limit of {most / 1e6:,.0f} MB{ending}")
 
 
 def check_expansion(member_sizes: Iterable[int], path: Path) -> None:

@@ -12,13 +12,14 @@ from judgeaudit.core.history_cells import HISTORY_COLUMNS
 from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings, level_shares
 from judgeaudit.core.rubric import Criterion, Rubric, name_key
 from judgeaudit.core.scale import Continuous, parse_number
-from judgeaudit.core.status import ABSTAINED, STATUSES, UNDECIDED
+from judgeaudit.core.status import ABSTAINED, UNDECIDED
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.label_columns import FINAL_COLUMN, open_sheet
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.score_words import are_means, are_pass_fail, meaning_of, off_scale_hint, undecided_hint
-from judgeaudit.inputs.table import Table, unpack_json
+from judgeaudit.inputs.status_words import status_of, unknown_status
+from judgeaudit.inputs.table import Table, unpack_data
 
 CONFIDENCE_COLUMN, PROBABILITIES_COLUMN = "confidence", "probabilities"
 _NO_NUMBER = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
@@ -73,13 +74,13 @@ def read_ratings(
     notes += [
         f'{table.name}: the labels on "{name}" are not whole, so are read as raters\' means.' for name in averaged
     ]
-    as_read = tuple(criteria.values())
+    as_read = rubric.model_copy(update={"criteria": tuple(criteria.values())})
     rows: list[int] = []
     certainty = _CertaintyReader(table, rubric)
 
     def each_rating() -> Iterator[Rating]:
         for cells in columns:
-            for row, rating in _ratings_in(table, cells, rubric.model_copy(update={"criteria": as_read}), certainty):
+            for row, rating in _ratings_in(table, cells, as_read, certainty, options):
                 rows.append(row)
                 yield rating
 
@@ -222,7 +223,7 @@ class _CertaintyReader:
     def probabilities(self, row: int, criterion: Criterion) -> tuple[float, ...] | None:
         if self._probabilities is None or str(self._probabilities[row]).strip().casefold() in _NO_NUMBER:
             return None
-        if (shares := level_shares(unpack_json(self._probabilities[row]), criterion.scale)) is None:
+        if (shares := level_shares(_without_nulls(unpack_data(self._probabilities[row])), criterion.scale)) is None:
             self._unread.setdefault(PROBABILITIES_COLUMN, row)
         return shares
 
@@ -243,6 +244,11 @@ class _CertaintyReader:
         }
 
 
+def _without_nulls(given: object) -> object:
+    """Drop the levels that only other rows have, which Parquet fills with nulls."""
+    return {key: each for key, each in given.items() if each is not None} if isinstance(given, dict) else given
+
+
 class _Slot(NamedTuple):
     """A slot is everything but the id that tells one rating from another."""
 
@@ -253,7 +259,7 @@ class _Slot(NamedTuple):
 
 
 def _ratings_in(
-    table: Table, cells: _ScoreColumn, rubric: Rubric, certainty: _CertaintyReader
+    table: Table, cells: _ScoreColumn, rubric: Rubric, certainty: _CertaintyReader, options: ReadOptions
 ) -> Iterator[tuple[int, Rating]]:
     by_judge = table.role == "scores"
     criteria = {name: rubric.find(name) for name in set(cells.criteria)}
@@ -270,7 +276,7 @@ def _ratings_in(
         if (criterion := criteria[name]) is None:
             continue
         if (meaning := meanings.get(typed_score)) is None:
-            meaning = meanings[typed_score] = _value_and_status(table, row, cells, criterion, typed_score[-1])
+            meaning = meanings[typed_score] = _value_and_status(table, row, cells, criterion, typed_score[-1], options)
         value, status = meaning
         if not by_judge and status in ("", ABSTAINED):
             continue  # a rater who passes over an answer gives no label
@@ -288,9 +294,11 @@ def _ratings_in(
 
 
 def _value_and_status(
-    table: Table, row: int, cells: _ScoreColumn, criterion: Criterion, status: str
+    table: Table, row: int, cells: _ScoreColumn, criterion: Criterion, word: str, options: ReadOptions
 ) -> tuple[float, str]:
-    if status and (status := _one_of(table, row, "status", status, STATUSES)) != "ok":
+    if (status := status_of(word, bool(cells.scores[row]), options) if word else "ok") is None:
+        raise table.error(row, unknown_status(word))
+    if status != "ok":
         return math.nan, status
     if (meaning := meaning_of(cells.scores[row], criterion)) is None:
         raise _off_scale(table, row, cells, criterion)
@@ -326,10 +334,10 @@ def _statuses(table: Table) -> list[str]:
     there.
     """
     typed = table.texts("status")
-    keys = {text: name_key(text) for text in set(typed)}
-    if table.role != "scores":
-        keys = {text: key if key in UNDECIDED else "" for text, key in keys.items()}
-    return [keys[text] for text in typed]
+    if table.role == "scores":
+        return typed
+    undecided = {text for text in set(typed) if name_key(text) in UNDECIDED}
+    return [text if text in undecided else "" for text in typed]
 
 
 def _rater_notes(table: Table, rubric: Rubric) -> list[str]:

@@ -1,4 +1,4 @@
-"""Streams the rows of a CSV, TSV, xlsx, JSON or JSON Lines file. docs/data.md gives the rules of layout."""
+"""Streams the rows of a CSV, TSV, xlsx, Parquet, JSON or JSON Lines file. docs/data.md gives the rules of layout."""
 
 import csv
 import re
@@ -14,7 +14,9 @@ from warnings import catch_warnings
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.formats import format_of, is_gzip
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_SHEET_CELLS, check_expansion
+from judgeaudit.inputs.parquet import parquet_records
 from judgeaudit.inputs.text import UTF8, Encoding, cannot_open, lines_of, open_text, parse_json, read_json
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]{0,200}>""")
@@ -48,15 +50,19 @@ def read_rows(path: Path, key_columns: Collection[str], encoding: Encoding = UTF
 
     The header is the first row that holds one of `key_columns`. Anything above it is taken for a title.
     """
-    match path.suffix.lower():
+    match format_of(path):
         case ".jsonl" | ".ndjson":
             return _json_lines(path, encoding)
         case ".json":
             return records_as_rows(read_json(path, encoding), path)
-        case ".xlsx":
+        case ".parquet":
+            return enumerate(parquet_records(path), 1)
+        case ".xlsx" if not is_gzip(path):
             return read_workbook(path, key_columns, percentages=False).rows
-        case ".xls" | ".ods" | ".xlsb" | ".parquet" | ".numbers" | ".zip" | ".gz":
-            raise InputError(f"{path}: this format is not read. Save it as CSV, xlsx or JSON Lines.")
+        case ".xlsx" | ".zip" | ".tar" | ".tgz" | ".bz2" | ".xz" | ".zst" | ".gz":
+            raise InputError(f"{path}: this format is not read. Unpack it first.")
+        case ".xls" | ".ods" | ".xlsb" | ".numbers" | ".arrow" | ".feather":
+            raise InputError(f"{path}: this format is not read. Save it as CSV, xlsx, Parquet or JSON Lines.")
         case _:
             return _delimited_rows(path, key_columns, encoding)
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from judgeaudit.advice import Option
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.core.scale import Binary, Ordinal, parse_number
+from judgeaudit.core.scale import Binary, Continuous, Ordinal, parse_number
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
+from judgeaudit.inputs.table import list_in
 
 _PERCENTAGE = re.compile(r"(.+?)\s*%")
 _OUT_OF = re.compile(r"(.+?)\s*(?:/|out of)\s*(\d+)", re.IGNORECASE)
@@ -87,7 +88,7 @@ def are_means(words: Collection[str], criterion: Criterion) -> bool:
     """Return whether labels on a scale of whole numbers are averaged over raters. One stray fraction is a typo."""
     scale = criterion.scale
     numbers = {number for word in words if (number := parse_number(word)) is not None}
-    between = [number for number in numbers if scale.bounds[0] < number < scale.bounds[1] and not number.is_integer()]
+    between = [number for number in numbers if scale.bounds[0] < number < scale.bounds[1] and not scale.has(number)]
     return isinstance(scale, Ordinal) and len(between) > 1
 
 
@@ -103,6 +104,8 @@ def off_scale_hint(word: str, unknown: Collection[str], criterion: Criterion, by
         return _missing_hint(word)
     if _FORMULA_ERROR.fullmatch(word):
         return "It is a formula's error."
+    if list_in(word):
+        return 'It is a list of several. If each is one rater\'s label, give each its own row, with a "rater" column.'
     if word.endswith("%"):
         return "A percentage is read only on a scale that ends at 100, or runs from 0 to 1."
     if scale.numeric and not by_judge and Binary().has(word) and number is None:
@@ -153,7 +156,7 @@ def unknown_scale_hint(words: Collection[str]) -> str:
         labels = _suggested_labels([word for word in words if not Binary().has(word)])
         return f"Give {rubric}, or their meaning: {labels}" if labels else f"Give {rubric}. {_how_to_map_a_word()}"
     low, high = min(numbers), max(numbers)
-    if low >= 0 and high <= 1:
+    if all(map(Continuous(min=0, max=1).has, (low, high))):
         return f"Give {rubric}, or their range: {Option('scale', '0.0-1.0')}"
     if (low, high) in _USUAL_RANGES:
         return f"Give {rubric}, or their range: {Option('scale', f'{low:g}-{high:g}')}"

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -15,6 +16,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_NESTING
 from judgeaudit.inputs.options import ReadOptions, Role
+from judgeaudit.inputs.printed import Abridged, from_printed
 from judgeaudit.inputs.rows import UnreadTab, cell_too_long
 from judgeaudit.inputs.text import too_deep
 
@@ -53,6 +55,8 @@ class Table:
     logged: Mapping[tuple[str, str], Any] = field(default_factory=dict)
     """This holds the whole trace or the passages by id and column, where an export has more than the cell."""
     draw: UnrecordedDraw | None = None
+    mapped: frozenset[str] = frozenset()
+    """These are the columns that the user named with the `columns` option."""
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {self.numbers[row]}: {message}")
@@ -88,8 +92,13 @@ class Table:
         return texts if len(spelling) == len(counts) else [spelling[folded[text]] for text in texts]
 
     def figures(self, column: str, words: Collection[str] = ()) -> list[str]:
-        """Return a column that may hold numbers, with decimal commas turned into points, except in any of `words`."""
+        """Return a column that may hold numbers, with decimal commas turned into points, except in any of `words`.
+
+        A list of one value is that value, as tools that allow several choices write a single one.
+        """
         texts = self.texts(column)
+        if lists := {text: _lone_value(text) for text in set(texts) if text.startswith("[") and text not in words}:
+            texts = [lists.get(text, text) for text in texts]
         commas = {text for text in set(texts) if _DECIMAL_COMMA.fullmatch(text) and text not in words}
         # One number that can't be thousands, such as 0,5, settles it for the column.
         if commas and all(map(_MAYBE_THOUSANDS.fullmatch, commas)):
@@ -149,3 +158,23 @@ def unpack_json(cell: Any) -> Any:
         except (ValueError, RecursionError, InputError):
             pass
     return cell
+
+
+def unpack_data(cell: Any) -> Any:
+    """Return the list or object that a cell holds as JSON, or as Python prints it, where it can't be meant as text."""
+    with suppress(Abridged):
+        return from_printed(unpack_json(cell))
+    return cell
+
+
+def list_in(cell: Any) -> list[Any] | None:
+    return values if isinstance(values := unpack_data(cell), list) else None
+
+
+def _lone_value(text: str) -> str:
+    match list_in(text):
+        case [] | [None]:
+            return ""
+        case [only]:
+            return as_text(only).strip()
+    return text

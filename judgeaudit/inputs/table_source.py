@@ -16,6 +16,8 @@ from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.annotation_tools import with_a_row_for_each_rater
+from judgeaudit.inputs.decimal_ids import in_one_spelling
 from judgeaudit.inputs.limits import MAX_COLUMNS
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import ErrorCell, Row, read_rows, read_workbook, records_as_rows, too_wide
@@ -81,7 +83,7 @@ def _read_xlsx(path: Path, name: str, id_columns: set[str], role: Role, options:
 
     table = table_of(map(checked, workbook.rows), name, role, options)
     unread = tuple(tab for tab in workbook.unread if not (KEY_COLUMN in table.columns and tab.name == RUBRIC_TAB))
-    notes = []
+    notes = list(table.notes)
     if unread:
         others = quoted([tab.name for tab in unread], 12)
         notes.append(f'{name}: only the tab "{workbook.tab}" was read, and not {others}.')
@@ -158,9 +160,19 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
         raise InputError(f'{name}: this is empty. It needs an "id" column and at least one row.')
     for column in columns.values():
         column.extend([None] * (len(numbers) - len(column)))
+    table = Table(name, role, numbers, columns)
     if role == "human":
         options = _with_rater_lists_split(options, columns)
-    table = Table(name, role, numbers, _renamed(columns, name, role, options))
+    mapping = options.columns_of("") | options.columns_of(role)
+    if role == "human":
+        shared = _SHARED_BY_RATERS | {mapping[ours] for ours in _SHARED_BY_RATERS & mapping.keys()}
+        table = with_a_row_for_each_rater(table, set(mapping.values()), shared)
+    mapped = frozenset(ours for ours, theirs in mapping.items() if theirs in table.columns)
+    columns = _renamed(table.columns, name, role, options)
+    # An id recurs only among scores and labels. Two items may be 7 and 7.0, however unlikely that is.
+    for key in columns.keys() & {"group", "case", *(["id"] if role in ("scores", "human") else [])}:
+        columns[key] = in_one_spelling(columns[key])
+    table = replace(table, columns=columns, mapped=mapped)
     return _one_row_per_rater(table, options.rater_columns()) if role == "human" else table
 
 

@@ -1,15 +1,29 @@
-"""Reads text and JSON from a file, within the limits on input."""
+"""Reads text and JSON from a plain or gzip file, within the limits on input."""
 
+import gzip
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
-from judgeaudit.inputs.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_LINE_CHARACTERS, MAX_NESTING, check_size
+from judgeaudit.inputs.formats import is_gzip
+from judgeaudit.inputs.limits import (
+    MAX_FILE_BYTES,
+    MAX_JSON_BYTES,
+    MAX_LINE_CHARACTERS,
+    MAX_NESTING,
+    check_size,
+    most_unpacked,
+    unpacks_too_far,
+)
+
+_CHUNK = 2**20
 
 
 class Encoding(NamedTuple):
@@ -24,8 +38,9 @@ UTF8 = Encoding()
 @contextmanager
 def open_text(path: Path, encoding: Encoding = UTF8, most_bytes: int = MAX_FILE_BYTES) -> Iterator[TextIO]:
     try:
-        check_size(path, most_bytes)
-        with path.open(encoding="utf-8-sig" if encoding.name == "utf-8" else encoding.name) as file:
+        check_unpacked_size(path, most_bytes)
+        codec = "utf-8-sig" if encoding.name == "utf-8" else encoding.name
+        with gzip.open(path, "rt", encoding=codec) if is_gzip(path) else path.open(encoding=codec) as file:
             yield file
     except UnicodeError as error:
         remedy = _encoding_hint(getattr(error, "object", b""), encoding.table) if encoding.table else "."
@@ -34,11 +49,41 @@ def open_text(path: Path, encoding: Encoding = UTF8, most_bytes: int = MAX_FILE_
         raise cannot_open(path, error) from None
 
 
+def check_unpacked_size(path: Path, most_bytes: int) -> None:
+    """Refuse a file that is too large. A gzip file is first unpacked to nowhere, which finds any damage too."""
+    check_size(path, most_bytes)
+    if not is_gzip(path):
+        return
+    if path.is_fifo():
+        raise InputError(f"{path}: gzip is not read from a pipe. Unpack it into the pipe, or give a file.")
+    most, stat = most_unpacked(path, most_bytes), path.stat()
+    try:
+        fits = _unpacks_within(path.absolute(), most, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(
+            f"{path}: this is not a gzip file, or it is cut short or damaged. Save or copy it again."
+        ) from None
+    if not fits:
+        raise unpacks_too_far(path, most, most_bytes)
+
+
+@lru_cache(maxsize=16)
+def _unpacks_within(path: Path, most_bytes: int, _version: tuple[int, ...]) -> bool:
+    """The answer is kept for each version of a file, since finding its importer opens it several times."""
+    size = 0
+    with gzip.open(path) as file:
+        while size <= most_bytes and (chunk := file.read(_CHUNK)):
+            size += len(chunk)
+    return size <= most_bytes
+
+
 def _encoding_hint(undecoded: bytes, table: str) -> str:
     """Return the end of the sentence "Save it as UTF-8", with the encoding that the file is likely to have.
 
     A wrong encoding may decode and garble the text without an error, so one is suggested only on good evidence.
     """
+    if undecoded.startswith((b"\x1f\x8b", b"PAR1")):
+        return ", or end its name in .gz if it is gzip, and in .parquet if it is Parquet."
     if undecoded.startswith((b"\xff\xfe", b"\xfe\xff")):
         return f", or give {Option('encoding', {table: 'utf-16'})}"
     if not re.search(rb"[\x80-\xff]{3}", undecoded):
@@ -50,10 +95,10 @@ def cannot_open(path: Path, error: OSError) -> InputError:
     return InputError(f"{path}: {error.strerror}. Check the path.")
 
 
-def lines_of(file: TextIO, path: Path) -> Iterator[str]:
+def lines_of(file: TextIO, path: Path, unit: str = "line") -> Iterator[str]:
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
         if len(line) > MAX_LINE_CHARACTERS:
-            raise InputError(f"{path}, line {number}: it is past the limit of {MAX_LINE_CHARACTERS:,} characters.")
+            raise InputError(f"{path}, {unit} {number}: it is past the limit of {MAX_LINE_CHARACTERS:,} characters.")
         yield line
 
 

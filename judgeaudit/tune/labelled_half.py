@@ -25,6 +25,7 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.prompt_leakage import without_prompt
 from judgeaudit.evidence.score_files import ScoresRead, linked_to_run
 from judgeaudit.evidence.settings import Settings
+from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import draw
@@ -54,6 +55,7 @@ def evidence_to_learn_from(job: Job, sources: Sources) -> tuple[Evidence, set[st
         versions = stored.versions or {name: stored.where("source", {name}) for name in stored.judge_names}
         placeholders = linked_to_run(replace(placeholders, versions=versions, replaced=stored.replaced), job.run)
     tables = [read_any_table(each, "human", job.reading) for each in label_tables(sources.human)]
+    tables = [with_ids_like(table, job.items.keys()) for table in tables]
     evidence = evidence_from(ScoresRead(placeholders, tables, {}), sources)
     evidence.ids_in("tune")  # refuses, before any call, halves other than those of an earlier tuning
 

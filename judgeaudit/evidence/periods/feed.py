@@ -20,6 +20,8 @@ from judgeaudit.evidence.periods.judge_versions import VersionScores, versions_i
 from judgeaudit.evidence.periods.outlines import Outline, Outlines, outlines_in_scores, read_outlines
 from judgeaudit.evidence.score_files import ScoresRead, with_rubric_on_record
 from judgeaudit.inputs.dates import UnreadableDate
+from judgeaudit.inputs.decimal_ids import refuse_two_spellings
+from judgeaudit.inputs.formats import unpacked_name
 from judgeaudit.inputs.label_columns import open_sheet
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, TableSource, source_name
@@ -95,6 +97,7 @@ class FeedReader:
         labelled = {item_id for table in read.labels for item_id in table.ids()}
         outlines, unlike = [], set[str]()
         if given := self._items(sources, fields, labelled):
+            refuse_two_spellings(source_name(sources.scores, "scores"), scores.ids, given.name, given.ids)
             require_common_ids(scores.ids, given.ids, sources, given.name)
             whole = {item_id: given.whole[item_id] for item_id in labelled if item_id in given.whole}
             outlines, unlike = [given], unlike_scored(scores, as_judged(scores.items, whole))
@@ -246,7 +249,11 @@ def _names_of(files: list[TableSource]) -> list[str]:
     paths = [Path(each) for each in files if isinstance(each, str | os.PathLike)]
     if len(paths) < len(files):
         return [str(number) for number, _ in enumerate(files, 1)]
-    for names in ([path.stem for path in paths], [path.parent.name for path in paths], [str(path) for path in paths]):
+    for names in (
+        [unpacked_name(path).stem for path in paths],
+        [path.parent.name for path in paths],
+        [str(path) for path in paths],
+    ):
         if len(set(names)) == len(paths) and all(names):
             return names
     twice = next(path for path in paths if paths.count(path) > 1)

@@ -13,6 +13,7 @@ from judgeaudit.core.answer_record import AnswerRecord, question_hash
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import names_a_kind
+from judgeaudit.inputs.formats import format_of
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
 from judgeaudit.inputs.options import ReadOptions
@@ -22,6 +23,7 @@ from judgeaudit.inputs.table import Table, TableSource, source_name
 from judgeaudit.inputs.table_source import table_of
 
 _READ_WHOLE_BYTES = 10**7
+_READ_BY_ROWS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 _ROWS_AT_A_TIME = 10_000
 _ALWAYS_KEPT = ("system", "group", "case")
 
@@ -157,9 +159,9 @@ def outlines_in_scores(source: TableSource, options: ReadOptions, wanted: Collec
 
 
 def _in_parts(source: TableSource, options: ReadOptions) -> Iterator[Table]:
-    """Yield a table whole or, if it is a large file with a row on each line, in parts."""
+    """Yield a table whole or, if it is a large file that can be read row by row, in parts."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    has_lines = path is not None and path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson") and path.is_file()
+    has_lines = path is not None and format_of(path) in _READ_BY_ROWS and path.is_file()
     if not (path and has_lines and path.stat().st_size > _READ_WHOLE_BYTES):
         yield read_any_table(source, "items", options)
         return

@@ -9,6 +9,7 @@ from judgeaudit.core.content import TOOL_ROLES, Content, Step, has_image_in_json
 from judgeaudit.core.item import Cell, Message, as_text
 from judgeaudit.inputs.content.conversation import ConversationReader, entries_of, is_part
 from judgeaudit.inputs.content.parts import Piece, Unshowable, as_json_text, joined, piece_of
+from judgeaudit.inputs.printed import Abridged, from_printed
 from judgeaudit.inputs.table import unpack_json
 
 _ID_KEYS = ("id", "doc_id", "document_id", "passage_id", "chunk_id", "source_id", "_id", "id_")
@@ -38,6 +39,8 @@ class CellReader:
         if logged is None and _is_prose(cell):
             return Cell(cell)
         given = unpack_json(cell)
+        if isinstance(given, str) and logged is None and column not in self._plain:
+            cell = given = _printed_content(column, given)
         is_conversation = isinstance(given, list) and any(isinstance(each, dict) and "role" in each for each in given)
         if column == "input" and is_conversation:
             return self._conversation(given, logged)
@@ -114,9 +117,25 @@ class CellReader:
 
 def _is_prose(cell: Any) -> bool:
     """Tell quickly whether a cell is text that is neither JSON nor an image's data, as most are."""
-    if not isinstance(cell, str) or is_json_text(cell):
+    if not isinstance(cell, str) or is_json_text(cell) or cell.startswith("array(["):
         return False
     return not any(map(cell.__contains__, _STARTS_OF_IMAGE_DATA))
+
+
+def _printed_content(column: str, text: str) -> Any:
+    """Return the conversation or the passages that pandas printed in a cell.
+
+    Anything else stays text, since an answer in code may well be a list.
+    """
+    try:
+        given = from_printed(text)
+    except Abridged as error:
+        if (column == "context" and re.search("['\"]", text)) or "'role': " in text:
+            raise Unshowable(str(error)) from None
+        return text
+    if isinstance(given, str):
+        return text
+    return given if entries_of(given) is not None or (column == "context" and _are_passages(given)) else text
 
 
 def _is_plain_turn(turn: Any) -> bool:

@@ -16,6 +16,7 @@ from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.annotation_tools import doubt_on_task_ids
 from judgeaudit.inputs.importers import third_party
 from judgeaudit.inputs.importers.export import Export, Origin
 from judgeaudit.inputs.importers.export_file import ExportFile
@@ -127,7 +128,9 @@ def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Tab
     """Read an ordinary table, or else an export's items or human labels as one."""
     opened = open_source(source, role, options)
     if isinstance(opened, Table):
-        return opened
+        if (doubt := doubt_on_task_ids(opened)) and role == "human":
+            raise InputError(doubt)
+        return replace(opened, notes=(*opened.notes, doubt)) if doubt else opened
     if role != "human":
         items = opened.table(opened.items, role)
         return replace(items, notes=tuple(opened.notes)) if opened.is_by_third_party else items

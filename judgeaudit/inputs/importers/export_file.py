@@ -1,6 +1,8 @@
 """The file that importers are shown, and its records: a list, JSON lines, REST pages or a saved data frame."""
 
+import gzip
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -10,12 +12,13 @@ from typing import Any
 
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.formats import format_of, is_gzip
 from judgeaudit.inputs.importers.export import Origin
-from judgeaudit.inputs.limits import MAX_JSON_BYTES, MAX_NESTING, check_size
+from judgeaudit.inputs.limits import MAX_JSON_BYTES, MAX_NESTING
 from judgeaudit.inputs.rows import Row, read_rows, records_as_rows
 from judgeaudit.inputs.table import Table
 from judgeaudit.inputs.table_source import read_table, table_of
-from judgeaudit.inputs.text import lines_of, open_text, parse_json, read_json, too_deep
+from judgeaudit.inputs.text import check_unpacked_size, lines_of, open_text, parse_json, read_json, too_deep
 
 _LISTS = frozenset({"data", "items", "traces", "spans", "observations", "runs", "scores", "annotations", "feedback"})
 _PAGING = frozenset({"meta", "cursors", "next_cursor", "next_page_token", "parsed_query"})
@@ -30,6 +33,7 @@ class ExportFile:
         self.path = Path(origin.name)
         self.has_more_pages = False
         """Whether its last page points to another. This is known once all the records have been read."""
+        self._format = format_of(self.path)
         self._encoding = origin.options.encoding_of(origin.role)
 
     @property
@@ -43,7 +47,7 @@ class ExportFile:
         return {} if self.is_mapped_as_a_table else self._first_record
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """Yield the rows of a CSV file, or the objects in a JSON list, JSON lines or the pages of a REST reply."""
+        """Yield a CSV or Parquet file's rows, or the objects in a JSON list, JSON lines or a REST reply's pages."""
         return (record for _, record in self.rows())
 
     @property
@@ -55,12 +59,12 @@ class ExportFile:
 
     @property
     def is_archive(self) -> bool:
-        return self._start.startswith(b"PK\3\4") or self.path.suffix.lower() == ".eval"
+        return (self._start.startswith(b"PK\3\4") and not is_gzip(self.path)) or self.path.suffix.lower() == ".eval"
 
     def as_table(self) -> Table:
         """Read the file as an ordinary table, without parsing a JSON file a second time."""
         name, role, options = self.origin.name, self.origin.role, self.origin.options
-        if self.path.suffix.lower() != ".json":
+        if self._format != ".json":
             return read_table(name, role, options)
         if isinstance(self._json, InputError):
             raise self._json
@@ -70,8 +74,10 @@ class ExportFile:
         """Yield the records with their numbers in the file."""
         if self.document is not None:
             yield from records_as_rows(self._unpacked(self.document), self.path)
-        elif not self.path.is_file() or self.is_archive or self.path.suffix.lower() == ".xlsx":
+        elif not self.path.is_file() or self.is_archive or self._format == ".xlsx":
             return  # a pipe can be read only once, and a workbook is slow to read twice
+        elif self._format == ".parquet":
+            yield from read_rows(self.path, _KEY_COLUMNS)
         elif self._holds_json():
             records = (record for value in self._json_values() for record in self._unpacked(value))
             yield from records_as_rows(records, self.path)
@@ -81,16 +87,16 @@ class ExportFile:
 
     @cached_property
     def _start(self) -> bytes:
-        with suppress(OSError):  # the reader of ordinary tables names the cause
+        with suppress(OSError, EOFError, zlib.error):  # the reader of ordinary tables names the cause
             if self.path.is_file():  # a pipe can be read only once
-                with self.path.open("rb") as file:
+                with gzip.open(self.path) if is_gzip(self.path) else self.path.open("rb") as file:
                     return file.read(64)
         return b""
 
     @cached_property
     def _json(self) -> Any:
         """The parsed file, the error from parsing it, or None if it does not look like one JSON value."""
-        suffix = self.path.suffix.lower()
+        suffix = self._format
         starts_as_json = self._start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
         if self.is_archive or suffix in (".jsonl", ".ndjson") or not (suffix == ".json" or starts_as_json):
             return None
@@ -117,7 +123,7 @@ class ExportFile:
                 try:
                     yield json.loads(line)
                 except (ValueError, RecursionError):
-                    check_size(self.path, MAX_JSON_BYTES)
+                    check_unpacked_size(self.path, MAX_JSON_BYTES)
                     yield from self._end_to_end(line + file.read(), number)
 
     def _end_to_end(self, text: str, first_line: int) -> Iterator[Any]:

@@ -9,12 +9,16 @@ from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
+from judgeaudit.core.scale import Binary, parse_number
+from judgeaudit.errors import InputError
 from judgeaudit.inputs.content.logged import messages_in
-from judgeaudit.inputs.importers.export import Export, Origin, Record
+from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, Record, by_criterion
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.assembly import export_of
-from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog, from_cell
+from judgeaudit.inputs.importers.platforms.log import LoggedScore, LoggedSpan, PlatformLog
+from judgeaudit.inputs.printed import Abridged, from_printed
 from judgeaudit.inputs.rows import Row
+from judgeaudit.inputs.table import unpack_data, unpack_json
 
 ORDER = 9
 _FIELDS = ("persona_name", "query_style", "query_length")
@@ -49,7 +53,9 @@ def _by_key(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _sample_has_an_answer(sample: dict[str, Any]) -> bool:
-    return bool({"response", "retrieved_contexts"} & sample.keys() or messages_in(from_cell(sample.get("user_input"))))
+    return bool(
+        {"response", "retrieved_contexts"} & sample.keys() or messages_in(unpack_data(sample.get("user_input")))
+    )
 
 
 def _holds_annotations(record: dict[str, Any]) -> bool:
@@ -58,7 +64,18 @@ def _holds_annotations(record: dict[str, Any]) -> bool:
 
 
 def read(file: ExportFile) -> Export:
-    return export_of(_log_of(file.rows(), file.origin), file)
+    export = export_of(_log_of(file.rows(), file.origin), file)
+    scores = {
+        name: {as_text(each.score) for each in own if each.status == "ok"}
+        for name, own in by_criterion(export.judgments).items()
+    }
+    are_all_shares = all(ZERO_TO_ONE.has(each) for own in scores.values() for each in own if parse_number(each))
+    for name, own in scores.items():
+        are_fractions = all(map(ZERO_TO_ONE.has, own)) and not all(map(Binary().has, own))
+        # A metric whose every call failed shows no scale. It gets the others', so that its failures are reported.
+        if are_fractions or (are_all_shares and not own):
+            export.scales[name] = Declared(ZERO_TO_ONE)
+    return export
 
 
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
@@ -69,7 +86,10 @@ def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
             for metric, samples in origin.parse(_Annotations, {"metrics": record}).metrics.items():
                 _add_annotated(log, metric, samples)
             continue
-        log.spans.append(span := _span(_by_key(record), number, copies))
+        try:
+            log.spans.append(span := _span(_by_key(record), number, copies))
+        except Abridged as error:
+            raise InputError(f"{origin.name}, row {number}: retrieved_contexts, {error}") from None
         metrics = {name: cell for name, cell in record.items() if name_key(name) not in _NOT_METRICS}
         log.scores += [_score(span, metric, cell) for metric, cell in metrics.items()]
     if log.half_corrections:
@@ -81,7 +101,7 @@ def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
 def _span(sample: dict[str, Any], number: int, copies: Counter[str]) -> LoggedSpan:
     """Build a sample's span. Its id comes from its texts, so labels fit it in any order and either kind of file."""
     question, answer = sample.get("user_input"), sample.get("response")
-    if answer is None and (turns := messages_in(from_cell(question))):
+    if answer is None and (turns := messages_in(unpack_data(question))):
         asked = max((place for place, each in enumerate(turns, 1) if each["role"] == "user"), default=0)
         question, answer = turns[:asked], turns[asked:] or None
     copies[item := _short_hash(question, answer)] += 1
@@ -91,7 +111,7 @@ def _span(sample: dict[str, Any], number: int, copies: Counter[str]) -> LoggedSp
         input=question,
         output=answer,
         reference=sample.get("reference"),
-        context=from_cell(sample.get("retrieved_contexts")),
+        context=from_printed(unpack_json(sample.get("retrieved_contexts"))),
         session=_short_hash(question),
         fields={name: sample.get(name) for name in _FIELDS},
     )
