@@ -16,6 +16,8 @@ from pydantic import BaseModel, ConfigDict
 ASSISTANT = "assistant"
 TOOL_ROLES = ("tool", "function")
 _IMAGE_IN_JSON = re.compile(r'"image": ?"data:image/|"media_type": ?"image/|"type": ?"(image_url|input_image)"')
+_COUNTED_ID = re.compile(r"\D*\d{0,2}")
+"""Some servers number their calls anew in each turn, or name them after the tool, so such an id may come again."""
 
 _INDENT = "    "
 
@@ -60,6 +62,10 @@ class Step(_Frozen):
     @property
     def is_reply(self) -> bool:
         return self.kind == "message" and self.role in (ASSISTANT, "")
+
+    @property
+    def has_unique_id(self) -> bool:
+        return not _COUNTED_ID.fullmatch(self.call_id)
 
 
 class Content(_Frozen):
@@ -127,7 +133,7 @@ def show(steps: Sequence[Step], earlier: Sequence[Step] = ()) -> list[Shown]:
     """
     if len(steps) == 1 and steps[0].is_reply and not steps[0].name:
         return [Shown("message", "", steps[0].text, steps[0].images)]
-    return _with_headings([*earlier, *steps])[len(earlier) :]
+    return _with_headings([*earlier, *steps], len(earlier))[len(earlier) :]
 
 
 def show_conversation(steps: Sequence[Step]) -> list[Shown]:
@@ -135,14 +141,22 @@ def show_conversation(steps: Sequence[Step]) -> list[Shown]:
     return _with_headings(steps)
 
 
-def _with_headings(steps: Iterable[Step]) -> list[Shown]:
-    shown, number = [], 0
+def _with_headings(steps: Iterable[Step], earlier: int = 0) -> list[Shown]:
+    """Give each step its heading. A call that is also among the first `earlier` steps keeps its number."""
+    shown, calls = [], 0
+    numbers: dict[Step, int] = {}
     waiting: defaultdict[str, list[str]] = defaultdict(list)
-    for step in steps:
+    for place, step in enumerate(steps):
         name, role = _one_line(step.name), _one_line(step.role)
         if step.kind == "call":
-            number += 1
-            waiting[step.call_id].append(f"{name} (call {number})")
+            number = numbers.pop(step, 0) if place >= earlier else 0
+            is_waiting = f"{name} (call {number})" in waiting[step.call_id]
+            if not (number and (is_waiting or step.has_unique_id)):
+                number, is_waiting = (calls := calls + 1), False
+            if place < earlier and step.call_id:
+                numbers[step] = number
+            if not is_waiting:
+                waiting[step.call_id].append(f"{name} (call {number})")
             heading = f"{role or ASSISTANT} calls {name} (call {number}):"
         elif step.kind == "result":
             call = _pop_answered_call(waiting[step.call_id], name) or name

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, SHOWN_COLUMNS, Item, as_text
 from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.inputs.content.cells import CellReader
+from judgeaudit.inputs.content.item_texts import ItemTexts, item_texts
 from judgeaudit.inputs.content.parts import Unshowable
 from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.options import ReadOptions
@@ -47,14 +48,17 @@ def items_to_show(table: Table, plain: Collection[str] = ()) -> ItemsRead:
     columns = table.columns | {name: table.figures(name) for name in _NUMBER_COLUMNS if name in table.columns}
     # A table in memory has no path in its name, so its folder is the current one.
     reader = CellReader(Path(table.name).parent, plain)
+    notes: dict[str, None] = {}
     for row, item_id in enumerate(ids):
         if item_id in items:
             first = table.numbers[ids.index(item_id)]
             raise table.error(row, f'id "{item_id}" is also in row {first}. Give each item its own id.')
         cells = {name: column[row] for name, column in columns.items() if _has_a_value(name, column[row])}
-        cells |= {name: "" for name in SHOWN_COLUMNS if (item_id, name) in table.logged and name not in cells}
-        items[item_id] = _item(item_id, cells, table, row, reader)
-    return ItemsRead(items, reader.notes())
+        logged = {name: table.logged[item_id, name] for name in SHOWN_COLUMNS if (item_id, name) in table.logged}
+        texts = item_texts(cells | {name: "" for name in logged if name not in cells}, logged, plain)
+        notes |= dict.fromkeys(texts.notes)
+        items[item_id] = _item(item_id, texts, table, row, reader)
+    return ItemsRead(items, [*reader.notes(), *notes])
 
 
 def _has_a_value(name: str, cell: Any) -> bool:
@@ -64,12 +68,12 @@ def _has_a_value(name: str, cell: Any) -> bool:
     return name in ANSWER_COLUMNS or not isinstance(cell, str) or bool(cell.strip())
 
 
-def _item(item_id: str, cells: dict[str, Any], table: Table, row: int, reader: CellReader) -> Item:
+def _item(item_id: str, texts: ItemTexts, table: Table, row: int, reader: CellReader) -> Item:
     known: dict[str, Any] = {"id": item_id, "fields": {}, "contents": {}}
-    for name, cell in cells.items():
+    for name, cell in texts.cells.items():
         if name in SHOWN_COLUMNS:
             try:
-                known[name], content = reader.read(name, cell, table.logged.get((item_id, name)))
+                known[name], content = reader.read(name, cell, texts.logged.get(name))
             except Unshowable as error:
                 raise table.error(row, f'id "{item_id}", {name}, {error}') from None
             if content is not None:

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from judgeaudit.core.content import ASSISTANT, TOOL_ROLES, Content, Step
+from judgeaudit.core.item import as_text
+from judgeaudit.inputs.content.dialects import is_foreign_tool_part, is_message, translated
+from judgeaudit.inputs.content.envelopes import body_of, reply_in
+from judgeaudit.inputs.content.model_names import without_model
 from judgeaudit.inputs.content.parts import (
     Piece,
     Unshowable,
@@ -14,13 +18,13 @@ from judgeaudit.inputs.content.parts import (
     citations_of,
     image_at,
     joined,
+    listed,
     piece_of,
     shown_image,
     without_ciphertext,
 )
+from judgeaudit.inputs.content.repeats import merged_with, without_repeats
 
-_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-_MESSAGE_KEYS = frozenset({"content", "tool_calls", "function_call"})
 _REQUIRED_KEYS = {
     "text": {"text"},
     "input_text": {"text"},
@@ -48,6 +52,7 @@ _REQUIRED_KEYS = {
 """For each type of part, an SDK writes at least one of these keys."""
 
 _KEYS_READ = {"role", "content", "tool_calls", "function_call", "refusal", "annotations", "audio", "images", "name"}
+_KEYS_WITHOUT_CONTENT = {"providerOptions", "createdAt", "usage_metadata"}
 _TOOL_MESSAGE_KEYS_READ = {"tool_call_id", "function", "error", "is_error", "tool_name"}
 _RESULT_PART_KEYS_READ = {"tool_use_id", "name", "content", "output", "result", "tools", "error", "is_error"}
 _BOOKKEEPING = {
@@ -62,15 +67,14 @@ _USUAL_ENDINGS = (None, "completed", "success", "ok", "end_turn", "tool_use", "s
 _EVENTS = (
     *("request", "additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline"),
     *("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "data"),
-    *("mcp_tool_listing", "compaction", "ending"),
+    *("mcp_tool_listing", "compaction", "ending", "tool_addition", "tool_removal"),
+    *("tool_approval_request", "tool_approval_response"),
 )
 """Entries of these types are neither messages nor calls, and are shown as their JSON."""
+_WITHOUT_CONTENT = ("nothing", "fallback", "compaction_trigger")
+"""Parts of these types are left out. A fallback says only which model took over from which."""
 _HIDDEN = "(hidden by the provider)"
 _NOT_SHOWN = "[a part that cannot be shown]"
-
-
-def is_message(given: Any) -> bool:
-    return isinstance(given, dict) and given.get("role") in _ROLES and not _MESSAGE_KEYS.isdisjoint(given)
 
 
 def is_part(given: Any) -> bool:
@@ -84,34 +88,48 @@ def is_part(given: Any) -> bool:
 
 def entries_of(given: Any) -> list[Any] | None:
     """Return the messages and parts in a cell, without the request or response around them, or None for other JSON."""
-    match given:
-        case {"object": "chat.completion", "choices": [{"message": message}]}:
-            entries = [message]
-        case {"object": "response", "output": list(output)}:
-            entries = list(output)
-            if isinstance(instructions := given.get("instructions"), str):
-                entries.insert(0, {"role": "developer", "content": instructions})
-            if ending := {key: given[key] for key in ("error", "incomplete_details") if given.get(key)}:
-                entries.append({"type": "ending", **ending})
+    match body_of(given):
+        case _ if (reply := reply_in(given)) is not None:
+            entries = reply
         case {"messages": list(messages), **request}:
-            entries = [*_preamble(request), *messages] if any(map(is_message, messages)) else []
+            has_messages = any(is_message(translated(each)) for each in messages)
+            entries = [*_preamble(request), *messages] if has_messages else []
         case list(entries):
-            pass
+            if any(map(is_foreign_tool_part, entries)):
+                return entries
         case {"tool_calls": [first, *_]} if "role" not in given and is_part(first):
             entries = [{"role": "assistant"} | given]
         case _:
             entries = [given]
-    return entries if any(is_message(each) or is_part(each) for each in entries) else None
+    return entries if any(is_part(each) or is_message(translated(each)) for each in entries) else None
+
+
+def as_turns(question: Any) -> list[Any]:
+    """Return an input as a conversation, in which a bare question is the user's turn."""
+    entries = entries_of(question)
+    if entries is not None and any(isinstance(each, dict) and "role" in each for each in map(translated, entries)):
+        return entries
+    return [] if question is None else [{"role": "user", "content": entries or as_text(question)}]
 
 
 def _preamble(request: dict[Any, Any]) -> list[dict[str, Any]]:
-    """Return what a whole request holds beside its messages, such as its tools.
-
-    The model's name is left out, since it would tell a rater which system wrote the answer.
-    """
-    rest = {key: value for key, value in request.items() if key not in ("system", "model")}
+    """Return what a whole request holds beside its messages, such as its tools."""
+    rest = without_model({key: each for key, each in request.items() if key != "system"}, "request", is_envelope=True)
     system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
     return [*system, {"type": "request", **rest}] if rest else system
+
+
+def is_call(part: Any) -> bool:
+    kind = _type_of(part)
+    return kind.endswith(("tool_use", "_call")) or kind in ("function", "custom", "program")
+
+
+def is_result(part: Any) -> bool:
+    return _type_of(part).endswith(("tool_result", "_output"))
+
+
+def _type_of(part: Any) -> str:
+    return as_json_text(part.get("type", "")) if isinstance(part, dict) else ""
 
 
 class ConversationReader:
@@ -129,7 +147,7 @@ class ConversationReader:
         self.unread_keys: set[str] = set()
 
     def read(self, entries: list[Any]) -> Content:
-        for number, entry in enumerate(entries, 1):
+        for number, entry in enumerate(map(translated, entries), 1):
             if isinstance(entry, dict) and "role" in entry and entry.get("type") not in _EVENTS:
                 self._end_message("")
                 with self._at(f"message {number}"):
@@ -138,6 +156,7 @@ class ConversationReader:
                 with self._at(f"part {number}"):
                     self._part(entry, "")
         self._end_message("")
+        self._steps = without_repeats(self._steps)
         return Content(steps=self._with_a_speaker(), unshowable=tuple(self._unshowable))
 
     def _with_a_speaker(self) -> tuple[Step, ...]:
@@ -172,9 +191,14 @@ class ConversationReader:
             raise Unshowable('its role is not text. Give one such as "user"')
         given = {key for key, value in message.items() if value not in (None, "", [], {})}
         self.unread_keys |= (
-            given - _KEYS_READ - _BOOKKEEPING - (_TOOL_MESSAGE_KEYS_READ if role in TOOL_ROLES else set())
+            given
+            - _KEYS_READ
+            - _KEYS_WITHOUT_CONTENT
+            - _BOOKKEEPING
+            - (_TOOL_MESSAGE_KEYS_READ if role in TOOL_ROLES else set())
         )
-        if role in TOOL_ROLES:
+        holds_results = any(_type_of(each) in ("tool_result", "tool_approval_response") for each in listed(content))
+        if role in TOOL_ROLES and not (holds_results and isinstance(content, list)):
             self._result(message, content, role)
             return
         if content is None and given.isdisjoint({"tool_calls", "function_call", "refusal", "audio", "images"}):
@@ -187,9 +211,12 @@ class ConversationReader:
         self._beside_the_content(message)
         self._end_message(role, as_json_text(message.get("name") or ""))
         legacy_call = [{"function": message["function_call"]}] if "function_call" in given else []
-        for number, call in enumerate([*_listed(message.get("tool_calls")), *legacy_call], 1):
-            with self._at(f"{place}, tool call {number}"):
-                self._listed_call(call, _speaker(message))
+        for calls in (listed(message.get("tool_calls")), legacy_call):
+            written = len(self._steps)
+            for number, call in enumerate(calls, 1):
+                with self._at(f"{place}, tool call {number}"):
+                    self._listed_call(call, _speaker(message))
+            self._steps[before:] = merged_with(self._steps[before:written], self._steps[written:])
         self._end_message(role)
         if len(self._steps) == before:
             self._steps.append(Step(role=role))
@@ -198,7 +225,7 @@ class ConversationReader:
         if message.get("audio"):
             raise Unshowable("audio cannot be shown. Put its transcript in the content")
         self._pieces += [
-            shown_image(image_at(as_json_text(each), self._folder)) for each in _listed(message.get("images"))
+            shown_image(image_at(as_json_text(each), self._folder)) for each in listed(message.get("images"))
         ]
         self._pieces += [
             Piece(text.strip())
@@ -207,18 +234,17 @@ class ConversationReader:
         ]
 
     def _part(self, part: Any, role: str) -> None:
-        kind = as_json_text(part.get("type", "")) if isinstance(part, dict) else ""
-        is_call = kind.endswith(("tool_use", "_call")) or kind in ("function", "custom", "program")
-        is_result = kind.endswith(("tool_result", "_output"))
+        if (kind := _type_of(part)) in _WITHOUT_CONTENT:
+            return
         is_thought = kind in ("thinking", "redacted_thinking", "reasoning")
-        if not (is_call or is_result or is_thought or kind in _EVENTS):
+        if not (is_call(part) or is_result(part) or is_thought or kind in _EVENTS):
             self._pieces.append(piece_of(part, self._folder))
             self._is_from_user = self._is_from_user or (not role and kind.startswith("input_"))
             return
         self._end_message(role)
-        if is_call:
+        if is_call(part):
             self._call(part, kind)
-        elif is_result:
+        elif is_result(part):
             self._result(part, _first(part, "content", *_OUTCOME_KEYS, "tools"))
             self.unread_keys |= {key for key, each in _details(part).items() if each} - _RESULT_PART_KEYS_READ
         elif is_thought:
@@ -229,7 +255,7 @@ class ConversationReader:
 
     def _thought(self, part: dict[str, Any]) -> str:
         keys = ("summary",) if part.get("redacted") else ("thinking", "reasoning", "content", "summary")
-        texts = [piece_of(each, self._folder).text for key in keys for each in _listed(part.get(key))]
+        texts = [piece_of(each, self._folder).text for key in keys for each in listed(part.get(key))]
         return "\n".join(texts) or _HIDDEN
 
     def _listed_call(self, given: Any, speaker: str) -> None:
@@ -280,12 +306,12 @@ class ConversationReader:
 
     def _outcome(self, holder: dict[str, Any], outcome: Any) -> Piece:
         """Read what a tool returned, which is either message parts or the tool's own data."""
-        if isinstance(outcome, dict) and any(map(_is_text_or_media, _listed(outcome.get("content")))):
+        if isinstance(outcome, dict) and any(map(_is_text_or_media, listed(outcome.get("content")))):
             # As MCP and Anthropic's web fetch wrap them.
             rest = without_ciphertext(_details(outcome) | {"content": None})
             inner = self._outcome(holder, outcome["content"])
             return joined([inner, Piece(as_json_text(rest))]) if rest else inner
-        parts = _listed(outcome)
+        parts = listed(outcome)
         if isinstance(outcome, str) or any(map(_is_text_or_media, parts)):
             return joined([piece_of(each, self._folder) for each in parts])
         is_providers = as_json_text(holder.get("type")).endswith("_tool_result")
@@ -357,7 +383,3 @@ def _details(part: dict[Any, Any]) -> dict[str, Any]:
 
 def _first(holder: dict[Any, Any], *keys: str) -> Any:
     return next((holder[key] for key in keys if holder.get(key) is not None), None)
-
-
-def _listed(given: Any) -> list[Any]:
-    return given if isinstance(given, list) else [given] if given else []

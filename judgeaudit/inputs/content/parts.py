@@ -1,9 +1,11 @@
 """Reads the parts of a message: text, a tool's values, or an image, which is never fetched from elsewhere."""
 
+import ast
 import base64
 import json
 import os
 import re
+import warnings
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +26,7 @@ _OTHER_KIND = "the image is not a PNG, JPEG, GIF or WebP. Convert it"
 _DATA_URL = re.compile(r"data:([^;,]*)(?:;[^;,]*)*?;base64,", re.IGNORECASE)
 _REMOTE = re.compile(r"(?!file:)[a-z][a-z\d+.-]+:/|(file:)?[/\\]{2}(?!/)", re.IGNORECASE)
 _BARE_BASE64 = re.compile(r"(iVBOR|/9j/|R0lGO|UklGR)[\w+/=\s-]+")
+_PRINTED_BYTES = re.compile(r"""b'(?:[^'\\]|\\.)*+'|b"(?:[^"\\]|\\.)*+\"""")
 
 _AT_THE_PROVIDER = "it is a file kept by the provider, which is never fetched. Put its text or image in the item"
 _IMAGE_KEYS = ("source", "image", "image_url", "url", "data", "mimeType", "detail", "file_id", "transformations")
@@ -66,6 +69,10 @@ def piece_of(part: Any, folder: Path) -> Piece:
             return Piece(text + _other_keys(part, *_IMAGE_KEYS), images)
         case {"type": "tool_reference", "tool_name": str(name)}:
             return Piece(f"[the tool {name}]")
+        case {"type": "container_upload"}:
+            return Piece("[a file for the code execution tool]")
+        case {"type": "item_reference"}:
+            raise Unshowable("it stands for a turn that the provider keeps. Put that turn in its place")
         case {"type": "search_result", "content": list(content)}:
             return _titled(part, content, folder)
         case {"type": "document", "source": {"type": "text", "data": str(content)}}:
@@ -142,6 +149,10 @@ def _exact_float(number: str) -> float:
     return float(number)
 
 
+def listed(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given] if given else []
+
+
 def without_ciphertext(value: Any) -> Any:
     """Return a JSON value without its null keys and the encrypted copies that only the provider can read."""
     if isinstance(value, dict):
@@ -165,11 +176,18 @@ def image_at(place: str, folder: Path) -> Image:
 
 
 def _image_from_base64(data: str, media_type: str) -> Image:
+    return _image(bytes_of(data), media_type.lower().replace("/jpg", "/jpeg"))
+
+
+def bytes_of(data: str) -> bytes:
+    """Decode base64, or bytes as Python prints them, which is how a log keeps those given to Gemini or Bedrock."""
     try:
-        content = base64.b64decode("".join(data.split()).rstrip("=") + "==", altchars=b"-_")
-    except ValueError:
+        if _PRINTED_BYTES.fullmatch(data):
+            with warnings.catch_warnings(action="ignore"):
+                return bytes(ast.literal_eval(data))
+        return base64.b64decode("".join(data.split()).rstrip("=") + "==", altchars=b"-_")
+    except (ValueError, SyntaxError):
         raise Unshowable("the image's data is not base64. Encode it again") from None
-    return _image(content, media_type.lower().replace("/jpg", "/jpeg"))
 
 
 def _image(content: bytes, declared: str) -> Image:

@@ -1,0 +1,71 @@
+"""Settles what an item's texts show where that depends on which column is the request, and which the reply."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from judgeaudit.advice import Option
+from judgeaudit.core.item import ANSWER_COLUMNS, as_text
+from judgeaudit.inputs.content.conversation import as_turns, entries_of
+from judgeaudit.inputs.content.dialects import translated
+from judgeaudit.inputs.content.envelopes import instructions_in, not_among, request_in
+from judgeaudit.inputs.content.model_names import Side, models_named, without_model
+from judgeaudit.inputs.table import unpack_json
+
+_UNSHARED = (
+    "Some pairs of answers were written under different instructions. Neither judge nor raters are shown those, since "
+    "they would tell the two apart."
+)
+
+
+class ItemTexts(NamedTuple):
+    cells: dict[str, Any]
+    logged: dict[str, Any]
+    """What to show for a column, where that is not its own value."""
+    notes: list[str]
+
+
+def item_texts(cells: dict[str, Any], logged: dict[str, Any], plain: Collection[str]) -> ItemTexts:
+    """Put the system prompt in the input, and leave out the names of models. The columns in `plain` stay whole."""
+    given = {
+        name: unpack_json(cells[name])
+        for name in ("input", "reference", *ANSWER_COLUMNS)
+        if name in cells and name not in plain and name not in logged
+    }
+    asked = unpack_json(cells.get("input")) if "input" in plain else given.get("input")
+    if isinstance(asked, list) and _is_a_conversation(asked) and (turns := list(map(translated, asked))) != asked:
+        cells, given = cells | {"input": turns}, given | {"input": turns}
+    known = models_named(asked, without_model(asked, "request")) if isinstance(asked, dict) else set()
+    logged, notes = dict(logged), []
+    for name, own in given.items():
+        side: Side = "request" if name == "input" else "reply"
+        if (entries := _entries(own, side)) is not None:
+            logged |= {name: entries} if entries else {}
+        elif (cleaned := without_model(own, side, known)) != own:
+            logged[name] = [{"type": "text", "text": as_text(cleaned)}]
+            notes.append(
+                f"In {name}, what seems to name the model is shown to neither judge nor raters. If it is data of your "
+                f"own, give {Option('as_text', name)}."
+            )
+    prompts = [instructions_in(given[name]) for name in ANSWER_COLUMNS if name in given]
+    if any(each != prompts[0] for each in prompts):
+        notes.append(_UNSHARED)
+    elif prompts and prompts[0] and "input" not in plain:
+        before = logged.get("input") or as_turns(given.get("input"))
+        if missing := not_among(prompts[0], before):
+            cells, logged["input"] = {"input": ""} | cells, [*missing, *before]
+    return ItemTexts(cells, logged, notes)
+
+
+def _is_a_conversation(given: Any) -> bool:
+    return isinstance(given, list) and any(isinstance(each, dict) and "role" in each for each in map(translated, given))
+
+
+def _entries(given: Any, side: Side) -> list[Any] | None:
+    """Return the entries to show in place of a cell's own, which may be none. Return None if it has no messages."""
+    if isinstance(given, str):
+        return None
+    if side == "request" and (request := request_in(given)):
+        return request.entries
+    if (entries := entries_of(given)) is None:
+        return [] if side == "request" and _is_a_conversation(given) else None
+    return [*prompts, *entries] if side == "request" and (prompts := instructions_in(given)) else []
