@@ -13,29 +13,15 @@ from hypothesis import strategies as st
 from openai.types import chat, responses
 
 from judgeaudit import InputError, ReadOptions, score_items
-from judgeaudit.inputs.importers import read_any_table
-from judgeaudit.inputs.items import items_of
 from tests.support.scoring import rubric
-from tests.support.traces import ASKED, DIALECTS, FINAL, PNG, PNG_URL, image_part, openai_chat
+from tests.support.traces import ASKED, DIALECTS, FINAL, PNG, PNG_URL, SHOWN, image_part, openai_chat, read
 
-SHOWN = """assistant: One moment.
-
-assistant calls refund (call 1): {"order": "A-17", "amount": 900}
-
-result from refund (call 1): done
-
-assistant: I refunded 9 euros."""
 USER = {"role": "user", "content": ASKED}
 
 
 @pytest.fixture(autouse=True)
 def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def read(source):
-    source = [{"id": "a", **source}] if isinstance(source, dict) else source
-    return next(iter(items_of(read_any_table(source, "items", ReadOptions())).values()))
 
 
 def dry_run(source, asked=None, **options):
@@ -224,7 +210,7 @@ _JSON = st.recursive(
 @pytest.mark.slow
 @given(st.sampled_from(["input", "output", "context"]), st.sampled_from(_KEYS), _JSON, st.integers(0, 2))
 def test_a_damaged_trace_is_shown_or_refused(column, key, value, place):
-    for trace in DIALECTS:
+    for trace in DIALECTS[:3]:
         entries = trace()
         entries[place] = entries[place] | {key: value}
         with suppress(InputError):

@@ -71,7 +71,7 @@ _EVENTS = (
     *("tool_approval_request", "tool_approval_response"),
 )
 """Entries of these types are neither messages nor calls, and are shown as their JSON."""
-_WITHOUT_CONTENT = ("nothing", "fallback", "compaction_trigger")
+WITHOUT_CONTENT = ("nothing", "fallback", "compaction_trigger")
 """Parts of these types are left out. A fallback says only which model took over from which."""
 _HIDDEN = "(hidden by the provider)"
 _NOT_SHOWN = "[a part that cannot be shown]"
@@ -234,7 +234,7 @@ class ConversationReader:
         ]
 
     def _part(self, part: Any, role: str) -> None:
-        if (kind := _type_of(part)) in _WITHOUT_CONTENT:
+        if (kind := _type_of(part)) in WITHOUT_CONTENT:
             return
         is_thought = kind in ("thinking", "redacted_thinking", "reasoning")
         if not (is_call(part) or is_result(part) or is_thought or kind in _EVENTS):

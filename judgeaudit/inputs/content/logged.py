@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from judgeaudit.core.item import as_text
-from judgeaudit.inputs.content.conversation import as_turns, entries_of, is_call, is_result
+from judgeaudit.inputs.content.conversation import WITHOUT_CONTENT, as_turns, entries_of, is_call, is_result
 from judgeaudit.inputs.content.dialects import is_message, langchain, translated
 from judgeaudit.inputs.content.envelopes import (
     SYSTEM_ROLES,
@@ -69,7 +69,8 @@ def texts_of(span: Span, steps: Sequence[Span]) -> SpanTexts:
         logged["input"] = [*missing, *asked]
     whole = _with_tool_spans(turns or [{"role": "assistant", "content": answer or ""}], steps)
     output, is_a_request = _unwrapped(span.output), request_in(_unwrapped(span.input)) is not None
-    if whole == turns and not (prompts or is_a_request) and _is_shown_from_its_json(output):
+    is_all_of_it = whole == turns and len(turns) == len(entries_of(output) or ())
+    if is_all_of_it and not (prompts or is_a_request) and _is_shown_from_its_json(output):
         columns["output"] = as_text(output)
     elif len(whole) > 1 or _is_more_than_words(whole[0]):
         logged["output"] = whole
@@ -181,7 +182,11 @@ def _is_more_than_words(turn: Any) -> bool:
 
 
 def _is_only_words(part: Any) -> bool:
-    return not isinstance(part, dict) or ("text" in part and not (part.get("citations") or part.get("annotations")))
+    if not isinstance(part, dict) or part.get("type") in (*WITHOUT_CONTENT, "redacted_thinking"):
+        return True
+    if part.get("type") in ("thinking", "reasoning"):
+        return not any(map(part.get, ("thinking", "reasoning", "content", "summary")))
+    return "text" in part and not (part.get("citations") or part.get("annotations"))
 
 
 def _with_tool_spans(turns: list[Any], steps: Sequence[Span]) -> list[Any]:

@@ -14,15 +14,19 @@ Side = Literal["request", "reply"]
 # Keys are compared in lower case, without their separators.
 _MODEL_KEY = re.compile(
     r"(ls|llm|chat|base|invoked|resolved|fallback|(genai)?(request|response))?"
-    r"model(s|name|id|version|arn|used|slug|provider)?|(azure)?deployment(name|id)?|engine|llm|fallbacks"
+    r"model(s|name|id|version|arn|used|slug|provider)?|azuredeployment|deployment(name|id)|llm|fallbacks"
 )
-_CREDENTIAL_KEY = re.compile(r"(extra|default)?headers|httpoptions|\w*apikey|authorization(token)?")
+_MAYBE_MODEL_KEYS = ("engine", "deployment")
+_CREDENTIAL_KEY = re.compile(r"(extra|default)headers|httpoptions|\w*apikey|authorization(token)?")
 _ONLY_IN_A_REPLY = re.compile(
     r"(finish|stop|done)reason|systemfingerprint|(usage|response)metadata|tokenusage|llmoutput|(prompt)?evalcount"
 )
-_ONLY_IN_A_REQUEST = re.compile(r"max\w*tokens|top[pk]|messages|chathistory|(inference|generation)config|stream")
+_ONLY_IN_A_REQUEST = re.compile(r"max\w*tokens|messages|(inference|generation)config")
+_OFTEN_IN_A_REQUEST = re.compile(r"temperature|top[pk]|chathistory|stream")
+_PRODUCT_NAME = re.compile(r"[A-Z][a-z]+|[A-Z]+-\w{1,3}|.* .*")
 _HOLDS_THE_TEXT = re.compile(
-    r"prompt|question|query|(in|out)puts?|messages?|contents?|(\w*)text|response|answer|completion|result|reply"
+    r"prompt|question|query|(in|out)puts?|messages?|contents?|(\w*)text|response|answer|completion"
+    r"|results?|reply|generations?|choices|candidates|data|body"
 )
 _HOLDS_SETTINGS = re.compile(
     r"(usage|response)metadata|llmoutput|invocationparams|extrabody|(llm|model)(config|kwargs)"
@@ -77,6 +81,8 @@ def _without(given: Any, side: Side, known: Set[str], is_envelope: bool, is_with
     is_suspect = _OF_A_PRODUCT.isdisjoint(plain) and (is_within or any(map(_HOLDS_THE_TEXT.fullmatch, plain)))
 
     def goes(key: str, value: Any) -> bool:
+        if key in _MAYBE_MODEL_KEYS:
+            return (is_envelope or is_suspect) and (_is_one_of(value, known) or looks_like_a_model(value))
         if not _MODEL_KEY.fullmatch(key):
             is_secret = side == "request" and (is_envelope or is_within) and _CREDENTIAL_KEY.fullmatch(key)
             return bool(is_secret) or (is_envelope and _is_one_of(value, known) and not _HOLDS_THE_TEXT.fullmatch(key))
@@ -106,9 +112,9 @@ def _is_envelope(plain: dict[str, Any], side: Side) -> bool:
         return True
     if side == "reply":
         return False
-    temperature = plain.get("temperature")
-    is_sampled = has_text and isinstance(temperature, int | float) and 0 <= temperature <= 2
-    return is_sampled or any(map(_ONLY_IN_A_REQUEST.fullmatch, plain))
+    is_a_product = any(_PRODUCT_NAME.fullmatch(str(each)[:80]) for key, each in plain.items() if is_model_key(key))
+    is_likely = has_text and not is_a_product and any(map(_OFTEN_IN_A_REQUEST.fullmatch, plain))
+    return is_likely or any(map(_ONLY_IN_A_REQUEST.fullmatch, plain))
 
 
 def _printed_without_model(text: str, side: Side, known: Set[str]) -> str:

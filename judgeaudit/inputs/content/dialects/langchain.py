@@ -56,7 +56,9 @@ def _without_extras(block: Any) -> Any:
 def part(given: Part) -> Part | None:
     match given:
         case {"type": kind, "args": arguments, **rest} if kind in _CALLS:
-            return dict(_without_extras(rest)) | call(given.get("call_id") or given.get("id"), given.get("name"), arguments)
+            return dict(_without_extras(rest)) | call(
+                given.get("call_id") or given.get("id"), given.get("name"), arguments
+            )
         case {"type": "server_tool_result", "tool_call_id": call_id}:
             return result(call_id, None, given.get("output"), given.get("status") == "error")
         case {"type": "text-plain", "text": str(words)}:
