@@ -18,7 +18,7 @@ _TOKEN = re.compile(
       | (?P<number>[+-]?(?:\d++\.?\d*+(?:e[+-]?\d++)?|inf)(?![\w.]))
       | (?P<word>[A-Za-z_][\w.]*+[(=]?|<NA>|\.\.\.|\S)
     )""",
-    re.VERBOSE | re.ASCII,
+    re.VERBOSE,
 )
 _WORDS = {"True": True, "False": False, "np.True_": True, "np.False_": False} | dict.fromkeys(
     ("None", "nan", "NaT", "<NA>")

@@ -154,6 +154,10 @@ def test_text_that_only_looks_like_python_stays_text(column, text):
     assert (item.text(column), item.contents) == (text, {})
 
 
+def test_a_no_break_space_between_passages_is_a_space():
+    assert from_printed("['a',\N{NO-BREAK SPACE}'b']") == ["a", "b"]
+
+
 def test_a_column_that_is_asked_for_as_text_stays_so():
     table = read_table([{"id": "a", "output": str(TRACED["output"])}], "items", PLAIN)
     assert items_to_show(table, ["output"]).items["a"].text("output") == str(TRACED["output"])
