@@ -1,5 +1,6 @@
 """Plugins from packages outside the tree: the one that docs/plugins.md shows, and each kind of broken one."""
 
+import contextlib
 import json
 import os
 import re
@@ -138,6 +139,14 @@ def test_a_backends_errors_lose_the_headers_and_token(install, error):
     with pytest.raises(RunStopped, match="No: ") as caught:
         score(headers={"x-pin": "4711"}, token_command="echo opensesame")
     assert not re.search("4711|opensesame", str(caught.value).splitlines()[0])
+
+
+@pytest.mark.parametrize(("cut_off", "sent"), [(True, 2), (False, 3)])
+def test_a_backends_call_that_was_cut_off_counts_against_the_budget(install, cut_off, sent):
+    install("backend", client(f"raise TryAgain('Lost.', cut_off={cut_off})"))
+    with contextlib.suppress(RunStopped):
+        score(items=ITEMS[:1], max_cost=2.5, price="0,1000", max_tokens=1000)
+    assert len(calls()) == sent
 
 
 def test_the_installed_entry_points_are_those_declared():

@@ -8,8 +8,10 @@ import gc
 import io
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from judgeaudit.cli import scoring, verdicts
 from judgeaudit.core.collector import fewer_collections
@@ -25,10 +27,22 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 """The commands by the step of the loop that they serve, as the README lists the manual."""
 
+
+class _Command(TyperCommand):
+    """A command that repeats no stray word if it may be part of a secret that was typed without quotes."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        flags = (each.partition("=")[0] for each in args if each.startswith("--"))
+        ctx.allow_extra_args = any(flag.endswith(("-header", "-token-command")) for flag in flags)
+        if super().parse_args(ctx, args):
+            ctx.fail("There are extra arguments. Put quotes around a --header or --token-command that has spaces.")
+        return []
+
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for panel, commands in COMMANDS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(cls=_Command, rich_help_panel=panel)(command)
 
 _batch = typer.Typer(no_args_is_help=True, help="Score a large job through a provider's batch service, or vLLM.")
 _batch.command("write")(scoring.batch_write)

@@ -1,19 +1,22 @@
 """Works out what calls cost in US dollars, and keeps a run within its budget. An unknown price is None, never zero.
 
 Without `max_tokens`, a reply is allowed twice the longest so far, and at least 512 tokens. A reply with no usage counts
-as the most that it could have cost.
+as the most that it could have cost, and so does a call that was cut off after it was sent.
 """
 
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from judgeaudit.advice import Option
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
+from judgeaudit.judging.backends.billing import may_be_billed, tier_in, tier_of
+from judgeaudit.judging.params import Params
 from judgeaudit.judging.plan import Plan
 from judgeaudit.judging.prompt import Call
 from judgeaudit.judging.result import DryRun
@@ -41,14 +44,26 @@ class Tokens(NamedTuple):
     output: int
     cached: int = 0
     cache_write: int = 0
+    tier: str | None = None
+    """The tier that served the call, as `tier_in` gives it. None stands for the one that is asked for."""
+
+
+_SOME_TOKENS = Tokens(1000, 1000)
+
+
+class UnlistedTier(LookupError):
+    """The model has no list price on this tier."""
 
 
 Price = Callable[[Tokens], float]
-"""A price gives the dollars that a call with these tokens costs."""
+"""A price gives the dollars that a call with these tokens costs, or raises UnlistedTier."""
 
 
 def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | None:
-    """Return the `given` price, in dollars for a million input and output tokens, or else the model's list price."""
+    """Return the `given` price, in dollars for a million input and output tokens, or else the model's list price.
+
+    A given price holds on every tier. A list price follows the tier, and is unknown if the one asked for has none.
+    """
     if given is None:
         return (lambda tokens: 0.0) if setup.provider == "mock" else _list_price(setup)
     parts = given.replace("/", ",").split(",") if isinstance(given, str) else map(str, given)
@@ -68,7 +83,7 @@ def _list_price(setup: Setup) -> Price | None:
     from genai_prices import Usage, calc_price
 
     @lru_cache(maxsize=4096)
-    def price(tokens: Tokens) -> float:
+    def listed(tokens: Tokens, tier: str) -> float:
         cached = min(tokens.cached, tokens.input)
         usage = Usage(
             input_tokens=tokens.input,
@@ -76,11 +91,20 @@ def _list_price(setup: Setup) -> Price | None:
             cache_read_tokens=cached,
             cache_write_tokens=min(tokens.cache_write, tokens.input - cached),
         )
-        return float(calc_price(usage, _listed_name(setup), provider_id=_LISTED_AS[setup.provider]).total_price)
+        calculate = partial(calc_price, usage, _listed_name(setup), provider_id=_LISTED_AS[setup.provider])
+        context = dict(each.split("=") for each in tier.split())
+        return float((calculate(price_context=context) if context else calculate()).total_price)
+
+    def price(tokens: Tokens) -> float:
+        tier = tier_in(setup.params) if tokens.tier is None else tokens.tier
+        # The library gives the standard price for a tier that it does not know.
+        if any(listed(_SOME_TOKENS, each) == listed(_SOME_TOKENS, "") for each in tier.split()):
+            raise UnlistedTier
+        return listed(tokens, tier)
 
     try:
         # A model that is listed without a price would otherwise look free.
-        return price if price(Tokens(1000, 1000)) else None
+        return price if price(_SOME_TOKENS) else None
     except LookupError:
         return None
 
@@ -97,7 +121,10 @@ def cost_of(attempt: Attempt, price: Price | None) -> float | None:
     if attempt.cost is not None or price is None or attempt.input_tokens is None or attempt.output_tokens is None:
         return attempt.cost
     cache = attempt.cached_tokens or 0, attempt.cache_write_tokens or 0
-    return price(Tokens(attempt.input_tokens, attempt.output_tokens, *cache))
+    try:
+        return price(Tokens(attempt.input_tokens, attempt.output_tokens, *cache, tier=tier_of(attempt)))
+    except UnlistedTier:
+        return None
 
 
 def estimate(plan: Plan, settled: set[str], price: Price | None, max_tokens: int | None) -> tuple[int, DryRun]:
@@ -157,11 +184,17 @@ def _prompt_bytes(call: Call) -> int:
 class CostLimit:
     """Keeps a run within its budget, by setting aside the most that each call in flight could cost."""
 
-    def __init__(self, limit: float, price: Price, max_tokens: int | None) -> None:
+    def __init__(self, limit: float, price: Price, max_tokens: int | None, params: Params) -> None:
         self.limit, self.spent = limit, 0.0
         self._price, self._max_tokens = price, max_tokens
         self._set_aside = self._highest_cost = 0.0
         self._longest_reply: int | None = None
+        self._tiers = {"", tier_in(params)}
+        # Unless the request names a tier, a project's own settings may choose the priority one.
+        if params.get("service_tier", "auto") == "auto":
+            self._tiers.add("service_tier=priority")
+        self.unlisted_tier = ""
+        """A tier that has served a reply and has no known price, so that the budget cannot be kept."""
 
     @property
     def is_guessing(self) -> bool:
@@ -173,7 +206,11 @@ class CostLimit:
         # No tokenizer makes more than a token of a byte.
         reply = self._max_tokens or max(_LEAST_REPLY_ALLOWANCE, 2 * (self._longest_reply or 0))
         sent = _prompt_bytes(call) + _CHAT_FORMAT_TOKENS + _IMAGE_ALLOWANCE * len(call.images)
-        return max(self._price(Tokens(sent, reply)), self._highest_cost)
+        most = self._highest_cost
+        for tier in self._tiers:
+            with suppress(UnlistedTier):
+                most = max(most, self._price(Tokens(sent, reply, tier=tier)))
+        return most
 
     def has_room(self, amount: float) -> bool:
         return self.spent + self._set_aside + amount <= self.limit
@@ -192,6 +229,10 @@ class CostLimit:
 
         Earlier commands' attempts come through here too, so a resume arrives at the sum that they stopped at.
         """
+        if may_be_billed(attempt):
+            self.spent += self.most_for(call())
+            return
+        self._note_tier(attempt)
         cost = cost_of(attempt, self._price)
         if not (cost or attempt.input_tokens):  # a cost of zero for no tokens means that the usage is unknown
             cost = None
@@ -202,3 +243,9 @@ class CostLimit:
         self._longest_reply = max(self._longest_reply or 0, length)
         self._highest_cost = max(self._highest_cost, cost or 0)
         self.spent += self.most_for(call()) if cost is None else cost
+
+    def _note_tier(self, attempt: Attempt) -> None:
+        if tier := tier_of(attempt):
+            self._tiers.add(tier)
+            if cost_of(attempt._replace(input_tokens=1, output_tokens=1), self._price) is None:
+                self.unlisted_tier = tier

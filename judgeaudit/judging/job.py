@@ -26,6 +26,7 @@ from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import Options
+from judgeaudit.judging.backends.billing import tier_in
 from judgeaudit.judging.batch.waiting import by_file, waiting_for
 from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
 from judgeaudit.judging.material import checked_items, own_columns
@@ -85,8 +86,9 @@ class Job:
         self.ask_again = AskAgain(options.ask_again)
         self.price = price_for(self.backend.setup, options.price)
         if options.max_cost is not None and self.price is None:
+            priced = " with ".join(filter(None, [judge, tier_in(self.backend.setup.params)]))
             raise InputError(
-                f"{Option('max_cost')}: the price of {judge} is unknown. Give it as {Option('price', 'IN,OUT')}, "
+                f"{Option('max_cost')}: the price of {priced} is unknown. Give it as {Option('price', 'IN,OUT')}, "
                 "in dollars for a million input and a million output tokens."
             )
         with fewer_collections():
@@ -211,7 +213,7 @@ class Job:
             "failures": failures,
             "waiting": by_file(writer.waiting.values()),
             "provenance": provenance,
-            "notes": notes + runner.reply_guard.notes(),
+            "notes": notes + runner.notes(),
         }
         return result.model_copy(update=outcome)
 
@@ -238,7 +240,7 @@ class Job:
         options, budget = self.options, None
         if options.max_cost is not None and price is not None:
             max_tokens = options.max_tokens if plan.setup == self.backend.setup else None
-            budget = CostLimit(options.max_cost, price, max_tokens)
+            budget = CostLimit(options.max_cost, price, max_tokens, plan.setup.params)
             for judgment, attempt in writer.attempts_so_far():
                 budget.charge(attempt, partial(plan.call, judgment))
         return Limits(

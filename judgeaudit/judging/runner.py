@@ -16,8 +16,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
+from judgeaudit.core.formatting import count
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, MayRefuseAll, TimedOut, TryAgain, Unreachable
+from judgeaudit.judging.backends.billing import may_be_billed, tier_of
 from judgeaudit.judging.cost import CostLimit, Price, cost_of
 from judgeaudit.judging.plan import Plan, reply_without_probabilities, reread
 from judgeaudit.judging.prompt import Call
@@ -68,7 +70,20 @@ class Runner:
         self._errors = self._replies = 0
         self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
         self._refusals = _RefusalBreaker(self._answered_before)
-        self.requests = 0
+        self.requests = self._cut_off = 0
+        self._tiers: set[str] = set()
+
+    def notes(self) -> list[str]:
+        """Return what the user should know about the replies and their cost."""
+        notes = self.reply_guard.notes()
+        if tiers := sorted(self._tiers - {""}):
+            notes.append(f"Calls were served with {' and '.join(tiers)}, which is not billed at the standard price.")
+        if self._cut_off:
+            notes.append(
+                f"The cost leaves out {count(self._cut_off, 'request')} that ended with no whole reply, which the "
+                "provider may still bill."
+            )
+        return notes
 
     async def run(self, on_done: Callable[[], None]) -> None:
         """Make every pending call. After a fatal error none is started, but those in flight are awaited."""
@@ -138,6 +153,11 @@ class Runner:
         pace, budget = self._pace, self._limits.budget
         while not self._stopping.is_set():
             self.reply_guard.before_paying(call)
+            if budget and budget.unlisted_tier:
+                raise RunStopped(
+                    f"A call was served with {budget.unlisted_tier}, whose price is unknown, so {Option('max_cost')} "
+                    f"cannot be kept. Give that price as {Option('price', 'IN,OUT')}."
+                )
             allowance = budget.most_for(call) if budget else 0.0
             over_budget = budget is not None and not budget.has_room(allowance)
             # A call that ends frees what it did not spend, and shows how long a reply is.
@@ -185,6 +205,9 @@ class Runner:
         if attempt is not None:
             attempt = attempt._replace(latency=time.monotonic() - started, cost=cost_of(attempt, self._limits.price))
             self.requests += 1
+            if self._limits.price:
+                self._tiers.add(tier_of(attempt))
+                self._cut_off += may_be_billed(attempt)
             if attempt.status != "error":
                 self._replies += 1
                 self._refusals.clear()

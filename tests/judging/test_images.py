@@ -37,6 +37,15 @@ def test_openai_gets_an_image_part_in_its_place(score, server):
     assert ("Look:" in before["text"], image, "What colour?" in after["text"]) == (True, image_part(), True)
 
 
+def test_gemini_is_sent_no_gif_and_no_call_is_made(score, server):
+    gif = {"type": "image_url", "image_url": {"url": "data:image/gif;base64,R0lGODlhAQABAAAAACw="}}
+    both = [with_image(), {"id": "moving", "input": [{"role": "user", "content": [gif]}], "output": "Red."}]
+    with pytest.raises(InputError, match='id "moving" has a GIF, which Gemini does not take'):
+        score(both, judge="gemini:m")
+    assert server.requests == []
+    assert (score(both).scored, score(both[:1], judge="gemini:m").scored) == (2, 1)
+
+
 def test_anthropic_gets_an_image_block(score, server):
     server.respond = lambda _: claude(REPLY)
     assert score([with_image()], judge="anthropic:m").scored == 1

@@ -26,6 +26,8 @@ class Access:
         self.headers = _checked((headers or {}).items(), Option("headers"))
         if not all(self.headers.values()):
             raise InputError(f"{Option('headers')}: a header has no value. If it comes from a variable, set that.")
+        if any(value.lower() == "bearer" for value in self.headers.values()):
+            raise InputError(f"{Option('headers')}: a value ends before its token. Put the whole header in quotes.")
         self.redactor = HeaderRedactor()
         self.redactor.add(self.headers)
         self._tokens = None if token_command is None else self._token_source(token_command)

@@ -13,6 +13,7 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.access import Access
+from judgeaudit.judging.backends.billing import TIMED_OUT, TOO_LARGE
 from judgeaudit.judging.backends.thoughts import EMPTY
 from judgeaudit.judging.prompt import Call
 from judgeaudit.store.records import Attempt, Setup, digest
@@ -60,19 +61,23 @@ class TryAgain(Exception):
     """The request failed in a way that a retry can mend.
 
     `wait` is the pause in seconds that the server asked for. `throttled` says that the run as a whole is too fast.
+    `cut_off` says that the request was sent, and then timed out or lost its connection, so that it may be billed.
     """
 
-    def __init__(self, cause: str, wait: float | None = None, throttled: bool = False) -> None:
+    def __init__(
+        self, cause: str, wait: float | None = None, throttled: bool = False, *, cut_off: bool = False
+    ) -> None:
         super().__init__(cause)
         self.wait = wait
         self.throttled = throttled
+        self.cut_off = cut_off
 
 
 class TimedOut(TryAgain):
     """A call ran out of time. The provider may still bill it, so it is retried less often than others."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(f"No whole reply came within {seconds:g} s. If the judge is slow, raise the timeout.")
+        super().__init__(f"{TIMED_OUT} within {seconds:g} s. If the judge is slow, raise the timeout.")
 
 
 class MayRefuseAll(RunStopped):
@@ -193,7 +198,7 @@ def text_sent(setup: Setup, call: Call | None) -> str:
 
 
 def too_large(limit: int = MAX_REPLY_BYTES) -> Attempt:
-    return Attempt("error", f"The reply is past the limit of {limit / 1e6:.0f} MB.", retryable=True)
+    return Attempt("error", f"{TOO_LARGE} of {limit / 1e6:.0f} MB.", retryable=True)
 
 
 async def in_own_task(work: Coroutine[Any, Any, T], seconds: float | None) -> T:

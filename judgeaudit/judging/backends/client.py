@@ -37,6 +37,7 @@ from judgeaudit.judging.backends.base import (
     text_sent,
     too_large,
 )
+from judgeaudit.judging.backends.billing import TIMED_OUT
 from judgeaudit.judging.backends.token_source import AccessRefused
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
@@ -212,6 +213,7 @@ class ClientBackend(Backend):
         said = f"The {self._plugin} says: {self._message(error)}"
         if isinstance(error, TryAgain):
             wait = parse_number(str(error.wait))  # it may be a header's text, passed on as it came
+            said = f"{TIMED_OUT}. {said}" if error.cut_off else said
             raise TryAgain(said, None if wait is None else max(0.0, wait), bool(error.throttled))
         if isinstance(error, AccessRefused):
             raise AccessRefused(said)

@@ -19,6 +19,7 @@ from judgeaudit.core.redaction import Redactor
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.access import Access
 from judgeaudit.judging.backends.base import MAX_REPLY_BYTES, Options, TimedOut, TryAgain, Unreachable, keylike_segments
+from judgeaudit.judging.backends.billing import CONNECTION_FAILED
 
 TIMEOUTS = {"timeout": {"connect": 10.0}}
 _KEY_HEADERS = {"authorization", "x-api-key", "api-key", "x-goog-api-key"}
@@ -169,7 +170,7 @@ class Endpoint:
             # These errors' own texts can hold the URL, or the proxy's password.
             if isinstance(error, httpx.ConnectTimeout | httpx.ProxyError):
                 raise self._unreachable(type(error).__name__) from None
-            raise TryAgain(f"The connection failed ({type(cause or error).__name__}).") from None
+            raise TryAgain(f"{CONNECTION_FAILED} ({type(cause or error).__name__}).") from None
         return Response(response.status_code, response.headers, content.decode(errors="replace"))
 
     def _unreachable(self, cause: str) -> Unreachable:

@@ -4,7 +4,6 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from judgeaudit.advice import Option
@@ -21,9 +20,18 @@ from judgeaudit.judging.backends.base import (
     text_sent,
     too_large,
 )
-from judgeaudit.judging.backends.endpoint import Endpoint, TooLarge
-from judgeaudit.judging.backends.http_errors import NO_IMAGES, HttpError, SchemaRefused, outcome_of, without_quotations
+from judgeaudit.judging.backends.billing import NOT_A_REPLY, tier_in, with_tier
+from judgeaudit.judging.backends.endpoint import Endpoint, Response, TooLarge
+from judgeaudit.judging.backends.http_errors import (
+    NO_IMAGES,
+    Forbidden,
+    HttpError,
+    SchemaRefused,
+    outcome_of,
+    without_quotations,
+)
 from judgeaudit.judging.backends.logprobs import LogprobsSupport, logprobs_json
+from judgeaudit.judging.backends.token_source import AccessRefused
 from judgeaudit.judging.params import with_params
 from judgeaudit.judging.prompt import PROMPT_VERSION, Call
 from judgeaudit.store.records import Attempt, Setup
@@ -116,14 +124,30 @@ class HttpBackend(Backend):
             )
 
     async def ask(self, call: Call) -> Attempt:
-        return await self._access.send(partial(self._ask, call))
+        may_renew = self._access.has_token
+
+        async def with_token(token: str | None) -> Attempt:
+            nonlocal may_renew
+            try:
+                return await self._ask(call, token)
+            except Forbidden as refusal:
+                # A gateway may answer so to an expired token, and a firewall to a text. A new token shows which.
+                if not may_renew:
+                    raise
+                may_renew = False
+                raise AccessRefused(str(refusal)) from None
+
+        return await self._access.send(with_token)
+
+    async def post(self, body: dict[str, Any], token: str | None, limit: int) -> Response:
+        return await self._endpoint.post(body, token, self._timeout, limit)
 
     async def _ask(self, call: Call, token: str | None) -> Attempt:
         # These are settled before the wait, during which another call may learn that the server refuses them.
         mode, body, asks_logprobs = self.output_mode(call), self.request_body(call), self._asks_logprobs(call)
         limit = MAX_BYTES_WITH_LOGPROBS if asks_logprobs else MAX_REPLY_BYTES
         try:
-            response = await self._endpoint.post(body, token, self._timeout, limit)
+            response = await self.post(body, token, limit)
             attempt = self.read_response(*response, mode, call, may_drop_logprobs=asks_logprobs)
         except TooLarge:
             return too_large(limit)._replace(output_mode=mode)
@@ -159,16 +183,14 @@ class HttpBackend(Backend):
         error = _error_in(body)
         if status == 200 and not error:
             try:
-                attempt = self.read_body(body)._replace(output_mode=mode)
+                attempt = self._read(body)._replace(output_mode=mode)
             except (LookupError, TypeError, AttributeError):
-                raise TryAgain(f"The response is not a chat reply: {self._excerpt(text)}") from None
+                raise TryAgain(f"{NOT_A_REPLY}: {self._excerpt(text)}") from None
             shown = self._access.without_echoes(attempt, lambda: text_sent(self.setup, call))
-            if shown.reply != attempt.reply:
-                return shown  # without its tokens, which would spell out what was hidden
-            attempt = shown
-            if call and self.setup.asks_probabilities(call.question.criterion):
-                return attempt._replace(logprobs=logprobs_json(self.logprobs_in(body), attempt.reply))
-            return attempt
+            # A reply's tokens would spell out what has been hidden in it.
+            if call and self.setup.asks_probabilities(call.question.criterion) and shown.reply == attempt.reply:
+                shown = shown._replace(logprobs=logprobs_json(self.logprobs_in(body), attempt.reply))
+            return with_tier(shown, tier_in(self.setup.params, body, body.get("usage")))
         if status == 200:  # a gateway passing on its upstream's error
             code = error.get("code")
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
@@ -179,6 +201,13 @@ class HttpBackend(Backend):
             raise RunStopped(f"{self._takes_no_images} {said}")
         http_error = HttpError(status, headers, detail, said)
         return self._failure(http_error, mode, call if may_drop_logprobs else None)
+
+    def _read(self, body: Any) -> Attempt:
+        """Read a reply. One that ended at the user's own stop sequence is as whole as one that ended by itself."""
+        params = self.setup.params
+        if body.get("stop_reason") == "stop_sequence" and (params.get("stop_sequences") or params.get("stop")):
+            return self.read_body(body | {"stop_reason": "end_turn"})._replace(finish_reason="stop_sequence")
+        return self.read_body(body)
 
     def _failure(self, http_error: HttpError, mode: str, call_with_logprobs: Call | None) -> Attempt:
         if call_with_logprobs:

@@ -30,6 +30,16 @@ _SPENT = _any_of(
     r'"quotaId": "[^"]*PerDay|limit: 0\b(?!\.\d)|credits are depleted|spending cap',  # Gemini
     r"key limit exceeded|models-per-day",  # OpenRouter
 )
+_OVER_BUDGET = _any_of(
+    r"budget_exceeded|ExceededBudget|\b(exceeded|crossed|over) (\w+ ){0,2}budget",  # LiteLLM
+    r"\bbudget (\w+ ){0,3}(exceeded|exhausted|reached|spent)\b",
+)
+_OTHER_BUDGET = _any_of(r"(thinking|reasoning|tokens?|context|output|retry|time|latency|in.flight)[ _-]budget")
+_NO_FUNDS = _any_of(
+    r"insufficient[ _](funds|balance|credits?)|(spend|spending|cost) limit (\w+ ){0,2}(exceeded|reached)"
+)
+_QUOTA_WITHOUT_429 = _any_of(r"usage limit|quota (is |has been )?exceeded|out of (call volume|bandwidth) quota")
+"""Gateways say this with a 403 or a 412. With a 429 it may be a limit by the minute."""
 _BY_THE_MINUTE = _any_of(r"tokens per min|\bTPM\b|rate.limit")
 _BAD_KEY = _any_of(r"API_KEY_INVALID|invalid.api.key|API key (not valid|expired)|(valid|incorrect) API key")
 _BAD_TOKEN = _any_of(
@@ -91,6 +101,10 @@ class SchemaRefused(TryAgain):
     """The server does not take structured output; the same call may succeed without it."""
 
 
+class Forbidden(MayRefuseAll):
+    """The server answered 403, which may be about the key, the token or the item's text."""
+
+
 class HttpError(NamedTuple):
     status: int
     headers: Mapping[str, str]
@@ -104,8 +118,7 @@ def outcome_of(error: HttpError, setup: Setup, sent_schema: bool) -> Attempt:
     """Return a failed judgment. Raise TryAgain if a retry may mend it, and RunStopped if no call can succeed."""
     status, headers, detail, said = error
     wait, advice = _wait_asked(error), headers.get("x-should-retry")
-    # OpenRouter names a wait with a 402 when the credit is only held by other calls in flight.
-    if (wait is None) if status == 402 else _SPENT.search(detail):
+    if _is_spent(status, detail, wait):
         raise RunStopped(f"The quota is spent; add credit or raise the limit. {said}")
     if (status == 429 and "Request too large" in detail) or (status == 413 and _BY_THE_MINUTE.search(detail)):
         return Attempt("error", f"This call alone exceeds the limit for a minute. {said}", retryable=True)
@@ -119,6 +132,16 @@ def outcome_of(error: HttpError, setup: Setup, sent_schema: bool) -> Attempt:
     if advice == "false":
         return Attempt("error", said, retryable=True)
     raise TryAgain(said, wait, throttled=status in (429, 529))
+
+
+def _is_spent(status: int, detail: str, wait: float | None) -> bool:
+    if _OVER_BUDGET.search(_OTHER_BUDGET.sub("", detail)):
+        return True
+    if status == 402:  # OpenRouter names a wait when the credit is only held by other calls in flight
+        return wait is None
+    if status in (403, 412) and _QUOTA_WITHOUT_429.search(detail):
+        return True
+    return bool(_SPENT.search(detail) or _NO_FUNDS.search(detail))
 
 
 def _is_cache_full(detail: str) -> bool:
@@ -144,7 +167,7 @@ def _check_access(error: HttpError, setup: Setup) -> None:
     if status in (401, 407) or _BAD_KEY.search(detail) or (status in (400, 403) and _BAD_TOKEN.search(detail)):
         raise AccessRefused(f"{no_access} {said}")
     if status == 403:  # a firewall answers so to some texts
-        raise MayRefuseAll(no_access, said, is_explicit=bool(_NO_PERMISSION.search(detail)))
+        raise Forbidden(no_access, said, is_explicit=bool(_NO_PERMISSION.search(detail)))
     if status < 400:
         raise RunStopped(
             f"{setup.address} redirects, and a key is never sent to another address. "

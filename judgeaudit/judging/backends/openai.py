@@ -2,13 +2,16 @@
 
 import math
 import os
+import re
 from typing import Any
 
 from judgeaudit.advice import Option
+from judgeaudit.core.item import Item
+from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.access import header_from, headers_in
 from judgeaudit.judging.backends.base import TRUNCATED, Options, Usage, completion, token_count
-from judgeaudit.judging.backends.endpoint import Endpoint, Service, needs_key, parse_url
+from judgeaudit.judging.backends.endpoint import Endpoint, Response, Service, needs_key, parse_url
 from judgeaudit.judging.backends.http import HttpBackend, text_of_blocks
 from judgeaudit.judging.backends.thoughts import answer_in
 from judgeaudit.judging.prompt import Call
@@ -17,6 +20,9 @@ from judgeaudit.store.records import Attempt
 ROUTE = "/chat/completions"
 OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL", hosted=True)
 _FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive", "refusal", "guardrail")
+_GPT_VERSION = re.compile(r"\bgpt-([5-9])(?:[.-](\d{1,2}))?\b", re.I)
+_FIRST_TO_BILL_CACHE_WRITES = (5, 6)
+_CACHE_OPTIONS, _BREAKPOINT = "prompt_cache_options", "prompt_cache_breakpoint"
 
 
 class Compatible(HttpBackend):
@@ -39,6 +45,12 @@ class Compatible(HttpBackend):
             for part in call.user_parts
         ]
         return {"role": "user", "content": content}
+
+    def objection(self, item: Item, rubric: Rubric) -> str | None:
+        is_gemini = self.setup.provider == "gemini" or self.setup.address.startswith(Gemini.service.home)
+        if is_gemini and any(image.media_type == "image/gif" for image in item.images):
+            return f'id "{item.id}" has a GIF, which Gemini does not take. Convert it to a PNG.'
+        return None
 
     def check_params(self) -> None:
         # Behind a proxy, OpenAI's newer models need the newer name, which only a request field can then send.
@@ -90,7 +102,51 @@ def openai_headers() -> dict[str, str]:
     )
 
 
-class OpenAI(Compatible):
+class _Gpt(Compatible):
+    """Has only the rubric cached. Otherwise newer models bill each item as a cache write, which nothing reads."""
+
+    marks_cache = False
+    _cache_fields_taken = False
+
+    def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
+        body = super().write_body(messages, schema)
+        if self.marks_cache:
+            body[_CACHE_OPTIONS] = {"mode": "explicit"}
+            if messages[0]["role"] == "system":
+                shared = {"type": "text", "text": messages[0]["content"], _BREAKPOINT: {"mode": "explicit"}}
+                body["messages"] = [{"role": "system", "content": [shared]}, *messages[1:]]
+        return body
+
+    async def post(self, body: dict[str, Any], token: str | None, limit: int) -> Response:
+        """Post a body, and again without the cache fields if the server may be one that does not know them."""
+        is_marked, is_untried = self.marks_cache, not self._cache_fields_taken
+        response = await super().post(body, token, limit)
+        is_named = response.status >= 400 and "prompt_cache" in response.text
+        if is_marked and (is_named or (is_untried and response.status in (400, 422))):
+            response = await super().post(_without_cache_fields(body), token, limit)
+            if is_named or response.status == 200:
+                self.marks_cache = False
+        elif is_marked and response.status == 200:
+            self._cache_fields_taken = True
+        return response
+
+
+def _bills_cache_writes(model: str, options: Options) -> bool:
+    """Return whether the model's name shows that it does so, unless the user has set the caching."""
+    version = _GPT_VERSION.search(model)
+    is_new = version is not None and (int(version[1]), int(version[2] or 0)) >= _FIRST_TO_BILL_CACHE_WRITES
+    return is_new and _CACHE_OPTIONS not in options.params
+
+
+def _without_cache_fields(body: dict[str, Any]) -> dict[str, Any]:
+    messages = [
+        each | {"content": each["content"][0]["text"]} if each["role"] == "system" else each
+        for each in body["messages"]
+    ]
+    return {name: value for name, value in body.items() if name != _CACHE_OPTIONS} | {"messages": messages}
+
+
+class OpenAI(_Gpt):
     def __init__(self, model: str, options: Options) -> None:
         sdk_headers = openai_headers()
         key = OPENAI.key(options, sdk_headers)
@@ -98,6 +154,8 @@ class OpenAI(Compatible):
         super().__init__("openai", model, options, endpoint)
         self._at_openai = OPENAI.is_home(options)
         self.may_be_ollama = not self._at_openai
+        # A batch cannot be sent again without the fields, so only one for OpenAI itself has them.
+        self.marks_cache = _bills_cache_writes(model, options) and (self._at_openai or not options.offline)
         if self._at_openai:
             # OpenAI's newer models refuse the old name, and Ollama ignores the new one.
             self.cap_name = "max_completion_tokens"
@@ -109,7 +167,7 @@ class OpenAI(Compatible):
         return body
 
 
-class Azure(Compatible):
+class Azure(_Gpt):
     cap_name = "max_completion_tokens"
 
     def __init__(self, deployment: str, options: Options) -> None:
@@ -135,6 +193,7 @@ class Azure(Compatible):
             url, route = url.copy_set_param("api-version", version), f"/openai/deployments/{deployment}"
         base = str(url.copy_with(path=(root if found else path) or "/"))
         super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, options.access, key, key_header))
+        self.marks_cache = _bills_cache_writes(deployment, options) and not options.offline
 
 
 class _Preset(Compatible):

@@ -82,6 +82,9 @@ def test_the_command_line_takes_several_headers(server):
         [f"x-key={SECRET}é"],
         [f"x-key={SECRET}", "--header", f"X-Key={SECRET}"],
         ["content-length=3"],
+        ["Authorization=Bearer"],
+        ["Authorization=Bearer", SECRET],
+        ["x-key", SECRET],
         [f"Authorization=Bearer {SECRET}", "--token-command", f"echo {SECRET}"],
     ],
 )
@@ -173,9 +176,18 @@ def test_a_token_that_is_still_refused_stops_the_run(server, score, run):
     assert "a1b2c3" not in str(caught.value) + stored(run)
 
 
-def test_an_item_that_a_firewall_refuses_fetches_no_token(server, score):
+def test_a_bare_403_gets_a_new_token_too(server, score):
+    def respond(request):
+        is_expired = request.number > 3 and "tok-1" in request.headers["authorization"]
+        return Response({"message": "Forbidden"}, 403) if is_expired else scored(4)
+
+    server.respond = respond
+    assert (score(20, token_command=COUNTING).scored, fetches()) == (20, 2)
+
+
+def test_an_item_that_a_firewall_refuses_stops_no_run(server, score):
     server.respond = lambda request: failure(403, "Blocked.") if "Answer 2" in request.prompt else scored(4)
-    assert (score(4, token_command=COUNTING).scored, fetches()) == (3, 1)
+    assert (score(4, token_command=COUNTING).scored, fetches()) == (3, 2)
 
 
 @pytest.mark.parametrize(

@@ -154,3 +154,19 @@ def test_openrouter_is_held_steady_and_reports_its_cost(server, score, run):
     assert body["provider"] == {"require_parameters": True, "allow_fallbacks": False, "only": ["up"]}
     assert (body["model"], body["plugins"]) == ("a/b", [{"id": "context-compression", "enabled": False}])
     assert query(run, "SELECT served_model, cost FROM attempts") == [("served-1 via Up", 0.002)]
+
+
+@pytest.mark.parametrize("judge", ["anthropic:m", "openai:m"])
+@pytest.mark.parametrize(
+    ("reply", "scores"),
+    [
+        ('{"explanation": "Fine.", "score": 4}', 1),
+        ("It is fine.\nScore: 4\n", 1),
+        ('{"explanation": "At first, Score: 2', 0),
+        ('{"explanation": "Fine.", "score": 1', 0),
+    ],
+)
+def test_a_reply_that_ended_at_the_users_stop_sequence_is_read_if_it_is_whole(server, score, judge, reply, scores):
+    is_claude = judge.startswith("anthropic")
+    server.respond = lambda request: claude(reply, "stop_sequence") if is_claude else chat(reply)
+    assert score(judge=judge, params={"stop_sequences" if is_claude else "stop": ["END"]}).scored == scores
