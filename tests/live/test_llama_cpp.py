@@ -1,15 +1,13 @@
 """llama.cpp's own server, with the model that scripts/test-live has prepared."""
 
 import os
-import socket
 import subprocess
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-import httpx
 import pytest
 
 from judgeaudit import InputError, score_items
+from tests.live.servers import free_port, wait_until_loaded
 from tests.support.logprobs import assert_scores_have_probabilities
 from tests.support.scoring import FIVE, query, rubric
 from tests.support.traces import with_image
@@ -22,9 +20,7 @@ SUMS = [{"id": str(n), "input": f"{n} + 4?", "output": str(n + 4)} for n in rang
 
 @pytest.fixture
 def port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+    return free_port()
 
 
 @contextmanager
@@ -37,16 +33,6 @@ def llama_server(port, context):
             yield
         finally:
             process.kill()
-
-
-def wait_until_loaded(process, port):
-    for _ in range(600):
-        assert process.poll() is None, "llama-server has ended"
-        with suppress(httpx.TransportError):
-            if httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success:
-                return
-        time.sleep(0.1)
-    pytest.fail("llama-server did not load its model")
 
 
 def test_scores_and_asks_again_for_just_the_long_item_once_the_context_is_larger(port, tmp_path, monkeypatch):
