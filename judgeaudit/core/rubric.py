@@ -1,7 +1,7 @@
 """A rubric says what a judge is asked, and how well it must do."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -21,6 +21,7 @@ from judgeaudit.errors import OffScale
 from judgeaudit.stats.estimate import Bools, Floats
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_JINJA_TAG = re.compile(r"\{[{%].*?[%}]\}", re.S)
 
 
 def name_key(name: str) -> str:
@@ -59,6 +60,12 @@ class OwnPrompt(_Strict):
         except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"this is not a regular expression ({error})") from None
         return pattern
+
+
+class SharedPrompt(OwnPrompt):
+    """A prompt that several criteria send and read alike, so that a reply's score is that of none of them."""
+
+    criteria: tuple[str, ...] = Field(exclude=True)
 
 
 class WorkedExample(_Strict):
@@ -287,8 +294,21 @@ class Rubric(OwnPrompt):
         Args:
             criterion: One of this rubric's criteria.
         """
+        own = self._prompt_fields(criterion)
+        tags = " ".join(_JINJA_TAG.findall(f"{own['system']} {own['template']}"))
+        if own["template"] is None or re.search(r"\bcriterion\b", tags):
+            return OwnPrompt(**own)
+        shown = [key for key in ("levels", "guidance", "examples") if key in tags]
+        alike = tuple(
+            each.name
+            for each in self.criteria
+            if self._prompt_fields(each) == own and all(getattr(each, key) == getattr(criterion, key) for key in shown)
+        )
+        return SharedPrompt(**own, criteria=alike) if len(alike) > 1 else OwnPrompt(**own)
+
+    def _prompt_fields(self, criterion: Criterion) -> dict[str, Any]:
         keys = set(OwnPrompt.model_fields)
-        return OwnPrompt(**self.model_dump(include=keys) | criterion.model_dump(include=keys, exclude_none=True))
+        return self.model_dump(include=keys) | criterion.model_dump(include=keys, exclude_none=True)
 
     @property
     def columns_shown(self) -> tuple[str, ...]:

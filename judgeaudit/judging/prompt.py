@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from judgeaudit.core.content import ASSISTANT, Image, Shown, indent_after_first
 from judgeaudit.core.item import Item
 from judgeaudit.core.question import WHEN_NOT_APPLICABLE, fault_meaning, offers_not_applicable
-from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric, WorkedExample
+from judgeaudit.core.rubric import Criterion, OwnPrompt, Rubric, SharedPrompt, WorkedExample
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.store.records import READING, digest, meaning_of
@@ -49,7 +49,8 @@ class CriterionPrompt:
         if self.own == OwnPrompt():
             return ""
         own, scale = self.own, self.criterion.scale.model_dump()
-        return READING + digest(own.score_pattern, own.score_labels, scale, *meaning_of(self.criterion))[:8]
+        shared = ["shared"] if isinstance(own, SharedPrompt) else []
+        return READING + digest(own.score_pattern, own.score_labels, scale, *meaning_of(self.criterion), *shared)[:8]
 
 
 class _Section(NamedTuple):

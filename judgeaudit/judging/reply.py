@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from judgeaudit.core.rubric import Criterion, OwnPrompt
+from judgeaudit.core.formatting import quoted
+from judgeaudit.core.rubric import Criterion, OwnPrompt, SharedPrompt
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.judging.probabilities import Spellings, with_probabilities
 from judgeaudit.judging.prompt import Call
 from judgeaudit.judging.reading.formats import is_default_format, read_by_format
+from judgeaudit.judging.reading.languages import folded, plain_number
 from judgeaudit.judging.reading.pattern import TIME_LIMIT, TIMED_OUT, TimedPattern, read_by_pattern
 from judgeaudit.judging.reading.stated import (
     LONGEST_LABEL,
@@ -42,6 +44,9 @@ def with_score(attempt: Attempt, call: Call, seconds: float = TIME_LIMIT) -> Att
     criterion = call.question.criterion
     # A function returns a score, not words for the pattern to find.
     own = _NO_OWN_PROMPT if attempt.output_mode == "function" else call.question.own
+    # The mock is handed the criterion, whatever the template leaves out.
+    if isinstance(own, SharedPrompt) and attempt.served_model != "mock":
+        return attempt._replace(status="unparsed", score=None, explanation=shared_prompt_cause(own), probabilities=None)
     undecided = partial(_undecided_status, criterion)
     read = partial(
         read_reply,
@@ -51,6 +56,8 @@ def with_score(attempt: Attempt, call: Call, seconds: float = TIME_LIMIT) -> Att
         labels=own.score_labels,
         undecided=undecided,
         names=_names_of_score(criterion.name, own.system, own.template),
+        criterion=criterion,
+        prompt=f"{own.system or ''}\n{own.template or ''}",
         seconds=seconds,
     )
     status, value, explanation = read(attempt.reply or "")
@@ -64,6 +71,14 @@ def with_score(attempt: Attempt, call: Call, seconds: float = TIME_LIMIT) -> Att
         return with_probabilities(attempt, call, value, spellings, partial(_score_in_time, read))
     except TimeoutError:
         return attempt
+
+
+def shared_prompt_cause(own: SharedPrompt) -> str:
+    return (
+        f"The criteria {quoted(own.criteria)} have the same prompt and are read in the same way, so one score would "
+        "stand for them all. Give each its own score_pattern, and the stored replies are read again for free. "
+        "Or put {{ criterion }} in the template, to ask about each in turn."
+    )
 
 
 def _score_in_time(read: Callable[[str], Reading], reply: str) -> float | None:
@@ -99,17 +114,21 @@ def read_reply(
     *,
     undecided: Callable[[str], str | None] = lambda word: None,
     names: frozenset[str] = frozenset(),
+    criterion: Criterion | None = None,
+    prompt: str = "",
     seconds: float = TIME_LIMIT,
 ) -> Reading:
     """Read the score from a reply. One that may be a quotation from `shown`, the item as judged, is declined.
 
     `undecided` gives the status of a word that may stand in place of a score. Such a word is doubted as a score is.
     `names` are the words, in lower case, by which the reply may call the score that was asked for.
+    `prompt` is a user's own, which may ask for other values beside the score on `criterion`.
     """
     meaning = _meaning_on(scale, labels, undecided)
     timed = None if pattern is None else TimedPattern(pattern, seconds)
+    name, question = (criterion.name, criterion.question) if criterion else ("", "")
     try:
-        stated = _verdict(reply.strip(), ReplyContext(meaning, shown, names), timed, scale)
+        stated = _verdict(reply.strip(), ReplyContext(meaning, shown, names, name, question, prompt), timed, scale)
     except UnreadableReply as cause:
         return Reading("unparsed", None, str(cause))
     value = meaning(stated.label)
@@ -124,8 +143,16 @@ def _meaning_on(
     scale: Scale, labels: Mapping[str, str] | None, undecided: Callable[[str], str | None]
 ) -> Callable[[str], float | str | None]:
     renamed = {word.strip().casefold(): label for word, label in (labels or {}).items()}
+    words = [] if scale.numeric else [scale.label(value) for value in scale.values or ()]
+    unfolded = {folded(word).casefold(): word for word in (*words, *renamed) if not word.isascii()}
+    top = scale.bounds[1] if scale.numeric else None
 
     def meaning(word: str) -> float | str | None:
+        if (meant := as_written(word)) is not None or len(word) > LONGEST_LABEL:
+            return meant
+        return as_written(unfolded.get(folded(word).strip().casefold()) or plain_number(word, top))
+
+    def as_written(word: str) -> float | str | None:
         label = renamed.get(word.strip().casefold(), word)
         if len(label) > LONGEST_LABEL:
             return None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 
 from judgeaudit.advice import Option
-from judgeaudit.core.rubric import Criterion, Rubric
+from judgeaudit.core.rubric import Criterion, Rubric, SharedPrompt
 from judgeaudit.core.status import UNDECIDED
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.prompt import Call
@@ -145,7 +145,7 @@ class ReplyGuard:
 
     def _advice(self, criterion: Criterion) -> str:
         example, pattern = self._examples[criterion.name], self._patterns[criterion.name]
-        if not example.reply:
+        if not example.reply or isinstance(self._rubric.prompt_for(criterion), SharedPrompt):
             return example.explanation
         if self._time_budget.is_spent(pattern):
             return self._time_budget.cause(pattern)

@@ -3,13 +3,14 @@
 The plan, where a function speaks of one, is the temporary table that `RunWriter.begin` fills.
 """
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from judgeaudit.core.item import Item
-from judgeaudit.core.rubric import Criterion, OwnPrompt
+from judgeaudit.core.rubric import Criterion, OwnPrompt, SharedPrompt
 from judgeaudit.core.status import FAILURES, UNDECIDED
 from judgeaudit.store import format1
 from judgeaudit.store.current import runs_of, versions_of
@@ -28,13 +29,14 @@ from judgeaudit.store.records import (
 )
 from judgeaudit.store.schema import JOIN_OUTCOME
 
-# Every parser reads the default prompt's format alike. Leaving it out here keeps a large file quick to open.
+# Every parser reads the default prompt's format alike, unless criteria share a prompt. Leaving it out here keeps a
+# large file quick to open.
 _IS_STANDARD = """
 CASE WHEN status = 'ok' AND json_valid(reply) THEN json_remove(reply, '$.explanation', '$.score') = '{}' ELSE 0 END
 """
 _BY_EARLIER_PARSER = f"""
 (run IN (SELECT id FROM runs WHERE coalesce(json_extract(setup, '$.{PARSER_KEY}'), {format1.PARSER}) < {PARSER})
-    AND NOT {_IS_STANDARD})
+    AND (run IN (SELECT value FROM json_each(:sharing)) OR NOT {_IS_STANDARD}))
 """
 # The subquery comes first, or SQLite looks up the key of every attempt before it sees that none is to be read.
 _TO_READ = f"""
@@ -159,7 +161,13 @@ class _Judgment(NamedTuple):
 
 def replies_to_read(db: sqlite3.Connection) -> Iterator[StoredReply]:
     """Yield the replies that an earlier parser read, and those that a slow pattern has not finished reading."""
-    found = db.execute(_TO_READ, {"not_yet_read": NOT_YET_READ}).fetchall()
+    runs = runs_of(db)
+    sharing = [
+        run.id
+        for run in runs
+        if any(isinstance(run.rubric.prompt_for(each), SharedPrompt) for each in run.rubric.criteria)
+    ]
+    found = db.execute(_TO_READ, {"not_yet_read": NOT_YET_READ, "sharing": json.dumps(sharing)}).fetchall()
     if not found:
         return
     keys = {key for _, key, *_ in found}
@@ -168,7 +176,6 @@ def replies_to_read(db: sqlite3.Connection) -> Iterator[StoredReply]:
         for key, *columns in db.execute(f"SELECT key, {', '.join(_Judgment._fields)} FROM judgments")
         if key in keys
     }
-    runs = runs_of(db)
     setups = {run.setup_hash: run.setup for run in runs}
     asked = {
         wording_hash(run.rubric, criterion): (criterion, run.rubric.prompt_for(criterion))

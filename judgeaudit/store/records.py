@@ -18,7 +18,7 @@ READING = "."
 """This mark splits a key into a hash of what was sent and, if the rubric has one, of how to read the reply."""
 
 KIND_KEY = "command"
-PARSER_KEY, PARSER = "parser", 2
+PARSER_KEY, PARSER = "parser", 3
 """Raise this when a reply may read differently than before: those that are stored are then read again."""
 NOT_YET_READ = "The reply is stored but not read, since score_pattern is slow."
 """This explanation is stored with a reply until a slow pattern has read it. Never reword it."""

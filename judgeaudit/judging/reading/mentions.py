@@ -1,6 +1,7 @@
 """Tells a score that a reply gives from a number that it only mentions, by the words around it.
 
-The cues are English. They can only take a score away, and never choose between two.
+The cues are English. They can only take a score away, and never choose between two. Where the words that lead up to a
+score are in another language, the shape of the reply must show that the score is the verdict.
 
 It also looks for rivals: verdicts in free words, such as "I give it 3". A rival is never taken for the score, but one
 that differs from the score found shows that this score may not be the verdict.
@@ -8,6 +9,13 @@ that differs from the score found shows that this score may not be the verdict.
 
 import re
 
+from judgeaudit.judging.reading.languages import (
+    REVIEW_WORDS,
+    SCORE_WORD,
+    SUPPOSING_OR_QUOTING,
+    is_in_another_language,
+    is_unspaced,
+)
 from judgeaudit.judging.reading.stated import ReplyContext, limit_statements, words_in
 
 _ENTRY = re.compile(r"(\d{1,3})\*{0,2}(?:[.):]| [-=\u2013\u2014])\*{0,2}(?=\s+\S)")
@@ -31,11 +39,14 @@ VERDICT_WORDS = frozenset(
 )
 """These words may lead up to a verdict without making it the score of anything else."""
 
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?][*\"')\u201d]{0,3}\s|[\n\u3002\uff01\uff1f]")
+_SENTENCE_END = re.compile(
+    r"(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!?][*\"')\u201d]{0,3}\s|[\n\u3002\uff01\uff1f\u061f\u06d4\u0964]"
+)
 _CONCLUDING = r"\b(?:so|therefore|thus|hence)\b"
 _CLAUSE_END = re.compile(
     rf"[,;]\s|\s[-\u2013\u2014]\s|{_CONCLUDING}|\bbut\b|(?=\bI (?:give|rate|assign|award)\b)", re.I
 )
+_COMMA = re.compile(r"[,\u060c\u3001\uff0c]")
 _CONCLUSION = re.compile(rf"[,;] (?={_CONCLUDING})", re.I)
 
 _CONDITION = re.compile(
@@ -69,7 +80,7 @@ _CUE = re.compile(rf"\b(?:{_NOT_YET}|{_ANOTHERS}|{_QUOTING}|{_OF_THE_RUBRIC}|{_O
 _COMPARING = re.compile(
     r"\b(?:compar\w+ (?:\w+ ){0,2}(?:with|to)|based on|against|using) the (?:reference|rubric)", re.I
 )
-_SAYS_SCORE = re.compile(r"\b(?:score|rating|grade)\b", re.I)
+_SAYS_SCORE = re.compile(rf"\b(?:score|rating|grade|{SCORE_WORD})\b", re.I)
 _TAKEN_BACK = re.compile(
     r"(?:/\d+| out of \d+)?[*\]\"')]{0,3}(?:\?|:\n|,? \(?(?:only )?(?:if|unless|had it|were it)\b"
     r"| (?:would|means|requires|needs|is (?:reserved|for|too|not|only|what|the max\w*)|was|goes to)\b"
@@ -77,7 +88,9 @@ _TAKEN_BACK = re.compile(
     re.I,
 )
 _NAMED_SCORE = re.compile(r"\b((?:[^\W\d_]+[ _-]){0,2}[^\W\d_]+)[\s*:(_-]{1,5}(?:score|rating|grade)[\s*]*[:=]", re.I)
-_QUOTATION_MARK = re.compile(r"""(?P<opening>[\u201c\u00ab]|(?<![^\s(:])["'](?=\S))|[\u201d\u00bb"]|'(?!\w)""")
+_QUOTATION_MARK = re.compile(
+    r"""(?P<opening>[\u201c\u201e\u00ab\u300c\u300e]|(?<![^\s(:])["'](?=\S))|[\u201d\u00bb\u300d\u300f"]|'(?!\w)"""
+)
 
 _VALUE = r"(?P<value>-?\d{1,9}(?:\.\d{1,9})?|n/a|not applicable|[^\W\d]{1,40})"
 _MARKUP = r"[ *\[\"'`]{0,4}"
@@ -137,6 +150,10 @@ def sentence_before(text: str, start: int) -> str:
     return _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
 
 
+def sentence_after(text: str, end: int) -> str:
+    return _SENTENCE_END.split(text[end : end + _REACH])[0]
+
+
 def is_plain_lead(text: str, start: int, asked: ReplyContext) -> bool:
     """Return whether nothing qualifies the word "score" at `start`, as "Maximum" or "The reference's" would."""
     lead = _CONCLUSION.split(sentence_before(text, start))[-1]
@@ -145,7 +162,9 @@ def is_plain_lead(text: str, start: int, asked: ReplyContext) -> bool:
 
 def _has_only_verdict_words(words: str, asked: ReplyContext) -> bool:
     # A stray letter names nothing, unless it is an answer's, as "B" is.
-    return {word for word in words_in(words) if len(word) > 1 or word.isascii()} <= VERDICT_WORDS | asked.names
+    return {word for word in words_in(words) if len(word) > 1 or word.isascii()} <= (
+        VERDICT_WORDS | REVIEW_WORDS | asked.names
+    )
 
 
 def is_plain_heading(heading: str, asked: ReplyContext) -> bool:
@@ -153,14 +172,59 @@ def is_plain_heading(heading: str, asked: ReplyContext) -> bool:
 
     A word or two, such as "Clarity:", may do so. A longer line is judged by its cues alone.
     """
-    return _has_only_verdict_words(heading, asked) or len(heading.split()) > 3
+    is_long = len(heading.strip(" #*:")) > 6 if is_unspaced(heading) else len(heading.split()) > 3
+    return _has_only_verdict_words(heading, asked) or is_long
+
+
+def may_be_mention(text: str, start: int, end: int, asked: ReplyContext) -> bool:
+    """Return whether this statement is a mention, or stands in a sentence of another language that may make it one."""
+    if is_mention(text, start, end, asked):
+        return True
+    lead, after = _lead_in(text, start), sentence_after(text, end)
+    has_lead = is_in_another_language(lead) and not _has_only_verdict_words(lead, asked)
+    if (has_lead or len(lead.split()) == 1) and SUPPOSING_OR_QUOTING.search(lead):
+        return True
+    # A score in a sentence's own words, such as a pattern may ask for, has words on both sides.
+    if not (text[start] in "{\n" or ":" in text[start:end]):
+        return False
+    # As in "清晰度得分", where no space parts the aspect from the word "score".
+    if (
+        has_lead
+        and len(lead) <= 4
+        and text[start - 1].isalpha()
+        and not re.match(SCORE_WORD, text[start - len(lead) :])
+    ):
+        return True
+    # English "Score: 5" as the object of a verb in another language, which may be "would give".
+    if has_lead and text[start : start + 5].lower() == "score" and re.search(r"\w \Z", text[max(0, start - 2) : start]):
+        return True
+    # In Japanese, Korean or Hindi, the verb that quotes or denies a score comes after it.
+    if text[start] in "{\n" and is_in_another_language(after):
+        return True
+    goes_on = bool(words_in(text[end : end + _REACH].lstrip("分点點점")))
+    if has_lead and lead.endswith(":"):
+        # "Here is my evaluation:" has one clause, and announces the verdict.
+        return _COMMA.search(lead) is not None or (
+            goes_on and not any(each in lead.casefold() for each in REVIEW_WORDS)
+        )
+    return has_lead and goes_on
+
+
+def _lead_in(text: str, start: int) -> str:
+    """Return the words of an unfinished sentence that runs up to `start`, be they on its line or on the one above."""
+    if words_in(lead := sentence_before(text, start)) - VERDICT_WORDS:
+        return lead.strip()
+    above = re.sub(r"```\w*", "", text[max(0, start - _REACH) : start - len(lead)]).rstrip(" \t\r\n*")
+    line = above.rpartition("\n")[2]
+    is_by_itself = re.match(r"\s*(?:[#|*-]|\d+[.)])|.*:.*\w", line) and not line.endswith(":")
+    return "" if is_by_itself else _SENTENCE_END.split(line + " ")[-1].strip()
 
 
 def is_mention(text: str, start: int, end: int, asked: ReplyContext) -> bool:
     """Return whether this statement of a score is denied, supposed, quoted, or about something else."""
     before = sentence_before(text, start)
     heading, statement = _heading_above(text, start), text[start : min(end, start + _REACH)]
-    after = _SENTENCE_END.split(text[end : end + _REACH])[0]
+    after = sentence_after(text, end)
     return (
         _has_cue(before, asked)
         or _has_cue(_COMPARING.sub("", heading), asked)

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from judgeaudit.core.scale import Scale
-from judgeaudit.judging.reading.mentions import VERDICT_WORDS, has_rival, is_list_number, is_mention
+from judgeaudit.judging.reading.languages import OUT_OF, SCORE_WORD, folded
+from judgeaudit.judging.reading.mentions import VERDICT_WORDS, has_rival, is_list_number, is_mention, may_be_mention
+from judgeaudit.judging.reading.objects import objects_in, prose_of
+from judgeaudit.judging.reading.rivals import require_no_rival
 from judgeaudit.judging.reading.stated import (
     INVISIBLE,
     MENTIONED,
@@ -29,10 +32,12 @@ TIMED_OUT = "score_pattern took too long on this reply."
 
 # ASCII only: in Korean or Chinese, a score runs straight into the next word.
 _INSIDE_TOKEN = re.compile(r"(?<=[A-Za-z])[A-Za-z]|(?<=\d)\d", re.ASCII)
-_NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:[.,]| ?[-\u2013] ?| to | or |, (?=\d+,? or ))\d")
+_NUMBER_GOES_ON = re.compile(
+    r"(?<=\d)(?:[.,]| ?(?:[-\u2013\u2192]|->) ?| to | or |, (?=\d+,? or ))\d|(?<=\d)分[之钟鐘]"
+)
 _NUMBER_BEGAN = re.compile(r"(?:(?<=\d[.,\u2013])|(?<=\s\.)|(?<=(?<![A-Za-z])-))\d")
-_OUT_OF = re.compile(r"(?<=\d)(?: ?/ ?| out of )(\d+)")
-_TOP_OF_SCALE = re.compile(r"(?:\d ?/ ?|out of |\d to )\Z")
+_OUT_OF = re.compile(rf"(?<=\d){OUT_OF}(\d+)")
+_TOP_OF_SCALE = re.compile(rf"(?:\d{OUT_OF}|out of |\d to |满分|滿分)\Z")
 _SKIPS_AHEAD = re.compile(r"(?<!\\)\.[*+]|\\D[*+]")
 _TOKEN = re.compile(r"\w+|\S")
 _NEXT_WORD = re.compile(r" (?!(?:is|was|has|wins|because|as|since|over)\b)[a-z]")
@@ -83,9 +88,20 @@ def read_by_pattern(answer: str, reply: str, asked: ReplyContext, pattern: Timed
     # A pattern may choose among several scores, by a name such as "Clarity" or by taking the last.
     takes_last = _ANCHORED_AT_END.search(pattern.source) or _SKIPS_AHEAD.search(pattern.source)
     rest = verdict.string[verdict.end(1) :] if takes_last else text
-    if not named and asked.meaning(verdict[1]) is not None and has_rival(rest, verdict[1], asked):
+    if not named and asked.meaning(verdict[1]) is not None and has_rival(folded(rest), verdict[1], asked):
         raise UnreadableReply(SEVERAL)
+    if not named:
+        _require_no_rival(rest, verdict, asked, takes_last=bool(takes_last))
     return StatedScore(verdict[1], explanation=answer)
+
+
+def _require_no_rival(text: str, match: "Match[str]", asked: ReplyContext, takes_last: bool) -> None:
+    objects = objects_in(text)
+    start, end = (0, 0) if takes_last else (each - len(match.string) + len(text) for each in match.span())
+    # Like any score in JSON, a match inside an object stands where the object does.
+    start, end = next(((each.start, each.end) for each in objects if each.start <= start < each.end), (start, end))
+    stated = StatedScore(match[1], start, end)
+    require_no_rival(folded(prose_of(text, objects)), objects, stated, asked, by_pattern=True)
 
 
 def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> list["Match[str]"]:
@@ -99,16 +115,22 @@ def _matches_past_thoughts(answer: str, reply: str, pattern: TimedPattern) -> li
 
 
 def _is_mention(match: "Match[str]", asked: ReplyContext) -> bool:
-    text = match.string
+    text = folded(match.string)
     # A pattern that skips ahead, as `.*(\d)` does, vouches for none of the words that it passes over.
     start = match.start(1) if _SKIPS_AHEAD.search(match.re.pattern) else match.start()
     if _TOP_OF_SCALE.search(text[max(0, start - 8) : start]) or _is_ordinary_word(match):
         return True
     # Inside JSON, the words that bear on a score stand before the object.
     brace = text.rfind("{", max(0, start - _OBJECT_REACH), start)
-    if brace >= 0 and "}" not in text[brace:start] and is_mention(text, brace, match.end(), asked):
-        return True
-    return is_mention(text, start, match.end(), asked)
+    if brace >= 0 and "}" not in text[brace:start]:
+        closing = re.compile(r"\s*\"?\s*\}").match(text, match.end())
+        if (
+            may_be_mention(text, brace, closing.end(), asked)
+            if closing
+            else is_mention(text, brace, match.end(), asked)
+        ):
+            return True
+    return may_be_mention(text, start, match.end(), asked)
 
 
 def _is_ordinary_word(match: "Match[str]") -> bool:
@@ -121,7 +143,12 @@ def _is_ordinary_word(match: "Match[str]") -> bool:
 def _words_asked_for(pattern: TimedPattern, asked: ReplyContext) -> set[str]:
     """Return the words by which the pattern names its score, as "Clarity: (\\d)" does and "Rating: (\\d)" does not."""
     plain = re.sub(r"\[(\w)\w\]", r"\1", re.sub(r"\\.|\(\?P<\w+>|\(\?[a-z]+", " ", pattern.source))
-    return {word for word in words_in(plain) - VERDICT_WORDS if len(word) > 2 and asked.meaning(word) is None}
+    plain = re.sub(rf"(?i)\b{SCORE_WORD}\b", " ", plain)
+    return {
+        word
+        for word in words_in(plain) - VERDICT_WORDS - {"note", "nota"}
+        if len(word) > 2 and asked.meaning(word) is None
+    }
 
 
 def _is_cut(match: "Match[str]", scale: Scale) -> bool:
@@ -129,7 +156,7 @@ def _is_cut(match: "Match[str]", scale: Scale) -> bool:
 
     For example, `(\\d)` takes a digit of 10, 4.5, 3-4 or 4/10, and `(correct)` the end of "incorrect".
     """
-    text, (start, end) = match.string, match.span(1)
+    text, (start, end) = folded(match.string), match.span(1)
     if (out_of := _OUT_OF.match(text, end)) and float(out_of[1]) != scale.bounds[1]:
         return True
     edges = (_INSIDE_TOKEN, start), (_INSIDE_TOKEN, end), (_NUMBER_BEGAN, start), (_NUMBER_GOES_ON, end)

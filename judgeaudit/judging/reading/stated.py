@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-INVISIBLE = re.compile("[\u200b-\u200d\u2060\ufeff]")
+INVISIBLE = re.compile("[\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 LONGEST_LABEL = 200
 _MAX_STATEMENTS = 200
 
@@ -31,6 +31,10 @@ class ReplyContext:
     """This is the item as the judge saw it."""
     names: frozenset[str]
     """These words, in lower case, may name the score that was asked for, as in "Clarity score"."""
+    criterion: str = ""
+    question: str = ""
+    prompt: str = ""
+    """This is a user's own system text and template, which may ask for other values beside the score."""
 
 
 class StatedScore(NamedTuple):

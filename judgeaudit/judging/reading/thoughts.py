@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from judgeaudit.judging.reading.formats import objects_in, prose_of
+from judgeaudit.judging.reading.objects import objects_in, prose_of
 from judgeaudit.judging.reading.stated import UnreadableReply
 
 
@@ -23,7 +23,7 @@ def _tags(name: str) -> tuple[str, str]:
 
 
 _MARKS = {
-    "think": _tags("think(?:ing)?|thoughts?"),
+    "think": _tags("think(?:ing)?|thoughts?|思考|思维|推理|생각|gedanken|pensamientos?|réflexion|размышления"),
     "reason": _tags("reason(?:ing)?"),
     "analysis": _tags("analysis"),
     "reflection": _tags("reflection"),
