@@ -132,7 +132,7 @@ def _writer(options: TuneOptions, job: Job) -> GuidanceWriter | None:
     if not options.writer:
         return None
     spec, base_url = options.writer.strip(), options.writer_base_url
-    if spec.partition(":")[0].replace(".", "") == job.backend.setup.provider:
+    if spec.partition(":")[0].replace(".", "") == job.backend.setup.provider and not _at_another_cloud(spec, job):
         base_url = base_url or options.base_url
     try:
         access = _writer_access(options, job, spec, base_url)
@@ -149,10 +149,17 @@ def _writer(options: TuneOptions, job: Job) -> GuidanceWriter | None:
     return GuidanceWriter(backend, known)
 
 
+def _at_another_cloud(spec: str, job: Job) -> bool:
+    """Return whether litellm takes the writer to another cloud than the judge, whose address and token don't fit it."""
+    judge = job.backend.setup
+    return judge.provider == "litellm" and spec.partition(":")[2].strip().split("/")[0] != judge.model.split("/")[0]
+
+
 def _writer_access(options: TuneOptions, job: Job, spec: str, base_url: str | None) -> Access:
     """Give the writer the judge's headers and token only where its calls go to the judge's own server."""
     (provider, _, model), judge = spec.partition(":"), job.backend.setup
     is_same_server = provider == judge.provider and base_url == options.base_url
+    is_same_server &= bool(base_url) or not _at_another_cloud(spec, job)
     if isinstance(job.backend, ClientBackend) and not base_url:
         # One plugin may reach many providers, each named by the start of the model's name.
         is_same_server &= model.strip().partition("/")[0] == judge.model.partition("/")[0]

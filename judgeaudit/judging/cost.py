@@ -31,6 +31,8 @@ _LISTED_AS = {
     "anthropic": "anthropic",
     "gemini": "google",
     "openrouter": "openrouter",
+    "bedrock": "aws",
+    "vertex_ai": "google",
 }
 
 _LEAST_REPLY_ALLOWANCE = 512
@@ -78,6 +80,9 @@ def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | 
 
 
 def _list_price(setup: Setup) -> Price | None:
+    if setup.provider == "litellm":  # whose models are named CLOUD/MODEL or CLOUD/ROUTE/MODEL
+        parts = setup.model.split("/")
+        setup = setup.model_copy(update={"provider": parts[0], "model": parts[-1]})
     if setup.provider not in _LISTED_AS:
         return None
     from genai_prices import Usage, calc_price

@@ -287,8 +287,9 @@ class JudgeArguments(Options):
         str,
         Spec(
             "mock, python:MODULE:FUNCTION, or PROVIDER:MODEL, such as openai: or ollama:.",
-            "The providers are openai, anthropic, azure, gemini, openrouter, ollama, vllm and llamacpp. A key is read "
-            'from the provider\'s variable, such as OPENAI_API_KEY. A mock may be given faults: "mock:noise=0.2".',
+            "The providers are openai, anthropic, azure, gemini, openrouter, ollama, vllm, llamacpp and litellm, which "
+            "reaches Bedrock and Vertex AI. A key is read from the provider's variable, such as OPENAI_API_KEY. "
+            'A mock may be given faults: "mock:noise=0.2".',
         ),
     ]
 

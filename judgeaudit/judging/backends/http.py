@@ -80,6 +80,10 @@ class HttpBackend(Backend):
     def read_body(self, body: Any) -> Attempt:
         """Read a successful response. One of another shape may raise any lookup or type error."""
 
+    def tier_fields(self, body: Any) -> Any:
+        """Return the fields that name the tier which served a response, other than those at its top."""
+        return body.get("usage")
+
     def logprobs_in(self, body: Any) -> Any:
         """Return the list of tokens in a response that `read_body` has read, as the server sent it."""
         return None
@@ -190,7 +194,7 @@ class HttpBackend(Backend):
             # A reply's tokens would spell out what has been hidden in it.
             if call and self.setup.asks_probabilities(call.question.criterion) and shown.reply == attempt.reply:
                 shown = shown._replace(logprobs=logprobs_json(self.logprobs_in(body), attempt.reply))
-            return with_tier(shown, tier_in(self.setup.params, body, body.get("usage")))
+            return with_tier(shown, tier_in(self.setup.params, body, self.tier_fields(body)))
         if status == 200:  # a gateway passing on its upstream's error
             code = error.get("code")
             status = code if isinstance(code, int) and 400 <= code < 600 else 502

@@ -22,7 +22,7 @@ OPENAI = Service("https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL
 _FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive", "refusal", "guardrail")
 _GPT_VERSION = re.compile(r"\bgpt-([5-9])(?:[.-](\d{1,2}))?\b", re.I)
 _FIRST_TO_BILL_CACHE_WRITES = (5, 6)
-_CACHE_OPTIONS, _BREAKPOINT = "prompt_cache_options", "prompt_cache_breakpoint"
+CACHE_OPTIONS, _BREAKPOINT = "prompt_cache_options", "prompt_cache_breakpoint"
 
 
 class Compatible(HttpBackend):
@@ -111,7 +111,7 @@ class _Gpt(Compatible):
     def write_body(self, messages: list[dict[str, Any]], schema: dict[str, Any] | None) -> dict[str, Any]:
         body = super().write_body(messages, schema)
         if self.marks_cache:
-            body[_CACHE_OPTIONS] = {"mode": "explicit"}
+            body[CACHE_OPTIONS] = {"mode": "explicit"}
             if messages[0]["role"] == "system":
                 shared = {"type": "text", "text": messages[0]["content"], _BREAKPOINT: {"mode": "explicit"}}
                 body["messages"] = [{"role": "system", "content": [shared]}, *messages[1:]]
@@ -131,11 +131,11 @@ class _Gpt(Compatible):
         return response
 
 
-def _bills_cache_writes(model: str, options: Options) -> bool:
+def bills_cache_writes(model: str, options: Options) -> bool:
     """Return whether the model's name shows that it does so, unless the user has set the caching."""
     version = _GPT_VERSION.search(model)
     is_new = version is not None and (int(version[1]), int(version[2] or 0)) >= _FIRST_TO_BILL_CACHE_WRITES
-    return is_new and _CACHE_OPTIONS not in options.params
+    return is_new and CACHE_OPTIONS not in options.params
 
 
 def _without_cache_fields(body: dict[str, Any]) -> dict[str, Any]:
@@ -143,7 +143,7 @@ def _without_cache_fields(body: dict[str, Any]) -> dict[str, Any]:
         each | {"content": each["content"][0]["text"]} if each["role"] == "system" else each
         for each in body["messages"]
     ]
-    return {name: value for name, value in body.items() if name != _CACHE_OPTIONS} | {"messages": messages}
+    return {name: value for name, value in body.items() if name != CACHE_OPTIONS} | {"messages": messages}
 
 
 class OpenAI(_Gpt):
@@ -155,7 +155,7 @@ class OpenAI(_Gpt):
         self._at_openai = OPENAI.is_home(options)
         self.may_be_ollama = not self._at_openai
         # A batch cannot be sent again without the fields, so only one for OpenAI itself has them.
-        self.marks_cache = _bills_cache_writes(model, options) and (self._at_openai or not options.offline)
+        self.marks_cache = bills_cache_writes(model, options) and (self._at_openai or not options.offline)
         if self._at_openai:
             # OpenAI's newer models refuse the old name, and Ollama ignores the new one.
             self.cap_name = "max_completion_tokens"
@@ -193,7 +193,7 @@ class Azure(_Gpt):
             url, route = url.copy_set_param("api-version", version), f"/openai/deployments/{deployment}"
         base = str(url.copy_with(path=(root if found else path) or "/"))
         super().__init__("azure", deployment, options, Endpoint(base, route + ROUTE, options.access, key, key_header))
-        self.marks_cache = _bills_cache_writes(deployment, options) and not options.offline
+        self.marks_cache = bills_cache_writes(deployment, options) and not options.offline
 
 
 class _Preset(Compatible):
