@@ -1,5 +1,6 @@
 """Whole requests and replies of each API, in a file of items and as each platform records them."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -87,6 +88,12 @@ def langsmith(request, reply, *tools):
     return saved(run | {"inputs": inputs, "outputs": outputs}, *steps)
 
 
+def printed_by_pandas(request, reply):
+    with Path("items.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["id", "input", "output"], ["a", request, reply]])
+    return "items.csv"
+
+
 def langfuse(request, reply):
     return saved(
         {"id": "a", "traceId": "t", "startTime": TIME, "type": "GENERATION", "input": request, "output": reply}
@@ -96,7 +103,7 @@ def langfuse(request, reply):
 PLATFORMS = (mlflow, phoenix, langsmith, langfuse)
 
 
-@pytest.mark.parametrize("logger", [items, *PLATFORMS])
+@pytest.mark.parametrize("logger", [items, printed_by_pandas, *PLATFORMS])
 @pytest.mark.parametrize("api", CALLS)
 def test_every_api_reads_alike_wherever_it_was_logged(api, logger):
     item = read(logger(*CALLS[api]))

@@ -132,9 +132,10 @@ def test_content_that_cannot_be_shown_is_refused_with_its_place(part, cause):
     assert cause in reason
 
 
+@pytest.mark.parametrize("saved", [list, str])
 @pytest.mark.parametrize("part", [lambda text: {"text": text}, lambda text: {"type": "text", "content": text}])
-def test_questions_in_parts_are_told_apart(part):
-    first, second = (read({"input": [{"role": "user", "parts": [part(text)]}]}) for text in ("When?", "Where?"))
+def test_questions_in_parts_are_told_apart(part, saved):
+    first, second = (read({"input": saved([{"role": "user", "parts": [part(text)]}])}) for text in ("When?", "Where?"))
     assert first == read({"input": [{"role": "user", "content": "When?"}]})
     assert question_hash(first) != question_hash(second)
 

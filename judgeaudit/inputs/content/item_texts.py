@@ -1,6 +1,7 @@
 """Settles what an item's texts show where that depends on which column is the request, and which the reply."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from judgeaudit.advice import Option
@@ -9,6 +10,7 @@ from judgeaudit.inputs.content.conversation import as_turns, entries_of
 from judgeaudit.inputs.content.dialects import translated
 from judgeaudit.inputs.content.envelopes import instructions_in, not_among, request_in
 from judgeaudit.inputs.content.model_names import Side, models_named, without_model
+from judgeaudit.inputs.printed import Abridged, from_printed
 from judgeaudit.inputs.table import unpack_json
 
 _UNSHARED = (
@@ -27,7 +29,7 @@ class ItemTexts(NamedTuple):
 def item_texts(cells: dict[str, Any], logged: dict[str, Any], plain: Collection[str]) -> ItemTexts:
     """Put the system prompt in the input, and leave out the names of models. The columns in `plain` stay whole."""
     given = {
-        name: unpack_json(cells[name])
+        name: _unpacked(cells[name])
         for name in ("input", "reference", *ANSWER_COLUMNS)
         if name in cells and name not in plain and name not in logged
     }
@@ -54,6 +56,15 @@ def item_texts(cells: dict[str, Any], logged: dict[str, Any], plain: Collection[
         if missing := not_among(prompts[0], before):
             cells, logged["input"] = {"input": ""} | cells, [*missing, *before]
     return ItemTexts(cells, logged, notes)
+
+
+def _unpacked(cell: Any) -> Any:
+    """Return the JSON in a cell, or the messages or the request that pandas printed there."""
+    if isinstance(given := unpack_json(cell), str):
+        with suppress(Abridged):  # the cell's reader refuses it
+            if not isinstance(printed := from_printed(given), str) and (entries_of(printed) or request_in(printed)):
+                return printed
+    return given
 
 
 def _is_a_conversation(given: Any) -> bool:
