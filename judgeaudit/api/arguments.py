@@ -3,12 +3,15 @@
 An option reaches `Sources` or `Settings` by having the name of one of its fields.
 """
 
+import os
+from pathlib import Path
 from typing import Any
 
 from judgeaudit.evidence.build import Sources
-from judgeaudit.evidence.label_files import label_tables
+from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.selecting import as_names, parse_where
 from judgeaudit.evidence.settings import Settings
+from judgeaudit.labelling.served.labels_file import refuse_an_older_copy
 from judgeaudit.options import groups
 from judgeaudit.options.spec import values_for
 from judgeaudit.stats.estimate import Confidence
@@ -21,7 +24,16 @@ def sources_of(options: groups.EvidenceOptions, **instead: Any) -> Sources:
         values["judges"] = options.judge
     if isinstance(options, groups.WhereOption):
         values["where"] = parse_where(options.where)
-    return Sources(**values | instead)
+    sources = Sources(**values | instead)
+    check_labels(sources.human)
+    return sources
+
+
+def check_labels(human: LabelSources | None) -> None:
+    """Refuse a file of `label` that a spreadsheet has since put back to an earlier state."""
+    for table in label_tables(human):
+        if isinstance(table, str | os.PathLike):
+            refuse_an_older_copy(Path(table))
 
 
 def settings_of(options: groups.EvidenceOptions, **instead: Any) -> Settings:

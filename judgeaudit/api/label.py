@@ -49,6 +49,7 @@ class LabelResult(Labelling, Reportable):
         labelled: How many answers have a label there, by any rater.
         status: "settled", "futile" where more labels would not settle it, or else "labelling".
         audit: The sequential audit of those labels. None while there is more to label, so that the rater stays blind.
+        notes: What to mind, such as the cells that a spreadsheet and the page changed in different ways.
     """
 
     def _tables(self) -> dict[str, Iterable[Row]]:
@@ -115,6 +116,7 @@ class _LabelJob:
             labelled=len({slot.id for slot in self.file.labelled()}),
             status=status,
             audit=None if has_more else audit,
+            notes=list(filter(None, [self.file.conflicts()])),
         )
 
 
@@ -146,7 +148,7 @@ def label_answers(options: LabelOptions) -> LabelResult:
         InputError: A file cannot be read or written, the answers' texts are not known, the port is taken, or this
             rater is labelling into this file already.
     """
-    file = LabelsFile(Path(options.out), input_files(options))
+    file = LabelsFile(Path(options.out), input_files(options), _tell)
     rater = file.name_of(" ".join(printable(replace_lone_surrogates(options.rater)).split()) or LabelOptions.rater)
     job = _LabelJob(sources_of(options), settings_of(options, sequential=True), file, rater)
     with file.reserved_for(rater), job.session() as session:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from judgeaudit.advice import Option
+from judgeaudit.api.arguments import check_labels
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError
@@ -79,6 +80,7 @@ def tune_rubric(options: TuneOptions) -> TuneResult:
         raise InputError(
             f"Tuning judges the labelled items of both halves. Leave {Option('only')} and {Option('split')} out."
         )
+    check_labels(options.human)
     confidence = Confidence(options.level, options.seed)
     check_distinct({"out": options.out, "run": options.run})
     inputs = [options.items, options.rubric, options.run, options.judge, options.writer, *label_tables(options.human)]

@@ -47,3 +47,4 @@ class Labelling(Section):
     labelled: int
     status: LabellingStatus
     audit: Audit | None
+    notes: list[str] = []

@@ -250,7 +250,7 @@ def test_the_command_loses_no_saved_label_however_it_ends(run, out, how):
     if how == signal.SIGKILL:  # the rater's lock is left behind, and must not keep them out
         with labelling(run, out) as address:
             assert len(Rater(address).state()["labels"]) == 9
-    assert [path.name for path in Path(out).parent.iterdir()] == [out.name]
+    assert sorted(path.name for path in Path(out).parent.iterdir()) == [f".{out.name}.history", out.name]
     assert how == signal.SIGKILL or (process.returncode, "labels for 9 answers" in " ".join(printed.split())) == (
         0,
         True,

@@ -34,7 +34,8 @@ from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
 from judgeaudit.labelling.page import rows_data, served_page
 from judgeaudit.labelling.result import LabellingStatus
-from judgeaudit.labelling.served.labels_file import LabelsFile, LabelSlot, label_of, was_shown
+from judgeaudit.labelling.served.label_rows import CONFLICTING, LabelSlot, label_of, was_shown
+from judgeaudit.labelling.served.labels_file import LabelsFile
 from judgeaudit.outputs.text import printable
 
 _AUDIT_EVERY = 10
@@ -266,6 +267,7 @@ class LabellingSession:
             "closed": closed,
             "status": status,
             "message": message,
+            "conflicts": printable(self._file.conflicts(self._rater)),
             "file": printable(self._file.path.name),
         }
 
@@ -310,6 +312,7 @@ class LabellingSession:
                     "The report has shown you the judge's scores, so a new label on this answer would not be blind."
                 )
             rows[slot]["score"] = label or ""
+            rows[slot].pop(f"{CONFLICTING}score", None)
 
         self._change(number, write)
 

@@ -171,7 +171,7 @@ const work = {
     setText("progress", saved ? `${done} labelled` : "");
     setText("saving", savingText());
     showIfAny("trouble", troubleText());
-    showIfAny("notice", refusal);
+    showIfAny("notice", refusal || (saved?.conflicts ?? ""));
     showIfAny("message", status === "labelling" ? (saved?.message ?? "") : "");
     setText("outcome-text", status === "labelling" ? "" : saved.message);
     $("outcome").hidden = status === "labelling";

@@ -76,6 +76,7 @@ def label_document(result: Labelling) -> Document:
     saved = (
         f"{result.out} has labels for {count(result.labelled, 'answer')}." if result.labelled else "No label was given."
     )
+    notes = [Note("Mind", note) for note in result.notes]
     if result.audit is None:
         step = Note("Next", "The verdict is not settled yet. Start labelling again to go on from here.")
         if result.status != "labelling":
@@ -84,9 +85,9 @@ def label_document(result: Labelling) -> Document:
                 "The verdict is held back, so that your checks on the other raters stay blind. Start labelling again "
                 f"or, once you will label no more, give this file to {Command('audit')} as {Option('human')}.",
             )
-        return Document("Labelling", [Part([Headline(saved), step])])
+        return Document("Labelling", [Part([Headline(saved), *notes, step])])
     audit = audit_document(result.audit).brief()
-    return replace(audit, parts=[Part([Headline(saved)]), *audit.parts])
+    return replace(audit, parts=[Part([Headline(saved), *notes]), *audit.parts])
 
 
 def review_document(review: Review, rows: list[ReviewRow]) -> Document:
