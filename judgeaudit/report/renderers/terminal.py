@@ -1,6 +1,7 @@
 """Lays a document out in the terminal, with the drawings as tables. It reads the same with or without colour."""
 
-from collections.abc import Container
+import re
+from collections.abc import Container, Iterator
 from typing import assert_never
 
 from rich.cells import cell_len
@@ -31,6 +32,9 @@ from judgeaudit.report.document import (
 WIDTH = 80
 _UNBREAKABLE_SPACE = "\ufdd0"
 """Stands for a space in code while a line is wrapped. It is a noncharacter, since rich breaks at a no-break space."""
+_FLAG = r"""--[a-z][a-z-]*(?: (?!--)(?:'[^']*'|"'"|[^\s'])+)?"""
+_FLAGS = re.compile(rf"(?<![\w-]){_FLAG}(?: {_FLAG})*")
+"""This matches flags as a shell takes them. A switch takes the next word with it, which does no harm."""
 
 _COLOURS: dict[Tone | None, str] = {"good": "green", "bad": "red", "open": "yellow", None: ""}
 _QUOTED, _QUOTED_STEPS = 280, 10
@@ -64,11 +68,18 @@ class _Screen:
         self.say(text, f"bold {colour}", indent)
         self._at_a_start = True
 
-    def say(self, text: str, style: str = "", indent: int = 0, bullet: str = "") -> None:
+    def say(self, text: str, style: str = "", indent: int = 0, bullet: str = "", is_quoted: bool = False) -> None:
+        """Print wrapped text. What a user would paste is never broken, even if it is longer than the line.
+
+        A quoted text is always wrapped, so that no part of it can start what looks like a line of the report.
+        """
         bullet = _one_line(bullet)
         margin = indent + len(bullet)
         width = max(20, self._console.width - margin)
-        lines = Text(_with_code_unbreakable(_one_line(text), width), style).wrap(self._console, width)
+        text = _one_line(text)
+        lines: list[Text] = []
+        for stretch, may_wrap in [(text, True)] if is_quoted else _stretches(_with_code_unbreakable(text), width):
+            lines += Text(stretch, style).wrap(self._console, width) if may_wrap else [Text(stretch, style)]
         for number, line in enumerate(lines):
             line.plain = line.plain.replace(_UNBREAKABLE_SPACE, " ")
             line.rstrip()
@@ -108,13 +119,29 @@ def _one_line(text: str) -> str:
     return printable(text).replace("\n", " ")
 
 
-def _with_code_unbreakable(text: str, width: int) -> str:
-    """Join the words of each piece of code, so that it stays on one line. One too long for a line still wraps."""
-    pieces = []
-    for piece, is_code in split_at_code(text):
-        fits = cell_len(piece) + len("(``).") <= width
-        pieces.append(f"`{piece.replace(' ', _UNBREAKABLE_SPACE) if fits else piece}`" if is_code else piece)
-    return "".join(pieces)
+def _with_code_unbreakable(text: str) -> str:
+    """Join the words of each piece of code, and of each run of flags with their values."""
+
+    def joined(words: str) -> str:
+        return words.replace(" ", _UNBREAKABLE_SPACE)
+
+    return "".join(
+        f"`{joined(piece)}`" if is_code else _FLAGS.sub(lambda flags: joined(flags[0]), piece)
+        for piece, is_code in split_at_code(text)
+    )
+
+
+def _stretches(text: str, width: int) -> Iterator[tuple[str, bool]]:
+    """Split a text at the code that is too long for a line. Yield each stretch, and whether it may be wrapped."""
+    start = 0
+    for word in re.finditer(r"\S+", text):
+        if cell_len(word[0]) > width and (_UNBREAKABLE_SPACE in word[0] or "`" in word[0] or "--" in word[0]):
+            if before := text[start : word.start()].strip():
+                yield before, True
+            yield word[0], False
+            start = word.end()
+    if not start or text[start:].strip():
+        yield text[start:].lstrip() if start else text, True
 
 
 def _note(screen: _Screen, note: Note, indent: int = 0) -> None:
@@ -229,5 +256,5 @@ def _quote(screen: _Screen, quote: Quote) -> None:
         for line in lines:
             shown = shorten_in_middle(line, _QUOTED)
             # With a mark before each step, a line that is only wrapped cannot pass for one.
-            screen.say(shown, indent=4, bullet=f"{bullet}> " if len(lines) > 1 else bullet)
+            screen.say(shown, indent=4, bullet=f"{bullet}> " if len(lines) > 1 else bullet, is_quoted=True)
             bullet = " " * len(bullet)
