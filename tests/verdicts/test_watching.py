@@ -425,3 +425,14 @@ def test_a_merge_keeps_the_labels_of_answers_with_no_row_and_the_judge_keeps_tho
     others = [row for row in given["human"][150:] if row["id"] in scored]
     assert audit_judge("final.csv", others).verdict == "inconclusive"
     assert audit_judge(given["scores"], others).verdict == "trust"
+
+
+def test_a_merge_keeps_a_label_on_a_criterion_that_the_judge_left_no_row_for(tmp_path):
+    def rows(*cells):
+        return [dict(zip(("id", "criterion", "score"), each.split(), strict=True)) for each in cells]
+
+    scores, labels = rows("a x pass", "a y pass", "b x pass"), rows("b y fail", "a x pass")
+    merged = merge_decisions(scores, labels, tmp_path / "final.jsonl")
+    assert (merged.by_judge, merged.by_people, merged.undecided) == (2, 2, 0)
+    last = json.loads((tmp_path / "final.jsonl").read_text().splitlines()[-1])
+    assert [last[name] for name in ("id", "criterion", "score", "decided_by")] == ["b", "y", "fail", "people"]
