@@ -21,6 +21,7 @@ from judgeaudit.core.status import ABSTAINED
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.inputs.text import UTF8, read_json
+from judgeaudit.options.spec import checked_argument
 from judgeaudit.outputs.seal import BLANK_SEAL, SEAL_KEY
 from judgeaudit.outputs.users_work import start_of_file
 from judgeaudit.outputs.writer import Destination, OutputKind
@@ -174,7 +175,10 @@ class Recipe(Section):
         Raises:
             InputError: A member is missing or unknown, a score is off the scale, or something else is needed.
         """
-        part = self._part_for(criterion)
+        scores = checked_argument("scores", Mapping[str, Any], scores)
+        answer = checked_argument("answer", str | Sequence[str] | None, answer)
+        (id,) = checked_argument("id", Sequence[str], [id], "Give text or a number.")
+        part = self._part_for(checked_argument("criterion", str | None, criterion))
         if wrong := sorted(set(part.needed) - scores.keys()) or sorted(scores.keys() - part.members.keys()):
             raise InputError(f'The recipe takes the scores of {", ".join(part.members)}. Check "{wrong[0]}".')
         if answer is None and part.router and part.router.model.inputs.length:
@@ -246,7 +250,7 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
     Raises:
         InputError: The file is no recipe, is damaged, or is from a later release.
     """
-    document = read_json(Path(path), UTF8)
+    document = read_json(Path(checked_argument("path", "FilePath", path)), UTF8)
     if not (isinstance(document, dict) and document.get("kind") == _KIND):
         raise InputError(f"{path}: this is not a recipe. Save one with {Command('calibrate', save='recipe.json')}.")
     if not isinstance(version := document.get("schema_version"), int | float):

@@ -2,16 +2,15 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+
+from judgeaudit.options.process_state import shared
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
-@contextmanager
+@shared
 def fewer_collections() -> Iterator[None]:
     usual = gc.get_threshold()
     gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
+    yield
+    gc.set_threshold(*usual)

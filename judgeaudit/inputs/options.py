@@ -42,6 +42,7 @@ class ReadOptions(TableReading, ScoreReading, ItemReading, LabelReading):
         return _listed(self.lower_is_better)
 
     def __post_init__(self) -> None:
+        self._set_checked(vars(self))
         encodings = {"": self.encoding} if isinstance(self.encoding, str) else self.encoding
         for table in (*encodings, *(name.partition(".")[0] for name in self.columns if "." in name)):
             if table and _role(table) not in get_args(Role):

@@ -15,6 +15,7 @@ from judgeaudit.core.rubric import Criterion, Gates, Rubric, WorkedExample, name
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.limits import MAX_NESTING, MAX_RUBRIC_BYTES, MAX_RUBRIC_CHARACTERS, MAX_RUBRIC_VALUES
 from judgeaudit.inputs.text import UTF8, open_text, too_deep
+from judgeaudit.options.spec import checked_argument
 
 _MERGE = "<<"
 
@@ -43,7 +44,7 @@ def load_rubric(source: RubricSource) -> Rubric:
         >>> load_rubric({"name": "mine", "criteria": [criterion]}).criteria[0].gates.kappa
         0.6
     """
-    return rubric_for_columns(source, None)
+    return rubric_for_columns(checked_argument("source", "RubricSource", source), None)
 
 
 def rubric_for_columns(source: RubricSource, columns: Collection[str] | None) -> Rubric:

@@ -7,10 +7,12 @@ import math
 import textwrap
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
+from numbers import Real
 from types import NoneType, UnionType
 from typing import (
     Any,
     ClassVar,
+    ForwardRef,
     Literal,
     NamedTuple,
     ParamSpec,
@@ -24,6 +26,8 @@ from typing import (
 
 from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
+from judgeaudit.options.process_state import leaving_the_process_as_it_was
+from judgeaudit.options.values import WrongType, accepted, described, named_as_a_judge
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -106,18 +110,39 @@ class Declaration(NamedTuple):
     def _members(self) -> tuple[Any, ...]:
         return get_args(self.annotation) if get_origin(self.annotation) in (Union, UnionType) else (self.annotation,)
 
-    def check(self, value: Any) -> None:
-        """Raise InputError if the value is not among the option's choices, or is outside its limits."""
-        if value is None and NoneType in self._members:
-            return
-        if get_origin(self.type) is Literal and value not in (choices := get_args(self.type)):
-            remedy = f"Give {', '.join(choices[:-1])} or {choices[-1]}."
-        elif (limits := self.spec.limits) and not (limits.includes(value) and (self.type is not int or value % 1 == 0)):
+    def checked(self, value: Any) -> Any:
+        """Return the value in the option's own type. Raise InputError if it has none, or is outside the limits."""
+        is_a_judge = self.name in ("judge", "writer") and self.type is str
+        try:
+            value = accepted(self.annotation, named_as_a_judge(value) if is_a_judge else value)
+        except WrongType as error:
+            raise self._refusal(error.value, error.is_inside) from None
+        if value is not None and self.spec.limits and not self.spec.limits.includes(value):
+            raise self._refusal(value)
+        return value
+
+    def _refusal(self, value: object, is_inside: bool = False) -> InputError:
+        if get_origin(self.type) is Literal:
+            *others, last = get_args(self.type)
+            remedy = f"Give {', '.join(others)} or {last}."
+        elif limits := self.spec.limits:
             remedy = f"Give a {'whole ' if self.type is int else ''}number {limits}. {limits.hint}".strip()
+        elif callable(value) and self.name == "judge":
+            remedy = "Give a name or, to ask a function, one that is defined with `def` at the top of its module."
+        elif is_inside:
+            remedy = f"{self.spec.help} {self.spec.more}".strip()
         else:
-            return
-        shown = f'"{value[:40]}"' if isinstance(value, str) else str(value).removesuffix(".0")
-        raise InputError(f"{Option(self.name)} cannot be {shown}. {remedy}")
+            example = self.spec.help if "such as" in self.spec.help else ""
+            remedy = f"Give {described(self.annotation)}. {example}".strip()
+        verb = "hold" if is_inside else "be"
+        return InputError(f"{Option(self.name)} cannot {verb} {self._shown(value)}. {remedy}")
+
+    def _shown(self, value: object) -> str:
+        if value is None or (isinstance(value, Real) and not self.spec.secret):
+            return str(value).removesuffix(".0")
+        if isinstance(value, str) and not self.spec.secret:
+            return f'"{value[:40]}"'
+        return f"a value of type {type(value).__name__}"
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -149,9 +174,17 @@ class Options:
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         given = signature(type(self)).bind(*args, **kwargs)
         given.apply_defaults()
+        self._set_checked(given.arguments)
+
+    def _set_checked(self, given: Mapping[str, Any]) -> None:
         for option in declarations(type(self)):
-            option.check(given.arguments[option.name])
-            object.__setattr__(self, option.name, given.arguments[option.name])
+            object.__setattr__(self, option.name, option.checked(given[option.name]))
+
+
+def checked_argument(name: str, annotation: Any, value: Any, help: str = "") -> Any:
+    """Check an argument of a public function or method that has no class of options."""
+    annotation = ForwardRef(annotation) if isinstance(annotation, str) else annotation
+    return Declaration(name, annotation, REQUIRED, False, Spec(help)).checked(value)
 
 
 def takes(options: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R]]:
@@ -169,10 +202,12 @@ def takes(options: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R
                 raise TypeError(f"{body.__name__}() {error}") from None
 
         def function(*args: P.args, **kwargs: P.kwargs) -> R:
-            return body(checked(*args, **kwargs))
+            with leaving_the_process_as_it_was():
+                return body(checked(*args, **kwargs))
 
         async def coroutine_function(*args: P.args, **kwargs: P.kwargs) -> Any:
-            return await cast(Awaitable[Any], function(*args, **kwargs))
+            with leaving_the_process_as_it_was():
+                return await cast(Awaitable[Any], function(*args, **kwargs))
 
         public: Any = functools.wraps(body)(coroutine_function if inspect.iscoroutinefunction(body) else function)
         public.__annotations__ = {"return": body.__annotations__["return"]}

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from judgeaudit.errors import InputError
+from judgeaudit.options.spec import checked_argument
 from judgeaudit.report.document import Document
 from judgeaudit.report.renderers.html import as_html
 from judgeaudit.report.renderers.markdown import as_markdown
@@ -62,7 +63,7 @@ class Reportable:
         Raises:
             InputError: The result has no such table. The message names those that it has.
         """
-        tables = self._tables()
+        table, tables = checked_argument("table", str | None, table), self._tables()
         if table is not None and table not in tables:
             raise InputError(f'This result has no table "{table}". Its tables are {", ".join(tables)}.')
         return _uniform(tables[table or next(iter(tables))])
@@ -73,7 +74,7 @@ class Reportable:
         Args:
             command: A command line to show as the way to make the report again. Default: none is shown.
         """
-        return as_html(self._document(command))
+        return as_html(self._document(checked_argument("command", str | None, command)))
 
     def to_markdown(self, command: str | None = None) -> str:
         """Return the report as Markdown, sized for a pull request comment.
@@ -81,7 +82,7 @@ class Reportable:
         Args:
             command: A command line to show as the way to make the report again. Default: none is shown.
         """
-        return as_markdown(self._document(command))
+        return as_markdown(self._document(checked_argument("command", str | None, command)))
 
     def _repr_html_(self) -> str:
         return as_html(self._document(None), whole_page=False)
