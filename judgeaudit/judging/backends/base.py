@@ -192,9 +192,14 @@ def _text(value: object) -> str | None:
 
 
 def text_sent(setup: Setup, call: Call | None) -> str:
-    """Return the words of a request, which a reply may repeat without giving away a secret."""
-    prompt = [*(each["content"] for each in call.messages), json.dumps(call.question.schema)] if call else []
-    return "\n".join([setup.model, json.dumps(setup.params), *prompt])
+    """Return the words of a request and its scale, which a reply may repeat without giving away a secret."""
+    texts = [setup.model, json.dumps(setup.params)]
+    if call:
+        question = call.question
+        # A user's template need not list the labels, and to hide one would lose the score.
+        texts += [question.criterion.scale.model_dump_json(), question.own.model_dump_json()]
+        texts += [json.dumps(question.schema), *(each["content"] for each in call.messages)]
+    return "\n".join(texts)
 
 
 def too_large(limit: int = MAX_REPLY_BYTES) -> Attempt:

@@ -40,6 +40,7 @@ class TokenSource:
         self._command, self._on_fetch = command, on_fetch
         self._token: _Token | None = None
         self._fetching: asyncio.Task[_Token] | None = None
+        self._waiting = 0
 
     async def current(self) -> str:
         return (await self._token_after(None)).text
@@ -63,7 +64,15 @@ class TokenSource:
             if self._token and self._token is not refused:
                 return self._token
             self._fetching = asyncio.create_task(self._fetch(is_renewal=refused is not None))
-        return await asyncio.shield(self._fetching)
+        fetching = self._fetching
+        self._waiting += 1
+        try:
+            return await asyncio.shield(fetching)
+        finally:
+            self._waiting -= 1
+            if not self._waiting and fetching.cancel():  # an interrupted run must not leave the command running
+                await asyncio.wait([fetching])
+                self._fetching = None
 
     async def _fetch(self, is_renewal: bool) -> _Token:
         try:

@@ -1,5 +1,6 @@
 """Headers and tokens for gateways: where they go, how a token is renewed, and that neither is ever kept or shown."""
 
+import asyncio
 import json
 import os
 import threading
@@ -217,6 +218,24 @@ def test_a_command_that_hangs_is_ended(score, monkeypatch):
         os.kill(int(Path("pid").read_text()), 0)
 
 
+def test_a_command_is_ended_once_no_call_waits_for_it():
+    async def interrupted():
+        source = token_source.TokenSource("echo $$ > new; mv new pid; sleep 60", print)
+        first, second = (asyncio.create_task(source.current()) for _ in range(2))
+        while not Path("pid").exists():
+            await asyncio.sleep(0.01)
+        pid = int(Path("pid").read_text())
+        first.cancel()
+        await asyncio.wait([first])
+        os.kill(pid, 0)
+        second.cancel()
+        await asyncio.wait([second])
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
+
+    asyncio.run(interrupted())
+
+
 @pytest.mark.parametrize(
     "echo",
     [
@@ -252,6 +271,12 @@ def test_an_ordinary_header_value_changes_no_reply(server, score, run, value):
     server.respond = lambda request: chat(reply)
     assert score(1, rubric({"type": "binary"}), headers={"x-flag": value}).scored == 1
     assert query(run, "SELECT reply, output_tokens, served_model FROM attempts") == [(reply, 9, "served-1")]
+
+
+def test_a_header_that_is_also_a_label_loses_no_score(server, score):
+    server.respond = lambda request: chat("grounded")
+    own = rubric({"type": "nominal", "labels": ["grounded", "invented"]}, template="Judge {{ output }}")
+    assert score(1, own, headers={"x-check": "grounded"}).scored == 1
 
 
 def test_probes_send_the_headers(server, run):
