@@ -335,3 +335,8 @@ def test_one_downloaded_langfuse_trace_is_one_item_with_its_call(tmp_path, is_ne
         del download["trace"]["observations"]
     (item,) = read(saved(tmp_path, download)).scores.items.values()
     assert (item.output, item.text("output").count("calls ferry_status")) == ("Yes, on time.", 1)
+
+
+def test_a_label_meets_its_score_however_unicode_writes_the_criterion(tmp_path):
+    given = rows(phoenix, name="qualit\u00e9") + rows(phoenix, by_person=True, rater="ann", name="qualite\u0301")
+    assert len(read(saved(tmp_path, given)).labels) == 40

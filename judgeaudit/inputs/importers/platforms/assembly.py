@@ -1,5 +1,6 @@
 """Turns a platform's log into an export: its items, its judges' scores and its people's labels."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,7 @@ def export_of(log: PlatformLog, file: ExportFile) -> Export:
     origin = file.origin
     log = _with_own_ids(log, origin)
     logged = with_configured_directions(_each_once(log.scores), log)
+    logged = [replace(each, criterion=unicodedata.normalize("NFC", each.criterion)) for each in logged]
     scores = list(with_source_kinds(logged, origin))
     skipped_corrections = sum(each.corrects for each in logged) - sum(each.corrects for each in scores)
     scores, origin = _with_judges_names_for_criteria(scores, origin)
