@@ -398,6 +398,7 @@ def test_a_batch_is_released_by_its_folder_or_by_one_file(write, results, run, m
         release_batch(folder.with_name("out2"), run)
 
 
+@pytest.mark.slow
 def test_the_printed_way_out_works_after_the_project_has_moved(cli, server, monkeypatch):
     cli("init", "project")
     monkeypatch.chdir("project")
@@ -424,6 +425,7 @@ def test_files_that_could_not_be_recorded_are_not_left_to_be_submitted(write, tm
     assert list((tmp_path / "out0").iterdir()) == [] and write().requests == 3
 
 
+@pytest.mark.slow
 def test_tune_and_probe_pay_for_no_call_that_is_out(server, write, run):
     table = items(80)
     labels = [{"id": row["id"], "score": n % 2} for n, row in enumerate(table)]
@@ -438,6 +440,7 @@ def test_tune_and_probe_pay_for_no_call_that_is_out(server, write, run):
     assert files_of(write(table, asked, **options).waiting) == [("out0", 80)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost_by", ["an unread error file", "release", "expiry", None])
 def test_calls_that_a_batch_left_behind_give_no_pass(lost_by, write, results, run):
     table = items(300)
@@ -454,6 +457,7 @@ def test_calls_that_a_batch_left_behind_give_no_pass(lost_by, write, results, ru
         assert audit_judge(source, labels).verdict == ("inconclusive" if lost_by else "trust")
 
 
+@pytest.mark.slow
 def test_a_batch_that_is_wholly_out_leaves_the_other_scores_their_verdict(write, results, run):
     asked, labels = rubric({"type": "binary"}), [{"id": row["id"], "score": n % 2} for n, row in enumerate(items(200))]
     first = requests_in(write(200, asked))

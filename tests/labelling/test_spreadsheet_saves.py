@@ -110,7 +110,9 @@ def test_a_save_that_is_cut_anywhere_loses_no_label(run, out):
     history = out.with_name(".labels.csv.history")
     whole, recorded = saved(sheet), history.read_bytes()
     second_row, in_the_note = whole.index(b"\n", whole.index(b"\n") + 1) + 1, whole.index(b"and more")
-    for size in sorted({*range(0, len(whole), 7), second_row, in_the_note - 2, len(whole) - 2} - {in_the_note}):
+    for size in sorted(
+        {*range(0, len(whole), 7), whole.index(b"\n") + 1, second_row, in_the_note - 2, len(whole) - 2} - {in_the_note}
+    ):
         history.write_bytes(recorded), out.write_bytes(whole[:size])
         rows = list(LabelsFile(out, [], lambda _: None).rows.values())
         assert [row["score"] for row in rows[1:]] == ["pass"] * 3 and rows[1]["note"] == "é\nand more"

@@ -62,6 +62,12 @@ def ends_a_line(content: bytes) -> bool:
     return content.decode(_encoding(content), "replace").endswith(("\n", "\r"))
 
 
+def has_no_rows(content: bytes) -> bool:
+    """Say whether a file has nothing but a header of ours."""
+    text = content.decode(_encoding(content), "replace").strip()
+    return KEY_COLUMN in text and len(text.splitlines()) == 1
+
+
 def rows_in(content: bytes, path: Path) -> LabelRows:
     """Read what the file at `path` held at one moment. A spreadsheet may be writing to the file itself."""
     with TemporaryDirectory() as folder:

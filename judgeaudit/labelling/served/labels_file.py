@@ -28,6 +28,7 @@ from judgeaudit.labelling.served.label_rows import (
     LabelSlot,
     ends_a_line,
     has_conflict,
+    has_no_rows,
     label_of,
     rows_before_the_cut,
     rows_in,
@@ -191,7 +192,8 @@ class LabelsFile:
     def _merged(self, content: bytes) -> tuple[Merge, InputError | None]:
         """Merge as much of a saved file as can be read, and return any fault that kept the rest out."""
         try:
-            saved = rows_in(content, self.path) if content else {}
+            is_emptied = not content or (self.rows and has_no_rows(content))
+            saved = {} if is_emptied else rows_in(content, self.path)
             last = next(reversed(saved.values()), {})
             if self.rows and content and not ends_a_line(content) and not self._history.knows(last):
                 raise InputError(f"{self.path}: its last row is cut short.")
