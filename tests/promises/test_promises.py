@@ -57,6 +57,7 @@ def test_a_format_2_run_file_opens_with_its_probabilities_and_resumes_without_a_
     now, then = read(tmp_path / "scores.csv"), read(later / "run.csv")
     for row in now:  # the only keys that have been added since
         row["answer_history"] = re.sub(r',"(case|question)":"\w+"|,"kinds":{.*?}', "", row["answer_history"])
+        row["answer_history"] = re.sub(r',"seal":"[\w-]+"', "", row["answer_history"])
         row["judge_history"] = re.sub(r',"run":"\w+","rubric":\[.*?\]', "", row["judge_history"])
     assert [{column: row[column] for column in then[0]} for row in now] == then
     assert {row["criterion"] for row in then if row["probabilities"]} == {"correct", "complete", "topic", "preference"}
