@@ -19,7 +19,7 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.history import without_answer_history
 from judgeaudit.evidence.labels import Labels
-from judgeaudit.inputs.decimal_ids import refuse_two_spellings
+from judgeaudit.inputs.decimal_ids import spellings_like
 from judgeaudit.inputs.formats import unpacked_name
 from judgeaudit.inputs.table import TableSource
 
@@ -40,11 +40,13 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
     for name, evidence in systems.items():
         scores, labels = evidence.scores, eligible[name]
         _require_same_scales(scores, first, name, first_name)
-        refuse_two_spellings(f'"{name}"', scores.ids, f'"{first_name}"', first.ids)
         notes += evidence.notes(purpose)
-        for case in {*scores.ratings.id, *labels.ids}:
-            item = scores.items.get(case) or Item(id=case)
-            items[f"{name}/{case}"] = item.model_copy(update={"id": f"{name}/{case}", "system": name, "case": case})
+        ids = {*scores.ratings.id, *labels.ids}
+        # An id whose other spelling is in the same file is another answer, and must not share its case.
+        cases = {own: case for own, case in spellings_like(ids, first.ids).items() if case not in ids}
+        for own in ids:
+            place = {"id": f"{name}/{own}", "system": name, "case": cases.get(own, own)}
+            items[f"{name}/{own}"] = (scores.items.get(own) or Item(id=own)).model_copy(update=place)
         records |= {f"{name}/{case}": record for case, record in scores.records.items()}
     ratings = Ratings.joined([each.scores.ratings.under(f"{name}/") for name, each in systems.items()])
     scores = replace(

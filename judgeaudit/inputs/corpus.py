@@ -8,6 +8,7 @@ from judgeaudit.core.formatting import quoted
 from judgeaudit.core.item import as_text, replace_lone_surrogates
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.content.conversation import entries_of
 from judgeaudit.inputs.formats import format_of
 from judgeaudit.inputs.rows import Row, read_rows
 from judgeaudit.inputs.table import unpack_data, unpack_json
@@ -43,6 +44,8 @@ def _lines(path: Path, column: str, encoding: Encoding) -> Iterator[Row]:
 def _texts(cell: object) -> list[str]:
     """Return the texts to search in a cell. A conversation gives each turn, and also the whole."""
     turns = unpack_data(cell)
+    if isinstance(turns, dict):
+        return [as_text(cell), *_texts(entries_of(turns))]
     if not isinstance(turns, list):
         return [] if cell is None else [as_text(cell)]
     texts = [text for turn in turns for text in _texts_of_turn(turn)]
@@ -54,5 +57,5 @@ def _texts(cell: object) -> list[str]:
 def _texts_of_turn(turn: object) -> list[str]:
     if not isinstance(turn, dict):
         return [as_text(turn)]
-    said = turn.get("content") or turn.get("value") or turn.get("text") or []
+    said = turn.get("content") or turn.get("parts") or turn.get("value") or turn.get("text") or []
     return [text for part in (said if isinstance(said, list) else [said]) for text in _texts_of_turn(part)]

@@ -30,13 +30,19 @@ def with_ids_like(table: Table, known: Set[str]) -> Table:
     if not (unknown := set(ids) - known):
         return table
     _refuse_lost_digits(table, ids, unknown, known)
-    twins = {each: twin for each in unknown if (twin := _twin(each))}
+    if not (twins := spellings_like(ids, known)):
+        return table
+    return replace(table, columns=table.columns | {"id": [twins.get(each, each) for each in ids]})
+
+
+def spellings_like(ids: Collection[str], known: Set[str]) -> dict[str, str]:
+    """Return the new spelling of each id that needs one to meet the known ids."""
+    twins = {each: twin for each in set(ids) - known if (twin := _twin(each))}
     endings = {each.endswith(".0") for each, twin in twins.items() if twin in known}
     if not endings or _has_true_decimals(ids) or _has_true_decimals(known):
-        return table
+        return {}
     # An id that only this table has is respelled with the rest, since it may meet a third table's.
-    twins = {each: twin for each, twin in twins.items() if twin in known or endings == {each.endswith(".0")}}
-    return replace(table, columns=table.columns | {"id": [twins.get(each, each) for each in ids]})
+    return {each: twin for each, twin in twins.items() if twin in known or endings == {each.endswith(".0")}}
 
 
 def in_one_spelling(cells: list[Any]) -> list[Any]:

@@ -40,7 +40,7 @@ def main(path: str, most_bytes: int) -> int:
     reader = read_parquet(path, batch_size=_ROWS_TO_PRINT)
     if len(set(reader.schema.names)) < len(reader.schema.names):
         return REPEATED_COLUMN
-    size, encode = 0, json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_json).encode
+    size, encode = 0, json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=as_json).encode
     with open(sys.stdout.fileno(), "wb", closefd=False) as output:
         for row in _rows(reader):
             size += output.write(f"{encode(row)}\n".encode())
@@ -100,7 +100,7 @@ def _converter_of_values(field: Any, in_list: bool) -> Convert:
     if DataType.is_struct(kind):
         fields = {each.name: _converter(each, in_list) for each in kind.fields}
         if fields.keys() == {"bytes", "path"}:
-            return _hugging_face_file
+            return hugging_face_file
         # Every object in a list has the keys of all the others, such as a user's message with null tool calls.
         return lambda value: {key: fields[key](each) for key, each in value.items() if each is not None or not in_list}
     if DataType.is_map(kind):
@@ -121,7 +121,7 @@ def _shortest(number: float, code: str) -> float:
     return number
 
 
-def _hugging_face_file(file: dict[str, Any]) -> Any:
+def hugging_face_file(file: dict[str, Any]) -> Any:
     """Return an image, as the `datasets` library saves one, as a message's part. Any other file stays as it is."""
     content, path = file["bytes"], file["path"]
     if isinstance(content, bytes) and _image_kind(content):
@@ -137,7 +137,7 @@ def _image_kind(content: bytes) -> str | None:
     return next((kind for start, kind in _IMAGE_STARTS.items() if content.startswith(start)), None)
 
 
-def _as_json(value: object) -> object:
+def as_json(value: object) -> object:
     """Return a value of a type that JSON lacks as one that it has."""
     match value:
         case date() | time():

@@ -25,6 +25,7 @@ _WORDS = {"True": True, "False": False, "np.True_": True, "np.False_": False} | 
 )
 _WRAPPER = re.compile(r"(array|list|Timestamp|Decimal|UUID|np\.(str_|float\d+|u?int\d+))\(")
 """Each of these calls stands for its first argument."""
+_TIMES = ("datetime.datetime(", "datetime.date(", "datetime.time(", "datetime.timedelta(")
 
 
 class Abridged(Exception):
@@ -92,7 +93,27 @@ class _Parser:
             value = self._value(depth + 1, in_array=token == "array(")
             self._skip_keywords(depth + 1)
             return value
+        if token in _TIMES:
+            return self._as_printed(token)
+        if token == "<":
+            return self._enum_value(depth + 1)
         raise ValueError(f"{token} is no value")
+
+    def _as_printed(self, opening: str) -> str:
+        """Return a call as text, with any calls within it."""
+        tokens, unclosed = [opening], 1
+        while unclosed:
+            tokens.append(", " if (token := self._take()) == "," else token)
+            unclosed += token.endswith("(") - (token == ")")
+        return "".join(tokens)
+
+    def _enum_value(self, depth: int) -> Any:
+        """Read the rest of a member such as <Role.USER: 'user'>."""
+        self._take()
+        self._expect(":")
+        value = self._value(depth)
+        self._expect(">")
+        return value
 
     def _list(self, closing: str, depth: int, in_array: bool) -> list[Any]:
         values: list[Any] = []

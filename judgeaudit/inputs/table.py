@@ -16,6 +16,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.column_hints import column_hint
 from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_NESTING
 from judgeaudit.inputs.options import ReadOptions, Role
+from judgeaudit.inputs.parquet_child import as_json, hugging_face_file
 from judgeaudit.inputs.printed import Abridged, from_printed
 from judgeaudit.inputs.rows import UnreadTab, cell_too_long
 from judgeaudit.inputs.text import too_deep
@@ -30,6 +31,9 @@ TableSource: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | 
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MARKS_OF_A_REPLY = ("role", "type", "object", "candidates", "choices", "message", "messages", "parts")
+"""An SDK's message or response has one of these. Other objects keep their text, under which stored runs know them."""
+_MISSING_IN_PANDAS = ("NAType", "NaTType")
 
 
 class UnrecordedDraw(NamedTuple):
@@ -137,13 +141,19 @@ def as_json_value(cell: Any, place: str, depth: int = 0) -> Any:
     if depth >= MAX_NESTING:
         raise too_deep(place)
     if isinstance(cell, dict):
+        if cell.keys() == {"bytes", "path"} and isinstance(cell["bytes"], bytes):
+            cell = hugging_face_file(cell)
         return {
             replace_lone_surrogates(str(key)): as_json_value(value, place, depth + 1) for key, value in cell.items()
         }
     if isinstance(cell, list | tuple):
         return [as_json_value(value, place, depth + 1) for value in cell]
-    if hasattr(cell, "model_dump") and any(hasattr(cell, name) for name in ("role", "type", "object")):
-        return as_json_value(cell.model_dump(mode="json"), place, depth + 1)  # a message, as an SDK returns it
+    if hasattr(cell, "model_dump") and any(hasattr(cell, name) for name in _MARKS_OF_A_REPLY):
+        return as_json_value(cell.model_dump(mode="json"), place, depth + 1)
+    if isinstance(cell, bytes):
+        return as_json_value(as_json(cell), place, depth + 1)
+    if type(cell).__name__ in _MISSING_IN_PANDAS:
+        return None
     return as_json_value(cell.tolist() if hasattr(cell, "tolist") else str(cell), place, depth + 1)
 
 

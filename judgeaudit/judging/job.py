@@ -18,6 +18,7 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.split import SplitKey, half_of
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import InputError, RunStopped
+from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
@@ -47,7 +48,7 @@ from judgeaudit.store.read import (
 )
 from judgeaudit.store.records import RunCommand
 from judgeaudit.store.scratch import scratch_run
-from judgeaudit.store.write import RunWriter, open_run
+from judgeaudit.store.write import RunWriter, check_name_of_new_run, open_run
 
 
 class Job:
@@ -66,6 +67,7 @@ class Job:
     ) -> None:
         self.options = options
         self.run = scratch_run() if run is None else Path(run)
+        check_name_of_new_run(self.run)
         self.reading = options.reading or ReadOptions()
         load_rubric(rubric)  # so that a fault in it is found before a large table is read
         judge = replace_lone_surrogates(judge.strip())
@@ -255,7 +257,7 @@ class Job:
 def _labelled_items(
     items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions
 ) -> dict[str, Item]:
-    table = read_any_table(labels, "human", reading)
+    table = with_ids_like(read_any_table(labels, "human", reading), items.keys())
     ids = set(read_ratings(table, rubric, reading).ratings.id)
     if ids.isdisjoint(items):
         raise InputError(

@@ -1,6 +1,7 @@
 """Adds a run to a run file. Rows are only ever added."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Set
 from contextlib import closing, contextmanager, suppress
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from judgeaudit.advice import Command
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.rubric import Rubric
@@ -46,6 +48,7 @@ from judgeaudit.store.records import (
 from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, migrate, timestamp
 
 _PENDING_A_PAGE = 500
+_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".pq", ".gz", ".zip", ".html")
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
 _ADD_ATTEMPT = (
     f"INSERT INTO attempts (key, run, finished_at, {ATTEMPT_COLUMNS}) VALUES (?, ?, ?{', ?' * len(Attempt._fields)})"
@@ -244,6 +247,15 @@ class RunWriter:
             "GROUP BY status ORDER BY count(*) DESC, status"
         )
         return list(map(StatusCount._make, rows))
+
+
+def check_name_of_new_run(path: Path) -> None:
+    """Refuse to start a run file under a name that promises another format. One that has such a name still resumes."""
+    if path.suffix.lower() in _OTHER_FORMATS and not os.path.exists(path):  # noqa: PTH110 (never raises)
+        raise InputError(
+            f"{path}: a run file is a SQLite database, and cannot be written as {path.suffix}. End its name in .db. "
+            f"Afterwards, {Command('export')} writes its scores as a table."
+        )
 
 
 @contextmanager

@@ -1,14 +1,20 @@
 """Files as pandas and people's own scripts write them."""
 
+import re
+from datetime import datetime, timedelta, timezone
+from enum import Enum
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import create_model
 
-from judgeaudit import InputError, ReadOptions, audit_judge, load_rubric
+from judgeaudit import InputError, ReadOptions, audit_judge, compare_systems, load_rubric, monitor_judge, score_items
 from judgeaudit.core.scale import Continuous, Ordinal
 from judgeaudit.evidence.build import Sources
+from judgeaudit.inputs.corpus import read_corpus
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of, items_to_show, read_items, read_pairs
 from judgeaudit.inputs.printed import from_printed
@@ -98,10 +104,91 @@ def test_a_run_with_decimal_ids_keeps_them(cli, tmp_path):
     assert list(read.labels.ratings.id) == sorted(read.scores.ids) == ["0.0", "1.0", "2.0"]
 
 
-def test_comparing_files_names_ids_that_became_decimals(cli):
-    write("old.csv", with_ids(range(30)))
-    write("new.csv", with_ids(map(float, range(30))))
-    assert "became decimals" in cli("compare", "old.csv", "new.csv").stderr
+@pytest.mark.parametrize(("old", "new"), [("{}", "{}.0"), ("{}.0", "{}")])
+def test_comparing_files_pairs_ids_that_became_decimals(old, new):
+    def compared(*forms):
+        files = [with_ids([form.format(n + shift) for n in range(30)]) for shift, form in enumerate(forms)]
+        return compare_systems(*files).comparisons[0]
+
+    found, clean = compared(old, new), compared("{}", "{}")
+    assert (found.pairs, found.wins, found.losses, found.difference) == (29, clean.wins, clean.losses, clean.difference)
+
+
+@pytest.mark.parametrize(("of_scores", "of_items"), [("{}", "{}.0"), ("{}.0", "{}")])
+def test_the_monitor_joins_items_whose_ids_became_decimals(of_scores, of_items):
+    def watched(scored, listed):
+        items = [{"id": listed.format(n), "output": "So.", "week": f"w{n // 10}"} for n in range(30)]
+        return monitor_judge(with_ids(map(scored.format, range(30))), items=items, period="week").model_dump()
+
+    assert watched(of_scores, of_items) == watched("{}", "{}")
+
+
+def test_scoring_only_the_labelled_items_joins_decimal_ids(tmp_path):
+    items = [{"id": n, "input": f"Q{n}", "output": "So."} for n in range(5)]
+    (tmp_path / "r.yaml").write_text(RUBRIC)
+    result = score_items(items, tmp_path / "r.yaml", "mock", tmp_path / "run.db", only=with_ids(["1", "2.0", "3.0"]))
+    assert result.scored == 3
+
+
+@pytest.mark.parametrize("name", ["run.parquet", "run.CSV", "run.db.gz"])
+def test_a_new_run_file_cannot_be_named_as_another_format(tmp_path, name):
+    items = [{"id": "a", "input": "Q", "output": "So.", "reference": "So."}]
+    with pytest.raises(InputError, match="a run file is a SQLite database"):
+        score_items(items, "short-answer", "mock", tmp_path / name)
+    assert not (tmp_path / name).exists()
+    score_items(items, "short-answer", "mock", tmp_path / "run.db")
+    resumed = score_items(items, "short-answer", "mock", (tmp_path / "run.db").rename(tmp_path / name))
+    assert (resumed.scored, resumed.requests) == (1, 0)
+
+
+def test_missing_values_and_bytes_in_rows_from_a_frame_are_not_shown_as_python_prints_them():
+    row = {"id": "a", "output": "Tromsø".encode(), "reference": pd.NA, "context": pd.NaT}
+    assert read_items([row], PLAIN) == read_items([{"id": "a", "output": "Tromsø"}], PLAIN)
+
+
+def test_a_hugging_face_image_in_a_frame_is_read_as_in_its_file(tmp_path):
+    frame = pd.DataFrame([{"id": "a", "input": {"bytes": b"\x89PNG\r\n\x1a\n" + bytes(24), "path": "a.png"}}])
+    frame.to_parquet(path := tmp_path / "items.parquet")
+    shown = read_items(frame, PLAIN)["a"].shown("input")
+    assert [len(step.images) for step in shown] == [1]
+    assert shown == read_items(path, PLAIN)["a"].shown("input")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"candidates": [{"content": {"role": "model", "parts": [{"text": "Dry."}]}}], "model_version": "m"},
+        {"model": "m", "message": {"role": "assistant", "content": "Dry."}},
+    ],
+)
+def test_a_response_object_is_read_as_its_json_is(reply):
+    response = create_model("Response", **dict.fromkeys(reply, (object, None)))(**reply)
+    assert read_items([{"id": "a", "output": response}], PLAIN) == read_items([{"id": "a", "output": reply}], PLAIN)
+
+
+def test_times_and_enum_members_do_not_keep_a_printed_conversation_from_being_read():
+    role = Enum("Role", {"USER": "user"}).USER
+    at = datetime(2024, 1, 2, tzinfo=timezone(timedelta(hours=1)))
+    assert from_printed(str([{"role": role, "at": at, "on": at.date(), "content": "Hi"}])) == [
+        {"role": "user", "at": repr(at), "on": repr(at.date()), "content": "Hi"}
+    ]
+    for text in ("[<b>]", "[datetime.date(2024, 1]"):
+        assert from_printed(text) == text
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        [{"role": "user", "parts": [{"text": "Is it dry?"}]}],
+        [{"role": "user", "parts": [{"type": "text", "content": "Is it dry?"}]}],
+        {"messages": [{"role": "user", "content": "Is it dry?"}]},
+        "Is it dry?",
+    ],
+)
+def test_a_corpus_is_searched_within_its_messages(tmp_path, cell):
+    pd.DataFrame([{"text": cell}]).to_json(path := tmp_path / "corpus.jsonl", orient="records", lines=True)
+    ((_, texts),) = read_corpus(path, ["text"], PLAIN.encoding_of("items"))
+    assert "Is it dry?" in texts
 
 
 def test_cells_that_python_printed_are_read_as_json_is(tmp_path):
@@ -208,6 +295,17 @@ def test_a_metric_that_is_all_nan_is_reported_as_failed(tmp_path, scale, scores)
     ratings = as_read(Sources(ragas(tmp_path, faithfulness=np.nan, relevancy=scores), scale=scale)).scores.ratings
     outcomes = {(each.criterion, each.status) for each in ratings.rows()}
     assert outcomes == {("faithfulness", "error"), ("relevancy", "ok")}
+
+
+@pytest.mark.parametrize("scores", [[0.8, "timed out", 0.9, 0.1], [1, "#VALUE!", 0, 1], [2, "?!", 5, 3]])
+def test_a_word_among_a_metrics_numbers_is_named_with_its_row(tmp_path, scores):
+    with pytest.raises(InputError, match=f'row 3 (?=.*"faithfulness").*"{re.escape(scores[1])}"'):
+        as_read(Sources(ragas(tmp_path, faithfulness=scores, relevancy=[0.8, 0.9] * 2)))
+
+
+def test_a_column_of_words_beside_the_metrics_is_still_left_out(tmp_path):
+    scores = as_read(Sources(ragas(tmp_path, topic=["tax", "law", "2024", "art"], relevancy=[0.8, 0.9] * 2))).scores
+    assert set(scores.ratings.criterion) == {"relevancy"}
 
 
 def test_a_criterion_with_no_score_in_a_long_table_is_reported_as_failed():

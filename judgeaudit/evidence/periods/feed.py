@@ -96,7 +96,7 @@ class FeedReader:
         fields = {*self.fields, *_fields_filtered_by(read)}
         labelled = {item_id for table in read.labels for item_id in table.ids()}
         outlines, unlike = [], set[str]()
-        if given := self._items(sources, fields, labelled):
+        if given := self._items(sources, fields, labelled, scores.ids):
             refuse_two_spellings(source_name(sources.scores, "scores"), scores.ids, given.name, given.ids)
             require_common_ids(scores.ids, given.ids, sources, given.name)
             whole = {item_id: given.whole[item_id] for item_id in labelled if item_id in given.whole}
@@ -120,11 +120,11 @@ class FeedReader:
             unlike_items=unlike,
         )
 
-    def _items(self, sources: Sources, fields: Set[str], labelled: Set[str]) -> Outlines | None:
+    def _items(self, sources: Sources, fields: Set[str], labelled: Set[str], scored: Set[str]) -> Outlines | None:
         if sources.items is None:
             return None
         if (key := id(sources.items)) not in self._given:
-            self._given[key] = read_outlines(sources.items, sources.reading or ReadOptions(), fields, labelled)
+            self._given[key] = read_outlines(sources.items, sources.reading or ReadOptions(), fields, labelled, scored)
         return self._given[key]
 
 

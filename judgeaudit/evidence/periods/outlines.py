@@ -13,6 +13,7 @@ from judgeaudit.core.answer_record import AnswerRecord, question_hash
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import names_a_kind
+from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.formats import format_of
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
@@ -130,10 +131,13 @@ def _at(column: list[Any], position: int) -> Any:
     return column[position] if position < len(column) else None
 
 
-def read_outlines(source: TableSource, options: ReadOptions, wanted: Collection[str], whole_ids: Set[str]) -> Outlines:
+def read_outlines(
+    source: TableSource, options: ReadOptions, wanted: Collection[str], whole_ids: Set[str], scored: Set[str]
+) -> Outlines:
+    """Read a table of items, with any ids that became decimals spelled as the `scored` ones are."""
     outlines = Outlines(source_name(source, "items"), wanted, whole_ids)
     for table in _in_parts(source, options):
-        outlines.add(items_of(table), table.numbers)
+        outlines.add(items_of(with_ids_like(table, scored)), table.numbers)
         outlines.notes += table.notes
     return outlines
 

@@ -24,6 +24,7 @@ from judgeaudit.inputs.importers.export import (
     by_criterion,
 )
 from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rows import Row
 from judgeaudit.inputs.table import Table
@@ -195,6 +196,7 @@ def _rubric(export: Export, judged: dict[str, list[ToolScore]], labels: list[Tab
         try:
             criteria += infer_rubric(table, scale, export.origin.options).criteria
         except InputError as error:
+            _refuse_word_among_numbers(table, name, export.origin.options)
             # A scorer that nobody asked about should not stand in the way of the others.
             if theirs or scale:
                 raise
@@ -205,6 +207,18 @@ def _rubric(export: Export, judged: dict[str, list[ToolScore]], labels: list[Tab
     if not criteria:
         raise unknown[0]
     return Rubric(name=export.tool, criteria=tuple({name_key(each.name): each for each in criteria}.values()))
+
+
+def _refuse_word_among_numbers(table: Table, name: str, options: ReadOptions) -> None:
+    """Name a stray word in a scorer's numbers, which would otherwise keep the whole scorer out of the audit."""
+    cells = {row: cell for row, cell in enumerate(table.scores("score", options)) if cell}
+    words = [row for row, cell in cells.items() if parse_number(cell) is None and name_key(cell) not in UNDECIDED]
+    if 0 < len(words) < len(cells) / 2:
+        raise table.error(
+            words[0],
+            f'"{name}" has {quoted([cells[words[0]]])} where its other scores are numbers. Correct that score, or '
+            "empty it if the call failed.",
+        ) from None
 
 
 def _declared(export: Export, name: str, judgments: list[ToolScore], labels: list[str]) -> Declared | None:
