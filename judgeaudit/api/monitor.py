@@ -14,7 +14,7 @@ from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.periods.calendar import Calendar
 from judgeaudit.evidence.periods.stream import TIME_FIELD, open_stream
 from judgeaudit.evidence.selecting import as_names, slice_fields
-from judgeaudit.evidence.side_by_side import one_judge, per_file
+from judgeaudit.evidence.side_by_side import one_judge, per_file, spelled_like
 from judgeaudit.monitor.accepting import Acceptance
 from judgeaudit.monitor.drift.result import Drift
 from judgeaudit.monitor.drift.runs import measure_drift
@@ -133,4 +133,5 @@ def check_drift(options: DriftOptions) -> DriftResult:
     second = replace(first, scores=before if after is None else after, human=None, items=new_items, judges=judges[-1:])
     old, new = one_judge(build_evidence(first)), one_judge(build_evidence(second))
     fields = slice_fields(options.by, {**old.scores.items, **new.scores.items}) or ("system",)
-    return DriftResult(**dict(measure_drift(old, new.scores, options.tolerance, settings_of(options, by=fields))))
+    later = spelled_like(new.scores, old.scores)
+    return DriftResult(**dict(measure_drift(old, later, options.tolerance, settings_of(options, by=fields))))

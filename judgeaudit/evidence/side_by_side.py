@@ -42,8 +42,7 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
         _require_same_scales(scores, first, name, first_name)
         notes += evidence.notes(purpose)
         ids = {*scores.ratings.id, *labels.ids}
-        # An id whose other spelling is in the same file is another answer, and must not share its case.
-        cases = {own: case for own, case in spellings_like(ids, first.ids).items() if case not in ids}
+        cases = _new_spellings(ids, first)
         for own in ids:
             place = {"id": f"{name}/{own}", "system": name, "case": cases.get(own, own)}
             items[f"{name}/{own}"] = (scores.items.get(own) or Item(id=own)).model_copy(update=place)
@@ -63,6 +62,25 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
     )
     apart = [replace(labels, ratings=labels.ratings.under(f"{name}/")) for name, labels in eligible.items()]
     return Evidence(scores, Labels.joined(apart, _joint_design(systems), first.rubric), first_evidence.settings)
+
+
+def spelled_like(scores: Scores, first: Scores) -> Scores:
+    """Return a later file's judgments and answers under the first file's ids, where either's became decimals."""
+    if not (ids := _new_spellings(scores.ids, first)):
+        return scores
+    respelled = np.array([ids.get(each, each) for each in scores.ratings.id], dtype=object)
+    return replace(
+        scores,
+        ratings=replace(scores.ratings, id=respelled),
+        items={ids.get(own, own): it.model_copy(update={"id": ids.get(own, own)}) for own, it in scores.items.items()},
+        records={ids.get(own, own): record for own, record in scores.records.items()},
+        replaced=frozenset(ids.get(own, own) for own in scores.replaced),
+    )
+
+
+def _new_spellings(ids: set[str], first: Scores) -> dict[str, str]:
+    # An id whose other spelling is in the same file is another answer, and must stay apart from it.
+    return {own: new for own, new in spellings_like(ids, first.ids).items() if new not in ids}
 
 
 def _require_same_scales(scores: Scores, first: Scores, name: str, first_name: str) -> None:

@@ -11,7 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import create_model
 
-from judgeaudit import InputError, ReadOptions, audit_judge, compare_systems, load_rubric, monitor_judge, score_items
+from judgeaudit import (
+    InputError,
+    ReadOptions,
+    audit_judge,
+    check_drift,
+    compare_systems,
+    load_rubric,
+    monitor_judge,
+    score_items,
+)
 from judgeaudit.core.scale import Continuous, Ordinal
 from judgeaudit.evidence.build import Sources
 from judgeaudit.inputs.corpus import read_corpus
@@ -121,6 +130,17 @@ def test_the_monitor_joins_items_whose_ids_became_decimals(of_scores, of_items):
         return monitor_judge(with_ids(map(scored.format, range(30))), items=items, period="week").model_dump()
 
     assert watched(of_scores, of_items) == watched("{}", "{}")
+
+
+@pytest.mark.parametrize(("old", "new"), [("{}", "{}.0"), ("{}.0", "{}")])
+def test_drift_knows_the_same_answers_under_ids_that_became_decimals(old, new):
+    def drift(*forms):
+        files = [with_ids([form.format(n + shift) for n in range(30)]) for shift, form in enumerate(forms)]
+        items = [{"id": n, "output": f"Answer {n}."} for n in range(31)]
+        return check_drift(*files, items=items)
+
+    found, clean = drift(old, new), drift("{}", "{}")
+    assert (found.same_answers, found.status, found.criteria) == (29, clean.status, clean.criteria)
 
 
 def test_scoring_only_the_labelled_items_joins_decimal_ids(tmp_path):
