@@ -122,6 +122,7 @@ def read(file: ExportFile) -> Export:
         for judgment, metric in zip(own, case.metrics_data, strict=True):
             export.full_names.setdefault(metric.name, judgment.criterion)
             thresholds.setdefault(judgment.criterion, set()).add(metric.threshold)
+            export.graded_by[number, name_key(judgment.criterion)] = {metric.evaluation_model} - {""}
         export.graders.update(metric.evaluation_model for metric in case.metrics_data if metric.evaluation_model)
         # DeepEval reports a flaky metric, and never lets it decide the case.
         if deciding := [each for each, metric in zip(own, case.metrics_data, strict=True) if not metric.flaky]:

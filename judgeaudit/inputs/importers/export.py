@@ -131,6 +131,8 @@ class Export:
     lower_is_better: dict[str, bool | None] = field(default_factory=dict)
     """By each criterion's key, which way a platform says that it runs, or None if the platform does not say."""
     graders: set[str] = field(default_factory=set)
+    graded_by: dict[tuple[int, str], set[str]] = field(default_factory=dict)
+    """By a record's number and a criterion's key, the graders that the tool names, where each test may have its own."""
     versions: dict[str, set[str]] = field(default_factory=dict)
     """The versions of the scorers behind each judge's name, by which a rewrite shows from one file to the next."""
     label_words: dict[str, Mapping[str, str]] = field(default_factory=dict)
@@ -140,6 +142,8 @@ class Export:
     unread_controls: set[str] = field(default_factory=set)
     """The kinds of human label in the file that cannot be read as scores."""
     notes: list[str] = field(default_factory=list)
+    notes_on_items: list[str] = field(default_factory=list)
+    """These say what the judge and the raters will not be shown."""
     logged: dict[tuple[str, str], Any] = field(default_factory=dict)
     """The whole trace or the passages as messages and parts, by id and column. The row has only their text."""
     draw: UnrecordedDraw | None = None
@@ -163,7 +167,8 @@ class Export:
         columns = {ours: theirs for ours, theirs in given.columns.items() if name_key(ours.split(".")[-1]) != "id"}
         table = table_of(rows, self.origin.name, role, replace(given, columns=columns))
         logged = self._logged_for(rows, table) if role == "items" else {}
-        return _RecordTable(**vars(replace(table, logged=logged, draw=self.draw)), record=self.record)
+        notes = (*table.notes, *self.notes_on_items) if role == "items" else table.notes
+        return _RecordTable(**vars(replace(table, logged=logged, draw=self.draw, notes=notes)), record=self.record)
 
     def _logged_for(self, rows: list[Row], table: Table) -> dict[tuple[str, str], Any]:
         """Return `logged` under the ids as they were read, without the columns that the user has mapped to others."""

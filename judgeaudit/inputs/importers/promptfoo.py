@@ -10,11 +10,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
 
 from judgeaudit.core.formatting import count
+from judgeaudit.core.rubric import name_key
 from judgeaudit.inputs.importers.export import (
     OVERALL,
     PASS_FAIL,
@@ -146,8 +148,7 @@ def read(file: ExportFile) -> Export:
         if grading and (machine := [part for part in parts if part.asked.type not in ("human", "")]):
             export.judgments += _judgments(blank, machine)
             export.overall.append(_overall(blank, grading, machine, result.test_case.threshold))
-            graders = (part.asked.provider or result.test_case.options.provider for part in machine)
-            export.graders.update(filter(None, map(_provider_name, graders)))
+            export.graders |= _add_graders(export, number, [part.asked for part in machine], result.test_case)
         elif result.error:
             ungraded.append((blank._replace(status="error", explanation=result.error), result.test_case))
     # A grader that throws leaves an answer with no grading at all.
@@ -155,6 +156,7 @@ def read(file: ExportFile) -> Export:
         names = dict.fromkeys(filter(None, map(_criterion, test.assertions)))
         export.judgments += [failed._replace(criterion=name) for name in names]
         export.overall.append(failed)
+        _add_graders(export, failed.record, test.assertions, test)
     for name, judgments in (judged := by_criterion(export.judgments)).items():
         scored = [each for each in judgments if each.status == "ok"]
         if all(each.passed is not None for each in scored):
@@ -172,6 +174,14 @@ def read(file: ExportFile) -> Export:
     if unanswered := len(results) - len(export.items):
         export.note(f"left out {unanswered:,} results in which the provider gave no answer to judge.")
     return export
+
+
+def _add_graders(export: Export, number: int, assertions: Sequence[_Assertion], test: _Test) -> set[str]:
+    """Record which grader each of a result's criteria had, and return them all."""
+    graders = [(_criterion(each), _provider_name(each.provider or test.options.provider)) for each in assertions]
+    for criterion, grader in graders:
+        export.graded_by.setdefault((number, name_key(criterion)), set()).update(filter(None, [grader]))
+    return {grader for _, grader in graders if grader}
 
 
 def _item(result: _Result, names: dict[str, str]) -> dict[str, Any]:

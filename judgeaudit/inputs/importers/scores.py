@@ -1,5 +1,6 @@
 """Turns an export's judgments into scores that can be compared with the human labels."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from judgeaudit.advice import Option
@@ -42,6 +43,8 @@ def scores_of(
     own = [export.table(export.labels, "human")] if export.labels and not given else []
     short_names = {name_key(full): short for full, short in export.full_names.items() if full != short}
     labels = [_in_tools_words(_with_short_names(table, short_names), export) for table in given] or own
+    if labels:
+        export = _with_graders_apart(export)
     if rubric is not None:
         criteria = (
             each.model_copy(update={"name": short_names.get(name_key(each.name), each.name)})
@@ -74,6 +77,37 @@ def scores_of(
     undirected = (each for each in rubric.criteria if export.lower_is_better.get(name_key(each.name), False) is None)
     assumptions = tuple(notes_on_direction(undirected, read.words)) if is_inferred else ()
     return replace(scores, judges=_judges(export, scores), assumptions=assumptions), labels
+
+
+def _with_graders_apart(export: Export) -> Export:
+    """Make each grader a judge if a criterion's grader differs between answers, as labels vouch only for their own.
+
+    Graders that all score the same answers stay one judge.
+    """
+    names = {key: " + ".join(sorted(own)) for key, own in export.graded_by.items()}
+    graders: defaultdict[str, set[str]] = defaultdict(set)
+    for each in export.judgments:
+        key = each.record, name_key(each.criterion)
+        # A failed call may not name its grader.
+        if key in names and (names[key] or each.status == "ok"):
+            graders[key[1]].add(names[key] or export.tool)
+    mixed = [name for name in by_criterion(export.judgments) if len(graders[name_key(name)]) > 1]
+    if not mixed:
+        return export
+    export.note(f"the grader of {quoted(mixed, 8)} differs between answers, so each grader is a judge.")
+
+    def judge_of(score: ToolScore) -> str:
+        key = name_key(score.criterion)
+        usual = min(graders[key]) if len(graders[key]) == 1 else export.tool
+        return names.get((score.record, key)) or usual
+
+    judgments = [each._replace(judge=judge_of(each)) for each in export.judgments]
+    deciding: defaultdict[int, set[str]] = defaultdict(set)
+    for each in judgments:
+        if len(graders[name_key(each.criterion)]) > 1:
+            deciding[each.record].add(each.judge)
+    overall = [each._replace(judge=" + ".join(sorted(deciding[each.record])) or export.tool) for each in export.overall]
+    return replace(export, judgments=judgments, overall=overall)
 
 
 def _judges(export: Export, scores: Scores) -> dict[str, Judge]:

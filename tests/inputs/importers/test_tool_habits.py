@@ -107,3 +107,39 @@ def test_a_pairwise_control_has_a_on_the_left():
 def test_a_control_that_is_not_read_is_named():
     with pytest.raises(InputError, match=r'not read \("taxonomy"\)'):
         audit_judge(rows(["pass"]), label_studio("taxonomy", [{"taxonomy": [["a"]]}]))
+
+
+def promptfoo_graded_by(graders_of):
+    def result(number):
+        grade = {"pass": bool(number % 2), "score": number % 2}
+        parts = [grade | {"assertion": {"type": "llm-rubric", "provider": each}} for each in graders_of(number)]
+        known = {"testIdx": number, "promptIdx": 0, "testCase": {"vars": {"id": f"q{number}"}}}
+        return known | {"response": {"output": f"So {number}."}, "gradingResult": grade | {"componentResults": parts}}
+
+    return saved({"results": {"results": list(map(result, range(400)))}})
+
+
+def deepeval_graded_by(graders_of):
+    def case(number):
+        metric = {"name": "Right", "score": number % 2, "success": bool(number % 2), "threshold": 0.5}
+        metrics = [metric | {"evaluationModel": each} for each in graders_of(number)]
+        return {"name": f"q{number}", "actualOutput": f"So {number}.", "metricsData": metrics}
+
+    return saved({"testCases": list(map(case, range(400)))})
+
+
+def verdicts_by_judge(cli, export):
+    labels = "".join(f"q{number},{'pass' if number % 2 else 'fail'}\n" for number in range(200))
+    Path("labels.csv").write_text(f"id,score\n{labels}")
+    judges = cli.json("audit", export, "--human", "labels.csv")["judges"]
+    return {each["judge"]: each["criteria"][0]["verdict"] for each in judges}
+
+
+@pytest.mark.parametrize("tool", [promptfoo_graded_by, deepeval_graded_by])
+def test_labels_on_one_graders_answers_do_not_vouch_for_another(cli, tool):
+    export = tool(lambda number: ["a" if number < 200 else "b"])
+    assert verdicts_by_judge(cli, export) == {"a": "trust", "b": "inconclusive"}
+
+
+def test_graders_that_score_every_answer_together_are_one_judge(cli):
+    assert verdicts_by_judge(cli, promptfoo_graded_by(lambda _: ["a", "b"])) == {"a + b": "trust"}
