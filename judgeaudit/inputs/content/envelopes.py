@@ -11,12 +11,15 @@ from judgeaudit.inputs.content.parts import listed
 SYSTEM_ROLES = ("system", "developer")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "system_instructions", "system_prompt")
 _CONFIG_KEYS = ("config", "generation_config")
+_ONLY_IN_AN_API = {"system_instruction", "generation_config", "previous_response_id"}
 _SETTINGS = {
     *("tools", "tool_choice", "tool_config", "parallel_tool_calls", "max_tool_calls", "safety_settings", *_CONFIG_KEYS),
     *("temperature", "top_p", "top_k", "top_logprobs", "seed", "max_tokens", "max_output_tokens", "stop", "n"),
     *("stream", "stream_options", "store", "background", "include", "truncation", "service_tier", "timeout"),
     *("reasoning", "text_format", "metadata", "user", "safety_identifier", "prompt_cache_key", "options"),
     *("prompt_cache_retention", "extra_headers", "extra_query", "extra_body", "provider_options", "max_retries"),
+    *("background_options", "context_management", "prompt_cache_options", "storage_routing", "moderation"),
+    "access_programs",
 }
 """These keys of a request say how to answer, and hold nothing that was asked."""
 
@@ -74,7 +77,7 @@ def _is_for_a_model(rest: dict[str, Any]) -> bool:
     """Tell whether the keys beside a bare question are an API's, and not those of a user's own record."""
     names = [each for key, each in rest.items() if is_model_key(key)]
     others = gemini.fields({key: each for key, each in rest.items() if not is_model_key(key)})
-    if any(map(looks_like_a_model, names)) or {"system_instruction", "generation_config"} & others.keys():
+    if any(map(looks_like_a_model, names)) or not _ONLY_IN_AN_API.isdisjoint(others):
         return True
     has_tools = any(isinstance(each, dict) and "type" in each for each in listed(others.get("tools")))
     return bool(names or has_tools) and all(key in _SYSTEM_KEYS or _is_a_setting(key, others[key]) for key in others)

@@ -44,10 +44,7 @@ def item_texts(cells: dict[str, Any], logged: dict[str, Any], plain: Collection[
             logged |= {name: entries} if entries else {}
         elif (cleaned := without_model(own, side, known)) != own:
             logged[name] = [{"type": "text", "text": as_text(cleaned)}]
-            notes.append(
-                f"In {name}, what seems to name the model is shown to neither judge nor raters. If it is data of your "
-                f"own, give {Option('as_text', name)}."
-            )
+            notes.append(note_on_model_names(name))
     prompts = [instructions_in(given[name]) for name in ANSWER_COLUMNS if name in given]
     if any(each != prompts[0] for each in prompts):
         notes.append(_UNSHARED)
@@ -56,6 +53,13 @@ def item_texts(cells: dict[str, Any], logged: dict[str, Any], plain: Collection[
         if missing := not_among(prompts[0], before):
             cells, logged["input"] = {"input": ""} | cells, [*missing, *before]
     return ItemTexts(cells, logged, notes)
+
+
+def note_on_model_names(column: str) -> str:
+    return (
+        f"In {column}, what seems to name the model is shown to neither judge nor raters. If it is data of your "
+        f"own, give {Option('as_text', column)}."
+    )
 
 
 def _unpacked(cell: Any) -> Any:

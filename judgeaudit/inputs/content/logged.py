@@ -1,7 +1,7 @@
 """Turns what a platform logged of a call and its steps into an item's input, output and context."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from judgeaudit.core.item import as_text
@@ -45,6 +45,8 @@ class Span(Protocol):
     @property
     def output(self) -> Any: ...
     @property
+    def sent(self) -> Sequence[Any]: ...
+    @property
     def error(self) -> str: ...
     @property
     def reference(self) -> Any: ...
@@ -56,18 +58,27 @@ class SpanTexts(NamedTuple):
     columns: dict[str, Any]
     logged: dict[str, Any]
     """The whole content of each column whose text is only a part of it."""
+    without_models: set[str]
+    """The columns of an unknown shape that lost what seems to name the model, which may be the user's own data."""
 
 
-def texts_of(span: Span, steps: Sequence[Span]) -> SpanTexts:
-    """Return an item's texts from its span. `steps` are all the spans under that one, in order."""
+def texts_of(span: Span, steps: Sequence[Span], plain: Collection[str] = ()) -> SpanTexts:
+    """Return an item's texts from its span. `steps` are all the spans under that one, in order.
+
+    In the columns in `plain`, an answer of an unknown shape stays whole.
+    """
     models = _models_in(span, steps)
     question = _question(span, models)
-    answer, turns, prompts = _answer(span.output, models, question)
-    columns = {"input": question, "output": answer, "reference": _reference(span.reference, models)}
+    answers = {"output": _answer(span.output, models, question), "reference": _reference(span.reference, models)}
+    without_models = {name for name, each in answers.items() if each.whole and name not in plain}
+    texts = {name: each.whole if each.whole and name in plain else each.text for name, each in answers.items()}
+    columns, turns, prompts = {"input": question} | texts, answers["output"].turns, answers["output"].prompts
     logged: dict[str, Any] = {}
-    if prompts and (missing := not_among(prompts, asked := as_turns(question))):
-        logged["input"] = [*missing, *asked]
-    whole = _with_tool_spans(turns or [{"role": "assistant", "content": answer or ""}], steps)
+    if prompts or span.sent:
+        asked = _with_what_was_sent(question, span.sent)
+        if (asked := [*not_among(prompts, asked), *asked]) != as_turns(question):
+            logged["input"] = asked
+    whole = _with_tool_spans(turns or [{"role": "assistant", "content": texts["output"] or ""}], steps)
     output, is_a_request = _unwrapped(span.output), request_in(_unwrapped(span.input)) is not None
     is_all_of_it = whole == turns and len(turns) == len(entries_of(output) or ())
     if is_all_of_it and not (prompts or is_a_request) and _is_shown_from_its_json(output):
@@ -77,7 +88,22 @@ def texts_of(span: Span, steps: Sequence[Span]) -> SpanTexts:
     retrieved = [span.context, *(_unwrapped(step.output) for step in steps if step.kind == "retriever")]
     if passages := [each for own in retrieved if own for each in (own if isinstance(own, list) else [own])]:
         columns["context"] = passages
-    return SpanTexts({name: cell for name, cell in columns.items() if cell is not None}, logged)
+    return SpanTexts({name: cell for name, cell in columns.items() if cell is not None}, logged, without_models)
+
+
+def _with_what_was_sent(question: Any, sent: Sequence[Any]) -> list[Any]:
+    """Return the turns of an input, with what only the messages logged beside it have.
+
+    Bedrock's tracer keeps only the last turn as the input.
+    """
+    asked, turns = as_turns(question), list(map(translated, sent))
+    if len(turns) > 1 and isinstance(question, str) and is_message(turns[-1]) and words_of(turns[-1]) == question:
+        return turns
+    return asked if any(map(_is_a_prompt, map(translated, asked))) else [*filter(_is_a_prompt, turns), *asked]
+
+
+def _is_a_prompt(entry: Any) -> bool:
+    return is_message(entry) and entry["role"] in SYSTEM_ROLES
 
 
 def messages_in(given: Any) -> Messages:
@@ -138,13 +164,15 @@ class _Answer(NamedTuple):
     turns: list[Any]
     prompts: list[Any]
     """The system prompts that the reply repeats."""
+    whole: str = ""
+    """The text as it was logged, if a model's name was taken out of it."""
 
 
 def _answer(output: Any, models: set[str], question: Any = None) -> _Answer:
     """Return an answer's final text and its turns. An agent may return the whole conversation, which ends in them."""
     output = _unwrapped(output)
     entries = messages_in(output) or list(map(translated, entries_of(output) or _lone_item(output)))
-    prompts = [each for each in entries if is_message(each) and each["role"] in SYSTEM_ROLES]
+    prompts = list(filter(_is_a_prompt, entries))
     prompts += not_among(instructions_in(output), prompts)
     if isinstance(question, list) and len(question) < len(entries) and entries[: len(question)] == question:
         entries = entries[len(question) :]
@@ -153,7 +181,10 @@ def _answer(output: Any, models: set[str], question: Any = None) -> _Answer:
         return _Answer(words_of(last if is_message(last) else {"content": turns}), turns, prompts)
     if is_a_response(output):
         return _Answer("", [], prompts)
-    return _Answer(None if output is None else as_text(without_model(output, "reply", models)), [], [])
+    if (cleaned := without_model(output, "reply", models)) is None:
+        return _Answer(None, [], [])
+    text, whole = as_text(cleaned), as_text(output)
+    return _Answer(text, [], [], "" if text == whole else whole)
 
 
 def _lone_item(output: Any) -> list[Any]:
@@ -161,8 +192,9 @@ def _lone_item(output: Any) -> list[Any]:
     return [output] if isinstance(output, dict) and is_call(output) and "call_id" in output else []
 
 
-def _reference(given: Any, models: set[str]) -> str | None:
-    return as_text(own) if _is_shown_from_its_json(own := _unwrapped(given)) else _answer(given, models).text
+def _reference(given: Any, models: set[str]) -> _Answer:
+    own = _unwrapped(given)
+    return _Answer(as_text(own), [], []) if _is_shown_from_its_json(own) else _answer(given, models)
 
 
 def _is_shown_from_its_json(output: Any) -> bool:

@@ -1,6 +1,7 @@
 """Who gave a score, which version of a scorer did, and which way it runs all survive the import from a platform."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -340,3 +341,54 @@ def test_one_downloaded_langfuse_trace_is_one_item_with_its_call(tmp_path, is_ne
 def test_a_label_meets_its_score_however_unicode_writes_the_criterion(tmp_path):
     given = rows(phoenix, name="qualit\u00e9") + rows(phoenix, by_person=True, rater="ann", name="qualite\u0301")
     assert len(read(saved(tmp_path, given)).labels) == 40
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+@pytest.mark.parametrize("rater", ["gpt-4o", "claude-sonnet-4-5"])
+def test_a_rater_with_a_models_name_is_asked_about(tmp_path, platform, rater):
+    with pytest.raises(InputError, match="Say which"):
+        read(saved(tmp_path, rows(platform) + rows(platform, by_person=True, rater=rater)))
+
+
+@pytest.mark.parametrize("rater", ["Claude", "gemma.2@example.com", "rater-2"])
+def test_a_person_may_share_a_name_with_a_model(tmp_path, rater):
+    labels = read(saved(tmp_path, rows(mlflow) + rows(mlflow, by_person=True, rater=rater))).labels
+    assert set(labels.ratings.source) == {rater}
+
+
+@pytest.mark.parametrize("spell", [str.upper, str.lower, lambda name: re.sub("_|(?=[A-Z])", " ", name).title()])
+@pytest.mark.parametrize("file", ["langfuse-scores.csv", "phoenix-annotations.csv", "mlflow-frame.csv"])
+def test_a_csv_whose_headers_were_respelled_reads_the_same(tmp_path, file, spell):
+    header, rest = (FILES / file).read_text().split("\n", 1)
+    (tmp_path / file).write_text(f"{spell(header)}\n{rest}")
+    for ours, theirs in zip(read(tmp_path / file), read(FILES / file), strict=True):
+        assert repr(list(ours.ratings.rows())) == repr(list(theirs.ratings.rows()))
+
+
+def test_a_rounding_error_past_one_needs_no_scale(tmp_path):
+    given = [langfuse("a", 0.5), langfuse("b", 1.0000000000000002)]
+    assert list(read(saved(tmp_path, given)).scores.ratings.value) == [0.5, 1]
+
+
+@pytest.mark.parametrize("correction", ["It has eight legs.", {"label": "wrong"}])
+def test_a_correction_without_a_score_is_counted(tmp_path, correction):
+    given = [*rows(langsmith), langsmith("late", 1, correction=correction)]
+    assert "left out 1 correction" in notes(read(saved(tmp_path, given)).scores)
+
+
+def test_mlflows_score_on_a_session_is_not_about_its_first_turn(tmp_path):
+    trace = mlflow("first", 1, metadata={"mlflow.trace.session": "chat"}, assessment_id="a", valid=False)
+    trace["assessments"] += mlflow("first", 0, True, "ann", assessment_id="b", overrides="a")["assessments"]
+    scores, labels = read(saved(tmp_path, [trace]))
+    assert list(scores.ratings.id) == list(labels.ratings.id) == ["chat"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "key"), [(mlflow, "mlflow.assessment.scorerDigest"), (langfuse, "scorer_version")]
+)
+@pytest.mark.parametrize("later", ["1", "2"])
+def test_monitor_sees_a_scorers_version_change_between_files(cli, tmp_path, platform, key, later):
+    for name, version in (("march", "1"), ("april", later)):
+        given = [platform(f"{name}-{target}", value, metadata={key: version}) for target, value in ANSWERS]
+        saved(tmp_path, given, f"{name}.json")
+    assert ("prompt hash" in json.dumps(cli.json("monitor", "march.json", "april.json"))) == (later == "2")

@@ -1,5 +1,7 @@
 """Reads the messages of OpenTelemetry's conventions for generative AI."""
 
+from typing import Any
+
 from judgeaudit.inputs.content.dialects.common import Part, attachment, call, result, text
 
 _USUAL_ENDINGS = (None, "", "stop", "tool_call", "tool_calls")
@@ -8,6 +10,13 @@ _USUAL_ENDINGS = (None, "", "stop", "tool_call", "tool_calls")
 def ending(message: Part) -> Part:
     reason = message.get("finish_reason")
     return {} if reason in _USUAL_ENDINGS else {"stop_reason": reason}
+
+
+def system_prompt(instructions: Any) -> list[Part]:
+    """Return the value of `gen_ai.system_instructions`, which is a list of parts, as messages."""
+    return (
+        [{"role": "system", "content": instructions}] if instructions and isinstance(instructions, str | list) else []
+    )
 
 
 def part(given: Part) -> Part | None:

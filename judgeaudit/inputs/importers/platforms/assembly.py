@@ -7,8 +7,8 @@ from typing import Any
 
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
-from judgeaudit.core.scale import parse_number
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.content.item_texts import note_on_model_names
 from judgeaudit.inputs.content.logged import texts_of
 from judgeaudit.inputs.importers.export import ZERO_TO_ONE, Declared, Export, Origin, ToolScore, by_criterion, item_row
 from judgeaudit.inputs.importers.export_file import ExportFile
@@ -112,19 +112,24 @@ def _add_items(export: Export, spans: list[LoggedSpan], scores: list[LoggedScore
     sessions = {span.trace: span.session for span in (*spans, *by_id.values()) if span.trace and span.session}
     answers = [span for span in by_id.values() if not span.parent or span.id in first_scores]
     answers_in_trace = Counter(span.trace for span in answers)
+    plain, without_models = export.origin.options.plain_columns, set[str]()
 
     for span in answers:
         whole, first = wholes.get(span.trace, span), first_scores.get(span.id)
         time = whole.time or span.time or (first.time if first else None)
         # Steps of one trace are no more independent than turns of one session.
         group = span.session or sessions.get(span.trace) or (span.trace if answers_in_trace[span.trace] > 1 else "")
-        texts = texts_of(span, _steps_under(span, children))
+        texts = texts_of(span, _steps_under(span, children), plain)
+        without_models |= texts.without_models
         known = {"id": span.id, "time": time.isoformat() if time else None, "group": group or None} | texts.columns
         row = _own_fields({**whole.fields, **span.fields}) | {
             key: cell for key, cell in known.items() if cell is not None
         }
         export.items.append((span.record, row))
         export.logged |= {(span.id, column): steps for column, steps in texts.logged.items()}
+    export.notes_on_items = [note_on_model_names(column) for column in sorted(without_models)]
+    for column in sorted(without_models):
+        export.note(f"in {column}, what seems to name the model is left out, so that raters cannot tell who answered.")
 
 
 def _steps_under(top: LoggedSpan, children: dict[str, list[LoggedSpan]]) -> list[LoggedSpan]:
@@ -155,8 +160,8 @@ def _judgments(judged: list[LoggedScore]) -> list[ToolScore]:
 
 def _are_fractions(judgments: list[ToolScore]) -> bool:
     """Return whether the scores run from 0 to 1 and are not just those two, which are fail and pass."""
-    numbers = {parse_number(as_text(each.score).replace(",", ".")) for each in judgments if each.status == "ok"}
-    return all(each is not None and 0 <= each <= 1 for each in numbers) and bool(numbers - {0, 1})
+    scores = {as_text(each.score).replace(",", ".") for each in judgments if each.status == "ok"}
+    return all(map(ZERO_TO_ONE.has, scores)) and bool(set(map(ZERO_TO_ONE.find, scores)) - {0, 1})
 
 
 def _note_missing_texts(export: Export) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 from pydantic import Field
-from pydantic.alias_generators import to_snake
 
 from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count
@@ -24,6 +23,7 @@ from judgeaudit.inputs.importers.platforms.log import (
     from_json,
     model_in,
     rater_in,
+    respelled,
     with_metadata,
 )
 from judgeaudit.inputs.rows import Row
@@ -93,9 +93,12 @@ class _Observation(Record):
     metadata: Metadata = Field(default_factory=dict)
 
 
+_KEYS = (*_Score.model_fields, *_Observation.model_fields, "html_path", "bookmarked", "public", "score")
+
+
 def recognises(file: ExportFile) -> bool:
-    record = file.first_record
-    keys = set(map(to_snake, record))
+    record = respelled(file.first_record, _KEYS)
+    keys = set(record)
     is_a_score = {"name", "data_type"} <= keys and record.get("source") in (*_SOURCE_KINDS, "API")
     is_an_observation = {"trace_id", "start_time", "type"} <= keys and str(record.get("type")).isupper()
     is_a_trace = {"html_path", "timestamp"} <= keys or _is_a_download(record)
@@ -115,7 +118,7 @@ def _is_a_table_row(record: dict[str, Any]) -> bool:
 def read(file: ExportFile) -> Export:
     log = _log_of(file.rows(), file.origin)
     export = export_of(log, file)
-    if not log.scores and _is_a_table_row(file.first_record):
+    if not log.scores and _is_a_table_row(respelled(file.first_record, _KEYS)):
         export.question = (
             f"{file.origin.name}: this is Langfuse's table of traces, whose columns do not say whether a judge or a "
             f"person gave a score. Export the table of scores and give that, with this file as {Option('items')}."
@@ -126,7 +129,7 @@ def read(file: ExportFile) -> Export:
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     scores, observations = [], []
     for number, record in records:
-        for each in _with_nested(record):
+        for each in _with_nested(respelled(record, _KEYS)):
             if "source" in each:
                 scores.append((number, origin.parse(_Score, each, f"row {number}")))
             else:

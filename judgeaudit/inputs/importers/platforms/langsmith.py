@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from judgeaudit.core.formatting import count
 from judgeaudit.core.item import as_text
 from judgeaudit.inputs.importers.export import Export, Origin, Record
 from judgeaudit.inputs.importers.export_file import ExportFile
@@ -21,6 +22,7 @@ from judgeaudit.inputs.importers.platforms.log import (
     SourceKind,
     model_in,
     rater_in,
+    respelled,
     with_metadata,
 )
 from judgeaudit.inputs.rows import Row
@@ -55,12 +57,17 @@ class _Feedback(Record):
     score: Any = None
     value: Any = None
     comment: str = ""
-    correction: Metadata = Field(default_factory=dict)
+    correction: Annotated[Any, InACell] = None
     feedback_source: Annotated[_Source, InACell] = _Source()
     created_at: Moment | None = None
     modified_at: Moment | None = None
     error: bool = False
     extra: Metadata = Field(default_factory=dict)
+
+    @property
+    def corrected_score(self) -> Any:
+        """The score in its correction, which may also be text or any other object."""
+        return self.correction.get("score") if isinstance(self.correction, dict) else None
 
     @property
     def is_as_a_program_logged_it(self) -> bool:
@@ -102,8 +109,12 @@ class _Run(Record):
     child_runs: Annotated[tuple["_Run", ...], InACell] = ()
 
 
+_KEYS = (*_Feedback.model_fields, *_Run.model_fields)
+
+
 def recognises(file: ExportFile) -> bool:
-    return _is_a_run_or_feedback(file.first_record) or _is_a_table_row(file.first_record)
+    record = respelled(file.first_record, _KEYS)
+    return _is_a_run_or_feedback(record) or _is_a_table_row(record)
 
 
 def _is_a_run_or_feedback(record: dict[str, Any]) -> bool:
@@ -116,16 +127,21 @@ def _is_a_table_row(record: dict[str, Any]) -> bool:
 
 
 def read(file: ExportFile) -> Export:
-    log_of = _log_of if _is_a_run_or_feedback(file.first_record) else _log_of_table
-    return export_of(log_of(file.rows(), file.origin), file)
+    log_of = _log_of if _is_a_run_or_feedback(respelled(file.first_record, _KEYS)) else _log_of_table
+    records = ((number, respelled(record, _KEYS)) for number, record in file.rows())
+    return export_of(log_of(records, file.origin), file)
 
 
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log, runs, references = PlatformLog("LangSmith", why_ask=_WHY_ASK), [], {}
+    unscored = set()
     for number, record in records:
         place = f"row {number}"
         if "key" in record:
-            log.scores += _scores(origin.parse(_Feedback, record, place), number)
+            feedback = origin.parse(_Feedback, record, place)
+            log.scores += _scores(feedback, number)
+            if feedback.correction and feedback.corrected_score is None:
+                unscored.add(feedback.id or number)
         elif "feedback_key" in record:
             config = origin.parse(_Config, record, place)
             log.lower_is_better[config.feedback_key] = config.is_lower_score_better or None  # False is the default
@@ -135,6 +151,8 @@ def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
         else:
             runs.append((number, origin.parse(_Run, record, place)))
     log.spans = [span for number, run in runs for span in _spans(run, number, references)]
+    if unscored:
+        log.notes.append(f'left out {count(len(unscored), "correction")} with no "score".')
     return log
 
 
@@ -185,7 +203,7 @@ def _scores(feedback: _Feedback, number: int) -> Iterator[LoggedScore]:
         time=feedback.created_at,
     )
     yield (described := with_metadata(score, metadata))
-    if (corrected := feedback.correction.get("score")) is not None:
+    if (corrected := feedback.corrected_score) is not None:
         yield replace(
             described,
             key=score.key and f"{score.key} corrected",
@@ -223,4 +241,4 @@ def _log_of_table(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 
 def _under(row: dict[str, Any], prefix: str) -> dict[str, Any]:
-    return {key.removeprefix(prefix): cell for key, cell in row.items() if key.startswith(prefix)}
+    return {key[len(prefix) :]: cell for key, cell in row.items() if key.lower().startswith(prefix)}

@@ -1,12 +1,12 @@
 """What every platform's file is read into: spans, which hold the texts, and the scores that were given to them."""
 
-import ast
 import json
-import warnings
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
@@ -14,7 +14,9 @@ from pydantic import AfterValidator, BeforeValidator
 from judgeaudit.core.item import as_text
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
+from judgeaudit.inputs.content.model_names import looks_like_a_model
 from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.table import unpack_data
 
 SourceKind = Literal["judge", "person", "unknown"]
 _MODEL_KEYS = ("judge_model", "model", "model_name", "ls_model_name")
@@ -22,6 +24,7 @@ _RATER_KEYS = ("rater", "annotator", "reviewer", "labeler", "labeller")
 _VERSION_KEYS = ("evaluator_version_id", "evaluator_version", "scorer_version", "judge_version", "job_configuration_id")
 _HINT_KEYS = ("version", "prompt_version", "rule_id")
 _DIRECTIONS = {"minimize": True, "maximize": False}
+_SEPARATORS = re.compile(r"[\s_-]")
 
 
 def from_json(cell: Any) -> Any:
@@ -34,26 +37,24 @@ def from_json(cell: Any) -> Any:
     return cell
 
 
-def from_cell(cell: Any) -> Any:
-    """Parse a list or dict in a cell, which a data frame that was saved as CSV has as Python prints it."""
-    if not (isinstance(cell, str) and cell.startswith(("{", "["))):
-        return cell
-    if (parsed := from_json(cell)) is not cell:
-        return parsed
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return json.loads(json.dumps(ast.literal_eval(cell)))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return cell
+def respelled(record: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Return a record with these names for its keys, where a spreadsheet has changed their case or separators."""
+    return {_spelling(key, names): cell for key, cell in record.items()}
+
+
+@lru_cache(maxsize=4096)
+def _spelling(key: str, names: tuple[str, ...]) -> str:
+    plain = _SEPARATORS.sub("", key).casefold()
+    return next((name for name in names if _SEPARATORS.sub("", name) == plain), key)
 
 
 Moment = Annotated[
     datetime, BeforeValidator(from_json), AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))
 ]
 """These platforms keep their times in UTC. Some leave the offset out, and some write a CSV cell as a JSON string."""
-InACell = BeforeValidator(from_cell)
+InACell = BeforeValidator(unpack_data)
 Metadata = Annotated[
-    dict[str, Any], BeforeValidator(lambda given: own if isinstance(own := from_cell(given), dict) else {})
+    dict[str, Any], BeforeValidator(lambda given: own if isinstance(own := unpack_data(given), dict) else {})
 ]
 
 
@@ -71,6 +72,8 @@ class LoggedSpan:
     name: str = ""
     input: Any = None
     output: Any = None
+    sent: Sequence[Any] = ()
+    """The messages that the model was sent, or only its system prompt, where they are logged apart from the input."""
     error: str = ""
     reference: Any = None
     context: Any = None
@@ -154,12 +157,18 @@ def names_a_judge(metadata: Mapping[str, Any]) -> bool:
     return bool(model_in(metadata) or _first_of(_VERSION_KEYS, metadata))
 
 
+def _is_a_models_name(name: str) -> bool:
+    """Return whether a rater's name is a model's id. Claude and Gemma are also people's names, but have no version."""
+    return "@" not in name and bool(re.search(r"\d[a-z]|[-.:]\d|^o\d", name)) and looks_like_a_model(name)
+
+
 def with_metadata(score: LoggedScore, metadata: Mapping[str, Any]) -> LoggedScore:
     """Add what a score's metadata says of its version, its direction and whether a person gave it."""
     is_a_label = score.given_by == "person"
+    is_in_doubt = is_a_label and (names_a_judge(metadata) or any(map(_is_a_models_name, (score.name, score.hint))))
     return replace(
         score,
-        given_by="unknown" if is_a_label and names_a_judge(metadata) else score.given_by,
+        given_by="unknown" if is_in_doubt else score.given_by,
         version=score.version or _first_of(_VERSION_KEYS, metadata),
         hint=" ".join(filter(None, (score.hint, "" if is_a_label else _first_of(_HINT_KEYS, metadata)))),
         lower_is_better=is_minimized(metadata.get("direction")),

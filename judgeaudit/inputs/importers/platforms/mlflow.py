@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from judgeaudit.core.formatting import count
+from judgeaudit.inputs.content.dialects import otel
 from judgeaudit.inputs.importers.export import Export, Origin, Record
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.assembly import export_of
@@ -22,16 +23,18 @@ from judgeaudit.inputs.importers.platforms.log import (
     Moment,
     PlatformLog,
     SourceKind,
-    from_cell,
     from_json,
     rater_in,
+    respelled,
     with_metadata,
 )
 from judgeaudit.inputs.rows import Row
+from judgeaudit.inputs.table import unpack_data
 
 ORDER = 5
 _SOURCE_KINDS: dict[str, SourceKind] = {"HUMAN": "person", "LLM_JUDGE": "judge", "AI_JUDGE": "judge", "CODE": "judge"}
 _NO_ID = "default"
+_SESSION = "mlflow.trace.session"
 _AS_CODE = "and MLflow logs that as code whether a judge or a person is behind it"
 _WHY_ASK = {"default": _AS_CODE, "override": _AS_CODE, "HUMAN": "but they name a model or a scorer"}
 _MODEL_URI = re.compile(r"[\w-]+:/[^/]")
@@ -92,8 +95,11 @@ class _Trace(Record):
     spans: Annotated[tuple[_Span, ...], InACell] = ()
 
 
+_KEYS = (*_Trace.model_fields, "id", "trace")
+
+
 def recognises(file: ExportFile) -> bool:
-    record = file.first_record
+    record = respelled(file.first_record, _KEYS)
     info = record["info"] if isinstance(record.get("info"), dict) else record
     is_a_trace = "trace_id" in info and "id" not in info
     return is_a_trace and not {"assessments", "trace_location", "trace_metadata"}.isdisjoint(info)
@@ -106,7 +112,7 @@ def read(file: ExportFile) -> Export:
 def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
     log, overridden = PlatformLog("MLflow", why_ask=_WHY_ASK), 0
     for number, record in records:
-        trace = origin.parse(_Trace, _flat(record), f"row {number}")
+        trace = origin.parse(_Trace, _flat(respelled(record, _KEYS)), f"row {number}")
         ids = _ids_of_spans(trace)
         log.spans += [_whole(trace, number), *_steps(trace, ids, number)]
         log.scores += _scores(trace, ids, number)
@@ -119,7 +125,7 @@ def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """Flatten a trace. A data frame's row has the whole trace as JSON too, which keeps more than its other cells."""
-    whole = from_cell(record.get("trace"))
+    whole = unpack_data(record.get("trace"))
     match whole if isinstance(whole, dict) else record:
         case {"info": dict(info), "data": {"spans": spans}}:
             return info | {"spans": spans}
@@ -169,13 +175,19 @@ def _whole(trace: _Trace, number: int) -> LoggedSpan:
         trace=trace.trace_id,
         input=text("Inputs", trace.request),
         output=text("Outputs", trace.response),
+        sent=_system_prompt(root),
         reference=expected.get("expected_response", expected),
         time=trace.request_time,
-        session=str(trace.trace_metadata.get("mlflow.trace.session") or ""),
+        session=str(trace.trace_metadata.get(_SESSION) or ""),
         fields={
             key: cell for key, cell in (trace.trace_metadata | trace.tags).items() if not key.startswith("mlflow.")
         },
     )
+
+
+def _system_prompt(attributes: dict[str, Any]) -> list[Any]:
+    """Return OpenTelemetry's system prompt, which MLflow leaves out of the inputs. It encodes that JSON once more."""
+    return otel.system_prompt(from_json(from_json(attributes.get("gen_ai.system_instructions"))))
 
 
 def _steps(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedSpan]:
@@ -190,6 +202,7 @@ def _steps(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedSp
                 name=span.name,
                 input=from_json(span.attributes.get("mlflow.spanInputs")),
                 output=from_json(span.attributes.get("mlflow.spanOutputs")),
+                sent=_system_prompt(span.attributes),
                 error=(span.status.message or "error") if span.status.code.endswith("ERROR") else "",
                 time=datetime.fromtimestamp(span.start_time_unix_nano / 1e9, UTC),
             )
@@ -202,11 +215,13 @@ def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedS
         if each.feedback is None or (_is_by_a_person(each) and not each.valid):
             continue
         kind, name, error = each.source.source_type, each.source.source_id, each.feedback.error
+        session = _session_scored(each, by_id)
         score = LoggedScore(
             record=number,
             key=each.assessment_id,
-            target=ids.get(each.span_id, trace.trace_id),
-            trace=trace.trace_id,
+            target=session or ids.get(each.span_id, trace.trace_id),
+            trace="" if session else trace.trace_id,
+            session=session,
             criterion=each.assessment_name,
             source=kind,
             given_by=_SOURCE_KINDS.get(kind, "unknown"),
@@ -228,6 +243,15 @@ def _scores(trace: _Trace, ids: dict[str, str], number: int) -> Iterator[LoggedS
             score = replace(score, name=score.name or rater_in(each.metadata))
         # An override may carry the metadata of the score that it replaces.
         yield score if each.overrides else with_metadata(score, each.metadata)
+
+
+def _session_scored(assessment: _Assessment, by_id: dict[str, _Assessment]) -> str:
+    """Return the session that an assessment is about, if any. MLflow keeps it on that session's first trace."""
+    for _ in by_id:
+        if _SESSION in assessment.metadata or not assessment.overrides or assessment.overrides not in by_id:
+            break
+        assessment = by_id[assessment.overrides]
+    return str(assessment.metadata.get(_SESSION) or "")
 
 
 def _version(assessment: _Assessment) -> str:

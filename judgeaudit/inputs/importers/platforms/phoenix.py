@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, Field
 
 from judgeaudit.core.formatting import count
+from judgeaudit.inputs.content.dialects import openinference, otel
 from judgeaudit.inputs.importers.export import Export, Origin, Record
 from judgeaudit.inputs.importers.export_file import ExportFile
 from judgeaudit.inputs.importers.platforms.assembly import export_of
@@ -18,14 +19,15 @@ from judgeaudit.inputs.importers.platforms.log import (
     Moment,
     PlatformLog,
     SourceKind,
-    from_cell,
     from_json,
     is_minimized,
     model_in,
     rater_in,
+    respelled,
     with_metadata,
 )
 from judgeaudit.inputs.rows import Row
+from judgeaudit.inputs.table import unpack_data
 
 ORDER = 6
 _SOURCE_KINDS: dict[str, SourceKind] = {"HUMAN": "person", "LLM": "judge", "CODE": "judge"}
@@ -90,8 +92,11 @@ class _Run(Record):
     annotations: Annotated[tuple[_Annotation, ...], InACell] = ()
 
 
+_KEYS = (*_Annotation.model_fields, "annotation_name", "result", "result.label", "result.score", "result.explanation")
+
+
 def recognises(file: ExportFile) -> bool:
-    record = file.first_record
+    record = respelled(file.first_record, _KEYS)
     is_a_span = "span_kind" in record and isinstance(record.get("context"), dict)
     is_an_annotation = "annotator_kind" in record and not {"span_id", "trace_id", "session_id"}.isdisjoint(record)
     return is_a_span or is_an_annotation or {"example_id", "repetition_number", "annotations"} <= record.keys()
@@ -113,7 +118,7 @@ def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
             config = origin.parse(_Config, record, place)
             log.lower_is_better[config.name] = is_minimized(config.optimization_direction)
         else:
-            annotations.append((number, origin.parse(_Annotation, _flat(record), place)))
+            annotations.append((number, origin.parse(_Annotation, _flat(respelled(record, _KEYS)), place)))
     _add_annotations(log, [(number, each) for number, each in annotations if each.name != "note"])
     _add_runs(log, runs)
     return log
@@ -121,7 +126,7 @@ def _log_of(records: Iterable[Row], origin: Origin) -> PlatformLog:
 
 def _flat(annotation: dict[str, Any]) -> dict[str, Any]:
     """Flatten an annotation, whose result is an object or, in a data frame, the columns `result.label` and so on."""
-    result = from_cell(annotation.get("result"))
+    result = unpack_data(annotation.get("result"))
     cells = {key.removeprefix("result."): cell for key, cell in annotation.items()}
     return cells | (result if isinstance(result, dict) else {})
 
@@ -130,6 +135,7 @@ def _span(span: _Span, number: int) -> LoggedSpan:
     attributes, kind = span.attributes, span.span_kind.lower()
     documents = [cell for key, cell in attributes.items() if key.endswith(".document.content")]
     own = {key.removeprefix("metadata."): cell for key, cell in attributes.items() if key.startswith("metadata.")}
+    sent = openinference.messages(attributes, "llm.input_messages")
     return LoggedSpan(
         record=number,
         id=span.context.span_id,
@@ -137,13 +143,26 @@ def _span(span: _Span, number: int) -> LoggedSpan:
         parent=span.parent_id,
         kind=kind,
         name=str(attributes.get("tool.name") or span.name),
-        input=from_json(attributes.get("input.value")),
-        output=documents if kind == "retriever" and documents else from_json(attributes.get("output.value")),
+        input=_first(attributes, "input.value", "gen_ai.input.messages", "gen_ai.tool.call.arguments", otherwise=sent),
+        output=documents if kind == "retriever" and documents else _output(attributes),
+        sent=sent or otel.system_prompt(from_json(attributes.get("gen_ai.system_instructions"))),
         error=(span.status_message or "error") if span.status_code == "ERROR" else "",
         time=span.start_time,
         session=str(attributes.get("session.id") or ""),
         fields=own,
     )
+
+
+def _first(attributes: dict[str, Any], *keys: str, otherwise: list[Any]) -> Any:
+    return next((from_json(attributes[key]) for key in keys if attributes.get(key) is not None), otherwise or None)
+
+
+def _output(attributes: dict[str, Any]) -> Any:
+    """Return a span's answer. For OpenTelemetry's, Phoenix fills `output.value` with the reply's id and model."""
+    filled_in = {key: value for key in ("id", "model") if (value := attributes.get(f"gen_ai.response.{key}"))}
+    keys = [] if filled_in and from_json(attributes.get("output.value")) == filled_in else ["output.value"]
+    said = openinference.messages(attributes, "llm.output_messages")
+    return _first(attributes, *keys, "gen_ai.output.messages", otherwise=said)
 
 
 def _add_annotations(log: PlatformLog, annotations: list[tuple[int, _Annotation]]) -> None:
