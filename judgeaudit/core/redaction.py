@@ -22,6 +22,9 @@ _LOOKS_LIKE_A_SECRET = re.compile(
 _MIXED = re.compile(r"(?=.*\d)(?=.*[a-z]).{5}", re.I)
 _PIECE = re.compile(r"[\w.~+/-]{8,}")
 _LONGER_THAN_A_WORD = 16
+_WORDS = re.compile(r"[A-Za-z][a-z]{0,14}")
+_CREDENTIAL_HEADER = re.compile(r"key|token|secret|pass|pwd|credential|auth|bearer|cookie|session|sig", re.I)
+_WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt]))"
 
 
 class Redactor:
@@ -39,7 +42,8 @@ class HeaderRedactor:
     """Hides the values of headers, which may be secrets, or words as common as "pass" that a reply must keep.
 
     Any value is hidden where it follows its header's name. Elsewhere an error keeps only the shortest values, and a
-    reply keeps short words and numbers, and whatever the model could have taken from the request's own text.
+    reply keeps short words and numbers, and whatever the model could have taken from the request's own text. It keeps
+    a longer word, such as "production", unless the header's name suggests a credential.
     """
 
     def __init__(self) -> None:
@@ -54,13 +58,14 @@ class HeaderRedactor:
         for name, value in headers.items():
             for secret in _secrets_in(value):
                 is_long, spelled = len(secret) >= _SHORTEST_KEY, "".join(map(_spellings, secret))
-                alone = re.compile(spelled if is_long else rf"(?<![^\W_]){spelled}(?![^\W_])")
+                alone = re.compile(spelled if is_long else rf"{_WORD_START}{spelled}(?![^\W_])")
                 if len(secret) >= _SHORTEST_KEY_IN_AN_ERROR:
                     self._in_errors.append(alone)
-                if is_long or _MIXED.match(secret):
+                is_ordinary = _WORDS.fullmatch(secret) and not _CREDENTIAL_HEADER.search(name)
+                if (is_long and not is_ordinary) or _MIXED.match(secret):
                     self._in_replies.append((secret, alone))
                 else:
-                    named = re.compile(rf"\b(?i:{re.escape(name)})[\\\"':= ]{{1,8}}{spelled}(?![^\W_])")
+                    named = re.compile(rf"{_WORD_START}(?i:{re.escape(name)})[\\\"':= ]{{1,8}}{spelled}(?![^\W_])")
                     self._in_errors.append(named)
                     self._in_replies.append((name, named))
         # The longest go first, since one value may be a part of another.
