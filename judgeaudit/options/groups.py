@@ -261,7 +261,11 @@ class ExamplesOption(Options):
 @group
 class ForceOption(Options):
     force: Annotated[
-        bool, Spec("Replace an output file whose kind can't be told. Labels, rubrics and run files never are.")
+        bool,
+        Spec(
+            "Replace an edited report, or a file whose kind can't be told. "
+            "Inputs, labels, rubrics and run files never are."
+        ),
     ] = False
 
 
