@@ -67,6 +67,8 @@ def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | 
     A given price holds on every tier. A list price follows the tier, and is unknown if the one asked for has none.
     """
     if given is None:
+        if setup.provider == "litellm" and setup.model.startswith(("bedrock/", "vertex_ai/")):
+            return _cloud_price(setup)
         return (lambda tokens: 0.0) if setup.provider == "mock" else _list_price(setup)
     parts = given.replace("/", ",").split(",") if isinstance(given, str) else map(str, given)
     rates = [parse_number(part.strip().removeprefix("$")) for part in parts]
@@ -77,6 +79,29 @@ def price_for(setup: Setup, given: str | tuple[float, float] | None) -> Price | 
         f'{Option("price")} cannot be "{given}". Give the dollars for a million input and a million output tokens, '
         f"as in {Option('price', '2.5,10')}."
     )
+
+
+def _cloud_price(setup: Setup) -> Price | None:
+    """Return the cloud's price in its region, or genai-prices' where that is higher, since it knows of coming rises."""
+    from judgeaudit.judging.backends.clouds.prices import listing_of
+
+    listing, general = listing_of(setup.model), _list_price(setup)
+    if listing is None:
+        return None
+
+    def price(tokens: Tokens) -> float:
+        tier = tier_in(setup.params) if tokens.tier is None else tokens.tier
+        cached = min(tokens.cached, tokens.input)
+        written = min(tokens.cache_write, tokens.input - cached)
+        try:
+            cost = listing.cost(tokens.input - cached - written, cached, written, tokens.output, tier)
+        except LookupError:
+            raise UnlistedTier from None
+        with suppress(UnlistedTier):
+            cost = max(cost, listing.surcharge * general(tokens)) if general else cost
+        return cost
+
+    return _if_listed(price)
 
 
 def _list_price(setup: Setup) -> Price | None:
@@ -107,6 +132,10 @@ def _list_price(setup: Setup) -> Price | None:
             raise UnlistedTier
         return listed(tokens, tier)
 
+    return _if_listed(price)
+
+
+def _if_listed(price: Price) -> Price | None:
     try:
         # A model that is listed without a price would otherwise look free.
         return price if price(_SOME_TOKENS) else None

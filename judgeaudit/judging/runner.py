@@ -19,7 +19,7 @@ from judgeaudit.core.collector import fewer_collections
 from judgeaudit.core.formatting import count
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.base import Backend, MayRefuseAll, TimedOut, TryAgain, Unreachable
-from judgeaudit.judging.backends.billing import may_be_billed, tier_of
+from judgeaudit.judging.backends.billing import INTERRUPTED, may_be_billed, tier_of
 from judgeaudit.judging.cost import CostLimit, Price, cost_of
 from judgeaudit.judging.plan import Plan, reply_without_probabilities, reread
 from judgeaudit.judging.prompt import Call
@@ -199,6 +199,11 @@ class Runner:
             if self._refusals.refuses_every_item(error):
                 raise RunStopped(str(error)) from None
             attempt, refusal = error.attempt, error
+        except asyncio.CancelledError:
+            if self._limits.budget:  # the provider may bill this call, so a resumed run must count it
+                cut_off = Attempt("error", f"{INTERRUPTED} during this call.", retryable=True)
+                self._writer.add_all([(judgment.key, cut_off)])
+            raise
         finally:
             self._pace.finish()
             self._call_ended.set()

@@ -59,6 +59,14 @@ def test_anthropics_speed_sets_the_price_and_its_priority_tier_has_none(server, 
     assert score(judge=OPUS).provenance.cost is None
 
 
+@pytest.mark.parametrize(("place", "is_standard"), [("global", True), ("not_available", True), ("us", False)])
+def test_inference_that_is_kept_in_one_country_is_not_given_the_standard_price(server, score, place, is_standard):
+    server.respond = claude_with()
+    standard = standard_cost(score, OPUS)
+    server.respond = claude_with(inference_geo=place)
+    assert (score(judge=OPUS).provenance.cost == standard) == is_standard
+
+
 @pytest.mark.parametrize(("judge", "tier"), [(SOL, "scale"), (SOL, "Tier 9!"), ("openai:gpt-4o", "flex")])
 def test_a_tier_with_no_list_price_is_unknown_and_stops_a_budget_until_a_price_is_given(server, score, judge, tier):
     server.respond = on_tier(tier, (100, 10))

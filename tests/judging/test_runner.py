@@ -150,3 +150,34 @@ def test_a_killed_run_resumes(server, score, run, tmp_path, stop):
     assert (result.scored, result.requests) == (600, 300)
     assert len(server.requests) == 616
     assert query(run, "SELECT count(*), count(DISTINCT key) FROM attempts") == [(600, 600)]
+
+
+@pytest.mark.slow
+def test_calls_in_flight_at_ctrl_c_count_against_the_budget_on_resuming(server, score, run, tmp_path):
+    (tmp_path / "items.json").write_text(json.dumps(items(5)))
+    (tmp_path / "rubric.yaml").write_text(json.dumps(rubric()))
+    all_held, release = threading.Event(), threading.Event()
+
+    def respond(request):
+        if request.number == 3:
+            all_held.set()
+        release.wait(60)
+        return scored(4)
+
+    server.respond = respond
+    command = f"score items.json --rubric rubric.yaml --judge openai:m --run {run.name} --base-url {server.url}"
+    command += " --max-cost 3.5 --price 0,1000 --max-tokens 1000"
+    with subprocess.Popen(
+        [sys.executable, "-m", "judgeaudit", *command.split()],
+        cwd=tmp_path,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert all_held.wait(60)
+        finally:
+            process.send_signal(signal.SIGINT)
+    release.set()
+    with pytest.raises(RunStopped, match=r"Stopped at \$3,"):
+        score(5, max_cost=3.5, price="0,1000", max_tokens=1000)
+    assert len(server.requests) == 3
+    assert score(5, max_cost=10, price="0,1000", max_tokens=1000).scored == 5

@@ -5,20 +5,21 @@ from collections.abc import Mapping
 
 from judgeaudit.store.records import Attempt
 
-TIMED_OUT, CONNECTION_FAILED, NOT_A_REPLY, TOO_LARGE = _CUT_OFF = (
+TIMED_OUT, CONNECTION_FAILED, NOT_A_REPLY, TOO_LARGE, INTERRUPTED = _CUT_OFF = (
     "No whole reply came",
     "The connection failed",
     "The response is not a chat reply",
     "The reply is past the limit",
+    "The run was interrupted",
 )
 """Stored causes of failure start with these words. Never reword them."""
 _GATEWAY_TIMEOUTS = tuple(f"The server answered {status}:" for status in (408, 504, 524))
 
-_TIER_FIELDS = ("service_tier", "speed")
-_STANDARD = ("auto", "default", "standard", "standard_only", "batch")
+_TIER_FIELDS = ("service_tier", "speed", "inference_geo")
+_STANDARD = ("auto", "default", "standard", "standard_only", "batch", "global", "not_available")
 """A batch's discount is taken off where its results are read."""
 _TIER_NAME = re.compile(r"[a-z_-]{1,20}")
-_STORED_TIER = re.compile(r" \(((?:service_tier|speed)=.+)\)$")
+_STORED_TIER = re.compile(r" \(((?:service_tier|speed|inference_geo)=.+)\)$")
 
 
 def may_be_billed(attempt: Attempt) -> bool:

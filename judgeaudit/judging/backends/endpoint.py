@@ -40,13 +40,15 @@ class Response(NamedTuple):
 
 @dataclass(frozen=True)
 class Service:
-    """Where a provider is found, and the one variable that its key is read from."""
+    """Where a provider is found, and the variable that its key is read from."""
 
     home: str
     key_variable: str
     address_variable: str = ""
     hosted: bool = False
     """Whether the provider's own address refuses calls without a key."""
+    other_key_variable: str = ""
+    """The provider's SDK reads this one too."""
 
     def address(self, options: Options) -> str:
         return options.base_url or os.environ.get(self.address_variable) or self.home
@@ -57,7 +59,7 @@ class Service:
         return f".{host}".endswith(f".{parse_url(self.home).host}")
 
     def key(self, options: Options, sdk_headers: Mapping[str, str] | None = None) -> str:
-        key = os.environ.get(self.key_variable, "").strip()
+        key = os.environ.get(self.key_variable, "").strip() or os.environ.get(self.other_key_variable, "").strip()
         if not key and needs_key(options, sdk_headers) and self.hosted and self.is_home(options):
             raise InputError(
                 f"{self.key_variable} is not set. Set it, or give {Option('base_url')} for your own server."

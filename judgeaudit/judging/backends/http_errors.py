@@ -70,7 +70,7 @@ _RAN_OUT = _any_of(
 
 _FILTERED = _any_of(
     r"content[ _](filter|policy|management policy)|invalid_prompt|flagged_input|(input|prompt|content) was flagged",
-    r"(cyber|bio)_policy|ResponsibleAIPolicyViolation|our (safety system|usage polic)",
+    r"(cyber|bio|misalignment)_policy|ResponsibleAIPolicyViolation|our (safety system|usage polic)",
     r"PROHIBITED_CONTENT|data_inspection_failed",
 )
 _PASSING = _any_of(r"unavailable|timed? ?out|try again|retry|temporar|overloaded|filter_error|internal (server )?error")
@@ -164,6 +164,8 @@ def _check_access(error: HttpError, setup: Setup) -> None:
     """Raise if the key, the address or the model may be at fault."""
     status, _, detail, said = error
     no_access = "Access was refused; check the API key."
+    if setup.provider == "litellm":
+        no_access = "Access was refused; check your cloud login or key, and that it may use this model."
     if status in (401, 407) or _BAD_KEY.search(detail) or (status in (400, 403) and _BAD_TOKEN.search(detail)):
         raise AccessRefused(f"{no_access} {said}")
     if status == 403:  # a firewall answers so to some texts

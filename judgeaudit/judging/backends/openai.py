@@ -208,7 +208,12 @@ class _Preset(Compatible):
 class Gemini(_Preset):
     provider = "gemini"
     why_no_probabilities = "Gemini's compatible route gives none"
-    service = Service("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", hosted=True)
+    service = Service(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI_API_KEY",
+        hosted=True,
+        other_key_variable="GOOGLE_API_KEY",
+    )
 
 
 class Vllm(_Preset):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-_PROVIDERS = ("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GEMINI_", "OPENROUTER_", "VLLM_", "LLAMA_")
+_PROVIDERS = ("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GOOGLE_API_KEY", "GEMINI_", "OPENROUTER_", "VLLM_", "LLAMA_")
 
 
 @pytest.fixture(autouse=True)

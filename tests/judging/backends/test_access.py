@@ -131,6 +131,8 @@ def test_python_refuses_malformed_headers_without_repeating_them(score, headers)
             {"AZURE_OPENAI_AD_TOKEN": "tok", "AZURE_OPENAI_API_KEY": "key"},
             {"authorization": "Bearer tok", "api-key": None},
         ),
+        ("gemini", {"GOOGLE_API_KEY": "google"}, {"authorization": "Bearer google"}),
+        ("gemini", {"GOOGLE_API_KEY": "google", "GEMINI_API_KEY": "gemini"}, {"authorization": "Bearer gemini"}),
         (
             "vllm",
             {"OPENAI_CUSTOM_HEADERS": "x-team: a", "OPENAI_ORG_ID": "org-1", "ANTHROPIC_AUTH_TOKEN": "tok"},
@@ -271,6 +273,23 @@ def test_an_ordinary_header_value_changes_no_reply(server, score, run, value):
     server.respond = lambda request: chat(reply)
     assert score(1, rubric({"type": "binary"}), headers={"x-flag": value}).scored == 1
     assert query(run, "SELECT reply, output_tokens, served_model FROM attempts") == [(reply, 9, "served-1")]
+
+
+@pytest.mark.parametrize(
+    ("headers", "said", "kept"),
+    [
+        ({"x-env": "production"}, "Its reproduction is unfit for production.", None),
+        ({"x-team": "Marketing"}, "Marketing would approve.", None),
+        ({"x-env": "production"}, "Sent x-env: production", "Sent [hidden]"),
+        ({"x-gateway-key": "opensesame"}, "Sent opensesame", "Sent [hidden]"),
+        ({"x-pin": "ab12c"}, "Sent\nab12c", "Sent\n[hidden]"),
+        ({"x-pin": "4711"}, "Sent\nx-pin: 4711", "Sent\n[hidden]"),
+    ],
+)
+def test_a_word_in_an_explanation_is_hidden_only_if_it_is_an_echo(server, score, run, headers, said, kept):
+    server.respond = lambda request: scored(4, said)
+    score(headers=headers)
+    assert query(run, "SELECT score, explanation FROM attempts") == [("4", kept or said)]
 
 
 def test_a_header_that_is_also_a_label_loses_no_score(server, score):

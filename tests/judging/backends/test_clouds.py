@@ -20,6 +20,7 @@ from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
 from judgeaudit.judging.backends.clouds import backend, writer
+from judgeaudit.judging.cost import Tokens, price_for
 from tests.support import clouds, scoring
 from tests.support.clouds import TEXT, aws_error, claude_tool, converse, converse_tool, gemini, response
 from tests.support.logprobs import entries_of, in_json, weighing
@@ -210,6 +211,9 @@ def test_a_token_that_expires_is_fetched_again(score, server, run, tmp_path, mon
         (BEDROCK, converse(""), "unparsed"),
         (BEDROCK, aws_error(400, "Input is too long for requested model."), "too_long"),
         (NOVA, aws_error(400, "Too many input tokens. Max input tokens: 8192"), "too_long"),
+        (NOVA, aws_error(400, "Malformed input request: expected maxLength: 42000, actual: 50000"), "too_long"),
+        (GEMINI, gemini(finish="IMAGE_SAFETY"), "refused"),
+        (RESPONSES, response(status="failed", error={"code": "misalignment_policy_violation"}), "refused"),
         (NOVA, aws_error(424, "The model produced an invalid sequence as part of ToolUse."), "error"),
         (NOVA, converse_tool(stop="max_tokens"), "truncated"),
         (NOVA, converse_tool(stop="malformed_tool_use"), "error"),
@@ -259,7 +263,10 @@ def test_each_attempt_is_one_request(judge, server, run, name):
     ("name", "reply", "words"),
     [
         (BEDROCK, aws_error(403, "The security token included in the request is expired"), "Access was refused"),
-        (BEDROCK, aws_error(403, "User: a is not authorized to perform: bedrock:InvokeModel"), "Access was refused"),
+        (BEDROCK, aws_error(403, "User: a is not authorized to perform: bedrock:InvokeModel"), "cloud login"),
+        (BEDROCK, aws_error(400, "Operation not allowed"), "Ask for access"),
+        (BEDROCK, aws_error(404, "Model use case details have not been submitted."), "Ask for access"),
+        (BEDROCK, aws_error(400, "The maximum tokens you requested exceeds the model limit"), "lower `max_tokens"),
         (BEDROCK, aws_error(429, "Too many tokens per day, please wait before trying again."), "quota for the day"),
         (BEDROCK, aws_error(400, "The provided model identifier is invalid."), "check the model's name"),
         (BEDROCK, aws_error(307, "Moved.", {"location": "/elsewhere"}), "redirects"),
@@ -406,6 +413,34 @@ def test_a_reply_on_another_tier_is_not_given_the_standard_price(judge, run, nam
     assert cost is None or cost > standard
 
 
+def price_of(name, tokens):
+    price = price_for(backend_for(name, Options(offline=True)).setup, None)
+    return price and price(tokens)
+
+
+def test_vertex_is_not_given_the_gemini_apis_lower_price():
+    assert price_of(GEMINI, Tokens(1000, 1000)) == pytest.approx((1.25 + 10) / 1000)
+    assert price_of(GEMINI, Tokens(300_000, 1000)) == pytest.approx((300 * 2.5 + 15) / 1000)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "cheap", "dear"),
+    [(CLAUDE, "GOOGLE_CLOUD_LOCATION", "global", "europe-west4"), (NOVA, "AWS_REGION", "us-east-1", "eu-west-2")],
+)
+def test_the_price_follows_the_region(monkeypatch, name, variable, cheap, dear):
+    monkeypatch.setenv(variable, cheap)
+    lowest = price_of(name, Tokens(1000, 1000))
+    monkeypatch.setenv(variable, dear)
+    assert price_of(name, Tokens(1000, 1000)) > 1.09 * lowest > 0
+
+
+def test_a_model_or_a_speed_that_the_cloud_does_not_list_has_no_price(judge, run):
+    assert price_of("litellm:vertex_ai/gemini-2.5-pro-of-our-own", Tokens(1000, 1000)) is None
+    standard, fast = (converse(performanceConfig={"latency": each}) for each in ("standard", "optimized"))
+    judge(BEDROCK, standard, fast, items=2, concurrency=1)
+    assert stored(run, "cost IS NULL") == [(0,), (1,)]
+
+
 @pytest.mark.parametrize("name", ["litellm:openai/responses/gpt-5.6", "litellm:azure/gpt-5.6"])
 def test_cache_writes_are_declined_unless_the_server_refuses_that(judge, server, run, name):
     good = response() if "responses" in name else chat(TEXT)
@@ -429,6 +464,7 @@ def test_a_writer_at_another_cloud_gets_neither_the_judges_address_nor_its_token
     [
         (BEDROCK, {}, "https://bedrock-runtime.eu-west-1.amazonaws.com"),
         ("litellm:bedrock/arn:aws:bedrock:us-east-2:1:a/b", {}, "https://bedrock-runtime.us-east-2.amazonaws.com"),
+        (NOVA, {"AWS_REGION": "eusc-de-east-1"}, "https://bedrock-runtime.eusc-de-east-1.amazonaws.eu"),
         (GEMINI, {}, "https://europe-west4-aiplatform.googleapis.com"),
         (CLAUDE, {"VERTEXAI_LOCATION": "global"}, "https://aiplatform.googleapis.com"),
         (CLAUDE, {"VERTEXAI_LOCATION": "eu"}, "https://aiplatform.eu.rep.googleapis.com"),

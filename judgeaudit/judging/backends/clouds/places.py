@@ -39,14 +39,26 @@ def place_of(model: str, options: Options) -> Place:
     return finders[cloud](name, options)
 
 
-def _bedrock(model: str, options: Options) -> Place:
+def bedrock_region(model: str) -> str:
     arn = _ARN.search(model)
     found = arn[1] if arn else _variable("AWS_REGION_NAME", "AWS_REGION", "AWS_DEFAULT_REGION") or _profile_region()
-    region = _region(found, "AWS_REGION", "us-east-1")
+    return _region(found, "AWS_REGION", "us-east-1")
+
+
+def _bedrock(model: str, options: Options) -> Place:
+    region = bedrock_region(model)
     address = _variable("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_BEDROCK_RUNTIME_ENDPOINT", "AWS_ENDPOINT_URL")
-    url = _url(options.base_url or address or f"https://bedrock-runtime.{region}.amazonaws.com")
+    url = _url(options.base_url or address or f"https://bedrock-runtime.{region}.{_aws_domain(region)}")
     key = _variable("AWS_BEARER_TOKEN_BEDROCK")
     return Place(url, {"api_base": str(url), "aws_region_name": region}, not (key or _brings_token(options)), key)
+
+
+def _aws_domain(region: str) -> str:
+    from botocore.loaders import Loader
+
+    partitions = Loader().load_data("partitions")["partitions"]
+    domains = (each["outputs"]["dnsSuffix"] for each in partitions if re.match(each["regionRegex"], region))
+    return str(next(domains, "amazonaws.com"))
 
 
 def _profile_region() -> str:
@@ -59,9 +71,13 @@ def _profile_region() -> str:
         raise InputError(f"AWS's settings cannot be read. {error}") from None
 
 
-def _vertex(model: str, options: Options) -> Place:
+def vertex_location() -> str:
     found = _variable("VERTEXAI_LOCATION", "GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION")
-    location = _region(found, "GOOGLE_CLOUD_LOCATION", "global or europe-west4")
+    return _region(found, "GOOGLE_CLOUD_LOCATION", "global or europe-west4")
+
+
+def _vertex(model: str, options: Options) -> Place:
+    location = vertex_location()
     host = f"{location}-aiplatform" if "-" in location else f"aiplatform.{location}.rep"
     url = _url(options.base_url or f"https://{'aiplatform' if location == 'global' else host}.googleapis.com")
     # LiteLLM takes an address with a path for that of the model itself, so the path is put back later.

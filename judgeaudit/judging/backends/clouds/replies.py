@@ -7,7 +7,15 @@ from typing import Any
 from judgeaudit.advice import Option
 from judgeaudit.errors import RunStopped
 from judgeaudit.judging.backends.anthropic import Anthropic
-from judgeaudit.judging.backends.base import NO_ROOM_FOR_A_REPLY, REFUSED, TRUNCATED, Usage, completion, token_count
+from judgeaudit.judging.backends.base import (
+    NO_ROOM_FOR_A_REPLY,
+    REFUSED,
+    TRUNCATED,
+    MayRefuseAll,
+    Usage,
+    completion,
+    token_count,
+)
 from judgeaudit.judging.backends.http_errors import HttpError, SchemaRefused
 from judgeaudit.store.records import Attempt
 
@@ -28,6 +36,7 @@ _GEMINI = {
     "STOP": None,
     "MAX_TOKENS": TRUNCATED,
     **dict.fromkeys(["SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR"], _FILTERED),
+    **dict.fromkeys(["IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "ESCALATION"], _FILTERED),
     **dict.fromkeys(["MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE"], _MALFORMED),
 }
 _RESPONSES = {"completed": None, "max_output_tokens": TRUNCATED, "content_filter": _FILTERED}
@@ -35,7 +44,9 @@ _VERTEX_TIERS = {"ON_DEMAND": "default", "ON_DEMAND_FLEX": "flex", "ON_DEMAND_PR
 
 _SPENT = re.compile(r"too many (tokens|requests) per day", re.I)
 _NO_MODEL = re.compile(r"model identifier is invalid|on-demand throughput isn", re.I)
-_OVERFLOW = re.compile(r"too many (input tokens|total text bytes)", re.I)
+_OVERFLOW = re.compile(r"too many ((input )?tokens|total text bytes)|expected maxLength:|prompt: length: 1\.\.", re.I)
+_NOT_ENABLED = re.compile(r"operation not allowed|use.case (details|form)", re.I)
+_CAP_TOO_HIGH = re.compile(r"maximum tokens you requested exceed", re.I)
 _NO_IMAGES = re.compile(r"n.t support (the )?image", re.I)
 _NO_SCHEMA = re.compile(r"tool.?(use|choice|config)|text.?format", re.I)
 
@@ -124,6 +135,8 @@ def _answer_parts(body: Any) -> list[Any]:
 def native_tier(body: Any) -> dict[str, object]:
     """Return the tier that served a Bedrock or Gemini reply, under the name that the other providers give it."""
     match body:
+        case {"performanceConfig": {"latency": "optimized"}}:
+            return {"speed": "optimized"}
         case {"serviceTier": {"type": tier}}:
             return {"service_tier": tier}
         case {"usageMetadata": {"trafficType": str(traffic)}}:
@@ -157,12 +170,16 @@ def cloud_failure(error: HttpError, sent_schema: bool) -> Attempt | None:
     status, _, detail, said = error
     if status == 429 and _SPENT.search(detail):
         raise RunStopped(f"The quota for the day is spent; wait or raise the limit. {said}")
+    if status in (400, 404) and _NOT_ENABLED.search(detail):
+        raise RunStopped(f"This account may not use the model yet. Ask for access in the cloud's console. {said}")
     if status != 400:
         return None
     if _NO_MODEL.search(detail):
         raise RunStopped(f"{Option('judge')}: check the model's name, which may need a prefix such as us. {said}")
     if _NO_IMAGES.search(detail):
         raise RunStopped(f"{Option('judge')}: the model takes no images, and the items have some. {said}")
+    if _CAP_TOO_HIGH.search(detail):
+        raise MayRefuseAll(f"Give a lower {Option('max_tokens')}.", said, is_explicit=True)
     if _OVERFLOW.search(detail):
         return Attempt("too_long", f"The prompt is too long for the model's context. {said}")
     if sent_schema and _NO_SCHEMA.search(detail):
