@@ -13,6 +13,10 @@ from judgeaudit.errors import ExitCode
 from judgeaudit.stats.estimate import Estimate
 
 Outcome = Literal["better", "worse", "not_worse", "inconclusive"]
+Layout = Literal["same_cases", "pairs", "unpaired"]
+"""Both systems' answers to the same cases were scored, or a judge chose between them, or they share no case."""
+
+NOT_CORRECTED = Estimate.undefined("it has no labels that stand for its answers")
 
 
 class Answer(Section):
@@ -90,6 +94,8 @@ class PassRateComparison(Section):
     margin: float | None
     """The margin as a share of the scale's width."""
     verdict: Outcome
+    baseline_corrected: Estimate = NOT_CORRECTED
+    candidate_corrected: Estimate = NOT_CORRECTED
 
 
 class Comparison(Section):
@@ -138,6 +144,12 @@ class Comparison(Section):
     pass_rate: PassRateComparison | None = None
     doubts: list[Reason] = []
     """The reasons why the verdict is withheld, whatever the figures say."""
+    layout: Layout = "same_cases"
+    """With pairs, a system's score is its share of wins, with a tie as half, and a difference is the candidate's wins
+    less its losses. Unpaired, there are no pairs, wins or losses, and each system's score has its number of answers."""
+    baseline_corrected: Estimate = NOT_CORRECTED
+    """The baseline's score, corrected by its own labels. `baseline_score` is the judge's alone."""
+    candidate_corrected: Estimate = NOT_CORRECTED
 
     @property
     def rests_on_labels(self) -> bool:

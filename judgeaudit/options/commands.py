@@ -271,6 +271,20 @@ class LabelOptions(
         ),
     ] = None
 
+    baseline: Annotated[
+        str | None, Spec("Label until the comparison with this system is settled, and not the verdict on the judge.")
+    ] = None
+    margin: Annotated[
+        float | Mapping[str, float] | None,
+        Spec(
+            "With `baseline`, a loss that you can accept, in the scale's own units: 0.02 is 2 points of pass rate.",
+            "Where scales differ, give a dict from each criterion's name to its margin.",
+            cli=list[str],
+            metavar="[CRITERION=]VALUE",
+        ),
+    ] = None
+    unpaired: Annotated[bool, Spec("With `baseline`, the systems answered different cases, as in an A/B test.")] = False
+
     REWORDED = {
         "judge": Spec("Settle the verdict of only this judge.", "Give a name or a list. Default: all."),
         "split": Spec("Label only this half of the answers.", "Default: both or, for a tuned rubric, the test half."),
@@ -680,6 +694,20 @@ class CompareOptions(
             "The result has it as `gate_exit_code`. Turn it off only for a scorer that needs no audit.",
         ),
     ] = True
+    unpaired: Annotated[
+        bool,
+        Spec(
+            "The systems answered different cases, which were assigned to them at random, as in an A/B test.",
+            "If they were not, a difference may come from the cases and not from the systems.",
+        ),
+    ] = False
+    sequential: Annotated[
+        bool,
+        Spec(
+            "Give a verdict that holds however often you look, as when you compare again after each batch of labels.",
+            "A labels file from the labelling page is compared that way by itself.",
+        ),
+    ] = False
 
 
 @arguments
