@@ -32,6 +32,8 @@ class CompareResult(Comparisons, Reportable):
     """What `compare_systems` returns: each candidate against the baseline, on each criterion.
 
     Attributes:
+        decision: Its `verdict` is "ship", "hold" or "inconclusive", over all candidates and criteria. It also has the
+            best `candidate` that is worse on none, a `reason` and a `next_step`. `gate_exit_code` follows it.
         comparisons: Each with a `verdict`, `summary` and `next_step`, the counts of `pairs`, `wins` and `losses`, and
             two `Estimate`s of candidate minus baseline: `difference`, by the judge, and `corrected`, by human labels.
             `judge_differs` says that the two disagree, and `by_people` has the wins and losses on the labelled pairs.

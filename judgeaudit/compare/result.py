@@ -1,10 +1,11 @@
 """The models that a comparison returns. The JSON report is a dump of `Comparisons`."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from judgeaudit.advice import Command
+from judgeaudit.compare.decision import Decision, decide
 from judgeaudit.core.content import Image
 from judgeaudit.core.judge import Provenance
 from judgeaudit.core.result import Reason, Section, Verdict
@@ -17,6 +18,7 @@ Layout = Literal["same_cases", "pairs", "unpaired"]
 """Both systems' answers to the same cases were scored, or a judge chose between them, or they share no case."""
 
 NOT_CORRECTED = Estimate.undefined("it has no labels that stand for its answers")
+_UNDECIDED = Decision(verdict="inconclusive", candidate=None, reason="", next_step="")
 
 
 class Answer(Section):
@@ -141,6 +143,8 @@ class Comparison(Section):
     """Whether the judge's own scores point to another conclusion than the labels do."""
     margin: float | None = None
     """The loss that is accepted on this criterion, in the units of `scale`."""
+    margin_unit: float = 1
+    """What one unit of `scale` is on the rubric's scale. They differ where labels of pass and fail cut that scale."""
     pass_rate: PassRateComparison | None = None
     doubts: list[Reason] = []
     """The reasons why the verdict is withheld, whatever the figures say."""
@@ -194,6 +198,7 @@ class Comparisons(Section):
     """Every candidate against the baseline, on every criterion."""
 
     schema_version: Literal[1] = 1
+    decision: Decision = _UNDECIDED
     claim: str | None
     judge: str
     mock: bool
@@ -209,15 +214,17 @@ class Comparisons(Section):
     input_hashes: dict[str, str]
     notes: list[str]
     not_compared: list[Omission] = []
-    """The gate does not pass while there is any."""
+    """Nothing ships while there is any."""
+
+    @model_validator(mode="after")
+    def _decide(self) -> Self:
+        """Reach the decision, unless the result was saved with one."""
+        if "decision" not in self.model_fields_set:
+            object.__setattr__(self, "decision", decide(self.comparisons, self.not_compared, self.strict, self.level))
+        return self
 
     @property
     def gate_exit_code(self) -> ExitCode:
-        """The code that the command exits with when it is used as a gate."""
-        verdicts = {each.verdict if each.vouched_by or not self.strict else "inconclusive" for each in self.comparisons}
-        # Where no labels correct the difference, the saved audit's verdict on the judge counts too.
-        on_judge = {each.judge_verdict for each in self.comparisons if not each.rests_on_labels}
-        if "worse" in verdicts or "distrust" in on_judge:
-            return ExitCode.GATE_FAILED
-        is_open = self.not_compared or "inconclusive" in (*verdicts, *on_judge)
-        return ExitCode.GATE_UNDECIDED if is_open else ExitCode.DONE
+        """The code that the command exits with when it is used as a gate: 0 to ship, 3 to hold, and otherwise 4."""
+        codes = {"ship": ExitCode.DONE, "hold": ExitCode.GATE_FAILED, "inconclusive": ExitCode.GATE_UNDECIDED}
+        return codes[self.decision.verdict]

@@ -144,7 +144,7 @@ def test_systems_not_run_alike():
 
 
 @pytest.mark.parametrize(
-    ("noise", "carried", "verdict", "code"), [(0.1, "trust", "better", 0), (1, "distrust", "inconclusive", 3)]
+    ("noise", "carried", "verdict", "code"), [(0.1, "trust", "better", 0), (1, "distrust", "inconclusive", 4)]
 )
 def test_a_saved_audit_carries_over_to_the_same_judge_only(cli, noise, carried, verdict, code):
     labels, items = one_table(**dict(zip("ab", outcomes(100, 0, 50, 50), strict=True)))

@@ -265,7 +265,7 @@ def test_a_clear_padding_probe_clears_a_wordier_system():
     assert compare_systems("run.db", baseline="v1", audit="audit.json").gate_exit_code == 0
 
 
-@pytest.mark.parametrize(("verdict", "code"), [("inconclusive", 4), ("distrust", 3)])
+@pytest.mark.parametrize(("verdict", "code"), [("inconclusive", 4), ("distrust", 4)])
 def test_an_audit_that_does_not_trust_the_judge_withholds_the_verdict(verdict, code):
     audit = edited(saved(table(EQUAL), table(EQUAL)), verdict=verdict)
     result = compared(table(GAIN), audit=audit, strict=False)
