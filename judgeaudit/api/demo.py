@@ -1,5 +1,6 @@
 """The demo: three mock judges really score the sample answers. All are audited, and one is mended."""
 
+from contextvars import Context
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,8 @@ def run_demo() -> DemoResult:
             probe_judge(items, rubric=rubric, judge=judge, run=run, name=name, probe="padding")
         result = audit_judge(run, labels)
         score_items(items, rubric=rubric, judge=HARSH_MOCK, run=harsh, name=HARSH)
-        calibrate_judge(harsh, labels, calibrated, name=MENDED)
+        # The command line holds back files until its work is done. This one is read next, so it has its own context.
+        Context().run(calibrate_judge, harsh, labels, calibrated, name=MENDED)
         mended = [audit_judge(each, labels, items=items, rubric=rubric).judges[0] for each in (harsh, calibrated)]
         contests = _contests([Sources(each, human=labels, items=items) for each in (run, harsh, calibrated)], rubric)
     choice = choose([*result.judges, *mended], contests)
