@@ -17,11 +17,12 @@ from judgeaudit.audit.checks.slips import labelled_once
 from judgeaudit.audit.rules.labels import objections_to_labels
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.figure import Figure, bears_out
-from judgeaudit.compare.pairing import Pairing, gain_as_scored, leniency_to, mean_labels
+from judgeaudit.compare.pairing import Pairing, leniency_to, mean_labels
 from judgeaudit.compare.vouching import CarriedVerdict
 from judgeaudit.core.formatting import count, decimal, listed
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import MAX_FAILED_SHARE
+from judgeaudit.core.status import MISSING
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
@@ -107,30 +108,38 @@ class Contenders:
     """The baseline and one candidate, with the files that their scores and labels came from."""
 
     pairing: Pairing
-    baseline: str
-    candidate: str
     files: Mapping[str, Evidence]
     """Each system's own evidence, or nothing if one file holds them all."""
+
+    @property
+    def baseline(self) -> str:
+        return self.pairing.systems.baseline
+
+    @property
+    def candidate(self) -> str:
+        return self.pairing.systems.candidate
 
     @cached_property
     def _own_panels(self) -> dict[str, Panel]:
         """Each system's answers and labels, with all that its file says of how they were drawn and given."""
         pairing, criterion = self.pairing, self.pairing.panel.as_scored.criterion
         if not self.files:
-            return {
-                self.baseline: pairing.only(pairing.all_baseline),
-                self.candidate: pairing.only(pairing.all_candidate),
-            }
+            return pairing.own_panels()
         return {
             name: panel
             for name in (self.baseline, self.candidate)
             for panel in self.files[name].panels(criterion, Purpose.CORRECT).values()
         }
 
+    @cached_property
     def label_objections(self) -> list[Finding]:
         """Object to the labels of both systems together, and of each alone, since each corrects its own score."""
         pairing = self.pairing
-        together = [] if self.files else [pairing.only(pairing.all_baseline, pairing.all_candidate)]
+        together = (
+            []
+            if self.files or len(self._own_panels) == 1
+            else [pairing.only(pairing.all_baseline, pairing.all_candidate)]
+        )
         by_code: dict[str, Finding] = {}
         for panel in (*together, *self._own_panels.values()):
             for each in label_objections(panel):
@@ -203,7 +212,7 @@ class Contenders:
     @cached_property
     def other_inputs(self) -> int:
         """The number of pairs whose answers share an id, and not an input. In one file, `case` says what is a pair."""
-        if not self.files:
+        if not self.files or self.pairing.layout == "unpaired":
             return 0
         both = self.files[self.baseline].scores, self.files[self.candidate].scores
         return sum(len({own.input_hash(case) for own in both} - {None}) > 1 for case in self.pairing.cases)
@@ -231,8 +240,16 @@ def too_many_failed(pairing: Pairing) -> list[Finding]:
     failed = pairing.unpaired.failed
     if failed <= MAX_FAILED_SHARE * (failed + len(pairing.cases)):
         return []
-    text = f"{count(failed, 'pair')} lost a score to failed judgments, which may hide the difference."
-    return [Finding("withholds", "too_many_failed", text, MEND_FAILURES)]
+    lost = count(failed, "answer" if pairing.layout == "unpaired" else "pair")
+    text = f"{lost} lost a score to failed judgments, which may hide the difference."
+    return [Finding("withholds", "too_many_failed", text, mend_failures(pairing))]
+
+
+def mend_failures(pairing: Pairing) -> NextStep:
+    if not pairing.panel.judgments.with_status(MISSING).any():
+        return MEND_FAILURES
+    never_asked = "If the answers with no row were never given to the judge, give ", Option("partly_scored", True), "."
+    return MEND_FAILURES.then(*never_asked)
 
 
 def labels_against(figure: Figure) -> list[Finding]:
@@ -260,7 +277,7 @@ def mean_falls(figure: Figure) -> list[Finding]:
     """Object to a pass where labels of pass and fail can't see a fall in the mean, which the judge shows."""
     if figure.outcome not in ("better", "not_worse") or figure.judge_differs:
         return []
-    gain, width = gain_as_scored(figure.pairing), figure.pairing.panel.as_scored.criterion.scale.width
+    gain, width = figure.pairing.gain_as_scored(), figure.pairing.panel.as_scored.criterion.scale.width
     if gain is None or not gain.below(-(figure.margin or 0) * width):
         return []
     text = (

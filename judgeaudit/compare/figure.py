@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from judgeaudit.compare.pairing import Pairing, corrected_difference, correction_sides, judged_difference
+from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Outcome
 from judgeaudit.core.formatting import Format, points, signed, span
-from judgeaudit.stats.corrected_difference import favouritism
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.paired import Tested
 
@@ -46,16 +45,16 @@ class Figure:
     @classmethod
     def of(cls, pairing: Pairing, bar: Bar) -> Self:
         """Test the pairs. The outcome rests on labels if both systems have any."""
-        judged, corrected = judged_difference(pairing), corrected_difference(pairing)
+        judged, corrected = pairing.judged_difference(), pairing.corrected_difference()
         return cls(pairing=pairing, bar=bar, judged=judged, corrected=corrected, by_labels=corrected is not None)
 
     def with_labels_of(self, pairing: Pairing) -> Self:
         """Test the same pairs with other labels. The allowance for the other tests stays as large."""
-        return self._with_same_allowance(replace(self, pairing=pairing, corrected=corrected_difference(pairing)))
+        return self._with_same_allowance(replace(self, pairing=pairing, corrected=pairing.corrected_difference()))
 
     def with_scores_of(self, pairing: Pairing) -> Self:
         """Test the judge's difference with other scores. The allowance for the other tests stays as large."""
-        return self._with_same_allowance(replace(self, pairing=pairing, judged=judged_difference(pairing)))
+        return self._with_same_allowance(replace(self, pairing=pairing, judged=pairing.judged_difference()))
 
     def _with_same_allowance(self, other: Self) -> Self:
         if self.p_adjusted is None or not self.tested.p_value:
@@ -106,7 +105,7 @@ class Figure:
         if self.bar.candidates == 1:
             return self.gain
         pairing = replace(self.pairing, confidence=self.pairing.confidence.bonferroni(self.bar.candidates))
-        surer = (corrected_difference(pairing) if self.by_labels else None) or judged_difference(pairing)
+        surer = (pairing.corrected_difference() if self.by_labels else None) or pairing.judged_difference()
         return surer.difference.times(pairing.criterion.direction)
 
     def holds_despite(self, shift: float) -> bool:
@@ -135,8 +134,7 @@ class Figure:
         if outcome == "inconclusive":
             return False
         confidence = replace(pairing.panel.settings.confidence, level=_LEVEL_TO_CONTRADICT)
-        sample = replace(pairing.whole_sample, confidence=confidence)
-        lean = favouritism(*correction_sides(pairing), pairing.criterion.scale.bounds, sample).times(direction)
+        lean = pairing.favouritism(confidence).times(direction)
         return lean.below(0) if outcome == "worse" else lean.above(0)
 
     @property

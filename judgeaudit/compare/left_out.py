@@ -8,7 +8,7 @@ from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.doubts import labels_against
 from judgeaudit.compare.figure import Figure, bears_out
-from judgeaudit.compare.pairing import Pairing, judged_difference, mean_labels, pair
+from judgeaudit.compare.pairing import Pairing, mean_labels, pair
 from judgeaudit.core.formatting import count
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.stats import paired
@@ -54,14 +54,14 @@ def _holds_at_worst(figure: Figure, deciding: Figure) -> bool:
     ruled_out, is_candidates = np.isin(positions, given.ruled_out), np.isin(positions, list(given.by_case[1].values()))
     least, most = panel.criterion.scale.bounds
     labels = np.where(is_candidates == (_towards(deciding, panel.criterion) > 0), least, most).astype(float)
-    pairing = pair(panel.if_labelled(ruled_out, labels), *given.by_case)
+    pairing = pair(panel.if_labelled(ruled_out, labels), given.systems, *given.by_case)
     pairing = pairing.at_pass_mark() if given.is_at_pass_mark else pairing
     worst = figure.with_labels_of(pairing)
     if figure.by_labels:
         return bears_out(worst.outcome, deciding.outcome)
     in_place = np.where(ruled_out | ~panel.scored, pairing.labels, np.nan)
     by_judge = figure.with_scores_of(replace(pairing, labels=in_place, labels_overrule=True))
-    worst = replace(worst, judged=judged_difference(pairing))
+    worst = replace(worst, judged=pairing.judged_difference())
     contradicted = labels_against(worst) or (panel.design.speaks_for_all and worst.labels_contradict_judge)
     return bears_out(by_judge.outcome, deciding.outcome) and not contradicted
 
@@ -93,6 +93,7 @@ def _unscored_differences(pairing: Pairing) -> tuple[Ints, Floats]:
     values = np.where(has_no_row, mean_labels(panel, pairing.criterion, has_no_row), values)
     cases = sorted(baseline.keys() & candidate.keys())
     first, second = (np.array([own[case] for case in cases], np.int64) for own in (baseline, candidate))
-    differences = (values[second] - values[first]).round(9)
+    of_baseline, of_candidate = pairing.by_system(values)
+    differences = (of_candidate[second] - of_baseline[first]).round(9)
     kept = np.isfinite(differences) & (has_no_row[first] | has_no_row[second]) & ~np.isin(first, pairing.all_baseline)
     return first[kept], differences[kept]

@@ -1,28 +1,42 @@
-"""Pairs two systems' answers to the same cases, and measures the difference and the cases won and lost."""
+"""Pairs two systems' answers to the same cases, and measures the difference between them.
+
+The two other layouts, in `head_to_head.py` and `unpaired.py`, replace a few methods of `Pairing`. Every doubt and
+verdict of a comparison is written once, for all three.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from judgeaudit.compare.result import Answer, Disagreement, LabelledPairs, SliceDifference, Unpaired
-from judgeaudit.core.item import columns_in_steps, excerpt, excerpt_of
+from judgeaudit.compare.result import NOT_CORRECTED, Layout, Unpaired
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.evidence.catalog import AnswersByCase
+from judgeaudit.evidence.designs import CorrectionInputs
 from judgeaudit.evidence.labelled import share_passing
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import paired, rates
-from judgeaudit.stats.corrected_difference import Side, corrected_test
+from judgeaudit.stats.corrected_difference import Side, corrected_test, favouritism
 from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats, Ints
 from judgeaudit.stats.paired import Tested
+from judgeaudit.stats.rates import Bounds
 from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.votes import Votes
 
 ABSENT = -1
 """The position of an answer that a system does not have."""
+
+Role = Literal[0, 1]
+BASELINE: Role = 0
+CANDIDATE: Role = 1
+
+
+class Systems(NamedTuple):
+    baseline: str
+    candidate: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +48,11 @@ class Pairing:
     answers, as positions in the catalog.
     """
 
+    layout: ClassVar[Layout] = "same_cases"
+    unit: ClassVar[str] = "case"
+    """What one of `cases` is called."""
+
+    systems: Systems
     panel: Panel
     criterion: Criterion
     """The panel's criterion or, to compare pass rates on a numeric scale, that criterion as pass and fail."""
@@ -73,17 +92,34 @@ class Pairing:
     @cached_property
     def differences(self) -> Floats:
         """The candidate's score minus the baseline's, on each complete case."""
-        return np.asarray(self.scores[self.candidate] - self.scores[self.baseline]).round(9)
+        return self.differences_in(self.scores)
+
+    def by_system(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return a score for each item as it counts for the baseline, and as it counts for the candidate."""
+        return values, values
+
+    def differences_in(self, values: Floats) -> Floats:
+        """Return the candidate's value minus the baseline's on each complete case, given a score for each item."""
+        first, second = self.by_system(values)
+        return np.asarray(second[self.candidate] - first[self.baseline]).round(9)
 
     @property
     def gains(self) -> Floats:
         """The differences, signed so that they are positive where the candidate is better."""
         return self.criterion.direction * self.differences
 
+    def gains_among(self, items: Bools) -> Floats:
+        return self.gains[items[self.baseline]]
+
+    @property
+    def first_answers(self) -> Ints:
+        """One answer to each complete case, which gives the case its group and its slice."""
+        return self.baseline
+
     @cached_property
     def sample(self) -> Sample:
         """The complete cases."""
-        return replace(self.panel.sample(self.baseline), confidence=self.confidence)
+        return replace(self.panel.sample(self.first_answers), confidence=self.confidence)
 
     @cached_property
     def whole_sample(self) -> Sample:
@@ -108,6 +144,129 @@ class Pairing:
     def only(self, *sides: Ints) -> Panel:
         """Return the panel of these answers alone."""
         return self.panel.only(np.isin(np.arange(len(self.panel.catalog)), np.concatenate(sides)))
+
+    def own_panels(self) -> dict[str, Panel]:
+        """Return the answers whose labels correct each system's score, by the system's name."""
+        return dict(zip(self.systems, (self.only(self.all_baseline), self.only(self.all_candidate)), strict=True))
+
+    def column(self, role: Role, position: int) -> str:
+        """Name the column of an item that holds this system's answer."""
+        return "output"
+
+    def lengths(self) -> tuple[Floats, Floats]:
+        """Return the lengths of the baseline's answers to the complete cases, and of the candidate's."""
+        return self.panel.lengths[self.baseline], self.panel.lengths[self.candidate]
+
+    def _of_each(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return the baseline's and the candidate's values on the complete cases and then the open ones."""
+        first, second = self.by_system(values)
+        return _of(first, self.all_baseline), _of(second, self.all_candidate)
+
+    def _test(self, baseline: Floats, candidate: Floats, bounds: Bounds, sample: Sample) -> Tested:
+        return paired.paired_test((candidate - baseline).round(9), bounds[1] - bounds[0], sample)
+
+    def difference_in(self, values: Floats, bounds: Bounds, among: Bools | None = None) -> Tested | None:
+        """Test the difference in a score that each item has, or return None if no complete case has both values.
+
+        With `among`, only the cases of those items count.
+        """
+        differences = self.differences_in(values)
+        kept = np.isfinite(differences) & (True if among is None else among[self.baseline])
+        return paired.paired_test(differences[kept], bounds[1] - bounds[0], self.sample[kept]) if kept.any() else None
+
+    def judged_difference(self) -> Tested:
+        """Test the difference by the judge's scores. The result holds whatever scores the open cases would get."""
+        least, most = bounds = self.criterion.scale.bounds
+        complete = self.difference_in(self.scores, bounds)
+        assert complete is not None
+        if not (len(self.open_baseline) or len(self.open_candidate)):
+            return complete
+        baseline, candidate = self._of_each(self.scores)
+
+        def with_missing_scores_at(baseline_score: float, candidate_score: float) -> Tested:
+            filled = np.nan_to_num(baseline, nan=baseline_score), np.nan_to_num(candidate, nan=candidate_score)
+            return self._test(*filled, bounds, self.whole_sample)
+
+        lowest, highest = with_missing_scores_at(most, least), with_missing_scores_at(least, most)
+        agree_in_sign = lowest.difference.point * highest.difference.point > 0
+        p_value = max(lowest.p_value, highest.p_value) if agree_in_sign else 1.0
+        return Tested(_bounded(complete.difference, lowest.difference, highest.difference), p_value)
+
+    @property
+    def has_labels_on_both(self) -> bool:
+        labelled = self.panel.labelled.items
+        return all(_of(labelled, own, absent=False).any() for own in (self.all_baseline, self.all_candidate))
+
+    def corrected_difference(self) -> Tested | None:
+        """Test the difference as corrected by labels. Return None unless both systems have labels on scored answers."""
+        if not self.has_labels_on_both:
+            return None
+        return corrected_test(*self.correction_sides(), self.criterion.scale.bounds, self.whole_sample)
+
+    def favouritism(self, confidence: Confidence) -> Estimate:
+        """Estimate the judge's difference minus people's. Both systems must have labels."""
+        sample = replace(self.whole_sample, confidence=confidence)
+        return favouritism(*self.correction_sides(), self.criterion.scale.bounds, sample)
+
+    def correction_sides(self) -> tuple[Side, Side]:
+        """Return the baseline's scores and labels, and the candidate's, on the complete and the open cases."""
+        panel, middle = self.panel, sum(self.criterion.scale.bounds) / 2
+        scores, labels = self._of_each(self.scores), self._of_each(self.labels)
+
+        def side(role: Role, answers: Ints) -> Side:
+            # People may label all the answers that have no score, or none of them, so those are a stratum of their own.
+            # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
+            scored = _of(panel.scored, answers, absent=False)
+            own = Side(np.where(scored, scores[role], middle), labels[role])
+            if panel.design.is_simple_random and scored.all():
+                return own
+            drawn_from = panel.strata[answers]
+            if panel.design.is_simple_random or len(np.unique(drawn_from[scored])) == 1:
+                drawn_from = self._bands(own, answers)
+            strata = np.where(scored, 2 * drawn_from + 1, 0 if panel.design.is_simple_random else 2 * drawn_from)
+            return replace(own, strata=np.where(answers == ABSENT, strata.max() + 1, strata))
+
+        return side(BASELINE, self.all_baseline), side(CANDIDATE, self.all_candidate)
+
+    def _bands(self, side: Side, answers: Ints) -> Ints:
+        return self.panel.score_bands[answers]
+
+    def _own_sample(self, role: Role) -> Sample:
+        """Return one system's answers to the complete cases, and then to the open ones."""
+        return self.whole_sample
+
+    def judged_score(self, role: Role) -> Estimate:
+        """Estimate one system's mean score by the judge, whatever scores its open cases would get."""
+        bounds, scores, sample = self.criterion.scale.bounds, self._of_each(self.scores)[role], self._own_sample(role)
+        is_complete = np.arange(len(scores)) < len((self.baseline, self.candidate)[role])
+        on_complete = rates.mean(scores[is_complete], bounds, sample[is_complete])
+        if is_complete.all():
+            return on_complete
+        lowest, highest = (rates.mean(np.nan_to_num(scores, nan=end), bounds, sample) for end in bounds)
+        return _bounded(on_complete, lowest, highest)
+
+    def corrected_score(self, role: Role) -> Estimate:
+        """Estimate the mean that people would give one system's answers to these cases, from its own labels."""
+        panel, answers = self.panel, (self.all_baseline, self.all_candidate)[role]
+        draw = panel.draw(np.isin(np.arange(len(panel.catalog)), answers) & panel.judgments.present)
+        if not draw.labelled.any():
+            return NOT_CORRECTED
+        inputs = CorrectionInputs(
+            draw=replace(draw, everything=replace(draw.everything, confidence=self.confidence)),
+            human=self.labels[draw.labelled],
+            judge=self.scores,
+            scored=panel.scored,
+            bounds=self.criterion.scale.bounds,
+            is_pass_rate=not self.criterion.scale.numeric,
+        )
+        return panel.design.corrected_score(inputs)
+
+    def gain_as_scored(self) -> Estimate | None:
+        """Estimate the gain in the judge's own numbers, if they were cut to match labels of pass and fail."""
+        if (own := self.panel.as_scored) is self.panel:
+            return None
+        tested = self.difference_in(np.where(own.scored, own.scores.means, np.nan), own.criterion.scale.bounds)
+        return tested.difference.times(own.criterion.direction) if tested else None
 
 
 def _of(values: NDArray[Any], answers: Ints, absent: float = np.nan) -> NDArray[Any]:
@@ -138,7 +297,9 @@ def comparing_confidence(panel: Panel) -> Confidence:
     return replace(confidence, thinning=(confidence.thinning[0],) * 2)
 
 
-def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pairing:
+def pair(
+    panel: Panel, systems: Systems, baseline: AnswersByCase, candidate: AnswersByCase, kind: type[Pairing] = Pairing
+) -> Pairing:
     """Match two systems' answers by case, and count the cases that can't be matched.
 
     A case for which one system has no row is open, even if the judge was never asked, since the system may have failed
@@ -165,7 +326,8 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
     one_sided = not_applicable & ~to_neither & (shared | unanswered)
     complete = ~not_applicable & np.logical_and(*marked(has_score))
     is_open = (shared | unanswered) & ~(not_applicable | complete)
-    return Pairing(
+    return kind(
+        systems=systems,
         panel=panel,
         criterion=panel.criterion,
         labels=mean_labels(panel, panel.criterion),
@@ -188,71 +350,10 @@ def pair(panel: Panel, baseline: AnswersByCase, candidate: AnswersByCase) -> Pai
     )
 
 
-def judged_difference(pairing: Pairing) -> Tested:
-    """Test the difference by the judge's scores. The result holds whatever scores the open cases would get."""
-    complete = paired.paired_test(pairing.differences, pairing.width, pairing.sample)
-    if not len(pairing.open_baseline):
-        return complete
-    baseline, candidate = _of(pairing.scores, pairing.all_baseline), _of(pairing.scores, pairing.all_candidate)
-    least, most = pairing.criterion.scale.bounds
-
-    def with_missing_scores_at(baseline_score: float, candidate_score: float) -> Tested:
-        differences = np.nan_to_num(candidate, nan=candidate_score) - np.nan_to_num(baseline, nan=baseline_score)
-        return paired.paired_test(differences.round(9), pairing.width, pairing.whole_sample)
-
-    lowest, highest = with_missing_scores_at(most, least), with_missing_scores_at(least, most)
-    agree_in_sign = lowest.difference.point * highest.difference.point > 0
-    p_value = max(lowest.p_value, highest.p_value) if agree_in_sign else 1.0
-    return Tested(_bounded(complete.difference, lowest.difference, highest.difference), p_value)
-
-
-def system_score(pairing: Pairing, complete: Ints, left_open: Ints) -> Estimate:
-    """Estimate one system's mean score, from its answers to the complete cases and to the open ones."""
-    bounds, answers = pairing.criterion.scale.bounds, np.concatenate([complete, left_open])
-    on_complete = rates.mean(pairing.scores[complete], bounds, pairing.sample)
-    if not len(left_open):
-        return on_complete
-    sample = pairing.whole_sample
-    lowest, highest = (
-        rates.mean(np.nan_to_num(_of(pairing.scores, answers), nan=end), bounds, sample) for end in bounds
-    )
-    return _bounded(on_complete, lowest, highest)
-
-
 def _bounded(on_complete: Estimate, lowest: Estimate, highest: Estimate) -> Estimate:
     """Span the worst case each way (Manski, 1989). The value is that of the complete cases, clipped to fit."""
     value = float(np.clip(on_complete.point, lowest.point, highest.point))
     return Estimate.of(value, lowest.lower, highest.upper, lowest.n, f"{lowest.method}, bounded")
-
-
-def corrected_difference(pairing: Pairing) -> Tested | None:
-    """Test the difference as corrected by labels. Return None unless both systems have labels on scored answers."""
-    panel = pairing.panel
-    if not all(
-        _of(panel.labelled.items, own, absent=False).any() for own in (pairing.all_baseline, pairing.all_candidate)
-    ):
-        return None
-    return corrected_test(*correction_sides(pairing), pairing.criterion.scale.bounds, pairing.whole_sample)
-
-
-def correction_sides(pairing: Pairing) -> tuple[Side, Side]:
-    """Return the baseline's scores and labels, and the candidate's, on the complete and the open cases."""
-    panel, middle = pairing.panel, sum(pairing.criterion.scale.bounds) / 2
-
-    def side(answers: Ints) -> Side:
-        # People may label all the answers that have no score, or none of them, so those are a stratum of their own.
-        # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
-        scored = _of(panel.scored, answers, absent=False)
-        own = Side(np.where(scored, pairing.scores[answers], middle), _of(pairing.labels, answers))
-        if panel.design.is_simple_random and scored.all():
-            return own
-        drawn_from = panel.strata[answers]
-        if panel.design.is_simple_random or len(np.unique(drawn_from[scored])) == 1:
-            drawn_from = panel.score_bands[answers]
-        strata = np.where(scored, 2 * drawn_from + 1, 0 if panel.design.is_simple_random else 2 * drawn_from)
-        return replace(own, strata=np.where(answers == ABSENT, strata.max() + 1, strata))
-
-    return side(pairing.all_baseline), side(pairing.all_candidate)
 
 
 def leniency_to(pairing: Pairing, answers: Ints) -> Estimate | None:
@@ -262,85 +363,3 @@ def leniency_to(pairing: Pairing, answers: Ints) -> Estimate | None:
         return None
     errors = (pairing.scores - pairing.labels)[labelled.items]
     return rates.mean(errors, (-pairing.width, pairing.width), labelled.sample)
-
-
-def gain_as_scored(pairing: Pairing) -> Estimate | None:
-    """Estimate the gain in the judge's own numbers, if they were cut to match labels of pass and fail."""
-    own = pairing.panel.as_scored
-    both = own.scored[pairing.baseline] & own.scored[pairing.candidate]
-    if own is pairing.panel or not both.any():
-        return None
-    differences = (own.scores.means[pairing.candidate] - own.scores.means[pairing.baseline])[both].round(9)
-    tested = paired.paired_test(differences, own.criterion.scale.width, pairing.sample[both])
-    return tested.difference.times(own.criterion.direction)
-
-
-def slice_differences(pairing: Pairing) -> list[SliceDifference]:
-    """Test the judge's difference within each slice, with Holm's adjustment for the number of slices."""
-    panel, among = pairing.panel, np.zeros(len(pairing.panel.catalog), dtype=bool)
-    among[pairing.baseline] = True
-    parts = [
-        (field, value, items[pairing.baseline])
-        for field in panel.settings.by
-        for value, items in panel.catalog.split(field, among).items()
-    ]
-    tests = [paired.paired_test(pairing.differences[part], pairing.width, pairing.sample[part]) for *_, part in parts]
-    return [
-        SliceDifference(
-            field=field,
-            value=value,
-            wins=int((pairing.gains[part] > 0).sum()),
-            losses=int((pairing.gains[part] < 0).sum()),
-            difference=test.difference,
-            p_adjusted=p,
-        )
-        for (field, value, part), test, p in zip(parts, tests, paired.holm([t.p_value for t in tests]), strict=True)
-    ]
-
-
-def labelled_pairs(pairing: Pairing) -> LabelledPairs | None:
-    """Count the wins and losses by people's labels. Return None if no case has labels on both answers."""
-    differences = pairing.labels[pairing.candidate] - pairing.labels[pairing.baseline]
-    gains = pairing.criterion.direction * differences.round(9)
-    if np.isnan(gains).all():
-        return None
-    return LabelledPairs(
-        pairs=int(np.isfinite(gains).sum()),
-        wins=int((gains > 0).sum()),
-        losses=int((gains < 0).sum()),
-        disagreements=largest_losses_and_wins(pairing, gains),
-    )
-
-
-def largest_losses_and_wins(pairing: Pairing, gains: Floats) -> list[Disagreement]:
-    """Quote the candidate's heaviest losses, and then its largest wins."""
-    return [
-        _quoted_case(pairing, int(row))
-        for sign in (1, -1)
-        for row in np.argsort(sign * gains, kind="stable")[: pairing.panel.settings.examples]
-        if sign * gains[row] < 0
-    ]
-
-
-def _quoted_case(pairing: Pairing, row: int) -> Disagreement:
-    items = [pairing.panel.catalog.item(side[row]) for side in (pairing.baseline, pairing.candidate)]
-    return Disagreement(
-        case=pairing.cases[row],
-        input=excerpt_of(items[0], "input"),
-        reference=excerpt_of(items[0], "reference"),
-        baseline=_quoted_answer(pairing, pairing.baseline[row]),
-        candidate=_quoted_answer(pairing, pairing.candidate[row]),
-        in_steps=columns_in_steps(*items),
-        images=list(dict.fromkeys(image for item in items if item for image in item.images)),
-    )
-
-
-def _quoted_answer(pairing: Pairing, position: int) -> Answer:
-    rows, label = pairing.panel.judgments, pairing.labels[position]
-    explanation = next(iter(rows.ratings.explanation[(rows.item == position) & ~rows.failed]), None)
-    return Answer(
-        score=pairing.scores[position],
-        output=excerpt_of(pairing.panel.catalog.item(position), "output"),
-        explanation=excerpt(explanation or None),
-        human=None if np.isnan(label) else label,
-    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from judgeaudit.advice import Command, NextStep, Option
-from judgeaudit.compare.pairing import Pairing, correction_sides
+from judgeaudit.compare.pairing import Pairing
 from judgeaudit.core.formatting import count
 from judgeaudit.stats import paired
 from judgeaudit.stats.corrected_difference import Side, rests_on_pairs
@@ -113,7 +113,7 @@ class SampleSizeAdvice:
         """The baseline's and the candidate's scores and labels, signed so that higher is better."""
         direction = self.pairing.criterion.direction
         baseline, candidate = (
-            Side(direction * own.judge, direction * own.human, own.strata) for own in correction_sides(self.pairing)
+            Side(direction * own.judge, direction * own.human, own.strata) for own in self.pairing.correction_sides()
         )
         return baseline, candidate
 

@@ -7,17 +7,11 @@ from typing import Any
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.auditing import fingerprints
+from judgeaudit.compare.cases import labelled_pairs, largest_losses_and_wins, slice_differences
 from judgeaudit.compare.doubts import Contenders
 from judgeaudit.compare.figure import Bar, Figure
-from judgeaudit.compare.pairing import (
-    Pairing,
-    labelled_pairs,
-    largest_losses_and_wins,
-    pair,
-    slice_differences,
-    system_score,
-)
-from judgeaudit.compare.result import Comparison, Comparisons, Omission, PassRateComparison, System
+from judgeaudit.compare.pairing import BASELINE, CANDIDATE, Pairing, Systems, pair
+from judgeaudit.compare.result import NOT_CORRECTED, Comparison, Comparisons, Omission, PassRateComparison, System
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.verdict import CandidateAssessment, assess
 from judgeaudit.compare.vouching import carry_over_verdict
@@ -158,15 +152,17 @@ def _compare_all(
     pairings, assessments = {}, []
     for panel in panels:
         criterion = panel.criterion.name
-        pairings[criterion] = {name: pair(panel, cases[baseline], cases[name]) for name in candidates}
+        pairings[criterion] = {
+            name: pair(panel, Systems(baseline, name), cases[baseline], cases[name]) for name in candidates
+        }
         _require_shared_cases(pairings[criterion], baseline)
         assessments += [
             assess(
-                Contenders(pairing, baseline, name, request.files),
+                Contenders(pairing, request.files),
                 carry_over_verdict([saved.get(criterion) for saved in request.audits], pairing),
                 Bar(margin=margins.get(criterion), candidates=len(candidates), tests=tests, strict=request.strict),
             )
-            for name, pairing in pairings[criterion].items()
+            for pairing in pairings[criterion].values()
         ]
     p_values = [figure.tested.p_value for each in assessments for figure in each.figures]
     adjusted, comparisons = iter(paired.holm(p_values)), []
@@ -241,9 +237,12 @@ def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup
 
     def figures(figure: Figure) -> dict[str, Any]:
         own = figure.pairing
+        is_corrected = figure.corrected and not assessment.contenders.label_objections
         return {
-            "baseline_score": system_score(own, own.baseline, own.open_baseline),
-            "candidate_score": system_score(own, own.candidate, own.open_candidate),
+            "baseline_score": own.judged_score(BASELINE),
+            "candidate_score": own.judged_score(CANDIDATE),
+            "baseline_corrected": own.corrected_score(BASELINE) if is_corrected else NOT_CORRECTED,
+            "candidate_corrected": own.corrected_score(CANDIDATE) if is_corrected else NOT_CORRECTED,
             "difference": figure.judged.difference,
             "corrected": figure.corrected.difference if figure.corrected else _UNCORRECTED,
             "p_value": figure.tested.p_value,
@@ -261,7 +260,8 @@ def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup
         higher_is_better=criterion.higher_is_better,
         baseline=assessment.baseline,
         candidate=assessment.candidate,
-        pairs=len(pairing.cases),
+        layout=pairing.layout,
+        pairs=len(pairing.gains),
         wins=int((pairing.gains > 0).sum()),
         losses=int((pairing.gains < 0).sum()),
         unpaired=pairing.unpaired,

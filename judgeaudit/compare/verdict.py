@@ -9,12 +9,12 @@ from typing import Literal
 from judgeaudit.advice import NextStep, Option
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.doubts import (
-    MEND_FAILURES,
     Contenders,
     audit_doubts,
     few_questions,
     labels_against,
     mean_falls,
+    mend_failures,
     other_way,
     overturned_finding,
     second_labels_finding,
@@ -22,7 +22,7 @@ from judgeaudit.compare.doubts import (
 )
 from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure, bears_out
 from judgeaudit.compare.left_out import left_out_doubts
-from judgeaudit.compare.pairing import Pairing, gain_as_scored
+from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
 from judgeaudit.compare.vouching import CarriedVerdict
@@ -192,7 +192,9 @@ class CandidateAssessment:
                 ".",
             )
         if unpaired.failed > unpaired.abstained:
-            return NextStep(f"A judgment failed in {count(unpaired.failed, 'case')}, {allowed}").then(MEND_FAILURES)
+            return NextStep(f"A judgment failed in {count(unpaired.failed, 'case')}, {allowed}").then(
+                mend_failures(pairing)
+            )
         return NextStep(
             f"The judge left an answer to a person in {count(unpaired.abstained, 'case')}, {allowed} Label those "
             "answers, and give the labels as ",
@@ -207,7 +209,7 @@ class CandidateAssessment:
         if pairing.is_at_pass_mark:
             mean_rises = self.figures[0].outcome == "better"
         else:
-            mean_rises = (gain := gain_as_scored(pairing)) is not None and gain.above(0)
+            mean_rises = (gain := pairing.gain_as_scored()) is not None and gain.above(0)
         may_rise = needed is not None and needed <= len(pairing.cases) and bool((pairing.gains > 0).any())
         if deciding.margin or not mean_rises or may_rise:
             return NextStep()
@@ -242,7 +244,7 @@ def assess(contenders: Contenders, audit: CarriedVerdict, bar: Bar) -> Candidate
     if not on_judge and outcome != "inconclusive":
         on_judge = [finding for each in by_judge for finding in labels_against(each)][:1]
     if figures[0].by_labels:
-        on_labels = contenders.label_objections()
+        on_labels = contenders.label_objections
         audit_vouches = audit.verdict == "trust" and not on_judge
         if not audit_vouches or (not on_labels and _worst(figures).labels_say_as_much):
             return CandidateAssessment(contenders=contenders, figures=figures, audit=audit, objections=on_labels)

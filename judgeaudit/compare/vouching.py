@@ -75,7 +75,7 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
     verdict = worst([each.verdict for each in known])
     for saved in known:
         gaps = [*_filter_gaps(saved, items), *_field_gaps(saved, items)]
-        gaps += [gap for side in sides for gap in _length_gaps(saved, panel.lengths[side])]
+        gaps += [gap for lengths in pairing.lengths() for gap in _length_gaps(saved, lengths)]
         if verdict == "trust":
             gaps += [*_history_gaps(saved), *_favour_gaps(saved, items), *_wordiness_gaps(saved, pairing)]
             gaps += [gap for own in answers for gap in _weak_slice_gaps(saved, own)]
@@ -86,7 +86,7 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
             return mendable
     audited = known[0].coverage.systems if known[0].coverage else []
     new_systems = sorted({item.system for item in items if item.system and audited} - set(audited))
-    systems = [own[0].system or "" for own in answers]
+    systems = list(pairing.systems)
     leans_to = {
         system
         for saved in known
@@ -165,16 +165,16 @@ def _favour_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
         yield f"it found that the judge treats some systems differently, and did not rule that out for {listed(unseen)}"
 
 
-def _paired_lengths(pairing: Pairing) -> Floats:
-    """Return a row of lengths for each system, with a column for each case in which both are known."""
-    lengths = pairing.panel.lengths[np.stack([pairing.baseline, pairing.candidate])]
-    return np.asarray(lengths[:, np.isfinite(lengths).all(axis=0)])
+def _mean_lengths(pairing: Pairing) -> list[float]:
+    """Return the mean length of each system's answers, the shorter first, or nothing if either is unknown."""
+    known = [own[np.isfinite(own)] for own in pairing.lengths()]
+    return sorted(float(own.mean()) for own in known) if all(map(len, known)) else []
 
 
 def _wordiness_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[str]:
-    if saved.length_is_cleared or not (lengths := _paired_lengths(pairing)).size:
+    if saved.length_is_cleared or not (lengths := _mean_lengths(pairing)):
         return
-    shorter, longer = sorted(lengths.mean(axis=1))
+    shorter, longer = lengths
     if longer >= max(_LONGER * shorter, shorter + _FEWEST_EXTRA_CHARACTERS):
         yield (
             "it did not rule out that length sways the judge, and one system's answers are longer "
@@ -202,7 +202,7 @@ def _mendable_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[CarriedVer
             step=NextStep("Save the audit again with this release: ", Command("audit", json=True), "."),
         )
     had_texts = saved.coverage is not None and saved.coverage.longest is not None
-    if had_texts and not saved.length_is_cleared and not _paired_lengths(pairing).size:
+    if had_texts and not saved.length_is_cleared and not _mean_lengths(pairing):
         yield CarriedVerdict(
             gap="it did not rule out that length sways the judge, and the lengths of these answers are unknown",
             step=NextStep("Give the answers' texts as ", Option("items"), "."),

@@ -202,6 +202,14 @@ def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
     return dict(sorted(systems.items()))
 
 
+def systems_of_pairs(catalog: Catalog) -> tuple[list[str | None], list[str | None]]:
+    """Return the system that wrote each pair's answer A, and each one's answer B. Where none is named, A and B do."""
+    first, second = catalog.field("system_a"), catalog.field("system_b")
+    if not (any(first) or any(second)):
+        return ["A"] * len(catalog), ["B"] * len(catalog)
+    return first, second
+
+
 def encode(values: Iterable[Any] | NDArray[Any]) -> tuple[list[Any], Ints]:
     """Return the distinct values, sorted, and each value's position among them."""
     values = list(values)
