@@ -26,6 +26,7 @@ FUNCTIONS = {
     "interval": "rate_interval",
     "label": "label_answers",
     "leakage": "find_leakage",
+    "measure": "measure_systems",
     "merge": "merge_decisions",
     "monitor": "monitor_judge",
     "perplexity": "measure_perplexity",

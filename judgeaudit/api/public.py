@@ -6,6 +6,7 @@ from judgeaudit.api.calibrate import CalibrateResult, calibrate_judge, merge_dec
 from judgeaudit.api.compare import BestOfResult, CompareResult, best_of_n, compare_systems
 from judgeaudit.api.demo import run_demo
 from judgeaudit.api.label import LabelResult, label_answers
+from judgeaudit.api.measure import MeasureResult, measure_systems
 from judgeaudit.api.monitor import DriftResult, MonitorResult, check_drift, monitor_judge
 from judgeaudit.api.planning import plan_sample, rate_interval
 from judgeaudit.api.probe import ProbeResult, probe_judge
@@ -36,6 +37,7 @@ __all__ = [
     "Item",
     "JudgeAuditError",
     "LabelResult",
+    "MeasureResult",
     "MonitorResult",
     "ProbeResult",
     "ReadOptions",
@@ -57,6 +59,7 @@ __all__ = [
     "load_recipe",
     "load_rubric",
     "measure_perplexity",
+    "measure_systems",
     "merge_decisions",
     "monitor_judge",
     "plan_sample",

@@ -22,7 +22,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Label": (scoring.label, scoring.sample),
     "Audit": (verdicts.audit, verdicts.probe),
     "Mend": (verdicts.calibrate, verdicts.merge, verdicts.review, verdicts.tune),
-    "Ship": (verdicts.compare, verdicts.best_of, verdicts.interval),
+    "Ship": (verdicts.measure, verdicts.compare, verdicts.best_of, verdicts.interval),
     "Watch": (verdicts.monitor, verdicts.drift),
 }
 """The commands by the step of the loop that they serve, as the README lists the manual."""

@@ -1,6 +1,7 @@
 """Turns what was typed into the arguments of a Python function."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from judgeaudit.errors import InputError
@@ -76,6 +77,24 @@ def _margin(given: Sequence[str]) -> float | dict[str, float]:
     return margins.get("", margins)
 
 
+def _limits(flag: str, given: Sequence[str]) -> dict[str, float]:
+    limits: dict[str, float] = {}
+    for each in given:
+        criterion, _, value = map(str.strip, each.rpartition("="))
+        try:
+            number = float(value)
+        except ValueError:
+            criterion = ""
+        if not criterion:
+            raise InputError(
+                f'{flag} "{each}" cannot be used. It takes CRITERION=NUMBER, such as correct=0.85 for 85%.'
+            )
+        if criterion in limits and limits[criterion] != number:
+            raise InputError(f'{flag} gives "{criterion}" two values. Give it one.')
+        limits[criterion] = number
+    return limits
+
+
 def _params(given: Sequence[str]) -> dict[str, Any]:
     from judgeaudit.judging.params import parse_params
 
@@ -93,6 +112,8 @@ _PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
     "labels": _labels,
     "encoding": _encodings,
     "margin": _margin,
+    "at_least": partial(_limits, "--at-least"),
+    "at_most": partial(_limits, "--at-most"),
     "params": _params,
     "headers": _headers,
     "writer_headers": _headers,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from judgeaudit.cli.command import Call, GateFlag, JsonFlag, NoExamplesFlag, ReportFlags, command
 from judgeaudit.cli.parsing import READS_ITEMS_TO_JUDGE, READS_LABELS
+from judgeaudit.errors import InputError
 from judgeaudit.options import commands
 from judgeaudit.options.spec import Options, Spec, group
 
@@ -79,6 +80,24 @@ def tune(call: Call) -> None:
 
     result = call.with_reports(tuned, pays=True)
     call.show(result, tune_document(result))
+
+
+@group
+class _LimitGateFlag(GateFlag):
+    REWORDED = {"gate": Spec("Exit 3 if a limit is missed, and 4 on not enough evidence.")}
+
+
+@command(commands.MeasureOptions, ReportFlags, _LimitGateFlag, JsonFlag, *READS_LABELS)
+def measure(call: Call) -> None:
+    """Say how good each system's answers are, corrected by human labels, and whether that meets a limit."""
+    from judgeaudit.api.measure import measure_systems
+    from judgeaudit.report.documents.measure import measure_document
+
+    if call.flags["gate"] and not (call.flags["at_least"] or call.flags["at_most"]):
+        raise InputError("--gate needs a limit. Give --at-least CRITERION=VALUE, or --at-most CRITERION=VALUE.")
+    result = call.with_reports(lambda: measure_systems(**call.options))
+    call.show(result, measure_document(result))
+    call.exit_if_gated(result.gate_exit_code)
 
 
 @command(commands.CompareOptions, NoExamplesFlag, ReportFlags, GateFlag, JsonFlag, *READS_LABELS)

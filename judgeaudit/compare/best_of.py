@@ -15,8 +15,7 @@ import numpy as np
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.raters import overturned_answers
-from judgeaudit.audit.verdict import Finding
-from judgeaudit.compare.doubts import (
+from judgeaudit.audit.correcting import (
     few_questions,
     label_objections,
     left_unchecked,
@@ -24,6 +23,7 @@ from judgeaudit.compare.doubts import (
     overturned_finding,
     second_labels_finding,
 )
+from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.pairing import comparing_confidence
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.result import Reason, Section

@@ -7,17 +7,14 @@ from functools import cached_property
 from typing import Literal
 
 from judgeaudit.advice import NextStep, Option
+from judgeaudit.audit.correcting import few_questions, other_way, overturned_finding, second_labels_finding
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.doubts import (
     Contenders,
     audit_doubts,
-    few_questions,
     labels_against,
     mean_falls,
     mend_failures,
-    other_way,
-    overturned_finding,
-    second_labels_finding,
     too_many_failed,
 )
 from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure, bears_out

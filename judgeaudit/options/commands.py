@@ -632,6 +632,66 @@ class TuneOptions(
 
 
 @arguments
+class MeasureOptions(
+    groups.OneSource,
+    groups.ItemsOption,
+    groups.EvidenceOptions,
+    groups.LabelDesignOption,
+    groups.PartlyScoredOption,
+    groups.OneJudgeOption,
+    groups.ByOption,
+    groups.WhereOption,
+    groups.PoolingOptions,
+    groups.IntervalOptions,
+):
+    human: Annotated[
+        "LabelSources | None",
+        Spec("Human labels, which correct the judge's scores.", _LABELS, cli=list[Path]),
+    ] = None
+    _: KW_ONLY
+    at_least: Annotated[
+        Mapping[str, float] | None,
+        Spec(
+            "A floor for each system: on the pass rate if there is a pass mark (0.85 is 85%), and else on the mean.",
+            'Give a dict, such as {"correct": 0.85}. The share of a nominal label is named "CRITERION:LABEL".',
+            cli=list[str],
+            metavar="CRITERION=VALUE",
+        ),
+    ] = None
+    at_most: Annotated[
+        Mapping[str, float] | None,
+        Spec(
+            "A ceiling, given as `at_least` is. A fault's pass rate is the share without it, so that takes a floor.",
+            'Give a dict, such as {"verbosity": 2.5}.',
+            cli=list[str],
+            metavar="CRITERION=VALUE",
+        ),
+    ] = None
+    strict: Annotated[
+        bool,
+        Spec(
+            "Give no verdict on a limit unless labels correct the score.",
+            "Turn it off only for a scorer that needs no audit.",
+        ),
+    ] = True
+    sequential: Annotated[
+        bool,
+        Spec(
+            "Give intervals that hold however often you look as labels come in.",
+            "Labels from `label_answers` are always measured so.",
+        ),
+    ] = False
+
+    REWORDED = {
+        "by": Spec("Slice by this column of the items. A limit does not apply to slices.", "Give a name or a list."),
+        "partly_scored": Spec(
+            "The answers that have no row of scores were never given to the judge.",
+            "Otherwise each item with no row counts as a failed judgment, unless a run shows that it was not asked.",
+        ),
+    }
+
+
+@arguments
 class CompareOptions(
     groups.ItemsPerFileOption,
     groups.EvidenceOptions,

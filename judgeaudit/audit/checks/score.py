@@ -114,18 +114,27 @@ def _worst_cases(panel: Panel, judge: Floats, by_people: Floats, bounds: Bounds)
     rows = panel.judgments
     if not (rows.failed.any() or panel.abstentions.any()):
         return None
-    applies = rows.share(rows.failed | panel.abstentions | ~rows.no_score)
-    items = applies > 0
-    # For each answer, the shares of its judgments that the judge gave, that people gave, and that nobody did.
-    from_judge = np.where(panel.scored, rows.share(~rows.no_score), 0)[items] / applies[items]
-    from_people = (rows.share(panel.abstentions) * np.isfinite(by_people))[items] / applies[items]
-    known = from_judge * judge[items] + from_people * np.nan_to_num(by_people[items])
+    is_open = rows.failed | panel.abstentions
 
     def with_the_rest_at(score: float) -> float:
-        return round(float((known + (1 - from_judge - from_people) * score).mean()), 10)
+        # A label stands in for an abstention, but a failed judgment is the judge's to answer for.
+        by_label = rows.share(panel.abstentions) / rows.share(is_open).clip(1e-12) * np.isfinite(by_people)
+        others = by_label * np.nan_to_num(by_people) + (1 - by_label) * score
+        return round(float(np.nanmean(with_unscored_at(panel, judge, others, is_open))), 10)
 
     least, most = bounds
     return with_the_rest_at(least), with_the_rest_at(most)
+
+
+def with_unscored_at(panel: Panel, judge: Floats, others: Floats, is_open: Bools) -> Floats:
+    """Return each answer's score, with its entry in `others` for the judgments that `is_open` marks.
+
+    An answer that has neither a score nor such a judgment gets NaN.
+    """
+    rows = panel.judgments
+    applies = rows.share(is_open | ~rows.no_score)
+    from_judge = np.where(panel.scored, rows.share(~rows.no_score), 0) / np.where(applies > 0, applies, np.nan)
+    return np.asarray(from_judge * np.nan_to_num(judge) + (1 - from_judge) * others)
 
 
 class ErrorBudget(Section):

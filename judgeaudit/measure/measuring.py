@@ -1,0 +1,136 @@
+"""Measures every system on every criterion, counting the answers that the scores leave out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import replace
+from functools import cache
+
+from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.auditing import fingerprints
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.catalog import MAX_SLICES, encode
+from judgeaudit.evidence.eligibility import Purpose
+from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.missing_rows import with_failed_rows
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.measure.limits import Limit
+from judgeaudit.measure.own_score import Systems, own_scores, readings
+from judgeaudit.measure.result import WORST_FIRST, Measurement, SystemScore
+from judgeaudit.measure.sentences import summary_of_all
+from judgeaudit.measure.verdict import Measured, concluded
+from judgeaudit.stats.estimate import Estimate
+
+_NO_SCORES = Estimate.undefined("there are no scores")
+
+
+def measure(evidence: Evidence, limits: Mapping[str, Limit], strict: bool) -> Measurement:
+    """Measure the systems by the scores of the evidence's one judge."""
+    scores, settings, judge = evidence.scores, evidence.settings, evidence.scores.only_judge
+    notes = [*evidence.notes(Purpose.CORRECT), *scores.assumptions]
+    answers = {
+        item_id: item.system
+        for item_id, item in scores.items.items()
+        if all(item.field(name) in values for name, values in scores.filter.items())
+    }
+    evidence = _with_rows_for(answers.keys(), evidence)
+    measured: list[Measured] = []
+    panels = []
+    for criterion in scores.rubric.criteria:
+        panel = evidence.panels(criterion, Purpose.CORRECT).get(judge.name)
+        if panel is None:
+            measured += _unscored(evidence, criterion, sorted(set(answers.values()), key=_by_name) or [None])
+            continue
+        panels.append(panel)
+        if criterion.scale.paired:
+            # The table of standings goes here, as one `Measured` row for each system.
+            notes.append(f'"{criterion.name}" judges pairs, and is left out.')
+        else:
+            measured += _by_system(evidence, panel, answers)
+    if not measured:
+        raise InputError(" ".join(["There is nothing to measure.", *notes]))
+    if unmeasured := limits.keys() - {each.row.name for each in measured}:
+        raise InputError(f'"{min(unmeasured)}" has a limit, but no score to set against it.')
+    tests = sum(each.row.name in limits for each in measured)
+    rows = [concluded(each, limits.get(each.row.name), tests=tests, strict=strict) for each in measured]
+    for field in settings.by:
+        if (values := len(set(evidence.catalog.field(field)))) > MAX_SLICES:
+            notes.append(f'"{field}" has {values:,} values; only the commonest {MAX_SLICES} are shown as slices.')
+    return Measurement(
+        summary=summary_of_all(rows),
+        verdict=min((row.verdict for row in rows if row.verdict), key=WORST_FIRST.index, default=None),
+        scores=rows,
+        claim=scores.rubric.claim,
+        judge=judge.name,
+        mock=judge.mock,
+        provenance=judge.provenance,
+        rubric=scores.rubric.name,
+        rubric_hash=scores.rubric_hash,
+        level=settings.confidence.level,
+        strict=strict,
+        sequential=evidence.is_sequential,
+        where={name: list(values) for name, values in settings.where.items()},
+        input_hashes=fingerprints(panels),
+        notes=notes,
+    )
+
+
+def _with_rows_for(answers: Set[str], evidence: Evidence) -> Evidence:
+    """Count each of these answers that has no row as a failed judgment, unless it is known never to have been asked.
+
+    A score speaks for all of a system's answers, so here that holds even where a whole kind of answer has no row.
+    """
+    scores, judge, parts = evidence.scores, evidence.scores.only_judge.name, []
+    for criterion in scores.rubric.criteria:
+        own = scores.ratings.where("criterion", {criterion.name})
+        is_complete = evidence.settings.partly_scored or evidence.history(judge, criterion).is_complete
+        absent = answers - set(own.id) if len(own) and not is_complete else set()
+        parts.append(with_failed_rows(own, absent, judge, criterion) if absent else own)
+    if sum(map(len, parts)) == len(scores.ratings) and not scores.trials:
+        return evidence
+    return evidence.with_scores(replace(scores, ratings=Ratings.joined(parts), trials=()))
+
+
+def _by_system(evidence: Evidence, panel: Panel, answers: Mapping[str, str | None]) -> Iterator[Measured]:
+    criterion, asked = panel.as_scored.criterion, panel.judgments.present
+    names, code = encode(system or "" for system in panel.catalog.field("system"))
+    by_system = {name or None: own for place, name in enumerate(names) if (own := asked & (code == place)).any()}
+    systems = Systems(panel, by_system, cache(lambda: evidence.panels(criterion, Purpose.REVIEW)[panel.judge.name]))
+    asked_ids = set(panel.catalog.ids_of(asked))
+    never_asked = Counter(system for item_id, system in answers.items() if item_id not in asked_ids)
+    for system in sorted(by_system.keys() | never_asked.keys(), key=_by_name):
+        if system in by_system:
+            yield from own_scores(systems, system, never_asked[system])
+        elif not evidence.settings.partly_scored:
+            yield from _unscored(evidence, criterion, [system])
+
+
+def _by_name(system: str | None) -> tuple[bool, str]:
+    return system is None, system or ""
+
+
+def _unscored(evidence: Evidence, criterion: Criterion, systems: list[str | None]) -> Iterator[Measured]:
+    """Yield an empty score for each of these systems, so that a job which died before them passes no gate."""
+    step = NextStep(
+        "Run ",
+        Command("score"),
+        " on those answers, with the whole rubric. To measure only other systems, choose them with ",
+        Option("where"),
+        ".",
+    )
+    doubt = Finding("withholds", "no_scores", "None of these answers has a score on this criterion.", step)
+    for system in systems:
+        for reading in readings(criterion)[: 1 if criterion.scale.paired else None]:
+            row = SystemScore(
+                system=system,
+                criterion=criterion.name,
+                label=None if criterion.scale.paired else reading.label,
+                quantity="win_chance" if criterion.scale.paired else reading.quantity,
+                higher_is_better=criterion.higher_is_better,
+                bounds=reading.bounds,
+                judge=_NO_SCORES,
+                corrected=_NO_SCORES,
+            )
+            yield Measured(row, evidence.settings.confidence, [doubt])

@@ -1,0 +1,243 @@
+"""Measures one system on one criterion, from the judge's scores of its answers and the labels on those same answers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.checks.agreement import FIRST_LABELS
+from judgeaudit.audit.correcting import few_questions, label_objections, other_way
+from judgeaudit.audit.verdict import Finding
+from judgeaudit.core.formatting import count
+from judgeaudit.core.rubric import Criterion
+from judgeaudit.evidence.panel import Panel
+from judgeaudit.measure import narrowing
+from judgeaudit.measure.correction import Correction, Reading
+from judgeaudit.measure.doubts import alternatives, objections, unscored_doubt
+from judgeaudit.measure.limits import Limit
+from judgeaudit.measure.result import Mean, Outcome, SliceScore, SystemScore
+from judgeaudit.measure.verdict import Measured, Source, among, is_lost
+from judgeaudit.stats.estimate import Bools, Confidence, Estimate
+from judgeaudit.stats.sample import FEW_GROUPS
+
+_MOST_OPEN = 0.25
+"""Where answers with no score make up more than this share of the interval, they are the thing to mend."""
+
+
+@dataclass(frozen=True)
+class Systems:
+    """All the systems' answers on one criterion."""
+
+    panel: Panel
+    answers: dict[str | None, Bools]
+    with_all_labels: Callable[[], Panel]
+    """Gives the panel with the labels too that can't correct a score, but may still tell against the judge."""
+
+    @cached_property
+    def objections(self) -> list[Finding]:
+        """The objections to the labels of all the systems that have any."""
+        labelled = [own for own in self.answers.values() if (own & self.panel.has_label).any()]
+        return label_objections(self.panel.only(np.any(labelled, axis=0))) if len(labelled) > 1 else []
+
+
+def own_scores(systems: Systems, system: str | None, never_asked: int) -> list[Measured]:
+    """Return the system's score, or on a nominal scale its share of each label."""
+    own = systems.panel if len(systems.answers) == 1 else systems.panel.only(systems.answers[system])
+    doubts = objections(own, lambda: systems.objections)
+    return [
+        OwnScore(systems, system, Correction(own, each), doubts, never_asked)
+        for each in readings(systems.panel.criterion)
+    ]
+
+
+def readings(criterion: Criterion) -> list[Reading]:
+    scale = criterion.scale
+    if criterion.pass_mark is not None:
+        return [Reading("pass_rate", criterion.passes)]
+    if scale.numeric:
+        return [Reading("mean", np.asarray, scale.bounds)]
+    return [Reading("share", partial(np.equal, value), label=scale.label(value)) for value in scale.values or ()]
+
+
+class OwnScore(Measured):
+    def __init__(
+        self, systems: Systems, system: str | None, correction: Correction, doubts: list[Finding], never_asked: int
+    ) -> None:
+        self.systems, self.system, self.correction, self.doubts = systems, system, correction, doubts
+        own, reading = correction.panel, correction.reading
+        self.confidence = own.settings.confidence
+        if own.is_sequential:
+            self.confidence = self.confidence.for_many_looks(own.counts.labelled)
+        self.alternatives = [] if doubts else list(alternatives(correction, self._with_all_labels))
+        self.as_labelled = self._corrected(correction)
+        self.row = SystemScore(
+            system=system,
+            criterion=own.criterion.name,
+            label=reading.label,
+            quantity=reading.quantity,
+            higher_is_better=own.criterion.higher_is_better,
+            bounds=reading.bounds,
+            judge=correction.by_judge(),
+            corrected=self._spanning(self.as_labelled, self.confidence),
+            mean=self._mean(),
+            answers=own.counts.items,
+            labelled=own.counts.labelled,
+            unscored=int((~own.scored & ((own.judgments.failed_share > 0) | own.left_to_people)).sum()),
+            never_asked=never_asked,
+            warnings=few_questions(own),
+            narrowing=None if doubts else narrowing.to_narrow(correction, self.confidence, self.as_labelled),
+            slices=[each for field in own.settings.by for each in self._slices(field)],
+        )
+
+    def _with_all_labels(self) -> Panel:
+        return self.systems.with_all_labels().only(self.systems.answers[self.system])
+
+    def _corrected(self, correction: Correction) -> Estimate:
+        if self.doubts:
+            return Estimate.undefined("there are no labels that can correct it")
+        if (not correction.panel.labelled and correction.panel.scored.any()) or not correction.draw.labelled.any():
+            return Estimate.undefined("there are no labels")
+        return correction.corrected(self.confidence)
+
+    def _spanning(self, estimate: Estimate, confidence: Confidence) -> Estimate:
+        for each in self.alternatives:
+            estimate = estimate.hull(each.estimate(confidence)).model_copy(update={"method": estimate.method})
+        return estimate
+
+    def _mean(self) -> Mean | None:
+        own = self.correction.panel.as_scored
+        if own.criterion.pass_at is None:
+            return None
+        mean = Correction(own, Reading("mean", np.asarray, own.criterion.scale.bounds))
+        return Mean(judge=mean.by_judge(), corrected=self._corrected(mean))
+
+    def _slices(self, field: str) -> list[SliceScore]:
+        own, found = self.correction.panel, []
+        for value, answers in own.catalog.split(field, own.judgments.present).items():
+            part = self.correction.of(own.only(answers))
+            counts = part.panel.counts
+            found.append(
+                SliceScore(
+                    field=field,
+                    value=value,
+                    answers=counts.items,
+                    labelled=counts.labelled,
+                    judge=part.by_judge(),
+                    corrected=self._corrected(part),
+                )
+            )
+        return found
+
+    def figure(self, source: Source, tests: int = 1) -> Estimate:
+        if source == "judge":
+            return self.correction.by_judge_at_worst(among(self._judges_confidence, tests))
+        if tests == 1:
+            return self.row.corrected
+        confidence = among(self.confidence, tests)
+        return self._spanning(self.correction.corrected(confidence), confidence)
+
+    @property
+    def _judges_confidence(self) -> Confidence:
+        """Labelling that stopped on a result leaves the judge's own figure as it was."""
+        settings = self.correction.panel.settings
+        return self.confidence if settings.sequential else settings.confidence
+
+    def labels_contradict_judge(self, limit: Limit, outcome: Outcome) -> bool:
+        """Any label overrules the judge on its own answer, and random ones show how it errs on the rest."""
+        correction, with_all = self.correction, self.correction.of(self._with_all_labels())
+        if with_all.panel.labelled:
+            if limit.outcome(correction.by_judge_at_worst(self._judges_confidence, with_all.human)) != outcome:
+                return True
+        else:
+            with_all = correction.of(self.systems.with_all_labels())
+        if not (with_all.panel.labelled and with_all.panel.design.speaks_for_all):
+            return False
+        corrected, judged = with_all.corrected(self.confidence), with_all.by_judge()
+        figure = self.figure("judge")
+        if corrected.lower <= judged.point <= corrected.upper:
+            return is_lost(figure, corrected.point - judged.point, limit, outcome)
+        # The judge is shown to err, so its outcome must stand however much it does.
+        return any(is_lost(figure, end - judged.point, limit, outcome) for end in (corrected.lower, corrected.upper))
+
+    def in_the_way(self, limit: Limit, source: Source) -> list[Finding]:
+        correction, figure = self.correction, self.figure(source)
+        if source == "labels" and (outcome := limit.outcome(self.as_labelled)) != "inconclusive":
+            against = (each for each in self.alternatives if limit.outcome(each.estimate(self.confidence)) != outcome)
+            return list({each.doubt.code: each.doubt for each in against}.values())
+        own, draw = correction.panel, correction.draw
+        if source == "labels":
+            is_open = (
+                correction.unlabelled
+                & ~own.scored
+                & ~np.isin(draw.strata, draw.strata[~correction.unlabelled & draw.among])
+            )
+        else:
+            is_open = correction.unlabelled & (own.judgments.share(own.judgments.no_score & ~own.inapplicable) > 0)
+            if own.abstentions.any():
+                is_open |= correction.unlabelled & ~own.scored
+        least, most = correction.reading.bounds
+        spanned = is_open.sum() / self.row.answers * (most - least)
+        is_the_cause = limit.outcome(self.row.judge) != "inconclusive" and source == "judge" and is_open.any()
+        if is_the_cause or spanned > _MOST_OPEN * (figure.upper - figure.lower):
+            return [unscored_doubt(correction, is_open)]
+        return []
+
+    def first_labels(self) -> NextStep:
+        panel, own, answers = self.systems.panel, self.correction.panel, self.systems.answers
+        if not own.scored.any():
+            return NextStep("Fix the cause of the missing scores, and ", Command("score"), " those answers again.")
+        if panel.labelled and panel.design.speaks_for_all and self.doubts[0].code == "no_labels":
+            return self._label_more(min(FIRST_LABELS, len(self.correction.drawable)))
+        n = min(FIRST_LABELS * len(answers), int(panel.judgments.present.sum()))
+        sample = Command("sample", n=n, where=own.settings.where or None)
+        given = "give that alone" if panel.has_label.any() or panel.labels_left_out else "give it"
+        step = NextStep(
+            "Draw a blind sheet with ", sample, f", have it labelled, and {given} as ", Option("human"), "."
+        )
+        return step.then(other_way(self.doubts[0]))
+
+    def step_to_narrow(self, limit: Limit | None, source: Source) -> NextStep:
+        own, row = self.correction.panel, self.row
+        groups = own.sample(own.judgments.present).group_count(row.answers)
+        if groups < min(row.answers, FEW_GROUPS):
+            text = f"The answers fall in only {count(groups, 'group')}, which is too few to tell. Run "
+            return NextStep(text, Command("score"), " on answers from new groups.")
+        if limit is None:
+            return (
+                self._label_more(row.narrowing.count) if row.narrowing and row.narrowing.buy == "labels" else NextStep()
+            )
+        if limit.at_least == row.bounds[1] or limit.at_most == row.bounds[0]:
+            return NextStep(
+                "No number of answers can show a limit at the very end of the scale. Set one just inside it."
+            )
+        if source == "judge":
+            needed = narrowing.judged_to_settle(row.judge, limit)
+        else:
+            needed = narrowing.to_settle(self.correction, self.confidence, row.corrected, limit)
+        if needed is None:
+            return NextStep(
+                "The score is too close to the limit for any practical number of answers to tell. Improve the system "
+                "and ",
+                Command("score"),
+                " its new answers, or set a limit that you can accept outside the interval.",
+            )
+        if needed.buy == "labels":
+            return NextStep(f"It may take about {count(needed.number, 'more label')} to settle.").then(
+                self._label_more(needed.number)
+            )
+        labelled = ", and label them" if source == "labels" else ""
+        text = f"Settling it takes about {count(needed.number, 'more answer')}. Run "
+        return NextStep(text, Command("score"), f" on new ones{labelled}.")
+
+    def _label_more(self, labels: int) -> NextStep:
+        """Say how to draw this many more of the system's answers. A stratified sheet is continued for all systems."""
+        panel, where = self.systems.panel, dict(self.correction.panel.settings.where)
+        if len(self.systems.answers) > 1 and self.system and panel.design.is_simple_random:
+            where["system"] = [self.system]
+        elif len(self.systems.answers) > 1:
+            labels = math.ceil(labels * panel.counts.items / self.row.answers)
+        sample = Command("sample", n=labels, where=where or None)
+        return NextStep("Draw them with ", sample, ", given these inputs, and add that sheet as ", Option("human"), ".")

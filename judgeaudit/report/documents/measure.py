@@ -1,0 +1,176 @@
+"""Builds the report of a measurement: one sentence, then the scores, what they rest on, and the next step."""
+
+from collections.abc import Iterator
+
+from judgeaudit.advice import Command, Option
+from judgeaudit.core.formatting import count, decimal, listed
+from judgeaudit.measure.limits import Limit
+from judgeaudit.measure.result import Measurement, Outcome, SystemScore
+from judgeaudit.measure.sentences import limit_in_words, narrowing_in_words, subject, writer
+from judgeaudit.report.charts import Figure, Figures, cell
+from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Tone
+from judgeaudit.report.documents.shared import (
+    NOT_RECORDED,
+    describe,
+    interval_note,
+    judge_name,
+    limits_part,
+    method_part,
+    model_changes,
+    notes_part,
+)
+
+_TONES: dict[Outcome | None, Tone] = {"met": "good", "missed": "bad", "inconclusive": "open"}
+_WORDS: dict[Outcome | None, str] = {"met": "met", "missed": "missed", "inconclusive": "not enough evidence", None: ""}
+_MOST_NAMED = 3
+
+
+def measure_document(result: Measurement, command: str | None = None) -> Document:
+    by_criterion: dict[str, list[SystemScore]] = {}
+    for row in result.scores:
+        by_criterion.setdefault(row.criterion, []).append(row)
+    opening: list[Block] = [Headline(result.summary, _TONES.get(result.verdict)), *_advice(result.scores)]
+    made = describe(result.provenance) if result.provenance else NOT_RECORDED
+    judged_by = f"The judge is {judge_name(result.judge, result.mock)}. {made}"
+    parts = [
+        Part([*opening, *_warnings(result), *model_changes(result.provenance)]),
+        *(Part(_scores(rows, result)) for rows in by_criterion.values()),
+        notes_part(result.notes),
+        *(Part(list(_slices(rows, result)), f"Slices of {name}", "evidence") for name, rows in by_criterion.items()),
+        limits_part(_limits(result)),
+        method_part([judged_by], result.rubric, result.rubric_hash, result.input_hashes, command),
+    ]
+    return Document("How good are the answers?", parts, Note("Claim", result.claim) if result.claim else None)
+
+
+def _about(rows: list[SystemScore], among: list[SystemScore]) -> str:
+    """Open a sentence with the scores that it is about, unless it is about them all."""
+    if len(rows) == len(among):
+        return ""
+    several_systems, several_names = len({row.system for row in among}) > 1, len({row.name for row in among}) > 1
+    names = [
+        " on ".join([_system(row)] * several_systems + [f'"{row.name}"'] * several_names) for row in rows[:_MOST_NAMED]
+    ]
+    others = [count(len(rows) - _MOST_NAMED, "other")] * (len(rows) > _MOST_NAMED)
+    return f"For {listed(names + others)}: "
+
+
+def _system(row: SystemScore) -> str:
+    return row.system or "the answers with no system"
+
+
+def _advice(rows: list[SystemScore]) -> Iterator[Block]:
+    """Say what would narrow the widest interval, what is in doubt, and the one step to take first."""
+    is_open = [row for row in rows if row.verdict == "inconclusive"]
+    in_focus = is_open or [row for row in rows if row.verdict] or rows
+
+    def share_of_scale(row: SystemScore) -> float:
+        return (row.corrected.upper - row.corrected.lower) / (row.bounds[1] - row.bounds[0])
+
+    widest = max((row for row in in_focus if row.narrowing), key=share_of_scale, default=None)
+    if widest:
+        yield Paragraph(_about([widest], rows) + narrowing_in_words(widest))
+    doubts: dict[str, list[SystemScore]] = {}
+    for row in rows:
+        for text in (*(each.text for each in row.doubts), *row.warnings):
+            doubts.setdefault(text, []).append(row)
+    yield from (Note("Mind", _about(own, rows) + text) for text, own in doubts.items())
+    with_a_step = [row for row in in_focus if row.next_step]
+    if first := next((row for row in with_a_step if row.doubts), widest if widest in with_a_step else None):
+        with_a_step = [first]
+    if with_a_step:
+        step = with_a_step[0].next_step
+        yield Note("Next", _about([row for row in rows if row.next_step == step], rows) + step)
+
+
+def _warnings(result: Measurement) -> Iterator[Note]:
+    if result.mock:
+        yield Note("Mind", "The judge is a mock, and its scores are simulated.")
+    if result.where:
+        only = listed([f"{field} is {' or '.join(values)}" for field, values in result.where.items()])
+        yield Note("Mind", f"This speaks only for the answers where {only}.")
+    for row in result.scores:
+        limit = Limit(row.at_least, row.at_most)
+        beyond = [f"{each.field} is {each.value}" for each in row.slices if limit.outcome(each.corrected) == "missed"]
+        if beyond and row.verdict != "missed":
+            text = f"The limit is on the whole score, but it looks missed where {' or '.join(beyond[:_MOST_NAMED])}."
+            yield Note("Mind", _about([row], result.scores) + text)
+
+
+def _title(row: SystemScore) -> str:
+    words = f'shares on "{row.criterion}"' if row.label else subject(row)
+    return f"{words[0].upper()}{words[1:]}"
+
+
+def _name(row: SystemScore, rows: list[SystemScore]) -> str:
+    system = row.system or ("no system" if any(each.system for each in rows) else "" if row.label else "all answers")
+    return ", ".join(filter(None, [system, row.label]))
+
+
+def _scores(rows: list[SystemScore], result: Measurement) -> list[Block]:
+    is_corrected = any(row.best is row.corrected for row in rows)
+
+    def figure(row: SystemScore) -> Figure:
+        details = {"Labels": f"{row.labelled:,}", "No score": f"{row.unscored:,}" if row.unscored else ""}
+        if is_corrected:
+            by_judge = writer(row)(row.judge.point) if row.judge.defined else "-"
+            details["Judge alone"] = by_judge
+        if row.mean:
+            details["Mean"] = cell(row.mean.corrected if row.mean.corrected.defined else row.mean.judge, decimal)
+        is_bare = is_corrected and row.best is row.judge and row.judge.defined
+        return Figure(
+            _name(row, rows) + " (judge only)" * is_bare,
+            row.best.model_copy(update={"n": row.answers}),
+            writer(row),
+            axis=row.bounds,
+            marks=tuple(Limit(row.at_least, row.at_most).values),
+            details=details,
+            result=_WORDS[row.verdict],
+        )
+
+    limits = listed(list(dict.fromkeys(limit_in_words(row) for row in rows if row.verdict)))
+    return [
+        Figures(
+            _title(rows[0]),
+            list(map(figure, rows)),
+            legend=f"The dashed lines mark {limits}." if limits else "",
+            quantity="Corrected" if is_corrected else "Judge alone",
+            level=result.level,
+        )
+    ]
+
+
+def _slices(rows: list[SystemScore], result: Measurement) -> Iterator[Block]:
+    for field in dict.fromkeys(each.field for row in rows for each in row.slices):
+        own = [(row, each) for row in rows for each in row.slices if each.field == field]
+        is_corrected = any(each.corrected.defined for _, each in own)
+        figures = [
+            Figure(
+                ", ".join([_name(row, rows)] * (len(rows) > 1) + [each.value])
+                + " (judge only)" * (is_corrected and not each.corrected.defined),
+                (each.corrected if each.corrected.defined else each.judge).model_copy(update={"n": each.answers}),
+                writer(row),
+                axis=row.bounds,
+                details={
+                    "Labels": f"{each.labelled:,}",
+                    "Judge alone": writer(row)(each.judge.point) if is_corrected and each.judge.defined else "",
+                },
+            )
+            for row, each in own
+        ]
+        quantity = "Corrected" if is_corrected else "Judge alone"
+        yield Figures(f"{_title(rows[0])}, by {field}", figures, quantity=quantity, level=result.level)
+    if any(row.verdict and row.slices for row in rows):
+        yield Paragraph(f"A limit does not apply to slices. To set one on a slice, choose it with {Option('where')}.")
+
+
+def _limits(result: Measurement) -> list[str]:
+    lines = [
+        interval_note(result.level),
+        "This speaks for answers like these, and takes the labels as right. It cannot see a bias that they share.",
+    ]
+    if result.sequential:
+        lines.append("The corrected intervals are wider than usual, so that they hold however often you look.")
+    if len({row.system for row in result.scores}) > 1:
+        lines.append(f"Intervals that overlap can still hide a real difference. {Command('compare')} tests for one.")
+    return lines
