@@ -43,7 +43,7 @@ class Envelope:
         if not (len(value) and len(low_draws) and len(high_draws)):
             return Estimate.undefined("the data do not vary enough", self.n)
         below, above = (
-            _clustered_tail(tail, self.group_count) if self.group_count < self.n else tail for tail in self.tails
+            clustered_tail(tail, self.group_count) if self.group_count < self.n else tail for tail in self.tails
         )
         low, high = _quantile(low_draws, below), _quantile(high_draws, 1 - above)
         return Estimate.of(float(value[0]), low, high, self.n, self.method)
@@ -112,7 +112,7 @@ def _quantile(draws: Floats, share: float) -> float:
     return float(ordered[below] + fraction * (next_up - ordered[below]))
 
 
-def _clustered_tail(tail: float, groups: int) -> float:
+def clustered_tail(tail: float, groups: int) -> float:
     """Return a thinner tail, to widen the interval as Student's t would: few groups show the spread only roughly."""
     if groups < 2:
         return 0.0
@@ -120,7 +120,7 @@ def _clustered_tail(tail: float, groups: int) -> float:
 
 
 def _unclustered_tail(share: float, groups: int) -> float:
-    """Return the tail that `_clustered_tail` would turn into this share."""
+    """Return the tail that `clustered_tail` would turn into this share."""
     if groups < 2:
         return 1.0
     return float(special.stdtr(groups - 1, special.ndtri(share) / np.sqrt((groups + 1) / (groups - 1))))
