@@ -8,8 +8,9 @@ from typing import Any, ParamSpec, Protocol, cast, overload
 from judgeaudit.advice import Option
 from judgeaudit.api.arguments import settings_of, sources_of
 from judgeaudit.compare.best_of import BestOf, compare_best_of
+from judgeaudit.compare.lineup import CompareRequest, with_missing_rows
 from judgeaudit.compare.result import Comparisons
-from judgeaudit.compare.systems import CompareRequest, compare
+from judgeaudit.compare.systems import compare
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
@@ -72,10 +73,11 @@ def _takes_candidates(function: Callable[P, CompareResult]) -> _TakesCandidates[
 @_takes_candidates
 @takes(CompareOptions)
 def compare_systems(options: CompareOptions) -> CompareResult:
-    """Say whether each candidate system is better than the baseline, on the cases that both answered.
+    """Say whether each candidate system is better than the baseline, and whether to ship it.
 
     Give either one source of scores whose items have a `system` and a `case`, with `baseline`; or one source for each
-    system, baseline first, whose ids are the cases.
+    system, baseline first, whose ids are the cases. A pairwise judge's items name their systems in `system_a` and
+    `system_b`. For an A/B test, in which no case is shared, give `unpaired`.
 
     Returns:
         A `CompareResult`, whose `comparisons` has an entry for each candidate and criterion: its `verdict` ("better",
@@ -98,6 +100,14 @@ def compare_systems(options: CompareOptions) -> CompareResult:
         for own, labels, texts in tables
     ]
     audits = [saved_findings(Path(options.audit), each.recorded()) for each in loaded] if options.audit else []
+    if separate and options.unpaired:
+        # One table of items may serve all the files, and then holds the other systems' answers too.
+        is_shared = not (isinstance(options.items, tuple) and len(options.items) > 1)
+        scored = {case for each in loaded if is_shared for case in each.scores.ratings.id}
+        loaded = [
+            with_missing_rows(each.with_settings(settings_of(options)), True, scored - set(each.scores.ratings.id))
+            for each in loaded
+        ]
     names = system_names(files)
     apart = dict(zip(names, loaded, strict=True)) if separate else {}
     joined = side_by_side(apart, Purpose.CORRECT) if separate else loaded[0]
@@ -107,6 +117,7 @@ def compare_systems(options: CompareOptions) -> CompareResult:
         margin=options.margin,
         audits=audits,
         strict=options.strict,
+        unpaired=options.unpaired,
         files={name: each.with_settings(settings) for name, each in apart.items()},
     )
     return CompareResult(**dict(compare(joined.with_settings(settings), request)))

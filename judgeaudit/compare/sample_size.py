@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.compare.pairing import Pairing
+from judgeaudit.compare.result import Layout
 from judgeaudit.core.formatting import count
 from judgeaudit.stats import paired
 from judgeaudit.stats.corrected_difference import Side, rests_on_pairs
 from judgeaudit.stats.paired import MOST_CASES, Tested, cases_for_mean, pairs_needed
-from judgeaudit.stats.sizes import labels_in_hand, labels_to_settle, open_candidates
+from judgeaudit.stats.sizes import labels_in_hand, labels_to_settle, labels_to_settle_unpaired, open_candidates
 
 _FIRST_CASES = 100
 _WIDE_INTERVAL = 0.2
@@ -55,7 +58,7 @@ class SampleSizeAdvice:
         if self.is_corrected:
             return self._label_more(needed)
         return NextStep(
-            f"Settling a difference of this size takes about {count(needed, 'case')}, not {cases:,}. "
+            f"Settling a difference of this size takes about {count(needed, self.pairing.unit)}, not {cases:,}. "
             "Score both systems on new ones."
         )
 
@@ -75,17 +78,18 @@ class SampleSizeAdvice:
     def _judged_cases_needed(self) -> int | None:
         """Return the number of cases that would settle a difference of the size seen, four times in five."""
         found, confidence = self.gain.difference, self.pairing.sample.confidence
-        if not self.margin and (tests := open_candidates(self.gain.p_value, self.p_values, confidence)) > 1:
-            confidence = confidence.bonferroni(tests)
-        distance = abs(found.point + (self.margin or 0))
-        if not distance > 1e-6 * self.pairing.width:
-            return None
-        if found.method == paired.EXACT and not self.margin:
-            needed = pairs_needed(float(abs(self.pairing.differences).mean()), distance, confidence)
-        else:
-            sd = (found.upper - found.lower) / 2 / self.pairing.confidence.z * math.sqrt(found.n)
-            needed = cases_for_mean(sd, distance, confidence)
-        return max(needed, found.n + 1) if needed <= MOST_CASES else None
+        sd = (found.upper - found.lower) / 2 / self.pairing.confidence.z * math.sqrt(found.n)
+        least, ways = 1e-6 * self.pairing.width, []
+        if (distance := abs(found.point)) > least:
+            strict = confidence.bonferroni(max(1, open_candidates(self.gain.p_value, self.p_values, confidence)))
+            if found.method == paired.EXACT:
+                ways.append(pairs_needed(float(abs(self.pairing.differences).mean()), distance, strict))
+            else:
+                ways.append(cases_for_mean(sd, distance, strict))
+        # A margin is a second way to settle it, so it never asks for more.
+        if self.margin and found.point + self.margin > least:
+            ways.append(cases_for_mean(sd, found.point + self.margin, confidence))
+        return max(min(ways), found.n + 1) if ways and min(ways) <= MOST_CASES else None
 
     def _labelled_cases_needed(self) -> int | None:
         pairing, (baseline, candidate) = self.pairing, self._sides
@@ -180,6 +184,73 @@ class SampleSizeAdvice:
             Option("where"),
             " that keeps only these two systems.",
         )
+
+
+class _AdviceForSingleLabels(SampleSizeAdvice):
+    """The advice where one label settles a case: it is a pair, or an answer of an A/B test."""
+
+    def first_labels(self) -> NextStep:
+        labels = _FIRST_CASES * (2 if self.pairing.layout == "unpaired" else 1)
+        return self._sheet("Draw a blind sheet", labels).then(
+            "Have it labelled, and give that alone as ", Option("human"), "."
+        )
+
+    def _label_more(self, needed: int) -> NextStep:
+        cases, have, unit = self._size, self._labels_in_hand, self.pairing.unit
+        margin = NextStep("Or set ", Option("margin"), " to show that the candidate is not worse.")
+        step = NextStep(f"Settling it typically takes about {count(needed, f'labelled {unit}')}, not {have:,}.")
+        if needed <= cases:
+            return step.then(self._sheet("Draw more", needed - have))
+        if have < cases:
+            step = step.then(f"There are only {cases:,}.").then(self._sheet("Draw the rest", cases - have))
+        step = step.then(f"If that does not settle it, add new {unit}s." if have < cases else f"Add new {unit}s.")
+        return step if self.margin else step.then(margin)
+
+    @property
+    def _size(self) -> int:
+        return len(self.pairing.cases) + self.pairing.unpaired.open
+
+    @property
+    def _labels_in_hand(self) -> int:
+        pairing = self.pairing
+        return int(pairing.panel.has_label[np.union1d(pairing.all_baseline, pairing.all_candidate)].sum())
+
+    def _sheet(self, what: str, labels: int) -> NextStep:
+        """Say how to draw so many labels on these two systems, from scores that may hold other systems too."""
+        labels = min(labels, self._size)
+        if self.separate_files:
+            sample = Command("sample", n=math.ceil(labels / 2))
+            return NextStep(f"{what} by running ", sample, " on each file, with any labels that it has as its own.")
+        n = math.ceil(labels * self.pairing.panel.counts.items / self._size)
+        return NextStep(f"{what} with ", Command("sample", n=n), ", given these inputs.")
+
+    @property
+    def _draws_whole_cases(self) -> bool:
+        return False
+
+
+class _AdviceForUnpaired(_AdviceForSingleLabels):
+    """The advice for an A/B test. Its numbers count the answers of both systems together."""
+
+    def _labelled_cases_needed(self) -> int | None:
+        needed = labels_to_settle_unpaired(
+            *self._sides,
+            self.gain.difference,
+            self.pairing.whole_sample,
+            width=self.pairing.width,
+            margin=self.margin or 0,
+            tests=open_candidates(self.gain.p_value, self.p_values, self.pairing.sample.confidence),
+        )
+        if needed is None:
+            return None
+        return min(_rounded_up(needed), self._size) if needed <= self._size else _rounded_up(needed)
+
+
+ADVICE: dict[Layout, type[SampleSizeAdvice]] = {
+    "same_cases": SampleSizeAdvice,
+    "pairs": _AdviceForSingleLabels,
+    "unpaired": _AdviceForUnpaired,
+}
 
 
 def _answers_to_finish(pairings: Sequence[Pairing], total: int) -> int | None:

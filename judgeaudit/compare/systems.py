@@ -2,26 +2,24 @@
 
 import statistics
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.advice import Option
 from judgeaudit.audit.auditing import fingerprints
 from judgeaudit.compare.cases import labelled_pairs, largest_losses_and_wins, slice_differences
 from judgeaudit.compare.doubts import Contenders
 from judgeaudit.compare.figure import Bar, Figure
-from judgeaudit.compare.pairing import BASELINE, CANDIDATE, Pairing, Systems, pair
-from judgeaudit.compare.result import NOT_CORRECTED, Comparison, Comparisons, Omission, PassRateComparison, System
-from judgeaudit.compare.sample_size import SampleSizeAdvice
+from judgeaudit.compare.lineup import CompareRequest, Lineup, line_up
+from judgeaudit.compare.pairing import BASELINE, CANDIDATE
+from judgeaudit.compare.result import NOT_CORRECTED, Comparison, Comparisons, PassRateComparison, System
+from judgeaudit.compare.sample_size import ADVICE, SampleSizeAdvice
 from judgeaudit.compare.verdict import CandidateAssessment, assess
 from judgeaudit.compare.vouching import carry_over_verdict
 from judgeaudit.core.formatting import listed, listed_in_quotes, quoted
 from judgeaudit.core.item import Item, settings_used
 from judgeaudit.core.result import Reason
-from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.catalog import AnswersByCase, cases_by_system
-from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.options.spec import Range
@@ -32,51 +30,12 @@ from judgeaudit.stats.paired import Tested
 _UNCORRECTED = Estimate.undefined("it needs labels for both systems")
 
 
-@dataclass(frozen=True)
-class CompareRequest:
-    """Which system is the baseline, and what it takes for a candidate to pass."""
-
-    baseline: str
-    margin: float | Mapping[str, float] | None = None
-    audits: Sequence[Mapping[str, SavedFinding]] = ()
-    """What a saved audit found about the judge of each file of scores, by criterion."""
-    strict: bool = True
-    files: Mapping[str, Evidence] = field(default_factory=dict)
-    """Each system's own evidence, if its scores came in a file of their own."""
-
-
 def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
     """Compare the systems by the scores of the evidence's one judge."""
-    evidence = evidence.with_scores(replace(evidence.scores, trials=()))
-    scores, judge = evidence.scores, evidence.scores.only_judge
-    scored = set(scores.ratings.id)
-    cases = {
-        name: own
-        for name, own in cases_by_system(evidence.catalog).items()
-        if any(evidence.catalog.ids[position] in scored for position in own.values())
-    }
-    if request.baseline not in cases or len(cases) < 2:
-        found = f"The scored systems are {', '.join(cases)}."
-        if not cases:
-            found = f'Give {Option("items")} with a "system" column.'
-        raise InputError(f'The baseline "{request.baseline}" must be one of two or more systems. {found}')
-    systems = {
-        name: _describe_system(name, [scores.items[evidence.catalog.ids[position]] for position in own.values()])
-        for name, own in cases.items()
-    }
-    panels, notes = [], [*evidence.notes(Purpose.CORRECT), *scores.assumptions]
-    if unnamed := sum(item_id not in scores.items or scores.items[item_id].system is None for item_id in scored):
-        notes.append(f"Left out {unnamed:,} scored items that name no system.")
-    for criterion in scores.rubric.criteria:
-        if not criterion.scale.ordered:
-            notes.append(f'"{criterion.name}" has no better or worse score; {Command("audit")} gives its shares.')
-        elif panel := evidence.panels(criterion, Purpose.CORRECT).get(judge.name):
-            panels.append(panel)
-        else:
-            notes.append(f'"{criterion.name}" has no scores, so nothing here speaks for it.')
-    if not panels:
-        raise InputError(" ".join(["There is nothing to compare.", *notes]))
-    comparisons = _compare_all(evidence, panels, cases, systems, request)
+    lineup = line_up(evidence, request)
+    scores, judge, panels = evidence.scores, evidence.scores.only_judge, lineup.panels
+    systems = {name: _describe_system(name, answers) for name, answers in lineup.answers.items()}
+    comparisons = _compare_all(lineup, systems, request)
     return Comparisons(
         claim=scores.rubric.claim,
         judge=judge.name,
@@ -90,42 +49,17 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         comparisons=comparisons,
         systems=sorted(systems.values(), key=lambda system: system.system != request.baseline),
         input_hashes=fingerprints(panels),
-        notes=notes,
-        not_compared=[] if evidence.settings.partly_scored else _omissions(evidence, panels, cases, request),
+        notes=lineup.notes,
+        not_compared=[] if evidence.settings.partly_scored else lineup.omissions,
     )
 
 
-def _omissions(
-    evidence: Evidence, panels: Sequence[Panel], cases: Mapping[str, AnswersByCase], request: CompareRequest
-) -> list[Omission]:
-    """Find the criteria and the systems that the inputs name, and that have no scores. A job may have died on them."""
-    scores, score = evidence.scores, Command("score")
-    rubrics = [scores.rubric, *(each.scores.rubric for each in request.files.values())]
-    criteria = {each.name for rubric in rubrics for each in rubric.criteria if each.scale.ordered}
-    criteria -= {panel.criterion.name for panel in panels}
-    systems = {
-        item.system
-        for item in scores.items.values()
-        if item.system and all(item.field(name) in values for name, values in scores.filter.items())
-    }
-    found = []
-    if criteria:
-        text = (
-            f'"{request.baseline}" has no scores on {listed_in_quotes(sorted(criteria))}, so nothing is compared there.'
-        )
-        step = NextStep("Run ", score, " with the whole rubric for every system.")
-        found.append((text, step.then("If that was left out on purpose, give ", Option("partly_scored", True), ".")))
-    if unscored := sorted(systems - cases.keys()):
-        text = f"The items have answers by {listed(unscored)}, and none of those has a score."
-        step = NextStep("Run ", score, " on those answers.")
-        only_these = Option("where", {"system": list(cases)})
-        found.append((text, step.then("To compare only the others, give ", only_these, ".")))
-    return [Omission(text=f"{text} So the gate does not pass.", next_step=str(step)) for text, step in found]
-
-
 def _describe_system(name: str, answers: Sequence[Item]) -> System:
+    """Summarise how a system's answers were made. A pair's figures belong to neither of its systems."""
+    own = [item for item in answers if item.system == name]
+
     def summary(column: str, summarise: Callable[[list[float]], float]) -> float | None:
-        values = [value for item in answers if (value := getattr(item, column)) is not None]
+        values = [value for item in own if (value := getattr(item, column)) is not None]
         return round(summarise(values), 10) if values else None
 
     return System(
@@ -134,47 +68,34 @@ def _describe_system(name: str, answers: Sequence[Item]) -> System:
         latency_median=summary("latency", statistics.median),
         cost_mean=summary("cost", statistics.fmean),
         attempts_mean=summary("attempts", statistics.fmean),
-        settings=settings_used(answers) or None,
+        settings=settings_used(own) or None,
     )
 
 
-def _compare_all(
-    evidence: Evidence,
-    panels: list[Panel],
-    cases: dict[str, AnswersByCase],
-    systems: dict[str, System],
-    request: CompareRequest,
-) -> list[Comparison]:
+def _compare_all(lineup: Lineup, systems: dict[str, System], request: CompareRequest) -> list[Comparison]:
     """Assess each candidate on each criterion, and then allow for the luck of making so many tests."""
-    baseline, margins = request.baseline, _margins(request.margin, panels)
-    candidates = [name for name in cases if name != baseline]
-    tests = len(candidates) * sum(1 if panel.criterion.pass_at is None else 2 for panel in panels)
-    pairings, assessments = {}, []
-    for panel in panels:
-        criterion = panel.criterion.name
-        pairings[criterion] = {
-            name: pair(panel, Systems(baseline, name), cases[baseline], cases[name]) for name in candidates
-        }
-        _require_shared_cases(pairings[criterion], baseline)
-        assessments += [
-            assess(
-                Contenders(pairing, request.files),
-                carry_over_verdict([saved.get(criterion) for saved in request.audits], pairing),
-                Bar(margin=margins.get(criterion), candidates=len(candidates), tests=tests, strict=request.strict),
-            )
-            for pairing in pairings[criterion].values()
-        ]
+    baseline, margins = request.baseline, _margins(request.margin, lineup.panels)
+    candidates = len({each.systems.candidate for each in lineup.pairings})
+    tests = sum(1 if each.criterion.pass_at is None else 2 for each in lineup.pairings)
+    assessments = [
+        assess(
+            Contenders(pairing, request.files),
+            carry_over_verdict([saved.get(pairing.criterion.name) for saved in request.audits], pairing),
+            Bar(margin=margins.get(pairing.criterion.name), candidates=candidates, tests=tests, strict=request.strict),
+        )
+        for pairing in lineup.pairings
+    ]
     p_values = [figure.tested.p_value for each in assessments for figure in each.figures]
     adjusted, comparisons = iter(paired.holm(p_values)), []
     for each in assessments:
         each = replace(each, figures=[replace(figure, p_adjusted=next(adjusted)) for figure in each.figures])
         deciding = each.deciding
-        advice = SampleSizeAdvice(
+        advice = ADVICE[deciding.pairing.layout](
             pairing=deciding.pairing,
             gain=Tested(deciding.gain, deciding.tested.p_value),
             is_corrected=deciding.by_labels,
             margin=deciding.margin,
-            pairings=list(pairings[deciding.pairing.criterion.name].values()),
+            pairings=[own for own in lineup.pairings if own.panel is deciding.pairing.panel],
             p_values=p_values,
             separate_files=bool(request.files),
         )
@@ -211,24 +132,6 @@ def _margins(margin: float | Mapping[str, float] | None, panels: Sequence[Panel]
         for panel in panels
         if (name := panel.criterion.name) in margin
     }
-
-
-def _require_shared_cases(pairings: dict[str, Pairing], baseline: str) -> None:
-    for name, pairing in pairings.items():
-        if pairing.cases:
-            continue
-        remedy = 'Give their answers to one question the same "case" (in separate files, the same id).'
-        if pairing.unpaired.failed:
-            remedy = "Every case that they share has a failed judgment. Fix the cause, and score again."
-        elif pairing.unpaired.abstained:
-            remedy = (
-                "In every case that they share, the judge left an answer to a person. Label those answers, and give "
-                f"the labels as {Option('human')}."
-            )
-        elif bool(pairing.unpaired.baseline_only) != bool(pairing.unpaired.candidate_only):
-            remedy = "Only one of them was scored on it. Score the other too, or leave those rows out."
-        criterion = pairing.panel.criterion.name
-        raise InputError(f'"{name}" and "{baseline}" have no scored case in common on "{criterion}". {remedy}')
 
 
 def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup_warnings: list[str]) -> Comparison:

@@ -18,10 +18,12 @@ from judgeaudit.compare.doubts import (
     too_many_failed,
 )
 from judgeaudit.compare.figure import WORST_FIRST, Bar, Figure, bears_out
+from judgeaudit.compare.head_to_head import one_order_doubts
 from judgeaudit.compare.left_out import left_out_doubts
 from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
+from judgeaudit.compare.unpaired import uneven_exclusion_doubts
 from judgeaudit.compare.vouching import CarriedVerdict
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.stats.sample import FEW_GROUPS
@@ -81,6 +83,7 @@ class CandidateAssessment:
                 found.append(overturned_finding(contenders.overturned))
             if contenders.unchecked and not self._holds_with(contenders.before_second_labels):
                 found.append(second_labels_finding(contenders.unchecked, on_each_file=bool(contenders.files)))
+        found += one_order_doubts(deciding) + uneven_exclusion_doubts(self.figures, deciding)
         return found + left_out_doubts(self.figures, deciding) + mean_falls(deciding)
 
     def _holds_with(self, relabel: Callable[[Pairing], Pairing]) -> bool:
@@ -168,7 +171,12 @@ class CandidateAssessment:
             return self._step_to_narrow(advice)
         if self.outcome == "better" and (candidates := self.deciding.bar.candidates) > 1:
             return NextStep(f"Confirm the winner on held-out cases: the best of {candidates} looks better than it is.")
-        return NextStep("Read the cases that it lost before you decide.")
+        to_read = (
+            "its lowest-scored answers" if self.deciding.pairing.layout == "unpaired" else "the cases that it lost"
+        )
+        if self.outcome == "worse":
+            return NextStep(f"Keep {self.baseline}. To learn what to mend in {self.candidate}, read {to_read}.")
+        return NextStep(f"Read {to_read} before you decide.")
 
     def _step_to_narrow(self, advice: SampleSizeAdvice) -> NextStep:
         pairing = self.deciding.pairing
@@ -182,18 +190,20 @@ class CandidateAssessment:
             return self._step_for_a_level_pass_rate(advice) or advice.next_step()
         allowed = "and the interval allows for any score there."
         if unpaired.unanswered >= max(unpaired.failed, unpaired.abstained):
-            return NextStep(
+            step = NextStep(
                 f"Only one system has a score in {count(unpaired.unanswered, 'case')}, {allowed} Score the other's "
                 "answers, with the lowest score where it gave none. If it was never asked, give ",
                 Option("partly_scored", True),
                 ".",
             )
+            in_a_test = "For an A/B test, in which each case went to one system at random, give "
+            return step.then(in_a_test, Option("unpaired", True), ".") if unpaired.unanswered > pairs else step
         if unpaired.failed > unpaired.abstained:
-            return NextStep(f"A judgment failed in {count(unpaired.failed, 'case')}, {allowed}").then(
+            return NextStep(f"A judgment failed in {count(unpaired.failed, pairing.unit)}, {allowed}").then(
                 mend_failures(pairing)
             )
         return NextStep(
-            f"The judge left an answer to a person in {count(unpaired.abstained, 'case')}, {allowed} Label those "
+            f"The judge left an answer to a person in {count(unpaired.abstained, pairing.unit)}, {allowed} Label those "
             "answers, and give the labels as ",
             Option("human"),
             ".",

@@ -71,10 +71,13 @@ def contrast(a: Floats, a_counts: Floats, b: Floats, b_counts: Floats, bounds: B
     in_a, in_b = a_counts > 0, b_counts > 0
     if not (in_a.any() and in_b.any()):
         return Estimate.undefined("one side has no items", int((in_a | in_b).sum()))
+    return two_means(a, a_counts, b, b_counts, bounds, sample).estimate(difference_of_halves(ratio))
+
+
+def two_means(a: Floats, a_counts: Floats, b: Floats, b_counts: Floats, bounds: Bounds, sample: Sample) -> Envelope:
+    """Draw the totals from which `contrast` is read. Each side must have an item."""
     least, most = bounds
-    return _two_sides(_Side(a, a_counts), _Side(b, b_counts), [least], [most], sample).estimate(
-        difference_of_halves(ratio)
-    )
+    return _two_sides(_Side(a, a_counts), _Side(b, b_counts), [least], [most], sample)
 
 
 class _Side(NamedTuple):

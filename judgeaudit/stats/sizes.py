@@ -166,12 +166,38 @@ def labels_to_settle(
     come in, as a Brownian motion in the information gained (Lan and Wittes, 1988), until its interval is clear for
     good. The answer is the median.
     """
-    in_hand, confidence = labels_in_hand(baseline, candidate), sample.confidence
-    sizes = in_hand * _GROWTH ** np.arange(max(2, math.ceil(math.log(MOST_CASES / in_hand, _GROWTH))))
-    spread = _spread(baseline, candidate, sample, width)
-    variances = spread.variance(sizes)
+    spread, by_judge = _spread(baseline, candidate, sample, width), float((candidate.judge - baseline.judge).mean())
+    in_hand = labels_in_hand(baseline, candidate)
+    return _settling_size(spread, in_hand, by_judge, corrected, sample.confidence, margin, tests)
 
-    by_judge = float((candidate.judge - baseline.judge).mean())
+
+def labels_to_settle_unpaired(
+    baseline: Side, candidate: Side, corrected: Estimate, sample: Sample, *, width: float, margin: float, tests: int
+) -> int | None:
+    """Do as `labels_to_settle` for systems that share no case. It counts the labels of both together."""
+    sides, total, unexplained = (baseline, candidate), 0.0, 0.0
+    answers, in_hand = sum(len(side.judge) for side in sides), sum(int(side.labelled.sum()) for side in sides)
+    for side in sides:
+        own = max(_within_strata(side.human, side.weighted_within, keep_allocation=False), (_LEAST_SD * width) ** 2)
+        unexplained += own * answers / len(side.judge)
+        total += max(own, float(np.nanvar(side.human))) * answers / len(side.judge)
+    total *= design_effect(np.concatenate([side.judge - side.judge.mean() for side in sides]), sample)
+    spread = _Spread(cases=answers, total=total, unexplained=unexplained)
+    by_judge = float(candidate.judge.mean() - baseline.judge.mean())
+    return _settling_size(spread, in_hand, by_judge, corrected, sample.confidence, margin, tests)
+
+
+def _settling_size(
+    spread: "_Spread",
+    in_hand: int,
+    by_judge: float,
+    corrected: Estimate,
+    confidence: Confidence,
+    margin: float,
+    tests: int,
+) -> int | None:
+    sizes = in_hand * _GROWTH ** np.arange(max(2, math.ceil(math.log(MOST_CASES / in_hand, _GROWTH))))
+    variances = spread.variance(sizes)
     estimates = _future_estimates(corrected.point, variances, by_judge, _FAVOURITISM**2 * spread.total, confidence)
 
     def reach(now: float, z: float) -> Floats:
