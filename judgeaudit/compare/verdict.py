@@ -250,6 +250,9 @@ def assess(contenders: Contenders, audit: CarriedVerdict, bar: Bar) -> Candidate
     on_judge = [*contenders.not_judged_alike(), *audit_doubts(audit)]
     if not on_judge and outcome != "inconclusive":
         on_judge = [finding for each in by_judge for finding in labels_against(each)][:1]
+        if not (on_judge or figures[0].by_labels) and contenders.misses_a_gate():
+            text = "Only one system's answers have labels, and on those the judge misses a gate."
+            on_judge = [Finding("withholds", "labels_contradict", text)]
     if figures[0].by_labels:
         on_labels = contenders.label_objections
         audit_vouches = audit.verdict == "trust" and not on_judge
