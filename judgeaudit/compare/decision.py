@@ -98,7 +98,7 @@ def decide(comparisons: Sequence[Comparison], omissions: Sequence[Omission], str
         return Decision(
             verdict="inconclusive",
             candidate=name,
-            reason=" ".join(each.text for each in omissions),
+            reason=omissions[0].text,
             next_step=step,
             next_command=score if str(score) in step else None,
         )
@@ -125,9 +125,9 @@ def _ship(candidates: list[Candidate]) -> Decision:
     sentences = [f"{best.name} is {_findings(best.comparisons)}.", _what_it_rests_on(best.comparisons)]
     if also := [each.name for each in others if each.passes]:
         them = "them" if len(also) > 1 else "it"
-        sentences.append(f"{_some(also, 'other')} could ship too; {best.name} was not tested against {them}.")
+        sentences.append(f"{name_some(also, 'other')} could ship too; {best.name} was not tested against {them}.")
     step = f"Ship {best.name}."
-    if any(each.losses for each in best.comparisons):
+    if any(((each.rests_on_labels and each.by_people) or each).losses for each in best.comparisons):
         step = f"Read the cases that {best.name} lost, and ship it if you can accept them."
     if others:
         step += f" The best of {len(candidates)} looks better than it is, so measure its gain on held-out cases."
@@ -141,16 +141,19 @@ def _hold(candidates: list[Candidate]) -> Decision:
     if len(candidates) > 1:
         reason = (
             f"Each of the {len(candidates)} candidates is worse than {baseline} on some criterion. "
-            f"{nearest.name} comes nearest, and is worse on {_criteria(lost)}."
+            f"{nearest.name} comes nearest, and is worse on {name_criteria(lost)}."
         )
     if won := nearest.found("better"):
-        reason += f" Its gain on {_criteria(won)} does not make up for that."
-    heaviest = _criteria([min(lost, key=lambda each: min(gain.point for gain in _gains(each)) / each.scale.width)])
+        reason += f" Its gain on {name_criteria(won)} does not make up for that."
+    heaviest = name_criteria([min(lost, key=lambda each: min(gain.point for gain in _gains(each)) / each.scale.width)])
+    what = f"the cases that {nearest.name} lost"
+    if lost[0].layout == "unpaired":
+        what = f"the answers by {nearest.name} that scored worst"
     return Decision(
         verdict="hold",
         candidate=None,
         reason=f"{reason} {_what_it_rests_on(lost)}",
-        next_step=f"Keep {baseline}. To see what to mend, read the cases that {nearest.name} lost on {heaviest}.",
+        next_step=f"Keep {baseline}. To see what to mend, read {what} on {heaviest}.",
     )
 
 
@@ -165,17 +168,17 @@ def _why_it_is_open(best: Candidate, first: Comparison, candidates: int) -> str:
     unsettled = [each for each in best.comparisons if each.verdict == "inconclusive"]
     if first.doubts:
         withheld = [each for each in unsettled if each.doubts]
-        return f"The verdict on {subject} is withheld on {_criteria(withheld)}. {first.doubts[0].text}"
+        return f"The verdict on {subject} is withheld on {name_criteria(withheld)}. {first.doubts[0].text}"
     if first.verdict != "inconclusive":
         unvouched = [each for each in best.found("inconclusive") if each.verdict != "inconclusive"]
-        where = f" on {_criteria(unvouched)}" if any(each.vouched_by for each in best.comparisons) else ""
+        where = f" on {name_criteria(unvouched)}" if any(each.vouched_by for each in best.comparisons) else ""
         return (
             f"Neither labels nor a saved audit vouch for the judge{where}, and a judge can favour one side. "
             f"By its word alone, {subject} looks {_findings(unvouched)}."
         )
     if passed := best.found("better", "not_worse"):
-        return f"{subject} is {_findings(passed)}, but a loss on {_criteria(unsettled)} is not ruled out."
-    reason = f"{subject} is not shown to be better or worse than {first.baseline} on {_criteria(unsettled)}."
+        return f"{subject} is {_findings(passed)}, but a loss on {name_criteria(unsettled)} is not ruled out."
+    reason = f"{subject} is not shown to be better or worse than {first.baseline} on {name_criteria(unsettled)}."
     if best.strict and not any(each.vouched_by for each in unsettled):
         reason += " Nor do labels or a saved audit vouch for the judge."
     return reason
@@ -188,7 +191,7 @@ def _findings(comparisons: Sequence[Comparison]) -> str:
         if own := [each for each in comparisons if each.verdict == verdict]:
             than = "" if clauses else f" than {own[0].baseline}"
             within = f" by more than the margin{'s' * (len(own) > 1)}" if verdict == "not_worse" else ""
-            clauses.append(f"{words}{than}{within} on {_criteria(own)}")
+            clauses.append(f"{words}{than}{within} on {name_criteria(own)}")
     return ", and ".join(clauses)
 
 
@@ -196,17 +199,17 @@ def _what_it_rests_on(comparisons: Sequence[Comparison]) -> str:
     vouchers = {each.vouched_by for each in comparisons}
     if None in vouchers:
         unchecked = [each for each in comparisons if not each.vouched_by]
-        where = f" on {_criteria(unchecked)}" if len(vouchers) > 1 else ""
+        where = f" on {name_criteria(unchecked)}" if len(vouchers) > 1 else ""
         return f"That takes the judge at its word{where}: neither labels nor a saved audit vouch for it."
     sources = {"labels": "human labels", "audit": "a judge that the saved audit trusts"}
     return f"That rests on {listed([words for name, words in sources.items() if name in vouchers])}."
 
 
-def _criteria(comparisons: Sequence[Comparison]) -> str:
-    return _some([f'"{each.criterion}"' for each in comparisons], "other")
+def name_criteria(comparisons: Sequence[Comparison]) -> str:
+    return name_some([f'"{each.criterion}"' for each in comparisons], "other")
 
 
-def _some(names: Sequence[str], noun: str) -> str:
+def name_some(names: Sequence[str], noun: str) -> str:
     """List the names, or the first few and the number of the rest."""
     if len(names) <= _MOST_NAMED + 1:
         return listed(names)
@@ -252,7 +255,7 @@ def _margins_or_more_evidence(margins: dict[str, float], best: Candidate, first:
         for each in best.found("inconclusive")
     ]
     step = (
-        f"If you accept a loss of up to {_some(losses, 'other margin')}, give {Option('margin', margins)}, which "
+        f"If you accept a loss of up to {name_some(losses, 'other margin')}, give {Option('margin', margins)}, which "
         "these cases meet."
     )
     # The criterion's own step may offer a margin too, which has just been done.

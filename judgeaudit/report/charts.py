@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from judgeaudit.core.formatting import Format, exact_percent, percent, span
 from judgeaudit.stats.estimate import Estimate
 
+Tone = Literal["good", "bad", "open"]
 Axis = tuple[float, float]
 """The lowest and the highest value of an axis."""
 
@@ -18,6 +19,30 @@ class Cells:
 
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class GridCell:
+    """A word or a figure, with details under it. Its text says what its tone does, for those who see no colour."""
+
+    text: str
+    detail: str = ""
+    tone: Tone | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A small table of verdicts. It stays a table on a phone, so it has room for only a few columns."""
+
+    MOST_COLUMNS: ClassVar = 4
+
+    corner: str
+    columns: list[str]
+    rows: list[tuple[str, list[GridCell]]]
+
+    def table(self) -> Cells:
+        rows = [(name, *(f"{each.text} {each.detail}".strip() for each in cells)) for name, cells in self.rows]
+        return Cells((self.corner, *self.columns), rows)
 
 
 def cell(estimate: Estimate | None, write: Format) -> str:
@@ -45,6 +70,8 @@ class Figure:
     result: str = ""
     mark_names: dict[float, str] = field(default_factory=dict)
     """The label of each mark whose value alone would not say what it is."""
+    tone: Tone | None = None
+    """The colour of the bar. A figure that has one says the same in its `result`."""
 
     @property
     def value(self) -> str:

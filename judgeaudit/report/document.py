@@ -7,9 +7,8 @@ from typing import Literal, Self, TypeAlias
 
 from judgeaudit.advice import FUNCTIONS, Option
 from judgeaudit.core.content import Image, split_steps
-from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
-
-Tone = Literal["good", "bad", "open"]
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Grid, Heatmap, LineChart, Timeline
+from judgeaudit.report.charts import Tone as Tone
 
 _ONE_WORD_ARGUMENTS = (
     "abstained accept after against audit baseline before by candidates cases concurrency criterion decline "
@@ -72,6 +71,8 @@ class Card:
     warnings: list[Note]
     next_step: Note | None = None
     """The next step, or None where several cards have one step between them."""
+    reason: str = ""
+    """Why, where the summary is a decision of a few words."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Quotes:
         )
 
 
-Chart: TypeAlias = Cells | Figures | Heatmap | LineChart | ErrorCurve | Timeline
+Chart: TypeAlias = Cells | Grid | Figures | Heatmap | LineChart | ErrorCurve | Timeline
 Block: TypeAlias = Headline | Paragraph | Note | Bullets | Verbatim | Card | Quotes | Chart
 
 PartRole = Literal["answer", "caveat", "evidence", "context"]

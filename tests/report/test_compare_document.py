@@ -1,9 +1,14 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from judgeaudit import compare_systems
+from judgeaudit.report.document import Document, Part, Quote, Quotes
+from judgeaudit.report.renderers.html import as_html
 from tests.compare.test_compare import files, one_table, outcomes
+from tests.compare.test_decision import GAIN, LEVEL, LOSS, compared
+from tests.report.test_layout import CUT_OFF
 from tests.support.tables import write
 
 
@@ -22,7 +27,7 @@ def test_where_people_overrule_the_judge_their_evidence_is_shown(cli):
     scores, items, labels = overruled()
     tables = write("s.csv", scores), "--items", write("i.csv", items), "--human", write("h.csv", labels)
     shown = flat(cli("compare", *tables, "--baseline", "a").stdout)
-    assert shown.startswith("* b is worse than a")
+    assert shown.startswith('* Hold: keep a. b is worse than a on "score". That rests on human labels.')
     assert "The judge and people disagree: by the judge alone, the difference is +9.0 points" in shown
     assert "people give b 10 wins and 40 losses" in shown
     assert (
@@ -57,7 +62,7 @@ def test_examples_gives_the_rest_in_every_medium(cli):
 )
 def test_the_caption_follows_the_verdict(wins, losses, margin, caption, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = compare_systems(*files(*outcomes(wins, losses, 150, 94)), margin=margin).to_html()
+    page = compare_systems(*files(*outcomes(wins, losses, 150, 94)), margin=margin, strict=False).to_html()
     assert caption in page
     assert ("margin -8.0" in page) == bool(margin)
 
@@ -70,11 +75,11 @@ def test_many_candidates_open_with_the_leader_and_explain_a_bar_that_is_not_enou
         return [1] * wins + [0] * (150 - wins + losses) + [1] * (150 - losses)
 
     systems = files(baseline, *[with_record(10, 10)] * 4, with_record(22, 9), with_record(40, 5), with_record(60, 5))
-    opening = flat(cli("compare", *systems).stdout.partition("== Evidence")[0])
-    assert opening.startswith('2 of 7 candidates are better than v0 on "score". v7 leads.')
-    assert "with v6 as the baseline" in opening
-    assert opening.count("Next:") == 1
-    assert "An interval clear of zero is not always enough" in opening
+    shown = flat(cli("compare", *systems, "--no-strict").stdout)
+    assert shown.startswith('* Ship v7. v7 is better than v0 on "score".')
+    assert "v6 could ship too; v7 was not tested against it." in shown.partition("== Evidence")[0]
+    assert shown.count("Next:") == 1
+    assert "An interval clear of zero is not always enough" in shown
     assert "The bar is clear of zero, but that is not enough" in compare_systems(*systems).to_html()
 
 
@@ -84,7 +89,7 @@ def test_a_runner_up_that_is_called_better_has_its_warnings_on_the_first_screen(
     items = [item | {"attempts": 3 if item["system"] == "v2" else 1} for item in items]
     given = write("scores.csv", scores), "--items", write("items.csv", items), "--baseline", "v0"
     opening = flat(cli("compare", *given).stdout.partition("== Evidence")[0])
-    assert opening.startswith('2 of 2 candidates are better than v0 on "score". v1 leads.')
+    assert "v1, the nearest of 2 candidates, looks better than v0" in opening
     assert "Mind: v2: The two systems were not run in the same way." in opening
     assert opening.count("The judge is unaudited") == 1
 
@@ -92,4 +97,72 @@ def test_a_runner_up_that_is_called_better_has_its_warnings_on_the_first_screen(
 def test_a_fall_that_is_a_gain_says_that_lower_is_better(cli):
     pair = files([4, 5] * 20, [2, 3] * 20)
     shown = flat(cli("compare", *pair, "--scale", "1-5", "--lower-is-better", "score").stdout)
-    assert shown.startswith('* v1 is better than v0 on "score", where lower is better: -2.00')
+    assert "score (lower is better) looks better -2.00" in shown.partition("== Evidence")[0]
+    assert '* v1 looks better than v0 on "score", where lower is better: -2.00' in shown
+
+
+def test_the_word_of_an_unvouched_judge_is_never_given_as_a_finding(cli):
+    result = cli("compare", *files(*outcomes(40, 10, 150, 94)), "--gate", "--html", "r.html", "--markdown", "r.md")
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (4, "* Not enough evidence to ship.")
+    for text in map(flat, (result.stdout, Path("r.html").read_text(), Path("r.md").read_text())):
+        assert ("v1 looks better" in text, "is better than" in text, text.count("Next:")) == (True, False, 1)
+    assert not re.search(r'class="[^"]*good', Path("r.html").read_text())
+
+
+def test_a_gain_of_a_candidate_that_is_worse_elsewhere_crowns_nothing():
+    result = compared(bold=(GAIN, LOSS), steady=(GAIN, LEVEL))
+    text = result.to_markdown()
+    assert "| steady | better +15.0 points | unclear +0.0 points |\n| bold | better +15.0 points | worse -15.0" in text
+    assert 'That is not enough to ship it, since it is worse on "c1".' in text
+    assert (re.findall("winner|leads", text), text.count("Next:")) == ([], 1)
+    page = result.to_html()
+    assert all(f'<div class="bar {tone}">' in page for tone in ("good", "bad", "open"))
+
+
+def test_each_systems_own_score_is_corrected_with_the_difference():
+    scores, items, labels = overruled()
+    opening = compare_systems(scores, baseline="a", items=items, human=labels).to_markdown().partition("<details>")[0]
+    assert "| 63.3% | 53.3% |" in opening
+    assert "| 56.0% | 65.0% |" in compare_systems(scores, baseline="a", items=items).to_markdown()
+
+
+def test_the_cases_follow_people_even_where_the_judge_reaches_the_same_verdict():
+    scores, items = one_table(**dict(zip("ab", outcomes(60, 6, 150, 84), strict=True)))
+    labels, _ = one_table(**dict(zip("ab", outcomes(62, 3, 150, 85), strict=True)))
+    result = compare_systems(scores, baseline="a", items=items, human=labels)
+    assert not result.comparisons[0].judge_differs
+    assert "Lost by b, say people (3)" in result.to_markdown()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("losses", [3, 7])
+def test_examples_gives_the_rest_in_a_report_with_very_many_lists(losses):
+    systems = {f"s{number}": [(2, losses)] * 4 for number in range(10)} | {"labelled": False}
+    asked = re.findall(r"Lost by s0, says the judge \(\d of \d; `examples=(\d)`", compared(**systems).to_markdown())
+    assert asked == (["7"] * 4 if losses == 7 else [])
+    assert compared(**systems, examples=losses).to_html().count(f"Lost by s0, says the judge ({losses})") == 4
+
+
+def test_a_long_text_unfolds_to_the_whole(page):
+    text = " ".join(f"word{number}" for number in range(2000))
+    page.set_content(as_html(Document("Title", [Part([Quotes("", [Quote("q1", {"Answer": text})], 1)])])))
+    assert "word1000" not in page.inner_text("dd")
+    page.click("dd summary")
+    assert page.inner_text("dd").split() == text.split()
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 664), (1280, 800)])
+@pytest.mark.parametrize(
+    ("candidates", "decision"),
+    [
+        ({"new": (GAIN, GAIN)}, "Ship new."),
+        ({"new": (GAIN, LOSS, LEVEL)}, "Hold: keep old."),
+        ({"bold": (GAIN, LOSS, GAIN, LEVEL), "steady": (GAIN, LEVEL, GAIN, LEVEL)}, "Not enough evidence to ship."),
+    ],
+)
+def test_the_first_screen_has_the_decision_and_the_grid(page, width, height, candidates, decision):
+    page.set_viewport_size({"width": width, "height": height})
+    page.set_content(compared(**candidates).to_html())
+    assert page.inner_text(".decision .summary") == decision
+    grid = page.locator(".verdicts").bounding_box()
+    assert (grid["y"] + grid["height"] <= height, page.evaluate(CUT_OFF)) == (True, 0)

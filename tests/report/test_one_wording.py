@@ -21,7 +21,7 @@ from judgeaudit.stats.estimate import Estimate
 from tests.support.server import scored
 from tests.support.tables import write
 
-STYLE = {"Headline.tone", "Card.tone", "Part.tone", "Part.role"}
+STYLE = {"Headline.tone", "Card.tone", "Figure.tone", "GridCell.tone", "Part.tone", "Part.role"}
 DRAWINGS = {
     "Figures.legend",
     "Heatmap.legend",
@@ -194,7 +194,7 @@ def every_block(text):
         return charts.Figures(text(), [figure], text())
 
     def card():
-        return document.Card("bad", text(), [document.Note("Mind", text())], document.Note("Next", text()))
+        return document.Card("bad", text(), [document.Note("Mind", text())], document.Note("Next", text()), text())
 
     blocks = [
         document.Headline(text(), "good"),
@@ -206,6 +206,7 @@ def every_block(text):
         card(),
         document.Quotes(text(), [document.Quote(text(), {text(): text()}, {text(): text()})], essential=1),
         charts.Cells((text(), text()), [(text(), text())]),
+        charts.Grid(text(), [text()], [(text(), [charts.GridCell(text(), text(), "good")])]),
         figures(),
         figures(),
         charts.Heatmap(text(), text(), text(), text(), ["yes"], [[1]]),

@@ -4,25 +4,35 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeaudit.audit.verdict import VERDICT_WORDS
+from judgeaudit.compare.decision import Candidate, name_criteria, ranked
 from judgeaudit.compare.result import (
     Answer,
     Comparison,
     Comparisons,
     Disagreement,
     LabelledPairs,
-    Outcome,
     PassRateComparison,
     System,
 )
 from judgeaudit.compare.systems import setting_text
-from judgeaudit.core.formatting import count, listed, percent
-from judgeaudit.core.scale import Binary, Scale
+from judgeaudit.core.formatting import count, percent
+from judgeaudit.core.scale import Scale
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.report.charts import Cells, Figure, Figures
-from judgeaudit.report.document import Block, Card, Document, Headline, Note, Paragraph, Part, Quote, Quotes, Tone
+from judgeaudit.report.document import Block, Card, Document, Note, Paragraph, Part, Quote, Quotes
+from judgeaudit.report.documents.decision import (
+    TONES,
+    as_pass_rate,
+    criterion_title,
+    decision_blocks,
+    first_warnings,
+    has_corrected_scores,
+    headline,
+    own_scores,
+    standing_cell,
+)
 from judgeaudit.report.documents.shared import (
     NOT_RECORDED,
-    card,
     describe,
     difference_format,
     dollars,
@@ -34,22 +44,12 @@ from judgeaudit.report.documents.shared import (
     notes_part,
     quotes_for_each,
     score_format,
-    with_shared_warnings_once,
 )
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.paired import EXACT
 
 _AXIS_REACH = 0.2
 """How far an axis runs to each side of zero, as a share of the scale. A longer bar widens it."""
-
-_TONES: dict[Outcome, Tone] = {"better": "good", "not_worse": "good", "inconclusive": "open", "worse": "bad"}
-_WORDS: dict[Outcome, str] = {
-    "better": "better",
-    "not_worse": "not worse",
-    "inconclusive": "not enough evidence",
-    "worse": "worse",
-}
-"""The words for each verdict, with the best verdict first."""
 
 _USUALLY_IN_PLACE = 2
 _QUOTED_COLUMNS = {"Input": "input", "Baseline": "output", "Candidate": "output"}
@@ -58,93 +58,58 @@ _UNRECORDED = "not recorded"
 
 
 def compare_document(result: Comparisons, command: str | None = None, quotes_in_place: int | None = None) -> Document:
-    opening = _decision(result)
-    omissions = [card("open", each.text, [], each.next_step) for each in result.not_compared]
-    parts = [Part([*omissions, *opening, *model_changes(result.provenance)]), notes_part(result.notes)]
-    has_one_candidate = len({each.candidate for each in result.comparisons}) == 1
-    for each in _in_order(result.comparisons):
-        verdict = [] if has_one_candidate or _verdict_card(each, result) in opening else [_verdict_card(each, result)]
-        title = f"Evidence on {each.criterion}: {each.candidate} against {each.baseline}"
-        parts.append(Part([*verdict, *_evidence(each, result, quotes_in_place)], title, "evidence"))
+    candidates = ranked(result.comparisons, result.strict)
+    warnings = first_warnings(candidates)
+    opening = [*decision_blocks(result), *warnings, *model_changes(result.provenance)]
+    parts = [Part(opening), notes_part(result.notes)]
+    if len(candidates) > 1:
+        parts.append(Part(list(_side_by_side(candidates, result)), "Evidence on all the candidates", "evidence"))
+    for candidate in candidates:
+        for each in sorted(candidate.comparisons, key=lambda each: each.verdict != "worse"):
+            title = f"Evidence on {each.criterion}: {each.candidate} against {each.baseline}"
+            blocks = [*_verdict(each, candidate, result, warnings), *_evidence(each, candidate, result)]
+            blocks += _cases(each, len(result.comparisons), quotes_in_place)
+            parts.append(Part(blocks, f"{title} ({standing_cell(each, candidate).text})", "evidence"))
     parts += [
         Part(_systems(result.systems), "How the answers were made", "context"),
         limits_part(_limits(result)),
         method_part([_judged_by(result)], result.rubric, result.rubric_hash, result.input_hashes, command),
     ]
     claim = Note("Claim", result.claim) if result.claim else None
-    return Document(f"Is anything better than {result.comparisons[0].baseline}?", parts, claim)
+    subject = candidates[0].name if len(candidates) == 1 else "anything"
+    return Document(f"Should {subject} replace {result.comparisons[0].baseline}?", parts, claim, [headline(result)])
 
 
-def _decision(result: Comparisons) -> list[Block]:
-    by_criterion: dict[str, list[Comparison]] = {}
-    for each in _in_order(result.comparisons):
-        by_criterion.setdefault(each.criterion, []).append(each)
-    if len(by_criterion) == len(result.comparisons):
-        return with_shared_warnings_once([_verdict_card(each, result) for each in result.comparisons])
-    return [block for candidates in by_criterion.values() for block in _among_several(candidates, result)]
+def _verdict(each: Comparison, candidate: Candidate, result: Comparisons, shown: list[Note]) -> Iterator[Block]:
+    """Give the verdict on one criterion, worded so that it can't be taken for the decision."""
+    summary, standing = each.summary, candidate.standing(each)
+    if standing != each.verdict:
+        summary = summary.replace(f"{each.candidate} is ", f"{each.candidate} looks ", 1)
+    if standing in ("better", "not_worse") and not candidate.passes:
+        blocking = candidate.found("worse") or candidate.found("inconclusive")
+        why = "it is worse" if candidate.found("worse") else "nothing is settled"
+        summary += f" That is not enough to ship it, since {why} on {name_criteria(blocking)}."
+    warnings = [note for text in each.warnings if (note := Note("Mind", text)) not in shown]
+    yield Card(TONES[standing], summary, warnings)
+    decision = result.decision
+    is_in_the_way = decision.verdict == standing == "inconclusive" and each.candidate == decision.candidate
+    if is_in_the_way and each.next_step not in decision.next_step and each.criterion not in (decision.margins or {}):
+        yield Paragraph(f"This criterion must be settled too. {each.next_step}")
 
 
-def _in_order(comparisons: list[Comparison]) -> list[Comparison]:
-    """Sort the comparisons by criterion, with the best candidate first within each."""
-    criteria = [each.criterion for each in comparisons]
-    return sorted(
-        comparisons,
-        key=lambda each: (criteria.index(each.criterion), list(_WORDS).index(each.verdict), -each.gain.point),
-    )
-
-
-def _verdict_card(each: Comparison, result: Comparisons) -> Card:
-    return card(_tone(each, result), each.summary, each.warnings, each.next_step)
-
-
-def _tone(each: Comparison, result: Comparisons) -> Tone:
-    """Return the tone of the gate's answer, which is open where it needs something to vouch for the judge."""
-    return _TONES[each.verdict] if each.vouched_by or not result.strict else "open"
-
-
-def _among_several(candidates: list[Comparison], result: Comparisons) -> Iterator[Block]:
-    leader = candidates[0]
-    yield Headline(_tally(candidates), _tone(leader, result))
-    yield _verdict_card(leader, result)
-    if differing := [each.candidate for each in candidates[1:] if each.judge_differs]:
-        yield Note("Mind", f"The judge and people disagree on {listed(differing)}. The verdicts follow people.")
-    yield from _warnings_on_runners_up(candidates)
-    figures = [
-        replace(_deciding_figure(each, _margin(each, result)), name=each.candidate, result=_WORDS[each.verdict])
-        for each in candidates
-    ]
-    yield Figures(f"Against {leader.baseline}", figures, quantity="Difference", level=result.level)
-    if any(each.verdict == "inconclusive" and _is_clear_of_zero(each) for each in candidates):
+def _side_by_side(candidates: list[Candidate], result: Comparisons) -> Iterator[Block]:
+    by_criterion: dict[str, list[Figure]] = {}
+    for candidate in candidates:
+        for each in candidate.comparisons:
+            figure = replace(_deciding_figure(each, candidate, _margin(each, result)), name=each.candidate)
+            by_criterion.setdefault(criterion_title(each), []).append(figure)
+    for title, figures in by_criterion.items():
+        yield Figures(title, figures, quantity="Difference", level=result.level)
+    if any(each.verdict == "inconclusive" and _is_clear_of_zero(each) for each in result.comparisons):
         yield Paragraph(
             "An interval clear of zero is not always enough: it is for one candidate alone, and a verdict also allows "
             "for the luck of trying several, and for what is known of the judge."
         )
-
-
-def _tally(candidates: list[Comparison]) -> str:
-    leader = candidates[0]
-    better = [each.candidate for each in candidates if each.verdict == "better"]
-    of_all = f"of {len(candidates)} candidates"
-    against = f'better than {leader.baseline} on "{leader.criterion}"'
-    if not better:
-        return f"None {of_all} is shown to be {against}."
-    if len(better) == 1:
-        return f"1 {of_all} is {against}: {leader.candidate}."
-    return (
-        f"{len(better)} {of_all} are {against}. {leader.candidate} leads. To learn whether it really beats the next, "
-        f"compare them with {better[1]} as the baseline."
-    )
-
-
-def _warnings_on_runners_up(candidates: list[Comparison]) -> list[Note]:
-    """Return the warnings on the other candidates with a good verdict, since only the leader has a card."""
-    leader, *others = candidates
-    warned: dict[str, list[str]] = {}
-    for each in others:
-        for warning in each.warnings if _TONES[each.verdict] == "good" else ():
-            if warning not in leader.warnings:
-                warned.setdefault(warning, []).append(each.candidate)
-    return [Note("Mind", f"{listed(names)}: {warning}") for warning, names in warned.items()]
 
 
 def _margin(each: Comparison, result: Comparisons) -> float | None:
@@ -152,21 +117,32 @@ def _margin(each: Comparison, result: Comparisons) -> float | None:
     return result.margin if each.margin is None else each.margin
 
 
-def _deciding_figure(each: Comparison, margin: float | None) -> Figure:
+def _deciding_figure(each: Comparison, candidate: Candidate, margin: float | None) -> Figure:
     name = "Corrected" if each.rests_on_labels else "Difference"
-    return _difference_figure(name if each.scale.numeric else f"{name}, points", each.basis, each, margin)
+    figure = _difference_figure(name if each.scale.numeric else f"{name}, points", each.basis, each, margin)
+    standing = standing_cell(each, candidate)
+    # The verdict may be the pass rate's, which the mean's bar does not show.
+    if each.pass_rate and each.verdict == "worse" and not each.gain.below(0):
+        return replace(figure, result=f"{standing.text} in its pass rate", tone=standing.tone)
+    return replace(figure, result=standing.text, tone=standing.tone)
 
 
-def _pass_rate(each: Comparison, rate: PassRateComparison, level: float) -> Figures:
-    as_rate = each.model_copy(update={"scale": Binary(), **dict(rate)})
-    figures = [
-        replace(
-            _deciding_figure(as_rate, rate.margin), meaning="candidate minus baseline", result=_WORDS[rate.verdict]
-        ),
-        Figure(each.baseline, rate.baseline_score, percent, "the baseline's pass rate, by the judge", (0, 1)),
-        Figure(each.candidate, rate.candidate_score, percent, "the candidate's pass rate, by the judge", (0, 1)),
-    ]
+def _pass_rate(each: Comparison, candidate: Candidate, rate: PassRateComparison, level: float) -> Figures:
+    as_rate = as_pass_rate(each, rate)
+    difference = replace(_deciding_figure(as_rate, candidate, rate.margin), meaning="candidate minus baseline")
+    figures = [difference, *_own_scores(as_rate, "pass rate", corrected=has_corrected_scores(as_rate))]
     return Figures("The share that reaches the pass mark", figures, _p_value_line(as_rate), level=level)
+
+
+def _own_scores(each: Comparison, noun: str, corrected: bool) -> list[Figure]:
+    source = "corrected by the human labels" if corrected else "by the judge"
+    baseline, candidate = own_scores(each, corrected)
+    write, bounds = score_format(each.scale), each.scale.bounds
+    figures = [
+        Figure(each.baseline, baseline, write, f"the baseline's {noun}, {source}", bounds),
+        Figure(each.candidate, candidate, write, f"the candidate's {noun}, {source}", bounds),
+    ]
+    return [figure for figure in figures if figure.estimate.defined]
 
 
 def _difference_figure(name: str, difference: Estimate, each: Comparison, margin: float | None) -> Figure:
@@ -181,13 +157,16 @@ def _is_clear_of_zero(each: Comparison) -> bool:
     return each.basis.above(0) or each.basis.below(0)
 
 
-def _evidence(each: Comparison, result: Comparisons, in_place: int | None) -> Iterator[Block]:
+def _evidence(each: Comparison, candidate: Candidate, result: Comparisons) -> Iterator[Block]:
     source = "corrected by the human labels" if each.rests_on_labels else "by the judge"
-    deciding = replace(_deciding_figure(each, _margin(each, result)), meaning=f"candidate minus baseline, {source}")
+    what = "the candidate's wins less its losses" if each.layout == "pairs" else "candidate minus baseline"
+    figures = [replace(_deciding_figure(each, candidate, _margin(each, result)), meaning=f"{what}, {source}")]
+    if has_corrected_scores(each):
+        figures += _own_scores(each, _score_noun(each), corrected=True)
     yield Paragraph(_counts_line(each))
-    yield Figures("What the verdict rests on", [deciding], _caption(each), level=result.level)
+    yield Figures("What the verdict rests on", figures, _caption(each, candidate), level=result.level)
     if each.pass_rate:
-        yield _pass_rate(each, each.pass_rate, result.level)
+        yield _pass_rate(each, candidate, each.pass_rate, result.level)
     yield _judge_scores(each, result.level)
     if each.corrected.defined and not each.rests_on_labels:
         corrected = _difference_figure(
@@ -198,34 +177,50 @@ def _evidence(each: Comparison, result: Comparisons, in_place: int | None) -> It
         )
     if each.slices:
         yield _slices(each, _margin(each, result))
-    yield from _cases(each, len(result.comparisons), in_place)
+
+
+def _score_noun(each: Comparison) -> str:
+    return "share of wins, with a tie as half" if each.layout == "pairs" else "score"
 
 
 def _counts_line(each: Comparison) -> str:
-    sentences = []
-    if people := each.by_people:
-        labelled = count(people.pairs, "pair")
-        sentences.append(
-            f"On {labelled} with both answers labelled, people give {each.candidate} {_wins_and_losses(people)}."
-        )
-    sentences.append(f"On {count(each.pairs, 'pair')} the judge gives {each.candidate} {_wins_and_losses(each)}.")
-    sentences.append(_p_value_line(each))
-    unpaired = {
-        f"only for {each.baseline}": each.unpaired.baseline_only,
-        f"only for {each.candidate}": each.unpaired.candidate_only,
-        "with a failed judgment": each.unpaired.failed,
-        "where the criterion does not apply": each.unpaired.not_applicable,
-    }
-    if left_out := [f"{n:,} {cause}" for cause, n in unpaired.items() if n]:
-        sentences.append(f"Cases left unpaired: {', '.join(left_out)}.")
-    if each.unpaired.abstained:
-        left_open = count(each.unpaired.abstained, "more case")
-        sentences.append(f"In {left_open} it left an answer to a person; the intervals allow for any score there.")
-    if each.unpaired.failed or each.unpaired.unanswered:
-        sentences.append("The intervals allow for any score where a judgment failed, or only one system has a score.")
+    sentences = [*_tallies(each), _p_value_line(each), *_left_out(each)]
     if each.judge_verdict:
         sentences.append(f"The saved audit of this judge says: {VERDICT_WORDS[each.judge_verdict].lower()}.")
     return " ".join(sentences)
+
+
+def _tallies(each: Comparison) -> Iterator[str]:
+    if each.layout == "unpaired":
+        yield (
+            f"The judge scored {count(each.baseline_score.n, 'answer')} by {each.baseline} and "
+            f"{each.candidate_score.n:,} by {each.candidate}. They are not paired, so the verdict assumes that chance "
+            "decided which system got each case."
+        )
+        return
+    if people := each.by_people:
+        labelled = f"{count(people.pairs, 'pair')} with both answers labelled"
+        if each.layout == "pairs":
+            labelled = count(people.pairs, "labelled pair")
+        yield f"On {labelled}, people give {each.candidate} {_wins_and_losses(people)}."
+    yield f"On {count(each.pairs, 'pair')} the judge gives {each.candidate} {_wins_and_losses(each)}."
+
+
+def _left_out(each: Comparison) -> Iterator[str]:
+    left, unit = each.unpaired, {"same_cases": "case", "pairs": "pair", "unpaired": "answer"}[each.layout]
+    counts = {"with a failed judgment": left.failed, "where the criterion does not apply": left.not_applicable}
+    if each.layout == "same_cases":
+        alone = {f"only for {each.baseline}": left.baseline_only, f"only for {each.candidate}": left.candidate_only}
+        counts = alone | counts
+    if causes := [f"{n:,} {cause}" for cause, n in counts.items() if n]:
+        what = "Cases left unpaired" if each.layout == "same_cases" else f"{unit.capitalize()}s with no score"
+        yield f"{what}: {', '.join(causes)}."
+    if left.abstained:
+        left_open = count(left.abstained, f"more {unit}")
+        yield f"In {left_open} it left the score to a person; the intervals allow for any score there."
+    if left.failed or left.unanswered:
+        alone_too = ", or only one system has a score" if each.layout == "same_cases" else ""
+        yield f"The intervals allow for any score where a judgment failed{alone_too}."
 
 
 def _wins_and_losses(tally: Comparison | LabelledPairs) -> str:
@@ -246,9 +241,11 @@ def _p_text(p: float, equals: str = "= ") -> str:
     return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
 
 
-def _caption(each: Comparison) -> str:
+def _caption(each: Comparison, candidate: Candidate) -> str:
+    if candidate.standing(each) != each.verdict:
+        return "This is the word of a judge that nothing vouches for, so it decides nothing."
     if each.pass_rate:
-        return "This is the mean score. The verdict is the worse of those on the mean and on the pass rate."
+        return "These are mean scores. The verdict is the worse of those on the mean and on the pass rate."
     if each.verdict == "not_worse":
         return "Not worse: the whole bar is on the good side of the margin, wherever it lies against zero."
     if each.verdict != "inconclusive":
@@ -261,12 +258,12 @@ def _caption(each: Comparison) -> str:
 
 
 def _judge_scores(each: Comparison, level: float) -> Figures:
-    bounds, score = each.scale.bounds, score_format(each.scale)
-    figures = [
-        Figure(each.baseline, each.baseline_score, score, "the baseline's score on the pairs", bounds),
-        Figure(each.candidate, each.candidate_score, score, "the candidate's score on the same cases", bounds),
-    ]
-    legend = "Whether these bars overlap settles nothing: the difference is measured case by case."
+    figures = _own_scores(each, _score_noun(each), corrected=False)
+    legend = {
+        "same_cases": "Whether these bars overlap settles nothing: the difference is measured case by case.",
+        "pairs": "The two shares add up to the whole.",
+        "unpaired": "These bars can overlap a little even where the difference is sure.",
+    }[each.layout]
     if each.rests_on_labels:
         name = "Difference" if each.scale.numeric else "Difference, points"
         figures.append(_difference_figure(name, each.difference, each, margin=None))
@@ -286,36 +283,46 @@ def _slices(each: Comparison, margin: float | None) -> Figures:
 
 
 def _cases(each: Comparison, comparisons: int, in_place: int | None) -> Iterator[Quotes]:
-    """Quote the cases that the candidate lost and won. Where people overrule the judge, their labels decide which."""
-    people = each.by_people if each.judge_differs else None
+    """Quote the cases that the candidate lost and won. Where the verdict rests on labels, they decide which."""
+    people = each.by_people if each.rests_on_labels else None
     tally = people or each
-
-    def is_lost(case: Disagreement) -> bool:
-        if people:
-            return each.direction * ((case.candidate.human or 0) - (case.baseline.human or 0)) < 0
-        return each.direction * (case.candidate.score - case.baseline.score) < 0
-
-    lost = [case for case in tally.disagreements if is_lost(case)]
-    won = [case for case in tally.disagreements if not is_lost(case)]
-    more_were_asked_for = max(len(lost), len(won)) > Settings.examples
-    most = None if more_were_asked_for else quotes_for_each(2 * comparisons)
+    gains = [(case, _gain_in(case, each, by_people=bool(people))) for case in tally.disagreements]
+    lost, won = [case for case, gain in gains if gain < 0], [case for case, gain in gains if gain >= 0]
     for verb, cases, total in (("Lost", lost, tally.losses), ("Won", won, tally.wins)):
+        # A list is cut to keep a large report small, but only where asking for all its cases would undo the cut.
+        if len(cases) <= Settings.examples < total:
+            cases = cases[: quotes_for_each(2 * comparisons)]
         if cases:
             title = f"{verb} by {each.candidate}, {'say people' if people else 'says the judge'}"
-            yield Quotes(
-                title, [_quote(case, each.scale) for case in cases[:most]], in_place or _USUALLY_IN_PLACE, total
-            )
+            yield Quotes(title, [_quote(case, each) for case in cases], in_place or _USUALLY_IN_PLACE, total)
 
 
-def _quote(case: Disagreement, scale: Scale) -> Quote:
-    baseline, candidate = case.baseline, case.candidate
+def _gain_in(case: Disagreement, each: Comparison, by_people: bool) -> float:
+    if by_people:
+        return each.direction * ((case.candidate.human or 0) - (case.baseline.human or 0))
+    return each.direction * (case.candidate.score - case.baseline.score)
+
+
+def _quote(case: Disagreement, each: Comparison) -> Quote:
+    baseline, candidate, scale = case.baseline, case.candidate, each.scale
+    title = f"the candidate got {_scores(candidate, scale)}, the baseline {_scores(baseline, scale)}"
+    reasons = {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation}
+    if each.layout == "pairs":
+        title = f"the judge chose {_choice(_gain_in(case, each, by_people=False))}"
+        if candidate.human is not None:
+            title += f", and people chose {_choice(_gain_in(case, each, by_people=True))}"
+        reasons = {"The judge": candidate.explanation or baseline.explanation}
     return Quote(
-        f"{case.case}: the candidate got {_scores(candidate, scale)}, the baseline {_scores(baseline, scale)}",
+        f"{case.case}: {title}",
         {"Input": case.input, "Reference": case.reference, "Baseline": baseline.output, "Candidate": candidate.output},
-        {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation},
+        reasons,
         in_steps=[label for label, column in _QUOTED_COLUMNS.items() if column in case.in_steps],
         images=case.images,
     )
+
+
+def _choice(gain: float) -> str:
+    return "the candidate" if gain > 0 else "the baseline" if gain < 0 else "a tie"
 
 
 def _scores(answer: Answer, scale: Scale) -> str:

@@ -8,7 +8,7 @@ from typing import assert_never
 
 from judgeaudit.core.item import shorten_in_middle
 from judgeaudit.outputs.text import printable
-from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Grid, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
     Block,
     Bullets,
@@ -95,12 +95,14 @@ def _block(block: Block) -> str:
             return _fenced(printable(block.text))
         case Card():
             notes = "\n".join(f"- {_block(note)}" for note in (*block.warnings, block.next_step) if note)
-            return _paragraphs([_bold(block.summary), notes])
+            return _paragraphs([_bold(block.summary), _prose(block.reason), notes])
         case Quotes():
             quotes = "\n".join(map(_quote, block.quotes))
             return _paragraphs([_bold(block.heading(len(block.quotes))), quotes]) if quotes else ""
         case Cells():
             return _table(block)
+        case Grid():
+            return _table(block.table())
         case Figures():
             return f"#### {_escape(block.title)}\n\n{_table(block.table(with_meanings=True))}"
         case Heatmap() | LineChart() | ErrorCurve():

@@ -1,7 +1,7 @@
 """Lays a document out in the terminal, with the drawings as tables. It reads the same with or without colour."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from typing import assert_never
 
 from rich.cells import cell_len
@@ -12,7 +12,7 @@ from rich.text import Text
 
 from judgeaudit.core.item import shorten_in_middle
 from judgeaudit.outputs.text import printable
-from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Heatmap, LineChart, Timeline
+from judgeaudit.report.charts import Cells, ErrorCurve, Figures, Grid, Heatmap, LineChart, Timeline
 from judgeaudit.report.document import (
     Block,
     Bullets,
@@ -90,9 +90,11 @@ class _Screen:
         for line in printable(text).split("\n"):
             self._print(Text(" " * indent + line))
 
-    def table(self, cells: Cells, bold_rows: Container[int] = ()) -> None:
+    def table(self, cells: Cells, styles: Mapping[tuple[int, int], str] | None = None) -> None:
+        """Print a table, with any styles by the positions of their row and column."""
         if not cells.rows:
             return
+        styles = styles or {}
         table = Table(box=None, pad_edge=False, show_header=any(cells.header), header_style="bold")
         for title in cells.header:
             table.add_column(Text(_one_line(title)), overflow="fold")
@@ -100,7 +102,7 @@ class _Screen:
         longest_name = max(cell_len(_one_line(row[0])) for row in (cells.header, *cells.rows))
         table.columns[0].no_wrap = longest_name <= self._console.width // 3
         for number, row in enumerate(cells.rows):
-            table.add_row(*(Text(_one_line(cell)) for cell in row), style="bold" if number in bold_rows else None)
+            table.add_row(*(Text(_one_line(cell), styles.get((number, at), "")) for at, cell in enumerate(row)))
         for segments in self._console.render_lines(Padding(table, (0, 0, 0, 2), expand=False), pad=False):
             line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
             line.rstrip()
@@ -154,7 +156,7 @@ def _part(screen: _Screen, part: Part) -> None:
     is_introduced = False
     for number, run in enumerate(_runs(part.blocks)):
         # A table stands apart, except from the opening lines that lead into it.
-        if isinstance(run[0], Cells | Figures | Heatmap) and not is_introduced:
+        if isinstance(run[0], Cells | Grid | Figures | Heatmap) and not is_introduced:
             screen.gap()
         is_introduced = isinstance(run[0], Note) or (number == 0 and isinstance(run[0], Paragraph))
         if cards := [block for block in run if isinstance(block, Card)]:
@@ -185,7 +187,9 @@ def _go_together(first: Block, second: Block) -> bool:
 def _cards(screen: _Screen, cards: list[Card]) -> None:
     """Print cards. Neighbours with the same next step show it once, under the last of them."""
     for card, following in zip(cards, [*cards[1:], None], strict=True):
-        screen.say(card.summary, _COLOURS[card.tone], bullet="* ")
+        screen.say(card.summary, f"{'bold ' if card.reason else ''}{_COLOURS[card.tone]}", bullet="* ")
+        if card.reason:
+            screen.say(card.reason, indent=2)
         for warning in card.warnings:
             _note(screen, warning, indent=2)
         if card.next_step and (following is None or following.next_step != card.next_step):
@@ -197,13 +201,20 @@ def _figures(screen: _Screen, groups: list[Figures]) -> None:
     first, *others = groups
     margin = "  " if others else ""
     rows: list[tuple[str, ...]] = []
-    title_rows = set()
+    styles = {}
     for group in groups:
         if group is not first:
-            title_rows.add(len(rows))
+            styles[len(rows), 0] = "bold"
             rows.append((group.title,))
-        rows += [(margin + name, *cells) for name, *cells in group.table().rows]
-    screen.table(Cells((first.title, *first.table().header[1:]), rows), title_rows)
+        for figure, (name, *cells) in zip(group.figures, group.table().rows, strict=True):
+            styles |= {(len(rows), at): _COLOURS[figure.tone] for at in range(1, len(cells) + 1)}
+            rows.append((margin + name, *cells))
+    screen.table(Cells((first.title, *first.table().header[1:]), rows), styles)
+
+
+def _grid(screen: _Screen, grid: Grid) -> None:
+    rows = enumerate(cells for _, cells in grid.rows)
+    screen.table(grid.table(), {(row, at): _COLOURS[each.tone] for row, own in rows for at, each in enumerate(own, 1)})
 
 
 def _block(screen: _Screen, block: Block) -> None:
@@ -225,6 +236,8 @@ def _block(screen: _Screen, block: Block) -> None:
             _quotes(screen, block)
         case Cells():
             screen.table(block)
+        case Grid():
+            _grid(screen, block)
         case Figures():
             _figures(screen, [block])
         case Heatmap():
