@@ -52,10 +52,15 @@ def answer_a_sum(name, wrong_share=0.4, forms=FORMS, case=None):
 
 
 def two_versions():
+    """Two answers to each of 200 sums, of which the first 100 are labelled."""
+    items, labels = [], []
     for number in range(200):
         for system, wrong_share in (("v1", 0.4), ("v2", 0.2)):
-            item, _ = answer_a_sum(f"{system}-{number}", wrong_share, case=f"c{number}")
-            yield {**item, "system": system, "case": f"c{number}"}
+            item, label = answer_a_sum(f"{system}-{number}", wrong_share, case=f"c{number}")
+            items.append({**item, "system": system, "case": f"c{number}"})
+            if number < 100:
+                labels.append(label)
+    return items, labels
 
 
 def ten_weeks():
@@ -72,11 +77,13 @@ def ten_weeks():
 
 def write_project(folder):
     items, labels = zip(*(answer_a_sum(f"q{number}") for number in range(400)), strict=True)
+    versions, version_labels = two_versions()
     live_items, live_labels = ten_weeks()
     tables = {
         "items.csv": items,
         "labels.csv": labels,
-        "versions.csv": list(two_versions()),
+        "versions.csv": versions,
+        "version-labels.csv": version_labels,
         "live.csv": live_items,
         "live-labels.csv": live_labels,
     }

@@ -1,12 +1,14 @@
-"""The demo: three mock judges really score the sample answers. All are audited, and one is mended."""
+"""The demo: three mock judges really score the sample answers. All are audited, one is mended, and one is used."""
 
 from contextvars import Context
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from judgeaudit.api.audit import AuditResult, audit_judge
 from judgeaudit.api.calibrate import calibrate_judge
+from judgeaudit.api.compare import CompareResult, compare_systems
+from judgeaudit.api.measure import MeasureResult, measure_systems
 from judgeaudit.api.probe import probe_judge
 from judgeaudit.api.score import score_items
 from judgeaudit.audit.checks.judges import Contest, hold_contest
@@ -22,6 +24,7 @@ from judgeaudit.inputs.rubrics import load_rubric, shipped_folder
 from judgeaudit.inputs.table_source import read_table
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.start import with_release
 from judgeaudit.store.scratch import scratch_folder
 
 JUDGES = {"fair": "mock:noise=0.12", "length-biased": "mock:noise=0.12,length_bias=0.45"}
@@ -32,13 +35,19 @@ REPEATS = 2
 _MODEL_LABELLED = "The answers are model-labelled."
 _FROM_THE_LABELS = "Here a model's labels stand in for people's, and the mocks' scores were simulated from them."
 
+R = TypeVar("R", MeasureResult, CompareResult)
+
 
 class DemoResult(AuditResult):
     mended: list[JudgeAudit]
     """The harsh judge, before and after it is calibrated."""
+    measurement: MeasureResult | None = None
+    """How good a second version's answers are, by the fair judge and the labels."""
+    comparison: CompareResult | None = None
+    """Whether to ship that version."""
 
     def _document(self, command: str | None) -> Document:
-        return audit_document(self.with_all_judges(), command)
+        return with_release(audit_document(self.with_all_judges(), command), self.measurement, self.comparison)
 
     def with_all_judges(self) -> Audit:
         """Return an audit of all four judges, without what was measured across only the first two."""
@@ -48,14 +57,17 @@ class DemoResult(AuditResult):
 def run_demo() -> DemoResult:
     """Audit three simulated judges on sample answers: one fair, one that favours long answers, and one too harsh.
 
-    The last is then calibrated, and audited again. It needs no key or network, and leaves no file.
+    The last is then calibrated, and audited again. The fair one then scores a second version of the answers, which is
+    measured and compared with the first. It needs no key or network, and leaves no file.
 
     Returns:
         An `AuditResult` whose `judges` are "fair" and "length-biased", with "too-harsh" and "too-harsh, calibrated"
-        in `mended`. `choice` and `to_html()` cover them all.
+        in `mended`. `choice` and `to_html()` cover them all. `measurement` has the second version's scores, and
+        `comparison` the decision on it.
     """
     folder, rubric = shipped_folder("fixtures") / "demo", load_rubric("open-answers")
-    items, labels = _items_with_quality(folder, rubric), folder / "labels.csv"
+    labels = folder / "labels.csv"
+    items = _items_with_quality(folder / "items.jsonl", labels, rubric)
     with scratch_folder() as scratch:
         run, harsh, calibrated = (Path(scratch) / name for name in ("demo.db", "harsh.db", "calibrated.csv"))
         for name, judge in JUDGES.items():
@@ -67,9 +79,31 @@ def run_demo() -> DemoResult:
         Context().run(calibrate_judge, harsh, labels, calibrated, name=MENDED)
         mended = [audit_judge(each, labels, items=items, rubric=rubric).judges[0] for each in (harsh, calibrated)]
         contests = _contests([Sources(each, human=labels, items=items) for each in (run, harsh, calibrated)], rubric)
+        measurement, comparison = _release(items, folder, rubric, Path(scratch) / "versions.db")
     choice = choose([*result.judges, *mended], contests)
     caveats = {"notes": [*result.notes, _MODEL_LABELLED], "scope": f"{result.scope} {_FROM_THE_LABELS}"}
-    return DemoResult(**dict(result) | caveats | {"choice": choice}, mended=mended)
+    audit = dict(result) | caveats | {"choice": choice}
+    return DemoResult(**audit, mended=mended, measurement=measurement, comparison=comparison)
+
+
+def _release(
+    items: list[dict[str, Any]], folder: Path, rubric: Rubric, run: Path
+) -> tuple[MeasureResult, CompareResult]:
+    """Have the fair judge score both versions' answers to the questions that they share. Measure and compare them."""
+    first = {item["id"]: item for item in items}
+    second = _items_with_quality(folder / "v2-items.jsonl", folder / "v2-labels.csv", rubric)
+    both = [first[item["case"]] | {"case": item["case"], "system": "v1"} for item in second]
+    both += [first[item["case"]] | item | {"system": "v2"} for item in second]
+    score_items(both, rubric=rubric, judge=JUDGES["fair"], run=run, name="fair")
+    labels = folder / "labels.csv", folder / "v2-labels.csv"
+    measurement = measure_systems(run, human=labels, where={"system": "v2"})
+    comparison = compare_systems(run, baseline="v1", human=labels, examples=0)
+    return _credited_to_a_model(measurement), _credited_to_a_model(comparison)
+
+
+def _credited_to_a_model(result: R) -> R:
+    """Reword a result that takes the labels for people's."""
+    return result.model_validate_json(result.model_dump_json().replace("human labels", "model labels"))
 
 
 def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:
@@ -82,15 +116,15 @@ def _contests(sources: list[Sources], rubric: Rubric) -> list[Contest]:
     return [contest for contest in held if contest]
 
 
-def _items_with_quality(folder: Path, rubric: Rubric) -> list[dict[str, Any]]:
+def _items_with_quality(answers: Path, labels: Path, rubric: Rubric) -> list[dict[str, Any]]:
     """Return the items with their labels as `mock_quality`, to which the mocks add their own noise and bias."""
     options = ReadOptions()
     items = {
         item.id: {**item.model_dump(exclude={"fields"}, exclude_none=True), **item.fields, "mock_quality": {}}
-        for item in read_items(folder / "items.jsonl", options).values()
+        for item in read_items(answers, options).values()
     }
     bounds = {criterion.name: criterion.scale.bounds for criterion in rubric.criteria}
-    for label in read_ratings(read_table(folder / "labels.csv", "human", options), rubric, options).ratings.rows():
+    for label in read_ratings(read_table(labels, "human", options), rubric, options).ratings.rows():
         least, most = bounds[label.criterion]
         items[label.id]["mock_quality"][label.criterion] = (label.value - least) / (most - least)
     return list(items.values())

@@ -18,7 +18,7 @@ def demo(call: Call) -> None:
     from judgeaudit.report.documents.start import demo_document
 
     result = call.with_reports(run_demo)
-    call.show(result, demo_document(result.with_all_judges()))
+    call.show(result, demo_document(result.with_all_judges(), result.measurement, result.comparison))
 
 
 @command(commands.InitOptions)

@@ -8,6 +8,7 @@ import pytest
 from judgeaudit import load_rubric, run_demo
 from judgeaudit.api.start import list_rubrics
 from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.start import demo_document
 from judgeaudit.report.renderers.terminal import print_document
 
 
@@ -23,6 +24,15 @@ def test_the_demo_trusts_the_fair_mock_only(demo):
     assert all(each.length.status != "flagged" for each in fair.criteria)
     assert all(each.length.status == "flagged" and each.verdict != "trust" for each in biased.criteria)
     assert all(each.reasons[0].code == "probe_flagged" for each in biased.criteria)
+
+
+def test_the_demo_ends_with_a_number_and_a_decision_and_credits_its_labels_to_a_model(demo, capsys):
+    print_document(demo_document(demo.with_all_judges(), demo.measurement, demo.comparison))
+    ending = " ".join(capsys.readouterr().out.partition("How good is v2")[2].split())
+    # 57 of the second version's 60 answers are labelled 4 or 5.
+    assert 'The pass rate on "factual_accuracy" for v2 is 95%' in ending
+    assert ("* Ship v2." in ending, "model labels" in ending, "human" in ending) == (True, True, False)
+    assert "Ship v2." in demo.to_html()
 
 
 def test_three_verdicts_fit_one_screen_of_80_columns(demo, capsys):
@@ -69,6 +79,8 @@ def test_help_imports_no_numeric_library():
 
 @pytest.mark.slow
 def test_the_demo_mends_a_harsh_judge(cli):
-    before, after = cli.json("demo")["mended"]
+    result = cli.json("demo")
+    assert (result["comparison"]["decision"]["verdict"], len(result["measurement"]["scores"])) == ("ship", 3)
+    before, after = result["mended"]
     assert (before["verdict"], after["verdict"], after["derived_from"]) == ("distrust", "trust", ["too-harsh"])
     assert "judgeaudit calibrate" in before["criteria"][0]["next_step"]

@@ -1,28 +1,51 @@
 """Builds what the command line prints on a first run: the demo, the files to start from, and the shipped rubrics."""
 
 import shlex
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.audit.result import Audit
+from judgeaudit.compare.result import Comparisons
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.measure.result import Measurement
 from judgeaudit.report.charts import Cells
 from judgeaudit.report.document import Block, Document, Headline, Paragraph, Part, Verbatim
 from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.decision import decision_card, grids
 
 
-def demo_document(audit: Audit) -> Document:
+def demo_document(audit: Audit, measurement: Measurement | None, comparison: Comparisons | None) -> Document:
     opening = Paragraph(
         f"Three mock judges have just scored {audit.judges[0].criteria[0].counts.items} sample answers: one is fair, "
         "one likes long answers, and one is too harsh. Their scores are simulated from the answers' labels. "
         f"{Command('calibrate')} then corrected the harsh one."
     )
-    brief = audit_document(audit).brief()
+    brief = with_release(audit_document(audit).brief(), measurement, comparison)
     your_turn = [
         Headline("Now try your own data. Start from files that you can edit:"),
         *_first_run(f"{Command('init', 'my-eval').line} && cd my-eval"),
     ]
     return Document("A demo", [Part([opening]), *brief.parts, Part(your_turn)])
+
+
+def with_release(audit: Document, measurement: Measurement | None, comparison: Comparisons | None) -> Document:
+    """Follow the demo's audit with what a judge is for: a number to report, and a decision on a release."""
+    if measurement is None or comparison is None:
+        return audit
+    opening = Paragraph(
+        f"The fair mock then scored a second version, v2, on {comparison.comparisons[0].pairs} of the questions. Its "
+        f"answers are model-labelled too. {Command('measure')} gives the number to report:"
+    )
+    decision: list[Block] = [
+        Paragraph(f"And {Command('compare')} decides:"),
+        decision_card(comparison),
+        *grids(comparison),
+    ]
+    release = Part([opening, Headline(measurement.summary), *decision], "How good is v2, and should it ship?")
+    told = sum(1 for _ in takewhile(lambda part: part.role in ("answer", "caveat"), audit.parts))
+    return replace(audit, parts=[*audit.parts[:told], release, *audit.parts[told:]])
 
 
 def _first_run(*first: str, items: str = "items.csv") -> list[Block]:
