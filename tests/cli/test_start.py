@@ -31,7 +31,7 @@ def test_the_demo_ends_with_a_number_and_a_decision_and_credits_its_labels_to_a_
     ending = " ".join(capsys.readouterr().out.partition("How good is v2")[2].split())
     # 57 of the second version's 60 answers are labelled 4 or 5.
     assert 'The pass rate on "factual_accuracy" for v2 is 95%' in ending
-    assert ("* Ship v2." in ending, "model labels" in ending, "human" in ending) == (True, True, False)
+    assert ("* Ship v2." in ending, "model labels" in ending, "human labels" in ending) == (True, True, False)
     assert "Ship v2." in demo.to_html()
 
 

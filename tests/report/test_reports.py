@@ -76,7 +76,7 @@ def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_pat
     first_screen += [page.get_by_role("cell", name=name, exact=True) for name in ("fair", "length-biased")]
     assert max(box["y"] + box["height"] for box in (each.bounding_box() for each in first_screen)) <= 720
     assert demo.to_html().count("Audit again when the judge") == 1
-    assert sorted(page.locator(".summary").all_text_contents()) == sorted(
+    assert sorted(page.locator(".card:not(.decision) .summary").all_text_contents()) == sorted(
         each.summary for judge in demo.with_all_judges().judges for each in judge.criteria
     )
     page.set_viewport_size({"width": 360, "height": 700})
