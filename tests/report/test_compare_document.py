@@ -8,6 +8,7 @@ from judgeaudit.report.document import Document, Part, Quote, Quotes
 from judgeaudit.report.renderers.html import as_html
 from tests.compare.test_compare import files, one_table, outcomes
 from tests.compare.test_decision import GAIN, LEVEL, LOSS, compared
+from tests.compare.test_layouts import a_b_test, choices, mixed, on_pairs, pair_items, passes, unpaired
 from tests.report.test_layout import CUT_OFF
 from tests.support.tables import write
 
@@ -141,6 +142,20 @@ def test_examples_gives_the_rest_in_a_report_with_very_many_lists(losses):
     asked = re.findall(r"Lost by s0, says the judge \(\d of \d; `examples=(\d)`", compared(**systems).to_markdown())
     assert asked == (["7"] * 4 if losses == 7 else [])
     assert compared(**systems, examples=losses).to_html().count(f"Lost by s0, says the judge ({losses})") == 4
+
+
+def test_a_pairwise_judge_is_said_to_choose_and_a_score_to_be_a_share_of_wins():
+    items, outcomes = pair_items(100), mixed(60, 20, 20)
+    text = on_pairs(choices(items, outcomes), items, human=choices(items, outcomes)).to_markdown()
+    assert "| 30.0% | 70.0% |\n\nA score is a share of wins, with a tie as half." in text
+    assert ("the judge chose the baseline (people: the baseline)" in text, "candidate got" in text) == (True, False)
+
+
+def test_an_a_b_test_speaks_of_no_pairs_wins_or_losses():
+    text = unpaired(*a_b_test(passes(300, 500), passes(120, 300)), strict=False).to_markdown()
+    assert "**Hold: keep old.**" in text
+    assert "This compares 500 answers by old with 300 by new." in text
+    assert re.findall(r"\b(pairs?|wins?|loss(?:es)?|lost|case by case)\b", text) == []
 
 
 def test_a_long_text_unfolds_to_the_whole(page):

@@ -193,7 +193,7 @@ def _counts_line(each: Comparison) -> str:
 def _tallies(each: Comparison) -> Iterator[str]:
     if each.layout == "unpaired":
         yield (
-            f"The judge scored {count(each.baseline_score.n, 'answer')} by {each.baseline} and "
+            f"This compares {count(each.baseline_score.n, 'answer')} by {each.baseline} with "
             f"{each.candidate_score.n:,} by {each.candidate}. They are not paired, so the verdict assumes that chance "
             "decided which system got each case."
         )
@@ -308,9 +308,8 @@ def _quote(case: Disagreement, each: Comparison) -> Quote:
     title = f"the candidate got {_scores(candidate, scale)}, the baseline {_scores(baseline, scale)}"
     reasons = {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation}
     if each.layout == "pairs":
-        title = f"the judge chose {_choice(_gain_in(case, each, by_people=False))}"
-        if candidate.human is not None:
-            title += f", and people chose {_choice(_gain_in(case, each, by_people=True))}"
+        by_judge, by_people = (_choice(_gain_in(case, each, labels)) for labels in (False, True))
+        title = f"the judge chose {by_judge}{'' if candidate.human is None else f' (people: {by_people})'}"
         reasons = {"The judge": candidate.explanation or baseline.explanation}
     return Quote(
         f"{case.case}: {title}",

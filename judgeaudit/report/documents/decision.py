@@ -84,7 +84,7 @@ def _one_candidate(candidate: Candidate) -> Grid:
         for each in candidate.comparisons
     ]
     baseline = candidate.comparisons[0].baseline
-    return Grid("", [f"{candidate.name} against {baseline}", baseline, candidate.name], rows)
+    return Grid("", ["Verdict", baseline, candidate.name], rows)
 
 
 def _scores(each: Comparison) -> list[GridCell]:
