@@ -19,7 +19,7 @@ from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.labelling.blind_sheet import blind_sheet, notes_on_sheet_limits, sheets_for_raters
-from judgeaudit.labelling.draw import draw, draw_cases, strata_to_draw_from, undecided_answers
+from judgeaudit.labelling.draw import draw, draw_cases, require_a_fair_pool, strata_to_draw_from, undecided_answers
 from judgeaudit.labelling.extending import EarlierSheet, read_earlier_sheet, with_earlier_work
 from judgeaudit.labelling.result import Sampling
 from judgeaudit.labelling.second_labels import second_sheet
@@ -89,6 +89,8 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
     loaded, labels = evidence.scores, evidence.labels(Purpose.DECIDE)
     if not len(loaded.ratings):
         raise InputError(f"There are no scored answers to draw from. Run {Command('score')} first.")
+    if not options.abstained:
+        require_a_fair_pool(labels.design, "sample")
     by, bands = strata_to_draw_from(loaded, labels.design, options.stratify, options.judge, options.criterion)
     if options.abstained:
         by, bands = None, undecided_answers(loaded)

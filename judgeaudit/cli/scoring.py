@@ -149,12 +149,12 @@ class _NoOpenFlag(Options):
 
 @command(commands.LabelOptions, _NoOpenFlag, JsonFlag, *READS_LABELS)
 def label(call: Call) -> None:
-    """Label answers in the browser, blind to the judge, until the verdict is settled."""
+    """Label answers in the browser, blind to the judge, until the verdict or a comparison is settled."""
     from judgeaudit.api.label import label_answers
     from judgeaudit.report.documents.labelling import label_document
 
     result = label_answers(**call.options, open_page=not call.flags["no_open"])
-    call.show(result, label_document(result))
+    call.show(result, label_document(result, result.comparison))
 
 
 @command(commands.SampleOptions, JsonFlag, *READS_SCORES)

@@ -75,7 +75,7 @@ class Contenders:
         )
         by_code: dict[str, Finding] = {}
         for panel in (*together, *self._own_panels.values()):
-            for each in label_objections(panel):
+            for each in label_objections(panel if self.files else pairing.where_labels_count(panel)):
                 # Labels that are random within each system stand for it, even if one system has more of them.
                 if each.code != "labels_not_random" or not (together and panel is together[0]):
                     by_code.setdefault(each.code, each)
@@ -190,7 +190,7 @@ def labels_against(figure: Figure) -> list[Finding]:
     pairing = figure.pairing
     if figure.outcome == "inconclusive" or not pairing.panel.labelled:
         return []
-    if not pairing.panel.design.speaks_for_all:
+    if not pairing.labels_speak_for_it:
         overruled = replace(Figure.of(replace(pairing, labels_overrule=True), figure.bar), by_labels=False)
         if bears_out(overruled.outcome, figure.outcome):
             return []

@@ -57,7 +57,7 @@ class HeadToHead(Pairing):
         return side.bands
 
     def corrected_score(self, role: Role) -> Estimate:
-        if (tested := self.corrected_difference()) is None or not self.panel.design.speaks_for_all:
+        if (tested := self.corrected_difference()) is None or not self.labels_speak_for_it:
             return NOT_CORRECTED
         lead = tested.difference.times(1 if role == CANDIDATE else -1)
         value, low, high = ((1 + each) / 2 for each in lead.numbers)

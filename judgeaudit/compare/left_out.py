@@ -62,7 +62,7 @@ def _holds_at_worst(figure: Figure, deciding: Figure) -> bool:
     in_place = np.where(ruled_out | ~panel.scored, pairing.labels, np.nan)
     by_judge = figure.with_scores_of(replace(pairing, labels=in_place, labels_overrule=True))
     worst = replace(worst, judged=pairing.judged_difference())
-    contradicted = labels_against(worst) or (panel.design.speaks_for_all and worst.labels_contradict_judge)
+    contradicted = labels_against(worst) or (pairing.labels_speak_for_it and worst.labels_contradict_judge)
     return bears_out(by_judge.outcome, deciding.outcome) and not contradicted
 
 

@@ -4,6 +4,7 @@ The two other layouts, in `head_to_head.py` and `unpaired.py`, replace a few met
 verdict of a comparison is written once, for all three.
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -12,14 +13,16 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from judgeaudit.advice import Option
 from judgeaudit.compare.result import NOT_CORRECTED, Layout, Unpaired
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import AnswersByCase
-from judgeaudit.evidence.designs import CorrectionInputs
+from judgeaudit.evidence.designs import CorrectionInputs, Random, WhereSystemsDiffer
 from judgeaudit.evidence.labelled import share_passing
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import paired, rates
-from judgeaudit.stats.corrected_difference import Side, corrected_test, favouritism
+from judgeaudit.stats.corrected_difference import Side, corrected_test_with_ties, favouritism_with_ties, has_its_share
 from judgeaudit.stats.estimate import Bools, Confidence, Estimate, Floats, Ints
 from judgeaudit.stats.paired import Tested
 from judgeaudit.stats.rates import Bounds
@@ -28,6 +31,13 @@ from judgeaudit.stats.votes import Votes
 
 ABSENT = -1
 """The position of an answer that a system does not have."""
+
+_UNLIKE_TIES = 0.002
+"""People's labels on identical answers are taken to show a real difference at most this often."""
+_FEW_LABELS_ON_TIES = Estimate.undefined(
+    "the labels pass over the answers that both systems gave alike, and a system's own score takes labels drawn from "
+    "all its answers"
+)
 
 Role = Literal[0, 1]
 BASELINE: Role = 0
@@ -197,33 +207,76 @@ class Pairing:
         labelled = self.panel.labelled.items
         return all(_of(labelled, own, absent=False).any() for own in (self.all_baseline, self.all_candidate))
 
+    @cached_property
+    def tied(self) -> Bools:
+        """Marks the cases, complete and then open, in which both systems gave the very same answer."""
+        first, second, design = self.all_baseline, self.all_candidate, self.panel.design
+        if self.layout != "same_cases":
+            return np.zeros(len(first), dtype=bool)
+        texts = self.panel.catalog.texts
+        tied: Bools = (first != ABSENT) & (second != ABSENT) & (texts[first] == texts[second])
+        if isinstance(design, WhereSystemsDiffer):
+            if design.lacks_texts:
+                raise InputError(
+                    "The labels were drawn only where the systems' answers differ, and it takes their texts to tell "
+                    f"where that is. Give the same {Option('items')} as when they were drawn."
+                )
+            return tied
+        # If people surely prefer one of two such answers, they saw more than these texts, which may be placeholders.
+        by_people = np.subtract(*self._of_each(self.labels)).round(9)
+        seen = tied & np.isfinite(by_people)
+        if by_people[seen].any():
+            test = paired.paired_test(by_people[seen], self.width, self.whole_sample[seen])
+            return tied & (test.p_value >= _UNLIKE_TIES)
+        return tied
+
+    @property
+    def labels_speak_for_it(self) -> bool:
+        """Whether the labels were drawn so that they can correct this difference."""
+        design = self.panel.design
+        return design.speaks_for_all or (design.speaks_for_differences and self.layout != "unpaired")
+
+    def where_labels_count(self, panel: Panel) -> Panel:
+        """Return a panel of some of these answers without the ties, since the difference needs no label on those."""
+        if self.tied.any():
+            ties = np.concatenate([self.all_baseline[self.tied], self.all_candidate[self.tied]])
+            panel = panel.only(~np.isin(np.arange(len(panel.catalog)), ties))
+        is_random_here = self.labels_speak_for_it and not panel.design.speaks_for_all
+        return panel.drawn_as(Random()) if is_random_here else panel
+
     def corrected_difference(self) -> Tested | None:
         """Test the difference as corrected by labels. Return None unless both systems have labels on scored answers."""
         if not self.has_labels_on_both:
             return None
-        return corrected_test(*self.correction_sides(), self.criterion.scale.bounds, self.whole_sample)
+        unscored = None
+        if self.panel.design.speaks_for_differences:
+            both = (_of(self.panel.scored, own, absent=False) for own in (self.all_baseline, self.all_candidate))
+            unscored = ~np.logical_and(*both)
+        bounds = self.criterion.scale.bounds
+        return corrected_test_with_ties(*self.correction_sides(), bounds, self.whole_sample, self.tied, unscored)
 
     def favouritism(self, confidence: Confidence) -> Estimate:
         """Estimate the judge's difference minus people's. Both systems must have labels."""
         sample = replace(self.whole_sample, confidence=confidence)
-        return favouritism(*self.correction_sides(), self.criterion.scale.bounds, sample)
+        return favouritism_with_ties(*self.correction_sides(), self.criterion.scale.bounds, sample, self.tied)
 
     def correction_sides(self) -> tuple[Side, Side]:
         """Return the baseline's scores and labels, and the candidate's, on the complete and the open cases."""
         panel, middle = self.panel, sum(self.criterion.scale.bounds) / 2
         scores, labels = self._of_each(self.scores), self._of_each(self.labels)
+        is_random = panel.design.is_simple_random or panel.design.speaks_for_differences
 
         def side(role: Role, answers: Ints) -> Side:
             # People may label all the answers that have no score, or none of them, so those are a stratum of their own.
             # Its mean comes from its labels alone, and the judge's score there is only a placeholder.
             scored = _of(panel.scored, answers, absent=False)
             own = Side(np.where(scored, scores[role], middle), labels[role])
-            if panel.design.is_simple_random and scored.all():
+            if is_random and scored.all():
                 return own
             drawn_from = panel.strata[answers]
-            if panel.design.is_simple_random or len(np.unique(drawn_from[scored])) == 1:
+            if is_random or len(np.unique(drawn_from[scored])) == 1:
                 drawn_from = self._bands(own, answers)
-            strata = np.where(scored, 2 * drawn_from + 1, 0 if panel.design.is_simple_random else 2 * drawn_from)
+            strata = np.where(scored, 2 * drawn_from + 1, 0 if is_random else 2 * drawn_from)
             return replace(own, strata=np.where(answers == ABSENT, strata.max() + 1, strata))
 
         return side(BASELINE, self.all_baseline), side(CANDIDATE, self.all_candidate)
@@ -251,6 +304,8 @@ class Pairing:
         draw = panel.draw(np.isin(np.arange(len(panel.catalog)), answers) & panel.judgments.present)
         if not draw.labelled.any():
             return NOT_CORRECTED
+        if panel.design.speaks_for_all and self._passes_over_ties(answers):
+            return _FEW_LABELS_ON_TIES
         inputs = CorrectionInputs(
             draw=replace(draw, everything=replace(draw.everything, confidence=self.confidence)),
             human=self.labels[draw.labelled],
@@ -260,6 +315,15 @@ class Pairing:
             is_pass_rate=not self.criterion.scale.numeric,
         )
         return panel.design.corrected_score(inputs)
+
+    def _passes_over_ties(self, answers: Ints) -> bool:
+        """Say whether these answers' labels may stand for the untied ones, and still not for all."""
+        if self.layout != "same_cases" or not self.tied.any():
+            return False
+        labelled = _of(self.panel.has_label | self.panel.does_not_apply, answers, absent=False)
+        strata = np.zeros(len(answers)) if self.panel.design.is_simple_random else self.panel.strata[answers]
+        parts = (strata == each for each in np.unique(strata))
+        return not all(has_its_share(own[part], labelled[part]) for part in parts for own in (self.tied, ~self.tied))
 
     def gain_as_scored(self) -> Estimate | None:
         """Estimate the gain in the judge's own numbers, if they were cut to match labels of pass and fail."""
@@ -289,11 +353,14 @@ def mean_labels(panel: Panel, criterion: Criterion, among: Bools | None = None) 
 
 
 def comparing_confidence(panel: Panel) -> Confidence:
-    """Return how sure an interval must be. Labelling that stopped on a result gets the audit's thin tail, each way."""
+    """Return how sure an interval must be. A result that is looked at again gets the audit's thin tail, each way."""
     confidence = panel.settings.confidence
-    if not (panel.is_sequential and panel.labelled):
+    if not (panel.settings.sequential or (panel.is_sequential and panel.labelled)):
         return confidence
-    confidence = confidence.for_many_looks(len(panel.labelled))
+    # The looks at one difference go with the cases, however many other systems answered them.
+    seen = panel.labelled.items if panel.labelled else panel.scored
+    cases = max(Counter(compress(panel.catalog.field("system"), seen)).values(), default=0)
+    confidence = confidence.for_many_looks(cases)
     return replace(confidence, thinning=(confidence.thinning[0],) * 2)
 
 

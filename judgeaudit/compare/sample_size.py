@@ -12,6 +12,7 @@ from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Layout
 from judgeaudit.core.formatting import count
+from judgeaudit.evidence.designs import EachSystemInTurn
 from judgeaudit.stats import paired
 from judgeaudit.stats.corrected_difference import Side, rests_on_pairs
 from judgeaudit.stats.paired import MOST_CASES, Tested, cases_for_mean, pairs_needed
@@ -47,6 +48,9 @@ class SampleSizeAdvice:
 
     def next_step(self) -> NextStep:
         needed, gain, cases = self.cases_needed, self.gain.difference, len(self.pairing.cases)
+        design = self.pairing.panel.design
+        if self.is_corrected and (design.speaks_for_differences or isinstance(design, EachSystemInTurn)):
+            return self._go_on_labelling()
         if needed is None and gain.upper - gain.lower > _WIDE_INTERVAL * self.pairing.width:
             return NextStep("So few cases could hide a large difference. ", Command("plan"), " says how many it takes.")
         if needed is None:
@@ -75,6 +79,17 @@ class SampleSizeAdvice:
             "Draw a blind sheet with ", sample, ", have it labelled, and give that alone as ", Option("human"), "."
         )
 
+    def _go_on_labelling(self) -> NextStep:
+        """Say what to do with labels that were given in a session for this comparison."""
+        pairing = self.pairing
+        margin = () if self.margin else (", or set ", Option("margin"), " to a loss that you accept")
+        panel = pairing.where_labels_count(pairing.only(pairing.all_baseline, pairing.all_candidate))
+        if not (panel.judgments.present & ~panel.has_label & ~panel.does_not_apply).any():
+            return NextStep(f"Every answer that bears on it is labelled. Add new {pairing.unit}s", *margin, ".")
+        label = Command("label", baseline=pairing.systems.baseline, unpaired=pairing.layout == "unpaired" or None)
+        step = NextStep("Go on with ", label, ", given these inputs and the same labels file.")
+        return step.then(f"If it asks for no more, add new {pairing.unit}s", *margin, ".")
+
     def _judged_cases_needed(self) -> int | None:
         """Return the number of cases that would settle a difference of the size seen, four times in five."""
         found, confidence = self.gain.difference, self.pairing.sample.confidence
@@ -94,16 +109,21 @@ class SampleSizeAdvice:
     def _labelled_cases_needed(self) -> int | None:
         pairing, (baseline, candidate) = self.pairing, self._sides
         tests = open_candidates(self.gain.p_value, self.p_values, pairing.sample.confidence)
+        # Identical answers are a known tie, so it is the other cases that must show the difference.
+        untied = ~pairing.tied
+        if not (baseline.labelled[untied].any() and candidate.labelled[untied].any()):
+            return None
+        share = float(untied.mean())
         needed = labels_to_settle(
-            baseline,
-            candidate,
-            self.gain.difference,
-            pairing.whole_sample,
+            baseline[untied],
+            candidate[untied],
+            self.gain.difference.times(1 / share),
+            pairing.whole_sample[untied],
             width=pairing.width,
-            margin=self.margin or 0,
+            margin=(self.margin or 0) / share,
             tests=tests,
         )
-        if needed is None:
+        if needed is None or (needed := math.ceil(needed / share)) > MOST_CASES:
             return None
         if self._draws_whole_cases:
             # Half-labelled cases count for nothing once the verdict rests on pairs, so they are all to be completed.

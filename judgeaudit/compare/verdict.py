@@ -264,7 +264,7 @@ def assess(contenders: Contenders, audit: CarriedVerdict, bar: Bar) -> Candidate
 def _labels_contradict_judge(contenders: Contenders, figures: list[Figure]) -> bool:
     """Say whether the labels show the judge to be wrong here. Hand-picked ones can't, as they can't in an audit."""
     panel = contenders.pairing.panel
-    if not (panel.labelled and panel.design.speaks_for_all):
+    if not (panel.labelled and contenders.pairing.labels_speak_for_it):
         return False
     tested = list(figures)
     if contenders.overturned:

@@ -65,6 +65,22 @@ class AsReviewed(NamedTuple):
     """A digest of the cells that a reviewer may type in."""
 
 
+class ForComparison(NamedTuple):
+    """How a row was drawn to settle a comparison of systems."""
+
+    unit: Literal["case", "pair", "turn"]
+    """What was drawn at random: a whole case, a pair with the baseline on one side, or an answer of each system."""
+    systems: tuple[str, ...]
+    """The `opaque_name` of each system in the draw. A label also counts for their identical answers to its case."""
+    is_partial: bool
+    """Whether some scored answers had no chance of a label, as two identical answers have none."""
+
+
+def opaque_name(name: str) -> str:
+    """Return a stand-in for an id or a system's name, which tells a rater nothing of it."""
+    return f"item-{digest(name)}"
+
+
 class SheetKey(NamedTuple):
     """What one row of a sheet showed and asked, and how it was drawn."""
 
@@ -90,6 +106,8 @@ class SheetKey(NamedTuple):
     """
     text_only: bool = False
     """Whether the row comes from a sheet that showed no tool call or image."""
+    compared: ForComparison | None = None
+    """Only a row that was drawn for a comparison has this. In the page, its `id` is then an `opaque_name`."""
 
     @property
     def shows_the_judge(self) -> bool:
@@ -105,7 +123,8 @@ class SheetKey(NamedTuple):
 
     def encode(self) -> str:
         # The last fields are left out while they are unset.
-        fields = self[: len(self) - (0 if self.text_only else 1 if self.kind else 2 if self.reviewed else 3)]
+        unset = 0 if self.compared else 1 if self.text_only else 2 if self.kind else 3 if self.reviewed else 4
+        fields = self[: len(self) - unset]
         plain = json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
         check = hashlib.sha256(plain).digest()[:_CHECK_BYTES]
         return KEY_PREFIXES[-1] + base64.urlsafe_b64encode(check + _masked(plain, check)).decode().rstrip("=")

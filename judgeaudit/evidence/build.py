@@ -11,6 +11,7 @@ from judgeaudit.core.history_cells import JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS, Item
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.comparison_draws import with_identical_answers_labelled
 from judgeaudit.evidence.designs import design_named
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_draws import how_drawn
@@ -110,7 +111,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
             refuse_shared_columns(source_name(sources.scores, "scores"), score_columns, file.read.columns, options)
     notes = [note for file in files for note in notes_on_labels(file, scores, sources)]
     notes += notes_on_unsaved_labels(files)
-    kept = ids_where(scores.items, sources.where) if sources.where else None
+    unfiltered, kept = scores, ids_where(scores.items, sources.where) if sources.where else None
     if kept is not None:
         scores = replace(only_ids(scores, kept), filter=sources.where)
     drawn = how_drawn(files, replace(every_judge, items=scores.items), set(scores.ratings.id), declared)
@@ -118,6 +119,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
         merge_label_files(files, drawn.design, scores.rubric, options),
         reversing_options=reversing_options(scores, files),
     )
+    labels = with_identical_answers_labelled(labels, [key for file in files for key in file.keys], unfiltered)
     if kept is not None:
         labels = labels.where("id", kept)
     if len(named := scores.versions.keys() & as_names(sources.judges)) > 1:

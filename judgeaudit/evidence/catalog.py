@@ -16,6 +16,7 @@ from judgeaudit.core.groups import Grouping, Ties, group_answers
 from judgeaudit.core.item import Item, as_text
 from judgeaudit.core.ratings import ORDERS, Ratings
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.identical import identical_answers
 from judgeaudit.stats.estimate import Bools, Floats, Ints
 from judgeaudit.stats.votes import Votes
 
@@ -35,6 +36,8 @@ class Catalog:
     items: Mapping[str, Item]
     records: Mapping[str, AnswerRecord]
     """An export's records, which give an item's length or group where the items do not."""
+    shown: tuple[str, ...] = ()
+    """The user's own columns that judges and raters are shown."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -100,6 +103,14 @@ class Catalog:
         if self.grouping.key == "id":
             return None
         return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, self.group_names, strict=True))[1]
+
+    @cached_property
+    def texts(self) -> Ints:
+        """A number for each item, which it shares only with identical answers to its case."""
+        numbers = np.arange(len(self))
+        for same in identical_answers(self.ids, self.items, self.records, self.shown):
+            numbers[[self.positions[each] for each in same]] = self.positions[same[0]]
+        return numbers
 
     def _or_recorded(self, values: list[Any], name: str) -> list[Any]:
         if not self.records:

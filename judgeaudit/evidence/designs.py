@@ -84,6 +84,8 @@ class Design:
     """Every answer had the same chance, so the labels' own mean stands for all."""
     speaks_for_all: ClassVar[bool] = False
     """Once weighted, the labelled answers stand for all the scored ones."""
+    speaks_for_differences: ClassVar[bool] = False
+    """Whole cases or pairs were drawn at random, from at least those in which two systems' answers differ."""
     why_no_score: ClassVar[str] = "these labels say nothing about the other answers"
     caveat: ClassVar[Caveat | None] = None
 
@@ -179,18 +181,54 @@ class Handpicked(Design):
     )
 
 
-DESIGNS: dict[str, Design] = {
-    design.name: design
-    for design in (
-        Random(),
-        Stratified(),
-        Balanced(),
-        Handpicked(),
+class WholeCases(Random):
+    """A draw for a comparison that left no answer out, and so is a random draw too."""
+
+    speaks_for_differences = True
+
+
+@dataclass(frozen=True)
+class WhereSystemsDiffer(Design):
+    """A draw for a comparison that left out the answers that can't bear on it. Those are mostly the easy ones."""
+
+    name = "comparison"
+    description = "drawn to compare systems, from only the answers that could tell them apart"
+    speaks_for_differences = True
+    why_no_score = (
+        "the labels were drawn only where the systems can differ, and a system's own score takes labels drawn from "
+        "all its answers"
     )
-}
+    caveat = Caveat(
+        code="labels_for_comparison",
+        text="The labels were drawn to compare systems, from only the answers that could tell them apart. So they "
+        "can't stand for all the answers.",
+        step=_LABEL_AT_RANDOM,
+        blocks_verdict=True,
+    )
+
+    lacks_texts: bool = False
+    """Too little is known of the answers to tell which were left out for being identical."""
+
+
+@dataclass(frozen=True)
+class EachSystemInTurn(Stratified):
+    """A draw that takes as many answers from a small system as from a large one. `bands` numbers the systems."""
+
+    name = "by_system"
+    description = "drawn at random from each system in turn, and weighted back"
+    why_no_score = "the labels were drawn system by system, so they need weighting"
+
+    def strata(self, ids: Sequence[str], score_bands: Ints) -> Ints:
+        bands = score_bands - score_bands.min()
+        return np.asarray(super().strata(ids, score_bands) * (bands.max() + 1) + bands)
+
+
+_DECLARABLE = {design.name: design for design in (Random(), Stratified(), Balanced(), Handpicked())}
+DESIGNS: dict[str, Design] = _DECLARABLE | {each.name: each for each in (WhereSystemsDiffer(), EachSystemInTurn())}
+"""Only a file's own keys can say that it has one of the last two."""
 
 
 def design_named(name: str) -> Design:
-    if name not in DESIGNS:
-        raise InputError(f'{Option("label_design")} cannot be "{name}". Give one of {", ".join(DESIGNS)}.')
+    if name not in _DECLARABLE:
+        raise InputError(f'{Option("label_design")} cannot be "{name}". Give one of {", ".join(_DECLARABLE)}.')
     return DESIGNS[name]

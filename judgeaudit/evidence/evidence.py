@@ -79,7 +79,7 @@ class Evidence:
         ids = set(self.scores.ratings.id) | self._labelled | self._sharing_a_case
         for trial in self.scores.trials:
             ids.update(trial.original.id, trial.changed.id)
-        return Catalog(sorted(ids), self.scores.items, self.scores.records)
+        return Catalog(sorted(ids), self.scores.items, self.scores.records, self.scores.rubric.columns_shown)
 
     def missing_rows(self, judge: str, criterion: Criterion, purpose: Purpose) -> Gaps:
         """Return the labelled answers that have no row from this judge, and the paired ones if scores are compared."""

@@ -13,6 +13,7 @@ from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import SheetKey
 from judgeaudit.errors import InputError
+from judgeaudit.evidence.comparison_draws import design_for_comparison
 from judgeaudit.evidence.designs import Design, Handpicked, Random, Stratified
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
@@ -40,13 +41,19 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
         return _as_declared(declared or Random(), scores)
     stratified = [key for key in keys if key.stratum]
     recorded = Stratified.name if stratified else Random.name
+    design = design_for_comparison(keys, scores) or Random()
     if declared and declared.name != recorded:
         as_drawn = f"{names}: drawn as a {recorded} sample"
         # The other tables may have been chosen in any way, and a design that blocks the verdict claims nothing.
         claims_nothing = declared.caveat is not None and declared.caveat.blocks_verdict
-        if claims_nothing or not (stratified or all(file.keys for file in files)):
+        if claims_nothing or not (stratified or not design.is_simple_random or all(file.keys for file in files)):
             return Drawn(declared, (f"{as_drawn}, but taken as {declared.name}, as asked.",))
         raise InputError(f"{as_drawn}, not a {declared.name} one. Leave {Option('label_design')} out.")
+    if stratified and not design.is_simple_random:
+        raise InputError(
+            f"{names}: some of these were drawn by the judge's scores and others for a comparison, so no one "
+            "weighting fits them. Use them one at a time."
+        )
     if stratified:
         return _stratified(keys, scores, in_use, names)
     wheres = {digest(key.where): key.where for key in keys}.values()
@@ -56,8 +63,8 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
             f"{names}: drawn from {parts}, so the labels are not a random sample of the other answers. "
             f"Give the same {Option('where')}."
         )
-        return Drawn(Random(), (note,))
-    return Drawn(Random())
+        return Drawn(design, (note,))
+    return Drawn(design)
 
 
 def _unrecorded_draw(files: list[LabelFile], declared: Design | None) -> Drawn | None:

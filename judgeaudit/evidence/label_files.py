@@ -20,7 +20,7 @@ from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import ASKED_COLUMN, UNSAVED_STEM, SheetKey
+from judgeaudit.core.sheet import ASKED_COLUMN, UNSAVED_STEM, SheetKey, opaque_name
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.labels import LabelOrigin, Labels, telling_names
@@ -67,6 +67,10 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
     `unlike_items` holds the ids whose text in the given items is not the text that was scored.
     """
     table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
+    if any(key.compared and key.id not in scores.ids for key in keys):  # as in the download of a comparison's page
+        ids = {opaque_name(each): each for each in scores.ids}
+        keys = [key._replace(id=ids.get(key.id, key.id)) for key in keys]
+        table = replace(table, columns=table.columns | {"id": [key.id for key in keys]})
     if keys and all(key.kind == "sequential" for key in keys):
         options = replace(options, labels={}, missing=())  # the page wrote the scale's own words
     read = read_ratings(table, scores.rubric, options, _scored_0_or_1(scores))

@@ -126,6 +126,11 @@ class Panel:
         ratings = Ratings.joined([self._label_rows.ratings, Ratings.from_rows(added)])
         return replace(self, _label_rows=Rows.of(ratings, self.catalog))
 
+    def drawn_as(self, design: Design) -> Self:
+        """Return the panel with another design, for answers among which the labels are known to have that one."""
+        given = replace(self._eligible.given, design=design)
+        return replace(self, _eligible=replace(self._eligible, given=given))
+
     @property
     def judge(self) -> Judge:
         return self.history.judge

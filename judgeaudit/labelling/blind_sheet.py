@@ -16,7 +16,7 @@ from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import Sheet, SheetKey, SheetRow, Stratum
+from judgeaudit.core.sheet import ForComparison, Sheet, SheetKey, SheetRow, Stratum, opaque_name
 from judgeaudit.errors import InputError
 from judgeaudit.labelling.draw import shuffled
 from judgeaudit.labelling.sheet_file import is_cut
@@ -33,8 +33,9 @@ class RowMaker:
         paired: bool = False,
         routed: bool = False,
         kind: Literal["sequential", "second"] | None = None,
+        compared: ForComparison | None = None,
     ) -> None:
-        """The arguments `where`, `routed` and `kind` are recorded in every row's key."""
+        """The arguments `where`, `routed`, `kind` and `compared` are recorded in every row's key."""
         self._scores, rubric, scored = scores, scores.rubric, set(scores.ratings.criterion)
         self.criteria = {
             each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
@@ -42,21 +43,28 @@ class RowMaker:
         answers = {column for criterion in self.criteria.values() for column in criterion.answer_columns}
         self._columns = [column for column in SHOWN_COLUMNS if column in answers or not column.startswith("output")]
         # Side by side, any pattern in the ids ("7a", "7b") would tell the systems apart.
-        self._hides_ids = paired or any(map(_names_its_system, scores.items.values()))
+        self._hides_ids = paired or compared is not None or any(map(_names_its_system, scores.items.values()))
         asked = {name_key(each.name): question for each in self.criteria.values() if (question := Question.of(each))}
         self._shared_key = SheetKey(
-            id="", answer=None, where=where, stratum=None, questions=asked, routed=routed, kind=kind
+            id="", answer=None, where=where, stratum=None, questions=asked, routed=routed, kind=kind, compared=compared
         )
 
     def row(self, item_id: str, swapped: bool, stratum: Stratum | None = None) -> SheetRow:
         item, own_columns = self._scores.items.get(item_id) or Item(id=item_id), self._scores.rubric.columns_shown
         key = self._shared_key._replace(id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item))
         return SheetRow(
-            shown_id=f"item-{digest(item.id)}" if self._hides_ids else item.id,
+            shown_id=opaque_name(item.id) if self._hides_ids else item.id,
             key=key.encode(),
             shown={column: steps for column in self._columns if (steps := item.shown_to_people(column, own_columns))},
             swapped=swapped,
         )
+
+    def for_the_page(self, item_id: str, swapped: bool) -> SheetRow:
+        """Return a row to serve. In a comparison even its key hides the id, whose mere length may tell the system."""
+        row = self.row(item_id, swapped)
+        if self._shared_key.compared is None:
+            return row
+        return replace(row, key=SheetKey.decode(row.key)._replace(id=row.shown_id).encode())
 
 
 def _names_its_system(item: Item) -> bool:

@@ -14,7 +14,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import cases_by_system
-from judgeaudit.evidence.designs import Design, Stratified
+from judgeaudit.evidence.designs import Design, Stratified, WhereSystemsDiffer
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_draws import score_bands
 from judgeaudit.evidence.labels import Labels
@@ -49,6 +49,16 @@ def draw(
         taken[band] += 1
         drawn[band] += 1
     return shuffled(sorted(priority, key=priority.__getitem__)[:n], seed, "rows")
+
+
+def require_a_fair_pool(earlier: Design, command: str) -> None:
+    """Refuse to draw from what a comparison's labels have left, which is mostly the easy answers."""
+    if isinstance(earlier, WhereSystemsDiffer):
+        raise InputError(
+            f"The labels in hand were {earlier.description}, so {Command(command)} can't build a random draw on them. "
+            f"Leave them out of {Option('human')}, and give {Option('out')} a new file. To go on with that "
+            f"comparison, run {Command('label')} with {Option('baseline')}."
+        )
 
 
 def strata_to_draw_from(

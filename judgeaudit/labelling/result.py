@@ -48,3 +48,5 @@ class Labelling(Section):
     status: LabellingStatus
     audit: Audit | None
     notes: list[str] = []
+    baseline: str | None = None
+    """The labels were given to settle a comparison with this system, and not the verdict on the judge."""

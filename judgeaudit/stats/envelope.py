@@ -20,6 +20,8 @@ from judgeaudit.stats.sample import Sample
 from judgeaudit.stats.strata import StratumBlocks
 from judgeaudit.stats.weights import SMALL_SAMPLE, pseudo_totals, sum_by, weighted_totals
 
+_TAIL_DRAWS, _LEAST_SHARE = 200, 1e-10
+
 Statistic = Callable[[Floats], Floats]
 """A function from totals of the features, with one set of totals in each row, to one figure for each row."""
 
@@ -50,8 +52,8 @@ class Envelope:
 
     def p_value(self, statistic: Statistic) -> float:
         """Return the two-sided p-value of the statistic being zero. A small one is evidence that it is not."""
-        reach_zero = _finite(statistic, self.low_draws) <= 0, _finite(statistic, self.high_draws) >= 0
-        share = float(min((draws.sum() + 1) / (len(draws) + 1) for draws in reach_zero))
+        sides = _finite(statistic, self.low_draws), -_finite(statistic, self.high_draws)
+        share = min(map(_share_not_above_zero, sides))
         if self.group_count < self.n:
             share = _unclustered_tail(share, self.group_count)
         return min(1.0, round(2 * share, 10))
@@ -101,6 +103,20 @@ def _finite(statistic: Statistic, totals: Floats) -> Floats:
         figures = statistic(totals)
     is_finite = np.isfinite(figures)
     return figures if is_finite.all() else figures[is_finite]
+
+
+def _share_not_above_zero(draws: Floats) -> float:
+    """Return the chance that a draw is 0 or less.
+
+    Where none is, counting gives a floor, which a thin tail shared among many tests can't get under. So the lowest
+    draws' rate of decay is carried on, as an exponential tail. A bell-shaped tail falls faster than that.
+    """
+    share = float(((draws <= 0).sum() + 1) / (len(draws) + 1))
+    if len(draws) <= 10 * _TAIL_DRAWS or draws.min() <= 0:
+        return share
+    lowest = np.sort(np.partition(draws, _TAIL_DRAWS)[: _TAIL_DRAWS + 1])
+    decay = float((lowest[-1] - lowest[:-1]).mean())
+    return max(share * float(np.exp(-lowest[0] / decay)), _LEAST_SHARE) if decay else share
 
 
 def _quantile(draws: Floats, share: float) -> float:

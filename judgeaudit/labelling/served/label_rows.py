@@ -40,6 +40,10 @@ LabelRow = dict[str, str]
 LabelRows = dict[LabelSlot, LabelRow]
 
 
+def key_of(row: Mapping[str, str]) -> SheetKey:
+    return _decoded(row[KEY_COLUMN])
+
+
 def was_shown(row: Mapping[str, str]) -> bool:
     """Say whether the row's rater has been shown the judge's score, so that no new label on it would be blind."""
     return bool(row.get(BLIND_SCORE_COLUMN)) or row.get(BLIND_COLUMN, "").casefold() == "false"

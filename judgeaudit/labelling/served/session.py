@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Set
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 from judgeaudit.advice import Command, Option
@@ -48,6 +48,11 @@ _MESSAGES = {
     "futile": "More labels would not settle the verdict. You can stop.",
     "finished": "Every answer is labelled.",
 }
+_COMPARISON_MESSAGES = {
+    "settled": "The comparison is settled, so no more labels are asked for.",
+    "futile": "More labels are unlikely to settle the comparison, so no more are asked for.",
+    "finished": "Every answer that bears on the comparison is labelled, and it is still not settled.",
+}
 
 
 def shown_elsewhere(tables: list[Table], rater: str, rubric: Rubric) -> set[str]:
@@ -83,36 +88,60 @@ def answers_to_label(evidence: Evidence, in_file: Set[str]) -> set[str]:
 
 
 class AnswerQueue:
-    """The order in which one rater gets the answers. Each has their own, so two raters overlap only by design."""
+    """The order in which one rater gets the answers. Each has their own, so two raters overlap only by design.
 
-    def __init__(self, ids: Collection[str], rater: str, file: LabelsFile, seed: int) -> None:
-        self._rater, self._file = rater.casefold(), file
-        ids = set(ids) - file.closed_to(rater)
-        self.given = list(dict.fromkeys(slot.id for slot in file.rows if slot.rater == self._rater and slot.id in ids))
+    Answers are drawn in units, such as the answers to one case. A unit comes whole and shuffled, so that a strict rater
+    lowers every system alike and no place in it belongs to one. With `largest_first`, smaller units come last.
+    """
+
+    def __init__(
+        self, units: Mapping[str, Collection[str]], rater: str, file: LabelsFile, seed: int, largest_first: bool = False
+    ) -> None:
+        self._rater, self._file, self._seed = rater.casefold(), file, seed
+        closed = file.closed_to(rater)
+        self._units = {name: ids for name, own in units.items() if (ids := set(own) - closed)}
+        self._ids = set[str]().union(*self._units.values())
+        own_rows = (slot.id for slot in file.rows if slot.rater == self._rater and slot.id in self._ids)
+        self.given = list(dict.fromkeys(own_rows))
         """These answers have been given to the rater so far, starting with those of earlier sessions."""
-        self._waiting = dict.fromkeys(shuffled(set(ids).difference(self.given), seed, f"label {self._rater}"))
-        self._shared_order = shuffled(ids, seed, "shared by raters")
-        self.total = len(ids)
+        self._taken, self.total = set(self.given), len(self._ids)
+
+        def in_order(purpose: str) -> list[str]:
+            names = shuffled(self._units, seed, purpose)
+            return sorted(names, key=lambda name: -len(units[name])) if largest_first else names
+
+        order = in_order(f"label {self._rater}")
+        self._waiting = dict.fromkeys(name for name in order if not self._units[name] <= self._taken)
+        self._shared_order = in_order("shared by raters")
+        if last := [name for name in self._waiting if self._units[name].intersection(self.given[-1:])]:
+            self._give(last[0])
 
     def up_to(self, count: int) -> list[str]:
         """Return the rater's first `count` answers, choosing more as they are needed."""
         if len(self.given) < min(count, self.total):
             raters = Counter(item_id for _, item_id in {(slot.rater, slot.id) for slot in self._file.labelled()})
             while len(self.given) < min(count, self.total):
-                self.given.append(chosen := self._next(raters))
-                del self._waiting[chosen]
+                self._give(self._next(raters))
         return self.given[:count]
 
+    def _give(self, unit: str) -> None:
+        self.given += shuffled(self._units[unit] - self._taken, self._seed, f"within {unit} for {self._rater}")
+        del self._waiting[unit]
+
     def _next(self, raters: Counter[str]) -> str:
-        """Choose the next answer. `raters` says how many people have labelled each."""
-        is_overlaps_turn = len(self.given) % _OVERLAP_EVERY == 0
+        """Choose the next unit. `raters` says how many people have labelled each answer."""
+
+        def labelled_by(unit: str) -> int:
+            return min(raters[each] for each in self._units[unit])
+
+        is_overlaps_turn = (len(self._units) - len(self._waiting)) % _OVERLAP_EVERY == 0
         if is_overlaps_turn and sum(count > 1 for count in raters.values()) < _ENOUGH_OVERLAP:
             # Answers are chosen ahead of their labels, so raters who start together meet in an order that they share.
             for others in (1, 0):
-                shared = (each for each in self._shared_order if each in self._waiting and raters[each] == others)
+                shared = (each for each in self._shared_order if each in self._waiting and labelled_by(each) == others)
                 if (chosen := next(shared, None)) is not None:
                     return chosen
-        return next((each for each in self._waiting if each not in raters), next(iter(self._waiting)))
+        return next((each for each in self._waiting if not labelled_by(each)), next(iter(self._waiting)))
 
     def owed_before_the_report(self) -> int:
         """Return how many more answers a rater who joined late must label before the report is theirs to see.
@@ -124,8 +153,7 @@ class AnswerQueue:
         by_rater, raters = Counter(rater for rater, _ in labelled), Counter(item_id for _, item_id in labelled)
         closed = self._file.closed_to(self._rater)
         to_check = sum(
-            raters[each] == 1 and (self._rater, each) not in labelled and each not in closed
-            for each in self._shared_order
+            raters[each] == 1 and (self._rater, each) not in labelled and each not in closed for each in self._ids
         )
         wanted = min(to_check, _ENOUGH_OVERLAP - sum(count > 1 for count in raters.values()))
         behind = max(by_rater.values(), default=0) // 2 - by_rater[self._rater]
@@ -215,7 +243,9 @@ class LabellingSession:
         turns: AnswerQueue,
         auditor: BackgroundAuditor,
         tell: Callable[[str], None],
+        is_comparison: bool = False,
     ) -> None:
+        self._is_comparison, self._messages = is_comparison, _COMPARISON_MESSAGES if is_comparison else _MESSAGES
         self._maker, self._rater, self._file, self._queue, self._auditor = maker, rater, file, turns, auditor
         self._tell, self._told = tell, ""
         self._columns = {criterion.name: column for column, criterion in maker.criteria.items()}
@@ -223,7 +253,7 @@ class LabellingSession:
         self.page = served_page(Sheet(rubric, maker.criteria, (), rater))
 
     def _row(self, item_id: str) -> SheetRow:
-        return self._maker.row(item_id, swapped=is_served_swapped(item_id, self._rater))
+        return self._maker.for_the_page(item_id, swapped=is_served_swapped(item_id, self._rater))
 
     def _as_stored(self, note: str, item_id: str) -> str:
         return as_swapped(note) if self._has_pairs and is_served_swapped(item_id, self._rater) else note
@@ -251,18 +281,21 @@ class LabellingSession:
         if is_finished and is_current and status == "labelling":
             status = "finished"
         skipped = len(labels.keys() - set(map(str, closed))) - done
-        message = _MESSAGES.get(status) or _progress_message(interim, skipped)
+        message = self._messages.get(status) or _progress_message(interim, skipped)
+        # A comparison asks for nothing new while it may be over, so that the check can catch up with the labels.
+        stops_asking = self._is_comparison and interim.status != "labelling"
         if interim.status != "labelling" and not is_finished and (owed := self._queue.owed_before_the_report()):
-            status = "labelling"
+            status, stops_asking = "labelling", False
             message = (
                 "Your labels check those of the other raters. So that they stay blind, the report is held back for "
                 f"about {count(owed, 'more answer')}."
             )
-        if (news := interim.error_text or _MESSAGES.get(status)) and news != self._told:
+        if (news := interim.error_text or self._messages.get(status)) and news != self._told:
             self._told = news
             self._tell(f"The audit failed: {news}" if interim.error_text else f"{news} Ctrl-C prints the verdict.")
         return {
             "total": self._queue.total,
+            "asked": max(map(int, labels), default=-1) + 1 if stops_asking else self._queue.total,
             "labels": labels,
             "closed": closed,
             "status": status,
@@ -344,7 +377,7 @@ class LabellingSession:
             change(rows)
 
     def _blank_row(self, slot: LabelSlot) -> dict[str, str]:
-        row = self._row(slot.id)
+        row = self._maker.row(slot.id, swapped=False)
         cells = {"id": printable(row.shown_id), "criterion": slot.criterion, "score": "", "note": ""}
         return cells | {"rater": self._rater, KEY_COLUMN: row.key}
 

@@ -11,6 +11,7 @@ let rowsFailure = "";
 let sending = false;
 let polling = false;
 let changesSent = 0;
+let isPaused = false; // the server asks for no new answer, since the comparison may be settled
 const unsaved = []; // each is { path, body }
 const fetchedRows = new Map();
 const askedBlocks = new Set();
@@ -57,6 +58,7 @@ async function sendChanges() {
       changesSent += 1;
       await sendFirstChange();
       setFailure(null);
+      followWhatIsAsked();
       show();
     }
   } catch (error) {
@@ -79,7 +81,8 @@ async function poll() {
   if (changesSent !== sentBefore) return;
   setFailure(reply.error);
   saved = reply.state ?? saved;
-  if (isFirst && saved) return go(firstOpenStep());
+  if (isFirst && saved) go(firstOpenStep());
+  followWhatIsAsked();
   show();
 }
 
@@ -111,6 +114,20 @@ const savedLabel = (step) => saved?.labels[rowOf(step)]?.scores?.[criterionOf(st
 const savedRows = () => Object.keys(saved?.labels ?? {}).map(Number);
 const furthestWorkedOn = () => [...savedRows(), ...unsaved.map(({ body }) => body.row)].reduce((a, b) => Math.max(a, b), 0);
 
+const isUnasked = (row) => Boolean(saved) && row >= saved.asked && !work.isSaving(row);
+
+// Takes the rater off an answer that is no longer asked for, and back to work if it turns out to be needed.
+function followWhatIsAsked() {
+  const wasPaused = isPaused;
+  isPaused = Boolean(saved) && saved.asked < saved.total;
+  if (!at.ended && isUnasked(rowOf(at.step))) {
+    keepDrafts();
+    if (!isUnasked(rowOf(at.step))) return;
+    at.step = Math.max(saved.asked * criteria.length - 1, 0);
+    go(null);
+  } else if (at.ended && wasPaused && !isPaused) go(firstOpenStep());
+}
+
 function troubleText() {
   if (!failure) return !fetchedRows.has(rowOf(at.step)) && rowsFailure ? `The answers can't be loaded. ${rowsFailure}` : "";
   const next = serverIsGone ? "If it was stopped, start it again and go on at its new address: this tab can't reconnect." : "Trying again.";
@@ -134,7 +151,7 @@ const work = {
   row: (row) => fetchedRows.get(row),
   listedRows: () => Math.min(work.total, Math.max(at.furthestRow, furthestWorkedOn()) + 1),
   leftBehind: () => upTo(furthestWorkedOn()),
-  isClosed: (row) => Boolean(saved?.closed.includes(row)),
+  isClosed: (row) => Boolean(saved?.closed.includes(row)) || isUnasked(row),
   isSaving: (row) => unsaved.some(({ body }) => body.row === row),
   note: (row) => unsavedNote(row)?.body.note ?? saved?.labels[row]?.note ?? "",
   setLabel: (step, label) => send("label", { row: rowOf(step), column: criterionOf(step).column, label: label || null }),

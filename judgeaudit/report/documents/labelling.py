@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from judgeaudit.advice import Command, Option
+from judgeaudit.compare.result import Comparisons
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import excerpt
 from judgeaudit.labelling.result import Labelling, Sampling
@@ -22,6 +23,7 @@ from judgeaudit.report.document import (
     as_typed,
 )
 from judgeaudit.report.documents.audit import audit_document
+from judgeaudit.report.documents.compare import compare_document
 from judgeaudit.report.documents.shared import notes_part
 
 _QUOTED, _QUOTED_IN_PLACE = 30, 3
@@ -33,6 +35,10 @@ _TEXTS = {
     "Judge": "judge_explanation",
     "People": "notes",
 }
+_UNSETTLED = (
+    "Every answer that bears on the comparison has a label.",
+    "More labels on these answers are unlikely to settle the comparison, so no more are asked for.",
+)
 
 
 def sample_document(result: Sampling) -> Document:
@@ -72,18 +78,24 @@ def _next(result: Sampling) -> list[Block]:
     ]
 
 
-def label_document(result: Labelling) -> Document:
+def label_document(result: Labelling, comparison: Comparisons | None = None) -> Document:
     saved = (
         f"{result.out} has labels for {count(result.labelled, 'answer')}." if result.labelled else "No label was given."
     )
-    notes = [Note("Mind", note) for note in result.notes]
+    notes: list[Block] = [Note("Mind", note) for note in result.notes]
+    if comparison is not None:
+        if comparison.decision.verdict == "inconclusive":
+            notes.append(Paragraph(_UNSETTLED[result.status == "futile"]))
+        report = compare_document(comparison).brief()
+        return replace(report, parts=[Part([Headline(saved), *notes]), *report.parts])
     if result.audit is None:
-        step = Note("Next", "The verdict is not settled yet. Start labelling again to go on from here.")
+        what, command = ("verdict", "audit") if result.baseline is None else ("comparison", "compare")
+        step = Note("Next", f"The {what} is not settled yet. Start labelling again to go on from here.")
         if result.status != "labelling":
             step = Note(
                 "Next",
                 "The verdict is held back, so that your checks on the other raters stay blind. Start labelling again "
-                f"or, once you will label no more, give this file to {Command('audit')} as {Option('human')}.",
+                f"or, once you will label no more, give this file to {Command(command)} as {Option('human')}.",
             )
         return Document("Labelling", [Part([Headline(saved), *notes, step])])
     audit = audit_document(result.audit).brief()

@@ -1,0 +1,31 @@
+"""Finds the answers to one case that are the very same. They are a tie in a comparison, and need one label at most."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash, question_hash
+from judgeaudit.core.item import Item
+
+_EMPTY = answer_hash(Item(id="empty", output=""))
+
+
+def identical_answers(
+    ids: Iterable[str], items: Mapping[str, Item], records: Mapping[str, AnswerRecord], shown: Sequence[str]
+) -> list[list[str]]:
+    """Return each set of two or more answers to one case that a rater could not tell apart.
+
+    `shown` names the user's own columns that raters see. An answer with an empty or unknown text or input is in none.
+    """
+    same_text = defaultdict[tuple[str, str], list[Item]](list)
+    for item in filter(None, map(items.get, ids)):
+        record = records.get(item.id)
+        if (case := item.case or item.group) and (text := (record and record.hash) or answer_hash(item)):
+            same_text[case, text].append(item)
+    same = defaultdict[Hashable, list[str]](list)
+    for (case, text), own in same_text.items():
+        for item in own if len(own) > 1 and text != _EMPTY else ():
+            record = records.get(item.id) or AnswerRecord()
+            if given := record.input_hash or input_hash(item):
+                beside = item.reference, *map(item.field, shown)
+                same[case, text, given, record.question_hash or question_hash(item), beside].append(item.id)
+    return [own for own in same.values() if len(own) > 1]
