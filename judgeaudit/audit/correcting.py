@@ -16,15 +16,24 @@ from judgeaudit.evidence.panel import Panel
 _MENDED_IN_PLACE = ("labels_passed_over", "labels_other_question", "labels_other_answer")
 """The audit's step for these objections suits any command. Its steps for the others are about auditing again."""
 
+MEND_FAILURES = NextStep(
+    "Fix the cause, and ",
+    Command("score"),
+    " those answers again. Or label them, and give the labels as ",
+    Option("human"),
+    ".",
+)
 
-def label_objections(panel: Panel) -> list[Finding]:
+
+def label_objections(panel: Panel, *, by_system: bool = True) -> list[Finding]:
     """Return the reasons why the panel's labels can't stand for its other answers.
 
     These are the audit's own. Labels that are balanced by class may also grade a judge, but can't correct a score.
+    Without `by_system`, it is no objection that some systems have far fewer labels than others.
     """
     found = [
         each if each.code in _MENDED_IN_PLACE else replace(each, step=NextStep())
-        for each in objections_to_labels(check_labels(panel), check_representation(panel))
+        for each in objections_to_labels(check_labels(panel), check_representation(panel, by_system=by_system))
     ]
     if found or panel.design.speaks_for_all:
         return found

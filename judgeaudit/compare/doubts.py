@@ -13,7 +13,7 @@ from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.agreement import check_gates
 from judgeaudit.audit.checks.labels import unlike_the_rest
 from judgeaudit.audit.checks.raters import overturned_answers
-from judgeaudit.audit.correcting import label_objections, left_unchecked
+from judgeaudit.audit.correcting import MEND_FAILURES, label_objections, left_unchecked
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.figure import Figure, bears_out
 from judgeaudit.compare.pairing import Pairing, leniency_to, mean_labels
@@ -26,14 +26,6 @@ from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Bools
-
-MEND_FAILURES = NextStep(
-    "Fix the cause, and ",
-    Command("score"),
-    " those answers again. Or label them, and give the labels as ",
-    Option("human"),
-    ".",
-)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -46,6 +46,10 @@ class Catalog:
     def positions(self) -> dict[str, int]:
         return {item_id: position for position, item_id in enumerate(self.ids)}
 
+    def part(self, items: Bools) -> "Catalog":
+        """Return a catalog of only the marked items, which keep their groups."""
+        return _Part(self.ids_of(items), self.items, self.records, self, np.flatnonzero(items))
+
     def item(self, position: int) -> Item | None:
         return self.items.get(self.ids[position])
 
@@ -61,16 +65,20 @@ class Catalog:
 
     def split(self, name: str, among: Bools) -> dict[str, Bools]:
         """Split the marked items by a field. Only its `MOST_SLICES` commonest values are kept, sorted by name."""
-        if name not in self._encoded_fields:
-            self._encoded_fields[name] = encode(value or NO_VALUE for value in self.field(name))
-        values, code = self._encoded_fields[name]
+        values, code = self.encoded(name)
         sizes = np.bincount(code[among], minlength=len(values))
         commonest = sorted(np.argsort(-sizes, kind="stable")[:MAX_SLICES])
         return {values[each]: among & (code == each) for each in commonest if sizes[each]}
 
+    def encoded(self, name: str) -> tuple[list[str], Ints]:
+        """Return a field's values, sorted, and the position among them of each item's. `NO_VALUE` stands for none."""
+        if name not in self._encoded_fields:
+            self._encoded_fields[name] = encode(value or NO_VALUE for value in self.field(name))
+        return self._encoded_fields[name]
+
     @cached_property
     def _encoded_fields(self) -> dict[str, tuple[list[str], Ints]]:
-        """A cache for `split`, since every judge and criterion is split by the same few fields."""
+        """A cache for `encoded`, since every judge and criterion is split by the same few fields."""
         return {}
 
     @cached_property
@@ -133,6 +141,35 @@ class Catalog:
 
 
 @dataclass(frozen=True)
+class _Part(Catalog):
+    """Some of a catalog's items. What is costly to work out is taken from the whole."""
+
+    whole: Catalog
+    places: Ints
+
+    def encoded(self, name: str) -> tuple[list[str], Ints]:
+        values, code = self.whole.encoded(name)
+        return values, code[self.places]
+
+    @cached_property
+    def few_valued(self) -> dict[str, set[str]]:
+        return self.whole.few_valued
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        whole = self.whole.grouping
+        return whole._replace(names=[whole.names[place] for place in self.places.tolist()])
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        return None if self.whole.groups is None else self.whole.groups[self.places]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self.whole.lengths[self.places]
+
+
+@dataclass(frozen=True)
 class Rows:
     """Ratings, sorted, with the position in the catalog of each row's item."""
 
@@ -151,6 +188,11 @@ class Rows:
 
     def __getitem__(self, rows: Bools) -> Self:
         return type(self)(self.ratings[rows], self.item[rows], self.size)
+
+    def renumbered(self, items: Bools) -> Self:
+        """Return the rows of the marked items, for a catalog of those alone."""
+        own = self[items[self.item]]
+        return replace(own, item=(np.cumsum(items) - 1)[own.item], size=int(items.sum()))
 
     @cached_property
     def no_score(self) -> Bools:

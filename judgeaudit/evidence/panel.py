@@ -88,6 +88,19 @@ class Panel:
             _numeric=self._numeric and self._numeric.only(items),
         )
 
+    def apart(self, items: Bools) -> Self:
+        """Do as `only`, with a catalog of these answers alone, so that many parts cost no more than the whole."""
+        if items.all():
+            return self
+        return replace(
+            self,
+            catalog=self.catalog.part(items),
+            judgments=self.judgments.renumbered(items),
+            _label_rows=self._label_rows.renumbered(items),
+            _first_rows=None if self._first_rows is None else self._first_rows.renumbered(items),
+            _numeric=self._numeric and self._numeric.apart(items),
+        )
+
     def in_half(self, half: Half, items: Bools) -> Self:
         return replace(self.only(items), half=half)
 
@@ -331,7 +344,7 @@ class Panel:
     @cached_property
     def before_second_labels(self) -> Self:
         """The panel with only the first label on each answer that was labelled again for a dispute."""
-        given = self._eligible.given.with_fit_origin
+        given = self._eligible.given.with_fit_origin.where("id", self.catalog.positions.keys())
         first = Rows.of(given[~(given.second | given.final)].ratings, self.catalog)
         return replace(self, _first_rows=first).with_first_labels_on(self.has_second_label & self.has_label)
 

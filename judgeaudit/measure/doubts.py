@@ -7,8 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.audit.checks.agreement import FIRST_LABELS
 from judgeaudit.audit.checks.raters import overturned_answers
-from judgeaudit.audit.correcting import label_objections, left_unchecked, overturned_finding, second_labels_finding
+from judgeaudit.audit.correcting import (
+    MEND_FAILURES,
+    label_objections,
+    left_unchecked,
+    overturned_finding,
+    second_labels_finding,
+)
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.formatting import count
 from judgeaudit.evidence.eligibility import Exclusion, why_left_out
@@ -23,9 +30,8 @@ _ENOUGH_TO_SHOW_A_GAP = 30
 def objections(own: Panel, to_all: Callable[[], list[Finding]]) -> list[Finding]:
     """Object to one system's labels. `to_all` gives the objections to all the systems' labels, which show more."""
     if not (own.labelled or own.labels_left_out):
-        if own.has_label.any() and not own.scored.any():
-            return label_objections(own)
-        return [Finding("withholds", "no_labels", "None of these answers has both a score and a human label.")]
+        text = "No scored answer has a human label, so the number is only the judge's, and may be far from people's."
+        return [Finding("withholds", "no_labels", text)]
     found = {each.code: each for each in label_objections(own)}
     for each in to_all():
         # Labels that are random within each system stand for it, even if one system has more of them.
@@ -123,31 +129,32 @@ def _ruled_out(answers: int) -> Finding:
     return Finding("withholds", "applies_to_one", text, step)
 
 
-def unscored_doubt(correction: Correction, is_open: Bools) -> Finding:
-    """Name the commonest reason why these answers have neither a score nor a label, and the way to mend it."""
-    rows = correction.panel.judgments
+def unscored_doubt(correction: Correction, is_open: Bools, undecided: int) -> Finding:
+    """Name the commonest reason why these answers have neither a score nor a label, and the way to mend it.
+
+    `undecided` is the number of answers with no score, among those of all the systems.
+    """
+    panel, rows, allowed = correction.panel, correction.panel.judgments, "and the interval allows for any score there."
     no_row = int((is_open & correction.has_no_row).sum())
     failed = int((is_open & (rows.failed_share > 0)).sum()) - no_row
-    left, allowed = int(is_open.sum()) - no_row - failed, "and the interval allows for any score there."
-    if no_row >= max(failed, left):
+    ruled_out = int((is_open & (rows.failed_share == 0) & correction.called_not_applicable).sum())
+    abstained = int(is_open.sum()) - no_row - failed - ruled_out
+    most, where = max(no_row, failed, ruled_out, abstained), panel.settings.where or None
+    if no_row == most:
+        text = f"The scores have no row for {count(no_row, 'answer')}, {allowed}"
+        step = NextStep("Run ", Command("score"), " on those answers.")
+        step = step.then("If they were left out on purpose, give ", Option("partly_scored", True), ".")
+        return Finding("withholds", "rows_missing", text, step)
+    add = ", given these inputs, and add that sheet as ", Option("human"), "."
+    if ruled_out == most:
+        text = f"The judge calls {count(ruled_out, 'unlabelled answer')} not applicable, {allowed}"
         step = NextStep(
-            "Run ",
-            Command("score"),
-            " on those answers. If they were left out on purpose, give ",
-            Option("partly_scored", True),
-            ".",
+            "Label some of those, or all: draw more with ", Command("sample", n=FIRST_LABELS, where=where), *add
         )
-        return Finding(
-            "withholds", "rows_missing", f"The scores have no row for {count(no_row, 'answer')}, {allowed}", step
-        )
-    draw = Command("sample", abstained=True, n=int((rows.present & ~correction.panel.scored).sum()))
-    label_them = NextStep(draw, " draws them, given these inputs. Add that sheet as ", Option("human"), ".")
-    if failed >= left:
-        step = NextStep("Fix the cause, and ", Command("score"), " those answers again. Or label them:").then(
-            label_them
-        )
-        return Finding(
-            "withholds", "too_many_failed", f"The judgment of {count(failed, 'answer')} failed, {allowed}", step
-        )
-    text = f"The judge abstained on {count(left, 'answer')}, or called them not applicable, {allowed}"
-    return Finding("withholds", "too_few_decided", text, NextStep("Label those answers:").then(label_them))
+        return Finding("withholds", "applies_unchecked", text, step)
+    if failed == most:
+        text = f"The judgment of {count(failed, 'answer')} failed, {allowed}"
+        return Finding("withholds", "too_many_failed", text, MEND_FAILURES)
+    draw = Command("sample", abstained=True, n=undecided, where=where)
+    text = f"The judge left {count(abstained, 'answer')} to a person, {allowed}"
+    return Finding("withholds", "too_few_decided", text, NextStep("Draw those with ", draw, *add))

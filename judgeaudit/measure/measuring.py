@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.auditing import fingerprints
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.catalog import MAX_SLICES, encode
+from judgeaudit.evidence.catalog import MAX_SLICES, NO_VALUE
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.missing_rows import with_failed_rows
@@ -59,7 +61,7 @@ def measure(evidence: Evidence, limits: Mapping[str, Limit], strict: bool) -> Me
         if (values := len(set(evidence.catalog.field(field)))) > MAX_SLICES:
             notes.append(f'"{field}" has {values:,} values; only the commonest {MAX_SLICES} are shown as slices.')
     return Measurement(
-        summary=summary_of_all(rows),
+        summary=summary_of_all(rows, settings.where),
         verdict=min((row.verdict for row in rows if row.verdict), key=WORST_FIRST.index, default=None),
         scores=rows,
         claim=scores.rubric.claim,
@@ -95,16 +97,19 @@ def _with_rows_for(answers: Set[str], evidence: Evidence) -> Evidence:
 
 def _by_system(evidence: Evidence, panel: Panel, answers: Mapping[str, str | None]) -> Iterator[Measured]:
     criterion, asked = panel.as_scored.criterion, panel.judgments.present
-    names, code = encode(system or "" for system in panel.catalog.field("system"))
-    by_system = {name or None: own for place, name in enumerate(names) if (own := asked & (code == place)).any()}
-    systems = Systems(panel, by_system, cache(lambda: evidence.panels(criterion, Purpose.REVIEW)[panel.judge.name]))
+    names, code = panel.catalog.encoded("system")
+    by_system = {
+        None if name == NO_VALUE else name: own
+        for place, name in enumerate(names)
+        if ((own := asked & (code == place)) & panel.scored).any()
+    }
     asked_ids = set(panel.catalog.ids_of(asked))
     never_asked = Counter(system for item_id, system in answers.items() if item_id not in asked_ids)
-    for system in sorted(by_system.keys() | never_asked.keys(), key=_by_name):
-        if system in by_system:
-            yield from own_scores(systems, system, never_asked[system])
-        elif not evidence.settings.partly_scored:
-            yield from _unscored(evidence, criterion, [system])
+    with_all_labels = cache(lambda: evidence.panels(criterion, Purpose.REVIEW)[panel.judge.name])
+    systems = Systems(panel, by_system, never_asked, with_all_labels)
+    expected = {None if names[each] == NO_VALUE else names[each] for each in np.unique(code[asked])}
+    for system in sorted(expected if evidence.settings.partly_scored else expected | never_asked.keys(), key=_by_name):
+        yield from own_scores(systems, system) if system in by_system else _unscored(evidence, criterion, [system])
 
 
 def _by_name(system: str | None) -> tuple[bool, str]:

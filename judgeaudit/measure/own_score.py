@@ -1,8 +1,9 @@
 """Measures one system on one criterion, from the judge's scores of its answers and the labels on those same answers."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,10 +16,10 @@ from judgeaudit.core.formatting import count
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.measure import narrowing
-from judgeaudit.measure.correction import Correction, Reading
+from judgeaudit.measure.correction import Correction, Reading, kinds_of, unevenly_labelled
 from judgeaudit.measure.doubts import alternatives, objections, unscored_doubt
 from judgeaudit.measure.limits import Limit
-from judgeaudit.measure.result import Mean, Outcome, SliceScore, SystemScore
+from judgeaudit.measure.result import Mean, Narrowing, Outcome, SliceScore, SystemScore
 from judgeaudit.measure.verdict import Measured, Source, among, is_lost
 from judgeaudit.stats.estimate import Bools, Confidence, Estimate
 from judgeaudit.stats.sample import FEW_GROUPS
@@ -33,6 +34,7 @@ class Systems:
 
     panel: Panel
     answers: dict[str | None, Bools]
+    never_asked: Counter[str | None]
     with_all_labels: Callable[[], Panel]
     """Gives the panel with the labels too that can't correct a score, but may still tell against the judge."""
 
@@ -40,17 +42,17 @@ class Systems:
     def objections(self) -> list[Finding]:
         """The objections to the labels of all the systems that have any."""
         labelled = [own for own in self.answers.values() if (own & self.panel.has_label).any()]
-        return label_objections(self.panel.only(np.any(labelled, axis=0))) if len(labelled) > 1 else []
+        return label_objections(self.panel.only(np.any(labelled, axis=0)), by_system=False) if len(labelled) > 1 else []
 
 
-def own_scores(systems: Systems, system: str | None, never_asked: int) -> list[Measured]:
+def own_scores(systems: Systems, system: str | None) -> list[Measured]:
     """Return the system's score, or on a nominal scale its share of each label."""
-    own = systems.panel if len(systems.answers) == 1 else systems.panel.only(systems.answers[system])
+    own = systems.panel.apart(systems.answers[system])
     doubts = objections(own, lambda: systems.objections)
-    return [
-        OwnScore(systems, system, Correction(own, each), doubts, never_asked)
-        for each in readings(systems.panel.criterion)
-    ]
+    uneven = {} if doubts else unevenly_labelled(own)
+    warnings = [f'The labels are spread unevenly over "{field}", so they are weighted by it.' for field in uneven]
+    corrections = (Correction(own, each, kinds=kinds_of(uneven.values())) for each in readings(own.criterion))
+    return [OwnScore(systems, system, each, doubts, warnings) for each in corrections]
 
 
 def readings(criterion: Criterion) -> list[Reading]:
@@ -64,7 +66,7 @@ def readings(criterion: Criterion) -> list[Reading]:
 
 class OwnScore(Measured):
     def __init__(
-        self, systems: Systems, system: str | None, correction: Correction, doubts: list[Finding], never_asked: int
+        self, systems: Systems, system: str | None, correction: Correction, doubts: list[Finding], warnings: list[str]
     ) -> None:
         self.systems, self.system, self.correction, self.doubts = systems, system, correction, doubts
         own, reading = correction.panel, correction.reading
@@ -73,6 +75,7 @@ class OwnScore(Measured):
             self.confidence = self.confidence.for_many_looks(own.counts.labelled)
         self.alternatives = [] if doubts else list(alternatives(correction, self._with_all_labels))
         self.as_labelled = self._corrected(correction)
+        corrected = self._spanning(self.as_labelled, self.confidence)
         self.row = SystemScore(
             system=system,
             criterion=own.criterion.name,
@@ -81,24 +84,24 @@ class OwnScore(Measured):
             higher_is_better=own.criterion.higher_is_better,
             bounds=reading.bounds,
             judge=correction.by_judge(),
-            corrected=self._spanning(self.as_labelled, self.confidence),
+            corrected=corrected,
             mean=self._mean(),
             answers=own.counts.items,
             labelled=own.counts.labelled,
             unscored=int((~own.scored & ((own.judgments.failed_share > 0) | own.left_to_people)).sum()),
-            never_asked=never_asked,
-            warnings=few_questions(own),
-            narrowing=None if doubts else narrowing.to_narrow(correction, self.confidence, self.as_labelled),
+            never_asked=systems.never_asked[system],
+            warnings=[*warnings, *few_questions(own)],
+            narrowing=self._narrowing(corrected),
             slices=[each for field in own.settings.by for each in self._slices(field)],
         )
 
     def _with_all_labels(self) -> Panel:
-        return self.systems.with_all_labels().only(self.systems.answers[self.system])
+        return self.systems.with_all_labels().apart(self.systems.answers[self.system])
 
     def _corrected(self, correction: Correction) -> Estimate:
         if self.doubts:
             return Estimate.undefined("there are no labels that can correct it")
-        if (not correction.panel.labelled and correction.panel.scored.any()) or not correction.draw.labelled.any():
+        if not correction.panel.labelled:
             return Estimate.undefined("there are no labels")
         return correction.corrected(self.confidence)
 
@@ -107,17 +110,26 @@ class OwnScore(Measured):
             estimate = estimate.hull(each.estimate(confidence)).model_copy(update={"method": estimate.method})
         return estimate
 
+    def _narrowing(self, corrected: Estimate) -> Narrowing | None:
+        """Forecast the interval, unless it is wide for a reason that more labels or answers would not remove."""
+        now = self.as_labelled
+        if self.doubts or self._spans_much(self._open_answers("labels") & self.correction.has_no_row, now):
+            return None
+        if corrected.upper - corrected.lower > (1 + _MOST_OPEN) * (now.upper - now.lower):
+            return None
+        return narrowing.to_narrow(self.correction, self.confidence, now)
+
     def _mean(self) -> Mean | None:
         own = self.correction.panel.as_scored
         if own.criterion.pass_at is None:
             return None
-        mean = Correction(own, Reading("mean", np.asarray, own.criterion.scale.bounds))
+        mean = replace(self.correction, panel=own, reading=Reading("mean", np.asarray, own.criterion.scale.bounds))
         return Mean(judge=mean.by_judge(), corrected=self._corrected(mean))
 
     def _slices(self, field: str) -> list[SliceScore]:
         own, found = self.correction.panel, []
         for value, answers in own.catalog.split(field, own.judgments.present).items():
-            part = self.correction.of(own.only(answers))
+            part = self.correction.apart(answers)
             counts = part.panel.counts
             found.append(
                 SliceScore(
@@ -152,7 +164,7 @@ class OwnScore(Measured):
             if limit.outcome(correction.by_judge_at_worst(self._judges_confidence, with_all.human)) != outcome:
                 return True
         else:
-            with_all = correction.of(self.systems.with_all_labels())
+            with_all = Correction(self.systems.with_all_labels(), correction.reading)
         if not (with_all.panel.labelled and with_all.panel.design.speaks_for_all):
             return False
         corrected, judged = with_all.corrected(self.confidence), with_all.by_judge()
@@ -162,36 +174,45 @@ class OwnScore(Measured):
         # The judge is shown to err, so its outcome must stand however much it does.
         return any(is_lost(figure, end - judged.point, limit, outcome) for end in (corrected.lower, corrected.upper))
 
-    def in_the_way(self, limit: Limit, source: Source) -> list[Finding]:
-        correction, figure = self.correction, self.figure(source)
-        if source == "labels" and (outcome := limit.outcome(self.as_labelled)) != "inconclusive":
-            against = (each for each in self.alternatives if limit.outcome(each.estimate(self.confidence)) != outcome)
-            return list({each.doubt.code: each.doubt for each in against}.values())
-        own, draw = correction.panel, correction.draw
-        if source == "labels":
-            is_open = (
-                correction.unlabelled
-                & ~own.scored
-                & ~np.isin(draw.strata, draw.strata[~correction.unlabelled & draw.among])
-            )
-        else:
-            is_open = correction.unlabelled & (own.judgments.share(own.judgments.no_score & ~own.inapplicable) > 0)
-            if own.abstentions.any():
-                is_open |= correction.unlabelled & ~own.scored
-        least, most = correction.reading.bounds
-        spanned = is_open.sum() / self.row.answers * (most - least)
-        is_the_cause = limit.outcome(self.row.judge) != "inconclusive" and source == "judge" and is_open.any()
-        if is_the_cause or spanned > _MOST_OPEN * (figure.upper - figure.lower):
-            return [unscored_doubt(correction, is_open)]
+    def in_the_way(self, limit: Limit | None, source: Source) -> list[Finding]:
+        figure, now = self.figure(source), self.as_labelled
+        if source == "labels" and self.alternatives:
+            others = [(each, each.estimate(self.confidence)) for each in self.alternatives]
+            if limit and (outcome := limit.outcome(now)) != "inconclusive":
+                against = [each for each, other in others if limit.outcome(other) != outcome]
+            else:
+                slack = _MOST_OPEN * (now.upper - now.lower)
+                against = [
+                    each for each, other in others if max(now.lower - other.lower, other.upper - now.upper) > slack
+                ]
+            if against:
+                return list({each.doubt.code: each.doubt for each in against}.values())
+        is_open, everyone = self._open_answers(source), self.systems.panel
+        alone_would_do = source == "judge" and limit and limit.outcome(self.row.judge) != "inconclusive"
+        if (alone_would_do and is_open.any()) or self._spans_much(is_open, figure):
+            return [
+                unscored_doubt(self.correction, is_open, int((everyone.judgments.present & ~everyone.scored).sum()))
+            ]
         return []
+
+    def _open_answers(self, source: Source) -> Bools:
+        """Mark the answers for which the figure allows any score."""
+        correction, draw = self.correction, self.correction.draw
+        if source == "judge":
+            return correction.unlabelled & (correction.panel.judgments.share(correction.open_judgments) > 0)
+        has_a_draw = np.isin(draw.strata, np.unique(draw.strata[draw.among & ~correction.unlabelled]))
+        return correction.unlabelled & ~correction.panel.scored & ~has_a_draw
+
+    def _spans_much(self, answers: Bools, figure: Estimate) -> bool:
+        least, most = self.correction.reading.bounds
+        spanned = answers.sum() / self.correction.draw.among.sum() * (most - least)
+        return bool(spanned > _MOST_OPEN * (figure.upper - figure.lower))
 
     def first_labels(self) -> NextStep:
         panel, own, answers = self.systems.panel, self.correction.panel, self.systems.answers
-        if not own.scored.any():
-            return NextStep("Fix the cause of the missing scores, and ", Command("score"), " those answers again.")
         if panel.labelled and panel.design.speaks_for_all and self.doubts[0].code == "no_labels":
             return self._label_more(min(FIRST_LABELS, len(self.correction.drawable)))
-        n = min(FIRST_LABELS * len(answers), int(panel.judgments.present.sum()))
+        n = min(FIRST_LABELS * len(answers), int(panel.scored.sum()))
         sample = Command("sample", n=n, where=own.settings.where or None)
         given = "give that alone" if panel.has_label.any() or panel.labels_left_out else "give it"
         step = NextStep(
@@ -240,4 +261,6 @@ class OwnScore(Measured):
         elif len(self.systems.answers) > 1:
             labels = math.ceil(labels * panel.counts.items / self.row.answers)
         sample = Command("sample", n=labels, where=where or None)
-        return NextStep("Draw them with ", sample, ", given these inputs, and add that sheet as ", Option("human"), ".")
+        return NextStep(
+            "Draw the labels with ", sample, ", given these inputs, and add that sheet as ", Option("human"), "."
+        )

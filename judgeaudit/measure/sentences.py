@@ -1,6 +1,6 @@
 """Puts scores into sentences that can be pasted into a message."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from judgeaudit.core.formatting import Format, count, decimal, exact_percent, listed, percent, span
 from judgeaudit.measure.limits import Limit
@@ -14,14 +14,14 @@ _AGAINST: dict[Outcome, str] = {
 }
 
 
-def writer(row: SystemScore) -> Format:
-    """Return how to write the row's figures: with one more digit if one of them would look equal to the limit."""
-    is_mean = row.quantity == "mean"
+def writer(*rows: SystemScore) -> Format:
+    """Return how to write figures of one kind: with one more digit if any of them would look equal to its limit."""
+    is_mean = rows[0].quantity == "mean"
     write = decimal if is_mean else percent
-    limits = map(write, Limit(row.at_least, row.at_most).values)
-    if not row.best.defined or set(limits).isdisjoint(map(write, row.best.numbers)):
-        return write
-    return ("{:.3f}" if is_mean else "{:.1%}").format
+    for row in (row for row in rows if row.best.defined):
+        if set(map(write, Limit(row.at_least, row.at_most).values)) & set(map(write, row.best.numbers)):
+            return ("{:.3f}" if is_mean else "{:.1%}").format
+    return write
 
 
 def subject(row: SystemScore) -> str:
@@ -45,13 +45,14 @@ def limit_in_words(row: SystemScore) -> str:
     return listed([f"the {side} of {write(value)}" for side, value in sides.items() if value is not None])
 
 
-def _value(row: SystemScore) -> str:
-    write = writer(row)
-    return f"{write(row.best.point)} (likely {span(row.best, write)})" if row.best.defined else "unknown"
+def _value(row: SystemScore, is_mixed: bool) -> str:
+    """`is_mixed` says that other figures in the sentence are corrected, so that one which is not must say so."""
+    write, bare = writer(row), ", by the judge alone" * (is_mixed and row.best is row.judge)
+    return f"{write(row.best.point)} (likely {span(row.best, write)}{bare})" if row.best.defined else "unknown"
 
 
-def _statement(row: SystemScore) -> str:
-    return f"the {subject(row)}{'' if row.system is None else f' for {row.system}'} is {_value(row)}"
+def _statement(row: SystemScore, is_mixed: bool = False) -> str:
+    return f"the {subject(row)}{'' if row.system is None else f' for {row.system}'} is {_value(row, is_mixed)}"
 
 
 def _basis(rows: Sequence[SystemScore]) -> str:
@@ -66,16 +67,9 @@ def _basis(rows: Sequence[SystemScore]) -> str:
     answers = count(total("answers"), "answer")
     if never_asked := total("never_asked"):
         answers += f" ({never_asked:,} more were never judged)"
-    bare = [row for row in rows if row.best is row.judge]
-    if len(bare) == len(rows):
+    if all(row.best is row.judge for row in rows):
         return f"going only by a judge's scores of {answers}, which no human labels correct"
-    basis = f"going by a judge's scores of {answers}, corrected by human labels on {total('labelled'):,}"
-    if not bare:
-        return basis
-    which = f"{len(bare):,} of the figures are"
-    if len(bare) == 1:
-        which = f'the figure{"" if bare[0].system is None else f" for {bare[0].system}"} on "{bare[0].name}" is'
-    return f"{basis}, although {which} only the judge's"
+    return f"going by a judge's scores of {answers}, corrected by human labels on {total('labelled'):,}"
 
 
 def summary_of(row: SystemScore) -> str:
@@ -83,27 +77,35 @@ def summary_of(row: SystemScore) -> str:
     return _sentence(f"{_statement(row)}{against}, {_basis([row])}")
 
 
-def summary_of_all(rows: Sequence[SystemScore]) -> str:
+def summary_of_all(rows: Sequence[SystemScore], where: Mapping[str, list[str]]) -> str:
     """Return one sentence for the whole result. Where there are limits, it is about the scores that have one."""
+    whole = _of_all(rows)
+    only = listed([f"{field} is {' or '.join(values)}" for field, values in where.items() if field != "system"])
+    return f"Where {only}, {whole[0].lower()}{whole[1:]}" if only else whole
+
+
+def _of_all(rows: Sequence[SystemScore]) -> str:
     if len(rows := [row for row in rows if row.verdict] or rows) == 1:
         return rows[0].summary
     by_name: dict[str, list[SystemScore]] = {}
     for row in sorted(rows, key=lambda row: (row.verdict != "missed", row.verdict != "inconclusive")):
         by_name.setdefault(row.name, []).append(row)
-    clauses = [_clause(own) for own in by_name.values()]
-    if (others := len(clauses) - _MOST_LISTED) > 0:
-        clauses[_MOST_LISTED:] = [f"{count(others, 'more figure')} {'follows' if others == 1 else 'follow'}"]
+    is_mixed = any(row.best is row.corrected for row in rows)
+    stated = list(by_name.values())[: _MOST_LISTED if len(rows) == len(by_name) else 1 if len(rows) > 4 else 2]
+    clauses = [_clause(own, is_mixed) for own in stated]
     figures = "; ".join(clauses) if len(rows) > len(by_name) else listed(clauses)
-    return _sentence(f"{_tally(rows)}{figures}, {_basis(rows)}")
+    others = len(rows) - sum(map(len, stated))
+    more = f" ({count(others, 'more score')} {'is' if others == 1 else 'are'} in the report)" * bool(others)
+    return _sentence(f"{_tally(rows)}{figures}, {_basis(rows)}{more}")
 
 
-def _clause(rows: Sequence[SystemScore]) -> str:
+def _clause(rows: Sequence[SystemScore], is_mixed: bool) -> str:
     """State one score for every system, or for the lowest and the highest of many."""
     if len(rows) == 1:
-        return _statement(rows[0])
+        return _statement(rows[0], is_mixed)
 
     def of(row: SystemScore) -> str:
-        return f"{_value(row)} for {row.system or 'the answers with no system'}"
+        return f"{_value(row, is_mixed)} for {row.system or 'the answers with no system'}"
 
     known = sorted((row for row in rows if row.best.defined), key=lambda row: row.best.point)
     if len(rows) <= _MOST_LISTED or len(known) < 2:

@@ -38,8 +38,8 @@ class Measured:
         """Say whether the judge's outcome is lost once its figure is moved to where the labels put it."""
         return is_lost(self.figure("judge"), self.row.corrected.point - self.row.judge.point, limit, outcome)
 
-    def in_the_way(self, limit: Limit, source: Source) -> list[Finding]:
-        """Return what keeps the interval across the limit, other than too few labels or answers."""
+    def in_the_way(self, limit: Limit | None, source: Source) -> list[Finding]:
+        """Return what keeps the interval wide, or across the limit, other than too few labels or answers."""
         return []
 
     def first_labels(self) -> NextStep:
@@ -81,6 +81,8 @@ def concluded(measured: Measured, limit: Limit | None, *, tests: int, strict: bo
         outcome, source, doubts = _against(measured, limit, tests, strict)
     elif limit:
         outcome = "inconclusive"
+    elif row.corrected.defined:
+        doubts += measured.in_the_way(None, source)
     if outcome in ("met", "missed"):
         step = NextStep()
     elif doubts and doubts[0].step:

@@ -11,7 +11,7 @@ from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.formatting import count
 from judgeaudit.core.result import Section
 from judgeaudit.core.saved_audit import Coverage
-from judgeaudit.evidence.catalog import MAX_KINDS, MAX_SLICES, NO_VALUE, encode
+from judgeaudit.evidence.catalog import MAX_KINDS, MAX_SLICES, NO_VALUE
 from judgeaudit.evidence.designs import Caveat
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
@@ -128,12 +128,14 @@ class Representation(Section):
     """This many labelled answers have no judgment, in an export from which rows were removed."""
 
 
-def check_representation(panel: Panel) -> Representation | None:
+def check_representation(panel: Panel, *, by_system: bool = True) -> Representation | None:
     if not (panel.labelled and panel.design.speaks_for_all):
         return None
     history, looked_at = panel.label_history, panel.has_label | panel.does_not_apply
     own = [name for name, values in panel.catalog.few_valued.items() if max(map(len, values)) <= _LONGEST_KIND]
     fields = dict.fromkeys([*sorted(history.filters), *panel.settings.by, *own, "system"])
+    if not by_system:
+        del fields["system"]
     gaps = (_unlabelled_kinds(panel, name) for name in fields if (panel.scored & ~looked_at).any())
     return Representation(
         unlabelled_kinds=next(filter(None, gaps), None),
@@ -145,8 +147,8 @@ def check_representation(panel: Panel) -> Representation | None:
 
 
 def _unlabelled_kinds(panel: Panel, name: str) -> UnlabelledKinds | None:
-    values, kind = encode(value or "" for value in panel.catalog.field(name))
-    is_named = np.array([bool(value) for value in values])
+    values, kind = panel.catalog.encoded(name)
+    is_named = np.array([value != NO_VALUE for value in values])
     shares = np.bincount(kind[panel.scored], minlength=len(values)) / panel.scored.sum() * is_named
     labels = np.bincount(kind[panel.has_label | panel.does_not_apply], minlength=len(values))
     has_labels = labels > 0

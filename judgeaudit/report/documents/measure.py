@@ -21,7 +21,6 @@ from judgeaudit.report.documents.shared import (
 )
 
 _TONES: dict[Outcome | None, Tone] = {"met": "good", "missed": "bad", "inconclusive": "open"}
-_WORDS: dict[Outcome | None, str] = {"met": "met", "missed": "missed", "inconclusive": "not enough evidence", None: ""}
 _MOST_NAMED = 3
 
 
@@ -29,72 +28,72 @@ def measure_document(result: Measurement, command: str | None = None) -> Documen
     by_criterion: dict[str, list[SystemScore]] = {}
     for row in result.scores:
         by_criterion.setdefault(row.criterion, []).append(row)
-    opening: list[Block] = [Headline(result.summary, _TONES.get(result.verdict)), *_advice(result.scores)]
+    opening: list[Block] = [Headline(result.summary, _TONES.get(result.verdict)), *_advice(result)]
     made = describe(result.provenance) if result.provenance else NOT_RECORDED
     judged_by = f"The judge is {judge_name(result.judge, result.mock)}. {made}"
     parts = [
         Part([*opening, *_warnings(result), *model_changes(result.provenance)]),
-        *(Part(_scores(rows, result)) for rows in by_criterion.values()),
+        *(Part(_scores(rows, result), _title(rows[0])) for rows in by_criterion.values()),
         notes_part(result.notes),
-        *(Part(list(_slices(rows, result)), f"Slices of {name}", "evidence") for name, rows in by_criterion.items()),
+        *(
+            Part(list(_slices(rows, result)), f"{_title(rows[0])}, by slice", "evidence")
+            for rows in by_criterion.values()
+        ),
         limits_part(_limits(result)),
         method_part([judged_by], result.rubric, result.rubric_hash, result.input_hashes, command),
     ]
     return Document("How good are the answers?", parts, Note("Claim", result.claim) if result.claim else None)
 
 
-def _about(rows: list[SystemScore], among: list[SystemScore]) -> str:
+def _about(rows: list[SystemScore], among: list[SystemScore], text: str) -> str:
     """Open a sentence with the scores that it is about, unless it is about them all."""
     if len(rows) == len(among):
-        return ""
+        return text
     several_systems, several_names = len({row.system for row in among}) > 1, len({row.name for row in among}) > 1
     names = [
         " on ".join([_system(row)] * several_systems + [f'"{row.name}"'] * several_names) for row in rows[:_MOST_NAMED]
     ]
     others = [count(len(rows) - _MOST_NAMED, "other")] * (len(rows) > _MOST_NAMED)
-    return f"For {listed(names + others)}: "
+    return f"For {listed(names + others)}, {text[0].lower()}{text[1:]}"
 
 
 def _system(row: SystemScore) -> str:
     return row.system or "the answers with no system"
 
 
-def _advice(rows: list[SystemScore]) -> Iterator[Block]:
+def _advice(result: Measurement) -> Iterator[Block]:
     """Say what would narrow the widest interval, what is in doubt, and the one step to take first."""
-    is_open = [row for row in rows if row.verdict == "inconclusive"]
-    in_focus = is_open or [row for row in rows if row.verdict] or rows
+    rows = result.scores
+    in_focus = [row for row in rows if row.verdict == result.verdict]
 
     def share_of_scale(row: SystemScore) -> float:
         return (row.corrected.upper - row.corrected.lower) / (row.bounds[1] - row.bounds[0])
 
     widest = max((row for row in in_focus if row.narrowing), key=share_of_scale, default=None)
     if widest:
-        yield Paragraph(_about([widest], rows) + narrowing_in_words(widest))
+        yield Paragraph(_about([widest], rows, narrowing_in_words(widest)))
     doubts: dict[str, list[SystemScore]] = {}
     for row in rows:
         for text in (*(each.text for each in row.doubts), *row.warnings):
             doubts.setdefault(text, []).append(row)
-    yield from (Note("Mind", _about(own, rows) + text) for text, own in doubts.items())
+    yield from (Note("Mind", _about(own, rows, text)) for text, own in doubts.items())
     with_a_step = [row for row in in_focus if row.next_step]
     if first := next((row for row in with_a_step if row.doubts), widest if widest in with_a_step else None):
         with_a_step = [first]
     if with_a_step:
         step = with_a_step[0].next_step
-        yield Note("Next", _about([row for row in rows if row.next_step == step], rows) + step)
+        yield Note("Next", _about([row for row in rows if row.next_step == step], rows, step))
 
 
 def _warnings(result: Measurement) -> Iterator[Note]:
     if result.mock:
         yield Note("Mind", "The judge is a mock, and its scores are simulated.")
-    if result.where:
-        only = listed([f"{field} is {' or '.join(values)}" for field, values in result.where.items()])
-        yield Note("Mind", f"This speaks only for the answers where {only}.")
     for row in result.scores:
         limit = Limit(row.at_least, row.at_most)
         beyond = [f"{each.field} is {each.value}" for each in row.slices if limit.outcome(each.corrected) == "missed"]
         if beyond and row.verdict != "missed":
             text = f"The limit is on the whole score, but it looks missed where {' or '.join(beyond[:_MOST_NAMED])}."
-            yield Note("Mind", _about([row], result.scores) + text)
+            yield Note("Mind", _about([row], result.scores, text))
 
 
 def _title(row: SystemScore) -> str:
@@ -108,36 +107,37 @@ def _name(row: SystemScore, rows: list[SystemScore]) -> str:
 
 
 def _scores(rows: list[SystemScore], result: Measurement) -> list[Block]:
-    is_corrected = any(row.best is row.corrected for row in rows)
+    is_corrected, write = any(row.best is row.corrected for row in rows), writer(*rows)
 
     def figure(row: SystemScore) -> Figure:
-        details = {"Labels": f"{row.labelled:,}", "No score": f"{row.unscored:,}" if row.unscored else ""}
+        details = {"Labels": f"{row.labelled:,}"}
         if is_corrected:
-            by_judge = writer(row)(row.judge.point) if row.judge.defined else "-"
-            details["Judge alone"] = by_judge
+            details["Judge"] = write(row.judge.point) if row.judge.defined else "-"
         if row.mean:
             details["Mean"] = cell(row.mean.corrected if row.mean.corrected.defined else row.mean.judge, decimal)
         is_bare = is_corrected and row.best is row.judge and row.judge.defined
         return Figure(
             _name(row, rows) + " (judge only)" * is_bare,
             row.best.model_copy(update={"n": row.answers}),
-            writer(row),
+            write,
             axis=row.bounds,
             marks=tuple(Limit(row.at_least, row.at_most).values),
             details=details,
-            result=_WORDS[row.verdict],
+            result=row.verdict or "",
         )
 
     limits = listed(list(dict.fromkeys(limit_in_words(row) for row in rows if row.verdict)))
-    return [
-        Figures(
-            _title(rows[0]),
-            list(map(figure, rows)),
-            legend=f"The dashed lines mark {limits}." if limits else "",
-            quantity="Corrected" if is_corrected else "Judge alone",
-            level=result.level,
-        )
-    ]
+    legend = f"The dashed lines mark {limits}." if limits else ""
+    title = "By system" if rows[0].system else "Overall"
+    blocks: list[Block] = [Figures(title, list(map(figure, rows)), legend, _quantity(is_corrected), result.level)]
+    if unscored := sum({row.system: row.unscored for row in rows}.values()):
+        allowed = "The corrected figures allow for that." if is_corrected else "The judge's figures leave that out."
+        blocks.append(Paragraph(f"The judge gave no score to {count(unscored, 'answer')}. {allowed}"))
+    return blocks
+
+
+def _quantity(is_corrected: bool) -> str:
+    return "Corrected" if is_corrected else "Judge only"
 
 
 def _slices(rows: list[SystemScore], result: Measurement) -> Iterator[Block]:
@@ -151,15 +151,12 @@ def _slices(rows: list[SystemScore], result: Measurement) -> Iterator[Block]:
                 (each.corrected if each.corrected.defined else each.judge).model_copy(update={"n": each.answers}),
                 writer(row),
                 axis=row.bounds,
-                details={
-                    "Labels": f"{each.labelled:,}",
-                    "Judge alone": writer(row)(each.judge.point) if is_corrected and each.judge.defined else "",
-                },
+                details={"Labels": f"{each.labelled:,}"}
+                | ({"Judge": writer(row)(each.judge.point)} if is_corrected and each.judge.defined else {}),
             )
             for row, each in own
         ]
-        quantity = "Corrected" if is_corrected else "Judge alone"
-        yield Figures(f"{_title(rows[0])}, by {field}", figures, quantity=quantity, level=result.level)
+        yield Figures(f"By {field}", figures, quantity=_quantity(is_corrected), level=result.level)
     if any(row.verdict and row.slices for row in rows):
         yield Paragraph(f"A limit does not apply to slices. To set one on a slice, choose it with {Option('where')}.")
 
