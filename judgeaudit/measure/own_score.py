@@ -167,12 +167,16 @@ class OwnScore(Measured):
             with_all = Correction(self.systems.with_all_labels(), correction.reading)
         if not (with_all.panel.labelled and with_all.panel.design.speaks_for_all):
             return False
-        corrected, judged = with_all.corrected(self.confidence), with_all.by_judge()
-        figure = self.figure("judge")
-        if corrected.lower <= judged.point <= corrected.upper:
-            return is_lost(figure, corrected.point - judged.point, limit, outcome)
-        # The judge is shown to err, so its outcome must stand however much it does.
-        return any(is_lost(figure, end - judged.point, limit, outcome) for end in (corrected.lower, corrected.upper))
+        figure, judged = self.figure("judge"), with_all.by_judge().point
+        for each in (with_all.corrected, *(other.estimate for other in self.alternatives)):
+            value, low, high = each(self.confidence).numbers
+            # Where the judge is shown to err, its outcome must stand however much it does.
+            if any(
+                is_lost(figure, end - judged, limit, outcome)
+                for end in ([value] if low <= judged <= high else [low, high])
+            ):
+                return True
+        return False
 
     def in_the_way(self, limit: Limit | None, source: Source) -> list[Finding]:
         figure, now = self.figure(source), self.as_labelled

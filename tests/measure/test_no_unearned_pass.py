@@ -252,14 +252,15 @@ def test_labelling_that_stopped_on_a_result_needs_more(how):
 
 
 def test_final_labels_that_side_with_the_judge_prove_nothing():
-    def with_finals(world):
+    def with_finals(world, **options):
         first, judged = world.labels(300), {row["id"]: row["score"] for row in world.scores}
         finals = [row | {"score": judged[row["id"]]} for row in first if row["score"] != judged[row["id"]]]
         labels = [row | {"rater": "ann"} for row in first] + [row | {"rater": "lead", "final": True} for row in finals]
-        return first, world.measure(labels, **FLOOR)
+        return first, world.measure(labels, **options, **FLOOR)
 
     first, result = with_finals(LENIENT)
     withheld("finals_overturn", result)
+    withheld("labels_contradict", with_finals(LENIENT, strict=False)[1])
     assert LENIENT.measure(first, **FLOOR).verdict == "missed"
     assert with_finals(GOOD)[1].verdict == "met"
 
