@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -48,7 +48,8 @@ class Catalog:
 
     def part(self, items: Bools) -> "Catalog":
         """Return a catalog of only the marked items, which keep their groups."""
-        return _Part(self.ids_of(items), self.items, self.records, self, np.flatnonzero(items))
+        shared = {each.name: getattr(self, each.name) for each in fields(Catalog)} | {"ids": self.ids_of(items)}
+        return _Part(**shared, whole=self, places=np.flatnonzero(items))
 
     def item(self, position: int) -> Item | None:
         return self.items.get(self.ids[position])
@@ -140,7 +141,7 @@ class Catalog:
         return self._lengths("output_a", "length_a"), self._lengths("output_b", "length_b")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Part(Catalog):
     """Some of a catalog's items. What is costly to work out is taken from the whole."""
 
