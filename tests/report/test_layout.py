@@ -7,7 +7,7 @@ import pytest
 from judgeaudit.advice import worded_by
 from judgeaudit.cli.flags import FlagWording
 from judgeaudit.core.formatting import decimal, points
-from judgeaudit.report.charts import Cells, Figure, Figures, Heatmap
+from judgeaudit.report.charts import Cells, Figure, Figures, Grid, GridCell, Heatmap
 from judgeaudit.report.document import Document, Note, Paragraph, Part, Quote, Quotes
 from judgeaudit.report.renderers.html import as_html
 from judgeaudit.report.renderers.markdown import as_markdown
@@ -33,9 +33,10 @@ def test_no_table_is_cut_off(page, width, media):
     wide = Cells(("Judge", *(f"Criterion{n}" for n in range(8))), [(name, *["0.61 [0.54, 0.68]"] * 8)] * 3)
     narrow = Cells(("Setting", "Value"), [("prompt", "f" * 200)])
     levels = Heatmap("Scores", "", "People", "Judge", [str(n) for n in range(1, 11)], [[1234.5] * 10] * 10)
+    grid = Grid("Against v1", ["completeness"] * 4, [("experimental", [GridCell("looks better", "+1.25", "open")] * 4)])
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(media=media)
-    show(page, Part([wide, narrow, levels]))
+    show(page, Part([wide, narrow, levels, grid]))
     assert page.evaluate(CUT_OFF) == 0
 
 
