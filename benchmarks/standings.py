@@ -134,7 +134,7 @@ def simulate(world, labels, trials):
         pairs, _, human = world.judged(random)
         table = Table(world.corrected(pairs, human, labels, random) if labels else JudgedWins(pairs), Confidence())
         _, low, high = np.array([estimate.numbers for estimate in table.estimates]).T
-        covered.append((low - 1e-5 <= truth) & (truth <= high + 1e-5))
+        covered.append((low <= truth) & (truth <= high))
         widths.append(high - low)
         false_leads += any(
             each is not None and merit[one] <= merit[each] for one, each in enumerate(table.best_beaten())

@@ -50,6 +50,13 @@ def examples(tmp_path_factory):
         write(folder / f"{name}.csv", [{"id": item["id"], "score": "pass"} for item in items])
         write(folder / f"{name}-items.csv", topical)
     export_scores(folder / "run.db", folder / "scores.csv")
+    pairs = [
+        {"id": n, "input": f"Question {n}", "output_a": "Yes.", "output_b": "No.", "system_a": "old", "system_b": "new"}
+        for n in range(12)
+    ]
+    preference = {"name": "preference", "question": "Which is better?", "scale": {"type": "pairwise"}}
+    score_items(pairs, {"name": "pairs", "criteria": [preference]}, "mock", folder / "pairs.db")
+    write(folder / "preferences.csv", [{"id": n, "preference": "AB"[n % 2]} for n in range(12)])
     write(folder / "train.jsonl", [{"text": items[0]["input"]}])
     (folder / "dev.txt").write_text("Some other text\n")
     write(folder / "tokens.jsonl", [{"id": n, "token_logprobs": [-1, -n]} for n in range(5)])

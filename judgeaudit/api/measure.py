@@ -27,6 +27,7 @@ class MeasureResult(Measurement, Reportable):
             and `corrected`, by that system's own labels. They are the pass rate where there is a pass mark, and the
             `mean` is then beside them. A nominal criterion has a score for each `label`. `doubts` says why a verdict is
             withheld, `narrowing` what would narrow the interval, and `slices` has the parts asked for with `by`.
+            Under a pairwise judge the best system comes first, and `standing` says which it surely beats.
         notes: What was left out or assumed in reading the inputs.
     """
 

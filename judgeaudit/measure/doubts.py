@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -53,22 +53,26 @@ class Alternative(NamedTuple):
 
     doubt: Finding
     estimate: Callable[[Confidence], Estimate]
+    correction: Correction | None = None
+    """The scores and labels as they are then taken, unless the labels are taken alone."""
+
+    @classmethod
+    def of(cls, doubt: Finding, correction: Correction) -> Self:
+        return cls(doubt, correction.corrected, correction)
 
 
 def alternatives(correction: Correction, with_all_labels: Callable[[], Panel]) -> Iterator[Alternative]:
     own = correction.panel
     if own.has_final_label.any() and (overturned := overturned_answers(own)).any():
         first = correction.of(own.with_first_labels_on(overturned))
-        yield Alternative(overturned_finding(int(overturned.sum())), first.corrected)
+        yield Alternative.of(overturned_finding(int(overturned.sum())), first)
     if unchecked := left_unchecked(own):
-        yield Alternative(second_labels_finding(unchecked), correction.of(own.before_second_labels).corrected)
+        yield Alternative.of(second_labels_finding(unchecked), correction.of(own.before_second_labels))
     if (ruled_out := own.does_not_apply & own.scored).any():
         votes = own.scores.averaged() if own.criterion.scale.numeric else own.scores.majority()
         as_judged = np.zeros(len(own.catalog))
         as_judged[votes.item] = votes.value
-        yield Alternative(
-            _ruled_out(int(ruled_out.sum())), correction.of(own.if_labelled(ruled_out, as_judged)).corrected
-        )
+        yield Alternative.of(_ruled_out(int(ruled_out.sum())), correction.of(own.if_labelled(ruled_out, as_judged)))
     if Exclusion.IN_PROMPT in own.labels_left_out:
         yield from _with_worked_examples(correction, with_all_labels())
     if own.design.is_simple_random and (strays := _outside_the_items(correction)).any():
@@ -93,7 +97,7 @@ def _with_worked_examples(correction: Correction, with_all: Panel) -> Iterator[A
     doubt, bands = Finding("withholds", "labels_in_prompt", text), own.strata[own.scored]
     for band in np.unique(bands) if not own.criterion.scale.ordered else {bands.min(), bands.max()}:
         moved = replace(correction, panel=put_back, moved=np.where(shown, band, own.strata))
-        yield Alternative(doubt, moved.corrected)
+        yield Alternative.of(doubt, moved)
 
 
 def _outside_the_items(correction: Correction) -> Bools:

@@ -22,6 +22,7 @@ from judgeaudit.measure.limits import Limit
 from judgeaudit.measure.own_score import Systems, own_scores, readings
 from judgeaudit.measure.result import WORST_FIRST, Measurement, SystemScore
 from judgeaudit.measure.sentences import summary_of_all
+from judgeaudit.measure.standings import standings
 from judgeaudit.measure.verdict import Measured, concluded
 from judgeaudit.stats.estimate import Estimate
 
@@ -47,8 +48,7 @@ def measure(evidence: Evidence, limits: Mapping[str, Limit], strict: bool) -> Me
             continue
         panels.append(panel)
         if criterion.scale.paired:
-            # The table of standings goes here, as one `Measured` row for each system.
-            notes.append(f'"{criterion.name}" judges pairs, and is left out.')
+            measured += _in_a_table(evidence, panel, answers.keys(), notes)
         else:
             measured += _by_system(evidence, panel, answers)
     if not measured:
@@ -110,6 +110,18 @@ def _by_system(evidence: Evidence, panel: Panel, answers: Mapping[str, str | Non
     expected = {None if names[each] == NO_VALUE else names[each] for each in np.unique(code[asked])}
     for system in sorted(expected if evidence.settings.partly_scored else expected | never_asked.keys(), key=_by_name):
         yield from own_scores(systems, system) if system in by_system else _unscored(evidence, criterion, [system])
+
+
+def _in_a_table(evidence: Evidence, panel: Panel, pairs: Set[str], notes: list[str]) -> list[Measured]:
+    """Rank the systems of a pairwise criterion, and add to the notes. One that is in no table has an empty score."""
+    criterion, items = panel.criterion, evidence.scores.items
+    rows, left_out = standings(panel, cache(lambda: evidence.panels(criterion, Purpose.REVIEW)[panel.judge.name]))
+    notes += left_out
+    if evidence.settings.partly_scored or not rows:
+        return rows
+    named = {items[each].field(side) for each in pairs for side in ("system_a", "system_b")}
+    absent = named - {None, "", *(each.row.system for each in rows)}
+    return [*rows, *_unscored(evidence, criterion, sorted(absent, key=_by_name))]
 
 
 def _by_name(system: str | None) -> tuple[bool, str]:

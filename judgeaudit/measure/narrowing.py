@@ -1,7 +1,7 @@
 """Works out how many more labels, or answers, would narrow a corrected score, by trying labels like those in hand."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from judgeaudit.measure.correction import Correction
@@ -24,8 +24,12 @@ class Purchase(NamedTuple):
 
 def to_narrow(correction: Correction, confidence: Confidence, now: Estimate) -> Narrowing:
     """Say what as many labels again would do or, if that is little, as many answers again."""
-    width, answers = now.upper - now.lower, int(correction.draw.among.sum())
-    for more, then in _with_more_labels(correction, confidence):
+    return narrowed(now, _with_more_labels(correction, confidence), int(correction.draw.among.sum()))
+
+
+def narrowed(now: Estimate, with_more_labels: Iterable[tuple[int, Estimate]], answers: int) -> Narrowing:
+    width = now.upper - now.lower
+    for more, then in with_more_labels:
         if (narrower := then.upper - then.lower) <= _WORTHWHILE * width:
             return Narrowing(buy="labels", count=more, width=round(narrower, 10))
     return Narrowing(buy="answers", count=answers, width=round(width / math.sqrt(2), 10))

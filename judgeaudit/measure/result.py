@@ -41,6 +41,18 @@ class Narrowing(Section):
     width: float
 
 
+class Standing(Section):
+    """A system's place in the table of a pairwise judge."""
+
+    league: int
+    """Systems that meet through some chain of pairs share a league. Scores in different ones can't be compared."""
+    place: int
+    beats: str | None
+    """The best of the systems that this one surely beats."""
+    beats_next: bool | None
+    """It is False where the system and the next can't be told apart, and None for the last."""
+
+
 class SystemScore(Section):
     """One system's score on one criterion. A nominal criterion has one for each of its labels."""
 
@@ -74,6 +86,7 @@ class SystemScore(Section):
     next_step: str = ""
     next_command: Command | None = None
     slices: list[SliceScore] = []
+    standing: Standing | None = None
 
     @property
     def name(self) -> str:

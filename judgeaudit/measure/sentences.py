@@ -64,12 +64,15 @@ def _basis(rows: Sequence[SystemScore]) -> str:
 
     if not (rows := [row for row in rows if row.best.defined]):
         return "as there are no scores"
-    answers = count(total("answers"), "answer")
+    of_pairs = all(row.standing for row in rows)
+    # A pair counts for both its systems.
+    times = 2 if of_pairs and len(rows) > 1 else 1
+    answers = count(total("answers") // times, "pair" if of_pairs else "answer")
     if never_asked := total("never_asked"):
         answers += f" ({never_asked:,} more were never judged)"
     if all(row.best is row.judge for row in rows):
         return f"going only by a judge's scores of {answers}, which no human labels correct"
-    return f"going by a judge's scores of {answers}, corrected by human labels on {total('labelled'):,}"
+    return f"going by a judge's scores of {answers}, corrected by human labels on {total('labelled') // times:,}"
 
 
 def summary_of(row: SystemScore) -> str:
@@ -103,6 +106,8 @@ def _clause(rows: Sequence[SystemScore], is_mixed: bool) -> str:
     """State one score for every system, or for the lowest and the highest of many."""
     if len(rows) == 1:
         return _statement(rows[0], is_mixed)
+    if any(row.standing and row.best.defined for row in rows):
+        return _leader(rows, is_mixed)
 
     def of(row: SystemScore) -> str:
         return f"{_value(row, is_mixed)} for {row.system or 'the answers with no system'}"
@@ -111,6 +116,19 @@ def _clause(rows: Sequence[SystemScore], is_mixed: bool) -> str:
     if len(rows) <= _MOST_LISTED or len(known) < 2:
         return f"the {subject(rows[0])} is {listed([of(row) for row in rows[:_MOST_LISTED]])}"
     return f"among {len(rows):,} systems, the {subject(rows[0])} runs from {of(known[0])} to {of(known[-1])}"
+
+
+def _leader(rows: Sequence[SystemScore], is_mixed: bool) -> str:
+    """State who tops the table of a pairwise judge, and whether that lead is sure."""
+    firsts = [(row, row.standing) for row in rows if row.standing and row.standing.place == 1]
+    systems = f"{sum(bool(row.standing) for row in rows):,} systems"
+    if len(firsts) > 1:
+        return f'on "{rows[0].criterion}" the {systems} have no one order, since some never meet through any chain'
+    first, standing = firsts[0]
+    second = next(row.system for row in rows if row.standing and row.standing.place == 2)
+    lead = "is surely ahead of" if standing.beats_next else "can't be told apart from"
+    value = _value(first, is_mixed)
+    return f"among {systems}, the {subject(first)} is highest at {value} for {first.system}, which {lead} {second}"
 
 
 def _tally(rows: Sequence[SystemScore]) -> str:
@@ -144,6 +162,6 @@ def narrowing_in_words(row: SystemScore) -> str:
     if more.buy == "labels":
         return f"{count(more.count, 'more label')} would narrow the interval {change}."
     return (
-        f"It takes more answers to narrow the interval: {more.count:,} new ones, with the same share labelled, would "
-        f"take it {change}."
+        f"It takes more {'pairs' if row.standing else 'answers'} to narrow the interval: {more.count:,} new ones, "
+        f"with the same share labelled, would take it {change}."
     )

@@ -83,7 +83,7 @@ def linked_sets(a: Ints, b: Ints, systems: int) -> Ints:
     linked[a, b] = linked[b, a] = 1
     for _ in range(systems.bit_length()):
         linked = np.sign(linked @ linked)
-    return np.asarray(linked.argmax(axis=1))
+    return np.array([row.argmax() for row in linked], dtype=np.int64)
 
 
 def logistic_fit(design: Floats, wins: Floats, trials: Floats, ridge: float) -> Floats:
@@ -222,7 +222,9 @@ class Table:
         gradient = -_spread(self._strengths[system] - self._strengths)
         gradient[system] -= gradient.sum()
         lever = Lever.of(self.wins.matchups, self._strengths, sign * gradient)
-        return round(float(scores(lever.strengths_at(self.wins.least_share(lever, tail)))[system]), 6)
+        limit = float(scores(lever.strengths_at(self.wins.least_share(lever, tail)))[system])
+        # Rounded outwards, so that it can reach the end of the scale, which no finite strengths do.
+        return sign * math.floor(sign * limit * 1000) / 1000
 
     def best_beaten(self, also_in: Sequence[Self] = ()) -> list[int | None]:
         """Return, for each system, the best of those that it surely beats here and in these other tables, if any."""

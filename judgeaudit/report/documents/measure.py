@@ -19,6 +19,7 @@ from judgeaudit.report.documents.shared import (
     model_changes,
     notes_part,
 )
+from judgeaudit.report.documents.standings import standings_blocks
 
 _TONES: dict[Outcome | None, Tone] = {"met": "good", "missed": "bad", "inconclusive": "open"}
 _MOST_NAMED = 3
@@ -74,7 +75,7 @@ def _advice(result: Measurement) -> Iterator[Block]:
         yield Paragraph(_about([widest], rows, narrowing_in_words(widest)))
     doubts: dict[str, list[SystemScore]] = {}
     for row in rows:
-        for text in (*(each.text for each in row.doubts), *row.warnings):
+        for text in dict.fromkeys([*(each.text for each in row.doubts), *row.warnings]):
             doubts.setdefault(text, []).append(row)
     yield from (Note("Mind", _about(own, rows, text)) for text, own in doubts.items())
     with_a_step = [row for row in in_focus if row.next_step]
@@ -107,6 +108,12 @@ def _name(row: SystemScore, rows: list[SystemScore]) -> str:
 
 
 def _scores(rows: list[SystemScore], result: Measurement) -> list[Block]:
+    if rows[0].standing:
+        return list(standings_blocks(rows, lambda league: _table(league, result)[0]))
+    return _table(rows, result)
+
+
+def _table(rows: list[SystemScore], result: Measurement) -> list[Block]:
     is_corrected, write = any(row.best is row.corrected for row in rows), writer(*rows)
 
     def figure(row: SystemScore) -> Figure:
@@ -168,6 +175,6 @@ def _limits(result: Measurement) -> list[str]:
     ]
     if result.sequential:
         lines.append("The corrected intervals are wider than usual, so that they hold however often you look.")
-    if len({row.system for row in result.scores}) > 1:
+    if len({row.system for row in result.scores if not row.standing}) > 1:
         lines.append(f"Intervals that overlap can still hide a real difference. {Command('compare')} tests for one.")
     return lines
