@@ -138,8 +138,11 @@ ITEM_TABLES = ("items.csv", "attempts.csv")
 REQUIRED_FLAGS = {"n": "20"}
 ABOUT_THE_SOURCE = ("notes", "input_hashes")
 """They describe the file that was read."""
-ONLY_IN_A_RUN = r"/edits/\d+/(removed|added)|^/written/\d+/(sheet_key/)?questions?"
-"""An export holds none of the prompt's text, so it can't quote an edit, nor put the question to a sheet's rater."""
+ONLY_IN_A_RUN = r"/edits/\d+/(removed|added)|^/written/\d+/((sheet_key/)?questions?|row_version)"
+"""An export holds none of the prompt's text, so it can't quote an edit, nor put the question to a sheet's rater.
+
+A row's version is a hash of its cells, and so of that question too.
+"""
 
 
 def arguments(command, scores, sheets, items):

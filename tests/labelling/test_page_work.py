@@ -218,7 +218,8 @@ def test_a_later_sheet_overrules_only_what_was_downloaded(chromium_tab, tmp_path
 
 def test_the_first_version_s_work_is_offered_and_left_in_place(tab, tmp_path):
     tab.open(page_of(tmp_path, answers(3)))
-    keys = [row["sheet_key"] for row in table(tmp_path / "sheet.csv")]
+    # The first version's keys had no seal.
+    keys = [row["sheet_key"].partition(".judgeaudit-seal-")[0] for row in table(tmp_path / "sheet.csv")]
     store = f"judgeaudit-labels-{digest([None, {'score': BINARY}, ['Good?'], keys])}"
     work = json.dumps({"labels": {"0": "fail", "2": "fail"}, "step": 1})
     tab.run("localStorage.setItem(arguments[0], arguments[1])", store, work)
