@@ -186,8 +186,15 @@ class _ComparisonJob(_LabelJob):
         return compare(one_judge(evidence).with_settings(replace(evidence.settings, where={})), self.request)
 
     def _draw(self, evidence: Evidence, ids: set[str]) -> tuple[Mapping[str, list[str]], ForComparison]:
-        for omission in self._compare(evidence).not_compared:  # it refuses what can't be compared, before any label
+        found = self._compare(evidence)  # it refuses what can't be compared, before any label is given
+        for omission in found.not_compared:
             _tell(f"{omission.text} {omission.next_step}")
+        if unanswered := max(each.unpaired.unanswered for each in found.comparisons):
+            _tell(
+                f"Only one of two systems has a score in {count(unanswered, 'case')}. No label can narrow what those "
+                "leave open, so the comparison may never settle. Score the other system there or, if it was never "
+                f"asked, give {Option('partly_scored', True)}."
+            )
         design, keys = evidence.design, self._keys_in_file()
         if not all(key.compared for key in keys.values()):
             raise InputError(

@@ -49,9 +49,21 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         comparisons=comparisons,
         systems=sorted(systems.values(), key=lambda system: system.system != request.baseline),
         input_hashes=fingerprints(panels),
-        notes=lineup.notes,
+        notes=[*lineup.notes, *_notes_on_method(lineup)],
         not_compared=[] if evidence.settings.partly_scored else lineup.omissions,
     )
+
+
+def _notes_on_method(lineup: Lineup) -> list[str]:
+    notes, pairings = [], lineup.pairings
+    if tails := [each.confidence.tail for each in pairings if each.confidence.thinning != (1, 1)]:
+        level = min(0.9999, 1 - 2 * max(tails))
+        notes.append(
+            f"So that the verdict holds however often you look, the intervals are widened to {100 * level:.4g}%."
+        )
+    if any(each.has_labels_on_both and each.tied.any() for each in pairings):
+        notes.append("Where two systems gave the very same answer, the corrected difference counts a tie.")
+    return notes
 
 
 def _describe_system(name: str, answers: Sequence[Item]) -> System:

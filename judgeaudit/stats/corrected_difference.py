@@ -149,8 +149,14 @@ def _on_differing_pairs(
     count = len(outcomes)
     features = in_blocks(np.nan_to_num(by_people)[:, None], stratum, count, both)
     low, high = (in_blocks(np.full((count, 1), end), np.arange(count), count, labelled=True) for end in (-width, width))
-    drawn = _with_ties(features, low, high, sample, tied, 1, both)
-    return tested(drawn, _of_all_cases(lambda totals: np.nan_to_num(stratified_means(totals, count).ravel())))
+
+    def difference(totals: Floats) -> Floats:
+        # As in `stratified_means`, an outcome with no label is left out of the value, and spans the scale in the draws.
+        blocks, ties = totals[:, _LEADING:], totals[:, 0] - totals[:, 1]
+        spoken_for = (blocks[:, ::3] * (blocks[:, 1::3] > 0)).sum(axis=1)
+        return np.asarray(np.nan_to_num(stratified_means(blocks, count).ravel()) * spoken_for / (spoken_for + ties))
+
+    return tested(_with_ties(features, low, high, sample, tied, 1, both), difference)
 
 
 def _with_ties(

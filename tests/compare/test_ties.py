@@ -90,7 +90,12 @@ def test_placeholder_texts_do_not_hide_a_loss_that_people_saw():
 def test_sequential_widens_the_intervals(has_labels):
     world = World(old=0.5, new=0.6)
     human = on_cases(world, set(range(100))) if has_labels else None
-    once, often = (compared(world, human, sequential=each).basis for each in (False, True))
+    results = [
+        compare_systems(world.scores, human=human, baseline="old", sequential=each, **world.inputs)
+        for each in (False, True)
+    ]
+    assert ["widened to 99%" in " ".join(each.notes) for each in results] == [False, True]
+    once, often = (each.comparisons[0].basis for each in results)
     assert often.value == once.value and often.lower < once.lower and often.upper > once.upper
 
 

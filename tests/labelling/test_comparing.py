@@ -285,3 +285,13 @@ def test_the_page_takes_the_rater_off_the_answers_once_it_is_settled(tab, out):
         tab.reload()
         assert tab.wait_for("#outcome-text", "settled") and tab.in_view("#end")
     assert len(read(out)) == 20
+
+
+def test_cases_that_one_system_lacks_are_named_before_any_label(out, capsys):
+    world = World(old=0.5, new=0.6, cases=20)
+    world.scores = world.scores[:-3]
+    world.inputs["items"] = world.items[:-3]
+    labelled(world, out, 0, partly_scored=True)
+    assert "may never settle" not in capsys.readouterr().err
+    labelled(world, out, 0)
+    assert "has a score in 3 cases" in capsys.readouterr().err
