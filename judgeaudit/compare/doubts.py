@@ -3,6 +3,7 @@
 Each is a `Finding`. One with no step of its own is settled by a fresh random draw of labels.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,12 +21,15 @@ from judgeaudit.compare.pairing import Pairing, leniency_to, mean_labels
 from judgeaudit.compare.vouching import CarriedVerdict
 from judgeaudit.core.formatting import count, decimal, listed
 from judgeaudit.core.judge import Judge
-from judgeaudit.core.ratings import MAX_FAILED_SHARE
+from judgeaudit.core.ratings import MAX_FAILED_SHARE, UNNAMED_RATER
 from judgeaudit.core.status import MISSING
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Bools
+
+_MANY_RATERS, _LEAST_IN_COMMON = 10, 0.25
+"""With fewer raters than this on each system, this share of the labels must come from people who labelled both."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,25 @@ class Contenders:
                 # Labels that are random within each system stand for it, even if one system has more of them.
                 if each.code != "labels_not_random" or not (together and panel is together[0]):
                     by_code.setdefault(each.code, each)
-        return list(by_code.values())
+        return [*by_code.values(), *self._other_raters()]
+
+    def _other_raters(self) -> list[Finding]:
+        """Object where each system was mostly labelled by its own few people, one of whom may be the harsher."""
+        raters = [Counter(panel.labelled.rater_names) for panel in self._own_panels.values()]
+        if len(raters) < 2 or any(UNNAMED_RATER in own or not 0 < len(own) < _MANY_RATERS for own in raters):
+            return []
+        first, second = raters
+        in_common = sum(min(first[name] / first.total(), second[name] / second.total()) for name in first)
+        if in_common >= _LEAST_IN_COMMON or min(first.total(), second.total()) < _MANY_RATERS:
+            return []
+        text = (
+            f"{self.baseline} was labelled mostly by {first.most_common(1)[0][0]}, and {self.candidate} by "
+            f"{second.most_common(1)[0][0]}. So any difference may be between the raters, and not the systems."
+        )
+        step = NextStep(
+            "Have each rater label answers of both systems, and give all the labels as ", Option("human"), "."
+        )
+        return [Finding("withholds", "other_raters", text, step)]
 
     def misses_a_gate(self) -> bool:
         """Say whether the labels convict the judge on either system's answers."""

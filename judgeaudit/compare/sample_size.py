@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from judgeaudit.advice import Command, NextStep, Option
-from judgeaudit.compare.pairing import Pairing
+from judgeaudit.compare.pairing import ABSENT, Pairing
 from judgeaudit.compare.result import Layout
 from judgeaudit.core.formatting import count
 from judgeaudit.evidence.designs import EachSystemInTurn
@@ -147,7 +147,8 @@ class SampleSizeAdvice:
         return self.pairing.panel.design.is_simple_random and not self.separate_files
 
     def _label_more(self, needed: int) -> NextStep:
-        (baseline, candidate), cases = self._sides, len(self.pairing.all_baseline)
+        baseline, candidate = self._sides
+        cases = int(((self.pairing.all_baseline != ABSENT) & (self.pairing.all_candidate != ABSENT)).sum())
         finished = int((baseline.labelled & candidate.labelled).sum())
         or_set_margin = NextStep()
         if not self.margin:

@@ -181,6 +181,7 @@ def _comparison(assessment: CandidateAssessment, advice: SampleSizeAdvice, setup
         losses=int((pairing.gains < 0).sum()),
         unpaired=pairing.unpaired,
         **figures(mean),
+        margin_unit=pairing.panel.as_scored.criterion.scale.width / criterion.scale.width,
         pass_rate=next(pass_rates, None),
         verdict=assessment.outcome,
         doubts=[Reason(code=each.code, text=each.text) for each in assessment.doubts],

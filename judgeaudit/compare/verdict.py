@@ -33,9 +33,9 @@ _MAX_OPEN_SHARE = 0.25
 _MOST_POINTS_OFFERED = 10
 """A margin that accepts a loss of more points of pass rate than this is never suggested."""
 _FINDINGS: dict[Outcome, str] = {
-    "better": "{candidate} is better than {baseline}",
-    "worse": "{candidate} is worse than {baseline}",
-    "not_worse": "{candidate} is not worse than {baseline} by more than the margin of {margin}",
+    "better": "{candidate} {verb} better than {baseline}",
+    "worse": "{candidate} {verb} worse than {baseline}",
+    "not_worse": "{candidate} {verb} not worse than {baseline} by more than the margin of {margin}",
     "inconclusive": "Not enough evidence that {candidate} differs from {baseline}",
 }
 _SOURCES = {
@@ -117,7 +117,10 @@ class CandidateAssessment:
     def summary(self) -> str:
         deciding = self.deciding
         finding = _FINDINGS[self.outcome].format(
-            candidate=self.candidate, baseline=self.baseline, margin=deciding.margin_in_words()
+            candidate=self.candidate,
+            verb="looks" if self._lacks_only_a_voucher else "is",
+            baseline=self.baseline,
+            margin=deciding.margin_in_words(),
         )
         criterion = deciding.pairing.criterion
         direction = ", where lower is better" if criterion.direction < 0 else ""
@@ -170,7 +173,7 @@ class CandidateAssessment:
         if self.outcome == "inconclusive":
             return self._step_to_narrow(advice)
         if self.outcome == "better" and (candidates := self.deciding.bar.candidates) > 1:
-            return NextStep(f"Confirm the winner on held-out cases: the best of {candidates} looks better than it is.")
+            return NextStep(f"Confirm this gain on held-out cases: the best of {candidates} looks better than it is.")
         to_read = (
             "its lowest-scored answers" if self.deciding.pairing.layout == "unpaired" else "the cases that it lost"
         )

@@ -282,3 +282,18 @@ def test_llmrubric_gives_peoples_means_and_no_difference(shared_data):
     of = {name: np.mean([float(row["score"]) for row in labels if systems[row["id"]] == name]) for name in ("v0", "v2")}
     (found,) = (each for each in result.comparisons if (each.criterion, each.candidate) == ("Q2", "v2"))
     assert found.corrected.value == pytest.approx(of["v2"] - of["v0"])
+
+
+@pytest.mark.parametrize("is_unpaired", [True, False])
+def test_a_kinder_rater_for_one_system_is_no_gain(is_unpaired):
+    scores, items = a_b_test(passes(120, 200), passes(170, 200))
+    items = [{**item, "case": item["id"][3 * (not is_unpaired) :]} for item in items]
+
+    def decision(rater_of):
+        labels = [{**row, "rater": rater_of(n)} for n, row in enumerate(scores)]
+        return unpaired(scores, items, unpaired=is_unpaired, human=labels).decision
+
+    apart = decision(lambda n: "harsh" if n < 200 else "kind")
+    assert apart.verdict == "inconclusive" and "between the raters" in apart.reason
+    assert decision(lambda n: ("harsh", "kind")[n % 2]).verdict == "ship"
+    assert decision(lambda n: f"visitor{n}").verdict == "ship"

@@ -34,7 +34,7 @@ def test_fields_are_sent_and_make_another_judge_only_when_given(server, score, r
 def test_each_command_takes_the_flag(server, cli, flags):
     given = ["--param", 'reasoning_effort="low"', "--param", "top_p=0.5"]
     cli.json("batch", "write", *flags, *given, "--out", "out")
-    cli.json("batch", "release", "--run", flags[flags.index("--run") + 1])
+    cli.json("batch", "release", "out/requests-001.jsonl", "--run", flags[flags.index("--run") + 1])
     assert 'reasoning_effort="low", top_p=0.5' in " ".join(cli("score", *flags, *given).stdout.split())
     assert json.loads(Path("out/requests-001.jsonl").read_text())["body"] == server.requests[0].body
     assert not cli.json("probe", *flags, *given, "--probe", "empty")["notes"]

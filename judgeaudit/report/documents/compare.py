@@ -83,8 +83,6 @@ def compare_document(result: Comparisons, command: str | None = None, quotes_in_
 def _verdict(each: Comparison, candidate: Candidate, result: Comparisons, shown: list[Note]) -> Iterator[Block]:
     """Give the verdict on one criterion, worded so that it can't be taken for the decision."""
     summary, standing = each.summary, candidate.standing(each)
-    if standing != each.verdict:
-        summary = summary.replace(f"{each.candidate} is ", f"{each.candidate} looks ", 1)
     if standing in ("better", "not_worse") and not candidate.passes:
         blocking = candidate.found("worse") or candidate.found("inconclusive")
         why = "it is worse" if candidate.found("worse") else "nothing is settled"
