@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from judgeaudit.stats.bradley_terry import Lever, Matchups, logistic_fit
 from judgeaudit.stats.envelope import clustered_tail
@@ -58,18 +58,18 @@ class _Kinds:
     """Sorts pairs into kinds, within which they have the same matchup and the same value in every column."""
 
     def __init__(self, pairs: Pairs, *columns: Floats | Ints) -> None:
-        self._matchups, kind = pairs.matched
-        for column in columns:
-            values, code = np.unique(column, return_inverse=True)
-            _, self.example, kind = np.unique(kind * len(values) + code, return_index=True, return_inverse=True)
-        self.of_pair, self.count = kind, np.bincount(kind).astype(float)
-        self.matchup = pairs.matched[1][self.example]
-        groups = None if pairs.groups is None else np.unique(pairs.groups, return_inverse=True)[1]
-        self._groups = None if groups is None or groups.max() + 1 == len(groups) else groups
-        self._groups_met = self._matchups.pairs
-        if self._groups is not None:
-            met = np.unique(self._groups * len(self._matchups) + pairs.matched[1])
-            self._groups_met = np.bincount(met % len(self._matchups)).astype(float)
+        self._matchups, matchup = pairs.matched
+        order = np.lexsort([*columns, matchup])
+        is_new = np.append(True, np.diff(np.array([*columns, matchup])[:, order]).any(axis=0))
+        self.example, kind = order[is_new], np.cumsum(is_new) - 1
+        self.count = np.bincount(kind).astype(float)
+        self.matchup = matchup[self.example]
+        self._groups, self._groups_met = None, self._matchups.pairs
+        if pairs.groups is not None and np.bincount(pairs.groups).max() > 1:
+            # How many pairs of each kind are in each group.
+            self._groups = sparse.csr_array((np.ones(len(kind)), (pairs.groups[order], kind)))
+            met = sparse.csr_array((np.ones(len(kind)), (matchup, pairs.groups)))
+            self._groups_met = np.diff(met.indptr).astype(float)
 
     def by_matchup(self, values: Floats) -> Floats:
         """Add up a figure that each pair of a kind has."""
@@ -85,7 +85,7 @@ class _Kinds:
         """Add up a figure within each group, and return the sum of the squares."""
         if self._groups is None:
             return float(self.count @ values**2)
-        totals = np.bincount(self._groups, values[self.of_pair])
+        totals = self._groups @ values
         return float(totals @ totals)
 
     def allow_for_groups(self, weights: Floats, tail: float) -> tuple[float, float]:
