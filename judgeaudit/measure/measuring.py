@@ -100,11 +100,11 @@ def _by_system(evidence: Evidence, panel: Panel, answers: Mapping[str, str | Non
     names, code = panel.catalog.encoded("system")
     by_system = {
         None if name == NO_VALUE else name: own
-        for place, name in enumerate(names)
-        if ((own := asked & (code == place)) & panel.scored).any()
+        for number, name in enumerate(names)
+        if ((own := asked & (code == number)) & panel.scored).any()
     }
-    asked_ids = set(panel.catalog.ids_of(asked))
-    never_asked = Counter(system for item_id, system in answers.items() if item_id not in asked_ids)
+    place = panel.catalog.positions
+    never_asked = Counter(system for each, system in answers.items() if each not in place or not asked[place[each]])
     with_all_labels = cache(lambda: evidence.panels(criterion, Purpose.REVIEW)[panel.judge.name])
     systems = Systems(panel, by_system, never_asked, with_all_labels)
     expected = {None if names[each] == NO_VALUE else names[each] for each in np.unique(code[asked])}
