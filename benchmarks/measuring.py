@@ -78,7 +78,7 @@ def narrowing(datasets=30):
     return max(own[:, 0].max() for own in spreads.values()) > 1.2
 
 
-def many(datasets=100, systems=12):
+def many(datasets=400, systems=12):
     """Every system is exactly at the floor, so any `missed` is false."""
     worlds = (World(seed, 200, rates=(0.8,) * systems) for seed in range(datasets))
     missed = np.mean([each.measure(each.labels(100), at_least={"quality": 0.8}).verdict == "missed" for each in worlds])
