@@ -48,7 +48,8 @@ class Catalog:
 
     def part(self, items: Bools) -> "Catalog":
         """Return a catalog of only the marked items, which keep their groups."""
-        shared = {each.name: getattr(self, each.name) for each in fields(Catalog)} | {"ids": self.ids_of(items)}
+        shared: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(Catalog)}
+        shared["ids"] = self.ids_of(items)
         return _Part(**shared, whole=self, places=np.flatnonzero(items))
 
     def item(self, position: int) -> Item | None:
