@@ -222,6 +222,8 @@ class Pairing:
                     f"where that is. Give the same {Option('items')} as when they were drawn."
                 )
             return tied
+        # Other labels may have been given on more than the items hold, and items with no input surely lack something.
+        tied[tied] = [self.panel.catalog.has_input(each) for each in first[tied].tolist()]
         # If people surely prefer one of two such answers, they saw more than these texts, which may be placeholders.
         by_people = np.subtract(*self._of_each(self.labels)).round(9)
         seen = tied & np.isfinite(by_people)

@@ -43,7 +43,7 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
         provenance=judge.provenance,
         rubric=scores.rubric.name,
         rubric_hash=scores.rubric_hash,
-        level=evidence.settings.confidence.level,
+        level=_widened_level(lineup) or evidence.settings.confidence.level,
         margin=None if isinstance(request.margin, Mapping) else request.margin,
         strict=request.strict,
         comparisons=comparisons,
@@ -54,10 +54,16 @@ def compare(evidence: Evidence, request: CompareRequest) -> Comparisons:
     )
 
 
+def _widened_level(lineup: Lineup) -> float | None:
+    """Return the level that the intervals have at least, if any was widened for many looks."""
+    if all(each.confidence.thinning == (1, 1) for each in lineup.pairings):
+        return None
+    return round(min(0.9999, 1 - 2 * max(each.confidence.tail for each in lineup.pairings)), 6)
+
+
 def _notes_on_method(lineup: Lineup) -> list[str]:
     notes, pairings = [], lineup.pairings
-    if tails := [each.confidence.tail for each in pairings if each.confidence.thinning != (1, 1)]:
-        level = min(0.9999, 1 - 2 * max(tails))
+    if level := _widened_level(lineup):
         notes.append(
             f"So that the verdict holds however often you look, the intervals are widened to {100 * level:.4g}%."
         )

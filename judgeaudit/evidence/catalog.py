@@ -122,6 +122,10 @@ class Catalog:
             numbers[[self.positions[each] for each in same]] = self.positions[same[0]]
         return numbers
 
+    def has_input(self, position: int) -> bool:
+        item, record = self.item(position), self.records.get(self.ids[position])
+        return bool((item and item.input) or (record and record.input_hash))
+
     def _or_recorded(self, values: list[Any], name: str) -> list[Any]:
         if not self.records:
             return values

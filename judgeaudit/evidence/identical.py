@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash, question_hash
+from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash, question_hash, steps_hash
 from judgeaudit.core.item import Item
 
 _EMPTY = answer_hash(Item(id="empty", output=""))
@@ -14,7 +14,7 @@ def identical_answers(
 ) -> list[list[str]]:
     """Return each set of two or more answers to one case that a rater could not tell apart.
 
-    `shown` names the user's own columns that raters see. An answer with an empty or unknown text or input is in none.
+    `shown` names the user's own columns that raters see. An answer with an empty or unknown text is in none.
     """
     same_text = defaultdict[tuple[str, str], list[Item]](list)
     for item in filter(None, map(items.get, ids)):
@@ -25,7 +25,7 @@ def identical_answers(
     for (case, text), own in same_text.items():
         for item in own if len(own) > 1 and text != _EMPTY else ():
             record = records.get(item.id) or AnswerRecord()
-            if given := record.input_hash or input_hash(item):
-                beside = item.reference, *map(item.field, shown)
-                same[case, text, given, record.question_hash or question_hash(item), beside].append(item.id)
+            given = record.input_hash or input_hash(item) or (item.context, steps_hash(item))
+            beside = item.reference, *map(item.field, shown)
+            same[case, text, given, record.question_hash or question_hash(item), beside].append(item.id)
     return [own for own in same.values() if len(own) > 1]

@@ -95,6 +95,7 @@ def test_sequential_widens_the_intervals(has_labels):
         for each in (False, True)
     ]
     assert ["widened to 99%" in " ".join(each.notes) for each in results] == [False, True]
+    assert [each.level for each in results] == [0.95, 0.99]
     once, often = (each.comparisons[0].basis for each in results)
     assert often.value == once.value and often.lower < once.lower and often.upper > once.upper
 

@@ -123,6 +123,13 @@ def test_identical_answers_cost_no_label_and_one_between_candidates(out):
     assert first.corrected.n == 10
 
 
+def test_identical_answers_cost_no_label_where_the_items_have_no_input(out):
+    world = World(old=0.5, new=0.6, cases=60)
+    world.inputs["items"] = [{**item, "input": None} for item in world.items]
+    with session(world, out) as address:
+        assert len(Rater(address, world).rows(1000)) == 2 * (60 - len(world.tied))
+
+
 def test_a_half_labelled_case_does_not_count_and_is_finished_first(out):
     world, results = World(old=0.5, new=0.6), []
     before = compared(world, labelled(world, out, 12)).comparisons[0].corrected
