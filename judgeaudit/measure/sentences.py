@@ -1,6 +1,7 @@
 """Puts scores into sentences that can be pasted into a message."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
 from judgeaudit.core.formatting import Format, count, decimal, exact_percent, listed, percent, span
 from judgeaudit.measure.limits import Limit
@@ -8,9 +9,9 @@ from judgeaudit.measure.result import Outcome, SystemScore
 
 _MOST_LISTED = 3
 _AGAINST: dict[Outcome, str] = {
-    "met": "which meets {limit}",
-    "missed": "which misses {limit}",
-    "inconclusive": "which is not enough evidence that it meets {limit}",
+    "met": "{score} meets {limit}",
+    "missed": "{score} misses {limit}",
+    "inconclusive": "there is not enough evidence that {score} meets {limit}",
 }
 
 
@@ -51,33 +52,44 @@ def _value(row: SystemScore, is_mixed: bool) -> str:
     return f"{write(row.best.point)} (likely {span(row.best, write)}{bare})" if row.best.defined else "unknown"
 
 
+def _named(row: SystemScore) -> str:
+    return f"the {subject(row)}{'' if row.system is None else f' for {row.system}'}"
+
+
 def _statement(row: SystemScore, is_mixed: bool = False) -> str:
-    return f"the {subject(row)}{'' if row.system is None else f' for {row.system}'} is {_value(row, is_mixed)}"
+    return f"{_named(row)} is {_value(row, is_mixed)}"
 
 
 def _basis(rows: Sequence[SystemScore]) -> str:
     """Say what the figures rest on. An answer counts once, however many criteria it has."""
-
-    def total(name: str) -> int:
-        systems = {row.system for row in rows}
-        return sum(max(getattr(row, name) for row in rows if row.system == system) for system in systems)
-
     if not (rows := [row for row in rows if row.best.defined]):
         return "as there are no scores"
     of_pairs = all(row.standing for row in rows)
     # A pair counts for both its systems.
     times = 2 if of_pairs and len(rows) > 1 else 1
-    answers = count(total("answers") // times, "pair" if of_pairs else "answer")
-    if never_asked := total("never_asked"):
-        answers += f" ({never_asked:,} more were never judged)"
+
+    def total(number: Callable[[SystemScore], int]) -> int:
+        systems = {row.system for row in rows}
+        return sum(max(number(row) for row in rows if row.system == system) for system in systems) // times
+
+    unit, scored = "pair" if of_pairs else "answer", total(lambda row: row.answers - row.unscored)
+    others = {
+        "got no score": total(lambda row: row.answers) - scored,
+        "were never judged": total(lambda row: row.never_asked),
+    }
+    aside = listed([f"{number:,} more {why}" for why, number in others.items() if number])
+    scores = f"a judge's scores of {count(scored, unit)}{f' ({aside})' if aside else ''}"
     if all(row.best is row.judge for row in rows):
-        return f"going only by a judge's scores of {answers}, which no human labels correct"
-    return f"going by a judge's scores of {answers}, corrected by human labels on {total('labelled') // times:,}"
+        return f"based only on {scores}, not corrected by human labels"
+    labelled = total(lambda row: row.labelled * (row.best is row.corrected))
+    return f"based on {scores} and human labels on {count(labelled, unit) if aside else f'{labelled:,} of them'}"
 
 
 def summary_of(row: SystemScore) -> str:
-    against = f", {_AGAINST[row.verdict].format(limit=limit_in_words(row))}" if row.verdict else ""
-    return _sentence(f"{_statement(row)}{against}, {_basis([row])}")
+    if not row.verdict:
+        return _sentence(f"{_statement(row)}, {_basis([row])}")
+    verdict = _AGAINST[row.verdict].format(score=_named(row), limit=limit_in_words(row))
+    return _sentence(f"{verdict}: it is {_value(row, False)}, {_basis([row])}")
 
 
 def summary_of_all(rows: Sequence[SystemScore], where: Mapping[str, list[str]]) -> str:
@@ -95,11 +107,46 @@ def _of_all(rows: Sequence[SystemScore]) -> str:
         by_name.setdefault(row.name, []).append(row)
     is_mixed = any(row.best is row.corrected for row in rows)
     stated = list(by_name.values())[: _MOST_LISTED if len(rows) == len(by_name) else 1 if len(rows) > 4 else 2]
-    clauses = [_clause(own, is_mixed) for own in stated]
-    figures = "; ".join(clauses) if len(rows) > len(by_name) else listed(clauses)
+    if len({row.system for row in rows}) == 1:
+        figures = _of_one_system([row for (row,) in stated], is_mixed)
+    else:
+        figures = _of_several_systems(stated, is_mixed)
     others = len(rows) - sum(map(len, stated))
     more = f" ({count(others, 'more score')} {'is' if others == 1 else 'are'} in the report)" * bool(others)
     return _sentence(f"{_tally(rows)}{figures}, {_basis(rows)}{more}")
+
+
+def _kind_and_name(row: SystemScore) -> tuple[str, str]:
+    """Split the subject into the words that several scores can share, and those that tell them apart."""
+    name = f'on "{row.criterion}"'
+    if row.quantity == "share":
+        return f"share {name}", f'for "{row.label}"'
+    if row.quantity == "pass_rate" and not row.higher_is_better:
+        return "share of answers free of the fault", name
+    return subject(row).replace(f" {name}", ""), name
+
+
+def _of_one_system(rows: Sequence[SystemScore], is_mixed: bool) -> str:
+    """Name the system once, and each kind of score once."""
+    by_kind: dict[str, list[SystemScore]] = {}
+    for row in rows:
+        by_kind.setdefault(_kind_and_name(row)[0], []).append(row)
+    clauses = [
+        f"the {subject(own[0])} is {_value(own[0], is_mixed)}"
+        if len(own) == 1
+        else f"the {kind} is {listed([f'{_value(row, is_mixed)} {_kind_and_name(row)[1]}' for row in own])}"
+        for kind, own in by_kind.items()
+    ]
+    return ("" if rows[0].system is None else f"for {rows[0].system}, ") + ", and ".join(clauses)
+
+
+def _of_several_systems(stated: Sequence[Sequence[SystemScore]], is_mixed: bool) -> str:
+    clauses = [_clause(own, is_mixed) for own in stated]
+    for place, (before, own) in enumerate(pairwise(stated), 1):
+        kind, name = _kind_and_name(own[0])
+        if kind == _kind_and_name(before[0])[0]:
+            clauses[place] = clauses[place].replace(f"the {subject(own[0])} is ", f"{name} it is ", 1)
+    return ", and ".join(clauses)
 
 
 def _clause(rows: Sequence[SystemScore], is_mixed: bool) -> str:
@@ -135,14 +182,20 @@ def _tally(rows: Sequence[SystemScore]) -> str:
     verdicts = [row.verdict for row in rows]
     if None in verdicts:
         return ""
-    limit = limit_in_words(rows[0]) if len({row.name for row in rows}) == 1 else "a limit"
-    for verdict, words in (("missed", f"{limit} is missed by"), ("inconclusive", f"{limit} is still in doubt for")):
-        if own := [row for row in rows if row.verdict == verdict]:
-            which = f"{len(own):,} of {len(rows):,} scores"
-            if limit != "a limit" and len(own) <= _MOST_LISTED:
-                which = listed([row.system or "the answers with no system" for row in own])
-            return f"{words} {which}: "
-    return "every limit is met: " if limit == "a limit" else f"every system meets {limit}: "
+    is_one_limit, is_one_system = len({row.name for row in rows}) == 1, len({row.system for row in rows}) == 1
+    limit = limit_in_words(rows[0])
+    for verdict, state, link in (("missed", "missed", "by"), ("inconclusive", "still in doubt", "for")):
+        if not (own := [row for row in rows if row.verdict == verdict]):
+            continue
+        if is_one_limit:
+            systems = listed([row.system or "the answers with no system" for row in own])
+            which = systems if len(own) <= _MOST_LISTED else f"{len(own):,} of {len(rows):,} systems"
+            return f"{limit} is {state} {link} {which}: "
+        if len(own) == 1:
+            whose = "" if is_one_system else f" {link} {own[0].system or 'the answers with no system'}"
+            return f'{limit_in_words(own[0])} on "{own[0].name}" is {state}{whose}: '
+        return f"{len(own):,} of {len(rows):,} limits are {state}: "
+    return f"every system meets {limit}: " if is_one_limit else "every limit is met: "
 
 
 def _sentence(words: str) -> str:

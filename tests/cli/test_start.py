@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -30,7 +31,7 @@ def test_the_demo_ends_with_a_number_and_a_decision_and_credits_its_labels_to_a_
     print_document(demo_document(demo.with_all_judges(), demo.measurement, demo.comparison))
     ending = " ".join(capsys.readouterr().out.partition("How good is v2")[2].split())
     # 57 of the second version's 60 answers are labelled 4 or 5.
-    assert 'The pass rate on "factual_accuracy" for v2 is 95%' in ending
+    assert re.search(r'For v2, the pass rate is 95% \([^)]*\) on "factual_accuracy"', ending)
     assert ("* Ship v2." in ending, "model labels" in ending, "human labels" in ending) == (True, True, False)
     assert "Ship v2." in demo.to_html()
 

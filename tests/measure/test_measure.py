@@ -1,6 +1,7 @@
 """The figures, the limits and the report."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,34 @@ def test_more_labels_narrow_it_as_promised(name):
     assert np.median([measuring.kept_promise(name, 100, seed) for seed in range(5)]) == pytest.approx(1, abs=0.12)
 
 
+def test_the_opening_sentence_names_each_thing_once():
+    def summary(systems, **limits):
+        scores = [
+            {"id": f"{system}-{n}", "system": system, "criterion": name, "score": int(n >= fails)}
+            for system in systems
+            for name, fails in (("a", 5), ("b", 50))
+            for n in range(100)
+        ]
+        labels = [{key: row[key] for key in ("id", "criterion", "score")} for row in scores]
+        return re.sub(r" \(likely[^)]*\)", "", measure_systems(scores, labels, **limits).summary)
+
+    basis = "based on a judge's scores of {0} answers and human labels on {0} of them.".format
+    assert summary(["v2"]) == f'For v2, the pass rate is 95% on "a" and 50% on "b", {basis(100)}'
+    assert summary(["v1", "v2"]) == (
+        f'The pass rate on "a" is 95% for v1 and 95% for v2, and on "b" it is 50% for v1 and 50% for v2, {basis(200)}'
+    )
+    assert summary(["v2"], at_least={"b": 0.55}) == (
+        f'There is not enough evidence that the pass rate on "b" for v2 meets the floor of 55%: it is 50%, {basis(100)}'
+    )
+    assert summary(["v2"], at_least={"a": 0.8, "b": 0.8}) == (
+        f'The floor of 80% on "b" is missed: for v2, the pass rate is 50% on "b" and 95% on "a", {basis(100)}'
+    )
+
+
+def test_the_opening_sentence_counts_only_the_scores_that_were_given():
+    assert "scores of 80 answers (20 more got no score)" in measure_systems(rows([1] * 80 + [""] * 20)).summary
+
+
 def test_with_every_answer_labelled_it_asks_for_answers():
     world = World(answers=200)
     result = world.measure(world.labels(200))
@@ -58,8 +87,8 @@ def test_answers_with_no_system_are_one_and_without_labels_the_number_is_only_th
     (row,) = result.scores
     assert (row.system, row.judge.value, row.corrected.value, result.verdict) == (None, 0.8, None, None)
     assert result.summary == (
-        'The pass rate on "score" is 80% (likely 71% to 87%), going only by a judge\'s scores of 100 answers, which no '
-        "human labels correct."
+        'The pass rate on "score" is 80% (likely 71% to 87%), based only on a judge\'s scores of 100 answers, not '
+        "corrected by human labels."
     )
     assert result.gate_exit_code == 4
 
@@ -127,7 +156,9 @@ def test_a_faults_limit_is_on_the_share_without_it():
     scores = rows((["yes"] + ["no"] * 19) * 50)
     result = measure_systems(scores, scores[:400], rubric=FAULT, at_least={"quality": 0.9})
     assert result.verdict == "met"
-    assert result.summary.startswith('The share of answers free of the fault "quality" is 95%')
+    assert result.summary.startswith(
+        'The share of answers free of the fault "quality" meets the floor of 90%: it is 95%'
+    )
 
 
 def test_a_nominal_criterion_has_a_share_for_each_label():
