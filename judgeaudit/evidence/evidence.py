@@ -315,18 +315,20 @@ class Evidence:
             name: eligible(
                 given.against_questions(judge.history.questions) if by_own_question else given, [judge], purpose
             )
-            for name, judge in self._graded(criterion).items()
+            for name, judge in self._graded(criterion, purpose).items()
         }
 
     def _eligible_for_all(self, criterion: Criterion, purpose: Purpose) -> Eligible:
         given = self._labels.where("criterion", {criterion.name})
-        return eligible(given, list(self._graded(criterion).values()), purpose)
+        return eligible(given, list(self._graded(criterion, purpose).values()), purpose)
 
-    def _graded(self, criterion: Criterion) -> dict[str, GradedJudge]:
+    def _graded(self, criterion: Criterion, purpose: Purpose) -> dict[str, GradedJudge]:
         def left_to_people(judge: str, rows: Rows) -> set[str]:
             left = ~rows.votes.present
             if not self.scores.judge(judge).derived_from:
-                left &= rows.share(rows.with_status(ABSTAINED)) > 0
+                # A corrected score weights failed calls apart, so a sheet of them stands for them alone.
+                failed = rows.failed & (purpose is Purpose.CORRECT)
+                left &= rows.share(rows.with_status(ABSTAINED) | failed) > 0
             return set(self.catalog.ids_of(left))
 
         return {

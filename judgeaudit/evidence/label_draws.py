@@ -56,15 +56,29 @@ def how_drawn(files: list[LabelFile], scores: Scores, in_use: set[str], declared
         )
     if stratified:
         return _stratified(keys, scores, in_use, names)
-    wheres = {digest(key.where): key.where for key in keys}.values()
-    if any(wheres) and (len(wheres) > 1 or not scores.items or in_use - _ids_matching(scores, keys[0].where)):
-        parts = " and from ".join(sorted(map(_describe_filter, wheres)))
+    wheres = list({digest(key.where): key.where for key in keys}.values())
+    if not any(wheres) or (len(wheres) == 1 and scores.items and in_use <= _ids_matching(scores, wheres[0])):
+        return Drawn(design)
+    fields = {name for where in wheres for name in where}
+    drawn_from = f"{names}: drawn from {' and from '.join(sorted(map(_describe_filter, wheres)))}"
+    unknown = sorted(name for name in fields if all(item.field(name) is None for item in scores.items.values()))
+    if unknown and declared is None and design.is_simple_random:
+        # Without the field, no later check can see which answers had no chance of a label.
         note = (
-            f"{names}: drawn from {parts}, so the labels are not a random sample of the other answers. "
+            f"{drawn_from}, but these inputs do not give each answer's {quoted(unknown)}, so the labels count as "
+            f"hand-picked. Give the {Option('items')} that the sheet was drawn from."
+        )
+        return Drawn(Handpicked(), (note,))
+    if fields == {"system"} and not unknown:
+        note = f"{drawn_from}, so the labels are a random sample within each system, but not across the systems."
+    elif len(wheres) > 1:
+        note = f"{drawn_from}, so some kinds of answer had a greater chance of a label than others."
+    else:
+        note = (
+            f"{drawn_from}, so the labels are not a random sample of the other answers. "
             f"Give the same {Option('where')}."
         )
-        return Drawn(design, (note,))
-    return Drawn(design)
+    return Drawn(design, (note,))
 
 
 def _unrecorded_draw(files: list[LabelFile], declared: Design | None) -> Drawn | None:

@@ -158,11 +158,14 @@ def _crossed(first: Ints, second: Ints) -> Ints:
 
 
 def unevenly_labelled(panel: Panel) -> dict[str, Ints]:
-    """Return the fields over whose values the labels are surely not spread at random, with each answer's value.
+    """Return the fields over whose values the labels are not spread at random, with each answer's value.
 
     That happens when a sheet of one topic is added to a random one. The judge may err more on some topics than others.
     """
-    scored, found = panel.scored, {}
+    scored = panel.scored
+    # A sheet that records its filter needs no test.
+    filters = {field: panel.catalog.encoded(field)[1] for field in sorted(panel.label_history.filters)}
+    found = {field: kind for field, kind in filters.items() if len(np.unique(kind[scored])) > 1}
     drawn = (panel.has_label | panel.does_not_apply)[scored]
     stratum = np.unique(panel.strata[scored], return_inverse=True)[1]
     chance = (np.bincount(stratum, drawn) / np.bincount(stratum))[stratum]

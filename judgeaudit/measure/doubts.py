@@ -156,9 +156,9 @@ def unscored_doubt(correction: Correction, is_open: Bools, undecided: int) -> Fi
             "Label some of those, or all: draw more with ", Command("sample", n=FIRST_LABELS, where=where), *add
         )
         return Finding("withholds", "applies_unchecked", text, step)
+    draw = Command("sample", abstained=True, n=undecided, where=where)
     if failed == most:
         text = f"The judgment of {count(failed, 'answer')} failed, {allowed}"
-        return Finding("withholds", "too_many_failed", text, MEND_FAILURES)
-    draw = Command("sample", abstained=True, n=undecided, where=where)
+        return Finding("withholds", "too_many_failed", text, MEND_FAILURES.then("To draw them, run ", draw, "."))
     text = f"The judge left {count(abstained, 'answer')} to a person, {allowed}"
     return Finding("withholds", "too_few_decided", text, NextStep("Draw those with ", draw, *add))

@@ -50,7 +50,7 @@ def own_scores(systems: Systems, system: str | None) -> list[Measured]:
     own = systems.panel.apart(systems.answers[system])
     doubts = objections(own, lambda: systems.objections)
     uneven = {} if doubts else unevenly_labelled(own)
-    warnings = [f'The labels are spread unevenly over "{field}", so they are weighted by it.' for field in uneven]
+    warnings = [f'The labels may be spread unevenly over "{field}", so they are weighted by it.' for field in uneven]
     corrections = (Correction(own, each, kinds=kinds_of(uneven.values())) for each in readings(own.criterion))
     return [OwnScore(systems, system, each, doubts, warnings) for each in corrections]
 

@@ -101,6 +101,44 @@ def test_another_systems_labels_do_not_correct_this_one():
     assert [each.verdict for each in both.scores] == ["met", "missed"]
 
 
+def test_the_advised_top_up_of_one_system_is_not_called_unfit():
+    world = World(4, 400, rates=(0.95, 0.95), bias=(0,))
+    first = world.sheet(100)
+    (note,) = world.measure([first, world.sheet(60, first, where="system=s1")]).notes
+    assert "a random sample within each system" in note and "Give the same" not in note
+
+
+def with_topics(topics):
+    """The judge passes everything. People pass the first half of the topics, and 60% of the other answers."""
+    world, easy = World(1, 600, rates=(0.6,), bias=(5,)), [f"t{each}" for each in range(topics // 2)]
+    for place, item in enumerate(world.items):
+        item["topic"] = f"t{place % topics}"
+        world.people[item["id"]] |= item["topic"] in easy
+    return world, {"topic": easy}
+
+
+@pytest.mark.parametrize("items", ["none", "without the column"])
+def test_a_sheet_of_one_topic_passes_nothing_where_the_topics_are_unknown(items):
+    world, easy = with_topics(2)
+    sheet, floor = world.sheet(150, where=easy), {"at_least": {"quality": 0.9}}
+    bare = None if items == "none" else [{key: each[key] for key in ("id", "output")} for each in world.items]
+    result = world.measure(sheet, items=bare, **floor)
+    withheld("labels_handpicked", result)
+    assert "Give the `items` that the sheet was drawn from." in result.notes[-1]
+    assert world.measure(sheet, where=easy, **floor).verdict == "met"
+    assert world.measure(world.sheet(150), items=bare, at_least={"quality": 0.6}).verdict == "met"
+
+
+@pytest.mark.parametrize(("topics", "added"), [(2, 25), (40, 100)])
+def test_a_sheet_of_some_topics_beside_a_random_one_is_weighted_back(topics, added):
+    world, easy = with_topics(topics)
+    first = world.sheet(200)
+    (alone,) = world.measure(first).scores
+    (row,) = world.measure([first, world.sheet(added, first, where=easy)]).scores
+    assert 'unevenly over "topic"' in row.warnings[0] and not alone.warnings
+    assert row.corrected.low < np.mean(list(world.people.values())) < row.corrected.high
+
+
 def test_a_system_with_few_labels_is_corrected_beside_one_with_many():
     world = World(16, rates=(0.95, 0.95), bias=(0,))
     result = world.measure(world.labels(8, ["s0"]) + world.labels(400, ["s1"]), at_least={"quality": 0.4})
@@ -141,6 +179,18 @@ def test_answers_with_no_score_may_be_the_bad_ones(word, code, strict):
 def test_a_few_failed_calls_cost_no_verdict(strict):
     world = World(6, rates=(0.92,), bias=(0,), failing=0.04)
     assert world.measure(world.labels(200) if strict else None, strict=strict, **FLOOR).verdict == "met"
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [(0.95, "met"), (0.65, "missed")])
+def test_a_sheet_of_the_failed_calls_settles_the_verdict(rate, verdict):
+    world = World(5, 400, rates=(rate,), bias=(5,))
+    for row in sorted(world.scores, key=lambda row: world.people[row["id"]])[:160]:
+        row["score"] = ""
+    labels = world.label(row["id"] for row in world.scores[::2] if row["score"])
+    assert "abstained=True, n=160" in withheld("too_many_failed", world.measure(labels, **FLOOR)).next_step
+    failed = world.sheet(160, abstained=True)
+    assert world.measure([labels, failed], **FLOOR).verdict == verdict
+    withheld("no_labels", world.measure(failed, **FLOOR))
 
 
 def test_labels_on_what_the_judge_left_to_people_do_not_stand_for_its_failures():
