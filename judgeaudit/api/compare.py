@@ -124,13 +124,11 @@ def compare_systems(options: CompareOptions) -> CompareResult:
 
 
 def _labels_of_each(human: PerFile, files: int) -> Sequence[TableSource | None]:
-    """Return the labels for each system's file of scores. The files share their ids, so none can share labels."""
+    """Return the labels for each system's file of scores. The files may share their ids, so none can share labels."""
     if human is None:
         return [None] * files
     if not (isinstance(human, tuple) and len(human) == files):
-        raise InputError(
-            f"{Option('human')}: these files share their ids, so give each file its own labels, in the same order."
-        )
+        raise InputError(f"{Option('human')}: give each file of scores its own labels, in the same order.")
     if any(is_same_source(*pair) for pair in combinations(human, 2)):
         raise InputError(
             f"{Option('human')}: the same labels are given for two systems. Each system's answers need their own."

@@ -164,7 +164,7 @@ def _urgency(each: Comparison, candidate: Candidate) -> tuple[bool, bool, bool, 
 
 
 def _why_it_is_open(best: Candidate, first: Comparison, candidates: int) -> str:
-    subject = best.name if candidates == 1 else f"{best.name}, the nearest of {candidates} candidates,"
+    subject = best.name if candidates == 1 else f"{best.name}, the most promising of {candidates} candidates,"
     unsettled = [each for each in best.comparisons if each.verdict == "inconclusive"]
     if first.doubts:
         withheld = [each for each in unsettled if each.doubts]

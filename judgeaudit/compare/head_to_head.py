@@ -14,9 +14,9 @@ import numpy as np
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.figure import Figure
-from judgeaudit.compare.pairing import CANDIDATE, Pairing, Role, Systems, pair
+from judgeaudit.compare.pairing import BASELINE, CANDIDATE, Pairing, Role, Systems, pair
 from judgeaudit.compare.result import NOT_CORRECTED, Layout
-from judgeaudit.core.formatting import percent
+from judgeaudit.core.formatting import count, percent
 from judgeaudit.core.ratings import ORDERS
 from judgeaudit.evidence.catalog import AnswersByCase, Catalog, systems_of_pairs
 from judgeaudit.evidence.panel import Panel
@@ -98,6 +98,8 @@ def one_order_doubts(figure: Figure) -> list[Finding]:
     pairing = figure.pairing
     if not isinstance(pairing, HeadToHead) or figure.by_labels or figure.outcome == "inconclusive":
         return []
+    if lost := _lost_order_doubts(figure, pairing):
+        return lost
     first = pairing.candidate_shown_first
     if figure.holds_despite(abs(2 * first - 1) * _UNSEEN_SLOT_BIAS) or first == 0.5:
         return []
@@ -110,6 +112,31 @@ def one_order_doubts(figure: Figure) -> list[Finding]:
         "Judge the pairs in both orders, as ",
         Command("score"),
         " does. Or label some of them, and give the labels as ",
+        Option("human"),
+        ".",
+    )
+    return [Finding("withholds", "one_order", text, step)]
+
+
+def _lost_order_doubts(figure: Figure, pairing: HeadToHead) -> list[Finding]:
+    """Object where pairs that were to be judged in both orders have one, and the other could overturn the outcome."""
+    panel = pairing.panel
+    first, second = panel.judgments.by_order
+    due_both = (first.present & second.present) | panel.mostly_in_both_orders(panel.scored)
+    halves = pairing.candidate[(due_both & panel.scored & ~panel.in_both_orders)[pairing.candidate]]
+    if panel.history.both_orders or not len(halves):
+        return []
+    of_leader = pairing.by_system(pairing.scores)[BASELINE if figure.outcome == "worse" else CANDIDATE]
+    if figure.holds_despite(float(of_leader[halves].sum()) / len(pairing.cases)):
+        return []
+    text = (
+        f"In {count(len(halves), 'pair')} only one of the two orders has a score, and the other could overturn this "
+        "result."
+    )
+    step = NextStep(
+        "Run ",
+        Command("score"),
+        " until those pairs have a score in both orders. Or label some pairs, and give the labels as ",
         Option("human"),
         ".",
     )

@@ -1,7 +1,10 @@
 """Works out what is compared with what: the candidates, the criteria, how their answers meet, and what is missing."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+
+from scipy import special
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.compare.head_to_head import head_to_head, opponents
@@ -10,15 +13,19 @@ from judgeaudit.compare.result import Omission
 from judgeaudit.compare.unpaired import answers_by_system, separate_cases
 from judgeaudit.core.formatting import count, listed, listed_in_quotes
 from judgeaudit.core.item import Item
-from judgeaudit.core.ratings import Ratings
+from judgeaudit.core.ratings import MAX_FAILED_SHARE, Ratings
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.saved_audit import SavedFinding
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.catalog import AnswersByCase, cases_by_system
+from judgeaudit.evidence.catalog import AnswersByCase, cases_by_system, systems_of_pairs
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
-from judgeaudit.evidence.missing_rows import gaps_among_items, with_failed_rows
+from judgeaudit.evidence.missing_rows import Gaps, gaps_among_items, with_failed_rows
 from judgeaudit.evidence.panel import Panel
+
+_UNEVEN = 0.01
+"""Systems that lack scores equally often are taken not to at most this often."""
+_PAIR_COLUMNS = '"system_a" and "system_b"'
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,12 @@ def line_up(evidence: Evidence, request: CompareRequest) -> Lineup:
     lineup = Lineup(notes=[*evidence.notes(Purpose.CORRECT), *scores.assumptions])
     comparable, panels = _comparable(evidence, request), []
     for criterion in scores.rubric.criteria:
-        if criterion not in comparable:
+        if criterion not in comparable and criterion.scale.paired:
+            lineup.notes.append(
+                f'"{criterion.name}" is pairwise. To compare on it, give one file of scores, with '
+                f"{Option('baseline', 'SYSTEM')} and items that have {_PAIR_COLUMNS}."
+            )
+        elif criterion not in comparable:
             lineup.notes.append(
                 f'"{criterion.name}" has no better or worse score; {Command("audit")} gives its shares.'
             )
@@ -111,6 +123,8 @@ def with_missing_rows(evidence: Evidence, unpaired: bool, elsewhere: Set[str] = 
         if not (present and absent):
             continue
         gaps = gaps_among_items(absent, present, scores.items, evidence.history(judge, criterion).is_complete)
+        if not criterion.scale.paired and gaps.unasked and (uneven := _unevenly_scored(absent, present, scores.items)):
+            gaps = Gaps(failed=uneven)
         added.append(with_failed_rows(own, gaps.failed, judge, criterion).where("id", gaps.failed))
         notes += [
             f'"{criterion.name}" has no scores where {name} is {" or ".join(values)}, so this leaves those answers out.'
@@ -121,6 +135,23 @@ def with_missing_rows(evidence: Evidence, unpaired: bool, elsewhere: Set[str] = 
         return evidence
     ratings = Ratings.joined([scores.ratings, *added])
     return evidence.with_scores(replace(scores, ratings=ratings, notes=(*scores.notes, *notes)))
+
+
+def _unevenly_scored(absent: Set[str], present: Set[str], items: Mapping[str, Item]) -> frozenset[str]:
+    """Return the scored systems' answers that have no row, unless each system is seen to lack a like share.
+
+    Chance gives each system as many of any kind of case. So a kind that one has more of may be its own failures.
+    """
+    scored = Counter(items[each].system for each in present if each in items)
+    lacking = frozenset(each for each in absent if items[each].system in scored)
+    unscored = Counter(items[each].system for each in lacking)
+    if lacking and len(scored) > 1:
+        share = len(lacking) / (len(lacking) + scored.total())
+        expected = {name: share * (scored[name] + unscored[name]) for name in scored}
+        chi_squared = sum((unscored[name] - own) ** 2 / own for name, own in expected.items()) / (1 - share)
+        if special.chdtrc(len(scored) - 1, chi_squared) >= _UNEVEN:
+            return frozenset()
+    return lacking
 
 
 def _chosen(evidence: Evidence) -> Iterator[Item]:
@@ -226,6 +257,7 @@ def _omissions(
         text = f"The items have answers by {listed(unscored)}, and none of those has a score."
         only_these = "To compare only the others, give ", Option("where", {"system": list(lineup.answers)}), "."
         yield text, NextStep("Run ", score, " on those answers.").then(*only_these)
+    yield from _scores_of_no_system(evidence, comparable, request, lineup)
     candidates = {each.systems.candidate for each in lineup.pairings}
     if any(panel.criterion.scale.paired for panel in lineup.panels):
         pairs = ({item.field("system_a"), item.field("system_b")} for item in _chosen(evidence))
@@ -237,3 +269,27 @@ def _omissions(
                 f'{listed(lacking)} could not be set against {baseline} on "{panel.criterion.name}" for lack of scores.'
             )
             yield text, NextStep("Run ", score, " on those answers.").then(*on_purpose)
+
+
+def _scores_of_no_system(
+    evidence: Evidence, comparable: Sequence[Criterion], request: CompareRequest, lineup: Lineup
+) -> Iterator[tuple[str, NextStep]]:
+    """Find the criteria on which too many scores belong to no system. They may be one system's losses.
+
+    Where systems share their cases, each such score leaves a case open, and the interval allows for it.
+    """
+    on_purpose = "If they belong to none of these systems, give ", Option("partly_scored", True), "."
+    nameless: dict[str, list[str]] = {}
+    for panel in lineup.panels:
+        catalog, asked, is_paired = panel.catalog, panel.judgments.present, panel.criterion.scale.paired
+        columns = systems_of_pairs(catalog) if is_paired else [catalog.field("system")] if request.unpaired else []
+        unnamed = [not all(names) for names in zip(*columns, strict=True)]
+        if unnamed and (asked & unnamed).sum() > MAX_FAILED_SHARE * asked.sum():
+            nameless.setdefault(_PAIR_COLUMNS if is_paired else '"system"', []).append(panel.criterion.name)
+    scored = set(evidence.scores.ratings.criterion)
+    for each in evidence.scores.rubric.criteria:
+        if each.scale.paired and each not in comparable and each.name in scored:
+            nameless.setdefault(_PAIR_COLUMNS, []).append(each.name)
+    for needed, names in nameless.items():
+        text = f"Scores on {listed_in_quotes(names)} belong to no named system, and may be a candidate's losses."
+        yield text, NextStep("Give ", Option("items"), f" with {needed} for every scored id.").then(*on_purpose)

@@ -33,7 +33,7 @@ ABSENT = -1
 """The position of an answer that a system does not have."""
 
 _UNLIKE_TIES = 0.002
-"""People's labels on identical answers are taken to show a real difference at most this often."""
+"""Scores or labels on identical answers are taken to show a real difference at most this often."""
 _FEW_LABELS_ON_TIES = Estimate.undefined(
     "the labels pass over the answers that both systems gave alike, and a system's own score takes labels drawn from "
     "all its answers"
@@ -224,12 +224,16 @@ class Pairing:
             return tied
         # Other labels may have been given on more than the items hold, and items with no input surely lack something.
         tied[tied] = [self.panel.catalog.has_input(each) for each in first[tied].tolist()]
-        # If people surely prefer one of two such answers, they saw more than these texts, which may be placeholders.
-        by_people = np.subtract(*self._of_each(self.labels)).round(9)
-        seen = tied & np.isfinite(by_people)
-        if by_people[seen].any():
-            test = paired.paired_test(by_people[seen], self.width, self.whole_sample[seen])
-            return tied & (test.p_value >= _UNLIKE_TIES)
+        # Texts that are the same in every case, or that the judge or people surely tell apart, may be placeholders.
+        outputs = {item.output if (item := self.panel.catalog.item(at)) else at for at in first[tied].tolist()}
+        if len(outputs) == 1 and tied[: len(self.cases)].all():
+            return np.zeros_like(tied)
+        for values in (self.labels, self.scores):
+            gaps = np.subtract(*self._of_each(values)).round(9)
+            seen = tied & np.isfinite(gaps)
+            test = paired.paired_test(gaps[seen], self.width, self.whole_sample[seen]) if gaps[seen].any() else None
+            if test and test.p_value < _UNLIKE_TIES:
+                return np.zeros_like(tied)
         return tied
 
     @property

@@ -10,10 +10,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from judgeaudit.advice import NextStep, Option
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.verdict import Finding
 from judgeaudit.compare.figure import Figure
-from judgeaudit.compare.pairing import Pairing, Role, Systems, comparing_confidence, mean_labels
+from judgeaudit.compare.pairing import BASELINE, CANDIDATE, Pairing, Role, Systems, comparing_confidence, mean_labels
 from judgeaudit.compare.result import Layout, Unpaired
 from judgeaudit.core.formatting import percent
 from judgeaudit.evidence.catalog import AnswersByCase, Catalog
@@ -111,8 +111,12 @@ def separate_cases(panel: Panel, systems: Systems, baseline: AnswersByCase, cand
     )
 
 
+def _positions(answers: AnswersByCase) -> Ints:
+    return np.fromiter(answers.values(), np.int64, len(answers))
+
+
 def _asked(panel: Panel, answers: AnswersByCase) -> Ints:
-    positions = np.fromiter(answers.values(), np.int64, len(answers))
+    positions = _positions(answers)
     return positions[panel.judgments.present[positions]]
 
 
@@ -154,3 +158,35 @@ def uneven_exclusion_doubts(figures: list[Figure], deciding: Figure) -> list[Fin
             )
             return [Finding("withholds", "applies_to_one", text, step)]
     return []
+
+
+def unscored_doubts(figures: list[Figure], deciding: Figure) -> list[Finding]:
+    """Object where labels on answers that the judge never saw are surely unlike the rest, and undo the outcome."""
+    pairing = deciding.pairing
+    if not isinstance(pairing, SeparateCases) or deciding.outcome == "inconclusive":
+        return []
+    needed = [deciding] if deciding.outcome == "worse" else figures
+    sides = [_positions(own) for own in pairing.by_case]
+    step = NextStep("Run ", Command("score"), " on all the answers, with the lowest score where a system gave none.")
+    towards = -1 if deciding.outcome == "worse" else 1
+    for each in needed:
+        gains = [_gain_from_unasked(each.pairing, role, sides[role]) for role in (BASELINE, CANDIDATE)]
+        if (shift := towards * (gains[BASELINE] - gains[CANDIDATE])) > 0 and not each.holds_despite(shift):
+            text = "The labels on answers that the judge did not score tell against this result."
+            return [Finding("withholds", "unscored_labels_contradict", text, step)]
+    return []
+
+
+def _gain_from_unasked(pairing: Pairing, role: Role, answers: Ints) -> float:
+    """Return how much better a system would do with its unasked answers, or 0 unless their labels surely differ."""
+    panel, criterion = pairing.panel, pairing.criterion
+    unasked = ~panel.judgments.present
+    if not (labelled := answers[(unasked & panel.has_label)[answers]]).size:
+        return 0.0
+    labels, values = mean_labels(panel, criterion, unasked), pairing.labels
+    rest = answers[np.isfinite(values[answers])]
+    if not rest.size:
+        rest, values = (pairing.baseline, pairing.candidate)[role], pairing.scores
+    sample = panel.sample(np.concatenate([rest, labelled]))
+    gap = unpaired_test(values[rest], labels[labelled], criterion.scale.bounds, sample).difference
+    return criterion.direction * gap.point * float(unasked[answers].mean()) if gap.above(0) or gap.below(0) else 0.0

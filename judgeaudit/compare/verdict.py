@@ -23,7 +23,7 @@ from judgeaudit.compare.left_out import left_out_doubts
 from judgeaudit.compare.pairing import Pairing
 from judgeaudit.compare.result import Outcome
 from judgeaudit.compare.sample_size import SampleSizeAdvice
-from judgeaudit.compare.unpaired import uneven_exclusion_doubts
+from judgeaudit.compare.unpaired import uneven_exclusion_doubts, unscored_doubts
 from judgeaudit.compare.vouching import CarriedVerdict
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.stats.sample import FEW_GROUPS
@@ -84,6 +84,7 @@ class CandidateAssessment:
             if contenders.unchecked and not self._holds_with(contenders.before_second_labels):
                 found.append(second_labels_finding(contenders.unchecked, on_each_file=bool(contenders.files)))
         found += one_order_doubts(deciding) + uneven_exclusion_doubts(self.figures, deciding)
+        found += unscored_doubts(self.figures, deciding)
         return found + left_out_doubts(self.figures, deciding) + mean_falls(deciding)
 
     def _holds_with(self, relabel: Callable[[Pairing], Pairing]) -> bool:

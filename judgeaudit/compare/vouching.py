@@ -20,6 +20,7 @@ from judgeaudit.core.formatting import count, listed, percent
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import SavedFinding
+from judgeaudit.evidence.catalog import systems_in
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats.estimate import Confidence, Floats
 
@@ -75,7 +76,7 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
     verdict = worst([each.verdict for each in known])
     for saved in known:
         gaps = [*_filter_gaps(saved, items), *_field_gaps(saved, items)]
-        gaps += [gap for lengths in pairing.lengths() for gap in _length_gaps(saved, lengths)]
+        gaps += [gap for side in sides for gap in _length_gaps(saved, panel.lengths[side])]
         if verdict == "trust":
             gaps += [*_history_gaps(saved), *_favour_gaps(saved, items), *_wordiness_gaps(saved, pairing)]
             gaps += [gap for own in answers for gap in _weak_slice_gaps(saved, own)]
@@ -85,7 +86,7 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
         if verdict == "trust" and (mendable := next(_mendable_gaps(saved, pairing), None)):
             return mendable
     audited = known[0].coverage.systems if known[0].coverage else []
-    new_systems = sorted({item.system for item in items if item.system and audited} - set(audited))
+    new_systems = sorted(systems_in(items) - set(audited)) if audited else []
     systems = list(pairing.systems)
     leans_to = {
         system
@@ -158,7 +159,7 @@ def _history_gaps(saved: SavedFinding) -> Iterator[str]:
 
 def _favour_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     """Yield a gap if the judge treats systems unequally, unless both of these were audited and neither stood out."""
-    systems = {item.system for item in items if item.system}
+    systems = systems_in(items)
     if favoured := sorted(systems.intersection(saved.favoured)):
         yield f"it found that the judge treats {listed(favoured)} differently from other systems"
     elif saved.favoured and (unseen := sorted(systems.difference(saved.coverage.systems if saved.coverage else ()))):

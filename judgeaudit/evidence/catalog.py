@@ -22,6 +22,7 @@ from judgeaudit.stats.votes import Votes
 
 MAX_SLICES = 50
 NO_VALUE = "(none)"
+PAIR_SYSTEMS = "system_a", "system_b"
 MAX_KINDS = 20
 _MAX_KIND_LENGTH = 40
 AnswersByCase = dict[str, int]
@@ -261,9 +262,14 @@ def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
     return dict(sorted(systems.items()))
 
 
+def systems_in(items: Iterable[Item]) -> set[str]:
+    """Return the systems that wrote these answers, with both of each pair's."""
+    return {name for item in items for name in (item.system, *map(item.field, PAIR_SYSTEMS)) if name}
+
+
 def systems_of_pairs(catalog: Catalog) -> tuple[list[str | None], list[str | None]]:
     """Return the system that wrote each pair's answer A, and each one's answer B. Where none is named, A and B do."""
-    first, second = catalog.field("system_a"), catalog.field("system_b")
+    first, second = map(catalog.field, PAIR_SYSTEMS)
     if not (any(first) or any(second)):
         return ["A"] * len(catalog), ["B"] * len(catalog)
     return first, second

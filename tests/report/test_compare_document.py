@@ -90,7 +90,7 @@ def test_a_runner_up_that_is_called_better_has_its_warnings_on_the_first_screen(
     items = [item | {"attempts": 3 if item["system"] == "v2" else 1} for item in items]
     given = write("scores.csv", scores), "--items", write("items.csv", items), "--baseline", "v0"
     opening = flat(cli("compare", *given).stdout.partition("== Evidence")[0])
-    assert "v1, the nearest of 2 candidates, looks better than v0" in opening
+    assert "v1, the most promising of 2 candidates, looks better than v0" in opening
     assert "Mind: v2: The two systems were not run in the same way." in opening
     assert opening.count("The judge is unaudited") == 1
 
@@ -148,7 +148,7 @@ def test_a_pairwise_judge_is_said_to_choose_and_a_score_to_be_a_share_of_wins():
     items, outcomes = pair_items(100), mixed(60, 20, 20)
     text = on_pairs(choices(items, outcomes), items, human=choices(items, outcomes)).to_markdown()
     assert "| 30.0% | 70.0% |\n\nA score is a share of wins, with a tie as half." in text
-    assert ("the judge chose the baseline (people: the baseline)" in text, "candidate got" in text) == (True, False)
+    assert ("people and the judge chose old (the baseline)" in text, "candidate got" in text) == (True, False)
 
 
 def test_an_a_b_test_speaks_of_no_pairs_wins_or_losses():

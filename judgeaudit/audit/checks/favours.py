@@ -16,7 +16,7 @@ from judgeaudit.core.formatting import decimal
 from judgeaudit.core.result import Section, Status
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
-from judgeaudit.evidence.catalog import NO_VALUE
+from judgeaudit.evidence.catalog import MAX_KINDS, NO_VALUE, PAIR_SYSTEMS
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
@@ -44,6 +44,8 @@ class Favour(Section):
 
 def check_favours(panel: Panel) -> list[Favour]:
     labelled, scale = panel.labelled, panel.criterion.scale
+    if scale.paired:
+        return _favours_in_pairs(panel)
     systems = panel.catalog.split("system", labelled.items)
     if len(systems) < 2 or not scale.ordered:
         return []
@@ -62,6 +64,29 @@ def check_favours(panel: Panel) -> list[Favour]:
         if each.system in in_doubt
         else each
         for each in favours
+    ]
+
+
+def _favours_in_pairs(panel: Panel) -> list[Favour]:
+    """Set each system's share of wins by the judge against its share by people, in the pairs that name it."""
+    first, second = (np.array(panel.catalog.field(name), object)[panel.labelled.items] for name in PAIR_SYSTEMS)
+    names = sorted({name for a, b in zip(first, second, strict=True) if a and b and a != b for name in (a, b)})
+    if not 0 < len(names) <= MAX_KINDS:
+        return []
+    # One system's gain is the other's loss, so two systems make one test.
+    labelled = panel.labelled.bonferroni(len(names) if len(names) > 2 else 1)
+    judge, human, weights = labelled.judge.means - 0.5, labelled.human.means - 0.5, labelled.weights
+    slopes = [1.0, 0.0]
+    if (shared := average(judge * human, weights)) > _ZERO_COVARIANCE:
+        slopes = [1.0, shared / average(human**2, weights), average(judge**2, weights) / shared]
+
+    def gap(name: str, slope: float) -> Estimate:
+        towards, reach = (first == name).astype(float) - (second == name), (1 + slope) / 2
+        own = towards != 0
+        return rates.mean((towards * (judge - slope * human))[own], (-reach, reach), labelled.sample[own])
+
+    return [
+        _favour(name, reduce(Estimate.hull, (gap(name, slope) for slope in slopes)), panel.criterion) for name in names
     ]
 
 

@@ -11,7 +11,7 @@ from judgeaudit.core.answer_record import steps_hash
 from judgeaudit.core.formatting import count
 from judgeaudit.core.result import Section
 from judgeaudit.core.saved_audit import Coverage
-from judgeaudit.evidence.catalog import MAX_KINDS, MAX_SLICES, NO_VALUE
+from judgeaudit.evidence.catalog import MAX_KINDS, MAX_SLICES, NO_VALUE, systems_in
 from judgeaudit.evidence.designs import Caveat
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.stats import rates
@@ -205,7 +205,7 @@ def check_coverage(panel: Panel) -> Coverage | None:
     lengths = panel.lengths[panel.labelled.items & np.isfinite(panel.lengths)]
     return Coverage(
         fields={name: dict(sorted(counts[name].items())) for name in kinds},
-        systems=sorted({item.system for item in items if item.system})[:MAX_SLICES],
+        systems=sorted(systems_in(items))[:MAX_SLICES],
         shortest=int(lengths.min()) if len(lengths) else None,
         longest=int(lengths.max()) if len(lengths) else None,
     )

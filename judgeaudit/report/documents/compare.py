@@ -306,8 +306,7 @@ def _quote(case: Disagreement, each: Comparison) -> Quote:
     title = f"the candidate got {_scores(candidate, scale)}, the baseline {_scores(baseline, scale)}"
     reasons = {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation}
     if each.layout == "pairs":
-        by_judge, by_people = (_choice(_gain_in(case, each, labels)) for labels in (False, True))
-        title = f"the judge chose {by_judge}{'' if candidate.human is None else f' (people: {by_people})'}"
+        title = _who_won(case, each)
         reasons = {"The judge": candidate.explanation or baseline.explanation}
     return Quote(
         f"{case.case}: {title}",
@@ -318,8 +317,19 @@ def _quote(case: Disagreement, each: Comparison) -> Quote:
     )
 
 
-def _choice(gain: float) -> str:
-    return "the candidate" if gain > 0 else "the baseline" if gain < 0 else "a tie"
+def _who_won(case: Disagreement, each: Comparison) -> str:
+    def choice(by_people: bool) -> str:
+        gain = _gain_in(case, each, by_people)
+        if not gain:
+            return "called it a tie"
+        winner = f"{each.candidate} (the candidate)" if gain > 0 else f"{each.baseline} (the baseline)"
+        return f"chose {winner}" if abs(gain) == 1 else f"leaned to {winner}"
+
+    by_judge = choice(by_people=False)
+    if case.candidate.human is None:
+        return f"the judge {by_judge}"
+    by_people = choice(by_people=True)
+    return f"people and the judge {by_judge}" if by_people == by_judge else f"people {by_people}; the judge {by_judge}"
 
 
 def _scores(answer: Answer, scale: Scale) -> str:
