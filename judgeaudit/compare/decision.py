@@ -127,7 +127,9 @@ def _ship(candidates: list[Candidate]) -> Decision:
         them = "them" if len(also) > 1 else "it"
         sentences.append(f"{name_some(also, 'other')} could ship too; {best.name} was not tested against {them}.")
     step = f"Ship {best.name}."
-    if any(((each.rests_on_labels and each.by_people) or each).losses for each in best.comparisons):
+    if any(each.layout == "unpaired" for each in best.comparisons):
+        step = f"Check that the cases went to the systems at random, which this assumes. If so, ship {best.name}."
+    elif any(((each.rests_on_labels and each.by_people) or each).losses for each in best.comparisons):
         step = f"Read the cases that {best.name} lost, and ship it if you can accept them."
     if others:
         step += f" The best of {len(candidates)} looks better than it is, so measure its gain on held-out cases."

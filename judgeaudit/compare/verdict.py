@@ -206,9 +206,10 @@ class CandidateAssessment:
             return NextStep(f"A judgment failed in {count(unpaired.failed, pairing.unit)}, {allowed}").then(
                 mend_failures(pairing)
             )
+        left = count(unpaired.abstained, pairing.unit)
+        left = f"an answer to a person in {left}" if pairing.layout == "same_cases" else f"{left} to a person"
         return NextStep(
-            f"The judge left an answer to a person in {count(unpaired.abstained, pairing.unit)}, {allowed} Label those "
-            "answers, and give the labels as ",
+            f"The judge left {left}, {allowed} Label those answers, and give the labels as ",
             Option("human"),
             ".",
         )

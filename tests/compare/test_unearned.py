@@ -17,6 +17,7 @@ from tests.compare.test_layouts import (
     unpaired,
 )
 from tests.support.systems import World
+from tests.support.tables import rows
 
 
 def codes(result):
@@ -135,3 +136,9 @@ def test_a_copy_of_the_baseline_is_not_worse():
     world = World(old=0.8, new="old")
     human = [row for row in world.human if int(row["id"].split("-")[1]) % 10 == 0]
     assert compare_systems(world.scores, human=human, baseline="old", margin=0.05, **world.inputs).gate_exit_code == 0
+
+
+def test_an_a_b_test_that_ships_says_what_it_assumes():
+    old, new = passes(240, 400), passes(320, 400)
+    assert "at random" in unpaired(*a_b_test(old, new), strict=False).decision.next_step
+    assert "at random" not in compare_systems(rows(old), rows(new), strict=False).decision.next_step
