@@ -194,7 +194,7 @@ def test_the_worked_example(cli):
 
 def test_not_worse_says_how_much_the_margin_allows(cli):
     (found,) = cli.json("compare", *files(*outcomes(5, 35, 100, 60)), "--margin", "0.5")["comparisons"]
-    assert found["summary"].startswith("v1 is not worse than v0 by more than the margin of 50 points on")
+    assert found["summary"].startswith("v1 looks not worse than v0 by more than the margin of 50 points on")
 
 
 def test_a_candidate_that_omits_its_failures_is_not_called_better(cli):
