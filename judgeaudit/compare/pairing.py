@@ -209,7 +209,7 @@ class Pairing:
 
     @cached_property
     def tied(self) -> Bools:
-        """Marks the cases, complete and then open, in which both systems gave the very same answer."""
+        """Marks the cases, complete and then open, that need no label, as both systems gave the very same answer."""
         first, second, design = self.all_baseline, self.all_candidate, self.panel.design
         if self.layout != "same_cases":
             return np.zeros(len(first), dtype=bool)
@@ -224,10 +224,11 @@ class Pairing:
             return tied
         # Other labels may have been given on more than the items hold, and items with no input surely lack something.
         tied[tied] = [self.panel.catalog.has_input(each) for each in first[tied].tolist()]
-        # Texts that are the same in every case, or that the judge or people surely tell apart, may be placeholders.
-        outputs = {item.output if (item := self.panel.catalog.item(at)) else at for at in first[tied].tolist()}
-        if len(outputs) == 1 and tied[: len(self.cases)].all():
+        # Where people labelled these cases like any others, their labels count, since the texts may be placeholders.
+        labelled = np.logical_or(*map(np.isfinite, self._of_each(self.labels)))
+        if not labelled.any() or (labelled[tied].any() and has_its_share(tied, labelled)):
             return np.zeros_like(tied)
+        # Nor are they ties if the judge or people surely tell the answers apart.
         for values in (self.labels, self.scores):
             gaps = np.subtract(*self._of_each(values)).round(9)
             seen = tied & np.isfinite(gaps)

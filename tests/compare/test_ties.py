@@ -74,10 +74,16 @@ def test_labels_that_skip_identical_answers_correct_the_difference_and_no_system
 )
 def test_answers_that_are_unknown_or_had_another_input_are_no_tie(change):
     world = World(old=0.5, new=0.6, cases=100)
-    human = on_cases(world, set(range(40)))
-    assert compared(world, human).corrected.n == len(set(range(40)) - world.tied)
+    human, counts_ties = on_cases(world, set(range(40)) - world.tied), "counts a tie"
+    assert counts_ties in " ".join(compare_systems(world.scores, human=human, baseline="old", **world.inputs).notes)
     items = [item | (change(item) if callable(change) else change) for item in world.items]
-    assert compared(world, human, items=items).corrected.n == 40
+    inputs = world.inputs | {"items": items}
+    assert counts_ties not in " ".join(compare_systems(world.scores, human=human, baseline="old", **inputs).notes)
+
+
+def test_labels_on_identical_answers_count_where_they_were_drawn_like_the_rest():
+    world = World(old=0.5, new=0.6, cases=100)
+    assert compared(world, on_cases(world, set(range(40)))).corrected.n == 40
 
 
 def test_placeholder_texts_do_not_hide_a_loss_that_people_saw():
