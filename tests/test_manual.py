@@ -203,7 +203,7 @@ def test_the_help_and_the_manual_follow_the_loop(cli):
         title: re.findall(r"^│ ([a-z-]+) ", rows, re.M) for title, rows in zip(parts[::2], parts[1::2], strict=True)
     }
     assert list(panels) == ["Options", "Prepare", *loop]
-    assert [panels[step][0] for step in loop] == ["score", "label", "audit", "calibrate", "compare", "monitor"]
+    assert [panels[step][0] for step in loop] == ["score", "label", "audit", "calibrate", "measure", "monitor"]
     assert "batch" in panels["Score"]
     assert re.findall(r"^## \d\. (.*)", (ROOT / "docs/guide.md").read_text(encoding="utf-8"), re.M) == loop
     readme = (ROOT / "README.md").read_text(encoding="utf-8")

@@ -116,10 +116,12 @@ def case_differences(scores, options):
 def incomparable(scores, options):
     """The refusal that a comparison owes usable tables, if they call for one."""
     asked = {row["id"] for row in scores if row["judge"] == "a"}
+    if (kind := options["rubric"]["criteria"][0]["scale"]["type"]) == "nominal":
+        return '"p" has no better or worse score'
+    if kind == "pairwise":
+        return 'These pairs name no systems, so the baseline must be "A" or "B"'
     if len({item["system"] for item in options["items"] if item["id"] in asked}) < 2:
         return 'The baseline "s0" must be one of two or more systems'
-    if options["rubric"]["criteria"][0]["scale"]["type"] in ("nominal", "pairwise"):
-        return '"p" has no better or worse score'
     for name, differences in case_differences(scores, options).items():
         if not differences:
             return f'"s1" and "s0" have no scored case in common on "{name}"'
@@ -138,7 +140,7 @@ def test_the_seeds_reach_every_outcome():
     studies = [odd_study(seed) for seed in SEEDS]
     outcomes = Counter(unusable(options) or incomparable(scores, options) for scores, options, _ in studies)
     assert outcomes.pop(None) >= 10
-    assert len({refusal.partition(' on "')[0] for refusal in outcomes}) == 5, outcomes
+    assert len({refusal.partition(' on "')[0] for refusal in outcomes}) == 6, outcomes
 
 
 @pytest.mark.slow

@@ -134,7 +134,7 @@ def test_placeholder_texts_are_no_ties_where_a_few_labels_cannot_show_it(hidden)
 
 def test_a_copy_of_the_baseline_is_not_worse():
     world = World(old=0.8, new="old")
-    human = [row for row in world.human if int(row["id"].split("-")[1]) % 10 == 0]
+    human = [row for row in world.human if int(row["id"].split("-")[1]) % 3 == 0]
     assert compare_systems(world.scores, human=human, baseline="old", margin=0.05, **world.inputs).gate_exit_code == 0
 
 

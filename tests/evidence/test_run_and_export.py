@@ -152,6 +152,8 @@ def arguments(command, scores, sheets, items):
             words.append(scores)
         elif each.name == "human":
             words += [word for sheet in (sheets if each.multiple else sheets[:1]) for word in ("--human", sheet)]
+        elif (command.name, each.name) == ("label", "baseline"):
+            continue  # labelling for a comparison does not build on these stratified sheets
         elif each.name in FLAGS or each.required:
             words += [each.opts[0], (FLAGS | REQUIRED_FLAGS)[each.name]]
         elif each.name == "no_open":

@@ -4,8 +4,6 @@ from pathlib import Path
 import pytest
 
 from judgeaudit import compare_systems
-from judgeaudit.report.document import Document, Part, Quote, Quotes
-from judgeaudit.report.renderers.html import as_html
 from tests.compare.test_compare import files, one_table, outcomes
 from tests.compare.test_decision import GAIN, LEVEL, LOSS, compared
 from tests.compare.test_layouts import a_b_test, choices, mixed, on_pairs, pair_items, passes, unpaired
@@ -158,12 +156,16 @@ def test_an_a_b_test_speaks_of_no_pairs_wins_or_losses():
     assert re.findall(r"\b(pairs?|wins?|loss(?:es)?|lost|case by case)\b", text) == []
 
 
-def test_a_long_text_unfolds_to_the_whole(page):
-    text = " ".join(f"word{number}" for number in range(2000))
-    page.set_content(as_html(Document("Title", [Part([Quotes("", [Quote("q1", {"Answer": text})], 1)])])))
-    assert "word1000" not in page.inner_text("dd")
-    page.click("dd summary")
-    assert page.inner_text("dd").split() == text.split()
+def test_a_long_answer_unfolds_on_the_page(page):
+    texts = {"old": "A short answer.", "new": "A long answer. " * 400 + "Its end."}
+    items = [{"id": name, "system": name, "case": "q", "output": text} for name, text in texts.items()]
+    scores = [{"id": "old", "score": 1}, {"id": "new", "score": 0}]
+    page.set_content(compare_systems(scores, baseline="old", items=items).to_html())
+    page.evaluate("document.querySelectorAll('details:not(.rest)').forEach((each) => each.open = true)")
+    text, is_cut = page.locator(".folded"), "(each) => each.scrollHeight > each.clientHeight + 1"
+    assert (text.text_content(), text.evaluate(is_cut)) == (texts["new"], True)
+    page.get_by_text("Read it whole").click()
+    assert not text.evaluate(is_cut)
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 664), (1280, 800)])
