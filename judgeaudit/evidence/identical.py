@@ -1,7 +1,7 @@
 """Finds the answers to one case that are the very same. They are a tie in a comparison, and need one label at most."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from judgeaudit.core.answer_record import AnswerRecord, answer_hash, input_hash, question_hash, steps_hash
 from judgeaudit.core.item import Item
@@ -17,7 +17,8 @@ def identical_answers(
     `shown` names the user's own columns that raters see. An answer with an empty or unknown text is in none.
     """
     same_text = defaultdict[tuple[str, str], list[Item]](list)
-    for item in filter(None, map(items.get, ids)):
+    answers = list(filter(None, map(items.get, ids)))
+    for item in answers if records else _alike_but_for_spaces(answers):
         record = records.get(item.id)
         if (case := item.case or item.group) and (text := (record and record.hash) or answer_hash(item)):
             same_text[case, text].append(item)
@@ -29,3 +30,10 @@ def identical_answers(
             beside = item.reference, *map(item.field, shown)
             same[case, text, given, record.question_hash or question_hash(item), beside].append(item.id)
     return [own for own in same.values() if len(own) > 1]
+
+
+def _alike_but_for_spaces(answers: list[Item]) -> Iterator[Item]:
+    """Yield the answers that may be identical to another, since hashing them all is slow."""
+    keys = [hash((item.case or item.group, "".join((item.output or "").split()))) for item in answers]
+    times = Counter(keys)
+    return (item for item, key in zip(answers, keys, strict=True) if times[key] > 1)
