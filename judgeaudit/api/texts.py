@@ -10,6 +10,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.corpus import read_corpus
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.logs import with_content_ids
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.options.commands import LeakageOptions, PerplexityOptions
 from judgeaudit.options.spec import takes
@@ -40,7 +41,7 @@ def find_leakage(options: LeakageOptions) -> LeakageResult:
         ['a', 'b']
     """
     reading, field, against = options.reading or ReadOptions(), name_key(options.field), options.against
-    table = read_any_table(options.items, "items", reading)
+    table = with_content_ids(read_any_table(options.items, "items", reading), [], field)
     loaded = list(items_of(table).values())
     if not any(text_of(item, field).strip() for item in loaded):
         raise InputError(

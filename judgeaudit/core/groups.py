@@ -4,6 +4,7 @@ A judge tends to get all the answers to one question right, or all of them wrong
 make intervals far too narrow, and splitting them between the two halves would let one half teach the other.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,19 @@ from judgeaudit.core.split import SplitKey
 FEWEST_QUESTIONS = 10
 """With fewer different questions than this, they are taken to be the task itself, and not a sample of questions."""
 
+CONTENT_ID_START = "ans-"
+_CONTENT_ID = re.compile(rf"({CONTENT_ID_START}[0-9a-f]{{16}})(-\d+)?")
+
+
+def is_content_id(item_id: str) -> bool:
+    """Tell whether an id was made from its answer's content, for a table that had none."""
+    return _CONTENT_ID.fullmatch(item_id) is not None
+
+
+def original_of(item_id: str) -> str:
+    """Return the id of the first of the identical rows that this one is among. Any other id is its own original."""
+    return match[1] if (match := _CONTENT_ID.fullmatch(item_id)) else item_id
+
 
 class Ties(NamedTuple):
     """What may tie one answer to others. Each part is None where it is not known."""
@@ -23,17 +37,22 @@ class Ties(NamedTuple):
     case: str | None
     question: str | None
     """A hash of the input and the context."""
+    content_id: str | None = None
+    """Its id, if that came from its content and so shows which answers are copies of it."""
 
     @classmethod
-    def of(cls, item: Item | None, record: AnswerRecord | None = None) -> "Ties":
-        own = cls(item.group, item.case, question_hash(item)) if item else cls(None, None, None)
+    def of(cls, item: Item | None, record: AnswerRecord | None = None, item_id: str = "") -> "Ties":
+        item_id = item.id if item else item_id
+        made = item_id if is_content_id(item_id) else None
+        own = cls(item.group, item.case, question_hash(item), made) if item else cls(None, None, None, made)
         if record is None:
             return own
-        return cls(own.group or record.group, own.case or record.case, own.question or record.question_hash)
+        return cls(own.group or record.group, own.case or record.case, own.question or record.question_hash, made)
 
     def by(self, key: SplitKey) -> str | None:
         """Return what decides this answer's half under a split by this key, or None if its id does."""
-        return {"id": None, "group": self.group, "case": self.case, "question": self.question or self.case}[key]
+        tie = {"id": None, "group": self.group, "case": self.case, "question": self.question or self.case}[key]
+        return tie or (self.content_id and original_of(self.content_id))
 
 
 class Grouping(NamedTuple):
@@ -73,7 +92,25 @@ def group_answers(ties: Sequence[Ties]) -> Grouping:
         key = "question"
     elif by_case and cases in repeated:
         key = "case"
-    return Grouping(names, key, few)
+    return Grouping(_with_copies_together(names, ties), key, few)
+
+
+def _with_copies_together(names: list[str | None], ties: Sequence[Ties]) -> list[str | None]:
+    """Move the copies of an answer into the group of the first, since a judge that errs on one errs on all.
+
+    Joining their groups instead would make one group of all the sessions that open with the same greeting.
+    """
+    copies: dict[str, list[int]] = {}
+    for place, each in enumerate(ties):
+        if each.content_id:
+            copies.setdefault(original_of(each.content_id), []).append(place)
+    names = list(names)
+    for original, places in copies.items():
+        if len(places) > 1:
+            shared = names[min(places, key=lambda place: ties[place].content_id or "")] or f"\0copies {original}"
+            for place in places:
+                names[place] = shared
+    return names
 
 
 def _joined(ties: Sequence[Ties]) -> dict[str, str]:

@@ -109,7 +109,7 @@ class Scores:
     def ties(self, item_id: str) -> Ties:
         """Return the answer's group, case and question, from its item or else from an export's record."""
         if item_id not in self._ties:
-            self._ties[item_id] = Ties.of(self.items.get(item_id), self.records.get(item_id))
+            self._ties[item_id] = Ties.of(self.items.get(item_id), self.records.get(item_id), item_id)
         return self._ties[item_id]
 
     @cached_property

@@ -167,7 +167,7 @@ class Catalog:
     @cached_property
     def grouping(self) -> Grouping:
         """The groups that were given, and else those of the answers to one case or question."""
-        return group_answers([Ties.of(self.items.get(each), self.records.get(each)) for each in self.ids])
+        return group_answers([Ties.of(self.items.get(each), self.records.get(each), each) for each in self.ids])
 
     @property
     def group_names(self) -> list[str | None]:

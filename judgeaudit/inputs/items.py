@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast, get_args
 
 from pydantic import ValidationError
 
+from judgeaudit.advice import Option
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, SHOWN_COLUMNS, Item, as_text
 from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.core.rubric import Rubric
@@ -55,13 +56,22 @@ def items_to_show(table: Table, plain: Collection[str] = ()) -> ItemsRead:
     for row, item_id in enumerate(ids):
         if item_id in items:
             first = table.numbers[ids.index(item_id)]
-            raise table.error(row, f'id "{item_id}" is also in row {first}. Give each item its own id.')
+            raise table.error(row, f'id "{item_id}" is also in row {first}. {_remedy_for_repeated_ids(table)}')
         cells = {name: column[row] for name, column in columns.items() if _has_a_value(name, column[row])}
         logged = {name: table.logged[item_id, name] for name in may_be_logged if (item_id, name) in table.logged}
         texts = item_texts(cells | {name: "" for name in logged if name not in cells}, logged, plain)
         notes |= dict.fromkeys(texts.notes)
         items[item_id] = _item(item_id, texts, table, row, reader)
     return ItemsRead(items, [*reader.notes(), *notes])
+
+
+def _remedy_for_repeated_ids(table: Table) -> str:
+    if table.columns.keys().isdisjoint(ANSWER_COLUMNS):
+        return "Give each item its own id."
+    if "id" in table.mapped:
+        return f"Give each item its own id, or name no column for id in {Option('columns')}, and each gets one from its content."
+    as_group = Option("columns", {"items.logged_id" if "group" in table.columns else "items.group": "id"})
+    return f"Give each item its own id. If these name a session or a user, give {as_group}, and each answer gets an id from its content."
 
 
 def _has_a_value(name: str, cell: Any) -> bool:

@@ -56,8 +56,10 @@ def read_rows(path: Path, key_columns: Collection[str], encoding: Encoding = UTF
     return _as_rows(read_lines(path, key_columns, encoding))
 
 
-def read_lines(path: Path, key_columns: Collection[str], encoding: Encoding = UTF8) -> Iterator[Line]:
-    """Do as `read_rows`, with each row as a `Line`."""
+def read_lines(
+    path: Path, key_columns: Collection[str], encoding: Encoding = UTF8, text_columns: Collection[str] = ()
+) -> Iterator[Line]:
+    """Do as `read_rows`, with each row as a `Line`. In a table with no key, `text_columns` mark the header."""
     match format_of(path):
         case ".jsonl" | ".ndjson":
             return as_lines(_json_lines(path, encoding))
@@ -66,13 +68,13 @@ def read_lines(path: Path, key_columns: Collection[str], encoding: Encoding = UT
         case ".parquet":
             return as_lines(enumerate(parquet_records(path), 1))
         case ".xlsx" if not is_gzip(path):
-            return as_lines(read_workbook(path, key_columns, percentages=False).rows)
+            return as_lines(read_workbook(path, key_columns, False, text_columns).rows)
         case ".xlsx" | ".zip" | ".tar" | ".tgz" | ".bz2" | ".xz" | ".zst" | ".gz":
             raise InputError(f"{path}: this format is not read. Unpack it first.")
         case ".xls" | ".ods" | ".xlsb" | ".numbers" | ".arrow" | ".feather":
             raise InputError(f"{path}: this format is not read. Save it as CSV, xlsx, Parquet or JSON Lines.")
         case _:
-            return _delimited_lines(path, key_columns, encoding)
+            return _delimited_lines(path, key_columns, encoding, text_columns)
 
 
 def as_lines(rows: Iterable[Row]) -> Iterator[Line]:
@@ -104,13 +106,15 @@ def _json_lines(path: Path, encoding: Encoding) -> Iterator[Row]:
                 yield _as_row(parse_json(line.strip(), path, number), path, number)
 
 
-def _delimited_lines(path: Path, key_columns: Collection[str], encoding: Encoding) -> Iterator[Line]:
+def _delimited_lines(
+    path: Path, key_columns: Collection[str], encoding: Encoding, text_columns: Collection[str]
+) -> Iterator[Line]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     with open_text(path, encoding) as file:
         lines = lines_of(file, path)
         top = list(islice(lines, _HEADER_SEARCH_ROWS))
         found = {
-            mark: _header_row(csv.reader(top, delimiter=mark, skipinitialspace=True), key_columns)
+            mark: _header_row(csv.reader(top, delimiter=mark, skipinitialspace=True), key_columns, text_columns)
             for mark in _DELIMITERS
         }
         first = next((line for line in top if line.strip()), "")
@@ -143,13 +147,24 @@ def too_wide(place: str) -> InputError:
     return InputError(f"{place}: it is past the limit of {MAX_COLUMNS:,} columns. Remove those that are not needed.")
 
 
-def _header_row(rows: Iterable[Sequence[Any]], key_columns: Collection[str]) -> int | None:
+def _header_row(
+    rows: Iterable[Sequence[Any]], key_columns: Collection[str], text_columns: Collection[str] = ()
+) -> int | None:
+    """Return the number of the first row that has a key column, unless an earlier one looks more like a header.
+
+    A table with no ids may have a cell that says "id", as a column of languages does for Indonesian.
+    """
+    best, likeness = None, (0, True)
     # The rows are only the top of the file, and may end inside a long cell.
     with suppress(csv.Error):
         for number, cells in enumerate(islice(rows, _HEADER_SEARCH_ROWS), 1):
-            if any(name_key(as_text(cell)) in key_columns for cell in cells[: MAX_COLUMNS + 1]):
-                return number
-    return None
+            names = {name_key(as_text(cell)) for cell in cells[: MAX_COLUMNS + 1]} - {""}
+            has_a_key = not names.isdisjoint(key_columns)
+            if (own := (has_a_key + len(names.intersection(text_columns)), len(names) > 1)) > likeness:
+                best, likeness = number, own
+            if has_a_key:
+                break
+    return best
 
 
 def _lines_under_header(rows: Iterable[Sequence[Any]], header_row: int | None, path: Path) -> Iterator[Line]:
@@ -210,11 +225,14 @@ class WorkbookRows(NamedTuple):
     unread: tuple[UnreadTab, ...]
 
 
-def read_workbook(path: Path, key_columns: Collection[str], percentages: bool) -> WorkbookRows:
-    """Read the first tab whose header has one of `key_columns`, or else the first tab."""
+def read_workbook(
+    path: Path, key_columns: Collection[str], percentages: bool, text_columns: Collection[str] = ()
+) -> WorkbookRows:
+    """Read the first tab whose header has one of `key_columns`, or else one of `text_columns`, or else the first."""
     tabs = _read_tabs(path, percentages) or [_Tab("", [])]
-    chosen = next((tab for tab in tabs if _header_row(tab.cells, key_columns)), tabs[0])
-    rows = _as_rows(_lines_under_header(chosen.cells, _header_row(chosen.cells, key_columns), path))
+    with_a_header = (tab for names in (key_columns, text_columns) for tab in tabs if _header_row(tab.cells, names))
+    chosen = next(with_a_header, tabs[0])
+    rows = _as_rows(_lines_under_header(chosen.cells, _header_row(chosen.cells, key_columns, text_columns), path))
     return WorkbookRows(rows, chosen.name, tuple(_unread_tab(tab, key_columns) for tab in tabs if tab is not chosen))
 
 

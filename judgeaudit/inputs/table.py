@@ -62,6 +62,8 @@ class Table:
     draw: UnrecordedDraw | None = None
     mapped: frozenset[str] = frozenset()
     """These are the columns that the user named with the `columns` option."""
+    ids_from: tuple[str, ...] = ()
+    """The ids were made from these columns, if the table had none of its own."""
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {self.numbers[row]}: {message}")
@@ -75,6 +77,8 @@ class Table:
             raise self.missing_column(name)
 
     def missing_column(self, name: str) -> InputError:
+        if name == "id" and self.role == "items":  # they need no ids, but what ids are made from
+            name = "output"
         return InputError(
             f'{self.name}: there is no "{name}" column; its columns are {quoted(list(self.columns), 12)}. '
             f"Rename the right one, or name it{column_hint(self.columns, self.role, name)}"

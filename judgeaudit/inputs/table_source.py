@@ -19,8 +19,11 @@ from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.annotation_tools import with_a_row_for_each_rater
+from judgeaudit.inputs.column_names import HEADERS_OF_TEXTS
 from judgeaudit.inputs.decimal_ids import in_one_spelling
 from judgeaudit.inputs.limits import MAX_COLUMNS
+from judgeaudit.inputs.logs import as_answers, with_ids_of_answers
+from judgeaudit.inputs.nested import nested_columns
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.rows import ErrorCell, Line, Row, as_lines, read_lines, read_workbook, records_as_rows, too_wide
 from judgeaudit.inputs.table import Table, TableSource, as_json_value, source_name
@@ -48,8 +51,13 @@ def read_table(source: TableSource, role: Role, options: ReadOptions) -> Table:
     path = Path(source)
     if path.suffix.lower() == ".xlsx":
         return _without_summary(_read_xlsx(path, name, id_columns, role, options))
-    lines = read_lines(path, id_columns, options.encoding_of(role))
+    lines = read_lines(path, id_columns, options.encoding_of(role), _text_headers(role, options))
     return _without_summary(_table_of_lines(lines, name, role, options))
+
+
+def _text_headers(role: Role, options: ReadOptions) -> frozenset[str]:
+    names = (options.source_column(each, column) for each in (role, "items") for column in ("input", *ANSWER_COLUMNS))
+    return HEADERS_OF_TEXTS.union(names)
 
 
 def _rows_in_memory(records: Any, name: str) -> Iterator[Row]:
@@ -65,7 +73,7 @@ def _rows_in_memory(records: Any, name: str) -> Iterator[Row]:
 def _read_xlsx(path: Path, name: str, id_columns: set[str], role: Role, options: ReadOptions) -> Table:
     """Read the table in an xlsx workbook, with notes on the tabs and formula errors that were left out."""
     holds_scores = role in ("scores", "human")
-    workbook = read_workbook(path, id_columns, percentages=holds_scores)
+    workbook = read_workbook(path, id_columns, holds_scores, _text_headers(role, options))
     needed = id_columns if holds_scores else id_columns | {options.source_column(role, each) for each in _TEXT_COLUMNS}
     unmatched: list[int] = []
 
@@ -166,13 +174,16 @@ def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadO
             column += _cleaned(cells, own_numbers, name)
         numbers += own_numbers
     if not numbers:
-        raise InputError(f'{name}: this is empty. It needs an "id" column and at least one row.')
+        raise InputError(f"{name}: this is empty. It needs a header and at least one row.")
     for column in columns.values():
         column.extend([None] * (len(numbers) - len(column)))
     table = Table(name, role, numbers, columns)
     if role == "human":
         options = _with_rater_lists_split(options, columns)
     mapping = options.columns_of("") | options.columns_of(role)
+    table = replace(table, columns=columns | nested_columns(columns, mapping.values()))
+    if role in ("scores", "human") and KEY_COLUMN not in columns:
+        table = with_ids_of_answers(table, options)
     if role == "human":
         shared = _SHARED_BY_RATERS | {mapping[ours] for ours in _SHARED_BY_RATERS & mapping.keys()}
         table = with_a_row_for_each_rater(table, set(mapping.values()), shared)
@@ -182,6 +193,8 @@ def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadO
     for key in columns.keys() & {"group", "case", *(["id"] if role in ("scores", "human") else [])}:
         columns[key] = in_one_spelling(columns[key])
     table = replace(table, columns=columns, mapped=mapped)
+    if role == "items":
+        return as_answers(table, mapping)
     return _one_row_per_rater(table, options.rater_columns()) if role == "human" else table
 
 
@@ -236,7 +249,7 @@ def _renamed(columns: dict[str, list[Any]], name: str, role: Role, options: Read
     if KEY_COLUMN in columns and "score" in columns and columns.keys().isdisjoint(options.columns_of(role).values()):
         return columns  # the names are meant for another table of labels
     for ours, theirs in options.columns_of(role).items():
-        if theirs not in columns:
+        if theirs not in columns and (role, ours) != ("items", "error"):  # logs have no errors until a call fails
             raise InputError(
                 f'{name}: {Option("columns")} names "{theirs}" for {role}.{ours}, '
                 f"but the table's columns are {quoted(list(columns), 12)}."

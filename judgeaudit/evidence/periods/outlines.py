@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from judgeaudit.core.answer_record import AnswerRecord, question_hash
 from judgeaudit.core.checklist import CHECKLIST_COLUMN, Check, checklist_of
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
-from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import names_a_kind
 from judgeaudit.inputs.decimal_ids import with_ids_like
@@ -193,4 +193,12 @@ def _in_parts(source: TableSource, options: ReadOptions) -> Iterator[Table]:
         return
     rows = read_rows(path, {"id", options.source_column("items", "id")}, options.encoding_of("items"))
     for first in rows:
+        if not _has_an_id(first[1], options):  # the copies of an answer are numbered across the whole file
+            yield read_any_table(source, "items", options)
+            return
         yield table_of(chain([first], islice(rows, _ROWS_AT_A_TIME - 1)), str(source), "items", options)
+
+
+def _has_an_id(row: Mapping[str, Any], options: ReadOptions) -> bool:
+    mapping, names = options.columns_of("") | options.columns_of("items"), set(map(name_key, row))
+    return mapping.get("id") in names or "id" in names.difference(mapping.values())

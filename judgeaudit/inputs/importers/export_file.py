@@ -55,6 +55,8 @@ class ExportFile:
         """Whether the user has mapped this file's columns to judgeaudit's, and so means it as an ordinary table."""
         columns, options = set(map(name_key, self._first_record)), self.origin.options
         mapped = options.columns_of("") | options.columns_of(self.origin.role)
+        if {options.columns_of("items").get(name) for name in ("input", "output")} <= columns - {"input", "output"}:
+            return True
         return mapped.get("id", "id") in columns and not columns.isdisjoint(mapped.values())
 
     @property
