@@ -15,8 +15,12 @@ _SINGULAR = {
 """Python takes these all at once, and the command line one at a time."""
 
 
+_KEYWORDS = {"logs": "from"}
+"""Python can't give an argument these flags' names."""
+
+
 def flag_of(name: str) -> str:
-    return f"--{_SINGULAR.get(name, name).replace('_', '-')}"
+    return f"--{(_SINGULAR | _KEYWORDS).get(name, name).replace('_', '-')}"
 
 
 class FlagWording:

@@ -21,14 +21,14 @@ def demo(call: Call) -> None:
     call.show(result, demo_document(result.with_all_judges(), result.measurement, result.comparison))
 
 
-@command(commands.InitOptions)
+@command(commands.InitOptions, JsonFlag, *READS_ITEMS_TO_JUDGE)
 def init(call: Call) -> None:
-    """Write a rubric, items and labels to edit."""
+    """Start a project from your own logs, or write an example rubric, items and labels to edit."""
     from judgeaudit.api.start import init_project
     from judgeaudit.report.documents.start import init_document
-    from judgeaudit.report.renderers.terminal import print_document
 
-    print_document(init_document(call.flags["folder"], init_project(**call.options)))
+    result = init_project(**call.options).result
+    call.show(result, init_document(result))
 
 
 @group

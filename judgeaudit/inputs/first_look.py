@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.formatting import count, quoted
-from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, Item
+from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, Item, shorten_in_middle
+from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import name_key
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.importers import open_source, read_any_table
@@ -19,7 +20,7 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table
 
 PARTS = ("input", *ANSWER_COLUMNS, "reference", "context", "id", "system", "case", "group", "time", "error")
-_MOST_CANDIDATES, _SAMPLE_CHARACTERS = 8, 70
+_MOST_CANDIDATES, _SAMPLE_CHARACTERS, _EXAMPLE_CHARACTERS = 8, 70, 300
 _WORD_FOR = {"input": "the input", "output": "the answer"}
 
 
@@ -33,6 +34,41 @@ class Logs(NamedTuple):
     reading: ReadOptions
     """These are the user's options, with the columns that were found."""
     notes: list[str]
+
+
+class LogsFound(Section):
+    """What a file of logs was found to hold."""
+
+    path: str
+    tool: str | None
+    """The tool whose export it is, or None for a plain table."""
+    answers: int
+    columns: dict[str, str]
+    """The file's column for each of judgeaudit's. With no "id" here, ids come from the content."""
+    shows: list[str]
+    """The further columns that the starter rubric shows to the judge."""
+    example: dict[str, str]
+    """The start of one answer's texts, as the judge will see them."""
+
+    @classmethod
+    def of(cls, path: str, logs: Logs) -> Self:
+        item = max(logs.items[:100], key=lambda each: sum(bool(each.field(column)) for column in SHOWN_COLUMNS))
+        texts = {column: item.text(column) for column in SHOWN_COLUMNS}
+        example = {column: shorten_in_middle(text, _EXAMPLE_CHARACTERS) for column, text in texts.items() if text}
+        return cls(
+            path=path, tool=logs.tool, answers=len(logs.items), columns=logs.columns, shows=logs.shows, example=example
+        )
+
+
+class Start(Section):
+    """What `init_project` wrote, and what it found in the logs if it was given some."""
+
+    schema_version: Literal[1] = 1
+    folder: str
+    written: list[str]
+    logs: LogsFound | None = None
+    judge: str | None = None
+    notes: list[str] = []
 
 
 def read_logs(path: Path, reading: ReadOptions, again: Command) -> Logs:
@@ -73,7 +109,7 @@ def _notes_on_scores(export: Export, path: Path) -> list[str]:
         return []
     return [
         f"It also holds {count(len(export.judgments), 'score')} by another judge, which this project does not use. "
-        f"To audit that judge, run {Command('audit', path, project=False)}."
+        f"To audit that judge, run {Command('audit', path)} in a folder with no project."
     ]
 
 
@@ -126,7 +162,9 @@ def _require_answers(table: Table, items: list[Item]) -> None:
     needed = ("output_a", "output_b") if table.columns.keys() & {"output_a", "output_b"} else ("output",)
     for column in needed:
         if not any(table.texts(column)):
-            raise InputError(f"{table.name}: it holds no text for {column}, so nothing was written. Give one that does.")
+            raise InputError(
+                f"{table.name}: it holds no text for {column}, so nothing was written. Give one that does."
+            )
     for row, item in enumerate(items):
         if missing := next((column for column in needed if getattr(item, column) is None), None):
             raise table.error(row, f"it has no {missing}. Add it, or remove the row.")

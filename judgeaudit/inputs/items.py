@@ -15,6 +15,7 @@ from judgeaudit.inputs.content.cells import CellReader
 from judgeaudit.inputs.content.item_texts import ItemTexts, item_texts
 from judgeaudit.inputs.content.parts import Unshowable
 from judgeaudit.inputs.decimal_ids import with_ids_like
+from judgeaudit.inputs.limits import MAX_ITEM_IMAGE_BYTES
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, TableSource, unpack_data
 from judgeaudit.inputs.table_source import read_table
@@ -69,9 +70,15 @@ def _remedy_for_repeated_ids(table: Table) -> str:
     if table.columns.keys().isdisjoint(ANSWER_COLUMNS):
         return "Give each item its own id."
     if "id" in table.mapped:
-        return f"Give each item its own id, or name no column for id in {Option('columns')}, and each gets one from its content."
+        return (
+            f"Give each item its own id, or name no column for id in {Option('columns')}, "
+            "and each gets one from its content."
+        )
     as_group = Option("columns", {"items.logged_id" if "group" in table.columns else "items.group": "id"})
-    return f"Give each item its own id. If these name a session or a user, give {as_group}, and each answer gets an id from its content."
+    return (
+        f"Give each item its own id. If these name a session or a user, give {as_group}, "
+        "and each answer gets an id from its content."
+    )
 
 
 def _has_a_value(name: str, cell: Any) -> bool:
@@ -101,6 +108,21 @@ def _item(item_id: str, texts: ItemTexts, table: Table, row: int, reader: CellRe
         name = str(error.errors()[0]["loc"][0])
         remedy = _REMEDIES.get(name, "Give a number from 0 up, or leave the cell empty.")
         raise table.error(row, f'{name} "{as_text(known[name])[:60]}" cannot be used. {remedy}') from None
+
+
+def why_unshowable(item: Item) -> str | None:
+    """Return why no judge can be shown all of this item, if that is so."""
+    for column, content in item.contents.items():
+        if content.unshowable:
+            is_data = not (content.beyond_column or isinstance(getattr(item, column), tuple))
+            otherwise = f" If this is plain data, give {Option('as_text', column)}" if is_data else ""
+            return f'id "{item.id}", {column}, {content.unshowable[0]}{otherwise}'
+    if (size := sum(len(image.data) for image in item.images) * 3 // 4) > MAX_ITEM_IMAGE_BYTES:
+        return (
+            f'the images of id "{item.id}" come to {size / 1e6:,.1f} MB, past the limit of '
+            f"{MAX_ITEM_IMAGE_BYTES / 1e6:.0f} MB for one item. Make them smaller."
+        )
+    return None
 
 
 def read_pairs(

@@ -1,6 +1,6 @@
 """Makes a table of logs into one of answers: it cuts up conversations, drops failed calls and adds missing ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +10,12 @@ from judgeaudit.core.item import ANSWER_COLUMNS, as_text
 from judgeaudit.inputs.content_ids import IDENTIFYING, content_ids
 from judgeaudit.inputs.nested import nested_columns, question_and_answer, turns_in
 from judgeaudit.inputs.options import ReadOptions
-from judgeaudit.inputs.table import Table
+from judgeaudit.inputs.table import Table, unpack_data
 
 _NO_ERROR = frozenset(
     {"", "0", "false", "no", "none", "null", "nan", "{}", "[]", "ok", "success", "succeeded", "completed", "200"}
 )
+_KEYS_OF_AN_ERROR = frozenset({"error", "type", "request_id", "status", "status_code"})
 
 
 def as_answers(table: Table, mapping: Mapping[str, str]) -> Table:
@@ -87,14 +88,16 @@ def _with_conversations_cut(
     return columns | {"input": list(questions), "output": list(answers)}
 
 
-def without_failed_calls(table: Table) -> Table:
-    """Leave out the rows that have no answer. An empty text is an answer, unless an error stands beside it."""
+def without_failed_calls(table: Table, but: Collection[str] = ()) -> Table:
+    """Leave out the rows that have no answer, but for these ids.
+
+    An empty text is an answer, unless an error stands beside it.
+    """
     if not (answers := [table.columns[name] for name in ANSWER_COLUMNS if name in table.columns]):
         return table
-    errors = table.texts("error")
     kept = [
-        all(_is_an_answer(cell, error.casefold() not in _NO_ERROR) for cell in cells)
-        for error, *cells in zip(errors, *answers, strict=True)
+        item_id in but or all(_is_an_answer(cell, error.casefold() not in _NO_ERROR) for cell in cells)
+        for item_id, error, *cells in zip(table.texts("id"), table.texts("error"), *answers, strict=True)
     ]
     if all(kept) or not any(kept):
         return table
@@ -106,4 +109,8 @@ def without_failed_calls(table: Table) -> Table:
 
 
 def _is_an_answer(cell: Any, has_an_error: bool) -> bool:
-    return cell is not None and not (has_an_error and as_text(cell).strip() in ("", "{}", "[]"))
+    if cell is None or not has_an_error:
+        return cell is not None
+    given = unpack_data(cell)
+    is_only_the_error = isinstance(given, dict) and given.keys() <= _KEYS_OF_AN_ERROR
+    return not is_only_the_error and as_text(cell).strip() not in ("", "[]")

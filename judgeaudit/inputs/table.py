@@ -64,6 +64,8 @@ class Table:
     """These are the columns that the user named with the `columns` option."""
     ids_from: tuple[str, ...] = ()
     """The ids were made from these columns, if the table had none of its own."""
+    as_logged: Mapping[str, list[Any]] = field(default_factory=dict)
+    """These are the columns as the file names them, with all their rows."""
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, row {self.numbers[row]}: {message}")

@@ -177,7 +177,7 @@ def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadO
         raise InputError(f"{name}: this is empty. It needs a header and at least one row.")
     for column in columns.values():
         column.extend([None] * (len(numbers) - len(column)))
-    table = Table(name, role, numbers, columns)
+    table = Table(name, role, numbers, columns, as_logged=columns)
     if role == "human":
         options = _with_rater_lists_split(options, columns)
     mapping = options.columns_of("") | options.columns_of(role)

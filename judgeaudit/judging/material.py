@@ -8,8 +8,7 @@ from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.checklists import with_checklists_read
-from judgeaudit.inputs.items import ItemsRead, items_to_show
-from judgeaudit.inputs.limits import MAX_ITEM_IMAGE_BYTES
+from judgeaudit.inputs.items import ItemsRead, items_to_show, why_unshowable
 from judgeaudit.inputs.table import Table
 from judgeaudit.judging.backends.base import Backend
 
@@ -42,7 +41,7 @@ def checked_items(table: Table, rubric: Rubric, backend: Backend, plain: Collect
                     row,
                     f'id "{item.id}" has no {column}, which "{criterion}" needs. Add it, or remove the row.',
                 )
-        if objection := _why_unshowable(item) or backend.objection(item, rubric):
+        if objection := why_unshowable(item) or backend.objection(item, rubric):
             raise table.error(row, objection)
     return ItemsRead(items, [*table.notes, *notes, *_notes_on_unshown(table, items.values(), rubric, backend)])
 
@@ -54,20 +53,6 @@ def _texts_needed(rubric: Rubric) -> dict[str, str]:
         for criterion in reversed(rubric.criteria)
         for column in (*criterion.answer_columns, *criterion.needs)
     }
-
-
-def _why_unshowable(item: Item) -> str | None:
-    for column, content in item.contents.items():
-        if content.unshowable:
-            is_data = not (content.beyond_column or isinstance(getattr(item, column), tuple))
-            otherwise = f" If this is plain data, give {Option('as_text', column)}" if is_data else ""
-            return f'id "{item.id}", {column}, {content.unshowable[0]}{otherwise}'
-    if (size := sum(len(image.data) for image in item.images) * 3 // 4) > MAX_ITEM_IMAGE_BYTES:
-        return (
-            f'the images of id "{item.id}" come to {size / 1e6:,.1f} MB, past the limit of '
-            f"{MAX_ITEM_IMAGE_BYTES / 1e6:.0f} MB for one item. Make them smaller."
-        )
-    return None
 
 
 def _notes_on_unshown(table: Table, items: Collection[Item], rubric: Rubric, backend: Backend) -> Iterator[str]:

@@ -50,11 +50,22 @@ _RunToRead = Annotated[FilePath, Spec("A run file.", "`score_items` writes one."
 
 
 @arguments
-class InitOptions(Options):
+class InitOptions(groups.ReadingOption):
     folder: Annotated[
         FilePath, Spec("The folder to write them to. It is made if need be.", cli=Path, argument=True)
     ] = "."
     _: KW_ONLY
+    logs: Annotated[
+        FilePath | None,
+        Spec(
+            "Start from your own answers: a table of logs, or another tool's export.",
+            "A rubric and judgeaudit.toml are then written, in place of the examples. On the command line it is called "
+            "from.",
+            cli=Path,
+            metavar="LOGS",
+        ),
+    ] = None
+    judge: Annotated[str | None, Spec("With `logs`: the project's judge, such as openai:MODEL. Default: mock.")] = None
     template: Annotated[
         str | None,
         Spec(

@@ -20,6 +20,7 @@ from judgeaudit.inputs.annotation_tools import doubt_on_task_ids
 from judgeaudit.inputs.importers import third_party
 from judgeaudit.inputs.importers.export import Export, Origin
 from judgeaudit.inputs.importers.export_file import ExportFile
+from judgeaudit.inputs.logs import without_failed_calls
 from judgeaudit.inputs.options import ReadOptions, Role
 from judgeaudit.inputs.ratings import BLIND_COLUMN, NOTE_COLUMN
 from judgeaudit.inputs.table import Table, TableSource
@@ -133,7 +134,9 @@ def read_any_table(source: TableSource, role: Role, options: ReadOptions) -> Tab
         return replace(opened, notes=(*opened.notes, doubt)) if doubt else opened
     if role != "human":
         items = opened.table(opened.items, role)
-        return replace(items, notes=tuple(opened.notes)) if opened.is_by_third_party else items
+        items = replace(items, notes=tuple(opened.notes)) if opened.is_by_third_party else items
+        rated = {each.id for each in (*opened.judgments, *opened.overall)} | {row["id"] for _, row in opened.labels}
+        return without_failed_calls(items, but=rated)
     opened.require_answers()
     if not opened.labels and opened.unread_controls:
         raise InputError(

@@ -8,12 +8,17 @@ from pathlib import Path
 from judgeaudit.advice import Command, Option
 from judgeaudit.audit.result import Audit
 from judgeaudit.compare.result import Comparisons
+from judgeaudit.core.formatting import count
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.inputs.first_look import LogsFound, Start
+from judgeaudit.inputs.project import PROJECT_FILE
 from judgeaudit.measure.result import Measurement
 from judgeaudit.report.charts import Cells
-from judgeaudit.report.document import Block, Document, Headline, Paragraph, Part, Verbatim
+from judgeaudit.report.document import Block, Document, Headline, Note, Paragraph, Part, Quote, Quotes, Verbatim
 from judgeaudit.report.documents.audit import audit_document
 from judgeaudit.report.documents.decision import decision_card, grids
+
+_PARTS = {"output": "answer", "output_a": "answer A", "output_b": "answer B"}
 
 
 def demo_document(audit: Audit, measurement: Measurement | None, comparison: Comparisons | None) -> Document:
@@ -57,13 +62,42 @@ def _first_run(*first: str, items: str = "items.csv") -> list[Block]:
     ]
 
 
-def init_document(folder: Path, written: list[Path]) -> Document:
-    go_there = [] if folder == Path() else [f"cd {shlex.quote(str(folder))}"]
-    wrote = Paragraph(f"Wrote {', '.join(map(str, written))}. They run as they are:")
-    return Document(
-        "Files to start from",
-        [Part([wrote, *_first_run(*go_there, items=next(path.name for path in written if path.stem == "items"))])],
-    )
+def init_document(start: Start) -> Document:
+    folder = f"./{start.folder}" if start.folder.startswith("-") else start.folder
+    go_there = [] if Path(folder).resolve() == Path.cwd() else [f"cd {shlex.quote(folder)}"]
+    if start.logs is None:
+        wrote = Paragraph(f"Wrote {', '.join(start.written)}. They run as they are:")
+        items = next(path.name for path in map(Path, start.written) if path.stem == "items")
+        return Document("Files to start from", [Part([wrote, *_first_run(*go_there, items=items)])])
+    judge = "The judge is the mock, which only simulates scores." if start.judge == "mock" else ""
+    ending: list[Block] = [
+        Paragraph(
+            f"Wrote {' and '.join(start.written)}. If a column is wrong, correct it in {PROJECT_FILE}. {judge}".strip()
+        ),
+        Headline("Next, see what to do:"),
+        Verbatim("\n".join([*go_there, Command("status").line])),
+    ]
+    notes: list[Block] = [Note("Note", text) for text in start.notes]
+    return Document("A project from your logs", [Part([*_found_in(start.logs), *notes]), Part(ending)])
+
+
+def _found_in(logs: LogsFound) -> list[Block]:
+    kind = f", an export of {logs.tool}" if logs.tool else ""
+    rows: list[tuple[str, ...]] = [(_PARTS.get(ours, ours), theirs) for ours, theirs in logs.columns.items()]
+    if logs.columns.get("input") == logs.columns.get("output", ""):
+        whole = logs.columns["input"]
+        rows[:2] = [("input", f"{whole}, up to the user's last turn"), (_PARTS["output"], f"{whole}, after that")]
+    rows += [("also shown", name) for name in logs.shows if name not in logs.columns]
+    rows += [] if "id" in logs.columns else [("id", "none, so ids are made from the content")]
+    found: Block = Cells(("Taken as", "Column"), rows)
+    if logs.tool and all(ours == theirs for ours, theirs in logs.columns.items()):
+        found = Paragraph(f"From its records come: {', '.join(row[0] for row in rows)}.")
+    example = Quote("As the judge will see it:", {_PARTS.get(ours, ours): text for ours, text in logs.example.items()})
+    return [
+        Headline(f"Found {count(logs.answers, 'answer')} in {logs.path}{kind}."),
+        found,
+        Quotes("One answer", [example], essential=1),
+    ]
 
 
 def rubrics_document(rubrics: list[Rubric]) -> Document:
