@@ -1,7 +1,7 @@
 """Works out which columns of a file of logs hold the input, the answer and the rest, or says that it can't tell."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -196,7 +196,7 @@ class _Logs:
             self.taken["system_prompt"] = "system"
             self.shows.append("system_prompt")
         self.shows += [name for name in _BESIDE_THE_INPUT if name in self._free and name not in self.shows]
-        checks = {
+        checks: dict[str, Callable[[str], bool]] = {
             "reference": self._may_be_a_reference,
             "context": bool,
             "system": lambda name: not self._holds_instructions(name),

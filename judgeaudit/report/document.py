@@ -13,7 +13,8 @@ from judgeaudit.report.charts import Tone as Tone
 _ONE_WORD_ARGUMENTS = (
     "abstained accept after against audit baseline before by candidates cases concurrency criterion decline "
     "difference discordance disputed every examples extend field folder force headers human items judge judgments "
-    "kappa level lowest margin n name only options out page paired pairs params passes pattern period port power "
+    "kappa level logs lowest margin n name only options out page paired pairs params passes pattern period "
+    "port power "
     "price probabilities probe progress rate rater raters reading recipe repeats requests results rounds rpm rubric "
     "run sample save scale scores sd seed sequential source split stratify strict temperature template threshold "
     "timeout timezone tnr together tolerance tpr unpaired where within writer"
