@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from judgeaudit.advice import Option
+from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import Sources
 from judgeaudit.evidence.label_files import LabelSources, label_tables
 from judgeaudit.evidence.selecting import as_names, parse_where
@@ -24,6 +26,13 @@ def sources_of(options: groups.EvidenceOptions, **instead: Any) -> Sources:
         values["judges"] = options.judge
     if isinstance(options, groups.WhereOption):
         values["where"] = parse_where(options.where)
+    if isinstance(options, groups.ScoresOrAnswers) and options.scores is None:
+        if values["items"] is None:
+            raise InputError(
+                "Give a run file or a table of scores. Before any judge has run, give the answers as "
+                f"{Option('items')}, with a {Option('rubric')}."
+            )
+        values |= {"scores": values["items"], "items": None, "is_unjudged": True}
     sources = Sources(**values | instead)
     check_labels(sources.human)
     return sources

@@ -24,15 +24,18 @@ from judgeaudit.core.formatting import count
 from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.sheet import ASKED_COLUMN, ForComparison, SheetKey
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import Sources, build_evidence, read_label_tables
+from judgeaudit.evidence.build import Sources, read_label_tables
 from judgeaudit.evidence.designs import EachSystemInTurn
+from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.evidence.side_by_side import one_judge
+from judgeaudit.evidence.unjudged import evidence_to_label, refuse_without_scores
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.comparison_draw import draw_for_comparison
 from judgeaudit.labelling.draw import require_a_fair_pool
+from judgeaudit.labelling.failure_notes import failure_notes
 from judgeaudit.labelling.result import Labelling, LabellingStatus
 from judgeaudit.labelling.served.asking import Asks, answers_to_label, unlabelled_subjects
 from judgeaudit.labelling.served.label_rows import key_of, label_of
@@ -65,6 +68,7 @@ class LabelResult(Labelling, Reportable):
         audit: The sequential audit of those labels. None while there is more to label, so that the rater stays blind.
         comparison: With `baseline`, what `compare_systems` makes of those labels, in place of the audit. It too is None
             while there is more to label, and it quotes no case that is yet to be labelled.
+        failed: Before any judge has run, how many of the labelled answers failed.
         notes: What to mind, such as the cells that a spreadsheet and the page changed in different ways.
     """
 
@@ -99,9 +103,7 @@ class _LabelJob(ABC):
     rater: str
 
     def _evidence(self) -> Evidence:
-        own = [self.file.path] if any(self.file.labelled()) else []
-        human = (*label_tables(self.sources.human), *own) or None
-        return build_evidence(replace(self.sources, human=human), self.settings)
+        return _evidence_with(self.file, self.sources, self.settings)
 
     @abstractmethod
     def _look(self) -> InterimAudit:
@@ -118,8 +120,7 @@ class _LabelJob(ABC):
         return {slot.id: key_of(row) for slot, row in self.file.rows.items() if not row.get(ASKED_COLUMN)}
 
     @contextmanager
-    def session(self) -> Iterator[LabellingSession]:
-        evidence = self._evidence()
+    def session(self, evidence: Evidence) -> Iterator[LabellingSession]:
         scores, ids = evidence.scores, answers_to_label(evidence, self._keys_in_file().keys())
         ids -= shown_elsewhere(read_label_tables(self.sources), self.rater, scores.rubric)
         units, compared = self._draw(evidence, ids)
@@ -138,6 +139,7 @@ class _LabelJob(ABC):
                 auditor=auditor,
                 tell=_tell,
                 is_comparison=compared is not None,
+                has_a_judge=not scores.unjudged,
             )
         finally:
             auditor.close()
@@ -175,6 +177,19 @@ class _AuditJob(_LabelJob):
         if not (has_more := session.is_held_back or (status == "labelling" and has_unlabelled)):
             session.record_as_shown(quoted_answers(audit))
         return self._result(status, audit=None if has_more else audit)
+
+
+class _FirstReadingJob(_AuditJob):
+    """Labelling before any judge has run. The answers come as they will for the audit, which these labels serve."""
+
+    def _look(self) -> InterimAudit:
+        return InterimAudit()
+
+    def result(self, session: LabellingSession) -> LabelResult:
+        self.file.refresh()
+        evidence = self._evidence()
+        labels = evidence.labels(Purpose.NOTES).where("id", {slot.id for slot in self.file.labelled()})
+        return self._result("labelling", failed=failure_notes(evidence.scores, labels, None).failed)
 
 
 @dataclass(frozen=True)
@@ -283,12 +298,20 @@ def _tell(news: str) -> None:
     print(printable(news), file=sys.stderr)
 
 
-def _job(options: LabelOptions, file: LabelsFile, rater: str) -> _LabelJob:
+def _evidence_with(file: LabelsFile, sources: Sources, settings: Settings) -> Evidence:
+    own = [file.path] if any(file.labelled()) else []
+    return evidence_to_label(replace(sources, human=(*label_tables(sources.human), *own) or None), settings)
+
+
+def _job(options: LabelOptions, evidence: Evidence, file: LabelsFile, rater: str) -> _LabelJob:
     sources, settings = sources_of(options), settings_of(options, sequential=True)
+    refuse_without_scores(evidence, options, "baseline", "judge")
     if options.baseline is None:
         if options.margin is not None or options.unpaired:
             given = Option("unpaired", True) if options.unpaired else Option("margin")
             raise InputError(f"{given} is for a comparison. Add {Option('baseline', 'SYSTEM')}, or leave it out.")
+        if evidence.scores.unjudged:
+            return _FirstReadingJob(sources, settings, file, rater)
         return _AuditJob(sources, settings, file, rater)
     if options.split:
         raise InputError(f"A comparison is of all the cases, so leave {Option('split')} out.")
@@ -302,7 +325,8 @@ def label_answers(options: LabelOptions) -> LabelResult:
 
     Answers come in a random order, and each label is saved as it is given, so the same call resumes. The page's address
     is printed on standard error. With `baseline`, it asks for whole cases until the comparison with that system is
-    settled, and spends no label on identical answers.
+    settled, and spends no label on identical answers. With no scores, it takes `items` and a `rubric`, and the labels
+    count for the later audit.
 
     Returns:
         A `LabelResult`, with the `status` and, unless there is more to label, the `audit` or the `comparison`.
@@ -313,10 +337,18 @@ def label_answers(options: LabelOptions) -> LabelResult:
     """
     file = LabelsFile(Path(options.out), input_files(options), _tell)
     rater = file.name_of(" ".join(printable(replace_lone_surrogates(options.rater)).split()) or LabelOptions.rater)
-    job = _job(options, file, rater)
-    with file.reserved_for(rater), job.session() as session:
+    with file.reserved_for(rater):
+        evidence = _evidence_with(file, sources_of(options), settings_of(options, sequential=True))
+        return _serve(_job(options, evidence, file, rater), evidence, options)
+
+
+def _serve(job: _LabelJob, evidence: Evidence, options: LabelOptions) -> LabelResult:
+    file, rater = job.file, job.rater
+    with job.session(evidence) as session:
         with serving(session, options.port) as address, suppress(KeyboardInterrupt):
             print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)
+            if evidence.scores.unjudged:
+                _tell("There are no scores yet. These labels will count for the audit, once a judge has run.")
             if own := {slot.id for slot in file.labelled() if slot.rater == rater.casefold()}:
                 _tell(
                     f'This goes on from the {count(len(own), "answer")} that "{rater}" has labelled. '

@@ -11,10 +11,11 @@ from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.sheet import PATTERN_COLUMN
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.panel import Panel
+from judgeaudit.evidence.unjudged import evidence_to_label, refuse_without_scores
+from judgeaudit.labelling.failure_notes import failure_notes
 from judgeaudit.labelling.review import (
     REVIEW,
     Review,
@@ -24,16 +25,20 @@ from judgeaudit.labelling.review import (
     conflicts_of,
     disagreements_of,
     review_table,
+    rows_of_notes,
     totals_apart,
     write_review,
 )
 from judgeaudit.labelling.review_patterns import every_panel, patterns_as_audited, subject_of
 from judgeaudit.options.commands import ReviewOptions
+from judgeaudit.options.groups import Half
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.table_file import table_destination
+from judgeaudit.outputs.writer import Destination
 from judgeaudit.report.document import Document
 from judgeaudit.report.documents.labelling import review_document
 from judgeaudit.report.reportable import Reportable, Row
+from judgeaudit.stats.estimate import Confidence
 
 
 class ReviewResult(Review, Reportable):
@@ -46,6 +51,8 @@ class ReviewResult(Review, Reportable):
         criteria: For each judge and criterion, how many answers or checks were `labelled` there, and how many
             `disagreements`.
         patterns: The audit's patterns, each with its `number`, its `text` and the `ids` that are listed in it.
+        failure_notes: With `notes`, or before any judge has run, the raters' notes on failures, in `listed`. `to_rows`
+            then gives those.
         out: The sheet, if one was written.
         notes: What was left out or assumed in reading the inputs.
     """
@@ -54,6 +61,8 @@ class ReviewResult(Review, Reportable):
     _totals: list[ReviewRow] = PrivateAttr([])
 
     def _tables(self) -> dict[str, Iterable[Row]]:
+        if self.failure_notes:
+            return {"notes": self._rows, "totals": []}
         return {"disagreements": self._rows, "totals": self._totals}
 
     def _document(self, command: str | None) -> Document:
@@ -66,7 +75,7 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
 
     Each has its question and texts, the judge's score and explanation, and the raters' labels and notes. Its "pattern"
     is the one that an audit of the same files puts it in. A label that is edited there is not blind: an audit goes by
-    the first one.
+    the first one. With `notes`, or before any judge has run, it lists the raters' notes on failures instead.
 
     Returns:
         A `ReviewResult`, with the number of `disagreements` in each of its `criteria`.
@@ -79,13 +88,15 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
         [ReviewedCriterion(judge='judge', criterion='score', labelled=1, disagreements=1)]
     """
     raters, out = options.raters, options.out
-    if raters and (options.pattern or options.by_pattern):
-        given = Option("pattern" if options.pattern else "by_pattern")
-        raise InputError(f"{Option('raters')} shows nothing of the judge, so it has no patterns. Leave {given} out.")
+    _refuse_clashes(options)
     sheet = None if out is None else table_destination(out, REVIEW, input_files(options), options.force)
     split = options.split or ("all" if raters else "tune")
     half = None if split == "all" else split
-    evidence = build_evidence(sources_of(options), settings_of(options, split=half, raters="each"))
+    settings = settings_of(options, split=half, raters="each", confidence=Confidence(seed=options.seed))
+    evidence = evidence_to_label(sources_of(options), settings)
+    refuse_without_scores(evidence, options, "raters", "pattern", "by_pattern", "judge")
+    if options.notes or evidence.scores.unjudged:
+        return _notes_on_failures(evidence, options.criterion, half, sheet)
     everything = [panel for panel in every_panel(evidence, Purpose.REVIEW) if panel.labelled]
     panels = [panel for panel in everything if not panel.formula]
     if not panels:
@@ -128,6 +139,41 @@ def review_labels(options: ReviewOptions) -> ReviewResult:
         notes=[*(sheet.notes_if_not_written() if sheet and not rows else []), *evidence.notes(Purpose.REVIEW)],
     )
     result._rows, result._totals = rows, totals
+    return result
+
+
+def _refuse_clashes(options: ReviewOptions) -> None:
+    if options.human is None:
+        raise InputError(f"Give the labels to review as {Option('human')}.")
+    if options.raters and options.notes:
+        raise InputError(f"{Option('raters')} and {Option('notes')} list different things. Choose one.")
+    if (options.raters or options.notes) and (options.pattern or options.by_pattern):
+        mode = Option("raters" if options.raters else "notes")
+        given = Option("pattern" if options.pattern else "by_pattern")
+        raise InputError(f"{mode} shows nothing of the judge, so it has no patterns. Leave {given} out.")
+
+
+def _notes_on_failures(
+    evidence: Evidence, name: str | None, half: Half | None, sheet: Destination | None
+) -> ReviewResult:
+    scores, labels = evidence.scores, evidence.labels(Purpose.NOTES)
+    if name is not None:
+        if (criterion := scores.rubric.find(name)) is None:
+            names = [each.name for each in scores.rubric.criteria]
+            raise InputError(f"{Option('criterion', name)} is not in the rubric. Choose one of {quoted(names, 12)}.")
+        labels = labels.where("criterion", {criterion.name})
+    found = failure_notes(scores, labels, half and evidence.ids_in(half))
+    rows = review_table(list(rows_of_notes(found, scores)))
+    if sheet and rows:
+        write_review(sheet, rows)
+    result = ReviewResult(
+        split=half or "all",
+        criteria=[],
+        failure_notes=found,
+        out=str(sheet.path) if sheet and rows else None,
+        notes=[*(sheet.notes_if_not_written() if sheet and not rows else []), *evidence.notes(Purpose.NOTES)],
+    )
+    result._rows = rows
     return result
 
 

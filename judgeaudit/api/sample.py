@@ -13,11 +13,11 @@ from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet
 from judgeaudit.errors import InputError
-from judgeaudit.evidence.build import build_evidence
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.label_files import label_tables
+from judgeaudit.evidence.unjudged import evidence_to_label, refuse_without_scores
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.labelling.blind_sheet import blind_sheet, notes_on_sheet_limits, sheets_for_raters
 from judgeaudit.labelling.draw import draw, draw_cases, require_a_fair_pool, strata_to_draw_from, undecided_answers
@@ -58,7 +58,7 @@ class SampleResult(Sampling, Reportable):
 
 @takes(SampleOptions)
 def sample_for_labelling(options: SampleOptions) -> SampleResult:
-    """Write a blind sheet of scored answers that have no label yet, for people to label.
+    """Write a blind sheet of answers that have no label yet, for people to label. No judge need have run.
 
     The sheet shows neither the judge's scores nor the systems' names. It records how it was drawn and what was asked,
     so the filled sheet can be given as `human` with no further word.
@@ -79,7 +79,8 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         force=options.force,
     )
     sources, settings = sources_of(options), settings_of(options)
-    evidence = build_evidence(sources, settings)
+    evidence = evidence_to_label(sources, settings)
+    refuse_without_scores(evidence, options, "stratify", "abstained", "disputed", "lowest", "criterion", "judge")
     if options.disputed:
         return _second_labels(evidence, options, paths)
     loaded = evidence.scores
@@ -89,9 +90,9 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         else read_earlier_sheet(extend, loaded, options.reading or ReadOptions())
     )
     if extend is not None and earlier.has_labels:
-        evidence = build_evidence(replace(sources, human=(*label_tables(options.human), extend)), settings)
+        evidence = evidence_to_label(replace(sources, human=(*label_tables(options.human), extend)), settings)
     loaded, labels = evidence.scores, evidence.labels(Purpose.DECIDE)
-    if not len(loaded.ratings):
+    if not loaded.asked_ids:
         raise InputError(f"There are no scored answers to draw from. Run {Command('score')} first.")
     with_any_label = labels.ids
     ranking = ranking_of(evidence, options.criterion) if options.lowest else None
@@ -157,6 +158,7 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         least_liked=ids if ranking else [],
         examples=ranking.quotes(ids) if ranking else [],
         abstained=options.abstained,
+        before_a_judge=bool(loaded.unjudged),
         judge=by_judge,
         criterion=by_criterion,
         seed=seed,
@@ -244,7 +246,7 @@ def _notes_on_too_few(ids: list[str], n: int) -> list[str]:
 def _at_least_one(ids: list[str], frame: Collection[str]) -> list[str]:
     if not ids:
         raise InputError(
-            f"All {len(frame):,} scored answers have a label already. Score more, or leave {Option('human')} out."
+            f"All {len(frame):,} answers have a label already. Score more, or leave {Option('human')} out."
         )
     return ids
 

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from judgeaudit.cli.command import Call, HtmlFlags, JsonFlag, command
-from judgeaudit.cli.parsing import READS_ITEMS_TO_JUDGE, READS_LABELS, READS_SCORES
+from judgeaudit.cli.parsing import READS_ITEMS_TO_JUDGE, READS_LABELS
 from judgeaudit.options import commands
-from judgeaudit.options.groups import TableReading
+from judgeaudit.options.groups import ItemReading, TableReading
 from judgeaudit.options.spec import Options, Spec, group
 
 
@@ -147,9 +147,9 @@ class _NoOpenFlag(Options):
     no_open: Annotated[bool, Spec("Only print the page's address.")] = False
 
 
-@command(commands.LabelOptions, _NoOpenFlag, JsonFlag, *READS_LABELS)
+@command(commands.LabelOptions, _NoOpenFlag, JsonFlag, *READS_LABELS, ItemReading)
 def label(call: Call) -> None:
-    """Label answers in the browser, blind to the judge, until the verdict or a comparison is settled."""
+    """Label answers in the browser, before any judge has run or until a verdict or a comparison is settled."""
     from judgeaudit.api.label import label_answers
     from judgeaudit.report.documents.labelling import label_document
 
@@ -157,7 +157,7 @@ def label(call: Call) -> None:
     call.show(result, label_document(result, result.comparison))
 
 
-@command(commands.SampleOptions, JsonFlag, *READS_SCORES)
+@command(commands.SampleOptions, JsonFlag, *READS_LABELS, ItemReading)
 def sample(call: Call) -> None:
     """Draw answers for people to label, on a blind sheet that `audit --human` reads back."""
     from judgeaudit.api.sample import sample_for_labelling

@@ -6,6 +6,7 @@ from judgeaudit.cli.command import Call, GateFlag, JsonFlag, NoExamplesFlag, Rep
 from judgeaudit.cli.parsing import READS_ITEMS_TO_JUDGE, READS_LABELS
 from judgeaudit.errors import InputError
 from judgeaudit.options import commands
+from judgeaudit.options.groups import ItemReading
 from judgeaudit.options.spec import Options, Spec, group
 
 
@@ -58,9 +59,9 @@ def merge(call: Call) -> None:
     call.show(result, merge_document(result))
 
 
-@command(commands.ReviewOptions, JsonFlag, *READS_LABELS)
+@command(commands.ReviewOptions, JsonFlag, *READS_LABELS, ItemReading)
 def review(call: Call) -> None:
-    """Write the answers on which the judge and the people disagree as a sheet to read, the most telling first."""
+    """List the answers on which the judge and the people disagree, or the raters' notes on failures."""
     from judgeaudit.api.review import review_labels
     from judgeaudit.report.documents.labelling import review_document
 

@@ -69,6 +69,8 @@ class Scores:
     """The hash of the rubric as it was asked, where `rubric` has the results of its checklists and total instead."""
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     """The formula of each criterion that holds such results."""
+    unjudged: frozenset[str] = frozenset()
+    """Before any judge has run, the ids of the answers that one is to score. There are then no ratings."""
 
     @property
     def judge_names(self) -> list[str]:
@@ -77,13 +79,23 @@ class Scores:
 
     @cached_property
     def ids(self) -> set[str]:
-        """The ids of the answers that were scored or probed."""
-        return set(self.ratings.id).union(*(trial.changed.id for trial in self.trials))
+        """The ids of the answers that were scored or probed, or that await a first judge."""
+        return self.asked_ids.union(*(trial.changed.id for trial in self.trials))
+
+    @property
+    def asked_ids(self) -> set[str]:
+        """The ids of the answers that a judge was asked about or, before any has run, will be."""
+        return set(self.ratings.id).union(self.unjudged)
+
+    @property
+    def asked_criteria(self) -> set[str]:
+        return {each.name for each in self.rubric.criteria} if self.unjudged else set(self.ratings.criterion)
 
     def where(self, column: str, kept: Set[str]) -> Self:
         """Keep only the judgments, including the probes', that have one of these values in a column."""
         trials = tuple(trial.where(column, kept) for trial in self.trials)
-        return replace(self, ratings=self.ratings.where(column, kept), trials=trials)
+        unjudged = self.unjudged.intersection(kept) if column == "id" else self.unjudged
+        return replace(self, ratings=self.ratings.where(column, kept), trials=trials, unjudged=unjudged)
 
     def answer_hash(self, item_id: str) -> str | None:
         """Return the hash of the answer that was scored, if that is known."""

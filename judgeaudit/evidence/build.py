@@ -65,6 +65,8 @@ class Sources:
     reading: ReadOptions | None = None
     recorded: Mapping[str, JudgeCell] | None = None
     """A recipe's record of each criterion, which gives the scale where the table does not."""
+    is_unjudged: bool = False
+    """No judge has run, and `scores` is the table of the answers. Only `unjudged.py` reads such sources."""
 
 
 def build_evidence(sources: Sources, settings: Settings | None = None) -> Evidence:
@@ -121,7 +123,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
     name = source_name(sources.scores, "scores")
     every_judge = replace(under_checklists(every_judge, scores.items, name), items=scores.items)
     every_judge = with_checks_matched(every_judge, read.table, name)
-    drawn = how_drawn(files, every_judge, set(scores.ratings.id), declared)
+    drawn = how_drawn(files, every_judge, scores.asked_ids, declared)
     labels = replace(
         merge_label_files(files, drawn.design, scores.rubric, options),
         reversing_options=reversing_options(scores, files),
@@ -168,7 +170,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     if sources.items is None:
         return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
     table = with_ids_like(read_any_table(sources.items, "items", options), scores.ids)
-    items, name = items_with_checklists(table, scores), table.name
+    items, name = items_with_checklists(table, scores, options.plain_columns), table.name
     require_common_ids(scores.ids, items, sources, name)
     without_old = without_outdated if is_run(sources.scores) else under_checklists
     scores = without_old(scores, items, source_name(sources.scores, "scores"))
@@ -220,7 +222,8 @@ def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[s
         require_common_ids(scores.ids, file.labels.ids, sources, file.name)
     notes = list(file.notes)
     if unscored := sorted(file.labels.ids - scores.ids):
-        notes.append(f"{file.name}: {len(unscored):,} labelled ids have no score ({quoted(unscored)}).")
+        lack = "are not among the answers" if scores.unjudged else "have no score"
+        notes.append(f"{file.name}: {len(unscored):,} labelled ids {lack} ({quoted(unscored)}).")
     for criterion, ids in _skipped_by_criterion(file.labels, scores).items():
         notes.append(
             f'{file.name}: "{criterion}" has no score for {count(len(ids), "labelled id")} scored on other criteria '

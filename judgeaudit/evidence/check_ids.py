@@ -6,7 +6,7 @@ one such check for each answer, while every other row is about the wrong require
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import compress
@@ -23,8 +23,9 @@ from judgeaudit.core.recorded_checks import has_lost_checks
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.check_columns import StatedPoints, stated_points
+from judgeaudit.inputs.checklists import with_checklists_read
 from judgeaudit.inputs.column_hints import may_hold_checklists
-from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.items import items_to_show
 from judgeaudit.inputs.ratings import TableRatings
 from judgeaudit.inputs.table import Table
 from judgeaudit.stats.estimate import Bools
@@ -32,13 +33,13 @@ from judgeaudit.stats.estimate import Bools
 _Stated = Mapping[tuple[str, str], StatedPoints]
 
 
-def items_with_checklists(table: Table, scores: Scores) -> dict[str, Item]:
+def items_with_checklists(table: Table, scores: Scores, plain: Collection[str] = ()) -> dict[str, Item]:
     """Return the items that were given beside scores. If they have no checklists, the scores' own still hold."""
     if CHECKLIST_COLUMN in table.columns or not scores.rubric.has_checklist:
-        return items_of(table, scores.rubric)
+        return items_to_show(with_checklists_read(table, scores.rubric), plain).items
     if may_hold_checklists(table.columns) and not any(map(scores.checklist, scores.ids)):
         raise table.missing_column(CHECKLIST_COLUMN)
-    items = items_of(table)
+    items = items_to_show(table, plain).items
     for item_id, item in items.items():
         if checklist_of(stored := scores.items.get(item_id)) and stored:
             fields = item.fields | {CHECKLIST_COLUMN: stored.fields[CHECKLIST_COLUMN]}

@@ -68,6 +68,8 @@ class Purpose(Enum):
     """To take them as people's word on their own answers, as `merge` and `sample` do. They grade no judge."""
     CONTINUE = auto()
     """To add more until the verdict is settled, as `label` does."""
+    NOTES = auto()
+    """To read the raters' notes, and write a rubric from them. They grade no judge."""
 
 
 class Treatment(Enum):
@@ -90,17 +92,17 @@ USE, DROP, MISS, DOUBT, HALVE, REFUSE = Treatment
 
 # fmt: off
 _TABLE = {
-    #                          AUDIT  CORRECT FIT   TUNE  MONITOR REVIEW DECIDE CONTINUE
-    Exclusion.NOT_BLIND:      (DOUBT, DROP,   DROP, DROP, DROP,   DOUBT, DROP,  REFUSE),
-    Exclusion.OTHER_QUESTION: (DOUBT, DROP,   DROP, DROP, DROP,   DROP,  DROP,  REFUSE),
-    Exclusion.OTHER_ANSWER:   (DOUBT, DROP,   DROP, DROP, DROP,   DROP,  DROP,  REFUSE),
-    Exclusion.IN_PROMPT:      (MISS,  DROP,   MISS, DROP, DROP,   USE,   USE,   USE),
-    Exclusion.FITTED_ON:      (DROP,  DROP,   DROP, DROP, DROP,   DROP,  USE,   USE),
-    Exclusion.TUNE_HALF:      (HALVE, DROP,   DROP, USE,  DROP,   USE,   USE,   HALVE),
-    Exclusion.REGROUPED:      (DROP,  DROP,   DROP, DROP, DROP,   USE,   USE,   USE),
-    Exclusion.ROUTED:         (DROP,  DROP,   DROP, DROP, DROP,   DROP,  USE,   USE),
-    Exclusion.LEFT_TO_PEOPLE: (USE,   USE,    DROP, DROP, USE,    USE,   USE,   USE),
-    Exclusion.LOWEST:         (DROP,  DROP,   DROP, DROP, DROP,   USE,   USE,   DROP),
+    #                          AUDIT  CORRECT FIT   TUNE  MONITOR REVIEW DECIDE CONTINUE NOTES
+    Exclusion.NOT_BLIND:      (DOUBT, DROP,   DROP, DROP, DROP,   DOUBT, DROP,  REFUSE,  DROP),
+    Exclusion.OTHER_QUESTION: (DOUBT, DROP,   DROP, DROP, DROP,   DROP,  DROP,  REFUSE,  USE),
+    Exclusion.OTHER_ANSWER:   (DOUBT, DROP,   DROP, DROP, DROP,   DROP,  DROP,  REFUSE,  DROP),
+    Exclusion.IN_PROMPT:      (MISS,  DROP,   MISS, DROP, DROP,   USE,   USE,   USE,     USE),
+    Exclusion.FITTED_ON:      (DROP,  DROP,   DROP, DROP, DROP,   DROP,  USE,   USE,     USE),
+    Exclusion.TUNE_HALF:      (HALVE, DROP,   DROP, USE,  DROP,   USE,   USE,   HALVE,   USE),
+    Exclusion.REGROUPED:      (DROP,  DROP,   DROP, DROP, DROP,   USE,   USE,   USE,     USE),
+    Exclusion.ROUTED:         (DROP,  DROP,   DROP, DROP, DROP,   DROP,  USE,   USE,     USE),
+    Exclusion.LEFT_TO_PEOPLE: (USE,   USE,    DROP, DROP, USE,    USE,   USE,   USE,     USE),
+    Exclusion.LOWEST:         (DROP,  DROP,   DROP, DROP, DROP,   USE,   USE,   DROP,    USE),
 }
 # fmt: on
 

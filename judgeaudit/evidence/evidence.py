@@ -110,7 +110,7 @@ class Evidence:
     @cached_property
     def catalog(self) -> Catalog:
         """Every answer that has a judgment or a label, or should have had a judgment, with its item and its group."""
-        ids = set(self.scores.ratings.id) | self._labelled | self._sharing_a_case
+        ids = self.scores.asked_ids | self._labelled | self._sharing_a_case
         for trial in self.scores.trials:
             ids.update(trial.original.id, trial.changed.id)
         return Catalog(sorted(ids), self.scores.items, self.scores.records, self.scores.rubric.columns_shown)

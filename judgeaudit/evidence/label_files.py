@@ -256,6 +256,8 @@ class _OriginFinder:
     def _judge_was_asked_otherwise(self, criterion: str, question: Question | None) -> bool:
         if question is None:
             return False
+        if self.scores.unjudged and (found := self.scores.rubric.find(criterion)) and (stated := Question.of(found)):
+            return not question.is_same_as(stated)
         histories = (self.scores.judge(name).recorded(criterion) for name in self.scores.judge_names)
         return any(not question.is_same_as(asked) for history in histories for asked in history.questions)
 

@@ -72,7 +72,7 @@ def require_values(name: str, wanted: list[str], found: Iterable[str | None]) ->
 def only_ids(scores: Scores, kept: set[str]) -> Scores:
     versions = {name: version.where("id", kept) for name, version in scores.versions.items()}
     scores = replace(scores.where("id", kept), versions=versions)
-    if not scores.judge_names:
+    if not scores.ids:
         raise nothing_selected()
     return scores
 

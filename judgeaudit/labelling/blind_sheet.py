@@ -40,7 +40,7 @@ class RowMaker:
         band_sizes: tuple[tuple[int, int], ...] | None = None,
     ) -> None:
         """All the arguments but `scores` and `paired` are recorded in every row's key."""
-        self._scores, rubric, scored = scores, scores.rubric, set(scores.ratings.criterion)
+        self._scores, rubric, scored = scores, scores.rubric, scores.asked_criteria
         self.criteria = {
             each.name if len(rubric.criteria) > 1 else "score": each for each in rubric.criteria if each.name in scored
         }

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from judgeaudit.advice import Command, Option
@@ -91,7 +92,7 @@ def strata_to_draw_from(
                 f"{Option('criterion')} names the scores to draw by. Add {Option('stratify', True)} or "
                 f"{Option('lowest', True)}, or leave it out."
             )
-        return None, dict.fromkeys(scores.ratings.id, 0)
+        return None, dict.fromkeys(scores.asked_ids, 0)
     if len(judges := scores.ratings.sources) > 1:
         raise InputError(
             f"{Option('stratify')} takes one judge's scores. Choose one of {quoted(judges, 30)} with {Option('judge')}."
@@ -112,9 +113,10 @@ def strata_to_draw_from(
 def asked_subjects(scores: Scores) -> set[tuple[str, str, str]]:
     """Return all that was asked of the scored answers, as `Rating.subject` names it. A checklist counts whole."""
     of_checks = {each.name for each in scores.rubric.criteria if each.scale.per_check}
+    asked = set(zip(scores.ratings.id, scores.ratings.criterion, strict=True))
     return {
         (item_id, criterion, check)
-        for item_id, criterion in set(zip(scores.ratings.id, scores.ratings.criterion, strict=True))
+        for item_id, criterion in asked.union(product(scores.unjudged, scores.asked_criteria))
         for check in (scores.checklist(item_id) if criterion in of_checks else ("",))
     }
 
@@ -170,7 +172,7 @@ def draw_cases(scores: Scores, labels: Labels, n: int, seed: int) -> CaseDraw:
 
 def _shared_cases(scores: Scores) -> tuple[dict[str, list[str]], list[str]]:
     """Return the ids of each case that every scored system answered, and a note on any answers that this leaves out."""
-    catalog, scored = Evidence(scores).catalog, set(scores.ratings.id)
+    catalog, scored = Evidence(scores).catalog, scores.asked_ids
     systems: dict[str, dict[str, str]] = {}
     for name, positions in cases_by_system(catalog).items():
         if answers := {case: catalog.ids[at] for case, at in positions.items() if catalog.ids[at] in scored}:

@@ -47,6 +47,8 @@ class Sampling(BaseModel):
     """These are the ids of those answers, in the sheet's order."""
     examples: list[Example] = []
     """These quote the first few of them, with the judge's scores and explanations."""
+    before_a_judge: bool = False
+    """No judge has run, so `scored` counts the answers that await one."""
 
 
 class Labelling(Section):
@@ -59,3 +61,5 @@ class Labelling(Section):
     notes: list[str] = []
     baseline: str | None = None
     """The labels were given to settle a comparison with this system, and not the verdict on the judge."""
+    failed: int | None = None
+    """Before any judge has run, this many of the labelled answers failed. It is None once there are scores."""

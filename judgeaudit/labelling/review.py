@@ -18,11 +18,13 @@ from judgeaudit.core.item import SHOWN_COLUMNS, Item
 from judgeaudit.core.question import Question
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion, name_key
+from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import CHECK_TEXT_COLUMN, KEY_COLUMN, PATTERN_COLUMN, AsReviewed, SheetKey
 from judgeaudit.evidence.labelled import Labelled
 from judgeaudit.evidence.panel import Panel
 from judgeaudit.inputs.label_columns import FINAL, FINAL_COLUMN
 from judgeaudit.labelling.draw import shuffled
+from judgeaudit.labelling.failure_notes import FailureNotes
 from judgeaudit.labelling.review_patterns import NumberedPattern
 from judgeaudit.labelling.sheet_file import fit_to_cell, text_styles
 from judgeaudit.outputs.table_file import new_workbook, write_table, write_text
@@ -76,6 +78,8 @@ class Review(Section):
     by_pattern: bool = False
     pattern: int | None = None
     """Only the mistakes in the pattern of this number are listed and counted."""
+    failure_notes: FailureNotes | None = None
+    """Where the raters' notes are listed in place of disagreements, these are they."""
 
 
 class Selection(NamedTuple):
@@ -144,6 +148,16 @@ def conflicts_of(panel: Panel) -> Iterator[ReviewRow]:
         row = {**_as_labelled(subject, labelled, answer), "score": "", FINAL_COLUMN: FINAL}
         key = _key(subject, AsReviewed("", _digest_of_cells(row)))
         yield row | {KEY_COLUMN: key._replace(kind="conflict").encode()}
+
+
+def rows_of_notes(notes: FailureNotes, scores: Scores) -> Iterator[ReviewRow]:
+    """Yield a row for each note, with its answer's texts in full. It has no "score", and so is never read as labels."""
+    for each in notes.listed:
+        item = scores.items.get(each.id) or Item(id=each.id)
+        texts = {name: as_plain_text(item.shown_to_people(name, scores.rubric.columns_shown)) for name in SHOWN_COLUMNS}
+        row = {"id": each.id, **texts, "labels": "\n".join(each.labels), "notes": each.note, "rater": each.rater}
+        key = SheetKey(each.id, answer_hash(item), {}, None, reviewed=AsReviewed("", _digest_of_cells(row)))
+        yield row | {KEY_COLUMN: key.encode()}
 
 
 def totals_apart(total: Panel, parts: Sequence[Panel], selection: Selection) -> Iterator[ReviewRow]:
@@ -267,7 +281,7 @@ def write_review(to: Destination, table: list[ReviewRow]) -> None:
 
 def _fill_workbook(book: Any, header: list[str], rows: list[list[str]]) -> None:
     styles = text_styles(book)
-    tab = book.add_worksheet("Disagreements")
+    tab = book.add_worksheet("Disagreements" if "score" in header else "Notes")
     tab.freeze_panes(1, 1)
     for column, name in enumerate(header):
         tab.set_column(column, column, 42 if name in _WIDE_COLUMNS else 24 if name in ("question", "note") else 13)

@@ -259,7 +259,7 @@ class BatchReleaseOptions(Options):
 
 @arguments
 class LabelOptions(
-    groups.OneSource,
+    groups.ScoresOrAnswers,
     groups.ItemsOption,
     groups.EvidenceOptions,
     groups.PartlyScoredOption,
@@ -270,7 +270,9 @@ class LabelOptions(
     groups.LabelDesignOption,
     groups.IntervalOptions,
 ):
-    out: Annotated[FilePath, Spec("The labels file, as .csv or .tsv. The same command resumes it.", cli=Path)]
+    out: Annotated[
+        FilePath, Spec("The labels file, as .csv or .tsv. The same command resumes it.", cli=Path, required_flag=True)
+    ] = "labels.csv"
     _: KW_ONLY
     rater: Annotated[str, Spec("Who is labelling. Raters who share a file get some of the same answers.")] = "rater1"
     port: Annotated[int, Spec("The page's port. 0 takes any free one.")] = 0
@@ -306,7 +308,7 @@ class LabelOptions(
 
 @arguments
 class SampleOptions(
-    groups.OneSource,
+    groups.ScoresOrAnswers,
     groups.ItemsOption,
     groups.EvidenceOptions,
     groups.OneJudgeOption,
@@ -315,7 +317,7 @@ class SampleOptions(
     groups.ForceOption,
     groups.DrawOption,
 ):
-    n: Annotated[int, Spec("How many answers to draw.", limits=Range(1))]
+    n: Annotated[int, Spec("How many answers to draw.", limits=Range(1))] = 100
     out: Annotated[
         FilePath | None,
         Spec(
@@ -538,24 +540,33 @@ class MergeOptions(
 
 @arguments
 class ReviewOptions(
-    groups.OneSource,
+    groups.ScoresOrAnswers,
     groups.ItemsOption,
     groups.EvidenceOptions,
     groups.JudgesOption,
     groups.WhereOption,
+    groups.LabelDesignOption,
     groups.ForceOption,
 ):
-    human: Annotated["LabelSources", Spec("A table of human labels.", _LABELS, cli=list[Path])]
+    human: Annotated[
+        "LabelSources | None", Spec("A table of human labels.", _LABELS, cli=list[Path], required_flag=True)
+    ] = None
     out: Annotated[
         FilePath | None,
         Spec(
             "The sheet to write: .xlsx, .csv, .tsv or .jsonl.",
             f"One that has been edited is never overwritten. {_NO_SHEET}",
             cli=Path,
-            required_flag=True,
         ),
     ] = None
     _: KW_ONLY
+    notes: Annotated[
+        bool,
+        Spec(
+            "List the raters' notes on failures instead, with nothing of the judge.",
+            "Before any judge has run, these are what is listed.",
+        ),
+    ] = False
     raters: Annotated[
         bool,
         Spec(
@@ -572,6 +583,9 @@ class ReviewOptions(
         int | None, Spec("List only the mistakes in this pattern, numbered as in the audit.", limits=Range(1))
     ] = None
     by_pattern: Annotated[bool, Spec("Sort by pattern, with the mistakes that are in none last.")] = False
+    seed: Annotated[
+        int, Spec("The audit's seed, so that patterns are numbered as they were there.", limits=Range(0))
+    ] = groups.IntervalOptions.seed
 
 
 @arguments

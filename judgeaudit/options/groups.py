@@ -141,6 +141,21 @@ class OneSource(Options):
     ]
 
 
+@arguments
+class ScoresOrAnswers(Options):
+    """The first argument of a command that also works before any judge has run."""
+
+    scores: Annotated[
+        "TableSource | None",
+        Spec(
+            "A run file, or a table of any judge's scores. Before any judge has run, the answers, or nothing.",
+            f"{SCORES} With no scores, give a `rubric`, and the answers either here or as `items`.",
+            cli=Path,
+            argument=True,
+        ),
+    ] = None
+
+
 @group
 class ItemsOption(Options):
     items: Annotated[

@@ -139,7 +139,7 @@ def test_beside_a_random_sheet_they_change_no_figure(cells, stratify):
 @pytest.mark.parametrize("purpose", Purpose)
 def test_only_review_and_merge_are_given_them(purpose):
     evidence = build_evidence(Sources(SCORES, human=lowest_labels(), **GIVEN))
-    is_used = purpose in (Purpose.REVIEW, Purpose.DECIDE)
+    is_used = purpose in (Purpose.REVIEW, Purpose.DECIDE, Purpose.NOTES)
     assert len(evidence.labels(purpose)) == 30 * is_used
     assert (Exclusion.LOWEST in evidence.left_out(purpose)) != is_used
 

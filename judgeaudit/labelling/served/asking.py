@@ -29,9 +29,11 @@ def answers_to_label(evidence: Evidence, in_file: Set[str]) -> set[str]:
     `in_file` are the ids that have rows in the session's own labels file, which the rater may go back to.
     """
     scores = evidence.scores
-    ids = {item_id for item_id, *_ in unlabelled_subjects(evidence)} | (set(scores.ratings.id) & in_file)
+    ids = {item_id for item_id, *_ in unlabelled_subjects(evidence)} | (scores.asked_ids & in_file)
     if half := evidence.half_for(Purpose.CONTINUE, evidence.histories):
         ids &= evidence.untaught(evidence.histories) if half == "test" else evidence.ids_in(half)
+    if not ids and scores.unjudged:
+        raise InputError(f"Every answer has a label already. Run {Command('score')} next.")
     if not ids:
         raise InputError(f"There is no scored answer left to label. Score more with {Command('score')}.")
     if textless := sorted(each for each in ids if answer_hash(scores.items.get(each)) is None):

@@ -30,6 +30,7 @@ from judgeaudit.inputs.ratings import BLIND_COLUMN
 from judgeaudit.inputs.table import Table
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
+from judgeaudit.labelling.failure_notes import ENOUGH_FOR_A_RUBRIC, can_fail, is_failure
 from judgeaudit.labelling.page import rows_data, served_page
 from judgeaudit.labelling.result import LabellingStatus
 from judgeaudit.labelling.served.asking import Asks
@@ -233,7 +234,9 @@ class LabellingSession:
         auditor: BackgroundAuditor,
         tell: Callable[[str], None],
         is_comparison: bool = False,
+        has_a_judge: bool = True,
     ) -> None:
+        self._has_a_judge = has_a_judge
         self._is_comparison, self._messages = is_comparison, _COMPARISON_MESSAGES if is_comparison else _MESSAGES
         self._maker, self._rater, self._file, self._queue, self._auditor = maker, rater, file, turns, auditor
         self._tell, self._told = tell, ""
@@ -277,6 +280,8 @@ class LabellingSession:
             status = "finished"
         skipped = len(labels.keys() - set(map(str, closed))) - done
         message = self._messages.get(status) or _progress_message(interim, skipped)
+        if not self._has_a_judge:
+            message = message or self._first_reading_message(labels, done, is_finished)
         # A comparison asks for nothing new while it may be over, so that the check can catch up with the labels.
         stops_asking = self._is_comparison and interim.status != "labelling"
         if interim.status != "labelling" and not is_finished and (owed := self._queue.owed_before_the_report()):
@@ -298,6 +303,29 @@ class LabellingSession:
             "conflicts": printable(self._file.conflicts(self._rater)),
             "file": printable(self._file.path.name),
         }
+
+    def _first_reading_message(self, labels: Mapping[str, Mapping[str, Any]], done: int, is_finished: bool) -> str:
+        """Say where the rater stands before any judge has run, when there is no verdict to settle."""
+        if not any(map(can_fail, self._maker.criteria.values())):
+            news = "Add a note wherever the choice was hard, saying what decided it."
+        elif failed := [own for number, own in labels.items() if self._has_failed(int(number), own["scores"])]:
+            bare = sum(not own["note"] for own in failed)
+            news = f"{len(failed):,} failed so far" + (
+                f", and {bare:,} of those {'has' if bare == 1 else 'have'} no note on what is wrong." if bare else "."
+            )
+        else:
+            news = "When an answer fails, add a note on what is wrong with it."
+        if done < ENOUGH_FOR_A_RUBRIC and not is_finished:
+            return f"{news} You will write the rubric from the notes, after about {ENOUGH_FOR_A_RUBRIC} answers."
+        return f"{news} This is enough to write a rubric from: press Ctrl-C in the terminal for the next step."
+
+    def _has_failed(self, number: int, labels: Mapping[str, str]) -> bool:
+        asks = self._asks.of(self._queue.given[number])
+        given = ((asks[name].part, asks[name].part.criterion.scale.find(label)) for name, label in labels.items())
+        return any(
+            value is not None and is_failure(part.criterion, value, bool(part.check and part.check.is_fault))
+            for part, value in given
+        )
 
     def _own_labels(self) -> dict[str, dict[str, Any]]:
         labels: dict[str, dict[str, Any]] = {}

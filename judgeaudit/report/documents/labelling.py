@@ -9,6 +9,7 @@ from judgeaudit.core.checklist import CHECK_COLUMN
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import excerpt
 from judgeaudit.core.sheet import CHECK_TEXT_COLUMN, PATTERN_COLUMN
+from judgeaudit.labelling.failure_notes import ENOUGH_FOR_A_RUBRIC, FailureNotes, NotedFailure
 from judgeaudit.labelling.result import Labelling, Sampling
 from judgeaudit.labelling.review import Review, ReviewedPattern, ReviewRow
 from judgeaudit.report.charts import Cells
@@ -41,6 +42,9 @@ _TEXTS = {
     "Judge": "judge_explanation",
     "People": "notes",
 }
+_FROM_THE_TEST_HALF = (
+    "These include answers of the test half. A wording that you make from them needs new labelled answers."
+)
 _UNSETTLED = (
     "Every answer that bears on the comparison has a label.",
     "More labels on these answers are unlikely to settle the comparison, so no more are asked for.",
@@ -88,11 +92,14 @@ def _next(result: Sampling) -> list[Block]:
     download = " (or give the page's download)" if result.files[0].page else ""
     command = "merge" if result.abstained else "compare" if result.cases else "audit"
     sheets = [file.sheet for file in result.files]
+    then = f"Then add this to {Command(command)}{earlier}{download}:"
+    if result.before_a_judge:
+        then = (
+            f"Write a note on each failure, since {Command('review')} lists those to write the rubric from. Add this "
+            f"to it{earlier}{download}, and to {Command(command)} once a judge has run:"
+        )
     return [
-        Paragraph(
-            "Label from the top; a partly filled sheet works too. "
-            f"Then add this to {Command(command)}{earlier}{download}:"
-        ),
+        Paragraph(f"Label from the top; a partly filled sheet works too. {then}"),
         Verbatim(as_typed(Option("human", sheets if len(sheets) > 1 else sheets[0]))),
     ]
 
@@ -118,6 +125,9 @@ def label_document(result: Labelling, comparison: Comparisons | None = None) -> 
         f"{result.out} has labels for {count(result.labelled, 'answer')}." if result.labelled else "No label was given."
     )
     notes: list[Block] = [Note("Mind", note) for note in result.notes]
+    if result.failed is not None:
+        failed = f" Of those, {result.failed:,} failed." if result.failed else ""
+        return Document("Labelling", [Part([Headline(saved + failed), *notes, _after_first_reading(result)])])
     if comparison is not None:
         if comparison.decision.verdict == "inconclusive":
             notes.append(Paragraph(_UNSETTLED[result.status == "futile"]))
@@ -137,7 +147,61 @@ def label_document(result: Labelling, comparison: Comparisons | None = None) -> 
     return replace(audit, parts=[Part([Headline(saved), *notes]), *audit.parts])
 
 
+def _after_first_reading(result: Labelling) -> Note:
+    step = (
+        f"{Command('review')} lists the notes on failures, given these answers, the rubric and {result.out}. Put what "
+        f"they share into the rubric's guidance, and run {Command('score')}. These labels count for the audit, and "
+        "labelling then goes on in the same file."
+    )
+    if result.labelled < ENOUGH_FOR_A_RUBRIC:
+        more = f"About {ENOUGH_FOR_A_RUBRIC} answers are enough to write a rubric from, and the same command goes on."
+        step = f"{more} {step}" if result.labelled else more
+    return Note("Next", step)
+
+
+def _notes_document(review: Review, notes: FailureNotes) -> Document:
+    written = f" Wrote {review.out}." if review.out else ""
+    among = "" if review.split == "all" else f" in the {review.split} half"
+    found: list[Block] = [
+        Headline(f"{count(len(notes.listed), 'note')}{among}.{written}"),
+        Paragraph(f"Of {count(notes.labelled, 'labelled answer')} in all, {notes.failed:,} failed."),
+    ]
+    several = len({each.rater for each in notes.listed}) > 1
+    quotes = [_quote_note(each, several) for each in notes.listed]
+    found += [Quotes("The raters' notes", quotes, essential=len(quotes))] if quotes else []
+    after: list[Block] = []
+    if notes.held_back:
+        kept = ", so that it can test a rubric that was not written from it" if review.split == "tune" else ""
+        after.append(
+            Paragraph(
+                f"The other half has {count(notes.held_back, 'note')}, which this leaves out{kept}. "
+                f"{Option('split', 'all')} lists every note."
+            )
+        )
+    if not quotes:
+        step = f'Label more with {Command("label")}, and write a note on each failure. A sheet has the column "note".'
+        return Document(
+            "The raters' notes", [Part(found), notes_part(review.notes), Part([*after, Note("Next", step)])]
+        )
+    if review.split != "tune":
+        after.append(Note("Mind", _FROM_THE_TEST_HALF))
+    step = (
+        f"Put what these notes share into the criterion's `guidance`, as general rules, and run {Command('score')}. "
+        "The labels still count after that, and after adding a criterion. Leave its name and its question as they are, "
+        "unless they ask the wrong thing."
+    )
+    return Document("The raters' notes", [Part(found), notes_part(review.notes), Part([*after, Note("Next", step)])])
+
+
+def _quote_note(noted: NotedFailure, names_the_rater: bool) -> Quote:
+    texts = {"Note": noted.note, "Input": noted.input, "Answer": noted.output, "A": noted.output_a, "B": noted.output_b}
+    by = f", by {noted.rater}" if names_the_rater else ""
+    return Quote(f"{noted.id}{by} ({excerpt('; '.join(noted.labels))})", texts)
+
+
 def review_document(review: Review, rows: list[ReviewRow], totals: list[ReviewRow]) -> Document:
+    if review.failure_notes:
+        return _notes_document(review, review.failure_notes)
     if review.raters:
         return Document("The raters' conflicts", [Part(_conflicts(review, len(rows))), notes_part(review.notes)])
     among = "all the labelled answers" if review.split == "all" else f"the {review.split} half"
@@ -157,6 +221,8 @@ def review_document(review: Review, rows: list[ReviewRow], totals: list[ReviewRo
         found.append(Paragraph(f"The others are in the test half. {Option('split', 'all')} lists them too."))
     if rows:
         found.append(Quotes("The most telling", list(map(_quote, rows[:_QUOTED])), essential=_QUOTED_IN_PLACE))
+    if len(rows) > _QUOTED_IN_PLACE and not review.out:
+        found.append(Paragraph(f"Give {Option('out')} to write them all on a sheet."))
     if totals:
         found += [
             Quotes("The totals that are furthest apart", list(map(_quote_total, totals[:_QUOTED])), _QUOTED_IN_PLACE),
@@ -176,7 +242,8 @@ def _pattern_line(pattern: ReviewedPattern, is_one_of_several: bool) -> str:
 def _conflicts(review: Review, conflicts: int) -> list[Block]:
     if not conflicts:
         return [Headline("The raters have no conflict left to settle.")]
-    written = f" They are in {review.out}, with nothing of the judge." if review.out else ""
+    written = f" They are in {review.out}, with nothing of the judge."
+    written = written if review.out else f" Give {Option('out')} to write them on a sheet, with nothing of the judge."
     counts: list[tuple[str, ...]] = [
         (each.criterion, f"{each.disagreements:,} of {each.labelled:,}") for each in review.criteria
     ]
@@ -213,5 +280,4 @@ def _after_review(review: Review) -> list[Block]:
             f"Once the rubric is ready, use {Option('split', 'test')}."
         )
         return [*blocks, Note("Next", step)]
-    warning = "These include answers of the test half. A wording that you make from them needs new labelled answers."
-    return [*blocks, Note("Mind", warning)]
+    return [*blocks, Note("Mind", _FROM_THE_TEST_HALF)]
