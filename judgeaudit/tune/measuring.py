@@ -1,7 +1,8 @@
 """Measures a new wording against the original on the test half, and decides whether it is kept.
 
 Criteria that are asked together are one wording, which is kept whole or not at all: a part of it would be another judge
-than the one that was measured. Replies that earlier scoring stored are not used, as the model may have changed since.
+than the one that was measured. A gain is never measured against replies that earlier scoring stored, as the model may
+have changed since.
 """
 
 from collections.abc import Mapping, Sequence
@@ -47,7 +48,7 @@ async def measure_on_test_half(
     `found` has the search's result for each criterion that was tuned. The new wording is kept if any is `helped`.
     """
     title, items = f"{listed([half.criterion.name for half in halves])}, test half", items_in(halves)
-    old = new = await series.scores(original, items, f"{title}, the original", afresh=True)
+    old = new = await series.scores(original, items, f"{title}, the original", afresh=tuned != original)
     if tuned != original:
         new = await series.scores(tuned, items, f"{title}, the winner", afresh=True, may_fail=True)
     measured = {
@@ -125,8 +126,10 @@ def _finding(found: SearchResult, measured: _Measured, unit: str) -> str:
         usable = "too few errors that the raters agree on, and that are short enough for a prompt"
         return f"Nothing was tried: the tune half has {usable}. {_ORIGINAL_KEPT}"
     if found.winner is None:
-        candidates = count(found.candidates, "candidate")
-        return f"Nothing helps: it tried {candidates}, and none won on the tune half. {_ORIGINAL_KEPT}"
+        tried = "the one new wording did not beat"
+        if found.candidates > 1:
+            tried = f"none of the {found.candidates} new wordings beat"
+        return f"No better wording was found: {tried} the original on the tune half. {_ORIGINAL_KEPT}"
     if not measured.gain.defined:
         return f"No gain can be measured: {measured.gain.reason}. {_ORIGINAL_KEPT}"
     figures = _figures(found.winner, measured, unit)

@@ -79,10 +79,21 @@ def test_a_later_audit_leaves_the_tune_half_out_by_itself(loses_its_split):
 
 def test_the_test_half_is_scored_afresh_and_the_tune_half_is_not():
     items, labels = answers(200)
+    run = score_items(items, RUBRIC, spec("learner"))
+    result = tune_rubric(items, RUBRIC, spec("learner"), labels, run, rounds=1)
+    tested = sum(half_of(item["id"], None) == "test" for item in items)
+    assert result.requests == 200 + tested  # one candidate on the tune half, and both wordings on the test half
+    assert tune_rubric(items, RUBRIC, spec("learner"), labels, run, rounds=1).requests == 0
+
+
+@pytest.mark.parametrize(("rounds", "tried"), [(1, "the one new wording did not"), (2, "none of the 2 new wordings")])
+def test_without_a_winner_the_test_half_is_not_paid_for_again(rounds, tried):
+    items, labels = answers(200)
     run = score_items(items, RUBRIC, spec("memoriser"))
-    result = tune_rubric(items, RUBRIC, spec("memoriser"), labels, run, rounds=1)
-    assert result.requests == 200  # one candidate on the tune half, and the original on the test half
-    assert tune_rubric(items, RUBRIC, spec("memoriser"), labels, run, rounds=1).requests == 0
+    result = tune_rubric(items, RUBRIC, spec("memoriser"), labels, run, rounds=rounds)
+    assert result.requests == rounds * sum(half_of(item["id"], None) == "tune" for item in items)
+    assert tried in result.criteria[0].finding
+    assert result.criteria[0].before == audit_judge(run, labels, split="test").judges[0].criteria[0].agreement.kappa
 
 
 def test_a_stratified_sheet_keeps_its_weights():
