@@ -37,6 +37,7 @@ FUNCTIONS = {
     "rubrics": "load_rubric",
     "sample": "sample_for_labelling",
     "score": "score_items",
+    "status": "project_status",
     "tune": "tune_rubric",
 }
 """The Python function that does the work of each command."""

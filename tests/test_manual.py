@@ -14,6 +14,7 @@ import pytest
 from openpyxl import load_workbook
 
 from judgeaudit import audit_judge, export_scores, init_project, score_items
+from tests.support.projects import logs
 from tests.support.server import scored
 from tests.support.tables import read, write
 
@@ -57,6 +58,7 @@ def examples(tmp_path_factory):
     preference = {"name": "preference", "question": "Which is better?", "scale": {"type": "pairwise"}}
     score_items(pairs, {"name": "pairs", "criteria": [preference]}, "mock", folder / "pairs.db")
     write(folder / "preferences.csv", [{"id": n, "preference": "AB"[n % 2]} for n in range(12)])
+    write(folder / "logs.jsonl", logs(200))
     write(folder / "train.jsonl", [{"text": items[0]["input"]}])
     (folder / "dev.txt").write_text("Some other text\n")
     write(folder / "tokens.jsonl", [{"id": n, "token_logprobs": [-1, -n]} for n in range(5)])

@@ -10,6 +10,7 @@ from judgeaudit.api.measure import MeasureResult, measure_systems
 from judgeaudit.api.monitor import DriftResult, MonitorResult, check_drift, monitor_judge
 from judgeaudit.api.planning import plan_sample, rate_interval
 from judgeaudit.api.probe import ProbeResult, probe_judge
+from judgeaudit.api.project import project_status
 from judgeaudit.api.review import ReviewResult, review_labels
 from judgeaudit.api.run_file import export_scores, reread_replies
 from judgeaudit.api.sample import sample_for_labelling
@@ -64,6 +65,7 @@ __all__ = [
     "monitor_judge",
     "plan_sample",
     "probe_judge",
+    "project_status",
     "rate_interval",
     "read_batch",
     "release_batch",

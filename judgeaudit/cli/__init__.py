@@ -18,7 +18,15 @@ from judgeaudit.cli import scoring, verdicts
 from judgeaudit.core.collector import fewer_collections
 
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Prepare": (scoring.demo, scoring.init, scoring.rubrics, scoring.plan, scoring.leakage, scoring.perplexity),
+    "Prepare": (
+        scoring.demo,
+        scoring.init,
+        scoring.status,
+        scoring.rubrics,
+        scoring.plan,
+        scoring.leakage,
+        scoring.perplexity,
+    ),
     "Score": (scoring.score, scoring.export, scoring.reread),
     "Label": (scoring.label, scoring.sample),
     "Audit": (verdicts.audit, verdicts.probe),

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,9 @@ from judgeaudit.advice import worded_by
 from judgeaudit.cli import reports
 from judgeaudit.cli.flags import FlagWording, flag_of
 from judgeaudit.cli.parsing import READING, python_arguments
+from judgeaudit.cli.project import Defaults, NoProjectFlag, defaults_for, may_give, takes_defaults
 from judgeaudit.errors import ExitCode, InputError, JudgeAuditError, RunStopped
+from judgeaudit.inputs.project import PROJECT_FILE
 from judgeaudit.options.groups import ForceOption
 from judgeaudit.options.spec import REQUIRED, Declaration, Options, Spec, declarations, group
 from judgeaudit.outputs.text import printable
@@ -65,6 +67,8 @@ class Call:
     """The value of every argument and flag, as it was typed, under its Python name."""
     options: dict[str, Any]
     """The keyword arguments for the command's Python function."""
+    is_in_project: bool = False
+    """Whether it works on the run file that judgeaudit.toml names, so that `status` knows what comes next."""
 
     def show(self, result: "BaseModel", document: "Document") -> None:
         """Print the result as JSON, or its document for people."""
@@ -110,27 +114,53 @@ def command(options: type[Options], *flags: type[Options]) -> Callable[[Callable
         *flags: The groups that the command line adds, for reading files and for showing the result.
     """
     by_name: dict[str, Declaration] = {}
+    flags += (NoProjectFlag,) if takes_defaults(options) else ()
     for each in (each for owner in (options, *flags) for each in declarations(owner)):
         if not each.spec.python_only:
             by_name.setdefault(each.name, each)
     declared = list(by_name.values())
 
     def decorate(body: Callable[[Call], None]) -> Callable[..., None]:
-        def run(**given: Any) -> None:
+        def run(context: typer.Context, **given: Any) -> None:
+            defaults = Defaults()
             try:
-                with worded_by(FlagWording()), _naming_a_full_disk():
-                    body(Call(body.__name__, declared, given, python_arguments(options, given)))
+                with worded_by(FlagWording()):
+                    defaults = defaults_for(options, declared, _typed(context, given))
+                given = defaults.filled(given)
+                _require(context, declared, given, defaults)
+                for notice in defaults.notices():
+                    typer.echo(printable(notice), err=True)
+                with worded_by(defaults), _naming_a_full_disk():
+                    arguments = python_arguments(options, given)
+                    body(Call(body.__name__, declared, given, arguments, defaults.has_own_run(given)))
             except JudgeAuditError as error:
-                typer.echo(f"Error: {printable(str(error))}", err=True)
+                typer.echo(f"Error: {printable(f'{error}{defaults.after(str(error))}')}", err=True)
                 raise typer.Exit(error.exit_code.value) from None
 
-        parameters = [_parameter(each) for each in declared]
+        parameters = [inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+        parameters += [_parameter(each, may_give(options, each.name)) for each in declared]
         run.__name__, run.__doc__ = body.__name__, body.__doc__
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         return run
 
     return decorate
+
+
+def _typed(context: typer.Context, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values that the user typed, even where one is the same as its default."""
+    sources = {name: context.get_parameter_source(name) for name in given}
+    return {name: given[name] for name, source in sources.items() if source and source.name == "COMMANDLINE"}
+
+
+def _require(
+    context: typer.Context, declared: Sequence[Declaration], given: Mapping[str, Any], defaults: Defaults
+) -> None:
+    """Stop if a required value was neither typed nor given by a project."""
+    for option in declared:
+        if _default(option) is REQUIRED and given[option.name] in (None, [], ()):
+            what = f"argument '{option.name.upper()}'" if option.spec.argument else f"option '{flag_of(option.name)}'"
+            context.fail(f"Missing {what}. {defaults.how_to_give(option.name)}")
 
 
 @contextmanager
@@ -154,10 +184,12 @@ def _naming_a_full_disk() -> Iterator[None]:
         ) from None
 
 
-def _parameter(option: Declaration) -> inspect.Parameter:
+def _parameter(option: Declaration, project_may_give: bool) -> inspect.Parameter:
     spec, default = option.spec, _default(option)
     typed_as, typer_default = spec.cli or option.type, ... if default is REQUIRED else default
     help_text = _NAMED_OPTION.sub(lambda match: flag_of(match[1]), spec.help)
+    if default is REQUIRED and project_may_give:
+        typer_default, help_text = None, f"{help_text} Required, unless {PROJECT_FILE} gives it."
     if spec.argument:
         info = typer.Argument(typer_default, help=help_text)
     else:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from judgeaudit.errors import InputError
+from judgeaudit.options.assignments import READING_PARSERS
 from judgeaudit.options.groups import ItemReading, LabelReading, ScoreReading, TableReading
 from judgeaudit.options.spec import Options, declarations
 
@@ -33,34 +34,6 @@ def _parsed(name: str, value: Any) -> Any:
         return _PARSERS[name](value)
     # To Python a list may be one table of rows, so several values go as a tuple.
     return tuple(value) if isinstance(value, list) else value
-
-
-def _columns(given: Sequence[str]) -> dict[str, list[str]]:
-    return _assignments("--column", given, "TABLE.COLUMN=YOURS")
-
-
-def _labels(given: Sequence[str]) -> dict[str, str]:
-    labels = {}
-    for word, meanings in _assignments("--label", given, "WORD=LABEL").items():
-        if len(set(meanings)) > 1:
-            raise InputError(f'--label "{word}={meanings[-1]}" cannot be used. Give each word one meaning.')
-        labels[word] = meanings[0]
-    return labels
-
-
-def _assignments(flag: str, given: Sequence[str], form: str) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for each in given:
-        name, _, value = map(str.strip, each.partition("="))
-        if not (name and value):
-            raise InputError(f'{flag} "{each}" cannot be used. It takes {form}.')
-        values.setdefault(name, []).append(value)
-    return values
-
-
-def _encodings(given: Sequence[str]) -> dict[str, str]:
-    """Return the encodings by table. The one for every table stands under the empty name."""
-    return {table: name for table, _, name in (each.rpartition("=") for each in given)}
 
 
 def _margin(given: Sequence[str]) -> float | dict[str, float]:
@@ -108,9 +81,7 @@ def _headers(given: Sequence[str]) -> dict[str, str]:
 
 
 _PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
-    "columns": _columns,
-    "labels": _labels,
-    "encoding": _encodings,
+    **READING_PARSERS,
     "margin": _margin,
     "at_least": partial(_limits, "--at-least"),
     "at_most": partial(_limits, "--at-most"),

@@ -31,6 +31,16 @@ def init(call: Call) -> None:
     call.show(result, init_document(result))
 
 
+@command(commands.StatusOptions, JsonFlag)
+def status(call: Call) -> None:
+    """Say where the project in this folder stands, and which command comes next. Makes no call."""
+    from judgeaudit.api.project import status_in
+    from judgeaudit.report.documents.status import status_document
+
+    result = status_in(**call.options)
+    call.show(result, status_document(result))
+
+
 @group
 class _RubricName(Options):
     name: Annotated[str | None, Spec("Print this one as YAML.", argument=True)] = None
@@ -87,7 +97,7 @@ def score(call: Call) -> None:
 
     with call.judging():
         result = score_items(**call.options, progress=True)
-    call.show(result, score_document(result))
+    call.show(result, score_document(result, is_in_project=call.is_in_project))
     call.exit(result.exit_code)
 
 

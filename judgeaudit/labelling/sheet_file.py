@@ -31,7 +31,7 @@ _LONGEST_REPEAT, _REMINDER = 200, 40
 _CHECK_HEADERS = (CHECK_COLUMN, CHECK_TEXT_COLUMN)
 
 
-def _is_unfilled_sheet(path: Path) -> bool:
+def is_unfilled_sheet(path: Path) -> bool:
     table = read_lone_table(path)
     if table is None or KEY_COLUMN not in table.columns:
         return False
@@ -40,7 +40,7 @@ def _is_unfilled_sheet(path: Path) -> bool:
     return not any(any(table.texts(name)) for name in table.columns.keys() - written)
 
 
-_SHEET = OutputKind("an unfilled sheet", _is_unfilled_sheet)
+_SHEET = OutputKind("an unfilled sheet", is_unfilled_sheet)
 
 
 class Destinations(NamedTuple):

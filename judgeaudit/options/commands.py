@@ -76,6 +76,11 @@ class InitOptions(groups.ReadingOption):
     ] = None
 
 
+@arguments
+class StatusOptions(Options):
+    folder: Annotated[FilePath, Spec("The folder with judgeaudit.toml.", cli=Path, argument=True)] = "."
+
+
 @group
 class PlanOptions(groups.IntervalOptions):
     rate: Annotated[

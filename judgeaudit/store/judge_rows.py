@@ -294,7 +294,7 @@ class JudgeRows:
     def progress(self) -> Counter[str]:
         """Count the current judgments by how far they have got."""
         rows = self._db.execute(
-            f"SELECT {_HASHED}, CASE WHEN status IS NULL OR retryable THEN 'pending' "
+            f"SELECT {_HASHED}, CASE WHEN status IS NULL THEN 'not_asked' WHEN retryable THEN 'retryable' "
             "WHEN status = 'ok' THEN 'scored' WHEN status IN ('abstained', 'not_applicable') THEN status "
             f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
             (self.stored_name,),

@@ -257,6 +257,7 @@ def progress(path: Path, names: Collection[str]) -> Progress:
     def count(db: sqlite3.Connection) -> Progress:
         judges = _current_judges(db, _current(db, path))
         states = sum((judge.progress() for judge in judges if judge.name in names), Counter[str]())
+        states["pending"] = states["not_asked"] + states["retryable"]
         return Progress(*(states[state] for state in Progress._fields))
 
     return _reading(path, count)

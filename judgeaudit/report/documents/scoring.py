@@ -39,10 +39,10 @@ _LINES = {
 }
 
 
-def score_document(result: Scoring) -> Document:
+def score_document(result: Scoring, is_in_project: bool = False) -> Document:
     if result.dry_run:
         return _dry_run_document(result.dry_run, result)
-    return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result)))])
+    return Document(f"Scoring by {result.judge}", [Part(list(_outcome(result, is_in_project)))])
 
 
 def _dry_run_document(dry_run: DryRun, result: Scoring) -> Document:
@@ -84,7 +84,7 @@ def _checklists(counts: CheckCounts) -> Paragraph:
     )
 
 
-def _outcome(result: Scoring) -> Iterator[Block]:
+def _outcome(result: Scoring, is_in_project: bool) -> Iterator[Block]:
     made = f"{count(result.requests, 'request')} made" if result.requests else _ALL_REUSED
     made = "no request made" if result.waiting and not result.requests else made
     yield Headline(f'{result.scored:,} of {result.judgments:,} judgments scored by "{result.judge}" ({made}).')
@@ -106,7 +106,10 @@ def _outcome(result: Scoring) -> Iterator[Block]:
             yield Paragraph(f"Once the server's context is larger, add {ask_again} to ask for just those.")
     yield from (Note("Mind", note) for note in result.notes)
     yield from _waiting(result.waiting, result.run)
-    if result.scored and not result.waiting:
+    if result.scored and is_in_project and not result.split:
+        yield Paragraph("To see what comes next:")
+        yield Verbatim(Command("status").line)
+    elif result.scored and not result.waiting:
         yield from audit_next(result.run, result.split)
 
 

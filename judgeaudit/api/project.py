@@ -1,0 +1,138 @@
+"""Says where the project in a folder stands, and finds its files of labels."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from judgeaudit.advice import Command
+from judgeaudit.api.arguments import check_labels
+from judgeaudit.audit.auditing import audit_evidence
+from judgeaudit.audit.result import Audit
+from judgeaudit.errors import InputError
+from judgeaudit.evidence.build import Sources
+from judgeaudit.evidence.settings import Settings
+from judgeaudit.evidence.unjudged import evidence_to_label
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.project import JUDGE_VARIABLE, Project, judge_in_environment, read_project
+from judgeaudit.labelling.served.label_rows import COLUMNS, has_no_rows, label_of, rows_in
+from judgeaudit.labelling.sheet_file import is_unfilled_sheet
+from judgeaudit.options.assignments import READING_PARSERS
+from judgeaudit.options.commands import StatusOptions
+from judgeaudit.options.spec import takes
+from judgeaudit.outputs.users_work import start_of_file
+from judgeaudit.project.scoring import Scored, check_scoring
+from judgeaudit.project.status import Labelled, Spent, Status, no_project, status_of
+from judgeaudit.stats.threads import on_one_thread
+from judgeaudit.store.holdings import read_judges, read_spending
+
+
+class LabelFiles(NamedTuple):
+    filled: list[Path]
+    """The project's files that hold labels."""
+    served: Path | None
+    """The file that the labelling page writes to."""
+
+
+def label_files(project: Project) -> LabelFiles:
+    """Return the project's labels. If its first file is the user's own table, the page gets another beside it."""
+    served = next(iter(project.human), None)
+    for absent in (each for each in project.human[1:] if not each.exists()):
+        raise InputError(f'{project.file}: "human" names {absent}, and there is no such file. Correct or remove it.')
+    if served and not _suits_the_page(served):
+        served = served.with_name(f"{served.stem}-more.csv")
+    every = dict.fromkeys(filter(None, (*project.human, served, project.sheet)))
+    return LabelFiles(list(filter(_holds_labels, every)), served)
+
+
+def _suits_the_page(path: Path) -> bool:
+    """Tell whether the page could write to this file. It says itself what is wrong with a damaged one of its own."""
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return False
+    # A spreadsheet may have saved it as UTF-16.
+    header = start_of_file(path).replace("\0", "").partition("\n")[0] if path.is_file() else ""
+    return not header or all(name in header for name in COLUMNS)
+
+
+def _holds_labels(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if not _suits_the_page(path):
+        return not is_unfilled_sheet(path)
+    content = path.read_bytes()
+    with suppress(InputError):  # whoever reads the labels says what is wrong with them
+        return (
+            bool(content.strip()) and not has_no_rows(content) and any(map(label_of, rows_in(content, path).values()))
+        )
+    return True
+
+
+@takes(StatusOptions)
+def project_status(options: StatusOptions) -> Status:
+    """Say where the project in a folder stands, and which command comes next. It makes no call, and writes nothing.
+
+    This is the one function that reads judgeaudit.toml, and the variable JUDGEAUDIT_JUDGE.
+
+    Returns:
+        A `Status`, with the `next` command and `why`; the `judgments`, what is `labelled` and `spent`, and what is
+        left `to_score`; the `verdicts` that stand; and what has gone `stale`.
+
+    Raises:
+        InputError: One of the project's files cannot be read, or they do not fit together.
+    """
+    status = status_in(Path(options.folder))
+    if (project := read_project(Path(options.folder))) is None:
+        return status
+    command = _with_arguments(status.next_command, project, has_scores=bool(status.judgments.scored))
+    return status.model_copy(update={"next": command.line, "next_command": command})
+
+
+def _with_arguments(command: Command, project: Project, has_scores: bool) -> Command:
+    """Add what the command line would take from the project, since Python's functions ignore its file."""
+    if command.name == "batch read":
+        return command
+    files, values = label_files(project), {"rubric": project.rubric, **_parsed(project.reading)}
+    if command.name == "score":
+        values |= {"judge": judge_in_environment() or project.judge, "run": project.run, **project.asking}
+        return Command("score", project.items, **values | command.options)
+    out = files.served if command.name == "label" else None
+    values |= {"items": project.items, "out": out, "human": [each for each in files.filled if each != out] or None}
+    return Command(command.name, *([project.run] if has_scores else []), **values)
+
+
+def status_in(folder: Path) -> Status:
+    """Return a project's status, whose next command has only what judgeaudit.toml does not give."""
+    if (project := read_project(folder)) is None:
+        return no_project()
+    for key in ("items", "rubric", "run"):
+        if getattr(project, key) is None:
+            raise InputError(f'{project.file} does not set "{key}", which the status needs. Add it.')
+    assert project.run
+    reading, named = ReadOptions(**_parsed(project.reading)), judge_in_environment()
+    scored = check_scoring(project, reading, named or project.judge, read_judges(project.run))
+    if named:
+        scored = replace(scored, notes=(*scored.notes, f"The judge is taken from {JUDGE_VARIABLE}."))
+    labelled, audit = _labels_and_audit(project, reading, scored)
+    return status_of(project, scored, labelled, Spent(**read_spending(project.run)._asdict()), audit)
+
+
+def _parsed(typed: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: READING_PARSERS[name](value) if name in READING_PARSERS else value for name, value in typed.items()}
+
+
+def _labels_and_audit(project: Project, reading: ReadOptions, scored: Scored) -> tuple[Labelled, Audit | None]:
+    if not (files := tuple(label_files(project).filled)):
+        return Labelled(), None
+    check_labels(files)
+    has_scores = bool(scored.judgments.scored)
+    assert project.items and project.run
+    sources = Sources(project.items, human=files, rubric=project.rubric, reading=reading, is_unjudged=True)
+    if has_scores:
+        sources = replace(sources, scores=project.run, items=project.items, judges=scored.judge, is_unjudged=False)
+    evidence = evidence_to_label(sources, Settings())
+    labelled = Labelled(answers=len(evidence.labelled_ids), files=list(map(str, files)))
+    if not has_scores:
+        return labelled, None
+    with on_one_thread():
+        return labelled, audit_evidence(evidence)

@@ -1,0 +1,1 @@
+"""Works out where a project stands, from the files that its judgeaudit.toml names."""

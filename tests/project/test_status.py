@@ -1,0 +1,232 @@
+"""`status`, and the way from a file of logs to a verdict by following it."""
+
+import json
+import random
+import sys
+from pathlib import Path
+
+import pytest
+
+import judgeaudit
+from judgeaudit import project_status
+from judgeaudit.errors import JudgeAuditError
+from tests.support.projects import JUDGE, a_rater, append, edit, follow, logs, snapshot, truth
+from tests.support.server import failure, scored
+from tests.support.tables import read, write
+
+LABEL, SCORE, AUDIT = "judgeaudit label", "judgeaudit score", "judgeaudit audit"
+GUIDANCE = "    guidance: Add them up yourself.\n    scale"
+
+
+def kinds(status):
+    return [each["kind"] for each in status["stale"]]
+
+
+def as_json_lines(records):
+    append("logs.jsonl", records)
+    return "logs.jsonl"
+
+
+def as_csv(records):
+    earlier = read("chats.csv") if Path("chats.csv").exists() else []
+    write("chats.csv", earlier + [{"User Query": it["question"], "Bot Response": it["answer"]} for it in records])
+    return "chats.csv"
+
+
+def as_mlflow(records):
+    sample = Path(__file__).parents[1] / "inputs/importers/platform_files/mlflow.jsonl"
+    line = sample.read_text(encoding="utf-8").splitlines()[0]
+    for record in records:
+        own = line.replace("What causes tides?", record["question"]).replace("Mostly the wind.", record["answer"])
+        trace = json.loads(own.replace("a96256f3fd725a3e682df94d6911ee44", record["answer"][:4].zfill(32)))
+        trace["info"]["assessments"] = []
+        append("traces.jsonl", [trace])
+    return "traces.jsonl"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("save", [as_json_lines, as_csv, as_mlflow])
+def test_from_logs_to_a_verdict_and_on_through_an_edit_and_more_logs(cli, server, save):
+    started = cli("init", "--from", save(logs(200)), "--judge", JUDGE)
+    assert started.stdout.split()[-2:] == ["judgeaudit", "status"]
+    lines, status = follow(cli)
+    assert (lines[:2], set(lines[2:-1]), status["verdict"]) == ([LABEL, SCORE], {LABEL}, "trust")
+    assert (len(server.requests), status["spent"]["requests"], status["stale"]) == (200, 200, [])
+    labelled = status["labelled"]["answers"]
+    Path("audit.json").write_text(cli("audit", "--json").stdout)
+    with judgeaudit.load_judge("rubric.yaml", JUDGE, audit="audit.json") as judge:
+        grade = judge.grade({"input": "What is 2 + 2?", "output": "2 + 2 makes 5."})
+    assert list(grade.scores.values()) == ["fail"]
+
+    Path("rubric.yaml").write_text(Path("rubric.yaml").read_text() + "\ninstructions: Add them up yourself.\n")
+    status = cli.json("status")
+    assert (status["verdict"], status["verdicts"], kinds(status)) == (None, [], ["rubric"])
+    assert (status["to_score"]["calls"], status["labelled"]["answers"]) == (200, labelled)
+    with pytest.raises(JudgeAuditError):
+        judgeaudit.load_judge("rubric.yaml", JUDGE, audit="audit.json")
+    lines, status = follow(cli)
+    assert (lines[0], status["verdict"], len(server.requests)) == (SCORE, "trust", 401)
+
+    save(logs(215, start=200))
+    status = cli.json("status")
+    assert (kinds(status), status["to_score"]["calls"], status["answers"]) == (["new_answers"], 15, 215)
+    lines, status = follow(cli)
+    assert (lines[0], status["verdict"], status["stale"], len(server.requests)) == (SCORE, "trust", [], 416)
+
+
+@pytest.mark.slow
+def test_the_way_through_works_with_the_mock_that_a_new_project_names(cli, server):
+    cli("init", "--from", as_json_lines(logs(200)))
+    _, status = follow(cli)
+    assert (status["mock"], status["verdict"], server.requests) == (True, "distrust", [])
+    assert "says nothing about your answers" in status["notes"][-1]
+    edit("judgeaudit.toml", 'judge = "mock"', f'judge = "{JUDGE}"')
+    assert cli.json("status")["verdict"] is None
+    assert follow(cli)[1]["verdict"] == "trust"
+
+
+def test_outside_a_project_it_says_how_to_start_one(cli):
+    assert cli.json("status")["next"] == "judgeaudit init --from LOGS"
+    assert project_status().next == 'init_project(logs="LOGS")'
+
+
+def test_in_python_the_next_step_is_a_call_with_all_its_arguments(cli, project):
+    with a_rater(100):
+        for _ in range(3):
+            result = eval(project_status().next, {name: getattr(judgeaudit, name) for name in judgeaudit.__all__})
+    assert (result.verdict, project_status().verdict) == ("trust", "trust")
+
+
+def test_a_project_is_found_in_another_folder(cli, trusted, monkeypatch):
+    here, folder = cli.json("status"), Path.cwd()
+    monkeypatch.chdir(folder.parent)
+    there = cli.json("status", folder.name)
+    assert (there["verdicts"], there["why"].endswith(f"Run this in {folder.name}.")) == (here["verdicts"], True)
+
+
+def test_it_makes_no_call_and_writes_nothing(cli, project, server, monkeypatch):
+    Path("my_status_judge.py").write_text("print('Hello')\n\ndef judge(item, criterion):\n    return 'pass'\n")
+    before = snapshot()
+    assert (cli.json("status")["next"], cli.json("status")["to_score"]["calls"]) == (SCORE, 100)
+    monkeypatch.setenv("JUDGEAUDIT_JUDGE", "python:my_status_judge:judge")
+    assert cli.json("status")["judge"] == "python:my_status_judge:judge"
+    assert (snapshot(), server.requests) == (before, [])
+
+
+def test_nor_once_there_are_scores_and_labels(cli, project, server, monkeypatch):
+    cli("score")
+    with a_rater(10):
+        cli("label")
+    monkeypatch.delenv("OPENAI_API_KEY")
+    before = snapshot()
+    status = cli.json("status")
+    assert (snapshot(), len(server.requests)) == (before, 100)
+    assert (status["next"], status["verdict"], status["labelled"]["answers"]) == (LABEL, "inconclusive", 10)
+
+
+def test_it_gives_what_is_scored_labelled_and_spent(cli, trusted):
+    status = cli.json("status")
+    assert status["judgments"] == {"scored": 100, "failed": 0, "undecided": 0, "not_asked": 0}
+    assert status["spent"] == {"requests": 100, "cost": cli.json("score")["provenance"]["cost"], "unpriced": 0}
+    assert status["verdicts"][0]["summary"] == cli.json("audit")["judges"][0]["criteria"][0]["summary"]
+    assert (status["next"], status["spent"]["cost"] > 0) == (AUDIT, True)
+    assert "100 answers have a label, in labels.csv." in cli("status").stdout
+
+
+def test_shuffled_logs_and_a_new_column_are_not_stale(cli, trusted):
+    records = [record | {"topic": "sums"} for record in logs(100)]
+    random.Random(0).shuffle(records)
+    write("logs.jsonl", records)
+    status = cli.json("status")
+    assert (status["stale"], status["verdict"], status["to_score"]["calls"]) == ([], "trust", 0)
+
+
+def test_an_answer_edited_under_its_id_is_stale(cli, project):
+    write("logs.jsonl", records := [record | {"id": n} for n, record in enumerate(logs(20))])
+    cli("score")
+    write("logs.jsonl", [records[0] | {"answer": "1 + 1 makes 2."}, *records[1:]])
+    status = cli.json("status")
+    assert (kinds(status), status["next"], status["to_score"]["calls"]) == (["changed_answers"], SCORE, 1)
+
+
+def test_going_back_to_an_earlier_wording_takes_a_score_and_no_call(cli, trusted, server):
+    edit("rubric.yaml", "    scale", GUIDANCE)
+    cli("score")
+    edit("rubric.yaml", GUIDANCE, "    scale")
+    status = cli.json("status")
+    assert (kinds(status), status["verdict"], status["to_score"]["calls"]) == (["rubric"], None, 0)
+    assert (follow(cli)[0], len(server.requests)) == ([SCORE, AUDIT], 200)
+
+
+def test_other_settings_make_another_judge(cli, trusted):
+    edit("judgeaudit.toml", "run =", "temperature = 0\nrun =")
+    status = cli.json("status")
+    assert (kinds(status), status["verdict"], status["next"]) == (["judge"], None, SCORE)
+    assert "--temperature" in status["stale"][0]["text"]
+
+
+def test_settings_that_were_typed_are_kept_so_that_nothing_is_paid_twice(cli, project):
+    cli("score", "--temperature", "0", "--repeats", "2")
+    assert cli.json("status")["stale"] == []
+    append("logs.jsonl", logs(103, start=100))
+    status = cli.json("status")
+    assert (status["next"], status["to_score"]["calls"]) == (f"{SCORE} --temperature 0.0 --repeats 2", 6)
+
+
+def test_an_address_in_the_run_file_is_never_offered(cli, project, server, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    cli("score", "--base-url", server.url)
+    assert cli.json("status")["next"] == LABEL
+    append("logs.jsonl", logs(103, start=100))
+    status = cli.json("status")
+    assert (status["next"], status["to_score"]["calls"]) == (f"{SCORE} --base-url ADDRESS", 3)
+    assert str(server.server_port) not in json.dumps(status)
+
+
+def test_a_function_in_the_run_file_is_neither_imported_nor_offered(cli, project):
+    edit("judgeaudit.toml", JUDGE, "mock")
+    Path("in_the_clone.py").write_text("def judge(item, criterion):\n    return 'pass'\n")
+    cli("score", "--judge", "python:in_the_clone:judge")
+    Path("in_the_clone.py").unlink()
+    sys.modules.pop("in_the_clone")
+    assert cli.json("status")["judgments"]["scored"] == 100
+    append("logs.jsonl", logs(103, start=100))
+    assert cli.json("status")["next"] == f"{SCORE} --judge JUDGE"
+
+
+def test_a_run_that_stopped_is_resumed(cli, project):
+    assert cli("score", "--max-cost", "0.002", "--concurrency", "1").exit_code == 1
+    status = cli.json("status")
+    assert (status["next"], status["judgments"]["not_asked"] > 0) == (SCORE, True)
+    assert status["to_score"]["calls"] == 100 - status["judgments"]["scored"]
+
+
+def test_a_sample_that_was_scored_on_purpose_goes_on_to_labels(cli, project):
+    cli("score", "--sample", "40")
+    status = cli.json("status")
+    assert (status["next"], status["stale"], status["to_score"]["calls"]) == (LABEL, [], 60)
+
+
+def test_a_few_failures_do_not_hold_the_project_at_scoring(cli, project, server):
+    server.respond = lambda it: failure(400, "No.") if "1007 +" in it.prompt else scored(truth(it.prompt))
+    cli("score")
+    status = cli.json("status")
+    assert (status["judgments"]["scored"], status["judgments"]["failed"], status["next"]) == (99, 1, LABEL)
+
+
+def test_a_batch_that_is_out_is_waited_for(cli, project):
+    cli("batch", "write", "--out", "requests")
+    assert cli.json("status")["next"].startswith("judgeaudit batch read RESULTS.jsonl")
+
+
+def test_the_page_goes_on_beside_a_table_of_the_users_own(cli, trusted):
+    write("labels.csv", own := read("labels.csv")[:10])
+    lines, status = follow(cli)
+    assert (lines[0], status["verdict"], read("labels.csv")) == (LABEL, "trust", own)
+    assert status["labelled"]["files"] == ["labels.csv", "labels-more.csv"]
+
+
+def test_with_every_answer_labelled_it_asks_for_no_more(cli, project):
+    write("logs.jsonl", logs(12))
+    lines, status = follow(cli)
+    assert (lines, status["verdict"]) == ([SCORE, LABEL, AUDIT], "inconclusive")
