@@ -29,7 +29,7 @@ def export_scores(options: ExportOptions) -> ExportResult:
     """
     destination = table_destination(options.out, EXPORT, inputs=[options.run], force=options.force)
     scores = with_history(options.run)
-    write_scores(destination, scores)
+    write_scores(destination, scores, with_items=options.with_items)
     return ExportResult(rows=len(scores.ratings), out=str(options.out), notes=list(scores.notes))
 
 

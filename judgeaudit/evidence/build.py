@@ -39,8 +39,8 @@ from judgeaudit.evidence.score_files import (
 )
 from judgeaudit.evidence.selecting import as_names, ids_where, only_ids, only_judges, slice_fields
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.inputs.joining import joined_to, refuse_unnamed_ids, remedy_for_other_ids
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import RubricSource
 from judgeaudit.inputs.table import Table, TableSource, source_name
@@ -98,7 +98,11 @@ def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
         judges=as_names(sources.judges),
         recorded=sources.recorded,
     )
-    return read._replace(labels=[with_ids_like(table, read.scores.ids) for table in read.labels])
+    ids, options = read.scores.ids, sources.reading or ReadOptions()
+    labels = [joined_to(table, ids, read.scores.items, options) for table in read.labels]
+    if read.table is not None and read.table.ids_from:
+        refuse_unnamed_ids(read.table, {each for table in labels for each in table.texts("id")})
+    return read._replace(labels=labels)
 
 
 def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None = None) -> Evidence:
@@ -169,7 +173,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
         scores = replace(scores, items={**recorded, **scores.items})
     if sources.items is None:
         return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
-    table = with_ids_like(read_any_table(sources.items, "items", options), scores.ids)
+    table = joined_to(read_any_table(sources.items, "items", options), scores.ids, scores.items, options)
     items, name = items_with_checklists(table, scores, options.plain_columns), table.name
     require_common_ids(scores.ids, items, sources, name)
     without_old = without_outdated if is_run(sources.scores) else under_checklists
@@ -250,5 +254,6 @@ def require_common_ids(scored: set[str], others: Collection[str], sources: Sourc
     if scored.isdisjoint(others):
         raise InputError(
             f"{name} has no id in common with {source_name(sources.scores, 'scores')}: its ids are "
-            f"{quoted(sorted(others))}, and the scores' are {quoted(sorted(scored))}. Use the same ids in both."
+            f"{quoted(sorted(others))}, and the scores' are {quoted(sorted(scored))}. "
+            f"{remedy_for_other_ids(scored, others)}"
         )

@@ -53,7 +53,7 @@ class LogsFound(Section):
     @classmethod
     def of(cls, path: str, logs: Logs) -> Self:
         item = max(logs.items[:100], key=lambda each: sum(bool(each.field(column)) for column in SHOWN_COLUMNS))
-        texts = {column: item.text(column) for column in SHOWN_COLUMNS}
+        texts = {column: item.text(column) for column in (*logs.shows, *SHOWN_COLUMNS)}
         example = {column: shorten_in_middle(text, _EXAMPLE_CHARACTERS) for column, text in texts.items() if text}
         return cls(
             path=path, tool=logs.tool, answers=len(logs.items), columns=logs.columns, shows=logs.shows, example=example

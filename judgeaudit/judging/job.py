@@ -18,8 +18,8 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.split import SplitKey, half_of
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
 from judgeaudit.errors import InputError, RunStopped
-from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.inputs.joining import joined_to, remedy_for_other_ids
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
 from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_columns
@@ -295,11 +295,11 @@ class Job:
 def _labelled_items(
     items: dict[str, Item], labels: TableSource, rubric: Rubric, reading: ReadOptions
 ) -> dict[str, Item]:
-    table = with_ids_like(read_any_table(labels, "human", reading), items.keys())
+    table = joined_to(read_any_table(labels, "human", reading), items.keys(), items, reading)
     ids = set(read_ratings(table, rubric, reading).ratings.id)
     if ids.isdisjoint(items):
         raise InputError(
             f"{table.name}: none of its ids ({quoted(sorted(ids))}) is among the items' "
-            f"({quoted(sorted(items))}). Use the same ids in both."
+            f"({quoted(sorted(items))}). {remedy_for_other_ids(ids, items)}"
         )
     return {item_id: item for item_id, item in items.items() if item_id in ids}

@@ -217,6 +217,14 @@ class ExportOptions(groups.ForceOption):
             f"The table to write: {_TABLE_FORMATS}.", "It may replace an earlier export that nobody added to.", cli=Path
         ),
     ]
+    _: KW_ONLY
+    with_items: Annotated[
+        bool,
+        Spec(
+            "Add each answer's texts and other columns to its rows, to read them together or join them to your logs.",
+            "Without it the table holds no answer's text.",
+        ),
+    ] = False
 
 
 @arguments

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
 from pathlib import Path
@@ -25,13 +25,16 @@ from judgeaudit.core.history_cells import (
     VersionCell,
     judge_cell,
 )
+from judgeaudit.core.item import ITEM_COLUMNS, Item
 from judgeaudit.core.judge import Judge
 from judgeaudit.core.ratings import Rating
 from judgeaudit.core.recorded_checks import ListSums, RowCheck
 from judgeaudit.core.rubric import TOTAL, Criterion, Rubric
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores, is_scored_alike
+from judgeaudit.core.sheet import KEY_COLUMN
 from judgeaudit.errors import InputError
+from judgeaudit.inputs.check_columns import CHECK_COLUMNS
 from judgeaudit.inputs.history import TableHistory
 from judgeaudit.inputs.ratings import CONFIDENCE_COLUMN, PROBABILITIES_COLUMN
 from judgeaudit.outputs.table_file import Cell, TableRows, write_table
@@ -42,6 +45,7 @@ _JUDGMENT_COLUMNS = ("id", "criterion", "score", "judge", "repeat", "order", "st
 _COLUMNS = (*_JUDGMENT_COLUMNS, *HISTORY_COLUMNS)
 _DECIDED_BY = "decided_by"
 _OPTIONAL_COLUMNS = (CHECK_COLUMN, CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, _DECIDED_BY)
+_READ_BACK = frozenset({*_COLUMNS, *_OPTIONAL_COLUMNS, *CHECK_COLUMNS, KEY_COLUMN, "rater", "labels"})
 _BY_ITS_PARTS = "parts"
 _LONGEST_LIST = 25_000
 """A spreadsheet cuts a cell off at 32,767 characters. A longer checklist is recorded only check by check."""
@@ -75,12 +79,30 @@ def _is_untouched_export(path: Path) -> bool:
 EXPORT = OutputKind("a table of scores", _is_untouched_export)
 
 
-def write_scores(to: Destination, scores: Scores, decided_by: Sequence[str] | None = None) -> None:
+def write_scores(
+    to: Destination, scores: Scores, decided_by: Sequence[str] | None = None, with_items: bool = False
+) -> None:
     """Write the scores as a table. `decided_by` says who decided each rating, for a column of its own.
 
     The rows of a total come last, from `evidence.build.with_total_rows`, and need no entry in `decided_by`.
     """
-    write_table(to, *_scores_table(scores, decided_by))
+    header, rows = _scores_table(scores, decided_by)
+    if with_items:
+        columns = _item_columns(scores.items.values())
+        rows = ([*row, *_item_cells(scores.items.get(str(row[0])), columns)] for row in rows)
+        # A column of the logs such as "status" or "score" must not be read back as the judge's.
+        header = [*header, *(f"item_{name}" if name in _READ_BACK else name for name in columns)]
+    write_table(to, header, rows)
+
+
+def _item_columns(items: Collection[Item]) -> list[str]:
+    own = [name for name in Item.model_fields if name in ITEM_COLUMNS - {"id"}]
+    filled = [name for name in own if any(getattr(item, name) is not None for item in items)]
+    return [*filled, *dict.fromkeys(name for item in items for name in item.fields)]
+
+
+def _item_cells(item: Item | None, columns: list[str]) -> list[Cell]:
+    return [item and item.field(name) for name in columns]
 
 
 def scores_as_dicts(scores: Scores) -> Iterator[dict[str, Cell]]:

@@ -27,8 +27,8 @@ from judgeaudit.evidence.panel import Panel
 from judgeaudit.evidence.prompt_leakage import without_prompt
 from judgeaudit.evidence.score_files import ScoresRead, linked_to_run
 from judgeaudit.evidence.settings import Settings
-from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import read_any_table
+from judgeaudit.inputs.joining import joined_to
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import draw
 from judgeaudit.options.groups import Half
@@ -71,7 +71,7 @@ def evidence_to_learn_from(job: Job, sources: Sources) -> tuple[Evidence, set[st
         )
         placeholders = linked_to_run(placeholders, job.run)
     tables = [read_any_table(each, "human", job.reading) for each in label_tables(sources.human)]
-    tables = [with_ids_like(table, job.items.keys()) for table in tables]
+    tables = [joined_to(table, job.items.keys(), job.items, job.reading) for table in tables]
     evidence = evidence_from(ScoresRead(placeholders, tables, {}), sources)
     evidence.ids_in("tune")  # refuses, before any call, halves other than those of an earlier tuning
 

@@ -15,10 +15,10 @@ from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import names_a_kind
-from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.formats import format_of
 from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.items import items_of
+from judgeaudit.inputs.joining import joined_to
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import LAYOUT_COLUMNS
 from judgeaudit.inputs.rows import read_rows
@@ -159,7 +159,7 @@ def read_outlines(
     outlines = Outlines(source_name(source, "items"), wanted, whole_ids)
     for table in _in_parts(source, options):
         asked = rubric if CHECKLIST_COLUMN in table.columns else None
-        outlines.add(items_of(with_ids_like(table, scored), asked), table.numbers)
+        outlines.add(items_of(joined_to(table, scored, {}, options), asked), table.numbers)
         outlines.notes += table.notes
     return outlines
 
