@@ -62,6 +62,8 @@ class Grouping(NamedTuple):
     """The widest tie that joins any two answers, or "id" if none does. Given groups come first."""
     few_questions: int | None
     """The number of different questions or cases, if they repeat and are too few to be groups."""
+    has_copies: bool = False
+    """Whether some answers are identical rows of a table with no ids. Those are a group, whatever `key` is."""
 
 
 def group_answers(ties: Sequence[Ties]) -> Grouping:
@@ -92,25 +94,23 @@ def group_answers(ties: Sequence[Ties]) -> Grouping:
         key = "question"
     elif by_case and cases in repeated:
         key = "case"
-    return Grouping(_with_copies_together(names, ties), key, few)
+    # A judge that errs on one copy errs on all. They move to the group of the first, since joining their groups would
+    # make one of all the sessions that open with the same greeting.
+    copies = _copies(ties)
+    for original, places in copies.items():
+        shared = names[min(places, key=lambda place: ties[place].content_id or "")] or f"\0copies {original}"
+        for place in places:
+            names[place] = shared
+    return Grouping(names, key, few, bool(copies))
 
 
-def _with_copies_together(names: list[str | None], ties: Sequence[Ties]) -> list[str | None]:
-    """Move the copies of an answer into the group of the first, since a judge that errs on one errs on all.
-
-    Joining their groups instead would make one group of all the sessions that open with the same greeting.
-    """
-    copies: dict[str, list[int]] = {}
+def _copies(ties: Sequence[Ties]) -> dict[str, list[int]]:
+    """Return the positions of each set of identical rows, by the first one's id."""
+    places: dict[str, list[int]] = {}
     for place, each in enumerate(ties):
         if each.content_id:
-            copies.setdefault(original_of(each.content_id), []).append(place)
-    names = list(names)
-    for original, places in copies.items():
-        if len(places) > 1:
-            shared = names[min(places, key=lambda place: ties[place].content_id or "")] or f"\0copies {original}"
-            for place in places:
-                names[place] = shared
-    return names
+            places.setdefault(original_of(each.content_id), []).append(place)
+    return {original: own for original, own in places.items() if len(own) > 1}
 
 
 def _joined(ties: Sequence[Ties]) -> dict[str, str]:

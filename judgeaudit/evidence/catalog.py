@@ -176,7 +176,7 @@ class Catalog:
     @cached_property
     def groups(self) -> Ints | None:
         """A number for each item's group, or None if there are no groups. An item with none is its own group."""
-        if self.grouping.key == "id":
+        if self.grouping.key == "id" and not self.grouping.has_copies:
             return None
         return encode(("group", g) if g else ("id", i) for i, g in zip(self.ids, self.group_names, strict=True))[1]
 
@@ -371,12 +371,18 @@ class Rows:
             yield np.nan_to_num(self.ratings.value, nan=np.inf).astype("<f8").tobytes()
 
 
+def _question_as_case(catalog: Catalog, item: Item) -> str | None:
+    """Logs with no ids have no cases either, and naming a column as the case would change their ids."""
+    ties = Ties.of(item, catalog.records.get(item.id))
+    return f"question-{ties.question}" if ties.content_id and ties.question else None
+
+
 def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
     systems: dict[str, AnswersByCase] = {}
     for position, item in enumerate(map(catalog.items.get, catalog.ids)):
         if item is None or item.system is None:
             continue
-        if (case := item.case or item.group) is None:
+        if (case := item.case or item.group or _question_as_case(catalog, item)) is None:
             raise InputError(f'Item "{item.id}" has no case. Add a "case" column that names its question.')
         if (first := systems.setdefault(item.system, {}).setdefault(case, position)) != position:
             raise InputError(

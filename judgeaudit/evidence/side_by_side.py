@@ -1,6 +1,7 @@
 """Sets several files of scores side by side, so that each file is a system and each id a case."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, starmap
@@ -11,6 +12,7 @@ import numpy as np
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.formatting import quoted
+from judgeaudit.core.groups import is_content_id
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Total
@@ -45,7 +47,7 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
         scores, labels = evidence.scores, eligible[name]
         notes += evidence.notes(purpose)
         ids = {*scores.ratings.id, *labels.ids}
-        cases = _new_spellings(ids, first)
+        cases = _new_spellings(ids, first) | _cases_by_question(name, ids, scores)
         for own in ids:
             place = {"id": f"{name}/{own}", "system": name, "case": cases.get(own, own)}
             items[f"{name}/{own}"] = (scores.items.get(own) or Item(id=own)).model_copy(update=place)
@@ -70,6 +72,17 @@ def side_by_side(systems: Mapping[str, Evidence], purpose: Purpose) -> Evidence:
     )
     apart = [replace(labels, ratings=labels.ratings.under(f"{name}/")) for name, labels in eligible.items()]
     return Evidence(scores, Labels.joined(apart, _joint_design(systems), first.rubric), first_evidence.settings)
+
+
+def _cases_by_question(system: str, ids: set[str], scores: Scores) -> dict[str, str]:
+    """Return a case for each id that came from its content. Pairing on those ids would pair only identical answers."""
+    cases, times = {}, Counter[str]()
+    for own in sorted(filter(is_content_id, ids)):
+        ties = scores.ties(own)
+        case = ties.case or (f"question-{ties.question}" if ties.question else f"{system}/{own}")
+        times[case] += 1
+        cases[own] = case if times[case] == 1 else f"{case}#{times[case]}"
+    return cases
 
 
 def spelled_like(scores: Scores, first: Scores) -> Scores:

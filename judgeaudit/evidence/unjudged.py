@@ -14,9 +14,9 @@ from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.score_files import ScoresRead, is_run
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.inputs.checklists import with_checklists_read
-from judgeaudit.inputs.decimal_ids import with_ids_like
 from judgeaudit.inputs.importers import open_source, read_any_table
 from judgeaudit.inputs.items import items_to_show
+from judgeaudit.inputs.joining import joined_to
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.inputs.table import Table
@@ -82,5 +82,7 @@ def _without_a_judge(sources: Sources, settings: Settings) -> Evidence:
             if getattr(item, column) is None:
                 raise table.error(row, f'id "{item.id}" has no {column} to label. Add it, or remove the row.')
     scores = Scores(Ratings.from_rows([]), rubric, items, notes=(*table.notes, *notes), unjudged=frozenset(items))
-    read = ScoresRead(scores, [with_ids_like(each, scores.ids) for each in tables], {})
+    read = ScoresRead(
+        scores, [joined_to(each, scores.ids, scores.items, sources.reading or ReadOptions()) for each in tables], {}
+    )
     return evidence_from(read, replace(sources, judges=None), settings)

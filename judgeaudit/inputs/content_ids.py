@@ -63,7 +63,7 @@ def _comparable(cell: Any) -> str:
         return ""
     if not isinstance(cell, str) or cell.lstrip().startswith(("[", "{", "array(")):
         cell = _without_nulls(unpack_data(cell))
-    text = as_text(cell).strip()
+    text = as_text(cell).replace("\xa0", " ").strip()
     if "\r" in text:
         text = _LINE_END.sub("\n", text)
     if text in ("True", "TRUE", "False", "FALSE"):

@@ -123,6 +123,7 @@ def _layout(table: Table, reading: ReadOptions, again: Command) -> Layout:
 
 def _question(table: Table, candidates: dict[str, dict[str, str]], again: Command) -> str:
     """List the columns that may hold the input or the answer, and give the command that names them."""
+    are_sentences = any(name.endswith(("?", ".", "!")) and name.count("_") > 2 for name in table.as_logged)
     if not candidates.get("output", True):
         return (
             f"{table.name}: no column holds an answer, so nothing was written. Its columns are "
@@ -130,6 +131,7 @@ def _question(table: Table, candidates: dict[str, dict[str, str]], again: Comman
         )
     wanted = " and ".join(_WORD_FOR[ours] for ours in candidates)
     lines = [f"{table.name}: the names of its columns do not show which holds {wanted}, so nothing was written."]
+    lines += ["Its first row may be data. If so, put a header above it, such as input,output."] if are_sentences else []
     chosen: dict[str, str] = {}
     for ours, samples in candidates.items():
         shown = list(samples)[:_MOST_CANDIDATES]
@@ -163,7 +165,7 @@ def _require_answers(table: Table, items: list[Item]) -> None:
     for column in needed:
         if not any(table.texts(column)):
             raise InputError(
-                f"{table.name}: it holds no text for {column}, so nothing was written. Give one that does."
+                f"{table.name}: it holds no answers' texts, so nothing was written. Give a file that does."
             )
     for row, item in enumerate(items):
         if missing := next((column for column in needed if getattr(item, column) is None), None):

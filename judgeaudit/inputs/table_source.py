@@ -120,6 +120,32 @@ def _without_summary(table: Table) -> Table:
     return replace(table, numbers=table.numbers[:end], columns=columns, notes=(*table.notes, note))
 
 
+def _without_rows_of_layout(table: Table, answers: list[str]) -> Table:
+    """From items with no ids, drop the headers of appended files, and closing rows such as "Total" with no answer."""
+    if len(table.columns) < 2:
+        return table
+    first, firsts = next(iter(table.columns.items()))
+    kept = [
+        not (isinstance(cell, str) and len(cell) < 100 and name_key(cell.lstrip("\ufeff")) == first)
+        or not all(name_key(str(cells[row])) == name for name, cells in islice(table.columns.items(), 1, None))
+        for row, cell in enumerate(firsts)
+    ]
+    texts = [table.columns[name] for name in answers if name in table.columns]
+    for row in range(len(kept) - 1, 0, -1):
+        if not (texts and _SUMMARY_ID.fullmatch(str(firsts[row]).strip())) or any(
+            cells[row] not in (None, "") for cells in texts
+        ):
+            break
+        kept[row] = False
+    if all(kept) or not any(kept):
+        return table
+    note = (
+        f"{table.name}: left out {count(kept.count(False), 'row')} as a repeated header or a summary, "
+        f"the first in row {table.numbers[kept.index(False)]}."
+    )
+    return replace(table.only_rows(kept), notes=(*table.notes, note))
+
+
 def _are_summaries(table: Table, ids: list[str], start: int) -> bool:
     """Return whether the rows from `start` on are summaries.
 
@@ -182,6 +208,8 @@ def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadO
         options = _with_rater_lists_split(options, columns)
     mapping = options.columns_of("") | options.columns_of(role)
     table = replace(table, columns=columns | nested_columns(columns, mapping.values()))
+    if role == "items" and mapping.get("id", "id") not in table.columns:
+        table = _without_rows_of_layout(table, [mapping.get(column, column) for column in ANSWER_COLUMNS])
     if role in ("scores", "human") and KEY_COLUMN not in columns:
         table = with_ids_of_answers(table, options)
     if role == "human":

@@ -149,7 +149,7 @@ class PlanOptions(groups.IntervalOptions):
 
 @arguments
 class LeakageOptions(groups.ReadingOption):
-    items: Annotated["TableSource", Spec("The test set.", f"{TABLE} It has an `id` column.", cli=Path, argument=True)]
+    items: Annotated["TableSource", Spec("The test set.", TABLE, cli=Path, argument=True)]
     against: Annotated[
         FilePath | Iterable[FilePath],
         Spec(
@@ -184,7 +184,7 @@ class PerplexityOptions(groups.IntervalOptions, groups.ReadingOption):
         "TableSource",
         Spec(
             "A table of items with token_logprobs, as natural logs.",
-            f"{TABLE} Each item has an `id`. Each `system` is reported apart, and intervals allow for items that share "
+            f"{TABLE} Each `system` is reported apart, and intervals allow for items that share "
             "a `group`. Items without log-probabilities are counted and left out.",
             cli=Path,
             argument=True,

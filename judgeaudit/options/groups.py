@@ -23,7 +23,7 @@ Pooling = Literal["each", "consensus"]
 
 TABLE = "A table is a path (CSV, TSV, JSON, JSON Lines or xlsx), a list of dicts, or a pandas or polars frame."
 SCORES = f"{TABLE} It has the columns `id` and `score`. Exports of promptfoo, Inspect, MLflow and the like work too."
-_ITEMS = "Each has `id` and `output`, and optionally `input`, `group`, `system` and `case`. A run file has its own."
+_ITEMS = "Each has `output`, and optionally `id`, `input`, `group`, `system` and `case`. A run file has its own."
 _RUBRIC = "A rubric file, or a shipped rubric's name."
 
 
@@ -295,7 +295,7 @@ class JudgeArguments(Options):
         "TableSource",
         Spec(
             "A table of the answers to judge.",
-            f"{TABLE} An Inspect, promptfoo or DeepEval export is read too. Each item needs `id` and `output` (a pair: "
+            f"{TABLE} An Inspect, promptfoo or DeepEval export is read too. Each item needs `output` (a pair: "
             "`output_a` and `output_b`), and may have `input`, `reference` and `context`.",
             cli=Path,
             argument=True,

@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 
+from judgeaudit.core.groups import original_of
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
 from judgeaudit.stats.envelope import envelope
@@ -89,7 +90,7 @@ def _system_perplexity(system: str | None, items: Sequence[Item], confidence: Co
         if item.token_logprobs:
             tokens.append(len(item.token_logprobs))
             losses.append(-math.fsum(item.token_logprobs))
-            group_names.append(f"group {item.group}" if item.group else f"item {item.id}")
+            group_names.append(f"group {item.group}" if item.group else f"item {original_of(item.id)}")
     _, groups = np.unique(group_names, return_inverse=True)
     nll = mean_nll(np.array(tokens, dtype=float), np.array(losses), groups, confidence)
     return SystemPerplexity(
