@@ -263,7 +263,7 @@ def _answers_by_case(evidence: Evidence) -> dict[str, set[str]]:
     """Return the ids that each name of a quoted case may stand for. A pair or an unpaired answer goes by its id."""
     answers = defaultdict[str, set[str]](set)
     for item in filter(None, map(evidence.scores.items.get, evidence.catalog.ids)):
-        for name in filter(None, (item.id, item.case or item.group)):
+        for name in filter(None, (item.id, item.case or item.group or evidence.scores.ties(item.id).implied_case)):
             answers[name].add(item.id)
     return answers
 

@@ -49,6 +49,11 @@ class Ties(NamedTuple):
             return own
         return cls(own.group or record.group, own.case or record.case, own.question or record.question_hash, made)
 
+    @property
+    def implied_case(self) -> str | None:
+        """In logs that have no ids, the question is the case. To name a column as that would change their ids."""
+        return f"question-{self.question}" if self.content_id and self.question else None
+
     def by(self, key: SplitKey) -> str | None:
         """Return what decides this answer's half under a split by this key, or None if its id does."""
         tie = {"id": None, "group": self.group, "case": self.case, "question": self.question or self.case}[key]

@@ -371,18 +371,12 @@ class Rows:
             yield np.nan_to_num(self.ratings.value, nan=np.inf).astype("<f8").tobytes()
 
 
-def _question_as_case(catalog: Catalog, item: Item) -> str | None:
-    """Logs with no ids have no cases either, and naming a column as the case would change their ids."""
-    ties = Ties.of(item, catalog.records.get(item.id))
-    return f"question-{ties.question}" if ties.content_id and ties.question else None
-
-
 def cases_by_system(catalog: Catalog) -> dict[str, AnswersByCase]:
     systems: dict[str, AnswersByCase] = {}
     for position, item in enumerate(map(catalog.items.get, catalog.ids)):
         if item is None or item.system is None:
             continue
-        if (case := item.case or item.group or _question_as_case(catalog, item)) is None:
+        if (case := item.case or item.group or Ties.of(item, catalog.records.get(item.id)).implied_case) is None:
             raise InputError(f'Item "{item.id}" has no case. Add a "case" column that names its question.')
         if (first := systems.setdefault(item.system, {}).setdefault(case, position)) != position:
             raise InputError(

@@ -79,7 +79,7 @@ def _cases_by_question(system: str, ids: set[str], scores: Scores) -> dict[str, 
     cases, times = {}, Counter[str]()
     for own in sorted(filter(is_content_id, ids)):
         ties = scores.ties(own)
-        case = ties.case or (f"question-{ties.question}" if ties.question else f"{system}/{own}")
+        case = ties.case or ties.implied_case or f"{system}/{own}"
         times[case] += 1
         cases[own] = case if times[case] == 1 else f"{case}#{times[case]}"
     return cases

@@ -102,7 +102,7 @@ def _item_columns(items: Collection[Item]) -> list[str]:
 
 
 def _item_cells(item: Item | None, columns: list[str]) -> list[Cell]:
-    return [item and item.field(name) for name in columns]
+    return [item.field(name) if item else None for name in columns]
 
 
 def scores_as_dicts(scores: Scores) -> Iterator[dict[str, Cell]]:
