@@ -129,6 +129,11 @@ def _question(table: Table, candidates: dict[str, dict[str, str]], again: Comman
             f"{table.name}: no column holds an answer, so nothing was written. Its columns are "
             f"{quoted(list(table.as_logged), 12)}. Give a file that has a row for each answer, under a header."
         )
+    if len(candidates) == 2 and {"user", "assistant"} <= set(map(str, table.as_logged.get("role", ()))):
+        return (
+            f"{table.name}: it has a row for each message, so nothing was written. Give a file that has a row for each "
+            'answer, such as one with each conversation as a list in a column "messages".'
+        )
     wanted = " and ".join(_WORD_FOR[ours] for ours in candidates)
     lines = [f"{table.name}: the names of its columns do not show which holds {wanted}, so nothing was written."]
     lines += ["Its first row may be data. If so, put a header above it, such as input,output."] if are_sentences else []

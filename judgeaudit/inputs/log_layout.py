@@ -117,8 +117,8 @@ class _Logs:
         has_a_reference = "reference" in self.taken or named_as("reference", self._free)
         if len(found) == 2 and len(keys) == len(models) == 1 and keys != models and not has_a_reference:
             self.taken["reference"], found = keys[0], models
-        if len(found) != 1:  # in a data set, these two names often stand for the reference
-            return sorted(found, key=lambda name: name in ("answer", "output"))
+        if len(found) != 1:  # the names that often stand for a reference go last
+            return sorted(found, key=lambda name: ("human" in name, name in ("answer", "output")))
         self.taken["output"] = found[0]
         return None
 

@@ -15,7 +15,7 @@ from judgeaudit.inputs.table import Table, unpack_data
 _NO_ERROR = frozenset(
     {"", "0", "false", "no", "none", "null", "nan", "{}", "[]", "ok", "success", "succeeded", "completed", "200"}
 )
-_KEYS_OF_AN_ERROR = frozenset({"error", "type", "request_id", "status", "status_code"})
+_BESIDE_AN_ERROR = frozenset({"type", "request_id", "status", "status_code"})
 
 
 def as_answers(table: Table, mapping: Mapping[str, str]) -> Table:
@@ -109,8 +109,9 @@ def without_failed_calls(table: Table, but: Collection[str] = ()) -> Table:
 
 
 def _is_an_answer(cell: Any, has_an_error: bool) -> bool:
-    if cell is None or not has_an_error:
-        return cell is not None
-    given = unpack_data(cell)
-    is_only_the_error = isinstance(given, dict) and given.keys() <= _KEYS_OF_AN_ERROR
-    return not is_only_the_error and as_text(cell).strip() not in ("", "[]")
+    if cell is None or (has_an_error and as_text(cell).strip() in ("", "[]", "{}")):
+        return False
+    match unpack_data(cell) if isinstance(cell, str) and "error" in cell else cell:
+        case {"error": {"message": str()}, **rest}:  # what an API sends in place of a reply
+            return any(each is not None for key, each in rest.items() if key not in _BESIDE_AN_ERROR)
+    return True

@@ -200,11 +200,13 @@ def test_logs_called_labels_are_not_written_to(cli):
         (["--from", ".logs.jsonl"], "hidden"),
         (["--from", "gaps.jsonl"], "row 7: the id is empty"),
         (["--from", "bare.csv"], "header"),
+        (["--from", "turns.jsonl"], "a row for each message"),
         (["--judge", "mock"], "--from"),
     ],
 )
 def test_what_cannot_work_is_refused_before_anything_is_written(cli, arguments, said):
     logs(QA), logs(QA, ".logs.jsonl"), logs(QA | {"id": "r{i}"}, "gaps.jsonl", QA)
+    write("turns.jsonl", [USER, REPLY])
     Path("bare.csv").write_text("What is in the box?,It holds a key.\nAnd in the bag?,It holds a map.\n")
     result = cli("init", "new", *arguments)
     assert (result.exit_code, Path("new").exists()) == (2, False)

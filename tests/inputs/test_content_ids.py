@@ -247,3 +247,11 @@ def test_systems_are_paired_on_the_question_and_not_on_identical_answers(in_one_
     else:
         result = compare_systems(write("old.csv", old), write("new.csv", new))
     assert result.comparisons[0].pairs == 60
+
+
+@pytest.mark.parametrize("as_saved", [dict, json.dumps])
+def test_an_apis_error_is_no_answer_but_a_models_own_is(as_saved):
+    failed = {"type": "error", "error": {"message": "Overloaded"}, "choices": None}
+    replies = [failed, {"error": "That is not a date."}, {"error": {"message": "Late."}, "date": "1 May"}]
+    rows = [{"input": f"q{i}", "output": as_saved(reply)} for i, reply in enumerate(replies)]
+    assert list(ids_by("input", rows)) == ["q1", "q2"]
