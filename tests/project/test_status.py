@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -83,6 +84,22 @@ def test_the_way_through_works_with_the_mock_that_a_new_project_names(cli, serve
     edit("judgeaudit.toml", 'judge = "mock"', f'judge = "{JUDGE}"')
     assert cli.json("status")["verdict"] is None
     assert follow(cli)[1]["verdict"] == "trust"
+
+
+@pytest.mark.slow
+def test_the_readmes_first_screen(cli, server, monkeypatch, capsys):
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    append("logs.jsonl", logs(200))
+    start, folder = re.search(r"^judgeaudit (init .*--from.*) && cd (.*)", readme, re.M).groups()
+    assert cli(*start.split()).exit_code == 0
+    monkeypatch.chdir(folder)
+    follow(cli)
+    audit, saved_as = re.search(r"`judgeaudit (audit .*) > (.*?)`", readme).groups()
+    Path(saved_as).write_text(cli(*audit.split()).stdout)
+    code = re.search(r"```py\n(.*?)```", readme, re.S)[1]
+    exec(code, names := {})
+    names["judge"].close()
+    assert code.endswith(f"# {capsys.readouterr().out}")
 
 
 def test_outside_a_project_it_says_how_to_start_one(cli):
