@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.labelling"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

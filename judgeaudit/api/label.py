@@ -22,22 +22,26 @@ from judgeaudit.compare.settling import is_futile
 from judgeaudit.compare.systems import compare
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import replace_lone_surrogates
+from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.sheet import ASKED_COLUMN, ForComparison, SheetKey
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import Sources, read_label_tables
 from judgeaudit.evidence.designs import EachSystemInTurn
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.growth import Pool
 from judgeaudit.evidence.label_files import label_tables
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.evidence.side_by_side import one_judge
 from judgeaudit.evidence.unjudged import evidence_to_label, refuse_without_scores
+from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.comparison_draw import draw_for_comparison
 from judgeaudit.labelling.draw import require_a_fair_pool
 from judgeaudit.labelling.failure_notes import failure_notes
 from judgeaudit.labelling.result import Labelling, LabellingStatus
 from judgeaudit.labelling.served.asking import Asks, answers_to_label, unlabelled_subjects
+from judgeaudit.labelling.served.edited_questions import names_now, settle_edited_questions
 from judgeaudit.labelling.served.label_rows import key_of, label_of
 from judgeaudit.labelling.served.labels_file import LabelsFile
 from judgeaudit.labelling.served.server import serving
@@ -99,11 +103,15 @@ class _LabelJob(ABC):
 
     sources: Sources
     settings: Settings
+    rubric: Rubric
     file: LabelsFile
     rater: str
 
     def _evidence(self) -> Evidence:
-        return _evidence_with(self.file, self.sources, self.settings)
+        current = names_now(self.file.rows, self.rubric, self.sources.reading or ReadOptions())
+        own = [self.file.path] if any(slot in current for slot in self.file.labelled()) else []
+        human = (*label_tables(self.sources.human), *own) or None
+        return evidence_to_label(replace(self.sources, human=human), self.settings)
 
     @abstractmethod
     def _look(self) -> InterimAudit:
@@ -120,13 +128,19 @@ class _LabelJob(ABC):
         return {slot.id: key_of(row) for slot, row in self.file.rows.items() if not row.get(ASKED_COLUMN)}
 
     @contextmanager
-    def session(self, evidence: Evidence) -> Iterator[LabellingSession]:
+    def session(self, relabel: bool) -> Iterator[LabellingSession]:
+        reading = self.sources.reading or ReadOptions()
+        if news := settle_edited_questions(self.file, self.rubric, reading, relabel):
+            _tell(news)
+        evidence = self._evidence()
         scores, ids = evidence.scores, answers_to_label(evidence, self._keys_in_file().keys())
         ids -= shown_elsewhere(read_label_tables(self.sources), self.rater, scores.rubric)
         units, compared = self._draw(evidence, ids)
         in_turn = compared is not None and compared.unit == "turn"
         maker = RowMaker(scores, dict(self.sources.where), kind="sequential", compared=compared)
-        asks, seed = Asks(evidence, maker, self.rater, self.file.rows), self.settings.confidence.seed
+        asks, seed = Asks(evidence, maker, self.rater, self.file.rows, reading), self.settings.confidence.seed
+        pool, by_case = Pool(scores, evidence.labelled_ids, [seed]), compared is not None and compared.unit == "case"
+        turns = AnswerQueue(units, self.rater, self.file, seed, in_turn, asks.begun, pool=pool, by_case=by_case)
         auditor = BackgroundAuditor(self._look)
         try:
             yield LabellingSession(
@@ -135,7 +149,7 @@ class _LabelJob(ABC):
                 asks=asks,
                 rater=self.rater,
                 file=self.file,
-                turns=AnswerQueue(units, self.rater, self.file, seed, largest_first=in_turn, begun=asks.begun),
+                turns=turns,
                 auditor=auditor,
                 tell=_tell,
                 is_comparison=compared is not None,
@@ -298,25 +312,22 @@ def _tell(news: str) -> None:
     print(printable(news), file=sys.stderr)
 
 
-def _evidence_with(file: LabelsFile, sources: Sources, settings: Settings) -> Evidence:
-    own = [file.path] if any(file.labelled()) else []
-    return evidence_to_label(replace(sources, human=(*label_tables(sources.human), *own) or None), settings)
-
-
-def _job(options: LabelOptions, evidence: Evidence, file: LabelsFile, rater: str) -> _LabelJob:
+def _job(options: LabelOptions, file: LabelsFile, rater: str) -> _LabelJob:
     sources, settings = sources_of(options), settings_of(options, sequential=True)
+    evidence = evidence_to_label(sources, settings)
     refuse_without_scores(evidence, options, "baseline", "judge")
+    rubric = evidence.scores.rubric
     if options.baseline is None:
         if options.margin is not None or options.unpaired:
             given = Option("unpaired", True) if options.unpaired else Option("margin")
             raise InputError(f"{given} is for a comparison. Add {Option('baseline', 'SYSTEM')}, or leave it out.")
         if evidence.scores.unjudged:
-            return _FirstReadingJob(sources, settings, file, rater)
-        return _AuditJob(sources, settings, file, rater)
+            return _FirstReadingJob(sources, settings, rubric, file, rater)
+        return _AuditJob(sources, settings, rubric, file, rater)
     if options.split:
         raise InputError(f"A comparison is of all the cases, so leave {Option('split')} out.")
     request = CompareRequest(baseline=options.baseline, margin=options.margin, unpaired=options.unpaired)
-    return _ComparisonJob(sources, settings, file, rater, request)
+    return _ComparisonJob(sources, settings, rubric, file, rater, request)
 
 
 @takes(LabelOptions)
@@ -337,17 +348,11 @@ def label_answers(options: LabelOptions) -> LabelResult:
     """
     file = LabelsFile(Path(options.out), input_files(options), _tell)
     rater = file.name_of(" ".join(printable(replace_lone_surrogates(options.rater)).split()) or LabelOptions.rater)
-    with file.reserved_for(rater):
-        evidence = _evidence_with(file, sources_of(options), settings_of(options, sequential=True))
-        return _serve(_job(options, evidence, file, rater), evidence, options)
-
-
-def _serve(job: _LabelJob, evidence: Evidence, options: LabelOptions) -> LabelResult:
-    file, rater = job.file, job.rater
-    with job.session(evidence) as session:
+    job = _job(options, file, rater)
+    with file.reserved_for(rater), job.session(options.relabel) as session:
         with serving(session, options.port) as address, suppress(KeyboardInterrupt):
             print(f"Label at {address}\nEach label is saved as you give it. Ctrl-C stops.", file=sys.stderr, flush=True)
-            if evidence.scores.unjudged:
+            if isinstance(job, _FirstReadingJob):
                 _tell("There are no scores yet. These labels will count for the audit, once a judge has run.")
             if own := {slot.id for slot in file.labelled() if slot.rater == rater.casefold()}:
                 _tell(

@@ -16,11 +16,20 @@ from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Design
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.growth import Pool
 from judgeaudit.evidence.label_files import label_tables
+from judgeaudit.evidence.selecting import ids_matching
 from judgeaudit.evidence.unjudged import evidence_to_label, refuse_without_scores
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.labelling.blind_sheet import blind_sheet, notes_on_sheet_limits, sheets_for_raters
-from judgeaudit.labelling.draw import draw, draw_cases, require_a_fair_pool, strata_to_draw_from, undecided_answers
+from judgeaudit.labelling.draw import (
+    draw,
+    draw_cases,
+    order_of_the_draw,
+    require_a_fair_pool,
+    strata_to_draw_from,
+    undecided_answers,
+)
 from judgeaudit.labelling.extending import EarlierSheet, read_earlier_sheet, with_earlier_work
 from judgeaudit.labelling.least_liked import Ranking, ranking_of
 from judgeaudit.labelling.result import Sampling
@@ -105,7 +114,11 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
     labelled = frame.keys() & labels.ids
     same_question = bool(options.reading and options.reading.same_question)
     edited = earlier.with_edited_checks(loaded, same_question)
-    _check_extension(earlier, bands, n, has_edits=bool(edited))
+    added = earlier.lacks(loaded)
+    # A sheet that was drawn before the judge ran may have answers that it has not scored.
+    is_plain = not (by or ranking or options.abstained)
+    drawable = bands.keys() | ids_matching(loaded.items, loaded.filter) if is_plain else bands
+    _check_extension(earlier, drawable, n, has_edits=bool(edited or added))
     if options.paired:
         cases, on_the_draw = draw_cases(loaded, labels, n, seed)
         ids = [each for case in cases for each in case]
@@ -123,8 +136,13 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
             f"It has {count(again, 'answer')} with a label from a sheet of the least liked. Label those again, at best "
             "by another rater, since a draw without them would not be random."
         )
-    notes = [*loaded.notes, *on_the_draw, *_notes_on_missing_texts(loaded, ids, has_page=bool(paths.pages))]
+    notes = [
+        *evidence.notes(Purpose.DECIDE),
+        *on_the_draw,
+        *_notes_on_missing_texts(loaded, ids, has_page=bool(paths.pages)),
+    ]
 
+    pool, order = Pool(loaded, with_any_label, [seed]), order_of_the_draw(seed, options.paired)
     sheet = blind_sheet(
         loaded,
         ids,
@@ -135,10 +153,13 @@ def sample_for_labelling(options: SampleOptions) -> SampleResult:
         paired=options.paired,
         routed=options.abstained,
         lowest=options.lowest,
+        places={} if ranking or options.abstained else {each: pool.place(each, order) for each in ids},
     )
     if earlier.rows:
         sheet = replace(with_earlier_work(sheet, earlier.rows, same_question), rater=earlier.rater)
         notes.append(f"It starts with the {earlier.size} of {earlier.name}, and takes that sheet's place.")
+    if added:
+        notes.append(f"Its earlier rows are blank on {quoted(added)}, which is new, so label those first.")
     if edited:
         notes.append(
             f"The checklists of {count(len(edited), 'answer')} ({quoted(edited)}) have been edited since. Their new "

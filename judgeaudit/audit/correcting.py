@@ -14,7 +14,7 @@ from judgeaudit.core.formatting import count, decimal, listed_in_quotes
 from judgeaudit.evidence.answer_scores import LargeFault
 from judgeaudit.evidence.panel import Panel
 
-_MENDED_IN_PLACE = ("labels_passed_over", "labels_other_question", "labels_other_answer")
+_MENDED_IN_PLACE = ("labels_passed_over", "labels_other_question", "labels_other_answer", "labels_outgrown")
 """The audit's step for these objections suits any command. Its steps for the others are about auditing again."""
 _NOTABLE_REACH = 0.02
 """A report names the one list that could lower a mean by more than this."""

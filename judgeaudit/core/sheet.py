@@ -97,6 +97,29 @@ class ShownCheck(NamedTuple):
         return f"{self.id} (wording {self.text_hash})"
 
 
+class Order(NamedTuple):
+    """A random order of all possible ids, or of cases. `purpose` keeps each use of one seed independent."""
+
+    purpose: str
+    seed: int
+    by_case: bool = False
+
+    def position(self, name: str) -> str:
+        return digest([self.purpose, self.seed, name])
+
+
+class Place(NamedTuple):
+    """Where a row stood among the answers that it was drawn from, which shows later on whether more have come."""
+
+    pool: str
+    """A digest of those answers' ids."""
+    pool_size: int
+    order: Order | None = None
+    """The order in which it was drawn, if that does not change as answers are added."""
+    ahead: int = 0
+    """This many of those answers came before it in that order."""
+
+
 def opaque_name(name: str) -> str:
     """Return a stand-in for an id or a system's name, which tells a rater nothing of it."""
     return f"item-{digest(name)}"
@@ -134,6 +157,8 @@ class SheetKey(NamedTuple):
     """Only a row that asks about a check has this."""
     band_sizes: tuple[tuple[int, int], ...] | None = None
     """Each band and its size at the draw, where the strata go by a score that changes with the weights of its parts."""
+    place: Place | None = None
+    """Only a row that was drawn at random has this, and none from an earlier release does."""
 
     @property
     def shows_the_judge(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 
+from judgeaudit.advice import Command
 from judgeaudit.core.answer_record import answer_hash, have_same_columns, input_hash
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.history_cells import JudgeCell
@@ -17,6 +18,7 @@ from judgeaudit.evidence.check_ids import items_with_checklists, with_checks_mat
 from judgeaudit.evidence.comparison_draws import with_identical_answers_labelled
 from judgeaudit.evidence.designs import design_named
 from judgeaudit.evidence.evidence import Evidence
+from judgeaudit.evidence.growth import outgrown_labels
 from judgeaudit.evidence.label_draws import how_drawn
 from judgeaudit.evidence.label_files import (
     LabelFile,
@@ -135,6 +137,8 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
     labels = with_identical_answers_labelled(labels, [key for file in files for key in file.keys], unfiltered)
     if kept is not None:
         labels = labels.where("id", kept)
+    drawn_keys = [key for file in files for key in file.all_keys]
+    labels = replace(labels, outgrown=outgrown_labels(drawn_keys, labels.with_fit_origin.ids, scores))
     if len(named := scores.versions.keys() & as_names(sources.judges)) > 1:
         scores = replace(scores, versions={name: own for name, own in scores.versions.items() if name in named})
     settings = settings or Settings()
@@ -228,6 +232,10 @@ def notes_on_labels(file: LabelFile, scores: Scores, sources: Sources) -> list[s
     if unscored := sorted(file.labels.ids - scores.ids):
         lack = "are not among the answers" if scores.unjudged else "have no score"
         notes.append(f"{file.name}: {len(unscored):,} labelled ids {lack} ({quoted(unscored)}).")
+        if scores.split_usage and not scores.items.keys().isdisjoint(unscored):
+            notes[-1] += (
+                f" Their labels count once they have one: {Command('score', only=file.name)} scores just those."
+            )
     for criterion, ids in _skipped_by_criterion(file.labels, scores).items():
         notes.append(
             f'{file.name}: "{criterion}" has no score for {count(len(ids), "labelled id")} scored on other criteria '

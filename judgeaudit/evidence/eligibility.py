@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from judgeaudit.advice import Command, Option
+from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.errors import InputError
 from judgeaudit.stats.estimate import Bools
@@ -47,6 +47,8 @@ class Exclusion(StrEnum):
     """The answer was sent to people because this judge gave it no score."""
     LOWEST = "lowest"
     """The answer was sent to people as one that a judge likes least."""
+    OUTGROWN = "outgrown"
+    """Many answers came after this one was drawn, and do not yet have their share of the labels."""
 
 
 class Purpose(Enum):
@@ -103,6 +105,7 @@ _TABLE = {
     Exclusion.ROUTED:         (DROP,  DROP,   DROP, DROP, DROP,   DROP,  USE,   USE,     USE),
     Exclusion.LEFT_TO_PEOPLE: (USE,   USE,    DROP, DROP, USE,    USE,   USE,   USE,     USE),
     Exclusion.LOWEST:         (DROP,  DROP,   DROP, DROP, DROP,   USE,   USE,   DROP,    USE),
+    Exclusion.OUTGROWN:       (DROP,  DROP,   DROP, USE,  USE,    USE,   USE,   USE,     USE),
 }
 # fmt: on
 
@@ -181,6 +184,8 @@ def _excluded_by_judge(exclusion: Exclusion, labels: Labels, judge: GradedJudge,
             ids |= history.taught(labels.ids)
         case Exclusion.REGROUPED if history.is_split or purpose is Purpose.TUNE:
             ids |= history.regrouped
+        case Exclusion.OUTGROWN:
+            ids |= labels.outgrown.in_each_system if purpose is Purpose.CORRECT else labels.outgrown.in_all
         case Exclusion.ROUTED if labels.routed.any():
             return labels.routed & ~_left_to_people(labels, judge)
         case Exclusion.LEFT_TO_PEOPLE if labels.routed.any():
@@ -200,6 +205,20 @@ def notes_on(left_out: Mapping[Exclusion, Set[str]], remedy: str) -> list[str]:
         for exclusion in Exclusion
         if (ids := left_out.get(exclusion))
     ]
+
+
+OUTGROWN_BECAUSE = "they were drawn before many newer answers came, which do not yet have their share of the labels"
+
+
+LABEL_ON = NextStep(
+    "Label on, with ",
+    Command("label"),
+    " on the same file or with your sheet as ",
+    Option("extend"),
+    " to ",
+    Command("sample"),
+    ". The newer answers come first, and the earlier labels count again as those catch up.",
+)
 
 
 def why_left_out(exclusion: Exclusion, remedy: str) -> str:
@@ -230,6 +249,8 @@ def why_left_out(exclusion: Exclusion, remedy: str) -> str:
             )
         case Exclusion.REGROUPED:
             return "an earlier id or group put them in the tune half."
+        case Exclusion.OUTGROWN:
+            return f"{OUTGROWN_BECAUSE}. {LABEL_ON}"
         case Exclusion.LOWEST:
             return f"they are the answers that a judge likes least, and no random draw. Draw one with {sample}."
         case Exclusion.ROUTED | Exclusion.LEFT_TO_PEOPLE:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress
@@ -57,6 +57,8 @@ class LabelFile:
     """What is assumed about the draw, if the labels are from a platform that does not record it."""
     is_unsaved: bool = False
     """The table is the download of what a served page could not save, so its labels may have been given again."""
+    all_keys: Sequence[SheetKey] = ()
+    """The keys of all its rows, labelled or not."""
 
 
 def label_tables(human: LabelSources | None) -> list[TableSource]:
@@ -70,7 +72,7 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
 
     `unlike_items` holds the ids whose text in the given items is not the text that was scored.
     """
-    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric)
+    table, keys = open_sheet(with_finals_marked(given, scores.rubric), scores.rubric, options)
     if any(key.compared and key.id not in scores.ids for key in keys):  # as in the download of a comparison's page
         ids = {opaque_name(each): each for each in scores.ids}
         keys = [key._replace(id=ids.get(key.id, key.id)) for key in keys]
@@ -103,7 +105,7 @@ def read_labels(given: Table, scores: Scores, options: ReadOptions, unlike_items
     notes += _notes_on_edits(table, keys)
     is_download = "criterion" not in table.columns or Path(table.name).name.startswith(UNSAVED_STEM)
     is_unsaved = labels.sequential and is_download
-    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw, is_unsaved)
+    return LabelFile(table.name, labels, list(filled.values()), read, notes, table.draw, is_unsaved, keys)
 
 
 def _scored_0_or_1(scores: Scores) -> set[str]:
@@ -145,7 +147,8 @@ def _passed_over(sheet: Table, keys: list[SheetKey], read: TableRatings, scores:
     # A label that an edit to its check has voided was not passed over.
     typed = sheet.texts("score")
     rows = [row for row, key in enumerate(keys) if asked[row].casefold() != "false" and not is_outdated(key, scores)]
-    rows = [row for row in rows if keys[row].kind != "lowest"]
+    on_others = [bool(name) and not scores.rubric.find(name) for name in sheet.texts("criterion")]
+    rows = [row for row in rows if keys[row].kind != "lowest" and not on_others[row]]
     of_checks = {read.columns.get(each.name) for each in scores.rubric.criteria if each.scale.per_check}
     passed_over: set[str] = set()
     for column, filled in filled_in.items():

@@ -64,6 +64,14 @@ class LabelHistory(NamedTuple):
     remedy: str
 
 
+class Outgrown(NamedTuple):
+    """The ids whose labels wait until the answers that came after their draw have their share of labels."""
+
+    in_all: frozenset[str] = frozenset()
+    in_each_system: frozenset[str] = frozenset()
+    """These wait where each system is measured by its own labels, so that a new system makes no difference."""
+
+
 @dataclass(frozen=True)
 class Labels:
     """People's labels, eligible or not. `Evidence` hands out those that may serve a purpose."""
@@ -87,6 +95,7 @@ class Labels:
     """Labelling stopped as soon as the result was clear."""
     remedy: str = ""
     """What to do if a platform's labels were blind and drawn at random, although they are assumed not to be."""
+    outgrown: Outgrown = field(default_factory=Outgrown)
 
     @classmethod
     def of(cls, ratings: Ratings, design: Design | None = None) -> Self:

@@ -20,6 +20,8 @@ from judgeaudit.core.sheet import (
     is_served_swapped,
     text_header,
 )
+from judgeaudit.inputs.options import ReadOptions
+from judgeaudit.inputs.renamed_criteria import under_todays_names
 from judgeaudit.inputs.table import Table
 
 FINAL_COLUMN, FINAL = "final", "true"
@@ -35,10 +37,10 @@ class OpenedSheet(NamedTuple):
     keys: list[SheetKey]
 
 
-def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
+def open_sheet(table: Table, rubric: Rubric, options: ReadOptions | None = None) -> OpenedSheet:
     """Return a labelling sheet as a plain table of labels, with each row's key.
 
-    Any other table is returned as it is, with no keys.
+    Any other table is returned as it is, with no keys. Given `options`, labels follow a criterion that was renamed.
     """
     if KEY_COLUMN not in table.columns:
         return OpenedSheet(table, [])
@@ -55,7 +57,7 @@ def open_sheet(table: Table, rubric: Rubric) -> OpenedSheet:
     table = replace(table, columns=columns | {"id": [key.id for key in keys]})
     if "criterion" in columns and all(key.kind == "sequential" for key in keys):
         table = _with_swapped_notes_marked(_with_blind_labels(table), rubric)
-    return OpenedSheet(table, keys)
+    return OpenedSheet(*under_todays_names(table, keys, rubric, options)) if options else OpenedSheet(table, keys)
 
 
 def _check_names(keys: list[SheetKey]) -> list[str]:

@@ -63,7 +63,7 @@ def read_ratings(
 
     On the criteria in `scored_0_or_1` the judge gives little else, so labels of 0 and 1 are taken as scores.
     """
-    table = open_sheet(table, rubric).table
+    table = open_sheet(table, rubric, options).table
     columns, notes = _score_columns(table, rubric, options)
     used = _words_used(columns, rubric)
     criteria = {criterion.name: criterion for criterion in rubric.criteria}

@@ -18,7 +18,7 @@ from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.sheet import ForComparison, Sheet, SheetCheck, SheetKey, SheetRow, Stratum, opaque_name
+from judgeaudit.core.sheet import ForComparison, Place, Sheet, SheetCheck, SheetKey, SheetRow, Stratum, opaque_name
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.label_draws import is_worked_out
 from judgeaudit.labelling.draw import shuffled
@@ -65,9 +65,11 @@ class RowMaker:
         is_asked = any(criterion.scale.per_check for criterion in self.criteria.values())
         return list(self._scores.checklist(item_id).values()) if is_asked else []
 
-    def row(self, item_id: str, swapped: bool, stratum: Stratum | None = None) -> SheetRow:
+    def row(self, item_id: str, swapped: bool, stratum: Stratum | None = None, place: Place | None = None) -> SheetRow:
         item, own_columns = self._scores.items.get(item_id) or Item(id=item_id), self._scores.rubric.columns_shown
-        key = self._shared_key._replace(id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item))
+        key = self._shared_key._replace(
+            id=item.id, answer=answer_hash(item), stratum=stratum, input=input_hash(item), place=place
+        )
         return SheetRow(
             shown_id=opaque_name(item.id) if self._hides_ids else item.id,
             key=key.encode(),
@@ -76,9 +78,9 @@ class RowMaker:
             checks=tuple(SheetCheck(check, key.for_check(check).encode()) for check in self.checks_of(item_id)),
         )
 
-    def for_the_page(self, item_id: str, swapped: bool) -> SheetRow:
+    def for_the_page(self, item_id: str, swapped: bool, place: Place | None) -> SheetRow:
         """Return a row to serve. In a comparison even its key hides the id, whose mere length may tell the system."""
-        row = self.row(item_id, swapped)
+        row = self.row(item_id, swapped, place=place)
         if self._shared_key.compared is None:
             return row
         return row.with_key(SheetKey.decode(row.key)._replace(id=row.shown_id))
@@ -106,6 +108,7 @@ def blind_sheet(
     paired: bool,
     routed: bool,
     lowest: bool = False,
+    places: Mapping[str, Place],
 ) -> Sheet:
     """Put these answers on a sheet. `by` says whose scores made the `bands`, and is None for a simple random sample."""
     has_weights = by is not None and is_worked_out(by.criterion, scores.rubric)
@@ -113,7 +116,10 @@ def blind_sheet(
     maker = RowMaker(scores, where, paired=paired, routed=routed, kind="lowest" if lowest else None, band_sizes=sizes)
     all_bands = digest(bands) if by else ""
     swapped = set(shuffled(ids, seed, "sides")[seed % 2 :: 2])
-    rows = (maker.row(each, each in swapped, Stratum(*by, bands[each], all_bands) if by else None) for each in ids)
+    rows = (
+        maker.row(each, each in swapped, Stratum(*by, bands[each], all_bands) if by else None, places.get(each))
+        for each in ids
+    )
     return Sheet(scores.rubric, maker.criteria, tuple(rows))
 
 

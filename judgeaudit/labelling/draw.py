@@ -7,12 +7,12 @@ from itertools import product
 from typing import NamedTuple
 
 from judgeaudit.advice import Command, Option
-from judgeaudit.core.digest import digest
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.judge import StratifiedBy
 from judgeaudit.core.rubric import TOTAL, Criterion
 from judgeaudit.core.scale import Continuous
 from judgeaudit.core.scores import Scores
+from judgeaudit.core.sheet import Order
 from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.catalog import cases_by_system
@@ -23,13 +23,20 @@ from judgeaudit.evidence.labels import Labels
 from judgeaudit.evidence.panel import FAILED_BAND
 from judgeaudit.labelling.band_shares import band_shares
 
+_ANSWERS, _CASES = "draw", "cases"
 _FEWEST_IN_A_BAND = 5
 """Each band of scores gets this many labels however small its share, and a row on each sheet, to be weighted by."""
 
 
 def shuffled(ids: Iterable[str], seed: int, purpose: str) -> list[str]:
     """Return the ids in a random order that the seed fixes. `purpose` keeps each use of one seed independent."""
-    return sorted(ids, key=lambda item: (digest([purpose, seed, item]), item))
+    order = Order(purpose, seed)
+    return sorted(ids, key=lambda item: (order.position(item), item))
+
+
+def order_of_the_draw(seed: int, paired: bool) -> Order:
+    """Return the order in which `draw`, or else `draw_cases`, takes the answers."""
+    return Order(_CASES if paired else _ANSWERS, seed, by_case=paired)
 
 
 def draw(
@@ -46,7 +53,7 @@ def draw(
     shares = band_shares(sizes, criterion)
     taken = Counter(band for item, band in bands.items() if item in labelled)
     priority, drawn = {}, Counter[int]()
-    for item in shuffled((item for item in bands if item not in labelled), seed, "draw"):
+    for item in shuffled((item for item in bands if item not in labelled), seed, _ANSWERS):
         band = bands[item]
         is_owed = not drawn[band] or (band != FAILED_BAND and taken[band] < _FEWEST_IN_A_BAND)
         priority[item] = (drawn[band] if is_owed else math.inf, (taken[band] + 0.5) / shares[band])
@@ -201,5 +208,5 @@ def _unfinished_cases(cases: dict[str, list[str]], labelled: Collection[str], se
     Cases with some labels go first, which wastes none. Random labels fell on random cases, so that is still fair.
     """
     lacking = {case: rest for case, ids in cases.items() if (rest := [each for each in ids if each not in labelled])}
-    order = sorted(shuffled(lacking, seed, "cases"), key=lambda case: len(lacking[case]) == len(cases[case]))
+    order = sorted(shuffled(lacking, seed, _CASES), key=lambda case: len(lacking[case]) == len(cases[case]))
     return {case: lacking[case] for case in order}

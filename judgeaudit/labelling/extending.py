@@ -7,6 +7,7 @@ from typing import NamedTuple
 from judgeaudit.advice import Command, Option
 from judgeaudit.core.checklist import CHECK_COLUMN, Checklist
 from judgeaudit.core.formatting import count, quoted
+from judgeaudit.core.question import Question
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scores import Scores
 from judgeaudit.core.sheet import Sheet, SheetCheck, SheetKey, SheetRow, ShownCheck
@@ -52,6 +53,12 @@ class EarlierSheet(NamedTuple):
     def has_labels(self) -> bool:
         return any(row.labels or any(each.labels for each in row.checks.values()) for row in self.rows.values())
 
+    def lacks(self, scores: Scores) -> list[str]:
+        """Return the criteria that have been added since it was drawn."""
+        asked = [row.key.questions for row in self.rows.values() if row.key.questions]
+        added = (each for each in scores.rubric.criteria if each.name in scores.asked_criteria and Question.of(each))
+        return [each.name for each in added if any(name_key(each.name) not in own for own in asked)]
+
     def with_edited_checks(self, scores: Scores, same_question: bool) -> list[str]:
         """Return the ids of the answers that now have a check that this sheet did not ask."""
         return [
@@ -62,7 +69,7 @@ class EarlierSheet(NamedTuple):
 
 
 def read_earlier_sheet(source: TableSource, scores: Scores, options: ReadOptions) -> EarlierSheet:
-    table, keys = open_sheet(read_any_table(source, "human", options), scores.rubric)
+    table, keys = open_sheet(read_any_table(source, "human", options), scores.rubric, options)
     if not keys or not all(key.reviewed is None and key.kind in (None, "lowest") for key in keys):
         raise InputError(
             f"{Option('extend')}: {table.name} is not a sheet from {Command('sample')}. "
@@ -114,7 +121,7 @@ def with_earlier_work(sheet: Sheet, earlier: Mapping[str, EarlierRow], same_ques
         key = SheetKey.decode(row.key)
         if (before := earlier.get(key.id)) is None:
             return row
-        if difference := _difference(before.key, key):
+        if difference := _difference(before.key, key, same_question):
             raise InputError(
                 f"{Option('extend')}: that sheet {difference}. Draw a new one, with that one as {Option('human')}."
             )
@@ -123,12 +130,14 @@ def with_earlier_work(sheet: Sheet, earlier: Mapping[str, EarlierRow], same_ques
         notes = dict.fromkeys(filter(None, (before.note, *(each.note for each in before.checks.values()))))
         if checks and (homeless := [note for note in notes if note not in {each.note for each in checks}]):
             checks = replace(checks[0], note=" ".join([checks[0].note, *homeless]).strip()), *checks[1:]
-        return replace(row, labels=by_column(before.labels), note=" ".join(notes), checks=checks).with_key(before.key)
+        return replace(row, labels=by_column(before.labels), note=" ".join(notes), checks=checks).with_key(
+            before.key._replace(questions=before.key.questions and {**key.questions, **before.key.questions})
+        )
 
     return replace(sheet, rows=tuple(map(carried, sheet.rows)))
 
 
-def _difference(before: SheetKey, now: SheetKey) -> str | None:
+def _difference(before: SheetKey, now: SheetKey, same_question: bool) -> str | None:
     """Say how the earlier sheet differs, in words that follow "that sheet", or return None if it does not."""
 
     def drawn_by(key: SheetKey) -> object:
@@ -137,8 +146,8 @@ def _difference(before: SheetKey, now: SheetKey) -> str | None:
     if drawn_by(before) != drawn_by(now):
         options = f"{Option('where')}, {Option('stratify')}, {Option('lowest')} or {Option('abstained')}"
         return f"was drawn with another {options}"
-    if before.questions and before.questions != now.questions:
-        return "asked other questions"
+    if not same_question and any(now.questions.get(name, own) != own for name, own in before.questions.items()):
+        return f"asked other questions ({Option('same_question', True)} keeps its labels, if they were only reworded)"
     if before.answer not in (None, now.answer) or before.input not in (None, now.input):
         return f'has another text for "{now.id}"'
     return None

@@ -289,6 +289,9 @@ class LabelOptions(
     _: KW_ONLY
     rater: Annotated[str, Spec("Who is labelling. Raters who share a file get some of the same answers.")] = "rater1"
     port: Annotated[int, Spec("The page's port. 0 takes any free one.")] = 0
+    relabel: Annotated[
+        bool, Spec("Ask again where the question has changed since labelling. The earlier labels stay in the file.")
+    ] = False
     open_page: Annotated[bool, Spec("Open the page in the browser.", python_only=True)] = True
     human: Annotated[
         "LabelSources | None",

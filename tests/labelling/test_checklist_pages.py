@@ -1,15 +1,13 @@
 """Marking checks on the offline page and on the served one."""
 
 import json
-import time
 
-import httpx
 import pytest
 
 from judgeaudit import audit_judge, compare_systems, sample_for_labelling
 from tests.support.checklist_tasks import clarity_of, filled, judged, tasks, truth
 from tests.support.label_pages import page_of, table
-from tests.support.labelling import labelling
+from tests.support.labelling import PageClient, labelling
 from tests.support.tabs import eventually
 
 pytestmark = pytest.mark.slow
@@ -18,22 +16,8 @@ CURRENT = '#checks [aria-current="true"]'
 KEYS = {"met": "m", "unmet": "n"}
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "labels.csv"
-
-
-class Rater:
+class Rater(PageClient):
     """Labels truthfully, through the requests that the page makes."""
-
-    def __init__(self, address):
-        self.client = httpx.Client(base_url=address, trust_env=False, timeout=60)
-
-    def state(self):
-        return self.client.get("state").raise_for_status().json()
-
-    def rows(self, count):
-        return self.client.get("rows", params={"start": 0, "count": count}).raise_for_status().json()["rows"]
 
     def label(self, count):
         """Gives what is open on the first answers, and returns the texts of the checks among it."""
@@ -48,11 +32,7 @@ class Rater:
         return asked
 
     def wait_until_it_stops(self):
-        for _ in range(1200):
-            if (state := self.state())["status"] != "labelling":
-                return state["status"]
-            time.sleep(0.05)
-        raise AssertionError(state)
+        return self.wait_for(lambda state: state["status"] != "labelling")["status"]
 
 
 def verdicts(audit):

@@ -1,12 +1,10 @@
 """`label --baseline`, through the requests that its page makes, and what other commands make of its file."""
 
 import json
-import time
 from collections import Counter
 from itertools import compress
 from types import SimpleNamespace
 
-import httpx
 import numpy as np
 import pytest
 
@@ -20,29 +18,17 @@ from judgeaudit import (
     score_items,
 )
 from judgeaudit.core.sheet import SheetKey
-from tests.support.labelling import labelling
+from tests.support.labelling import PageClient, labelling
 from tests.support.systems import World
 from tests.support.tables import PAIRWISE, codes, read, rubric, write
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "labels.csv"
-
-
-class Rater:
+class Rater(PageClient):
     """Labels from the texts alone, as a person must."""
 
     def __init__(self, address, world):
-        self.client, self.world = httpx.Client(base_url=address, trust_env=False, timeout=60), world
-
-    def state(self):
-        return self.client.get("state").raise_for_status().json()
-
-    def rows(self, count):
-        count = min(count, self.state()["total"])
-        pages = (self.client.get("rows", params={"start": n, "count": min(50, count - n)}) for n in range(0, count, 50))
-        return [row for page in pages for row in page.raise_for_status().json()["rows"]]
+        super().__init__(address)
+        self.world = world
 
     def label(self, end, start=0):
         for number, row in list(enumerate(self.rows(end)))[start:]:
@@ -50,11 +36,7 @@ class Rater:
             self.client.post("label", json=body).raise_for_status()
 
     def wait_for(self, status):
-        for _ in range(1200):
-            if (state := self.state())["status"] == status:
-                return state
-            time.sleep(0.05)
-        raise AssertionError(state)
+        return super().wait_for(lambda state: state["status"] == status)
 
 
 def session(world, out, results=None, **options):

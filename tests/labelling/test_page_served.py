@@ -4,8 +4,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from judgeaudit import audit_judge, score_items
 from tests.support.label_pages import FIRST_CHOICE, SECOND_CHOICE, answers, labels_in, table
 from tests.support.labelling import labelling
@@ -20,11 +18,6 @@ MEDDLING = """
     window.meddle = () => {};
     window.fetch = async (path, options) => (await window.meddle(path)) ?? real(path, options);
 """
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "labels.csv"
 
 
 def give(tab, keys):

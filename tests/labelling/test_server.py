@@ -5,17 +5,15 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import httpx
 import pytest
 
 from judgeaudit import InputError, ReadOptions, audit_judge, score_items
 from judgeaudit.core.split import half_of
-from tests.support.labelling import labelling
+from tests.support.labelling import PageClient, labelling
 from tests.support.tables import FIVE, codes, read, rubric, write
 from tests.support.tunable import RUBRIC, answers, spec
 
@@ -28,38 +26,12 @@ def run():
     return score_items(ITEMS, RUBRIC, spec("reshuffler"), name="the-judge")
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "labels.csv"
-
-
-class Rater:
-    def __init__(self, address):
-        self.client = httpx.Client(base_url=address, trust_env=False, timeout=60)
-
-    def state(self):
-        return self.client.get("state").raise_for_status().json()
-
-    def ids(self, count):
-        count = min(count, self.state()["total"])
-        pages = (self.client.get("rows", params={"start": n, "count": min(50, count - n)}) for n in range(0, count, 50))
-        return [row["id"] for page in pages for row in page.raise_for_status().json()["rows"]]
-
-    def give(self, row, label):
-        return self.client.post("label", json={"row": row, "column": "score", "label": label})
-
+class Rater(PageClient):
     def label(self, count, skipping=()):
         ids = self.ids(count)
         for row in (row for row in range(len(ids)) if row not in skipping):
             self.give(row, TRUTH[ids[row]]).raise_for_status()
         return ids
-
-    def wait_for(self, holds):
-        for _ in range(1200):
-            if holds(state := self.state()):
-                return state
-            time.sleep(0.05)
-        raise AssertionError(state)
 
 
 @pytest.mark.slow

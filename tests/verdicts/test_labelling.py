@@ -28,11 +28,6 @@ def run():
     return score_items(ITEMS, RUBRIC, spec("reshuffler"), name="the-judge")
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "labels.csv"
-
-
 def first(audit):
     return audit.judges[0].criteria[0]
 

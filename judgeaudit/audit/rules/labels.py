@@ -18,6 +18,7 @@ from judgeaudit.audit.rules.history import FRESH_LABELS, allow_for_answers_in_pr
 from judgeaudit.audit.verdict import Effect, Finding, without_gates_met
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.rubric import Criterion
+from judgeaudit.evidence.eligibility import LABEL_ON, OUTGROWN_BECAUSE
 
 _MOST_PASSED_OVER, _MOST_COPIES, _MOST_REMOVED = 0.1, 0.2, 0.05
 """Each of these is a share of the labelled answers."""
@@ -37,6 +38,9 @@ _MOST_UNLABELLED = 0.05
 """If no more than this share of the answers lack a label, the labelled ones are as good as all of them."""
 
 _SAMPLE = Command("sample")
+_LABEL_ANEW = NextStep(
+    "If not, label anew from ", _SAMPLE, ", or in the same file with ", Command("label", relabel=True), "."
+)
 _WITH_THAT_SHEET = NextStep(
     "Draw them with ", _SAMPLE, ", and audit with that sheet alone and no ", Option("label_design"), "."
 )
@@ -95,6 +99,7 @@ def _left_out(labels: LabelFacts) -> list[Finding]:
         "regrouped": ("labels_seen", "an earlier id or group put them in the tune half", step),
         "routed": ("labels_routed", "they were routed to people, not drawn at random", step),
         "lowest": ("labels_lowest", "they are the answers that a judge likes least, and no random draw", step),
+        "outgrown": ("labels_outgrown", OUTGROWN_BECAUSE, LABEL_ON),
     }
     findings = []
     for exclusion, answers in labels.left_out.items():
@@ -144,9 +149,7 @@ def _unfit_origins(labels: LabelFacts) -> list[Finding]:
     if ids := labels.in_doubt.get("other_question"):
         text = f"The labels of {count(len(ids), 'answer')} were given for {_other_question(labels)}."
         step = NextStep("If the question was only reworded, add ", Option("same_question", True), ".")
-        step = step.then(
-            _LABEL_CHECKS_AGAIN if _may_be_a_check(labels) else NextStep("If not, label anew from ", _SAMPLE, ".")
-        )
+        step = step.then(_LABEL_CHECKS_AGAIN if _may_be_a_check(labels) else _LABEL_ANEW)
         findings.append(Finding("withholds", "labels_other_question", text, step))
     if ids := labels.in_doubt.get("other_answer"):
         text = (

@@ -12,9 +12,11 @@ from judgeaudit.errors import InputError
 from judgeaudit.evidence.eligibility import Exclusion, Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.evidence.shown_checks import checks_now
+from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import asked_subjects
 from judgeaudit.labelling.page import Part, parts_of
+from judgeaudit.labelling.served.edited_questions import names_now
 from judgeaudit.labelling.served.label_rows import LabelRows, LabelSlot, key_of
 
 
@@ -57,16 +59,16 @@ class Asks:
     file, or its checklist has been edited since. Then only what it lacks is asked.
     """
 
-    def __init__(self, evidence: Evidence, maker: RowMaker, rater: str, rows: LabelRows) -> None:
+    def __init__(self, evidence: Evidence, maker: RowMaker, rater: str, rows: LabelRows, options: ReadOptions) -> None:
         self._maker, self._rater = maker, rater.casefold()
         self._asks: dict[str, dict[str, Ask]] = {}
         self.has_checks = any(each.scale.per_check for each in maker.criteria.values())
         self.begun: set[str] = set()
         """These answers come first, since they have no score from people until they are finished."""
+        self._slots = _current_slots(rows, evidence, options)
         if not self.has_checks:
             return
         self._lacking, self._in_file = unlabelled_subjects(evidence), {slot.id for slot in rows}
-        self._slots = _current_slots(rows, evidence)
         self._own = {item_id for name, item_id, *_ in self._slots if name == self._rater}
         labels, in_hand = evidence.labels(Purpose.CONTINUE), {key[1:] for key in self._slots}
         self.begun = {item_id for item_id, *_ in self._lacking - in_hand} & labels[~labels.routed].ids
@@ -79,7 +81,8 @@ class Asks:
             if self.has_checks:
                 asks = {str(place): each for place, each in enumerate(self._wanted(item_id, parts))}
             else:
-                asks = {part.column: Ask(part, LabelSlot(self._rater, item_id, part.criterion.name)) for part in parts}
+                slots = ((part, LabelSlot(self._rater, item_id, part.criterion.name)) for part in parts)
+                asks = {part.column: Ask(part, self._slots.get(slot, slot)) for part, slot in slots}
             self._asks[item_id] = asks
         return self._asks[item_id]
 
@@ -96,15 +99,17 @@ class Asks:
         return every if is_second_opinion or not wanted else wanted
 
 
-def _current_slots(rows: LabelRows, evidence: Evidence) -> dict[tuple[str, str, str, str], LabelSlot]:
-    """Return the rows that still ask what they did, by rater, answer, criterion and the id that their check has now."""
+def _current_slots(
+    rows: LabelRows, evidence: Evidence, options: ReadOptions
+) -> dict[tuple[str, str, str, str], LabelSlot]:
+    """Return the rows that still ask what they did, by rater, answer, and their criterion and check as now named."""
     found: dict[tuple[str, str, str, str], LabelSlot] = {}
     shown = defaultdict[tuple[str, str, str], dict[ShownCheck, LabelSlot]](dict)
-    for slot, row in rows.items():
-        if check := key_of(row).check:
-            shown[slot.rater, slot.id, slot.criterion][check] = slot
+    for slot, name in names_now(rows, evidence.scores.rubric, options).items():
+        if check := key_of(rows[slot]).check:
+            shown[slot.rater, slot.id, name][check] = slot
         else:
-            found[slot] = slot
+            found[slot._replace(criterion=name)] = slot
     for (rater, item_id, criterion), slots in shown.items():
         for check, now in checks_now(slots, evidence.scores.checklist(item_id)).items():
             if not now.is_reworded:

@@ -18,6 +18,8 @@ from judgeaudit.core.sheet import (
     CHECK_TEXT_COLUMN,
     KEY_COLUMN,
     SWAPPED_NOTE,
+    Order,
+    Place,
     Sheet,
     SheetKey,
     SheetRow,
@@ -25,6 +27,7 @@ from judgeaudit.core.sheet import (
     is_served_swapped,
 )
 from judgeaudit.core.status import NOT_APPLICABLE
+from judgeaudit.evidence.growth import Pool
 from judgeaudit.inputs.label_columns import open_sheet
 from judgeaudit.inputs.ratings import BLIND_COLUMN
 from judgeaudit.inputs.table import Table
@@ -83,6 +86,9 @@ class AnswerQueue:
         seed: int,
         largest_first: bool = False,
         begun: Set[str] = frozenset(),
+        *,
+        pool: Pool,
+        by_case: bool = False,
     ) -> None:
         self._rater, self._file, self._seed = rater.casefold(), file, seed
         closed = file.closed_to(rater)
@@ -93,13 +99,16 @@ class AnswerQueue:
         """These answers have been given to the rater so far, starting with those of earlier sessions."""
         self._taken, self.total = set(self.given), len(self._ids)
 
-        def in_order(purpose: str) -> list[str]:
-            names = shuffled(self._units, seed, purpose)
+        self._pool, self._is_retraceable, self._drawn_in = pool, not largest_first, dict[str, Order]()
+        self._own, self._shared = Order(f"label {self._rater}", seed, by_case), Order("shared by raters", seed, by_case)
+
+        def in_order(order: Order) -> list[str]:
+            names = shuffled(self._units, seed, order.purpose)
             return sorted(names, key=lambda name: -len(units[name])) if largest_first else names
 
-        order = in_order(f"label {self._rater}")
+        order = in_order(self._own)
         self._waiting = dict.fromkeys(name for name in order if not self._units[name] <= self._taken)
-        self._shared_order = in_order("shared by raters")
+        self._shared_order = in_order(self._shared)
         if last := [name for name in self._waiting if self._units[name].intersection(self.given[-1:])]:
             self._give(last[0])
         for name in [each for each in self._waiting if not self._units[each].isdisjoint(begun)]:
@@ -110,15 +119,23 @@ class AnswerQueue:
         if len(self.given) < min(count, self.total):
             raters = Counter(item_id for _, item_id in {(slot.rater, slot.id) for slot in self._file.labelled()})
             while len(self.given) < min(count, self.total):
-                self._give(self._next(raters))
+                unit, order = self._next(raters)
+                self._drawn_in |= dict.fromkeys(self._units[unit] - self._taken, order)
+                self._give(unit)
         return self.given[:count]
+
+    def place_of(self, item_id: str) -> Place | None:
+        """Return where an answer stood in the draw, or None unless this session drew it."""
+        if (order := self._drawn_in.get(item_id)) is None:
+            return None
+        return self._pool.place(item_id, order if self._is_retraceable else None)
 
     def _give(self, unit: str) -> None:
         self.given += shuffled(self._units[unit] - self._taken, self._seed, f"within {unit} for {self._rater}")
         del self._waiting[unit]
 
-    def _next(self, raters: Counter[str]) -> str:
-        """Choose the next unit. `raters` says how many people have labelled each answer."""
+    def _next(self, raters: Counter[str]) -> tuple[str, Order]:
+        """Choose the next unit, and say from which order. `raters` says how many people have labelled each answer."""
 
         def labelled_by(unit: str) -> int:
             return min(raters[each] for each in self._units[unit])
@@ -129,8 +146,8 @@ class AnswerQueue:
             for others in (1, 0):
                 shared = (each for each in self._shared_order if each in self._waiting and labelled_by(each) == others)
                 if (chosen := next(shared, None)) is not None:
-                    return chosen
-        return next((each for each in self._waiting if not labelled_by(each)), next(iter(self._waiting)))
+                    return chosen, self._shared
+        return next((each for each in self._waiting if not labelled_by(each)), next(iter(self._waiting))), self._own
 
     def owed_before_the_report(self) -> int:
         """Return how many more answers a rater who joined late must label before the report is theirs to see.
@@ -245,7 +262,7 @@ class LabellingSession:
         self.page = served_page(Sheet(rubric, maker.criteria, (), rater))
 
     def _row(self, item_id: str) -> SheetRow:
-        return self._maker.for_the_page(item_id, swapped=is_served_swapped(item_id, self._rater))
+        return self._maker.for_the_page(item_id, is_served_swapped(item_id, self._rater), self._queue.place_of(item_id))
 
     def _as_stored(self, note: str, item_id: str) -> str:
         return as_swapped(note) if self._has_pairs and is_served_swapped(item_id, self._rater) else note
@@ -407,7 +424,7 @@ class LabellingSession:
         """Return the rows that `rows` lacks for what is asked about this answer."""
         if not (lacking := [ask for ask in self._asks.of(item_id).values() if ask.slot not in rows]):
             return {}
-        row = self._maker.row(item_id, swapped=False)
+        row = self._maker.row(item_id, swapped=False, place=self._queue.place_of(item_id))
         blank, key = LabelRows(), SheetKey.decode(row.key)
         for part, slot in lacking:
             cells = {"id": printable(row.shown_id), "criterion": slot.criterion, "score": "", "note": ""}
