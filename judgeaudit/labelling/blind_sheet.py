@@ -78,9 +78,9 @@ class RowMaker:
             checks=tuple(SheetCheck(check, key.for_check(check).encode()) for check in self.checks_of(item_id)),
         )
 
-    def for_the_page(self, item_id: str, swapped: bool, place: Place | None) -> SheetRow:
+    def for_the_page(self, item_id: str, swapped: bool) -> SheetRow:
         """Return a row to serve. In a comparison even its key hides the id, whose mere length may tell the system."""
-        row = self.row(item_id, swapped, place=place)
+        row = self.row(item_id, swapped)
         if self._shared_key.compared is None:
             return row
         return row.with_key(SheetKey.decode(row.key)._replace(id=row.shown_id))

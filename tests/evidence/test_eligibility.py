@@ -16,7 +16,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.split import half_of
 from judgeaudit.evidence.eligibility import Exclusion, Purpose, why_left_out
 from judgeaudit.evidence.evidence import Evidence
-from judgeaudit.evidence.labels import LabelOrigin, Labels
+from judgeaudit.evidence.labels import LabelOrigin, Labels, Outgrown
 from judgeaudit.evidence.settings import Settings
 from tests.support.tables import rubric
 
@@ -24,9 +24,9 @@ IN_TEST_HALF = [each for each in map(str, range(40)) if half_of(each, None) == "
 IN_TUNE_HALF = next(each for each in map(str, range(40)) if half_of(each, None) == "tune")
 GRADING = {Purpose.AUDIT, Purpose.CORRECT, Purpose.FIT, Purpose.TUNE, Purpose.MONITOR}
 DROPPED_FOR = {
-    Exclusion.NOT_BLIND: GRADING | {Purpose.REVIEW, Purpose.DECIDE},
+    Exclusion.NOT_BLIND: GRADING | {Purpose.REVIEW, Purpose.DECIDE, Purpose.NOTES},
     Exclusion.OTHER_QUESTION: GRADING | {Purpose.REVIEW, Purpose.DECIDE},
-    Exclusion.OTHER_ANSWER: GRADING | {Purpose.REVIEW, Purpose.DECIDE},
+    Exclusion.OTHER_ANSWER: GRADING | {Purpose.REVIEW, Purpose.DECIDE, Purpose.NOTES},
     Exclusion.IN_PROMPT: {Purpose.CORRECT, Purpose.TUNE, Purpose.MONITOR},
     Exclusion.FITTED_ON: GRADING | {Purpose.REVIEW},
     Exclusion.TUNE_HALF: GRADING - {Purpose.TUNE} | {Purpose.CONTINUE},
@@ -34,6 +34,7 @@ DROPPED_FOR = {
     Exclusion.ROUTED: GRADING | {Purpose.REVIEW},
     Exclusion.LEFT_TO_PEOPLE: {Purpose.FIT, Purpose.TUNE},
     Exclusion.LOWEST: GRADING | {Purpose.CONTINUE},
+    Exclusion.OUTGROWN: {Purpose.AUDIT, Purpose.CORRECT, Purpose.FIT},
 }
 
 
@@ -63,6 +64,8 @@ def spoilt_by(exclusion):
     judge = Judge("j", records={name: replace(RecordedHistory.asked(asked.criteria[0]), **record)})
     origins = np.array([origin, *[LabelOrigin()] * (len(ids) - 1)], object)
     labels = Labels(Ratings.from_rows(Rating(each, name, "rater", 1.0) for each in ids), origins)
+    if exclusion is Exclusion.OUTGROWN:
+        labels = replace(labels, outgrown=Outgrown(one, one))
     return Evidence(Scores(Ratings.from_rows(judged), asked, judges={"j": judge}), labels), spoilt
 
 

@@ -133,7 +133,7 @@ def test_the_page_counts_failures_and_then_says_what_comes_next(out):
         failed = [n for n, each in enumerate(page.label_by(TRUTH, 29)) if TRUTH[each] == "fail"]
         page.note(failed[0], "Wrong.")
         message = page.state()["message"]
-        assert f"{len(failed)} failed so far, and {len(failed) - 1} of" in message and "enough" not in message
+        assert f"{len(failed)} failed so far, {len(failed) - 1} with no note" in message and "enough" not in message
         ids = page.ids(60)
         page.label_by(TRUTH, 30)
         assert (page.state()["status"], "enough to write a rubric" in page.state()["message"]) == ("labelling", True)
@@ -229,7 +229,9 @@ def test_after_the_question_is_edited_label_goes_on_as_the_user_says(out, edit, 
     first = [row["id"] for row in read(labelled(out, 20))]
     assert "labels_other_question" in codes(audit_judge(human=out, **given).judges[0].criteria[0])
     with (
-        pytest.raises(InputError, match=r"20 answers were given for \"Good\?\".*same_question.*relabel"),
+        pytest.raises(
+            InputError, match=r"20 answers were given for another question.*\"Good\?\".*same_question.*relabel"
+        ),
         labelling(out=out, **again),
     ):
         pass

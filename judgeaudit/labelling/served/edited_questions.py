@@ -22,8 +22,6 @@ def settle_edited_questions(file: LabelsFile, rubric: Rubric, options: ReadOptio
 
     With `relabel` their rows stay in the file, under a name that no criterion has. Returns any news for the user.
     """
-    if relabel and options.same_question:
-        raise InputError(f"{Option('same_question')} keeps the labels, and {Option('relabel')} asks again. Choose one.")
     stated = {each.name: Question.of(each) for each in rubric.criteria}
     outdated = {
         slot: asked
@@ -32,14 +30,15 @@ def settle_edited_questions(file: LabelsFile, rubric: Rubric, options: ReadOptio
         and (now := stated[name])
         and not asked.is_same_as(now)
     }
-    if options.same_question or not outdated:
+    if not outdated or (options.same_question and not relabel):
         return ""
     answers = count(len({slot.id for slot in file.labelled() if slot in outdated}), "answer")
     questions = quoted(sorted({each.start for each in outdated.values()}))
-    if not relabel and any(slot in outdated for slot in file.labelled()):
+    has_labels = any(slot in outdated for slot in file.labelled())
+    if has_labels and not relabel:
         raise InputError(
-            f"{file.path}: the labels of {answers} were given for {questions}, and the rubric's question or scale has "
-            f"changed since. If it was only reworded, add {Option('same_question', True)}, and they count. If it asks "
+            f"{file.path}: the labels of {answers} were given for another question or scale ({questions}) than the "
+            f"rubric has now. If it was only reworded, add {Option('same_question', True)}, and they count. If it asks "
             f"something else, add {Option('relabel', True)}, which keeps them in the file and asks again."
         )
     with file.changing() as rows:
@@ -48,4 +47,5 @@ def settle_edited_questions(file: LabelsFile, rubric: Rubric, options: ReadOptio
             while kept in rows:  # the question has been changed back and forth
                 kept = kept._replace(criterion=f"{kept.criterion}'")
             rows[kept] = rows.pop(slot) | {"criterion": kept.criterion}
-    return f"The labels of {answers} on {questions} stay in {file.path}, and no longer count. Those answers come first."
+    news = f"The labels of {answers} on {questions} stay in {file.path}, and no longer count. Those answers come first."
+    return news if has_labels else ""

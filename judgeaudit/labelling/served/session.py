@@ -262,7 +262,7 @@ class LabellingSession:
         self.page = served_page(Sheet(rubric, maker.criteria, (), rater))
 
     def _row(self, item_id: str) -> SheetRow:
-        return self._maker.for_the_page(item_id, is_served_swapped(item_id, self._rater), self._queue.place_of(item_id))
+        return self._maker.for_the_page(item_id, swapped=is_served_swapped(item_id, self._rater))
 
     def _as_stored(self, note: str, item_id: str) -> str:
         return as_swapped(note) if self._has_pairs and is_served_swapped(item_id, self._rater) else note
@@ -323,18 +323,16 @@ class LabellingSession:
 
     def _first_reading_message(self, labels: Mapping[str, Mapping[str, Any]], done: int, is_finished: bool) -> str:
         """Say where the rater stands before any judge has run, when there is no verdict to settle."""
-        if not any(map(can_fail, self._maker.criteria.values())):
-            news = "Add a note wherever the choice was hard, saying what decided it."
-        elif failed := [own for number, own in labels.items() if self._has_failed(int(number), own["scores"])]:
-            bare = sum(not own["note"] for own in failed)
-            news = f"{len(failed):,} failed so far" + (
-                f", and {bare:,} of those {'has' if bare == 1 else 'have'} no note on what is wrong." if bare else "."
-            )
+        failed = [own for number, own in labels.items() if self._has_failed(int(number), own["scores"])]
+        bare = sum(not own["note"] for own in failed)
+        so_far = f"{len(failed):,} failed so far{f', {bare:,} with no note' * bool(bare)}. " * bool(failed)
+        if done >= ENOUGH_FOR_A_RUBRIC or is_finished:
+            return f"{so_far}You have read enough to write a rubric. Press Ctrl-C in the terminal for the next step."
+        if any(map(can_fail, self._maker.criteria.values())):
+            ask = "Before you fail an answer, add a note (C) on what is wrong."
         else:
-            news = "When an answer fails, add a note on what is wrong with it."
-        if done < ENOUGH_FOR_A_RUBRIC and not is_finished:
-            return f"{news} You will write the rubric from the notes, after about {ENOUGH_FOR_A_RUBRIC} answers."
-        return f"{news} This is enough to write a rubric from: press Ctrl-C in the terminal for the next step."
+            ask = "Before you choose, add a note (C) on what decides it."
+        return f"{so_far}{ask} Read about {ENOUGH_FOR_A_RUBRIC} answers."
 
     def _has_failed(self, number: int, labels: Mapping[str, str]) -> bool:
         asks = self._asks.of(self._queue.given[number])
