@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.errors import InputError
 from judgeaudit.stats.estimate import Bools
@@ -207,20 +207,6 @@ def notes_on(left_out: Mapping[Exclusion, Set[str]], remedy: str) -> list[str]:
     ]
 
 
-OUTGROWN_BECAUSE = "they were drawn before many newer answers came, which do not yet have their share of the labels"
-
-
-LABEL_ON = NextStep(
-    "Label on, with ",
-    Command("label"),
-    " on the same file or with your sheet as ",
-    Option("extend"),
-    " to ",
-    Command("sample"),
-    ". The newer answers come first, and the earlier labels count again as those catch up.",
-)
-
-
 def why_left_out(exclusion: Exclusion, remedy: str) -> str:
     """Give the reason, and the way to mend it, as words that follow a colon."""
     sample = Command("sample")
@@ -250,7 +236,10 @@ def why_left_out(exclusion: Exclusion, remedy: str) -> str:
         case Exclusion.REGROUPED:
             return "an earlier id or group put them in the tune half."
         case Exclusion.OUTGROWN:
-            return f"{OUTGROWN_BECAUSE}. {LABEL_ON}"
+            return (
+                "many newer answers have come since their draw. They count again as those get their share of labels, "
+                f"so go on with {Command('label')}, or give your sheet as {Option('extend')} to {sample}."
+            )
         case Exclusion.LOWEST:
             return f"they are the answers that a judge likes least, and no random draw. Draw one with {sample}."
         case Exclusion.ROUTED | Exclusion.LEFT_TO_PEOPLE:

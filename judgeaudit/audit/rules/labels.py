@@ -18,7 +18,6 @@ from judgeaudit.audit.rules.history import FRESH_LABELS, allow_for_answers_in_pr
 from judgeaudit.audit.verdict import Effect, Finding, without_gates_met
 from judgeaudit.core.formatting import count, decimal, percent
 from judgeaudit.core.rubric import Criterion
-from judgeaudit.evidence.eligibility import LABEL_ON, OUTGROWN_BECAUSE
 
 _MOST_PASSED_OVER, _MOST_COPIES, _MOST_REMOVED = 0.1, 0.2, 0.05
 """Each of these is a share of the labelled answers."""
@@ -38,6 +37,15 @@ _MOST_UNLABELLED = 0.05
 """If no more than this share of the answers lack a label, the labelled ones are as good as all of them."""
 
 _SAMPLE = Command("sample")
+_LABEL_ON = NextStep(
+    "Label on, with ",
+    Command("label"),
+    " on the same file or with your sheet as ",
+    Option("extend"),
+    " to ",
+    Command("sample"),
+    ". The newer answers come first, and the earlier labels count again as those catch up.",
+)
 _LABEL_ANEW = NextStep(
     "If not, label anew from ", _SAMPLE, ", or in the same file with ", Command("label", relabel=True), "."
 )
@@ -99,7 +107,11 @@ def _left_out(labels: LabelFacts) -> list[Finding]:
         "regrouped": ("labels_seen", "an earlier id or group put them in the tune half", step),
         "routed": ("labels_routed", "they were routed to people, not drawn at random", step),
         "lowest": ("labels_lowest", "they are the answers that a judge likes least, and no random draw", step),
-        "outgrown": ("labels_outgrown", OUTGROWN_BECAUSE, LABEL_ON),
+        "outgrown": (
+            "labels_outgrown",
+            "they were drawn before many newer answers came, which lack their share",
+            _LABEL_ON,
+        ),
     }
     findings = []
     for exclusion, answers in labels.left_out.items():
