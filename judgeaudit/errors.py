@@ -6,7 +6,9 @@ JudgeAuditError
 └── RunStopped      scoring ended early; the command exits 1, and resumes when run again
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
+from typing import Any
 
 
 class ExitCode(IntEnum):
@@ -35,3 +37,6 @@ class OffScale(InputError):
 
 class RunStopped(JudgeAuditError):
     """Scoring could not go on. What was already scored is in the run file."""
+
+    grades: Sequence[Any] = ()
+    """From a loaded judge, each item's `Grade` as far as it got, so that no reply is lost."""

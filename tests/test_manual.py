@@ -20,8 +20,9 @@ from tests.support.tables import read, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
-RUN_HERE = [page for page in PAGES if page.name != "plugins.md"]
-"""The examples of plugins need their package installed, so tests/test_plugins.py runs them."""
+RUN_HERE = [page for page in PAGES if page.name not in ("plugins.md", "in-your-code.md")]
+"""The examples of plugins need their package installed, so tests/test_plugins.py runs them. tests/grading/
+runs those of a loaded judge."""
 EXPORTS = ROOT / "tests/inputs/importers/files"
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from judgeaudit import InputError, RunStopped, audit_judge, init_project, plugins, score_items
+from judgeaudit import InputError, RunStopped, audit_judge, init_project, load_judge, plugins, score_items
 from judgeaudit.core import entry_points
 from judgeaudit.inputs.importers import open_source
 from judgeaudit.inputs.options import ReadOptions
@@ -429,3 +429,13 @@ def test_an_importer_name_that_is_declared_twice_is_an_error_when_used(install):
         with pytest.raises(InputError, match=r"acme-tools 1\.0 and judgeaudit .* Uninstall acme-tools,"):
             tool_of(path)
     assert tool_of(PROMPTFOO.with_name("deepeval.json")) == "DeepEval"
+
+
+def test_a_loaded_judge_sends_a_plugin_the_same_request_and_opens_it_once(install):
+    install("backend", client(extra="async def open(self):\n        calls.append('open')"))
+    score(temperature=0.5, params={"top_p": 0.9}, concurrency=1)
+    by_score = list(calls())
+    calls().clear()
+    with load_judge(rubric(), "acme:m", temperature=0.5, params={"top_p": 0.9}) as judge:
+        assert [judge.grade(item).passed for item in ITEMS] == [True] * 3
+    assert calls() == by_score

@@ -6,7 +6,7 @@ from importlib import import_module
 from benchmarks.speed.versions import FIRST_RELEASE, earlier_and_current
 
 OF_TWO_VERSIONS = "audits", "million", "scoring"
-PARTS = (*OF_TWO_VERSIONS, "growth", "agreement", "scale", "startup")
+PARTS = (*OF_TWO_VERSIONS, "growth", "agreement", "grading", "scale", "startup")
 
 
 def main():

@@ -1,4 +1,7 @@
-"""A chat server on loopback that takes 200 ms a reply. It prints its port, and ends when its input closes."""
+"""A chat server on loopback that takes 200 ms a reply, or the seconds that it is given.
+
+It prints its port, and ends when its input closes.
+"""
 
 import asyncio
 import json
@@ -6,7 +9,7 @@ import sys
 
 from aiohttp import web
 
-DELAY = 0.2
+DELAY = float(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 0.2
 
 
 def completion(message):

@@ -6,6 +6,7 @@ from judgeaudit.api.calibrate import CalibrateResult, calibrate_judge, merge_dec
 from judgeaudit.api.compare import BestOfResult, CompareResult, best_of_n, compare_systems
 from judgeaudit.api.demo import run_demo
 from judgeaudit.api.label import LabelResult, label_answers
+from judgeaudit.api.load import load_judge
 from judgeaudit.api.measure import MeasureResult, measure_systems
 from judgeaudit.api.monitor import DriftResult, MonitorResult, check_drift, monitor_judge
 from judgeaudit.api.planning import plan_sample, rate_interval
@@ -22,6 +23,8 @@ from judgeaudit.calibrate.recipe import Recipe, load_recipe
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Criterion, Rubric
 from judgeaudit.errors import InputError, JudgeAuditError, RunStopped
+from judgeaudit.grading.grade import Grade
+from judgeaudit.grading.judge import LoadedJudge
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.rubrics import load_rubric
 from judgeaudit.stats.estimate import Estimate
@@ -34,10 +37,12 @@ __all__ = [
     "Criterion",
     "DriftResult",
     "Estimate",
+    "Grade",
     "InputError",
     "Item",
     "JudgeAuditError",
     "LabelResult",
+    "LoadedJudge",
     "MeasureResult",
     "MonitorResult",
     "ProbeResult",
@@ -57,6 +62,7 @@ __all__ = [
     "find_leakage",
     "init_project",
     "label_answers",
+    "load_judge",
     "load_recipe",
     "load_rubric",
     "measure_perplexity",

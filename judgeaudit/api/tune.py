@@ -143,7 +143,7 @@ def _writer(options: TuneOptions, job: Job) -> GuidanceWriter | None:
     try:
         access = _writer_access(options, job, spec, base_url)
         backend = backend_for(
-            spec, Options(base_url=base_url, offline=options.dry_run, timeout=options.timeout, access=access)
+            options.writer, Options(base_url=base_url, offline=options.dry_run, timeout=options.timeout, access=access)
         )
         known = price_for(backend.setup, options.writer_price) or price_for(backend.setup, options.price)
     except InputError as error:

@@ -27,7 +27,7 @@ from judgeaudit.core.formatting import count, listed, listed_in_quotes, percent
 from judgeaudit.core.history_cells import DetailsCell, recorded_probes
 from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.ratings import MAX_FAILED_SHARE, Ratings
-from judgeaudit.core.rubric import TOTAL, Criterion, Total
+from judgeaudit.core.rubric import TOTAL, Criterion, Rubric, Total
 from judgeaudit.core.scale import Scale
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -48,8 +48,8 @@ def apply_recipe(recipe: Recipe, evidence: Evidence, source: str) -> Derivation:
     """Score the evidence's answers by the recipe. `source` is what messages call the scores."""
     # The history is put on record first, since the criteria may be renamed and changed below.
     scores, settings = _with_criterion_named(recipe, evidence.recorded()), evidence.settings
-    criteria = [_criterion_for(part, scores, source) for part in recipe.criteria]
-    total = _total_for(recipe, scores, criteria)
+    criteria = [criterion_for(part, scores.rubric, source) for part in recipe.criteria]
+    total = total_for(recipe, scores.rubric, criteria)
     rubric_notes = list(_notes_on_rubric(scores, criteria, total))
     scores = replace(scores, rubric=scores.rubric.model_copy(update={"criteria": tuple(criteria), "total": total}))
     _require_points(recipe, scores, source)
@@ -99,9 +99,9 @@ def _with_criterion_named(recipe: Recipe, scores: Scores) -> Scores:
     return replace(scores, ratings=ratings, rubric=rubric, judges=judges)
 
 
-def _criterion_for(part: CriterionRecipe, scores: Scores, source: str) -> Criterion:
+def criterion_for(part: CriterionRecipe, rubric: Rubric, source: str) -> Criterion:
     """Return the scores' criterion, with the pass mark, gates and exemptions that the recipe was measured under."""
-    criterion, then = scores.rubric.find(part.criterion), part.history
+    criterion, then = rubric.find(part.criterion), part.history
     if criterion is None:
         raise InputError(f'{source}: there are no scores on "{part.criterion}", which the recipe is for. {_REMEDY}')
     if _comparable(criterion.scale) != _comparable(then.scale) or criterion.higher_is_better != then.higher_is_better:
@@ -115,9 +115,9 @@ def _comparable(scale: Scale) -> object:
     return scale.describe() if scale.numeric else scale.model_dump()
 
 
-def _total_for(recipe: Recipe, scores: Scores, criteria: list[Criterion]) -> Total | None:
+def total_for(recipe: Recipe, rubric: Rubric, criteria: list[Criterion]) -> Total | None:
     """Return the total that the recipe was measured with, or else that of these scores if the recipe has its parts."""
-    total = recipe.total or scores.rubric.total
+    total = recipe.total or rubric.total
     try:
         return total and total.over(tuple(criteria))
     except ValueError:

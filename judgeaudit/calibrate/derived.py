@@ -1,5 +1,6 @@
 """Writes a rule's decisions down as an ordinary judge's scores, with the identity and the history that it inherits."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,10 +13,10 @@ from judgeaudit.core.digest import digest
 from judgeaudit.core.judge import DERIVED_PROVIDER, Judge, Provenance, RecordedHistory, Strata, StratifiedBy
 from judgeaudit.core.ratings import ORDERS, Rating, Ratings
 from judgeaudit.core.scores import Scores
-from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE
+from judgeaudit.core.status import ABSTAINED, gravest_status
 from judgeaudit.evidence.designs import Stratified
 
-_LEFT_TO_PEOPLE = "Left to a person: it is not sure enough."
+LEFT_TO_PEOPLE = "Left to a person: it is not sure enough."
 
 
 def derived_scores(
@@ -34,7 +35,10 @@ def derived_scores(
     judge = Judge(
         recipe.name,
         mock=any(part.history.mock for part in recipe.criteria) or any(source.judge(name).mock for name in members),
-        provenance=_provenance(digest([recipe.hash, *coverage_warnings]) if coverage_warnings else recipe.hash),
+        provenance=_provenance(
+            digest([recipe.hash, *coverage_warnings]) if coverage_warnings else recipe.hash,
+            [made for name in members if (made := source.judge(name).provenance)],
+        ),
         derived_from=tuple(members),
         records=histories,
         recorded_together=bool(recipe.together),
@@ -43,12 +47,19 @@ def derived_scores(
     return replace(source, ratings=ratings, judges=own, trials=(), words={}, versions={}, whole_table=None)
 
 
-def _provenance(own_hash: str) -> Provenance:
-    """Make a provenance whose hashes let a saved audit vouch for this recipe's scores, and for no other's."""
+def _provenance(own_hash: str, of_members: Sequence[Provenance]) -> Provenance:
+    """Make a provenance whose hashes let a saved audit vouch for this recipe's scores, and for no other's.
+
+    No hash covers the members' layout, or the models that served them, so those are passed on.
+    """
     unknown = {name: None for name, field in Provenance.model_fields.items() if field.is_required()}
     known = {"judge_hash": own_hash, "prompt_hash": own_hash, "provider": DERIVED_PROVIDER, "model": ""}
-    no_calls = {"served_models": {}, "params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
-    return Provenance.model_validate(unknown | known | no_calls)
+    inherited = {
+        "item_first": sorted({name for made in of_members for name in made.item_first}),
+        "served_models": dict(sum((Counter(made.served_models) for made in of_members), Counter[str]())),
+    }
+    no_calls = {"params": {}, "output_modes": [], "repeats": 1, "requests": 0, "retries": 0}
+    return Provenance.model_validate(unknown | known | inherited | no_calls)
 
 
 def ratings_of(name: str, jury: Jury, members: Sequence[str], decisions: Decisions) -> Ratings:
@@ -71,7 +82,7 @@ def _rows_of(name: str, jury: Jury, members: Sequence[str], decisions: Decisions
         if np.isnan(value):
             status, why = statuses.get(position, "error"), "No judge that it is made from gave a score."
         elif left[position]:
-            value, status, why = np.nan, ABSTAINED, _LEFT_TO_PEOPLE
+            value, status, why = np.nan, ABSTAINED, LEFT_TO_PEOPLE
         yield Rating(
             id=item_id,
             criterion=jury.criterion.name,
@@ -94,8 +105,7 @@ def _unscored_statuses(jury: Jury, members: Sequence[str]) -> dict[int, str]:
     for rows in (jury.panels[name].judgments for name in members):
         for position, status in zip(rows.item[rows.no_score].tolist(), rows.ratings.status[rows.no_score], strict=True):
             given.setdefault(position, set()).add(status)
-    rank = {NOT_APPLICABLE: 2, ABSTAINED: 1}
-    return {position: min(own, key=lambda each: (rank.get(each, 0), each)) for position, own in given.items()}
+    return {position: gravest_status(own) for position, own in given.items()}
 
 
 def _explanations(jury: Jury, members: Sequence[str]) -> list[str]:

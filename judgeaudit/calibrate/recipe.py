@@ -60,6 +60,21 @@ class Decisions(NamedTuple):
     """This marks the scored answers that go to people."""
 
 
+class Decision(NamedTuple):
+    """One answer's entry in `Decisions`."""
+
+    score: float
+    confidence: float
+    is_left: bool
+
+
+class Answer(NamedTuple):
+    """What a router may read of one answer. A trace's length is not that of its text."""
+
+    text: str | None = None
+    length: int | None = None
+
+
 class CriterionRecipe(Section):
     """The part of a recipe that scores one criterion."""
 
@@ -104,22 +119,29 @@ class CriterionRecipe(Section):
         confidence = router.confidence(opinions, scores, criterion)
         return Decisions(scores, confidence, np.isfinite(scores) & ~(confidence >= router.least_confidence))
 
-    def opinions_on(
+    def decide_one(
         self,
         given_scores: Mapping[str, list[Rating]],
         subject: tuple[str, str],
-        answers: Sequence[str | None],
+        answers: Sequence[Answer],
         sources: Mapping[Source, str | None],
-    ) -> Opinions:
-        """Gather what is known of one answer. Of a pair's `answers`, B comes first."""
+        is_fault: bool = False,
+    ) -> Decision:
+        """Score one answer, or one check of it, on the judges' own scale. Of a pair's `answers`, B comes first."""
+        if is_fault:
+            given_scores = {name: list(map(_turned, own)) for name, own in given_scores.items()}
         rows = {
             name: Rows(Ratings.from_rows(own), np.zeros(len(own), dtype=int), 1) for name, own in given_scores.items()
         }
-        lengths = np.array([[np.nan if each is None else len(each) for each in answers]])
-        return replace(
+        lengths = np.array([[each.length for each in answers]], dtype=float)
+        texts = [each.text for each in answers]
+        opinions = replace(
             Opinions.of(rows, self._as_decided, self.as_pass_fail, [subject], lengths),
-            shared_words={source: shared_words(answers, sources[source])[None] for source in self.sources},
+            shared_words={source: shared_words(texts, sources[source])[None] for source in self.sources},
         )
+        scores, (confidence,), (is_left,) = self.decide(opinions)
+        (value,) = on_the_judges_scale(scores, opinions, self.as_scored) if self.as_pass_fail else scores
+        return Decision(float(1 - value if is_fault else value), float(confidence), bool(is_left))
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -128,10 +150,10 @@ class CriterionRecipe(Section):
         given_scores = {name: [Rating("", "", name, scale.bounds[0])] for name in self.members}
         if self.rule.model and self.rule.model.inputs.shared_words:
             raise ValueError("shared words never feed a score")
-        answers = ["a", "b"] if scale.paired else ["a"]
+        answers = [Answer("a", 1)] * (2 if scale.paired else 1)
         try:
-            self.decide(self.opinions_on(given_scores, ("", ""), answers, dict.fromkeys(SOURCES, "a")))
-        except (LookupError, FloatingPointError) as error:
+            self.decide_one(given_scores, ("", ""), answers, dict.fromkeys(SOURCES, "a"))
+        except (LookupError, FloatingPointError, AssertionError) as error:
             raise ValueError("its parts do not fit together") from error
         if (self.rule.model is None) == (self.rule.method == "fitted"):
             raise ValueError("a fitted rule, and no other, has a model")
@@ -247,18 +269,15 @@ class Recipe(Section):
         given_scores = {
             name: _given_ratings(own, name, part.as_scored, part.members[name]) for name, own in scores.items()
         }
-        if is_fault:
-            given_scores = {name: list(map(_turned, own)) for name, own in given_scores.items()}
-        subject = id, check if scale.per_check else ""
-        opinions = part.opinions_on(given_scores, subject, texts or [None] * sides, sources)
-        (value,), (confidence,), (is_left,) = decided = part.decide(opinions)
+        subject, answers = (id, check if scale.per_check else ""), [Answer(each, len(each)) for each in texts]
+        value, confidence, is_left = part.decide_one(
+            given_scores, subject, answers or [Answer()] * sides, sources, is_fault
+        )
         if np.isnan(value) or is_left:
             has_failed = not is_left and any(each.status != ABSTAINED for own in given_scores.values() for each in own)
             return RecipeScore(None, "error" if has_failed else ABSTAINED, None)
-        if part.as_pass_fail:
-            (value,) = on_the_judges_scale(decided.scores, opinions, part.as_scored)
-        score = float(value) if scale.numeric else scale.label(1 - value if is_fault else value)
-        return RecipeScore(score, "ok", None if np.isnan(confidence) else float(confidence))
+        score = value if scale.numeric else scale.label(value)
+        return RecipeScore(score, "ok", None if np.isnan(confidence) else confidence)
 
     def _part_for(self, criterion: str | None) -> CriterionRecipe:
         found = [part for part in self.criteria if criterion is None or name_key(criterion) == name_key(part.criterion)]

@@ -18,7 +18,7 @@ from judgeaudit.audit.verdict import worst
 from judgeaudit.compare.pairing import Pairing
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.checklist import checklist_of
-from judgeaudit.core.formatting import count, listed, percent
+from judgeaudit.core.formatting import listed, percent
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Verdict
 from judgeaudit.core.saved_audit import SavedFinding
@@ -80,7 +80,7 @@ def carry_over_verdict(findings: Sequence[SavedFinding | None], pairing: Pairing
         gaps = [*_filter_gaps(saved, items), *_field_gaps(saved, items)]
         gaps += [gap for side in sides for gap in _length_gaps(saved, panel.lengths[side])]
         if verdict == "trust":
-            gaps += [*_history_gaps(saved), *_favour_gaps(saved, items), *_wordiness_gaps(saved, pairing)]
+            gaps += [*saved.history_gaps(), *_favour_gaps(saved, items), *_wordiness_gaps(saved, pairing)]
             gaps += [gap for own in answers for gap in _weak_slice_gaps(saved, own)]
             gaps += [*_method_gaps(saved, panel), *_question_gaps(saved, panel), *_check_gaps(saved, pairing)]
         if gaps:
@@ -150,15 +150,6 @@ def _length_gaps(saved: SavedFinding, lengths: Floats) -> Iterator[str]:
             )
 
 
-def _history_gaps(saved: SavedFinding) -> Iterator[str]:
-    if saved.includes_tune_half:
-        yield "it used the labels of the tune half, which the wording was made from"
-    if saved.failed_probes:
-        yield f"the judge has since failed the {saved.failed_probes[0]} probe"
-    if saved.other_models:
-        yield f"it did not cover the model that gave these scores, {saved.other_models[0]}"
-
-
 def _favour_gaps(saved: SavedFinding, items: list[Item]) -> Iterator[str]:
     """Yield a gap if the judge treats systems unequally, unless both of these were audited and neither stood out."""
     systems = systems_in(items)
@@ -216,10 +207,9 @@ def _question_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:
 
 def _mendable_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[CarriedVerdict]:
     """Yield the gaps that can be closed without new labels."""
-    if saved.uncounted_failures:
+    for gap in saved.release_gaps():
         yield CarriedVerdict(
-            gap=f"an earlier release made it, and left out {count(saved.uncounted_failures, 'labelled answer')} "
-            "with no score, which may be the hard ones",
+            gap=gap,
             step=NextStep("Save the audit again with this release: ", Command("audit", json=True), "."),
         )
     had_texts = saved.coverage is not None and saved.coverage.longest is not None
@@ -231,7 +221,5 @@ def _mendable_gaps(saved: SavedFinding, pairing: Pairing) -> Iterator[CarriedVer
 
 
 def _method_gaps(saved: SavedFinding, panel: Panel) -> Iterator[str]:
-    if saved.level < min(panel.settings.confidence.level, Confidence.level):
-        yield f"it was only {percent(saved.level)} sure of its verdict"
-    if round(panel.counts.judgments / panel.counts.items) < round(saved.pooled_judgments):
-        yield f"it graded the consensus of {saved.pooled_judgments:.0f} judgments per answer, and these have fewer"
+    level = min(panel.settings.confidence.level, Confidence.level)
+    return saved.method_gaps(level, panel.counts.judgments / panel.counts.items)

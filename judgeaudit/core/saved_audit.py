@@ -1,8 +1,9 @@
 """What a saved audit found of one judge on one criterion, and which kind of answers its labels covered."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from judgeaudit.core.formatting import count, percent
 from judgeaudit.core.result import Section, Verdict
 from judgeaudit.stats.estimate import Estimate
 
@@ -51,3 +52,27 @@ class SavedFinding:
     """The number of questions that the audited answers were to, if they were too few to stand for others."""
     uncounted_failures: int = 0
     """How many labelled answers with no score an earlier release left out, if its trust may not survive them."""
+
+    # A gap is a reason why the audit's trust does not hold. It is worded as a clause in which "it" is the audit.
+
+    def history_gaps(self) -> Iterator[str]:
+        if self.includes_tune_half:
+            yield "it used the labels of the tune half, which the wording was made from"
+        if self.failed_probes:
+            yield f"the judge has since failed the {self.failed_probes[0]} probe"
+        if self.other_models:
+            yield f"it did not cover the model that gave these scores, {self.other_models[0]}"
+
+    def method_gaps(self, level: float, judgments: float) -> Iterator[str]:
+        """`level` is how sure the verdict must be, and `judgments` how many each answer gets now."""
+        if self.level < level:
+            yield f"it was only {percent(self.level)} sure of its verdict"
+        if round(judgments) < round(self.pooled_judgments):
+            yield f"it graded the consensus of {self.pooled_judgments:.0f} judgments per answer, and these have fewer"
+
+    def release_gaps(self) -> Iterator[str]:
+        if self.uncounted_failures:
+            yield (
+                f"an earlier release made it, and left out {count(self.uncounted_failures, 'labelled answer')} "
+                "with no score, which may be the hard ones"
+            )

@@ -5,14 +5,16 @@ The models here name only the keys that are needed. Their defaults stand for key
 
 import re
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from judgeaudit.advice import Command
-from judgeaudit.core.judge import rubric_hash
+from judgeaudit.core.judge import RecordedHistory, rubric_hash
 from judgeaudit.core.probe import PADDING_PROBES
 from judgeaudit.core.ratings import MAX_FAILED_SHARE
 from judgeaudit.core.result import Verdict
+from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.saved_audit import Coverage, SavedFinding
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
@@ -64,21 +66,37 @@ class _Favour(_Check):
 class _Probe(_Check):
     probe: str
     suspected: bool = False
+    finding: str = ""
+
+
+class _Abstentions(BaseModel):
+    threshold: float
+
+
+class _Total(BaseModel):
+    weights: dict[str, float] = {}
+    must_pass: list[str] = []
 
 
 class _Method(BaseModel):
     level: float = 0.95
     judgments: str = "each"
     where: dict[str, list[str]] = {}
+    split: str | None = None
 
 
 class _Split(BaseModel):
     half: str | None
+    tuned: bool = False
 
 
-class _Criterion(BaseModel):
+class AuditedCriterion(BaseModel):
     criterion: str
     verdict: Verdict
+    summary: str = ""
+    pass_at: float | None = None
+    abstentions: _Abstentions | None = None
+    total: _Total | None = None
     counts: _Counts = _Counts()
     slices: list[_Slice] = []
     coverage: Coverage | None = None
@@ -93,9 +111,14 @@ class _Criterion(BaseModel):
     """Release 0.1.0 saved no scope. It also did not count failed judgments and missing rows as misses."""
 
 
-class _Provenance(BaseModel):
+class AuditedProvenance(BaseModel):
     judge_hash: str
     prompt_hash: str
+    provider: str = ""
+    model: str = ""
+    temperature: float | None = None
+    max_tokens: int | None = None
+    params: dict[str, Any] = {}
     served_models: dict[str, int] = {}
     item_first: list[str] = []
 
@@ -104,34 +127,43 @@ class _Provenance(BaseModel):
         return self.judge_hash, self.prompt_hash
 
 
-class _Judge(BaseModel):
+class AuditedJudge(BaseModel):
     judge: str
-    provenance: _Provenance | None
-    criteria: list[_Criterion]
+    provenance: AuditedProvenance | None
+    derived_from: list[str] = []
+    criteria: list[AuditedCriterion]
 
 
-class _Audit(BaseModel):
+class SavedAudit(BaseModel):
     rubric_hash: str
-    judges: list[_Judge]
+    judges: list[AuditedJudge]
     method: _Method = _Method()
     notes: list[str] = []
 
+    def judges_with(self, hashes: tuple[str, str] | None) -> list[AuditedJudge]:
+        """Return the judges that have these hashes of a setup and a prompt. They differ only in name."""
+        return [each for each in self.judges if each.provenance and each.provenance.hashes == hashes]
 
-def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
-    """Return the audit's findings by criterion. An audit of any other judge or rubric is refused."""
+
+def read_saved_audit(path: Path) -> SavedAudit:
     with open_text(path) as file:
         try:
-            saved = _Audit.model_validate_json(file.read())
+            return SavedAudit.model_validate_json(file.read())
         except ValidationError:
             raise InputError(
                 f"{path}: this is not a saved audit. Save one with {Command('audit', json=True)}."
             ) from None
+
+
+def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
+    """Return the audit's findings by criterion. An audit of any other judge or rubric is refused."""
+    saved = read_saved_audit(path)
     judge, current = scores.only_judge, scores.rubric_hash
     if saved.rubric_hash not in (current, rubric_hash(scores.rubric), _hash_without_history(scores)):
         raise InputError(f"{path}: it audited another rubric (hash {saved.rubric_hash}, now {current}). Audit again.")
     made = judge.provenance
-    hashes = made and (made.judge_hash, made.prompt_hash)
-    matches = [each for each in saved.judges if each.provenance and each.provenance.hashes == hashes]
+    hashes = (made.judge_hash, made.prompt_hash) if made else None
+    matches = saved.judges_with(hashes)
     # A table of scores need not record hashes, so there the name must do. It does not say how the judge was asked.
     is_together = judge.together or (not made and scores.rubric.together)
     if not matches and (not hashes or scores.records):
@@ -154,15 +186,24 @@ def saved_findings(path: Path, scores: Scores) -> dict[str, SavedFinding]:
     other_models = sorted(made.served_models.keys() - audited.keys()) if made and audited else []
     # A run file, or its export, has a row for every answer that the judge was asked about.
     notes = [] if match.provenance else saved.notes
-    return {each.criterion: _finding(each, saved.method, scores, other_models, notes) for each in match.criteria}
+    return {
+        each.criterion: finding_of(
+            each, saved.method, scores.rubric.find(each.criterion), judge.recorded(each.criterion), other_models, notes
+        )
+        for each in match.criteria
+    }
 
 
-def _finding(
-    saved: _Criterion, method: _Method, scores: Scores, other_models: list[str], notes: list[str]
+def finding_of(
+    saved: AuditedCriterion,
+    method: _Method,
+    criterion: Criterion | None,
+    history: RecordedHistory,
+    other_models: list[str],
+    notes: list[str],
 ) -> SavedFinding:
-    criterion, counts = scores.rubric.find(saved.criterion), saved.counts
-    exempt = criterion.exempt_from if criterion else ()
-    history = scores.only_judge.recorded(saved.criterion)
+    """Return what the audit found, in the light of the criterion and the judge's history as they are now."""
+    counts, exempt = saved.counts, criterion.exempt_from if criterion else ()
     probes, weak = history.probes, [each for each in saved.slices if each.status == "flagged"]
     # A probe that has been run since the audit has the last word.
     padding = {each.probe: each.status == "clear" and not each.suspected for each in saved.probes}
@@ -190,7 +231,7 @@ def _finding(
     )
 
 
-def _uncounted_failures(saved: _Criterion, notes: list[str]) -> int:
+def _uncounted_failures(saved: AuditedCriterion, notes: list[str]) -> int:
     """Count the labelled answers with no score in an audit by release 0.1.0. Return 0 if its gates can bear them.
 
     Only its notes tell of missing rows. It does not record the labels of these answers, so each gate on a rate takes

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
-from judgeaudit.core.direction import with_lower_is_better
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.groups import Ties, group_answers
-from judgeaudit.core.item import Item, replace_lone_surrogates
+from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.split import SplitKey, half_of
 from judgeaudit.core.status import ABSTAINED, NOT_APPLICABLE, UNDECIDED
@@ -22,18 +21,14 @@ from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.joining import joined_to, remedy_for_other_ids
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.ratings import read_ratings
-from judgeaudit.inputs.rubrics import RubricSource, load_rubric, rubric_for_columns
+from judgeaudit.inputs.rubrics import RubricSource, load_rubric
 from judgeaudit.inputs.table import TableSource
-from judgeaudit.judging.backends import backend_for
-from judgeaudit.judging.backends.access import Access
-from judgeaudit.judging.backends.base import Options
-from judgeaudit.judging.backends.billing import tier_in
+from judgeaudit.judging.asking import Asking
 from judgeaudit.judging.batch.waiting import by_file, waiting_for
-from judgeaudit.judging.cost import CostLimit, Price, estimate, price_for
+from judgeaudit.judging.cost import CostLimit, Price, estimate
 from judgeaudit.judging.material import checked_items, own_columns
-from judgeaudit.judging.params import checked_params
-from judgeaudit.judging.plan import AskAgain, Plan, draw, is_a_model, layout_for
-from judgeaudit.judging.probabilities import MissingProbabilities, notes_on_scales
+from judgeaudit.judging.plan import Plan, draw, is_a_model
+from judgeaudit.judging.probabilities import MissingProbabilities
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import CallsEstimate, CheckCounts, DryRun, Failure, Scoring
 from judgeaudit.judging.runner import Limits, Runner, progress_bar
@@ -52,7 +47,7 @@ from judgeaudit.store.scratch import scratch_run
 from judgeaudit.store.write import RunWriter, check_name_of_new_run, open_run
 
 
-class Job:
+class Job(Asking):
     """A judge, a rubric and items, ready to be run into one run file.
 
     Making one raises InputError on anything that is wrong, before any call is made.
@@ -66,44 +61,16 @@ class Job:
         run: str | os.PathLike[str] | None,
         options: JudgingOptions,
     ) -> None:
-        self.options = options
         self.run = scratch_run() if run is None else Path(run)
         check_name_of_new_run(self.run)
-        self.reading = options.reading or ReadOptions()
         load_rubric(rubric)  # so that a fault in it is found before a large table is read
-        judge = replace_lone_surrogates(judge.strip())
-        # As a float, so that 0 from Python and 0.0 from the command line are the same setting.
-        temperature = None if options.temperature is None else float(options.temperature)
-        self.access = Access(options.headers, options.token_command)
-        backend_options = Options(
-            base_url=options.base_url,
-            temperature=temperature,
-            max_tokens=options.max_tokens,
-            offline=options.dry_run,
-            params=checked_params(options.params),
-            timeout=options.timeout,
-            access=self.access,
-        )
-        self.backend = backend_for(judge, backend_options)
-        self.ask_again = AskAgain(options.ask_again)
-        self.price = price_for(self.backend.setup, options.price)
-        if options.max_cost is not None and self.price is None:
-            priced = " with ".join(filter(None, [judge, tier_in(self.backend.setup.params)]))
-            raise InputError(
-                f"{Option('max_cost')}: the price of {priced} is unknown. Give it as {Option('price', 'IN,OUT')}, "
-                "in dollars for a million input and a million output tokens."
-            )
+        super().__init__(judge, options)
         with fewer_collections():
             table = read_any_table(items, "items", self.reading)
-            self.rubric = with_lower_is_better(rubric_for_columns(rubric, own_columns(table)), self.reading.faults)
-            if options.together is not None:
-                self.rubric = asked_as(self.rubric, together=options.together)
+            self.rubric = self.as_asked(rubric, own_columns(table))
             self.items, self.notes = checked_items(table, self.rubric, self.backend, self.reading.plain_columns)
-        # Each way of asking has a name of its own, so that neither replaces the other in a run file.
-        usual_name = f"{judge} together" if self.rubric.together else judge
-        self.name = replace_lone_surrogates(options.name or "").strip() or usual_name
-        if options.probabilities:
-            self.notes += self._ask_for_probabilities()
+        self.name = self.name_for(self.rubric)
+        self.notes += self.ask_for_probabilities(self.rubric)
 
     @cached_property
     def item_first(self) -> frozenset[str]:
@@ -112,23 +79,8 @@ class Job:
 
     def _layout_for(self, rubric: Rubric) -> frozenset[str]:
         setup = self.backend.setup
-        if rubric.together or not is_a_model(setup):
-            return frozenset()
-        return layout_for(rubric, self.items.values(), setup, read_layouts(self.run, setup))
-
-    def _ask_for_probabilities(self) -> list[str]:
-        """Ask the backend for probabilities, and return notes on where none can be had.
-
-        If there are none at all the setup stays as it is, so that no stored score is paid for again.
-        """
-        if cause := self.backend.why_no_probabilities:
-            return [
-                f"No probabilities are recorded: {cause}. "
-                f"The judge scores as it does without {Option('probabilities')}."
-            ]
-        if any(criterion.scale.values for criterion in self.rubric.criteria):
-            self.backend.ask_for_probabilities()
-        return notes_on_scales(self.rubric)
+        stored = read_layouts(self.run, setup) if is_a_model(setup) and not rubric.together else {}
+        return Plan({}, rubric, setup, 1).layout_for(self.items.values(), stored)
 
     def record_split(self) -> None:
         """Mark the rubric as tuned if one half is scored apart, as is done to edit a wording on the tune half."""

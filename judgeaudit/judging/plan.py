@@ -1,5 +1,6 @@
 """Decides which judgments a command asks for, the call behind each, and which stored replies can serve in its place."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -31,7 +32,6 @@ from judgeaudit.store.records import (
     without_checklist,
     wordings_of,
 )
-from judgeaudit.store.write import RunWriter
 
 _FAILURE_KINDS = ("too_long", "truncated", "refused", "empty")
 """A change to the server can cure these failures. A whole reply is read again instead, and never bought again."""
@@ -40,6 +40,9 @@ _RENEW = "raw_json"
 
 
 _ANSWERS_KEPT = 256
+_OF_THE_RUBRIC = ("_questions", "_wordings", "_setup_hashes", "_prompt_hashes")
+"""What a plan works out from its rubric and setup alone."""
+_ReplyLookup = Callable[[str], Attempt | None]
 
 
 class _Answer(NamedTuple):
@@ -69,8 +72,34 @@ class Plan:
     def _questions(self) -> dict[str, CriterionPrompt]:
         return {criterion.name: criterion_prompt(self.rubric, criterion) for criterion in self.rubric.criteria}
 
+    @cached_property
+    def _wordings(self) -> dict[str, str]:
+        return wordings_of(self.rubric)
+
+    def for_items(self, items: Mapping[str, Item], item_first: frozenset[str]) -> "Plan":
+        """Return the plan for other items, without building the rubric's prompts again."""
+        plan = Plan(items, self.rubric, self.setup, self.repeats, item_first=item_first)
+        vars(plan).update({name: getattr(self, name) for name in _OF_THE_RUBRIC})
+        return plan
+
+    def layout_for(self, items: Iterable[Item], stored: Mapping[str, bool]) -> frozenset[str]:
+        """Return the criteria that put a long item first. `stored` says it of those that the run file has asked.
+
+        Those keep their layout, so that no call is paid for twice. If none has the item first, no new one has either.
+        """
+        if self.rubric.together or not is_a_model(self.setup):
+            return frozenset()
+        names = {criterion.name for criterion in self.rubric.criteria}
+        chosen = {name for name in names if stored.get(name)}
+        if len(names) > 1 and (any(stored.values()) or not stored):
+            for item in items:
+                if names <= chosen | stored.keys():
+                    break
+                chosen |= prefers_item_first(self._questions.values(), item, self.setup) - stored.keys()
+        return frozenset(chosen)
+
     def __iter__(self) -> Iterator[PlannedJudgment]:
-        wordings = wordings_of(self.rubric)
+        wordings = self._wordings
         for item in self.items.values():
             text_hashes = {
                 (name, check and check.id): hashed
@@ -114,13 +143,14 @@ class Plan:
     @cached_property
     def _answer(self) -> Callable[[str, str], _Answer]:
         """Looks up an answer by id and variant. Recent ones are kept, or each check would read the whole list."""
+        plan = weakref.proxy(self)  # so that a plan and its items are freed as soon as it is done with
 
         @lru_cache(_ANSWERS_KEPT)
         def answer(item_id: str, variant: str) -> _Answer:
-            item = self.items[item_id]
-            shown, checks = self.versions(item)[variant], checklist_of(item) if self.rubric.has_checklist else {}
+            item = plan.items[item_id]
+            shown, checks = plan.versions(item)[variant], checklist_of(item) if plan.rubric.has_checklist else {}
             # A function may see only what its key covers.
-            return _Answer(shown, checks, without_checklist(shown) if self.setup.reads_whole_item else shown)
+            return _Answer(shown, checks, without_checklist(shown) if plan.setup.reads_whole_item else shown)
 
         return answer
 
@@ -245,22 +275,6 @@ def _reading_of(call: BaseCall) -> str:
     return READING + digest(readings)[:8] if len(readings) > 1 and any(readings) else readings[0]
 
 
-def layout_for(rubric: Rubric, items: Iterable[Item], setup: Setup, stored: Mapping[str, bool]) -> frozenset[str]:
-    """Return the criteria that put a long item first. `stored` says it of those that the run file has asked.
-
-    Those keep their layout, so that no call is paid for twice. If none has the item first, no new one has it either.
-    """
-    names = {criterion.name for criterion in rubric.criteria}
-    chosen = {name for name in names if stored.get(name)}
-    if len(names) > 1 and (any(stored.values()) or not stored):
-        questions = [criterion_prompt(rubric, criterion) for criterion in rubric.criteria]
-        for item in items:
-            if names <= chosen | stored.keys():
-                break
-            chosen |= prefers_item_first(questions, item, setup) - stored.keys()
-    return frozenset(chosen)
-
-
 class AskAgain:
     """The kinds of stored judgments to ask for again. Call it to learn whether a final failure is one of them."""
 
@@ -284,18 +298,18 @@ def draw(items: Mapping[str, Item], size: int, seed: int) -> dict[str, Item]:
     return {item_id: item for item_id, item in items.items() if item_id in chosen}
 
 
-def reread(writer: RunWriter, key: str, call: BaseCall) -> list[Attempt] | None:
+def reread(whole_reply: _ReplyLookup, key: str, call: BaseCall) -> list[Attempt] | None:
     """Return a stored reply to this call, read with today's pattern, or None if the call has to be made.
 
     A reply that a slow pattern has not finished with is marked as not yet read.
     """
-    stored = writer.whole_reply(key) if _reading_of(call) else None
+    stored = whole_reply(key) if _reading_of(call) else None
     return None if stored is None else read_quickly(stored, call)
 
 
 def reply_without_probabilities(
-    writer: RunWriter, plan: Plan, judgment: PlannedJudgment, call: BaseCall
+    whole_reply: _ReplyLookup, plan: Plan, judgment: PlannedJudgment, call: BaseCall
 ) -> list[Attempt] | None:
     """Return the stored reply to this call as made without probabilities, which is as good if a server gives none."""
-    stored = writer.whole_reply(plan.key_without_probabilities(judgment))
+    stored = whole_reply(plan.key_without_probabilities(judgment))
     return None if stored is None else read_quickly(stored, call)

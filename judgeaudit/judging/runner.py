@@ -9,7 +9,8 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -58,71 +59,86 @@ class Limits:
     allow_unparsed: bool = False
 
 
-class Runner:
-    """Makes the pending calls of one plan."""
+class Replies(Protocol):
+    """Where a caller keeps the replies that it gets, and looks for one that will do in place of a call."""
 
-    def __init__(self, plan: Plan, backend: Backend, writer: RunWriter, limits: Limits) -> None:
-        self._plan, self._backend, self._writer, self._limits = plan, backend, writer, limits
+    async def add(self, key: str, readings: list[Attempt]) -> None:
+        """Return once all of a call's parts are safely kept."""
+
+    def add_now(self, key: str, readings: list[Attempt]) -> None: ...
+
+    def whole_reply(self, key: str) -> Attempt | None: ...
+
+
+@dataclass
+class Work:
+    """The calls of one plan. They stop together, and `cause` is the error that stopped them."""
+
+    plan: Plan
+    replies: Replies
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    cause: Exception | None = None
+
+
+class Caller:
+    """Makes calls to one judge, with their retries. All the work that it is given shares one pace and one budget."""
+
+    def __init__(self, backend: Backend, limits: Limits, reply_guard: ReplyGuard, answered_before: bool) -> None:
+        self._backend, self._limits, self.reply_guard = backend, limits, reply_guard
         self._pace = _Pace(limits.concurrency, limits.rpm)
-        self._commits = _GroupCommits(writer)
-        self.reply_guard = ReplyGuard(plan.rubric, writer.reply_counts(), limits.allow_unparsed)
-        self._stopping, self._call_ended = asyncio.Event(), asyncio.Event()
-        self._cause: Exception | None = None
-        self._errors = self._replies = 0
-        self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
-        self._refusals = _RefusalBreaker(self._answered_before)
+        self._call_ended = asyncio.Event()
+        self._replies = 0
+        self._refusals = _RefusalBreaker(answered_before)
         self.requests = self._cut_off = 0
         self._tiers: set[str] = set()
 
-    def notes(self) -> list[str]:
-        """Return what the user should know about the replies and their cost."""
-        notes = self.reply_guard.notes()
-        if tiers := sorted(self._tiers - {""}):
-            notes.append(f"Calls were served with {' and '.join(tiers)}, which is not billed at the standard price.")
-        if self._cut_off:
-            notes.append(
-                f"The cost leaves out {count(self._cut_off, 'request')} that ended with no whole reply, which the "
-                "provider may still bill."
-            )
-        return notes
-
-    async def run(self, on_done: Callable[[], None]) -> None:
+    async def make_calls(
+        self, work: Work, pending: Iterator[PlannedJudgment], workers: int, on_done: Callable[[], None] = lambda: None
+    ) -> None:
         """Make every pending call. After a fatal error none is started, but those in flight are awaited."""
-        pending = CallQueue(with_prefixes(self._plan, self._writer.pending()))
-        # Calls in flight outlive the collector's usual rounds, which then take a seventh of the CPU for nothing.
-        with fewer_collections():
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(self._limits.concurrency):
-                    workers.create_task(self._work(pending, on_done))
-        if self._cause:
-            raise self._cause
+        queue = CallQueue(with_prefixes(work.plan, pending))
+        if workers == 1:
+            await self._work(work, queue, on_done)
+        else:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(workers):
+                    group.create_task(self._work(work, queue, on_done))
+        if work.cause:
+            raise work.cause
 
-    async def _work(self, queue: CallQueue, on_done: Callable[[], None]) -> None:
+    def stop(self, work: Work) -> None:
+        """Start no more of this work's calls."""
+        work.stopping.set()
+        self._call_ended.set()
+
+    async def _work(self, work: Work, queue: CallQueue, on_done: Callable[[], None]) -> None:
         try:
-            while not self._stopping.is_set() and (pending := await queue.next()):
+            while not work.stopping.is_set() and (pending := await queue.next()):
                 try:
-                    await self._settle(pending.judgment, pending.call(self._plan))
+                    await self._settle(work, pending.judgment, pending.call(work.plan))
                 finally:
                     queue.ended(pending)
                 on_done()
         except Exception as error:
-            self._cause = self._cause or error
-            self._stopping.set()
-            self._call_ended.set()
+            work.cause = work.cause or error
+            self.stop(work)
 
-    async def _settle(self, judgment: PlannedJudgment, call: BaseCall) -> None:
-        """Make one call, with its retries, unless a stored reply will do or the run stops first."""
+    async def _settle(self, work: Work, judgment: PlannedJudgment, call: BaseCall) -> Attempt | None:
+        """Make one call, with its retries, and return its last attempt.
+
+        That is None if a stored reply will do, or the work stops first. Raise Unreachable if the server is not there.
+        """
         retries, replies_seen = 0, self._replies
         while True:
             # Before each retry too: the last request may have shown that the server gives no probabilities.
-            if stored := self._stored_reply(judgment, call):
-                await self.reply_guard.store(judgment.key, stored, call, self._commits.add)
-                return
-            allowance = await self._wait_for_turn(call)
+            if stored := self._stored_reply(work, judgment, call):
+                await self.reply_guard.store(judgment.key, stored, call, work.replies.add)
+                return None
+            allowance = await self._wait_for_turn(work, call)
             if allowance is None:
-                return
+                return None
             started = self._pace.start()
-            attempt, trouble = await self._request(judgment, call, started, allowance)
+            attempt, trouble = await self._request(work, judgment, call, started, allowance)
             if trouble is None:
                 break
             throttled = isinstance(trouble, TryAgain) and trouble.throttled
@@ -135,26 +151,24 @@ class Runner:
             retries += 1
             if throttled:
                 self._pace.slow_down(started, pause)
-            await self._pause(pause)
-        if attempt is None:  # the server was never reached
-            raise RunStopped(str(trouble))
-        self._stop_if_hopeless(attempt)
+            await _pause(work, pause)
+        if attempt is None:
+            raise Unreachable(str(trouble))
+        return attempt
 
-    def _stored_reply(self, judgment: PlannedJudgment, call: BaseCall) -> list[Attempt] | None:
-        stored = reread(self._writer, judgment.key, call)
+    def _stored_reply(self, work: Work, judgment: PlannedJudgment, call: BaseCall) -> list[Attempt] | None:
+        stored = reread(work.replies.whole_reply, judgment.key, call)
         if stored is None and self._backend.withholds_probabilities:
-            return reply_without_probabilities(self._writer, self._plan, judgment, call)
+            return reply_without_probabilities(work.replies.whole_reply, work.plan, judgment, call)
         return stored
 
-    def _stop_if_hopeless(self, last_attempt: Attempt) -> None:
-        self._errors += last_attempt.status == "error"
-        if not (self._replies or self._answered_before) and self._errors >= HOPELESS_AFTER:
-            raise RunStopped(f"The first {self._errors} calls all failed. {last_attempt.explanation}")
+    def _note_refusal(self, judgment: PlannedJudgment, refusal: MayRefuseAll) -> None:
+        """Take note that the server turned one item away. That failure has been stored."""
 
-    async def _wait_for_turn(self, call: BaseCall) -> float | None:
+    async def _wait_for_turn(self, work: Work, call: BaseCall) -> float | None:
         """Wait until the call may start, and return the money set aside for it, or None if the run has stopped."""
         pace, budget = self._pace, self._limits.budget
-        while not self._stopping.is_set():
+        while not work.stopping.is_set():
             self.reply_guard.before_paying(call)
             if budget and budget.unlisted_tier:
                 raise RunStopped(
@@ -166,7 +180,7 @@ class Runner:
             # A call that ends frees what it did not spend, and shows how long a reply is.
             budget_may_change = budget is not None and pace.in_flight > 0 and (over_budget or budget.is_guessing)
             if pace.wait > 0:
-                await self._pause(pace.wait)
+                await _pause(work, pace.wait)
             elif pace.is_full or budget_may_change:
                 self._call_ended.clear()
                 await self._call_ended.wait()
@@ -183,7 +197,7 @@ class Runner:
         return None
 
     async def _request(
-        self, judgment: PlannedJudgment, call: BaseCall, started: float, allowance: float
+        self, work: Work, judgment: PlannedJudgment, call: BaseCall, started: float, allowance: float
     ) -> tuple[Attempt | None, TryAgain | Unreachable | None]:
         """Send one request. Return the attempt, if the server was reached, and any error that a retry may cure."""
         attempt: Attempt | None = None
@@ -205,10 +219,12 @@ class Runner:
         except asyncio.CancelledError:
             if self._limits.budget:  # the provider may bill this call, so a resumed run must count it
                 cut_off = Attempt("error", f"{INTERRUPTED} during this call.", retryable=True)
-                self._writer.add_all(self._writer.rows_of(judgment.key, [cut_off] * len(call.parts)))
+                work.replies.add_now(judgment.key, [cut_off] * len(call.parts))
             raise
         finally:
             self._pace.finish()
+            if self._limits.budget and attempt is None:  # whatever was raised, the money is free for other work
+                self._limits.budget.settle(allowance, call, None)
             self._call_ended.set()
         if attempt is not None:
             attempt = attempt._replace(latency=time.monotonic() - started, cost=cost_of(attempt, self._limits.price))
@@ -220,18 +236,61 @@ class Runner:
                 self._replies += 1
                 self._refusals.clear()
                 self._pace.speed_up()
-        if self._limits.budget:
-            self._limits.budget.settle(allowance, call, attempt)
-        if attempt is not None:
-            await self.reply_guard.store(judgment.key, read_quickly(attempt, call), call, self._commits.add)
-        if refusal and not self._writer.was_asked_before(judgment.key):
-            self._refusals.add(judgment.item, refusal)
+            if self._limits.budget:
+                self._limits.budget.settle(allowance, call, attempt)
+            await self.reply_guard.store(judgment.key, read_quickly(attempt, call), call, work.replies.add)
+        if refusal:
+            self._note_refusal(judgment, refusal)
         return attempt, trouble
 
-    async def _pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._stopping.wait()
+
+class Runner(Caller):
+    """Makes the pending calls of one plan into a run file, and stops early if the run is hopeless."""
+
+    def __init__(self, plan: Plan, backend: Backend, writer: RunWriter, limits: Limits) -> None:
+        guard = ReplyGuard(plan.rubric, writer.reply_counts(), limits.allow_unparsed)
+        self._answered_before = any(tally.status not in (None, "error") for tally in writer.tally())
+        super().__init__(backend, limits, guard, self._answered_before)
+        self._plan, self._writer, self._errors = plan, writer, 0
+
+    def notes(self) -> list[str]:
+        """Return what the user should know about the replies and their cost."""
+        notes = self.reply_guard.notes()
+        if tiers := sorted(self._tiers - {""}):
+            notes.append(f"Calls were served with {' and '.join(tiers)}, which is not billed at the standard price.")
+        if self._cut_off:
+            notes.append(
+                f"The cost leaves out {count(self._cut_off, 'request')} that ended with no whole reply, which the "
+                "provider may still bill."
+            )
+        return notes
+
+    async def run(self, on_done: Callable[[], None]) -> None:
+        work = Work(self._plan, _GroupCommits(self._writer))
+        # Calls in flight outlive the collector's usual rounds, which then take a seventh of the CPU for nothing.
+        with fewer_collections():
+            await self.make_calls(work, self._writer.pending(), self._limits.concurrency, on_done)
+
+    async def _settle(self, work: Work, judgment: PlannedJudgment, call: BaseCall) -> Attempt | None:
+        try:
+            attempt = await super()._settle(work, judgment, call)
+        except Unreachable as error:
+            raise RunStopped(str(error)) from None
+        if attempt:
+            self._errors += attempt.status == "error"
+            if not (self._replies or self._answered_before) and self._errors >= HOPELESS_AFTER:
+                raise RunStopped(f"The first {self._errors} calls all failed. {attempt.explanation}")
+        return attempt
+
+    def _note_refusal(self, judgment: PlannedJudgment, refusal: MayRefuseAll) -> None:
+        if not self._writer.was_asked_before(judgment.key):
+            self._refusals.add(judgment.item, refusal)
+
+
+async def _pause(work: Work, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await work.stopping.wait()
 
 
 def _most_retries(trouble: TryAgain | Unreachable, throttled: bool) -> int:
@@ -336,6 +395,12 @@ class _GroupCommits:
         self._arrived += self._writer.rows_of(key, readings)
         self._waiting.append(committed := loop.create_future())
         await committed
+
+    def add_now(self, key: str, readings: list[Attempt]) -> None:
+        self._writer.add_all(self._writer.rows_of(key, readings))
+
+    def whole_reply(self, key: str) -> Attempt | None:
+        return self._writer.whole_reply(key)
 
     def _commit(self) -> None:
         arrived, waiting, self._arrived, self._waiting = self._arrived, self._waiting, [], []

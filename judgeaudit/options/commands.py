@@ -1,19 +1,20 @@
 """All that each command takes, in the order of the manual: its own options, and the groups that it shares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypeAlias
 
 from judgeaudit.options import groups
 from judgeaudit.options.groups import SCORES, TABLE, FilePath, Names, Price
-from judgeaudit.options.spec import Options, Range, Spec, arguments, group
+from judgeaudit.options.spec import Options, Range, Spec, arguments, declarations, group
 
 if TYPE_CHECKING:
     from judgeaudit.calibrate.recipe import Recipe
     from judgeaudit.evidence.label_files import LabelSources
     from judgeaudit.evidence.side_by_side import PerFile
+    from judgeaudit.inputs.rubrics import RubricSource
     from judgeaudit.inputs.table import TableSource
 
 Every = Literal["day", "week", "month"]
@@ -206,6 +207,67 @@ class ScoreOptions(groups.JudgeArguments, groups.JudgingOptions):
             "of it up. Default: both.",
         )
     }
+
+
+class AuditResult(Protocol):
+    """What `audit_judge` returns, which no layer this low may import."""
+
+    def model_dump_json(self) -> str: ...
+
+
+def _as_in_scoring(name: str) -> Spec:
+    return next(each.spec for each in declarations(ScoreOptions) if each.name == name)
+
+
+@arguments
+class LoadJudgeOptions(groups.PriceOption, groups.ReadingOption):
+    rubric: Annotated["RubricSource", _as_in_scoring("rubric")]
+    judge: Annotated[
+        str | Callable[..., Any], Spec("PROVIDER:MODEL, mock or a function.", _as_in_scoring("judge").more)
+    ]
+    _: KW_ONLY
+    audit: Annotated[
+        "FilePath | AuditResult | None",
+        Spec(
+            "A saved audit, or the result of `audit_judge`.",
+            "The judge is loaded only if that audit trusts it on every criterion. Default: nothing is checked.",
+        ),
+    ] = None
+    recipe: Annotated[
+        "FilePath | Recipe | None", Spec("A recipe that was fitted to this judge, to calibrate and route its scores.")
+    ] = None
+    run: Annotated[
+        FilePath | None,
+        Spec("A run file that keeps each reply, and gives it again with no call.", "Default: nothing is stored."),
+    ] = None
+    name: Annotated[str | None, _as_in_scoring("name")] = None
+    together: Annotated[bool | None, _as_in_scoring("together")] = None
+    repeats: Annotated[
+        int, Spec("Ask this many times, and give the majority or the mean.", limits=_as_in_scoring("repeats").limits)
+    ] = 1
+    base_url: Annotated[str | None, _as_in_scoring("base_url")] = None
+    temperature: Annotated[float | None, _as_in_scoring("temperature")] = None
+    max_tokens: Annotated[int | None, _as_in_scoring("max_tokens")] = None
+    params: Annotated[Mapping[str, Any] | None, _as_in_scoring("params")] = None
+    probabilities: Annotated[
+        bool, Spec("Give the judge's probability for each level, where the provider gives it.")
+    ] = False
+    ask_again: Annotated[
+        Names, Spec("Ask again where the run file has one of these failures: too_long, truncated, refused or empty.")
+    ] = None
+    headers: Annotated[Mapping[str, str] | None, _as_in_scoring("headers")] = None
+    token_command: Annotated[str | None, _as_in_scoring("token_command")] = None
+    concurrency: Annotated[int, _as_in_scoring("concurrency")] = ScoreOptions.concurrency
+    timeout: Annotated[float | None, _as_in_scoring("timeout")] = None
+    rpm: Annotated[float | None, _as_in_scoring("rpm")] = None
+    max_cost: Annotated[
+        float | None,
+        Spec(
+            "Stop before this object's calls could cost more US dollars than this.",
+            "It needs a known price. Each process counts by itself.",
+            limits=Range(0),
+        ),
+    ] = None
 
 
 @arguments

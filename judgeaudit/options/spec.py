@@ -26,8 +26,9 @@ from typing import (
 
 from judgeaudit.advice import Option
 from judgeaudit.errors import InputError
+from judgeaudit.options.functions import with_functions_named
 from judgeaudit.options.process_state import leaving_the_process_as_it_was
-from judgeaudit.options.values import WrongType, accepted, described, named_as_a_judge
+from judgeaudit.options.values import WrongType, accepted, described
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -112,9 +113,9 @@ class Declaration(NamedTuple):
 
     def checked(self, value: Any) -> Any:
         """Return the value in the option's own type. Raise InputError if it has none, or is outside the limits."""
-        is_a_judge = self.name in ("judge", "writer") and self.type is str
+        is_a_judge = self.name in ("judge", "writer")
         try:
-            value = accepted(self.annotation, named_as_a_judge(value) if is_a_judge else value)
+            value = accepted(self.annotation, with_functions_named(value) if is_a_judge else value)
         except WrongType as error:
             raise self._refusal(error.value, error.is_inside) from None
         if value is not None and self.spec.limits and not self.spec.limits.includes(value):
@@ -127,8 +128,8 @@ class Declaration(NamedTuple):
             remedy = f"Give {', '.join(others)} or {last}."
         elif limits := self.spec.limits:
             remedy = f"Give a {'whole ' if self.type is int else ''}number {limits}. {limits.hint}".strip()
-        elif callable(value) and self.name == "judge":
-            remedy = "Give a name or, to ask a function, one that is defined with `def` at the top of its module."
+        elif callable(value) and self.name in ("judge", "writer"):
+            remedy = "Give a name, or a function that takes (item, criterion)."
         elif is_inside:
             remedy = f"{self.spec.help} {self.spec.more}".strip()
         else:

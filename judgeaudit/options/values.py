@@ -3,9 +3,7 @@
 Any number that is whole will do for an int, and any collection for a list.
 """
 
-import inspect
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping, Set
 from datetime import date
 from numbers import Real
@@ -46,6 +44,7 @@ _NAMED: dict[str, tuple[str, Callable[[object], bool]]] = {
     ),
     "ReadOptions": ("a `ReadOptions`", _is_a("ReadOptions")),
     "Recipe": ("a `Recipe`", _is_a("Recipe")),
+    "AuditResult": ("an `AuditResult`", _is_a("Audit")),
 }
 """The types of higher layers, which an option can only name: how each is described, and a test of a value."""
 
@@ -57,6 +56,7 @@ _WORDS = {
     date: "a date",
     os.PathLike: "a path",
     Mapping: "a dict",
+    Callable: "a function",
     NoneType: "",
 }
 
@@ -103,6 +103,8 @@ def _as(member: Any, value: Any) -> Any:
         fits = member not in _NAMED or _NAMED[member][1](value)
     elif origin is Literal:
         fits = isinstance(plain, str) and plain in inner
+    elif origin is Callable:
+        fits = False  # a function that can be a judge has been given a name by now
     elif origin is os.PathLike:
         fits = _is_path(value)
     elif origin is Mapping and isinstance(value, Mapping):
@@ -126,11 +128,3 @@ def _as(member: Any, value: Any) -> Any:
     if not fits:
         raise WrongType(value)
     return plain
-
-
-def named_as_a_judge(value: object) -> object:
-    """Return a function as "python:MODULE:NAME", if that finds it again. Any other value is returned as it is."""
-    if not inspect.isfunction(value):
-        return value
-    module, name = value.__module__, value.__name__
-    return f"python:{module}:{name}" if getattr(sys.modules.get(module), name, None) is value else value

@@ -157,7 +157,7 @@ def _rows(scores: Scores) -> Iterator[list[Cell]]:
         if (judge.name, criterion.name) not in judge_cells:
             judge_cells[judge.name, criterion.name] = _as_json(_table_cell(judge, criterion, scores))
             details = _as_json(_details(judge, criterion, bool(scores.versions), versions.pop(criterion.name, ())))
-        score = _score_cell(row.value, criterion.scale) if row.status == "ok" else None
+        score = score_cell(row.value, criterion.scale) if row.status == "ok" else None
         of_answer = AnswerCell(
             **answer_fields(row.source, row.criterion, row.id),
             **checks.of(row, number),
@@ -260,7 +260,7 @@ def _earlier_scores(
     return found
 
 
-def _score_cell(value: float, scale: Scale) -> Cell:
+def score_cell(value: float, scale: Scale) -> str | int | float:
     if not scale.numeric:
         return scale.label(value)
     return int(value) if value.is_integer() else value

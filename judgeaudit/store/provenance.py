@@ -58,6 +58,12 @@ class JudgmentSet:
     """The highest repeat number among the judgments, made or not."""
 
 
+def hashes_of(setup: Setup, rubric: Rubric) -> tuple[str, str]:
+    """Return the hashes of a judge's setup and of its prompt, by which audits and recipes know it."""
+    wordings = [wording_hash(rubric, criterion) for criterion in rubric.criteria]
+    return setup.hash()[:12], digest(setup.prompt_version, wordings)[:12]
+
+
 def provenance_of_plan(db: sqlite3.Connection, setup: Setup, rubric: Rubric) -> Provenance:
     outcomes = db.execute(f"SELECT attempts.id FROM plan AS asked {JOIN_OUTCOME} WHERE attempts.id IS NOT NULL")
     (repeats,) = db.execute("SELECT coalesce(max(repeat), 0) FROM plan").fetchone()
@@ -90,11 +96,11 @@ def provenance_of(db: sqlite3.Connection, asked: JudgmentSet, setup: Setup, rubr
             served[group.model] += group.requests
     timed = () if setup.provider == "mock" else _select(db, _LATENCIES, attempts)
     latencies = np.fromiter((latency for (latency,) in timed), float)
-    wordings = [wording_hash(rubric, criterion) for criterion in rubric.criteria]
     item_first = {name for (name,) in db.execute(_ITEM_FIRST, [setup.hash()])}
+    judge_hash, prompt_hash = hashes_of(setup, rubric)
     return Provenance(
-        judge_hash=setup.hash()[:12],
-        prompt_hash=digest(setup.prompt_version, wordings)[:12],
+        judge_hash=judge_hash,
+        prompt_hash=prompt_hash,
         provider=setup.provider,
         model=setup.model,
         served_models=dict(sorted(served.items())),

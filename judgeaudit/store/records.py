@@ -25,8 +25,10 @@ NOT_YET_READ = "The reply is stored but not read, since score_pattern is slow."
 """This explanation is stored with a reply until a slow pattern has read it. Never reword it."""
 _SAMPLING_SETTINGS = ("temperature", "max_tokens")
 _MEANING_KEYS = ("higher_is_better", "allow_not_applicable")
-WHOLE_REPLY_STATUSES = "('ok', 'unparsed', 'off_scale', 'abstained', 'not_applicable')"
-"""A reply with a status in this SQL list came whole, and can be read again."""
+WHOLE_REPLY = ("ok", "unparsed", "off_scale", "abstained", "not_applicable")
+"""A reply with one of these statuses came whole, and can be read again."""
+WHOLE_REPLY_STATUSES = str(WHOLE_REPLY)
+"""These are the same statuses, as an SQL list."""
 IS_REQUEST = "output_mode NOT IN ('reread', 'part')"
 """An attempt that meets this SQL condition is a request. Any other only records a reading of a reply."""
 

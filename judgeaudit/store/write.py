@@ -53,6 +53,7 @@ from judgeaudit.store.schema import CREATE_FORMAT_1, JOIN_OUTCOME, format_of, mi
 _PENDING_A_PAGE = 500
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".pq", ".gz", ".zip", ".html")
 _JUDGMENT = ", ".join(PlannedJudgment._fields)
+_ADD_JUDGMENTS = f"INSERT OR IGNORE INTO judgments (judge, setup_hash, {_JUDGMENT})"
 _ADD_ATTEMPT = (
     f"INSERT INTO attempts (key, run, finished_at, {ATTEMPT_COLUMNS}) VALUES (?, ?, ?{', ?' * len(Attempt._fields)})"
 )
@@ -71,11 +72,12 @@ class StatusCount(NamedTuple):
 class RunWriter:
     """Writes one command's run. Its plan lives in temporary tables, so a large one stays out of memory."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path, run: int | None = None) -> None:
         self._db, self.batches = connection, Batches(connection, path)
         self.waiting: dict[str, Path] = {}
         """The plan's calls that are not to be made since they are out in a batch, each with its request file."""
-        self._run: int | None = None
+        self.run = run
+        """The number of this run in the file, once it is recorded."""
 
     def differences(self, command: RunCommand) -> Differences:
         try:
@@ -103,22 +105,54 @@ class RunWriter:
 
     def _record_run(self, command: RunCommand, items: Iterable[Item]) -> None:
         """Store the run, the items that are new or edited, and the judgments that were not asked for before."""
-        judge, setup = command.judge, command.setup
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
-            self._run = db.execute(
-                "INSERT INTO runs (started_at, judge, setup_hash, setup, rubric) VALUES (?, ?, ?, ?, ?)",
-                (timestamp(), judge, setup.hash(), command.setup_json(), command.rubric.model_dump_json()),
-            ).lastrowid
+            self._add_run(command)
+            self._add_items(items)
+            db.execute(f"{_ADD_JUDGMENTS} SELECT ?, ?, * FROM plan", (command.judge, command.setup.hash()))
+
+    def _add_run(self, command: RunCommand) -> None:
+        self.run = self._db.execute(
+            "INSERT INTO runs (started_at, judge, setup_hash, setup, rubric) VALUES (?, ?, ?, ?, ?)",
+            (timestamp(), command.judge, command.setup.hash(), command.setup_json(), command.rubric.model_dump_json()),
+        ).lastrowid
+
+    def _add_items(self, items: Iterable[Item]) -> None:
+        self._db.executemany(
+            "INSERT INTO items (id, item) SELECT :id, :item WHERE :item IS NOT "
+            "(SELECT item FROM items WHERE id = :id ORDER BY version DESC LIMIT 1)",
+            ({"id": item.id, "item": item.model_dump_json(exclude_defaults=True)} for item in items),
+        )
+
+    def record_more(self, command: RunCommand, plan: Iterable[PlannedJudgment]) -> None:
+        """Add items and their judgments to a run that has no end, as a loaded judge's has. No call is queued."""
+        whose = command.judge, command.setup.hash()
+        with self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            # The file may have been deleted since, and made anew.
+            if not db.execute("SELECT 1 FROM runs WHERE id = ? AND setup_hash = ?", (self.run, whose[1])).fetchone():
+                self._add_run(command)
+            self._add_items(command.items.values())
             db.executemany(
-                "INSERT INTO items (id, item) SELECT :id, :item WHERE :item IS NOT "
-                "(SELECT item FROM items WHERE id = :id ORDER BY version DESC LIMIT 1)",
-                ({"id": item.id, "item": item.model_dump_json(exclude_defaults=True)} for item in items),
+                f"{_ADD_JUDGMENTS} VALUES (?, ?{', ?' * len(PlannedJudgment._fields)})",
+                ((*whose, *judgment) for judgment in plan),
             )
-            db.execute(
-                f"INSERT OR IGNORE INTO judgments (judge, setup_hash, {_JUDGMENT}) SELECT ?, ?, * FROM plan",
-                (judge, setup.hash()),
-            )
+
+    def served_model(self, key: str) -> str | None:
+        """Return the model that gave the latest reply to this judgment's call."""
+        sent = sent_part(key)
+        row = self._db.execute(
+            "SELECT served_model FROM attempts WHERE key BETWEEN ? AND ? AND served_model > '' ORDER BY id DESC",
+            (sent, f"{sent}~"),
+        ).fetchone()
+        return None if row is None else str(row[0])
+
+    def outcome(self, key: str) -> Attempt | None:
+        """Return the attempt that counts for one judgment, if it has been made."""
+        row = self._db.execute(
+            f"SELECT {ATTEMPT_COLUMNS} FROM (SELECT ? AS key) AS asked {JOIN_OUTCOME} WHERE status IS NOT NULL", (key,)
+        ).fetchone()
+        return None if row is None else Attempt._make(row)
 
     def _queue_pending_calls(self) -> int:
         """Queue a call for each key with no final outcome, and return their number.
@@ -185,7 +219,7 @@ class RunWriter:
         now = timestamp()
         with self._db as db:
             db.execute("BEGIN")
-            db.executemany(_ADD_ATTEMPT, ((key, run or self._run, now, *attempt) for key, attempt in attempts))
+            db.executemany(_ADD_ATTEMPT, ((key, run or self.run, now, *attempt) for key, attempt in attempts))
 
     def rows_of(self, key: str, readings: Sequence[Attempt]) -> list[tuple[str, Attempt]]:
         """Return the rows that record a request. Only a joint call can be pending when some of it has a score."""
@@ -237,7 +271,7 @@ class RunWriter:
 
     def was_asked_before(self, key: str) -> bool:
         """Tell whether an earlier command made an attempt at this call."""
-        return bool(self._db.execute("SELECT 1 FROM attempts WHERE key = ? AND run != ?", (key, self._run)).fetchone())
+        return bool(self._db.execute("SELECT 1 FROM attempts WHERE key = ? AND run != ?", (key, self.run)).fetchone())
 
     def checkpoint(self) -> None:
         """Copy the log into the run file itself. If that fails, or the run has ended, nothing is lost."""
@@ -269,20 +303,24 @@ def check_name_of_new_run(path: Path) -> None:
 @contextmanager
 def open_run(path: Path) -> Iterator[RunWriter]:
     """Open a run file, or create it, in the latest format. Any other file is refused and left as it is."""
-    with _locked(path), closing(_connect(path)) as connection:
+    with locked(path), closing(connect(path)) as connection:
         try:
             yield RunWriter(connection, path)
         except sqlite3.Error as error:
-            raise RunStopped(
-                disk_fault(path, error)
-                or f"{path}: the run file cannot be written ({error}). Fix that, and run the same command."
-            ) from None
+            raise write_failure(path, error) from None
+
+
+def write_failure(path: Path, error: sqlite3.Error) -> RunStopped:
+    return RunStopped(
+        disk_fault(path, error)
+        or f"{path}: the run file cannot be written ({error}). Fix that, and run the same command."
+    )
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def locked(path: Path, ending: str = "lock", seconds: float = 0) -> Iterator[None]:
     """Lock the run file, since two runs would both pay for the same calls. A killed process loses its lock."""
-    lock = FileLock(f"{path.resolve()}.lock", blocking=False)
+    lock = FileLock(f"{path.resolve()}.{ending}", timeout=seconds)
     try:
         lock.acquire()
     except Timeout:
@@ -300,12 +338,12 @@ def _locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path) -> sqlite3.Connection:
     connection = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         is_new = not path.exists() or not path.stat().st_size
-        connection = sqlite3.connect(path.resolve(), isolation_level=None, timeout=30)
+        connection = sqlite3.connect(path.resolve(), isolation_level=None, timeout=30, check_same_thread=False)
         if is_new:
             connection.executescript(CREATE_FORMAT_1)
         format_of(connection, path)  # refuses a foreign or newer file before anything is written to it

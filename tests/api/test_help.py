@@ -56,7 +56,8 @@ def test_a_function_says_what_it_returns_and_raises(name):
 
 @pytest.mark.parametrize("name", sorted(CLASSES.keys() - BUILT_BY_USERS.keys()))
 def test_a_result_describes_fields_that_it_has(name):
-    assert set() < described(CLASSES[name], "Attributes") <= CLASSES[name].model_fields.keys()
+    fields = getattr(CLASSES[name], "model_fields", None) or CLASSES[name].__annotations__
+    assert set() < described(CLASSES[name], "Attributes") <= fields.keys()
 
 
 @pytest.mark.parametrize("name", [name for name, each in EXPORTED.items() if ">>>" in (each.__doc__ or "")])

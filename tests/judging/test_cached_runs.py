@@ -38,7 +38,7 @@ def test_only_a_long_item_goes_first(score, server):
 
 def test_a_run_that_was_begun_in_the_other_layout_stays_in_it(score, server, run, monkeypatch):
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("judgeaudit.judging.job.layout_for", lambda *_: frozenset())
+        earlier_release.setattr("judgeaudit.judging.plan.Plan.layout_for", lambda *_: frozenset())
         score(items(1, context=LONG), THREE)
     assert score(items(1, context=LONG), THREE, dry_run=True).dry_run.calls == 0
     assert score(items(2, context=LONG), rubric_of("ok", "apt", "good", "clear")).requests == 5

@@ -16,6 +16,7 @@ class Request:
     headers: dict
     body: dict
     at: float
+    content: bytes = b""
 
     @property
     def prompt(self):
@@ -61,10 +62,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        sent = self.rfile.read(int(self.headers["content-length"]))
         headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
-            request = Request(len(server.requests) + 1, self.path, headers, body, time.monotonic())
+            request = Request(len(server.requests) + 1, self.path, headers, json.loads(sent), time.monotonic(), sent)
             server.requests.append(request)
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
@@ -94,6 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     def handle(self):
+        with self.server.lock:
+            self.server.connections += 1
         with suppress(ConnectionError):  # some tests kill the client
             super().handle()
 
@@ -108,7 +111,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond, self.requests, self.lock = respond, [], threading.Lock()
         self.pages = {}
-        self.in_flight = self.most_in_flight = 0
+        self.in_flight = self.most_in_flight = self.connections = 0
         self.root = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.root}/v1"
 

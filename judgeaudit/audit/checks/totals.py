@@ -1,7 +1,7 @@
 """Traces the gap between the judge's total and the people's back to the criteria that it is worked out from."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,13 +42,21 @@ class TotalFacts(Section):
     """By people's labels, this share of the answers fails a criterion that must pass."""
     unzeroed: Closeness | None
     """This compares the totals of the answers that neither side zeroed. Many zeros can carry kappa by themselves."""
+    weights: dict[str, float] = {}
+    must_pass: list[str] = []
+    """These two say how the total was worked out."""
 
 
 def check_total(panel: Panel, parts: Parts) -> TotalFacts:
     labelled = panel.labelled
     names = [each.criterion.name for each in (*(own for _, own in parts.weighted), *parts.must_pass)]
+    formula: dict[str, Any] = {
+        "parts": list(dict.fromkeys(names)),
+        "weights": {each.criterion.name: weight for weight, each in parts.weighted},
+        "must_pass": [each.criterion.name for each in parts.must_pass],
+    }
     if not labelled:
-        return TotalFacts(parts=list(dict.fromkeys(names)), vetoes=[], shares={}, zeroed=None, unzeroed=None)
+        return TotalFacts(**formula, vetoes=[], shares={}, zeroed=None, unzeroed=None)
     ids, weights = panel.catalog.ids_of(labelled.items), labelled.weights
     error = weights * (labelled.judge.means - labelled.human.means) ** 2
     by_judge, by_people, vetoes = np.zeros(len(ids), bool), np.zeros(len(ids), bool), []
@@ -68,7 +76,7 @@ def check_total(panel: Panel, parts: Parts) -> TotalFacts:
     }
     has_both_kinds = _FEWEST_UNZEROED <= is_unzeroed.sum() < len(ids)
     return TotalFacts(
-        parts=list(dict.fromkeys(names)),
+        **formula,
         vetoes=sorted(vetoes, key=lambda each: -each.share),
         shares=_shares(errors),
         zeroed=round(average(by_people.astype(float), weights), 10) if parts.must_pass else None,

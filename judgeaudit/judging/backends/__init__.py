@@ -4,15 +4,21 @@ import inspect
 
 from judgeaudit.advice import Option
 from judgeaudit.core.entry_points import Plugin, installed, require_built_ins
+from judgeaudit.core.item import replace_lone_surrogates
 from judgeaudit.core.judge import DERIVED_PROVIDER
 from judgeaudit.errors import InputError
 from judgeaudit.judging.backends.base import Backend, Options
 from judgeaudit.judging.backends.client import ClientBackend, ModelClient
+from judgeaudit.options.functions import FunctionName
 
 
 def backend_for(spec: str, options: Options) -> Backend:
     """Build the backend that a judge such as "openai:gpt-5" names. No other provider's code is imported."""
-    provider, _, model = spec.partition(":")
+    if isinstance(spec, FunctionName):
+        from judgeaudit.judging.backends.function import Function
+
+        return Function(spec, options)
+    provider, _, model = replace_lone_surrogates(spec.strip()).partition(":")
     backend = _build(_plugin_named(provider), model.strip(), options)
     backend.check_params()
     return backend

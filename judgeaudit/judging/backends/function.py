@@ -6,9 +6,10 @@ import inspect
 import json
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,11 @@ from judgeaudit.judging.backends.base import (
 )
 from judgeaudit.judging.joint import JointCall, keys_of
 from judgeaudit.judging.prompt import PROMPT_VERSION, BaseCall, Call, messages_of
+from judgeaudit.options.functions import FunctionName
 from judgeaudit.store.records import Attempt, Setup, digest
+
+CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
+"""The user's own event loop, where it waits for a call that is made on another."""
 
 _LOADED: dict[int, tuple[object, str]] = {}
 """Each function's source hash as first seen, since editing a file does not change code already imported."""
@@ -60,16 +65,21 @@ class Function(Backend):
                 f"{Option('base_url')}, {Option('temperature')}, {Option('max_tokens')} and {Option('params')} "
                 "do not reach a python: judge. Leave them out."
             )
-        module, _, name = target.rpartition(":")
-        if not (module and name):
-            raise InputError(f"{Option('judge')}: name a module and a function in it, as in python:my_judge:judge.")
-        self._function = _load(module, name)
-        _, source_hash = _LOADED.setdefault(id(self._function), (self._function, _source_hash(module, name)))
+        self._given = target if isinstance(target, FunctionName) else None
+        if self._given and self._given.source_hash:
+            self._function, source_hash = self._given.function, self._given.source_hash
+        else:
+            module, _, name = (self._given.target if self._given else target).rpartition(":")
+            if not (module and name):
+                raise InputError(f"{Option('judge')}: name a module and a function in it, as in python:my_judge:judge.")
+            self._function = self._given.function if self._given else _load(module, name)
+            _, source_hash = _LOADED.setdefault(id(self._function), (self._function, _source_hash(module, name)))
+        self._unwatched = self._given if self._given and self._given.source_hash else None
         self._timeout = options.timeout
         self._hide = Redactor(environment_secrets())
         self.setup = Setup(
             provider="python",
-            model=target,
+            model=self._given.target if self._given else target,
             prompt_version=PROMPT_VERSION,
             reads_whole_item=True,
             source_hash=source_hash,
@@ -83,6 +93,8 @@ class Function(Backend):
             )
 
     async def ask(self, call: BaseCall) -> Attempt:
+        watched, self._unwatched = self._unwatched, None
+        before = watched.state() if watched else {}
         try:
             attempt = await in_own_task(self._attempt(call), self._timeout)
         except TimedOut as error:
@@ -90,6 +102,8 @@ class Function(Backend):
             attempt = Attempt("error", str(error), retryable=True)
         except CancelledItself:
             attempt = Attempt("error", "The function cancelled its own task.", retryable=True)
+        if watched:
+            watched.note_own_state(before)
         return attempt._replace(output_mode="function")
 
     async def _attempt(self, call: BaseCall) -> Attempt:
@@ -100,7 +114,7 @@ class Function(Backend):
                 result = self._function(*arguments)
             else:
                 result = await _in_thread(self._function, *arguments)
-            result = await result if inspect.isawaitable(result) else result
+            result = await _on_the_callers_loop(result) if inspect.isawaitable(result) else result
             reply = json.dumps(_judgments(result) if is_joint else _judgment(result), ensure_ascii=False, default=str)
         except (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup) as error:
             return Attempt("error", f"The function raised {describe_error(error)}", retryable=True)
@@ -201,8 +215,23 @@ async def _in_thread(function: Callable[..., Any], *arguments: object) -> Any:
             # An asyncio future cannot carry StopIteration, and would never finish.
             future.set_exception(RuntimeError(repr(error)) if isinstance(error, StopIteration) else error)
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def _on_the_callers_loop(result: Awaitable[Any]) -> Any:
+    """Await an async function's result on the user's own loop, to which its clients and locks may be bound."""
+    if (loop := CALLERS_LOOP.get()) is None:
+        return await result
+
+    async def awaited() -> Any:
+        CALLERS_LOOP.set(None)
+        try:
+            return await result
+        except SystemExit as error:  # it would end the user's loop
+            raise RuntimeError(repr(error)) from None
+
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(), loop))
 
 
 def _judgments(result: Any) -> dict[str, Any]:

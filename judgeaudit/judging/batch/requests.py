@@ -34,7 +34,7 @@ def request_lines(
     regex_budget, turns = RegexTimeBudget(), writer.batches.turns()
     for judgment in writer.pending():
         call = plan.call(judgment)
-        if stored := reread(writer, judgment.key, call):
+        if stored := reread(writer.whole_reply, judgment.key, call):
             if is_not_yet_read(stored[0]):
                 stored = regex_budget.read(stored[0]._replace(status="ok"), call)
             writer.add_all(writer.rows_of(judgment.key, stored))

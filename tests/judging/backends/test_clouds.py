@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import pytest
 
-from judgeaudit import tune_rubric
+from judgeaudit import load_judge, tune_rubric
 from judgeaudit.errors import InputError, RunStopped
 from judgeaudit.judging.backends import backend_for
 from judgeaudit.judging.backends.base import Options
@@ -110,6 +110,15 @@ def judge(score, server):
         return score(items, judge=name, **{"base_url": server.root, **options})
 
     return judge
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_a_loaded_judge_sends_the_same_bytes(judge, server, name):
+    judge(name, max_tokens=300)
+    with load_judge(scoring.rubric(), name, base_url=server.root, max_tokens=300) as loaded:
+        assert loaded.grade(scoring.items(1)[0]).scores == {"good": 4}
+    by_score, by_grade = server.requests
+    assert (by_grade.path, by_grade.content) == (by_score.path, by_score.content)
 
 
 def stored(run, columns):
