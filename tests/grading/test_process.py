@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import csv
+import functools
 import gc
 import logging
 import multiprocessing
@@ -113,6 +114,15 @@ def test_a_pickle_has_no_key_and_is_the_same_judge(server, load, monkeypatch):
     for secret in ({"headers": {"x-key": "k"}}, {"token_command": "echo k"}, {"base_url": f"{server.url}?key=k"}):
         with pytest.raises(InputError, match="cannot be pickled"):
             pickle.dumps(load(**secret))
+
+
+def four(item, criterion):
+    return 4
+
+
+def test_a_function_is_pickled_with_its_judge():
+    for function in (four, functools.partial(four)):
+        assert pickle.loads(pickle.dumps(load_judge(rubric(), function))).grade(ITEM).scores == {"good": 4}
 
 
 def test_an_unpickled_judge_calls_no_other_server(server, monkeypatch):

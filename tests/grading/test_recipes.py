@@ -30,7 +30,7 @@ def harsh(item, criterion):
     if "check" in criterion:
         return (item.seen > 0.6) != ("rambles" in criterion.check)
     if criterion.scale.type == "pairwise":
-        return "A" if (item.seen > 0.5) == (item.output_a == "first") or 0.4 < item.seen < 0.5 else "B"
+        return "A" if (item.quality > 0.5) == (item.output_a == "first") or 0.2 < item.seen < 0.5 else "B"
     return item.seen > 0.5 if criterion.scale.type == "binary" else max(1, min(5, round(item.seen * 5 - 0.7)))
 
 
@@ -56,7 +56,7 @@ CASES = {
         rubric({"type": "pairwise"}),
         lambda item: [{"score": "A" if item["quality"] > 0.5 else "B"}],
         {"output_a": "first", "output_b": "second"},
-        {"max_error": 0.17},
+        {"max_error": 0.05},
     ),
     "checklist": (
         rubric({"type": "checklist"}),
