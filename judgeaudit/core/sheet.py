@@ -112,8 +112,11 @@ class Place(NamedTuple):
     """Where a row stood among the answers that it was drawn from, which shows later on whether more have come."""
 
     pool: str
-    """A digest of those answers' ids."""
+    """A digest of the ids that the draw speaks for."""
     pool_size: int
+    """It was drawn from this many answers."""
+    part_of: int | None = None
+    """If those were a random part of the items, as when only a sample was scored, this counts the items."""
     order: Order | None = None
     """The order in which it was drawn, if that does not change as answers are added."""
     ahead: int = 0

@@ -32,6 +32,7 @@ class Pool:
 
     def __init__(self, scores: Scores, labelled: Set[str], seeds: Iterable[int]) -> None:
         self._scores, self._labelled, self._seeds = scores, labelled, {DrawOption.seed, *seeds}
+        self._scored = scores.asked_ids
         self._lines: dict[Order, list[str]] = {}
         self.position = cache(self._position)
 
@@ -41,7 +42,7 @@ class Pool:
     @cached_property
     def ids(self) -> set[str]:
         """The scored answers, or all the items if those are a random part of them, as `sample` and `split` score."""
-        scores, scored = self._scores, self._scores.asked_ids
+        scores, scored = self._scores, self._scored
         known, chosen = ids_matching(scores.items, scores.filter) | scored, scored - self._labelled
         if len(known) == len(scored) or not chosen:
             return scored
@@ -57,14 +58,22 @@ class Pool:
     def name(self) -> str:
         return digest(sorted(self.ids))[:6]
 
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it has all the items of a run file. A table can't show whether others were left unscored."""
+        scores = self._scores
+        return scores.split_usage is not None and self.ids >= ids_matching(scores.items, scores.filter)
+
     def place(self, item_id: str, order: Order | None) -> Place:
         """Return what a key records of an answer that was drawn in this order, or in none that can be retraced."""
+        size = len(self._scored)
+        place = Place(self.name, size, part_of=len(self.ids) if len(self.ids) > size else None)
         if order is None:
-            return Place(self.name, len(self.ids))
+            return place
         if order not in self._lines:
-            self._lines[order] = sorted(self.position(each, order) for each in self.ids)
+            self._lines[order] = sorted(self.position(each, order) for each in self._scored)
         ahead = bisect_left(self._lines[order], self.position(item_id, order))
-        return Place(self.name, len(self.ids), order, ahead)
+        return place._replace(order=order, ahead=ahead)
 
 
 def _unit(item_id: str, by_case: bool, scores: Scores) -> str:
@@ -76,7 +85,7 @@ class _Draw:
     """The rows that were drawn from one pool, set against the answers that there are now."""
 
     def __init__(self, keys: Sequence[SheetKey], now: Set[str], pool: Pool, scores: Scores) -> None:
-        self._position, where = pool.position, keys[0].where
+        self._pool, self._position, where = pool, pool.position, keys[0].where
         self._places = [(key, key.place) for key in keys if key.place]
         self.ids = {key.id for key in keys}
         self.now = now & ids_matching(scores.items, where) if where else now
@@ -85,8 +94,12 @@ class _Draw:
     @cached_property
     def newer(self) -> float:
         """The share of the answers that came after it."""
-        everything = self.now | self.ids
-        by_size = max(1 - self._places[0][1].pool_size / len(everything), 0)
+        everything, first = self.now | self.ids, self._places[0][1]
+        if first.pool == self._pool.name:
+            return 0
+        if first.part_of and self._pool.is_whole:
+            return max(1 - first.part_of / len(everything), 0)
+        by_size = max(1 - first.pool_size / len(everything), 0)
         # Where answers have also gone, the sizes hide it. The answers that now stand ahead of its last rows do not.
         last = {place.order: (key.id, place.ahead) for key, place in sorted(self._places, key=lambda it: it[1].ahead)}
         newer = seen = 0
@@ -122,13 +135,11 @@ def outgrown_labels(keys: Sequence[SheetKey], labelled: Set[str], scores: Scores
     by_pool = defaultdict[str, list[SheetKey]](list)
     for key in keys:
         if key.place:
-            by_pool[digest([key.place.pool, key.where])].append(key)
+            by_pool[digest([key.place.pool, key.place.pool_size, key.where])].append(key)
     scored = scores.asked_ids
     if not by_pool or len(scored - labelled) <= _MOST_NEWER * len(scored):
         return Outgrown()
     pool = Pool(scores, labelled, {key.place.order.seed for key in keys if key.place and key.place.order})
-    if all(key.place.pool == pool.name for key in keys if key.place):
-        return Outgrown()
 
     def system_of(item_id: str) -> str | None:
         return item.system if (item := scores.items.get(item_id)) else None

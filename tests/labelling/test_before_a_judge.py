@@ -125,6 +125,7 @@ def test_pairs_traces_and_images_are_labelled_as_they_will_be_scored(out, texts,
     assert counts(audit) == {"quality": 4} and "labels_other_answer" not in codes(audit.judges[0].criteria[0])
 
 
+@pytest.mark.slow
 def test_the_page_counts_failures_and_then_says_what_comes_next(out):
     results = []
     with labelling(None, out, results, **GIVEN) as address:
@@ -183,6 +184,7 @@ def test_review_prints_disagreements_with_no_sheet(cli, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_a_criterion_may_be_added(out):
     given, sheet = scored(of(QUALITY, TONE)), filled(30)
     assert counts(audit_judge(human=sheet, **given)) == {"quality": 30, "tone": 0}
@@ -198,6 +200,7 @@ def test_a_criterion_may_be_added(out):
 
 
 @pytest.mark.parametrize("others", [(), (TONE,)])
+@pytest.mark.slow
 def test_labels_follow_a_criterion_that_was_only_renamed(out, others):
     before, given = of(QUALITY, *others), scored(of(QUALITY | {"name": "correct"}, *others))
     for human in (filled(20, before), labelled(out, 20, before)):
@@ -209,6 +212,7 @@ def test_labels_follow_a_criterion_that_was_only_renamed(out, others):
     assert counts(audit_judge(human=out, **given))["correct"] == 25
 
 
+@pytest.mark.slow
 def test_among_several_one_that_was_also_reworded_has_to_be_named(out):
     before, given = of(QUALITY, TONE), scored(of(QUALITY | {"name": "correct", "question": "Right?"}, TONE))
     columns = {"human.correct": "quality"}
@@ -223,6 +227,7 @@ def test_among_several_one_that_was_also_reworded_has_to_be_named(out):
 
 @pytest.mark.parametrize("edit", [{"question": "Is it true?"}, {"question": "Is it true?", "name": "truth"}])
 @pytest.mark.parametrize("with_scores", [False, True])
+@pytest.mark.slow
 def test_after_the_question_is_edited_label_goes_on_as_the_user_says(out, edit, with_scores):
     given = scored(of(QUALITY | edit))
     again = given if with_scores else given | {"scores": None}

@@ -48,6 +48,7 @@ def test_old_labels_earn_no_trust_for_newer_answers(added, options):
 
 
 @pytest.mark.parametrize("added", [0, 5, 30])
+@pytest.mark.slow
 def test_a_small_growth_or_a_shuffled_file_costs_nothing(added):
     grown = OLD + NEW[:added]
     random.Random(0).shuffle(grown)
@@ -76,6 +77,7 @@ def test_a_sheet_from_before_keys_had_a_place_means_what_it_did():
     ("added", "n", "options"),
     [(3000, 100, {}), (3000, 100, {"seed": 3}), (300, 60, {}), (300, 60, {"seed": 3}), (300, 100, {"most": 30})],
 )
+@pytest.mark.slow
 def test_a_further_sheet_makes_the_sample_fair_again(added, n, options):
     first, grown = filled(judged(OLD), 120), judged(OLD + NEW[:added])
     ids = counting(grown, (first, filled(grown, n, human=first, **options)))
@@ -84,6 +86,7 @@ def test_a_further_sheet_makes_the_sample_fair_again(added, n, options):
 
 
 @pytest.mark.parametrize(("is_right", "verdict"), [(True, "trust"), (False, "distrust")])
+@pytest.mark.slow
 def test_an_extended_sheet_gives_the_verdict_on_all_the_answers(is_right, verdict):
     grown = judged(OLD + NEW, is_right)
     extended = filled(grown, 270, extend=filled(judged(OLD), 120))
@@ -95,6 +98,7 @@ def test_after_a_modest_growth_a_few_labels_bring_all_the_old_ones_back():
     assert len(counting(grown, filled(grown, 145, extend=first))) == 145
 
 
+@pytest.mark.slow
 def test_neither_a_limit_nor_a_comparison_passes_on_old_labels():
     def two_systems(items):
         return [
@@ -143,6 +147,18 @@ def test_scoring_the_rest_after_a_random_part_is_no_growth(tmp_path, part, is_ra
     sheet = filled({"scores": run}, 100)
     score_items(OLD, RUBRIC, spec("reshuffler"), run=run)
     assert len(counting({"scores": run}, sheet)) == 100 * is_random
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("added", "counted"), [(10, 60), (150, 0), (1500, 0)])
+@pytest.mark.parametrize("before_a_judge", [False, True])
+def test_growth_is_noticed_where_only_a_sample_is_scored_each_time(tmp_path, added, counted, before_a_judge):
+    run = tmp_path / "run.db"
+    score_items(OLD, RUBRIC, spec("reshuffler"), run=run, sample=150)
+    sheet = filled({"items": OLD, "rubric": RUBRIC} if before_a_judge else {"scores": run}, 60)
+    for part in ({"sample": 150}, {"only": sheet}):
+        score_items(OLD + NEW[:added], RUBRIC, spec("reshuffler"), run=run, **part)
+    assert len(counting({"scores": run}, sheet)) == counted
 
 
 @pytest.mark.slow
