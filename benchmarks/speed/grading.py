@@ -11,14 +11,16 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import count, islice
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
 
 import aiohttp
+import numpy as np
 
 from benchmarks.markdown import print_table
 from benchmarks.speed.scoring import ANSWER
 
 TIMED, FEW, MANY = 2000, 1000, 100_000
+PERCENTILES = 5, 50
+"""The first is of calls that no other process held up."""
 
 
 def distinct_items():
@@ -34,7 +36,7 @@ async def bare(url):
             async with session.post(f"{url}/chat/completions", json=body) as response:
                 assert (await response.json())["choices"]
             took.append(time.perf_counter() - started)
-    return median(took)
+    return np.percentile(took, PERCENTILES)
 
 
 def held():
@@ -59,7 +61,7 @@ def measured(url, stored, calls):
                 started = time.perf_counter()
                 judge.grade(item)
                 took.append(time.perf_counter() - started)
-        return median(took), before, after
+        return np.percentile(took, PERCENTILES), before, after
 
 
 def main(calls=MANY):
@@ -71,5 +73,9 @@ def main(calls=MANY):
                 seconds, before, after = fresh.submit(measured, url, stored, calls).result()
             added = seconds - asyncio.run(bare(url))
             memory = (f"{megabytes:.1f} MB, {blocks:,} blocks" for blocks, megabytes in (before, after))
-            rows.append(["With `run`" if stored else "No run file", f"{added * 1000:.2f}", *memory])
-    print_table("A loaded judge", ["Judge", "Added ms", f"After {FEW:,} calls", f"After {calls:,}"], rows)
+            rows.append(["With `run`" if stored else "No run file", *(added * 1000).round(2), *memory])
+    print_table(
+        "A loaded judge",
+        ["Judge", "Added ms, 5th percentile", "Median", f"After {FEW:,} calls", f"After {calls:,}"],
+        rows,
+    )
