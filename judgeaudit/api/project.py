@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,17 +13,19 @@ from judgeaudit.audit.auditing import audit_evidence
 from judgeaudit.audit.result import Audit
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.build import Sources
+from judgeaudit.evidence.eligibility import Exclusion
 from judgeaudit.evidence.settings import Settings
 from judgeaudit.evidence.unjudged import evidence_to_label
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.project import JUDGE_VARIABLE, Project, judge_in_environment, read_project
+from judgeaudit.inputs.table_source import read_table
 from judgeaudit.labelling.served.label_rows import COLUMNS, has_no_rows, label_of, rows_in
 from judgeaudit.labelling.sheet_file import is_unfilled_sheet
 from judgeaudit.options.assignments import READING_PARSERS
 from judgeaudit.options.commands import StatusOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.users_work import start_of_file
-from judgeaudit.project.scoring import Scored, check_scoring
+from judgeaudit.project.scoring import Progress
 from judgeaudit.project.status import Labelled, Spent, Status, no_project, status_of
 from judgeaudit.stats.threads import on_one_thread
 from judgeaudit.store.holdings import read_judges, read_spending
@@ -33,6 +36,8 @@ class LabelFiles(NamedTuple):
     """The project's files that hold labels."""
     served: Path | None
     """The file that the labelling page writes to."""
+    next_sheet: Path | None
+    """The sheet that `sample` writes, which is the first that has no labels."""
 
 
 def label_files(project: Project) -> LabelFiles:
@@ -42,8 +47,32 @@ def label_files(project: Project) -> LabelFiles:
         raise InputError(f'{project.file}: "human" names {absent}, and there is no such file. Correct or remove it.')
     if served and not _suits_the_page(served):
         served = served.with_name(f"{served.stem}-more.csv")
-    every = dict.fromkeys(filter(None, (*project.human, served, project.sheet)))
-    return LabelFiles(list(filter(_holds_labels, every)), served)
+    sheets, next_sheet = _sheets(project.sheet) if project.sheet else ([], None)
+    own = filter(_holds_labels, filter(None, (*project.human, served)))
+    return LabelFiles(list(dict.fromkeys([*own, *sheets])), served, next_sheet)
+
+
+def _sheets(first: Path) -> tuple[list[Path], Path]:
+    """Return the filled sheets, of sheet.xlsx, sheet-2.xlsx and so on, and the one to write next.
+
+    A sheet is left out if a later one extends it.
+    """
+    numbered = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+    filled: list[Path] = []
+    for sheet in chain([first], numbered):
+        pair = list(filter(_holds_labels, [sheet, sheet.with_stem(f"{sheet.stem}-rater2")]))
+        if not pair:
+            break
+        filled = [each for each in filled if not _is_extended_by(each, pair[0])] + pair
+    return filled, sheet
+
+
+def _is_extended_by(earlier: Path, later: Path) -> bool:
+    with suppress(InputError):
+        before, after = (read_table(each, "human", ReadOptions()) for each in (earlier, later))
+        rows = [set(zip(each.texts("id"), each.texts("rater"), strict=True)) for each in (before, after)]
+        return rows[0] < rows[1]
+    return False
 
 
 def _suits_the_page(path: Path) -> bool:
@@ -92,13 +121,15 @@ def _with_arguments(command: Command, project: Project, has_scores: bool) -> Com
     """Add what the command line would take from the project, since Python's functions ignore its file."""
     if command.name == "batch read":
         return command
-    files, values = label_files(project), {"rubric": project.rubric, **_parsed(project.reading)}
+    if command.name == "export":
+        return Command("export", project.run, **command.options)
+    files, values = label_files(project), {"rubric": project.rubric, **parsed_reading(project.reading)}
     if command.name == "score":
         values |= {"judge": judge_in_environment() or project.judge, "run": project.run, **project.asking}
         return Command("score", project.items, **values | command.options)
     out = files.served if command.name == "label" else None
     values |= {"items": project.items, "out": out, "human": [each for each in files.filled if each != out] or None}
-    return Command(command.name, *([project.run] if has_scores else []), **values)
+    return Command(command.name, *([project.run] if has_scores else []), **values | command.options)
 
 
 def status_in(folder: Path) -> Status:
@@ -109,19 +140,19 @@ def status_in(folder: Path) -> Status:
         if getattr(project, key) is None:
             raise InputError(f'{project.file} does not set "{key}", which the status needs. Add it.')
     assert project.run
-    reading, named = ReadOptions(**_parsed(project.reading)), judge_in_environment()
-    scored = check_scoring(project, reading, named or project.judge, read_judges(project.run))
+    reading, named = ReadOptions(**parsed_reading(project.reading)), judge_in_environment()
+    scored = Progress(project, reading, named or project.judge, read_judges(project.run))
     if named:
-        scored = replace(scored, notes=(*scored.notes, f"The judge is taken from {JUDGE_VARIABLE}."))
+        scored.notes.append(f"The judge is taken from {JUDGE_VARIABLE}.")
     labelled, audit = _labels_and_audit(project, reading, scored)
     return status_of(project, scored, labelled, Spent(**read_spending(project.run)._asdict()), audit)
 
 
-def _parsed(typed: Mapping[str, Any]) -> dict[str, Any]:
+def parsed_reading(typed: Mapping[str, Any]) -> dict[str, Any]:
     return {name: READING_PARSERS[name](value) if name in READING_PARSERS else value for name, value in typed.items()}
 
 
-def _labels_and_audit(project: Project, reading: ReadOptions, scored: Scored) -> tuple[Labelled, Audit | None]:
+def _labels_and_audit(project: Project, reading: ReadOptions, scored: Progress) -> tuple[Labelled, Audit | None]:
     if not (files := tuple(label_files(project).filled)):
         return Labelled(), None
     check_labels(files)
@@ -129,9 +160,18 @@ def _labels_and_audit(project: Project, reading: ReadOptions, scored: Scored) ->
     assert project.items and project.run
     sources = Sources(project.items, human=files, rubric=project.rubric, reading=reading, is_unjudged=True)
     if has_scores:
-        sources = replace(sources, scores=project.run, items=project.items, judges=scored.judge, is_unjudged=False)
+        items = project.items if scored.shares_answers else None
+        sources = replace(sources, scores=project.run, items=items, judges=scored.judge, is_unjudged=False)
     evidence = evidence_to_label(sources, Settings())
-    labelled = Labelled(answers=len(evidence.labelled_ids), files=list(map(str, files)))
+    unscored = (evidence.labelled_ids & scored.items.keys()) - set(evidence.scores.ratings.id)
+    unfit = evidence.unfit_labels
+    labelled = Labelled(
+        answers=len(evidence.labelled_ids),
+        unscored=len(unscored),
+        other_question=len(unfit.get(Exclusion.OTHER_QUESTION, ())),
+        other_answer=len(unfit.get(Exclusion.OTHER_ANSWER, ())),
+        files=list(map(str, files)),
+    )
     if not has_scores:
         return labelled, None
     with on_one_thread():

@@ -1,5 +1,6 @@
 """Words advice for the command line. This is the only place where an option becomes a flag."""
 
+import json
 import shlex
 from collections.abc import Iterator, Mapping
 
@@ -37,6 +38,8 @@ def _flags(name: str, value: object) -> Iterator[str]:
         yield flag_of(name)
     elif value is False:
         yield flag_of(f"no_{name}")
+    elif name == "params" and isinstance(value, Mapping):
+        yield from _flags(name, [f"{key}={json.dumps(own)}" for key, own in value.items()])
     elif isinstance(value, Mapping):
         for key, own in value.items():
             yield from _flags(name, f"{key}={','.join(map(str, own)) if isinstance(own, list | tuple) else own}")

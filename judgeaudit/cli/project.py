@@ -3,12 +3,13 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 from judgeaudit.advice import Command, Option
 from judgeaudit.cli.flags import FlagWording, flag_of
+from judgeaudit.cli.parsing import READING
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.project import JUDGE_VARIABLE, PROJECT_FILE, Project, judge_in_environment, read_project
 from judgeaudit.options import commands, groups
@@ -141,8 +142,7 @@ def defaults_for(options: type[Options], declared: Sequence[Declaration], typed:
         if name in by_name and value not in (None, [], ()) and value is not False
     }
     for name in typed.keys() & taken.keys():
-        value = _listed(taken.pop(name))
-        if name in _KEYED and (kept := [each for each in value if _key(each) not in map(_key, typed[name])]):
+        if kept := _kept(name, _listed(taken.pop(name)), typed):
             taken[name] = kept
     of_environment = _listed(taken.pop("judge"))[0] if named and "judge" in taken else None
     return Defaults(by_name, project, taken, of_environment, remarks)
@@ -181,8 +181,10 @@ def _for_evidence(
     labels = label_files(project)
     values: dict[str, Any] = {} if "recipe" in typed else {"human": labels.filled}
     if options is commands.SampleOptions:
-        values["out"] = project.sheet
+        values["out"] = labels.next_sheet
         values["human"] = [each for each in labels.filled if not _same(each, typed.get("extend"))]
+        if "out" in typed and not any(_same(typed["out"], each) for each in (labels.next_sheet, *project.human)):
+            remarks.append(f'Once {typed["out"]} is filled in, add it to "human" in {PROJECT_FILE}, so that it counts.')
     elif options is commands.LabelOptions:
         out = typed.get("out", labels.served)
         values |= {"out": out, "human": [each for each in labels.filled if not _same(each, out)]}
@@ -198,23 +200,52 @@ def _for_evidence(
         if sources or options in _BEFORE_ANY_JUDGE:
             return values
         raise InputError(f"No answer has a score in {project.run} yet. Run {Command('score')} first.")
-    if "rubric" not in typed and project.rubric:
-        _require_the_rubric_scored(project.rubric, project.run, judges)
     if "judge" not in typed and options is not commands.CalibrateOptions:  # which makes a jury of them all
         values["judge"] = _judge_among(judges, judge, project, remarks)
-    return values | {"scores": project.run}
+    return values | _for_todays_answers(options, project, typed, judge, judges, remarks) | {"scores": project.run}
 
 
-def _require_the_rubric_scored(rubric: str, run: Path, judges: "Judges") -> None:
-    """Refuse to go on from the scores of an earlier rubric, whose verdict would pass for that of the project's."""
-    from judgeaudit.inputs.rubrics import load_rubric
-    from judgeaudit.project.scoring import unscored_criteria
+def _for_todays_answers(
+    options: type[Options],
+    project: Project,
+    typed: Mapping[str, Any],
+    judge: str | None,
+    judges: "Judges",
+    remarks: list[str],
+) -> dict[str, Any]:
+    """Refuse stale scores, whose verdict would pass for the project's. Return what suits answers that have gone."""
+    from judgeaudit.api.project import parsed_reading
+    from judgeaudit.inputs.options import ReadOptions
+    from judgeaudit.project.scoring import Progress
 
-    if edited := unscored_criteria(load_rubric(rubric), judges.rubric):
-        raise InputError(
-            f'"{edited[0]}" is new or reworded in {rubric}, so {run} has no scores for it. Run {Command("score")} '
-            f"first. To use the earlier scores, name {run} and add {Option('no_project', True)}."
-        )
+    if "items" in typed or not (project.items and (rubric := typed.get("rubric", project.rubric))):
+        return {}
+    project = replace(project, rubric=rubric, asking={} if "judge" in typed else project.asking)
+    given = {name: typed[name] for name in READING & typed.keys()}
+    merged = {
+        name: [*_kept(name, _listed(project.reading.get(name, [])), given), *given[name]]
+        for name in given.keys() & _KEYED
+    }
+    reading, named = (
+        ReadOptions(**parsed_reading({**project.reading, **given, **merged})),
+        None if "judge" in typed else judge,
+    )
+    try:
+        progress = Progress(project, reading, named, judges, loads_judge=named is not None)
+    except InputError:  # reading scores needs neither the judge's address nor its code
+        progress = Progress(replace(project, asking=_settings(project)), reading, named, judges, loads_judge=False)
+    for stale in progress.stale:
+        if stale.kind != "new_answers" or typed.get("gate") or not progress.shares_answers:
+            raise InputError(
+                f"{stale.text} Run {Command('score')} first. To use the earlier scores, name {project.run} and add "
+                f"{Option('no_project', True)}."
+            )
+        remarks.append(f"{stale.text} They are left out until you run {Command('score')}.")
+    return {"only_items": True} if progress.removed and issubclass(options, groups.OnlyItemsOption) else {}
+
+
+def _settings(project: Project) -> dict[str, Any]:
+    return {name: value for name, value in project.asking.items() if name in ("temperature", "max_tokens")}
 
 
 def _judge_among(judges: "Judges", judge: str | None, project: Project, remarks: list[str]) -> list[str]:
@@ -229,15 +260,14 @@ def _judge_among(judges: "Judges", judge: str | None, project: Project, remarks:
             f'The project\'s judge is "{judge}", which has no scores in {run}. Run {Command("score")} first, or name '
             f"one that has, as in {Option('judge', next(reversed(judges.latest)))}."
         )
-    for name in project.asking.keys() & {"temperature", "max_tokens"}:
-        if own.setup.settings.get(name) != project.asking[name]:
-            raise InputError(
-                f'The scores in {run} were not made with the "{name}" that {PROJECT_FILE} gives. Run '
-                f"{Command('score')} first, or use them as they are with {Option('judge', own.judge)}."
-            )
     if others := [name for name, each in judges.latest.items() if each is not own and each.setup.provider != "mock"]:
         remarks.append(f"{run} has another judge's scores too. To use them, give {Option('judge', others[-1])}.")
     return [own.judge] if len(judges.latest) > 1 else []
+
+
+def _kept(name: str, entries: list[str], typed: Mapping[str, Any]) -> list[str]:
+    """Return those of the project's entries for an option that its flag, which was typed too, does not overrule."""
+    return [each for each in entries if _key(each) not in map(_key, typed[name])] if name in _KEYED else []
 
 
 def _key(assignment: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 
-from judgeaudit.advice import Command
+from judgeaudit.advice import Command, Option
 from judgeaudit.core.answer_record import answer_hash, have_same_columns, input_hash
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.history_cells import JudgeCell
@@ -63,6 +63,7 @@ class Sources:
     scale: str | None = None
     judges: Names = None
     where: Mapping[str, list[str]] = field(default_factory=dict)
+    only_items: bool = False
     label_design: str | None = None
     reading: ReadOptions | None = None
     recorded: Mapping[str, JudgeCell] | None = None
@@ -124,6 +125,9 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
     notes = [note for file in files for note in notes_on_labels(file, scores, sources)]
     notes += notes_on_unsaved_labels(files)
     unfiltered, kept = scores, ids_where(scores.items, sources.where) if sources.where else None
+    if sources.only_items:
+        among = _ids_of_items(scores, sources, options)
+        kept = among if kept is None else among & kept
     if kept is not None:
         scores = replace(only_ids(scores, kept), filter=sources.where)
     name = source_name(sources.scores, "scores")
@@ -186,6 +190,12 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
     return replace(scores, items={**scores.items, **items}, notes=notes)
+
+
+def _ids_of_items(scores: Scores, sources: Sources, options: ReadOptions) -> set[str]:
+    if sources.items is None:
+        raise InputError(f"{Option('only_items', True)} needs the answers to keep. Give them as {Option('items')}.")
+    return set(joined_to(read_any_table(sources.items, "items", options), scores.ids, scores.items, options).ids())
 
 
 def _with_described(scores: Scores, described: Mapping[str, Mapping[str, str]]) -> Scores:

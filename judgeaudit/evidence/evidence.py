@@ -283,6 +283,11 @@ class Evidence:
         return self._labelled
 
     @property
+    def unfit_labels(self) -> dict[Exclusion, list[str]]:
+        """The ids whose labels can grade no judge, by the reason: not blind, or of another question or answer."""
+        return self._labels.excluded_by_origin()
+
+    @property
     def has_labels(self) -> bool:
         """Whether any label was given, eligible or not."""
         return bool(self._labelled)

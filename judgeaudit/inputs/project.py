@@ -196,9 +196,13 @@ def check_not_private(path: Path, folder: Path, key: str) -> None:
 
 def _to_write(folder: Path, key: str, name: str) -> Path:
     path = folder / os.path.expanduser(name)  # noqa: PTH111 (never raises)
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
-        raise InputError(
-            f'"{key}" names a file that commands write to, so it must lie inside the project\'s folder. '
-            "Move it there, or name it on the command line."
-        )
+    # Commands also write files beside it: further sheets and labels, their history, locks and SQLite's logs.
+    beside = re.compile(rf"\.?{re.escape(path.stem)}(-more|-\d+)?(-rater2)?(\.csv|{re.escape(path.suffix)})([.-]\w+)?")
+    others = [each for each in path.parent.iterdir() if beside.fullmatch(each.name)] if path.parent.is_dir() else []
+    for each in (path, *others):
+        if not Path(os.path.realpath(each)).is_relative_to(os.path.realpath(folder)):
+            raise InputError(
+                f'Commands write to {each.name} because of "{key}", so it must lie inside the project\'s folder, and '
+                "not be a link out of it. Move it there, or name your file on the command line."
+            )
     return path

@@ -754,6 +754,7 @@ class MeasureOptions(
     groups.EvidenceOptions,
     groups.LabelDesignOption,
     groups.PartlyScoredOption,
+    groups.OnlyItemsOption,
     groups.OneJudgeOption,
     groups.ByOption,
     groups.WhereOption,
@@ -813,6 +814,7 @@ class CompareOptions(
     groups.EvidenceOptions,
     groups.LabelDesignOption,
     groups.PartlyScoredOption,
+    groups.OnlyItemsOption,
     groups.OneJudgeOption,
     groups.ByOption,
     groups.WhereOption,
@@ -893,6 +895,7 @@ class BestOfOptions(
     groups.EvidenceOptions,
     groups.LabelDesignOption,
     groups.PartlyScoredOption,
+    groups.OnlyItemsOption,
     groups.OneJudgeOption,
     groups.IntervalOptions,
 ):

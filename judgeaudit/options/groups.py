@@ -194,6 +194,11 @@ class WhereOption(Options):
 
 
 @group
+class OnlyItemsOption(Options):
+    only_items: Annotated[bool, Spec("Leave out the scored answers that are not among `items`.")] = False
+
+
+@group
 class SplitOption(Options):
     split: Annotated[Half | None, Spec("Take only this half of the answers.", "Default: both.")] = None
 

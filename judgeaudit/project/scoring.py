@@ -1,11 +1,9 @@
 """Sets a project's rubric, items and judge against its run file, to find what is scored and what has gone stale."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Any, Literal
 
 from judgeaudit.advice import Command, Option
@@ -14,11 +12,13 @@ from judgeaudit.core.formatting import count, listed, listed_in_quotes
 from judgeaudit.core.item import Item
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Rubric
+from judgeaudit.errors import InputError
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.project import JUDGE_VARIABLE, Project, may_be_named
 from judgeaudit.judging.batch.waiting import RequestFile
 from judgeaudit.judging.blocking import run_blocking
 from judgeaudit.judging.job import Job
+from judgeaudit.judging.result import Scoring
 from judgeaudit.options.groups import JudgingOptions
 from judgeaudit.store.holdings import Judges, read_holdings
 from judgeaudit.store.records import Setup, StoredRun, own_wordings_of, texts_judged, wordings_of
@@ -38,7 +38,8 @@ class Judgments(Section):
 
     scored: int = 0
     failed: int = 0
-    """These have no score. `score` asks again for those whose failure may pass."""
+    retryable: int = 0
+    """This many of the failures may pass, so `score` asks for them again."""
     undecided: int = 0
     """The judge left these to a person, or said that the criterion does not apply."""
     not_asked: int = 0
@@ -53,29 +54,89 @@ class ToScore(Section):
     """The estimate is in US dollars. It is None if the price is unknown."""
 
 
-@dataclass(frozen=True)
-class Scored:
-    """How far the project's judge has got."""
+class Progress:
+    """How far a project's judge has got. The scoring is planned as in a dry run, and set against the run file.
 
-    judge: str | None
-    """The judge's name in the run file, or None if no judge is named yet."""
-    rubric: Rubric
-    items: Mapping[str, Item]
-    to_score: ToScore
-    command: Command
-    """The command that scores as before. It has the settings that were typed then, and that the project lacks."""
-    judgments: Judgments = field(default_factory=Judgments)
-    stale: tuple[Stale, ...] = ()
-    waiting: tuple[RequestFile, ...] = ()
-    notes: tuple[str, ...] = ()
+    `named` is the judge that the project or the environment names. With `loads_judge` off it is not set up, so that
+    nothing that it needs must be at hand, and an edit to a Python function then goes unseen.
+    """
+
+    def __init__(
+        self, project: Project, reading: ReadOptions, named: str | None, judges: Judges | None, loads_judge: bool = True
+    ) -> None:
+        assert project.items and project.rubric and project.run
+        self._project, self._judges = project, judges
+        judge = _latest_judge(judges) if judges and (named is None or is_a_stand_in(named, judges)) else named
+        self._before = before = scored_as(judge, judges) if judges and judge else None
+        self._held = read_holdings(project.run, before) if before else None
+        again = _settings_typed(before, judge, self._held.repeats) if before and judge and self._held else {}
+        again = {name: value for name, value in again.items() if name not in project.asking}
+        # The run file may be a stranger's, so neither the code nor the address that it names is used or offered.
+        self._usable = judge if loads_judge and judge and (judge == named or may_be_named(judge)) else None
+        self._job = job = _job(project, reading, self._usable, again, before)
+        self.judge = before.judge if before else judge and job.name
+        """The judge's name in the run file, or None if no judge is named yet."""
+        self.rubric, self.items, self.notes = job.rubric, job.items, list(job.notes)
+        if self._usable is None or self._usable != named:
+            again["judge"] = self._usable or "JUDGE"
+            self.notes.append(_how_to_name(judge, project))
+        if before and before.setup.address != job.backend.setup.address:
+            job.backend.setup = job.backend.setup.model_copy(update={"address": before.setup.address})
+            again["base_url"] = "ADDRESS"
+        self.command = Command("score", **again)
+        """The command that scores as before. It has the settings that were typed then, and that the project lacks."""
+
+    @cached_property
+    def stale(self) -> list[Stale]:
+        """The changes that take another `score`."""
+        job, before, project = self._job, self._before, self._project
+        if not (self._judges and before and self._held):
+            return []
+        return [
+            *_stale_rubric(job.rubric, self._judges.rubric, before, project),
+            *_stale_judge(job.backend.setup, before),
+            *_stale_items(job, self._held.items, project),
+        ]
 
     @property
-    def is_another_judge(self) -> bool:
-        """Whether the stored scores are of another wording or other settings, so that their verdict does not stand."""
-        return any(each.kind in ("rubric", "judge") for each in self.stale)
+    def removed(self) -> int:
+        """The run file has this many answers that the items no longer have."""
+        return len(self._held.items.keys() - self.items.keys()) if self._held else 0
+
+    @property
+    def shares_answers(self) -> bool:
+        """Whether any of the items is in the run file."""
+        return bool(self._held and self.removed < len(self._held.items))
+
+    @cached_property
+    def judgments(self) -> Judgments:
+        if self._held is None or any(each.kind in ("rubric", "judge") for each in self.stale):
+            return Judgments()
+        states = self._held.judgments
+        return Judgments(
+            scored=states["scored"],
+            failed=states["failed"] + states["retryable"],
+            retryable=states["retryable"],
+            undecided=states["abstained"] + states["not_applicable"],
+            not_asked=states["not_asked"],
+        )
+
+    @property
+    def to_score(self) -> ToScore:
+        dry_run = self._planned.dry_run
+        assert dry_run
+        return ToScore(calls=dry_run.calls, cost=dry_run.cost if self._usable else None)
+
+    @property
+    def waiting(self) -> list[RequestFile]:
+        return self._planned.waiting
+
+    @cached_property
+    def _planned(self) -> Scoring:
+        return run_blocking(self._job.carry_out(self._job.plan(self._job.chosen())))
 
 
-def unscored_criteria(rubric: Rubric, scored: Rubric) -> list[str]:
+def _unscored_criteria(rubric: Rubric, scored: Rubric) -> list[str]:
     """Return the names of the criteria that the scored rubric lacks, or words in another way."""
     # The run may have been told with a flag that lower is better.
     faults = [each.name for each in scored.criteria if not each.higher_is_better and rubric.find(each.name)]
@@ -108,61 +169,25 @@ def _latest_judge(judges: Judges) -> str:
     return _spec_of(runs[-1])
 
 
-def check_scoring(project: Project, reading: ReadOptions, named: str | None, judges: Judges | None) -> Scored:
-    """Plan the project's scoring as a dry run does, and compare that with what its run file holds.
-
-    `named` is the judge that the project or the environment names.
-    """
-    assert project.items and project.run
-    judge = _latest_judge(judges) if judges and (named is None or is_a_stand_in(named, judges)) else named
-    before = scored_as(judge, judges) if judges and judge else None
-    held = read_holdings(project.run, before) if before else None
-    again = _settings_typed(before, judge, held.repeats) if before and judge and held else {}
-    again = {name: value for name, value in again.items() if name not in project.asking}
-    # The run file may be a stranger's, so neither the code nor the address that it names is used or offered.
-    usable = judge if judge and (judge == named or may_be_named(judge)) else None
-    job = _job(project, reading, usable, again, before)
-    notes = list(job.notes)
-    if usable is None or usable != named:
-        again["judge"] = usable or "JUDGE"
-        notes.append(_how_to_name(judge, project))
-    if before and before.setup.address != job.backend.setup.address:
-        job.backend.setup = job.backend.setup.model_copy(update={"address": before.setup.address})
-        again["base_url"] = "ADDRESS"
-    planned = run_blocking(job.carry_out(job.plan(job.chosen())))
-    assert planned.dry_run
-    found = Scored(
-        judge=before.judge if before else judge and job.name,
-        rubric=job.rubric,
-        items=job.items,
-        to_score=ToScore(calls=planned.dry_run.calls, cost=planned.dry_run.cost if usable else None),
-        command=Command("score", **again),
-        waiting=tuple(planned.waiting),
-        notes=tuple(notes),
-    )
-    if not (judges and before and held):
-        return found
-    stale = [*_stale_rubric(job.rubric, judges.rubric, before, project), *_stale_judge(job.backend.setup, before)]
-    states = Counter[str]() if stale else held.judgments
-    judgments = Judgments(
-        scored=states["scored"],
-        failed=states["failed"] + states["retryable"],
-        undecided=states["abstained"] + states["not_applicable"],
-        not_asked=states["not_asked"],
-    )
-    return replace(found, judgments=judgments, stale=(*stale, *_stale_items(job, held.items, project.items)))
-
-
 def _job(
     project: Project, reading: ReadOptions, judge: str | None, settings: Mapping[str, Any], before: StoredRun | None
 ) -> Job:
     """Set up a dry run. Where there is no judge to load, a mock takes the stored one's place in the planning."""
     assert project.items and project.rubric
     options = JudgingOptions(**project.asking, **settings, reading=reading, dry_run=True)
-    with _leaving_no_trace():
-        job = Job(project.items, project.rubric, judge or "mock", project.run, options)
+    try:
+        with _leaving_no_trace():
+            job = Job(project.items, project.rubric, judge or "mock", project.run, options)
+    except InputError as error:
+        if not (keys := [name for name in project.asking if str(Option(name)) in str(error)]):
+            raise
+        raise InputError(f"{error} It is {project.file} that sets {listed_in_quotes(keys)}.") from None
     if before and judge is None:
-        job.name, job.backend.setup = before.judge, before.setup
+        given = {name: getattr(options, name) for name in project.asking.keys() & {"temperature", "max_tokens"}}
+        job.name = before.judge
+        job.backend.setup = before.setup.model_copy(update={"settings": before.setup.settings | given})
+        if "temperature" in given:  # as a job stores it
+            job.backend.setup.settings["temperature"] = float(given["temperature"])
     return job
 
 
@@ -204,9 +229,10 @@ def _settings_typed(run: StoredRun, judge: str, repeats: int) -> dict[str, Any]:
 
 
 def _stale_rubric(rubric: Rubric, scored: Rubric, before: StoredRun, project: Project) -> Iterator[Stale]:
-    if not (unscored := unscored_criteria(rubric, before.rubric) or unscored_criteria(rubric, scored)):
+    if not (unscored := _unscored_criteria(rubric, before.rubric) or _unscored_criteria(rubric, scored)):
         if not wordings_of(rubric).items() <= wordings_of(before.rubric).items():
-            yield Stale(kind="rubric", text=f"{project.rubric} now asks other criteria in one call than it did.")
+            change = "the criteria that it asks together" if before.rubric.together else '"together"'
+            yield Stale(kind="rubric", text=f"{project.rubric} was edited after the scoring, in {change}.")
         return
     reworded = [name for name in unscored if before.rubric.find(name)]
     added = [name for name in unscored if name not in reworded]
@@ -226,12 +252,14 @@ def _stale_judge(setup: Setup, before: StoredRun) -> Iterator[Stale]:
     yield Stale(kind="judge", text=f'The judge "{before.judge}" has changed since it scored, in {what}.')
 
 
-def _stale_items(job: Job, stored: Mapping[str, Item], name: Path) -> Iterator[Stale]:
+def _stale_items(job: Job, stored: Mapping[str, Item], project: Project) -> Iterator[Stale]:
     def as_read(item: Item) -> object:
         return texts_judged(item, job.backend.setup, job.rubric)
 
     if new := len(job.items.keys() - stored.keys()):
-        yield Stale(kind="new_answers", text=f"{name} has {count(new, 'new answer')} since the scoring.")
+        yield Stale(kind="new_answers", text=f"{project.items} has {count(new, 'new answer')} since the scoring.")
     known = ((item, stored[each]) for each, item in job.items.items() if each in stored)
     if changed := sum(now != then and as_read(now) != as_read(then) for now, then in known):
-        yield Stale(kind="changed_answers", text=f"{name} has {count(changed, 'answer')} edited since the scoring.")
+        yield Stale(
+            kind="changed_answers", text=f"{project.items} has {count(changed, 'answer')} edited since the scoring."
+        )

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from judgeaudit.advice import Command, Option
 from judgeaudit.audit.result import Audit, CriterionAudit
 from judgeaudit.audit.rules.sequence import FUTILE
-from judgeaudit.core.formatting import count
+from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.result import Section, Verdict
 from judgeaudit.inputs.project import PROJECT_FILE, Project
 from judgeaudit.inputs.starter_rubric import is_starter
 from judgeaudit.judging.batch.waiting import calls_in, reading_step
-from judgeaudit.project.scoring import Judgments, Scored, Stale, ToScore
+from judgeaudit.project.scoring import Judgments, Progress, Stale, ToScore
 
 ENOUGH_TO_READ = 30
 """About this many answers show a person what goes wrong in them."""
@@ -22,6 +22,11 @@ _MANY_CALLS = 5000
 class Labelled(Section):
     answers: int = 0
     """This many answers have a label."""
+    unscored: int = 0
+    """This many of them are among the items, and have yet to be scored."""
+    other_question: int = 0
+    other_answer: int = 0
+    """These two count the answers whose labels were given for an earlier question, or to an earlier text."""
     files: list[str] = []
 
 
@@ -77,11 +82,21 @@ def no_project() -> Status:
     return Status(next=start.line, next_command=start, why=why)
 
 
-def status_of(project: Project, scored: Scored, labelled: Labelled, spent: Spent, audit: Audit | None) -> Status:
+def status_of(project: Project, scored: Progress, labelled: Labelled, spent: Spent, audit: Audit | None) -> Status:
     """Put the status together. `audit` is None unless there are labels, and scores under today's rubric and judge."""
     step = _step_to_score(project, scored, labelled) or _step_to_a_verdict(labelled, audit)
     is_mock = (scored.judge or "").partition(":")[0].removesuffix(" together") == "mock"
     notes = list(scored.notes)
+    if switches := [key for key in ("same_question", "same_answers") if key in project.reading]:
+        notes.append(
+            f"Because {project.file} sets {listed(switches)}, labels count however much has changed since they were "
+            "given. Take that out before a change that they should not outlive."
+        )
+    if scored.removed:
+        notes.append(
+            f"{project.run} also has {count(scored.removed, 'answer')} that {project.items} no longer has. They still "
+            f"show how good the judge is, but {Command('measure')} and {Command('compare')} leave them out."
+        )
     if is_mock:
         notes.append(
             "The judge is a mock, whose scores are made up, so a verdict on it says nothing about your answers. "
@@ -104,24 +119,35 @@ def status_of(project: Project, scored: Scored, labelled: Labelled, spent: Spent
         spent=spent,
         verdict=audit.verdict if audit else None,
         verdicts=[StandingVerdict(criterion=it.criterion, verdict=it.verdict, summary=it.summary) for it in criteria],
-        stale=[*scored.stale, *_stale_labels(criteria, project)],
+        stale=[*scored.stale, *_stale_labels(labelled, criteria, project)],
         notes=notes,
     )
 
 
-def _step_to_score(project: Project, scored: Scored, labelled: Labelled) -> Step | None:
+def _step_to_score(project: Project, scored: Progress, labelled: Labelled) -> Step | None:
     """Return the step that leads to scores of today's answers, or None if the run file has them."""
     judgments = scored.judgments
     if scored.waiting:
         return Step(reading_step(str(project.run)), f"{calls_in(scored.waiting)}. Read its results once it is done.")
+    if judgments.failed > judgments.retryable and not (judgments.scored or judgments.undecided or scored.stale):
+        why = (
+            f"The judge gave no score that could be read, and asking again would not help. This writes out each "
+            f'cause, in the column "explanation". Then mend {project.rubric}, or name another judge.'
+        )
+        return Step(Command("export", out="failures.csv"), why)
     if scored.stale:
         why = "Score again, which pays only for what has changed. The earlier scores stay in the run file."
     elif judgments.not_asked:
         why = "The last run stopped early. The same command resumes it, and pays for nothing twice."
+    elif judgments.scored and labelled.unscored:
+        why = f"{count(labelled.unscored, 'labelled answer')} have no score, so their labels can't count yet."
+        only = {"only": labelled.files[0]} if len(labelled.files) == 1 else {}
+        whole = {"sample": len(scored.items)} if "sample" in project.asking else {}
+        return Step(scored.command.with_options(**only, **whole), why)
     elif judgments.scored or judgments.undecided:
         return None
     elif judgments.failed:
-        why = "Every judgment failed. Scoring again says why, and retries those that may pass."
+        why = "Every call failed, for a cause that may pass. Scoring again retries them, or names the cause."
     elif is_starter(scored.rubric) and labelled.answers < min(ENOUGH_TO_READ, len(scored.items)):
         return Step(
             Command("label"),
@@ -150,6 +176,9 @@ def _step_to_a_verdict(labelled: Labelled, audit: Audit | None) -> Step:
         )
         return Step(Command("label"), why)
     verdict = audit.verdict
+    if labelled.other_question and verdict == "inconclusive":
+        why = "The question has changed since the first labels. Unless it was only reworded, label the answers again."
+        return Step(Command("label", relabel=True), why)
     if verdict == "inconclusive" and any(map(_labels_may_settle, _criteria(audit))):
         why = f"The labels of {count(labelled.answers, 'answer')} do not settle the verdict yet. Go on labelling."
         return Step(Command("label"), why)
@@ -179,16 +208,15 @@ def _labels_may_settle(found: CriterionAudit) -> bool:
     return asks_for_labels and (found.labels.answers_unlabelled > passed_over or found.labels.all_in_doubt)
 
 
-def _stale_labels(criteria: Sequence[CriterionAudit], project: Project) -> Iterator[Stale]:
-    def answers(exclusion: str) -> int:
-        return len({each for found in criteria for each in found.labels.in_doubt.get(exclusion, ())})
-
-    if asked_otherwise := answers("other_question"):
+def _stale_labels(labelled: Labelled, criteria: Sequence[CriterionAudit], project: Project) -> Iterator[Stale]:
+    if labelled.other_question:
         yield Stale(
             kind="labels",
-            text=f"The labels of {count(asked_otherwise, 'answer')} were given for an earlier question, and do not "
-            f"count. If you only reworded it, write same_question = true in {project.file}.",
+            text=f"The labels of {count(labelled.other_question, 'answer')} were given for an earlier question, and "
+            f"do not count. If you only reworded it, write same_question = true in {project.file}.",
         )
-    if edited := answers("other_answer"):
-        text = f"The labels of {count(edited, 'answer')} were given to an earlier text, and do not count."
+    if labelled.other_answer:
+        text = f"The labels of {count(labelled.other_answer, 'answer')} are of an earlier text, and do not count."
+        yield Stale(kind="labels", text=text)
+    for text in {each.text: None for found in criteria for each in found.reasons if each.code == "labels_outgrown"}:
         yield Stale(kind="labels", text=text)

@@ -2,12 +2,13 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
 from judgeaudit import InputError, audit_judge
-from tests.support.projects import JUDGE, PROJECT, append, edit, logs
+from tests.support.projects import JUDGE, PROJECT, append, edit, logs, truth
 from tests.support.tables import read, write
 
 FUNCTION = """
@@ -232,6 +233,9 @@ def test_items_may_lie_elsewhere_but_not_where_keys_are_kept(cli, project, serve
         ("rubric.yaml", "criteria:", "criteria:\n  - {name: polite, question: 'Polite?', scale: {type: binary}}"),
         ("judgeaudit.toml", JUDGE, "openai:another"),
         ("judgeaudit.toml", "run =", "temperature = 1.5\nrun ="),
+        ("judgeaudit.toml", "run =", "probabilities = true\nrun ="),
+        ("rubric.yaml", "criteria:", "together: true\ncriteria:"),
+        ("logs.jsonl", "makes 2002.", "makes 7."),
     ],
 )
 @pytest.mark.parametrize("line", ["audit --gate", "measure --at-least correct=0.1 --gate"])
@@ -240,6 +244,54 @@ def test_no_gate_passes_on_the_scores_of_an_earlier_judge(cli, trusted, file, ol
     edit(file, old, new)
     result = cli(*line.split())
     assert (result.exit_code, "Run `judgeaudit score` first" in result.stderr) == (2, True)
+
+
+def test_nor_on_those_of_a_function_that_was_edited(cli, trusted, monkeypatch):
+    source = "from tests.support.projects import truth\n\ndef judge(item, criterion):\n    return truth(item.output)\n"
+    Path("edited_since.py").write_text(source)
+    monkeypatch.setenv("JUDGEAUDIT_JUDGE", "python:edited_since:judge")
+    assert (cli("score").exit_code, cli("audit", "--gate").exit_code) == (0, 0)
+    edit("edited_since.py", "truth(item.output)", "'pass'")
+    del sys.modules["edited_since"]
+    result = cli("audit", "--gate")
+    assert (result.exit_code, "in its Python source" in result.stderr) == (2, True)
+
+
+def test_reading_scores_needs_nothing_that_the_judge_needs(cli, trusted, server, monkeypatch):
+    edit("judgeaudit.toml", JUDGE, "azure:mine")
+    edit("judgeaudit.toml", "run =", "temperature = 0\nrun =")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "of-the-test")
+    assert cli("score", "--base-url", server.url).exit_code == 0
+    monkeypatch.delenv("AZURE_OPENAI_ENDPOINT", raising=False)
+    assert cli("audit", "--gate").exit_code == 0
+    edit("judgeaudit.toml", "temperature = 0", "temperature = 1")
+    assert cli("audit", "--gate").exit_code == 2
+
+
+def test_nor_on_answers_that_were_edited_under_their_ids(cli, project):
+    write("logs.jsonl", records := [record | {"id": n} for n, record in enumerate(logs(20))])
+    cli("score")
+    assert cli("measure").exit_code == 0
+    write("logs.jsonl", [records[0] | {"answer": "1 + 1 makes 3."}, *records[1:]])
+    assert "has 1 answer edited since the scoring. Run `judgeaudit score` first" in cli("measure").stderr
+
+
+def test_new_answers_stop_only_a_gate(cli, trusted):
+    append("logs.jsonl", logs(105, start=100))
+    result = cli("audit")
+    assert (result.exit_code, "5 new answers since the scoring. They are left out" in result.stderr) == (0, True)
+    assert cli("audit", "--gate").exit_code == 2
+
+
+def test_answers_that_have_gone_are_not_measured(cli, trusted):
+    wrong = [record | {"answer": record["answer"].replace("makes 2", "makes 9")} for record in logs(100)[50:]]
+    write("logs.jsonl", [*logs(50), *wrong])
+    cli("score")
+    result = cli("measure", "--json", "--no-strict")
+    assert "--only-items" in result.stderr
+    passes = sum(truth(record["answer"]) == "pass" for record in logs(50))
+    assert json.loads(result.stdout)["scores"][0]["judge"]["value"] == pytest.approx(passes / 100)
+    assert "also has 50 answers that logs.jsonl no longer has" in " ".join(cli.json("status")["notes"])
 
 
 def test_a_new_gate_needs_no_new_scores(cli, trusted):
@@ -265,10 +317,30 @@ def test_another_run_file_keeps_its_own_rubric_and_items(cli, trusted):
 def test_a_sheet_counts_once_it_is_filled_in(cli, project):
     cli("score")
     assert cli("sample", "--n", "20").exit_code == 0
-    assert cli.json("status")["labelled"] == {"answers": 0, "files": []}
+    assert cli.json("status")["labelled"]["files"] == []
     write("sheet.csv", [row | {"score": "pass"} for row in read("sheet.csv")])
-    assert cli.json("status")["labelled"] == {"answers": 20, "files": ["sheet.csv"]}
+    labelled = cli.json("status")["labelled"]
+    assert (labelled["answers"], labelled["files"]) == (20, ["sheet.csv"])
     assert cli.json("audit")["judges"][0]["criteria"][0]["labels"]["compared"] == 20
+
+
+def test_further_sheets_are_numbered_and_count_too(cli, project):
+    cli("score")
+    for sheet, line, answers in [
+        ("sheet.csv", "--n 20", 20),
+        ("sheet-2.csv", "--n 10", 30),
+        ("sheet-3.csv", "--n 25 --extend sheet-2.csv", 45),
+    ]:
+        assert (result := cli("sample", *line.split())).exit_code == 0, result.stderr
+        write(sheet, [row | {"score": truth(row["output"])} for row in read(sheet)])
+        assert cli.json("status")["labelled"]["answers"] == answers
+    assert 'add it to "human"' in cli("sample", "--n", "5", "--out", "mine.csv").stderr
+
+
+@pytest.mark.parametrize("name", ["labels-more.csv", ".labels.csv.history", "run.db-wal", "sheet-2.csv"])
+def test_nor_through_a_link_beside_its_files(cli, project, tmp_path_factory, name):
+    Path(name).symlink_to(tmp_path_factory.mktemp("elsewhere") / name)
+    assert f"Commands write to {name}" in cli("score").stderr
 
 
 def test_advice_leaves_out_what_the_project_gives(cli, project):

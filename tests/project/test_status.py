@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import judgeaudit
 from judgeaudit import project_status
 from judgeaudit.errors import JudgeAuditError
 from tests.support.projects import JUDGE, a_rater, append, edit, follow, logs, snapshot, truth
-from tests.support.server import failure, scored
+from tests.support.server import chat, failure, scored
 from tests.support.tables import read, write
 
 LABEL, SCORE, AUDIT = "judgeaudit label", "judgeaudit score", "judgeaudit audit"
@@ -143,7 +144,7 @@ def test_nor_once_there_are_scores_and_labels(cli, project, server, monkeypatch)
 
 def test_it_gives_what_is_scored_labelled_and_spent(cli, trusted):
     status = cli.json("status")
-    assert status["judgments"] == {"scored": 100, "failed": 0, "undecided": 0, "not_asked": 0}
+    assert status["judgments"] == {"scored": 100, "failed": 0, "retryable": 0, "undecided": 0, "not_asked": 0}
     assert status["spent"] == {"requests": 100, "cost": cli.json("score")["provenance"]["cost"], "unpriced": 0}
     assert status["verdicts"][0]["summary"] == cli.json("audit")["judges"][0]["criteria"][0]["summary"]
     assert (status["next"], status["spent"]["cost"] > 0) == (AUDIT, True)
@@ -188,6 +189,54 @@ def test_settings_that_were_typed_are_kept_so_that_nothing_is_paid_twice(cli, pr
     append("logs.jsonl", logs(103, start=100))
     status = cli.json("status")
     assert (status["next"], status["to_score"]["calls"]) == (f"{SCORE} --temperature 0.0 --repeats 2", 6)
+
+
+def test_a_typed_field_of_the_request_is_given_back_as_it_must_be_typed(cli, project, server):
+    cli("score", "--param", 'reasoning_effort="low"')
+    append("logs.jsonl", logs(103, start=100))
+    assert (cli(*shlex.split(cli.json("status")["next"])[1:]).exit_code, len(server.requests)) == (0, 103)
+
+
+def test_replies_that_cannot_be_read_are_not_asked_for_again(cli, project, server):
+    server.respond = lambda request: chat("banana")
+    cli("score")
+    assert cli.json("status")["next"] == "judgeaudit export --out failures.csv"
+    assert cli("export", "--out", "failures.csv").exit_code == 0
+    assert {row["status"] for row in read("failures.csv") if row["explanation"]} == {"unparsed"}
+    edit("rubric.yaml", "    scale", GUIDANCE)
+    assert cli.json("status")["next"] == SCORE
+
+
+def test_labels_that_only_lack_scores_are_scored_before_more_are_asked_for(cli, trusted):
+    Path("run.db").unlink()
+    cli("score", "--sample", "20")
+    lines, status = follow(cli)
+    assert (lines, status["verdict"]) == ([f"{SCORE} --only labels.csv", AUDIT], "trust")
+
+
+@pytest.mark.slow
+def test_logs_that_were_rotated_lead_on(cli, trusted):
+    write("logs.jsonl", logs(400, start=200))
+    assert (cli.json("status")["next"], cli("audit").exit_code) == (SCORE, 2)
+    lines, status = follow(cli)
+    assert (lines[0], status["verdict"], status["answers"]) == (SCORE, "trust", 200)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["same_question", "label again"])
+@pytest.mark.parametrize(
+    "new", ["name: good\n    question: Is the sum right?", "name: right\n    question: Is the sum right?"]
+)
+def test_a_rubric_that_is_rewritten_after_the_first_labels_leads_on(cli, server, way, new):
+    cli("init", "--from", as_json_lines(logs(200)), "--judge", JUDGE)
+    with a_rater(30):
+        cli("label")
+    Path("rubric.yaml").write_text(f"name: sums\ncriteria:\n  - {new}\n    scale: {{type: binary}}\n")
+    assert kinds(cli.json("status")) == ["labels"]
+    if way == "same_question":
+        edit("judgeaudit.toml", "run =", "same_question = true\nrun =")
+    _, status = follow(cli)
+    assert status["verdict"] == "trust"
 
 
 def test_an_address_in_the_run_file_is_never_offered(cli, project, server, monkeypatch):
