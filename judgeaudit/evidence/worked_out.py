@@ -50,7 +50,7 @@ def with_results(
     notes, passed_over = list[str](), set(labels.passed_over)
     for formula in formulas:
         complete = {name for name in judges if all(is_complete(name, each) for each in formula.sources)}
-        own = _scores_by(formula, scores, complete)
+        own = scores_by(formula, scores, complete)
         ratings.append(own.ratings)
         bounds |= own.bounds
         for name, judge in judges.items():
@@ -86,7 +86,7 @@ class _Scores(NamedTuple):
     bounds: ScoreBounds
 
 
-def _scores_by(formula: Formula, scores: Scores, complete: Set[str]) -> _Scores:
+def scores_by(formula: Formula, scores: Scores, complete: Set[str]) -> _Scores:
     """Work out each judge's result for each answer, once for each repeat.
 
     The judges in `complete` have a row for all that they were asked. An answer that one of them was never asked about

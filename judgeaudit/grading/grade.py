@@ -18,7 +18,7 @@ from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, MISSING, NOT_APPLICABLE, gravest_status
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.evidence.settings import across_orders, pooled
-from judgeaudit.evidence.worked_out import _scores_by
+from judgeaudit.evidence.worked_out import scores_by
 from judgeaudit.grading.calibration import Calibration
 from judgeaudit.outputs.scores_table import score_cell
 from judgeaudit.store.records import Attempt, PlannedJudgment, confidence_and_probabilities
@@ -177,7 +177,7 @@ def _consensus(ratings: list[Rating], criterion: Criterion) -> Rating:
 
 def _worked_out(formula: Formula, scores: Scores) -> Rating:
     """Return a formula's result for the one answer, as the mean over the repeats that have one."""
-    results = list(_scores_by(formula, scores, frozenset()).ratings.rows())
+    results = list(scores_by(formula, scores, frozenset()).ratings.rows())
     if values := [each.value for each in results if each.status == "ok"]:
         return results[0]._replace(value=round(fmean(values), 12), status="ok")
     return _gravest(results)

@@ -10,6 +10,9 @@ import yaml
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.inputs.rubrics import load_rubric
 
+ENOUGH_FOR_A_RUBRIC = 30
+"""After reading about this many answers, people have met the commonest ways to fail."""
+
 _HEAD = """\
 # What the judge and your raters are asked. Read some answers first, and then put
 # what matters to you in place of the question and the levels below.

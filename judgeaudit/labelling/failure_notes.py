@@ -11,9 +11,6 @@ from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.evidence.labels import Labels
 
-ENOUGH_FOR_A_RUBRIC = 30
-"""After reading about this many answers, people have met the commonest ways to fail."""
-
 
 class NotedFailure(Section):
     id: str

@@ -10,12 +10,10 @@ from judgeaudit.audit.rules.sequence import FUTILE
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.result import Section, Verdict
 from judgeaudit.inputs.project import PROJECT_FILE, Project
-from judgeaudit.inputs.starter_rubric import is_starter
+from judgeaudit.inputs.starter_rubric import ENOUGH_FOR_A_RUBRIC, is_starter
 from judgeaudit.judging.batch.waiting import calls_in, reading_step
 from judgeaudit.project.scoring import Judgments, Progress, Stale, ToScore
 
-ENOUGH_TO_READ = 30
-"""About this many answers show a person what goes wrong in them."""
 _MANY_CALLS = 5000
 
 
@@ -148,10 +146,10 @@ def _step_to_score(project: Project, scored: Progress, labelled: Labelled) -> St
         return None
     elif judgments.failed:
         why = "Every call failed, for a cause that may pass. Scoring again retries them, or names the cause."
-    elif is_starter(scored.rubric) and labelled.answers < min(ENOUGH_TO_READ, len(scored.items)):
+    elif is_starter(scored.rubric) and labelled.answers < min(ENOUGH_FOR_A_RUBRIC, len(scored.items)):
         return Step(
             Command("label"),
-            f"Read about {ENOUGH_TO_READ} of your answers before you pay a judge. Mark each one, and say in a note "
+            f"Read about {ENOUGH_FOR_A_RUBRIC} of your answers before you pay a judge. Mark each one, and say in a note "
             f"what is wrong with those that fail. If you know your criteria already, write them in {project.rubric}.",
         )
     elif is_starter(scored.rubric):

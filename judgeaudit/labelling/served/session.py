@@ -30,10 +30,11 @@ from judgeaudit.core.status import NOT_APPLICABLE
 from judgeaudit.evidence.growth import Pool
 from judgeaudit.inputs.label_columns import open_sheet
 from judgeaudit.inputs.ratings import BLIND_COLUMN
+from judgeaudit.inputs.starter_rubric import ENOUGH_FOR_A_RUBRIC
 from judgeaudit.inputs.table import Table
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
-from judgeaudit.labelling.failure_notes import ENOUGH_FOR_A_RUBRIC, can_fail, is_failure
+from judgeaudit.labelling.failure_notes import can_fail, is_failure
 from judgeaudit.labelling.page import rows_data, served_page
 from judgeaudit.labelling.result import LabellingStatus
 from judgeaudit.labelling.served.asking import Asks

@@ -9,7 +9,8 @@ from judgeaudit.core.checklist import CHECK_COLUMN
 from judgeaudit.core.formatting import count
 from judgeaudit.core.item import excerpt
 from judgeaudit.core.sheet import CHECK_TEXT_COLUMN, PATTERN_COLUMN
-from judgeaudit.labelling.failure_notes import ENOUGH_FOR_A_RUBRIC, FailureNotes, NotedFailure
+from judgeaudit.inputs.starter_rubric import ENOUGH_FOR_A_RUBRIC
+from judgeaudit.labelling.failure_notes import FailureNotes, NotedFailure
 from judgeaudit.labelling.result import Labelling, Sampling
 from judgeaudit.labelling.review import Review, ReviewedPattern, ReviewRow
 from judgeaudit.report.charts import Cells
