@@ -149,8 +149,9 @@ def _step_to_score(project: Project, scored: Progress, labelled: Labelled) -> St
     elif is_starter(scored.rubric) and labelled.answers < min(ENOUGH_FOR_A_RUBRIC, len(scored.items)):
         return Step(
             Command("label"),
-            f"Read about {ENOUGH_FOR_A_RUBRIC} of your answers before you pay a judge. Mark each one, and say in a note "
-            f"what is wrong with those that fail. If you know your criteria already, write them in {project.rubric}.",
+            f"Read about {ENOUGH_FOR_A_RUBRIC} of your answers before you pay a judge. Mark each one, and say in a "
+            "note what is wrong with those that fail. If you know your criteria already, write them in "
+            f"{project.rubric}.",
         )
     elif is_starter(scored.rubric):
         why = (
