@@ -29,9 +29,10 @@ from judgeaudit.judging.cost import CostLimit, Price, estimate
 from judgeaudit.judging.material import checked_items, own_columns
 from judgeaudit.judging.plan import Plan, draw, is_a_model
 from judgeaudit.judging.probabilities import MissingProbabilities
+from judgeaudit.judging.progress import progress_bar
 from judgeaudit.judging.rereading import misreading_notes, reread_stored
 from judgeaudit.judging.result import CallsEstimate, CheckCounts, DryRun, Failure, Scoring
-from judgeaudit.judging.runner import Limits, Runner, progress_bar
+from judgeaudit.judging.runner import Limits, Runner
 from judgeaudit.options.groups import JudgingOptions
 from judgeaudit.store.read import (
     differences_from,

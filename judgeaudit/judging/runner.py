@@ -8,12 +8,9 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from judgeaudit.advice import Option
 from judgeaudit.core.collector import fewer_collections
@@ -44,8 +41,6 @@ HOPELESS_AFTER = 20
 
 CHECKPOINT_SECONDS = 1.0
 """A reply stays at most this long in SQLite's log alone, which a copy of the run file lacks."""
-
-_SECONDS_BETWEEN_UPDATES = 0.25
 
 
 @dataclass(frozen=True)
@@ -422,31 +417,3 @@ class _GroupCommits:
     def _checkpoint(self) -> None:
         self._checkpoint_due = None
         self._writer.checkpoint()
-
-
-@contextmanager
-def progress_bar(calls: int, shown: bool, title: str = "Scoring") -> Iterator[Callable[[], None]]:
-    """Draw a bar on standard error, unless that is a log file, and yield the function to call as each call ends."""
-    console = Console(stderr=True)
-    if not (shown and calls and (console.is_terminal or console.is_jupyter)):
-        yield lambda: None
-        return
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        "calls",
-        TimeRemainingColumn(),
-    )
-    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task(title, total=calls)
-        done, due = 0, 0.0
-
-        def advance() -> None:
-            nonlocal done, due
-            done += 1
-            if (now := time.monotonic()) >= due:
-                due = now + _SECONDS_BETWEEN_UPDATES
-                bar.update(task, completed=done)
-
-        yield advance

@@ -19,7 +19,8 @@ from judgeaudit.judging.batch.waiting import by_file, cannot_go_on
 from judgeaudit.judging.cost import Price, cost_of
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.plan import Plan
-from judgeaudit.judging.runner import Runner, progress_bar
+from judgeaudit.judging.progress import progress_bar
+from judgeaudit.judging.runner import Runner
 from judgeaudit.outputs.text import printable
 from judgeaudit.store.differences import Differences
 from judgeaudit.store.records import READING, Attempt, PlannedJudgment, RunCommand, Slot, digest

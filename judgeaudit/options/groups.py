@@ -439,7 +439,7 @@ class JudgingOptions(RequestOptions, SplitOption):
             "Show a prompt and the price, and make no call.", "Both are in the result's `dry_run`. Nothing is written."
         ),
     ] = False
-    progress: Annotated[bool, Spec("Draw a progress bar, in a terminal or a notebook.", python_only=True)] = False
+    progress: Annotated[bool, Spec("Show progress: a bar, or in a log a line a minute.", python_only=True)] = False
     allow_unparsed: Annotated[
         bool,
         Spec(
