@@ -30,7 +30,7 @@ from judgeaudit.calibrate.result import Calibrated, CriterionCalibration, Decisi
 from judgeaudit.calibrate.routing import Routed, Routing, route
 from judgeaudit.calibrate.rule import Rule, outcome_count
 from judgeaudit.calibrate.total import total_result
-from judgeaudit.core.formatting import decimal, exact_percent, listed_in_quotes, percent, span
+from judgeaudit.core.formatting import decimal, exact_percent, listed_in_quotes, percent, signed, span
 from judgeaudit.core.history_cells import judge_cell
 from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.ratings import Ratings
@@ -247,9 +247,12 @@ def describe_rule(rule: Rule) -> str:
         best, *others = rule.members
         stand_ins = listed_in_quotes(others)
         return f'"{best}" as it is' + (f" (with {stand_ins} where it has no score)" if stand_ins else "")
+    read = {signal for own in rule.model.inputs.members.values() for signal in own} if rule.model else set()
+    extra = next((signal for signal in ("probabilities", "confidence") if signal in read), None)
     if len(rule.members) == 1:
-        return f'"{rule.members[0]}", refitted'
-    return f"the {'plain vote' if rule.method == 'vote' else 'fitted jury'} of {len(rule.members)} judges"
+        return f'a fit to the scores{f" and {extra}" if extra else ""} of "{rule.members[0]}"'
+    jury = f"the {'plain vote' if rule.method == 'vote' else 'fitted jury'} of {len(rule.members)} judges"
+    return f"{jury} (which reads their {extra} too)" if extra else jury
 
 
 def _finding(fitted: CrossFit, gain: Gain) -> str:
@@ -265,9 +268,10 @@ def _finding(fitted: CrossFit, gain: Gain) -> str:
             f'Nothing was fitted: "{backwards}" agrees with people less than chance would, so the labels or the scale '
             f"may be reversed, and a fit would hide that. This is {rule}."
         )
+    rival = "the best judge" if len(fitted.jury.training.opinions.members) > 1 else "the judge as it is"
     figures = (
-        f"kappa {decimal(gain.after.point)} against the best judge's {decimal(gain.before.point)}, "
-        f"a gain of likely {span(gain.gain, decimal)}"
+        f"kappa {decimal(gain.after.point)}, against {decimal(gain.before.point)} for {rival} "
+        f"(the change is likely {span(gain.gain, signed)})"
     )
     if gain.helped:
         pooled = ", with its judgments pooled," if fitted.final.rule.method == "judge" else ""
@@ -277,7 +281,7 @@ def _finding(fitted: CrossFit, gain: Gain) -> str:
         return f"Nothing helps: no vote or fitted model beats {rule}, so that is kept.{pooled}"
     if why := why_no_claim(fitted.jury):
         return f"No gain is claimed for {rule}, with {figures}: {why}."
-    return f"No gain is shown. The best on answers that it has not seen is {rule}, with {figures}."
+    return f"No gain is shown. On answers that it has not seen, {rule} has {figures}."
 
 
 def routing_finding(routing: Routing, all_scored: bool = True, unit: str = "answer") -> str:

@@ -130,7 +130,11 @@ def test_how_sure_a_judge_is_counts(judges, column):
     said = {"confidence": lambda p: max(p, 1 - p), "probabilities": lambda p: {"pass": p, "fail": 1 - p}}[column]
     plain = world.rows(np.where(chances > 0.5, "pass", "fail"))
     sure = [row | {column: said(chance)} for row, chance in zip(plain, chances.tolist(), strict=True)]
-    assert [calibrated(each, world.passes()).verdict for each in (plain, sure)] == ["distrust", "trust"]
+    without, with_it = (calibrated(each, world.passes()) for each in (plain, sure))
+    assert (without.verdict, with_it.verdict) == ("distrust", "trust")
+    assert column not in without.finding
+    assert f"a fit to the scores and {column} of" in with_it.finding
+    assert f"against {with_it.before.value:.2f} for the judge as it is" in with_it.finding
 
 
 def test_a_confidence_on_another_footing_is_named_and_not_used(judges):
