@@ -18,6 +18,7 @@ from judgeaudit.evidence.settings import Settings
 from judgeaudit.evidence.unjudged import evidence_to_label
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.project import JUDGE_VARIABLE, Project, judge_in_environment, read_project
+from judgeaudit.inputs.renamed_criteria import NoLabelFits
 from judgeaudit.inputs.table_source import read_table
 from judgeaudit.labelling.served.label_rows import COLUMNS, has_no_rows, label_of, rows_in
 from judgeaudit.labelling.sheet_file import is_unfilled_sheet
@@ -162,7 +163,10 @@ def _labels_and_audit(project: Project, reading: ReadOptions, scored: Progress) 
     if has_scores:
         items = project.items if scored.shares_answers else None
         sources = replace(sources, scores=project.run, items=items, judges=scored.judge, is_unjudged=False)
-    evidence = evidence_to_label(sources, Settings())
+    try:
+        evidence = evidence_to_label(sources, Settings())
+    except NoLabelFits as error:
+        return Labelled(unusable=str(error), files=list(map(str, files))), None
     unscored = (evidence.labelled_ids & scored.items.keys()) - set(evidence.scores.ratings.id)
     unfit = evidence.unfit_labels
     labelled = Labelled(

@@ -86,6 +86,7 @@ def read_logs(path: Path, reading: ReadOptions, again: Command) -> Logs:
         layout, tool = Layout(columns, [], _notes_on_scores(opened, path)), opened.tool
     else:
         layout, tool = _layout(opened, reading, again), None
+        layout.notes.extend(_notes_on_unused(opened, layout))
         reading = _with_columns(reading, layout)
         table = read_any_table(path, "items", reading)
     items, notes = items_to_show(table, reading.plain_columns)
@@ -102,6 +103,18 @@ def _unless_plain_logs(export: Export, path: Path, reading: ReadOptions) -> Expo
     file = ExportFile(Origin(str(path), "items", reading))
     headers = list(map(name_key, file.first_record))
     return file.as_table() if "response" in headers and describes_traffic(headers) else export
+
+
+def _notes_on_unused(table: Table, layout: Layout) -> list[str]:
+    used = {name.partition(".")[0] for name in (*layout.columns.values(), *layout.shows)}
+    if not (unused := [name for name in table.as_logged if name not in used]):
+        return []
+    meanings = {"group": "a session or a conversation", "system": "a model or a version"}
+    hints = [
+        f'if one names {what}, add "items.{ours}=NAME"' for ours, what in meanings.items() if ours not in layout.columns
+    ]
+    hint = f' Under "column" in judgeaudit.toml, {" and, ".join(hints)}.' if hints else ""
+    return [f"The judge is not shown the other columns ({quoted(unused, 12)}), but results can be split by them.{hint}"]
 
 
 def _notes_on_scores(export: Export, path: Path) -> list[str]:

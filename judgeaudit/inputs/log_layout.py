@@ -28,6 +28,7 @@ _OF_A_REFERENCE = re.compile(r"expected|reference|gold|correct|true|truth|ideal|
 _OF_A_MODEL = re.compile(r"pred|generat|model|llm|actual|completion")
 _MAY_NAME_SOMETHING = ("user", "human", "task", "request", "problem", "assistant", "bot", "q", "a")
 """A column with one of these names may hold a name or a letter, and no text."""
+_TEXT_KEYS = ("text", "content", "message")
 _ONE_WORD = re.compile(r"[!-~]*")
 _NUMBER = re.compile(r"[-+\d.,:e ]*|true|false", re.IGNORECASE)
 _BESIDE_THE_INPUT = ("system_prompt", "system_message", "history", "chat_history", "conversation_history", "tool_calls")
@@ -155,6 +156,8 @@ class _Logs:
             if is_a_body or (is_named_so and not (_ABOUT_A_TEXT.search(key) or _OF_A_REFERENCE.search(key))):
                 found += [name] if name not in exact and not self._is_numeric(name) else []
         # Of an object of the user's own and a text inside it, the text is meant.
+        inner = (f"{name}.{key}" for name in found for key in _TEXT_KEYS)
+        found += [name for name in inner if name in self._free and name not in found and self._is_prose(name)]
         found = [name for name in found if not any(each.startswith(f"{name}.") for each in found)]
         found = [name for name in found if not _OF_A_REFERENCE.search(name.rpartition(".")[0])]
         return [

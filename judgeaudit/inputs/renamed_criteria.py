@@ -14,6 +14,10 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table
 
 
+class NoLabelFits(InputError):
+    """A file's labels are all on criteria that the rubric no longer has."""
+
+
 def criterion_now(name: str, asked: Mapping[str, Question], rubric: Rubric, options: ReadOptions) -> Criterion | None:
     """Return the criterion that had this name when a row was written, which asked these questions.
 
@@ -78,5 +82,5 @@ def _notes_on_lost_criteria(name: str, labelled: Set[str], asked: Set[str], rubr
     else:
         note = f"{name}: it has no label yet on {quoted(added, 8)}. Go on with {Command('label')}."
     if len(added) == len(rubric.criteria):
-        raise InputError(note)
+        raise NoLabelFits(note)
     return [note]

@@ -178,6 +178,12 @@ def _leader(rows: Sequence[SystemScore], is_mixed: bool) -> str:
     return f"among {systems}, the {subject(first)} is highest at {value} for {first.system}, which {lead} {second}"
 
 
+def _for_want_of_labels(rows: Sequence[SystemScore]) -> str:
+    """Say why a limit is in doubt, where the figures that follow may seem to settle it."""
+    is_unchecked = all(row.verdict == "inconclusive" and row.best is row.judge and row.best.defined for row in rows)
+    return ", and the judge's figures may be off" if is_unchecked else ""
+
+
 def _tally(rows: Sequence[SystemScore]) -> str:
     verdicts = [row.verdict for row in rows]
     if None in verdicts:
@@ -190,11 +196,11 @@ def _tally(rows: Sequence[SystemScore]) -> str:
         if is_one_limit:
             systems = listed([row.system or "the answers with no system" for row in own])
             which = systems if len(own) <= _MOST_LISTED else f"{len(own):,} of {len(rows):,} systems"
-            return f"{limit} is {state} {link} {which}: "
+            return f"{limit} is {state} {link} {which}{_for_want_of_labels(own)}: "
         if len(own) == 1:
             whose = "" if is_one_system else f" {link} {own[0].system or 'the answers with no system'}"
-            return f'{limit_in_words(own[0])} on "{own[0].name}" is {state}{whose}: '
-        return f"{len(own):,} of {len(rows):,} limits are {state}: "
+            return f'{limit_in_words(own[0])} on "{own[0].name}" is {state}{whose}{_for_want_of_labels(own)}: '
+        return f"{len(own):,} of {len(rows):,} limits are {state}{_for_want_of_labels(own)}: "
     return f"every system meets {limit}: " if is_one_limit else "every limit is met: "
 
 

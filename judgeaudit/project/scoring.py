@@ -23,7 +23,7 @@ from judgeaudit.options.groups import JudgingOptions
 from judgeaudit.store.holdings import Judges, read_holdings
 from judgeaudit.store.records import Setup, StoredRun, own_wordings_of, texts_judged, wordings_of
 
-StaleKind = Literal["rubric", "judge", "new_answers", "changed_answers", "labels"]
+StaleKind = Literal["rubric", "judge", "new_answers", "changed_answers", "labels", "saved_audit"]
 
 
 class Stale(Section):

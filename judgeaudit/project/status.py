@@ -9,12 +9,15 @@ from judgeaudit.audit.result import Audit, CriterionAudit
 from judgeaudit.audit.rules.sequence import FUTILE
 from judgeaudit.core.formatting import count, listed
 from judgeaudit.core.result import Section, Verdict
+from judgeaudit.errors import InputError
 from judgeaudit.inputs.project import PROJECT_FILE, Project
 from judgeaudit.inputs.starter_rubric import ENOUGH_FOR_A_RUBRIC, is_starter
+from judgeaudit.inputs.text import read_json
 from judgeaudit.judging.batch.waiting import calls_in, reading_step
 from judgeaudit.project.scoring import Judgments, Progress, Stale, ToScore
 
 _MANY_CALLS = 5000
+_SAVED_AUDIT = "audit.json"
 
 
 class Labelled(Section):
@@ -25,6 +28,8 @@ class Labelled(Section):
     other_question: int = 0
     other_answer: int = 0
     """These two count the answers whose labels were given for an earlier question, or to an earlier text."""
+    unusable: str | None = None
+    """This says why none of the labels can be read under today's rubric and answers, if that is so."""
     files: list[str] = []
 
 
@@ -117,7 +122,11 @@ def status_of(project: Project, scored: Progress, labelled: Labelled, spent: Spe
         spent=spent,
         verdict=audit.verdict if audit else None,
         verdicts=[StandingVerdict(criterion=it.criterion, verdict=it.verdict, summary=it.summary) for it in criteria],
-        stale=[*scored.stale, *_stale_labels(labelled, criteria, project)],
+        stale=[
+            *scored.stale,
+            *_stale_labels(labelled, criteria, project),
+            *_stale_audit(project.file.with_name(_SAVED_AUDIT), audit),
+        ],
         notes=notes,
     )
 
@@ -179,12 +188,14 @@ def _step_to_a_verdict(labelled: Labelled, audit: Audit | None) -> Step:
         why = "The question has changed since the first labels. Unless it was only reworded, label the answers again."
         return Step(Command("label", relabel=True), why)
     if verdict == "inconclusive" and any(map(_labels_may_settle, _criteria(audit))):
-        why = f"The labels of {count(labelled.answers, 'answer')} do not settle the verdict yet. Go on labelling."
+        needs = [each.labels_needed.count or 0 for each in _criteria(audit) if each.labels_needed]
+        why = "The labels so far do not settle the verdict. Go on labelling"
+        why += f": about {count(max(needs), 'more answer')} may do it." if any(needs) else "."
         return Step(Command("label"), why)
     reasons = {
         "trust": (
-            f"The audit gives the evidence. After it, {Command('measure')} says how good your answers are, and an "
-            f"audit that is saved with {Option('json', True)} lets your own code load this judge."
+            f"The audit gives the evidence. After it, {Command('measure')} says how good your answers are. Saved "
+            f"with {Option('json', True)} as {_SAVED_AUDIT}, it lets your own code load this judge."
         ),
         "distrust": "The audit shows where the judge goes wrong, and how to mend it.",
         "inconclusive": "More of the same labels will not settle the verdict. The audit says what would.",
@@ -208,6 +219,9 @@ def _labels_may_settle(found: CriterionAudit) -> bool:
 
 
 def _stale_labels(labelled: Labelled, criteria: Sequence[CriterionAudit], project: Project) -> Iterator[Stale]:
+    if labelled.unusable:
+        where = f'In a project, such options go in {project.file}, as column = ["..."] and same_question = true.'
+        yield Stale(kind="labels", text=f"{labelled.unusable} {where}")
     if labelled.other_question:
         yield Stale(
             kind="labels",
@@ -219,3 +233,14 @@ def _stale_labels(labelled: Labelled, criteria: Sequence[CriterionAudit], projec
         yield Stale(kind="labels", text=text)
     for text in {each.text: None for found in criteria for each in found.reasons if each.code == "labels_outgrown"}:
         yield Stale(kind="labels", text=text)
+
+
+def _stale_audit(saved: Path, audit: Audit | None) -> Iterator[Stale]:
+    """Say so if an audit that was saved for `load_judge` trusts the judge, and today's evidence does not."""
+    try:
+        found = read_json(saved) if saved.is_file() else None
+    except InputError:  # a file of this name may be anything
+        return
+    if isinstance(found, dict) and found.get("verdict") == "trust" and not (audit and audit.verdict == "trust"):
+        text = f"{saved} says to trust the judge, but today's scores and labels do not. Save it again once they do."
+        yield Stale(kind="saved_audit", text=text)

@@ -217,3 +217,16 @@ def test_a_broken_rubric_that_is_there_stops_it(cli):
     Path("rubric.yaml").write_text("criteria: 3\n")
     assert "Nothing was written" in cli("init", "--from", logs(QA)).stderr
     assert not Path("judgeaudit.toml").exists()
+
+
+def test_the_text_in_an_object_of_the_users_own_is_the_answer(cli):
+    logs({"request": {"user_message": "How long is it, {i}?"}, "response": {"text": "It is {i} days.", "ms": 5}})
+    columns = cli.json("init", "--from", "logs.jsonl")["logs"]["columns"]
+    assert (columns["input"], columns["output"]) == ("request.user_message", "response.text")
+
+
+@pytest.mark.parametrize("other", [{}, {"Chat": "c{i}"}])
+def test_columns_that_were_not_taken_are_named(cli, other):
+    logs({"question": "How long is it, {i}?", "answer": "It is {i} days."} | other)
+    notes = " ".join(cli.json("init", "--from", "logs.jsonl")["notes"])
+    assert ('other columns ("chat")' in notes, "items.group=NAME" in notes) == (bool(other), bool(other))

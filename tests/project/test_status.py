@@ -62,7 +62,7 @@ def test_from_logs_to_a_verdict_and_on_through_an_edit_and_more_logs(cli, server
 
     Path("rubric.yaml").write_text(Path("rubric.yaml").read_text() + "\ninstructions: Add them up yourself.\n")
     status = cli.json("status")
-    assert (status["verdict"], status["verdicts"], kinds(status)) == (None, [], ["rubric"])
+    assert (status["verdict"], status["verdicts"], kinds(status)) == (None, [], ["rubric", "saved_audit"])
     assert (status["to_score"]["calls"], status["labelled"]["answers"]) == (200, labelled)
     with pytest.raises(JudgeAuditError):
         judgeaudit.load_judge("rubric.yaml", JUDGE, audit="audit.json")
@@ -237,6 +237,33 @@ def test_a_rubric_that_is_rewritten_after_the_first_labels_leads_on(cli, server,
         edit("judgeaudit.toml", "run =", "same_question = true\nrun =")
     _, status = follow(cli)
     assert status["verdict"] == "trust"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keys", ["", 'same_question = true\ncolumn = ["human.right=good", '])
+def test_a_criterion_that_became_two_leads_on(cli, server, keys):
+    cli("init", "--from", as_json_lines(logs(200)), "--judge", JUDGE)
+    with a_rater(30):
+        cli("label")
+    criteria = [{"name": name, "question": f"Is it {name}?", "scale": {"type": "binary"}} for name in ("right", "true")]
+    Path("rubric.yaml").write_text(json.dumps({"name": "sums", "criteria": criteria}))
+    status = cli.json("status")
+    assert (status["next"], kinds(status), "in judgeaudit.toml" in status["stale"][0]["text"]) == (
+        SCORE,
+        ["labels"],
+        True,
+    )
+    if keys:
+        edit("judgeaudit.toml", "column = [", keys)
+        assert cli.json("status")["labelled"]["answers"] == 30
+    assert follow(cli)[1]["verdict"] == "trust"
+
+
+def test_a_saved_audit_that_no_longer_holds_is_stale(cli, trusted):
+    Path("audit.json").write_text(cli("audit", "--json").stdout)
+    assert kinds(cli.json("status")) == []
+    write("labels.csv", [row | {"score": "pass"} for row in read("labels.csv")])
+    assert kinds(cli.json("status")) == ["saved_audit"]
 
 
 def test_an_address_in_the_run_file_is_never_offered(cli, project, server, monkeypatch):

@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import httpx
 
+from judgeaudit import load_rubric
 from tests.support.server import scored, serving
 
 JUDGE = "openai:gpt-4o-mini"
@@ -67,15 +68,19 @@ def a_rater(answers):
     """While this lasts, `label` has this many more answers labelled, and is then stopped as by Ctrl-C."""
 
     def rate(address):
+        names = {each.name for each in load_rubric("rubric.yaml").criteria}
+        columns = names if len(names) > 1 else {"score"}
         with httpx.Client(base_url=address, trust_env=False, timeout=60) as page:
             left, total = answers, page.get("state").json()["total"]
             for start in range(0, total, 50):
                 rows = page.get("rows", params={"start": start, "count": 50}).raise_for_status().json()["rows"]
                 state = page.get("state").json()
                 for number, row in enumerate(rows, start):
-                    if left and str(number) not in state["labels"] and number not in state["closed"]:
-                        label = {"row": number, "column": "score", "label": truth(json.dumps(row))}
-                        page.post("label", json=label).raise_for_status()
+                    given = state["labels"].get(str(number), {"scores": {}})["scores"]
+                    if left and columns - given.keys() and number not in state["closed"]:
+                        for column in columns - given.keys():
+                            label = {"row": number, "column": column, "label": truth(json.dumps(row))}
+                            page.post("label", json=label).raise_for_status()
                         left -= 1
                 if not left:
                     break

@@ -109,7 +109,7 @@ def _left_out(labels: LabelFacts) -> list[Finding]:
         "lowest": ("labels_lowest", "they are the answers that a judge likes least, and no random draw", step),
         "outgrown": (
             "labels_outgrown",
-            "they were drawn before many newer answers came, which lack their share",
+            "they are all of older answers, and count again as the newer answers get labels too",
             _LABEL_ON,
         ),
     }

@@ -45,7 +45,7 @@ def _scored(status: Status) -> str:
 
 def _labelled(status: Status) -> str:
     if not (answers := status.labelled.answers):
-        return "No answer has a label yet."
+        return "None of the labels counts." if status.labelled.unusable else "No answer has a label yet."
     return (
         f"{count(answers, 'answer')} {'has' if answers == 1 else 'have'} a label, in {listed(status.labelled.files)}."
     )
