@@ -18,64 +18,67 @@ import numpy as np
 from benchmarks.markdown import print_table
 from benchmarks.speed.scoring import ANSWER
 
-TIMED, FEW, MANY = 2000, 1000, 100_000
-PERCENTILES = 5, 50
-"""The first is of calls that no other process held up."""
+ROUNDS, IN_A_ROUND, FEW, MANY = 20, 100, 1000, 100_000
+"""Bare calls and grades take turns, so that other work on the machine slows both alike."""
+JUDGES = "HTTP", "HTTP, with `run`", "A function"
 
 
 def distinct_items():
     return ({"input": f"Question {n}?", "output": f"{ANSWER}{n}", "reference": "Canberra"} for n in count())
 
 
-async def bare(url):
-    took = []
+def passing(item, criterion):
+    return "pass"
+
+
+async def bare(url, items):
+    """Return the CPU seconds that a call takes on an open connection."""
     async with aiohttp.ClientSession() as session:
-        for item in islice(distinct_items(), TIMED):
-            started = time.perf_counter()
+        for number, item in enumerate(islice(items, IN_A_ROUND + 1)):
+            if number == 1:
+                started = time.process_time()
             body = {"model": "m", "messages": [{"role": "user", "content": item["input"] + item["output"]}]}
             async with session.post(f"{url}/chat/completions", json=body) as response:
                 assert (await response.json())["choices"]
-            took.append(time.perf_counter() - started)
-    return np.percentile(took, PERCENTILES)
+        return (time.process_time() - started) / IN_A_ROUND
+
+
+def graded(judge, items, calls=IN_A_ROUND):
+    """Return the CPU seconds that a grade takes, in all threads."""
+    started = time.process_time()
+    assert all(judge.grade(item).passed for item in islice(items, calls))
+    return (time.process_time() - started) / calls
 
 
 def held():
     """Return Python's own blocks of memory, and the megabytes of the whole process."""
     gc.collect()
     pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return sys.getallocatedblocks(), pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return f"{pages * os.sysconf('SC_PAGE_SIZE') / 1e6:.0f} MB, {sys.getallocatedblocks():,} blocks"
 
 
-def measured(url, stored, calls):
+def measured(url, kind, calls):
     from judgeaudit import load_judge
 
-    items, took = distinct_items(), []
+    items, is_http = distinct_items(), kind.startswith("HTTP")
     with tempfile.TemporaryDirectory() as folder:
-        run = Path(folder, "run.db") if stored else None
-        with load_judge("short-answer", "openai:m", base_url=url, run=run) as judge:
-            assert all(judge.grade(item).passed for item in islice(items, FEW))
+        options = {"judge": "openai:m", "base_url": url} if is_http else {"judge": passing}
+        with load_judge("short-answer", **options, run=Path(folder, "run.db") if "run" in kind else None) as judge:
+            graded(judge, items, FEW)
             before = held()
-            assert all(judge.grade(item).passed for item in islice(items, calls - FEW))
+            graded(judge, items, calls - FEW)
             after = held()
-            for item in islice(items, TIMED):
-                started = time.perf_counter()
-                judge.grade(item)
-                took.append(time.perf_counter() - started)
-        return np.percentile(took, PERCENTILES), before, after
+            rounds = [(asyncio.run(bare(url, items)) if is_http else 0, graded(judge, items)) for _ in range(ROUNDS)]
+    alone, whole = np.array(rounds).T * 1000
+    return [kind, np.median(alone).round(2), np.median(whole - alone).round(2), before, after]
 
 
 def main(calls=MANY):
     command, rows = [sys.executable, "-m", "benchmarks.speed.server", "0"], []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         url = f"http://127.0.0.1:{server.stdout.readline().strip()}/v1"
-        for stored in (False, True):
+        for kind in JUDGES:
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                seconds, before, after = fresh.submit(measured, url, stored, calls).result()
-            added = seconds - asyncio.run(bare(url))
-            memory = (f"{megabytes:.1f} MB, {blocks:,} blocks" for blocks, megabytes in (before, after))
-            rows.append(["With `run`" if stored else "No run file", *(added * 1000).round(2), *memory])
-    print_table(
-        "A loaded judge",
-        ["Judge", "Added ms, 5th percentile", "Median", f"After {FEW:,} calls", f"After {calls:,}"],
-        rows,
-    )
+                rows.append(fresh.submit(measured, url, kind, calls).result())
+    columns = ["Judge", "Bare call, CPU ms", "Added CPU ms", f"After {FEW:,} calls", f"After {calls:,}"]
+    print_table("A loaded judge", columns, rows)

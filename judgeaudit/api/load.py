@@ -55,4 +55,5 @@ def load_judge(options: LoadJudgeOptions) -> LoadedJudge:
     # The program may change its folder while the judge lives.
     run = None if options.run is None else Path(options.run).absolute()
     blueprint = Blueprint(options.judge, asking.options, rubric, plan.setup, name, run, trusted)
-    return LoadedJudge(blueprint, Grading(rubric, plan.setup.provider == "mock", calibration), asking)
+    grading = Grading(rubric, plan.setup.provider == "mock", calibration, bool(trusted and trusted.by_consensus))
+    return LoadedJudge(blueprint, grading, asking)

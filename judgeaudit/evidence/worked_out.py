@@ -106,17 +106,21 @@ def scores_by(formula: Formula, scores: Scores, complete: Set[str]) -> _Scores:
         if asked[judge] != sources or (judge in complete and {part.criterion for part in found} != sources):
             continue
         answer = _Answer(formula, scores.checklist(item_id), found, values, statuses)
-        results = list(answer.results())
-        if all(math.isnan(value) and status != NOT_APPLICABLE for value, status in results):
-            low, high = answer.bounds()
-            if low == high:  # as when a criterion that must pass has failed
-                results = [(low, "ok")] * len(results)
-            else:
-                bounds[judge, name, item_id] = low, high
-        elif any(status not in _KNOWN for _, status in results):
-            bounds[judge, name, item_id] = answer.bounds()
+        results, own_bounds = answer.results_and_bounds()
+        if own_bounds:
+            bounds[judge, name, item_id] = own_bounds
         rows += (Rating(item_id, name, judge, value, n, "", status) for n, (value, status) in enumerate(results, 1))
     return _Scores(Ratings.from_rows(rows), bounds)
+
+
+def results_of_one(formula: Formula, checklist: Checklist, ratings: Sequence[Rating]) -> list[tuple[float, str]]:
+    """Return a value and a status for each repeat, as `scores_by` does, from one judge's ratings of one answer."""
+    sources, found = {each.name for each in formula.sources}, dict[Part, list[int]]()
+    ratings = sorted((each for each in ratings if each.criterion in sources), key=lambda each: each.repeat)
+    for row, each in enumerate(ratings):
+        found.setdefault(Part(each.criterion, each.check), []).append(row)
+    values, statuses = [each.value for each in ratings], [each.status for each in ratings]
+    return _Answer(formula, checklist, found, values, statuses).results_and_bounds()[0]
 
 
 def _by_part(ratings: Ratings, keys: Sequence[_Key]) -> dict[_Key, dict[Part, list[int]]]:
@@ -146,6 +150,16 @@ class _Answer:
         lacking = [statuses[row] for part in self._parts for row in found.get(part, ()) if statuses[row] not in _KNOWN]
         lacking += [MISSING for part in self._parts if part not in found]
         self._why_not = min(lacking, key=lambda status: status == ABSTAINED, default=MISSING)
+
+    def results_and_bounds(self) -> tuple[list[tuple[float, str]], tuple[float, float] | None]:
+        """Return each repeat's value and status, with the bounds of those that have no value, if there are any."""
+        results = list(self.results())
+        if all(math.isnan(value) and status != NOT_APPLICABLE for value, status in results):
+            low, high = self.bounds()
+            if low == high:  # as when a criterion that must pass has failed
+                return [(low, "ok")] * len(results), None
+            return results, (low, high)
+        return results, self.bounds() if any(status not in _KNOWN for _, status in results) else None
 
     def results(self) -> Iterator[tuple[float, str]]:
         """Yield a value and a status for each repeat. A repeat takes the next score that each part has."""

@@ -7,18 +7,17 @@ from statistics import fmean
 from typing import NoReturn
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from judgeaudit.core.checklist import Check, Checklist, checklist_of
 from judgeaudit.core.formulas import AllChecksPass, ChecklistScore, Formula, TotalScore
 from judgeaudit.core.item import Item
 from judgeaudit.core.ratings import Rating, Ratings
 from judgeaudit.core.rubric import Criterion, Rubric
-from judgeaudit.core.scores import Scores
 from judgeaudit.core.status import ABSTAINED, MISSING, NOT_APPLICABLE, gravest_status
 from judgeaudit.evidence.catalog import Rows
 from judgeaudit.evidence.settings import across_orders, pooled
-from judgeaudit.evidence.worked_out import scores_by
+from judgeaudit.evidence.worked_out import results_of_one
 from judgeaudit.grading.calibration import Calibration
 from judgeaudit.outputs.scores_table import score_cell
 from judgeaudit.store.records import Attempt, PlannedJudgment, confidence_and_probabilities
@@ -53,7 +52,7 @@ class Grade(BaseModel):
         checks: For each checklist, by the check's id, its `score` ("met" or "unmet"), `status` and `explanation`.
         confidence: By criterion, how sure the judge or its recipe is, from 0 to 1, where that is known.
         probabilities: By criterion, the judge's probability for each level, where those were asked for and given.
-        notes: What to mind about the items that were given, such as a column of passages that the judge is not shown.
+        notes: What to mind, such as a column of passages that the judge is not shown, or a repeat that failed.
         mock: Whether the judge is simulated.
     """
 
@@ -63,10 +62,10 @@ class Grade(BaseModel):
     explanations: dict[str, str]
     total: float | None = None
     passed: bool | None = None
-    checks: dict[str, dict[str, CheckGrade]] = {}
-    confidence: dict[str, float] = {}
-    probabilities: dict[str, dict[str, float]] = {}
-    notes: list[str] = []
+    checks: dict[str, dict[str, CheckGrade]] = Field(default_factory=dict)  # a plain default would be deep-copied
+    confidence: dict[str, float] = Field(default_factory=dict)
+    probabilities: dict[str, dict[str, float]] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
     mock: bool = False
 
     def __bool__(self) -> NoReturn:
@@ -75,10 +74,13 @@ class Grade(BaseModel):
 
 
 class Grading:
-    """Makes the grades for one rubric, with a recipe if there is one."""
+    """Makes the grades for one rubric, with a recipe if there is one.
 
-    def __init__(self, rubric: Rubric, mock: bool, calibration: Calibration | None) -> None:
-        self.calibration, self._mock = calibration, mock
+    With `needs_most_repeats`, an answer has no score unless most of its repeats got a reply that could be read.
+    """
+
+    def __init__(self, rubric: Rubric, mock: bool, calibration: Calibration | None, needs_most_repeats: bool) -> None:
+        self.calibration, self._mock, self._needs_most_repeats = calibration, mock, needs_most_repeats
         self._rubric = calibration.rubric if calibration else rubric
         self._criteria = {each.name: each for each in self._rubric.criteria}
         self._total = TotalScore.of(self._rubric)
@@ -88,27 +90,32 @@ class Grading:
         asked = defaultdict[tuple[str, str], list[Rating]](list)
         for judgment, attempt in outcomes:
             asked[judgment.criterion, judgment.check_id].append(self._rating(judgment, attempt))
+        if self._needs_most_repeats:
+            asked |= {key: _unless_most_failed(own) for key, own in asked.items()}
         given = {key: self._calibrated(own, item, checks.get(key[1])) for key, own in asked.items()}
         agreed = {key: _consensus(own, self._criteria[key[0]]) for key, own in given.items()}
         grade = Grade(id=item.id, scores={}, statuses={}, explanations={}, mock=self._mock)
-        is_worked_out = bool(self._total or checks)
+        grade.notes += (
+            f'On "{key[0]}", the score leaves out {len(failed)} of {len(own)} judgments, which failed.'
+            for key, own in asked.items()
+            if agreed[key].status == "ok" and (failed := _failed(own))
+        )
         rows = [rating for own in given.values() for rating in own]
-        scores = Scores(Ratings.from_rows(rows), self._rubric, {item.id: item}) if is_worked_out else None
         passes: list[Rating] = []
         for name, criterion in self._criteria.items():
-            if scores and criterion.scale.per_check:
+            if criterion.scale.per_check:
                 own = [agreed[name, check_id] for check_id in checks]
                 grade.checks[name] = {each.check: _check_grade(each, criterion) for each in own}
                 formula = ChecklistScore.of(criterion, [checks])
-                result = _worked_out(formula, scores)._replace(explanation=_on_checks(own, checks))
+                result = _worked_out(formula, checks, rows)._replace(explanation=_on_checks(own, checks))
                 _record(grade, result, formula.criterion)
-                passes.append(_worked_out(AllChecksPass.of(criterion), scores))
+                passes.append(_worked_out(AllChecksPass.of(criterion), checks, rows))
             else:
                 _record(grade, agreed[name, ""], criterion)
                 if criterion.pass_mark is not None:
                     passes.append(_as_a_pass(agreed[name, ""], criterion))
-        if scores and self._total:
-            total = _worked_out(self._total, scores)
+        if self._total:
+            total = _worked_out(self._total, checks, rows)
             grade.total = total.value if total.status == "ok" else None
             if self._total.criterion.pass_at is not None:
                 grade.passed = _all_pass([_as_a_pass(total, self._total.criterion)])
@@ -155,6 +162,17 @@ def _gravest(ratings: Sequence[Rating]) -> Rating:
     return next(each for each in ratings if each.status == status)
 
 
+def _failed(ratings: list[Rating]) -> list[Rating]:
+    return [each for each in ratings if each.status not in ("ok", ABSTAINED, NOT_APPLICABLE)]
+
+
+def _unless_most_failed(ratings: list[Rating]) -> list[Rating]:
+    """Return the ratings or, if half or more of them failed, a failure in the place of each."""
+    if 2 * len(failed := _failed(ratings)) < len(ratings):
+        return ratings
+    return [_gravest(failed)._replace(repeat=each.repeat, order=each.order) for each in ratings]
+
+
 def _consensus(ratings: list[Rating], criterion: Criterion) -> Rating:
     """Return one rating for an answer's repeats and orders, as an audit of their consensus takes it."""
     if len(ratings) == 1:
@@ -175,9 +193,10 @@ def _consensus(ratings: list[Rating], criterion: Criterion) -> Rating:
     return rating
 
 
-def _worked_out(formula: Formula, scores: Scores) -> Rating:
+def _worked_out(formula: Formula, checks: Checklist, ratings: list[Rating]) -> Rating:
     """Return a formula's result for the one answer, as the mean over the repeats that have one."""
-    results = list(scores_by(formula, scores, frozenset()).ratings.rows())
+    found = results_of_one(formula, checks, ratings)
+    results = [Rating("", formula.criterion.name, "", value, status=status) for value, status in found]
     if values := [each.value for each in results if each.status == "ok"]:
         return results[0]._replace(value=round(fmean(values), 12), status="ok")
     return _gravest(results)

@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Mapping
 from concurrent.futures import Future
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from judgeaudit.advice import Option
@@ -15,27 +15,16 @@ from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.grading.background import CLOSED, Background
 from judgeaudit.grading.grade import Grade, Grading
+from judgeaudit.grading.items import Given, ItemReader
 from judgeaudit.grading.session import Answered, Blueprint, Session
-from judgeaudit.inputs.importers import read_any_table
 from judgeaudit.inputs.table import TableSource
 from judgeaudit.judging.asking import Asking
 from judgeaudit.judging.backends.base import keylike_segments
 from judgeaudit.judging.backends.function import CALLERS_LOOP
-from judgeaudit.judging.material import checked_items
 from judgeaudit.options.process_state import leaving_the_process_as_it_was
-from judgeaudit.options.spec import checked_argument
 
 _COPIES: dict[str, "LoadedJudge"] = {}
 _MOST_COPIES = 32
-
-
-class _Given(NamedTuple):
-    """The items of one request, as they were read."""
-
-    items: dict[str, Item]
-    notes: list[str]
-    rows: list[str | None]
-    """The id in each row that gets a grade, or None for a row that has no answer."""
 
 
 class _InProcess:
@@ -43,8 +32,11 @@ class _InProcess:
 
     def __init__(self, blueprint: Blueprint, grading: Grading, asking: Asking) -> None:
         needs_probabilities = bool(grading.calibration and grading.calibration.reads_probabilities)
-        self.session, self.reading = Session(blueprint, asking, needs_probabilities), asking.reading
-        self._keeps_replies, self._process = blueprint.run is not None, os.getpid()
+        self.session = Session(blueprint, asking, needs_probabilities)
+        self.reader = ItemReader(blueprint.rubric, asking.backend, asking.reading, blueprint.trusted is not None)
+        # A call that is cut off may still be billed, and only its reply says what to count against a budget.
+        self._keeps_replies = blueprint.run is not None or blueprint.options.max_cost is not None
+        self._process = os.getpid()
         self._lock, self._is_closed = threading.RLock(), False
         self.background: Background | None = None
 
@@ -92,7 +84,7 @@ class LoadedJudge:
             InputError: The item cannot be judged. No call has been made.
             RunStopped: No call can succeed, as with a bad key, a spent quota or `max_cost`.
         """
-        return self._graded(self._read_one(item))[0]
+        return self._graded(self._here.reader.one(item))[0]
 
     async def grade_async(self, item: Mapping[str, Any] | Item) -> Grade:
         """Grade one answer, as `grade` does, without holding up your event loop.
@@ -100,7 +92,7 @@ class LoadedJudge:
         Args:
             item: As for `grade`.
         """
-        return (await self._graded_async(self._read_one(item)))[0]
+        return (await self._graded_async(self._here.reader.one(item)))[0]
 
     def grade_all(self, items: TableSource) -> list[Grade]:
         """Grade many answers, with up to `concurrency` calls at once, and return a grade for each, in their order.
@@ -112,7 +104,7 @@ class LoadedJudge:
             InputError: An item cannot be judged. No call has been made.
             RunStopped: No more calls can succeed. Its `grades` has what was graded until then.
         """
-        return self._graded(self._read(items))
+        return self._graded(self._here.reader.many(items))
 
     async def grade_all_async(self, items: TableSource) -> list[Grade]:
         """Grade many answers, as `grade_all` does, without holding up your event loop.
@@ -120,7 +112,7 @@ class LoadedJudge:
         Args:
             items: As for `grade_all`.
         """
-        return await self._graded_async(self._read(items))
+        return await self._graded_async(self._here.reader.many(items))
 
     def close(self) -> None:
         """Close the connections and the run file, once the calls in flight have ended. Python's exit does so too."""
@@ -183,35 +175,9 @@ class LoadedJudge:
         with leaving_the_process_as_it_was():
             return self._set_up(self._blueprint.asking())
 
-    def _read_one(self, item: object) -> _Given:
-        if not isinstance(item, Mapping | Item):
-            raise InputError(
-                f'An item is a dict, such as {{"input": "...", "output": "..."}}, and this is of type '
-                f"{type(item).__name__}. For many, use `grade_all`."
-            )
-        return self._read([item if isinstance(item, dict | Item) else dict(item)])
-
-    def _read(self, items: Any) -> _Given:
-        here = self._here
-        if not isinstance(items, list):
-            items = checked_argument("items", "TableSource", items)
-        is_a_file = isinstance(items, str | os.PathLike)
-        if not (is_a_file or hasattr(items, "columns")):
-            items = list(items)
-        if not is_a_file and not len(items):
-            return _Given({}, [], [])
-        with leaving_the_process_as_it_was():
-            table = read_any_table(items, "items", here.reading)
-            read, notes = checked_items(table, self.rubric, here.session.backend, here.reading.plain_columns)
-        if is_a_file:
-            return _Given(read, notes, list(read))
-        # A row with no answer keeps its place, or each later grade would be set beside another item.
-        by_row = dict(zip(table.numbers, read, strict=True))
-        return _Given(read, notes, [by_row.get(row) for row in range(1, len(items) + 1)])
-
-    def _graded(self, given: _Given) -> list[Grade]:
+    def _graded(self, given: Given) -> list[Grade]:
         if not given.items:
-            return []
+            return self._grades(given, Answered({}, None))
         here = self._here
         if here.background and here.background.is_current_thread:
             raise InputError("An async judge cannot wait for its own `grade`. Give it another loaded judge.")
@@ -221,9 +187,9 @@ class LoadedJudge:
         finally:
             future.cancel()  # after Ctrl-C, the calls would otherwise go on
 
-    async def _graded_async(self, given: _Given) -> list[Grade]:
+    async def _graded_async(self, given: Given) -> list[Grade]:
         if not given.items:
-            return []
+            return self._grades(given, Answered({}, None))
         return self._grades(given, await asyncio.wrap_future(self._submit(given.items, asyncio.get_running_loop())))
 
     def _submit(self, items: dict[str, Item], loop: asyncio.AbstractEventLoop | None) -> Future[Answered]:
@@ -233,11 +199,11 @@ class LoadedJudge:
         finally:
             CALLERS_LOOP.reset(token)
 
-    def _grades(self, given: _Given, answered: Answered) -> list[Grade]:
+    def _grades(self, given: Given, answered: Answered) -> list[Grade]:
         graded = {each: self._grading.grade(item, answered.outcomes[each]) for each, item in given.items.items()}
         grades = [self._grading.no_answer() if each is None else graded[each] for each in given.rows]
         for grade in grades:
-            grade.notes = given.notes
+            grade.notes.extend(given.notes)
         if answered.cause:
             answered.cause.grades = grades
             raise answered.cause

@@ -28,12 +28,15 @@ class Trusted(NamedTuple):
 
     item_first: frozenset[str]
     served_models: frozenset[str]
+    by_consensus: bool
+    """Whether the trust is in the repeats together, and not in each of them."""
 
 
 def require_trust(saved: SavedAudit, plan: Plan, name: str, calibration: Calibration | None, source: str) -> Trusted:
     """Raise InputError unless the audit trusts this judge. `source` is what the message calls the audit."""
-    hashes = (calibration.hash, calibration.hash) if calibration else hashes_of(plan.setup, plan.rubric)
-    if not (matches := saved.judges_with(hashes)):
+    hashes = (calibration.hash, calibration.hash) if calibration else None
+    matches = saved.judges_with(hashes) if calibration else [each for each in saved.judges if _is_of(each, plan)]
+    if not matches:
         why = _why_not_the_recipes(saved) if calibration else _why_not_this_judge(saved, plan, name)
         raise InputError(printable(f"{source} is not an audit of this judge. {why}"))
     # One judge may have been audited under two names, on different answers. A fault under either counts.
@@ -43,7 +46,17 @@ def require_trust(saved: SavedAudit, plan: Plan, name: str, calibration: Calibra
     if found := list(dict.fromkeys(gaps[match.judge])):
         raise InputError(printable("\n".join([f'{source} does not vouch for "{match.judge}".', *found])))
     assert match.provenance
-    return Trusted(frozenset(match.provenance.item_first), frozenset(match.provenance.served_models))
+    by_consensus = saved.method.judgments == "consensus" or calibration is not None
+    return Trusted(frozenset(match.provenance.item_first), frozenset(match.provenance.served_models), by_consensus)
+
+
+def _is_of(judge: AuditedJudge, plan: Plan) -> bool:
+    """Tell whether the audited judge is this one. Criteria that are asked apart may have changed their order."""
+    rubrics, places = [plan.rubric], {each.criterion: place for place, each in enumerate(judge.criteria)}
+    if not plan.rubric.together:
+        criteria = sorted(plan.rubric.criteria, key=lambda each: places.get(each.name, len(places)))
+        rubrics.append(plan.rubric.model_copy(update={"criteria": tuple(criteria)}))
+    return any(judge.provenance and judge.provenance.hashes == hashes_of(plan.setup, each) for each in rubrics)
 
 
 def _is_derived(judge: AuditedJudge) -> bool:

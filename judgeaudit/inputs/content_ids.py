@@ -35,7 +35,7 @@ def content_ids(columns: Mapping[str, list[Any]], identifying: Sequence[str], of
 
     Among scores and labels, the rows of one answer on different criteria, or by different raters, share its id.
     """
-    ids = [_hashed(identifying, cells) for cells in zip(*(columns[name] for name in identifying), strict=True)]
+    ids = [content_id(identifying, cells) for cells in zip(*(columns[name] for name in identifying), strict=True)]
     repeated = {each for each, times in Counter(ids).items() if times > 1}
     slots = [columns[name] for name in _OF_A_RATING if of_ratings and name in columns]
     alike = defaultdict[tuple[str, ...], list[int]](list)
@@ -52,7 +52,7 @@ def content_ids(columns: Mapping[str, list[Any]], identifying: Sequence[str], of
     return ids
 
 
-def _hashed(names: Sequence[str], cells: Sequence[Any]) -> str:
+def content_id(names: Sequence[str], cells: Sequence[Any]) -> str:
     texts = {name: text for name, cell in zip(names, cells, strict=True) if (text := _comparable(cell))}
     return CONTENT_ID_START + hashlib.sha256(_ENCODER.encode(texts).encode()).hexdigest()[:_HEX_DIGITS]
 

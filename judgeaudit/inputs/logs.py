@@ -93,12 +93,7 @@ def without_failed_calls(table: Table, but: Collection[str] = ()) -> Table:
 
     An empty text is an answer, unless an error stands beside it.
     """
-    if not (answers := [table.columns[name] for name in ANSWER_COLUMNS if name in table.columns]):
-        return table
-    kept = [
-        item_id in but or all(_is_an_answer(cell, error.casefold() not in _NO_ERROR) for cell in cells)
-        for item_id, error, *cells in zip(table.texts("id"), table.texts("error"), *answers, strict=True)
-    ]
+    kept = rows_with_answers(table, but)
     if all(kept) or not any(kept):
         return table
     note = (
@@ -106,6 +101,16 @@ def without_failed_calls(table: Table, but: Collection[str] = ()) -> Table:
         f"{table.numbers[kept.index(False)]}. No rate counts them as failures."
     )
     return replace(table.only_rows(kept), notes=(*table.notes, note))
+
+
+def rows_with_answers(table: Table, but: Collection[str] = ()) -> list[bool]:
+    """Tell of each row whether it has an answer, or one of these ids. With no column of answers, every row counts."""
+    if not (answers := [table.columns[name] for name in ANSWER_COLUMNS if name in table.columns]):
+        return [True] * len(table.numbers)
+    return [
+        item_id in but or all(_is_an_answer(cell, error.casefold() not in _NO_ERROR) for cell in cells)
+        for item_id, error, *cells in zip(table.texts("id"), table.texts("error"), *answers, strict=True)
+    ]
 
 
 def _is_an_answer(cell: Any, has_an_error: bool) -> bool:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 from operator import itemgetter
@@ -47,7 +47,8 @@ def read_table(source: TableSource, role: Role, options: ReadOptions) -> Table:
     """Read a table from a file's path, a list of dicts, or a pandas or polars data frame."""
     name, id_columns = source_name(source, role), {"id", options.source_column(role, "id")}
     if not isinstance(source, str | os.PathLike):
-        return table_of(_rows_in_memory(source, name), name, role, options)
+        # Python 3.12 never frees an interned text, and a server may pass new rows for months.
+        return _table_of_lines(as_lines(_rows_in_memory(source, name)), name, role, options, share=str)
     path = Path(source)
     if path.suffix.lower() == ".xlsx":
         return _without_summary(_read_xlsx(path, name, id_columns, role, options))
@@ -180,7 +181,9 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
     return _table_of_lines(as_lines(rows), name, role, options)
 
 
-def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadOptions) -> Table:
+def _table_of_lines(
+    lines: Iterable[Line], name: str, role: Role, options: ReadOptions, share: Callable[[str], str] = sys.intern
+) -> Table:
     numbers: list[int] = []
     columns: dict[str, list[Any]] = {}
     keys: dict[object, str] = {}
@@ -197,7 +200,7 @@ def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadO
             if len(column) > len(numbers):
                 raise InputError(f'{place}: two columns are named "{key}". Rename one.')
             column += [None] * (len(numbers) - len(column))
-            column += _cleaned(cells, own_numbers, name)
+            column += _cleaned(cells, own_numbers, name, share)
         numbers += own_numbers
     if not numbers:
         raise InputError(f"{name}: this is empty. It needs a header and at least one row.")
@@ -213,8 +216,8 @@ def _table_of_lines(lines: Iterable[Line], name: str, role: Role, options: ReadO
     if role in ("scores", "human") and KEY_COLUMN not in columns:
         table = with_ids_of_answers(table, options)
     if role == "human":
-        shared = _SHARED_BY_RATERS | {mapping[ours] for ours in _SHARED_BY_RATERS & mapping.keys()}
-        table = with_a_row_for_each_rater(table, set(mapping.values()), shared)
+        of_all = _SHARED_BY_RATERS | {mapping[ours] for ours in _SHARED_BY_RATERS & mapping.keys()}
+        table = with_a_row_for_each_rater(table, set(mapping.values()), of_all)
     mapped = frozenset(ours for ours, theirs in mapping.items() if theirs in table.columns)
     columns = _renamed(table.columns, name, role, options)
     # An id recurs only among scores and labels. Two items may be 7 and 7.0, however unlikely that is.
@@ -242,13 +245,13 @@ def _batches(lines: Iterable[Line]) -> Iterator[_Batch]:
             yield _Batch(headers, list(numbers), zip(*cells, strict=True))
 
 
-def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[Any]:
+def _cleaned(cells: Sequence[Any], numbers: list[int], name: str, share: Callable[[str], str]) -> Iterable[Any]:
     """Return the cells as plain JSON values.
 
     Equal texts share one string, to save memory: short ones across the table, and long ones within a batch.
     """
     if set(map(type, cells)) == {str} and max(map(len, cells)) <= _SHARED_CELL_LENGTH and "".join(cells).isascii():
-        return map(sys.intern, cells)
+        return map(share, cells)
     met: dict[str, str] = {}
 
     def cleaned(cell: Any, number: int) -> Any:
@@ -256,7 +259,7 @@ def _cleaned(cells: Sequence[Any], numbers: list[int], name: str) -> Iterable[An
             return as_json_value(cell, f"{name}, row {number}")
         if cell not in met:
             is_short = len(cell) <= _SHARED_CELL_LENGTH and cell.isascii()
-            met[cell] = sys.intern(cell) if is_short else as_json_value(cell, f"{name}, row {number}")
+            met[cell] = share(cell) if is_short else as_json_value(cell, f"{name}, row {number}")
         return met[cell]
 
     return map(cleaned, cells, numbers)

@@ -8,6 +8,7 @@ from judgeaudit.core.item import ITEM_COLUMNS, SHOWN_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.errors import InputError
 from judgeaudit.inputs.checklists import with_checklists_read
+from judgeaudit.inputs.column_names import named_as
 from judgeaudit.inputs.items import ItemsRead, items_to_show, why_unshowable
 from judgeaudit.inputs.table import Table
 from judgeaudit.judging.backends.base import Backend
@@ -31,7 +32,7 @@ def checked_items(table: Table, rubric: Rubric, backend: Backend, plain: Collect
             f'{Option("as_text")} cannot be "{min(unknown)[:40]}". Give one of {", ".join(SHOWN_COLUMNS)}.'
         )
     backend.check_rubric(rubric)
-    (items, notes), needed = items_to_show(with_checklists_read(table, rubric), plain), _texts_needed(rubric)
+    (items, notes), needed = items_to_show(with_checklists_read(table, rubric), plain), texts_needed(rubric)
     for column in (*needed, *rubric.columns_shown):
         table.require(column)
     for row, item in enumerate(items.values()):
@@ -46,13 +47,21 @@ def checked_items(table: Table, rubric: Rubric, backend: Backend, plain: Collect
     return ItemsRead(items, [*table.notes, *notes, *_notes_on_unshown(table, items.values(), rubric, backend)])
 
 
-def _texts_needed(rubric: Rubric) -> dict[str, str]:
+def texts_needed(rubric: Rubric) -> dict[str, str]:
     """Return the item columns without which the rubric cannot be asked, each with a criterion that needs it."""
     return {
         column: criterion.name
         for criterion in reversed(rubric.criteria)
         for column in (*criterion.answer_columns, *criterion.needs)
     }
+
+
+def unshown_question(table: Table, rubric: Rubric, backend: Backend) -> str | None:
+    """Return the column that seems to hold the question, where there is no `input` and the judge is not shown it."""
+    if "input" in table.columns or backend.setup.reads_whole_item:
+        return None
+    likely = named_as("input", own_columns(table))
+    return likely[0] if likely and set(likely).isdisjoint(rubric.columns_shown) else None
 
 
 def _notes_on_unshown(table: Table, items: Collection[Item], rubric: Rubric, backend: Backend) -> Iterator[str]:
@@ -74,7 +83,7 @@ def _notes_on_unshown(table: Table, items: Collection[Item], rubric: Rubric, bac
 def _notes_on_templates(items: Collection[Item], rubric: Rubric) -> Iterator[str]:
     with_steps = {column for item in items for column, each in item.contents.items() if each.has_calls or each.images}
     for criterion in rubric.criteria:
-        if (template := rubric.prompt_for(criterion).template) is None or not with_steps:
+        if not with_steps or (template := rubric.prompt_for(criterion).template) is None:
             continue
         from judgeaudit.inputs.templates import variables_used
 

@@ -1,9 +1,8 @@
 """Decides which judgments a command asks for, the call behind each, and which stored replies can serve in its place."""
 
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from judgeaudit.advice import Option
@@ -141,17 +140,19 @@ class Plan:
         ]
 
     @cached_property
-    def _answer(self) -> Callable[[str, str], _Answer]:
-        """Looks up an answer by id and variant. Recent ones are kept, or each check would read the whole list."""
-        plan = weakref.proxy(self)  # so that a plan and its items are freed as soon as it is done with
+    def _recent(self) -> dict[tuple[str, str], _Answer]:
+        return {}
 
-        @lru_cache(_ANSWERS_KEPT)
-        def answer(item_id: str, variant: str) -> _Answer:
-            item = plan.items[item_id]
-            shown, checks = plan.versions(item)[variant], checklist_of(item) if plan.rubric.has_checklist else {}
+    def _answer(self, item_id: str, variant: str) -> _Answer:
+        """Look up an answer by id and variant. Recent ones are kept, or each check would read the whole list."""
+        if (answer := self._recent.pop((item_id, variant), None)) is None:
+            item = self.items[item_id]
+            shown, checks = self.versions(item)[variant], checklist_of(item) if self.rubric.has_checklist else {}
             # A function may see only what its key covers.
-            return _Answer(shown, checks, without_checklist(shown) if plan.setup.reads_whole_item else shown)
-
+            answer = _Answer(shown, checks, without_checklist(shown) if self.setup.reads_whole_item else shown)
+            if len(self._recent) >= _ANSWERS_KEPT:
+                del self._recent[next(iter(self._recent))]
+        self._recent[item_id, variant] = answer
         return answer
 
     def _separate_call(

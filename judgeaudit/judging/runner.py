@@ -204,7 +204,9 @@ class Caller:
             attempt, trouble = Attempt("error", str(error), retryable=True), error
             if error.throttled:
                 # Before its place is freed, or a waiting worker would start a call while this one is being stored.
-                self._pace.slow_down(started, min(BACKOFF[0] if error.wait is None else error.wait, _LONGEST_WAIT))
+                # Too long a wait stops this work, and must not leave a loaded judge's next call hanging.
+                wait = BACKOFF[0] if error.wait is None or error.wait > _LONGEST_WAIT else error.wait
+                self._pace.slow_down(started, wait)
         except Unreachable as error:
             trouble = error
         except MayRefuseAll as error:

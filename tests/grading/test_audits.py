@@ -5,9 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from judgeaudit import InputError, RunStopped, audit_judge, export_scores, load_judge, probe_judge, score_items
+from judgeaudit import (
+    InputError,
+    ReadOptions,
+    RunStopped,
+    audit_judge,
+    export_scores,
+    load_judge,
+    probe_judge,
+    score_items,
+)
 from tests.support.scoring import FIVE, rubric
-from tests.support.server import Response, scored, serving
+from tests.support.server import Response, chat, scored, serving
 
 pytestmark = pytest.mark.slow
 
@@ -177,3 +186,42 @@ def test_a_reply_from_another_model_behind_the_same_name_is_no_score(run):
                 with pytest.raises(RunStopped, match="served-2, and the audit is of served-1") as stopped:
                     judge.grade(ITEMS[1])
                 assert stopped.value.grades[0].scores == {"good": None}
+
+
+def test_a_question_that_would_be_left_out_is_refused(server):
+    server.respond = rightly
+    score_items(ITEMS, ASKED, "openai:m", "run.db", base_url=server.url)
+    options = {"base_url": server.url, "audit": saved("run.db", LABELS)}
+    with load_judge(ASKED, "openai:m", **options) as judge:
+        for name in ("question", "prompt"):
+            with pytest.raises(InputError, match=f'not shown "{name}"'):
+                judge.grade({name: "Why?", "output": "Level 4"})
+        assert judge.grade({"prompt": "v2", "input": "Why?", "output": "Level 4"}).passed
+    with load_judge(ASKED, "openai:m", reading=ReadOptions(columns={"items.input": "question"}), **options) as judge:
+        assert judge.grade({"question": "How?", "output": "Level 4"}).passed and "How?" in server.requests[-1].prompt
+
+
+def test_criteria_that_are_asked_apart_may_change_their_order():
+    def all_right(item, criteria):
+        return {each.key: right(item, each) for each in criteria}
+
+    turned = TWO | {"criteria": TWO["criteria"][::-1]}
+    score_items(ITEMS, TWO, right, "run.db")
+    assert load_judge(turned, right, audit=saved("run.db", BOTH))
+    assert refused("wording", turned | {"instructions": "Think."}, right, audit="audit.json")
+    score_items(ITEMS, TWO, all_right, "joint.db", together=True)
+    assert load_judge(TWO, all_right, audit=saved("joint.db", BOTH), together=True)
+    assert refused("wording", turned, all_right, audit="audit.json", together=True)
+
+
+def test_trust_in_a_consensus_gives_no_score_from_a_minority_of_repeats(server):
+    server.respond, options = rightly, {"base_url": server.url, "repeats": 3}
+    asked = ASKED | {"total": True}
+    score_items(ITEMS, asked, "openai:m", "run.db", **options)
+    for judgments, failures, passed in [("consensus", 2, None), ("consensus", 1, True), ("each", 2, True)]:
+        last = len(server.requests) + failures
+        server.respond = lambda request, last=last: chat("Hm.") if request.number <= last else rightly(request)
+        with load_judge(asked, "openai:m", audit=saved("run.db", LABELS, judgments=judgments), **options) as judge:
+            grade = judge.grade(ITEMS[4])
+        assert (grade.passed, grade.total) == (passed, 1 if passed else None)
+        assert f"leaves out {failures} of 3" in grade.notes[0] if passed else grade.statuses == {"good": "unparsed"}

@@ -200,3 +200,22 @@ def test_an_async_function_runs_on_the_loop_that_awaits_it():
         return 5 if asyncio.get_running_loop() is loop else 1
 
     assert asyncio.run(main()).scores == {"good": 5}
+
+
+@pytest.mark.slow
+def test_a_plain_function_keeps_its_thread_unless_that_is_still_busy():
+    threads, release = [], threading.Event()
+
+    def judge(item, criterion):
+        threads.append(threading.current_thread())
+        if item.output == "slow":
+            release.wait(30)
+        return 3
+
+    with load_judge(rubric(), judge, timeout=0.5) as loaded:
+        statuses = [loaded.grade({"output": each}).statuses["good"] for each in ("a", "slow", "b", "c")]
+    release.set()
+    assert statuses == ["ok", "error", "ok", "ok"] and threads[0] is threads[1] is not threads[2] is threads[3]
+    for each in threads:
+        each.join(10)
+    assert not any(each.is_alive() for each in threads)

@@ -2,6 +2,7 @@ import asyncio
 import json
 import socket
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from judgeaudit import InputError, RunStopped, audit_judge, export_scores, load_judge, monitor_judge, score_items
 from tests.support.logprobs import in_json, weighing
 from tests.support.scoring import FIVE, items, query, rubric
-from tests.support.server import chat, failure, scored
+from tests.support.server import Response, chat, failure, scored
 from tests.support.tables import write
 
 ITEM = {"input": "Why?", "output": "Because."}
@@ -264,3 +265,33 @@ def test_a_run_file_that_is_deleted_meanwhile_is_made_again(load):
     Path("run.db").unlink()
     judge.grade(ITEM)
     assert export_scores("run.db", "scores.csv").rows == 1
+
+
+def test_a_wait_too_long_to_keep_holds_up_no_later_call(server, load):
+    server.respond, judge = lambda request: failure(429, "Slow", {"retry-after": 3000}), load()
+    with pytest.raises(RunStopped, match="50 minutes"):
+        judge.grade(ITEM)
+    server.respond = lambda request: scored(4)
+    assert asyncio.run(asyncio.wait_for(judge.grade_async(ITEM), 30)).scores == {"good": 4}
+
+
+def test_a_call_whose_caller_gave_up_counts_against_the_budget(server, load):
+    arrived, given_up = threading.Event(), threading.Event()
+
+    def respond(request):
+        arrived.set()
+        given_up.wait(30)
+        return Response(scored(4).body | {"usage": {"prompt_tokens": 5000, "completion_tokens": 10}})
+
+    async def give_up():
+        task = asyncio.create_task(judge.grade_async(ITEM))
+        await asyncio.to_thread(arrived.wait, 30)
+        task.cancel()
+        await asyncio.sleep(0.05)
+        given_up.set()
+
+    server.respond, judge = respond, load(price=(1000, 1000), max_tokens=10, max_cost=2, concurrency=1)
+    asyncio.run(give_up())
+    with pytest.raises(RunStopped, match="max_cost"):
+        judge.grade(ITEM | {"output": "Another."})
+    assert len(server.requests) == 1

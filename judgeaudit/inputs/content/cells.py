@@ -36,7 +36,7 @@ class CellReader:
 
         `logged` is the full record of the same text in another tool's export, with its tool calls and images.
         """
-        if logged is None and _is_prose(cell):
+        if logged is None and is_prose(cell):
             return Cell(cell)
         given = unpack_json(cell)
         if isinstance(given, str) and logged is None and column not in self._plain:
@@ -115,7 +115,7 @@ class CellReader:
         return notes
 
 
-def _is_prose(cell: Any) -> bool:
+def is_prose(cell: Any) -> bool:
     """Tell quickly whether a cell is text that is neither JSON nor an image's data, as most are."""
     if not isinstance(cell, str) or is_json_text(cell) or cell.startswith("array(["):
         return False

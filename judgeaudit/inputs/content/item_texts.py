@@ -29,7 +29,7 @@ class ItemTexts(NamedTuple):
 
 def item_texts(cells: dict[str, Any], logged: dict[str, Any], plain: Collection[str]) -> ItemTexts:
     """Put the system prompt in the input, and leave out the names of models. The columns in `plain` stay whole."""
-    if not logged and all(_is_prose(cells[name]) for name in _REQUEST_AND_REPLIES if name in cells):
+    if not logged and all(is_prose(cells[name]) for name in _REQUEST_AND_REPLIES if name in cells):
         return ItemTexts(cells, {}, [])
     given = {
         name: _unpacked(cells[name])
@@ -65,7 +65,7 @@ def note_on_model_names(column: str) -> str:
     )
 
 
-def _is_prose(cell: Any) -> bool:
+def is_prose(cell: Any) -> bool:
     """Tell quickly whether a cell is text that can be neither messages nor an SDK's object, as most are."""
     return isinstance(cell, str) and not (may_be_printed(cell) or PRINTED_OBJECT.match(cell))
 

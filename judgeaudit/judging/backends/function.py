@@ -5,11 +5,9 @@ import importlib
 import inspect
 import json
 import sys
-import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from contextlib import suppress
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +26,7 @@ from judgeaudit.judging.backends.base import (
     in_own_task,
     too_large,
 )
+from judgeaudit.judging.backends.threads import Threads
 from judgeaudit.judging.joint import JointCall, keys_of
 from judgeaudit.judging.prompt import PROMPT_VERSION, BaseCall, Call, messages_of
 from judgeaudit.options.functions import FunctionName
@@ -75,7 +74,7 @@ class Function(Backend):
             self._function = self._given.function if self._given else _load(module, name)
             _, source_hash = _LOADED.setdefault(id(self._function), (self._function, _source_hash(module, name)))
         self._unwatched = self._given if self._given and self._given.source_hash else None
-        self._timeout = options.timeout
+        self._timeout, self._threads = options.timeout, Threads()
         self._hide = Redactor(environment_secrets())
         self.setup = Setup(
             provider="python",
@@ -106,6 +105,9 @@ class Function(Backend):
             watched.note_own_state(before)
         return attempt._replace(output_mode="function")
 
+    async def close(self) -> None:
+        self._threads.close()
+
     async def _attempt(self, call: BaseCall) -> Attempt:
         is_joint = isinstance(call, JointCall)
         try:
@@ -113,7 +115,7 @@ class Function(Backend):
             if inspect.iscoroutinefunction(self._function):
                 result = self._function(*arguments)
             else:
-                result = await _in_thread(self._function, *arguments)
+                result = await self._threads.run(self._function, *arguments)
             result = await _on_the_callers_loop(result) if inspect.isawaitable(result) else result
             reply = json.dumps(_judgments(result) if is_joint else _judgment(result), ensure_ascii=False, default=str)
         except (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup) as error:
@@ -201,22 +203,6 @@ def _criteria(call: BaseCall) -> list[_AttributeView]:
     return [
         _AttributeView(_criterion(part), key=key) for key, part in zip(keys_of(call.parts), call.parts, strict=True)
     ]
-
-
-async def _in_thread(function: Callable[..., Any], *arguments: object) -> Any:
-    """Run a function in a new thread. A pool would cap the concurrency, and Ctrl-C would have to wait for it."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            future.set_result(function(*arguments))
-        except BaseException as error:
-            # An asyncio future cannot carry StopIteration, and would never finish.
-            future.set_exception(RuntimeError(repr(error)) if isinstance(error, StopIteration) else error)
-
-    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
-    return await asyncio.wrap_future(future)
 
 
 async def _on_the_callers_loop(result: Awaitable[Any]) -> Any:
