@@ -28,6 +28,8 @@ class GridCell:
     text: str
     detail: str = ""
     tone: Tone | None = None
+    evidence: str | None = None
+    """The title of the part that has the evidence for this cell, which a page links to."""
 
 
 @dataclass(frozen=True)

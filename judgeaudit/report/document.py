@@ -13,9 +13,9 @@ from judgeaudit.report.charts import Tone as Tone
 _ONE_WORD_ARGUMENTS = (
     "abstained accept after against audit baseline before by candidates cases concurrency criterion decline "
     "difference discordance disputed every examples extend field folder force headers human items judge judgments "
-    "kappa level logs lowest margin n name only options out page paired pairs params passes pattern period "
-    "port power "
-    "price probabilities probe progress rate rater raters reading recipe repeats requests results rounds rpm rubric "
+    "kappa level logs lowest margin n name notes only options out page paired pairs params passes pattern period "
+    "port power price probabilities probe progress rate rater raters reading recipe relabel repeats requests results "
+    "rounds rpm rubric "
     "run sample save scale scores sd seed sequential source split stratify strict temperature template threshold "
     "timeout timezone tnr together tolerance tpr unpaired where within writer"
 )
@@ -45,7 +45,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Note:
-    label: Literal["Claim", "Mind", "Next", "Note"]
+    label: Literal["Claim", "Mind", "Next", "Note", "To mend it", "For this verdict"]
+    """The label "Next" is kept for the step that follows from the report's decision."""
     text: str
 
 

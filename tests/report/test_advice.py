@@ -34,7 +34,9 @@ def test_a_report_made_from_python_names_arguments():
 def test_a_report_made_by_the_command_line_names_flags(cli):
     files = write("s.csv", SCORES), "--human", write("h.csv", LABELS), "--items", write("i.csv", items([40] * 200))
     printed = cli("audit", *files, "--html", "r.html", "--markdown", "r.md").stdout
-    for report in (" ".join(printed.split()), Path("r.html").read_text(), Path("r.md").read_text()):
+    page = Path("r.html").read_text()
+    assert "<kbd>--by FIELD</kbd> splits" in page
+    for report in (" ".join(printed.split()), re.sub("</?kbd>", "", page), Path("r.md").read_text()):
         assert "--by FIELD splits the results" in report
         assert "--examples 100" in report
         assert "examples=" not in report
@@ -71,7 +73,7 @@ def test_a_plan_made_from_python_names_arguments():
 def test_pythons_advice_is_set_as_code(advice):
     shown = saying(f"Try {advice} next.")
     assert f"Try {advice} next." in as_markdown(shown)
-    assert re.search("Try <code>[^`<]+</code> next", as_html(shown))
+    assert re.search('Try <code( class="runs-on")?>[^`<]+</code> next', as_html(shown))
 
 
 def test_every_argument_of_a_public_function_is_set_as_code():

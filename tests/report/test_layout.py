@@ -17,6 +17,22 @@ from tests.support.tables import rows, write
 A4_TEXT_WIDTH = 718
 CUT_OFF = "[...document.querySelectorAll('*')].filter(e => e.clientWidth && e.scrollWidth > e.clientWidth + 1).length"
 
+EACH_TEXT = """const walk = document.createTreeWalker(document.querySelector('main'), NodeFilter.SHOW_TEXT), nodes = [];
+    while (walk.nextNode()) nodes.push(walk.currentNode);
+    const boxes = (node, start, length) => {
+        const range = new Range();
+        range.setStart(node, start);
+        range.setEnd(node, start + length);
+        return [...range.getClientRects()];
+    };"""
+BROKEN_WORDS = f"""() => {{ {EACH_TEXT}
+    return nodes.flatMap(node => [...node.data.matchAll(/\\S+/g)]
+        .filter(word => new Set(boxes(node, word.index, word[0].length).map(box => box.top)).size > 1)
+        .map(word => word[0])) }}"""
+LEFT_EDGE = f"""text => {{ {EACH_TEXT}
+    const node = nodes.find(each => each.data.includes(text));
+    return boxes(node, node.data.indexOf(text), text.length)[0].left }}"""
+
 
 def between(low, high):
     return Estimate.of((low + high) / 2, low, high, 50, "exact")
@@ -40,22 +56,72 @@ def test_no_table_is_cut_off(page, width, media):
     assert page.evaluate(CUT_OFF) == 0
 
 
-@pytest.mark.parametrize(("folds", "printed"), [(12, True), (13, False)])
-def test_evidence_is_folded_on_a_screen_and_printed_unless_there_is_much(page, folds, printed):
-    show(page, *[Part([Paragraph("Detail")], "Evidence", "evidence")] * folds)
-    detail = "document.querySelector('details p').checkVisibility()"
-    assert not page.evaluate(detail)
+@pytest.mark.parametrize(("folds", "words"), [(2, 10), (40, 10), (2, 10_000)])
+def test_a_report_is_folded_on_a_screen_and_printed_whole(page, folds, words):
+    quotes = Quotes("Lost", [Quote("q1", {"Answer": "word " * words})], essential=1)
+    show(page, *[Part([Paragraph("Detail"), quotes], "Evidence", "evidence")] * folds)
+    shown = "[...document.querySelectorAll('details p, dd')].filter(each => each.checkVisibility()).length"
+    assert page.evaluate(shown) == 0
     page.emulate_media(media="print")
-    assert page.evaluate(detail) == printed
-    assert page.get_by_text("unfold it first").is_visible() != printed
+    assert page.evaluate(shown) == 2 * folds
+    assert page.evaluate("[...document.querySelectorAll('.folded')].every(e => e.scrollHeight <= e.clientHeight + 1)")
+    assert not page.get_by_text("unfold it first").is_visible()
 
 
-@pytest.mark.parametrize(("words", "printed"), [(10, True), (10_000, False)])
-def test_examples_are_printed_unless_they_would_fill_many_pages(page, words, printed):
-    show(page, Part([Quotes("Lost", [Quote("q1", {"Answer": "word " * words})], essential=1)], "Evidence", "evidence"))
-    page.emulate_media(media="print")
-    assert page.evaluate("document.querySelector('.quote').checkVisibility()") == printed
-    assert page.get_by_text("unfold it first").is_visible() != printed
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [360, 390, 660])
+@pytest.mark.parametrize("names", [["v1", "v2"], ["gpt-4o-mini", "instructgpt-zeroshot", "GPT-4/Metrics_Reference"]])
+def test_no_name_or_figure_breaks_in_the_middle(page, width, names):
+    labels = ["billing_question", "cancellation", "technical-support", "other"]
+    counts = [[112.4, 1225.7, 0, 33.3] * 3] * 12
+    cell = GridCell("looks better", "+1.25", "open")
+    blocks = [
+        Paragraph(f"Of all the judges that were audited, {' and then '.join(names * 4)} come first."),
+        Cells(("Judge", "Kappa", "Against"), [(name, "0.61 [0.54, 0.68]", name) for name in names]),
+        Grid("Against v0", ["factual_accuracy", "completeness", "tone"], [(name, [cell] * 3) for name in names]),
+        Heatmap("Topics", "", "People said", "Judge said", labels, [row[:4] for row in counts[:4]]),
+        Heatmap("Levels", "", "People said", "Judge said", list("12345"), [row[:5] for row in counts[:5]]),
+        Heatmap("More levels", "", "People said", "Judge said", list(map(str, range(12))), counts),
+    ]
+    page.set_viewport_size({"width": width, "height": 800})
+    show(page, Part(blocks, f"Evidence on the answers, for {names[-1]}"))
+    assert (page.evaluate(BROKEN_WORDS), page.evaluate(CUT_OFF)) == ([], 0)
+    assert page.locator(".heat thead").nth(1).is_visible(), "a table that fits stays a table"
+
+
+def test_code_is_in_a_fixed_width_font_and_prose_is_not(page):
+    texts = {
+        "Fenced": "Try this:\n```python\nx = 1\n```\nIt sets `x` once.",
+        "Bare": "def add(a, b):\n    return (a + b)",
+        "Prose": "Dear Sam,\n  I am late (again).\nSorry about that.\nAnn",
+    }
+    advice = Note("Next", "Give --judge gpt-4o, or --split test to `judgeaudit audit`.")
+    show(page, Part([advice, Quotes("", [Quote("q1", texts)], essential=1)]))
+    fixed = """[...document.querySelectorAll('main section *')]
+        .filter(each => getComputedStyle(each).fontFamily.includes('monospace')).map(each => each.textContent)"""
+    flags = ["--judge gpt-4o", "--split", "judgeaudit audit"]
+    assert page.evaluate(fixed) == [*flags, "```python\nx = 1\n```", "`x`", texts["Bare"]]
+    assert page.locator("dd").all_text_contents() == list(texts.values())
+
+
+@pytest.mark.parametrize("padding", [0, 2000])
+def test_each_line_and_each_name_takes_its_own_direction(page, padding):
+    quote = Quote("q1", {"Answer": "שלום עולם!\nHello world!\n" + "." * padding})
+    show(page, Part([Paragraph("It gives דיוק 78 wins."), Quotes("", [quote], essential=1)]))
+    left = {text: page.evaluate(LEFT_EDGE, text) for text in ("שלום", "עולם", "Hello", "דיוק", "78")}
+    assert left["Hello"] < 300 < left["עולם"] < left["שלום"]
+    assert left["דיוק"] < left["78"]
+
+
+def test_a_verdict_links_to_its_evidence_which_then_unfolds(page, tmp_path):
+    grid = Grid("", ["Verdict"], [("a", [GridCell("worse", evidence="On a")]), ("b", [GridCell("new", evidence="?")])])
+    parts = [Part([grid]), *(Part([Paragraph(f"All about {name}.")], f"On {name}", "evidence") for name in "ca")]
+    (tmp_path / "r.html").write_text(as_html(Document("Title", parts)))
+    page.goto((tmp_path / "r.html").as_uri())
+    page.get_by_role("link").click()
+    page.get_by_text("All about a.").wait_for()
+    assert not page.get_by_text("All about c.").is_visible()
+    assert "<a " not in as_html(Document("Title", parts), whole_page=False)
 
 
 def test_an_axis_widens_to_hold_its_bars_and_stays_shared():

@@ -21,7 +21,7 @@ from judgeaudit.stats.estimate import Estimate
 from tests.support.server import scored
 from tests.support.tables import write
 
-STYLE = {"Headline.tone", "Card.tone", "Figure.tone", "GridCell.tone", "Part.tone", "Part.role"}
+STYLE = {"Headline.tone", "Card.tone", "Figure.tone", "GridCell.tone", "GridCell.evidence", "Part.tone", "Part.role"}
 DRAWINGS = {
     "Figures.legend",
     "Heatmap.legend",
@@ -39,7 +39,8 @@ LEFT_OUT = {
 QUOTED_CHARACTERS = 100
 COLUMN_WORDS = {"Value", "undefined", "Interval", "interval", "to", "n", "Result", "Meaning"}
 CURVE_WORDS = {"with", "its", "Share", "decided", "Error", "allowed", "error", "chosen"}
-FOLD_WORDS = {"of", "examples", "gives", "the", "rest", "To", "print", "a", "folded", "part", "unfold", "it", "first"}
+FOLD_WORDS = {"of", "examples", "gives", "the", "rest", "Read", "it", "whole"}
+FOLD_WORDS |= {"This", "browser", "does", "not", "print", "a", "folded", "part", "so", "unfold", "first"}
 
 
 def texts(node, medium):
@@ -73,7 +74,8 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.text += "`" if tag == "code" else " "
+        is_in_a_sentence = tag in ("kbd", "samp", "bdi") or ("class", "whole") in attributes
+        self.text += "`" if tag == "code" else "" if is_in_a_sentence else " "
 
     def handle_endtag(self, tag):
         self.text += "`" * (tag == "code")
@@ -243,7 +245,8 @@ def test_markup_stays_text_in_every_block(check, pattern):
     plain, marked_up = every_block(numbered("NUMBER")), every_block(numbered(pattern))
     check(marked_up)
     assert markdown_page(marked_up).tags == markdown_page(plain).tags
-    assert Page(as_html(marked_up)).tags == Page(as_html(plain)).tags
+    # Code in a quoted text is set in a fixed-width font, and keeps every character.
+    assert Page(as_html(marked_up)).tags - {"samp"} == Page(as_html(plain)).tags
 
 
 def test_control_codes_are_spelled_out_in_every_block(capsys):
