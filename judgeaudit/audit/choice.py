@@ -51,12 +51,16 @@ def choose(judges: list[JudgeAudit], contests: list[Contest], ways: Sequence[Way
     deciding = _deciding_contests(contests)
     on_judges = _warnings_on_judges(relied_on, first, name_them=several)
     step = _next_step(judges, placings, use_for)
+    stricter_tested = _held_back_by_other_answers(judges, placings, deciding)
+    comparison = _comparison(placings, criteria, deciding, no_extra_warnings) if several else None
+    if comparison and stricter_tested:
+        comparison += f" {_on_other_answers(stricter_tested)}"
     return Choice(
         use=first.judge if placings[0].verdict == "trust" else None,
         use_for=use_for,
         beats_next=_beats_next(placings),
-        summary=_summary(placings, use_for),
-        comparison=_comparison(placings, criteria, deciding, no_extra_warnings) if several else None,
+        summary=_summary(placings, use_for, is_level=stricter_tested is not None),
+        comparison=comparison,
         warnings=[
             *_warnings_on_mocks(judges),
             *(each.finding for each in worse_ways if each.together.judge in use_for.values()),
@@ -139,13 +143,45 @@ def _beats_next(placings: list[Placing]) -> bool | None:
     return gap.below(0) if gap and gap.defined else None
 
 
-def _summary(placings: list[Placing], use_for: dict[str, str | None]) -> str:
+def _held_back_by_other_answers(
+    judges: list[JudgeAudit], placings: list[Placing], contests: list[Contest]
+) -> JudgeAudit | None:
+    """Return the best untrusted judge that scored more than the trusted one, and meets the kappa gate on those."""
+    if placings[0].verdict != "trust" or not contests:
+        return None
+    by_name = {judge.judge: judge for judge in judges}
+    first = by_name[placings[0].judge]
+    gates = {each.criterion: gate.threshold for each in first.criteria for gate in each.gates if gate.name == "kappa"}
+    for each in placings[1:]:
+        rival = by_name[each.judge]
+        if each.verdict == "trust" or each.kappa is None or _labelled(first) >= _NEARLY_ALL * _labelled(rival):
+            continue
+        if all(own.kappas[each.judge].lower >= gates.get(own.criterion, 1) for own in contests):
+            return rival
+    return None
+
+
+def _labelled(judge: JudgeAudit) -> int:
+    return max(each.labels.answers_compared for each in judge.criteria)
+
+
+def _on_other_answers(rival: JudgeAudit) -> str:
+    return (
+        f"On the shared answers {rival.judge} also has the kappa that trust needs, but its verdict rests on all the "
+        f"{_labelled(rival):,} that it scored."
+    )
+
+
+def _summary(placings: list[Placing], use_for: dict[str, str | None], is_level: bool) -> str:
+    """Give the decision. With `is_level`, an untrusted judge meets the kappa gate too on the shared answers."""
     first, criteria = placings[0], len(use_for)
     if len(placings) == 1:
         return _lone_judge_summary(first, criteria)
     if first.verdict == "trust":
         trusted = sum(each.verdict == "trust" for each in placings)
         on_all = f" on {_all_criteria(criteria)}" if criteria > 1 else ""
+        if is_level:
+            return f"Use {first.judge}, but only on answers like those that it scored: there it is trusted{on_all}."
         if trusted == 1:
             return f"Use {first.judge}: of {len(placings)} judges, it alone is trusted{on_all}."
         if first.kappa is None:
@@ -250,7 +286,8 @@ def _warnings_on_unequal_answers(
 ) -> list[str]:
     """Warn if the judges scored different answers, since a better verdict may then only mean easier ones."""
     labelled: dict[str, dict[str, int]] = {name: {} for name in use_for}
-    for judge in judges:
+    by_name = {judge.judge: judge for judge in judges}
+    for judge in (by_name[each.judge] for each in placings):
         for each in judge.criteria:
             labelled[each.criterion][judge.judge] = each.labels.answers_compared
     found: dict[str, list[str]] = {}
@@ -270,18 +307,21 @@ def _warnings_on_unequal_answers(
 
 
 def _unequal_counts(judge: str, labelled: dict[str, int]) -> str | None:
-    """Return words to follow "the verdict", if this judge has notably fewer labelled answers than another."""
+    """Return words to follow "the verdict", if this judge has notably fewer labelled answers than another.
+
+    The judges come best first, so that the closest rival is the one named.
+    """
     own = labelled.get(judge, 0)
     if not own:
         return None
-    rival = max(labelled, key=labelled.__getitem__)
-    if own >= _NEARLY_ALL * labelled[rival]:
+    rival = next((name for name, answers in labelled.items() if own < _NEARLY_ALL * answers), None)
+    if rival is None:
         return None
     return f"on {judge} rests on {own:,}, and that on {rival} on {labelled[rival]:,}, which may be harder"
 
 
 def _warnings_on_few_shared(judges: list[JudgeAudit], first: Placing, shared: int) -> list[str]:
-    labelled = {judge.judge: max(each.labels.answers_compared for each in judge.criteria) for judge in judges}
+    labelled = {judge.judge: _labelled(judge) for judge in judges}
     own, entrants = labelled[first.judge], [name for name, answers in labelled.items() if answers]
     if not own:
         return []

@@ -180,7 +180,7 @@ class Pairwise(_Labelled):
     type: Literal["pairwise"] = "pairwise"
     ordered = False
     paired = True
-    score_name = "share of wins for A"
+    score_name = "share of wins for A (a tie counts as half)"
 
     @property
     def _names(self) -> dict[float, str]:

@@ -1,5 +1,7 @@
 """Which judge to use, and whether it beats the next."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -115,6 +117,37 @@ def test_llmbar_has_one_leader(shared_data):
     result = audit_shared(shared_data / "llmbar")
     assert (result.choice.use, result.choice.beats_next) == ("GPT-4/Vanilla", False)
     assert "| 1\\. GPT-4/Vanilla |" in result.to_markdown()
+
+
+def test_a_runner_up_that_is_as_good_on_the_shared_answers_is_not_passed_over():
+    wide = judge("wide", 0.02, 2)[:200] + judge("wide", 0.4, 3)[200:]
+    scores = judge("bad", 0.5, 4) + judge("narrow", 0.03, 1)[:200] + wide[:390]
+    result = audit_judge(scores, rows(TRUTH), partly_scored=True)
+    choice, (rival,) = result.choice, (each.criteria[0] for each in result.judges if each.judge == "wide")
+    assert choice.summary == "Use narrow, but only on answers like those that it scored: there it is trusted."
+    assert "wide also has the kappa that trust needs, but its verdict rests on all the 390" in choice.comparison
+    assert "The verdict on narrow rests on 200, and that on wide on 390" in " ".join(choice.warnings)
+    both = f"| {choice.judges[1].kappa.value:.2f} ({rival.gates[0].estimate.value:.2f} on all 390 it scored) |"
+    assert both in result.to_markdown()
+
+
+def test_a_runner_up_that_is_worse_on_the_shared_answers_leaves_one_trusted_judge():
+    choice = choice_among(judge("narrow", 0.03, 1)[:200], judge("wide", 0.3, 2), partly_scored=True)
+    assert choice.summary == "Use narrow: of 2 judges, it alone is trusted."
+
+
+def test_each_row_has_its_reason_its_other_verdicts_and_a_link_to_its_evidence():
+    mixed = judge("mixed", 0.4, 1, criterion="a") + judge("mixed", 0.02, 2, criterion="b")
+    good = on_two(lambda name: judge("good", 0.02, 3, criterion=name))
+    scores = mixed + good + judge("part", 0.02, 4, criterion="a")
+    result = audit_judge(scores, on_two(lambda name: rows(TRUTH, criterion=name)))
+    report, page = result.to_markdown(), result.to_html()
+    assert "| good | Trust |" in report
+    assert '| Do not trust on 1 of 2 criteria, because it agrees with people too little. Trust on "b". |' in report
+    assert '| part | Not enough evidence because it has no scores on "b". Trust on "a". |' in report
+    anchors = re.findall('href="#(.*?)"', page)
+    titles = [re.search(f'<h2>([^<]*)</h2></summary>\\s*<div class="anchor" id="{each}"', page)[1] for each in anchors]
+    assert titles == [f"Evidence on a, for {each}" for each in ("good: trust", "part: trust", "mixed: do not trust")]
 
 
 def where_right(scores):

@@ -30,9 +30,9 @@ def test_where_people_overrule_the_judge_their_evidence_is_shown(cli):
     assert "The judge and people disagree: by the judge alone, the difference is +9.0 points" in shown
     assert "people give b 10 wins and 40 losses" in shown
     assert (
-        "Lost by b, say people (2 of 40; `--examples 40` gives the rest) 10: the candidate got pass (people: fail)"
-        in shown
-    )
+        "Lost by b, say people (2 of 40; `--examples 40` gives the rest) 10: people gave the candidate fail and the "
+        "baseline pass; the judge gave pass and"
+    ) in shown
 
 
 def test_a_judge_that_people_bear_out_is_not_said_to_differ():

@@ -41,7 +41,7 @@ def test_users_text_stays_text(cli, hostile, page, command):
         page.goto(Path(name).resolve().as_uri())
         text = flat(page.text_content("main"))
         assert text.count(AS_SHOWN) == text.count("alert(1)") > 5
-        assert page.locator("script, a, img, em, li h1").count() == 0
+        assert page.locator("script, a:not(.verdicts a[href^='#part-']), img, em, li h1").count() == 0
 
 
 def test_no_examples_leaves_the_texts_out(cli):
@@ -73,7 +73,7 @@ def test_the_demos_report_opens_with_the_verdicts_and_fits_a_phone(page, tmp_pat
     page.set_viewport_size({"width": 390, "height": 720})
     page.goto((tmp_path / "r.html").as_uri())
     first_screen = [page.get_by_text(text).first for text in ("Use fair:", "simulated", "model-labelled", "Next:")]
-    first_screen += [page.get_by_role("cell", name=name, exact=True).first for name in ("fair", "length-biased")]
+    first_screen += [page.get_by_role("rowheader", name=name, exact=True).first for name in ("fair", "length-biased")]
     assert max(box["y"] + box["height"] for box in (each.bounding_box() for each in first_screen)) <= 720
     assert demo.to_html().count("Audit again when the judge") == 1
     assert sorted(page.locator(".card:not(.decision) .summary").all_text_contents()) == sorted(

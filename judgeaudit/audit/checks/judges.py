@@ -238,13 +238,13 @@ def check_blind_spots(panels: list[Panel]) -> BlindSpots | None:
     all_wrong = np.prod(errors, axis=0).round(9)
     observed = rates.mean(all_wrong, (0, 1), shared.sample)
     expected = _if_independent(errors, truth, shared.weights)
-    finding = (
-        f"Every judge is wrong on {observed.point * len(shared):,.0f} of {count(len(shared), panels[0].catalog.noun)}; "
-        f"independent errors would give {expected * len(shared):,.1f}."
-    )
+    missed, wrong = shared[all_wrong > 0.5].items, round(observed.point * len(shared))
+    finding = f"Every judge is wrong on {wrong:,} of {count(len(shared), panels[0].catalog.noun)}"
+    if wrong != missed.sum():
+        finding += f" on average, and there are {missed.sum():,} that they all get wrong more often than not"
+    finding += f". If their errors were unrelated, all would be wrong on about {expected * len(shared):,.0f}."
     if observed.above(expected):
         finding += " They share blind spots, so a vote among them will help less than it seems."
-    missed = shared[all_wrong > 0.5].items
     shown = missed & np.all([panel.shows_answers for panel in panels], axis=0)
     return BlindSpots(
         criterion=criterion.name,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from judgeaudit.audit.checks.agreement import Gate, check_gates
+from judgeaudit.core.formatting import count, signed, span
 from judgeaudit.core.result import Section
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scale import Scale
@@ -14,8 +15,8 @@ from judgeaudit.stats.estimate import Bools, Estimate, Floats
 from judgeaudit.stats.raters import Duels
 from judgeaudit.stats.votes import Votes
 
-_COMPARABLE = 0.15
-"""A kappa within this of the raters' own is about as good as theirs."""
+AS_GOOD_AS_A_RATER = -0.05
+"""A judge is about as good as a rater if its kappa, minus the raters' own, is surely at least this."""
 
 _FAR_APART = 0.3
 """Labels conflict if they are this share of a numeric scale apart: two levels of five, or three of ten."""
@@ -49,20 +50,26 @@ def check_humans(panel: Panel) -> Humans | None:
     if not twice:
         return None
     delta = gap_to_raters(_not_chosen_by_the_judge(panel, panel.labelled))
-    if delta.above(-_COMPARABLE):
-        finding = "It agrees with a person about as well as another person does, or better."
-    elif delta.below(0):
-        finding = "It agrees with a person less than another person does."
-    else:
-        finding = "Too few answers have two labels to say whether it is as good as a person."
     return Humans(
         raters=len(set(panel.all_labels.rater_names)),
         alpha=panel.shared.of(raters.rater_alpha, twice.raters, twice.levels, twice.sample),
         kappa=panel.shared.of(raters.rater_kappa, twice.raters, twice.levels, twice.sample),
         delta=delta,
         alt_test=check_alt_test([panel]),
-        finding=finding,
+        finding=_beside_a_person(delta, panel.catalog.noun),
     )
+
+
+def _beside_a_person(delta: Estimate, noun: str) -> str:
+    if not delta.defined:
+        return f"It cannot be set beside a person, since {delta.reason}."
+    gap = f"Its kappa with a rater, minus another rater's, is {signed(delta.point)} (likely {span(delta, signed)})."
+    if delta.lower >= AS_GOOD_AS_A_RATER:
+        return f"It seems to agree with a person about as well as another person does, or better. {gap}"
+    if delta.below(0):
+        return f"It agrees with a person less than another person does. {gap}"
+    labelled = f"{count(delta.n, noun)} with two or more labels"
+    return f"The {labelled} leave open whether it agrees with a person as well as another person does. {gap}"
 
 
 def _not_chosen_by_the_judge(panel: Panel, labelled: Labelled) -> Labelled:

@@ -210,15 +210,15 @@ def check_budget(panel: Panel) -> ErrorBudget | None:
     shares = {name: round(part / total, 10) for name, part in parts.items()}
     buy = max(shares, key=lambda name: shares[name])
     more, removed = _purchase(panel, buy, shares[buy])
-    sources = {"items": "the number of items", "repeats": "judge noise", "labels": "too few labels"}
+    sources = {"items": "the number of items", "repeats": "the judge's noise", "labels": "too few labels"}
     purchase = {
         "items": f"{count(more, 'more item')}, labelling the same share",
         "repeats": f"{count(more, 'more repeat')} of each item",
         "labels": count(more, "more label"),
     }[buy]
     finding = (
-        "The corrected score's uncertainty comes from "
-        f"{listed([f'{sources[name]} ({percent(share)})' for name, share in shares.items() if share])}. "
+        "Of the doubt about the corrected score, "
+        f"{listed([f'{percent(share)} comes from {sources[name]}' for name, share in shares.items() if share])}. "
         f"To narrow its interval by about {percent(1 - math.sqrt(1 - removed))}, add {purchase}."
     )
     return ErrorBudget(

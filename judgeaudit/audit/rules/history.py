@@ -104,7 +104,8 @@ def scope_findings(found: Measurements) -> list[Finding]:
         findings.append(Finding("informs", "grouped", text))
     if scope.missing_rows:
         rows = count(scope.missing_rows, "check" if found.checklist else "labelled answer")
-        text = f"The scores have no row for {rows}, so those count as failed."
+        counts = "that counts" if scope.missing_rows == 1 else "those count"
+        text = f"The scores have no row for {rows}, so {counts} as failed."
         findings.append(Finding("warns", "rows_missing", text))
     return findings
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from judgeaudit.advice import Command, NextStep, Option
 from judgeaudit.audit.checks.agreement import are_met
-from judgeaudit.audit.checks.raters import overturned_answers
+from judgeaudit.audit.checks.raters import AS_GOOD_AS_A_RATER, overturned_answers
 from judgeaudit.audit.correcting import left_unchecked
 from judgeaudit.audit.measurements import Measurements
 from judgeaudit.audit.rules.labels import objections_to_labels
@@ -23,7 +23,12 @@ from judgeaudit.stats.uses import FIFTH
 Job = Literal["decide", "find_bad", "save_labels", "rank_systems", "replace_rater"]
 Answer = Literal["yes", "no", "unknown"]
 
-LINES: dict[Job, float] = {"find_bad": 0.35, "save_labels": 1.25, "rank_systems": 0.6, "replace_rater": -0.05}
+LINES: dict[Job, float] = {
+    "find_bad": 0.35,
+    "save_labels": 1.25,
+    "rank_systems": 0.6,
+    "replace_rater": AS_GOOD_AS_A_RATER,
+}
 """The least that each smaller job's figure must surely reach."""
 
 _AS_THE_VERDICT: dict[Verdict, Answer] = {"trust": "yes", "distrust": "no", "inconclusive": "unknown"}

@@ -26,6 +26,7 @@ from judgeaudit.report.documents.decision import (
     as_pass_rate,
     criterion_title,
     decision_blocks,
+    evidence_title,
     first_warnings,
     has_corrected_scores,
     headline,
@@ -68,10 +69,9 @@ def compare_document(result: Comparisons, command: str | None = None, quotes_in_
         parts.append(Part(list(_side_by_side(candidates, result)), "Evidence on all the candidates", "evidence"))
     for candidate in candidates:
         for each in sorted(candidate.comparisons, key=lambda each: each.verdict != "worse"):
-            title = f"Evidence on {each.criterion}: {each.candidate} against {each.baseline}"
             blocks = [*_verdict(each, candidate, result, warnings), *_evidence(each, candidate, result)]
             blocks += _cases(each, len(result.comparisons), quotes_in_place)
-            parts.append(Part(blocks, f"{title} ({standing_cell(each, candidate).text})", "evidence"))
+            parts.append(Part(blocks, evidence_title(each, candidate), "evidence"))
     parts += [
         Part(_systems(result.systems), "How the answers were made", "context"),
         limits_part(_limits(result)),
@@ -237,7 +237,7 @@ def _p_value_line(each: Comparison) -> str:
     if each.rests_on_labels:
         test += " with the labels"
     line = f"{test} gives p {_p_text(each.p_value)}"
-    if each.p_adjusted != each.p_value:
+    if _p_text(each.p_adjusted) != _p_text(each.p_value):
         line += f"; allowing for the other tests, p {_p_text(each.p_adjusted)}"
     return f"{line}."
 
@@ -311,6 +311,12 @@ def _gain_in(case: Disagreement, each: Comparison, by_people: bool) -> float:
 def _quote(case: Disagreement, each: Comparison) -> Quote:
     baseline, candidate, scale = case.baseline, case.candidate, each.scale
     title = f"the candidate got {_scores(candidate, scale)}, the baseline {_scores(baseline, scale)}"
+    if each.rests_on_labels and candidate.human is not None and baseline.human is not None:
+        title = (
+            f"people gave the candidate {_score(candidate.human, scale)} and the baseline "
+            f"{_score(baseline.human, scale)}; the judge gave {_score(candidate.score, scale)} and "
+            f"{_score(baseline.score, scale)}"
+        )
     reasons = {"The judge on the baseline": baseline.explanation, "The judge on the candidate": candidate.explanation}
     if each.layout == "pairs":
         title = _who_won(case, each)

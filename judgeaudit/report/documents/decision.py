@@ -49,10 +49,19 @@ def _omissions_not_yet_told(result: Comparisons) -> list[Omission]:
 
 
 def standing_cell(each: Comparison, candidate: Candidate, detail: str = "") -> GridCell:
+    return GridCell(
+        _standing(each, candidate), detail, TONES[candidate.standing(each)], evidence_title(each, candidate)
+    )
+
+
+def _standing(each: Comparison, candidate: Candidate) -> str:
     """Word a verdict as far as the decision rests on it. By an unvouched judge, a candidate only looks better."""
-    standing = candidate.standing(each)
     words = "withheld" if each.doubts else _WORDS[each.verdict]
-    return GridCell(words if standing == each.verdict else f"looks {words}", detail, TONES[standing])
+    return words if candidate.standing(each) == each.verdict else f"looks {words}"
+
+
+def evidence_title(each: Comparison, candidate: Candidate) -> str:
+    return f"Evidence on {each.criterion}: {each.candidate} against {each.baseline} ({_standing(each, candidate)})"
 
 
 def criterion_title(each: Comparison) -> str:

@@ -23,6 +23,10 @@ from judgeaudit.report.documents.standings import standings_blocks
 
 _TONES: dict[Outcome | None, Tone] = {"met": "good", "missed": "bad", "inconclusive": "open"}
 _MOST_NAMED = 3
+_HOW_CORRECTED = (
+    "A corrected figure is the judge's own, adjusted by how far the judge differs from people on the labelled answers. "
+    "The bar is the range that the true figure is likely in, and n is the number of answers."
+)
 
 
 def measure_document(result: Measurement, command: str | None = None) -> Document:
@@ -134,7 +138,8 @@ def _table(rows: list[SystemScore], result: Measurement) -> list[Block]:
         )
 
     limits = listed(list(dict.fromkeys(limit_in_words(row) for row in rows if row.verdict)))
-    legend = f"The dashed lines mark {limits}." if limits else ""
+    legend = _HOW_CORRECTED if is_corrected else "These are the judge's scores, which no labels have corrected."
+    legend += f" The dashed lines mark {limits}." if limits else ""
     title = "By system" if rows[0].system else "Overall"
     blocks: list[Block] = [Figures(title, list(map(figure, rows)), legend, _quantity(is_corrected), result.level)]
     return [*blocks, *_unscored(rows, is_corrected), *_all_checks(rows, result)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from judgeaudit.advice import Option
 from judgeaudit.audit.checks.judges import BlindSpots, Ranking
 from judgeaudit.audit.choice import choose, quoted_criteria
-from judgeaudit.audit.result import Audit, Choice, JudgeAudit, Placing, gravest
+from judgeaudit.audit.result import Audit, Choice, JudgeAudit, gravest
 from judgeaudit.audit.verdict import VERDICT_WORDS, WORST_FIRST
 from judgeaudit.core.formatting import counted, decimal
 from judgeaudit.core.ratings import UNNAMED_JUDGE
@@ -15,6 +15,7 @@ from judgeaudit.report.document import Block, Bullets, Document, Headline, Note,
 from judgeaudit.report.documents.audit import evidence, patterns, uses, wordings
 from judgeaudit.report.documents.audit.evidence import QuoteBudget, card_of, quotes_of
 from judgeaudit.report.documents.audit.severity import severity_part
+from judgeaudit.report.documents.audit.standings import standings_blocks
 from judgeaudit.report.documents.audit.ways import ways_part
 from judgeaudit.report.documents.shared import (
     NOT_RECORDED,
@@ -119,7 +120,7 @@ def _judge_title(judge: JudgeAudit) -> str:
 
 def _decision_part(audit: Audit, choice: Choice) -> Part:
     blocks: list[Block] = [_headline(choice), Paragraph(choice.comparison or ""), *_caveats(audit, choice)]
-    return Part([*blocks, Note("Next", choice.next_step), *_standings(audit, choice)])
+    return Part([*blocks, Note("Next", choice.next_step), *standings_blocks(audit, choice)])
 
 
 def _caveats(audit: Audit, choice: Choice) -> list[Note]:
@@ -129,34 +130,6 @@ def _caveats(audit: Audit, choice: Choice) -> list[Note]:
         for change in model_changes(judge.provenance)
     ]
     return [*(Note("Mind", text) for text in choice.warnings), *changes, *(Note("Note", text) for text in audit.notes)]
-
-
-def _standings(audit: Audit, choice: Choice) -> list[Block]:
-    by_name = {judge.judge: judge for judge in audit.judges}
-    rows = [
-        (
-            each.judge,
-            _verdict_words(each, by_name[each.judge], len(choice.use_for)),
-            decimal(each.kappa.point) if each.kappa else "-",
-        )
-        for each in choice.judges
-    ]
-    if all(each.kappa is None for each in choice.judges):
-        return [Cells(("Judge", "Verdict"), [(judge, verdict) for judge, verdict, _ in rows])]
-    averaged = ", averaged over the criteria compared" if len(choice.use_for) > 1 else ""
-    caption = (
-        f"In order of verdict, then of kappa on the shared answers{averaged}. Kappa is agreement with people: 0 is "
-        "guessing and 1 is perfect. A small gap may be chance."
-    )
-    return [Cells(("Judge", "Verdict", "Mean kappa" if averaged else "Kappa"), [*rows]), Paragraph(caption)]
-
-
-def _verdict_words(placing: Placing, judge: JudgeAudit, criteria: int) -> str:
-    words = VERDICT_WORDS[placing.verdict]
-    better = sum(each.verdict != placing.verdict for each in judge.criteria)
-    if placing.verdict == "distrust":
-        better += criteria - len(judge.criteria)
-    return f"{words} on {criteria - better} of {criteria}" if better else words
 
 
 def _reasons_part(judges: list[JudgeAudit], choice: Choice) -> Part:
@@ -196,7 +169,7 @@ def _ranking(ranking: Ranking, order: list[str]) -> list[Block]:
     ]
     answers = counted(ranking.judges[0].kappa.n, ranking.answers, "shared")
     opening = Paragraph(f'Agreement with people on "{ranking.criterion}", from {answers}, in the same order as above:')
-    return [opening, Cells(("Judge", "Kappa", "Cannot be told from"), rows)]
+    return [opening, Cells(("Judge", "Kappa", "Cannot be told from number"), rows)]
 
 
 def _ranges(places: list[int]) -> str:

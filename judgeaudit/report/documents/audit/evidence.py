@@ -11,7 +11,7 @@ from judgeaudit.audit.checks.examples import Example
 from judgeaudit.audit.checks.length import LengthBand
 from judgeaudit.audit.checks.raters import AltTest
 from judgeaudit.audit.checks.slices import Slice
-from judgeaudit.audit.result import Audit, Choice, CriterionAudit, JudgeAudit
+from judgeaudit.audit.result import Audit, Choice, CriterionAudit, JudgeAudit, gravest
 from judgeaudit.audit.rules.gates import gate_format
 from judgeaudit.audit.verdict import VERDICT_WORDS
 from judgeaudit.core.formatting import Format, count, counted, decimal, listed, listed_in_quotes, percent
@@ -91,30 +91,43 @@ class QuoteBudget:
             else replace(self, quotes=min(self.quotes, _QUOTES_OF_A_RUNNER_UP), every_kind=False)
         )
 
+    def for_a_rejection(self, judges: int) -> Self:
+        """Make room for the mistakes that cost a judge its trust, however many other lists the report has."""
+        if self.was_asked_for:
+            return self
+        characters = max(self.characters, characters_for_each(judges))
+        return replace(self, quotes=max(self.quotes, Settings.examples), characters=characters)
+
 
 def judge_evidence(audit: Audit, judge: JudgeAudit, choice: Choice, budget: QuoteBudget) -> Iterator[Part]:
     """Yield a part for each criterion. With several judges it opens with its verdict, which a lone judge has above."""
     is_alone = len(audit.judges) == 1
-    if judge.judge != choice.judges[0].judge:
-        budget = budget.for_a_runner_up
+    is_first, deciding = judge.judge == choice.judges[0].judge, gravest(judge.criteria)
     for each in judge.criteria:
-        title, step = f"Evidence on {each.criterion}", _own_step(judge.judge, each, choice)
+        own = budget if is_first else budget.for_a_runner_up
+        if each is deciding and each.verdict != "trust":
+            own = own.for_a_rejection(len(audit.judges))
+        title, step = evidence_title(each, None if is_alone else judge.judge), _own_step(judge.judge, each, choice)
         opening: list[Block] = [step] if step else []
         if not is_alone:
-            title += f", for {judge.judge}: {VERDICT_WORDS[each.verdict].lower()}"
             opening = [replace(card_of(each), next_step=step)]
         if not is_alone or len(judge.criteria) > 1:
             opening += uses.evidence_blocks(each)
-        yield Part([*opening, *_criterion_evidence(each, audit.method.level, budget)], title, "evidence")
+        yield Part([*opening, *_criterion_evidence(each, audit.method.level, own)], title, "evidence")
     if found := _findings_across_criteria(judge):
         yield Part([Bullets(found)], "Across the criteria" + ("" if is_alone else f", for {judge.judge}"), "evidence")
+
+
+def evidence_title(audit: CriterionAudit, judge: str | None) -> str:
+    whose = "" if judge is None else f", for {judge}: {VERDICT_WORDS[audit.verdict].lower()}"
+    return f"Evidence on {audit.criterion}{whose}"
 
 
 def _own_step(judge: str, audit: CriterionAudit, choice: Choice) -> Note | None:
     """Return the criterion's next step, unless the decision has given it or has said which judge to use."""
     is_given = audit.criterion in choice.next_step_from.get(judge, ())
     is_plain_trust = audit.verdict == "trust" and not audit.abstentions
-    return None if is_given or is_plain_trust or not audit.next_step else Note("Next", audit.next_step)
+    return None if is_given or is_plain_trust or not audit.next_step else Note("For this verdict", audit.next_step)
 
 
 def _criterion_evidence(audit: CriterionAudit, level: float, budget: QuoteBudget) -> Iterator[Block]:
@@ -126,7 +139,7 @@ def _criterion_evidence(audit: CriterionAudit, level: float, budget: QuoteBudget
     yield Bullets(_findings(audit))
     yield from _deciding_quotes(audit, budget)
     if audit.agreement:
-        yield _confusion(audit.agreement.confusion, audit.labels.noun)
+        yield from _confusion(audit.agreement.confusion, audit.labels.noun)
     if audit.length and audit.length.bands:
         yield _length_chart(audit.length.bands, audit.scale)
     if any(probe.doses for probe in audit.probes):
@@ -206,7 +219,7 @@ def _findings(audit: CriterionAudit) -> list[str]:
             f"{Option('json')} lists them, as length.second_look."
         )
     if audit.humans:
-        found += [audit.humans.finding, *_alt_test(audit.humans.alt_test)]
+        found += [audit.humans.finding, *_alt_test(audit.humans.alt_test, [audit])]
     # A rule may have given the same sentence as a reason.
     found += [finding for finding in _findings_of_other_checks(audit) if finding not in found]
     if audit.budget:
@@ -216,15 +229,24 @@ def _findings(audit: CriterionAudit) -> list[str]:
     return found
 
 
-def _alt_test(test: AltTest | None) -> list[str]:
+def _alt_test(test: AltTest | None, criteria: list[CriterionAudit]) -> list[str]:
+    """Give a published test's result, which must not read as a second answer on standing in for a rater."""
     if test is None:
         return []
-    return [
-        f"It {'passes' if test.winning_rate >= 0.5 else 'fails'} the alternative annotator test: it could stand in for "
-        f"{percent(test.winning_rate)} of {count(test.raters, 'rater')} (advantage probability "
-        f"{test.advantage_probability:.2f}). That test is lenient: it gives the judge a head start of "
-        f"{test.epsilon:g}, and is only as strict as the raters are good."
-    ]
+    answers = {use.verdict for each in criteria for use in each.uses if use.use == "replace_rater"}
+    matched = f"{round(test.winning_rate * test.raters):,} of the {count(test.raters, 'rater')}"
+    text = (
+        f"In the alternative annotator test, which papers often quote, it keeps up with {matched}, where half are "
+        f"needed. It is at least as close as a rater to the other raters {percent(test.advantage_probability)} of the "
+        f"time (the advantage probability), and is given a head start of {100 * test.epsilon:g} points."
+    )
+    if test.winning_rate >= 0.5 and answers - {"yes"}:
+        finding = "it cannot" if answers == {"no"} else "it is not shown that it can"
+        where = " on every criterion" * (len(answers) > 1)
+        text += f" That makes the test lenient. By this audit's stricter line, {finding} stand in for a rater{where}."
+    elif test.winning_rate < 0.5 and answers == {"yes"}:
+        text += " That test takes each rater alone. Over all their labels together, it can stand in for a rater."
+    return [text]
 
 
 def _findings_of_other_checks(audit: CriterionAudit) -> list[str]:
@@ -242,19 +264,28 @@ def _deciding_quotes(audit: CriterionAudit, budget: QuoteBudget) -> list[Quotes]
 
 
 def _disagreements(audit: CriterionAudit, budget: QuoteBudget) -> list[Quotes]:
-    return quotes_of("Worst disagreements", audit.disagreements, audit.example_totals.disagreements, budget)
+    total = audit.example_totals.disagreements
+    # The count of mistakes leaves out near misses, and answers on which only a minority of the raters differ.
+    has_slight = audit.mistakes and audit.mistakes.count and total and total > audit.mistakes.count
+    title = "Worst disagreements" + (", with slight ones in the count" if has_slight else "")
+    return quotes_of(title, audit.disagreements, total, budget)
 
 
-def _confusion(confusion: Confusion, noun: str) -> Heatmap:
-    return Heatmap(
+def _confusion(confusion: Confusion, noun: str) -> Iterator[Block]:
+    yield Heatmap(
         "Where it differs from people",
-        legend=f"Numbers of {noun}s. Those in the boxed diagonal got the same label from both. "
-        f"{'A check' if noun == 'check' else 'An answer'} with several labels or judgments is split among the cells.",
+        legend=f"Each cell counts {noun}s. Those in the boxed cells got the same label from the judge and from people.",
         down="People said",
         across="Judge said",
         labels=confusion.labels,
         counts=confusion.counts,
     )
+    written = (Heatmap.write(each) for row in confusion.counts for each in row)
+    if fraction := next((each for each in written if "." in each), None):
+        yield Paragraph(
+            f"A count such as {fraction} is not whole because each {noun} counts once, shared among its labels and "
+            "judgments. If two raters gave it different labels, half of it goes in each one's row."
+        )
 
 
 def _length_chart(bands: list[LengthBand], scale: Scale) -> LineChart:
@@ -285,6 +316,8 @@ def _slice_blocks(audit: CriterionAudit) -> Iterator[Block]:
             yield Figures(
                 title, scores, "There are no labels to set these scores against.", quantity=_score_name(parts[0])
             )
+        if audit.scale.paired:
+            yield Paragraph(f"The judge's score is the {audit.scale.score_name}.")
         partly_scored = [part for part in parts if part.counts.labelled > _kappa(part, audit.scale).n]
         if totals := [f"{part.value} {part.counts.labelled:,}" for part in partly_scored]:
             yield Paragraph(f"{items} with no score are not in n. With them, the labels come to: {listed(totals)}.")
@@ -352,7 +385,7 @@ def _findings_across_criteria(judge: JudgeAudit) -> list[str]:
     halo = [each.finding for each in judge.halo if each.status == "flagged"]
     if judge.halo and not halo:
         halo = ["Its view of one criterion is not shown to colour another."]
-    return [*halo, *_alt_test(judge.alt_test)]
+    return [*halo, *_alt_test(judge.alt_test, judge.criteria)]
 
 
 def card_of(audit: CriterionAudit) -> Card:

@@ -44,6 +44,8 @@ def why_part(audit: Audit, judge: JudgeAudit, budget: QuoteBudget, is_first: boo
         decides, own = each is deciding, budget
         if not budget.was_asked_for:
             own = replace(own, in_place=_QUOTES_IN_PLACE * decides)
+            if decides and each.verdict != "trust":
+                own = own.for_a_rejection(len(audit.judges))
             if decides or is_alone:
                 own = replace(own, quotes=sys.maxsize, characters=float("inf") if is_first else own.characters)
         elif audit.method.examples == Settings.examples:
@@ -75,7 +77,7 @@ def _cells(mistakes: Mistakes) -> tuple[str, ...]:
 def _patterns(audit: CriterionAudit, on: str, budget: QuoteBudget) -> Iterator[Block]:
     for number, pattern in enumerate(audit.patterns, 1):
         yield Paragraph(f"Pattern {number}{on}. {pattern.text} {_figures(pattern, audit.labels.noun)}")
-        yield Note("Next", pattern.next_step)
+        yield Note("To mend it", pattern.next_step)
         own = budget if number == 1 or budget.was_asked_for else budget.folded
         yield from quotes_of(f"Mistakes in pattern {number}{on}", pattern.examples, pattern.count, own)
 
@@ -86,7 +88,7 @@ def _other_mistakes(audit: CriterionAudit, on: str, budget: QuoteBudget, is_alon
     if is_alone and all(each in audit.disagreements for each in examples):
         return []
     title = "Other mistakes" if audit.patterns else "Its worst mistakes"
-    return quotes_of(f"{title}{on} ({len(examples)})", examples, None, budget)
+    return [replace(each, total=len(each.quotes)) for each in quotes_of(f"{title}{on}", examples, None, budget)]
 
 
 def _figures(pattern: Pattern, noun: str) -> str:

@@ -15,7 +15,7 @@ def severity_part(judges: list[JudgeAudit]) -> Part:
             title = "The raters" + f' on "{name}"' * (len(judge.criteria) > 1)
             title += f", beside {judge.judge}" * (len(judges) > 1 and severity.irreducible is not None)
             others = f" They differ on {listed_in_quotes(found)} too." if found else ""
-            return Part([Paragraph(severity.finding + others), Note("Next", severity.next_step)], title)
+            return Part([Paragraph(severity.finding + others), Note("To mend it", severity.next_step)], title)
     return Part([])
 
 

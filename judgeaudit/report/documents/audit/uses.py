@@ -18,12 +18,15 @@ _JOBS: dict[Job, str] = {
     "replace_rater": "Stand in for one rater",
 }
 _FIGURES: dict[Job, tuple[str, Format]] = {
-    "decide": ("kappa {}", decimal),
-    "find_bad": ("{} of the bad ones are in its lowest fifth", percent),
-    "save_labels": ("each label counts for {}", decimal),
-    "rank_systems": ("tau {} with people's order, where 1 is the same", decimal),
-    "replace_rater": ("{} in kappa, beside another rater", signed),
+    "decide": ("its agreement with people (kappa) is {}", decimal),
+    "find_bad": ("{} of the bad ones are in the fifth that it scores lowest", percent),
+    "save_labels": ("with its help, one label is worth {} labels", decimal),
+    "rank_systems": ("the match of its order with people's (tau) is {}", decimal),
+    "replace_rater": ("its kappa with a rater, minus another rater's, is {}", signed),
 }
+_KAPPA = "Kappa is 0 for a judge that guesses, and 1 for one that always agrees."
+_TAU = "Tau is 1 if two orders are the same, 0 if they are unrelated, and -1 if one is the other reversed."
+_BRACKETS = "The true figure is likely in the range in brackets, and a yes takes all of that range."
 _MOST_ROWS = 6
 _MORE_LABELS = "More random labels may settle an unknown that has a figure."
 _NOT_TRUST = "A yes to a smaller job leaves the verdict as it is, and is no reason to act on a single score."
@@ -41,11 +44,11 @@ def overview_part(judges: list[JudgeAudit]) -> Part:
     if len(audits) == 1:
         return Part(_in_full(audits[0][1]), title, "context")
     if not (useful := [(judge, each) for judge, each in audits if _smaller_jobs(each)]):
-        none = Paragraph(f"No job is shown to be within its reach. {_where(judges)}")
+        none = Paragraph(f"The labels do not show that {'it' if len(judges) == 1 else 'any'} is. {_where(judges)}")
         return Part([] if is_trusted else [none], title, "context")
     has_criteria = len({each.criterion for _, each in audits}) > 1
     shown = [len(judges) > 1, has_criteria, True, any(use.biases for _, each in useful for use in _smaller_jobs(each))]
-    rows = [("Judge", "Criterion", "Yes to", "Could be spoilt by")]
+    rows = [("Judge", "Criterion", "It can", "Could be spoilt by")]
     rows += [_overview_row(judge, each) for judge, each in useful[:_MOST_ROWS]]
     header, *cells = (tuple(cell for cell, is_shown in zip(row, shown, strict=True) if is_shown) for row in rows)
     more = f"{len(useful) - _MOST_ROWS:,} more have a yes too. " if len(useful) > _MOST_ROWS else ""
@@ -83,6 +86,10 @@ def _in_full(audit: CriterionAudit) -> list[Block]:
     ]
     lines = [f"{_JOBS[each.use]}: {text}" for each in audit.uses if (text := _advice(each))]
     closing = [f"No smaller job can be measured, since {shared}."] if shared else []
+    measured = {each.use for each in audit.uses if each.figure.defined}
+    closing += [_KAPPA] if measured & {"decide", "replace_rater"} else []
+    closing += [_TAU] if "rank_systems" in measured else []
+    closing += [_BRACKETS] if measured & LINES.keys() else []
     closing += [_MORE_LABELS] if audit.labels.unlabelled and any(map(_is_unsettled, audit.uses)) else []
     closing += [_NOT_TRUST] if audit.verdict != "trust" and _smaller_jobs(audit) else []
     blocks: list[Block] = [Cells(("Job", "Can it?", "Figure", "Needs"), [*rows])]
@@ -97,7 +104,7 @@ def _figure(use: Use) -> str:
 
 
 def _needs(use: Use) -> str:
-    return "the verdict" if use.needs is None else f"{_FIGURES[use.use][1](use.needs)} or more"
+    return "a verdict of trust" if use.needs is None else f"{_FIGURES[use.use][1](use.needs)} or more"
 
 
 def _is_unsettled(use: Use) -> bool:
