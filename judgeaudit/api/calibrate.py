@@ -21,6 +21,7 @@ from judgeaudit.evidence.build import build_evidence, with_total_rows
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.side_by_side import one_judge
 from judgeaudit.inputs.table import source_name
+from judgeaudit.labelling.draw import undecided_answers
 from judgeaudit.options.commands import CalibrateOptions, MergeOptions
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.scores_table import EXPORT, scores_as_dicts, write_scores
@@ -39,7 +40,7 @@ class _Derived:
 
 
 class CalibrateResult(Calibrated, Reportable):
-    """What `calibrate_judge` returns. The derived judge's scores are in the table `out`.
+    """What `calibrate_judge` returns. The calibrated judge's scores are in the table `out`.
 
     `to_rows` has the tables "criteria", "members" and "scores". The last can be given as `scores` to any function.
 
@@ -49,7 +50,8 @@ class CalibrateResult(Calibrated, Reportable):
             `members` add and cost; and with `max_error`, the `routing`, with its `share` and `error`. A rubric's
             total comes last, with the `method` "total".
         verdict: "trust", "distrust" or "inconclusive": the worst of the criteria's.
-        judge: The derived judge's name.
+        judge: The calibrated judge's name.
+        undecided: With `max_error`, how many answers lack a score on some criterion, and are left to people.
         notes: What was left out or assumed in reading the inputs.
     """
 
@@ -112,7 +114,9 @@ def calibrate_judge(options: CalibrateOptions) -> CalibrateResult:
         if saved:
             save_recipe(derived.recipe, saved)
     written = {"out": table and str(table.path), "saved": saved and str(saved.path)}
-    result = CalibrateResult(**dict(derived.result) | written)
+    abstains = any(each.abstained for each in derived.result.criteria if each.method != "total")
+    undecided = len(undecided_answers(derived.scores)) if abstains else 0
+    result = CalibrateResult(**dict(derived.result) | written | {"undecided": undecided})
     result._derived = _Derived(derived.scores)
     return result
 

@@ -38,8 +38,8 @@ class TuneResult(Tuning, Reportable):
     Attributes:
         rubric: The `Rubric` to use: with the new wording on each criterion where that helped, and otherwise as it was.
         criteria: For each: whether it `helped`; kappa `before` and `after` on the test half, and the paired `gain`,
-            each an `Estimate`; the `finding` in words; the `examples` and `guidance` that the winner adds; and the
-            `patterns` in the tune half's errors that the search went after.
+            each an `Estimate`; the `finding` in words; the `worked_examples` (whose ids are `examples`) and `guidance`
+            that the best new wording adds; and the `patterns` in the tune half's errors that the search went after.
         requests: Sent by this call, retries included.
         cost: Of all the replies that it used, in US dollars. None where the price is unknown.
         run: The run file's path.
@@ -118,8 +118,9 @@ def _refuse_to_drop_gains(to: Destination, rubric: Rubric) -> None:
         and not to.force
     ):
         raise InputError(
-            f"{to.path}: it holds another tuned wording. Give another {Option('out')}, or {Option('force', True)}; "
-            f"no call is made again. To build on that wording, give it as {Option('rubric')}."
+            f"{to.path}: it holds another tuned wording. Give another {Option('out')}, or replace it with "
+            f"{Option('force', True)}. Either way, no call is paid for twice. To build on the wording in that file, "
+            f"give it as {Option('rubric')}."
         )
 
 

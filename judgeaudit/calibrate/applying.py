@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from judgeaudit.advice import Option
-from judgeaudit.calibrate.calibrating import Derivation, describe_rule
+from judgeaudit.calibrate.calibrating import Derivation
 from judgeaudit.calibrate.derived import (
     answers_fitted_on,
     derived_scores,
@@ -16,6 +16,7 @@ from judgeaudit.calibrate.derived import (
     member_record,
     ratings_of,
 )
+from judgeaudit.calibrate.findings import describe_rule
 from judgeaudit.calibrate.jury import Jury, member_coverage, member_panels
 from judgeaudit.calibrate.opinions import Opinions
 from judgeaudit.calibrate.recipe import CriterionRecipe, Recipe
@@ -69,7 +70,7 @@ def apply_recipe(recipe: Recipe, evidence: Evidence, source: str) -> Derivation:
         histories[criterion.name] = replace(history, fitted_on=history.fitted_on | known)
     derived = derived_scores(scores, recipe, Ratings.joined(ratings), histories, coverage_warnings)
     results = [
-        _criterion_result(part.criterion, part.rule.method, f"Scored by {describe_rule(part.rule)}.", own)
+        _criterion_result(part.criterion, part.rule.method, f"The judge is {describe_rule(part.rule)}.", own)
         for part, own in zip(recipe.criteria, ratings, strict=True)
     ]
     if total:
@@ -198,14 +199,17 @@ def _check_members(part: CriterionRecipe, jury: Jury, source: str, unread: Mappi
             why = unread.get(lacking[0], _REMEDY)
             raise InputError(f"{place} gives no {lacking[0]} here, which the recipe reads. {why}")
         if not (then.judge_hash and now.judge_hash):
-            yield f'"{name}" is known only by its name. The recipe holds only if its model and prompt are unchanged.'
+            yield (
+                f'"{name}" is known only by its name, so nothing shows that it is the same judge. The recipe holds '
+                "only if its model and prompt are unchanged."
+            )
 
 
 def _check_texts(part: CriterionRecipe, jury: Jury, opinions: Opinions, source: str) -> Iterator[str]:
     """Refuse answers if all lack a text that the router reads, and yield a note where some do."""
     for name in part.sources:
         lacking = np.isnan(opinions.shared_with(name)).any(axis=1)
-        reads = f"recipe routes by the words that an answer shares with its {name}"
+        reads = f"recipe chooses what to leave to people by the words that an answer shares with its {name}"
         if lacking.all():
             raise InputError(f'{source}: the {reads}. Give the answers, with "{name}", in {Option("items")}.')
         if left := int((lacking & jury.scored).sum()):
@@ -215,7 +219,8 @@ def _check_texts(part: CriterionRecipe, jury: Jury, opinions: Opinions, source: 
             )
     if part.router and part.router.model.inputs.length and np.isnan(opinions.lengths).all():
         raise InputError(
-            f"{source}: the recipe routes by the answers' lengths too. Give the answers with {Option('items')}."
+            f"{source}: the recipe reads the answers' lengths to choose what to leave to people. Give the answers with "
+            f"{Option('items')}."
         )
 
 
@@ -272,7 +277,7 @@ def _with_known_faults(history: RecordedHistory, part: CriterionRecipe) -> Recor
 
 def _notes(recipe: Recipe, settings: Settings, known: int) -> Iterator[str]:
     if known:
-        yield f"The recipe was fitted on {count(known, 'answer')} among these. An audit leaves their labels out."
+        yield f"The recipe was fitted on {known:,} of these answers, so an audit will leave their labels out."
     if recipe.where and recipe.where != settings.where:
         only = listed([f"{name} is {' or '.join(values)}" for name, values in recipe.where.items()])
         yield f"The recipe was fitted only where {only}, and promises nothing for other answers."
@@ -290,10 +295,10 @@ def _criterion_result(
         helped=False,
         finding=finding,
         verdict="inconclusive",
-        summary="Nothing was measured: the recipe's figures hold for answers like those that it was fitted on.",
+        summary="Nothing was measured here. The recipe's figures hold for answers like those that it was fitted on.",
         reasons=[],
         warnings=[],
-        next_step="Now and then, audit it on fresh labels.",
+        next_step="Now and then, label some new answers and audit these scores against them.",
         routing=None,
         members=[],
         labelled=0,

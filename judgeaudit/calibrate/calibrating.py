@@ -1,4 +1,4 @@
-"""Makes one derived judge from the members' scores and the labels, audits it, and says what to do next."""
+"""Makes one derived judge from the members' scores and the labels, and audits it."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judgeaudit.advice import Command, NextStep, Option
+from judgeaudit.advice import Option
 from judgeaudit.audit.auditing import audit_criterion
 from judgeaudit.audit.checks.judges import as_contenders
 from judgeaudit.audit.result import CriterionAudit
-from judgeaudit.audit.rules.next_steps import BEYOND_CALIBRATION
 from judgeaudit.audit.verdict import worst
 from judgeaudit.calibrate.derived import (
     derived_scores,
@@ -22,30 +21,22 @@ from judgeaudit.calibrate.derived import (
     texts_hash,
     with_strata,
 )
-from judgeaudit.calibrate.fitting import FEWEST_LABELS, CrossFit
-from judgeaudit.calibrate.gain import Gain, Member, gain_of, members_of, why_no_claim
-from judgeaudit.calibrate.jury import FOLDS, Jury, eligible_members, member_panels
+from judgeaudit.calibrate.findings import gain_finding, kappa_gate, next_step
+from judgeaudit.calibrate.fitting import CrossFit
+from judgeaudit.calibrate.gain import gain_of, members_of
+from judgeaudit.calibrate.jury import Jury, eligible_members, member_panels
 from judgeaudit.calibrate.recipe import CriterionRecipe, Decisions, Recipe
 from judgeaudit.calibrate.result import Calibrated, CriterionCalibration, DecisionCounts
-from judgeaudit.calibrate.routing import Routed, Routing, route
-from judgeaudit.calibrate.rule import Rule, outcome_count
+from judgeaudit.calibrate.routing import Routed, route
 from judgeaudit.calibrate.total import total_result
-from judgeaudit.core.formatting import decimal, exact_percent, listed_in_quotes, percent, signed, span
 from judgeaudit.core.history_cells import judge_cell
 from judgeaudit.core.judge import Judge, RecordedHistory
 from judgeaudit.core.ratings import Ratings
-from judgeaudit.core.rubric import Criterion
 from judgeaudit.core.scores import Scores
 from judgeaudit.errors import InputError
 from judgeaudit.evidence.designs import Stratified
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence, notes_on_tries
-
-_CHECK_THE_DIRECTION = NextStep(
-    "Read a few answers, and check that the judge and the raters mean the same by each score. Then run ",
-    Command("audit"),
-    " on the original scores: it names the option that turns one side round.",
-)
 
 
 class Derivation(NamedTuple):
@@ -194,10 +185,11 @@ def _picked_among(fitted: CrossFit, evidence: Evidence) -> int:
 def _require_labels(evidence: Evidence) -> None:
     if not evidence.has_labels:
         raise InputError(
-            f"There are no labels to fit to. Give them with {Option('human')}, or a saved {Option('recipe')} to apply."
+            f"Calibrating needs people's labels. Give them with {Option('human')}, or apply an earlier calibration "
+            f"with {Option('recipe')}."
         )
     if not len(evidence.labels(Purpose.FIT)) and (why := evidence.notes_on(evidence.left_out(Purpose.FIT))):
-        raise InputError(" ".join(["No label can be fitted to.", *why]))
+        raise InputError(" ".join(["None of the labels can be used for calibrating.", *why]))
 
 
 def derive_judge(jury: Jury, name: str, max_error: float | None) -> DerivedJudge:
@@ -221,12 +213,13 @@ def _costs(scores: Scores) -> dict[str, float]:
 def _criterion_result(judge: DerivedJudge, audit: CriterionAudit, costs: dict[str, float]) -> CriterionCalibration:
     fitted, routing = judge.fitted, judge.routed.routing if judge.routed else None
     gain, members = gain_of(fitted), members_of(fitted, judge.members, costs)
-    step, command = _next_step(fitted, audit, members, routing)
+    step, command = next_step(fitted, audit, gain, members, routing)
+    kappa = kappa_gate(audit)
     return CriterionCalibration(
         criterion=audit.criterion,
         method=fitted.final.rule.method,
         **dict(gain),
-        finding=_finding(fitted, gain),
+        finding=gain_finding(fitted, gain, members, is_routed=routing is not None),
         verdict=audit.verdict,
         summary=audit.summary,
         reasons=audit.reasons,
@@ -234,113 +227,9 @@ def _criterion_result(judge: DerivedJudge, audit: CriterionAudit, costs: dict[st
         next_step=str(step),
         next_command=command,
         routing=routing,
+        on_decided=kappa.estimate if kappa and routing and 0 < routing.share < 1 else None,
         members=members,
         labelled=len(fitted.jury.training),
         unit=fitted.jury.catalog.noun,
         **dict(DecisionCounts.of(judge.ratings)),
     )
-
-
-def describe_rule(rule: Rule) -> str:
-    """Describe a rule in a few words, such as "the plain vote of 3 judges"."""
-    if rule.method == "judge":
-        best, *others = rule.members
-        stand_ins = listed_in_quotes(others)
-        return f'"{best}" as it is' + (f" (with {stand_ins} where it has no score)" if stand_ins else "")
-    read = {signal for own in rule.model.inputs.members.values() for signal in own} if rule.model else set()
-    extra = next((signal for signal in ("probabilities", "confidence") if signal in read), None)
-    if len(rule.members) == 1:
-        return f'a fit to the scores{f" and {extra}" if extra else ""} of "{rule.members[0]}"'
-    jury = f"the {'plain vote' if rule.method == 'vote' else 'fitted jury'} of {len(rule.members)} judges"
-    return f"{jury} (which reads their {extra} too)" if extra else jury
-
-
-def _finding(fitted: CrossFit, gain: Gain) -> str:
-    """Say whether calibrating helped, and by how much."""
-    rule = describe_rule(fitted.final.rule)
-    if not fitted.folds:
-        return (
-            f"Nothing was fitted, which takes {FEWEST_LABELS} labelled answers in {FOLDS} groups, not all with the "
-            f"same label. This is {rule}."
-        )
-    if backwards := fitted.jury.reversed_member:
-        return (
-            f'Nothing was fitted: "{backwards}" agrees with people less than chance would, so the labels or the scale '
-            f"may be reversed, and a fit would hide that. This is {rule}."
-        )
-    rival = "the best judge" if len(fitted.jury.training.opinions.members) > 1 else "the judge as it is"
-    figures = (
-        f"kappa {decimal(gain.after.point)}, against {decimal(gain.before.point)} for {rival} "
-        f"(the change is likely {span(gain.gain, signed)})"
-    )
-    if gain.helped:
-        pooled = ", with its judgments pooled," if fitted.final.rule.method == "judge" else ""
-        return f"It helps. On answers that it has not seen, {rule}{pooled} has {figures}."
-    if fitted.final.rule.method == "judge":
-        pooled = "" if fitted.is_unchanged else " Its judgments of each answer are pooled into one."
-        return f"Nothing helps: no vote or fitted model beats {rule}, so that is kept.{pooled}"
-    if why := why_no_claim(fitted.jury):
-        return f"No gain is claimed for {rule}, with {figures}: {why}."
-    return f"No gain is shown. On answers that it has not seen, {rule} has {figures}."
-
-
-def routing_finding(routing: Routing, all_scored: bool = True, unit: str = "answer") -> str:
-    """Say what share of the answers, or of the checks, the derived judge can decide, and with what error."""
-    answers = f"{unit}s" if all_scored else f"the {unit}s that have a score,"
-    allowed = exact_percent(routing.max_error)
-    if not routing.share:
-        return f"It can't promise at most {allowed} wrong, so it decides nothing: {routing.error.reason}."
-    text = (
-        f"It can decide {percent(routing.share)} of {answers} with at most {allowed} wrong "
-        f"(likely {span(routing.error, percent)})."
-    )
-    if (bad := routing.bad_passed) and bad.defined:
-        which = "bad answers" if unit == "answer" else "checks that should fail"
-        text += f" Of the {which}, {percent(bad.point)} get through unseen (likely {span(bad, percent)})."
-    if routing.raters_differ:
-        text += f" Two raters differ on {percent(routing.raters_differ.point)} of those that it decides."
-    return text
-
-
-def _next_step(
-    fitted: CrossFit, audit: CriterionAudit, members: list[Member], routing: Routing | None
-) -> tuple[NextStep, Command | None]:
-    """Return the next step and its command. They are the audit's, unless calibrating has shown something more."""
-    biased = [each.judge for each in members if each.used and each.convicted]
-    is_inherited = audit.reasons[0].code in ("probe_flagged", "probe_suspected", "position_bias")
-    if is_inherited and biased and any(not each.convicted for each in members):
-        inherited = f"It inherits that from {listed_in_quotes(biased)}."
-        return NextStep(inherited, " Calibrate again, naming only the others with ", Option("judge"), "."), None
-    if fitted.is_handed_back and fitted.jury.reversed_member:
-        return _CHECK_THE_DIRECTION, _CHECK_THE_DIRECTION.command
-    if routing and not routing.share:
-        step = _step_when_nothing_is_decided(routing, fitted.jury.criterion, fitted.jury.catalog.noun)
-        return step, step.command
-    step, command = NextStep(audit.next_step), audit.next_command
-    misses_a_gate = audit.verdict != "trust" and any(gate.estimate.point < gate.threshold for gate in audit.gates)
-    if is_inherited or not (misses_a_gate and fitted.folds):
-        return step, command
-    if audit.verdict != "inconclusive":
-        step, command = NextStep(BEYOND_CALIBRATION), None
-    if routing is None and outcome_count(fitted.jury.criterion):
-        sure = f", it may still decide the {fitted.jury.catalog.noun}s that it is sure of."
-        step = step.then("With ", Option("max_error"), sure)
-    return step, command
-
-
-def _step_when_nothing_is_decided(routing: Routing, criterion: Criterion, unit: str) -> NextStep:
-    if not ((first := routing.likeliest) and first.error.defined):
-        or_no_routing = (", or leave ", Option("max_error"), " out.")
-        if not outcome_count(criterion):
-            return NextStep("Set `pass_at` in the rubric", *or_no_routing)
-        return NextStep("Label answers drawn at random from all of them (", Command("sample"), ")", *or_no_routing)
-    more = "Label more answers" if first.error.point < routing.max_error else "Add a stronger judge"
-    step = NextStep(
-        f"{more}, or allow more error: on the {percent(first.share)} of the {unit}s that it is surest of, these labels "
-        f"show that the error may be as high as {percent(first.error.upper)}."
-    )
-    if criterion.scale.numeric and criterion.pass_mark is None:
-        return step.then(
-            "A score one step out counts as wrong: if only pass or fail matters, set `pass_at` in the rubric."
-        )
-    return step

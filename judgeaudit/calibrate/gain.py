@@ -66,7 +66,7 @@ def gain_of(fitted: CrossFit) -> Gain:
 
 def why_no_claim(jury: Jury) -> str | None:
     """Return the reason why no gain may be claimed, however large it looks, or None."""
-    return jury.why_unrepresentative and f"{jury.why_unrepresentative}, so it may not hold for the rest"
+    return jury.why_unrepresentative and f"{jury.why_unrepresentative}, so it may not hold for the other answers"
 
 
 def members_of(fitted: CrossFit, used: list[str], costs: dict[str, float]) -> list[Member]:

@@ -205,7 +205,7 @@ class Jury:
             return f"no answer is labelled where {kinds.field} is {' or '.join(kinds.values[:3])}"
         few = MAX_FAILED_SHARE * panel.labelled.answers
         if facts.passed_over > few:
-            return f"the raters passed over {count(facts.passed_over, 'row')} of the sheet"
+            return f"the raters skipped {count(facts.passed_over, 'row')} of the sheet"
         return f"the scores of {count(facts.removed, 'labelled answer')} were removed" if facts.removed > few else None
 
     @cached_property

@@ -252,10 +252,13 @@ class Recipe(Section):
         if wrong := sorted(set(part.needed) - scores.keys()) or sorted(scores.keys() - part.members.keys()):
             raise InputError(f'The recipe takes the scores of {", ".join(part.members)}. Check "{wrong[0]}".')
         if answer is None and part.router and part.router.model.inputs.length:
-            raise InputError("This recipe routes by length too. Give the answer's text as `answer`.")
+            raise InputError(
+                "This recipe reads an answer's length to choose what to leave to people. Give its text as `answer`."
+            )
         if part.sources and (answer is None or any(sources[name] is None for name in part.sources)):
             raise InputError(
-                f"This recipe routes by the words that an answer shares with its {listed(part.sources)}. "
+                "This recipe chooses what to leave to people by the words that an answer shares with its "
+                f"{listed(part.sources)}. "
                 f"Give {listed([f'`{name}`' for name in ('answer', *part.sources)])}."
             )
         scale = part.as_scored.scale
@@ -300,7 +303,9 @@ def _turned(rating: Rating) -> Rating:
 def _given_ratings(given_scores: MemberScores, judge: str, criterion: Criterion, member: MemberRecord) -> list[Rating]:
     given = given_scores if isinstance(given_scores, list | tuple) else [given_scores]
     if len(given) < member.judgments:
-        raise InputError(f'The recipe was fitted on {member.judgments} judgments an answer by "{judge}". Give as many.')
+        raise InputError(
+            f'The recipe was fitted on {member.judgments} judgments of each answer by "{judge}". Give that many.'
+        )
     return [_rating(each if isinstance(each, Mapping) else {"score": each}, judge, criterion, member) for each in given]
 
 

@@ -9,6 +9,7 @@ from judgeaudit.calibrate.rule import Method
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.result import Reason, Section, Verdict
 from judgeaudit.core.status import ABSTAINED
+from judgeaudit.stats.estimate import Estimate
 
 
 class _CriterionAndMethod(Section):
@@ -48,6 +49,8 @@ class CriterionCalibration(DecisionCounts, Gain, _CriterionAndMethod):
     next_command: Command | None = None
     """This is the first command that `next_step` names, if it names any."""
     routing: Routing | None
+    on_decided: Estimate | None = None
+    """Where some answers are left to people, this is the kappa on the others, which the verdict goes by."""
     members: list[Member]
     labelled: int
     unit: str = "answer"
@@ -65,4 +68,6 @@ class Calibrated(Section):
     level: float
     out: str | None = None
     saved: str | None = None
+    undecided: int = 0
+    """Where the judge abstained, so many answers lack a score on some criterion, and a sheet for people takes them."""
     notes: list[str]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,10 @@ from judgeaudit.stats.moments import Moments
 from judgeaudit.stats.weights import sum_by
 
 _PERCENTS = range(100, 25, -5)
-"""The search starts at one of these shares of the answers. Below the last, too few labels are left for a promise."""
+"""With few groups these shares are all tried, and with many the search starts at one of them. The chart shows each.
+
+Below the last, too few labels are left for a promise.
+"""
 _TAILS = 0.4, 1.6
 """Only the upper limit makes the promise, so it gets most of an interval's chance of missing: 4% of the 5%."""
 _FEW_GROUPS = 100
@@ -51,6 +53,9 @@ class Routing(Section):
     """Of all the answers that people fail, the judge passes this share, so that no person sees them."""
     raters_differ: Estimate | None = None
     """Two raters differ on this share of the decided answers."""
+    commonest: str | None = None
+    commonest_share: float | None = None
+    """The judge gives the score `commonest` to this share of those that it decides. Near 1, a low error is easy."""
     tried: list[ErrorAtShare] = []
     """The largest share comes first."""
     likeliest: ErrorAtShare | None = None
@@ -70,6 +75,37 @@ class Routed(NamedTuple):
     decided: Bools
 
 
+class _Shares:
+    """The answers that the judge would decide at each share, and its error on them, out of fold."""
+
+    def __init__(self, fitted: CrossFit, by_fit: list[Floats]) -> None:
+        self._fitted, self._by_fit, self._errors = fitted, by_fit, _errors(fitted)
+        self._tried: dict[int, ErrorAtShare] = {}
+        self.confidence = fitted.joined(by_fit)
+        sample = fitted.jury.training.labelled.sample
+        self.has_few_groups = sample.group_count(len(self._errors)) < _FEW_GROUPS
+        usual = sample.confidence
+        stricter = usual.cross_fitted() if self.has_few_groups else replace(usual, thinning=_TAILS)
+        self._sample = replace(sample, confidence=stricter)
+
+    def decided_at(self, percent: int) -> Bools:
+        """Mark the decided answers. Each fit has its own cutoff, since their confidences differ a little in scale."""
+        cutoffs = [np.full(len(each), _confidence_cutoff(each, percent / 100)) for each in self._by_fit]
+        return self.confidence >= self._fitted.joined(cutoffs)
+
+    def error_at(self, percent: int) -> ErrorAtShare:
+        if percent not in self._tried:
+            jury, decided = self._fitted.jury, self.decided_at(percent)
+            own = decided[jury.training.labelled.items].astype(float)
+            error = rates.mean(self._errors, (0, 1), self._sample, counts=own)
+            self._tried[percent] = ErrorAtShare(share=round(decided.sum() / jury.scored.sum(), 6), error=error)
+        return self._tried[percent]
+
+    def curve(self, chosen: int | None) -> list[ErrorAtShare]:
+        points = map(self.error_at, sorted({*_PERCENTS, chosen or 100}, reverse=True))
+        return list({each.share: each for each in points}.values())
+
+
 def route(fitted: CrossFit, max_error: float) -> Routed:
     jury = fitted.jury
     nothing = np.zeros(len(jury.catalog), dtype=bool)
@@ -83,52 +119,43 @@ def route(fitted: CrossFit, max_error: float) -> Routed:
         router.confidence(opinions, fit.scores, jury.criterion)
         for router, fit in zip(routers, fitted.fits, strict=True)
     ]
-    final_router, final_confidence = routers[0], by_fit[0]
-    confidence, errors = fitted.joined(by_fit), _errors(fitted)
-    sample = jury.training.labelled.sample
-    has_few_groups, usual = sample.group_count(len(errors)) < _FEW_GROUPS, sample.confidence
-    sample = replace(sample, confidence=usual.cross_fitted() if has_few_groups else replace(usual, thinning=_TAILS))
-
-    def decided_at(share: float) -> Bools:
-        """Mark the decided answers. Each fit has its own cutoff, since their confidences differ a little in scale."""
-        return confidence >= fitted.joined([np.full(len(nothing), _confidence_cutoff(each, share)) for each in by_fit])
-
-    @cache
-    def tried_at(percent: int) -> ErrorAtShare:
-        decided = decided_at(percent / 100)
-        own = decided[jury.training.labelled.items].astype(float)
-        error = rates.mean(errors, (0, 1), sample, counts=own)
-        return ErrorAtShare(share=round(decided.sum() / jury.scored.sum(), 6), error=error)
-
-    def is_within(percent: int) -> bool:
-        return tried_at(percent).error.below(max_error)
-
-    first = _likeliest_percent(final_confidence, max_error)
-    percent = next(filter(is_within, _PERCENTS), None) if has_few_groups else _largest_percent(first, is_within)
-    points = map(tried_at, sorted({*_PERCENTS, percent or 100}, reverse=True))
-    curve = list({each.share: each for each in points}.values())
-    without_text = int((jury.scored & np.isnan(confidence)).sum())
-    if percent is None:
-        error = Estimate.undefined(f"no share of the {jury.catalog.noun}s is shown to stay within that error")
-        routing = Routing(
-            max_error=max_error, error=error, tried=curve, likeliest=tried_at(first), without_text=without_text
-        )
-        return Routed(routing, final_router, confidence, nothing)
-    share, chosen = percent / 100, tried_at(percent)
-    decided = decided_at(share)
+    final_router, final_confidence, shares = routers[0], by_fit[0], _Shares(fitted, by_fit)
+    likeliest = _likeliest_percent(final_confidence, max_error)
+    percent = _chosen_percent(shares, likeliest, max_error)
     routing = Routing(
         max_error=max_error,
-        share=chosen.share,
-        error=chosen.error,
-        bad_passed=_bad_passed(fitted, decided),
-        raters_differ=_raters_differ(fitted, decided),
-        tried=curve,
-        likeliest=tried_at(first),
-        without_text=without_text,
-        shared_words=final_router.sources,
+        error=Estimate.undefined(f"the labels do not show that for any share of the {jury.catalog.noun}s"),
+        tried=shares.curve(percent),
+        likeliest=shares.error_at(likeliest),
+        without_text=int((jury.scored & np.isnan(shares.confidence)).sum()),
     )
-    router = final_router.model_copy(update={"least_confidence": _confidence_cutoff(final_confidence, share)})
-    return Routed(routing, router, confidence, decided)
+    if percent is None:
+        return Routed(routing, final_router, shares.confidence, nothing)
+    decided = shares.decided_at(percent)
+    commonest, commonest_share = _commonest_score(fitted, decided)
+    on_the_decided = dict(shares.error_at(percent)) | {
+        "bad_passed": _bad_passed(fitted, decided),
+        "raters_differ": _raters_differ(fitted, decided),
+        "commonest": commonest,
+        "commonest_share": commonest_share,
+        "shared_words": final_router.sources,
+    }
+    router = final_router.model_copy(update={"least_confidence": _confidence_cutoff(final_confidence, percent / 100)})
+    return Routed(routing.model_copy(update=on_the_decided), router, shares.confidence, decided)
+
+
+def _chosen_percent(shares: _Shares, likeliest: int, max_error: float) -> int | None:
+    """Return the share to decide, by the search that suits the number of groups, or None if none is safe."""
+
+    def is_within(percent: int) -> bool:
+        return shares.error_at(percent).error.below(max_error)
+
+    return _largest_of_all(is_within) if shares.has_few_groups else _largest_percent(likeliest, is_within)
+
+
+def _largest_of_all(is_within: Callable[[int], bool]) -> int | None:
+    """Try every share, the largest first. That is sound only with the stricter interval that few groups get."""
+    return next(filter(is_within, _PERCENTS), None)
 
 
 def _likeliest_percent(confidence: Floats, max_error: float) -> int:
@@ -157,9 +184,9 @@ def _largest_percent(first: int, is_within: Callable[[int], bool]) -> int | None
 
 def _why_nothing_can_be_promised(fitted: CrossFit) -> str | None:
     if not outcome_count(fitted.jury.criterion):
-        return "a continuous score is neither right nor wrong without `pass_at` in the rubric"
+        return "a continuous score is neither right nor wrong until the rubric has a pass mark (`pass_at`)"
     if doubt := fitted.jury.why_unrepresentative:
-        return f"{doubt}, so the labels say little of the rest"
+        return f"{doubt}, so the labels say little about the other answers"
     return None if fitted.folds else "there are too few labels, or they are all the same"
 
 
@@ -219,6 +246,17 @@ def _bad_passed(fitted: CrossFit, decided: Bools) -> Estimate | None:
     passed = (decided & criterion.passes(fitted.scores))[training.labelled.items]
     failed_by_people, _ = training.outcome_shares.T
     return rates.mean(passed.astype(float), (0, 1), training.labelled.sample, counts=failed_by_people)
+
+
+def _commonest_score(fitted: CrossFit, decided: Bools) -> tuple[str, float]:
+    """Return the outcome that the judge gives most often among the answers that it decides, and its share of them."""
+    criterion = fitted.jury.criterion
+    counts = np.bincount(outcome_of(fitted.scores[decided], criterion))
+    outcome, share = int(counts.argmax()), round(float(counts.max() / counts.sum()), 6)
+    if criterion.pass_mark is not None:
+        return ("fail", "pass")[outcome], share
+    assert criterion.scale.values
+    return criterion.scale.label(criterion.scale.values[outcome]), share
 
 
 def _raters_differ(fitted: CrossFit, decided: Bools) -> Estimate | None:

@@ -8,19 +8,19 @@ from dataclasses import replace
 
 from judgeaudit.advice import Option
 from judgeaudit.audit.auditing import audit_criterion
+from judgeaudit.calibrate.findings import change_in_kappa, verdict_on_gain
 from judgeaudit.calibrate.fitting import CrossFit, best_member
 from judgeaudit.calibrate.gain import Gain, why_no_claim
 from judgeaudit.calibrate.jury import Jury, member_panels
 from judgeaudit.calibrate.result import CriterionCalibration, DecisionCounts
-from judgeaudit.core.formatting import decimal, span
 from judgeaudit.core.rubric import TOTAL
 from judgeaudit.evidence.eligibility import Purpose
 from judgeaudit.evidence.evidence import Evidence
 from judgeaudit.stats.estimate import Estimate
 from judgeaudit.stats.gaps import kappa_lead
 
-WORKED_OUT = "The total is worked out from the derived judge's scores on its parts."
-_UNMEASURED = Estimate.undefined("no labelled answer has a total by both the derived judge and one member")
+WORKED_OUT = "The total is worked out from the calibrated judge's scores on its parts."
+_UNMEASURED = Estimate.undefined("no labelled answer has a total from both the calibrated judge and a single judge")
 
 
 def total_result(
@@ -32,12 +32,9 @@ def total_result(
     audit, gain = audit_criterion(panel), _gain(members, unrouted, parts)
     finding = WORKED_OUT
     if gain.gain.defined and not all(each.is_unchanged for each in parts):
-        finding += (
-            f" It has kappa {decimal(gain.after.point)} against the best judge's {decimal(gain.before.point)}, a gain "
-            f"of likely {span(gain.gain, decimal)}. {'It helps.' if gain.helped else 'No gain is claimed.'}"
-        )
+        finding += f" {verdict_on_gain(gain)} Kappa {change_in_kappa(gain)}."
     if panel.abstentions.any():
-        finding += f" An answer has none where {Option('max_error')} left a part of it to people."
+        finding += f" An answer has no total while {Option('max_error')} leaves one of its parts to people."
     return CriterionCalibration(
         criterion=TOTAL,
         method="total",

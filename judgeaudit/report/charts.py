@@ -226,6 +226,10 @@ class ErrorCurve:
     chosen: float
 
     @property
+    def allowed_text(self) -> str:
+        return f"allowed: {exact_percent(self.allowed)}"
+
+    @property
     def top(self) -> float:
         """The top of the axis, rounded up to a whole tenth."""
         return math.ceil(10 * max(self.allowed, *(error.upper for error in self.errors.values()))) / 10
@@ -235,7 +239,7 @@ class ErrorCurve:
             (percent(share), cell(error, percent), "chosen" if share == self.chosen else "")
             for share, error in self.errors.items()
         ]
-        return Cells((self.ACROSS, "Error", ""), list(rows))
+        return Cells((self.ACROSS, f"Error ({self.allowed_text})", ""), list(rows))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from judgeaudit.outputs.writer import Destination, OutputKind, text_destination
 
 _TITLES = (
     "((Can the judge be trusted on|Which judge can be trusted on|Is anything better than|Has anything moved in"
-    r"|Tuning the judge|The derived judge:|Should [^\n]+ replace) |How good are the answers\?)"
+    r"|Tuning the judge|The (derived|calibrated) judge:|Should [^\n]+ replace) |How good are the answers\?)"
 )
 _OPENING = re.compile(rf"## {_TITLES}|<!doctype html>.*?Content-Security-Policy[^>]*>\s*<title>{_TITLES}", re.DOTALL)
 

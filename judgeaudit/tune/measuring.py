@@ -50,7 +50,7 @@ async def measure_on_test_half(
     title, items = f"{listed([half.criterion.name for half in halves])}, test half", items_in(halves)
     old = new = await series.scores(original, items, f"{title}, the original", afresh=tuned != original)
     if tuned != original:
-        new = await series.scores(tuned, items, f"{title}, the winner", afresh=True, may_fail=True)
+        new = await series.scores(tuned, items, f"{title}, the new wording", afresh=True, may_fail=True)
     measured = {
         half.criterion.name: _measure(series, half, (original, tuned), (old, new), len(halves)) for half in halves
     }
@@ -78,6 +78,8 @@ async def measure_on_test_half(
                 candidates=result.candidates,
                 examples=[mistake.item.id for mistake in winner.mistakes],
                 guidance=winner.guidance or None,
+                worked_examples=[mistake.example for mistake in winner.mistakes],
+                before_template=winner.before_template(half.criterion, original) or None,
                 patterns=list(result.patterns),
                 use=own.use,
             )
@@ -108,8 +110,11 @@ def not_tuned(criterion: str, why: str, is_call_changed: bool = False) -> Criter
     """Return the result for a criterion that could not be tuned."""
     none, then = Estimate.undefined(why), _ORIGINAL_KEPT
     if is_call_changed:
-        then = "It shares its call with the new wording, which may sway it. That is not measured, so audit it again."
-    finding = f"It was not tuned: {why}. {then}"
+        then = (
+            "It is asked in the same call as the new wording, which may change its scores. That was not measured, so "
+            "audit it again."
+        )
+    finding = f"It was not tuned, because {why}. {then}"
     return CriterionTuning(criterion=criterion, helped=False, before=none, after=none, gain=none, finding=finding)
 
 
@@ -123,41 +128,55 @@ def _test_half_use(series: Series, half: LabelledHalf, wording: Rubric) -> int:
 
 def _finding(found: SearchResult, measured: _Measured, unit: str) -> str:
     if not found.candidates:
-        usable = "too few errors that the raters agree on, and that are short enough for a prompt"
-        return f"Nothing was tried: the tune half has {usable}. {_ORIGINAL_KEPT}"
+        return (
+            "No new wording was tried, because the tune half has too few mistakes to learn from. A mistake counts only "
+            f"if the raters agree on the answer, and it is short enough for a prompt. {_ORIGINAL_KEPT}"
+        )
     if found.winner is None:
         tried = "the one new wording did not beat"
         if found.candidates > 1:
             tried = f"none of the {found.candidates} new wordings beat"
         return f"No better wording was found: {tried} the original on the tune half. {_ORIGINAL_KEPT}"
-    if not measured.gain.defined:
-        return f"No gain can be measured: {measured.gain.reason}. {_ORIGINAL_KEPT}"
     figures = _figures(found.winner, measured, unit)
-    return f"Tuning helped: {figures}." if measured.is_better else f"No gain is shown: {figures}. {_ORIGINAL_KEPT}"
+    return figures if measured.is_better else f"{figures} {_why_not_better(measured)}{_ORIGINAL_KEPT}"
 
 
 def _joint_finding(added: Additions, measured: _Measured, unit: str, is_kept: bool, harmed: list[str]) -> str:
-    figures = _figures(added, measured, unit) if measured.gain.defined else measured.gain.reason
-    if is_kept and measured.is_better:
-        return f"Tuning helped: {figures}."
-    if is_kept:
-        return f"No gain is shown here: {figures}. The criteria share one call, so the new wording is kept whole."
+    figures = _figures(added, measured, unit)
+    if measured.is_better and is_kept:
+        return figures
     if measured.is_better:
         return (
-            f"The gain is not kept: {figures}, but the same call does worse on {listed_in_quotes(harmed)}. "
-            f"{_ORIGINAL_KEPT} Without `together`, each criterion is tuned apart."
+            f"{figures} But the criteria are asked in one call, and the new wording does worse on "
+            f"{listed_in_quotes(harmed)}. {_ORIGINAL_KEPT}"
         )
-    return f"No gain is shown: {figures}. {_ORIGINAL_KEPT}"
+    kept_whole = "The criteria are asked in one call, so the new wording is kept for them all."
+    return f"{figures} {_why_not_better(measured)}{kept_whole if is_kept else _ORIGINAL_KEPT}"
+
+
+def _why_not_better(measured: _Measured) -> str:
+    """Return a sentence and a space, or nothing where no gain could be measured."""
+    if not measured.gain.defined:
+        return ""
+    if measured.gain.below(0):
+        return "So the new wording is worse. "
+    if not measured.gain.above(0):
+        return "That range includes zero, so the new wording may be no better. "
+    if measured.use > MAX_TEST_USES:
+        return f"But over {MAX_TEST_USES} wordings have been tried on these labels, so that may be luck. "
+    return "But the judge is still not surely better than guessing. "
 
 
 def _figures(additions: Additions, measured: _Measured, unit: str) -> str:
     before, after, gain, _ = measured
+    if not gain.defined:
+        return f"No gain can be measured, because {gain.reason}."
     added = [count(len(additions.mistakes), "worked example")] if additions.mistakes else []
     if additions.guidance:
         added.append("new guidance")
     other_wording = "the other criteria's new wording"
     return (
-        f"with {listed(added) if added else other_wording}, kappa goes from "
-        f"{decimal(before.point)} to {decimal(after.point)} on {count(gain.n, unit)} of the test half "
-        f"({signed(gain.point)}, likely {span(gain, signed)})"
+        f"With {listed(added) if added else other_wording}, kappa goes from "
+        f"{decimal(before.point)} to {decimal(after.point)} on {count(gain.n, unit)} of the test half. That is a "
+        f"{'gain' if measured.is_better else 'change'} of {signed(gain.point)} (likely {span(gain, signed)})."
     )

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from judgeaudit.core.result import Section
-from judgeaudit.core.rubric import Rubric
+from judgeaudit.core.rubric import Rubric, WorkedExample
 from judgeaudit.core.split import SplitKey
 from judgeaudit.judging.result import DryRun
 from judgeaudit.stats.estimate import Estimate
@@ -30,6 +30,10 @@ class CriterionTuning(Section):
     """These are the ids of the worked examples that the winner adds."""
     guidance: str | None = None
     """This is the guidance that the winner adds."""
+    worked_examples: list[WorkedExample] = []
+    """These are the examples themselves, as they stand in the new rubric."""
+    before_template: str | None = None
+    """This text is put before the user's own template, if that would not show the examples or the guidance."""
     patterns: list[str] = []
     """The search went after these patterns in the original's errors on the tune half, the strongest first."""
     use: int | None = None

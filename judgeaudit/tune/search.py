@@ -47,15 +47,20 @@ class Additions:
         update: dict[str, object] = {"examples": (*criterion.examples, *(each.example for each in self.mistakes))}
         if self.guidance:
             update["guidance"] = "\n".join(filter(None, (criterion.guidance, self.guidance)))
-        own = rubric.prompt_for(criterion)
-        if own.template is not None and not rubric.together:  # a joint template must show them itself
-            from judgeaudit.inputs.templates import variables_used
-
-            used = variables_used(own.template) | variables_used(own.system or "")
-            added = {"guidance": self.guidance, "examples": self.mistakes}
-            if blocks := [_BEFORE_A_TEMPLATE[name] for name in added if added[name] and name not in used]:
-                update["template"] = "".join(blocks) + own.template
+        if blocks := self.before_template(criterion, rubric):
+            update["template"] = f"{blocks}{rubric.prompt_for(criterion).template}"
         return criterion.model_copy(update=update)
+
+    def before_template(self, criterion: Criterion, rubric: Rubric) -> str:
+        """Return what must go before the user's own template, so that the judge sees these additions."""
+        own = rubric.prompt_for(criterion)
+        if own.template is None or rubric.together:  # a joint template must show them itself
+            return ""
+        from judgeaudit.inputs.templates import variables_used
+
+        used = variables_used(own.template) | variables_used(own.system or "")
+        added = {"guidance": self.guidance, "examples": self.mistakes}
+        return "".join(_BEFORE_A_TEMPLATE[name] for name in added if added[name] and name not in used)
 
     def as_rubric(self, criterion: Criterion, rubric: Rubric, split: SplitKey) -> Rubric:
         """Return a rubric of that criterion, and of any that share its call. With additions, it records the split."""

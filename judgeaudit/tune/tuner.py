@@ -56,8 +56,9 @@ class Tuner:
         if not self._tunable:
             why = _why_untunable(self._halves[self.criteria[0].name])
             raise InputError(
-                f"There is nothing to tune on: {why}. Label more answers ({Command('sample')}); showing a gain takes "
-                "about 300."
+                f"There is nothing to tune on: {why}. The labelled answers are split into a tune half to learn from "
+                f"and a test half to measure on. Label more of them ({Command('sample')}). It usually takes about 300 "
+                "to show a gain."
             )
         half = self._calls[0].tuned[0]["tune"]
         if self.job.rubric.together and self.job.rubric.prompt_for(half.criterion).template is not None:

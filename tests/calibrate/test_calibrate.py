@@ -70,7 +70,7 @@ def test_a_good_judge_is_handed_back_as_it_is(judges, table):
     scores = world.passes(0.2)
     result = calibrated(scores, world.passes())
     assert (result.method, result.helped, result.gain.value) == ("judge", False, 0)
-    assert result.finding.startswith("Nothing helps")
+    assert result.finding.startswith("Calibrating does not help")
     assert [table("out.csv")[row["id"]]["score"] for row in scores] == [row["score"] for row in scores]
 
 
@@ -134,7 +134,7 @@ def test_how_sure_a_judge_is_counts(judges, column):
     assert (without.verdict, with_it.verdict) == ("distrust", "trust")
     assert column not in without.finding
     assert f"a fit to the scores and {column} of" in with_it.finding
-    assert f"against {with_it.before.value:.2f} for the judge as it is" in with_it.finding
+    assert f"from {with_it.before.value:.2f} before calibrating" in with_it.finding
 
 
 def test_a_confidence_on_another_footing_is_named_and_not_used(judges):

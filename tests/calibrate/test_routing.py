@@ -79,7 +79,7 @@ def test_from_routing_through_a_sheet_to_final_decisions(world, cli, table):
     write("scores.csv", world.scores)
     write("labels.csv", world.labels[:500])
     printed = cli(*shlex.split("calibrate scores.csv --human labels.csv --out out.csv --max-error 0.08")).stdout
-    assert "of answers with at most 8% wrong" in " ".join(printed.split())
+    assert "at most 8% wrong, so it decides" in " ".join(printed.split())
     hint = next(line for line in printed.splitlines() if "judgeaudit sample" in line)
     drawn = cli.json(*shlex.split(hint.replace("xlsx", "csv"))[1:], "--human", "labels.csv")
     left = {each for each, row in table("out.csv").items() if row["status"] == "abstained"}
@@ -144,9 +144,9 @@ def test_rounding_does_not_settle_a_split_over_the_pass_mark(table, given, final
 def test_the_page_shows_the_gain_and_the_error_at_each_share(world):
     result = calibrate_judge(world.scores, world.labels[:500], "out.csv", max_error=0.08)
     (found,), page, comment = result.criteria, result.to_html(), result.to_markdown()
-    assert f"Kappa of the best single judge | {found.before.value:.2f} |" in comment
+    assert f"Kappa of a single judge | {found.before.value:.2f} |" in comment
     assert f"Kappa of the calibrated judge | {found.after.value:.2f} |" in comment
-    assert "The gain&#39;s whole bar is above zero" in page
+    assert "Calibrating helps." in page
     assert page.count('class="chosen"') == 1
     (chosen,) = (line for line in comment.splitlines() if line.endswith("| chosen |"))
     assert chosen.startswith(f"| {found.routing.share:.0%} | {found.routing.error.value:.0%} ")
@@ -154,7 +154,7 @@ def test_the_page_shows_the_gain_and_the_error_at_each_share(world):
 
 def test_a_page_that_decides_nothing_sends_nobody_to_label_it_all(world):
     page = calibrate_judge(world.scores, world.labels[:500], "out.csv", max_error=0.001).to_html()
-    assert "That interval is not wholly under the allowed error" in page
+    assert "That line is too high, so it decides nothing" in page
     assert (page.count("Next:"), "abstained=True" in page, 'class="chosen"' in page) == (1, False, False)
 
 
@@ -189,12 +189,10 @@ def test_several_criteria_open_with_one_summary(judges):
     scores = world.passes(0.05, criterion="easy") + world.passes(3, criterion="hard")
     labels = world.passes(criterion="easy") + world.passes(criterion="hard")
     opening = calibrate_judge(scores, labels, "out.csv").to_markdown().partition("###")[0]
-    assert 'Trust the derived judge on 1 of its 2 criteria: "easy".' in opening
-    assert [
-        line.rsplit("|", 2)[1].strip() for line in opening.split("\n") if line.startswith(("| easy", "| hard"))
-    ] == [
-        "trust",
-        "do not trust",
+    assert 'Trust the calibrated judge on 1 of its 2 criteria: "easy".' in opening
+    assert [line.split("|")[2].strip() for line in opening.split("\n") if line.startswith(("| easy", "| hard"))] == [
+        "Trust",
+        "Do not trust",
     ]
 
 

@@ -177,10 +177,27 @@ def _pass_rates(tail: TailGap, panel: Panel) -> str:
             f"{percent(tail.rate_longer)} on the longest answers, against {percent(tail.rate_shorter)} on the others."
         )
     kind = "right" if tail.human_passed else "wrong"
+    if panel.left_to_people.any():
+        return (
+            f"Of the {kind} answers that it decides itself, it passes {percent(tail.rate_longer)} of the longest, "
+            f"against {percent(tail.rate_shorter)} of the others."
+        ) + _longest_left_to_people(tail, panel, kind)
     return (
         f"It passes {percent(tail.rate_longer)} of the longest {kind} answers, "
         f"against {percent(tail.rate_shorter)} of the other {kind} answers."
     )
+
+
+def _longest_left_to_people(tail: TailGap, panel: Panel, kind: str) -> str:
+    """Count the answers that a rate among the decided ones leaves out, which may be most of their kind."""
+    cut = panel.lengths[panel.labels_among(panel.scored & np.isfinite(panel.lengths)).items][~tail.past_cut].max()
+    if not (left := panel.labels_among(panel.left_to_people & (panel.lengths > cut))):
+        return ""
+    alike = int((from_worst_to_best(left.raters.majority().means, panel.criterion) == tail.human_passed).sum())
+    if not alike:
+        return ""
+    decided = int(tail.longer.sum())
+    return f" It decides {decided:,} of the {decided + alike:,} longest {kind} answers, and leaves {alike:,} to people."
 
 
 def _is_suspect(tail: TailGap, judge_passes: Floats, human_passes: Floats, labelled: Labelled) -> bool:

@@ -43,11 +43,23 @@ def command_part(command: str | None, title: str = "To make this again") -> Part
     return Part([Verbatim(command)] if command else [], title, "context")
 
 
+def gain_terms(gains: list[tuple[Estimate, Estimate, Estimate]], level: float | None = None) -> str:
+    """Explain the terms in which these gains are given. Each is a kappa before, a kappa after, and the change."""
+    interval = f" (its {exact_percent(level)} interval)" if level else ""
+    shown = [[round(100 * each.point) for each in own] for own in gains if all(each.defined for each in own)]
+    seems_off = any(abs(after - before - change) == 1 for before, after, change in shown)
+    return (
+        "Kappa measures how well the judge agrees with people: 0 is no better than guessing, and 1 is perfect. "
+        f'"Likely" gives the range in which the true value probably lies{interval}.'
+        f"{' Rounding can make a change look 0.01 off.' if seems_off else ''}"
+    )
+
+
 def gain_figures(original: str, improved: str, before: Estimate, after: Estimate, gain: Estimate) -> list[Figure]:
     figures = [
         Figure(f"Kappa of {original}", before, decimal, axis=(0, 1)),
         Figure(f"Kappa of {improved}", after, decimal, axis=(0, 1)),
-        Figure("Gain", gain, signed, axis=(-0.4, 0.4), marks=(0,)),
+        Figure("Change in kappa", gain, signed, axis=(-0.4, 0.4), marks=(0,)),
     ]
     return [figure for figure in figures if figure.estimate.defined]
 
