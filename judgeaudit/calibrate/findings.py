@@ -90,7 +90,7 @@ def _on_the_single_judge(fitted: CrossFit, gain: Gain, members: list[Member]) ->
     ]
 
 
-def routing_finding(routing: Routing, all_scored: bool = True, unit: str = "answer") -> str:
+def routing_finding(routing: Routing, all_scored: bool, unit: str, is_trusted: bool) -> str:
     """Say what share of the answers, or of the checks, the derived judge decides, and with what error."""
     answers = f"the {unit}s" if all_scored else f"the {unit}s that have a score"
     allowed = f"You allowed it to get at most {exact_percent(routing.max_error)} wrong"
@@ -102,7 +102,7 @@ def routing_finding(routing: Routing, all_scored: bool = True, unit: str = "answ
         f"It is wrong on {percent(routing.error.point)} of those that it decides "
         f"(likely {span(routing.error, percent)}).",
     ]
-    if routing.commonest_share and routing.commonest_share >= _NEARLY_ALL:
+    if not is_trusted and routing.commonest_share and routing.commonest_share >= _NEARLY_ALL:
         sentences.append(
             f'But it says "{routing.commonest}" to {percent(routing.commonest_share)} of them, and a low error is easy '
             "where one score is nearly always right. Kappa gives no credit for that."

@@ -7,6 +7,7 @@ import pytest
 
 from judgeaudit import audit_judge, calibrate_judge, sample_for_labelling
 from tests.support.tables import read
+from tests.test_manual import ROOT, blocks
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +34,7 @@ def test_advice_is_given_once_and_each_gain_has_its_figure(judges):
     assert len({each.next_step for each in result.criteria}) == 1
     assert [report.count(each) for each in ("Next:", result.criteria[0].next_step, "Kappa measures")] == [1, 1, 1]
     assert report.index("Kappa measures") == report.lower().index("kappa")
-    assert all(f"{each.gain.value:+.2f} (likely" in report.partition("###")[0] for each in result.criteria)
+    assert all(f"{each.gain.value:+.2f} (" in report.partition("###")[0] for each in result.criteria)
 
 
 @pytest.mark.parametrize("other_noise", [0.5, 5])
@@ -88,3 +89,12 @@ def test_a_length_bias_counts_the_long_answers_that_were_left_to_people(left):
     finding = audit_judge(scores, labels, items=items).judges[0].criteria[0].length.finding
     assert ("that it decides itself" in finding) == bool(left)
     assert (f"80 of the {80 + left} longest wrong answers, and leaves {left} to people" in finding) == bool(left)
+
+
+def test_the_manual_shows_the_real_output(cli, shared_data):
+    folder = shared_data / "alttest/summeval"
+    inputs = "--human", folder / "human.csv", "--items", folder / "items.jsonl", "--rubric", folder / "rubric.yaml"
+    printed = cli("calibrate", folder / "judge.csv", *inputs, "--out", "calibrated.csv").stdout
+    shown = blocks(ROOT / "docs/calibrating.md", "text")[0].splitlines()
+    assert [line for line in shown if line not in (*printed.splitlines(), "...")] == []
+    assert re.findall(r'"(\S+)" seems to add nothing', printed) == ["mistral-v03"]

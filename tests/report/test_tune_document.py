@@ -1,14 +1,18 @@
 """A tuning's report says whether to adopt the new rubric, and shows the change as it is."""
 
 import html
+import subprocess
+import sys
 
 import pytest
 
 from judgeaudit import tune_rubric
+from judgeaudit.core.split import half_of
 from judgeaudit.report.documents.tune import tune_document
 from judgeaudit.report.renderers.terminal import print_document
 from tests.support.tables import rubric
 from tests.support.tunable import RUBRIC, answers, luck, spec
+from tests.test_manual import ROOT, blocks, commands
 
 pytestmark = pytest.mark.slow
 GUIDANCE = "-5 and 5 are different numbers.\n* Take care with kind0, kind1 and kind2.\n- Keep  two spaces & <b>."
@@ -20,8 +24,6 @@ def signed_writer(*_):
 
 def overfitter(item, criterion):
     """Examples mend it on one half of the answers, and ruin it on the other."""
-    from judgeaudit.core.split import half_of
-
     error = 0.25 if not criterion.examples else 0.05 if half_of(item.id, None) == "tune" else 0.5
     return (item.truth == "pass") != (luck(item.id) < error)
 
@@ -77,3 +79,11 @@ def test_with_no_new_wording_there_is_nothing_to_chart_or_adopt():
     page = tune_rubric(items, RUBRIC, spec("memoriser"), labels, rounds=1).to_html()
     assert "Keep your rubric as it is" in page
     assert (page.count('class="plot"'), page.count("Next:"), "Worked example" in page) == (1, 1, False)
+
+
+def test_the_manual_shows_the_real_output(cli, monkeypatch):
+    page = ROOT / "docs/tuning.md"
+    subprocess.run([sys.executable, ROOT / "docs/examples/sums.py", "sums"], check=True)
+    monkeypatch.chdir("sums")
+    printed = cli(*commands(page)[1].split()[1:]).stdout.splitlines()
+    assert [line for line in blocks(page, "text")[0].splitlines() if line not in (*printed, "...")] == []

@@ -77,7 +77,10 @@ def _on_several_criteria(result: Calibrated) -> list[Part]:
     opening: list[Block] = [
         _decision(result),
         _terms(result),
-        Cells(("Criterion", "Verdict", "Kappa before", "After", "Change"), list(map(_overview_row, criteria))),
+        Cells(
+            ("Criterion", "Verdict", "Kappa before", "After", "Change (likely range)"),
+            list(map(_overview_row, criteria)),
+        ),
         *(Note("Mind", text) for text in shared),
         *steps,
     ]
@@ -101,17 +104,17 @@ def _terms(result: Calibrated) -> Paragraph:
 def _decision(result: Calibrated) -> Card:
     trusted = [each.criterion for each in result.criteria if each.verdict == "trust"]
     helped, total = sum(each.helped for each in result.criteria), len(result.criteria)
-    gains = f"Calibrating helps on {helped} of them." if helped else "Calibrating is not shown to help on any of them."
+    gains = "Calibrating is not shown to help on any criterion."
+    if helped:
+        falls_short = any(each.helped and each.verdict != "trust" for each in result.criteria)
+        but = ", but a gain alone does not earn trust" if falls_short else ""
+        gains = f"Calibrating helps on {'all' if helped == total else f'{helped} of the'} {total} criteria{but}."
     if len(trusted) == total:
         return Card("good", f"Trust the calibrated judge on all {total} criteria.", [], reason=gains)
     if trusted:
         summary = f"Trust the calibrated judge on {len(trusted)} of its {total} criteria: {listed_in_quotes(trusted)}."
-        if helped:
-            gains = f"Calibrating helps on {helped} of the {total}, but a gain alone does not earn trust."
         return Card("open", summary, [], reason=gains)
     summary = f"The calibrated judge is trusted on none of its {total} criteria."
-    if helped:
-        gains = f"Calibrating helps on {helped} of them, but not by enough to earn trust."
     return Card(VERDICT_TONES[result.verdict], summary, [], reason=gains)
 
 
@@ -147,7 +150,7 @@ def _overview_row(each: CriterionCalibration) -> tuple[str, ...]:
         verdict += f" (it decides {percent(each.routing.share)}, with kappa {decimal(each.on_decided.point)} on those)"
     elif each.routing and not each.routing.share:
         verdict += " (it decides nothing)"
-    change = f"{signed(each.gain.point)} (likely {span(each.gain, signed)})" if each.gain.defined else "-"
+    change = f"{signed(each.gain.point)} ({span(each.gain, signed)})" if each.gain.defined else "-"
     return each.criterion, verdict, before, after, "none" if _is_unchanged(each) else change
 
 
@@ -160,7 +163,8 @@ def _findings(each: CriterionCalibration) -> Iterator[Block]:
     if each.routing:
         # The routed share is of those that a member scored, which may be few of all.
         of_all = each.decided / max(each.decided + each.abstained + each.failed, 1)
-        yield Paragraph(routing_finding(each.routing, each.routing.share - of_all < _NEGLIGIBLE, each.unit))
+        all_scored = each.routing.share - of_all < _NEGLIGIBLE
+        yield Paragraph(routing_finding(each.routing, all_scored, each.unit, is_trusted=each.verdict == "trust"))
 
 
 def _routing_notes(each: CriterionCalibration) -> Iterator[Note]:

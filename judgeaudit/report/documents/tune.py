@@ -121,6 +121,11 @@ def _outcomes(result: Tuning) -> Iterator[Block]:
             legend = ""
         else:
             yield Figures(title, figures[:1])
+    if any(each.examples for each in result.criteria):
+        yield Paragraph(
+            "A worked example is an answer that the judge got wrong, with the score that people gave it. The judge is "
+            "shown a rubric's examples in every call."
+        )
 
 
 def _change_part(each: CriterionTuning, result: Tuning) -> Part:
@@ -136,13 +141,9 @@ def _change_part(each: CriterionTuning, result: Tuning) -> Part:
 
 def _additions(each: CriterionTuning) -> Iterator[Block]:
     if each.guidance:
-        yield Paragraph("A model wrote this guidance after reading answers that anyone may have written, so check it:")
+        yield Paragraph("A model wrote this guidance from the judge's mistakes. Read it before you rely on it:")
         yield Verbatim(each.guidance)
-    if examples := each.worked_examples:
-        yield Paragraph(
-            "A worked example is an answer that the judge got wrong, with the score that people gave it. The judge is "
-            "shown the examples in every call."
-        )
+    examples = each.worked_examples
     for number, example in enumerate(examples, 1):
         yield Headline(f"Worked example {number} of {len(examples)}")
         yield from _example(example)
