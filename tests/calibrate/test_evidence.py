@@ -63,7 +63,7 @@ def test_raters_who_skip_the_hard_answers_earn_no_promise(judges, table):
     said = {each: "pass" if value > 0.7 else "fail" if value < -0.7 else "" for each, value in quality.items()}
     write("filled.csv", [row | {"score": said[each]} for each, row in table("sheet.csv").items()])
     routing = calibrate_judge(scores, "filled.csv", max_error=0.12).criteria[0].routing
-    assert (routing.share, "passed over" in routing.error.reason) == (0, True)
+    assert (routing.share, "the raters skipped" in routing.error.reason) == (0, True)
 
 
 def test_a_second_calibration_is_refused(judges):
