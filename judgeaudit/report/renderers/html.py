@@ -5,8 +5,8 @@ wraps on a phone and follows dark mode.
 """
 
 from judgeaudit.outputs.pages import render_page
-from judgeaudit.report.document import Document, split_at_code
-from judgeaudit.report.renderers import typesetting
+from judgeaudit.report.document import Document
+from judgeaudit.report.renderers.typesetting import breakable, prose, width_needed, with_code, words
 
 
 def as_html(document: Document, whole_page: bool = True) -> str:
@@ -19,6 +19,9 @@ def as_html(document: Document, whole_page: bool = True) -> str:
         unfolded=whole_page and sum(not part.unfolded for part in folds) == 1,
         # A notebook may hold several reports, whose anchors would clash.
         anchors={part.title: f"part-{number}" for number, part in enumerate(folds, 1) if whole_page},
-        split_at_code=split_at_code,
-        typesetting=typesetting,
+        words=words,
+        prose=prose,
+        with_code=with_code,
+        breakable=breakable,
+        width_needed=width_needed,
     )

@@ -1,12 +1,22 @@
 """Decides how a page sets its text: what is code, what must stay on one line, and how wide a table needs to be."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import zip_longest
-from typing import Literal
 
-Kind = Literal["plain", "whole", "flag", "right_to_left", "code"]
-Pieces = Iterator[tuple[str, Kind]]
+from markupsafe import Markup, escape
+
+from judgeaudit.outputs.text import printable
+from judgeaudit.report.document import split_at_code
+
+_TAGS = {
+    "flag": ("<kbd>", "</kbd>"),
+    "right_to_left": ("<bdi>", "</bdi>"),
+    "whole": ('<span class="whole">', "</span>"),
+    "code": ("<samp>", "</samp>"),
+}
+"""The tags for what each named group of the patterns below matches."""
 
 _LONGEST_WHOLE = 32
 """A longer word may not fit a phone, so it is allowed to break."""
@@ -25,7 +35,7 @@ _VALUE = r"""'[^']*'|(?!--)[\w/]*[A-Z\d_][\w/]*(?:[.,=/:-][\w/]+)*|\w+(?:[.,=/:-
 _IN_A_SENTENCE = re.compile(
     rf"(?P<flag>(?<![\w-])--[a-z][a-z-]*(?: (?:{_VALUE}))?)"
     rf"|(?P<right_to_left>[{_RIGHT_TO_LEFT}](?:[\w{_RIGHT_TO_LEFT}]|[-./:]\w| (?=[{_RIGHT_TO_LEFT}]))*)"
-    r"|(?P<whole>\[[-+\d.%]+, [-+\d.%]+\]|(?<!\S)(?=[!-~]*\w-\w)[!-~]+(?!\S))"
+    r"|(?P<whole>\[[-+\d.%]+, [-+\d.%]+\]|(?:(?<!\S)|(?<=\w\())\(?(?=[!-')-~]*\w[-/]\w)[!-')-~]+(?!\S))"
 )
 _WORD = re.compile(r"\[[-+\d.%]+, [-+\d.%]+\]|\S+")
 _IN_A_QUOTE = re.compile(
@@ -34,34 +44,48 @@ _IN_A_QUOTE = re.compile(
 _CODE_LINE = re.compile(r"^(?: {2,}|\t)\S.*[=(){};]|[{};]$|^(?:def|class|import|from \S+ import|function) ")
 
 
-def sentence_pieces(text: str) -> Pieces:
-    """Split a sentence at its flags, its words in a right-to-left script, and the names and intervals to keep whole.
+@lru_cache(maxsize=1024)
+def words(text: str) -> Markup:
+    """Mark up a sentence's flags, its words in a right-to-left script, and the names and intervals to keep whole.
 
     A browser would break a name such as gpt-4o after its hyphen, and let a Hebrew name take the next figure with it.
     """
-    return _pieces(_IN_A_SENTENCE, text)
+    return _marked_up(_IN_A_SENTENCE, printable(text))
 
 
-def quote_pieces(text: str) -> Pieces:
-    """Split a user's text at its code. A text that has no fence, but reads like a program, is code throughout."""
-    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+def prose(text: str) -> Markup:
+    """Mark up a sentence that may have our advice in it, between backticks."""
+    return Markup().join(_code(piece) if is_code else words(piece) for piece, is_code in split_at_code(text))
+
+
+def _code(text: str) -> Markup:
+    """Keep code on one line or, if it is too long for a phone's, let it run on and break between its words."""
+    if len(text) > _LONGEST_WHOLE:
+        return Markup('<code class="runs-on">%s</code>') % words(text)
+    return Markup("<code>%s</code>") % printable(text)
+
+
+def with_code(text: str) -> Markup:
+    """Mark up the code in a user's text. A text that has no fence, but reads like a program, is code throughout."""
+    text = printable(text)
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     if "```" not in text and len(lines) > 1 and 2 * sum(bool(_CODE_LINE.search(line)) for line in lines) >= len(lines):
-        return iter([(text, "code")])
-    return _pieces(_IN_A_QUOTE, text)
+        return Markup("<samp>%s</samp>") % text
+    return _marked_up(_IN_A_QUOTE, text) if "`" in text or "~~~" in text else escape(text)
 
 
-def _pieces(pattern: re.Pattern[str], text: str) -> Pieces:
-    kinds: tuple[Kind, ...] = ("whole", "flag", "right_to_left", "code")
-    start = 0
+def _marked_up(pattern: re.Pattern[str], text: str) -> Markup:
+    pieces, start = [], 0
     for match in pattern.finditer(text):
-        yield text[start : match.start()], "plain"
-        yield match[0], next(kind for kind in kinds if kind == match.lastgroup)
+        opening, closing = _TAGS[str(match.lastgroup)]
+        pieces += [escape(text[start : match.start()]), Markup(opening), escape(match[0]), Markup(closing)]
         start = match.end()
-    yield text[start:], "plain"
+    return Markup().join([*pieces, text[start:]]) if pieces else escape(text)
 
 
-def has_long_word(text: str) -> bool:
-    return any(len(word) > _LONGEST_WHOLE for word in text.split())
+def breakable(text: str) -> Markup:
+    """Return the attribute that lets a cell's long word break. A browser would otherwise squeeze figures too."""
+    return Markup(' class="long"' if any(len(word) > _LONGEST_WHOLE for word in text.split()) else "")
 
 
 def width_needed(rows: Iterable[Sequence[str]], gutter: float = _GUTTER) -> float:
@@ -69,10 +93,11 @@ def width_needed(rows: Iterable[Sequence[str]], gutter: float = _GUTTER) -> floa
     return sum(max(map(_least_width, column)) + gutter for column in zip_longest(*rows, fillvalue=""))
 
 
+@lru_cache(maxsize=1024)
 def _least_width(text: str) -> float:
-    words = _WORD.findall(text)
+    own = _WORD.findall(text)
     widths = (
         _ROOM_FOR_A_LONG_WORD if len(word) > _LONGEST_WHOLE else sum(_WIDTHS.get(each, 1) for each in word)
-        for word in words
+        for word in own
     )
-    return max([*widths, _ROOM_FOR_A_SENTENCE if len(words) > _WORDS_OF_A_PHRASE else 0])
+    return max([*widths, _ROOM_FOR_A_SENTENCE if len(own) > _WORDS_OF_A_PHRASE else 0])
