@@ -34,6 +34,8 @@ _GENERATOR = "judgeaudit labelling page"
 PAGE = OutputKind(
     "a labelling page", lambda path: f'<meta name="generator" content="{_GENERATOR}">' in start_of_file(path)
 )
+LONGEST_NOTE = 5000
+"""The most characters that the served page saves in a note."""
 
 _OWN_COLUMNS = LAYOUT_COLUMNS.union(SHOWN_COLUMNS, (NOTE_COLUMN, BLIND_COLUMN, KEY_COLUMN))
 _NOT_APPLICABLE = {
@@ -89,7 +91,8 @@ def _first_version_storage_key(sheet: Sheet) -> str:
 
 def served_page(sheet: Sheet) -> str:
     """Return the page that asks a server for its rows, and sends it each label."""
-    return _page(sheet, {"download": f"{UNSAVED_STEM}.csv", "humanOption": str(Option("human"))}, served=True)
+    own = {"download": f"{UNSAVED_STEM}.csv", "humanOption": str(Option("human")), "longestNote": LONGEST_NOTE}
+    return _page(sheet, own, served=True)
 
 
 def _page(sheet: Sheet, own_data: dict[str, object], *, served: bool) -> str:

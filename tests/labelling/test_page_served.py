@@ -198,3 +198,40 @@ def test_the_settled_banner_leads_to_the_report(tab, out):
         assert tab.in_view("#outcome")
         assert "the-judge" not in tab.run("return document.documentElement.outerHTML")
         assert "Judge the-judge: TRUST" in tab.open(tab.of("#report", "it.href")).text("body")
+        tab.reload()
+        assert "Judge the-judge: TRUST" in tab.text("body")
+
+
+def test_a_note_that_is_too_long_stays_in_its_box_until_it_is_shortened(tab, out):
+    def write_note(text):
+        tab.press("c")
+        tab.run("const it = document.querySelector('#note'); it.value = arguments[0]; it.oninput()", text)
+        tab.press("Enter")
+
+    with labelling(out=out, **answers(20)) as address:
+        assert tab.open(address).item == 1
+        write_note("x" * 5001)
+        tab.press("p")
+        wait_until_saved(tab, 1)
+        assert "item 1 is not saved: it has 5,001 characters. Shorten it to 5,000." in tab.text("#notice")
+        tab.press("ArrowLeft")
+        assert (tab.of("#note", "it.value.length"), tab.warns_before_leaving()) == (5001, True)
+        write_note("😀" * 5000)
+        eventually(lambda: table(out)[0]["note"], ("😀" * 5000).__eq__)
+        assert tab.text("#notice") == ""
+
+
+def test_a_reload_keeps_the_count_of_skipped_answers(chromium_tab, out):
+    with labelling(out=out, **answers(20)) as address:
+        tab = chromium_tab.open(address)
+        assert tab.item == 1
+        tab.press("ArrowRight", "p", "ArrowRight", "ArrowRight")
+        wait_until_saved(tab, 1)
+        tab.page.reload()
+        assert (tab.item, tab.text("#skipped")) == (1, " · 3 skipped")
+
+
+def test_an_old_address_or_an_early_report_is_answered_in_a_sentence(chromium_tab, out):
+    with labelling(out=out, **answers(20)) as address:
+        assert chromium_tab.open(f"{address}report").text("body").startswith("The report is not ready.")
+        assert chromium_tab.open(f"{address[:-2]}/").text("body").startswith("This address is not in use.")

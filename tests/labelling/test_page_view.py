@@ -1,11 +1,15 @@
 """What the rater sees of the page, and its keys."""
 
+from pathlib import Path
+
 import pytest
 
 from judgeaudit.core.rubric import Criterion
 from judgeaudit.labelling.page import scale_data
-from tests.support.label_pages import FIRST_CHOICE, answers, labels_in, page_of
+from tests.support.label_pages import FIRST_CHOICE, answers, labels_in, page_of, png_url
 from tests.support.tables import FIVE, PAIRWISE, rubric
+from tests.support.tabs import eventually
+from tests.support.traces import image_part
 
 LONG = ("The quick brown fox jumps over the lazy dog. " * 12 + "\n\n") * 8
 ARABIC = "مرحبا بالعالم، هذه إجابة باللغة العربية. "
@@ -120,3 +124,81 @@ def test_focus_stays_on_a_choice_after_tab_and_enter(tab, tmp_path):
             tab.press("Tab")
     tab.press(*["Enter"] * 4)
     assert tab.text("#progress") == "2 of 2 labelled"
+
+
+OPEN_ANSWERS = Path(__file__).parents[2] / "rubrics" / "open-answers.yaml"
+SMALL_PHONES = pytest.mark.parametrize("screen", [(360, 640), (390, 664), (844, 390)], ids=str)
+
+
+def readable_levels(tab):
+    """The places of the levels that are wholly on the screen, with their words inside their buttons."""
+    places = range(1, len(tab.texts("#choices button")) + 1)
+    buttons = {place: f"#choices button:nth-child({place})" for place in places}
+    fits = "it.scrollHeight <= it.clientHeight + 1"
+    return {place for place, each in buttons.items() if tab.in_view(each) and tab.of(each, fits)}
+
+
+@SMALL_PHONES
+def test_every_level_of_the_example_rubric_is_in_view_on_a_small_phone(tab, tmp_path, screen):
+    scores = [{"id": "x", "factual_accuracy": 3, "completeness": 3, "unsupported_claims": "pass"}]
+    tab.resize(*screen)
+    tab.open(page_of(tmp_path, {"scores": scores, "items": [{"id": "x", "output": LONG}], "rubric": OPEN_ANSWERS}))
+    for levels in (5, 5, 2):
+        assert (len(readable_levels(tab)), tab.text("#more-levels")) == (levels, "")
+        assert tab.in_view(".answer .step", whole=False) and tab.in_view("#next-answer")
+        assert tab.run("return document.documentElement.scrollWidth") == screen[0]
+        tab.tap(FIRST_CHOICE)
+
+
+@SMALL_PHONES
+def test_levels_that_cannot_all_fit_are_counted_and_a_tap_away(tab, tmp_path, screen):
+    nine = rubric({"type": "ordinal", "min": 1, "max": 9}, levels=dict.fromkeys("123456789", LONG[:170]))
+    tab.resize(*screen)
+    tab.open(page_of(tmp_path, answers(2, 3, nine)))
+    read = readable_levels(tab)
+    assert tab.text("#more-levels") == f"↓ {9 - len(read)} more levels"
+    while "more level" in tab.text("#more-levels"):
+        tab.tap("#more-levels")
+        read |= readable_levels(tab)
+    assert (len(read), tab.text("#progress")) == (9, "0 of 2 labelled")
+
+
+def page_with_an_image(tmp_path, width, height):
+    return page_of(tmp_path, answers(2, input=[{"role": "user", "content": [image_part(png_url(width, height))]}]))
+
+
+@SCREENS
+@pytest.mark.parametrize("way", ["key", "tap"])
+def test_a_long_screenshot_can_be_enlarged_and_takes_no_label_meanwhile(tab, tmp_path, screen, way):
+    def width(selector):
+        return tab.of(selector, "it.decode().then(() => it.width)")
+
+    tab.resize(*screen)
+    tab.open(page_with_an_image(tmp_path, 1280, 4200))
+    assert width("#texts img") < 200
+    tab.press("i") if way == "key" else tab.tap("#texts figure span")
+    assert (fitted := width("#enlarged img")) > 0.85 * screen[0]
+    tab.press("+", "p") if way == "key" else tab.tap("#zoom-in")
+    assert width("#enlarged img") == pytest.approx(1.5 * fitted, rel=0.05)
+    tab.press("ArrowDown")
+    eventually(lambda: tab.of("#enlarged", "it.scrollTop"))
+    tab.press("Escape") if way == "key" else tab.tap("#close-zoom")
+    assert (tab.text("#zoom"), tab.text("#progress")) == ("", "0 of 2 labelled")
+    tab.press("p")
+    assert tab.text("#progress") == "1 of 2 labelled"
+
+
+def test_a_transparent_image_has_the_same_grey_behind_it_in_dark_mode(chromium_tab, tmp_path):
+    tab = chromium_tab.open(page_with_an_image(tmp_path, 40, 40))
+    tab.page.emulate_media(color_scheme="dark")
+    tab.press("i")
+    behind = tab.page.locator("img").evaluate_all("all => all.map((it) => getComputedStyle(it).backgroundImage)")
+    assert len(behind) == 2 and all("rgb(170, 170, 170)" in each for each in behind)
+
+
+def test_print_has_the_whole_of_every_text_and_level(chromium_tab, tmp_path):
+    tab = chromium_tab.open(page_of(tmp_path, answers(1, 3, DESCRIBED, input=LONG, reference=LONG, output=LONG)))
+    cut = "all => all.filter((it) => getComputedStyle(it).overflowY !== 'visible' && overflows(it)).length"
+    assert tab.page.locator("main *").evaluate_all(cut)
+    tab.page.emulate_media(media="print")
+    assert not tab.page.locator("main *").evaluate_all(cut)

@@ -237,3 +237,28 @@ def test_where_the_browser_keeps_nothing_it_says_so_and_the_download_is_whole(ch
     assert ("will not keep" in tab.text("#trouble"), tab.warns_before_leaving()) == (True, True)
     assert list(labels_in(tab.download()).values()) == ["pass", "fail"]
     assert not tab.warns_before_leaving()
+
+
+@pytest.mark.parametrize(("apart", "labels"), [(330, 6), (150, 1)])
+def test_steady_clicks_each_count_though_the_system_calls_them_one_multiple_click(
+    chromium_tab, tmp_path, apart, labels
+):
+    tab = chromium_tab.open(page_of(tmp_path, answers(8)))
+    tab.page.hover(FIRST_CHOICE)
+    for number in range(1, 7):
+        tab.run("clock += arguments[0]", apart)
+        tab.page.mouse.down(click_count=number)
+        tab.page.mouse.up(click_count=number)
+    assert tab.text("#progress") == f"{labels} of 8 labelled"
+
+
+def test_one_press_skips_every_criterion_of_an_answer_and_a_reload_remembers_it(tab, tmp_path):
+    given = answers(4) | {"rubric": None}
+    given["scores"] = [{"id": row["id"]} | dict.fromkeys("xyz", "pass") for row in given["scores"]]
+    tab.open(page_of(tmp_path, given)).press("s")
+    tab.tap("#next-answer")
+    assert (tab.item, tab.text("#skipped")) == (3, " · 2 skipped")
+    tab.reload()
+    assert tab.text("#skipped") == " · 2 skipped"
+    tab.type("ppp")
+    assert (tab.text("#progress"), tab.text("#skipped")) == ("1 of 4 labelled", " · 1 skipped")

@@ -76,22 +76,27 @@ def serving(session: LabellingSession, port: int) -> Iterator[str]:
 
 
 def _application(session: LabellingSession, secret: str, port: int) -> web.Application:
+    wrong_address = (
+        f"This address is not in use. Open the one that {Command('label')} printed last, since it makes a new one "
+        "each time it starts."
+    )
+
     @web.middleware
     async def guarded(request: web.Request, handler: _Handler) -> web.StreamResponse:
         given = request.match_info.get("secret", "").encode(errors="replace")
         try:
             if not _is_from_its_own_page(request, port):
-                response: web.StreamResponse = _error(403, "This server answers only its own page.")
+                response: web.StreamResponse = _error(request, 403, "This server answers only its own page.")
             elif not secrets.compare_digest(given, secret.encode()):
-                response = _error(404, f"Open the address that {Command('label')} printed.")
+                response = _error(request, 404, wrong_address)
             else:
                 response = await handler(request)
         except ValidationError:
-            response = _error(400, "This request cannot be read.")
+            response = _error(request, 400, "This request cannot be read.")
         except RequestRefused as error:
-            response = _error(409, str(error))
+            response = _error(request, 409, str(error))
         except (InputError, OSError) as error:
-            response = _error(503, str(error))
+            response = _error(request, 503, str(error))
         response.headers.update(_HEADERS)
         return response
 
@@ -125,7 +130,10 @@ def _application(session: LabellingSession, secret: str, port: int) -> web.Appli
     return application
 
 
-def _error(status: int, text: str) -> web.Response:
+def _error(request: web.Request, status: int, text: str) -> web.Response:
+    """Refuse in a sentence where a person opened the address, and in JSON where the page's script asked."""
+    if "text/html" in request.headers.get("Accept", ""):
+        return web.Response(text=printable(text), status=status)
     return web.json_response({"error": printable(text)}, status=status)
 
 

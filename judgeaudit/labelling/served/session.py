@@ -35,7 +35,7 @@ from judgeaudit.inputs.table import Table
 from judgeaudit.labelling.blind_sheet import RowMaker
 from judgeaudit.labelling.draw import shuffled
 from judgeaudit.labelling.failure_notes import can_fail, is_failure
-from judgeaudit.labelling.page import rows_data, served_page
+from judgeaudit.labelling.page import LONGEST_NOTE, rows_data, served_page
 from judgeaudit.labelling.result import LabellingStatus
 from judgeaudit.labelling.served.asking import Asks
 from judgeaudit.labelling.served.label_rows import CONFLICTING, LabelRows, LabelSlot, label_of, was_shown
@@ -43,7 +43,7 @@ from judgeaudit.labelling.served.labels_file import LabelsFile
 from judgeaudit.outputs.text import printable
 
 _AUDIT_EVERY = 10
-_LONGEST_NOTE, _LONGEST_CHECK_TEXT = 5000, 200
+_LONGEST_CHECK_TEXT = 200
 _MANY_SKIPPED, _FURTHEST_AHEAD = 5, 200
 _OVERLAP_EVERY, _ENOUGH_OVERLAP = 3, 50
 """Every third answer is one that another rater has labelled or will label, until 50 answers have two labels."""
@@ -394,8 +394,8 @@ class LabellingSession:
         self._change(number, write)
 
     def note(self, number: int, note: str) -> None:
-        if len(note.removeprefix(SWAPPED_NOTE)) > _LONGEST_NOTE:
-            raise RequestRefused(f"A note can have at most {_LONGEST_NOTE:,} characters.")
+        if len(note.removeprefix(SWAPPED_NOTE)) > LONGEST_NOTE:
+            raise RequestRefused(f"A note can have at most {LONGEST_NOTE:,} characters.")
         slots, text = (
             [ask.slot for ask in self._asks.of(self._answer(number)).values()],
             printable(replace_lone_surrogates(note)).strip(),
@@ -440,7 +440,10 @@ class LabellingSession:
 
     def report(self) -> str:
         if self.state()["status"] == "labelling" or not (interim := self._auditor.latest).report:
-            raise RequestRefused("There is no report until the page offers one, so that the labels stay blind.")
+            raise RequestRefused(
+                "The report is not ready. It shows the judge's scores, which could sway your labels, so it waits until "
+                "your latest labels are checked and no more are needed. The labelling page links to it then."
+            )
         self.record_as_shown(interim.quoted)
         return interim.report
 

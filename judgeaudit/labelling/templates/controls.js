@@ -1,9 +1,10 @@
 // Turns keys, clicks and taps into actions, and starts the page.
-const DOUBLE_CLICK_MS = 400;
+// The two halves of a double click come closer together than this, and a rater's steady clicks do not.
+const DOUBLE_CLICK_MS = 280;
 const DOUBLE_CLICK_PX = 40;
 const BUTTONS = { back, skip, undo, download, clear: clearLabel, "open-note": openNote, "open-list": openList, "open-guide": openGuide };
-const KEYS = { arrowleft: back, arrowright: skip, u: undo, x: clearLabel, d: download, c: openNote, l: openList, e: openGuide, w: toggleWholeTexts };
-if (hasChecks) KEYS.s = BUTTONS["next-answer"] = nextAnswer;
+const KEYS = { arrowleft: back, arrowright: skip, u: undo, x: clearLabel, d: download, c: openNote, l: openList, e: openGuide, w: toggleWholeTexts, i: enlarge };
+if ($("next-answer")) KEYS.s = BUTTONS["next-answer"] = nextAnswer;
 const SCROLL_SHARES = { arrowup: -0.15, arrowdown: 0.15, pageup: -0.85, pagedown: 0.85 };
 let lastClick = null;
 
@@ -76,11 +77,9 @@ function dropSecondClick(event) {
   const pressed = event.target.closest("button");
   const last = lastClick;
   lastClick = pressed && { pressed, time: event.timeStamp, x: event.clientX, y: event.clientY };
-  if (!pressed || !last || (pressed === last.pressed && pressed.matches("#back, #skip"))) return;
+  if (!pressed || !last || (pressed === last.pressed && pressed.matches("#back, #skip, #zoom-in, #zoom-out"))) return;
   const isNear = Math.hypot(event.clientX - last.x, event.clientY - last.y) < DOUBLE_CLICK_PX;
-  // A mouse's double-click time is set by its user, and may be longer.
-  const isSoon = (event.pointerType === "mouse" && event.detail > 1) || event.timeStamp - last.time < DOUBLE_CLICK_MS;
-  if (!isNear || !isSoon) return;
+  if (!isNear || event.timeStamp - last.time >= DOUBLE_CLICK_MS) return;
   event.stopPropagation();
   if (!$("status").textContent.includes("double click")) $("status").append(" A double click counts once.");
 }
@@ -103,8 +102,13 @@ function warnIfUnsaved(event) {
 }
 
 for (const [id, action] of Object.entries(BUTTONS)) $(id).onclick = action;
-for (const id of ["list", "guide"]) $(`close-${id}`).onclick = () => $(id).close();
+for (const id of ["list", "guide", "zoom"]) $(`close-${id}`).onclick = () => $(id).close();
 $("reading").onscroll = markMoreBelow;
+$("choices").onscroll = markMoreLevels;
+$("more-levels").onclick = showMoreLevels;
+$("zoom-in").onclick = () => zoomBy(1);
+$("zoom-out").onclick = () => zoomBy(-1);
+$("zoom").onkeydown = zoomByKey;
 $("rows").onkeydown = moveInList;
 $("entry").oninput = () => (drafts.entry = true);
 $("note").oninput = noteTyped;
@@ -116,5 +120,6 @@ addEventListener("beforeunload", warnIfUnsaved);
 // A phone may close a hidden tab without firing any other event.
 document.addEventListener("visibilitychange", keepAndShow);
 new ResizeObserver(markCutTexts).observe($("reading"));
+new ResizeObserver(markMoreLevels).observe($("asking"));
 drawCriterionTabs();
 work.start();

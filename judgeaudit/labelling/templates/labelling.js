@@ -10,13 +10,12 @@ const at = {
 };
 // Records whether each box holds typing that is not yet in `work`.
 const drafts = { entry: false, note: false };
-const passedOver = new Set();
 const undoable = []; // each is { step, labels, notes }, of [place, before, after]
 let noteTimer;
 
 const isLabelled = (row) => stepsOf(row).every((step) => work.label(step));
 const rowInView = () => (at.ended ? undefined : work.row(rowOf(at.step)));
-const skippedRows = () => new Set([...passedOver, ...work.leftBehind()].filter((row) => !isLabelled(row) && !work.isClosed(row)));
+const skippedRows = () => new Set(work.leftBehind().filter((row) => !isLabelled(row) && !work.isClosed(row)));
 
 // Maps a label as shown to the original, or back again.
 function mapped(label, step) {
@@ -160,11 +159,11 @@ function skip() {
   if (work.label(at.step)) return go(stepAfter(at.step) ?? firstOpenStep());
   const next = nextOpenStep(at.step);
   if (next === at.step) return warn("This is the only one left to label.");
-  passedOver.add(rowOf(at.step));
+  work.passOver(rowOf(at.step));
   go(next);
 }
 
-// Leaves the rest of this answer's checks as they are.
+// Leaves the rest of this answer's criteria and checks as they are.
 function nextAnswer() {
   if (!rowInView()) return;
   keepDrafts();
@@ -172,7 +171,7 @@ function nextAnswer() {
   const following = stepAfter(lastStepOf(row));
   const next = isLabelled(row) && following !== null ? following : nextOpenStep(lastStepOf(row));
   if (next !== null && rowOf(next) === row) return warn("This is the only answer left to label.");
-  passedOver.add(row);
+  work.passOver(row);
   go(next);
 }
 
@@ -194,7 +193,6 @@ function undo() {
 function startAgain() {
   const emptied = (places) => places.map((place) => [place, ""]);
   changeLabels(emptied(allSteps()), emptied(upTo(work.total)));
-  passedOver.clear();
   say("Every label and note is cleared. Undo brings them back.");
   go(0);
 }

@@ -49,8 +49,8 @@ function markDownloaded() {
   }
 }
 
-// A row is passed once a later one is labelled on this page. A larger sample scatters the labelled rows among new
-// ones, so a row's place alone does not say whether it was skipped.
+// A row is passed once it is skipped, or a later one is labelled on this page. A larger sample scatters the labelled
+// rows among new ones, so a row's place alone does not say whether it was skipped.
 const passedName = (row) => entryName("passed", stepsOf(row)[0]);
 const wasPassed = (row) => Boolean(readEntry(passedName(row))?.value);
 const hasLabel = (row) => stepsOf(row).some(work.label);
@@ -158,6 +158,7 @@ const work = {
   prepare() {},
   listedRows: () => data.rows.length,
   leftBehind: () => upTo(data.rows.length).filter(wasPassed),
+  passOver: (row) => markPassed(row, true),
   isClosed: () => false,
   isSaving: () => false,
   label: (step) => newest(readEntry(entryName("label", step)), labelOnSheet(step)),

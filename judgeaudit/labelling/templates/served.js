@@ -13,6 +13,9 @@ let polling = false;
 let changesSent = 0;
 let isPaused = false; // the server asks for no new answer, since the comparison may be settled
 const unsaved = []; // each is { path, body }
+const overlongNotes = new Map(); // the server would refuse these, so each is held by its row until it is shortened
+// The file records a skip only once a later answer is labelled. The tab's history keeps the others through a reload.
+const passedOver = new Set(history.state?.passedOver);
 const fetchedRows = new Map();
 const askedBlocks = new Set();
 
@@ -136,6 +139,15 @@ function troubleText() {
   return `Labels are NOT being saved. ${failure} ${next} ${unsaved.length ? held : ""}`.trim();
 }
 
+const noteLength = (note, row) => [...mappedNote(note, row)].length;
+
+function overlongText() {
+  const written = (number) => number.toLocaleString("en");
+  const told = ([row, note]) =>
+    `The note on item ${row + 1} is not saved: it has ${written(noteLength(note, row))} characters. Shorten it to ${written(data.longestNote)}.`;
+  return [...overlongNotes].map(told).join(" ");
+}
+
 function savingText() {
   if (unsaved.length) return failure ? `${unsaved.length} unsaved` : "Saving…";
   return saved && !failure ? `Saved to ${saved.file}` : "";
@@ -152,14 +164,23 @@ const work = {
   row: (row) => fetchedRows.get(row),
   // An answer that is neither loaded nor begun is known only to have a first part.
   partCount: (row) => fetchedRows.get(row)?.parts.length ?? saved?.labels[row]?.parts ?? 1,
-  listedRows: () => Math.min(work.total, Math.max(at.furthestRow, furthestWorkedOn()) + 1),
-  leftBehind: () => upTo(furthestWorkedOn()),
+  listedRows: () => Math.min(work.total, Math.max(at.furthestRow, furthestWorkedOn(), ...passedOver) + 1),
+  leftBehind: () => [...upTo(furthestWorkedOn()), ...passedOver],
   isClosed: (row) => Boolean(saved?.closed.includes(row)) || isUnasked(row),
   isSaving: (row) => unsaved.some(({ body }) => body.row === row),
-  note: (row) => unsavedNote(row)?.body.note ?? saved?.labels[row]?.note ?? "",
+  note: (row) => overlongNotes.get(row) ?? unsavedNote(row)?.body.note ?? saved?.labels[row]?.note ?? "",
   setLabel: (step, label) => send("label", { row: rowOf(step), column: nameOf(step), label: label || null }),
-  setNote: (row, note) => send("note", { row, note }),
-  wouldBeLost: () => unsaved.length > 0,
+  wouldBeLost: () => unsaved.length + overlongNotes.size > 0,
+
+  setNote(row, note) {
+    overlongNotes.delete(row);
+    if (noteLength(note, row) > data.longestNote) overlongNotes.set(row, note);
+    else send("note", { row, note });
+  },
+
+  passOver(row) {
+    history.replaceState({ passedOver: [...passedOver.add(row)] }, "");
+  },
 
   label(step) {
     const change = unsavedLabel(step);
@@ -192,7 +213,7 @@ const work = {
     setText("progress", saved ? `${done} labelled` : "");
     setText("saving", savingText());
     showIfAny("trouble", troubleText());
-    showIfAny("notice", refusal || (saved?.conflicts ?? ""));
+    showIfAny("notice", refusal || overlongText() || (saved?.conflicts ?? ""));
     showIfAny("message", status === "labelling" ? (saved?.message ?? "") : "");
     setText("outcome-text", status === "labelling" ? "" : saved.message);
     $("outcome").hidden = status === "labelling";

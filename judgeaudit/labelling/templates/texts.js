@@ -66,13 +66,6 @@ function ruledTurns(text) {
   });
 }
 
-function figure(marker, _, all) {
-  const made = element("figure");
-  made.append(Object.assign(element("img"), { src: work.images[marker], alt: marker, onload: markCutTexts }));
-  if (all.length > 1) made.append(element("figcaption", marker));
-  return made;
-}
-
 // Each step has a box of its own, so that no text can pose as another step.
 function box({ kind, heading, text, images }) {
   const made = element("div", "", `step ${kind}`);

@@ -16,10 +16,31 @@ function drawCriterion(criterion) {
   setText("prompt", criterion.prompt);
   $("typing").hidden = !criterion.prompt;
   $("choices").replaceChildren(...criterion.choices.map(choiceButton));
+  $("choices").scrollTop = 0;
   $("choices").classList.toggle("bare", !criterion.choices.some(({ meaning, key }) => meaning && key !== "/"));
   $("open-guide").hidden = !criterion.examples.length && !$("instructions");
   // Someone who labels with Tab and Enter keeps their place.
   if (focused >= 0) ($("choices").children[focused] ?? $("choices").lastChild)?.focus();
+}
+
+// Levels that don't fit are scrolled to. The button's own room counts as theirs, since they would have it without the button.
+function markMoreLevels() {
+  const pane = $("choices");
+  const spare = $("more-levels").hidden ? 0 : $("asking").getBoundingClientRect().bottom - pane.getBoundingClientRect().bottom;
+  $("more-levels").hidden = pane.scrollHeight <= pane.clientHeight + (hasChecks ? 0 : spare) + 2;
+  const below = levelsBelow().length;
+  setText("more-levels", below ? `↓ ${counted(below, "more level")}` : "↑ The first levels");
+}
+
+const levelsBelow = () => [...$("choices").children].filter((each) => each.getBoundingClientRect().bottom > $("choices").getBoundingClientRect().bottom + 2);
+
+function showMoreLevels() {
+  const pane = $("choices");
+  const [next] = levelsBelow();
+  const toNext = next && next.getBoundingClientRect().top - pane.getBoundingClientRect().top;
+  // A level that is taller than the pane is read a part at a time.
+  pane.scrollTop = next ? pane.scrollTop + (toNext > 2 ? toNext : pane.clientHeight * 0.85) : 0;
+  markMoreLevels();
 }
 
 function drawCriterionTabs() {
@@ -37,6 +58,7 @@ function showChoices(criterion, open) {
     const step = stepsOf(rowOf(at.step))[number];
     tab.textContent = criteria[number].name + (work.label(step) ? " ✓" : "");
     tab.setAttribute("aria-pressed", step === at.step);
+    if (step === at.step && step !== drawn.step) tab.scrollIntoView({ block: "nearest", inline: "center" });
   });
   const typed = criterion.choices.find(({ label }) => label === chosen)?.key ?? chosen;
   if (!drafts.entry && $("entry").value !== typed) $("entry").value = typed;
@@ -64,6 +86,7 @@ function showControls(open) {
   // Setting `disabled` would drop the focus.
   for (const [id, may] of Object.entries(usable)) $(id).setAttribute("aria-disabled", !may);
   setText("skip-word", labelled ? "Next" : "Skip");
+  if ($("next-answer")) setText("next-answer-word", rowInView() && isLabelled(rowOf(at.step)) ? "Next" : "Skip");
   setText("skipped", skipped ? ` · ${skipped} skipped` : "");
 }
 
@@ -87,6 +110,7 @@ function show() {
   showNote(open, at.step !== drawn.step);
   showControls(open);
   if (hasChecks) showChecks(row);
+  markMoreLevels();
   // This comes last, since the rest decides how much room the texts have.
   if (row !== drawn.row || criterion.paired !== drawn.paired) showTexts(row, criterion.paired);
   Object.assign(drawn, { row, criterion, paired: criterion.paired, step: at.step });
