@@ -10,7 +10,7 @@ from judgeaudit.core.scale import Scale
 from judgeaudit.core.status import MISSING
 from judgeaudit.monitor.accepting import Acceptance
 from judgeaudit.monitor.episodes import Episode
-from judgeaudit.monitor.readings import LENGTH_DOUBLINGS
+from judgeaudit.monitor.readings import undo_logarithm
 from judgeaudit.monitor.result import Alarm, JudgeChange, LabelsToCatch, Lapse
 from judgeaudit.monitor.series import Difference
 from judgeaudit.monitor.signals import CHECKLISTS, Detector
@@ -58,20 +58,20 @@ class AlarmWriter:
             before=round(difference.before, 6),
             after=round(difference.after, 6),
             change=difference.change,
-            finding=f"{_finding(episode, difference, since)} ({_interval_in_words(episode, difference.change)}).",
-            cause=" ".join(
-                [cause, *_echoes(episode, now), *map(change_in_words, self.judge_changes_near(episode, now))]
-            ),
+            finding=f"{_finding(episode, difference, since)}. {_interval_in_words(episode, difference.change)}",
+            cause=" ".join([cause, *_echoes(episode, now), *map(change_in_words, self.judge_changes_near(episode))]),
             next_step=str(step),
             next_command=step.command,
             accept=accept,
+            figure=episode.detector.figure_of(episode.signal),
         )
 
-    def judge_changes_near(self, episode: Episode, now: int) -> list[JudgeChange]:
+    def judge_changes_near(self, episode: Episode) -> list[JudgeChange]:
         """Return the changes to the judge that this episode's alarm mentions as possible causes."""
         if episode.detector.kind == "answers":
             return []
-        near = self.period_names[max(0, episode.moved[0] - _DATING_SLACK) : now + 1]
+        # What changed after the alarm was raised cannot have raised it.
+        near = self.period_names[max(0, episode.moved[0] - _DATING_SLACK) : episode.raised + 1]
         return [each for each in self.judge_changes if each.period in near][:_MAX_CHANGES_MENTIONED]
 
     def _diagnose(self, episode: Episode, now: int, since: str, accept: Option) -> _Diagnosis:
@@ -87,8 +87,7 @@ class AlarmWriter:
                         "Checks are compared only with those of their kind that people marked alike, so a change in "
                         "how many are met does not explain it. New raters or harder checks could."
                     )
-                if self._stands("answers", None, now):
-                    cause = "The answers changed too, so the judge may be unchanged, but worse at these new answers."
+                cause = self._what_else_changed(episode, now) or cause
                 step = NextStep(
                     f"Don't rely on the judge's scores from {since} on. Run ",
                     Command("audit"),
@@ -125,12 +124,29 @@ class AlarmWriter:
                 )
         return _Diagnosis(cause, step)
 
+    def _what_else_changed(self, episode: Episode, now: int) -> str | None:
+        """Put a change in agreement down to the judge's settings or to the answers, if they changed with it."""
+        starts = (each.moved[0] for each in self._standing("answers", {None}, now))
+        answers_changed = any(abs(start - episode.moved[0]) <= _DATING_SLACK for start in starts)
+        if self.judge_changes_near(episode):
+            if answers_changed:
+                return (
+                    "Both the judge's settings and the answers changed at about that time, so either may be the cause."
+                )
+            return "The judge's settings changed at about that time, which is the likeliest cause."
+        if answers_changed:
+            return (
+                "The answers changed at about that time, so the judge may be unchanged, but worse at these new answers."
+            )
+        return None
+
     def _diagnose_score(self, episode: Episode, now: int, since: str, accept: Option) -> _Diagnosis:
         """Tell, as far as the labels can, whether the judge or the system moved a score."""
         detector = episode.detector
         if_expected = NextStep("If the change is expected, give ", accept)
         criteria = _criterion_and_parts(detector)
-        if any(self._stands("agreement", each, now) for each in criteria):
+        of_the_judge = self._standing("agreement", criteria, now)
+        if any(_may_have_caused(each, episode) for each in of_the_judge):
             return _Diagnosis(
                 "The judge's agreement with people changed too, so this may come from the judge and not the system.",
                 NextStep(
@@ -138,24 +154,33 @@ class AlarmWriter:
                 ).then(if_expected),
             )
         if not criteria.isdisjoint(self.checklist_criteria) and any(
-            each.stands_at(now) for each in self.episodes if each.detector.name == CHECKLISTS
+            _may_have_caused(each, episode)
+            for each in self._standing("answers", {None}, now)
+            if each.detector.name == CHECKLISTS
         ):
             return _Diagnosis(
                 "The mix of checklists changed too, so the answers are now held to other requirements.",
                 NextStep("Compare scores only between answers to the same checklists.").then(if_expected),
             )
         confidence = replace(self.confidence, level=_HUMAN_SCORE_LEVEL)
-        by_people = detector.human_scores and detector.human_scores.difference(episode.split_at(now), confidence)
+        labels, later = episode.signal.by_people, ""
+        by_people = labels and labels.difference(episode.split_at(now), confidence)
+        if of_the_judge:
+            start = self.period_names[of_the_judge[0].moved[0]]
+            later = (
+                f" The judge's agreement with people changed later, so from {start} on, use the score that is "
+                "corrected by labels."
+            )
         if by_people and by_people.change.times(episode.direction).above(0):
             return _Diagnosis(
-                "People's labels moved the same way, so the answers really did change.",
+                f"People's labels moved the same way, so the answers really did change.{later}",
                 NextStep("Look at what changed in the system, or in what it is asked.").then(if_expected),
             )
         lack = "Without labels from both before and after, nothing can tell"
         if by_people:
             lack = "The labels so far are too few to tell"
         cause = f"{lack} whether the judge or the system moved."
-        if any(self._stands("failures", each, now) for each in criteria):
+        if any(_may_have_caused(each, episode) for each in self._standing("failures", criteria, now)):
             cause += " The failed calls may explain it."
         step = NextStep(
             f"Label about 100 random answers from {since} on, and as many from before. Or score some earlier answers "
@@ -163,14 +188,16 @@ class AlarmWriter:
             Command("drift"),
             ".",
         )
-        return _Diagnosis(cause, step.then(if_expected))
+        return _Diagnosis(cause + later, step.then(if_expected))
 
-    def _stands(self, kind: str, criterion: str | None, now: int) -> bool:
-        return any(
-            each.stands_at(now)
-            for each in self.episodes
-            if (each.detector.kind, each.detector.criterion) == (kind, criterion)
-        )
+    def _standing(self, kind: str, criteria: Set[str | None], now: int) -> list[Episode]:
+        own = (each for each in self.episodes if each.detector.kind == kind and each.detector.criterion in criteria)
+        return [each for each in own if each.stands_at(now)]
+
+
+def _may_have_caused(cause: Episode, effect: Episode) -> bool:
+    """Say whether one change began early enough to explain another."""
+    return cause.moved[0] <= effect.moved[0] + _DATING_SLACK
 
 
 def _criterion_and_parts(detector: Detector) -> set[str | None]:
@@ -190,20 +217,15 @@ def _in_own_units(difference: Difference, episode: Episode) -> Difference:
     """Convert a difference from the series' range of 0 to 1 into characters, or into the units of the scale."""
     change = difference.change
     if episode.signal.watched == "length":
-        value, low, high = map(_undo_logarithm, change.numbers)
+        value, low, high = map(undo_logarithm, change.numbers)
         ratio = Estimate.of(value, low, high, change.n, change.method)
-        return Difference(_undo_logarithm(difference.before) - 1, _undo_logarithm(difference.after) - 1, ratio)
+        return Difference(undo_logarithm(difference.before) - 1, undo_logarithm(difference.after) - 1, ratio)
     if (scale := _numeric_scale(episode)) is None:
         return difference
     start = 0 if episode.signal.watched == "error" else scale.bounds[0]
     return Difference(
         start + difference.before * scale.width, start + difference.after * scale.width, change.times(scale.width)
     )
-
-
-def _undo_logarithm(reading: float) -> float:
-    """Turn a length's reading into the length plus one, or a difference of two readings into their ratio."""
-    return float(2 ** (reading * LENGTH_DOUBLINGS))
 
 
 def _finding(episode: Episode, difference: Difference, since: str) -> str:
@@ -252,8 +274,9 @@ def _finding(episode: Episode, difference: Difference, since: str) -> str:
 
 def _interval_in_words(episode: Episode, change: Estimate) -> str:
     if episode.signal.watched == "length":
-        return f"likely {span(change, decimal)} times as long"
-    return f"likely {span(change, signed)}" if _numeric_scale(episode) else f"likely {span(change, points)} points"
+        return f"Allowing for chance, they are {span(change, decimal)} times as long as before."
+    size = span(change, signed) if _numeric_scale(episode) else f"{span(change, points)} percentage points"
+    return f"Allowing for chance, the change is {size}."
 
 
 def _numeric_scale(episode: Episode) -> Scale | None:

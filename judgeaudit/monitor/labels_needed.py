@@ -81,7 +81,7 @@ def labels_to_catch(
 def _rise_in_words(decline: Decline, scale: Scale) -> str:
     if scale.numeric:
         return f"{decline.size * scale.width:.3g} on its scale of {scale.describe()}"
-    return f"{decline.size * 100:.3g} points in 100"
+    return f"{decline.size * 100:.3g} percentage points"
 
 
 @dataclass(frozen=True, kw_only=True)

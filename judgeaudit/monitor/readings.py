@@ -198,6 +198,8 @@ def _label_readings(panel: Panel, groups: Ints, kinds: Ints | None) -> dict[Read
         if panel.as_scored.criterion.pass_at is not None:
             passes = panel.criterion.passes(human.value[of_human])
             readings["label_passes"] = Readings(passes.astype(float), weight, group)
+    elif panel.design.speaks_for_all:
+        readings["label"] = Readings(label, weight, group)
     return readings
 
 
@@ -317,6 +319,11 @@ class SetupLog:
             self._latest[setting] = values
         # The hash covers the other settings, so it is reported only if none of them changed.
         self.changes += [each for each in found if each.setting != "judge hash"] or found
+
+
+def undo_logarithm(reading: float) -> float:
+    """Turn a length's reading into the length plus one, or a difference of two readings into their ratio."""
+    return float(2 ** (reading * LENGTH_DOUBLINGS))
 
 
 def score_steps(scale: Scale) -> int:

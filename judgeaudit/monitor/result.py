@@ -67,6 +67,22 @@ class Alarm(Section):
     """The command that `next_step` says to run first, if it names one."""
     accept: str = ""
     """The value of `accept` that clears this alarm and no other."""
+    figure: str = ""
+    """The name of the figure that moved, such as "pass-rate:correct" or "mix:topic:billing"."""
+
+
+class Trend(Section):
+    """A watched figure that `Monitor.periods` lacks: the answers' length, or another one that has raised an alarm."""
+
+    figure: str
+    """Its name, as in `Alarm.figure`."""
+    criterion: str | None
+    watched: Watched
+    title: str
+    limits: tuple[float, float] | None
+    """The ends of the figure's numeric scale. It is None for a share, and for a length in characters."""
+    values: list[Estimate | None]
+    """The figure in each of `Monitor.periods`."""
 
 
 class Lapse(Section):
@@ -127,6 +143,7 @@ class Monitor(Section):
     warnings: list[str]
     """What the monitor cannot tell from these inputs, and recent changes to the judge that no alarm mentions."""
     periods: list[PeriodFigures]
+    trends: list[Trend] = []
     alarms: list[Alarm]
     """Every alarm, as it was when it was raised."""
     standing: list[Alarm]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -140,6 +141,24 @@ class TimeSeries:
 
         within_a_period = np.unique(group * self.periods + self.period[rows], return_inverse=True)[1]
         return max(1, inflation(residual, within_a_period), inflation(residual * contrast, group))
+
+    def by_period(self, like: Sequence[int], bounds: rates.Bounds, confidence: Confidence) -> list[Estimate | None]:
+        """Estimate the figure in each period, as if its strata were mixed as they are in the periods `like`."""
+        shifts = np.zeros(1)
+        if self.stratum.any():
+            sizes = np.maximum(np.bincount(self.stratum, self.weight), 1e-9)
+            means = np.bincount(self.stratum, self.weight * self.value) / sizes
+            shifts = np.average(means, weights=self.tally(like).sum(axis=1)) - means
+
+        def estimate(rows: slice) -> Estimate:
+            values = self.value[rows] + shifts[self.stratum[rows]]
+            reach = min(bounds[0], float(values.min())), max(bounds[1], float(values.max()))
+            found = rates.mean(values, reach, Sample(confidence, self.group[rows]), self.weight[rows].astype(float))
+            value, low, high = np.clip(found.numbers, *bounds).tolist()
+            return Estimate.of(value, low, high, found.n, found.method)
+
+        starts = np.searchsorted(self.period, range(self.periods + 1))
+        return [estimate(slice(start, end)) if start < end else None for start, end in pairwise(starts)]
 
     def difference(self, split: PeriodSplit, confidence: Confidence) -> Difference | None:
         """Estimate the change across the split. Return None where the two sides share no stratum."""

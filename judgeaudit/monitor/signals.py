@@ -59,6 +59,8 @@ class Signal:
     bounds: tuple[TimeSeries, ...] = ()
     """The same score with its missing parts at their worst and at their best. Both must move too, or else the change
     may be only in which answers have a score."""
+    by_people: TimeSeries | None = None
+    """The same score by people's labels, which tells a change in the answers from a change in the judge."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +73,6 @@ class Detector:
     criterion: str | None = None
     scale: Scale | None = None
     field: str = ""
-    human_scores: TimeSeries | None = None
-    """People's own scores, which tell a change in the answers from a change in the judge."""
     unit: str = "answer"
     """What its shares are of: "answer" or "check"."""
     follows: tuple[str, ...] = ()
@@ -86,6 +86,11 @@ class Detector:
     def series(self) -> TimeSeries:
         """The first signal's series, which for agreement is the errors. The others cover the same periods."""
         return self.signals[0].series
+
+    def figure_of(self, signal: Signal) -> str:
+        """Name one of its signals, as `Alarm.figure` does."""
+        name = f"leniency:{self.criterion}" if signal.watched == "leniency" else self.name
+        return f"{name}:{signal.value}" if signal.value and signal.watched != "failed" else name
 
 
 class Thresholds:
@@ -147,27 +152,21 @@ def _criterion_detectors(name: str, log: CriterionLog, periods: int, tolerance: 
         yield Detector(name=f"agreement:{name}", signals=signals, criterion=name, scale=log.label_scale, unit=unit)
     if (scores := series("score", steps, zero)) and len(scores.value):
         words = {value: log.scale.label(value) for value in log.scale.values or ()}
+        labels = series("label", steps if log.checks_an_answer else label_steps, zero)
         mean = replace(
             signal("score", scores, _EITHER_WAY, tolerance / log.span),
             bounds=bounds("lowest_score", "highest_score", steps),
+            by_people=labels,
         )
-        own = [mean] if log.scale.score_name else _share_signals("score", scores, words, tolerance)
-        yield Detector(
-            name=f"score:{name}",
-            signals=own,
-            criterion=name,
-            scale=log.scale,
-            human_scores=series("label", steps if log.checks_an_answer else label_steps, zero),
-            follows=of_parts,
-        )
+        own = [mean] if log.scale.score_name else _share_signals("score", scores, words, tolerance, labels)
+        yield Detector(name=f"score:{name}", signals=own, criterion=name, scale=log.scale, follows=of_parts)
     if (passes := series("passes")) and len(passes.value):
-        own = [replace(signal("score", passes, _EITHER_WAY), bounds=bounds("lowest_passes", "highest_passes"))]
+        rate = replace(signal("score", passes, _EITHER_WAY), bounds=bounds("lowest_passes", "highest_passes"))
         yield Detector(
             name=f"pass-rate:{name}",
-            signals=own,
+            signals=[replace(rate, by_people=series("label_passes"))],
             criterion=name,
             scale=Binary(),
-            human_scores=series("label_passes"),
             follows=(*of_parts, f"score:{name}") if log.parts else (),
         )
     if log.parts:
@@ -227,9 +226,11 @@ def _trait_signals(trait: TraitLog, periods: int, tolerance: float) -> list[Sign
     ]
 
 
-def _share_signals(watched: Watched, coded: TimeSeries, names: dict[float, str], material: float) -> list[Signal]:
+def _share_signals(
+    watched: Watched, coded: TimeSeries, names: dict[float, str], material: float, by_people: TimeSeries | None = None
+) -> list[Signal]:
     """Make a signal for the share of each category that occurs."""
-    shares = {name: coded.share_of(code) for code, name in names.items()}
+    shares = {code: coded.share_of(code) for code in names}
     return [
         Signal(
             watched=watched,
@@ -237,8 +238,9 @@ def _share_signals(watched: Watched, coded: TimeSeries, names: dict[float, str],
             directions=_EITHER_WAY,
             material=material,
             first_period=int(share.period[share.value.argmax()]),
-            value=name,
+            value=names[code],
+            by_people=by_people and by_people.share_of(code),
         )
-        for name, share in shares.items()
+        for code, share in shares.items()
         if share.value.any()
     ]

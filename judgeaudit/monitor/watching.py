@@ -22,6 +22,7 @@ from judgeaudit.monitor.lapses import LapseFinder
 from judgeaudit.monitor.readings import CriterionLog, SetupLog, StreamLog, judged_ids
 from judgeaudit.monitor.result import AlarmEnd, AlarmKind, LabelsToCatch, Monitor, PeriodCriterion, PeriodFigures
 from judgeaudit.monitor.signals import Detector, Thresholds, build_detectors
+from judgeaudit.monitor.trends import trends_of
 from judgeaudit.options.commands import MonitorOptions
 from judgeaudit.stats import rates
 from judgeaudit.stats.estimate import Estimate
@@ -95,7 +96,7 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
     latest_accepted = max((names.index(each.period) for each in request.accepted if not each.name), default=0)
     latest_accepted = max([latest_accepted, *map(accepted.baseline_of, agreement_detectors.values())])
     recent_changes = [each for each in setups.changes if each.period in names[latest_accepted + 1 :]]
-    mentioned = [change for each in unended for change in writer.judge_changes_near(each, now)]
+    mentioned = [change for each in unended for change in writer.judge_changes_near(each)]
     quiet_step = step_when_quiet(needed, recent_changes)
     finder = LapseFinder(
         figures=[
@@ -125,6 +126,7 @@ def monitor_stream(periods: Iterable[Period], request: MonitorRequest, settings:
             *unmentioned_changes(recent_changes, mentioned),
         ],
         periods=figures,
+        trends=trends_of(detectors, episodes, confidence),
         alarms=[writer.alarm(each, each.raised) for each in episodes],
         standing=standing,
         lapses=lapses,

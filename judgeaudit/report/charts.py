@@ -246,7 +246,6 @@ class ErrorCurve:
 class AlarmSpan:
     """The periods in which an alarm stood, each given by its position."""
 
-    kind: str
     since: int
     raised: int
     last: int
@@ -280,6 +279,16 @@ class Timeline:
         low = min(9, math.floor((min(each.lower for each in drawn) - least) / tenth))
         high = max(low + 1, math.ceil((max(each.upper for each in drawn) - least) / tenth))
         return least + low * tenth, least + high * tenth
+
+    def ticks(self, most: int) -> range:
+        """Return the positions of the periods to name, evenly spaced and each with room for its name on both sides."""
+        step = math.ceil(len(self.periods) / most)
+        return range(0, len(self.periods) - step // 2, step)
+
+    def reading(self, position: int) -> str:
+        """Write a period's name and figures, for a reader who points at it."""
+        figures = (f"{name}: {cell(own[position], self.write)}" for name, own in self.points.items() if position in own)
+        return "\n".join([self.periods[position], *figures])
 
     def x(self, position: float) -> float:
         """Return a period's horizontal position, from 0 to 100."""

@@ -23,11 +23,24 @@ def drift_document(result: Drift) -> Document:
 
 def _criterion(each: CriterionDrift) -> Part:
     blocks: list[Block] = [
-        Paragraph(f"Flips between the runs: {figure(each.flips, percent)}."),
+        Paragraph(_flips(each)),
         _measures(each.measures),
         *(Note("Mind", warning) for warning in each.warnings),
     ]
     return Part(blocks, f"{each.criterion}: {each.status}", "evidence", _TONES[each.status])
+
+
+def _flips(each: CriterionDrift) -> str:
+    if not each.flips.defined:
+        return f"The runs' scores can't be compared, since {each.flips.reason}."
+    unit = "check" if each.scale.per_check else "answer"
+    text = f"The two runs score the same {unit} differently {figure(each.flips, percent)} of the time."
+    if noise := next((own.before for own in each.measures if own.name == "excess_flips" and own.before.defined), None):
+        text += (
+            f" Each such difference is a flip. Asked twice in one run, the judge flips {percent(noise.point)} of the "
+            "time on average. That is its noise, and only the flips beyond it are a change."
+        )
+    return text
 
 
 def _measures(measures: list[Measure]) -> Cells:
@@ -49,7 +62,11 @@ def _new_answers(answers: NewAnswers) -> Part:
     blocks: list[Block] = [_measures(answers.measures)]
     if answers.not_checked:
         blocks.append(Paragraph(f"Not checked, for lack of data in one run or both: {listed(answers.not_checked)}."))
-    blocks.append(Paragraph("On different answers, a shift in score may be the answers' or the judge's."))
+    blocks.append(
+        Paragraph(
+            "These are different answers, so a change in their score may come from the answers or from the judge."
+        )
+    )
     return Part(blocks, f"New answers against the earlier ones: {answers.status}", "evidence", _TONES[answers.status])
 
 
@@ -68,16 +85,17 @@ def _footer(result: Drift) -> list[str]:
         shared += f", {result.text_unknown:,} matched by id alone as the text is not known"
     if result.text_changed:
         shared += f"; the text changed under {count(result.text_changed, 'other id')}"
-    tolerance = f"{result.tolerance * 100:g} points in 100"
+    tolerance = f"{result.tolerance * 100:g} percentage points, or {exact_percent(result.tolerance)} of a scale"
     if result.new_answers:
-        tolerance += ", twice that for new answers"
+        tolerance += ", and on new answers if it is twice that"
     lines = [_run_line("Before", result.before), _run_line("After", result.after), f"{shared}."]
     if not result.setup_changes:
         known = result.setup_changes is not None
         lines.append(f"Model, prompt and temperature: {'the same in both runs' if known else 'not recorded'}.")
     method = (
-        f"Tolerance: {tolerance}. Changes in shares are in points. Their intervals are "
-        f"{exact_percent(result.level)} sure over {count(result.looks, 'look')} together."
+        f"A change matters if it is over {tolerance}. A change in a share is given in percentage points. The brackets "
+        f"hold the range in which each change likely lies. The chance that all these ranges are right is "
+        f"{exact_percent(result.level)}."
     )
     return [*lines, method, *result.notes]
 

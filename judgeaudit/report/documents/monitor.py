@@ -1,5 +1,6 @@
 """Builds the report of a judge over time: the alarms that stand, then the figures behind them."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from judgeaudit.advice import Command, Option
 from judgeaudit.audit.checks.score import Score
 from judgeaudit.core.formatting import Format, count, decimal, exact_percent, listed, percent
 from judgeaudit.monitor.alarms import change_in_words
-from judgeaudit.monitor.result import AlarmKind, Ending, Monitor, PeriodCriterion
+from judgeaudit.monitor.result import Alarm, Ending, Lapse, Monitor, PeriodCriterion, Trend
 from judgeaudit.report.charts import AlarmSpan, Axis, Cells, Timeline, cell
 from judgeaudit.report.document import Block, Bullets, Card, Document, Headline, Note, Paragraph, Part
 from judgeaudit.report.documents.shared import command_part, limits_part, notes_part
@@ -33,8 +34,10 @@ def monitor_document(result: Monitor, command: str | None = None, most_periods: 
     parts = [
         Part([headline, *_opening(result)]),
         notes_part(result.notes),
-        Part([line for each in criteria for line in each.timelines()], role="context"),
+        Part([*(line for each in criteria for line in each.timelines()), *_trend_lines(result, None)], role="context"),
         *(Part(list(each.tables(most_periods)), f"{each.name}, period by period", "evidence") for each in criteria),
+        Part(list(_trend_tables(result, most_periods)), "Other figures, period by period", "evidence"),
+        Part([Bullets(_key(result))], "How to read the figures", "context"),
         Part([Bullets(past)] if (past := list(_history(result))) else [], "Earlier alarms and changes", "context"),
         Part([Bullets([each.finding for each in result.labels_needed])], "Labels needed", "context"),
         limits_part(_limits(result)),
@@ -49,8 +52,8 @@ class _Quantity(NamedTuple):
 
     title: str
     lines: dict[str, Callable[[PeriodCriterion], Estimate | None]]
-    kinds: tuple[AlarmKind, ...]
-    """The kinds of alarm that are drawn over it."""
+    figure: str = ""
+    """Its name in the alarms that it raises, which alone are drawn over it."""
     limits: Axis = (0, 1)
     write: Format = percent
 
@@ -79,23 +82,27 @@ class _CriterionOverTime:
         return next(reversed(self._by_period.values()))
 
     def _scores(self) -> Iterator[_Quantity]:
-        scale = self._latest.scale
+        scale, figure = self._latest.scale, f"score:{self.name}"
         if scale.per_check:
             means = (each.score.judge for each in self._by_period.values() if each.score)
             lowest = min([0, *(mean.lower for mean in means if mean.defined)])
-            yield _score("mean score", lambda each: each.score)._replace(limits=(lowest, 1), write=decimal)
+            yield _score("mean score", figure, lambda each: each.score)._replace(limits=(lowest, 1), write=decimal)
         elif scale.score_name:
             write = decimal if scale.numeric else percent
-            yield _score(scale.score_name, lambda each: each.score)._replace(limits=scale.bounds, write=write)
+            yield _score(scale.score_name, figure, lambda each: each.score)._replace(limits=scale.bounds, write=write)
         if self._latest.pass_rate:
-            yield _score("pass rate", lambda each: each.pass_rate)
-        yield from map(_share, self._latest.shares or ())
+            yield _score("pass rate", f"pass-rate:{self.name}", lambda each: each.pass_rate)
+        yield from (_share(label, figure) for label in self._latest.shares or ())
 
     @property
     def _errors(self) -> _Quantity:
-        errors = _Quantity("labels that the judge differs from", {"Errors": lambda each: each.error}, ("agreement",))
+        errors = _Quantity(
+            "share of labels that the judge differs from", {"Errors": lambda each: each.error}, f"agreement:{self.name}"
+        )
         if (scale := self._latest.scale).numeric:
-            return errors._replace(title="the judge's distance from people", limits=(0, scale.width), write=decimal)
+            return errors._replace(
+                title="the judge's average distance from people's scores", limits=(0, scale.width), write=decimal
+            )
         return errors
 
     @property
@@ -103,28 +110,16 @@ class _CriterionOverTime:
         return any(each.counts.failed or (each.checks and each.checks.failed) for each in self._by_period.values())
 
     def timelines(self) -> Iterator[Timeline]:
-        failures = [_FAILURES] if self._has_failures else []
-        return map(self._timeline, [*self._scores(), self._errors, *failures])
+        yield from map(self._timeline, [*self._scores(), self._errors])
+        yield from _trend_lines(self.result, self.name)
+        has_own_chart = any((each.criterion, each.watched) == (self.name, "failed") for each in self.result.trends)
+        if self._has_failures and not has_own_chart:
+            yield self._timeline(_FAILURES)
 
     def _timeline(self, quantity: _Quantity) -> Timeline:
-        result, own = self.result, self._by_period
-        at = {period.period: position for position, period in enumerate(result.periods)}
-        last = {end.alarm: at[end.period] - 1 for end in result.ended}
-        return Timeline(
-            title=f"{self.name}: {quantity.title}",
-            periods=list(at),
-            lines={
-                name: [line(own[each]) if each in own else None for each in at] for name, line in quantity.lines.items()
-            },
-            limits=quantity.limits,
-            write=quantity.write,
-            alarms=[
-                AlarmSpan(alarm.kind, at[alarm.since], at[alarm.period], last.get(number, len(at) - 1))
-                for number, alarm in enumerate(result.alarms)
-                if alarm.kind in quantity.kinds and alarm.criterion in (self.name, None)
-            ],
-            judge_changes=sorted({at[change.period] for change in result.judge_changes}),
-        )
+        own = [self._by_period.get(each.period) for each in self.result.periods]
+        lines = {name: [line(each) if each else None for each in own] for name, line in quantity.lines.items()}
+        return _timeline(self.result, f"{self.name}: {quantity.title}", quantity, lines)
 
     def tables(self, most_periods: int | None) -> Iterator[Block]:
         periods = list(self._by_period.items())
@@ -151,29 +146,91 @@ class _CriterionOverTime:
             yield Paragraph(f"{Option('html')} and {Option('json')} also have the {count(earlier, 'earlier period')}.")
 
 
-def _score(title: str, score: Callable[[PeriodCriterion], Score | None]) -> _Quantity:
+def _score(title: str, figure: str, score: Callable[[PeriodCriterion], Score | None]) -> _Quantity:
     def line(part: str) -> Callable[[PeriodCriterion], Estimate | None]:
         return lambda each: getattr(score(each), part, None)
 
     lines = {f"Judge's {title}": line("judge"), "Corrected by labels": line("corrected")}
-    return _Quantity(title, lines, ("score", "answers"))
+    return _Quantity(title, lines, figure)
 
 
-def _share(label: str) -> _Quantity:
-    return _score(f'share of "{label}"', lambda each: (each.shares or {}).get(label))
+def _share(label: str, figure: str) -> _Quantity:
+    return _score(f'share of "{label}"', f"{figure}:{label}", lambda each: (each.shares or {}).get(label))
 
 
-_FAILURES = _Quantity("failed calls", {"Failed": lambda each: each.failures}, ("failures",))
+_FAILURES = _Quantity("share of judgments that failed", {"Failed": lambda each: each.failures})
+
+
+def _timeline(result: Monitor, title: str, quantity: _Quantity, lines: dict[str, list[Estimate | None]]) -> Timeline:
+    at = {period.period: position for position, period in enumerate(result.periods)}
+    last = {end.alarm: at[end.period] - 1 for end in result.ended}
+    return Timeline(
+        title=title,
+        periods=list(at),
+        lines=lines,
+        limits=quantity.limits,
+        write=quantity.write,
+        alarms=[
+            AlarmSpan(at[alarm.since], at[alarm.period], last.get(number, len(at) - 1))
+            for number, alarm in enumerate(result.alarms)
+            if alarm.figure == quantity.figure
+        ],
+        judge_changes=sorted({at[change.period] for change in result.judge_changes}),
+    )
+
+
+def _as_quantity(trend: Trend) -> _Quantity:
+    title = f"{trend.criterion}: {trend.title}" if trend.criterion else trend.title[0].upper() + trend.title[1:]
+    if trend.watched == "length":
+        longest = max(10, *(each.upper for each in trend.values if each))
+        unit = 10 ** math.floor(math.log10(longest))
+        return _Quantity(title, {}, trend.figure, (0, unit * math.ceil(longest / unit)), "{:,.0f}".format)
+    return _Quantity(title, {}, trend.figure, trend.limits or (0, 1), decimal if trend.limits else percent)
+
+
+def _trend_lines(result: Monitor, criterion: str | None) -> Iterator[Timeline]:
+    for trend in (each for each in result.trends if each.criterion == criterion):
+        quantity = _as_quantity(trend)
+        yield _timeline(result, quantity.title, quantity, {"In each period": trend.values})
+
+
+def _trend_tables(result: Monitor, most_periods: int | None) -> Iterator[Cells]:
+    """Yield a table for each trend. A report that is short of room has only those that raised an alarm."""
+    for trend in result.trends:
+        if not most_periods or any(alarm.figure == trend.figure for alarm in result.alarms):
+            quantity = _as_quantity(trend)
+            own = zip(result.periods, trend.values, strict=True)
+            rows: list[tuple[str, ...]] = [(period.period, cell(each, quantity.write)) for period, each in own]
+            yield Cells(("Period", quantity.title), rows[-most_periods:] if most_periods else rows)
+
+
+def _key(result: Monitor) -> list[str]:
+    key = [
+        f"Each figure comes with a range that holds its true value {exact_percent(result.level)} of the time. A table "
+        "has the range in brackets, and a chart has it as a thin upright line."
+    ]
+    if any(each.error.defined for period in result.periods for each in period.criteria):
+        key += [
+            '"Corrected by labels" is the judge\'s score after allowing for the mistakes that the labels show. '
+            "It jumps about where a period has few labels.",
+            "Kappa is how well the judge agrees with people: 1 is full agreement, and 0 is no better than chance.",
+        ]
+    return key
 
 
 def _opening(result: Monitor) -> Iterator[Block]:
+    gravest = next(iter([*result.standing, *result.lapses]), None)
+
+    def step(found: Alarm | Lapse) -> Note:
+        return Note("Next" if found is gravest else "After that", found.next_step)
+
     for alarm in result.standing:
-        yield Card("bad", alarm.finding, [Note("Note", alarm.cause)], Note("Next", alarm.next_step))
+        yield Card("bad", alarm.finding, [Note("Note", alarm.cause)], step(alarm))
     for lapse in result.lapses:
         if lapse.finding in result.summary:
-            yield Note("Next", lapse.next_step)
+            yield step(lapse)
         else:
-            yield Card("open", lapse.finding, [], Note("Next", lapse.next_step))
+            yield Card("open", lapse.finding, [], step(lapse))
     if result.mock:
         yield Note("Mind", "The judge is a mock: its scores are simulated.")
     yield from (Note("Mind", warning) for warning in result.warnings)
@@ -195,6 +252,6 @@ def _limits(result: Monitor) -> list[str]:
     return [
         "The absence of an alarm is not a verdict: a judge that was bad from the start raises none. "
         f"Only {Command('audit')} can show that it is to be trusted.",
-        f"If nothing changes, the chance of any alarm in {result.looks} periods is at most {rate:g}%. One "
-        f"period's {exact_percent(result.level)} interval, in brackets, is no such test: some will stray by chance.",
+        f"If nothing changes, the chance of any alarm in {result.looks} periods is at most {rate:g}%. Some periods "
+        "will look high or low by chance alone, so go by the alarms and not by one period's figure.",
     ]
