@@ -45,7 +45,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Note:
-    label: Literal["Claim", "Mind", "Next", "Note", "To mend it", "For this verdict"]
+    label: Literal["Claim", "Mind", "Next", "After that", "Note", "To mend it", "For this verdict"]
     """The label "Next" is kept for the step that follows from the report's decision."""
     text: str
 
