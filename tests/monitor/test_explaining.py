@@ -9,6 +9,7 @@ from tests.support.streams import Traffic, Year
 from tests.support.tables import rubric
 
 pytestmark = pytest.mark.slow
+_NAMES_AND_BOXES = "all => all.map((it) => [it.title.split('\\n')[0], it.getBoundingClientRect().toJSON()])"
 
 
 def watch(change, traffic=None, edit=None, **year):
@@ -130,7 +131,7 @@ def test_any_week_of_a_year_can_be_found_on_a_chart(page, tmp_path, width, least
     page.set_viewport_size({"width": width, "height": 720})
     page.goto((tmp_path / "r.html").as_uri())
     chart = page.locator(".timeline").first
-    weeks = {each.text_content().split()[0]: each.bounding_box() for each in chart.locator(".period").all()}
+    weeks = dict(chart.locator(".periods i").evaluate_all(_NAMES_AND_BOXES))
     named = {each.text_content(): each.bounding_box() for each in chart.locator(".dates span:visible").all()}
     assert list(weeks) == [each.period for each in result.periods] and len(named) >= least
     for name, box in named.items():
