@@ -25,7 +25,7 @@ _TONES: dict[Outcome | None, Tone] = {"met": "good", "missed": "bad", "inconclus
 _MOST_NAMED = 3
 _HOW_CORRECTED = (
     "A corrected figure is the judge's own, adjusted by how far the judge differs from people on the labelled answers. "
-    "The bar is the range that the true figure is likely in, and n is the number of answers."
+    "The bar is the range that the true figure is likely in, and n counts the answers or pairs."
 )
 
 

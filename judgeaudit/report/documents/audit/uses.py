@@ -48,7 +48,7 @@ def overview_part(judges: list[JudgeAudit]) -> Part:
         return Part([] if is_trusted else [none], title, "context")
     has_criteria = len({each.criterion for _, each in audits}) > 1
     shown = [len(judges) > 1, has_criteria, True, any(use.biases for _, each in useful for use in _smaller_jobs(each))]
-    rows = [("Judge", "Criterion", "It can", "Could be spoilt by")]
+    rows = [("Judge", "Criterion", "Yes to", "Could be spoilt by")]
     rows += [_overview_row(judge, each) for judge, each in useful[:_MOST_ROWS]]
     header, *cells = (tuple(cell for cell, is_shown in zip(row, shown, strict=True) if is_shown) for row in rows)
     more = f"{len(useful) - _MOST_ROWS:,} more have a yes too. " if len(useful) > _MOST_ROWS else ""
