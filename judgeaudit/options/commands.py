@@ -563,7 +563,7 @@ class CalibrateOptions(
     out: Annotated[
         FilePath | None,
         Spec(
-            f"The derived judge's scores to write: {_TABLE_FORMATS}.",
+            f"The calibrated judge's scores to write: {_TABLE_FORMATS}.",
             "Labelled answers have their out-of-fold scores, so it may be audited with the same labels. Default: none "
             "is written.",
             cli=Path,
@@ -575,7 +575,7 @@ class CalibrateOptions(
         float | None,
         Spec(
             "Abstain so that at most this share is wrong, as 0.05.",
-            "Default: the derived judge decides every answer.",
+            "Default: the calibrated judge decides every answer.",
             limits=Range(0, 1, "For 5% wrong, give 0.05.", includes_low=False, includes_high=False),
         ),
     ] = None
@@ -584,7 +584,7 @@ class CalibrateOptions(
         "FilePath | Recipe | None",
         Spec("Apply this saved recipe, with no labels.", "Give its path, or a `Recipe`.", cli=Path),
     ] = None
-    name: Annotated[str, Spec("The derived judge's name.")] = "calibrated"
+    name: Annotated[str, Spec("The calibrated judge's name.")] = "calibrated"
 
     REWORDED = {
         "judge": Spec("Use only this judge.", "Give a name or a list. Default: all."),
