@@ -10,7 +10,7 @@ from judgeaudit.options.groups import FilePath
 from judgeaudit.options.spec import takes
 from judgeaudit.outputs.scores_table import EXPORT, ExportResult, write_scores
 from judgeaudit.outputs.table_file import table_destination
-from judgeaudit.store.read import check_run
+from judgeaudit.store.read import check_run, require_database
 from judgeaudit.store.write import open_run
 
 
@@ -35,7 +35,7 @@ def export_scores(options: ExportOptions) -> ExportResult:
 
 def with_history(run: FilePath) -> Scores:
     """Return a run's current scores and any total, whose judges carry all that a table could not otherwise show."""
-    check_run(Path(run))
+    require_database(Path(run))
     return with_total_rows(build_evidence(Sources(run)).recorded())
 
 

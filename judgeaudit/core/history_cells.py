@@ -114,6 +114,14 @@ class AnswerMarks(BaseModel):
             served=tuple(sorted(model for model, ids in judge.served.items() if item_id in ids)),
         )
 
+    @staticmethod
+    def ids_marked_by(judge: Judge, criterion: str) -> set[str]:
+        """Return the ids for which `recorded_by` has anything to say."""
+        record = judge.recorded(criterion)
+        marked = record.in_prompt, record.fitted_on, record.regrouped, record.untaught
+        bands = record.strata.bands if record.strata else ()
+        return set(bands).union(*marked, *record.earlier_tries.values(), *judge.served.values())
+
 
 class EarlierJudgment(NamedTuple):
     value: float | None

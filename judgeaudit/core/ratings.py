@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -23,6 +23,17 @@ FINAL_RATER = "final"
 MAX_FAILED_SHARE = 0.05
 """If more than this share of judgments failed, the others can't show that the judge passes a check."""
 _ROWS_PER_BATCH = 1024
+_OFTEN_CONSTANT = (
+    "criterion",
+    "source",
+    "repeat",
+    "order",
+    "status",
+    "explanation",
+    "confidence",
+    "probabilities",
+    "check",
+)
 
 
 class Rating(NamedTuple):
@@ -50,10 +61,6 @@ class Rating(NamedTuple):
         return self.id, self.criterion, self.check
 
 
-RatingFields = tuple[str, str, str, float, int, str, str, str, float, tuple[float, ...] | None, str]
-"""The fields of a `Rating`, in order. A plain tuple is several times quicker to make."""
-
-
 class SharesLost(NamedTuple):
     """Holds the shares of judgments that failed and that abstained.
 
@@ -71,7 +78,8 @@ class SharesLost(NamedTuple):
 class Ratings:
     """Holds ratings with each field of `Rating` as a column.
 
-    Text columns are object arrays, whose equal cells share one string.
+    Text columns are object arrays, whose equal cells share one string. Most columns of a large run have one value
+    throughout, which `compacted` stores once. Such a column is read-only, so copy a column before changing it.
     """
 
     id: NDArray[Any]
@@ -87,7 +95,7 @@ class Ratings:
     check: NDArray[Any]
 
     @classmethod
-    def from_rows(cls, rows: Iterable[RatingFields]) -> Self:
+    def from_rows(cls, rows: Iterable[Rating]) -> Self:
         types = {"value": np.float64, "repeat": np.int64, "confidence": np.float64}
         parts = {name: [np.empty(0, types.get(name, object))] for name in Rating._fields}
         unread = iter(rows)
@@ -100,7 +108,9 @@ class Ratings:
     def joined(cls, parts: Sequence[Self]) -> Self:
         if not parts:
             return cls.from_rows([])
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in Rating._fields))
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*(_joined([getattr(part, name) for part in parts]) for name in Rating._fields))
 
     def __len__(self) -> int:
         return len(self.id)
@@ -108,7 +118,17 @@ class Ratings:
     def __getitem__(self, rows: NDArray[Any]) -> Self:
         if rows.dtype == bool and len(rows) == len(self) and rows.all():
             return self  # as for a file's only judge, where a copy would double the memory
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        size = np.count_nonzero(rows) if rows.dtype == bool else len(rows)
+        columns = (getattr(self, name) for name in Rating._fields)
+        return type(self)(
+            *(each[:size] if _is_constant(each) and size <= len(each) else each[rows] for each in columns)
+        )
+
+    def compacted(self) -> Self:
+        """Return the same ratings, with a single cell behind each column that has only one value."""
+        return (
+            replace(self, **{name: _compacted(getattr(self, name)) for name in _OFTEN_CONSTANT}) if len(self) else self
+        )
 
     @property
     def subjects(self) -> list[tuple[str, str, str]]:
@@ -135,10 +155,11 @@ class Ratings:
         return replace(self, id=prefix + self.id)
 
     def rows(self) -> Iterable[Rating]:
-        columns = {name: getattr(self, name).tolist() for name in Rating._fields}
-        # One and the same NaN, so that equal rows compare equal.
-        columns["confidence"] = [math.nan if math.isnan(each) else each for each in columns["confidence"]]
-        return map(Rating._make, zip(*columns.values(), strict=True))
+        for start in range(0, len(self), _ROWS_PER_BATCH):
+            columns = {name: getattr(self, name)[start : start + _ROWS_PER_BATCH].tolist() for name in Rating._fields}
+            # One and the same NaN, so that equal rows compare equal.
+            columns["confidence"] = [math.nan if math.isnan(each) else each for each in columns["confidence"]]
+            yield from map(Rating._make, zip(*columns.values(), strict=True))
 
     @cached_property
     def failed(self) -> NDArray[np.bool_]:
@@ -158,6 +179,28 @@ class Ratings:
     @property
     def sources(self) -> list[str]:
         return sorted(set(self.source))
+
+
+def _is_constant(column: NDArray[Any]) -> bool:
+    return column.strides == (0,) and len(column) > 0
+
+
+def _has_one_value(column: NDArray[Any]) -> bool:
+    return (
+        bool(np.isnan(column).all())
+        if column.dtype == float
+        else (cells := column.tolist()).count(cells[0]) == len(cells)
+    )
+
+
+def _compacted(column: NDArray[Any]) -> NDArray[Any]:
+    return np.broadcast_to(column[:1].copy(), len(column)) if _has_one_value(column) else column
+
+
+def _joined(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    if all(map(_is_constant, columns)) and _has_one_value(np.concatenate([each[:1] for each in columns])):
+        return np.broadcast_to(columns[0][:1], sum(map(len, columns)))
+    return np.concatenate(columns)
 
 
 def level_shares(given: object, scale: Scale) -> tuple[float, ...] | None:

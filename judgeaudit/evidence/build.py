@@ -90,8 +90,11 @@ def read_label_tables(sources: Sources) -> list[Table]:
     return [read_any_table(each, "human", sources.reading or ReadOptions()) for each in label_tables(sources.human)]
 
 
-def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
-    """Read the scores. Another tool's export is read in the light of these tables of labels."""
+def read_against(sources: Sources, labels: list[Table], texts_in_memory: bool = True) -> ScoresRead:
+    """Read the scores. Another tool's export is read in the light of these tables of labels.
+
+    Without `texts_in_memory`, a run file's items are kept on disk, and its explanations are not read.
+    """
     read = read_scores(
         sources.scores,
         labels,
@@ -100,6 +103,7 @@ def read_against(sources: Sources, labels: list[Table]) -> ScoresRead:
         options=sources.reading or ReadOptions(),
         judges=as_names(sources.judges),
         recorded=sources.recorded,
+        texts_in_memory=texts_in_memory,
     )
     ids, options = read.scores.ids, sources.reading or ReadOptions()
     labels = [joined_to(table, ids, read.scores.items, options) for table in read.labels]
@@ -177,11 +181,14 @@ def _unchosen(every_judge: Scores, chosen: Scores) -> Scores | None:
 
 def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
     """Return the scores with the given items attached, and without a run's judgments of outdated answers."""
-    if recorded := {each: record.as_item(each) for each, record in scores.records.items() if record.kinds}:
+    table = None if sources.items is None else read_any_table(sources.items, "items", options)
+    given = set(table.texts("id")) if table else set()
+    described = ((each, record) for each, record in scores.records.items() if record.kinds and each not in given)
+    if recorded := {each: record.as_item(each) for each, record in described}:
         scores = replace(scores, items={**recorded, **scores.items})
-    if sources.items is None:
+    if table is None:
         return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
-    table = joined_to(read_any_table(sources.items, "items", options), scores.ids, scores.items, options)
+    table = joined_to(table, scores.ids, scores.items, options)
     items, name = items_with_checklists(table, scores, options.plain_columns), table.name
     require_common_ids(scores.ids, items, sources, name)
     without_old = without_outdated if is_run(sources.scores) else under_checklists
@@ -228,7 +235,8 @@ def unlike_scored(scores: Scores, items: Mapping[str, Item]) -> set[str]:
     # Only an export's record is of the input as given: another tool may hold the whole prompt in its place.
     return {
         each
-        for each in (scores.items.keys() | scores.records.keys()) & items.keys()
+        for each in items
+        if each in scores.items or each in scores.records
         if differ(scores.answer_hash(each), answer_hash(items[each]))
         or (each in scores.records and differ(scores.records[each].input_hash, input_hash(items[each])))
     }
@@ -260,8 +268,9 @@ def _skipped_by_criterion(labels: Labels, scores: Scores) -> dict[str, list[str]
     if len(criteria := set(judged.criterion)) < 2:
         return {}
     lacking = set(zip(labelled.criterion, labelled.id, strict=True))
-    lacking.difference_update(zip(judged.criterion, judged.id, strict=True))
-    ids, skipped = set(judged.id), dict[str, list[str]]()
+    rows = judged.has("id", labels.ids)
+    lacking.difference_update(zip(judged.criterion[rows], judged.id[rows], strict=True))
+    ids, skipped = set(judged.id[rows]), dict[str, list[str]]()
     for criterion, item_id in sorted(lacking):
         if criterion in criteria and item_id in ids:
             skipped.setdefault(criterion, []).append(item_id)

@@ -13,7 +13,7 @@ from judgeaudit.core.checklist import CHECKLIST_COLUMN
 from judgeaudit.core.digest import digest
 from judgeaudit.core.direction import notes_on_direction, with_lower_is_better
 from judgeaudit.core.formatting import quoted
-from judgeaudit.core.history_cells import JudgeCell
+from judgeaudit.core.history_cells import HISTORY_COLUMNS, JudgeCell
 from judgeaudit.core.item import ITEM_COLUMNS
 from judgeaudit.core.judge import RecordedHistory
 from judgeaudit.core.question import Question
@@ -35,6 +35,8 @@ from judgeaudit.inputs.table import Table, TableSource
 from judgeaudit.store.read import is_run_file, read_served_models, read_split_usage
 from judgeaudit.store.records import own_wording_hash, own_wordings_of
 from judgeaudit.store.scratch import is_scratch
+
+_SPENT_COLUMNS = frozenset({*HISTORY_COLUMNS, "repeat", "order", "status", "explanation"})
 
 
 class ScoresRead(NamedTuple):
@@ -62,11 +64,12 @@ def read_scores(
     options: ReadOptions,
     judges: Sequence[str] = (),
     recorded: Mapping[str, JudgeCell] | None = None,
+    texts_in_memory: bool = True,
 ) -> ScoresRead:
     """Read one source of scores. In a run file or its export, `judges` may name versions that are not current."""
     given = None if rubric is None else load_rubric(rubric)
     if is_run(source):
-        return ScoresRead(_read_run(source, given, options, judges), labels, {})
+        return ScoresRead(_read_run(source, given, options, judges, texts_in_memory), labels, {})
     table = open_source(source, "scores", options)
     if not isinstance(table, Table):
         scores, labels = scores_of(table, labels, given, scale)
@@ -95,17 +98,26 @@ def read_scores(
     if history.rubric and given is None and scale is None and scores.rubric == as_stated:
         name, hashed = history.rubric
         scores = replace(scores, rubric=as_stated.model_copy(update={"name": name}), exported_rubric_hash=hashed)
+    # These hold most of a large table's memory, and the scores now have all that they say.
+    unspent = {name: cells for name, cells in table.columns.items() if name not in _SPENT_COLUMNS}
     return ScoresRead(
-        _with_named_versions(replace(scores, whole_table=scores.ratings), judges), labels, read.columns, table
+        _with_named_versions(replace(scores, whole_table=scores.ratings), judges),
+        labels,
+        read.columns,
+        replace(table, columns=unspent, as_logged={}),
     )
 
 
 def _read_run(
-    path: str | os.PathLike[str], rubric: Rubric | None, options: ReadOptions, judges: Sequence[str]
+    path: str | os.PathLike[str],
+    rubric: Rubric | None,
+    options: ReadOptions,
+    judges: Sequence[str],
+    texts_in_memory: bool,
 ) -> Scores:
     from judgeaudit.judging.rereading import read_run_and_misreadings  # the parser of replies is slow to import
 
-    scores, misreadings = read_run_and_misreadings(path)
+    scores, misreadings = read_run_and_misreadings(path, texts_in_memory)
     scores = _with_named_versions(linked_to_run(scores, path), judges)
     scores = replace(scores, notes=(*misreadings, *scores.notes))
     if rubric is not None:

@@ -1,15 +1,18 @@
 """Reads the history that a table of scores carries in its added columns. A table without them has none."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from judgeaudit.core.answer_record import AnswerRecord
 from judgeaudit.core.checklist import Check
+from judgeaudit.core.compact import compact
 from judgeaudit.core.formatting import count
 from judgeaudit.core.history_cells import (
     ANSWER_COLUMN,
@@ -38,6 +41,7 @@ from judgeaudit.inputs.table import Table
 
 _SEVERAL = JudgeHashes("several", "several")
 """Stands for the hashes of a judge whose rows come from different setups."""
+_PLAIN_ENDING = re.compile(r'([-+.\deE]+|"[^"\\]*")}')
 _CellModel = TypeVar("_CellModel", bound=BaseModel)
 
 
@@ -117,38 +121,59 @@ class TableHistory:
 
     def _read_rows(self) -> None:
         table = self._table
-        columns = table.ids(), table.names("judge"), table.texts("criterion"), *map(table.texts, HISTORY_COLUMNS)
-        answers: dict[str, AnswerCell] = {}
+        of_judges, of_answers, details = map(table.texts, HISTORY_COLUMNS)
         scores, typed = table.figures("score"), table.texts("score")
-        for row, (item, judge, criterion, of_judge, of_answer, details) in enumerate(zip(*columns, strict=True)):
-            if not of_judge:
+        judges = zip(table.names("judge"), table.texts("criterion"), of_judges, strict=True)
+        answers: dict[str, AnswerCell] = {}
+        written_scores: dict[str, float | str | None] = {}
+        is_as_written, last_judge, last_answer = lru_cache(1024)(_is_as_written), None, None
+        # An answer's repeats follow each other and differ only in their scores, so the rest is read once for them all.
+        for row, (item, judge, of_answer) in enumerate(zip(table.ids(), judges, of_answers, strict=True)):
+            if judge != last_judge:
+                last_judge, last_answer = judge, None
+                recorded, criterion, is_total = self._read_judge(*judge, row)
+            if recorded is None:
                 continue
-            recorded = self._recorded[judge or UNNAMED_JUDGE, name_key(criterion)]
-            if of_judge not in recorded.cells:
-                recorded.cells[of_judge] = self._parsed(TableJudgeCell, of_judge, row, JUDGE_COLUMN)
-            if recorded.cells[of_judge].total and name_key(criterion) == TOTAL:
+            if is_total:
                 self._total_rows.add(table.numbers[row])
-            if details:
-                recorded.details[of_judge] = self._parsed(DetailsCell, details, row, DETAILS_COLUMN)
-            if of_answer:
-                if of_answer not in answers:
-                    answers[of_answer] = self._parsed(AnswerCell, of_answer, row, ANSWER_COLUMN)
-                answer = answers[of_answer]
-                # Tables joined end to end may use one id for two answers.
-                if answer.replaced or self._records.setdefault(item, answer).hash != answer.hash:
-                    self._replaced.add(item)
-                self._records[item] = answer
-                if typed[row] != answer.score and not _is_as_written(scores[row], answer.score):
-                    self.edited_rows.append(table.numbers[row])
-                recorded.add(item, answer)
-                check = self._read_check(item, answer, row)
-                for version, earlier in answer.earlier.items():
-                    self._earlier[version, name_key(criterion)][item, check] = earlier
-            else:
+            if details[row]:
+                recorded.details[of_judges[row]] = self._parsed(DetailsCell, details[row], row, DETAILS_COLUMN)
+            if not of_answer:
                 recorded.lacks_marks = True
+                continue
+            text, score = _apart_from_score(of_answer)
+            if (item, text) != last_answer:
+                last_answer = item, text
+                if (answer := answers.get(text)) is None:
+                    answer = answers[text] = compact(self._parsed(AnswerCell, text, row, ANSWER_COLUMN))
+                self._read_answer(item, answer, recorded, criterion, row)
+            if score and score not in written_scores:
+                written_scores[score] = self._parsed(AnswerCell, f'{{"score":{score}', row, ANSWER_COLUMN).score
+            written = written_scores[score] if score else answers[text].score
+            if typed[row] != written and not is_as_written(scores[row], written):
+                self.edited_rows.append(table.numbers[row])
         for item, own in self._lists.items():
             checks = rebuilt_checklist(own.checks, own.sums)
             self._records[item] = self._records[item].model_copy(update={"checks": checks})
+
+    def _read_judge(self, judge: str, criterion: str, cell: str, row: int) -> tuple[_Recorded | None, str, bool]:
+        """Return a row's record if it has a history, its criterion's `name_key`, and whether it holds a total."""
+        if not cell:
+            return None, "", False
+        recorded = self._recorded[judge or UNNAMED_JUDGE, key := name_key(criterion)]
+        if cell not in recorded.cells:
+            recorded.cells[cell] = self._parsed(TableJudgeCell, cell, row, JUDGE_COLUMN)
+        return recorded, key, bool(recorded.cells[cell].total) and key == TOTAL
+
+    def _read_answer(self, item_id: str, answer: AnswerCell, recorded: _Recorded, criterion: str, row: int) -> None:
+        # Tables joined end to end may use one id for two answers.
+        if answer.replaced or self._records.get(item_id, answer).hash != answer.hash:
+            self._replaced.add(item_id)
+        self._records[item_id] = answer
+        recorded.add(item_id, answer)
+        check = self._read_check(item_id, answer, row)
+        for version, earlier in answer.earlier.items():
+            self._earlier[version, criterion][item_id, check] = earlier
 
     def _read_check(self, item_id: str, answer: AnswerCell, row: int) -> str:
         """Take in what a row says about its answer's checklist, and return the id of its check, if it has one."""
@@ -276,6 +301,12 @@ class TableHistory:
             # A table of one criterion may have lost its "criterion" column.
             if recorded := self._recorded.get((judge, name_key(criterion.name))) or self._recorded.get((judge, "")):
                 yield criterion.name, recorded
+
+
+def _apart_from_score(cell: str) -> tuple[str, str]:
+    """Return an answer's cell without its score, and the ending that held that. Any other ending stays in the cell."""
+    start, found, end = cell.rpartition(',"score":')
+    return (f"{start}}}", end) if found and _PLAIN_ENDING.fullmatch(end) else (cell, "")
 
 
 def _is_as_written(text: str, written: float | str | None) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast, get_args
 from pydantic import ValidationError
 
 from judgeaudit.advice import Option
+from judgeaudit.core.compact import compact
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, SHOWN_COLUMNS, Item, as_text
 from judgeaudit.core.probe import Change, Expectation, Variant
 from judgeaudit.core.rubric import Rubric
@@ -103,7 +104,7 @@ def _item(item_id: str, texts: ItemTexts, table: Table, row: int, reader: CellRe
         else:
             known["fields"][name] = cell.strip() if isinstance(cell, str) else cell
     try:
-        return Item.model_validate(known)
+        return compact(Item.model_validate(known))
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         remedy = _REMEDIES.get(name, "Give a number from 0 up, or leave the cell empty.")

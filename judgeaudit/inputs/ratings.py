@@ -1,17 +1,19 @@
 """Reads a table of a judge's scores or of human labels, long or wide, with how sure the judge was."""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import NamedTuple, Self
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from judgeaudit.advice import Option
 from judgeaudit.core.checklist import CHECK_COLUMN, check_key
 from judgeaudit.core.formatting import quoted
 from judgeaudit.core.history_cells import HISTORY_COLUMNS
-from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, RatingFields, Ratings, level_shares
+from judgeaudit.core.ratings import ORDERS, UNNAMED_JUDGE, UNNAMED_RATER, Rating, Ratings, level_shares
 from judgeaudit.core.rubric import TOTAL, Criterion, Rubric, name_key
 from judgeaudit.core.scale import Continuous, parse_number
 from judgeaudit.core.status import ABSTAINED, UNDECIDED
@@ -23,6 +25,7 @@ from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.score_words import are_means, are_pass_fail, meaning_of, off_scale_hint, undecided_hint
 from judgeaudit.inputs.status_words import status_of, unknown_status
 from judgeaudit.inputs.table import Table, unpack_data
+from judgeaudit.stats.estimate import Bools, Ints
 
 CONFIDENCE_COLUMN, PROBABILITIES_COLUMN = "confidence", "probabilities"
 _NO_NUMBER = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
@@ -33,7 +36,7 @@ LAYOUT_COLUMNS = frozenset(
 ).union(HISTORY_COLUMNS)
 NOTE_COLUMN, BLIND_COLUMN = "note", "blind"
 """A table of labels may have these two columns, unless a criterion has the same name."""
-_NO_CERTAINTY = math.nan, None
+_OF_JUDGES = "repeat", "order"
 _MAPPED = "(mapped)"
 """This stands for any word that the `labels` option gave a meaning."""
 _TOTAL_IS_WORKED_OUT = "the rubric's total is worked out from the scores on its criteria"
@@ -80,17 +83,16 @@ def read_ratings(
         f'{table.name}: the labels on "{name}" are not whole, so are read as raters\' means.' for name in averaged
     ]
     as_read = rubric.model_copy(update={"criteria": tuple(criteria.values())})
-    rows: list[int] = []
     certainty = _CertaintyReader(table, rubric)
-    by_column = (_ratings_in(table, cells, as_read, certainty, options, rows) for cells in columns)
-    ratings = Ratings.from_rows(chain.from_iterable(by_column))
+    parts, rows = zip(*(_ratings_in(table, cells, as_read, certainty, options) for cells in columns), strict=True)
+    ratings = Ratings.joined(parts)
     for column in (unread := certainty.unread_columns()):
         getattr(ratings, column)[:] = Rating._field_defaults[column]
     if not len(ratings):
         raise InputError(f"{table.name}: every score is empty. Fill some in.")
     return TableRatings(
-        ratings=ratings,
-        rows=rows,
+        ratings=ratings.compacted(),
+        rows=np.concatenate(rows).tolist(),
         notes=[*table.notes, *notes, *unread.values(), *_notes_on_markers(table, used.values())],
         columns={name: own.column for name, own in used.items()},
         words={name: _scores_typed(own, criteria[name]) for name, own in used.items()},
@@ -275,56 +277,100 @@ class _Slot(NamedTuple):
 
 
 def _ratings_in(
-    table: Table,
-    cells: _ScoreColumn,
-    rubric: Rubric,
-    certainty: _CertaintyReader,
-    options: ReadOptions,
-    rows: list[int],
-) -> Iterator[RatingFields]:
-    """Yield the ratings in one column of scores, and add the position of each one's row to `rows`."""
+    table: Table, cells: _ScoreColumn, rubric: Rubric, certainty: _CertaintyReader, options: ReadOptions
+) -> tuple[Ratings, Ints]:
+    """Return the ratings in one column of scores, and the position of each one's row.
+
+    The same few cells recur from row to row, so each set of them is read once, in the first row that has it.
+    """
     by_judge = table.role == "scores"
-    criteria = {name: rubric.find(name) for name in set(cells.criteria)}
-    repeats, orders = (table.texts(column if by_judge else "") for column in ("repeat", "order"))
-    reasons = table.texts("explanation") if by_judge else _rater_notes(table, rubric)
-    typed_slots = zip(cells.criteria, table.names("judge" if by_judge else "rater"), repeats, orders, strict=True)
-    typed_scores = zip(cells.criteria, cells.scores, _statuses(table), strict=True)
-    # The same few cells recur from row to row, so each set of them is read once.
-    meanings: dict[tuple[str, str, str], tuple[float, str]] = {}
-    slots: dict[tuple[str, str, str, str], _Slot] = {}
-    first_rows: defaultdict[_Slot, dict[str | tuple[str, str], int]] = defaultdict(dict)
-    checks = table.texts(CHECK_COLUMN) if rubric.has_checklist else None
-    columns = table.ids(), cells.criteria, typed_slots, typed_scores, reasons
-    for row, (item, name, typed_slot, typed_score, why) in enumerate(zip(*columns, strict=True)):
-        if (criterion := criteria[name]) is None:
-            continue
-        if (meaning := meanings.get(typed_score)) is None:
-            meaning = meanings[typed_score] = _value_and_status(table, row, cells, criterion, typed_score[-1], options)
-        value, status = meaning
+    criteria = {name: criterion for name in set(cells.criteria) if (criterion := rubric.find(name))}
+    ids, words = table.ids(), _statuses(table)
+    has_checks = rubric.has_checklist and CHECK_COLUMN in table.columns
+    checks = table.texts(CHECK_COLUMN if has_checks else "")
+
+    def meaning_in(row: int) -> tuple[float, str] | None:
+        if (criterion := criteria.get(cells.criteria[row])) is None:
+            return None
+        value, status = _value_and_status(table, row, cells, criterion, words[row], options)
         if not by_judge and status in ("", ABSTAINED):
-            continue  # a rater who passes over an answer gives no label
-        check = checks[row] if checks and criterion.scale.per_check else ""
+            return None  # a rater who passes over an answer gives no label
         # A table with a column for each criterion has a row for each check, which the other criteria leave empty.
-        if checks and not status and bool(checks[row]) != criterion.scale.per_check and CHECK_COLUMN in table.columns:
-            continue
-        if criterion.scale.per_check and not check:
+        if not status and has_checks and bool(checks[row]) != criterion.scale.per_check:
+            return None
+        if criterion.scale.per_check and not checks[row]:
             table.require(CHECK_COLUMN)
             raise table.error(row, f'"{criterion.name}" is a checklist, so give the id of a check in "{CHECK_COLUMN}".')
-        if (slot := slots.get(typed_slot)) is None:
-            slot = slots[typed_slot] = _slot(table, row, criterion, *typed_slot[1:])
-        if (first := first_rows[slot].setdefault((item, check_key(check)) if check else item, row)) != row:
-            if checks and not check and checks[row] != checks[first] and cells.scores[row] == cells.scores[first]:
-                continue  # the answer's score on another criterion is repeated beside each check
-            subject = f'check "{check}" of "{criterion.name}"' if check else f'"{criterion.name}"'
-            raise table.error(
-                row,
-                f'id "{item}" already has a score for {subject} in row {table.numbers[first]}. '
-                f"Remove one, or tell them apart in a {_BY_JUDGE_OR_REPEAT if by_judge else _BY_RATER} column.",
-            )
-        name, source, repeat, order = slot
-        confidence, probabilities = certainty.of(row, criterion) if certainty.is_given else _NO_CERTAINTY
-        rows.append(row)
-        yield item, name, source, value, repeat, order, status or "error", why, confidence, probabilities, check
+        return value, status or "error"
+
+    firsts, meaning_of_row = _alike(zip(cells.criteria, cells.scores, words, map(bool, checks), strict=True))
+    meanings = list(map(meaning_in, firsts))
+    rows = np.flatnonzero(np.array([each is not None for each in meanings])[meaning_of_row])
+    values, statuses = zip(*(each or (math.nan, "") for each in meanings), strict=True)
+
+    typed = (
+        table.names("judge" if by_judge else "rater"),
+        *(table.texts(each if by_judge else "") for each in _OF_JUDGES),
+    )
+    firsts, slot = _alike(zip(*(_taken(column, rows) for column in (cells.criteria, *typed)), strict=True))
+    slots = [
+        _slot(table, row, criteria[cells.criteria[row]], *(column[row] for column in typed))
+        for row in rows[firsts].tolist()
+    ]
+    names, sources, repeats, orders = zip(*slots, strict=True) if slots else [()] * len(_Slot._fields)
+    is_check = np.array([criteria[cells.criteria[row]].scale.per_check for row in rows[firsts]], bool)
+    ratings = Ratings(
+        id=_taken(ids, rows),
+        criterion=_taken(names, slot),
+        source=_taken(sources, slot),
+        value=np.array(values, float)[meaning_of_row[rows]],
+        repeat=np.array(repeats, np.int64)[slot],
+        order=_taken(orders, slot),
+        status=_taken(statuses, meaning_of_row[rows]),
+        explanation=_taken(table.texts("explanation") if by_judge else _rater_notes(table, rubric), rows),
+        confidence=np.full(len(rows), math.nan),
+        probabilities=np.full(len(rows), None, object),
+        check=_taken(checks, rows),
+    )
+    ratings.check[~is_check[slot]] = ""
+    is_first = _without_copies(table, cells, checks, ratings, rows, _alike(slots)[1][slot])
+    ratings, rows = ratings[is_first], rows[is_first]
+    for place, row in enumerate(rows.tolist() if certainty.is_given else ()):
+        ratings.confidence[place], ratings.probabilities[place] = certainty.of(row, criteria[cells.criteria[row]])
+    return ratings, rows
+
+
+def _alike(cells: Iterable[Hashable]) -> tuple[list[int], Ints]:
+    """Return the position of the first of each distinct cell, and which of those each cell is equal to."""
+    firsts: dict[Hashable, int] = {}
+    first_of_cell = np.fromiter(map(firsts.setdefault, cells, count()), np.int64)
+    kinds = np.cumsum(first_of_cell == np.arange(len(first_of_cell))) - 1
+    return list(firsts.values()), kinds[first_of_cell]
+
+
+def _taken(texts: Sequence[str], positions: Ints) -> NDArray[Any]:
+    return np.fromiter(texts, object, len(texts))[positions]
+
+
+def _without_copies(
+    table: Table, cells: _ScoreColumn, checks: list[str], ratings: Ratings, rows: Ints, slot: Ints
+) -> Bools:
+    """Mark the first rating of each answer or check in each slot. A second is refused, unless it only repeats that."""
+    keys = {check: check and check_key(check) for check in set(ratings.check)}
+    subjects = zip(ratings.id, map(keys.__getitem__, ratings.check), strict=True) if any(keys) else ratings.id
+    _, firsts, kind = np.unique(slot * len(rows) + _alike(subjects)[1], return_index=True, return_inverse=True)
+    is_first: Bools = firsts[kind] == np.arange(len(rows))
+    for place in np.flatnonzero(~is_first):
+        row, first, check, name = rows[place], rows[firsts[kind[place]]], ratings.check[place], ratings.criterion[place]
+        if not check and checks[row] != checks[first] and cells.scores[row] == cells.scores[first]:
+            continue  # the answer's score on another criterion is repeated beside each check
+        subject = f'check "{check}" of "{name}"' if check else f'"{name}"'
+        raise table.error(
+            row,
+            f'id "{ratings.id[place]}" already has a score for {subject} in row {table.numbers[first]}. Remove one, '
+            f"or tell them apart in a {_BY_JUDGE_OR_REPEAT if table.role == 'scores' else _BY_RATER} column.",
+        )
+    return is_first
 
 
 def _value_and_status(

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from judgeaudit.advice import Option
 from judgeaudit.core.formatting import count, quoted
 from judgeaudit.core.item import ANSWER_COLUMNS, SHOWN_COLUMNS, replace_lone_surrogates
+from judgeaudit.core.progress import showing_progress
 from judgeaudit.core.rubric import name_key
 from judgeaudit.core.scale import Binary, parse_number
 from judgeaudit.core.sheet import KEY_COLUMN, RUBRIC_TAB
@@ -21,7 +22,7 @@ from judgeaudit.errors import InputError
 from judgeaudit.inputs.annotation_tools import with_a_row_for_each_rater
 from judgeaudit.inputs.column_names import HEADERS_OF_TEXTS
 from judgeaudit.inputs.decimal_ids import in_one_spelling
-from judgeaudit.inputs.limits import MAX_COLUMNS
+from judgeaudit.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS
 from judgeaudit.inputs.logs import as_answers, with_ids_of_answers
 from judgeaudit.inputs.nested import nested_columns
 from judgeaudit.inputs.options import ReadOptions, Role
@@ -29,7 +30,7 @@ from judgeaudit.inputs.rows import ErrorCell, Line, Row, as_lines, read_lines, r
 from judgeaudit.inputs.table import Table, TableSource, as_json_value, source_name
 
 _SHARED_CELL_LENGTH = 40
-_ROWS_PER_BATCH = 256
+_ROWS_PER_BATCH = 512
 _SHARED_BY_RATERS = frozenset(
     {"id", "criterion", "check", "sheet_key", "blind", "final", "status", "input", *ANSWER_COLUMNS}
 )
@@ -184,28 +185,8 @@ def table_of(rows: Iterable[Row], name: str, role: Role, options: ReadOptions) -
 def _table_of_lines(
     lines: Iterable[Line], name: str, role: Role, options: ReadOptions, share: Callable[[str], str] = sys.intern
 ) -> Table:
-    numbers: list[int] = []
-    columns: dict[str, list[Any]] = {}
-    keys: dict[object, str] = {}
-    for headers, own_numbers, own_columns in _batches(lines):
-        place = f"{name}, row {own_numbers[0]}"
-        for header, cells in zip(headers, own_columns, strict=True):
-            if (key := keys.get(header)) is None:
-                key = keys[header] = name_key(replace_lone_surrogates(str(header)))
-                if len(keys) > MAX_COLUMNS + 1:
-                    raise too_wide(place)
-            if not key:
-                continue
-            column = columns.setdefault(key, [])
-            if len(column) > len(numbers):
-                raise InputError(f'{place}: two columns are named "{key}". Rename one.')
-            column += [None] * (len(numbers) - len(column))
-            column += _cleaned(cells, own_numbers, name, share)
-        numbers += own_numbers
-    if not numbers:
-        raise InputError(f"{name}: this is empty. It needs a header and at least one row.")
-    for column in columns.values():
-        column.extend([None] * (len(numbers) - len(column)))
+    with showing_progress("Reading the table") as advance:
+        numbers, columns = _collected(lines, name, share, advance)
     table = Table(name, role, numbers, columns, as_logged=columns)
     if role == "human":
         options = _with_rater_lists_split(options, columns)
@@ -229,6 +210,36 @@ def _table_of_lines(
     return _one_row_per_rater(table, options.rater_columns()) if role == "human" else table
 
 
+def _collected(
+    lines: Iterable[Line], name: str, share: Callable[[str], str], advance: Callable[[int], None]
+) -> tuple[list[int], dict[str, list[Any]]]:
+    """Return the rows' numbers, and their cleaned cells in columns of equal length."""
+    numbers: list[int] = []
+    columns: dict[str, list[Any]] = {}
+    keys: dict[object, str] = {}
+    for headers, own_numbers, own_columns in _batches(lines):
+        place = f"{name}, row {own_numbers[0]}"
+        for header, cells in zip(headers, own_columns, strict=True):
+            if (key := keys.get(header)) is None:
+                key = keys[header] = name_key(replace_lone_surrogates(str(header)))
+                if len(keys) > MAX_COLUMNS + 1:
+                    raise too_wide(place)
+            if not key:
+                continue
+            column = columns.setdefault(key, [])
+            if len(column) > len(numbers):
+                raise InputError(f'{place}: two columns are named "{key}". Rename one.')
+            column += [None] * (len(numbers) - len(column))
+            column += _cleaned(cells, own_numbers, name, share)
+        numbers += own_numbers
+        advance(len(own_numbers))
+    if not numbers:
+        raise InputError(f"{name}: this is empty. It needs a header and at least one row.")
+    for column in columns.values():
+        column.extend([None] * (len(numbers) - len(column)))
+    return numbers, columns
+
+
 class _Batch(NamedTuple):
     """A batch holds consecutive rows that have the same headers."""
 
@@ -250,9 +261,12 @@ def _cleaned(cells: Sequence[Any], numbers: list[int], name: str, share: Callabl
 
     Equal texts share one string, to save memory: short ones across the table, and long ones within a batch.
     """
-    if set(map(type, cells)) == {str} and max(map(len, cells)) <= _SHARED_CELL_LENGTH and "".join(cells).isascii():
-        return map(share, cells)
     met: dict[str, str] = {}
+    if set(map(type, cells)) == {str} and all(map(str.isascii, cells)):
+        if (longest := max(map(len, cells))) <= _SHARED_CELL_LENGTH:
+            return map(share, cells)
+        if longest <= MAX_CELL_CHARACTERS:
+            return map(met.setdefault, cells, cells)
 
     def cleaned(cell: Any, number: int) -> Any:
         if type(cell) is not str:

@@ -82,9 +82,11 @@ def misreading_notes(path: Path) -> tuple[str, ...]:
     return _notes_on(read_replies(path, _count_changes), path)
 
 
-def read_run_and_misreadings(path: str | os.PathLike[str]) -> tuple[Scores, tuple[str, ...]]:
+def read_run_and_misreadings(
+    path: str | os.PathLike[str], texts_in_memory: bool = True
+) -> tuple[Scores, tuple[str, ...]]:
     """Return a run file's scores as they are stored, and its `misreading_notes`."""
-    scores, changed = read_run_and_replies(path, _count_changes)
+    scores, changed = read_run_and_replies(path, _count_changes, texts_in_memory)
     return scores, _notes_on(changed, Path(path))
 
 

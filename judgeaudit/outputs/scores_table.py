@@ -3,9 +3,9 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain, repeat
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,6 +27,7 @@ from judgeaudit.core.history_cells import (
 )
 from judgeaudit.core.item import ITEM_COLUMNS, Item
 from judgeaudit.core.judge import Judge
+from judgeaudit.core.progress import showing_progress
 from judgeaudit.core.ratings import Rating
 from judgeaudit.core.recorded_checks import ListSums, RowCheck
 from judgeaudit.core.rubric import TOTAL, Criterion, Rubric
@@ -47,6 +48,8 @@ _DECIDED_BY = "decided_by"
 _OPTIONAL_COLUMNS = (CHECK_COLUMN, CONFIDENCE_COLUMN, PROBABILITIES_COLUMN, _DECIDED_BY)
 _READ_BACK = frozenset({*_COLUMNS, *_OPTIONAL_COLUMNS, *CHECK_COLUMNS, KEY_COLUMN, "rater", "labels"})
 _BY_ITS_PARTS = "parts"
+_RECORD_FIELDS = AnswerRecord.model_fields.keys() - {"checks"}
+_SCORES_KEPT = _ROWS_PER_BATCH = 1024
 _LONGEST_LIST = 25_000
 """A spreadsheet cuts a cell off at 32,767 characters. A longer checklist is recorded only check by check."""
 
@@ -92,7 +95,15 @@ def write_scores(
         rows = ([*row, *_item_cells(scores.items.get(str(row[0])), columns)] for row in rows)
         # A column of the logs such as "status" or "score" must not be read back as the judge's.
         header = [*header, *(f"item_{name}" if name in _READ_BACK else name for name in columns)]
-    write_table(to, header, rows)
+    with showing_progress("Writing the table", len(scores.ratings)) as advance:
+        write_table(to, header, _counted(rows, advance))
+
+
+def _counted(rows: TableRows, advance: Callable[[int], None]) -> TableRows:
+    unwritten = iter(rows)
+    while batch := list(islice(unwritten, _ROWS_PER_BATCH)):
+        yield from batch
+        advance(len(batch))
 
 
 def _item_columns(items: Collection[Item]) -> list[str]:
@@ -121,7 +132,9 @@ def _scores_table(scores: Scores, decided_by: Sequence[str] | None = None) -> tu
         added[PROBABILITIES_COLUMN] = (_probabilities_cell(row, scales[row.criterion]) for row in ratings.rows())
     if decided_by is not None:
         added[_DECIDED_BY] = chain(decided_by, repeat(_BY_ITS_PARTS, len(ratings) - len(decided_by)))
-    rows = ([*row, *more] for row, *more in zip(_rows(scores), *added.values(), strict=True))
+    rows = _rows(scores)
+    if added:
+        rows = ([*row, *more] for row, *more in zip(rows, *added.values(), strict=True))
     check = [CHECK_COLUMN] if scores.rubric.has_checklist else []
     return (*_COLUMNS[:2], *check, *_COLUMNS[2:], *added), rows
 
@@ -138,37 +151,64 @@ def _probabilities_cell(row: Rating, scale: Scale) -> Cell:
 
 
 def _rows(scores: Scores) -> Iterator[list[Cell]]:
-    criteria, has_checklist, checks = _criteria(scores), scores.rubric.has_checklist, _CheckFields(scores)
+    criteria, has_checklist = _criteria(scores), scores.rubric.has_checklist
     judge_cells: dict[tuple[str, str], str] = {}
     versions = {name: _version_cells(scores, criterion) for name, criterion in criteria.items()}
-    earlier, kinds = _earlier_scores(scores, versions), columns_of_few_values(scores.items.values())
-
-    @lru_cache(maxsize=8)  # an answer's repeats follow each other
-    def answer_fields(judge: str, criterion: str, item_id: str) -> dict[str, Any]:
-        item, record = scores.items.get(item_id), scores.records.get(item_id, AnswerRecord())
-        if item:  # it may have no text, and the record then knows more
-            record = record.model_copy(update=AnswerRecord.of(item, kinds).model_dump(exclude_defaults=True))
-        marks = AnswerMarks.recorded_by(scores.judge(judge), criterion, item_id)
-        own = {name: getattr(record, name) for name in AnswerRecord.model_fields if name != "checks"}
-        return own | dict(marks) | {"replaced": item_id in scores.replaced}
+    answers = _AnswerCells(scores, _earlier_scores(scores, versions))
+    score_of = lru_cache(_SCORES_KEPT)(lambda criterion, value: score_cell(value, criteria[criterion].scale))
 
     for number, row in enumerate(scores.ratings.rows()):
-        judge, criterion, details = scores.judge(row.source), criteria[row.criterion], None
-        if (judge.name, criterion.name) not in judge_cells:
-            judge_cells[judge.name, criterion.name] = _as_json(_table_cell(judge, criterion, scores))
+        details = None
+        if (row.source, row.criterion) not in judge_cells:
+            judge, criterion = scores.judge(row.source), criteria[row.criterion]
+            judge_cells[row.source, row.criterion] = _as_json(_table_cell(judge, criterion, scores))
             details = _as_json(_details(judge, criterion, bool(scores.versions), versions.pop(criterion.name, ())))
-        score = score_cell(row.value, criterion.scale) if row.status == "ok" else None
-        of_answer = AnswerCell(
-            **answer_fields(row.source, row.criterion, row.id),
-            **checks.of(row, number),
-            score=score,
-            earlier=earlier.pop(row.subject, {}),
-        )
-        yield [
-            *((row.id, row.criterion, row.check) if has_checklist else (row.id, row.criterion)),
-            *(score, row.source, row.repeat, row.order, row.status, row.explanation),
-            *(judge_cells[judge.name, criterion.name], _as_json(of_answer), details),
-        ]
+        score = score_of(row.criterion, row.value) if row.status == "ok" else None
+        cells = [row.id, row.criterion, score, row.source, row.repeat, row.order, row.status, row.explanation]
+        cells += judge_cells[row.source, row.criterion], answers.of(row, number, score), details
+        if has_checklist:
+            cells.insert(2, row.check)
+        yield cells
+
+
+class _AnswerCells:
+    """Gives each row's `AnswerCell` as JSON. It is put together from parts, since most of them recur in many rows."""
+
+    def __init__(self, scores: Scores, earlier: dict[tuple[str, str, str], dict[str, EarlierScores]]) -> None:
+        self._scores, self._earlier, self._checks = scores, earlier, _CheckFields(scores)
+        self._kinds = columns_of_few_values(scores.items.values())
+        self._record = cache(self._record_part)
+        self._marks = lru_cache(8)(self._marks_part)  # an answer's repeats follow each other
+        self._marked = cache(lambda judge, criterion: AnswerMarks.ids_marked_by(scores.judge(judge), criterion))
+        self._score = lru_cache(_SCORES_KEPT)(lambda score: _part(score=score))
+
+    def of(self, row: Rating, number: int, score: Cell) -> str:
+        parts = [self._record(row.id), self._marks(row.source, row.criterion, row.id), self._score(score)]
+        if self._earlier and (earlier := self._earlier.pop(row.subject, None)):
+            parts.append(_part(earlier=earlier))
+        if row.check:
+            fields = self._checks.of(row, number)
+            parts.insert(1, _part(checks=fields.pop("checks", ())))
+            parts.append(_part(**fields))
+        return f"{{{','.join(filter(None, parts))}}}"
+
+    def _record_part(self, item_id: str) -> str:
+        item, record = self._scores.items.get(item_id), self._scores.records.get(item_id)
+        if item:
+            own = AnswerRecord.of(item, self._kinds)
+            # The item may have no text, and the record then knows more.
+            record = record.model_copy(update=own.model_dump(exclude_defaults=True)) if record else own
+        return record.model_dump_json(include=_RECORD_FIELDS, exclude_defaults=True)[1:-1] if record else ""
+
+    def _marks_part(self, judge: str, criterion: str, item_id: str) -> str:
+        is_marked = item_id in self._marked(judge, criterion)
+        marks = dict(AnswerMarks.recorded_by(self._scores.judge(judge), criterion, item_id)) if is_marked else {}
+        return _part(**marks, replaced=True) if item_id in self._scores.replaced else _part(**marks)
+
+
+def _part(**fields: Any) -> str:
+    """Return these fields of an `AnswerCell` as JSON, without the braces."""
+    return _as_json(AnswerCell(**fields))[1:-1] if fields else ""
 
 
 class _CheckFields:
@@ -185,8 +225,6 @@ class _CheckFields:
         self._lists: dict[str, dict[str, RowCheck]] = {}
 
     def of(self, row: Rating, number: int) -> dict[str, Any]:
-        if not row.check:
-            return {}
         listed = self._list(row.id)
         if number in self._first_and_last:
             whole = {"checks": tuple(each.check for each in listed.values()), "reworded": tuple(self._reworded[row.id])}
@@ -275,4 +313,10 @@ def _as_json(cell: BaseModel) -> str:
 
 
 def _non_default_fields(cell: BaseModel) -> set[str]:
-    return {name for name, value in cell if value != type(cell).model_fields[name].default}
+    defaults = _defaults(type(cell))
+    return {name for name in cell.model_fields_set if getattr(cell, name) != defaults[name]}
+
+
+@cache
+def _defaults(model: type[BaseModel]) -> dict[str, Any]:
+    return {name: field.default for name, field in model.model_fields.items()}

@@ -8,6 +8,7 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -54,9 +55,22 @@ def write_table(to: Destination, header: Sequence[str], rows: TableRows) -> None
                 text.write(json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) + "\n")
             return
         csv.writer(text, delimiter=_DELIMITERS[suffix]).writerow(map(_without_formula, header))
-        # All text is quoted, so that a spreadsheet that trims bare cells keeps the space before a formula.
-        writer = csv.writer(text, delimiter=_DELIMITERS[suffix], quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(_without_formula, row) for row in rows)
+        file.writelines(_lines(rows, _DELIMITERS[suffix]))
+
+
+def _lines(rows: TableRows, delimiter: str) -> Iterator[bytes]:
+    """Yield the rows as `csv.writer` would with `QUOTE_NONNUMERIC`, but quoting a text once for all its nearby copies.
+
+    All text is quoted, so that a spreadsheet that trims bare cells keeps the space before a formula.
+    """
+
+    @lru_cache(maxsize=512)
+    def quoted(text: str) -> str:
+        return '"' + _without_formula(text).replace('"', '""') + '"'
+
+    for row in rows:
+        cells = [quoted(cell) if isinstance(cell, str) else '""' if cell is None else str(cell) for cell in row]
+        yield f"{delimiter.join(cells)}\r\n".encode()
 
 
 def _with_blank_seal(header: Sequence[str], rows: TableRows) -> TableRows:
@@ -77,12 +91,12 @@ def _with_blank_seal(header: Sequence[str], rows: TableRows) -> TableRows:
     yield cells
 
 
-def _without_formula(cell: Cell) -> Cell:
+def _without_formula(text: str) -> str:
     """Put a space before text that a spreadsheet would run as a formula.
 
     Readers trim a space, whereas the usual apostrophe would stay in the id.
     """
-    return f" {cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f" {text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _fill_sheet(sheet: Any, path: Path, header: Sequence[str], rows: TableRows) -> None:

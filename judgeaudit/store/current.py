@@ -5,14 +5,17 @@ The latest count, except that a probe or a tuning never displaces what was score
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from judgeaudit.core.answer_record import answer_hash, steps_hash
 from judgeaudit.core.checklist import checklist_of
+from judgeaudit.core.compact import compact
 from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.store import format1
+from judgeaudit.store.items_on_disk import ItemsOnDisk
 from judgeaudit.store.records import (
     ITEM_FIRST_KEY,
     KIND_KEY,
@@ -26,10 +29,13 @@ from judgeaudit.store.records import (
 
 
 class Current:
-    """The runs, rubric and items of a run file that count now."""
+    """The runs, rubric and items of a run file that count now.
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    Without `texts_in_memory`, the items are kept on disk, and the judge's explanations are not read.
+    """
+
+    def __init__(self, db: sqlite3.Connection, texts_in_memory: bool = True) -> None:
+        self._db, self.texts_in_memory = db, texts_in_memory
         every_run = runs_of(db)
         self.tuning_runs = [run for run in every_run if run.kind == "tune"]
         self.runs = [run for run in every_run if run.kind != "tune"]
@@ -78,8 +84,12 @@ class Current:
         return ((item_id, displaced.get(item_id, item_json)) for item_id, item_json, _ in latest)
 
     @cached_property
-    def items(self) -> dict[str, Item]:
-        return {item_id: Item.model_validate_json(item_json) for item_id, item_json in self.stored_items()}
+    def items(self) -> Mapping[str, Item]:
+        if not self.texts_in_memory:
+            return ItemsOnDisk(self.stored_items())
+        return {
+            sys.intern(item_id): compact(Item.model_validate_json(stored)) for item_id, stored in self.stored_items()
+        }
 
     @cached_property
     def replaced(self) -> frozenset[str]:

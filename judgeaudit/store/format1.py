@@ -16,6 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from judgeaudit.advice import Command, Option
@@ -38,7 +39,6 @@ from judgeaudit.store.records import (
     StoredRun,
     TextMatch,
     TextMatcher,
-    columns_hash,
     edited_items,
     judgment_and_attempt,
     text_hash,
@@ -53,6 +53,7 @@ WHY_INCOMPLETE = "made without sight of a tool call or an image"
 """This completes "judgments ...", for those whose text was "incomplete"."""
 
 _ASK_AGAIN = Option("ask_again", "raw_json")
+_shown_columns = attrgetter(*SHOWN_COLUMNS)
 
 # These patterns sort a closed set of stored errors, so they do not follow the backends' own.
 _TOO_LONG = re.compile(r"The prompt does not fit the model's context\. The server answered (\d{3}): (.*)", re.S)
@@ -135,14 +136,13 @@ def was_wrongly_final(outcome: Attempt) -> bool:
 
 def text_matcher(items: Mapping[str, Item], setup: Setup, rubric: Rubric) -> TextMatcher:
     """Return a matcher that also knows the form in which the first release showed each of these items."""
-    outdated: dict[tuple[str, str], TextMatch] = {}
-    for item_id, item in items.items():
+
+    def outdated_form(item: Item) -> TextMatch | None:
         if item.contents:
-            is_incomplete = _has_more_than_its_columns(item, setup.reads_whole_item)
-            outdated[item_id, columns_hash(item, setup)] = "incomplete" if is_incomplete else "other_layout"
-        elif _was_stored_incomplete(item, setup.reads_whole_item):
-            outdated[item_id, columns_hash(item, setup)] = "incomplete"
-    return TextMatcher(items, setup, rubric, outdated)
+            return "incomplete" if _has_more_than_its_columns(item, setup.reads_whole_item) else "other_layout"
+        return "incomplete" if _was_stored_incomplete(item, setup.reads_whole_item) else None
+
+    return TextMatcher(items, setup, rubric, outdated_form)
 
 
 def _has_more_than_its_columns(item: Item, reads_json: bool = False) -> bool:
@@ -158,7 +158,7 @@ def _has_more_than_its_columns(item: Item, reads_json: bool = False) -> bool:
 
 def _was_stored_incomplete(item: Item, reads_json: bool) -> bool:
     """Tell whether an item that was stored with no contents shows by itself that its judge missed something."""
-    if not reads_json and any(has_image_in_json(getattr(item, column)) for column in SHOWN_COLUMNS):
+    if not reads_json and any(map(has_image_in_json, filter(None, _shown_columns(item)))):
         return True
     turns = item.input if isinstance(item.input, tuple) else ()
     return any(

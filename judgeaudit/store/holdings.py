@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Judges(NamedTuple):
 
 
 class Holdings(NamedTuple):
-    items: dict[str, Item]
+    items: Mapping[str, Item]
     judgments: Counter[str]
     """The number of one judge's current judgments in each state that `JudgeRows.progress` names."""
     repeats: int

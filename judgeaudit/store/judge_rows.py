@@ -5,10 +5,9 @@ import math
 import sqlite3
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import chain, islice, starmap
-from operator import attrgetter
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +34,6 @@ from judgeaudit.store.records import (
 )
 from judgeaudit.store.schema import JOIN_OUTCOME
 
-_HASHED = "setup_hash, criterion, wording_hash, item, text_hash, asked.key"
 _OF_JUDGE = {False: "judge = ? AND variant = ''", True: "judge = ? AND variant > ''"}
 _ROWS_A_BATCH = 1024
 
@@ -61,15 +59,11 @@ _WHY_PROBES_LEFT_OUT = _WHY_LEFT_OUT | {
 
 _LEFT_BEHIND = "Its batch answered other calls, but no reply to this one has been read."
 
-_hashed_columns = attrgetter("setup_hash", "criterion", "wording_hash", "item", "text_hash", "key")
-
 
 class _Row(NamedTuple):
     """A judgment and its outcome. The last five fields are NULL if it was never made."""
 
-    setup_hash: str
     criterion: str
-    wording_hash: str
     item: str
     text_hash: str
     key: str
@@ -84,11 +78,17 @@ class _Row(NamedTuple):
     probabilities: Any
 
 
+_Text = tuple[str, str, str]
+"""The criterion, the item and the text hash of a row."""
+_Columns = dict[str, Sequence[Any]]
+"""Some rows, as a column for each field of `_Row`."""
+
+
 class JudgeRows:
     """One judge's rows in a run file, read under one setup, rubric and set of items.
 
     For an earlier version of the judge, `called` is the name to give it. The rows of its other versions then get no
-    note.
+    note. Without `explanations`, the ratings have none.
     """
 
     def __init__(
@@ -101,12 +101,13 @@ class JudgeRows:
         rubric: Rubric,
         items: Mapping[str, Item],
         called: str | None = None,
+        explanations: bool = True,
     ) -> None:
         self.name, self.setup, self.rubric = called or name, setup, rubric
         self.stored_name, self.is_earlier = name, called is not None
         self._left_out: Counter[tuple[bool, str]] = Counter()
         self._asked = {False: JudgmentSet(), True: JudgmentSet()}
-        self._db, self._setup_hash, self._ids = db, setup_hash, {item_id: item.id for item_id, item in items.items()}
+        self._db, self._setup_hash, self._explanations = db, setup_hash, explanations
         self._items, self._wordings = items, wordings_of(rubric)
         self._scales = {each.name: each.scale for each in rubric.criteria}
         # A few labels recur in every row, so each is read once.
@@ -121,13 +122,12 @@ class JudgeRows:
         The judgment on today's form counts, unless it has not been made yet and the other one has.
         """
         outdated, newer = {}, {}
-        for row in (*self._rows(probes=False), *self._rows(probes=True)):
-            if row.setup_hash == self._setup_hash and row.wording_hash == self._wordings.get(row.criterion):
-                slot = row.criterion, row.item, row.repeat, row.shown_order, row.variant
-                if self._match(row) in ("other_layout", "incomplete"):
-                    outdated[slot] = row
-                elif self._match(row) == "same":
-                    newer[slot] = row
+        for row in chain(self._rows(probes=False), self._rows(probes=True)):
+            slot = row.criterion, row.item, row.repeat, row.shown_order, row.variant
+            if self._match(row) in ("other_layout", "incomplete"):
+                outdated[slot] = row
+            elif self._match(row) == "same":
+                newer[slot] = row
 
         def superseded(old: _Row, new: _Row) -> _Row | None:
             if new.status is not None or old.status is None:
@@ -140,98 +140,103 @@ class JudgeRows:
     def _match(self, row: _Row) -> TextMatch:
         return self._texts.match(row.criterion, row.item, row.text_hash)
 
-    def _why_stale(self, setup: str, criterion: str, wording: str, item: str, text: str, key: str) -> str:
-        """Return why a judgment does not count: "superseded" or a key of `_WHY_LEFT_OUT`. Return "" if it counts."""
-        if setup != self._setup_hash:
-            return "setup"
-        if criterion not in self._wordings:
-            return "criterion"
-        if wording != self._wordings[criterion]:
-            return "wording"
+    def _why_stale(self, criterion: str, item: str, text: str) -> str:
+        """Return why a judgment of this text does not count, as a key of `_WHY_LEFT_OUT`. Return "" if it does."""
         match = self._texts.match(criterion, item, text)
-        if self._superseded and (item, text, key) in self._superseded:
-            return "superseded"
         if match == "different" and self._scales[criterion].per_check:
             return "check"
         return _STALE_BY_MATCH.get(match, "")
 
-    def _rows(self, probes: bool) -> Iterator[_Row]:
-        """Yield each of the judge's scores, or each of its probe judgments, whether current or not."""
-        condition, values = self._condition(probes)
+    def _is_asked_so(self, setup_hash: str) -> tuple[str, list[str]]:
+        """Return the SQL condition that a row has this setup and today's wording, and its parameters."""
+        wording = f"CASE criterion {'WHEN ? THEN ? ' * len(self._wordings)}END"
+        return f"(setup_hash = ? AND wording_hash IS {wording})", [setup_hash, *chain(*self._wordings.items())]
+
+    def _select(self, probes: bool, setup_hash: str) -> sqlite3.Cursor:
+        """Select, as `_Row` has them, the scores or probe judgments that have this setup and today's wording."""
+        is_asked_so, values = self._is_asked_so(setup_hash)
         by_check = "part, length(check_id), check_id, " if self.rubric.has_checklist else ""
-        rows = self._db.execute(
-            f"SELECT {_HASHED}, variant, repeat, shown_order, check_id, "
-            f"attempts.id, status, score, explanation, probabilities FROM judgments AS asked {JOIN_OUTCOME} "
-            f"WHERE {condition} ORDER BY variant, criterion, item, {by_check}repeat, shown_order",
-            values,
+        explanation = "explanation" if self._explanations else "''"
+        return self._db.execute(
+            "SELECT criterion, item, text_hash, asked.key, variant, repeat, shown_order, check_id, "
+            f"attempts.id, status, score, {explanation}, probabilities FROM judgments AS asked {JOIN_OUTCOME} "
+            f"WHERE {_OF_JUDGE[probes]} AND {is_asked_so} "
+            f"ORDER BY variant, criterion, item, {by_check}repeat, shown_order",
+            [self.stored_name, *values],
         )
-        return map(partial(tuple.__new__, _Row), rows)  # as `_Row._make`, but without a Python call for each row
 
-    def _condition(self, probes: bool) -> tuple[str, list[str]]:
-        """Return the SQL condition that selects the judge's rows, and its parameters.
+    def _rows(self, probes: bool, setup_hash: str | None = None) -> Iterator[_Row]:
+        """Yield the rows that have today's wording, whatever their text. The setup is today's unless one is given."""
+        return map(_Row._make, self._select(probes, setup_hash or self._setup_hash))
 
-        A probe under other settings may still bear on an earlier version, so probes are not filtered by setup.
+    def _count_asked_otherwise(self, probes: bool) -> None:
+        """Tally for `notes` the judgments that were made under another setup or wording.
+
+        Those of an earlier version's fellows get no note, but a probe under other settings may still bear on it.
         """
-        condition, values = _OF_JUDGE[probes], [self.stored_name]
-        if self.is_earlier:
-            condition += f" AND wording_hash IN ({', '.join('?' * len(self._wordings))})"
-            values += self._wordings.values()
-        if self.is_earlier and not probes:
-            condition += " AND setup_hash = ?"
-            values.append(self._setup_hash)
-        return condition, values
+        is_asked_so, values = self._is_asked_so(self._setup_hash)
+        for setup_hash, criterion, wording, number in self._db.execute(
+            f"SELECT setup_hash, criterion, wording_hash, count(*) FROM judgments AS asked WHERE {_OF_JUDGE[probes]} "
+            f"AND NOT {is_asked_so} AND EXISTS (SELECT 1 FROM attempts WHERE key = asked.key) GROUP BY 1, 2, 3",
+            [self.stored_name, *values],
+        ):
+            if not self.is_earlier or (probes and wording in self._wordings.values()):
+                of_rubric = "wording" if criterion in self._wordings else "criterion"
+                self._left_out[probes, of_rubric if setup_hash == self._setup_hash else "setup"] += number
 
-    def _as_ratings(self, rows: Sequence[_Row]) -> Ratings:
-        """Convert one or more rows a column at a time, which is several times as quick as a row at a time."""
-        columns = _Row._make(zip(*rows, strict=True))
-
-        def texts(cells: Iterable[str]) -> NDArray[Any]:
-            return np.fromiter(cells, object, len(rows))
-
-        checks: Iterable[str] = columns.check_id
+    def _as_ratings(self, columns: _Columns) -> Ratings:
+        criteria, statuses, size = columns["criterion"], columns["status"], len(columns["item"])
+        checks: Sequence[str] = columns["check_id"]
         if self.rubric.has_checklist:
-            checks = map(self._texts.check_id, columns.criterion, columns.item, columns.text_hash, checks)
-        # SQLite makes new strings for every row. Shared ones keep a large run small in memory.
+            checks = list(map(self._texts.check_id, criteria, columns["item"], columns["text_hash"], checks))
         ratings = Ratings(
-            id=texts(map(self._ids.__getitem__, columns.item)),
-            criterion=texts(map(sys.intern, columns.criterion)),
-            source=texts([self.name] * len(rows)),
-            value=np.array(list(map(self._value, columns.criterion, columns.status, columns.score)), float),
-            repeat=np.array(columns.repeat, np.int64),
-            order=texts(map(sys.intern, columns.shown_order)),
-            status=texts(map(sys.intern, columns.status)),
-            explanation=texts(map(str.strip, columns.explanation)),  # a TypeError, and so a damaged row, unless text
-            confidence=np.full(len(rows), math.nan),
-            probabilities=np.full(len(rows), None, object),
-            check=texts(map(sys.intern, checks)),
+            id=_shared(columns["item"], sys.intern),
+            criterion=_shared(criteria, sys.intern),
+            source=_shared([self.name] * size, str),
+            value=np.array(list(map(self._value, criteria, statuses, columns["score"])), float),
+            repeat=np.array(columns["repeat"], np.int64),
+            order=_shared(columns["shown_order"], sys.intern),
+            status=_shared(statuses, sys.intern),
+            explanation=_shared(columns["explanation"], str.strip),
+            confidence=np.full(size, math.nan),
+            probabilities=np.full(size, None, object),
+            check=_shared(checks, sys.intern),
         )
-        if set(columns.probabilities) != {None}:
-            for place, row in enumerate(rows):
-                if row.probabilities is not None and row.status == "ok":
+        if columns["probabilities"].count(None) < size:
+            for place, stored in enumerate(columns["probabilities"]):
+                if stored is not None and statuses[place] == "ok":
                     ratings.confidence[place], ratings.probabilities[place] = confidence_and_probabilities(
-                        row.probabilities, float(ratings.value[place]), self._scales[row.criterion]
+                        stored, float(ratings.value[place]), self._scales[criteria[place]]
                     )
-        return ratings
+        return ratings.compacted()
 
-    def _current_rows(self, probes: bool) -> Iterator[list[_Row]]:
+    def _current_columns(self, probes: bool) -> Iterator[_Columns]:
         """Yield in batches the rows that count and were made. The others are tallied for `notes`."""
-        asked, rows = JudgmentSet(), self._rows(probes)
-        self._asked[probes] = asked
-        while batch := list(islice(rows, _ROWS_A_BATCH)):
-            causes = list(starmap(self._why_stale, map(_hashed_columns, batch)))
-            if any(causes):
-                stale = ((row, why) for row, why in zip(batch, causes, strict=True) if why not in ("", "superseded"))
-                self._left_out.update((probes, why) for row, why in stale if row.status is not None)
-                batch = [row for row, why in zip(batch, causes, strict=True) if not why]
-            made = [row for row in batch if row.status is not None]
-            asked.repeats = max([asked.repeats, *map(attrgetter("repeat"), batch)])
-            asked.outcomes.extend(map(attrgetter("attempt"), made))
-            if len(made) < len(batch):
-                made = list(self._made_or_left_behind(batch, probes))
+        asked = self._asked[probes] = JudgmentSet()
+        self._count_asked_otherwise(probes)
+        cursor = self._select(probes, self._setup_hash)
+        while rows := cursor.fetchmany(_ROWS_A_BATCH):
+            columns = _as_columns(rows)
+            stale = {text: why for text in set(_texts_of(columns)) if (why := self._why_stale(*text))}
+            if stale or self._superseded:
+                columns = _as_columns(self._not_stale(_as_rows(columns), stale, probes))
+            asked.repeats = max([asked.repeats, *set(columns["repeat"])])
+            asked.outcomes.extend([each for each in columns["attempt"] if each is not None])
+            if None in columns["attempt"]:
+                columns = _as_columns(self._made_or_left_behind(_as_rows(columns), probes))
             if self._texts.has_outdated_forms and not probes:
-                self._in_other_layout += sum(self._match(row) == "other_layout" for row in made)
-            if made:
-                yield made
+                self._in_other_layout += list(starmap(self._texts.match, _texts_of(columns))).count("other_layout")
+            if columns["item"]:
+                yield columns
+
+    def _not_stale(self, rows: Iterable[_Row], stale: Mapping[_Text, str], probes: bool) -> Iterator[_Row]:
+        for row in rows:
+            if (row.item, row.text_hash, row.key) in self._superseded:
+                continue
+            if not (why := stale.get((row.criterion, row.item, row.text_hash))):
+                yield row
+            elif row.status is not None:
+                self._left_out[probes, why] += 1
 
     def _made_or_left_behind(self, rows: Iterable[_Row], probes: bool) -> Iterator[_Row]:
         """Yield a call that its batch left behind as a failure, since those may be the hard ones."""
@@ -249,14 +254,14 @@ class JudgeRows:
 
     def scores(self) -> Iterator[Ratings]:
         """Yield the judge's current scores, in batches."""
-        return map(self._as_ratings, self._current_rows(probes=False))
+        return map(self._as_ratings, self._current_columns(probes=False))
 
     def probe_ratings(self) -> Iterator[tuple[str, Rating]]:
         """Yield the current probe judgments, each with its variant."""
-        return chain.from_iterable(map(self._with_variants, self._current_rows(probes=True)))
+        return chain.from_iterable(map(self._with_variants, self._current_columns(probes=True)))
 
-    def _with_variants(self, rows: Sequence[_Row]) -> Iterator[tuple[str, Rating]]:
-        return zip((row.variant for row in rows), self._as_ratings(rows).rows(), strict=True)
+    def _with_variants(self, columns: _Columns) -> Iterator[tuple[str, Rating]]:
+        return zip(columns["variant"], self._as_ratings(columns).rows(), strict=True)
 
     def notes(self) -> Iterator[str]:
         """Yield notes on the judgments that `scores` and `probe_ratings` have left out."""
@@ -271,39 +276,67 @@ class JudgeRows:
     def trials_made_otherwise(self, setups: Mapping[str, Setup]) -> Iterator[Trial]:
         """Yield the probes of this model and wording that are stale only for their sampling settings or texts."""
         model = self.setup.without_sampling()
-        alike = {setup_hash for setup_hash, setup in setups.items() if setup.without_sampling() == model}
-        judged: defaultdict[tuple[str, bool], list[_Row]] = defaultdict(list)
-        other_text: dict[tuple[str, str], str] = {}
-        for row in self._rows(probes=True):
-            is_alike = row.setup_hash in alike and row.wording_hash == self._wordings.get(row.criterion)
-            if not is_alike or row.status is None or self._match(row) == "incomplete":
-                continue
-            if (row.item, row.text_hash, row.key) in self._superseded:
-                continue
-            same_text = self._match(row) in ("same", "other_layout")
-            if row.check_id and not same_text:  # the check may be gone, and with it the sign of its points
-                continue
-            # One text of each item, so that a changed answer is set against its own original.
-            if same_text or row.text_hash == other_text.setdefault((row.setup_hash, row.item), row.text_hash):
-                judged[row.setup_hash, same_text].append(row)
-        judged.pop((self._setup_hash, True), None)
-        for (setup_hash, _), rows in sorted(judged.items()):
-            made_with = "other texts" if setup_hash == self._setup_hash else "other settings"
-            yield from trials_of(self._db, self._with_variants(rows), self.rubric, self._items, made_with)
+        for setup_hash in sorted(each for each, setup in setups.items() if setup.without_sampling() == model):
+            judged: defaultdict[bool, list[_Row]] = defaultdict(list)
+            other_text: dict[str, str] = {}
+            for row in self._rows(probes=True, setup_hash=setup_hash):
+                if row.status is None or self._match(row) == "incomplete":
+                    continue
+                if (row.item, row.text_hash, row.key) in self._superseded:
+                    continue
+                same_text = self._match(row) in ("same", "other_layout")
+                if row.check_id and not same_text:  # the check may be gone, and with it the sign of its points
+                    continue
+                # One text of each item, so that a changed answer is set against its own original.
+                if same_text or row.text_hash == other_text.setdefault(row.item, row.text_hash):
+                    judged[same_text].append(row)
+            if is_current := setup_hash == self._setup_hash:
+                judged.pop(True, None)
+            for _, rows in sorted(judged.items()):
+                ratings, made_with = self._with_variants(_as_columns(rows)), "texts" if is_current else "settings"
+                yield from trials_of(self._db, ratings, self.rubric, self._items, f"other {made_with}")
 
     def progress(self) -> Counter[str]:
         """Count the current judgments by how far they have got."""
+        is_asked_so, values = self._is_asked_so(self._setup_hash)
         rows = self._db.execute(
-            f"SELECT {_HASHED}, CASE WHEN status IS NULL THEN 'not_asked' WHEN retryable THEN 'retryable' "
+            "SELECT criterion, item, text_hash, asked.key, "
+            "CASE WHEN status IS NULL THEN 'not_asked' WHEN retryable THEN 'retryable' "
             "WHEN status = 'ok' THEN 'scored' WHEN status IN ('abstained', 'not_applicable') THEN status "
-            f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]}",
-            (self.stored_name,),
+            f"ELSE 'failed' END FROM judgments AS asked {JOIN_OUTCOME} WHERE {_OF_JUDGE[False]} AND {is_asked_so}",
+            [self.stored_name, *values],
         )
-        return Counter(state for *hashed, state in rows if not self._why_stale(*hashed))
+        return Counter(
+            state
+            for criterion, item, text, key, state in rows
+            if not (self._why_stale(criterion, item, text) or (item, text, key) in self._superseded)
+        )
 
     def provenance(self, probes: bool) -> Provenance:
         """Return the provenance of the judgments that `scores` or `probe_ratings` has yielded."""
         return provenance_of(self._db, self._asked[probes], self.setup, self.rubric)
+
+
+def _as_columns(rows: Iterable[Sequence[Any]]) -> _Columns:
+    columns = list(zip(*rows, strict=True)) or [()] * len(_Row._fields)
+    return dict(zip(_Row._fields, columns, strict=True))
+
+
+def _as_rows(columns: _Columns) -> Iterator[_Row]:
+    return map(_Row._make, zip(*columns.values(), strict=True))
+
+
+def _texts_of(columns: _Columns) -> Iterator[_Text]:
+    return zip(columns["criterion"], columns["item"], columns["text_hash"], strict=True)
+
+
+def _shared(cells: Sequence[str], read: Callable[[str], str]) -> NDArray[Any]:
+    """Read each distinct text once. SQLite makes new strings for every row, and shared ones save memory.
+
+    `sys.intern` and `str.strip` raise a TypeError, which marks a damaged row, for anything but text.
+    """
+    texts = {cell: read(cell) for cell in set(cells)}
+    return np.fromiter(map(texts.__getitem__, cells), object, len(cells))
 
 
 def _value_of(scales: Mapping[str, Scale], criterion: str, status: str, label: str) -> float:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 from judgeaudit.advice import Command
 from judgeaudit.core.item import Item
 from judgeaudit.core.judge import Judge, RecordedHistory
+from judgeaudit.core.progress import showing_progress
 from judgeaudit.core.ratings import Ratings
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.core.scores import Scores
@@ -74,11 +75,16 @@ def read_run_if_any(path: Path) -> Scores | None:
     return _reading(path, read) if is_run_file(path) else None
 
 
-def read_run_and_replies(path: str | os.PathLike[str], read: Callable[[Iterator[StoredReply]], T]) -> tuple[Scores, T]:
-    """Do `read_run` and `read_replies` at one opening, since each opening may have to upgrade a copy of the file."""
+def read_run_and_replies(
+    path: str | os.PathLike[str], read: Callable[[Iterator[StoredReply]], T], texts_in_memory: bool = True
+) -> tuple[Scores, T]:
+    """Do `read_run` and `read_replies` at one opening, since each opening may have to upgrade a copy of the file.
+
+    Without `texts_in_memory`, the items are kept on disk, and the ratings have no explanations.
+    """
 
     def both(db: sqlite3.Connection) -> tuple[Scores, T]:
-        return _run_scores(db, _current(db, Path(path))), read(replies_to_read(db))
+        return _run_scores(db, _current(db, Path(path), texts_in_memory)), read(replies_to_read(db))
 
     scores, of_replies = _reading(Path(path), both)
     if not scores.judge_names:
@@ -116,13 +122,20 @@ def _rows_of(
     db: sqlite3.Connection, current: Current, run: StoredRun, rubric: Rubric, called: str | None = None
 ) -> JudgeRows:
     return JudgeRows(
-        db, run.judge, setup_hash=run.setup_hash, setup=run.setup, rubric=rubric, items=current.items, called=called
+        db,
+        run.judge,
+        setup_hash=run.setup_hash,
+        setup=run.setup,
+        rubric=rubric,
+        items=current.items,
+        called=called,
+        explanations=current.texts_in_memory,
     )
 
 
 def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows], rubric: Rubric) -> Scores:
     """Read the scores and probes of these judges, which were all asked this rubric, in one call or in several."""
-    ratings = Ratings.joined([part for judge in judges for part in judge.scores()])
+    ratings = _ratings_of(judges)
     trials = trials_of(db, (row for judge in judges for row in judge.probe_ratings()), rubric, current.items)
     if len(ratings) or trials:
         trials += tuple(trial for judge in judges for trial in judge.trials_made_otherwise(current.setups))
@@ -160,6 +173,15 @@ def _scores_of(db: sqlite3.Connection, current: Current, judges: list[JudgeRows]
         trials=trials,
         notes=notes,
     )
+
+
+def _ratings_of(judges: list[JudgeRows]) -> Ratings:
+    parts = []
+    with showing_progress("Reading the run file") as advance:
+        for part in (part for judge in judges for part in judge.scores()):
+            parts.append(part)
+            advance(len(part))
+    return Ratings.joined(parts)
 
 
 def without_outdated(run: Scores, items: Mapping[str, Item], name: str) -> Scores:
@@ -264,14 +286,19 @@ def progress(path: Path, names: Collection[str]) -> Progress:
 
 
 def _reading(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
-    if not is_run_file(path):
-        problem = "this is not a run file" if os.path.exists(path) else "there is no such file"  # noqa: PTH110
-        raise InputError(f"{path}: {problem}. Name the file that {Command('score')} wrote.")
+    require_database(path)
     return read_snapshot(path, read)
 
 
-def _current(db: sqlite3.Connection, path: Path) -> Current:
-    current = Current(db)
+def require_database(path: Path) -> None:
+    """Raise InputError unless `is_run_file`. Unlike `check_run`, this never has to upgrade a copy of the file."""
+    if not is_run_file(path):
+        problem = "this is not a run file" if os.path.exists(path) else "there is no such file"  # noqa: PTH110
+        raise InputError(f"{path}: {problem}. Name the file that {Command('score')} wrote.")
+
+
+def _current(db: sqlite3.Connection, path: Path, texts_in_memory: bool = True) -> Current:
+    current = Current(db, texts_in_memory)
     if current.tuning_runs and not current.runs:
         raise InputError(
             f"{path}: this run file holds only an unfinished {Command('tune')}. The same command resumes it."

@@ -360,15 +360,19 @@ A judgment counts if it saw the "same" text, or all of it in an "other_layout". 
 class TextMatcher:
     """Compares the text behind a stored judgment with today's items, as one judge reads them.
 
-    `outdated` gives, by id and text hash, the forms in which an unchanged item was once shown.
+    `outdated_form` says how the plain values of an item's columns, which a judge was once shown, compare with the item.
+    It gives None if they are all there is.
     """
 
     def __init__(
-        self, items: Mapping[str, Item], setup: Setup, rubric: Rubric, outdated: Mapping[tuple[str, str], TextMatch]
+        self, items: Mapping[str, Item], setup: Setup, rubric: Rubric, outdated_form: Callable[[Item], TextMatch | None]
     ) -> None:
         self._today: dict[str, dict[str, str]] = {criterion.name: {} for criterion in rubric.criteria}
         self._check_ids: dict[tuple[str, str, str], str] = {}
+        self._outdated: dict[tuple[str, str], TextMatch] = {}
         for item_id, item in items.items():
+            if form := outdated_form(item):
+                self._outdated[item_id, columns_hash(item, setup)] = form
             for criterion, texts in texts_judged(item, setup, rubric).items():
                 for hashed, check in texts.items():
                     if check is None:
@@ -376,8 +380,7 @@ class TextMatcher:
                     else:
                         self._check_ids[criterion, item_id, hashed] = check.id
         self._items = items
-        self._outdated = outdated
-        self.has_outdated_forms = bool(outdated)
+        self.has_outdated_forms = bool(self._outdated)
 
     def match(self, criterion: str, item_id: str, hashed: str) -> TextMatch:
         if self._outdated and (match := self._outdated.get((item_id, hashed))):

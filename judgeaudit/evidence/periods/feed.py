@@ -19,7 +19,14 @@ from judgeaudit.evidence.build import Sources, as_judged, read_against, require_
 from judgeaudit.evidence.check_ids import with_checks_matched
 from judgeaudit.evidence.periods.calendar import Calendar
 from judgeaudit.evidence.periods.judge_versions import VersionScores, versions_in
-from judgeaudit.evidence.periods.outlines import Outline, Outlines, outlines_in_scores, read_outlines, without_texts
+from judgeaudit.evidence.periods.outlines import (
+    Outline,
+    Outlines,
+    in_turn,
+    outlines_in_scores,
+    read_outlines,
+    without_texts,
+)
 from judgeaudit.evidence.score_files import ScoresRead, with_rubric_on_record
 from judgeaudit.inputs.dates import UnreadableDate
 from judgeaudit.inputs.decimal_ids import refuse_two_spellings
@@ -91,7 +98,7 @@ class FeedReader:
     _given: dict[int, Outlines] = field(default_factory=dict)
 
     def read(self, sources: Sources) -> Feed:
-        read = read_against(sources, self.labels)
+        read = read_against(sources, self.labels, texts_in_memory=False)
         scores = with_rubric_on_record(read.scores, sources.rubric is not None)
         if any(version.judge.name != version.name for version in versions_in(scores)):
             # What an audit would leave out as outdated is the monitor's history.
@@ -109,11 +116,11 @@ class FeedReader:
             whole = {item_id: _beside(scores, given.whole[item_id]) for item_id in labelled if item_id in given.whole}
             outlines, unlike = [given], unlike_scored(scores, as_judged(scores.items, whole))
             notes = (*scores.notes, *given.notes, *_note_on_absent(given, scores.ids))
-            scores = replace(scores, items={**scores.items, **as_judged(scores.items, whole)}, notes=notes)
+            scores = replace(scores, items=in_turn(as_judged(scores.items, whole), scores.items), notes=notes)
         scores = with_checks_matched(scores, read.table, source_name(sources.scores, "scores"))
         if read.scores.items:
             outlines.append(Outlines(source_name(sources.scores, "scores"), fields))
-            outlines[-1].add(read.scores.items)
+            outlines[-1].add_in_parts(read.scores.items)
         item_fields = {name for name in fields if any(each.has_field(name) for each in outlines)}
         if not read.scores.items and read.columns and not (given and all(map(given.has_field, self.fields))):
             outlines.append(outlines_in_scores(sources.scores, sources.reading or ReadOptions(), fields))

@@ -28,6 +28,7 @@ from judgeaudit.evidence.periods.judge_versions import (
     VersionScores,
     as_one_judge,
 )
+from judgeaudit.evidence.periods.outlines import in_turn
 from judgeaudit.evidence.selecting import as_names
 from judgeaudit.inputs.options import ReadOptions
 from judgeaudit.inputs.table import Table, source_name
@@ -130,7 +131,7 @@ def _joined_scores(feeds: Sequence[Feed], versions: list[VersionScores], rubric:
     return Scores(
         versions[0].ratings if len(versions) == 1 else Ratings.joined([version.ratings for version in versions]),
         rubric,
-        items={item_id: item for feed in feeds for item_id, item in feed.scores.items.items()},
+        items=in_turn(*(feed.scores.items for feed in reversed(feeds))),
         judges={name: as_one_judge([each.judge for each in versions if each.name == name], name) for name in names},
         records={item_id: record for feed in feeds for item_id, record in feed.scores.records.items()},
         replaced=frozenset[str]().union(*(feed.scores.replaced for feed in feeds)),

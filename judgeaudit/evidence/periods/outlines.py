@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from judgeaudit.core.answer_record import AnswerRecord, question_hash
 from judgeaudit.core.checklist import CHECKLIST_COLUMN, Check, checklist_of
@@ -89,6 +89,12 @@ class Outlines:
         for column in ANSWER_COLUMNS:
             _extend(self._lengths, column, start, [item.length(column) for item in items.values()])
 
+    def add_in_parts(self, items: Mapping[str, Item]) -> None:
+        """Add items that may be on disk, and too many to hold at once."""
+        unread = iter(items.items())
+        while part := dict(islice(unread, _ROWS_AT_A_TIME)):
+            self.add(part)
+
     def _kept(self, name: str, values: list[str | None]) -> list[str | None]:
         shared = {value: value for value in values if value is not None}
         if name not in self._wanted and not all(map(names_a_kind, shared)):
@@ -128,6 +134,11 @@ class Outlines:
             Item.model_validate(known | {"id": item_id, "fields": cells, "contents": {}}),
             AnswerRecord(length=length, length_a=length_a, length_b=length_b, question=self._questions[position]),
         )
+
+
+def in_turn(*tables: Mapping[str, Item]) -> Mapping[str, Item]:
+    """Join tables of items without reading them. Where several have an id, the first counts."""
+    return ChainMap(*cast(tuple[dict[str, Item], ...], tables))
 
 
 def without_texts(checks: Iterable[Check]) -> tuple[Check, ...]:
