@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 
 from judgeaudit.core.answer_record import AnswerRecord, question_hash
 from judgeaudit.core.checklist import CHECKLIST_COLUMN, Check, checklist_of
+from judgeaudit.core.compact import compact
 from judgeaudit.core.item import ANSWER_COLUMNS, ITEM_COLUMNS, Item
 from judgeaudit.core.rubric import Rubric, name_key
 from judgeaudit.errors import InputError
@@ -131,7 +132,7 @@ class Outlines:
         known = {name: cells.pop(name) for name in cells.keys() & ITEM_COLUMNS}
         length, length_a, length_b = (_at(self._lengths.get(column, []), position) for column in ANSWER_COLUMNS)
         return Outline(
-            Item.model_validate(known | {"id": item_id, "fields": cells, "contents": {}}),
+            compact(Item.model_validate(known | {"id": item_id, "fields": cells, "contents": {}})),
             AnswerRecord(length=length, length_a=length_a, length_b=length_b, question=self._questions[position]),
         )
 

@@ -1,5 +1,6 @@
 """Cuts the evidence into periods, which are made one at a time so that a year fits in memory."""
 
+import gc
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,6 +39,7 @@ from judgeaudit.stats.estimate import Ints
 
 TIME_FIELD = "time"
 """The field in which a platform's export has each answer's time."""
+_ROWS_BETWEEN_COLLECTIONS = 10_000
 _MOST_VALUES = 31
 """A filter may list this many values, which are the days of a month."""
 
@@ -68,7 +70,14 @@ class Stream:
     _has_several_files: bool
 
     def __iter__(self) -> Iterator[Period]:
-        return map(self._period, self.names)
+        uncollected = 0
+        for name in self.names:
+            # A period's evidence has cycles, which Python leaves for so long that dozens of periods would pile up.
+            if uncollected >= _ROWS_BETWEEN_COLLECTIONS:
+                uncollected = 0
+                gc.collect()
+            uncollected += sum(len(part.rows) for part in self._parts[name])
+            yield self._period(name)
 
     def _period(self, name: str) -> Period:
         parts = self._parts[name]
