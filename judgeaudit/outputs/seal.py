@@ -32,7 +32,7 @@ def fill_seal(path: Path) -> None:
     with _mapped(path) as content:
         if (start := _digits_start(content)) is None:
             return
-        digits = _hash_around(content, start)
+        digits = _hash_around(path, start)
     with path.open("r+b") as file:
         file.seek(start)
         file.write(digits)
@@ -42,7 +42,7 @@ def seal_of(path: Path) -> Literal["intact", "broken", "absent"]:
     with _mapped(path) as content:
         if (start := _digits_start(content)) is None:
             return "absent"
-        return "intact" if content[start : start + _DIGITS] == _hash_around(content, start) else "broken"
+        return "intact" if content[start : start + _DIGITS] == _hash_around(path, start) else "broken"
 
 
 def is_same_but_for_seal(unsealed: Path, sealed: Path) -> bool:
@@ -73,10 +73,12 @@ def _digits_start(content: mmap.mmap | bytes) -> int | None:
     return None if found < 0 else found + len(_MARK)
 
 
-def _hash_around(content: mmap.mmap | bytes, start: int) -> bytes:
+def _hash_around(path: Path, start: int) -> bytes:
     """Hash all but the seal's digits. Carriage returns are left out too, since git adds and removes them unasked."""
     hashed = hashlib.sha256()
-    for first, end in ((0, start), (start + _DIGITS, len(content))):
-        for place in range(first, end, _CHUNK_BYTES):
-            hashed.update(content[place : min(place + _CHUNK_BYTES, end)].replace(b"\r", b""))
+    with path.open("rb") as file:  # through the map, the whole file would count as the process's memory
+        for first, end in ((0, start), (start + _DIGITS, path.stat().st_size)):
+            file.seek(first)
+            for place in range(first, end, _CHUNK_BYTES):
+                hashed.update(file.read(min(_CHUNK_BYTES, end - place)).replace(b"\r", b""))
     return hashed.hexdigest()[:_DIGITS].encode()

@@ -158,7 +158,7 @@ class FirefoxTab(Tab):
     def press(self, *keys):
         from selenium.webdriver import ActionChains, Keys
 
-        named = {"ArrowLeft": Keys.LEFT, "ArrowRight": Keys.RIGHT, "Enter": Keys.RETURN}
+        named = {"ArrowLeft": Keys.LEFT, "ArrowRight": Keys.RIGHT, "ArrowDown": Keys.DOWN, "Enter": Keys.RETURN}
         typed = [key if len(key) == 1 else named.get(key) or getattr(Keys, key.upper()) for key in keys]
         ActionChains(self.driver).send_keys(*typed).perform()
 
