@@ -68,7 +68,7 @@ class Call:
     options: dict[str, Any]
     """The keyword arguments for the command's Python function."""
     is_in_project: bool = False
-    """Whether it works on the run file that judgeaudit.toml names, so that `status` knows what comes next."""
+    """Whether it writes to a file that judgeaudit.toml names, so that `status` knows what comes next."""
 
     def show(self, result: "BaseModel", document: "Document") -> None:
         """Print the result as JSON, or its document for people."""
@@ -132,7 +132,7 @@ def command(options: type[Options], *flags: type[Options]) -> Callable[[Callable
                     typer.echo(printable(notice), err=True)
                 with worded_by(defaults), _naming_a_full_disk():
                     arguments = python_arguments(options, given)
-                    body(Call(body.__name__, declared, given, arguments, defaults.has_own_run(given)))
+                    body(Call(body.__name__, declared, given, arguments, defaults.is_output_of_project(given)))
             except JudgeAuditError as error:
                 typer.echo(f"Error: {printable(f'{error}{defaults.after(str(error))}')}", err=True)
                 raise typer.Exit(error.exit_code.value) from None

@@ -71,8 +71,8 @@ class Defaults(FlagWording):
             yield f"Taken from {JUDGE_VARIABLE}: {self.option(Option('judge', self.judge))}"
         yield from self.remarks
 
-    def has_own_run(self, flags: Mapping[str, Any]) -> bool:
-        return self.project is not None and _same(flags.get("run"), self.project.run)
+    def is_output_of_project(self, flags: Mapping[str, Any]) -> bool:
+        return "out" in self.from_project or bool(self.project and _same(flags.get("run"), self.project.run))
 
     def how_to_give(self, name: str) -> str:
         """Return a sentence on how to give a required value that is missing."""
@@ -193,7 +193,7 @@ def _for_evidence(
         values["rubric"] = project.rubric if options in _BEFORE_ANY_JUDGE else None
     elif is_own_run or not any(map(is_run_file, sources)):  # another run file has items and a rubric of its own
         values |= {"items": project.items, "rubric": None if "scale" in typed else project.rubric}
-    if not (is_own_run and project.run):
+    if not (is_own_run and project.run) or (typed.get("notes") and not sources):  # raters' notes need no scores
         return values
     judges = read_judges(project.run)
     if not (judges and judges.has_scores):
@@ -226,10 +226,8 @@ def _for_todays_answers(
         name: [*_kept(name, _listed(project.reading.get(name, [])), given), *given[name]]
         for name in given.keys() & _KEYED
     }
-    reading, named = (
-        ReadOptions(**parsed_reading({**project.reading, **given, **merged})),
-        None if "judge" in typed else judge,
-    )
+    reading = ReadOptions(**parsed_reading({**project.reading, **given, **merged}))
+    named = None if "judge" in typed else judge
     try:
         progress = Progress(project, reading, named, judges, loads_judge=named is not None)
     except InputError:  # reading scores needs neither the judge's address nor its code

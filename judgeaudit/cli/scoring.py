@@ -174,4 +174,4 @@ def sample(call: Call) -> None:
     from judgeaudit.report.documents.labelling import sample_document
 
     result = sample_for_labelling(**call.options)
-    call.show(result, sample_document(result))
+    call.show(result, sample_document(result, is_in_project=call.is_in_project))

@@ -343,6 +343,13 @@ def test_nor_through_a_link_beside_its_files(cli, project, tmp_path_factory, nam
     assert f"Commands write to {name}" in cli("score").stderr
 
 
+def test_notes_are_listed_while_the_rubric_is_being_edited(cli, trusted):
+    edit("rubric.yaml", "    scale", "    guidance: Add them up yourself.\n    scale")
+    assert (cli("review", "--notes").exit_code, cli("review").exit_code) == (0, 2)
+
+
 def test_advice_leaves_out_what_the_project_gives(cli, project):
+    assert cli("sample").stdout.split()[-2:] == ["judgeaudit", "status"]
+    assert cli("sample", "--out", "mine.csv").stdout.split()[-2:] == ["--human", "mine.csv"]
     assert cli("score").stdout.split()[-2:] == ["judgeaudit", "status"]
     assert "judgeaudit audit other.db --human LABELS.csv" in cli("score", "--run", "other.db").stdout

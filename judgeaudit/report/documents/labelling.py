@@ -52,7 +52,7 @@ _UNSETTLED = (
 )
 
 
-def sample_document(result: Sampling) -> Document:
+def sample_document(result: Sampling, is_in_project: bool = False) -> Document:
     if result.lowest:
         quotes = Quotes("The least liked", list(map(_quote_liked, result.examples)), essential=_QUOTED_IN_PLACE)
         parts = [
@@ -61,7 +61,8 @@ def sample_document(result: Sampling) -> Document:
             Part(_after_lowest(result)),
         ]
         return Document("The answers that the judge likes least", parts)
-    return Document("Answers to label", [Part(_drawn(result)), notes_part(result.notes), Part(_next(result))])
+    step = Part(_next(result, is_in_project))
+    return Document("Answers to label", [Part(_drawn(result)), notes_part(result.notes), step])
 
 
 def _drawn(result: Sampling) -> list[Block]:
@@ -86,13 +87,19 @@ def _drawn(result: Sampling) -> list[Block]:
     return [Headline(drew), Bullets(files)]
 
 
-def _next(result: Sampling) -> list[Block]:
+def _next(result: Sampling, is_in_project: bool) -> list[Block]:
     if not result.files:
         return [Paragraph("`to_rows()` gives the sheet. Fill in its labels, and pass the rows as `human`.")]
     earlier = ", beside the earlier labels" if result.already_labelled or result.disputed else ""
     download = " (or give the page's download)" if result.files[0].page else ""
     command = "merge" if result.abstained else "compare" if result.cases else "audit"
     sheets = [file.sheet for file in result.files]
+    if is_in_project and command == "audit" and not download:
+        notes = " Write a note on each failure." if result.before_a_judge else ""
+        return [
+            Paragraph(f"Label from the top; a partly filled sheet works too.{notes} The project then finds it:"),
+            Verbatim(Command("status").line),
+        ]
     then = f"Then add this to {Command(command)}{earlier}{download}:"
     if result.before_a_judge:
         then = (
