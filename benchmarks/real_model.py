@@ -1,7 +1,7 @@
 """Takes a real judge round the loop on NQ301: score, audit, calibrate, compare and tune.
 
 Run `python -m benchmarks.real_model --judge ollama:MODEL --folder DIR`, with the folder of public data in
-JUDGEAUDIT_DATA. The same command resumes, and each step leaves its report in DIR.
+JUDGEAUDIT_DATA. The same command resumes, and each step leaves its report in DIR. docs/real-model.md has the method.
 """
 
 import argparse
@@ -107,6 +107,8 @@ class Loop:
     def score(self):
         result = score_items(self.items, RUBRIC, self.options.judge, self.run, **self.asking)
         print(*result.notes, sep="\n", file=sys.stderr)
+        if {row["id"] for row in self.exported()} - {row["id"] for row in read_rows(self.items)}:
+            sys.exit(f"{self.run} has scores of more questions than these. Raise --questions, or give a new --folder.")
         failures = "".join(f"; {each.count} {each.status}" for each in result.failures)
         yield "Answers scored", f"{result.scored} of {result.judgments}{failures}"
         yield "Scores with probabilities", sum(bool(row.get("probabilities")) for row in self.exported())
@@ -161,9 +163,11 @@ class Loop:
     def tune(self):
         """The gain is measured on the test half, which the search never reads."""
         options = self.options
-        search = {"rounds": options.rounds, "sample": options.tune_labels, "writer": options.writer}
-        out = self.folder / "tuned.yaml"
-        result = tune_rubric(self.items, RUBRIC, options.judge, self.labels, self.run, out, **search, **self.asking)
+        # The questions are in random order, so the first ones are a fair draw, which more scoring leaves as it is.
+        drawn = slice(options.tune_questions and 2 * options.tune_questions)
+        items, labels = (read_rows(each)[drawn] for each in (self.items, self.labels))
+        search = {"rounds": options.rounds, "writer": options.writer, "out": self.folder / "tuned.yaml"}
+        result = tune_rubric(items, RUBRIC, options.judge, labels, self.run, **search, **self.asking)
         (found,) = self.reported("tune", result).criteria
         yield "Wordings tried", found.candidates
         yield "Kappa on the test half", gain(found) if found.examples or found.guidance else found.finding
@@ -180,7 +184,7 @@ def parsed(arguments):
     add("--questions", type=int, default=150, help="How many questions to draw, of 300. Each has two answers.")
     add("--draws", type=int, default=20, help="How many times to draw the labels that correct the comparison.")
     add("--rounds", type=int, default=1, help="The rounds of tuning. With 0, it stops before tuning.")
-    add("--tune-labels", type=int, help="Tune on this many of the labelled answers. Default: all.")
+    add("--tune-questions", type=int, help="Tune on only this many of the questions. Default: all.")
     add("--writer", help="A model that drafts guidance while tuning.")
     add("--base-url", help="The address of your own server.")
     add("--concurrency", type=int, default=1, help="The most calls at once. One suits a local server's cache.")

@@ -27,9 +27,9 @@ def benchmark(tmp_path, monkeypatch, capsys):
     write(tmp_path / "nq301/human.csv", labels)
     monkeypatch.setenv("JUDGEAUDIT_DATA", str(tmp_path))
 
-    def run(server):
+    def run(server, *options):
         judge = ["--judge", "vllm:lenient", "--base-url", server.url, "--concurrency", "8"]
-        main([*judge, "--folder", str(tmp_path / "out"), "--draws", "2"])
+        main([*judge, "--folder", str(tmp_path / "out"), "--draws", "2", *options])
         return dict(re.findall(r"^\|`\w+`\|(.*)\|(.*)\|$", capsys.readouterr().out, re.M))
 
     return run
@@ -44,8 +44,10 @@ def lenient(request):
 
 def test_every_step_reports_and_a_second_run_makes_no_call(benchmark):
     with serving(lenient) as server:
-        table, calls = benchmark(server), len(server.requests)
-        assert (benchmark(server), len(server.requests)) == (table, calls)
+        table, calls = benchmark(server, "--tune-questions", "40"), len(server.requests)
+        assert (benchmark(server, "--tune-questions", "40"), len(server.requests)) == (table, calls)
+        with pytest.raises(SystemExit, match="has scores of more questions"):
+            benchmark(server, "--questions", "50")
     assert (table["Answers scored"], table["Scores with probabilities"]) == ("120 of 120", "120")
     assert table["Verdict on the judge"] == "`distrust`"
     assert table["Kappa, from the scores alone"].endswith("no gain shown")
