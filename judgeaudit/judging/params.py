@@ -58,7 +58,7 @@ def parse_params(assignments: Iterable[str] | None) -> dict[str, Any]:
 
 
 def _text_param(name: str, text: str) -> Option:
-    return Option("params", {name: f'"{text}"'})
+    return Option("params", {name: text})
 
 
 def checked_params(params: Params | None) -> dict[str, Any]:
