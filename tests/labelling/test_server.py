@@ -45,7 +45,7 @@ def test_it_stays_blind_until_the_verdict_is_settled_and_a_later_audit_agrees(ru
         assert not any(re.search("the-judge|Looked at|kappa|leans", each.text) for each in said)
         rater.label(120)
         assert "settled" in rater.wait_for(lambda state: state["status"] == "settled")["message"]
-        assert "Judge the-judge: TRUST" in rater.client.get("report").text
+        assert "Judge the-judge: TRUST" in re.sub("<[^>]*>", "", rater.client.get("report").text)
         refused = rater.give(0, "fail" if TRUTH[rater.ids(1)[0]] == "pass" else "pass")
         assert (refused.status_code, "not be blind" in refused.text) == (409, True)
     later = audit_judge(run, out)
