@@ -44,7 +44,7 @@ class LabelFiles(NamedTuple):
 def label_files(project: Project) -> LabelFiles:
     """Return the project's labels. If its first file is the user's own table, the page gets another beside it."""
     served = next(iter(project.human), None)
-    for absent in (each for each in project.human[1:] if not each.exists()):
+    if absent := next((each for each in project.human[1:] if not each.exists()), None):
         raise InputError(f'{project.file}: "human" names {absent}, and there is no such file. Correct or remove it.')
     if served and not _suits_the_page(served):
         served = served.with_name(f"{served.stem}-more.csv")

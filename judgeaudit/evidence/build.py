@@ -118,7 +118,7 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
     options = sources.reading or ReadOptions()
     declared = None if sources.label_design is None else design_named(sources.label_design)
     as_scored = with_rubric_on_record(only_judges(every_judge, sources.judges), sources.rubric is not None)
-    scores = _with_items(as_scored, sources, options)
+    scores, item_ids = _with_items(as_scored, sources, options)
     scores = _with_described(scores, described_in_table(read, with_questions=not (scores.items or scores.records)))
     scores = with_checks_matched(scores, read.table, source_name(sources.scores, "scores"))
     unlike_items = unlike_scored(as_scored, scores.items) if tables and sources.items is not None else set()
@@ -130,8 +130,9 @@ def evidence_from(read: ScoresRead, sources: Sources, settings: Settings | None 
     notes += notes_on_unsaved_labels(files)
     unfiltered, kept = scores, ids_where(scores.items, sources.where) if sources.where else None
     if sources.only_items:
-        among = _ids_of_items(scores, sources, options)
-        kept = among if kept is None else among & kept
+        if sources.items is None:
+            raise InputError(f"{Option('only_items', True)} needs the answers to keep. Give them as {Option('items')}.")
+        kept = set(item_ids) if kept is None else kept.intersection(item_ids)
     if kept is not None:
         scores = replace(only_ids(scores, kept), filter=sources.where)
     name = source_name(sources.scores, "scores")
@@ -179,15 +180,15 @@ def _unchosen(every_judge: Scores, chosen: Scores) -> Scores | None:
     return others if others.judge_names else None
 
 
-def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Scores:
-    """Return the scores with the given items attached, and without a run's judgments of outdated answers."""
+def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> tuple[Scores, Collection[str]]:
+    """Attach the given items, and leave out a run's judgments of outdated answers. Also return those items' ids."""
     table = None if sources.items is None else read_any_table(sources.items, "items", options)
     given = set(table.texts("id")) if table else set()
     described = ((each, record) for each, record in scores.records.items() if record.kinds and each not in given)
     if recorded := {each: record.as_item(each) for each, record in described}:
         scores = replace(scores, items={**recorded, **scores.items})
     if table is None:
-        return without_outdated(scores, {}, "") if is_run(sources.scores) else scores
+        return (without_outdated(scores, {}, "") if is_run(sources.scores) else scores), ()
     table = joined_to(table, scores.ids, scores.items, options)
     items, name = items_with_checklists(table, scores, options.plain_columns), table.name
     require_common_ids(scores.ids, items, sources, name)
@@ -196,13 +197,7 @@ def _with_items(scores: Scores, sources: Sources, options: ReadOptions) -> Score
     items, notes = as_judged(scores.items, items), scores.notes + table.notes
     if absent := sorted(scores.ids - items.keys()):
         notes += (f"{name} lacks {len(absent):,} of the scored ids ({quoted(absent)}).",)
-    return replace(scores, items={**scores.items, **items}, notes=notes)
-
-
-def _ids_of_items(scores: Scores, sources: Sources, options: ReadOptions) -> set[str]:
-    if sources.items is None:
-        raise InputError(f"{Option('only_items', True)} needs the answers to keep. Give them as {Option('items')}.")
-    return set(joined_to(read_any_table(sources.items, "items", options), scores.ids, scores.items, options).ids())
+    return replace(scores, items={**scores.items, **items}, notes=notes), items.keys()
 
 
 def _with_described(scores: Scores, described: Mapping[str, Mapping[str, str]]) -> Scores:

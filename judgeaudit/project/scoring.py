@@ -20,7 +20,7 @@ from judgeaudit.judging.blocking import run_blocking
 from judgeaudit.judging.job import Job
 from judgeaudit.judging.result import Scoring
 from judgeaudit.options.groups import JudgingOptions
-from judgeaudit.store.holdings import Judges, read_holdings
+from judgeaudit.store.holdings import Judges, read_holdings, read_states
 from judgeaudit.store.records import Setup, StoredRun, own_wordings_of, texts_judged, wordings_of
 
 StaleKind = Literal["rubric", "judge", "new_answers", "changed_answers", "labels", "saved_audit"]
@@ -110,9 +110,9 @@ class Progress:
 
     @cached_property
     def judgments(self) -> Judgments:
-        if self._held is None or any(each.kind in ("rubric", "judge") for each in self.stale):
+        if not (self._before and self._held) or any(each.kind in ("rubric", "judge") for each in self.stale):
             return Judgments()
-        states = self._held.judgments
+        states = read_states(self._job.run, self._before, self._held.items)
         return Judgments(
             scored=states["scored"],
             failed=states["failed"] + states["retryable"],
@@ -140,8 +140,8 @@ def _unscored_criteria(rubric: Rubric, scored: Rubric) -> list[str]:
     """Return the names of the criteria that the scored rubric lacks, or words in another way."""
     # The run may have been told with a flag that lower is better.
     faults = [each.name for each in scored.criteria if not each.higher_is_better and rubric.find(each.name)]
-    wordings = own_wordings_of(with_lower_is_better(rubric, faults))
-    return [name for name, wording in wordings.items() if own_wordings_of(scored).get(name) != wording]
+    now, then = own_wordings_of(with_lower_is_better(rubric, faults)), own_wordings_of(scored)
+    return [name for name, wording in now.items() if then.get(name) != wording]
 
 
 def is_a_stand_in(judge: str, judges: Judges) -> bool:

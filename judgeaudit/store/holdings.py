@@ -10,7 +10,7 @@ from judgeaudit.core.item import Item
 from judgeaudit.core.rubric import Rubric
 from judgeaudit.store.current import Current
 from judgeaudit.store.judge_rows import JudgeRows
-from judgeaudit.store.read import check_run
+from judgeaudit.store.read import require_database
 from judgeaudit.store.records import IS_REQUEST, StoredRun
 from judgeaudit.store.snapshot import read_snapshot
 
@@ -34,8 +34,6 @@ class Judges(NamedTuple):
 
 class Holdings(NamedTuple):
     items: Mapping[str, Item]
-    judgments: Counter[str]
-    """The number of one judge's current judgments in each state that `JudgeRows.progress` names."""
     repeats: int
 
 
@@ -61,22 +59,30 @@ def read_judges(path: Path) -> Judges | None:
 
     if not path.exists():
         return None
-    check_run(path)
+    require_database(path)
     return read_snapshot(path, read)
 
 
 def read_holdings(path: Path, run: StoredRun) -> Holdings:
-    """Read the items of a run file, and how far the judge of this run has got with them."""
+    """Read the items of a run file, and how often the judge of this run was asked about each."""
 
     def read(db: sqlite3.Connection) -> Holdings:
-        current = Current(db)
-        rubric = current.rubric_of(run.judge)
-        rows = JudgeRows(db, run.judge, setup_hash=run.setup_hash, setup=run.setup, rubric=rubric, items=current.items)
         (repeats,) = db.execute(
             "SELECT coalesce(max(repeat), 1) FROM judgments WHERE judge = ? AND variant = '' AND setup_hash = ?",
             (run.judge, run.setup_hash),
         ).fetchone()
-        return Holdings(current.items, rows.progress(), repeats)
+        return Holdings(Current(db).items, repeats)
+
+    return read_snapshot(path, read)
+
+
+def read_states(path: Path, run: StoredRun, items: Mapping[str, Item]) -> Counter[str]:
+    """Count the current judgments of this run's judge, in each state that `JudgeRows.progress` names."""
+
+    def read(db: sqlite3.Connection) -> Counter[str]:
+        rubric = Current(db).rubric_of(run.judge)
+        rows = JudgeRows(db, run.judge, setup_hash=run.setup_hash, setup=run.setup, rubric=rubric, items=items)
+        return rows.progress()
 
     return read_snapshot(path, read)
 
